@@ -1,0 +1,55 @@
+"""The ``webmine`` command: a thin front over the library.
+
+Every module in ``commands`` is imported at each start, so commands import the library inside
+their function. That keeps ``--help`` and shell completion quick.
+"""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+import sys
+
+import click
+
+from webmine.cli import commands
+from webmine.cli.app import app
+from webmine.cli.output import note
+from webmine.errors import WebmineError
+
+
+def load_commands() -> click.Group:
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}")
+    return app
+
+
+def main() -> None:
+    try:
+        sys.exit(load_commands().main(prog_name="webmine", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "webmine"
+        _fail(f"{' '.join(error.format_message().split())} See `{command} --help`.", 2)
+    except click.Abort:
+        sys.exit(130)
+    except WebmineError as error:
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        _fail(f"{where}{error.strerror or error}. Mend that, then run the command again.", 1)
+    except Exception as error:
+        from webmine.store.database import database_errors
+
+        try:
+            with database_errors():
+                raise error
+        except WebmineError as explained:
+            _fail(str(explained), explained.exit_code)
+
+
+def _fail(message: str, exit_code: int) -> None:
+    note(f"webmine: {message}")
+    sys.exit(exit_code)

@@ -1,0 +1,75 @@
+"""The command groups, and the options that all commands share."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from webmine.config import Config
+from webmine.errors import UsageError
+
+Command = Callable[..., Any]
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="webmine")
+def app() -> None:
+    """Crawl a site, a file tree or a slice of the web; mine it; search it.
+
+    \b
+    Example:
+      webmine crawl https://example.org/ --max-pages 200
+      webmine search "opening hours"
+    """
+
+
+@app.group()
+def export() -> None:
+    """Write a crawl's pages, graph or archive to files.
+
+    \b
+    Example:
+      webmine export pages -o pages.jsonl
+    """
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def setting_option(flag: str, setting: str, **attributes: Any) -> Callable[[Command], Command]:
+    """Declare a flag that overrides a setting. The command finds the value in its ``config``."""
+
+    def remember(context: click.Context, option: click.Parameter, value: Any) -> None:
+        source = context.get_parameter_source(option.name or "")
+        if source is click.core.ParameterSource.COMMANDLINE:
+            context.meta.setdefault(__name__, {})[setting] = value
+
+    return click.option(flag, callback=remember, expose_value=False, **attributes)
+
+
+def with_config(command: Command) -> Command:
+    """Add the common options, and pass the resulting ``Config`` as the first argument."""
+
+    @setting_option("--name", "WEBMINE_CRAWL", metavar="NAME", help="The crawl. [default: default]")
+    @click.option("-s", "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A setting.")
+    @setting_option("--config", "WEBMINE_CONFIG", metavar="FILE", help="A TOML file of settings.")
+    @functools.wraps(command)
+    def configured(pairs: tuple[str, ...], **arguments: Any) -> Any:
+        flags = click.get_current_context().meta.get(__name__, {})
+        return command(_load(dict(map(_split, pairs)) | flags), **arguments)
+
+    return configured
+
+
+def _load(overrides: dict[str, Any]) -> Config:
+    return Config.load(overrides)
+
+
+def _split(pair: str) -> tuple[str, str]:
+    key, equals, value = pair.partition("=")
+    if not equals:
+        raise UsageError(f"-s {pair} has no value: write -s KEY=VALUE.")
+    return key, value

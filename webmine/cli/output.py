@@ -1,0 +1,59 @@
+"""Results go to stdout; notes and progress go to stderr."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import date
+from typing import Any
+
+import click
+
+from webmine.terminal import printable
+
+
+def echo(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def note(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def print_json(value: Any) -> None:
+    text = json.dumps(value, indent=2, ensure_ascii=False, default=_jsonable)
+    click.echo(printable(text))
+
+
+def _jsonable(value: Any) -> str:
+    if isinstance(value, date):
+        return value.isoformat()
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def print_table(headers: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> None:
+    """Print aligned columns, numbers to the right. Nothing is cut, so URLs can be copied."""
+    values = [list(row) for row in rows]
+    lines = ([list(headers)] if headers else []) + [[_cell(each) for each in row] for row in values]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    numeric = [
+        bool(values) and all(isinstance(row[at], int | float | None) for row in values)
+        for at in range(len(widths))
+    ]
+    for line in lines:
+        cells = zip(line, widths, numeric, strict=True)
+        echo("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, date):
+        return f"{value:%Y-%m-%d %H:%M:%S}"
+    return " ".join(str(value).split())

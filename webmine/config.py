@@ -1,0 +1,178 @@
+"""Settings from all their sources, checked and typed.
+
+Scrapy is imported only to check a name that is not ours, so commands that do not crawl start fast.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from types import ModuleType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+from webmine import settings
+from webmine.errors import UsageError
+from webmine.textfiles import read_text
+
+_PREFIX = "WEBMINE_"
+_FLAG_NAMES = {"DELAY": "DOWNLOAD_DELAY", "DEPTH": "WEBMINE_MAX_DEPTH", "NAME": "WEBMINE_CRAWL"}
+_PATH_SUFFIXES = ("_FILE", "_FILES", "_HOME", "_CONF")
+_TRUTH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+    ("0", "false", "no", "off"), False
+)
+_EXPECTED: dict[Any, str] = {
+    bool: "true or false",
+    int: "a whole number, 0 or more",
+    float: "a number, 0 or more",
+    str: "text",
+    list: "a list",
+    dict: "a table (on the command line, a JSON object)",
+}
+
+DEFAULTS: dict[str, Any] = {key: value for key, value in vars(settings).items() if key.isupper()}
+TOPICS = [module for module in vars(settings).values() if isinstance(module, ModuleType)]
+_TYPES: dict[str, Any] = {
+    key: kind for topic in TOPICS for key, kind in topic.__annotations__.items()
+}
+
+
+class Config(Mapping[str, Any]):
+    """The defaults, overlaid with what the user chose."""
+
+    def __init__(self, chosen: Mapping[str, Any] | None = None) -> None:
+        self.chosen = _checked(chosen or {})
+        self._values = DEFAULTS | self.chosen
+
+    @classmethod
+    def load(cls, overrides: Mapping[str, Any] | None = None) -> Config:
+        """Combine *overrides*, the environment and the profile, strongest first."""
+        chosen = _from_environment() | _checked(overrides or {})
+        profile = chosen.get("WEBMINE_CONFIG")
+        return cls((_from_profile(Path(profile)) if profile else {}) | chosen)
+
+    def replace(self, **values: Any) -> Config:
+        return Config(self.chosen | values)
+
+    def __getitem__(self, key: str) -> Any:
+        return self._values[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+
+def _from_environment() -> dict[str, Any]:
+    # Other programs' variables may share the prefix: only a near miss is taken for a typo.
+    return _checked(
+        {
+            name: value
+            for name, value in os.environ.items()
+            if name.startswith(_PREFIX)
+            and value
+            and (_full_name(name) or get_close_matches(name, DEFAULTS, cutoff=0.9))
+        }
+    )
+
+
+def _from_profile(path: Path) -> dict[str, Any]:
+    try:
+        values = _checked(tomllib.loads(read_text(path).replace("\xa0", " ")))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML ({error}): mend that line.") from None
+    for key, value in values.items():
+        if value and key.startswith(_PREFIX) and key.endswith(_PATH_SUFFIXES):
+            names = value if isinstance(value, list) else [value]
+            beside = [str(path.parent / Path(name).expanduser()) for name in names]
+            values[key] = beside if isinstance(value, list) else beside[0]
+    return values
+
+
+def _checked(values: Mapping[str, Any]) -> dict[str, Any]:
+    checked = {}
+    for name, value in values.items():
+        key = _full_name(name)
+        if key is None:
+            raise UsageError(f"There is no setting {name!r}: {_suggestion(name)}")
+        try:
+            checked[key] = _convert(value, _TYPES[key]) if key in _TYPES else value
+        except (ValueError, KeyError, TypeError, OverflowError):
+            # A table may hold passwords, which no message repeats.
+            got = "" if get_origin(_TYPES[key]) is dict else f", not {value!r}"
+            raise UsageError(f"{key} must be {_expected(_TYPES[key])}{got}.") from None
+    return checked
+
+
+def _short_name(name: str) -> str:
+    return name.strip().upper().replace("-", "_").removeprefix(_PREFIX)
+
+
+def _full_name(name: str) -> str | None:
+    """A name may be in any case, without the prefix, or spelled as its flag."""
+    short = _short_name(name)
+    for key in (_FLAG_NAMES.get(short), _PREFIX + short, short):
+        if key in DEFAULTS:
+            return key
+    return short if short.startswith("PLAYWRIGHT_") or short in _scrapy_names() else None
+
+
+def _suggestion(name: str) -> str:
+    known = {_short_name(key): key for key in (*_scrapy_names(), *DEFAULTS)} | _FLAG_NAMES
+    nearest = get_close_matches(_short_name(name), known, n=1)
+    return f"did you mean {known[nearest[0]]}?" if nearest else "docs/settings.md lists them."
+
+
+@cache
+def _scrapy_names() -> frozenset[str]:
+    from scrapy.settings import default_settings
+
+    return frozenset(name for name in dir(default_settings) if name.isupper())
+
+
+def _convert(value: Any, kind: Any) -> Any:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if kind is Any:
+        return value
+    if origin in (Union, UnionType):
+        return None if value is None or value == "" else _convert(value, arguments[0])
+    if origin is Literal:
+        return {choice: choice for choice in arguments}[str(value).strip().lower()]
+    if origin is list:
+        return [_convert(item, arguments[0]) for item in _as_list(value)]
+    if origin is dict:
+        table = dict(json.loads(value) if isinstance(value, str) else value)
+        return {key: _convert(item, arguments[1]) for key, item in table.items()}
+    if kind is bool:
+        return _TRUTH[str(value).strip().lower()]
+    if kind is str:
+        if isinstance(value, list | dict):
+            raise TypeError(value)
+        return str(value).strip()
+    number = kind(str(value))
+    if number < 0 or not math.isfinite(number):
+        raise ValueError(value)
+    return number
+
+
+def _as_list(value: Any) -> list[Any]:
+    if not isinstance(value, str):
+        return list(value)
+    if value.lstrip().startswith(('["', "[]")):
+        return list(json.loads(value))
+    return [item for item in value.split(",") if item.strip()]
+
+
+def _expected(kind: Any) -> str:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is Literal:
+        return "one of " + ", ".join(arguments)
+    if origin in (Union, UnionType):
+        return _expected(arguments[0])
+    return _EXPECTED[origin or kind]

@@ -1,0 +1,1 @@
+"""Bytes to text, links, language and sketch. Pure."""

@@ -1,0 +1,3 @@
+"""Scrapy components"""
+
+BOT_NAME = "webmine"

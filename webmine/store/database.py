@@ -1,0 +1,140 @@
+"""Opens, lists and drops crawls: one database each, with a format version."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+from uuid import uuid4
+
+from pymongo import MongoClient
+from pymongo.collection import Collection
+from pymongo.database import Database
+from pymongo.errors import ConfigurationError, ConnectionFailure, PyMongoError
+
+from webmine import services
+from webmine.config import Config
+from webmine.errors import UsageError, WebmineError
+
+FORMAT_VERSION = 1
+
+Document = dict[str, Any]
+
+_PREFIX = "webmine_"
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,49}")
+_CONNECT_SECONDS = 10
+_OUT_OF_DISK_SPACE = 14031
+
+
+class CrawlDb:
+    """One crawl's collections."""
+
+    def __init__(self, database: Database[Document]) -> None:
+        self.name = database.name.removeprefix(_PREFIX)
+        self.database = database
+        self.meta: Collection[Document] = database["meta"]
+        self.urls: Collection[Document] = database["urls"]
+        self.fetches: Collection[Document] = database["fetches"]
+        self.body_parts: Collection[Document] = database["body_parts"]
+        self.pages: Collection[Document] = database["pages"]
+        self.hosts: Collection[Document] = database["hosts"]
+        self.workers: Collection[Document] = database["workers"]
+        self.ranks: Collection[Document] = database["ranks"]
+
+    @property
+    def uid(self) -> str:
+        """Tells this crawl from an earlier one of the same name, or one in another MongoDB."""
+        return str(self.note("format")["uid"])
+
+    def note(self, key: str) -> Document:
+        """Return one of the small records about the crawl as a whole; empty if there is none."""
+        return self.meta.find_one({"_id": key}, {"_id": False}) or {}
+
+    def set_note(self, key: str, **values: Any) -> None:
+        self.meta.update_one({"_id": key}, {"$set": values}, upsert=True)
+
+
+def open_database(config: Config, name: str | None = None, *, create: bool = False) -> CrawlDb:
+    """Open the crawl *name*, by default the one that *config* names."""
+    name = (name or config["WEBMINE_CRAWL"]).lower()
+    if not _NAME.fullmatch(name):
+        raise UsageError(
+            f"{name!r} cannot name a crawl: use up to 50 letters (a-z), digits, '-' and '_'."
+        )
+    with database_errors():
+        db = CrawlDb(connect(config)[_PREFIX + name])
+        version = db.note("format").get("version")
+        if version is None and create:
+            _create(db)
+        elif version is None:
+            others = ", ".join(crawl_names(config))
+            mend = f"choose one with --name ({others})" if others else "run `webmine crawl URL`"
+            raise WebmineError(f"There is no crawl named {name!r}: {mend}.")
+        elif version > FORMAT_VERSION:
+            raise WebmineError(
+                f"Crawl {name!r} has format {version}, and this webmine reads up to "
+                f"{FORMAT_VERSION}: upgrade webmine."
+            )
+    return db
+
+
+def _create(db: CrawlDb) -> None:
+    db.urls.create_index(
+        [("host", 1), ("key", 1), ("order", 1)],
+        name="queue",
+        partialFilterExpression={"state": "queued"},
+    )
+    db.hosts.create_index([("owner", 1), ("pending", 1), ("key", 1)])
+    first = {"version": FORMAT_VERSION, "uid": uuid4().hex[:12], "created": datetime.now(UTC)}
+    db.meta.update_one({"_id": "format"}, {"$setOnInsert": first}, upsert=True)
+
+
+def crawl_names(config: Config) -> list[str]:
+    names = connect(config).list_database_names()
+    return sorted(name.removeprefix(_PREFIX) for name in names if name.startswith(_PREFIX))
+
+
+def drop_database(db: CrawlDb) -> None:
+    db.database.client.drop_database(db.database.name)
+
+
+def connect(config: Config) -> MongoClient[Document]:
+    return _client(services.mongo_uri(config))
+
+
+@cache
+def _client(uri: str) -> MongoClient[Document]:
+    patience: dict[str, Any] = {}
+    if "serverselectiontimeoutms" not in uri.lower():
+        patience["serverSelectionTimeoutMS"] = _CONNECT_SECONDS * 1000
+    try:
+        return MongoClient(uri, tz_aware=True, appname="webmine", **patience)
+    except (ConfigurationError, ValueError):
+        raise UsageError(
+            "WEBMINE_MONGO_URI is not a usable MongoDB address: write mongodb://HOST:PORT, "
+            "with any password percent-encoded."
+        ) from None
+
+
+@contextmanager
+def database_errors() -> Iterator[None]:
+    """Turn the driver's exceptions into one line for the user."""
+    try:
+        yield
+    except PyMongoError as error:
+        raise explain(error) from error
+
+
+def explain(error: PyMongoError) -> WebmineError:
+    cause = re.split(r" \(configured timeouts|, Timeout:|, full error|\n", str(error))[0][:200]
+    if getattr(error, "code", None) == _OUT_OF_DISK_SPACE or "No space left" in str(error):
+        return WebmineError("MongoDB's disk is full: free some space, then run the command again.")
+    if isinstance(error, ConnectionFailure):
+        return WebmineError(
+            f"MongoDB is unreachable ({cause}): start it or correct WEBMINE_MONGO_URI, "
+            "then run the command again."
+        )
+    return WebmineError(f"MongoDB refused the work ({cause}): mend that, then run this again.")

@@ -1,0 +1,81 @@
+"""The ``fetches`` collection: one record for each answer, with its compressed body."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from webmine.packing import decompress
+from webmine.records import Fetch
+from webmine.store.bulk import put_fenced
+from webmine.store.database import CrawlDb, Document
+from webmine.urls.canonical import url_id
+
+# A document holds 16 MiB at most, so a larger body continues in ``body_parts``.
+_PART_BYTES = 12 * 1024**2
+
+
+def fetch_id(url_id: bytes, visit: int) -> bytes:
+    """A URL's fetches sort together, oldest first, and repeating a visit replaces its record."""
+    return url_id + visit.to_bytes(4)
+
+
+def fetch_document(fetch: Fetch, visit: int, packed_body: bytes | None, token: int = 0) -> Document:
+    return {
+        "_id": fetch_id(url_id(fetch.url), visit),
+        "url": fetch.url,
+        "batch": fetch.batch,
+        "status": fetch.status,
+        "fetched_at": fetch.fetched_at,
+        "headers": fetch.headers,
+        "size": len(fetch.body),
+        "truncated": fetch.truncated,
+        "rendered": fetch.rendered,
+        "body": packed_body,
+        "token": token,
+    }
+
+
+def save_fetches(db: CrawlDb, documents: Sequence[Document]) -> None:
+    put_fenced(db.fetches, [_split_body(db, document) for document in documents])
+
+
+def _split_body(db: CrawlDb, document: Document) -> Document:
+    body = document["body"] or b""
+    if len(body) <= _PART_BYTES:
+        return document
+    first, *rest = (body[at : at + _PART_BYTES] for at in range(0, len(body), _PART_BYTES))
+    parts = [
+        {"_id": document["_id"] + number.to_bytes(2), "body": part, "token": document["token"]}
+        for number, part in enumerate(rest)
+    ]
+    put_fenced(db.body_parts, parts)
+    return document | {"body": first, "parts": [part["_id"] for part in parts]}
+
+
+def iter_fetches(db: CrawlDb, where: Document | None = None) -> Iterator[Fetch]:
+    """Yield fetches URL by URL, oldest first. A pruned body is empty."""
+    for document in db.fetches.find(where or {}, batch_size=50).sort("_id"):
+        yield as_fetch(db, document)
+
+
+def fetch_of_page(db: CrawlDb, url: str) -> Fetch | None:
+    """Return the fetch that the URL's current page was parsed from."""
+    page = db.pages.find_one({"_id": url_id(url)}, {"fetch": True})
+    return next(iter_fetches(db, {"_id": page["fetch"]}), None) if page else None
+
+
+def as_fetch(db: CrawlDb, document: Document) -> Fetch:
+    packed = document.get("body") or b""
+    if packed and "parts" in document:
+        parts = db.body_parts.find({"_id": {"$in": document["parts"]}}).sort("_id")
+        packed += b"".join(part["body"] for part in parts)
+    return Fetch(
+        url=document["url"],
+        status=document["status"],
+        fetched_at=document["fetched_at"],
+        headers=[(name, value) for name, value in document["headers"]],
+        body=decompress(packed) if packed else b"",
+        truncated=document["truncated"],
+        rendered=document["rendered"],
+        batch=document["batch"],
+    )

@@ -1,0 +1,91 @@
+"""The ``pages`` collection: the current version of each parsed URL."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+import xxhash
+
+from webmine.packing import PackedLinks, unpack_links
+from webmine.records import Page
+from webmine.store.bulk import batched, put_fenced
+from webmine.store.database import CrawlDb, Document
+from webmine.urls.canonical import host_of, url_id
+
+INDEXABLE: Document = {"duplicate_of": None, "excluded": None}
+
+_PLAIN_FIELDS = tuple(each.name for each in fields(Page) if each.name not in ("links", "pagerank"))
+
+
+def page_document(
+    page: Page,
+    *,
+    links: PackedLinks | None = None,
+    fetch_id: bytes | None = None,
+    sketch: bytes | None = None,
+    token: int = 0,
+) -> Document:
+    document = {name: getattr(page, name) for name in _PLAIN_FIELDS}
+    return {
+        "_id": url_id(page.url),
+        "host": host_of(page.url),
+        "digest": _digest(page),
+        "fetch": fetch_id,
+        "sketch": sketch,
+        "token": token,
+        **document,
+        **(links or PackedLinks.of(page.links))._asdict(),
+    }
+
+
+def _digest(page: Page) -> bytes:
+    """Changes whenever anything changes that the index reads from the page."""
+    digest = xxhash.xxh3_64()
+    labels = (page.url, page.title, page.language, page.content_type, page.date, page.noarchive)
+    for part in (repr((labels, page.meta, page.fields)), page.text, page.full_text):
+        digest.update(part.encode())
+    return digest.digest()
+
+
+def save_pages(db: CrawlDb, documents: Sequence[Document]) -> None:
+    put_fenced(db.pages, documents)
+
+
+def iter_pages(
+    db: CrawlDb, where: Document | None = None, *, without: Iterable[str] = ()
+) -> Iterator[Page]:
+    """Yield pages in id order. Fields named in *without* are not read and keep their default."""
+    unread = dict.fromkeys(("targets", "nofollow", "sketch", *without), False)
+    after: Document = {}
+    # A new query for each batch: a slow reader would outlive a cursor.
+    while batch := list(
+        db.pages.find({"$and": [where or {}, after]}, unread).sort("_id").limit(200)
+    ):
+        yield from _with_ranks(db, batch)
+        after = {"_id": {"$gt": batch[-1]["_id"]}}
+
+
+def pages_by_id(
+    db: CrawlDb, ids: Iterable[bytes], *, without: Iterable[str] = ()
+) -> dict[bytes, Page]:
+    unread = dict.fromkeys(("targets", "nofollow", "sketch", *without), False)
+    found: dict[bytes, Page] = {}
+    for some in batched(ids):
+        batch = list(db.pages.find({"_id": {"$in": some}}, unread))
+        found.update(zip((each["_id"] for each in batch), _with_ranks(db, batch), strict=True))
+    return found
+
+
+def find_page(db: CrawlDb, url: str) -> Page | None:
+    return next(iter(pages_by_id(db, [url_id(url)]).values()), None)
+
+
+def _with_ranks(db: CrawlDb, documents: list[Document]) -> Iterator[Page]:
+    found = db.ranks.find({"_id": {"$in": [each["_id"] for each in documents]}}, {"pagerank": True})
+    ranks = {each["_id"]: each.get("pagerank") for each in found}
+    for document in documents:
+        values: dict[str, Any] = {key: document[key] for key in _PLAIN_FIELDS if key in document}
+        links = unpack_links(document["links"]) if "links" in document else []
+        yield Page(**values, links=links, pagerank=ranks.get(document["_id"]))

@@ -1,0 +1,1 @@
+"""URLs: identity, scope and rules. Pure."""

@@ -1,0 +1,59 @@
+"""A URL as it is fetched, and the canonical form and id that identify it."""
+
+from __future__ import annotations
+
+import re
+import string
+from functools import lru_cache
+from hashlib import blake2b
+
+from ada_url import join_url, normalize_url
+
+ID_BYTES = 16
+HOST_ID_BYTES = 8
+SCHEMES = ("http:", "https:", "ftp:", "file:")
+
+_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_RESPELLED = re.compile(r"%([0-9A-Fa-f]{2})?|[\[\]^{|}`]")
+
+
+def resolve(href: str, base: str | None = None) -> str:
+    """Return the URL that a browser would request, without fragment and credentials.
+
+    Raises ValueError if there is none. Other schemes (mailto:) come back as they are.
+    """
+    url: str = (join_url(base, href) if base else normalize_url(href)).partition("#")[0]
+    if "@" in url and url.startswith(SCHEMES):
+        scheme, _, authority, path = url.split("/", 3)
+        url = f"{scheme}//{authority.rpartition('@')[2]}/{path}"
+    return url
+
+
+def canonical(url: str) -> str:
+    """Return the one spelling of a resolved URL. It is a key: fetch the URL as written."""
+    scheme, _, host, path = url.split("/", 3)
+    path = _RESPELLED.sub(_respell, path)
+    if path.find("?") == len(path) - 1:
+        path = path[:-1]
+    return f"{scheme}//{host}/{path}"
+
+
+def _respell(match: re.Match[str]) -> str:
+    character = chr(int(match[1], 16)) if match[1] else match[0]
+    return character if character in _UNRESERVED else f"%{ord(character):02X}"
+
+
+def host_of(url: str) -> str:
+    """Return the name and, unless it is the default, the port. Empty for local files."""
+    return url.split("/", 3)[2]
+
+
+@lru_cache(maxsize=4096)
+def host_id(host: str) -> bytes:
+    return blake2b(host.encode(), digest_size=HOST_ID_BYTES).digest()
+
+
+def url_id(url: str) -> bytes:
+    """Return a resolved URL's key in every collection: its host's hash, then its own."""
+    own = blake2b(canonical(url).encode(), digest_size=ID_BYTES - HOST_ID_BYTES).digest()
+    return host_id(host_of(url)) + own
