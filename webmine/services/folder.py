@@ -1,0 +1,112 @@
+"""The files through which commands, a server and its keeper know of each other.
+
+Who is alive is told by file locks, never by a process id alone: the kernel frees a lock when its
+holder dies, so nothing is stale after a crash or a reboot.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+_SHUTDOWN_SECONDS = 60
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[int]:
+    """Wait for the lock. A child that is handed the descriptor keeps it after the block ends."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+class ProcessLock:
+    """A file that one process keeps locked for as long as it lives, with its id inside."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @property
+    def held(self) -> bool:
+        try:
+            with self.path.open() as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            pass
+        return False
+
+    @property
+    def pid(self) -> int | None:
+        return int(text) if self.held and (text := self.path.read_text()) else None
+
+    @contextmanager
+    def for_child(self) -> Iterator[int]:
+        with locked(self.path) as descriptor:
+            os.ftruncate(descriptor, 0)
+            yield descriptor
+
+    def end_holder(self, patience: float = _SHUTDOWN_SECONDS) -> None:
+        self._signal(signal.SIGTERM)
+        deadline = time.monotonic() + patience
+        while self.held:
+            if time.monotonic() > deadline:
+                self._signal(signal.SIGKILL)
+            time.sleep(0.02)
+
+    def _signal(self, number: int) -> None:
+        if pid := self.pid:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+
+class ServerFolder:
+    """One server's private folder under the home."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.data = path / "data"
+        self.series = path / "series"
+        self.log = path / "server.log"
+        self.plan = path / "plan.json"
+        self.ready = path / "ready"
+        self.start_lock = path / "start.lock"
+        self.users_lock = path / "users.lock"
+        self.keeper = ProcessLock(path / "keeper.lock")
+        self.server = ProcessLock(path / "server.lock")
+
+    @property
+    def address(self) -> str | None:
+        """Where the server answers, if it does."""
+        with suppress(FileNotFoundError):
+            if self.server.held:
+                return self.ready.read_text() or None
+        return None
+
+    def read_plan(self) -> dict[str, Any]:
+        """How the server was last started; empty if it never was."""
+        try:
+            return dict(json.loads(self.plan.read_text()))
+        except (FileNotFoundError, ValueError):
+            return {}
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write a private file so that a reader, or a crash, finds all of it or none."""
+    draft = path.with_suffix(".draft")
+    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file)
+    draft.replace(path)
