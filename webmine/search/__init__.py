@@ -1,0 +1,1 @@
+"""Meilisearch finds the pages; webmine checks phrases and scores. See docs/ranking.md."""

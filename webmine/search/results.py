@@ -1,0 +1,110 @@
+"""What a search returns. All text is plain: each front escapes it in its own way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+from webmine.errors import WebmineError
+
+Match = Literal["all", "any"]
+Rank = Literal["combined", "text", "pagerank", "hits", "proximity"]
+MATCHES: tuple[Match, ...] = get_args(Match)
+RANKS: tuple[Rank, ...] = get_args(Rank)
+
+
+class NotIndexedError(WebmineError):
+    """The crawl has no index that can be searched."""
+
+
+@dataclass(frozen=True, slots=True)
+class Factor:
+    """One summand of a score. *parts* are the figures that it was worked out from."""
+
+    name: str
+    value: float
+    detail: str = ""
+    parts: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class FacetValue:
+    """*query* is the search narrowed to this value."""
+
+    value: str
+    count: int
+    query: str
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A sentence for the searcher about how far the results can be trusted."""
+
+    kind: Literal["capped", "estimated", "partial", "query", "ranking"]
+    text: str
+
+
+@dataclass(slots=True)
+class Hit:
+    url: str
+    title: str
+    snippet: str
+    score: float
+    crawl: str = ""
+    host: str = ""
+    language: str = ""
+    type: str = ""
+    """A short name, such as "html" or "pdf"."""
+    date: datetime | None = None
+    noarchive: bool = False
+    highlights: list[tuple[int, int]] = field(default_factory=list)
+    """Start and end of each match in the snippet, in code points."""
+    title_highlights: list[tuple[int, int]] = field(default_factory=list)
+    more_from_site: str | None = None
+    """If hits of this host were left out, the query that lists them with ``per_host=0``."""
+    fields: dict[str, list[str]] = field(default_factory=dict)
+    """The values of the user's own fields."""
+    explanation: list[Factor] | None = None
+    """If asked for: factors whose values add up to the score."""
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"date": self.date.isoformat() if self.date else None}
+
+
+@dataclass(slots=True)
+class Results:
+    query: str
+    total: int = 0
+    """Matching pages, those left out by the limit for each host included."""
+    total_is_exact: bool = True
+    hits: list[Hit] = field(default_factory=list)
+    offset: int = 0
+    has_more: bool = False
+    """Whether a next page exists. With a limit for each host, the total cannot tell."""
+    match: Match = "all"
+    rank: Rank = "combined"
+    facets: dict[str, list[FacetValue]] = field(default_factory=dict)
+    """By "language", "site" and "type", the commonest value first."""
+    notes: list[Note] = field(default_factory=list)
+    suggestion: str | None = None
+    """If nothing matched: a respelled query that does match."""
+    any_total: int = 0
+    """If nothing has all the words: about how many pages ``match="any"`` finds."""
+    seconds: float = 0.0
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"hits": [hit.as_json() for hit in self.hits]}
+
+
+def segments(text: str, highlights: list[tuple[int, int]]) -> Iterator[tuple[str, bool]]:
+    """Cut *text* into pieces, each with whether it is highlighted."""
+    at = 0
+    for start, end in highlights:
+        if start > at:
+            yield text[at:start], False
+        yield text[start:end], True
+        at = end
+    if at < len(text):
+        yield text[at:], False
