@@ -1,0 +1,177 @@
+"""Tells a page's main text from its menus, sidebars and footers.
+
+Walking text nodes in Python is slow. So control characters are planted in the tree to mark where
+blocks, links and page furniture begin and end, and the text is then read out in one call.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+BLOCK = "\x00"
+LINK_START, LINK_END = "\x01", "\x02"
+HEADING = "\x03"
+_FURNITURE_START, _FURNITURE_END = "\x04", "\x05"
+_MAIN_START, _MAIN_END = "\x06", "\x07"
+_REGION_MARK = re.compile("([\x04-\x07])")
+_BREAK = re.compile("\x00[\x00 ]*")
+
+_FURNITURE_TAGS = frozenset({"nav", "aside", "footer", "noscript", "select", "button", "dialog"})
+_FURNITURE_ROLES = frozenset({
+    "navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar", "dialog",
+    "alertdialog", "toolbar",
+})  # fmt: skip
+_FURNITURE_NAME = re.compile(
+    r"""(?:^|\s)(?!(?:has|with|without|no|is|not|show|hide|tag|category)[-_])
+    (?:[a-z0-9]+[-_]+){0,2}
+    (?:[a-z]{0,6}nav(?:bar|igation|header|footer)?|(?:main|top|sub|side)?menu(?:bar)?
+      |[a-z]{0,6}(?:sidebar|footer)|breadcrumbs?|masthead|pagination|pager|toolbar|topbar
+      |(?:site|page|global)[-_]?header|cookie[-_]?(?:banner|notice|consent|bar)|skip[-_]?links?
+      |advert(?:isement)?|ads|share|sharing|social|related|toplang|bottomlang
+      |lang(?:uage)?[-_]?(?:switch(?:er)?|select(?:or)?|list))
+    (?:[-_]+(?:\d+|wrap(?:per)?|container|inner|area|bar|box|links|list|left|right|top|bottom
+      |main|primary|secondary|buttons|posts|widgets?))?(?=\s|$)
+    |(?:^|\s)(?:header|banner|copyright)(?=\s|$)""",
+    re.VERBOSE,
+)
+_HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_MENU_LINKS = 3
+_MENU_LINK_SHARE = 0.6
+
+
+class Layout:
+    """Collects a page's containers, then reads its text."""
+
+    def __init__(self) -> None:
+        self.landmarks: list[LexborNode] = []
+        self._mains: list[LexborNode] = []
+        self._furniture: list[LexborNode] = []
+
+    def add(self, node: LexborNode, tag: str) -> None:
+        attributes = node.attributes
+        if tag == "main" or (attributes and attributes.get("role") == "main"):
+            self._mains.append(node)
+        elif tag == "article":
+            self.landmarks.append(node)
+        elif tag == "header":
+            if not within(node, ("article", "main", "section")):
+                self._furniture.append(node)
+        elif tag in _FURNITURE_TAGS or (attributes and _is_furniture(tag, attributes)):
+            self._furniture.append(node)
+
+    def texts(self, body: LexborNode) -> tuple[str, str]:
+        """Return the main text and the full text."""
+        self._mark_regions(body)
+        main: list[str] = []
+        unadorned: list[str] = []
+        everything: list[str] = []
+        in_main = in_furniture = 0
+        for piece in _REGION_MARK.split(" ".join(body.text().split())):
+            if piece in (_MAIN_START, _MAIN_END):
+                in_main += 1 if piece == _MAIN_START else -1
+            elif piece in (_FURNITURE_START, _FURNITURE_END):
+                in_furniture += 1 if piece == _FURNITURE_START else -1
+            elif piece := _BREAK.sub("\n", piece.replace(" \x00", BLOCK)).strip():
+                everything.append(piece)
+                if in_furniture <= 0:
+                    (main if in_main > 0 else unadorned).append(piece)
+        full_text = _unmarked("\n".join(everything))
+        text = _unmarked("\n".join(main)) or _unmarked(_without_menus("\n".join(unadorned)))
+        return text or full_text, full_text
+
+    def _mark_regions(self, body: LexborNode) -> None:
+        around_content = _ancestors(self.landmarks + self._mains) if self._furniture else set()
+        page_size = 0
+        for node in self._furniture:
+            if node.mem_id in around_content:
+                # An unclosed <nav>, or a wrapper named for the sidebar that it also holds.
+                page_size = page_size or len(body.text())
+                if node.css_first("main, [role=main]") or len(node.text()) > page_size / 2:
+                    continue
+            node.insert_before(_FURNITURE_START)
+            node.insert_after(_FURNITURE_END)
+        for node in self._mains:
+            node.insert_before(_MAIN_START)
+            node.insert_after(_MAIN_END)
+
+
+def plain(marked: str) -> str:
+    """Return an element's text on one line, without marks."""
+    return " ".join(marked.replace(BLOCK, " ").replace(HEADING, " ").split())
+
+
+def _is_furniture(tag: str, attributes: dict[str, str | None]) -> bool:
+    for name, value in attributes.items():
+        # Sections take their ids from their headings, and so from the page's subject.
+        if name == "class" or (name == "id" and tag != "section"):
+            found = bool(value and _names_furniture(value[:200]))
+        elif name == "role":
+            found = value in _FURNITURE_ROLES
+        elif name == "style":
+            found = bool(value and _HIDDEN_STYLE.search(value))
+        else:
+            found = name == "hidden"
+        if found:
+            return True
+    return False
+
+
+@lru_cache(maxsize=8192)
+def _names_furniture(names: str) -> bool:
+    return _FURNITURE_NAME.search(names.lower()) is not None
+
+
+def within(node: LexborNode, tags: tuple[str, ...]) -> bool:
+    parent = node.parent
+    while parent is not None and parent.tag not in tags:
+        parent = parent.parent
+    return parent is not None
+
+
+def _ancestors(nodes: list[LexborNode]) -> set[int]:
+    found: set[int] = set()
+    for node in nodes:
+        parent = node.parent
+        while parent is not None and parent.mem_id not in found:
+            found.add(parent.mem_id)
+            parent = parent.parent
+    return found
+
+
+def _without_menus(marked: str) -> str:
+    """Drop runs of blocks that are mostly links, unless the page is nothing but such a list."""
+    kept: list[str] = []
+    run: list[str] = []
+    links = 0
+    for block in marked.split("\n"):
+        if LINK_START in block and HEADING not in block and _is_mostly_links(block):
+            run.append(block)
+            links += block.count(LINK_START)
+            continue
+        if run:
+            kept += run if links < _MENU_LINKS else ()
+            run, links = [], 0
+        kept.append(block)
+    kept += run if links < _MENU_LINKS else ()
+    has_prose = any(HEADING not in block and _unmarked(block) for block in kept)
+    return "\n".join(kept) if has_prose else marked
+
+
+def _is_mostly_links(block: str) -> bool:
+    before, *parts = block.split(LINK_START)
+    linked, unlinked = 0, len(before.strip())
+    for part in parts:
+        anchor, _, after = part.partition(LINK_END)
+        linked += len(anchor)
+        unlinked += len(after.strip(" |·•,-/>»"))
+    return linked >= (linked + unlinked) * _MENU_LINK_SHARE
+
+
+def _unmarked(marked: str) -> str:
+    for mark in (LINK_START, LINK_END, HEADING, "\xad"):
+        marked = marked.replace(mark, "")
+    lines = map(str.strip, marked.replace("  ", " ").split("\n"))
+    return "\n".join(filter(None, lines))

@@ -1,0 +1,31 @@
+"""What a parser returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+RawLink = tuple[str, str, bool, str]
+"""The href as written, the anchor text, whether it is rel=nofollow, and its hreflang."""
+
+
+@dataclass(slots=True)
+class Parsed:
+    title: str = ""
+    text: str = ""
+    """The main text, without menus and footers: one block a line."""
+    full_text: str = ""
+    content_type: str = ""
+    links: list[RawLink] = field(default_factory=list)
+    base: str | None = None
+    canonical: str | None = None
+    redirect: str | None = None
+    """The target of a refresh that is all the page has to offer. It is among the links too."""
+    noindex: bool = False
+    nofollow: bool = False
+    noarchive: bool = False
+    garbled: bool = False
+    encoding: str | None = None
+    encoding_source: str | None = None
+    date: datetime | None = None
+    meta: dict[str, str] = field(default_factory=dict)
