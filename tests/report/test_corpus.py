@@ -1,0 +1,70 @@
+import csv
+import gzip
+import json
+
+import pytest
+from pyarrow import parquet
+
+from tests.support.pages import NOON, make_page, store_pages
+from webmine.report.corpus import DEFAULT_FIELDS, FIELD_TYPES
+
+SITE = "http://a.test/"
+
+
+@pytest.fixture(autouse=True)
+def pages(db):
+    def page(path, text, language, confidence=1.0, **values):
+        return make_page(
+            SITE + path, text, language=language, language_confidence=confidence, **values
+        )
+
+    store_pages(
+        db,
+        [
+            page("de", "Größe\u2028\x9b", "de", title="=1+1", meta={"author": "Ada"}),
+            page("copy", "Größe", "de", duplicate_of=SITE + "de"),
+            page("unsure", "Die", "de", 0.5),
+            page("zh", "图书馆", "zh-cn"),
+            page("en", "Size", "en"),
+            page("garbled", "\ufffd", "de", excluded="garbled"),
+        ],
+    )
+
+
+def paths(lines):
+    return sorted(json.loads(line)["url"].removeprefix(SITE) for line in lines.splitlines())
+
+
+def test_json_lines_keep_the_text_exactly(webmine):
+    result = webmine.run("export", "pages")
+    assert paths(result.stdout) == ["copy", "de", "en", "unsure", "zh"]
+    rows = {row["url"]: row for row in map(json.loads, result.stdout.splitlines())}
+    assert tuple(rows[SITE + "de"]) == DEFAULT_FIELDS
+    assert rows[SITE + "de"]["text"] == "Größe\u2028\x9b"
+    assert rows[SITE + "copy"]["duplicate_of"] == SITE + "de"
+    assert "garbled: 1" in result.stderr
+
+
+def test_a_clean_corpus_is_one_command(webmine, tmp_path):
+    filters = ["--language", "DE, zh", "--min-confidence", 0.9, "--no-duplicates"]
+    webmine.run("export", "pages", *filters, "-o", "clean.jsonl.gz")
+    assert paths(gzip.decompress((tmp_path / "clean.jsonl.gz").read_bytes())) == ["de", "zh"]
+
+
+def test_csv_holds_no_formula(webmine, tmp_path):
+    webmine.run("export", "pages", "--min-length", 6, "--fields", "title,meta", "-o", "a.CSV")
+    with (tmp_path / "a.CSV").open(newline="") as file:
+        assert list(csv.DictReader(file)) == [{"title": "'=1+1", "meta": '{"author": "Ada"}'}]
+
+
+def test_parquet_is_typed(webmine, tmp_path):
+    webmine.run("export", "pages", "--fields", "all", "--garbled", "-o", "a.parquet")
+    table = parquet.read_table(tmp_path / "a.parquet")
+    assert table.column_names == list(FIELD_TYPES)
+    assert table["fetched_at"].to_pylist() == [NOON] * 6
+    assert "=1+1" in table["title"].to_pylist()
+
+
+def test_a_wrong_language_or_field_is_explained(webmine):
+    assert "de, en, zh-cn" in webmine.run("export", "pages", "--language", "german").stderr
+    assert "no field 'txt'" in webmine.run("export", "pages", "--fields", "txt", expect=2).stderr

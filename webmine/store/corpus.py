@@ -1,0 +1,53 @@
+"""Picks a corpus from a crawl's pages."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from webmine.records import Page
+from webmine.store.database import CrawlDb, Document
+from webmine.store.pages import iter_pages
+
+_HEAVY_FIELDS = ("text", "full_text", "links", "meta")
+
+
+@dataclass(frozen=True)
+class Selection:
+    languages: tuple[str, ...] = ()
+    """Codes in lower case; "zh" takes in "zh-cn" and "zh-tw". None: every language."""
+    min_confidence: float = 0.0
+    duplicates: bool = True
+    garbled: bool = False
+
+
+def select_pages(db: CrawlDb, selection: Selection, needed: Collection[str]) -> Iterator[Page]:
+    """Yield the selected pages. Of the large fields, only the *needed* ones are read."""
+    unread = [name for name in _HEAVY_FIELDS if name not in needed]
+    return iter_pages(db, _where(selection), without=unread)
+
+
+def select_urls(db: CrawlDb, selection: Selection) -> Iterator[str]:
+    return (page["url"] for page in db.pages.find(_where(selection), {"url": True}))
+
+
+def count_garbled(db: CrawlDb) -> int:
+    return db.pages.count_documents({"excluded": "garbled"})
+
+
+def languages_present(db: CrawlDb) -> list[str]:
+    return sorted(db.pages.distinct("language"))
+
+
+def _where(selection: Selection) -> Document:
+    where: Document = {}
+    if selection.languages:
+        where["language"] = {"$regex": f"^({'|'.join(map(re.escape, selection.languages))})(-|$)"}
+    if selection.min_confidence:
+        where["language_confidence"] = {"$gte": selection.min_confidence}
+    if not selection.duplicates:
+        where["duplicate_of"] = None
+    if not selection.garbled:
+        where["excluded"] = {"$ne": "garbled"}
+    return where
