@@ -1,0 +1,1 @@
+"""Measurements. Run each from the checkout: ``.venv/bin/python -m benchmarks.NAME``."""

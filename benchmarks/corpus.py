@@ -1,0 +1,151 @@
+"""Debian's handbook and the Apache and Python manuals: about 6,500 real pages in 26 languages.
+
+python -m benchmarks.corpus [--port N]    serves them until Ctrl-C
+"""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+# Folder on the site: the Debian package, and where that keeps its pages.
+MANUALS = {
+    "handbook": ("debian-handbook", "usr/share/doc/debian-handbook/html"),
+    "apache": ("apache2-doc", "usr/share/doc/apache2-doc/manual"),
+    "python": ("python3.11-doc", "usr/share/doc/python3.11/html"),
+}
+DISALLOWED = ("/python/_sources/", "/python/search.html", "/python/whatsnew/2.")
+
+# With no master process nginx stays the user who started it, and so can read that user's cache.
+_NGINX_CONF = """
+daemon off;
+master_process off;
+pid nginx.pid;
+events {{ worker_connections 1000; }}
+http {{
+    types {{
+        text/html html; text/plain txt; text/css css; text/javascript js;
+        image/png png; image/gif gif; image/svg+xml svg;
+    }}
+    default_type application/octet-stream;
+    log_format brief '$status $request_uri';
+    access_log "{access_log}" brief;
+    client_body_temp_path body; proxy_temp_path proxy; fastcgi_temp_path fastcgi;
+    uwsgi_temp_path uwsgi; scgi_temp_path scgi;
+    sendfile on;
+    keepalive_requests 100000;
+    server {{ listen 127.0.0.1:{port}; root site; }}
+}}
+"""
+
+
+def corpus_folder() -> Path:
+    """Return the folder that holds the three manuals, fetching them on first use."""
+    folder = user_cache_path("webmine", ensure_exists=True) / "debian-corpus"
+    with FileLock(folder.with_suffix(".lock")):
+        for name, (package, pages) in MANUALS.items():
+            if not (folder / name).exists():
+                folder.mkdir(exist_ok=True)
+                _unpack(package, pages, folder / name)
+    return folder
+
+
+def _unpack(package: str, pages: str, target: Path) -> None:
+    print(f"Fetching Debian's {package} into {target}", file=sys.stderr)
+    with TemporaryDirectory(dir=target.parent) as scratch:
+        try:
+            command = ["apt-get", "download", package]
+            subprocess.run(command, cwd=scratch, check=True, capture_output=True)
+        except (OSError, subprocess.CalledProcessError):
+            sys.exit(
+                f"`apt-get download {package}` failed: use Debian 12 and run `apt-get update`, "
+                f"or copy that package's {pages} to {target}."
+            )
+        subprocess.run(["dpkg-deb", "-x", *Path(scratch).glob("*.deb"), scratch], check=True)
+        Path(scratch, pages).rename(target)
+
+
+def sections() -> list[str]:
+    """Name the parts that the index page links: two manuals, and the handbook by language."""
+    languages = sorted(path.name for path in (corpus_folder() / "handbook").iterdir())
+    return [f"handbook/{language}" for language in languages] + ["python", "apache"]
+
+
+@contextmanager
+def serve_corpus(
+    only: Sequence[str] | None = None, *, access_log: Path | None = None, port: int = 0
+) -> Iterator[str]:
+    """Serve the corpus, or *only* some of its ``sections()``, and yield the index page's URL.
+
+    Each line of *access_log* is a status and a path.
+    """
+    nginx = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+    if not nginx:
+        sys.exit("nginx is not installed: run `apt-get install nginx-light`.")
+    with TemporaryDirectory(prefix="webmine-corpus-") as scratch:
+        _lay_out(Path(scratch, "site"), only or sections())
+        port = port or free_port()
+        log = access_log.absolute() if access_log else "access.log"
+        Path(scratch, "nginx.conf").write_text(_NGINX_CONF.format(access_log=log, port=port))
+        command = [nginx, "-p", scratch, "-c", "nginx.conf", "-e", "error.log"]
+        with subprocess.Popen(command) as server:
+            try:
+                wait_for_port(port, server)
+                yield f"http://127.0.0.1:{port}/"
+            finally:
+                server.terminate()
+
+
+def _lay_out(site: Path, linked: Sequence[str]) -> None:
+    site.mkdir()
+    for name in MANUALS:
+        (site / name).symlink_to(corpus_folder() / name)
+    items = "".join(f'<li><a href="{name}/index.html">{name}</a>\n' for name in linked)
+    (site / "index.html").write_text(
+        f"<!doctype html><title>Debian documentation</title><ul>\n{items}</ul>"
+    )
+    rules = "".join(f"Disallow: {prefix}\n" for prefix in DISALLOWED)
+    (site / "robots.txt").write_text(f"User-agent: *\n{rules}")
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def wait_for_port(port: int, server: subprocess.Popen[bytes]) -> None:
+    while server.poll() is None:
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.05)
+    raise RuntimeError(f"{server.args!r} ended before it listened on port {port}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Serve the Debian corpus until Ctrl-C.")
+    parser.add_argument("--port", type=int, default=0, help="default: any free port")
+    parser.add_argument("--access-log", type=Path, metavar="FILE")
+    options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        suppress(KeyboardInterrupt),
+        serve_corpus(access_log=options.access_log, port=options.port) as url,
+    ):
+        print(url, flush=True)
+        signal.pause()
+
+
+if __name__ == "__main__":
+    main()
