@@ -1,0 +1,1 @@
+"""Nutch's files, command lines and dump layouts, translated at the edge."""
