@@ -1,0 +1,22 @@
+"""The link graph: ranks, in-links, statistics and exports. The only package that imports igraph.
+
+igraph, SciPy, PyArrow and Spark are slow to import, so each is imported where it is first needed.
+"""
+
+from webmine.graph.attributes import load_graph
+from webmine.graph.inversion import Inversion, invert_links
+from webmine.graph.query import QueryHits, query_hits
+from webmine.graph.ranking import Ranking, rank, rank_crawl
+from webmine.graph.statistics import graph_statistics
+
+__all__ = [
+    "Inversion",
+    "QueryHits",
+    "Ranking",
+    "graph_statistics",
+    "invert_links",
+    "load_graph",
+    "query_hits",
+    "rank",
+    "rank_crawl",
+]

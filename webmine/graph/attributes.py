@@ -1,0 +1,76 @@
+"""A graph with what is known of its nodes: titles, languages and ranks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, Unpack
+
+from webmine.config import Config
+from webmine.graph.arrays import CrawlGraph, read_graph
+from webmine.graph.engine import score
+from webmine.graph.ids import id_list
+from webmine.graph.options import GraphOptions, LinkChoices
+from webmine.store.database import CrawlDb
+from webmine.store.links import read_pages
+from webmine.store.ranks import SCORES, ranks_by_id
+
+if TYPE_CHECKING:
+    import igraph
+
+Attributes = dict[str, list[Any]]
+
+_LABELS = ("title", "language")
+
+
+def load_graph(
+    db: CrawlDb,
+    level: str = "page",
+    *,
+    config: Config | None = None,
+    **choices: Unpack[LinkChoices],
+) -> igraph.Graph:
+    """Return the directed graph, with its vertices in the order of their "name", the URL.
+
+    Pages also have a "title" and a "language". Edges between hosts or domains have "links".
+    """
+    config = config or Config()
+    crawl = read_graph(db, config, GraphOptions.of(config, level, **choices))
+    graph = crawl.graph.to_igraph()
+    graph.vs["name"] = crawl.graph.names
+    if level == "page":
+        for name, values in page_labels(db, id_list(crawl.ids)).items():
+            graph.vs[name] = values
+    else:
+        graph.es["links"] = crawl.graph.weights.tolist()
+    return graph
+
+
+def page_labels(db: CrawlDb, ids: Sequence[bytes]) -> Attributes:
+    """Return titles and languages; None for a URL without a page."""
+    found = {page["_id"]: page for page in read_pages(db, ids, *_LABELS)}
+    return {name: [found.get(each, {}).get(name) for each in ids] for name in _LABELS}
+
+
+def stored_scores(db: CrawlDb, ids: Sequence[bytes]) -> Attributes:
+    """Return the scores of the last ranking; None for a URL that it did not cover."""
+    found = ranks_by_id(db, ids)
+    return {name: [getattr(found.get(each), name, None) for each in ids] for name in SCORES}
+
+
+def node_attributes(
+    db: CrawlDb, config: Config, options: GraphOptions, crawl: CrawlGraph
+) -> Attributes:
+    """Return labels and scores: the stored scores if they are of this graph, else new ones."""
+    ids = id_list(crawl.ids)
+    labels = page_labels(db, ids) if options.level == "page" else {}
+    this = {
+        "options": asdict(options),
+        "nodes": len(crawl.graph.names),
+        "edges": len(crawl.graph.targets),
+    }
+    last = db.note("ranks")
+    if all(last.get(key) == value for key, value in this.items()):
+        return labels | stored_scores(db, ids)
+    columns, _ = score(crawl.graph, config["WEBMINE_DAMPING"])
+    return labels | {name: column.tolist() for name, column in columns.items()}

@@ -1,0 +1,44 @@
+"""Which graph to make of a crawl."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypedDict, Unpack
+
+from webmine.config import Config
+from webmine.errors import UsageError
+
+LEVELS = ("page", "host", "domain")
+
+
+class LinkChoices(TypedDict, total=False):
+    """Keyword arguments that override the WEBMINE_GRAPH_* settings of the same names."""
+
+    internal: bool
+    nofollow: bool
+    unfetched: bool
+    fold: bool
+
+
+@dataclass(frozen=True)
+class GraphOptions:
+    level: str
+    internal: bool
+    nofollow: bool
+    unfetched: bool
+    fold: bool
+
+    @classmethod
+    def of(cls, config: Config, level: str, **choices: Unpack[LinkChoices]) -> GraphOptions:
+        require_choice("level", level, LEVELS)
+        settings = {
+            name: config[f"WEBMINE_GRAPH_{name.upper()}"] for name in LinkChoices.__annotations__
+        }
+        for name in choices:
+            require_choice("option", name, tuple(settings))
+        return cls(level, **{**settings, **choices})
+
+
+def require_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise UsageError(f"There is no {what} {value!r}: use one of {', '.join(choices)}.")

@@ -1,0 +1,108 @@
+"""Ranks a crawl, and stores the scores."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Unpack
+
+from webmine.config import Config
+from webmine.errors import UsageError
+from webmine.graph.engine import Job, Scored, score_in_memory
+from webmine.graph.inversion import invert_links
+from webmine.graph.options import GraphOptions, LinkChoices, require_choice
+from webmine.store.database import CrawlDb
+from webmine.store.ranks import SCORES, Rank, RankedNode, replace_ranks, scan_pageranks
+
+
+@dataclass(frozen=True)
+class Ranking:
+    level: str
+    nodes: int
+    edges: int
+    top: list[Rank]
+    warnings: list[str]
+    stored: bool
+
+
+def rank_crawl(db: CrawlDb, config: Config) -> Ranking:
+    """Bring a crawl's in-links and ranks up to date."""
+    invert_links(db, config)
+    return rank(db, config)
+
+
+def rank(
+    db: CrawlDb,
+    config: Config,
+    *,
+    level: str = "page",
+    top: int = 20,
+    by: str = "pagerank",
+    damping: float | None = None,
+    personalize: Iterable[str] = (),
+    store: bool = True,
+    feed_frontier: bool = False,
+    engine: str | None = None,
+    **choices: Unpack[LinkChoices],
+) -> Ranking:
+    """Score every node, and return the *top* ones (0: all). Only pages' scores are stored.
+
+    *feed_frontier* also ranks the unfetched targets, and makes PageRank each URL's score.
+    """
+    options = GraphOptions.of(config, level, **choices)
+    if feed_frontier:
+        if level != "page" or not store:
+            raise UsageError(
+                "The frontier takes the stored ranks of pages: drop --level and --no-store."
+            )
+        options = replace(options, unfetched=True)
+    damping = config["WEBMINE_DAMPING"] if damping is None else damping
+    if not 0 <= damping < 1:
+        raise UsageError(f"The damping must be 0 or more and below 1, not {damping:g}: try 0.85.")
+    if top < 0:
+        raise UsageError(f"top must be 0 (all) or more, not {top}.")
+    require_choice("score", by, SCORES)
+    engine = engine or config["WEBMINE_RANK_ENGINE"]
+    require_choice("engine", engine, ("igraph", "spark"))
+    favourites = [personalize] if isinstance(personalize, str) else list(personalize)
+
+    if engine == "spark":
+        from webmine.graph.spark import score_on_spark as score  # type: ignore
+    else:
+        score = score_in_memory
+    job = Job(options, damping, favourites)
+    store = store and level == "page"
+    with score(db, config, job) as scored:
+        if store:
+            _store(db, job, scored)
+        best = scored.top(by, top)
+    if feed_frontier:
+        _feed_frontier(db, scored.nodes)
+    return Ranking(level, scored.nodes, scored.edges, best, scored.warnings, store)
+
+
+def _store(db: CrawlDb, job: Job, scored: Scored) -> None:
+    replace_ranks(
+        db,
+        _with_aliases(scored),
+        nodes=scored.nodes,
+        edges=scored.edges,
+        max_pagerank=max((rank.pagerank for rank in scored.top("pagerank", 1)), default=0.0),
+        options=asdict(job.options),
+        damping=job.damping,
+        personalized=bool(job.favourites),
+        warnings=scored.warnings,
+    )
+
+
+def _with_aliases(scored: Scored) -> Iterator[RankedNode]:
+    aliases = scored.folding.aliases_by_end()
+    for node_id, node_rank in scored.pages():
+        yield RankedNode(node_id, node_rank, aliases.get(node_id, ()))
+
+
+def _feed_frontier(db: CrawlDb, nodes: int) -> None:
+    from webmine.store.frontier import set_scores  # type: ignore
+
+    # Seeds start at 1, so the mean score must be 1 too.
+    set_scores(db, ((node_id, score * nodes) for node_id, score in scan_pageranks(db)))
