@@ -32,10 +32,15 @@ def resolve(href: str, base: str | None = None) -> str:
 def canonical(url: str) -> str:
     """Return the one spelling of a resolved URL. It is a key: fetch the URL as written."""
     scheme, _, host, path = url.split("/", 3)
-    path = _RESPELLED.sub(_respell, path)
+    path = normalize_escapes(path)
     if path.find("?") == len(path) - 1:
         path = path[:-1]
     return f"{scheme}//{host}/{path}"
+
+
+def normalize_escapes(path: str) -> str:
+    """Decode only the escapes that can mean nothing else, and write the rest in capitals."""
+    return _RESPELLED.sub(_respell, path)
 
 
 def _respell(match: re.Match[str]) -> str:

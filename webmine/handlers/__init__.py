@@ -1,0 +1,1 @@
+"""Scrapy download handlers, one for each scheme, and what they share."""

@@ -1,0 +1,42 @@
+"""A small cookie jar for each site, for those that answer only once a cookie comes back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from aiohttp import CookieJar
+from yarl import URL
+
+from webmine.urls.domains import registered_domain
+
+MAX_SITES = 2000
+MAX_COOKIES = 30
+#: Servers commonly refuse a longer Cookie header.
+MAX_JAR_BYTES = 8000
+
+
+class CookieJars:
+    """A site is a registered domain, so no cookie can reach another owner's host."""
+
+    def __init__(self) -> None:
+        self._jars: dict[str, CookieJar] = {}
+
+    def header(self, url: URL) -> str:
+        if not self._jars or (jar := self._jars.get(_site(url))) is None:
+            return ""
+        cookies = jar.filter_cookies(url).values()
+        return "; ".join(f"{cookie.key}={cookie.coded_value}" for cookie in cookies)
+
+    def remember(self, url: URL, set_cookies: Sequence[str]) -> None:
+        jar = self._jars.pop(_site(url), None) or CookieJar(unsafe=True, quote_cookie=False)
+        self._jars[_site(url)] = jar
+        if len(self._jars) > MAX_SITES:
+            del self._jars[next(iter(self._jars))]
+        jar.update_cookies_from_headers([each for each in set_cookies if each.isprintable()], url)
+        while len(jar) > MAX_COOKIES or sum(len(c.key) + len(c.value) for c in jar) > MAX_JAR_BYTES:
+            oldest = next(iter(jar))
+            jar.clear(lambda cookie, oldest=oldest: cookie is oldest)  # type: ignore[misc]
+
+
+def _site(url: URL) -> str:
+    return registered_domain(url.host_subcomponent or "")

@@ -1,0 +1,52 @@
+"""Which URLs belong to a crawl, judged by its seeds."""
+
+from __future__ import annotations
+
+import re
+
+from webmine.urls.canonical import canonical, host_of
+from webmine.urls.domains import registered_domain
+
+_WEB = ("http://", "https://")
+_TREES = ("file://", "ftp://")
+# A file system would read these as a separator or a line end, and so leave the seed's folder.
+_DISGUISED = re.compile("%(2F|5C|00|0A|0D)")
+
+
+class Scope:
+    """*kind* is "prefix", "host", "domain" or "any". http and https count as one site."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self._sites: set[str] = set()
+        self._folders: set[str] = set()
+
+    def add(self, seed_url: str) -> None:
+        if self.kind == "prefix" or seed_url.startswith(_TREES):
+            self._folders.add(_place(seed_url).rpartition("/")[0])
+        elif self.kind != "any":
+            self._sites.add(self._site(seed_url))
+
+    def allows(self, url: str) -> bool:
+        """Files and FTP are only ever read under a seed's folder, whatever the kind."""
+        if url.startswith(_WEB):
+            if self.kind == "prefix":
+                return self._under_a_seed(_place(url))
+            return self.kind == "any" or self._site(url) in self._sites
+        if not url.startswith(_TREES):
+            return False
+        place = _place(url)
+        return not _DISGUISED.search(place) and self._under_a_seed(place)
+
+    def _site(self, url: str) -> str:
+        return registered_domain(host_of(url)) if self.kind == "domain" else host_of(url)
+
+    def _under_a_seed(self, place: str) -> bool:
+        while place and place not in self._folders:
+            place = place.rpartition("/")[0]
+        return bool(place)
+
+
+def _place(url: str) -> str:
+    path = canonical(url).partition("?")[0]
+    return "http" + path[5:] if path.startswith("https") else path

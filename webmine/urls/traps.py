@@ -1,0 +1,157 @@
+"""Finds the URL patterns of a host that go on for ever and yield no new text.
+
+Each pattern has an allowance of pages that repeat its earlier text, and every page with new text
+adds to it. So a calendar runs out soon, while a large site with many copies never does.
+"""
+
+from __future__ import annotations
+
+import re
+import string
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import unquote_to_bytes
+
+from xxhash import xxh3_64_intdigest, xxh32_digest
+
+#: How many repeats one page of new text pays for.
+REPEATS_PER_NEW_PAGE = 4
+#: A copy of a page from elsewhere may be part of a mirror, which ends, so it costs less.
+COPY_COST = 0.1
+#: The allowance grows by this for a pattern that spans unrelated URLs...
+WIDE_FACTOR = 8
+#: ...and by this for a link from outside every trap, since such links cannot go on for ever.
+OUTSIDE_FACTOR = 10
+MAX_PATTERNS = 96
+MAX_PATTERN_LENGTH = 200
+MAX_FOLDERS = 6
+RECENT_BYTES = 2048
+REPEATING = "paths that repeat their folders"
+
+_CALENDAR_WORDS = frozenset(
+    """january february march april may june july august september october november december
+    jan feb mar apr jun jul aug sep sept oct nov dec st nd rd th am pm
+    monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun
+    januar februar märz mai juni juli oktober dezember
+    montag dienstag mittwoch donnerstag freitag samstag sonntag
+    janvier février mars avril juin juillet août septembre octobre novembre décembre
+    lundi mardi mercredi jeudi vendredi samedi dimanche
+    enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre
+    lunes martes miércoles jueves viernes sábado domingo""".encode().split()
+)
+_NOT_LETTERS = (string.punctuation + string.digits).encode()
+_TO_WORDS = bytes.maketrans(
+    string.ascii_uppercase.encode() + _NOT_LETTERS,
+    string.ascii_lowercase.encode() + b" " * len(_NOT_LETTERS),
+)
+_NUMBER = re.compile(rb"\d[\d.,:/-]*")
+_DAY = rb"(?:[0-2]?\d|3[01])"
+_YEAR = rb"(?:19|20|21)\d\d"
+_DATE_OR_TIME = re.compile(
+    rb"%b|%b|\d+:[\d:.,-]+|\d+([./-])\d+\1\d+|%b[/-]%b|%b[./-]%b"
+    % (_DAY, _YEAR, _YEAR, _DAY, _DAY, _YEAR)
+)
+_TOKEN = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![a-z0-9])(?=[a-z]*\d)[a-z0-9]{16,}"
+_RANDOM_TOKEN = re.compile(_TOKEN, re.I)
+_VARIABLE = re.compile(rf"(%[0-9a-f]{{2}})|{_TOKEN}|-?\d+|(?<==)[^/;&]+", re.I)
+
+
+def text_fingerprint(url: str, text: str) -> int:
+    """Hash a page's full text without dates, times and whatever echoes its URL. Fits an int64."""
+    page = text.encode(errors="replace")
+    echo = unquote_to_bytes(url.split("/", 3)[3])
+    ignored = _CALENDAR_WORDS.union(echo.translate(_TO_WORDS).split())
+    words = [
+        word for word in dict.fromkeys(page.translate(_TO_WORDS).split()) if word not in ignored
+    ]
+    own = re.findall(rb"\d{1,18}", echo)
+    # A page numbered N names N - 1 and N + 1 in its links.
+    echoed = {b"%d" % abs(int(number) + step) for number in own for step in (-1, 0, 1)}.union(own)
+    numbers = dict.fromkeys(number.rstrip(b".,:/-") for number in _NUMBER.findall(page))
+    words += [each for each in numbers if each not in echoed and not _DATE_OR_TIME.fullmatch(each)]
+    return xxh3_64_intdigest(b" ".join(words)) >> 1
+
+
+class HostTraps:
+    """What one host's patterns have yielded. *state* is what ``state()`` returned earlier."""
+
+    def __init__(self, config: Mapping[str, Any], state: Mapping[str, Any] | None = None) -> None:
+        self._allowance: int = config["WEBMINE_TRAP_PAGES"]
+        state = state or {}
+        # Pattern to its pages with new text and its repeats, the least recently seen first.
+        self._yields: dict[str, tuple[int, float]] = {
+            pattern: (new, repeats) for pattern, new, repeats in state.get("patterns", ())
+        }
+        self._recent = bytearray(state.get("recent", b""))
+
+    def observe(self, url: str, fingerprint: int | None, duplicate: bool) -> None:
+        """Count a first fetch. An error or a redirect has no fingerprint, and is ignored."""
+        if fingerprint is None or not self._allowance:
+            return
+        for pattern, _ in _patterns(url):
+            new, repeats = self._yields.pop(pattern, (0, 0.0))
+            if self._seen_lately(pattern, fingerprint):
+                repeats += 1
+            elif duplicate:
+                repeats += 1 if _RANDOM_TOKEN.search(url) else COPY_COST
+            else:
+                new += 1
+            self._yields[pattern] = (new, repeats)
+        while len(self._yields) > MAX_PATTERNS:
+            del self._yields[min(self._yields, key=self._weight)]
+
+    def trap(self, url: str, found_on: str | None = None) -> str | None:
+        """Return the pattern that has run out, if the URL has one. *found_on* linked to it."""
+        pattern = self._spent(url, 1)
+        if pattern and found_on and not self._spent(found_on, 1):
+            return self._spent(url, OUTSIDE_FACTOR)
+        return pattern
+
+    def state(self) -> dict[str, Any]:
+        patterns = [[pattern, *counts] for pattern, counts in self._yields.items()]
+        return {"patterns": patterns, "recent": bytes(self._recent)}
+
+    def _spent(self, url: str, factor: int) -> str | None:
+        if not self._allowance or not self._yields:
+            return None
+        for pattern, width in _patterns(url):
+            new, repeats = self._yields.get(pattern, (0, 0.0))
+            if repeats >= factor * width * (self._allowance + REPEATS_PER_NEW_PAGE * new):
+                return pattern
+        return None
+
+    def _weight(self, pattern: str) -> bool:
+        """Patterns with a history are forgotten last."""
+        return sum(self._yields[pattern]) >= self._allowance / 4
+
+    def _seen_lately(self, pattern: str, fingerprint: int) -> bool:
+        mark = xxh32_digest(f"{fingerprint} {pattern}".encode())
+        at = self._recent.find(mark)
+        if at >= 0:
+            del self._recent[at : at + len(mark)]
+        self._recent += mark
+        del self._recent[:-RECENT_BYTES]
+        return at >= 0
+
+
+def _patterns(url: str) -> Iterator[tuple[str, int]]:
+    """Yield the URL's patterns, narrowest first, each with the factor of its allowance."""
+    if url.startswith("file:"):
+        return
+    path, _, query = url.split("/", 3)[3].partition("?")
+    names = sorted({pair.partition("=")[0] if "=" in pair else "" for pair in query.split("&")})
+    asked = "?" + "&".join(f"{_masked(n)}=*" if n else "*" for n in names) if query else ""
+    shape = _masked(path) + asked
+    if shape != path:
+        yield f"/{shape}"[:MAX_PATTERN_LENGTH], 1
+    segments = [segment for segment in path.split("/") if segment]
+    words = [segment for segment in segments if not segment.isdigit()]
+    if len(words) - len(set(words)) >= 2 or "///" in path:
+        yield REPEATING, 1
+    if segments:
+        folders = "/*" * min(len(segments), MAX_FOLDERS) + "/..." * (len(segments) > MAX_FOLDERS)
+        yield f"any {folders}{asked}"[:MAX_PATTERN_LENGTH], WIDE_FACTOR
+
+
+def _masked(text: str) -> str:
+    return _VARIABLE.sub(lambda match: match[1] or "*", text)
