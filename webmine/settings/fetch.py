@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+secret_settings = ("WEBMINE_BASIC_AUTH", "WEBMINE_HOST_HEADERS", "WEBMINE_PROXY")
+
 # The crawler's name, in its User-Agent header and for robots.txt.
 WEBMINE_AGENT_NAME: str = "webmine"
 # The version in the User-Agent header. Unset: webmine's.
