@@ -40,7 +40,10 @@ def install(checkout: str, checksum: str, size: str, extras: str = "") -> None:
     stamp.unlink(missing_ok=True)
     if moved or not works:
         venv.create(folder, clear=True, symlinks=True)
-    options = ["--quiet", "--disable-pip-version-check", "--constraint", "constraints.txt"]
+    options = ["-qq", "--disable-pip-version-check", "--constraint", "constraints.txt"]
+    if not os.environ.get("PYTHONDONTWRITEBYTECODE"):
+        # Compiling every module takes longer than all the rest; Python compiles those it uses.
+        options.append("--no-compile")
     target = f".[{extras}]" if extras else "."
     command = [*find_pip(python), "install", *options, "--editable", target]
     if subprocess.run(command, cwd=checkout).returncode:
