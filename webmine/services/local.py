@@ -12,6 +12,7 @@ import socket
 import subprocess
 import time
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -130,13 +131,22 @@ class LocalMongo(LocalServer):
         ]
         return {"command": command, "listener": path, "address": f"mongodb://{quote(path, '')}"}
 
+    def stop(self) -> bool:
+        running = super().stop()
+        with suppress(OSError):
+            self._short_folder().rmdir()
+        return running
+
+    def _short_folder(self) -> Path:
+        digest = hashlib.sha256(os.fsencode(self.folder.path)).hexdigest()[:16]
+        return Path(f"/tmp/webmine-{os.getuid()}-{digest}")
+
     def _socket_path(self) -> Path:
         path = self.folder.path / "db.sock"
         # mongod and the driver both read some punctuation in an address as a separator.
         if re.fullmatch(rf"[\w ./-]{{1,{_SOCKET_PATH_BYTES}}}", str(path), re.ASCII):
             return path
-        digest = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
-        short = Path(f"/tmp/webmine-{os.getuid()}-{digest}")
+        short = self._short_folder()
         short.mkdir(mode=0o700, exist_ok=True)
         status = short.lstat()
         if status.st_uid != os.getuid() or status.st_mode & 0o077:
