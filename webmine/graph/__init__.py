@@ -4,17 +4,22 @@ igraph, SciPy, PyArrow and Spark are slow to import, so each is imported where i
 """
 
 from webmine.graph.attributes import load_graph
-from webmine.graph.inversion import Inversion, invert_links
+from webmine.graph.exports import Export, export_graph
+from webmine.graph.inversion import Inversion, LinksTo, invert_links, links_to
 from webmine.graph.query import QueryHits, query_hits
 from webmine.graph.ranking import Ranking, rank, rank_crawl
 from webmine.graph.statistics import graph_statistics
 
 __all__ = [
+    "Export",
     "Inversion",
+    "LinksTo",
     "QueryHits",
     "Ranking",
+    "export_graph",
     "graph_statistics",
     "invert_links",
+    "links_to",
     "load_graph",
     "query_hits",
     "rank",

@@ -140,7 +140,7 @@ def _domains(hosts: LinkGraph) -> LinkGraph:
 
 
 def _domain(host: str) -> str:
-    from webmine.urls.domains import registered_domain  # type: ignore
+    from webmine.urls.domains import registered_domain
 
     return host if host == _LOCAL_FILES else registered_domain(host)
 

@@ -16,12 +16,12 @@ from webmine.graph.arrays import CrawlGraph, LinkGraph, node_name, read_graph
 from webmine.graph.folding import Folding
 from webmine.graph.hits import hits
 from webmine.graph.ids import ABSENT, KEY, Ints, KeyIndex, id_list, id_rows
-from webmine.graph.options import GraphOptions
+from webmine.graph.options import GraphOptions, typed_url
 from webmine.graph.pagerank import pagerank
 from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb
 from webmine.store.ranks import SCORES, Rank
-from webmine.urls.canonical import SCHEMES, resolve, url_id
+from webmine.urls.canonical import url_id
 
 Columns = dict[str, NDArray[Any]]
 
@@ -62,17 +62,6 @@ class Scored:
     """Given a score's name and a number (0: all), returns the best nodes; ties in name order."""
     pages: Callable[[], Iterator[tuple[bytes, Rank]]]
     """Yields every node of a page graph, with its id."""
-
-
-def typed_url(text: str) -> str:
-    """Resolve a URL that a user gave."""
-    try:
-        url = resolve(text.strip())
-    except ValueError:
-        url = ""
-    if not url.startswith(SCHEMES):
-        raise UsageError(f"{text[:200]!r} is not a URL: write it in full, as https://HOST/PATH.")
-    return url
 
 
 def score(

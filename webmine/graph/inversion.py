@@ -15,11 +15,20 @@ import numpy as np
 from webmine.config import Config
 from webmine.graph.folding import Folding
 from webmine.graph.ids import KEY, id_list
+from webmine.graph.options import typed_url
 from webmine.graph.spill import Spill, scratch_folder
 from webmine.graph.stream import StoredLinks
 from webmine.packing import unpack_links
 from webmine.store.database import CrawlDb, Document
-from webmine.store.inlinks import Target, replace_inlinks
+from webmine.store.inlinks import (
+    Inlink,
+    Target,
+    anchors_of,
+    count_inlinks,
+    inlinks,
+    is_inverted,
+    replace_inlinks,
+)
 from webmine.store.links import estimate_size, scan_pages, scan_redirects
 from webmine.urls.canonical import url_id
 
@@ -36,6 +45,25 @@ _Group = tuple[bytes, str | None, list[_Link]]
 class Inversion:
     targets: int = 0
     links: int = 0
+
+
+@dataclass(frozen=True)
+class LinksTo:
+    url: str
+    total: int
+    anchors: list[tuple[str, int]]
+    links: list[Inlink]
+
+
+def links_to(
+    db: CrawlDb, config: Config, url: str, *, limit: int | None = 100, skip: int = 0
+) -> LinksTo:
+    """Return in-links of a URL as a user typed it. A crawl that was never inverted is, first."""
+    url = typed_url(url)
+    if not is_inverted(db):
+        invert_links(db, config)
+    anchors = anchors_of(db, [url_id(url)]).get(url_id(url), [])
+    return LinksTo(url, count_inlinks(db, url), anchors, inlinks(db, url, limit, skip))
 
 
 def invert_links(db: CrawlDb, config: Config) -> Inversion:

@@ -1,4 +1,4 @@
-"""Which graph to make of a crawl."""
+"""Which graph to make of a crawl, and checks of what the user asked for."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TypedDict, Unpack
 
 from webmine.config import Config
 from webmine.errors import UsageError
+from webmine.urls.canonical import SCHEMES, resolve
 
 LEVELS = ("page", "host", "domain")
 
@@ -42,3 +43,14 @@ class GraphOptions:
 def require_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise UsageError(f"There is no {what} {value!r}: use one of {', '.join(choices)}.")
+
+
+def typed_url(text: str) -> str:
+    """Resolve a URL that a user gave."""
+    try:
+        url = resolve(text.strip())
+    except ValueError:
+        url = ""
+    if not url.startswith(SCHEMES):
+        raise UsageError(f"{text[:200]!r} is not a URL: write it in full, as https://HOST/PATH.")
+    return url

@@ -43,6 +43,7 @@ def rank(
     store: bool = True,
     feed_frontier: bool = False,
     engine: str | None = None,
+    master: str | None = None,
     **choices: Unpack[LinkChoices],
 ) -> Ranking:
     """Score every node, and return the *top* ones (0: all). Only pages' scores are stored.
@@ -62,14 +63,17 @@ def rank(
     if top < 0:
         raise UsageError(f"top must be 0 (all) or more, not {top}.")
     require_choice("score", by, SCORES)
-    engine = engine or config["WEBMINE_RANK_ENGINE"]
+    engine = engine or ("spark" if master else config["WEBMINE_RANK_ENGINE"])
     require_choice("engine", engine, ("igraph", "spark"))
+    if master:
+        config = config.replace(WEBMINE_SPARK_MASTER=master)
     favourites = [personalize] if isinstance(personalize, str) else list(personalize)
 
+    score = score_in_memory
     if engine == "spark":
-        from webmine.graph.spark import score_on_spark as score  # type: ignore
-    else:
-        score = score_in_memory
+        from webmine.graph.spark import score_on_spark
+
+        score = score_on_spark
     job = Job(options, damping, favourites)
     store = store and level == "page"
     with score(db, config, job) as scored:

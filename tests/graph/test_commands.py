@@ -1,0 +1,51 @@
+import pytest
+
+from tests.support.graphs import page, store_url, url
+from tests.support.pages import store_pages
+from webmine.records import Link
+
+
+@pytest.fixture(autouse=True)
+def site(db):
+    hostile = Link(url("b"), ("\x1b[2Jclear",))
+    store_pages(db, [page("a", hostile, "gone"), page("b", "c"), page("c", "b")])
+    store_url(db, "gone", reason="gone", status=404)
+
+
+def test_rank(webmine, tmp_path):
+    done = webmine.run("rank", "--top", 1)
+    header, best = (line.split() for line in done.stdout.splitlines())
+    assert header == ["pagerank", "hub", "authority", "in-degree", "url"]
+    assert best[1:] == ["0", "1", "2", url("b")]
+    assert "3 pages and 3 links" in done.stderr
+
+    (tmp_path / "list.txt").write_text(f"# mine\r\n\r\n {url('c')} \r\n", "utf-16")
+    found = webmine.json("rank", "--personalize", "list.txt", "--damping", 0.5, "--unfetched")
+    assert found["nodes"] == 4
+    assert (found["top"][0]["url"], found["top"][0]["pagerank"]) == (url("c"), pytest.approx(2 / 3))
+    assert "below 1" in webmine.run("rank", "--damping", 85, expect=2).stderr
+
+
+def test_inlinks(webmine, db):
+    assert "\x1b" not in (shown := webmine.run("inlinks", url("b")).stdout)
+    assert "[2Jclear" in shown
+    store_pages(db, [page("d", "b")])
+    assert "run `webmine invertlinks`" in webmine.run("inlinks", url("b")).stderr
+    assert "5 in-links for 3 URLs" in webmine.run("invertlinks").stderr
+    found = webmine.json("inlinks", url("b"), "--limit", 1, "--offset", 2)
+    assert found["total"] == 3
+    assert found["inlinks"] == [{"url": url("d"), "anchors": [], "nofollow": False}]
+
+
+def test_graph_stats(webmine):
+    shown = webmine.run("graph-stats").stdout
+    assert "core 2, in 1, out 0, rest 0" in shown
+    assert f"{url('gone')} (404, gone), linked from\n  {url('a')}\n" in shown
+
+
+def test_export_graph(webmine, tmp_path):
+    pairs = [f"{url(source)}\t{url(target)}" for source, target in ("ab", "bc", "cb")]
+    assert webmine.run("export", "graph").stdout.splitlines() == pairs
+    webmine.run("export", "graph", "--format", "ascii", "-o", "site", "--no-internal")
+    assert (tmp_path / "site.graph-txt").read_text() == "3\n\n\n\n"
+    assert "-o" in webmine.run("export", "graph", "--format", "bvgraph", expect=2).stderr
