@@ -32,7 +32,9 @@ _KINDS: dict[str, Kind] = {
     "feed": "feed",
     "rdf": "feed",
 }
-_ROOT = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:[\w.-]+:)?(\w+)", re.S | re.I)
+_ROOT = re.compile(
+    r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?>)*+<(?:[\w.-]+:)?(\w+)", re.S | re.I
+)
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
 _URL_LINE = re.compile(r"https?://\S+", re.I)
 # Real sitemaps hold bare ampersands and stray bytes. An XML parser stops at the first, or in
@@ -40,7 +42,7 @@ _URL_LINE = re.compile(r"https?://\S+", re.I)
 _TOKEN = re.compile(
     r"<!--.*?(?:-->|\Z)"
     r"|<!\[CDATA\[(?P<raw>.*?)(?:\]\]>|\Z)"
-    r"|<(?P<closing>/?)(?:[\w.-]+:)?(?P<name>[\w.-]++)(?P<attributes>[^<>]*+)>"
+    r"|<(?P<closing>/?)(?P<prefix>[\w.-]+:|)(?P<name>[\w.-]++)(?P<attributes>[^<>]*+)>"
     r"|<[^<>]*+>?"
     r"|(?P<text>[^<]+)",
     re.S,
@@ -48,7 +50,8 @@ _TOKEN = re.compile(
 _ATTRIBUTE = re.compile(r"""\s([\w:]+)\s*=\s*(["'])(.*?)\2""", re.S)
 # Only with the semicolon: "&copy=1" in a careless URL is a parameter.
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
-_ENTRIES = frozenset({"url", "sitemap", "item", "entry"})
+_FEED_ENTRIES = ("item", "entry")
+_SITEMAP_ENTRIES = ("url", "sitemap")
 
 
 class SitemapEntry(NamedTuple):
@@ -73,7 +76,8 @@ def read_sitemap(body: bytes, url: str) -> Iterator[SitemapEntry]:
     if kind is None:
         return
     texts = _texts(body, _CHUNK_BYTES)
-    for href in _listed(texts) if kind == "text" else _locations(texts):
+    entries = _FEED_ENTRIES if kind == "feed" else _SITEMAP_ENTRIES
+    for href in _listed(texts) if kind == "text" else _locations(texts, entries):
         try:
             yield SitemapEntry(resolve(href, url), kind == "index")
         except ValueError:
@@ -144,35 +148,32 @@ def _tokens(texts: Iterable[str]) -> Iterator[re.Match[str]]:
         yield held
 
 
-def _locations(texts: Iterable[str]) -> Iterator[str]:
+def _locations(texts: Iterable[str], entries: tuple[str, ...]) -> Iterator[str]:
     """Yield one address for each entry: the best of those that its elements give."""
     found: dict[str, str] | None = None
-    text = ""
+    text = prefix = ""
     for token in _tokens(texts):
         if not token["name"]:
             text = (text + (token["raw"] or _unescaped(token["text"] or "")))[:_MAX_URL]
             continue
         name, value, text = token["name"].lower(), text.strip(), ""
-        if name in _ENTRIES:
+        if name in entries:
             if found is not None:
                 bare = [each for each in (found.get("guid", ""), value) if _URL_LINE.match(each)]
                 if href := found.get("loc") or found.get("link") or next(iter(bare), None):
                     yield href
             found = None if token["closing"] else {}
-        elif found is None:
+            prefix = token["prefix"]
+        elif found is None or token["prefix"] != prefix:
+            # An extension, such as an image with a <loc> of its own.
             continue
         elif token["closing"]:
-            # An image's or a video's <loc> has a prefix of its own, and is no page.
-            if value and name in ("loc", "link", "guid") and not _is_extension(token[0]):
+            if value and name in ("loc", "link", "guid"):
                 found.setdefault(name, value)
-        elif name == "link":
+        elif name == "link" and "entry" in entries:
             attributes = {key: each for key, _, each in _ATTRIBUTE.findall(token["attributes"])}
             if "href" in attributes and attributes.get("rel", "alternate") == "alternate":
                 found.setdefault("link", _unescaped(attributes["href"]))
-
-
-def _is_extension(closing_tag: str) -> bool:
-    return closing_tag.startswith(("</image:", "</video:"))
 
 
 def _unescaped(text: str) -> str:

@@ -14,7 +14,7 @@ from webmine.errors import UsageError
 
 class Proxies:
     def __init__(self, settings: Mapping[str, Any]) -> None:
-        variables = getproxies_environment() if settings.get("HTTPPROXY_ENABLED", True) else {}
+        variables = getproxies_environment() if settings["HTTPPROXY_ENABLED"] else {}
         self._by_scheme = {}
         for scheme in ("http", "https"):
             if chosen := settings["WEBMINE_PROXY"]:

@@ -28,6 +28,8 @@ WEBMINE_HOST_HEADERS: dict[str, dict[str, str]] = {}
 WEBMINE_BASIC_AUTH: dict[str, str] = {}
 # An HTTP proxy, as `http://user:password@host:port`. Unset: `http_proxy` and `https_proxy`.
 WEBMINE_PROXY: str | None = None
+# Heed the variables `http_proxy`, `https_proxy`, `all_proxy` and `no_proxy`.
+HTTPPROXY_ENABLED: bool = True
 # Hosts and domains that are reached without the proxy, besides those in `no_proxy`.
 WEBMINE_NO_PROXY: list[str] = []
 # Keep a small cookie jar for each site, in memory.

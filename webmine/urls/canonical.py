@@ -14,6 +14,7 @@ HOST_ID_BYTES = 8
 SCHEMES = ("http:", "https:", "ftp:", "file:")
 
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_LOGIN = re.compile(r"^([^/]*//|)[^/:@]*:[^/]*@")
 _RESPELLED = re.compile(r"%([0-9A-Fa-f]{2})?|[\[\]^{|}`]")
 
 
@@ -27,6 +28,11 @@ def resolve(href: str, base: str | None = None) -> str:
         scheme, _, authority, path = url.split("/", 3)
         url = f"{scheme}//{authority.rpartition('@')[2]}/{path}"
     return url
+
+
+def without_login(text: str) -> str:
+    """Return what a user typed, URL or not, fit for a message."""
+    return _LOGIN.sub(r"\1", text)
 
 
 def canonical(url: str) -> str:

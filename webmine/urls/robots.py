@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote_from_bytes
 
@@ -23,12 +23,15 @@ _FIELDS = {
 }
 # Owners' common slips (a misspelt field, no colon, a broken byte order mark) still count.
 _LINE = re.compile(
-    rb"[\s\xef\xbb\xbf]*(?:%b)(?:\s*:|\s)"
+    rb"\s*(?:%b)(?:\s*:|\s)"
     % b"|".join(b"(?P<%b>%b)" % (name.encode(), field) for name, field in _FIELDS.items()),
     re.I,
 )
+_BYTE_ORDER_MARK = re.compile(rb"\A\xef(\xbb\xbf?)?")
 _PRODUCT_TOKEN = re.compile(r"[\w.-]+|\*(?!\S)")
 _AS_WRITTEN = "!$%&()*+,/:;=?@"
+
+_Record = tuple[str, bytes]
 
 
 class _Rule(NamedTuple):
@@ -59,27 +62,19 @@ class RobotsRules:
     """The groups that name one of *agents*, merged; if there is none, the groups for ``*``."""
 
     def __init__(self, body: bytes, agents: Sequence[str]) -> None:
-        self.sitemaps: list[str] = []
+        records = list(_records(body))
+        listed = (value for field, value in records if field == "sitemap" and value)
+        self.sitemaps = [value.decode(errors="replace") for value in listed]
         ours = {_product_token(agent) for agent in agents} - {"", "*"}
-        records: dict[bool, list[tuple[str, bytes]]] = {}
-        group: set[bool] = set()  # True stands for our names and False for "*".
-        naming = False
-        for field, value in _records(body):
-            if field == "sitemap":
-                self.sitemaps += [value.decode(errors="replace")] if value else []
-            elif field == "agent":
-                group = group if naming else set()
-                naming = True
-                token = _product_token(value.decode(errors="replace"))
-                if token == "*" or token in ours:
-                    group.add(token in ours)
-                    records.setdefault(token in ours, [])
-            else:
-                naming = False
-                for specific in group:
-                    records[specific].append((field, value))
-        chosen = records.get(True, records.get(False, []))
-        delays = [_seconds(value) for field, value in chosen if field == "delay"]
+        groups = list(_groups(records))
+        named = ours if any(ours & names for names, _ in groups) else {"*"}
+        chosen = [line for names, lines in groups if names & named for line in lines]
+        delays = [
+            _seconds(value)
+            for names, lines in _groups(records, ended_by_delay=True)
+            for field, value in lines
+            if field == "delay" and names & named
+        ]
         self.crawl_delay = max((each for each in delays if each is not None), default=None)
         rules = {_rule(field, value) for field, value in chosen if value and field != "delay"}
         self._rules = sorted(rules, reverse=True)
@@ -107,15 +102,42 @@ def agent_names(config: Mapping[str, Any]) -> list[str]:
     return [token for token in tokens if token not in ("", "*", "mozilla")]
 
 
-def _records(body: bytes) -> Iterator[tuple[str, bytes]]:
+def _records(body: bytes) -> Iterator[_Record]:
     if len(body) > MAX_ROBOTS_BYTES:
         # Half a line could allow more than the whole one does.
         body = body[: max(body.rfind(end, 0, MAX_ROBOTS_BYTES) for end in (b"\n", b"\r")) + 1]
     if body.startswith((b"\xff\xfe", b"\xfe\xff")):
         body = decode_text(body).encode()
-    for line in body.splitlines():
+    for line in _BYTE_ORDER_MARK.sub(b"", body).splitlines():
         if (match := _LINE.match(line)) and match.lastgroup:
             yield match.lastgroup, line[match.end() :].partition(b"#")[0].strip()
+        elif not line.strip():
+            yield "blank", b""
+
+
+def _groups(
+    records: Iterable[_Record], ended_by_delay: bool = False
+) -> Iterator[tuple[set[str], list[_Record]]]:
+    """Yield each group's agents and lines.
+
+    To the RFC, Crawl-delay ends no list of agents. But an owner who leaves a blank line after it
+    means the next agent's rules for that agent alone, and a delay is only for the agents above it.
+    """
+    names: set[str] = set()
+    lines: list[_Record] = []
+    ended = True
+    for field, value in records:
+        if field == "agent":
+            if ended:
+                yield names, lines
+                names, lines, ended = set(), [], False
+            names.add(_product_token(value.decode(errors="replace")))
+        elif field == "blank":
+            ended = ended or bool(lines)
+        elif field != "sitemap":
+            lines.append((field, value))
+            ended = ended or ended_by_delay or field != "delay"
+    yield names, lines
 
 
 def _product_token(name: str) -> str:

@@ -16,7 +16,7 @@ from urllib.parse import unquote, urlsplit
 from webmine.errors import UsageError
 from webmine.terminal import printable
 from webmine.textfiles import decode_text, read_text
-from webmine.urls.canonical import SCHEMES, host_of, resolve
+from webmine.urls.canonical import SCHEMES, host_of, resolve, without_login
 from webmine.urls.domains import hostname_of, public_suffix
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,6 @@ _WITH_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://|(https?|ftp|file):", re.I)
 _ADDRESS = re.compile(r"(localhost|\d+(\.\d+){3}|\[[0-9a-f:.]+\]|[\w.-]+:\d+)(:\d+)?(/|$)", re.I)
 # Editors turn tabs into spaces, so spaces also end the URL where a field or a comment follows.
 _FIELD_GAP = re.compile(r"\t|(?<=\s)(?=[\w.-]+=|#)")
-_LOGIN = re.compile(r"[^/\s]*@")
 _PADDING = " \t\xa0\u200b\u3000"
 
 
@@ -214,4 +213,4 @@ def _login(url: str) -> str | None:
 
 
 def _shown(text: str) -> str:
-    return printable(repr(_LOGIN.sub("***@", text[:200])[:80]))
+    return printable(repr(without_login(text)[:80]))

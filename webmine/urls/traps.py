@@ -23,9 +23,12 @@ WIDE_FACTOR = 8
 #: ...and by this for a link from outside every trap, since such links cannot go on for ever.
 OUTSIDE_FACTOR = 10
 MAX_PATTERNS = 96
+#: Patterns that have seen this many pages are forgotten last.
+HISTORY_PAGES = 10
 MAX_PATTERN_LENGTH = 200
 MAX_FOLDERS = 6
-RECENT_BYTES = 2048
+RECENT_TEXTS = 512
+RECENT_TOKENLESS_URLS = 16_384
 REPEATING = "paths that repeat their folders"
 
 _CALENDAR_WORDS = frozenset(
@@ -52,7 +55,7 @@ _DATE_OR_TIME = re.compile(
     % (_DAY, _YEAR, _YEAR, _DAY, _DAY, _YEAR)
 )
 _TOKEN = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![a-z0-9])(?=[a-z]*\d)[a-z0-9]{16,}"
-_RANDOM_TOKEN = re.compile(_TOKEN, re.I)
+_PLACED_TOKEN = re.compile(rf"(?<![\w-])([\w-]{{0,40}}[^\w-])(?:{_TOKEN})", re.I)
 _VARIABLE = re.compile(rf"(%[0-9a-f]{{2}})|{_TOKEN}|-?\d+|(?<==)[^/;&]+", re.I)
 
 
@@ -82,62 +85,92 @@ class HostTraps:
         self._yields: dict[str, tuple[int, float]] = {
             pattern: (new, repeats) for pattern, new, repeats in state.get("patterns", ())
         }
-        self._recent = bytearray(state.get("recent", b""))
+        self._texts = _Recent(state.get("texts", b""), RECENT_TEXTS)
+        # URLs that hold a random token, with the token masked.
+        self._tokenless = _Recent(state.get("tokenless", b""), RECENT_TOKENLESS_URLS)
 
     def observe(self, url: str, fingerprint: int | None, duplicate: bool) -> None:
         """Count a first fetch. An error or a redirect has no fingerprint, and is ignored."""
-        if fingerprint is None or not self._allowance:
+        if fingerprint is None or not self._allowance or url.startswith("file:"):
             return
+        if token := _token(url):
+            place, tokenless = token
+            repeated = self._texts.add(f"{fingerprint} {tokenless}") or duplicate
+            if self._tokenless.add(tokenless):
+                self._count(place, cost=repeated)
+                if repeated:
+                    return
         for pattern, _ in _patterns(url):
-            new, repeats = self._yields.pop(pattern, (0, 0.0))
-            if self._seen_lately(pattern, fingerprint):
-                repeats += 1
-            elif duplicate:
-                repeats += 1 if _RANDOM_TOKEN.search(url) else COPY_COST
-            else:
-                new += 1
-            self._yields[pattern] = (new, repeats)
-        while len(self._yields) > MAX_PATTERNS:
-            del self._yields[min(self._yields, key=self._weight)]
+            repeated = self._texts.add(f"{fingerprint} {pattern}")
+            self._count(pattern, cost=1 if repeated else COPY_COST * duplicate)
 
     def trap(self, url: str, found_on: str | None = None) -> str | None:
         """Return the pattern that has run out, if the URL has one. *found_on* linked to it."""
-        pattern = self._spent(url, 1)
-        if pattern and found_on and not self._spent(found_on, 1):
+        if not self._allowance or (pattern := self._spent(url, 1)) is None:
+            return None
+        if found_on and not self._spent(found_on, 1, widen=False):
             return self._spent(url, OUTSIDE_FACTOR)
         return pattern
 
     def state(self) -> dict[str, Any]:
-        patterns = [[pattern, *counts] for pattern, counts in self._yields.items()]
-        return {"patterns": patterns, "recent": bytes(self._recent)}
+        return {
+            "patterns": [[pattern, *counts] for pattern, counts in self._yields.items()],
+            "texts": bytes(self._texts.marks),
+            "tokenless": bytes(self._tokenless.marks),
+        }
 
-    def _spent(self, url: str, factor: int) -> str | None:
-        if not self._allowance or not self._yields:
+    def _count(self, pattern: str, cost: float) -> None:
+        new, repeats = self._yields.pop(pattern, (0, 0.0))
+        if len(self._yields) >= MAX_PATTERNS:
+            brief = (each for each, counts in self._yields.items() if sum(counts) < HISTORY_PAGES)
+            del self._yields[next(brief, None) or next(iter(self._yields))]
+        self._yields[pattern] = (new + (not cost), repeats + cost)
+
+    def _spent(self, url: str, factor: int, widen: bool = True) -> str | None:
+        if not any(repeats >= self._allowance for _, repeats in self._yields.values()):
             return None
-        for pattern, width in _patterns(url):
+        patterns = list(_patterns(url))
+        if (token := _token(url)) and token[1] in self._tokenless:
+            patterns.insert(0, (token[0], 1))
+        for pattern, width in patterns:
             new, repeats = self._yields.get(pattern, (0, 0.0))
-            if repeats >= factor * width * (self._allowance + REPEATS_PER_NEW_PAGE * new):
+            allowance = self._allowance + REPEATS_PER_NEW_PAGE * new
+            if repeats >= allowance * factor * (width if widen else 1):
                 return pattern
         return None
 
-    def _weight(self, pattern: str) -> bool:
-        """Patterns with a history are forgotten last."""
-        return sum(self._yields[pattern]) >= self._allowance / 4
 
-    def _seen_lately(self, pattern: str, fingerprint: int) -> bool:
-        mark = xxh32_digest(f"{fingerprint} {pattern}".encode())
-        at = self._recent.find(mark)
-        if at >= 0:
-            del self._recent[at : at + len(mark)]
-        self._recent += mark
-        del self._recent[:-RECENT_BYTES]
+class _Recent:
+    """The strings that were added last, at four bytes each: a crawl has thousands of hosts."""
+
+    def __init__(self, marks: bytes, capacity: int) -> None:
+        self.marks = bytearray(marks)
+        self._capacity = capacity
+
+    def __contains__(self, text: str) -> bool:
+        return xxh32_digest(text.encode()) in self.marks
+
+    def add(self, text: str) -> bool:
+        """Return whether it was there already."""
+        mark = xxh32_digest(text.encode())
+        if (at := self.marks.find(mark)) >= 0:
+            del self.marks[at : at + len(mark)]
+        self.marks += mark
+        del self.marks[: -self._capacity * len(mark)]
         return at >= 0
+
+
+def _token(url: str) -> tuple[str, str] | None:
+    """Return where a possible session id stands, as "sid=*", and the URL without it."""
+    path = "/" + url.split("/", 3)[3]
+    places = _PLACED_TOKEN.findall(path)
+    if not places:
+        return None
+    return f"a random id in {places[-1]}*", _PLACED_TOKEN.sub(r"\1*", path)
 
 
 def _patterns(url: str) -> Iterator[tuple[str, int]]:
     """Yield the URL's patterns, narrowest first, each with the factor of its allowance."""
-    if url.startswith("file:"):
-        return
     path, _, query = url.split("/", 3)[3].partition("?")
     names = sorted({pair.partition("=")[0] if "=" in pair else "" for pair in query.split("&")})
     asked = "?" + "&".join(f"{_masked(n)}=*" if n else "*" for n in names) if query else ""

@@ -1,0 +1,38 @@
+def test_the_steps_and_the_deciding_rule_are_shown(webmine, tmp_path):
+    (tmp_path / "rules.txt").write_text("+ /old/keep\n- /old/\n")
+    urls = ["HTTP://ann:secret@example.org/old/keep;jsessionid=1", "example.org/old/a", "mailto:a"]
+    assert webmine.run("check-url", *urls, "-s", "RULE_FILES=rules.txt").stdout.splitlines() == [
+        "HTTP://example.org/old/keep;jsessionid=1",
+        "  changed   http://example.org/old/keep;jsessionid=1  (as a browser reads it)",
+        "  changed   http://example.org/old/keep  (session ids)",
+        "  passed    length",
+        "  passed    suffixes",
+        "  passed    rules.txt, line 1: + /old/keep",
+        "  accepted  http://example.org/old/keep",
+        "example.org/old/a",
+        "  changed   http://example.org/old/a  (as a browser reads it)",
+        "  passed    length",
+        "  passed    suffixes",
+        "  rejected  rules.txt, line 2: - /old/",
+        "mailto:a",
+        "  rejected  not an http, https, ftp or file URL",
+    ]
+
+
+def test_scope_robots_and_a_filter_in_the_working_folder(webmine, tmp_path):
+    (tmp_path / "robots.txt").write_text("User-agent: *\nDisallow: /hr\n")
+    (tmp_path / "mine.py").write_text(
+        "def keep(url):\n    return 'draft' not in url or 'a draft'\n"
+    )
+    verdicts = webmine.json(
+        *("check-url", "-", "--seed", "example.org", "--robots", "robots.txt"),
+        *("-s", "URL_FILTERS=mine.keep"),
+        stdin="example.org/%7Ea\n\nexample.com\nexample.org/hr\nexample.org/draft\n",
+    )
+    assert verdicts[0]["canonical"] == "http://example.org/~a"
+    assert [each["rejection"] for each in verdicts] == [
+        None,
+        "outside the seeds' scope (host)",
+        "robots.txt: Disallow: /hr",
+        "a draft",
+    ]

@@ -1,0 +1,150 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from webmine.errors import UsageError
+from webmine.urls.canonical import url_id
+from webmine.urls.seeds import Seed, parse_seed, read_seeds
+
+LIST = "# two sites\nhttps://example.org/größe\n\n  example.com/a  \n"
+LISTED = ["https://example.org/gr%C3%B6%C3%9Fe", "http://example.com/a"]
+
+
+def urls(*arguments):
+    return [seed.url for seed in read_seeds(map(str, arguments))]
+
+
+@pytest.mark.parametrize(
+    ("argument", "url"),
+    [
+        (" HTTPS://Example.org#top ", "https://example.org/"),
+        ("www.example.org", "http://www.example.org/"),
+        ("localhost:8000/a", "http://localhost:8000/a"),
+        ("intranet:8080", "http://intranet:8080/"),
+        ("127.0.0.1", "http://127.0.0.1/"),
+        ("[::1]:8000", "http://[::1]:8000/"),
+        ("<https://example.org/a b>", "https://example.org/a%20b"),
+        (
+            "https://example.org/go?to=a,https://example.com/",
+            "https://example.org/go?to=a,https://example.com/",
+        ),
+    ],
+)
+def test_an_address_as_people_type_it(argument, url):
+    assert urls(argument) == [url]
+
+
+@pytest.mark.parametrize(
+    "argument",
+    [
+        "seeds.txt",
+        "urls/",
+        "./urls",
+        "",
+        "http://",
+        "htp://example.org",
+        "ann@example.org",
+        "~nobody-here/x",
+        "x" * 5000,
+    ],
+)
+def test_what_is_neither_url_nor_path_is_refused(argument):
+    with pytest.raises(UsageError, match="neither a URL nor a file"):
+        urls(argument)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_list_reads_alike_however_it_was_saved(tmp_path, encoding, newline):
+    (tmp_path / "urls").write_text(LIST, encoding, newline=newline)
+    assert urls(tmp_path / "urls") == urls(tmp_path) == LISTED
+
+
+@pytest.mark.parametrize("gap", ["\t", "    ", " \t "])
+def test_fields_after_the_url(gap):
+    fields = ["nutch.score=2.5", "nutch.fetchInterval=60", "nutch.fetchInterval.fixed=0", "q=a=b c"]
+    assert parse_seed(gap.join(["http://example.org/?a=1", *fields, "# why"])) == Seed(
+        "http://example.org/?a=1", {"q": "a=b c"}, score=2.5, interval=60, fixed_interval=0
+    )
+
+
+def test_a_malformed_field_costs_only_itself():
+    line = "http://example.org/\tnutch.score=high\tstray\tnutch.fetchInterval=nan"
+    assert parse_seed(line) == Seed("http://example.org/")
+
+
+def test_a_bad_line_is_named_and_the_rest_is_kept(tmp_path, caplog):
+    (tmp_path / "urls").write_text("URL\nhttp://a.example/ http://b.example/\nhttp://c.example/")
+    assert urls(tmp_path / "urls") == ["http://c.example/"]
+    assert [record.args[1] for record in caplog.records] == [1, 2]
+
+
+def test_a_login_is_kept_apart_and_never_shown():
+    (seed,) = read_seeds(["https://ann:s%40fe@example.org/"])
+    assert (seed.url, seed.login) == ("https://example.org/", "ann:s@fe")
+    assert "s@fe" not in repr(seed)
+    with pytest.raises(UsageError) as refusal:
+        urls("https://ann:secret@[oops/")
+    assert "secret" not in str(refusal.value)
+
+
+def test_documents_and_their_folders_become_file_urls(tmp_path):
+    tree = tmp_path / "my #1 docs"
+    tree.mkdir()
+    for name, text in {"a.html": "<p>", "b.txt": "Dear Ann,", "links.txt": LIST}.items():
+        (tree / name).write_text(text)
+    assert urls(tree, tree.as_uri()) == [tree.as_uri() + "/"] * 2
+    assert urls(tree / "a.html") == [(tree / "a.html").as_uri()]
+
+
+def test_a_folder_of_lists_may_hold_clutter(tmp_path):
+    for name, text in {
+        "a": LIST,
+        "b": "# later",
+        "a~": "http://old.example/",
+        "README": "Hi",
+    }.items():
+        (tmp_path / name).write_text(text)
+    assert urls(tmp_path) == LISTED
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({}, "is empty"),
+        ({"seed.txt": "# nothing yet"}, "hold no URL"),
+        ({"seed.txt": LIST, "a.html": "<p>"}, "both a seed list"),
+    ],
+)
+def test_a_folder_that_is_unclear_is_refused(tmp_path, files, message):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(UsageError, match=message):
+        urls(tmp_path)
+
+
+def test_a_file_of_prose_is_refused(tmp_path):
+    (tmp_path / "notes.txt").write_text("\nDear Ann,\n")
+    with pytest.raises(UsageError, match="line 2 is 'Dear Ann,'"):
+        urls(tmp_path / "notes.txt")
+
+
+def test_the_bundled_lists_are_clean(caplog):
+    assert len(urls(Path(__file__).parents[2] / "seeds")) == 10
+    assert not caplog.records
+
+
+@given(
+    st.lists(
+        st.sampled_from(["http://", "file:", "ftp:", "a.org", "\udcff", *'\t\0 =#@:/[]%"1'])
+    ).map("".join)
+)
+@example("http://a.org/\udcff")
+def test_any_line_gives_a_seed_or_a_value_error(line):
+    try:
+        seed = parse_seed(line)
+    except ValueError:
+        return
+    assert len(url_id(seed.url)) == 16

@@ -1,0 +1,67 @@
+"""Takes a URL through all that a crawl would ask of it before a fetch, and keeps each step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from webmine.urls.canonical import SCHEMES, canonical, resolve, without_login
+from webmine.urls.robots import RobotsRules, agent_names
+from webmine.urls.rules import Step, UrlRules
+from webmine.urls.scope import Scope
+from webmine.urls.seeds import parse_seed, read_seeds
+
+
+@dataclass(frozen=True)
+class Verdict:
+    given: str
+    steps: list[Step]
+    rejection: str | None
+    canonical: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "given": self.given,
+            "url": self.steps[-1].url if self.steps else None,
+            "canonical": self.canonical,
+            "accepted": self.rejection is None,
+            "rejection": self.rejection,
+            "steps": [step._asdict() for step in self.steps],
+        }
+
+
+class UrlChecker:
+    """The scope is checked if there are *seeds*, and *robots* if it is given."""
+
+    def __init__(
+        self, config: Mapping[str, Any], seeds: Iterable[str] = (), robots: bytes | None = None
+    ) -> None:
+        self._rules = UrlRules(config)
+        self._robots = None if robots is None else RobotsRules(robots, agent_names(config))
+        self._scope: Scope | None = None
+        for seed in read_seeds(seeds):
+            self._scope = self._scope or Scope(config["WEBMINE_SCOPE"])
+            self._scope.add(self._rules.normalize(seed.url))
+
+    def check(self, text: str) -> Verdict:
+        given = without_login(text)
+        url = _read(text)
+        if url is None:
+            return Verdict(given, [], "not an http, https, ftp or file URL")
+        steps = [Step("normaliser", "as a browser reads it", url), *self._rules.trace(url)]
+        url = steps[-1].url
+        if self._scope and not steps[-1].rejection:
+            outside = f"outside the seeds' scope ({self._scope.kind})"
+            steps.append(Step("filter", "scope", url, None if self._scope.allows(url) else outside))
+        if self._robots and not steps[-1].rejection:
+            refusal = self._robots.refusal(url)
+            steps.append(Step("filter", "robots.txt", url, refusal and f"robots.txt: {refusal}"))
+        return Verdict(given, steps, steps[-1].rejection, canonical(url))
+
+
+def _read(text: str) -> str | None:
+    try:
+        return resolve(text) if text.lower().startswith(SCHEMES) else parse_seed(text).url
+    except ValueError:
+        return None
