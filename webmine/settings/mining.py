@@ -2,5 +2,13 @@
 
 from typing import Literal
 
-# The model that labels pages.
+# The model that labels pages: `profiles` knows 54 languages; `letters` German, English and Spanish.
 WEBMINE_LANGUAGE_MODEL: Literal["profiles", "letters"] = "profiles"
+# The `language` strategy also reads hreflang, URLs and anchor texts (`--hints`).
+WEBMINE_HINTS: bool = False
+# The Jaccard similarity that makes a duplicate, 0.1 to 1. Unset: the crawl's last, at first 0.9.
+WEBMINE_DUPLICATE_THRESHOLD: float | None = None
+# Only the same main text (MD5) makes a duplicate. Unset: the crawl's last choice, at first false.
+WEBMINE_DUPLICATE_EXACT: bool | None = None
+# After a crawl, keep apart the pages that have only their site's template in common.
+WEBMINE_DISCOUNT_TEMPLATES: bool = True

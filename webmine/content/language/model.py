@@ -1,0 +1,152 @@
+"""Naive Bayes on character n-grams, passage by passage."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from webmine.content.characters import code_points
+from webmine.content.language.codes import language_code
+from webmine.content.language.table import SPACE, STEPS_PER_NAT, Table, keys_of
+from webmine.records import UNDETERMINED
+
+Floats = NDArray[np.float64]
+
+_SHORTEST_PASSAGE = 50
+_LONGEST_PASSAGE = 120
+# A few passages settle most texts. Only one that they disagree about is read more closely.
+_FIRST_PASSAGES = 6
+_MORE_PASSAGES = 20
+_CLEAR_SHARE = 0.8
+
+_MIN_LETTERS = 10
+_MIN_HAN = 8
+_MIN_CONFIDENCE = 0.25
+_MIN_SCORE = 0.005
+# A text of this many letters gets half the confidence of a long one.
+_HALF_EVIDENCE = 6
+# Overlapping n-grams are not independent witnesses: taken as such, they make every guess certain.
+_TEMPERATURE = 5 * STEPS_PER_NAT
+# A passage's score over its language's usual one: code and unknown languages fall short.
+_NO_FIT, _FULL_FIT = 0.72, 0.87
+
+_ADDRESS = re.compile(r"://\S+|@[\w-]+\.\S+")
+_FIRST_NON_LATIN, _VIETNAMESE, _FIRST_SYLLABIC, _HANGUL = 0x370, 0x1E00, 0x3040, 0xAC00
+# A Han character, a kana or a Hangul syllable says as much as this many letters.
+_SYLLABLE_WEIGHT = 2.5
+
+
+class Guess(NamedTuple):
+    language: str
+    confidence: float
+    scores: dict[str, float]
+    """The confidence for each language that has any, highest first. They add up to under 1."""
+
+    def confidence_for(self, code: str) -> float:
+        return self.scores.get(language_code(code), 0.0)
+
+
+class LanguageModel:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        columns = [language_code(name) for name in table.languages.tolist()]
+        self.languages = tuple(dict.fromkeys(columns))
+        self._language_of_column = np.array([self.languages.index(code) for code in columns])
+        self._korean, self._chinese = np.array(columns) == "ko", np.array(columns) == "zh"
+        # Han characters are too many for a profile to hold their pairs, so fit says nothing there.
+        self._usual = np.where(np.isin(columns, ("ja", "zh")), 1, table.usual)
+
+    def identify(self, text: str) -> Guess:
+        """The confidence is the language's share of the text, less for little or odd text."""
+        parts = passages(text, _FIRST_PASSAGES)
+        shares = self._shares(*self._score(parts))
+        if len(parts) >= _FIRST_PASSAGES and shares.max() < _CLEAR_SHARE:
+            shares = self._shares(*self._score(passages(text, _MORE_PASSAGES)))
+        return self._guess(shares)
+
+    def _score(self, parts: list[str]) -> tuple[Floats, Floats, Floats]:
+        """Return each passage's score for each language, its letters, and their weight."""
+        points = code_points(" " + _ADDRESS.sub(" ", " " + " \0".join(parts)) + " ")
+        starts = np.concatenate(([0], np.flatnonzero(points[2:] == 0)))
+        letters = self._table.fold.take(points, mode="clip")
+        weights = _drop_stray_latin(letters[2:], starts)
+        found = self._table.look_up(keys_of(letters))
+        scores = np.add.reduceat(found, starts, dtype=np.uint16).astype(float)
+        if letters.max() >= _FIRST_SYLLABIC:
+            self._check_script(letters, scores, weights)
+        return scores, np.add.reduceat(letters[2:] != SPACE, starts, dtype=float), weights
+
+    def _check_script(self, letters: NDArray[np.uint16], scores: Floats, weights: Floats) -> None:
+        """Three languages share the Han characters, and what stands between them tells which."""
+        hangul, kana = (letters == _HANGUL).sum(), (letters >> 8 == _FIRST_SYLLABIC >> 8).sum()
+        han = (letters >= _FIRST_SYLLABIC).sum() - hangul - kana
+        if not hangul:
+            scores[:, self._korean] = 0
+        if (hangul + kana) * 4 > han:
+            scores[:, self._chinese] = 0
+        elif han < _MIN_HAN and han * 2 > (letters != SPACE).sum():
+            weights[:] = 0
+
+    def _shares(self, scores: Floats, letters: Floats, weights: Floats) -> Floats:
+        if weights.sum() < _MIN_LETTERS:
+            return np.zeros(len(self.languages))
+        likelihood = np.exp((scores - scores.max(1, keepdims=True)) / _TEMPERATURE)
+        # A passage that could be either of two languages is in the one that the others are in.
+        prior = np.ones(scores.shape[1])
+        for _ in range(3 if len(scores) > 1 else 1):
+            chances = likelihood * prior
+            chances /= chances.sum(1, keepdims=True)
+            prior = weights @ chances + 1e-3
+        best = chances.argmax(1)
+        usual = self._usual[best] * np.maximum(letters, 1)
+        fit = (scores[np.arange(len(best)), best] / usual - _NO_FIT) / (_FULL_FIT - _NO_FIT)
+        shares = (weights * fit.clip(0, 1)) @ chances / (weights.sum() + _HALF_EVIDENCE)
+        return np.bincount(self._language_of_column, shares).astype(float)
+
+    def _guess(self, shares: Floats) -> Guess:
+        ranked = sorted(np.flatnonzero(shares >= _MIN_SCORE).tolist(), key=lambda at: -shares[at])
+        scores = {self.languages[at]: round(float(shares[at]), 4) for at in ranked}
+        language, confidence = next(iter(scores.items()), (UNDETERMINED, 0.0))
+        if confidence < _MIN_CONFIDENCE:
+            return Guess(UNDETERMINED, 0.0, scores)
+        return Guess(language, confidence, scores)
+
+
+def passages(text: str, count: int) -> list[str]:
+    """Return up to *count* pieces, spread evenly, each ending with its paragraph if it can."""
+    parts, end = [], 0
+    for number in range(count):
+        start = max(end, len(text) * (2 * number + 1) // (2 * count) - _LONGEST_PASSAGE)
+        if start >= len(text):
+            break
+        if start > end:
+            start = max(start, text.find(" ", start, start + _SHORTEST_PASSAGE))
+        early, late = start + _SHORTEST_PASSAGE, start + _LONGEST_PASSAGE
+        end = text.find("\n", early, late)
+        if end < 0:
+            end = (
+                text.rfind(" ", early, late) if late + _SHORTEST_PASSAGE < len(text) else len(text)
+            )
+        if end < 0:
+            end = late
+        parts.append(text[start:end].replace("\0", " "))
+    return parts
+
+
+def _drop_stray_latin(letters: NDArray[np.uint16], starts: NDArray[np.intp]) -> Floats:
+    """Blank the names and commands in passages of other scripts; return each passage's weight."""
+    other = (letters >= _FIRST_NON_LATIN) & (letters & 0xFF00 != _VIETNAMESE)
+    latin = (letters != SPACE) & ~other
+    weights: Floats = np.add.reduceat(latin, starts, dtype=float)
+    if other.any():
+        each = np.where(letters >= _FIRST_SYLLABIC, _SYLLABLE_WEIGHT, other)
+        others = np.add.reduceat(each, starts)
+        foreign = 2 * others > weights
+        letters[
+            np.where(np.repeat(foreign, np.diff(starts, append=len(letters))), latin, other)
+        ] = SPACE
+        weights += others
+    return weights

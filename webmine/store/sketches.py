@@ -1,0 +1,189 @@
+"""The ``sketches`` collection, which finds kept pages by their bands, and the pages' marks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+from weakref import WeakSet
+
+from pymongo import UpdateMany, UpdateOne
+from pymongo.collection import Collection
+
+from webmine.store.bulk import batched, ids_of_host, insert_new
+from webmine.store.database import CrawlDb, Document
+from webmine.store.pages import INDEXABLE
+from webmine.urls.canonical import host_id, url_id
+
+_ANY_TEXT: Document = {"$gt": ""}
+_DUPLICATES: Document = {"duplicate_of": _ANY_TEXT}
+_CLAIMS: Document = {"canonical": _ANY_TEXT, "$expr": {"$ne": ["$canonical", "$url"]}}
+_indexed: WeakSet[CrawlDb] = WeakSet()
+
+
+class Kept(NamedTuple):
+    """A page that others may be duplicates of."""
+
+    id: bytes
+    url: str
+    sketch: bytes
+    bands: list[int]
+
+
+class Member(NamedTuple):
+    """What duplicate detection reads of a stored page."""
+
+    id: bytes
+    url: str
+    sketch: bytes | None
+    duplicate_of: str | None = None
+    canonical: str | None = None
+    excluded: str | None = None
+    title: str = ""
+
+
+_MEMBER_FIELDS = Member._fields[1:]
+
+
+def _sketches(db: CrawlDb) -> Collection[Document]:
+    if db not in _indexed:
+        db.database["sketches"].create_index("bands")
+        for field in ("duplicate_of", "canonical"):
+            db.pages.create_index(field, partialFilterExpression={field: _ANY_TEXT})
+        _indexed.add(db)
+    return db.database["sketches"]
+
+
+def find_kept(db: CrawlDb, ids: Sequence[bytes], bands: Sequence[int]) -> list[Kept]:
+    """Return the kept pages that have one of these ids or one of these bands."""
+    found = _sketches(db).find(
+        {"$or": [{"_id": {"$in": ids}}, {"bands": {"$in": bands}}]}, batch_size=10_000
+    )
+    return [Kept(each["_id"], each["url"], each["sketch"], each["bands"]) for each in found]
+
+
+def add_kept(db: CrawlDb, pages: Iterable[Kept]) -> None:
+    documents = [
+        {"_id": page.id, "url": page.url, "sketch": page.sketch, "bands": page.bands}
+        for page in pages
+    ]
+    insert_new(_sketches(db), documents)
+
+
+def remove_kept(db: CrawlDb, ids: Iterable[bytes]) -> None:
+    for some in batched(ids):
+        _sketches(db).delete_many({"_id": {"$in": some}})
+
+
+def clear_kept(db: CrawlDb) -> None:
+    _sketches(db).delete_many({})
+
+
+def set_marks(db: CrawlDb, marks: Mapping[bytes, str | None]) -> None:
+    """Set ``duplicate_of``, by page id."""
+    ids_by_mark: dict[str | None, list[bytes]] = {}
+    for page_id, mark in marks.items():
+        ids_by_mark.setdefault(mark, []).append(page_id)
+    updates = [
+        UpdateMany({"_id": {"$in": some}}, {"$set": {"duplicate_of": mark}})
+        for mark, ids in ids_by_mark.items()
+        for some in batched(ids)
+    ]
+    if updates:
+        db.pages.bulk_write(updates, ordered=False)
+
+
+def set_sketches(db: CrawlDb, sketches: Mapping[bytes, bytes]) -> None:
+    updates = [UpdateOne({"_id": key}, {"$set": {"sketch": sketches[key]}}) for key in sketches]
+    if updates:
+        db.pages.bulk_write(updates, ordered=False)
+
+
+def _member(document: Document) -> Member:
+    return Member(document["_id"], *(document[field] for field in _MEMBER_FIELDS))
+
+
+def _members(db: CrawlDb, field: str, values: Iterable[bytes | str]) -> Iterator[Member]:
+    for some in batched(values):
+        yield from map(_member, db.pages.find({field: {"$in": some}}, _MEMBER_FIELDS))
+
+
+def members_by_url(db: CrawlDb, urls: Iterable[str]) -> dict[str, Member]:
+    """Return the stored pages among *urls*, under the spelling that was asked for."""
+    ids = {url: url_id(url) for url in urls}
+    found = {member.id: member for member in _members(db, "_id", ids.values())}
+    return {url: found[key] for url, key in ids.items() if key in found}
+
+
+def duplicates_of(db: CrawlDb, urls: Iterable[str]) -> list[Member]:
+    return list(_members(db, "duplicate_of", urls))
+
+
+def all_members(db: CrawlDb) -> Iterator[Member]:
+    return map(_member, db.pages.find({}, _MEMBER_FIELDS, batch_size=1000))
+
+
+def members_by_id(db: CrawlDb, ids: Iterable[bytes]) -> dict[bytes, Member]:
+    return {member.id: member for member in _members(db, "_id", ids)}
+
+
+def cluster_urls(db: CrawlDb) -> list[str]:
+    """Return the URLs that pages are marked as duplicates of."""
+    _sketches(db)
+    found = db.pages.find(_DUPLICATES, {"_id": False, "duplicate_of": True}).sort("duplicate_of")
+    return [url for url, _ in groupby(each["duplicate_of"] for each in found)]
+
+
+def canonical_claims(db: CrawlDb) -> Iterator[Member]:
+    """Yield the pages whose rel=canonical names another URL."""
+    return map(_member, db.pages.find(_CLAIMS, _MEMBER_FIELDS, batch_size=1000))
+
+
+def redirect_targets(db: CrawlDb, urls: Iterable[str]) -> dict[str, str]:
+    targets: dict[str, str] = {}
+    for some in batched(urls):
+        by_id = {url_id(url): url for url in some}
+        moved = {"_id": {"$in": list(by_id)}, "redirect_to": _ANY_TEXT}
+        targets |= {by_id[e["_id"]]: e["redirect_to"] for e in db.urls.find(moved, ["redirect_to"])}
+    return targets
+
+
+def marked_state(db: CrawlDb) -> Iterator[bytes]:
+    """Yield all that the pass after a crawl depends on, in any order."""
+    _sketches(db)
+    yield b"%d" % db.pages.estimated_document_count()
+    for where in (_DUPLICATES, _CLAIMS):
+        for each in db.pages.find(where, ["duplicate_of", "canonical", "digest"]):
+            yield repr((each, where is _CLAIMS)).encode()
+
+
+def pageranks(db: CrawlDb, ids: Iterable[bytes]) -> dict[bytes, float]:
+    return {
+        each["_id"]: each.get("pagerank") or 0.0
+        for some in batched(ids)
+        for each in db.ranks.find({"_id": {"$in": some}}, ["pagerank"])
+    }
+
+
+def texts_by_id(db: CrawlDb, ids: Iterable[bytes]) -> Iterator[tuple[bytes, str]]:
+    for some in batched(ids, 200):
+        for each in list(db.pages.find({"_id": {"$in": some}}, ["text"])):
+            yield each["_id"], each["text"]
+
+
+def sample_of_host(db: CrawlDb, host: str, size: int) -> list[Member]:
+    """Return kept pages of a host. Ids are hashes, so the first are a fair and repeatable draw."""
+    where = {"_id": ids_of_host(host_id(host))} | INDEXABLE
+    return list(map(_member, db.pages.find(where, _MEMBER_FIELDS).sort("_id").limit(size)))
+
+
+def sample_of_duplicates(db: CrawlDb, size: int) -> list[Member]:
+    """Return duplicates in the order of their URLs' hashes, whatever their hosts."""
+    ids = [each["_id"] for each in db.pages.find(_DUPLICATES, ["_id"])]
+    drawn = sorted(ids, key=lambda page_id: page_id[::-1])[:size]
+    found = members_by_id(db, drawn)
+    return [found[page_id] for page_id in drawn if page_id in found]
+
+
+def count_duplicates(db: CrawlDb) -> int:
+    return db.pages.count_documents(_DUPLICATES)
