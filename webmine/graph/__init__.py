@@ -5,6 +5,7 @@ igraph, SciPy, PyArrow and Spark are slow to import, so each is imported where i
 
 from webmine.graph.attributes import load_graph
 from webmine.graph.exports import Export, export_graph
+from webmine.graph.importing import import_igraph_without_plotting
 from webmine.graph.inversion import Inversion, LinksTo, invert_links, links_to
 from webmine.graph.query import QueryHits, query_hits
 from webmine.graph.ranking import Ranking, rank, rank_crawl
@@ -18,6 +19,7 @@ __all__ = [
     "Ranking",
     "export_graph",
     "graph_statistics",
+    "import_igraph_without_plotting",
     "invert_links",
     "links_to",
     "load_graph",

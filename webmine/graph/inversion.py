@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import gc
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, groupby
-from operator import itemgetter
-
-import numpy as np
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
 
 from webmine.config import Config
 from webmine.graph.folding import Folding
-from webmine.graph.ids import KEY, id_list
+from webmine.graph.ids import id_list
 from webmine.graph.options import typed_url
 from webmine.graph.spill import Spill, scratch_folder
 from webmine.graph.stream import StoredLinks
 from webmine.packing import unpack_links
+from webmine.records import Link
 from webmine.store.database import CrawlDb, Document
 from webmine.store.inlinks import (
     Inlink,
@@ -35,10 +35,16 @@ from webmine.urls.canonical import url_id
 MAX_ANCHORS_PER_LINK = 10
 MAX_ANCHOR_LENGTH = 300
 
-# The linking page's URL, the anchors, nofollow, and whether that page is a duplicate.
-_Link = tuple[str, Sequence[str], bool, bool]
-# A target's id, its URL if known, and some of the links to it.
-_Group = tuple[bytes, str | None, list[_Link]]
+
+class _Group(NamedTuple):
+    """Some of what is known of one target."""
+
+    id: bytes
+    url: str
+    """Empty if these links reach the target only through its aliases."""
+    links: list[tuple[str, Sequence[str], bool]]
+    votes: list[str]
+    """The anchors of followed links from pages that are not duplicates."""
 
 
 @dataclass
@@ -74,13 +80,13 @@ def invert_links(db: CrawlDb, config: Config) -> Inversion:
     with scratch_folder() as folder, _without_cycle_collection():
         spill: Spill[_Group] = Spill(folder, size.links)
         for group in _groups(db, folding):
-            spill.add(int.from_bytes(group[0]) % spill.parts, group, len(group[2]) + 1)
+            spill.add(int.from_bytes(group.id) % spill.parts, group, len(group.links) + 1)
 
         def targets() -> Iterator[Target]:
             for part in range(spill.parts):
-                groups = sorted(spill.take(part), key=itemgetter(0))
-                for _, same in groupby(groups, itemgetter(0)):
-                    if target := _target(list(same)):
+                groups = sorted(spill.take(part), key=attrgetter("id"))
+                for _, same in groupby(groups, attrgetter("id")):
+                    if (target := _target(same)).links:
                         inversion.targets += 1
                         inversion.links += len(target.links)
                         yield target
@@ -95,47 +101,52 @@ def _groups(db: CrawlDb, folding: Folding) -> Iterator[_Group]:
     # A target that is only ever linked through an alias is named by no link.
     for redirects in scan_redirects(db):
         for url in {each["redirect_to"] for each in redirects}:
-            yield url_id(url), url, []
+            yield _Group(url_id(url), url, [], [])
 
 
 def _groups_of_pages(pages: Sequence[Document], folding: Folding) -> Iterator[_Group]:
     stored = StoredLinks.of(pages)
     targets = folding.fold(stored.targets)
-    duplicates = folding.is_alias(stored.pages).tolist()
-    links = [link for page in pages for link in unpack_links(page["links"])]
-    away = np.flatnonzero(folding.fold(stored.pages)[stored.holders, KEY] != targets[:, KEY])
-    direct = (targets[:, KEY] == stored.targets[:, KEY]).tolist()
+    folded_ids, changed = iter(id_list(targets)), iter(folding.is_alias(stored.targets).tolist())
+    kept_urls = {page["duplicate_of"] for page in pages if page.get("duplicate_of")}
+    groups = {url_id(url): _Group(url_id(url), url, [], []) for url in kept_urls}
+    for page, own_id in zip(pages, id_list(folding.fold(stored.pages)), strict=True):
+        source, votes = page["url"], own_id == page["_id"]
+        links: dict[bytes, Link] = {}
+        for link, target, via_alias in zip(
+            unpack_links(page["links"]), folded_ids, changed, strict=False
+        ):
+            link = link._replace(url="") if via_alias else link
+            links[target] = _merged(links[target], link) if target in links else link
+        links.pop(own_id, None)
+        for target, (url, anchors, _, nofollow, _) in links.items():
+            if (group := groups.get(target)) is None:
+                group = groups[target] = _Group(target, url, [], [])
+            elif url and not group.url:
+                group = groups[target] = group._replace(url=url)
+            if len(anchors) != 1 or not 0 < len(anchors[0]) <= MAX_ANCHOR_LENGTH:
+                anchors = _trimmed(anchors)
+            group.links.append((source, anchors, nofollow))
+            if votes and not nofollow:
+                group.votes.extend(anchors)
+    yield from groups.values()
 
-    urls = {url_id(url): url for url in {page.get("duplicate_of") for page in pages} if url}
-    grouped: defaultdict[bytes, list[_Link]] = defaultdict(list, {each: [] for each in urls})
-    rows = zip(away.tolist(), stored.holders[away].tolist(), id_list(targets[away]), strict=True)
-    for at, holder, target in rows:
-        url, anchors, _, nofollow, _ = links[at]
-        grouped[target].append((pages[holder]["url"], anchors, nofollow, duplicates[holder]))
-        if direct[at]:
-            urls[target] = url
-    for target, group in grouped.items():
-        yield target, urls.get(target), group
+
+def _merged(first: Link, second: Link) -> Link:
+    """Join one page's links to a target and to an alias of it."""
+    anchors = first.anchors + second.anchors
+    return Link(first.url or second.url, anchors, nofollow=first.nofollow and second.nofollow)
 
 
-def _target(groups: list[_Group]) -> Target | None:
-    """Join the groups of one target. One page may link to several of its aliases."""
-    by_page: dict[str, tuple[str, Sequence[str], bool]] = {}
-    voters = set()
-    for page, anchors, nofollow, duplicate in chain.from_iterable(group[2] for group in groups):
-        if earlier := by_page.get(page):
-            anchors, nofollow = [*earlier[1], *anchors], nofollow and earlier[2]
-        if len(anchors) > 1 or (anchors and not 0 < len(anchors[0]) <= MAX_ANCHOR_LENGTH):
-            distinct = dict.fromkeys(text[:MAX_ANCHOR_LENGTH] for text in anchors if text)
-            anchors = list(distinct)[:MAX_ANCHORS_PER_LINK]
-        by_page[page] = page, anchors, nofollow
-        if not (nofollow or duplicate):
-            voters.add(page)
-    if not by_page:
-        return None
-    votes = Counter(chain.from_iterable(by_page[page][1] for page in voters))
-    url = min((group[1] for group in groups if group[1]), default="")
-    return Target(groups[0][0], url, sorted(by_page.values()), votes)
+def _trimmed(anchors: Sequence[str]) -> tuple[str, ...]:
+    distinct = dict.fromkeys([text[:MAX_ANCHOR_LENGTH] for text in anchors if text])
+    return tuple(distinct)[:MAX_ANCHORS_PER_LINK]
+
+
+def _target(groups: Iterable[_Group]) -> Target:
+    ids, urls, links, votes = zip(*groups, strict=True)
+    by_page = sorted(chain(*links), key=itemgetter(0))
+    return Target(ids[0], max(urls), by_page, Counter(chain(*votes)))
 
 
 @contextmanager

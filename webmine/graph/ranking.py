@@ -9,6 +9,7 @@ from typing import Unpack
 from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.graph.engine import Job, Scored, score_in_memory
+from webmine.graph.importing import import_igraph_without_plotting
 from webmine.graph.inversion import invert_links
 from webmine.graph.options import GraphOptions, LinkChoices, require_choice
 from webmine.store.database import CrawlDb
@@ -27,6 +28,7 @@ class Ranking:
 
 def rank_crawl(db: CrawlDb, config: Config) -> Ranking:
     """Bring a crawl's in-links and ranks up to date."""
+    import_igraph_without_plotting()
     invert_links(db, config)
     return rank(db, config)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,6 +12,9 @@ from webmine.cli.app import Command, app, export, json_option, setting_option, w
 from webmine.cli.output import echo, note, print_json, print_table
 from webmine.config import Config
 from webmine.errors import UsageError
+
+if TYPE_CHECKING:
+    from webmine.store.database import CrawlDb
 
 _COUNT = click.IntRange(0, 2**31 - 1)
 _SWITCHES = {
@@ -24,6 +27,14 @@ _SWITCHES = {
 
 def _choice(*choices: str) -> click.Choice[str]:
     return click.Choice(choices, case_sensitive=False)
+
+
+def _open(config: Config) -> CrawlDb:
+    from webmine.graph import import_igraph_without_plotting
+    from webmine.store.database import open_database
+
+    import_igraph_without_plotting()
+    return open_database(config)
 
 
 def _graph_options(command: Command) -> Command:
@@ -69,11 +80,10 @@ def rank(
       webmine rank --level host --unfetched --by authority
     """
     from webmine import graph
-    from webmine.store.database import open_database
     from webmine.urls.seeds import read_seeds
 
     favourites = [seed.url for seed in read_seeds(personalize)] if personalize else []
-    db = open_database(config)
+    db = _open(config)
     ranking = graph.rank(db, config, by=by.replace("-", "_"), personalize=favourites, **arguments)
     if as_json:
         print_json(asdict(ranking) | {"top": [each._asdict() for each in ranking.top]})
@@ -108,9 +118,8 @@ def graph_stats(config: Config, level: str, limit: int, as_json: bool) -> None:
       webmine graph-stats --limit 0 --json
     """
     from webmine.graph import graph_statistics
-    from webmine.store.database import open_database
 
-    facts = graph_statistics(open_database(config), level, config=config, limit=limit)
+    facts = graph_statistics(_open(config), level, config=config, limit=limit)
     if as_json:
         print_json(facts)
         return
@@ -192,12 +201,11 @@ def export_graph(config: Config, output: str | None, kind: str | None, level: st
       webmine export graph --format bvgraph -o site
     """
     from webmine import graph
-    from webmine.store.database import open_database
 
     if output == "":
         raise UsageError("-o is empty: name a file.")
     target = sys.stdout.buffer if output in (None, "-") else str(output)
-    done = graph.export_graph(open_database(config), target, kind, level=level, config=config)
+    done = graph.export_graph(_open(config), target, kind, level=level, config=config)
     if done.paths:
         note(f"Wrote {_size(done.nodes, level, done.edges)} to {', '.join(map(str, done.paths))}.")
 
