@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import random
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from webmine.records import Page
+from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb, Document
-from webmine.store.pages import iter_pages
+from webmine.store.pages import iter_pages, pages_by_id
 
 _HEAVY_FIELDS = ("text", "full_text", "links", "meta")
 
@@ -30,6 +32,17 @@ def select_pages(db: CrawlDb, selection: Selection, needed: Collection[str]) -> 
 
 def select_urls(db: CrawlDb, selection: Selection) -> Iterator[str]:
     return (page["url"] for page in db.pages.find(_where(selection), {"url": True}))
+
+
+def sample_ids(db: CrawlDb, selection: Selection, size: int) -> tuple[list[bytes], int]:
+    """Return a repeatable random sample of the selected pages, and how many there are in all."""
+    ids = sorted(page["_id"] for page in db.pages.find(_where(selection), {"_id": True}))
+    return random.Random(0).sample(ids, min(size, len(ids))), len(ids)
+
+
+def pages_with_text(db: CrawlDb, ids: Sequence[bytes]) -> Iterator[Page]:
+    for some in batched(ids, 200):
+        yield from pages_by_id(db, some, without=("text", "links", "meta")).values()
 
 
 def count_garbled(db: CrawlDb) -> int:
