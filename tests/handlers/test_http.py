@@ -218,6 +218,15 @@ def test_cookies_return_to_their_site_alone(serve, client):
     assert site.log[-1].headers["Cookie"] is None
 
 
+@pytest.mark.parametrize(
+    "cookie", ["a b=1", "a=\xff", 'a="\\012"', "=", "a=1; Max-Age=" + "9" * 400]
+)
+def test_a_broken_cookie_costs_no_page(serve, client, caplog, cookie):
+    site, get = serve({"/": Reply(headers={"Set-Cookie": cookie})}), client()
+    assert [get(site.url()).status for _ in range(2)] == [200, 200]
+    assert not caplog.records
+
+
 def test_a_jar_stays_small_and_keeps_the_newest(serve, client):
     site = serve(lambda hit: Reply(headers={"Set-Cookie": f"c{hit.path[1:]}={'x' * 500}"}))
     get = client()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from aiohttp import CookieJar
@@ -13,6 +14,9 @@ MAX_SITES = 2000
 MAX_COOKIES = 30
 #: Servers commonly refuse a longer Cookie header.
 MAX_JAR_BYTES = 8000
+
+# aiohttp would log a warning for each of the others.
+_WELL_FORMED = re.compile(r"[\w!#$%&'*+./:@\[\]^`|~-]+ *=[ -~]*", re.ASCII)
 
 
 class CookieJars:
@@ -32,7 +36,7 @@ class CookieJars:
         self._jars[_site(url)] = jar
         if len(self._jars) > MAX_SITES:
             del self._jars[next(iter(self._jars))]
-        jar.update_cookies_from_headers([each for each in set_cookies if each.isprintable()], url)
+        jar.update_cookies_from_headers(list(filter(_WELL_FORMED.fullmatch, set_cookies)), url)
         while len(jar) > MAX_COOKIES or sum(len(c.key) + len(c.value) for c in jar) > MAX_JAR_BYTES:
             oldest = next(iter(jar))
             jar.clear(lambda cookie, oldest=oldest: cookie is oldest)  # type: ignore[misc]

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Iterator, Mapping
+from itertools import filterfalse
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
@@ -47,7 +48,8 @@ _TO_WORDS = bytes.maketrans(
     string.ascii_uppercase.encode() + _NOT_LETTERS,
     string.ascii_lowercase.encode() + b" " * len(_NOT_LETTERS),
 )
-_NUMBER = re.compile(rb"\d[\d.,:/-]*")
+_IN_NUMBERS = b".,:/-"
+_TO_NUMBERS = bytes(byte if byte in b"0123456789" + _IN_NUMBERS else 32 for byte in range(256))
 _DAY = rb"(?:[0-2]?\d|3[01])"
 _YEAR = rb"(?:19|20|21)\d\d"
 _DATE_OR_TIME = re.compile(
@@ -63,16 +65,15 @@ def text_fingerprint(url: str, text: str) -> int:
     """Hash a page's full text without dates, times and whatever echoes its URL. Fits an int64."""
     page = text.encode(errors="replace")
     echo = unquote_to_bytes(url.split("/", 3)[3])
-    ignored = _CALENDAR_WORDS.union(echo.translate(_TO_WORDS).split())
-    words = [
-        word for word in dict.fromkeys(page.translate(_TO_WORDS).split()) if word not in ignored
-    ]
+    words = dict.fromkeys(page.translate(_TO_WORDS).split())
+    for word in (*_CALENDAR_WORDS, *echo.translate(_TO_WORDS).split()):
+        words.pop(word, None)
     own = re.findall(rb"\d{1,18}", echo)
     # A page numbered N names N - 1 and N + 1 in its links.
     echoed = {b"%d" % abs(int(number) + step) for number in own for step in (-1, 0, 1)}.union(own)
-    numbers = dict.fromkeys(number.rstrip(b".,:/-") for number in _NUMBER.findall(page))
-    words += [each for each in numbers if each not in echoed and not _DATE_OR_TIME.fullmatch(each)]
-    return xxh3_64_intdigest(b" ".join(words)) >> 1
+    numbers = {each.strip(_IN_NUMBERS) for each in set(page.translate(_TO_NUMBERS).split())}
+    figures = sorted(filterfalse(_DATE_OR_TIME.fullmatch, numbers - echoed - {b""}))
+    return xxh3_64_intdigest(b" ".join([*words, *figures])) >> 1
 
 
 class HostTraps:
