@@ -60,8 +60,9 @@ def _word_hashes(text: str) -> NDArray[np.uint32]:
     """Hash all words at once, each as a polynomial in its characters."""
     points = code_points(" " + text)
     values = _character_values().take(points, mode="clip")
-    values = np.where(points < TABLE_SIZE, values, points << 1)
-    joins = (values & 1).astype(bool)
+    if points.max() >= TABLE_SIZE:
+        values = np.where(points < TABLE_SIZE, values, points << 1)
+    joins = (values.astype(np.uint8) & 1).view(bool)
     starts = np.flatnonzero((values[1:] != 0) & ~(joins[1:] & joins[:-1]))
     if not len(starts):
         return values[:0]

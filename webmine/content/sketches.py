@@ -11,6 +11,7 @@ import importlib.util
 import math
 import struct
 import sys
+from copy import copy
 from functools import cache
 from hashlib import md5
 from typing import Any, NamedTuple
@@ -26,7 +27,7 @@ PERMUTATIONS = 96
 
 _HEAD = struct.Struct(f"<{len(SCHEME)}s16sI{2 * PERMUTATIONS}s")
 # Similar texts agree on their smallest hashes too, so these are enough to find candidates by.
-_SIGNED_SHINGLES = 384
+_SIGNED_SHINGLES = 256
 _BITS_PER_SHINGLE = 4
 _MIN_BITS = 2048
 
@@ -80,17 +81,19 @@ def sketch(text: str) -> bytes | None:
 def sketch_shingles(hashes: Shingles, digest: bytes) -> bytes | None:
     if not len(hashes):
         return None
-    minhash = _empty_minhash().copy()
+    minhash = copy(_first_minhash())
+    minhash.clear()
     minhash.update_batch(hashes[:_SIGNED_SHINGLES].tolist())
     width = max(_MIN_BITS, 1 << (_BITS_PER_SHINGLE * len(hashes)).bit_length())
     bits = np.zeros(width, bool)
-    bits[hashes & (width - 1)] = True
+    bits[(hashes & (width - 1)).astype(np.intp)] = True
     head = _HEAD.pack(SCHEME, digest, len(hashes), minhash.digest().astype("<u2").tobytes())
     return head + np.packbits(bits, bitorder="little").tobytes()
 
 
 @cache
-def _empty_minhash() -> Any:
+def _first_minhash() -> Any:
+    """All others share its permutations."""
     return _minhash_module().MinHash(PERMUTATIONS, seed=1, hashfunc=int, scheme="affine32")
 
 

@@ -40,10 +40,11 @@ class LetterModel(LanguageModel):
 
     def identify_list(self, items: Sequence[str]) -> Guess:
         counts = Counter(item.replace(WORD_EDGE, " ") for item in items)
-        found = self._table.look_up(np.array([key_of(item) for item in counts]))
+        keys = np.array([key_of(item) for item in counts])
+        found = self._table.add_up(keys, np.arange(len(keys)))
         scores = np.array([list(counts.values())], float) @ found
-        letters = np.array([sum(counts[item] for item in counts if item[-1] != " ")], float)
-        return self._guess(self._shares(scores, letters, np.array([len(items)], float)))
+        # A list need not follow the frequencies of running text, so its fit is not judged.
+        return self._guess(self._shares(scores, np.ones(1), np.array([len(items)], float)))
 
 
 _model = cache(LetterModel)

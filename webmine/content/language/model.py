@@ -19,8 +19,8 @@ _SHORTEST_PASSAGE = 50
 _LONGEST_PASSAGE = 120
 # A few passages settle most texts. Only one that they disagree about is read more closely.
 _FIRST_PASSAGES = 6
-_MORE_PASSAGES = 20
-_CLEAR_SHARE = 0.8
+_MORE_PASSAGES = 16
+_CLEAR_SHARE = 0.85
 
 _MIN_LETTERS = 10
 _MIN_HAN = 8
@@ -33,7 +33,7 @@ _TEMPERATURE = 5 * STEPS_PER_NAT
 # A passage's score over its language's usual one: code and unknown languages fall short.
 _NO_FIT, _FULL_FIT = 0.72, 0.87
 
-_ADDRESS = re.compile(r"://\S+|@[\w-]+\.\S+")
+_ADDRESS = re.compile(r"://[!-~]+|@[\w-]+\.[!-~]+")
 _FIRST_NON_LATIN, _VIETNAMESE, _FIRST_SYLLABIC, _HANGUL = 0x370, 0x1E00, 0x3040, 0xAC00
 # A Han character, a kana or a Hangul syllable says as much as this many letters.
 _SYLLABLE_WEIGHT = 2.5
@@ -63,21 +63,25 @@ class LanguageModel:
         """The confidence is the language's share of the text, less for little or odd text."""
         parts = passages(text, _FIRST_PASSAGES)
         shares = self._shares(*self._score(parts))
-        if len(parts) >= _FIRST_PASSAGES and shares.max() < _CLEAR_SHARE:
+        if len(parts) >= _FIRST_PASSAGES and max(shares, default=0) < _CLEAR_SHARE:
             shares = self._shares(*self._score(passages(text, _MORE_PASSAGES)))
         return self._guess(shares)
 
     def _score(self, parts: list[str]) -> tuple[Floats, Floats, Floats]:
         """Return each passage's score for each language, its letters, and their weight."""
-        points = code_points(" " + _ADDRESS.sub(" ", " " + " \0".join(parts)) + " ")
-        starts = np.concatenate(([0], np.flatnonzero(points[2:] == 0)))
+        joined = "\0 ".join(parts)
+        if "@" in joined or "://" in joined:
+            joined = _ADDRESS.sub(" ", joined)
+        points = code_points(f"  \0{joined} ")
+        starts = (points[2:] == 0).nonzero()[0]
         letters = self._table.fold.take(points, mode="clip")
-        weights = _drop_stray_latin(letters[2:], starts)
-        found = self._table.look_up(keys_of(letters))
-        scores = np.add.reduceat(found, starts, dtype=np.uint16).astype(float)
-        if letters.max() >= _FIRST_SYLLABIC:
+        highest = int(letters.max())
+        weights = _drop_stray_latin(letters[2:], starts) if highest >= _FIRST_NON_LATIN else None
+        scores = self._table.add_up(keys_of(letters), starts)
+        counts = np.add.reduceat((letters[2:] != SPACE).astype(float), starts)
+        if weights is not None and highest >= _FIRST_SYLLABIC:
             self._check_script(letters, scores, weights)
-        return scores, np.add.reduceat(letters[2:] != SPACE, starts, dtype=float), weights
+        return scores, counts, counts if weights is None else weights
 
     def _check_script(self, letters: NDArray[np.uint16], scores: Floats, weights: Floats) -> None:
         """Three languages share the Han characters, and what stands between them tells which."""
@@ -90,25 +94,23 @@ class LanguageModel:
         elif han < _MIN_HAN and han * 2 > (letters != SPACE).sum():
             weights[:] = 0
 
-    def _shares(self, scores: Floats, letters: Floats, weights: Floats) -> Floats:
-        if weights.sum() < _MIN_LETTERS:
-            return np.zeros(len(self.languages))
-        likelihood = np.exp((scores - scores.max(1, keepdims=True)) / _TEMPERATURE)
+    def _shares(self, scores: Floats, letters: Floats, weights: Floats) -> list[float]:
+        evidence = sum(weights.tolist())
+        if evidence < _MIN_LETTERS:
+            return []
+        best, top = scores.argmax(1), scores.max(1)
+        chances = likelihood = np.exp((scores - top[:, None]) * (1 / _TEMPERATURE))
         # A passage that could be either of two languages is in the one that the others are in.
-        prior = np.ones(scores.shape[1])
-        for _ in range(3 if len(scores) > 1 else 1):
-            chances = likelihood * prior
-            chances /= chances.sum(1, keepdims=True)
-            prior = weights @ chances + 1e-3
-        best = chances.argmax(1)
-        usual = self._usual[best] * np.maximum(letters, 1)
-        fit = (scores[np.arange(len(best)), best] / usual - _NO_FIT) / (_FULL_FIT - _NO_FIT)
-        shares = (weights * fit.clip(0, 1)) @ chances / (weights.sum() + _HALF_EVIDENCE)
-        return np.bincount(self._language_of_column, shares).astype(float)
+        for _ in range(2 if len(scores) > 1 else 0):
+            chances = likelihood * ((weights / chances.sum(1)).dot(chances) + 1e-3)
+        fit = (top / (self._usual[best] * letters + 1e-9) - _NO_FIT) / (_FULL_FIT - _NO_FIT)
+        trusted = weights * np.minimum(np.maximum(fit, 0.0), 1.0)
+        shares = (trusted / (chances.sum(1) * (evidence + _HALF_EVIDENCE))).dot(chances)
+        return list(np.bincount(self._language_of_column, shares).tolist())
 
-    def _guess(self, shares: Floats) -> Guess:
-        ranked = sorted(np.flatnonzero(shares >= _MIN_SCORE).tolist(), key=lambda at: -shares[at])
-        scores = {self.languages[at]: round(float(shares[at]), 4) for at in ranked}
+    def _guess(self, shares: list[float]) -> Guess:
+        ranked = sorted((-share, at) for at, share in enumerate(shares) if share >= _MIN_SCORE)
+        scores = {self.languages[at]: round(-share, 4) for share, at in ranked}
         language, confidence = next(iter(scores.items()), (UNDETERMINED, 0.0))
         if confidence < _MIN_CONFIDENCE:
             return Guess(UNDETERMINED, 0.0, scores)
@@ -117,19 +119,17 @@ class LanguageModel:
 
 def passages(text: str, count: int) -> list[str]:
     """Return up to *count* pieces, spread evenly, each ending with its paragraph if it can."""
-    parts, end = [], 0
+    parts, end, size = [], 0, len(text)
     for number in range(count):
-        start = max(end, len(text) * (2 * number + 1) // (2 * count) - _LONGEST_PASSAGE)
-        if start >= len(text):
+        start = max(end, size * (2 * number + 1) // (2 * count) - _LONGEST_PASSAGE)
+        if start >= size:
             break
         if start > end:
             start = max(start, text.find(" ", start, start + _SHORTEST_PASSAGE))
         early, late = start + _SHORTEST_PASSAGE, start + _LONGEST_PASSAGE
         end = text.find("\n", early, late)
         if end < 0:
-            end = (
-                text.rfind(" ", early, late) if late + _SHORTEST_PASSAGE < len(text) else len(text)
-            )
+            end = text.rfind(" ", early, late) if late + _SHORTEST_PASSAGE < size else size
         if end < 0:
             end = late
         parts.append(text[start:end].replace("\0", " "))
@@ -140,7 +140,7 @@ def _drop_stray_latin(letters: NDArray[np.uint16], starts: NDArray[np.intp]) -> 
     """Blank the names and commands in passages of other scripts; return each passage's weight."""
     other = (letters >= _FIRST_NON_LATIN) & (letters & 0xFF00 != _VIETNAMESE)
     latin = (letters != SPACE) & ~other
-    weights: Floats = np.add.reduceat(latin, starts, dtype=float)
+    weights: Floats = np.add.reduceat(latin.astype(float), starts)
     if other.any():
         each = np.where(letters >= _FIRST_SYLLABIC, _SYLLABLE_WEIGHT, other)
         others = np.add.reduceat(each, starts)

@@ -16,7 +16,7 @@ from platformdirs import user_cache_path
 from webmine.content.language.table import Frequencies, Table, build_table, fold_table
 
 # The name changes with langdetect's pinned version, and with anything that changes the table.
-_CACHE_NAME = "langdetect-1.0.9-table-1.npz"
+_CACHE_NAME = "langdetect-1.0.9-table-2.npz"
 
 
 def profile_table(folder: Path | None = None) -> Table:

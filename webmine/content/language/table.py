@@ -31,12 +31,17 @@ class Table(NamedTuple):
     bounds: NDArray[np.int64]
     rows: NDArray[np.int32]
     scores: NDArray[np.uint8]
-    """``log(1 + frequency / floor)``, by row and language."""
+    """``log(1 + frequency / floor)``, by row and language, padded to a multiple of four."""
     usual: NDArray[np.float64]
     """The mean score of a letter in each language's own text."""
 
-    def look_up(self, keys: NDArray[np.int64]) -> NDArray[np.uint8]:
-        return self.scores.take(self.rows.take(self.bounds.searchsorted(keys, "right") - 1), 0)
+    def add_up(self, keys: NDArray[np.int64], starts: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Return each language's score for the keys from each start to the next, 500 at most."""
+        rows = self.rows.take(self.bounds.searchsorted(keys, "right") - 1)
+        # Four 16-bit sums at a time, as one 64-bit word.
+        words = self.scores.take(rows, 0).astype(np.uint16).view(np.uint64)
+        sums = np.add.reduceat(words, starts).view(np.uint16)
+        return sums[:, : len(self.languages)].astype(float)
 
 
 def key_of(gram: str) -> int:
@@ -69,6 +74,7 @@ def build_table(frequencies: Frequencies, fold: NDArray[np.uint16]) -> Table:
         scores += own[[row_of.get(gram[cut:], 0) for gram in grams]]
     bounds, rows = _ranges(grams)
     steps = np.rint(scores * STEPS_PER_NAT).astype(np.uint8)
+    steps = np.pad(steps, ((0, 0), (0, -len(frequencies) % 4)))
     return Table(np.array(list(frequencies)), fold, bounds, rows, steps, np.array(usual))
 
 
