@@ -4,12 +4,27 @@ from __future__ import annotations
 
 import codecs
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from frostwork import encoding as whatwg
 
-_CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([\w.:-]+)""", re.IGNORECASE)
+_CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([\w.:-]+)""", re.IGNORECASE | re.ASCII)
+_LABEL = re.compile(r"\s*[\w.:-]+\s*", re.ASCII)
 _UTF_32_BOMS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
+_ATTRIBUTE = re.compile(
+    r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|([^\s>]*+)))?+""", re.ASCII
+)
+_COMMENT_OR_TAG = re.compile(
+    rf"<!(?=--).*?(?:-->|\Z)|<(/?[a-z][^\s/>]*+)((?:[\s/]++|{_ATTRIBUTE.pattern})*+)(?P<end>>?)"
+    r"|<[!/?][^>]*+",
+    re.ASCII | re.DOTALL,
+)
+_CHARSET_IN_CONTENT = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))""")
+_XML_DECLARATION = re.compile(r"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
+# Markup that could be read as ASCII is in none of these, whatever it says.
+_READ_AS = {"UTF-16LE": "UTF-8", "UTF-16BE": "UTF-8", "x-user-defined": "windows-1252"}
+_PRESCAN_BYTES = 16 * 1024
 _GARBLED_SHARE = 0.1
 _GARBLED_MINIMUM = 5
 
@@ -35,9 +50,30 @@ def _choose(body: bytes, content_type: str | None, markup: bool) -> tuple[str, s
     label = _CHARSET.search(content_type or "")
     if label and (named := whatwg.resolve_label(label[1])):
         return named, "header"
-    if markup and (declared := whatwg.declared_encoding(body)):
+    if markup and (declared := _declared(body[:_PRESCAN_BYTES].lower().decode("latin-1"))):
         return declared, "meta"
     return _detect(body), "detected"
+
+
+def _declared(start: str) -> str | None:
+    for label in _labels(start):
+        if _LABEL.fullmatch(label) and (name := whatwg.resolve_label(label.strip())):
+            return _READ_AS.get(name, name)
+    return None
+
+
+def _labels(start: str) -> Iterator[str]:
+    """The HTML Standard's prescan for <meta>, then the XML declaration."""
+    for tag in _COMMENT_OR_TAG.finditer(start) if "charset" in start else ():
+        if tag[1] != "meta" or not tag["end"]:
+            continue
+        found = {name: "".join(value) for name, *value in reversed(_ATTRIBUTE.findall(tag[2]))}
+        if "charset" in found:
+            yield found["charset"]
+        elif found.get("http-equiv") == "content-type":
+            yield from map("".join, _CHARSET_IN_CONTENT.findall(found.get("content", "")))
+    if declaration := _XML_DECLARATION.match(start):
+        yield declaration[1]
 
 
 def _detect(body: bytes) -> str:

@@ -38,11 +38,13 @@ def obey_robots(parsed: Parsed, value: str, agents: Collection[str]) -> None:
             parsed.noarchive |= word in ("noarchive", "nocache")
 
 
-def follow_refresh(parsed: Parsed, value: str) -> None:
+def follow_refresh(parsed: Parsed, value: str, *, in_noscript: bool = False) -> None:
+    """A refresh that only browsers without scripts follow never replaces a page that has text."""
+    characters = 0 if in_noscript else _REDIRECT_CHARACTERS
     match = _REFRESH.match(value)
     if match and (target := (match[2] or match[3] or match[4] or "").strip()):
         parsed.links.append((target, "", False, ""))
-        if int(match[1]) <= _REDIRECT_SECONDS and len(parsed.full_text) <= _REDIRECT_CHARACTERS:
+        if int(match[1]) <= _REDIRECT_SECONDS and len(parsed.full_text) <= characters:
             parsed.redirect = parsed.redirect or target
 
 

@@ -4,27 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from webmine.content.directives import follow_refresh, obey_robots, read_date
-from webmine.content.maintext import BLOCK, HEADING, LINK_END, LINK_START, Layout, plain, within
+from webmine.content.maintext import BLOCK, HEADING, Layout, plain, within
 from webmine.content.nesting import flatten
 from webmine.content.parsed import Parsed
 
 MAX_ANCHOR_CHARACTERS = 200
 _MAX_META_TAGS = 100
 
-_BLOCK, _CONTAINER, _HEADING, _LINK, _UNSEEN, _HEAD = range(6)
+_ITEM, _BLOCK, _CONTAINER, _HEADING, _LINK, _UNSEEN, _HEAD = range(7)
 _KINDS = {
     tag: kind
     for kind, tags in {
-        _BLOCK: "address blockquote br caption center dd details dt fieldset figcaption figure "
-        "hr legend li option p pre rt summary textarea th tr",
+        # No text directly follows an item, so it needs no mark after it.
+        _ITEM: "br caption dd dt hr li option th tr",
+        _BLOCK: "address blockquote center details fieldset figcaption figure legend p pre summary",
         _CONTAINER: "article aside button dialog div dl footer form header main menu nav "
         "noscript ol section select table td ul",
         _HEADING: "h1 h2 h3 h4 h5 h6",
         _LINK: "a area frame iframe link",
-        _UNSEEN: "script style noembed noframes datalist",
+        _UNSEEN: "script style noembed datalist rp rt textarea",
         _HEAD: "base meta title",
     }.items()
     for tag in tags.split()
@@ -40,44 +41,49 @@ _DATE_NAMES = (
 )
 
 
-def read_html(markup: str, agents: Collection[str] = ()) -> Parsed:
-    """*agents* are the lower-case names by which a robots meta tag may address this crawler."""
-    tree = LexborHTMLParser(flatten(markup))
-    found: list[list[LexborNode]] = [[] for _ in range(6)]
+def read_html(markup: str, agents: Collection[str] = (), *, scripted: bool = False) -> Parsed:
+    """*agents* are the lower-case names by which a robots meta tag may address this crawler.
+
+    *scripted* says that the page's scripts have run, so what it offers in their place is void.
+    """
+    # With DOM events on, each <option> costs a pass over all before it.
+    tree = LexborHTMLParser(flatten(markup), options=LexborDocumentOptions.WO_EVENTS)
+    if scripted:
+        tree.strip_tags(["noscript"])
+    found: list[list[LexborNode]] = [[] for _ in range(7)]
     layout = Layout()
     for node in tree.root.traverse() if tree.root else ():
         if (kind := _KINDS.get(node.tag or "")) is not None:
             found[kind].append(node)
-    blocks, containers, headings, links, unseen, head = found
+    items, blocks, containers, headings, links, unseen, head = found
 
     for node in unseen:
         node.decompose(recursive=False)
     for node in containers:
         layout.add(node, node.tag or "")
+    for node in items:
+        node.insert_before(BLOCK)
     for node in (*blocks, *containers, *headings):
         node.insert_before(BLOCK)
         node.insert_after(BLOCK)
 
     parsed = Parsed()
-    _read_links(parsed, links)
     refreshes = _read_head(parsed, head, agents)
+    anchors = _read_links(parsed, links)
     for node in headings:
         if node.tag == "h1":
             layout.landmarks.append(node)
-            parsed.title = parsed.title or _heading_text(node)
+            parsed.title = parsed.title or plain(node.text())
         node.insert_before(HEADING)
     if tree.body:
-        parsed.text, parsed.full_text = layout.texts(tree.body)
-    for value in refreshes:
-        follow_refresh(parsed, value)
+        parsed.text, parsed.full_text = layout.texts(tree.body, anchors)
+    for value, in_noscript in refreshes:
+        follow_refresh(parsed, value, in_noscript=in_noscript)
     return parsed
 
 
-def _heading_text(node: LexborNode) -> str:
-    return plain(node.text().replace(LINK_START, "").replace(LINK_END, ""))
-
-
-def _read_links(parsed: Parsed, nodes: list[LexborNode]) -> None:
+def _read_links(parsed: Parsed, nodes: list[LexborNode]) -> list[LexborNode]:
+    """Collect the links that lead off the page. Return every <a> that is a link."""
     anchors = []
     for node in nodes:
         tag, attributes = node.tag, node.attributes
@@ -86,12 +92,15 @@ def _read_links(parsed: Parsed, nodes: list[LexborNode]) -> None:
             node.decompose(recursive=False)
         else:
             href, text = attributes.get("href"), ""
-        if not href:
+        if href and tag == "a":
+            anchors.append(node)
+        if not href or (href[0] == "#" and not parsed.base):
             continue
         relations = rel.lower().replace(",", " ").split() if (rel := attributes.get("rel")) else ()
         if tag == "a":
             text = plain(node.text()) or _label(node, attributes)
-            anchors.append(node)
+            if not text and parsed.links and parsed.links[-1][0] == href:
+                continue  # The parser repeats an unclosed <a> in each block that follows.
         elif tag == "area":
             text = plain(attributes.get("alt") or "")
         elif tag == "link":
@@ -101,9 +110,7 @@ def _read_links(parsed: Parsed, nodes: list[LexborNode]) -> None:
                 continue
         hreflang = attributes.get("hreflang") or ""
         parsed.links.append((href, text[:MAX_ANCHOR_CHARACTERS], "nofollow" in relations, hreflang))
-    for node in anchors:
-        node.insert_before(LINK_START)
-        node.insert_after(LINK_END)
+    return anchors
 
 
 def _label(anchor: LexborNode, attributes: dict[str, str | None]) -> str:
@@ -114,8 +121,10 @@ def _label(anchor: LexborNode, attributes: dict[str, str | None]) -> str:
     return plain(attributes.get("aria-label") or attributes.get("title") or "")
 
 
-def _read_head(parsed: Parsed, nodes: list[LexborNode], agents: Collection[str]) -> list[str]:
-    """Read the title, base and meta tags, wherever they stand. Return the refresh values."""
+def _read_head(
+    parsed: Parsed, nodes: list[LexborNode], agents: Collection[str]
+) -> list[tuple[str, bool]]:
+    """Read the title, base and meta tags, wherever they stand. Return the refreshes."""
     refreshes = []
     for node in nodes:
         attributes = node.attributes
@@ -129,7 +138,7 @@ def _read_head(parsed: Parsed, nodes: list[LexborNode], agents: Collection[str])
             key = attributes.get("name") or attributes.get("property")
             name = (key or attributes.get("http-equiv") or "").strip().lower()
             if name == "refresh":
-                refreshes.append(content)
+                refreshes.append((content, within(node, ("noscript",))))
             elif name in ("robots", "x-robots-tag") or name in agents:
                 obey_robots(parsed, content, agents)
             if name and len(parsed.meta) < _MAX_META_TAGS:

@@ -12,12 +12,12 @@ from functools import lru_cache
 from selectolax.lexbor import LexborNode
 
 BLOCK = "\x00"
-LINK_START, LINK_END = "\x01", "\x02"
+_LINK_START, _LINK_END = "\x01", "\x02"
 HEADING = "\x03"
 _FURNITURE_START, _FURNITURE_END = "\x04", "\x05"
 _MAIN_START, _MAIN_END = "\x06", "\x07"
 _REGION_MARK = re.compile("([\x04-\x07])")
-_BREAK = re.compile("\x00[\x00 ]*")
+_SPACES = re.compile("  +")
 
 _FURNITURE_TAGS = frozenset({"nav", "aside", "footer", "noscript", "select", "button", "dialog"})
 _FURNITURE_ROLES = frozenset({
@@ -38,6 +38,7 @@ _FURNITURE_NAME = re.compile(
     re.VERBOSE,
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_TEXT_DIVISIONS = frozenset({"section", "chapter", "appendix", "preface", "sect1", "sect2"})
 _MENU_LINKS = 3
 _MENU_LINK_SHARE = 0.6
 
@@ -59,27 +60,32 @@ class Layout:
         elif tag == "header":
             if not within(node, ("article", "main", "section")):
                 self._furniture.append(node)
-        elif tag in _FURNITURE_TAGS or (attributes and _is_furniture(tag, attributes)):
+        elif tag in _FURNITURE_TAGS or (
+            attributes and _is_furniture(tag, attributes) and not _is_call_out(node, attributes)
+        ):
             self._furniture.append(node)
 
-    def texts(self, body: LexborNode) -> tuple[str, str]:
+    def texts(self, body: LexborNode, anchors: list[LexborNode]) -> tuple[str, str]:
         """Return the main text and the full text."""
         self._mark_regions(body)
+        for node in () if self._mains else anchors:
+            node.insert_before(_LINK_START)
+            node.insert_after(_LINK_END)
         main: list[str] = []
         unadorned: list[str] = []
         everything: list[str] = []
         in_main = in_furniture = 0
-        for piece in _REGION_MARK.split(" ".join(body.text().split())):
+        for piece in _REGION_MARK.split(_single_spaced(body.text())):
             if piece in (_MAIN_START, _MAIN_END):
                 in_main += 1 if piece == _MAIN_START else -1
             elif piece in (_FURNITURE_START, _FURNITURE_END):
                 in_furniture += 1 if piece == _FURNITURE_START else -1
-            elif piece := _BREAK.sub("\n", piece.replace(" \x00", BLOCK)).strip():
+            else:
                 everything.append(piece)
                 if in_furniture <= 0:
                     (main if in_main > 0 else unadorned).append(piece)
-        full_text = _unmarked("\n".join(everything))
-        text = _unmarked("\n".join(main)) or _unmarked(_without_menus("\n".join(unadorned)))
+        full_text = _unmarked(BLOCK.join(everything))
+        text = _unmarked(BLOCK.join(main)) or _unmarked(_without_menus(BLOCK.join(unadorned)))
         return text or full_text, full_text
 
     def _mark_regions(self, body: LexborNode) -> None:
@@ -103,6 +109,12 @@ def plain(marked: str) -> str:
     return " ".join(marked.replace(BLOCK, " ").replace(HEADING, " ").split())
 
 
+def _single_spaced(text: str) -> str:
+    for space in "\n\t\r\f\xa0":
+        text = text.replace(space, " ")
+    return _SPACES.sub(" ", text)
+
+
 def _is_furniture(tag: str, attributes: dict[str, str | None]) -> bool:
     for name, value in attributes.items():
         # Sections take their ids from their headings, and so from the page's subject.
@@ -117,6 +129,13 @@ def _is_furniture(tag: str, attributes: dict[str, str | None]) -> bool:
         if found:
             return True
     return False
+
+
+def _is_call_out(node: LexborNode, attributes: dict[str, str | None]) -> bool:
+    """In books and manuals, a "sidebar" is a box within the running text."""
+    if attributes.get("class") != "sidebar" or (parent := node.parent) is None:
+        return False
+    return not _TEXT_DIVISIONS.isdisjoint((parent.tag, parent.attributes.get("class")))
 
 
 @lru_cache(maxsize=8192)
@@ -146,10 +165,10 @@ def _without_menus(marked: str) -> str:
     kept: list[str] = []
     run: list[str] = []
     links = 0
-    for block in marked.split("\n"):
-        if LINK_START in block and HEADING not in block and _is_mostly_links(block):
+    for block in filter(str.strip, marked.split(BLOCK)):
+        if _LINK_START in block and HEADING not in block and _is_mostly_links(block):
             run.append(block)
-            links += block.count(LINK_START)
+            links += block.count(_LINK_START)
             continue
         if run:
             kept += run if links < _MENU_LINKS else ()
@@ -157,21 +176,21 @@ def _without_menus(marked: str) -> str:
         kept.append(block)
     kept += run if links < _MENU_LINKS else ()
     has_prose = any(HEADING not in block and _unmarked(block) for block in kept)
-    return "\n".join(kept) if has_prose else marked
+    return BLOCK.join(kept) if has_prose else marked
 
 
 def _is_mostly_links(block: str) -> bool:
-    before, *parts = block.split(LINK_START)
+    before, *parts = block.split(_LINK_START)
     linked, unlinked = 0, len(before.strip())
     for part in parts:
-        anchor, _, after = part.partition(LINK_END)
+        anchor, _, after = part.partition(_LINK_END)
         linked += len(anchor)
         unlinked += len(after.strip(" |·•,-/>»"))
     return linked >= (linked + unlinked) * _MENU_LINK_SHARE
 
 
 def _unmarked(marked: str) -> str:
-    for mark in (LINK_START, LINK_END, HEADING, "\xad"):
+    for mark in (_LINK_START, _LINK_END, HEADING, "\xad"):
         marked = marked.replace(mark, "")
-    lines = map(str.strip, marked.replace("  ", " ").split("\n"))
+    lines = map(str.strip, marked.split(BLOCK))
     return "\n".join(filter(None, lines))

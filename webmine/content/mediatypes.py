@@ -21,7 +21,9 @@ DOCX = _OFFICE + "wordprocessingml.document"
 PPTX = _OFFICE + "presentationml.presentation"
 XLSX = _OFFICE + "spreadsheetml.sheet"
 OLE = "application/x-ole-storage"
+ENCRYPTED = "application/encrypted"
 
+_ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SIGNATURES = {
     b"%PDF-": "application/pdf",
     b"{\\rtf": "application/rtf",
@@ -34,6 +36,7 @@ _SIGNATURES = {
 }
 _ZIP_MEMBERS = {"word/": DOCX, "ppt/": PPTX, "xl/": XLSX}
 _OLE_STREAMS = {
+    "EncryptedPackage": ENCRYPTED,
     "WordDocument": "application/msword",
     "PowerPoint Document": "application/vnd.ms-powerpoint",
     "Workbook": "application/vnd.ms-excel",
@@ -81,17 +84,25 @@ _FIRST_TAG = re.compile(
 
 
 def media_type(fetch: Fetch) -> str:
-    header = fetch.header("content-type") or ""
+    return _decide(fetch.body, fetch.header("content-type") or "", fetch.url)
+
+
+def is_html(body: bytes, header: str, url: str) -> bool:
+    """Opens no container, so it is safe on the event loop."""
+    return not body.startswith((_ZIP, _OLE)) and _decide(body, header, url) in (HTML, XHTML)
+
+
+def _decide(body: bytes, header: str, url: str) -> str:
     claimed = header.partition(";")[0].partition(",")[0].strip().lower()
-    signed = _by_signature(fetch.body)
+    signed = _by_signature(body)
     if signed and signed not in ("application/zip", OLE):
         return signed
     if claimed in _SAYS_NOTHING:
-        claimed = type_of_name(unquote(fetch.url.partition("?")[0]))
+        claimed = type_of_name(unquote(url.partition("?")[0]))
     if signed:
         # A container that is damaged, or of a format that only the label can name.
         return signed if claimed == UNKNOWN or claimed.startswith("text/") else claimed
-    start = decode(fetch.body[:_SNIFFED_BYTES], header).text
+    start = decode(body[:_SNIFFED_BYTES], header).text
     tag = _FIRST_TAG.match(start)
     root = tag[1].lower() if tag else ""
     if root in _ROOTS and not (root == "svg" and claimed == HTML):
@@ -103,6 +114,8 @@ def media_type(fetch: Fetch) -> str:
     if claimed.startswith(_BINARY_FORMATS) and tag:
         # Web applications export tables as HTML or XML, and call the file .xls or .doc.
         return HTML if root in _HTML_TAGS else "application/xml"
+    if claimed in ("application/vnd.ms-excel", "application/msword") and start:
+        return TEXT
     return claimed
 
 
@@ -118,9 +131,9 @@ def _standard_suffixes() -> dict[str, str]:
 
 
 def _by_signature(body: bytes) -> str | None:
-    if body.startswith(b"PK\x03\x04"):
+    if body.startswith(_ZIP):
         return _zip_type(body)
-    if body.startswith(b"\xd0\xcf\x11\xe0"):
+    if body.startswith(_OLE):
         return _ole_type(body)
     start = body[:64].removeprefix(b"\xef\xbb\xbf").lstrip()
     return next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), None)

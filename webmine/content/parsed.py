@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import datetime
 
+MAX_TEXT_BYTES = 5_000_000
+MAX_LINKS = 100_000
+
 RawLink = tuple[str, str, bool, str]
 """The href as written, the anchor text, whether it is rel=nofollow, and its hreflang."""
 
