@@ -1,0 +1,185 @@
+"""The file and FTP handlers, asked directly and then through a crawl."""
+
+import asyncio
+import os
+import re
+import socket
+import threading
+from contextlib import contextmanager
+from urllib.parse import quote
+
+import pytest
+from pyftpdlib.authorizers import DummyAuthorizer
+from pyftpdlib.handlers import FTPHandler
+from pyftpdlib.ioloop import IOLoop
+from pyftpdlib.servers import FTPServer
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+
+from tests.support.documents import sample
+from webmine.config import Config
+from webmine.errors import FetchError
+from webmine.handlers import trees
+from webmine.handlers.file import FileHandler
+from webmine.handlers.ftp import FtpHandler
+from webmine.urls.canonical import resolve
+
+ODD = "50% <b>#1? ü; a:b .txt"
+
+
+@pytest.fixture
+def tree(tmp_path):
+    root = tmp_path / "share"
+    (root / "sub").mkdir(parents=True)
+    (tmp_path / "outside.txt").write_text("The platypus lives outside.")
+    (root / "notes.txt").write_text("The wombat digs a burrow.")
+    (root / "old.txt").write_text("The dodo is still here.")
+    (root / ".hidden.txt").write_text("The platypus hides.")
+    (root / ODD).write_text("An echidna has an odd name.")
+    (root / os.fsdecode(b"caf\xe9.txt")).write_text("A numbat has an old name.")
+    (root / "sub/letter.docx").write_bytes(sample("letter.docx"))
+    (root / "sub/loop").symlink_to(root)
+    (root / "out.txt").symlink_to(tmp_path / "outside.txt")
+    return root
+
+
+@contextmanager
+def ftp_server(root, login=None, without=()):
+    authorizer = DummyAuthorizer()
+    if login:
+        authorizer.add_user(*login, str(root))
+    else:
+        authorizer.add_anonymous(str(root))
+    commands = {name: how for name, how in FTPHandler.proto_cmds.items() if name not in without}
+    options = {"authorizer": authorizer, "proto_cmds": commands, "auth_failed_timeout": 0}
+    options |= {"unicode_errors": "surrogateescape"}
+    server = FTPServer(("127.0.0.1", 0), type("Handler", (FTPHandler,), options), ioloop=IOLoop())
+    stopped = threading.Event()
+
+    def run():
+        while not stopped.is_set():
+            server.ioloop.loop(timeout=0.05, blocking=False)
+        server.close_all()
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    try:
+        yield f"ftp://127.0.0.1:{server.address[1]}/"
+    finally:
+        stopped.set()
+        thread.join()
+
+
+def get(url, headers=None, seed=True, **settings):
+    async def download():
+        kind = FileHandler if url.startswith("file:") else FtpHandler
+        defaults = {key: value for key, value in Config(settings).items() if key != "ADDONS"}
+        handler = kind.from_crawler(Crawler(Spider, defaults))
+        try:
+            request = Request(url, headers=headers, meta={"webmine_seed": seed})
+            return await handler.download_request(request)
+        finally:
+            await handler.close()
+
+    return asyncio.run(download())
+
+
+def fault(url, **options):
+    with pytest.raises(FetchError) as caught:
+        get(url, **options)
+    return caught.value.reason
+
+
+def listed(url, **settings):
+    return re.findall('href="(?:\\./)?([^"]*)"', get(url, **settings).body.decode())
+
+
+def moved_to(url):
+    response = get(url)
+    assert response.status == 301
+    return resolve(response.headers["Location"].decode(), url)
+
+
+@pytest.fixture(params=["file", "ftp"])
+def base(request, tree):
+    if request.param == "file":
+        yield tree.as_uri() + "/"
+    else:
+        with ftp_server(tree) as url:
+            yield url
+
+
+def test_a_tree_answers_like_a_web_server(base, tree):
+    assert {quote(ODD), "caf%E9.txt", "notes.txt", "sub/"} <= set(listed(base))
+    assert ".hidden.txt" not in listed(base)
+    assert ".hidden.txt" in listed(base, LIST_HIDDEN=True)
+    assert b"<b>" not in get(base).body
+    assert b"echidna" in get(base + quote(ODD)).body
+    assert b"numbat" in get(base + "caf%E9.txt").body
+    assert moved_to(base + "sub") == base + "sub/"
+    assert get(base + "none.txt").status == get(base + "none/").status == 404
+    assert fault(base + "sub/..%2Fnotes.txt") == "bad-request"
+
+    cut = get(base + "notes.txt", DOWNLOAD_MAXSIZE=10)
+    assert (cut.body, cut.flags) == (b"The wombat", ["truncated"])
+    known = {"If-None-Match": cut.headers["ETag"]}
+    assert get(base + "notes.txt", known).status == 304
+    (tree / "notes.txt").write_text("Changed")
+    assert get(base + "notes.txt", known).body == b"Changed"
+
+
+def test_a_long_listing_comes_in_parts(base, monkeypatch):
+    whole = listed(base)
+    monkeypatch.setattr(trees, "NAMES_PER_LISTING", 4)
+    assert listed(base) == [*whole[:4], "?part=1"]
+    assert listed(base + "?part=1") == whole[4:]
+    assert get(base + "?part=2").status == 404
+
+
+def test_links_are_redirects_and_pipes_are_never_opened(tree):
+    base = tree.as_uri() + "/"
+    os.mkfifo(tree / "pipe")
+    (tree / "knot").symlink_to("knot")
+    assert moved_to(base + "sub/loop") == base
+    assert moved_to(base + "sub/loop/sub/loop/notes.txt") == base + "notes.txt"
+    assert moved_to(base + "out.txt") == (tree.parent / "outside.txt").as_uri()
+    assert moved_to(base + "/sub//") == base + "sub/"
+    assert get(base + "knot").status == 404
+    assert "pipe" not in listed(base)
+    assert fault(base + "pipe") == "not-a-file"
+
+
+def test_an_unreadable_file_is_forbidden(tree, monkeypatch):
+    (tree / "notes.txt").chmod(0)
+    if os.geteuid() == 0:  # Root may read anything.
+        real_open = os.open
+
+        def open_as_user(path, *arguments, **options):
+            if not os.stat(path).st_mode & 0o444:  # noqa: PTH116
+                raise PermissionError(13, "Permission denied")
+            return real_open(path, *arguments, **options)
+
+        monkeypatch.setattr(os, "open", open_as_user)
+    assert get((tree / "notes.txt").as_uri()).status == 403
+
+
+def test_ftp_leaves_out_a_loop(tree):
+    with ftp_server(tree) as base:
+        assert listed(base + "sub/") == ["letter.docx"]
+
+
+def test_ftp_with_only_the_oldest_commands(tree):
+    with ftp_server(tree, without=("MLSD", "MLST", "MDTM", "SIZE", "OPTS")) as base:
+        assert {"notes.txt", "sub"} <= set(listed(base))
+        assert b"wombat" in get(base + "notes.txt").body
+
+
+def test_ftp_login_guard_and_deadline(tree):
+    with ftp_server(tree, login=("anna", "pä:ss")) as base:
+        assert fault(base) == "login"
+        assert "sub/" in listed(base, BASIC_AUTH={base: "anna:pä:ss"})
+        assert fault(base, seed=False) == "private-address"
+        assert fault(base + "a%0D%0ADELE%20notes.txt") == "bad-request"
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"ftp://127.0.0.1:{silent.getsockname()[1]}/"
+        assert fault(url, DOWNLOAD_TIMEOUT=0.2) == "timeout"

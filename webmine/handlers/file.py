@@ -1,0 +1,98 @@
+"""The download handler for file:.
+
+A symbolic link is answered with a redirect to where it really leads. So the scope decides whether
+that place is read, nothing is read under two names, and no loop can grow.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import errno
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scrapy.http import Request, Response
+
+from webmine.errors import FetchError
+from webmine.handlers import trees
+from webmine.urls.canonical import host_of
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+_STATUS = {
+    errno.ENOENT: 404,
+    errno.ENOTDIR: 404,
+    errno.ELOOP: 404,
+    errno.ENAMETOOLONG: 404,
+    errno.EACCES: 403,
+    errno.EPERM: 403,
+}
+
+
+class FileHandler:
+    lazy = True
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self._timeout: float = settings["DOWNLOAD_TIMEOUT"]
+        self._max_size: int = settings["DOWNLOAD_MAXSIZE"]
+        self._hidden: bool = settings["WEBMINE_LIST_HIDDEN"]
+        # A network mount that hangs must not take the threads that write to the database.
+        self._readers = ThreadPoolExecutor(8, thread_name_prefix="webmine-file")
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> FileHandler:
+        return cls(crawler.settings)
+
+    async def download_request(self, request: Request) -> Response:
+        if host_of(request.url):
+            raise FetchError("bad-request", "file: reads this machine only; mount the share")
+        answer = asyncio.get_running_loop().run_in_executor(self._readers, self._answer, request)
+        try:
+            return await asyncio.wait_for(answer, self._timeout or None)
+        except TimeoutError:
+            raise FetchError("timeout", f"not read after {self._timeout:g} s", retry=True) from None
+        except OSError as error:
+            if error.errno in _STATUS:
+                return trees.status(request, _STATUS[error.errno])
+            raise FetchError("unreadable", error.strerror or "", retry=True) from None
+
+    async def close(self) -> None:
+        self._readers.shutdown(wait=False, cancel_futures=True)
+
+    def _answer(self, request: Request) -> Response:
+        path = trees.path_of(request)
+        real = os.path.realpath(path, strict=True)
+        file = Path(os.fsdecode(real))
+        facts = file.stat()
+        ending = b"/" if stat.S_ISDIR(facts.st_mode) else b""
+        if path != real.rstrip(b"/") + ending:
+            folder = path.rpartition(b"/")[0] or b"/"
+            # A relative target keeps the seed's own spelling of the folders above.
+            target = real if b"//" in path else os.path.relpath(real, folder)
+            return trees.moved(request, target.rstrip(b"/") + ending)
+        if ending:
+            return trees.listing(request, _names(real), hidden=self._hidden)
+        if not stat.S_ISREG(facts.st_mode):
+            raise FetchError("not-a-file", "a pipe, a socket or a device")
+        # Unlike the time of modification, ctime also moves when a copy keeps its old date.
+        headers = trees.validators(f"{facts.st_ctime_ns:x}-{facts.st_size:x}", facts.st_mtime)
+        if trees.is_unchanged(request, headers):
+            return trees.status(request, 304)
+        # The flags hold even if a link or a pipe has taken the file's place since the check.
+        with os.fdopen(os.open(real, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
+            size = min(facts.st_size, self._max_size + 1) if self._max_size else facts.st_size
+            return trees.contents(request, stream.read(size) or b"", self._max_size, headers)
+
+
+def _names(folder: bytes) -> Iterator[bytes]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield entry.name + b"/"
+            elif entry.is_symlink() or entry.is_file():
+                yield entry.name

@@ -1,0 +1,217 @@
+"""The download handler for ftp:, on ftplib in threads."""
+
+from __future__ import annotations
+
+import asyncio
+import ftplib
+import posixpath
+import re
+import socket
+from base64 import b64decode
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from scrapy.http import Request, Response
+
+from webmine.content.directives import read_date
+from webmine.errors import FetchError
+from webmine.handlers import trees
+from webmine.handlers.guard import AddressGuard
+from webmine.handlers.http import HttpHandler
+from webmine.urls.canonical import host_of
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+# Many servers refuse a client's third connection.
+CONNECTIONS_PER_HOST = 2
+_MAX_LISTING_BYTES = 256 * 1024**2
+_DENIED = re.compile("permission|denied", re.IGNORECASE)
+
+
+class FtpHandler:
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._settings = crawler.settings
+        self._guard = AddressGuard.of(crawler)
+        self._headers = HttpHandler.from_crawler(crawler).headers
+        self._threads = ThreadPoolExecutor(16, thread_name_prefix="webmine-ftp")
+        self._idle: dict[str, list[_Session]] = defaultdict(list)
+        self._slots: dict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(CONNECTIONS_PER_HOST)
+        )
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> FtpHandler:
+        return cls(crawler)
+
+    async def download_request(self, request: Request) -> Response:
+        if re.search(b"[\r\n]", trees.path_of(request)):
+            raise FetchError("bad-request", "FTP cannot name a file with a line break")
+        seconds = self._settings["DOWNLOAD_TIMEOUT"]
+        try:
+            async with self._slots[host_of(request.url)], asyncio.timeout(seconds or None):
+                return await self._download(request)
+        except TimeoutError:
+            raise FetchError("timeout", f"not done after {seconds:g} s", retry=True) from None
+        except ftplib.all_errors as error:
+            cause = getattr(error, "strerror", None) or str(error)[:200] or "the server hung up"
+            whole_host = isinstance(error, ConnectionRefusedError)
+            raise FetchError("connection", cause, retry=True, host_wide=whole_host) from None
+
+    async def close(self) -> None:
+        for sessions in self._idle.values():
+            for session in sessions:
+                session.hang_up()
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    async def _download(self, request: Request) -> Response:
+        url, host = urlsplit(request.url), host_of(request.url)
+        while self._idle[host]:
+            with suppress(*ftplib.all_errors):  # Servers drop idle connections.
+                return await self._ask(self._idle[host].pop(), request)
+        seed = request.meta.get("webmine_seed", False)
+        addresses = await self._guard.addresses(url.hostname or "", seed)
+        session = _Session(
+            addresses, url.port or ftplib.FTP_PORT, self._login(host), self._settings
+        )
+        return await self._ask(session, request)
+
+    async def _ask(self, session: _Session, request: Request) -> Response:
+        try:
+            loop = asyncio.get_running_loop()
+            response = await loop.run_in_executor(self._threads, session.answer, request)
+        except BaseException:
+            session.hang_up()
+            raise
+        if session.ftp.sock:
+            self._idle[host_of(request.url)].append(session)
+        return response
+
+    def _login(self, host: str) -> tuple[str, str]:
+        basic = self._headers.for_origin(f"ftp://{host}").get("Authorization", "")
+        if not basic.startswith("Basic "):
+            return self._settings["FTP_USER"], self._settings["FTP_PASSWORD"]
+        user, _, password = b64decode(basic[6:]).decode("latin-1").partition(":")
+        return user, password
+
+
+class _Session:
+    """One control connection. Latin-1 carries every name's bytes unchanged.
+
+    ftplib opens data connections to the control connection's address, whichever one the server
+    names, so the address guard holds for them too.
+    """
+
+    def __init__(self, addresses: list[str], port: int, login: tuple[str, str], settings: Any):
+        self.ftp = ftplib.FTP(timeout=settings["DOWNLOAD_TIMEOUT"] or None, encoding="latin-1")
+        self._addresses, self._port, self._login = addresses, port, login
+        self._max_size: int = settings["DOWNLOAD_MAXSIZE"]
+        self._hidden: bool = settings["WEBMINE_LIST_HIDDEN"]
+        self._data: socket.socket | None = None
+
+    def hang_up(self) -> None:
+        """Also frees a thread that waits for the server."""
+        for connection in filter(None, (self._data, self.ftp.sock)):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        self.ftp.close()
+
+    def answer(self, request: Request) -> Response:
+        if not self.ftp.sock:
+            self._log_in()
+        path = trees.path_of(request).decode("latin-1")
+        try:
+            return self._folder(request, path) if path.endswith("/") else self._file(request, path)
+        except ftplib.error_perm as refusal:
+            if not path.endswith("/") and self._try(f"CWD {path}"):
+                return trees.moved(request, posixpath.basename(path).encode("latin-1") + b"/")
+            return trees.status(request, 403 if _DENIED.search(str(refusal)) else 404)
+
+    def _log_in(self) -> None:
+        for address in self._addresses:
+            try:
+                self.ftp.connect(address, self._port)
+                break
+            except OSError:
+                if address == self._addresses[-1]:
+                    raise
+        try:
+            self.ftp.login(*self._login)
+        except (ftplib.error_perm, ValueError):
+            detail = "the server refused it: set WEBMINE_BASIC_AUTH for ftp://HOST"
+            raise FetchError("login", detail, host_wide=True) from None
+        self._try("OPTS UTF8 ON")
+        self._try("OPTS MLST type;unique;")
+        self.ftp.voidcmd("TYPE I")
+
+    def _file(self, request: Request, path: str) -> Response:
+        stamp = self._try(f"MDTM {path}")[4:18]
+        headers = {}
+        if modified := read_date(f"{stamp[:8]}T{stamp[8:]}"):
+            size = self._try(f"SIZE {path}")[4:]
+            version = f"{stamp}-{size if size.isdecimal() else ''}"
+            headers = trees.validators(version, modified.timestamp())
+        if trees.is_unchanged(request, headers):
+            return trees.status(request, 304)
+        body = self._read(f"RETR {path}", self._max_size)
+        return trees.contents(request, body, self._max_size, headers)
+
+    def _folder(self, request: Request, path: str) -> Response:
+        self.ftp.cwd(path)
+        real = self.ftp.pwd().rstrip("/") + "/"
+        if real != path and real.startswith("/"):
+            return trees.moved(request, real.encode("latin-1"))
+        try:
+            names = self._typed_names(path)
+        except ftplib.error_perm:
+            # Without MLSD, a subfolder is found out when it is asked for as a file.
+            names = [posixpath.basename(name.rstrip(b"/")) for name in self._lines("NLST")]
+        real_names = (name for name in names if name.rstrip(b"/") not in (b"", b".", b".."))
+        return trees.listing(request, real_names, hidden=self._hidden)
+
+    def _typed_names(self, path: str) -> list[bytes]:
+        entries = [line.partition(b" ") for line in self._lines("MLSD")]
+        folder = PurePosixPath(path)
+        # A subfolder that is the same as a folder above it is a symbolic link's loop.
+        above = {_unique(self._try(f"MLST {each}")) for each in (folder, *folder.parents)} - {None}
+        names = []
+        for raw_facts, _, name in entries:
+            facts = raw_facts.decode("latin-1").lower()
+            if "type=dir;" in facts:
+                names += [] if _unique(raw_facts.decode("latin-1")) in above else [name + b"/"]
+            elif "type=cdir;" not in facts and "type=pdir;" not in facts:
+                names.append(name)
+        return names
+
+    def _lines(self, command: str) -> list[bytes]:
+        return self._read(command, _MAX_LISTING_BYTES).splitlines()
+
+    def _read(self, command: str, limit: int) -> bytes:
+        """Return more than *limit* bytes if there are more, but not all."""
+        body = bytearray()
+        with self.ftp.transfercmd(command) as self._data:
+            while chunk := self._data.recv(1 << 16):
+                body += chunk
+                if 0 < limit < len(body):
+                    self.hang_up()  # Servers answer ABOR in too many ways.
+                    return bytes(body)
+        self.ftp.voidresp()
+        return bytes(body)
+
+    def _try(self, command: str) -> str:
+        """Return the reply to a command that a server may refuse, or "" if it does."""
+        try:
+            return self.ftp.sendcmd(command)
+        except ftplib.error_perm:
+            return ""
+
+
+def _unique(facts: str) -> str | None:
+    match = re.search(r"(?i)\bunique=([^;]+);", facts)
+    return match[1] if match else None

@@ -1,0 +1,68 @@
+"""The HTTP-like answers that the handlers for file: and ftp: give."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterable
+from email.utils import formatdate
+from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
+
+from scrapy.http import Request, Response
+
+from webmine.errors import FetchError
+
+NAMES_PER_LISTING = 5000
+_PART = re.compile(r"\?part=([1-9]\d{0,8})$")
+
+
+def path_of(request: Request) -> bytes:
+    """Names are bytes, since old ones are often not UTF-8."""
+    parts = [unquote_to_bytes(part) for part in urlsplit(request.url).path.split("/")]
+    if any(part == b".." or re.search(b"[/\0]", part) for part in parts):
+        raise FetchError("bad-request", "no file can have this name")
+    return b"/".join(parts)
+
+
+def status(request: Request, code: int) -> Response:
+    return Response(request.url, code, request=request)
+
+
+def moved(request: Request, path: bytes) -> Response:
+    """*path* is absolute, or relative to the request's folder."""
+    location = quote(path) if path.startswith(b"/") else "./" + quote(path)
+    return Response(request.url, 301, {"Location": location}, request=request)
+
+
+def validators(version: str, modified: float) -> dict[str, str]:
+    return {"ETag": f'"{version}"', "Last-Modified": formatdate(modified, usegmt=True)}
+
+
+def is_unchanged(request: Request, headers: dict[str, str]) -> bool:
+    return "ETag" in headers and request.headers.get("If-None-Match") == headers["ETag"].encode()
+
+
+def contents(request: Request, body: bytes, limit: int, headers: dict[str, str]) -> Response:
+    """There is no Content-Type, so the bytes and the suffix decide it."""
+    flags = ["truncated"] if 0 < limit < len(body) else None
+    return Response(request.url, 200, headers, body[: limit or None], flags, request)
+
+
+def listing(request: Request, names: Iterable[bytes], *, hidden: bool) -> Response:
+    """Link a folder's entries. A subfolder's name ends with a slash."""
+    shown = sorted(name for name in names if hidden or not name.startswith(b"."))
+    part = int(match[1]) if (match := _PART.search(request.url)) else 0
+    if part and part * NAMES_PER_LISTING >= len(shown):
+        return status(request, 404)
+    links = [
+        ("./" + quote(name), name.decode(errors="replace"))
+        for name in shown[part * NAMES_PER_LISTING : (part + 1) * NAMES_PER_LISTING]
+    ]
+    if not part:
+        parts = -(-len(shown) // NAMES_PER_LISTING)
+        links += [(f"?part={number}", "") for number in range(1, parts)]
+    title = html.escape(unquote(urlsplit(request.url).path))
+    items = "".join(f'<li><a href="{href}">{html.escape(text)}</a>\n' for href, text in links)
+    body = f'<!doctype html><meta name="robots" content="noindex"><title>{title}</title>\n{items}'
+    headers = {"Content-Type": "text/html; charset=utf-8"}
+    return Response(request.url, 200, headers, body.encode(), request=request)
