@@ -1,0 +1,143 @@
+"""Chromium's life: started when first needed, replaced when worn or broken, never left behind."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+import psutil
+from playwright.async_api import Error as PlaywrightError
+from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+
+from webmine.errors import WebmineError
+from webmine.rendering.chromium import find_chromium
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+
+# The browser has no network of its own: whatever is not answered through its routes, such as a
+# WebSocket, goes to a proxy whose name does not resolve.
+_OFFLINE = (
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--proxy-server=http://offline.invalid",
+    "--proxy-bypass-list=<-loopback>",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+)
+_FRUGAL = ("--blink-settings=imagesEnabled=false", "--js-flags=--max-old-space-size=512")
+_CLOSING_SECONDS = 10
+
+
+class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
+    """scrapy-playwright's handler, with one driver and one Chromium that are not restarted."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self.started_pages = 0
+        self.open_pages = 0
+        self.broken = False
+        self._processes: list[psutil.Process] = []
+        self._mark = f"--webmine-browser={uuid4().hex}"
+        self.process_request_headers = None
+        self.config.target_closed_max_retries = 0
+        chosen = self.config.launch_options
+        self.config.launch_options = {
+            "executable_path": find_chromium(crawler.settings),
+            # Chromium refuses its sandbox to root.
+            "chromium_sandbox": os.geteuid() != 0,
+            "handle_sigint": False,
+            **chosen,
+            "args": [*chosen.get("args", ()), *_OFFLINE, *_FRUGAL, self._mark],
+        }
+
+    async def open(self) -> None:
+        await self._launch()
+        try:
+            await self._maybe_launch_browser()
+        except PlaywrightError as error:
+            options = self.config.launch_options
+            if options["chromium_sandbox"] and "sandbox" in error.message.lower():
+                mend = "allow user namespaces, or do without: -s 'PLAYWRIGHT_LAUNCH_OPTIONS="
+                mend += '{"chromium_sandbox": false}\''
+                raise WebmineError(f"Chromium cannot start its sandbox here: {mend}.") from None
+            raise WebmineError(
+                f"{options['executable_path']} does not start ({error.message.splitlines()[0]}): "
+                "name a working Chromium in WEBMINE_CHROMIUM."
+            ) from None
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                if self._mark in " ".join(child.cmdline()):
+                    driver = child.parent()
+                    self._processes += [child, driver] if driver.pid != os.getpid() else [child]
+
+    @property
+    def is_alive(self) -> bool:
+        return not self.broken and hasattr(self, "browser") and self.browser.is_connected()
+
+    async def close_context(self, name: str) -> None:
+        """Ends the context's pages, even one whose script never returns."""
+        try:
+            async with asyncio.timeout(_CLOSING_SECONDS):
+                if wrapper := self.context_wrappers.get(name):
+                    await wrapper.context.close()
+        except Exception:
+            self.broken = True
+
+    async def close(self) -> None:
+        family = set(self._processes)
+        for process in self._processes:
+            with suppress(psutil.Error):
+                family.update(process.children(recursive=True))
+        with suppress(Exception):
+            await asyncio.wait_for(super().close(), _CLOSING_SECONDS)
+        for process in family:
+            with suppress(psutil.Error):
+                process.kill()
+
+
+class Browsers:
+    """Lends the current browser. One that is replaced finishes its pages first."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._lifetime: int = crawler.settings["WEBMINE_RENDER_RECYCLE"]
+        self._slots = asyncio.Semaphore(crawler.settings["WEBMINE_RENDER_PAGES"] or 1)
+        self._changing = asyncio.Lock()
+        self._running: list[Browser] = []
+
+    @asynccontextmanager
+    async def lend(self) -> AsyncIterator[Browser]:
+        async with self._slots:
+            async with self._changing:
+                if not self._running or self._is_spent(self._running[-1]):
+                    await self._close_spent()
+                    self._running.append(Browser(self._crawler))
+                    await self._running[-1].open()
+                browser = self._running[-1]
+                browser.started_pages += 1
+                browser.open_pages += 1
+            try:
+                yield browser
+            finally:
+                browser.open_pages -= 1
+                async with self._changing:
+                    await self._close_spent()
+
+    async def close(self) -> None:
+        async with self._changing:
+            while self._running:
+                await self._running.pop().close()
+
+    def _is_spent(self, browser: Browser) -> bool:
+        return not browser.is_alive or 0 < self._lifetime <= browser.started_pages
+
+    async def _close_spent(self) -> None:
+        for browser in list(self._running):
+            if self._is_spent(browser) and not browser.open_pages:
+                self._running.remove(browser)
+                await browser.close()

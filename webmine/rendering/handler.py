@@ -1,0 +1,86 @@
+"""The download handler of a crawl that renders: HTTP first, then Chromium where it is needed.
+
+Both are one download, so a host's pause starts when its page has stopped loading.
+"""
+
+from __future__ import annotations
+
+import logging
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+from scrapy.http import Request, Response
+
+from webmine.content.mediatypes import is_html
+from webmine.errors import FetchError, WebmineError
+from webmine.handlers.http import HttpHandler
+from webmine.rendering.browser import Browsers
+from webmine.rendering.detection import looks_script_built
+from webmine.rendering.resources import Resources
+from webmine.rendering.visit import Visit
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+logger = logging.getLogger(__name__)
+
+_ATTEMPTS = 2
+_HANDLERS: WeakValueDictionary[Crawler, RenderingHandler] = WeakValueDictionary()
+
+
+class RenderingHandler:
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._always = crawler.settings["WEBMINE_RENDER"] == "always"
+        self._browsers = Browsers(crawler)
+        self._resources = Resources(crawler)
+        self._http = HttpHandler.from_crawler(crawler)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> RenderingHandler:
+        """Scrapy asks once for each scheme. Both share one browser."""
+        return _HANDLERS.get(crawler) or _HANDLERS.setdefault(crawler, cls(crawler))
+
+    async def download_request(self, request: Request) -> Response:
+        response = await self._http.download_request(request)
+        if not _is_web_page(response) or not (self._always or looks_script_built(response.body)):
+            return response
+        for _ in range(_ATTEMPTS):
+            try:
+                return await self._render(response)
+            except TimeoutError:
+                seconds = self._crawler.settings["WEBMINE_RENDER_TIMEOUT"]
+                fault = FetchError("render-timeout", f"not rendered after {seconds:g} s, twice")
+            except WebmineError:
+                raise
+            except Exception as error:  # Playwright reports a dead driver as a bare Exception.
+                fault = FetchError("render-failed", str(error).partition("\n")[0])
+            logger.debug("Could not render %s: %s", response.url, fault)
+            self._crawler.stats.inc_value(f"webmine/{fault.reason}")
+        if looks_script_built(response.body):
+            raise fault
+        return response
+
+    async def _render(self, response: Response) -> Response:
+        async with self._browsers.lend() as browser:
+            try:
+                return await Visit(response, self._resources, self._crawler.settings).render(
+                    browser
+                )
+            except Exception as error:
+                browser.broken |= not isinstance(error, TimeoutError)
+                raise
+
+    async def close(self) -> None:
+        await self._browsers.close()
+        await self._resources.close()
+        await self._http.close()
+
+
+def _is_web_page(response: Response) -> bool:
+    if response.status != 200 or response.url.split("/", 3)[3] == "robots.txt":
+        return False
+    label = (response.headers.get("Content-Type") or b"").decode("latin-1")
+    return is_html(response.body, label, response.url)

@@ -1,0 +1,71 @@
+"""Fetches what a page's scripts ask for, through the crawl's own HTTP handler.
+
+So the address guard, the size limit, the proxy and the agent's name hold for all of it.
+"""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from typing import TYPE_CHECKING
+
+from scrapy.http import Request, Response
+
+from webmine.errors import FetchError
+from webmine.handlers.guard import AddressGuard
+from webmine.handlers.http import HttpHandler
+from webmine.urls.canonical import resolve
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+_CACHE_BYTES = 32 * 1024**2
+_CACHE_ENTRIES = 1000
+_MAX_REDIRECTS = 5
+_ANONYMOUS = {"WEBMINE_BASIC_AUTH": {}, "WEBMINE_HOST_HEADERS": {}, "COOKIES_ENABLED": False}
+
+
+def origin_of(url: str) -> str:
+    return "/".join(url.split("/", 3)[:3])
+
+
+class Resources:
+    def __init__(self, crawler: Crawler) -> None:
+        self._own_site = HttpHandler.from_crawler(crawler)
+        # A page must not borrow the credentials or cookies that the crawl holds for another site.
+        self._other_sites = HttpHandler(
+            {**crawler.settings, **_ANONYMOUS}, AddressGuard.of(crawler)
+        )
+        self._scripts: OrderedDict[tuple[str, str], Response] = OrderedDict()
+        self._cached_bytes = 0
+
+    async def close(self) -> None:
+        await self._other_sites.close()
+
+    async def script(self, request: Request, origin: str) -> Response:
+        """A site's pages share their scripts, so each is fetched once."""
+        key = (origin, request.url)
+        if key in self._scripts:
+            self._scripts.move_to_end(key)
+            return self._scripts[key]
+        response = await self.fetch(request, origin)
+        if response.status == 200 and key not in self._scripts:
+            self._scripts[key] = response
+            self._cached_bytes += len(response.body)
+            while self._cached_bytes > _CACHE_BYTES or len(self._scripts) > _CACHE_ENTRIES:
+                self._cached_bytes -= len(self._scripts.popitem(last=False)[1].body)
+        return response
+
+    async def fetch(self, request: Request, origin: str) -> Response:
+        """Follow redirects here, since the browser would do so past its routes."""
+        for _ in range(_MAX_REDIRECTS + 1):
+            if not request.url.startswith(("http://", "https://")):
+                raise FetchError("bad-redirect", "a script's request left the web")
+            handler = self._own_site if origin_of(request.url) == origin else self._other_sites
+            response = await handler.download_request(request)
+            location = response.headers.get("Location")
+            if not (location and 300 <= response.status < 400):
+                return response
+            request = request.replace(url=resolve(location.decode("latin-1"), request.url))
+            if response.status not in (307, 308):
+                request = request.replace(method="GET", body=b"")
+        raise FetchError("too-many-redirects")
