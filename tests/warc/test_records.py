@@ -1,0 +1,119 @@
+import gzip
+import io
+import random
+import subprocess
+import sys
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import brotli
+import pytest
+import zstandard
+
+from webmine.errors import UsageError
+from webmine.records import Fetch
+from webmine.warc.reading import ArchiveReader, archive_files
+from webmine.warc.writing import write_warc
+
+WHEN = datetime(2024, 1, 2, 3, 4, 5, tzinfo=UTC)
+HTML = [("Content-Type", "text/html")]
+FETCHES = [
+    Fetch("http://example.org/", 200, WHEN, HTML, b"<p>\xff\r\n\r\n", rendered=True),
+    Fetch("http://example.org/old", 301, WHEN, [("Location", "/")]),
+    Fetch("https://example.org/big", 200, WHEN, HTML, b"x" * 100_000, truncated=True),
+    Fetch("file:///notes.txt", 200, WHEN, [("Content-Type", "text/plain")], b"notes"),
+]
+
+
+def written(fetches, compress=True):
+    file = io.BytesIO()
+    write_warc(file, fetches, {}, compress=compress)
+    return file.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(data, max_size=0):
+        (tmp_path / "a.warc").write_bytes(data)
+        reader = ArchiveReader(max_size)
+        return list(reader.fetches([tmp_path / "a.warc"])), reader
+
+    return read
+
+
+def response(http, url="<http://example.org/>", kind="response"):
+    head = f"WARC/1.0\r\nWARC-Type: {kind}\r\nWARC-Target-URI: {url}\r\nContent-Length: {len(http)}"
+    return head.encode() + b"\r\n\r\n" + http + b"\r\n\r\n"
+
+
+def test_what_is_written_reads_back_however_it_is_compressed(read):
+    plain = written(FETCHES, compress=False)
+    for data in (written(FETCHES), plain, gzip.compress(plain)):
+        fetches, reader = read(data)
+        assert (fetches, reader.damaged) == (FETCHES, [])
+
+
+def test_odd_headers_pass_the_check_and_cookies_stay_out(tmp_path):
+    headers = [("X-Name", "Grüße\r\n\r\nWARC/1.1"), ("Set-Cookie", "login=1"), ("bad name", "x")]
+    data = written([replace(FETCHES[0], headers=headers), *FETCHES])
+    (tmp_path / "a.warc.gz").write_bytes(data)
+    command = [sys.executable, "-m", "warcio.cli", "check", "-v", tmp_path / "a.warc.gz"]
+    assert subprocess.check_output(command, text=True).count("digest pass") == len(FETCHES) + 2
+    assert b"login=1" not in gzip.decompress(data)
+
+
+@pytest.mark.parametrize(
+    ("coding", "pack"),
+    [("gzip", gzip.compress), ("br", brotli.compress), ("zstd", zstandard.compress)],
+)
+def test_chunked_and_compressed_bodies_are_decoded_up_to_the_limit(read, coding, pack):
+    body = pack(b"a" * 5000)
+    head = f"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nContent-Encoding: {coding}\r\n\r\n"
+    record = response(head.encode() + b"%x\r\n%s\r\n0\r\n\r\n" % (len(body), body))
+    [whole], _ = read(record)
+    assert (whole.body, whole.headers, whole.truncated) == (b"a" * 5000, [], False)
+    [cut], _ = read(record, max_size=100)
+    assert (cut.body, cut.truncated) == (b"a" * 100, True)
+
+
+def test_only_answers_are_taken(read):
+    ok = b"HTTP/1.1 200 OK\r\n\r\nbody"
+    records = [
+        response(b"20240101 example.org. IN A 192.0.2.1", "dns:example.org"),
+        response(ok, "http://example.org/robots.txt"),
+        response(ok, "http://[broken/"),
+        response(b"nonsense\r\n\r\n"),
+        response(ok, kind="revisit"),
+        response(ok, "http://user:secret@example.org/page#top"),
+    ]
+    fetches, reader = read(b"".join(records))
+    assert [fetch.url for fetch in fetches] == ["http://example.org/page"]
+    assert reader.skipped == {"malformed": 2, "revisits": 1}
+
+
+@pytest.mark.parametrize("compress", [True, False])
+def test_a_cut_archive_gives_its_whole_records_and_is_reported(read, compress):
+    data = written(FETCHES[:3], compress)
+    fetches, reader = read(data[:-60])
+    assert fetches == FETCHES[:2]
+    assert "after 2 answers" in reader.damaged[0]
+
+
+def test_damage_anywhere_never_raises(read):
+    chance = random.Random(0)
+    small = [FETCHES[0], FETCHES[1], FETCHES[3]]
+    outcomes = set()
+    for _ in range(300):
+        data = bytearray(written(small, compress=chance.random() < 0.2))
+        data[chance.randrange(len(data))] = chance.choice(b"\0\xff\r\n :-9")
+        outcomes.add(bool(read(bytes(data))[1].damaged))
+    assert outcomes == {True, False}
+
+
+def test_files_that_are_no_archives_are_refused_first(tmp_path):
+    (tmp_path / "notes.txt").write_text("Hello")
+    for name, message in (("notes.txt", "not a WARC"), ("none", "Cannot read"), ("", "holds no")):
+        with pytest.raises(UsageError, match=message):
+            archive_files([str(tmp_path / name)])
+    (tmp_path / "A.WARC.GZ").write_bytes(written(FETCHES))
+    assert archive_files([str(tmp_path)]) == [tmp_path / "A.WARC.GZ"]

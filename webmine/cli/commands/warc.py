@@ -1,0 +1,105 @@
+"""``webmine export warc`` and ``webmine import``"""
+
+from __future__ import annotations
+
+import re
+import sys
+from itertools import chain, count, islice
+
+import click
+
+from webmine.cli.app import app, export, with_config
+from webmine.cli.output import echo, note
+from webmine.config import Config
+from webmine.errors import WebmineError
+from webmine.outfiles import replacing
+
+
+@export.command("warc")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="The file; .gz compresses, - is stdout. [default: NAME.warc.gz]",
+)
+@click.option("--batch", metavar="ID", help="Only this batch's fetches.")
+@click.option(
+    "--max-size",
+    type=click.FloatRange(0, 1e9, min_open=True),
+    metavar="MB",
+    help="Start the next numbered file at this size.",
+)
+@click.option("--limit", type=click.IntRange(1, sys.maxsize), help="At most this many records.")
+@with_config
+def export_warc(
+    config: Config, output: str | None, batch: str | None, max_size: float | None, limit: int | None
+) -> None:
+    """Write every stored answer to a WARC file.
+
+    \b
+    Example:
+      webmine export warc -o site.warc.gz
+      webmine export warc -o site.warc.gz --max-size 1000
+    """
+    from webmine.store.archive import archivable_fetches
+    from webmine.store.database import open_database
+    from webmine.warc.writing import write_warc
+
+    crawl = config["WEBMINE_CRAWL"]
+    output = output or f"{crawl}.warc.gz"
+    info = {"software": "webmine", "isPartOf": crawl}
+    fetches = islice(archivable_fetches(open_database(config), batch), limit)
+    if (first := next(fetches, None)) is None:
+        where = f"Batch {batch}" if batch else f"The crawl {crawl!r}"
+        raise WebmineError(f"{where} has no stored answer: fetch something first.")
+    if output == "-":
+        write_warc(sys.stdout.buffer, chain([first], fetches), info, compress=False)
+        return
+    compress = output.lower().endswith(".gz")
+    max_bytes = max(round(max_size * 1e6), 1) if max_size else None
+    for number in count():
+        name = _numbered(output, number) if max_size else output
+        with replacing(name) as file:
+            records = chain([first], fetches)
+            written = write_warc(file, records, info, compress=compress, max_bytes=max_bytes)
+        note(f"Wrote {written:,} {'record' if written == 1 else 'records'} to {name}.")
+        if (first := next(fetches, None)) is None:
+            return
+
+
+def _numbered(name: str, number: int) -> str:
+    return re.sub(r"(\.warc)?(\.gz)?$", rf"-{number:05}\g<0>", name, count=1, flags=re.IGNORECASE)
+
+
+@app.command("import")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("--no-index", is_flag=True, help="Mine only: do not rank or index.")
+@with_config
+def import_warc(config: Config, files: tuple[str, ...], no_index: bool) -> None:
+    """Run WARC files, or folders of them, through the pipelines. Nothing is fetched.
+
+    \b
+    Example:
+      webmine import site.warc.gz --name archive
+      webmine search "opening hours" --name archive
+    """
+    from webmine.warc.reading import ArchiveReader, archive_files
+
+    paths = archive_files(files)
+    reader = ArchiveReader(config["DOWNLOAD_MAXSIZE"])
+    fetches = reader.fetches(paths)
+    if first := next(fetches, None):
+        from webmine.steps import import_fetches
+
+        import_fetches(config, chain([first], fetches))
+        echo(f"Imported {reader.count:,} {'answer' if reader.count == 1 else 'answers'}.")
+    if reader.skipped:
+        counts = ", ".join(f"{number:,} {kind}" for kind, number in reader.skipped.items())
+        note(f"Records left out: {counts}.")
+    if reader.damaged:
+        raise WebmineError(
+            f"Cut short or damaged: {', '.join(reader.damaged)}. "
+            "What came before is imported: get a whole copy and import it again."
+        )
+    if not first:
+        raise WebmineError("There is no response record to import: name a WARC, not a WAT or WET.")
