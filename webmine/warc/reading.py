@@ -99,7 +99,7 @@ class ArchiveReader:
         fields, http = record.rec_headers, record.http_headers
         try:
             url = resolve(fields.get_header("WARC-Target-URI") or "")
-            status = int(http.get_statuscode()) if http else 200
+            status = 200 if http is None else int(http.get_statuscode())
             if not 200 <= status <= 999:
                 raise ValueError(status)
         except ValueError:
