@@ -1,0 +1,214 @@
+"""``webmine search`` and ``index``"""
+
+from __future__ import annotations
+
+import shlex
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+
+import click
+
+from webmine.cli.app import app, json_option, setting_option, with_config
+from webmine.cli.output import echo, note, print_json
+from webmine.config import Config
+from webmine.errors import UsageError
+from webmine.search.results import MATCHES, RANKS, Hit, Match, Rank, Results, segments
+from webmine.terminal import printable
+
+_COUNT = click.IntRange(0, 2**31 - 1)
+_INDENT = "    "
+_WIDEST = 110
+
+
+class _QueryCommand(click.Command):
+    """Takes `-word` for a part of the query, where click would read `-s` or `-h` into it."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, [f" {each}" if _excludes(each) else each for each in args])
+
+
+def _excludes(argument: str) -> bool:
+    is_option = argument in ("-s", "-h") or (argument.startswith("-s") and "=" in argument)
+    is_number = argument[1:].isdigit()
+    return argument[:1] == "-" and argument[1:2] != "-" and not is_option and not is_number
+
+
+@app.command(cls=_QueryCommand)
+@click.argument("words", metavar="[QUERY]", nargs=-1)
+@click.option(
+    "--match",
+    type=click.Choice(MATCHES, case_sensitive=False),
+    default="all",
+    help="Whether a page needs all words or any. [default: all]",
+)
+@click.option(
+    "--rank",
+    type=click.Choice(RANKS, case_sensitive=False),
+    default="combined",
+    help="What orders the hits. [default: combined]",
+)
+@click.option("--limit", type=_COUNT, metavar="N", default=10, help="Hits to show. [default: 10]")
+@click.option("--offset", type=_COUNT, metavar="N", default=0, help="Skip this many first.")
+@setting_option(
+    "--per-host",
+    "WEBMINE_SEARCH_PER_HOST",
+    type=_COUNT,
+    metavar="N",
+    help="Most hits from a host when several hosts match; 0: no limit. [default: 2]",
+)
+@click.option("--explain", is_flag=True, help="Show the factors of each score.")
+@json_option
+@with_config
+def search(
+    config: Config,
+    words: tuple[str, ...],
+    match: Match,
+    rank: Rank,
+    limit: int,
+    offset: int,
+    explain: bool,
+    as_json: bool,
+) -> None:
+    """Search a crawl, or several with --name A,B. Without a query, ask for one after another.
+
+    A query may have "phrases", -word, OR, (brackets), prefix*, "near words"~5, and the fields
+    title: url: anchor: site: lang: type: and date:.
+
+    \b
+    Example:
+      webmine search opening hours
+      webmine search '"tide table" -ferry lang:en' --explain
+    """
+    from webmine.search import Searcher
+
+    find = partial(
+        Searcher(config).search, match=match, rank=rank, limit=limit, offset=offset, explain=explain
+    )
+    for query in [" ".join(word.strip() for word in words)] if words else _prompts(find):
+        results = find(query)
+        if as_json:
+            print_json(results.as_json())
+        else:
+            print_results(results)
+
+
+def _prompts(find: Callable[[str], Results]) -> Iterator[str]:
+    if not sys.stdin.isatty():
+        from webmine.textfiles import decode_text
+
+        lines = [line.strip() for line in decode_text(sys.stdin.buffer.read()).splitlines()]
+        if not any(lines):
+            raise UsageError("There is no query: give one, or pipe in one on each line.")
+        yield from filter(None, lines)
+        return
+    with suppress(ImportError):
+        import readline  # noqa: F401  Importing it gives input() a history and line editing.
+    find("")
+    note("Type a query. An empty line or Ctrl-D ends.")
+    with suppress(EOFError):
+        while query := input("search> ").strip():
+            yield query
+
+
+def print_results(results: Results) -> None:
+    """Print the hits on stdout, and what there is to say about them on stderr."""
+    for number, hit in enumerate(results.hits, results.offset + 1):
+        _print_hit(number, hit, several_crawls=len({each.crawl for each in results.hits}) > 1)
+    note(_summary(results))
+    for each in results.notes:
+        note(each.text)
+    if results.suggestion:
+        note(f"Did you mean: {results.suggestion}")
+    if results.any_total:
+        note(f"--match any finds {_pages(results.any_total)} with some of the words.")
+
+
+def _summary(results: Results) -> str:
+    if not results.total:
+        return f"No page matches {results.query}" if results.query else "The query is empty."
+    total = f"{'' if results.total_is_exact else 'about '}{_pages(results.total)}"
+    if not results.hits:
+        return f"No hits to show, of {total}."
+    last = results.offset + len(results.hits)
+    more = f" --offset {last} shows more." if results.has_more else ""
+    return f"Hits {results.offset + 1:,} to {last:,} of {total}.{more}"
+
+
+def _pages(count: int) -> str:
+    return f"{count:,} page{'' if count == 1 else 's'}"
+
+
+def _print_hit(number: int, hit: Hit, *, several_crawls: bool) -> None:
+    title = "".join(
+        click.style(printable(piece), bold=True, fg="yellow" if marked else None)
+        for piece, marked in segments(hit.title or hit.url, hit.title_highlights)
+    )
+    click.echo(f"{number:>2}. {' '.join(title.splitlines())}")
+    facts = [f"score {hit.score:.4g}", *([hit.crawl] if several_crawls else [])]
+    click.echo(f"{_INDENT}{click.style(printable(hit.url), fg='cyan')}  ({', '.join(facts)})")
+    for line in _snippet_lines(hit):
+        click.echo(_INDENT + line)
+    for factor in hit.explanation or ():
+        parts = ", ".join(f"{name.replace('_', ' ')} {n:.4g}" for name, n in factor.parts.items())
+        echo(f"{_INDENT}{factor.value:9.4f}  {factor.name}{f' ({parts})' if parts else ''}")
+    if hit.more_from_site:
+        echo(f"{_INDENT}More from this site: --per-host 0 {shlex.quote(hit.more_from_site)}")
+    echo()
+
+
+def _snippet_lines(hit: Hit) -> Iterator[str]:
+    width = max(min(shutil.get_terminal_size().columns, _WIDEST) - len(_INDENT), 20)
+    start = 0
+    for line in textwrap.wrap(hit.snippet, width):
+        start = hit.snippet.index(line, start)
+        spans = [
+            (max(first - start, 0), last - start)
+            for first, last in hit.highlights
+            if last > start and first < start + len(line)
+        ]
+        yield "".join(
+            click.style(printable(piece), bold=True, fg="yellow") if marked else printable(piece)
+            for piece, marked in segments(line, spans)
+        )
+        start += len(line)
+
+
+@app.command()
+@click.option("--rebuild", is_flag=True, help="Index every page anew, then swap the index in.")
+@json_option
+@with_config
+def index(config: Config, rebuild: bool, as_json: bool) -> None:
+    """Bring the search index up to date. `webmine crawl` does this by itself.
+
+    \b
+    Example:
+      webmine index
+      webmine index -s FIELDS='{"author": "meta:author"}'
+    """
+    from webmine.graph import rank_crawl
+    from webmine.search import index_crawl
+    from webmine.store.database import open_database
+    from webmine.store.inlinks import is_inverted, pages_since_inversion
+
+    db = open_database(config)
+    if not is_inverted(db) or pages_since_inversion(db):
+        rank_crawl(db, config)
+    with click.progressbar(
+        length=db.pages.estimated_document_count(),
+        label="Indexing",
+        file=sys.stderr,
+        hidden=not sys.stderr.isatty(),
+    ) as bar:
+        summary = index_crawl(db, config, rebuild, lambda seen: bar.update(seen - bar.pos))
+    if as_json:
+        print_json(asdict(summary))
+    else:
+        note(
+            f"The index has {_pages(summary.indexed)}: {summary.added:,} added, "
+            f"{summary.updated:,} updated, {summary.removed:,} removed."
+        )

@@ -1,0 +1,120 @@
+"""Which pages to score first, when more of them pass the filter than can be scored at once.
+
+Filters cannot rank, but they can ask for a term at a certain level or above. A *ladder* is a list
+of such filters from strict to lenient; counting its rungs shows where to cut it.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
+
+from webmine.search.filters import all_of, at_least
+from webmine.search.finder import LISTING_SIZE, Answer, Candidate, Finder
+from webmine.search.plan import Term
+from webmine.search.terms import LEVELS, SCOPES, Field
+
+_LEVELS = (30, 28, 26, 24, 21, 18, 14, 10, 0)
+_COARSE_LEVELS = (28, 24, 16, 0)
+_MAX_TERMS = 12
+_MAX_OVERLAP_TERMS = 6
+# Rungs longer than this, as those of a short prefix are, take longer to count than they are worth.
+_LONG_FILTER = 3000
+
+
+class _Rung(NamedTuple):
+    where: str
+    promise: float = 0.0
+
+
+def in_link_order(finder: Finder, where: str, first: Answer) -> Iterator[Candidate]:
+    """Yield all pages that pass the filter, the best linked first. Some may come twice."""
+    answer = first
+    yield from answer.listing
+    while answer.count > len(answer.listing) > 0:
+        [answer] = finder.listings([all_of([where, f"key >= {answer.listing[-1].key}"])])
+        yield from answer.listing
+
+
+def promising(
+    finder: Finder,
+    within: str,
+    idf: Mapping[Term, float],
+    *,
+    size: int,
+    title_words: int,
+    any_word: bool,
+) -> list[list[Candidate]]:
+    """Return lists of pages, the best first, each promising for a reason of its own."""
+    rarest = sorted(idf, key=idf.__getitem__, reverse=True)[:_MAX_TERMS]
+    if not rarest:
+        return []
+    ladders = [_titles(rarest, title_words), _all_strong(rarest)]
+    if any_word and len(rarest) > 2:
+        ladders.append(_overlap(rarest[:_MAX_OVERLAP_TERMS]))
+    whole = len(ladders)
+    if len(rarest) > 1:
+        ladders += [_one_strong(term, idf[term]) for term in rarest[: None if any_word else 3]]
+    ladders = [_within(ladder, within) for ladder in ladders]
+
+    counts = iter(finder.count([rung.where for ladder in ladders for rung in ladder]))
+    cuts = [
+        _cut(ladder, list(islice(counts, len(ladder))), min(size, LISTING_SIZE) // 3)
+        for ladder in ladders
+    ]
+    answers = iter(finder.listings([rung.where for cut in cuts for rung in cut]))
+    listed = [[(rung.promise, next(answers).listing) for rung in cut] for cut in cuts]
+    lists = [[page for _, pages in each for page in pages] for each in listed[:whole]]
+    return [*lists, _by_promise(listed[whole:])]
+
+
+def in_turns(lists: Sequence[Sequence[Candidate]]) -> Iterator[Candidate]:
+    return filter(None, chain.from_iterable(zip_longest(*lists)))
+
+
+def _titles(terms: Sequence[Term], words: int) -> list[_Rung]:
+    """A title term's level is the title's length, so these start with the query as the title."""
+    lengths = sorted({min(length, LEVELS - 1) for length in (words, 2 * words + 2, LEVELS)})
+    scope = SCOPES[Field.TITLE]
+    return [_Rung(all_of(term.rough_filter(scope, 0, most) for term in terms)) for most in lengths]
+
+
+def _all_strong(terms: Sequence[Term]) -> list[_Rung]:
+    return [_Rung(all_of(term.rough_filter(0, level) for term in terms[:4])) for level in _LEVELS]
+
+
+def _overlap(terms: Sequence[Term]) -> list[_Rung]:
+    filters = [term.rough_filter(0, 0) for term in terms]
+    return [_Rung(at_least(count, filters)) for count in range(len(terms), 1, -1)]
+
+
+def _one_strong(term: Term, idf: float) -> list[_Rung]:
+    # A page on a lenient rung has the term once or twice, which is about a third of the most.
+    return [
+        _Rung(term.rough_filter(0, level), idf * max(level, LEVELS / 3)) for level in _COARSE_LEVELS
+    ]
+
+
+def _within(ladder: Sequence[_Rung], within: str) -> list[_Rung]:
+    rungs = [rung._replace(where=all_of([within, rung.where])) for rung in ladder]
+    return rungs[1::3] if len(rungs[0].where) > _LONG_FILTER else rungs
+
+
+def _cut(ladder: Sequence[_Rung], counts: Sequence[int], share: int) -> list[_Rung]:
+    """Return the last rung with at most *share* pages, and the next if that leaves room."""
+    within = sum(count <= share for count in counts)
+    taken = counts[within - 1] if within else 0
+    first = within - 1 if taken else within
+    return list(ladder[first : within + (taken < share // 2 or not taken)])
+
+
+def _by_promise(listed: Sequence[Sequence[tuple[float, list[Candidate]]]]) -> list[Candidate]:
+    """Add up what each page promises for each single term."""
+    totals: dict[Candidate, float] = defaultdict(float)
+    for rungs in listed:
+        best = {page: promise for promise, pages in reversed(rungs) for page in pages}
+        for page, promise in best.items():
+            totals[page] += promise
+    return sorted(sorted(totals), key=totals.__getitem__, reverse=True)

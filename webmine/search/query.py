@@ -1,0 +1,264 @@
+"""The query language. Any text parses: what cannot be understood is left out, with a note."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from urllib.parse import unquote
+
+from webmine.search.labels import date_range, site_name
+from webmine.search.terms import Field
+from webmine.search.words import STOP_WORDS, WORD, fold, is_unspaced, split_words
+
+MAX_CHARACTERS = 4000
+MAX_WORDS = 300
+MAX_DEPTH = 10
+MAX_SLOP = 1000
+
+_TEXT_FIELDS = {"title": Field.TITLE, "url": Field.URL, "anchor": Field.ANCHOR}
+FIELD_NAMES = frozenset({*_TEXT_FIELDS, "site", "lang", "type", "date"})
+
+_QUOTES = '"“”„«»＂「」'
+_TOKEN = re.compile(
+    rf"""(?P<close>\))
+    | (?:(?<![^\s(])(?P<minus>-)|\+)?
+      (?:(?P<name>[^\W\d][\w-]{{0,49}}):(?=[^\s)]))?
+      (?: (?P<open>\()
+        | [{_QUOTES}] (?P<quoted>[^{_QUOTES}]*) (?:[{_QUOTES}](?:~(?P<slop>[0-9]{{1,9}}))?)?
+        | (?P<bare>[^\s(){_QUOTES}、。，]+) )""",
+    re.VERBOSE,
+)
+_SCHEME = re.compile(r"(?:https?|ftp|file)://", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """Matches any word with the same stem."""
+
+    word: str
+    field: Field | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """Words as written. With *slop*: in any order, with at most so many others among them."""
+
+    words: tuple[str, ...]
+    field: Field | None = None
+    slop: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Prefix:
+    start: str
+    field: Field | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Dates:
+    """Both ends are included, and written as the number yyyymmdd."""
+
+    first: int
+    last: int
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    """The URL's path starts so."""
+
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    child: Node
+
+
+@dataclass(frozen=True, slots=True)
+class And:
+    children: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Or:
+    children: tuple[Node, ...]
+
+
+Node = Word | Phrase | Prefix | Dates | Folder | Not | And | Or
+NOTHING = Or(())
+
+
+@dataclass(slots=True)
+class Query:
+    root: Node = NOTHING
+    problems: list[str] = field(default_factory=list)
+    plain_words: list[tuple[int, int]] = field(default_factory=list)
+    """Where in the text the words stand that a spelling correction may replace."""
+
+
+def label(name: str, value: str) -> Phrase:
+    return Phrase((f"{name}:{value}",), Field.LABEL)
+
+
+def parse_query(text: str, own_fields: Collection[str] = (), *, any_word: bool = False) -> Query:
+    return _Parser(text, own_fields, any_word).query
+
+
+def narrowed(text: str, name: str, value: str) -> str:
+    """Return the query with one more restriction, outside any quote or bracket left open."""
+    text, depth, closing = text.strip(), 0, ""
+    tokens = list(_TOKEN.finditer(text))
+    for token in tokens:
+        depth = max(0, depth + bool(token["open"]) - bool(token["close"]))
+        closing = '"' if token.end("quoted") == len(text) else ""
+    if f"{name}:{value}" in (token[0] for token in tokens[-3:]) and "OR" not in text and not depth:
+        return text
+    if len(tokens) > 1 and tokens[-1][0] == "OR":
+        text = text[: tokens[-1].start()].rstrip()
+    return f"{text}{closing}{')' * depth} {name}:{value}"
+
+
+def leaves(node: Node, *, excluded: bool = False) -> Iterator[tuple[Node, bool]]:
+    """Yield the leaves in the order written, each with whether it is excluded."""
+    if isinstance(node, Not):
+        yield from leaves(node.child, excluded=not excluded)
+    elif isinstance(node, And | Or):
+        for child in node.children:
+            yield from leaves(child, excluded=excluded)
+    else:
+        yield node, excluded
+
+
+class _Parser:
+    def __init__(self, text: str, own_fields: Collection[str], any_word: bool) -> None:
+        self.query = Query()
+        self._own_fields = own_fields
+        self._any_word = any_word
+        self._words_left = MAX_WORDS
+        if len(text) > MAX_CHARACTERS:
+            self._problem(f"Only the first {MAX_CHARACTERS:,} characters of the query are used.")
+        self._tokens = _TOKEN.finditer(text, 0, MAX_CHARACTERS)
+        self.query.root = self._group(None, 0, any_word) or NOTHING
+
+    def _problem(self, text: str) -> None:
+        if text not in self.query.problems:
+            self.query.problems.append(text)
+
+    def _group(self, outer_name: str | None, depth: int, loose: bool) -> Node | None:
+        """Read to the closing bracket. OR binds more tightly than standing side by side."""
+        clauses: list[list[Node]] = []
+        joined, ignored_brackets = False, 0
+        for token in self._tokens:
+            if token["close"]:
+                if depth and not ignored_brackets:
+                    break
+                ignored_brackets = max(0, ignored_brackets - 1)
+            elif token[0] in ("OR", "AND") and clauses:
+                joined = token[0] == "OR"
+            elif token["open"] and depth == MAX_DEPTH:
+                self._problem(f"Brackets nested more than {MAX_DEPTH} deep are ignored.")
+                ignored_brackets += 1
+            elif node := self._operand(token, outer_name, depth, loose):
+                if joined:
+                    clauses[-1].append(node)
+                else:
+                    clauses.append([node])
+                joined = False
+        nodes = [_join(Or, clause) for clause in clauses]
+        if loose and (wanted := [node for node in nodes if not is_restriction(node)]):
+            nodes = [_any_of(wanted), *filter(is_restriction, nodes)]
+        return _join(And, nodes) if nodes else None
+
+    def _operand(
+        self, token: re.Match[str], outer_name: str | None, depth: int, loose: bool
+    ) -> Node | None:
+        name = (token["name"] or "").lower()
+        known = name in FIELD_NAMES or name in self._own_fields
+        chosen = name if known else outer_name
+        loose = loose and not token["minus"]
+        if token["open"]:
+            node = self._group(chosen, depth + 1, loose)
+        else:
+            part = "bare" if token["bare"] else "quoted"
+            text, start = token[part], token.start(part)
+            if name and not known:
+                text, start = f"{token['name']}:{text}", token.start("name")
+            node = self._value(chosen, text, token, loose)
+            if node and chosen in (None, *_TEXT_FIELDS) and not token["minus"]:
+                spans = (
+                    word.span() for word in WORD.finditer(token.string, start, token.end(part))
+                )
+                self.query.plain_words += spans if not text.endswith("*") else ()
+        return Not(node) if node and token["minus"] else node
+
+    def _value(self, name: str | None, text: str, token: re.Match[str], loose: bool) -> Node | None:
+        if not self._words_left:
+            self._problem(f"Only the first {MAX_WORDS} words of the query are used.")
+            return None
+        if name in ("site", "lang", "type", "date"):
+            self._words_left -= 1
+            return self._restriction(name, text.strip())
+        if scheme := _SCHEME.match(text):
+            text = unquote(text[scheme.end() :].partition("#")[0])
+        words = split_words(text)
+        if len(words) > self._words_left:
+            self._problem(f"Only the first {MAX_WORDS} words of the query are used.")
+        words = words[: self._words_left]
+        self._words_left -= len(words)
+        if not words:
+            return None
+        where = _TEXT_FIELDS.get(name, Field.LABEL) if name else None
+        if where is Field.LABEL:
+            words = [f"{name}:{word}" for word in words]
+        if not token["bare"]:
+            return Phrase(tuple(words), where, min(int(token["slop"] or 0), MAX_SLOP))
+        last = []
+        if text.endswith("*") and not is_unspaced(words[-1]):
+            last = [Prefix(words.pop(), where)]
+        loose = loose and where is not Field.LABEL
+        return _join(Or if loose else And, [*_runs(words, where, loose), *last])
+
+    def _restriction(self, name: str, value: str) -> Node | None:
+        if name == "date":
+            if days := date_range(value):
+                return Dates(*days)
+            self._problem(f"date:{value} is no date: write date:2024-05-17 or date:2020..2024-06.")
+            return NOTHING
+        if name != "site":
+            return label(name, fold(value).replace("_", "-").lstrip("."))
+        host, _, path = _SCHEME.sub("", value, count=1).partition("/")
+        site = label(name, site_name(host))
+        return And((site, Folder(f"/{unquote(path)}"))) if path else site
+
+
+def _runs(words: list[str], where: Field | None, loose: bool) -> Iterator[Node]:
+    """Words joined by punctuation are a phrase. A change of script parts them like a space."""
+    for unspaced, group in groupby(words, is_unspaced):
+        run = tuple(group)
+        if where is Field.LABEL or (len(run) > 1 and not loose):
+            yield Phrase(run, where)
+        elif unspaced and len(run) > 1:
+            yield from (Phrase(pair, where) for pair in pairwise(run))
+        else:
+            yield from (Word(word, where) for word in run)
+
+
+def is_restriction(node: Node) -> bool:
+    """Exclusions and labels hold even where any word will do."""
+    return all(
+        excluded or isinstance(leaf, Dates | Folder) or getattr(leaf, "field", None) is Field.LABEL
+        for leaf, excluded in leaves(node)
+    )
+
+
+def _any_of(nodes: list[Node]) -> Node:
+    """A page is no answer to a question for having "the" or "what" in it."""
+    flat = [each for node in nodes for each in (node.children if isinstance(node, Or) else [node])]
+    telling = [node for node in flat if not (isinstance(node, Word) and node.word in STOP_WORDS)]
+    return _join(Or, telling or flat)
+
+
+def _join(kind: type[And] | type[Or], nodes: list[Node]) -> Node:
+    return nodes[0] if len(nodes) == 1 else kind(tuple(nodes))

@@ -1,0 +1,169 @@
+"""The five rankings. A score is the sum of its columns, and each column is a line of "explain"."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from webmine.config import Config
+from webmine.search.bm25 import FIELD_NAMES, Bm25, idf
+from webmine.search.matching import Batch, fields_of, merged, rows_of
+from webmine.search.plan import Plan, Term
+from webmine.search.proximity import FULL_COVER_WORDS, neighbour_counts, shortest_covers
+from webmine.search.results import Factor, Note, Rank
+from webmine.search.snapshot import Snapshot
+from webmine.search.terms import Field, Floats, Mask
+
+HITS_ROOT_PAGES = 200
+
+
+class Column(NamedTuple):
+    name: str
+    values: Floats
+    detail: str
+    parts: Mapping[str, NDArray[Any] | float]
+    always_shown: bool = True
+
+    def factor(self, row: int) -> Factor:
+        parts = {
+            name: float(part[row] if isinstance(part, np.ndarray) else part)
+            for name, part in self.parts.items()
+        }
+        shown = {name: part for name, part in parts.items() if part}
+        return Factor(self.name, float(self.values[row]), self.detail, shown)
+
+
+class Scorer:
+    def __init__(
+        self, config: Config, snapshot: Snapshot, plan: Plan, counts: Sequence[int], rank: Rank
+    ) -> None:
+        self.config, self.snapshot, self.rank = config, snapshot, rank
+        self.bm25 = Bm25(config)
+        self.pages_with = dict(zip(plan.scored, counts, strict=True))
+        self.idf = {term: idf(count, snapshot.pages) for term, count in self.pages_with.items()}
+        self.notes: list[Note] = []
+        self._authorities: list[dict[str, float]] = []
+
+    def authorities(self, batch: Batch, text_scores: Floats, matches: Mask) -> Floats:
+        """Run HITS around the best matches of the first batch; later batches use its result."""
+        if not self._authorities:
+            rows = np.flatnonzero(matches).tolist()
+            rows.sort(key=lambda row: (-text_scores[row], batch.entries[row]["url"]))
+            self._run_hits([batch.entries[row] for row in rows[:HITS_ROOT_PAGES]])
+        found = (self._authorities[each["crawl"]].get(each["url"], 0) for each in batch.entries)
+        return np.fromiter(found, float)
+
+    def _run_hits(self, root: Sequence[Mapping[str, Any]]) -> None:
+        from webmine.graph import query_hits
+
+        for crawl, db in enumerate(self.snapshot.dbs):
+            urls = [entry["url"] for entry in root if entry["crawl"] == crawl]
+            found = query_hits(db, urls) if urls else None
+            self._authorities.append(found.authority if found else {})
+            self.notes += [Note("ranking", text) for text in (found.warnings if found else ())]
+
+
+class Scores:
+    def __init__(self, scorer: Scorer, batch: Batch) -> None:
+        self.batch = batch
+        self.matches = batch.matches(batch.plan.root)
+        self._scorer = scorer
+        self._spots = [batch.spots(term) for term in batch.plan.scored]
+        self._idf = np.array(list(scorer.idf.values()))
+        self._lengths = batch.heads["lengths"].astype(float)
+        self._weights = scorer.bm25.field_weights(self._lengths, scorer.snapshot.average_lengths)
+        words = [self._word(term, times) for term, times in batch.plan.scored.items()]
+        self.text = self._sum(words)
+        self._columns = self._chosen_columns(words)
+        self.total = self._sum(self._columns)
+
+    def explain(self, row: int) -> list[Factor]:
+        return [each.factor(row) for each in self._columns if each.always_shown or each.values[row]]
+
+    def rarity(self, terms: Sequence[Term]) -> float:
+        """Return about how much finding these terms says. A phrase's words count as rare."""
+        rarest = float(self._idf.max(initial=1))
+        return sum(self._scorer.idf.get(term, rarest) for term in terms)
+
+    def _chosen_columns(self, words: list[Column]) -> list[Column]:
+        match self._scorer.rank:
+            case "text":
+                return words
+            case "pagerank":
+                return [Column("PageRank", self._priors, "As a multiple of the average.", {})]
+            case "hits":
+                values = self._scorer.authorities(self.batch, self.text, self.matches)
+                detail = "Its share among the best matches and the pages linked with them (HITS)."
+                return [Column("authority", values, detail, {})]
+            case "proximity":
+                return self._covers()
+        return [*words, self._closeness(), self._title(), self._links()]
+
+    def _sum(self, columns: Sequence[Column]) -> Floats:
+        return sum((column.values for column in columns), np.zeros(len(self.batch)))
+
+    @cached_property
+    def _priors(self) -> Floats:
+        return np.array([entry["prior"] for entry in self.batch.entries], float)
+
+    def _word(self, term: Term, times: int) -> Column:
+        bm25, spots = self._scorer.bm25, self.batch.spots(term)
+        cells = rows_of(spots) * len(FIELD_NAMES) + fields_of(spots)
+        counts = np.bincount(cells, minlength=self._weights.size).reshape(self._weights.shape)
+        weighted = (counts * self._weights).sum(axis=1)
+        values = times * self._scorer.idf[term] * (bm25.k1 + 1) * bm25.saturate(weighted)
+        parts = {f"in_{name}": counts[:, at] for at, name in enumerate(FIELD_NAMES)} | {
+            "weighted_count": weighted,
+            "idf": self._scorer.idf[term],
+            "pages_with_word": self._scorer.pages_with[term],
+            "times_in_query": times if times > 1 else 0,
+        }
+        where = "" if term.field is None else f"{term.field.name.lower()}:"
+        detail = f"BM25F: idf × {bm25.k1 + 1:g} × weighted count / (weighted count + {bm25.k1:g})."
+        return Column(f"word {where}{term.text}", values, detail, parts, always_shown=False)
+
+    def _closeness(self) -> Column:
+        counts = neighbour_counts(self._spots, self._weights)
+        weight = self._scorer.config["WEBMINE_SEARCH_PROXIMITY_WEIGHT"]
+        rarity = np.minimum(self._idf[:-1], self._idf[1:])
+        bm25 = self._scorer.bm25
+        values = weight * (bm25.k1 + 1) * (bm25.saturate(counts) * rarity).sum(axis=1)
+        parts = {"close_pairs": (counts > 0).sum(axis=1), "weight": weight}
+        detail = "Neighbours in the query that stand close together in the page."
+        return Column("proximity", values, detail, parts, always_shown=False)
+
+    def _title(self) -> Column:
+        in_title = [spots[fields_of(spots) == Field.TITLE] for spots in self._spots]
+        found = np.zeros(len(self.batch))
+        for spots, rarity in zip(in_title, self._idf, strict=True):
+            found += rarity * self.batch.have(spots)
+        of_query = found / (self._idf.sum() or 1)
+        covered = np.bincount(rows_of(np.unique(merged(in_title))), minlength=len(self.batch))
+        of_title = covered / np.maximum(self._lengths[:, Field.TITLE], 1)
+        weight = self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
+        values = weight * self._idf.sum() * (of_query * of_title) ** 2
+        parts = {"share_of_query": of_query, "share_of_title": of_title, "weight": weight}
+        detail = "How nearly the title says what the query says, and nothing else."
+        return Column("title", values, detail, parts, always_shown=False)
+
+    def _links(self) -> Column:
+        weight = self._scorer.config["WEBMINE_SEARCH_LINK_WEIGHT"]
+        values = weight * self._priors / (self._priors + 1)
+        detail = "weight × PageRank / (PageRank + 1), where the average page's PageRank is 1."
+        return Column("links", values, detail, {"pagerank": self._priors, "weight": weight})
+
+    def _covers(self) -> list[Column]:
+        covers = shortest_covers(self._spots, len(self.batch))
+        parts = {"covers": covers.number, "shortest": covers.shortest, "density": covers.density}
+        detail = (
+            "density / (density + 1). Each shortest stretch with all those words adds 1 to the "
+            f"density, or {FULL_COVER_WORDS} / its length if it is longer than {FULL_COVER_WORDS}."
+        )
+        return [
+            Column("words", covers.terms.astype(float), "Query words in the title or body.", {}),
+            Column("covers", covers.density / (covers.density + 1), detail, parts),
+        ]
