@@ -14,20 +14,21 @@ from webmine.content.parsed import Parsed
 MAX_ANCHOR_CHARACTERS = 200
 _MAX_META_TAGS = 100
 
-_ITEM, _BLOCK, _CONTAINER, _HEADING, _LINK, _UNSEEN, _HEAD = range(7)
-_KINDS = {
-    tag: kind
-    for kind, tags in {
-        # No text directly follows an item, so it needs no mark after it.
-        _ITEM: "br caption dd dt hr li option th tr",
-        _BLOCK: "address blockquote center details fieldset figcaption figure legend p pre summary",
-        _CONTAINER: "article aside button dialog div dl footer form header main menu nav "
-        "noscript ol section select table td ul",
-        _HEADING: "h1 h2 h3 h4 h5 h6",
-        _LINK: "a area frame iframe link",
-        _UNSEEN: "script style noembed datalist rp rt textarea",
-        _HEAD: "base meta title",
-    }.items()
+_GROUPS = {
+    # No text directly follows an item, so it needs no mark after it.
+    "items": "br caption dd dt hr li option th",
+    "cells": "td",
+    "blocks": "address blockquote center details fieldset figcaption figure legend p pre summary",
+    "containers": "article aside button dialog div dl footer form header main menu nav noscript "
+    "ol section select table ul",
+    "headings": "h1 h2 h3 h4 h5 h6",
+    "links": "a area frame iframe link",
+    "unseen": "script style noembed datalist rp rt textarea",
+    "head": "base meta title",
+}
+_GROUP_OF_TAG_ID = {
+    LexborHTMLParser("").create_node(tag).tag_id: group
+    for group, tags in _GROUPS.items()
     for tag in tags.split()
 }
 _FOLLOWED_RELATIONS = frozenset({"alternate", "next", "prev", "previous"})
@@ -50,31 +51,32 @@ def read_html(markup: str, agents: Collection[str] = (), *, scripted: bool = Fal
     tree = LexborHTMLParser(flatten(markup), options=LexborDocumentOptions.WO_EVENTS)
     if scripted:
         tree.strip_tags(["noscript"])
-    found: list[list[LexborNode]] = [[] for _ in range(7)]
-    layout = Layout()
+    found: dict[str, list[LexborNode]] = {group: [] for group in _GROUPS}
     for node in tree.root.traverse() if tree.root else ():
-        if (kind := _KINDS.get(node.tag or "")) is not None:
-            found[kind].append(node)
-    items, blocks, containers, headings, links, unseen, head = found
+        if (tag_id := node.tag_id) in _GROUP_OF_TAG_ID:
+            found[_GROUP_OF_TAG_ID[tag_id]].append(node)
 
-    for node in unseen:
+    layout = Layout()
+    for node in found["unseen"]:
         node.decompose(recursive=False)
-    for node in containers:
-        layout.add(node, node.tag or "")
-    for node in items:
+    for node in found["containers"] + found["cells"]:
+        layout.add(node)
+    for node in found["items"] + found["cells"]:
         node.insert_before(BLOCK)
-    for node in (*blocks, *containers, *headings):
+    for node in found["blocks"] + found["containers"]:
         node.insert_before(BLOCK)
+        node.insert_after(BLOCK)
+    for node in found["headings"]:
+        node.insert_before(BLOCK + HEADING)
         node.insert_after(BLOCK)
 
     parsed = Parsed()
-    refreshes = _read_head(parsed, head, agents)
-    anchors = _read_links(parsed, links)
-    for node in headings:
+    refreshes = _read_head(parsed, found["head"], agents)
+    anchors = _read_links(parsed, found["links"])
+    for node in found["headings"]:
         if node.tag == "h1":
             layout.landmarks.append(node)
             parsed.title = parsed.title or plain(node.text())
-        node.insert_before(HEADING)
     if tree.body:
         parsed.text, parsed.full_text = layout.texts(tree.body, anchors)
     for value, in_noscript in refreshes:

@@ -9,15 +9,18 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+import numpy as np
 from selectolax.lexbor import LexborNode
 
 BLOCK = "\x00"
 _LINK_START, _LINK_END = "\x01", "\x02"
 HEADING = "\x03"
-_FURNITURE_START, _FURNITURE_END = "\x04", "\x05"
-_MAIN_START, _MAIN_END = "\x06", "\x07"
-_REGION_MARK = re.compile("([\x04-\x07])")
-_SPACES = re.compile("  +")
+# This mark is followed by one of the next four, since splitting at one character is fastest.
+_REGION = "\x04"
+_FURNITURE_START, _FURNITURE_END = "\x05", "\x06"
+_MAIN_START, _MAIN_END = "\x07", "\x08"
+_MARKS_WITHIN_BLOCKS = bytes(range(1, 9))
+_TO_SPACE = bytes.maketrans(b"\n\t\r\f", b"    ")
 
 _FURNITURE_TAGS = frozenset({"nav", "aside", "footer", "noscript", "select", "button", "dialog"})
 _FURNITURE_ROLES = frozenset({
@@ -51,8 +54,8 @@ class Layout:
         self._mains: list[LexborNode] = []
         self._furniture: list[LexborNode] = []
 
-    def add(self, node: LexborNode, tag: str) -> None:
-        attributes = node.attributes
+    def add(self, node: LexborNode) -> None:
+        tag, attributes = node.tag or "", node.attributes
         if tag == "main" or (attributes and attributes.get("role") == "main"):
             self._mains.append(node)
         elif tag == "article":
@@ -75,17 +78,18 @@ class Layout:
         unadorned: list[str] = []
         everything: list[str] = []
         in_main = in_furniture = 0
-        for piece in _REGION_MARK.split(_single_spaced(body.text())):
-            if piece in (_MAIN_START, _MAIN_END):
-                in_main += 1 if piece == _MAIN_START else -1
-            elif piece in (_FURNITURE_START, _FURNITURE_END):
-                in_furniture += 1 if piece == _FURNITURE_START else -1
-            else:
-                everything.append(piece)
-                if in_furniture <= 0:
-                    (main if in_main > 0 else unadorned).append(piece)
-        full_text = _unmarked(BLOCK.join(everything))
-        text = _unmarked(BLOCK.join(main)) or _unmarked(_without_menus(BLOCK.join(unadorned)))
+        for piece in _single_spaced(body.text()).split(_REGION):
+            edge = piece[:1]
+            in_main += (edge == _MAIN_START) - (edge == _MAIN_END)
+            in_furniture += (edge == _FURNITURE_START) - (edge == _FURNITURE_END)
+            everything.append(lines := _unmarked(piece))
+            if lines and in_furniture <= 0:
+                if in_main > 0:
+                    main.append(lines)
+                else:
+                    unadorned.append(piece.lstrip(_FURNITURE_END + _MAIN_END))
+        full_text = "\n".join(filter(None, everything))
+        text = "\n".join(main) or _unmarked(_without_menus(BLOCK.join(unadorned)))
         return text or full_text, full_text
 
     def _mark_regions(self, body: LexborNode) -> None:
@@ -97,11 +101,11 @@ class Layout:
                 page_size = page_size or len(body.text())
                 if node.css_first("main, [role=main]") or len(node.text()) > page_size / 2:
                     continue
-            node.insert_before(_FURNITURE_START)
-            node.insert_after(_FURNITURE_END)
+            node.insert_before(_REGION + _FURNITURE_START)
+            node.insert_after(_REGION + _FURNITURE_END)
         for node in self._mains:
-            node.insert_before(_MAIN_START)
-            node.insert_after(_MAIN_END)
+            node.insert_before(_REGION + _MAIN_START)
+            node.insert_after(_REGION + _MAIN_END)
 
 
 def plain(marked: str) -> str:
@@ -110,9 +114,11 @@ def plain(marked: str) -> str:
 
 
 def _single_spaced(text: str) -> str:
-    for space in "\n\t\r\f\xa0":
-        text = text.replace(space, " ")
-    return _SPACES.sub(" ", text)
+    """NumPy does this in a third of a regular expression's time."""
+    spaced = text.replace("\xa0", " ").replace("\xad", "").encode().translate(_TO_SPACE)
+    data = np.frombuffer(b" " + spaced, np.uint8)
+    is_visible = data != ord(" ")
+    return data[1:][is_visible[1:] | is_visible[:-1]].tobytes().decode()
 
 
 def _is_furniture(tag: str, attributes: dict[str, str | None]) -> bool:
@@ -190,7 +196,5 @@ def _is_mostly_links(block: str) -> bool:
 
 
 def _unmarked(marked: str) -> str:
-    for mark in (_LINK_START, _LINK_END, HEADING, "\xad"):
-        marked = marked.replace(mark, "")
-    lines = map(str.strip, marked.split(BLOCK))
-    return "\n".join(filter(None, lines))
+    blocks = marked.encode().translate(None, _MARKS_WITHIN_BLOCKS).decode().split(BLOCK)
+    return "\n".join(filter(None, map(str.strip, blocks)))
