@@ -24,7 +24,7 @@ def pages(db):
             page("de", "Größe\u2028\x9b", "de", title="=1+1", meta={"author": "Ada"}),
             page("copy", "Größe", "de", duplicate_of=SITE + "de"),
             page("unsure", "Die", "de", 0.5),
-            page("zh", "图书馆", "zh-cn"),
+            page("zh", "图书馆", "zh"),
             page("en", "Size", "en"),
             page("garbled", "\ufffd", "de", excluded="garbled"),
         ],
@@ -46,7 +46,7 @@ def test_json_lines_keep_the_text_exactly(webmine):
 
 
 def test_a_clean_corpus_is_one_command(webmine, tmp_path):
-    filters = ["--language", "DE, zh", "--min-confidence", 0.9, "--no-duplicates"]
+    filters = ["--language", "DE, zh_CN", "--min-confidence", 0.9, "--no-duplicates"]
     webmine.run("export", "pages", *filters, "-o", "clean.jsonl.gz")
     assert paths(gzip.decompress((tmp_path / "clean.jsonl.gz").read_bytes())) == ["de", "zh"]
 
@@ -66,5 +66,5 @@ def test_parquet_is_typed(webmine, tmp_path):
 
 
 def test_a_wrong_language_or_field_is_explained(webmine):
-    assert "de, en, zh-cn" in webmine.run("export", "pages", "--language", "german").stderr
+    assert "de, en, zh" in webmine.run("export", "pages", "--language", "german").stderr
     assert "no field 'txt'" in webmine.run("export", "pages", "--fields", "txt", expect=2).stderr

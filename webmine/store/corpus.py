@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import random
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from webmine.content.language.codes import language_code
 from webmine.records import Page
 from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb, Document
@@ -18,7 +18,7 @@ _HEAVY_FIELDS = ("text", "full_text", "links", "meta")
 @dataclass(frozen=True)
 class Selection:
     languages: tuple[str, ...] = ()
-    """Codes in lower case; "zh" takes in "zh-cn" and "zh-tw". None: every language."""
+    """Tags such as "de" or "zh-CN". Empty: every language."""
     min_confidence: float = 0.0
     duplicates: bool = True
     garbled: bool = False
@@ -56,7 +56,7 @@ def languages_present(db: CrawlDb) -> list[str]:
 def _where(selection: Selection) -> Document:
     where: Document = {}
     if selection.languages:
-        where["language"] = {"$regex": f"^({'|'.join(map(re.escape, selection.languages))})(-|$)"}
+        where["language"] = {"$in": list(map(language_code, selection.languages))}
     if selection.min_confidence:
         where["language_confidence"] = {"$gte": selection.min_confidence}
     if not selection.duplicates:

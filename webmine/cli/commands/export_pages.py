@@ -71,7 +71,7 @@ def export_pages(
     if kind == "parquet" and not output and sys.stdout.isatty():
         raise UsageError("Parquet is not for a terminal: name a file with -o.")
     columns = _columns(fields)
-    codes = tuple(_names(",".join(languages).replace("_", "-")))
+    codes = tuple(_names(",".join(languages)))
     db = open_database(config)
     selection = corpus.Selection(codes, min_confidence, duplicates, garbled)
     pages = corpus.select_pages(db, selection, [*columns, "text"] if min_length else columns)
