@@ -53,6 +53,16 @@ def test_results_by_query(saved, text):
     assert read_results(saved(text)).urls == {"ebbe": [ONE, TWO], "flut": []}
 
 
+def test_a_query_is_kept_in_a_form_that_can_be_printed_and_sent(saved):
+    assert read_results(saved(f'{{"ｅｂｂｅ\\ud800": ["{ONE}"]}}')).urls == {"ebbe\ufffd": [ONE]}
+    assert read_hit_counts(saved('{"\\ud800": 7}')) == {"\ufffd": 7}
+
+
+def test_a_refusal_stays_short(saved):
+    with pytest.raises(UsageError, match=r"line 2: 'x{40}', '' is not"):
+        read_hit_counts(saved("ebbe 1\n" + "x" * 5000))
+
+
 def test_a_line_without_a_url_is_reported(saved):
     assert "skipped 1 without a URL, first line 2" in read_results(saved(f"{ONE}\noops")).notes[0]
 

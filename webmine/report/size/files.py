@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from webmine.errors import UsageError
 from webmine.report.size.keys import as_url
+from webmine.terminal import printable
 from webmine.textfiles import read_text
 
 _URL_NAMES = ("url", "link", "href", "uri", "urls", "links", "result url", "address", "page")
@@ -39,7 +40,8 @@ class Results(NamedTuple):
 
 
 def query_key(query: str) -> str:
-    return " ".join(query.lower().split())
+    """Fold what does not make another query: case, spacing, full-width letters and controls."""
+    return printable(" ".join(unicodedata.normalize("NFKC", query).lower().split()))
 
 
 def read_results(path: str) -> Results:
@@ -78,11 +80,11 @@ def read_hit_counts(path: str) -> dict[str, int]:
         count = _whole_number(value)
         if count is None or not word:
             raise UsageError(
-                f"{path}, {place}: {word!r}, {value[:40]!r} is not a word and its hit count: "
+                f"{path}, {place}: {word[:40]!r}, {value[:40]!r} is not a word and its hit count: "
                 "write them as in `library,1230000`."
             )
         if counts.setdefault(query_key(word), count) != count:
-            raise UsageError(f"{path}, {place}: {word!r} has a second hit count: keep one.")
+            raise UsageError(f"{path}, {place}: {word[:40]!r} has a second hit count: keep one.")
     if counts.get("total", -1) * 2 == sum(counts.values()):
         del counts["total"]  # a spreadsheet's sum, not the word
     if not counts:
