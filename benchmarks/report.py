@@ -1,0 +1,71 @@
+"""Time and memory of ``webmine report`` on a made-up crawl.
+
+    python -m benchmarks.report [PAGES]
+
+Each page has 2 kB of text and about 30 links, most of them to popular pages.
+"""
+
+from __future__ import annotations
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from uuid import uuid4
+
+from webmine.config import Config
+from webmine.packing import PackedLinks
+from webmine.records import Page
+from webmine.store.bulk import batched
+from webmine.store.database import CrawlDb, Document, drop_database, open_database
+from webmine.store.pages import page_document, save_pages
+from webmine.urls.canonical import url_id
+
+
+def made_up_pages(count: int) -> Iterator[Document]:
+    chance, start = random.Random(0), datetime(2026, 1, 1, tzinfo=UTC)
+    urls = [f"http://host{number % 1000}.test/{number}" for number in range(count)]
+    ids = list(map(url_id, urls))
+    for number, url in enumerate(urls):
+        targets = {ids[int(count * chance.random() ** 3)] for _ in range(chance.randint(0, 60))}
+        page = Page(url, start + timedelta(seconds=number), text="word " * 400, depth=number % 9)
+        page.language = chance.choice(("en", "de", "es"))
+        # The report reads only the links' ids, so their texts are not made.
+        links = PackedLinks.of([])._replace(targets=b"".join(targets), nofollow=bytes(len(targets)))
+        yield page_document(page, links=links)
+
+
+def fill(db: CrawlDb, count: int) -> None:
+    fetched = {"state": "updated", "status": 200, "stored": True}
+    for batch in batched(made_up_pages(count)):
+        save_pages(db, batch)
+        db.urls.insert_many({"_id": each["_id"], "url": each["url"], **fetched} for each in batch)
+
+
+def main(count: int) -> None:
+    db = open_database(Config.load(), f"bench-{uuid4().hex[:8]}", create=True)
+    try:
+        fill(db, count)
+        with tempfile.TemporaryDirectory() as folder:
+            command = [sys.executable, "-m", "webmine", "report", "--name", db.name, "-o", folder]
+            started = time.monotonic()
+            process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.monotonic() - started
+    finally:
+        drop_database(db)
+    if status:
+        sys.exit("The report failed.")
+    megabytes = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+    print(
+        f"{count:,} pages: {seconds:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} CPU s "
+        f"(MongoDB's aside), {megabytes:,.0f} MB at the peak"
+    )
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)

@@ -1,0 +1,53 @@
+"""Codes and numbers as people read them, for the report and the search site."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from http import HTTPStatus
+from urllib.parse import unquote
+
+from babel import Locale
+
+from webmine.records import UNDETERMINED
+from webmine.terminal import printable
+
+_NON_ASCII_ESCAPES = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f]|%20)+")
+_LONGEST_URL = 300
+
+
+@lru_cache(maxsize=256)
+def language_name(code: str) -> str:
+    if code == UNDETERMINED:
+        return "Undetermined"
+    return str(Locale("en").languages.get(code, code))
+
+
+def status_name(code: str) -> str:
+    phrases = {str(status.value): status.phrase for status in HTTPStatus}
+    return f"{code} {phrases.get(code, '')}".strip()
+
+
+def readable_url(url: str) -> str:
+    """Leave out the web's schemes, and show letters of other scripts as themselves."""
+    shown = _NON_ASCII_ESCAPES.sub(lambda match: unquote(match[0]), re.sub("^https?://", "", url))
+    return printable(shown if len(shown) <= _LONGEST_URL else f"{shown[:_LONGEST_URL]}…")
+
+
+def percent(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def leading(tables: Iterable[Mapping[str, int]], limit: int) -> list[str]:
+    """Return the keys with the largest shares, over the tables of all compared crawls."""
+    shares: Counter[str] = Counter()
+    for table in tables:
+        total = sum(table.values())
+        shares.update({key: count / total for key, count in table.items()})
+    return [key for key, _ in shares.most_common(limit)]
