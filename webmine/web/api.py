@@ -1,0 +1,70 @@
+"""The JSON API. static/openapi.json describes it."""
+
+from __future__ import annotations
+
+import json
+from importlib.metadata import version
+from typing import Any
+
+from flask import Blueprint, Response, request
+from werkzeug.exceptions import BadRequest
+
+from webmine.store.inlinks import anchors_of, count_inlinks, inlinks
+from webmine.urls.canonical import url_id
+from webmine.web.asking import MAX_LIMIT, Asked, flag, number
+from webmine.web.monitoring import statuses
+from webmine.web.pages import requested_page
+from webmine.web.rendering import static_files
+from webmine.web.site import current_site
+
+routes = Blueprint("api", __name__, url_prefix="/api")
+
+
+@routes.get("/search")
+def search() -> Response:
+    if "q" not in request.args and "query" not in request.args:
+        raise BadRequest("Give the query as q, as in /api/search?q=library.")
+    return _json(Asked.from_request().search(flag("explain")).as_json())
+
+
+@routes.get("/anchors")
+def anchors() -> Response:
+    db, page = requested_page()
+    key, limit = url_id(page.url), number("limit", most=MAX_LIMIT)
+    offset = number("offset", most=10**9) or 0
+    links = inlinks(db, page.url, 100 if limit is None else limit, offset)
+    texts = anchors_of(db, [key]).get(key, [])
+    return _json(
+        {
+            "url": page.url,
+            "total": count_inlinks(db, page.url),
+            "anchors": [{"text": text, "count": count} for text, count in texts],
+            "inlinks": [link._asdict() for link in links],
+        }
+    )
+
+
+@routes.get("/status")
+def status() -> Response:
+    return _json({"crawls": statuses()})
+
+
+@routes.get("/openapi.json")
+def description() -> Response:
+    described = json.loads(static_files()["openapi.json"])
+    described["info"]["version"] = version("webmine")
+    return _json(described | {"servers": [{"url": current_site().absolute("api")}]})
+
+
+@routes.after_request
+def allow_origins(response: Response) -> Response:
+    origins = [each.rstrip("/") for each in current_site().config["WEBMINE_SITE_ORIGINS"]]
+    if origins:
+        response.vary.add("Origin")
+    if request.origin and ("*" in origins or request.origin in origins):
+        response.access_control_allow_origin = "*" if "*" in origins else request.origin
+    return response
+
+
+def _json(value: Any) -> Response:
+    return Response(json.dumps(value, separators=(",", ":")), mimetype="application/json")

@@ -1,0 +1,95 @@
+"""The owner's pages: each crawl's live progress, and its report."""
+
+from __future__ import annotations
+
+import math
+import time
+from threading import Lock
+from typing import Any, NamedTuple
+
+from flask import Blueprint, Response
+from werkzeug.exceptions import NotFound
+
+from webmine.store.database import CrawlDb
+from webmine.store.statistics import count_pages
+from webmine.store.status import crawl_status
+from webmine.web.asking import Asked, parameter
+from webmine.web.rendering import POLICY, render
+from webmine.web.site import Site, current_site, split_names
+
+routes = Blueprint("monitoring", __name__)
+
+_REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_REPORTS_KEPT = 8
+# An answer is reused for this many times as long as it took, so that watching a large crawl
+# takes at most a tenth of the time from it.
+_REUSE = 10
+_UNCHANGED_REPORT_SECONDS = 300
+
+
+class _Kept(NamedTuple):
+    value: Any
+    fresh_until: float
+    state: object = None
+
+
+_statuses: dict[str, _Kept] = {}
+_reports: dict[tuple[str, ...], _Kept] = {}
+_making_report = Lock()
+
+
+@routes.get("/status")
+def status() -> Response:
+    response = render("status.html", crawls=statuses())
+    response.headers["Content-Security-Policy"] = f"{POLICY}; script-src 'self'; connect-src 'self'"
+    response.cache_control.no_store = True
+    return response
+
+
+def statuses() -> list[dict[str, Any]]:
+    site = _owners_site()
+    return [_status(site.database(name)) for name in site.visible()]
+
+
+def _status(db: CrawlDb) -> Any:
+    started, key = time.monotonic(), db.uid
+    if key not in _statuses or _statuses[key].fresh_until < started:
+        _statuses[key] = _Kept(crawl_status(db), _reuse_until(started))
+    return _statuses[key].value
+
+
+@routes.get("/report")
+def report() -> Response:
+    site = _owners_site()
+    other = split_names([parameter("compare")])
+    names = Asked.from_request().crawls[:1] + (site.crawls(other[:1]) if other else [])
+    with _making_report:
+        page = _report(site, [site.database(name) for name in names])
+    return Response(page, headers={"Content-Security-Policy": _REPORT_POLICY})
+
+
+def _report(site: Site, dbs: list[CrawlDb]) -> str:
+    from webmine.report.writing import Report
+
+    started, key = time.monotonic(), tuple(db.uid for db in dbs)
+    state = [(count_pages(db), db.note("ranks").get("ranked_at")) for db in dbs]
+    kept = _reports.pop(key, _Kept("", -math.inf))
+    if kept.fresh_until + _UNCHANGED_REPORT_SECONDS * (kept.state == state) < started:
+        links = [("Search", f"./?crawl={dbs[0].name}"), ("Status", "status")]
+        page = Report(dbs[0], site.config, *dbs[1:]).as_html(links)
+        kept = _Kept(page, _reuse_until(started), state)
+    _reports[key] = kept
+    if len(_reports) > _REPORTS_KEPT:
+        del _reports[next(iter(_reports))]
+    return str(kept.value)
+
+
+def _reuse_until(started: float) -> float:
+    return started + (time.monotonic() - started) * _REUSE
+
+
+def _owners_site() -> Site:
+    site = current_site()
+    if not site.shows_status:
+        raise NotFound("This site shows no status or report: WEBMINE_SITE_STATUS turns them on.")
+    return site

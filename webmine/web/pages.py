@@ -1,0 +1,98 @@
+"""The pages of the search: results, and each hit's cached copy, explanation and anchors."""
+
+from __future__ import annotations
+
+from flask import Blueprint, Response
+from werkzeug.exceptions import BadRequest, Forbidden, NotFound
+
+from webmine.records import Page
+from webmine.search.results import RANKS
+from webmine.store.database import CrawlDb
+from webmine.store.fetches import fetch_of_page
+from webmine.store.inlinks import anchors_of, count_inlinks, inlinks, is_inverted
+from webmine.store.pages import pages_by_id
+from webmine.urls.canonical import SCHEMES, resolve, url_id
+from webmine.web.asking import Asked, number, parameter
+from webmine.web.copies import inert_copy
+from webmine.web.rendering import POLICY, render
+from webmine.web.site import current_site, split_names
+
+routes = Blueprint("pages", __name__)
+
+_INLINKS_A_PAGE = 50
+
+
+@routes.get("/")
+@routes.get("/search")
+@routes.get("/search.jsp")
+def search() -> Response:
+    asked = Asked.from_request()
+    if not asked.q:
+        return render("home.html", asked)
+    return render("results.html", asked, results=asked.search(), ranks=RANKS)
+
+
+@routes.get("/help")
+def syntax() -> Response:
+    return render("help.html", Asked.from_request())
+
+
+@routes.get("/cached")
+def cached() -> Response:
+    db, page = requested_page("full_text")
+    if page.noarchive:
+        raise Forbidden("This page asks search engines not to show a copy of it.")
+    copy = inert_copy(page, fetch_of_page(db, page.url))
+    response = render("cached.html", Asked.from_request(), crawl=db.name, page=page, copy=copy)
+    response.headers["Content-Security-Policy"] = f"{POLICY}; sandbox allow-forms"
+    return response
+
+
+@routes.get("/explain")
+def explain() -> Response:
+    asked = Asked.from_request()
+    if not asked.q:
+        raise BadRequest("A score belongs to a query: give one as q.")
+    db, page = requested_page()
+    searcher = current_site().searcher(split_names([asked.crawl]))
+    hit = searcher.explain(asked.q, page.url, match=asked.match, rank=asked.rank)
+    if hit is None:
+        raise NotFound("This page is not among the results of that query.")
+    return render("explain.html", asked, crawl=db.name, page=page, hit=hit, ranks=RANKS)
+
+
+@routes.get("/anchors")
+def anchors() -> Response:
+    db, page = requested_page()
+    skip = number("skip", most=10**9) or 0
+    key = url_id(page.url)
+    return render(
+        "anchors.html",
+        Asked.from_request(),
+        crawl=db.name,
+        page=page,
+        inverted=is_inverted(db),
+        texts=anchors_of(db, [key]).get(key, []),
+        total=count_inlinks(db, page.url),
+        links=inlinks(db, page.url, _INLINKS_A_PAGE, skip),
+        skip=skip,
+        step=_INLINKS_A_PAGE,
+    )
+
+
+def requested_page(*needed: str) -> tuple[CrawlDb, Page]:
+    """Find the page that the request names. One that asks not to be indexed is not shown."""
+    try:
+        url = resolve(parameter("url"))
+    except ValueError:
+        url = ""
+    if not url.startswith(SCHEMES):
+        raise BadRequest("url must be the whole address of a crawled page.")
+    site, key = current_site(), url_id(url)
+    unread = {"text", "full_text", "links"}.difference(needed)
+    for name in site.crawls(split_names([parameter("in", "crawl")])):
+        db = site.database(name)
+        page = pages_by_id(db, [key], without=unread).get(key)
+        if page and page.excluded != "noindex":
+            return db, page
+    raise NotFound("No such page is stored.")

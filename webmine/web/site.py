@@ -1,0 +1,93 @@
+"""Which crawls the site serves, and who may see more than those."""
+
+from __future__ import annotations
+
+import ipaddress
+from collections.abc import Sequence
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from flask import current_app, request
+from werkzeug.exceptions import NotFound
+
+from webmine.config import Config
+from webmine.errors import UsageError
+from webmine.search import Searcher
+from webmine.store.database import CrawlDb, crawl_names, open_database
+
+
+class Site:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.title: str = config["WEBMINE_SITE_TITLE"]
+        self._url: str | None = config["WEBMINE_SITE_URL"]
+        if self._url and not self._url.startswith(("http://", "https://")):
+            raise UsageError("WEBMINE_SITE_URL must start with http:// or https://.")
+        self._on_loopback = _is_loopback(config["WEBMINE_SERVE_HOST"])
+        chosen = config["WEBMINE_SITE_STATUS"]
+        self.shows_status: bool = self._on_loopback and not self._url if chosen is None else chosen
+        self._named = split_names([config["WEBMINE_CRAWL"]])
+        self._searchers = lru_cache(maxsize=32)(lambda names: Searcher(config, list(names)))
+
+    def check(self) -> None:
+        """Start the database, and refuse a crawl that was asked for and does not exist."""
+        crawl_names(self.config)
+        if "WEBMINE_CRAWL" in self.config.chosen or not self.shows_status:
+            for name in self._named:
+                open_database(self.config, name)
+
+    def visible(self) -> list[str]:
+        return crawl_names(self.config) if self.shows_status else self._named
+
+    def crawls(self, asked: Sequence[str] = ()) -> list[str]:
+        """Return the crawls that a request is about: those asked for, else the served ones."""
+        if not asked:
+            return self._served()
+        others = [name for name in asked if name not in self._named]
+        if others and (unknown := set(others) - set(self.visible())):
+            raise NotFound(f"There is no crawl named {min(unknown)[:50]!r} here.")
+        return list(asked)
+
+    def _served(self) -> list[str]:
+        if "WEBMINE_CRAWL" in self.config.chosen:
+            return self._named
+        visible = self.visible()
+        return self._named if self._named[0] in visible else visible or self._named
+
+    def searcher(self, asked: Sequence[str] = ()) -> Searcher:
+        return self._searchers(tuple(self.crawls(asked)))
+
+    def database(self, name: str) -> CrawlDb:
+        return open_database(self.config, name)
+
+    def absolute(self, address: str) -> str:
+        return f"{(self._url or request.url_root).rstrip('/')}/{address}"
+
+    def answers_to(self, host: str) -> bool:
+        """On loopback, a foreign name means that another site's DNS was pointed at this machine,
+        so that its scripts can read what is served here.
+        """
+        if not self._on_loopback:
+            return True
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+        except ValueError:
+            return False
+        return _is_loopback(name) or name == urlsplit(self._url or "").hostname
+
+
+def current_site() -> Site:
+    site: Site = current_app.extensions["webmine"]
+    return site
+
+
+def split_names(values: Sequence[str]) -> list[str]:
+    names = (name.strip().lower() for value in values for name in value.split(","))
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return not host or host.lower().rpartition(".")[2] == "localhost"
