@@ -69,7 +69,7 @@ def parse_xml(rules: Rules, root_tag: str) -> Any:
     try:
         root = etree.fromstring(text.encode() if text.strip() else f"<{root_tag}/>", parser)
     except etree.XMLSyntaxError as error:
-        fault = error.msg.split(", line ")[0].strip()
+        fault = re.split(", line |\n", error.msg)[0][:100].strip()
         raise UsageError(
             f"{rules.source}, line {error.lineno} is not valid XML ({fault}): "
             "mend it; & is written &amp; and < is written &lt;."
@@ -136,6 +136,10 @@ class ConfFolder:
         else:
             path = self.default_file(plugin)
         return Rules(str(path), read_text(path)) if path else None
+
+    def has_rules(self, plugin: str) -> bool:
+        rules = self.rules(plugin)
+        return bool(rules and any(rules.lines()))
 
     def default_file(self, plugin: str) -> Path | None:
         return next(filter(None, map(self.file, RULE_FILES[plugin])), None) if self.path else None

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
+from itertools import groupby
 
 import regex
 
@@ -47,13 +48,15 @@ class PatternError(ValueError):
     """The text means nothing to Java, or passes a limit."""
 
 
+# A rule file is read to check it, and again by each step that uses it.
+@cache
 def compile_pattern(source: str) -> Pattern:
     if len(source) > MAX_PATTERN_CHARACTERS:
         raise PatternError(f"it is longer than {MAX_PATTERN_CHARACTERS:,} characters")
     try:
         return regex.compile(_Translator(source).translate(), regex.ASCII)
     except regex.error as error:
-        raise PatternError(error.msg) from None
+        raise PatternError(str(error).partition(" at position")[0]) from None
     except RecursionError:
         raise PatternError("its brackets nest too deeply") from None
 
@@ -167,7 +170,7 @@ class _Translator:
         return f"{opening}{inner})", copies
 
     def _atom(self) -> str:
-        if plain := self._take(r"[.^$]"):
+        if plain := self._take(r"[.^$]" if "i" in self._flags else r"[.^$\w/:]"):
             return plain[0]
         if stray := self._take(r"[*+?{]"):
             raise PatternError(f"a {stray[0]!r} has nothing to repeat, or needs a backslash")
@@ -254,13 +257,17 @@ def _unquote(found: re.Match[str]) -> str:
     return "".join(rf"\x{{{ord(character):x}}}" for character in found[1])
 
 
+@cache
 def _members(ranges: str) -> frozenset[str]:
     return frozenset(regex.findall(f"[{ranges}]", "".join(_ASCII)))
 
 
+@cache
 def _spell(members: frozenset[str]) -> str:
     def listed(characters: frozenset[str]) -> str:
-        return "".join(rf"\x{ord(each):02x}" for each in sorted(characters))
+        codes = enumerate(sorted(map(ord, characters)))
+        runs = [[code for _, code in run] for _, run in groupby(codes, lambda e: e[1] - e[0])]
+        return "".join(rf"\x{run[0]:02x}" + rf"-\x{run[-1]:02x}" * (len(run) > 1) for run in runs)
 
     if not members:
         return r"\x80"

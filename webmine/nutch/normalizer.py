@@ -40,7 +40,7 @@ class RegexNormalizer:
         """Yield each rule that changes the URL, with the result."""
         for pattern, replacement, rule in self._rewrites:
             with suppress(TimeoutError):
-                changed = _replace_all(pattern, replacement, url)
+                changed = replace_all(pattern, replacement, url)
                 if changed != url:
                     url = changed
                     yield rule, url
@@ -61,7 +61,7 @@ class NutchNormalizer:
         return self._normalizer.steps(canonical(url))
 
 
-def _replace_all(pattern: Pattern, replacement: Callable[[Any], str], url: str) -> str:
+def replace_all(pattern: Pattern, replacement: Callable[[Any], str], url: str) -> str:
     # Not Pattern.sub: after an empty match Java moves on, where Python tries the same place again.
     pieces, copied, at = [], 0, 0
     while at <= len(url) and (match := pattern.search(url, at, timeout=MATCH_SECONDS)):
