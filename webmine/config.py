@@ -51,10 +51,10 @@ class Config(Mapping[str, Any]):
 
     @classmethod
     def load(cls, overrides: Mapping[str, Any] | None = None) -> Config:
-        """Combine *overrides*, the environment and the profile, strongest first."""
+        """Combine *overrides*, the environment, the profile and Nutch's files, strongest first."""
         chosen = _from_environment() | _checked(overrides or {})
         profile = chosen.get("WEBMINE_CONFIG")
-        return cls((_from_profile(Path(profile)) if profile else {}) | chosen)
+        return cls(_over_nutch_conf((_from_profile(Path(profile)) if profile else {}) | chosen))
 
     def replace(self, **values: Any) -> Config:
         return Config(self.chosen | values)
@@ -93,6 +93,14 @@ def _from_profile(path: Path) -> dict[str, Any]:
             beside = [str(path.parent / Path(name).expanduser()) for name in names]
             values[key] = beside if isinstance(value, list) else beside[0]
     return values
+
+
+def _over_nutch_conf(chosen: dict[str, Any]) -> dict[str, Any]:
+    if not (chosen.get("WEBMINE_NUTCH_CONF") or chosen.get("WEBMINE_NUTCH_PROPERTIES")):
+        return chosen
+    from webmine.nutch.conf import with_conf
+
+    return with_conf(chosen)
 
 
 def _checked(values: Mapping[str, Any]) -> dict[str, Any]:

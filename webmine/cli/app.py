@@ -56,6 +56,7 @@ def with_config(command: Command) -> Command:
     @setting_option("--name", "WEBMINE_CRAWL", metavar="NAME", help="The crawl. [default: default]")
     @click.option("-s", "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A setting.")
     @setting_option("--config", "WEBMINE_CONFIG", metavar="FILE", help="A TOML file of settings.")
+    @setting_option("--nutch-conf", "WEBMINE_NUTCH_CONF", metavar="DIR", help="Nutch's settings.")
     @functools.wraps(command)
     def configured(pairs: tuple[str, ...], **arguments: Any) -> Any:
         flags = click.get_current_context().meta.get(__name__, {})

@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from webmine import settings
+from webmine.config import DEFAULTS
 from webmine.errors import UsageError
 from webmine.nutch.filters import FILTERS, NutchFilter
 from webmine.nutch.folder import RULE_FILES, SITE_FILE, ConfFolder, warn_once
 from webmine.nutch.normalizer import PLUGIN, NutchNormalizer
 
-FILTER_PATH = "webmine.nutch.filters.NutchFilter"
-NORMALIZER_PATH = "webmine.nutch.normalizer.NutchNormalizer"
-
 PER_HOST_PROPERTIES = ("generate.max.count", "generate.max.per.host")
 
+_PLUGIN_PATHS = {
+    "WEBMINE_URL_FILTERS": "webmine.nutch.filters.NutchFilter",
+    "WEBMINE_URL_NORMALIZERS": "webmine.nutch.normalizer.NutchNormalizer",
+}
 _T = TypeVar("_T")
 _DAY = 86400
 
@@ -131,6 +132,30 @@ _READ_ELSEWHERE = frozenset(
 )
 
 
+def with_conf(chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """Put the settings of the conf folder that *chosen* names beneath it."""
+    derived = _derived(chosen)
+    combined = derived | dict(chosen)
+    for key in derived.keys() & chosen.keys() & _PLUGIN_PATHS.keys():
+        combined[key] = list(dict.fromkeys([*chosen[key], *derived[key]]))
+    return combined
+
+
+def without_conf(chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """Undo ``with_conf``, so that other properties can take effect."""
+    derived = _derived(chosen)
+    own = {key: value for key, value in chosen.items() if value != derived.get(key)}
+    for key in own.keys() & _PLUGIN_PATHS.keys():
+        own[key] = [path for path in own[key] if path != _PLUGIN_PATHS[key]]
+    return own
+
+
+def _derived(chosen: Mapping[str, Any]) -> dict[str, Any]:
+    return settings_from(
+        chosen.get("WEBMINE_NUTCH_CONF"), chosen.get("WEBMINE_NUTCH_PROPERTIES", {})
+    )
+
+
 def settings_from(folder: str | Path | None, overrides: Mapping[str, str] = {}) -> dict[str, Any]:
     """Read a conf folder and ``-D`` *overrides*. A bad property or rule is refused here."""
     conf = ConfFolder(folder, overrides)
@@ -171,7 +196,7 @@ class _Reader:
             return convert(value)
         except (ValueError, KeyError):
             raise UsageError(
-                f"{origin}: {name} must be {convert.__doc__}, not {value!r}."
+                f"{origin}: {name} must be {convert.__doc__}, not {value[:80]!r}."
             ) from None
 
 
@@ -183,7 +208,7 @@ def _combined(reader: _Reader) -> Iterator[tuple[str, Any]]:
 
     headers = {"Accept": "http.accept", "Accept-Language": "http.accept.language"}
     if sent := {key: value for key, name in headers.items() if (value := reader.get(name, _line))}:
-        yield "DEFAULT_REQUEST_HEADERS", settings.DEFAULT_REQUEST_HEADERS | sent
+        yield "DEFAULT_REQUEST_HEADERS", DEFAULTS["DEFAULT_REQUEST_HEADERS"] | sent
 
     port = reader.get("http.proxy.port", _limit) or 8080
     user, password = (reader.get(f"http.proxy.{part}", str) for part in ("username", "password"))
@@ -195,6 +220,11 @@ def _combined(reader: _Reader) -> Iterator[tuple[str, Any]]:
     if (stay := reader.get("db.ignore.external.links", _switch)) is not None:
         yield "WEBMINE_SCOPE", "any" if not stay else "domain" if by_domain else "host"
 
+    fields = {"url": "url", "anchor": "anchor", "host": "host", "title": "title", "body": "content"}
+    boosts = {field: reader.get(f"query.{name}.boost", _amount) for field, name in fields.items()}
+    if boosts := {field: boost for field, boost in boosts.items() if boost is not None}:
+        yield "WEBMINE_SEARCH_BOOSTS", DEFAULTS["WEBMINE_SEARCH_BOOSTS"] | boosts
+
     indexed = reader.get("index.parse.md", _tags) or []
     tags = [tag.removeprefix("metatag.") for tag in indexed if tag.startswith("metatag.")]
     extracted = reader.get("metatags.names", _tags) or []
@@ -204,10 +234,13 @@ def _combined(reader: _Reader) -> Iterator[tuple[str, Any]]:
 
 def _rule_settings(conf: ConfFolder, overrides: Mapping[str, str]) -> Iterator[tuple[str, Any]]:
     config = {"WEBMINE_NUTCH_CONF": conf.path, "WEBMINE_NUTCH_PROPERTIES": overrides}
+    for plugin in ("urlfilter.regex", "urlfilter.prefix", "urlfilter.suffix"):
+        if (rules := conf.rules(plugin)) and not conf.has_rules(plugin):
+            warn_once(f"{rules.source} has no rule, so it rejects every URL.")
     # Building the plug-ins checks their rules, before any work starts.
     if any(map(conf.rules, FILTERS)):
         NutchFilter(config)
-        yield "WEBMINE_URL_FILTERS", [FILTER_PATH]
+        yield "WEBMINE_URL_FILTERS", [_PLUGIN_PATHS["WEBMINE_URL_FILTERS"]]
     if conf.rules(PLUGIN):
         NutchNormalizer(config)
-        yield "WEBMINE_URL_NORMALIZERS", [NORMALIZER_PATH]
+        yield "WEBMINE_URL_NORMALIZERS", [_PLUGIN_PATHS["WEBMINE_URL_NORMALIZERS"]]

@@ -10,5 +10,6 @@ from webmine.settings.crawl import *
 from webmine.settings.fetch import *
 from webmine.settings.graph import *
 from webmine.settings.mining import *
+from webmine.settings.nutch import *
 from webmine.settings.search import *
 from webmine.settings.servers import *
