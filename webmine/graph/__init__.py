@@ -6,7 +6,7 @@ igraph, SciPy, PyArrow and Spark are slow to import, so each is imported where i
 from webmine.graph.attributes import load_graph
 from webmine.graph.exports import Export, export_graph
 from webmine.graph.importing import import_igraph_without_plotting
-from webmine.graph.inversion import Inversion, LinksTo, invert_links, links_to
+from webmine.graph.inversion import Inversion, LinksTo, ensure_inverted, invert_links, links_to
 from webmine.graph.query import QueryHits, query_hits
 from webmine.graph.ranking import Ranking, rank, rank_crawl
 from webmine.graph.statistics import graph_statistics
@@ -17,6 +17,7 @@ __all__ = [
     "LinksTo",
     "QueryHits",
     "Ranking",
+    "ensure_inverted",
     "export_graph",
     "graph_statistics",
     "import_igraph_without_plotting",

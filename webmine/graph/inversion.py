@@ -14,7 +14,7 @@ from typing import NamedTuple
 from webmine.config import Config
 from webmine.graph.folding import Folding
 from webmine.graph.ids import id_list
-from webmine.graph.options import typed_url
+from webmine.graph.options import require_counts, typed_url
 from webmine.graph.spill import Spill, scratch_folder
 from webmine.graph.stream import StoredLinks
 from webmine.packing import unpack_links
@@ -62,14 +62,19 @@ class LinksTo:
 
 
 def links_to(
-    db: CrawlDb, config: Config, url: str, *, limit: int | None = 100, skip: int = 0
+    db: CrawlDb, config: Config, url: str, *, limit: int = 100, offset: int = 0
 ) -> LinksTo:
-    """Return in-links of a URL as a user typed it. A crawl that was never inverted is, first."""
+    """Return *limit* in-links (0: all) of a URL as a user typed it."""
+    require_counts(limit=limit, offset=offset)
     url = typed_url(url)
+    ensure_inverted(db, config)
+    anchors = anchors_of(db, [url_id(url)]).get(url_id(url), [])
+    return LinksTo(url, count_inlinks(db, url), anchors, inlinks(db, url, limit or None, offset))
+
+
+def ensure_inverted(db: CrawlDb, config: Config) -> None:
     if not is_inverted(db):
         invert_links(db, config)
-    anchors = anchors_of(db, [url_id(url)]).get(url_id(url), [])
-    return LinksTo(url, count_inlinks(db, url), anchors, inlinks(db, url, limit, skip))
 
 
 def invert_links(db: CrawlDb, config: Config) -> Inversion:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import TypedDict, Unpack
 
 from webmine.config import Config
@@ -43,6 +44,12 @@ class GraphOptions:
 def require_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise UsageError(f"There is no {what} {value!r}: use one of {', '.join(choices)}.")
+
+
+def require_counts(**counts: int) -> None:
+    for name, count in counts.items():
+        if not isinstance(count, Integral) or count < 0:
+            raise UsageError(f"{name} must be a whole number, 0 or more, not {count!r}.")
 
 
 def typed_url(text: str) -> str:

@@ -11,7 +11,7 @@ from webmine.graph.arrays import LinkGraph, page_graph
 from webmine.graph.folding import Folding
 from webmine.graph.hits import hits
 from webmine.graph.ids import HOST, KEY, KeyIndex, id_list, id_rows
-from webmine.graph.options import GraphOptions
+from webmine.graph.options import GraphOptions, require_counts
 from webmine.graph.stream import StoredLinks, piece_of_pages
 from webmine.store.database import CrawlDb
 from webmine.store.inlinks import aliases_of, first_inlinks, folded_targets
@@ -42,6 +42,7 @@ def query_hits(
     *max_inlinks* that link to it. Kleinberg drops links within a host as mere navigation. With
     *internal* unset they are dropped here too, unless no link between hosts would remain.
     """
+    require_counts(max_inlinks=max_inlinks)
     base = _base_set(db, _folded(db, map(url_id, root)), max_inlinks)
     aliases = aliases_of(db, base)
     pages = list(read_pages(db, base | aliases.keys(), "url", "targets", "nofollow"))
@@ -71,7 +72,7 @@ def _base_set(db: CrawlDb, root: set[bytes], max_inlinks: int) -> set[bytes]:
     neighbours = set(compress(id_list(links.targets), ~links.nofollow))
     linking = set()
     for inlinks in first_inlinks(db, root).values():
-        # Hash order is a fair sample that is the same on every run.
+        # Hash order favours no part of a site, and is the same on every run.
         urls = sorted((link.url for link in inlinks if not link.nofollow), key=_hash)
         linking.update(urls[:max_inlinks])
     return root | _folded(db, neighbours.union(map(url_id, linking)))

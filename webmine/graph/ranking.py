@@ -11,7 +11,7 @@ from webmine.errors import UsageError
 from webmine.graph.engine import Job, Scored, score_in_memory
 from webmine.graph.importing import import_igraph_without_plotting
 from webmine.graph.inversion import invert_links
-from webmine.graph.options import GraphOptions, LinkChoices, require_choice
+from webmine.graph.options import GraphOptions, LinkChoices, require_choice, require_counts
 from webmine.store.database import CrawlDb
 from webmine.store.ranks import SCORES, Rank, RankedNode, replace_ranks, scan_pageranks
 
@@ -62,8 +62,7 @@ def rank(
     damping = config["WEBMINE_DAMPING"] if damping is None else damping
     if not 0 <= damping < 1:
         raise UsageError(f"The damping must be 0 or more and below 1, not {damping:g}: try 0.85.")
-    if top < 0:
-        raise UsageError(f"top must be 0 (all) or more, not {top}.")
+    require_counts(top=top)
     require_choice("score", by, SCORES)
     engine = engine or ("spark" if master else config["WEBMINE_RANK_ENGINE"])
     require_choice("engine", engine, ("igraph", "spark"))

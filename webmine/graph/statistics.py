@@ -11,7 +11,7 @@ from webmine.config import Config
 from webmine.graph.arrays import read_graph
 from webmine.graph.folding import Folding
 from webmine.graph.ids import ABSENT, KEY, Ints, KeyIndex, id_rows
-from webmine.graph.options import GraphOptions, LinkChoices
+from webmine.graph.options import GraphOptions, LinkChoices, require_counts
 from webmine.graph.stream import StoredLinks
 from webmine.store.database import CrawlDb
 from webmine.store.links import broken_urls, scan_pages
@@ -34,6 +34,7 @@ def graph_statistics(
 
     *limit* bounds the broken links that are listed, and the pages listed for each. 0: no bound.
     """
+    require_counts(limit=limit)
     config = config or Config()
     crawl = read_graph(db, config, GraphOptions.of(config, level, **choices))
     graph, built = crawl.graph, crawl.graph.to_igraph()

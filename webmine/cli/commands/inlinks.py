@@ -45,7 +45,7 @@ def inlinks(config: Config, url: str, limit: int, offset: int, as_json: bool) ->
     from webmine.store.inlinks import pages_since_inversion
 
     db = open_database(config)
-    found = links_to(db, config, url, limit=limit or None, skip=offset)
+    found = links_to(db, config, url, limit=limit, offset=offset)
     if as_json:
         print_json(
             {
