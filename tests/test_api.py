@@ -10,8 +10,10 @@ import webmine
 from tests.support.graphs import page, short, short_edges, url
 from tests.support.pages import store_pages
 from webmine.records import Link
+from webmine.search import index_crawl
 
 ROOT = Path(__file__).parents[1]
+MANUAL = (ROOT / "docs" / "python.md").read_text()
 
 
 @pytest.fixture
@@ -21,7 +23,7 @@ def crawl(db):
         [
             page("a", Link(url("b"), ("Bee",)), "never", text="Ant", language="en"),
             page("b", "c", language="de", language_confidence=0.9),
-            page("c", "b", language="zh-cn"),
+            page("c", "b", language="zh"),
             page("copy", language="de", duplicate_of=url("b")),
         ],
     )
@@ -57,6 +59,16 @@ def test_the_graph_its_scores_and_its_in_links(crawl, tmp_path):
     assert crawl.export_graph(tmp_path / "site.csv", unfetched=True).edges == 4
 
 
+def test_search(crawl, db, config):
+    with pytest.raises(webmine.WebmineError, match="no search index"):
+        crawl.search("ant")
+    index_crawl(db, config)
+    [hit] = crawl.search("ants zebra", match="any", explain=True).hits
+    assert (hit.url, hit.snippet) == (url("a"), "Ant")
+    assert sum(factor.value for factor in hit.explanation) == pytest.approx(hit.score)
+    assert crawl.search("ants zebra").total == 0
+
+
 def test_settings_come_from_arguments_then_the_environment(crawl, monkeypatch):
     monkeypatch.setenv("WEBMINE_CRAWL", crawl.name)
     monkeypatch.setenv("WEBMINE_GRAPH_UNFETCHED", "true")
@@ -90,16 +102,26 @@ def test_the_example_script(crawl, tmp_path):
     assert nx.read_graphml(tmp_path / f"{crawl.name}.graphml").number_of_edges() == 3
 
 
+def test_the_manuals_examples(crawl, db, config, tmp_path):
+    store_pages(db, [page("tower", text="A lighthouse", language="en")])
+    index_crawl(db, config)
+    blocks = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+    code = "".join(blocks).replace('"default"', repr(crawl.name))
+    done = python("-c", code, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "4 pages, diameter 2" in done.stdout
+    assert url("tower") in done.stdout
+
+
 def test_importing_webmine_loads_nothing_else():
     code = "import sys, webmine; print([name for name in sys.modules if 'webmine.' in name])"
     assert python("-c", code).stdout == "[]\n"
 
 
 def test_every_public_name_exists_and_is_documented():
-    manual = (ROOT / "docs" / "python.md").read_text()
     methods = [name for name in vars(webmine.Crawl) if not name.startswith("_")]
     for name in (*webmine.__all__, *methods):
-        assert re.search(rf"`(webmine\.)?{name}\b", manual), name
+        assert re.search(rf"`(webmine\.)?{name}\b", MANUAL), name
     assert [getattr(webmine, name).__name__ for name in webmine.__all__] == webmine.__all__
     assert set(webmine.__all__) < set(dir(webmine))
     assert not hasattr(webmine, "open")

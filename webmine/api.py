@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
 from webmine import graph as link_graph
@@ -16,6 +17,9 @@ from webmine.store.pages import find_page
 
 if TYPE_CHECKING:
     import igraph
+
+    from webmine.search import Searcher
+    from webmine.search.results import Match, Rank, Results
 
 
 def open_crawl(name: str | None = None, **settings: Any) -> Crawl:
@@ -44,7 +48,7 @@ class Crawl:
     ) -> Iterator[Page]:
         """Yield the stored pages, reading a few at a time."""
         listed = language if isinstance(language, str) else ",".join(language)
-        codes = listed.lower().replace("_", "-").replace(",", " ").split()
+        codes = listed.replace(",", " ").split()
         selection = Selection(tuple(codes), min_confidence, duplicates, garbled)
         with database_errors():
             yield from select_pages(self._db, selection, Page.__slots__)
@@ -126,3 +130,23 @@ class Crawl:
         return link_graph.export_graph(
             self._db, path, format, level=level, config=self._config, **choices
         )
+
+    def search(
+        self,
+        query: str,
+        *,
+        match: Match = "all",
+        rank: Rank = "combined",
+        limit: int = 10,
+        offset: int = 0,
+        per_host: int | None = None,
+        explain: bool = False,
+    ) -> Results:
+        """Search the crawl's index. *per_host* 0 lifts the limit for each host."""
+        return self._searcher.search(query, match, rank, limit, offset, per_host, explain)
+
+    @cached_property
+    def _searcher(self) -> Searcher:
+        from webmine.search import Searcher
+
+        return Searcher(self._config, [self.name])
