@@ -32,7 +32,7 @@ from webmine.store.fetches import fetch_document, save_fetches
 from webmine.store.pages import page_document, save_pages
 from webmine.web import create_app
 
-LIBRARY, TRICKY, PRIVATE = "http://a.test/library", "http://b.test/tricky?a='&b", "http://b.test/x"
+LIBRARY, TRICKY, PRIVATE = "http://a.test/library", "http://b.test/it's?a=%27&b", "http://b.test/x"
 MARKUP = '<img src=x onerror="document.title=1">'
 ACTIVE_PAGE = """<html><head><meta charset="windows-1252"><base href="http://b.test/sub/">
 <meta http-equiv="refresh" content="0;url={0}refresh"><link rel="preconnect" href="{0}">
@@ -197,7 +197,7 @@ def test_a_cached_page_runs_nothing_and_requests_nothing(visit, elsewhere):
     page = visit("search?q=tricky")
     expect(page.locator(".hits h2")).to_contain_text(MARKUP)
     expect(page.locator(".hits p")).to_contain_text("<img src=x")
-    with page.expect_response("**/cached?*") as cached:
+    with page.expect_response(lambda response: "/cached?" in response.url) as cached:
         page.get_by_role("link", name="Cached").click()
     page.wait_for_load_state("networkidle")
     copy = page.locator(".copy")

@@ -68,9 +68,9 @@ def drawing() -> Iterator[None]:
         yield
 
 
-def new_axes(title: str, left: float = 0.15) -> Axes:
+def new_axes(title: str, left: float = 0.16) -> Axes:
     # Fixed margins: an automatic layout would draw everything twice.
-    figure = Figure(figsize=(5.6, 3.8), label=title)
+    figure = Figure(figsize=(5.2, 3.6), label=title)
     figure.text(0.025, 0.935, title, size=12, weight="bold")
     return figure.add_axes((left, 0.14, 0.955 - left, 0.7))
 

@@ -125,7 +125,7 @@ def _languages(crawls: list[Figures]) -> Axes:
     if any(others):
         names.append("Others")
         counts = [[*each, other] for each, other in zip(counts, others, strict=True)]
-    axes = new_axes("Languages", left=0.25)
+    axes = new_axes("Languages", left=0.26)
     each = (0.76 if len(names) > 4 else 0.56) / len(crawls)
     for number, (crawl, colour) in enumerate(zip(crawls, SERIES, strict=False)):
         shares = np.array(counts[number]) / max(crawl["pages"], 1)

@@ -13,3 +13,4 @@ from webmine.settings.mining import *
 from webmine.settings.nutch import *
 from webmine.settings.search import *
 from webmine.settings.servers import *
+from webmine.settings.web import *
