@@ -6,11 +6,13 @@ import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
 import psutil
 from playwright.async_api import Error as PlaywrightError
+from playwright.async_api import Page
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
 from webmine.errors import WebmineError
@@ -33,6 +35,12 @@ _FRUGAL = ("--blink-settings=imagesEnabled=false", "--js-flags=--max-old-space-s
 _CLOSING_SECONDS = 10
 
 
+@dataclass
+class Tab:
+    context: str = field(default_factory=lambda: uuid4().hex)
+    page: Page | None = None
+
+
 class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
     """scrapy-playwright's handler, with one driver and one Chromium that are not restarted."""
 
@@ -41,6 +49,7 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         self.started_pages = 0
         self.open_pages = 0
         self.broken = False
+        self._idle_tabs: list[Tab] = []
         self._processes: list[psutil.Process] = []
         self._mark = f"--webmine-browser={uuid4().hex}"
         self.process_request_headers = None
@@ -79,7 +88,21 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
     def is_alive(self) -> bool:
         return not self.broken and hasattr(self, "browser") and self.browser.is_connected()
 
-    async def close_context(self, name: str) -> None:
+    @asynccontextmanager
+    async def tab(self) -> AsyncIterator[Tab]:
+        """A new tab costs more than most pages do, so one whose visit ends well is used again."""
+        tab = self._idle_tabs.pop() if self._idle_tabs else Tab()
+        try:
+            yield tab
+            if tab.page and len(tab.page.context.pages) == 1:
+                with suppress(PlaywrightError):
+                    await tab.page.goto("about:blank", timeout=_CLOSING_SECONDS * 1000)
+                    self._idle_tabs.append(tab)
+        finally:
+            if tab not in self._idle_tabs:
+                await self._close_context(tab.context)
+
+    async def _close_context(self, name: str) -> None:
         """Ends the context's pages, even one whose script never returns."""
         try:
             async with asyncio.timeout(_CLOSING_SECONDS):

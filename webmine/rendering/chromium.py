@@ -13,7 +13,16 @@ import platformdirs
 
 from webmine.errors import UsageError
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+# The headless shell renders a page with a third of the full browser's work.
+_NAMES = (
+    "chromium-headless-shell",
+    "chrome-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+)
 _IN_PLAYWRIGHT = (
     "chromium*/*/chrome-headless-shell",
     "chromium*/*/headless_shell",

@@ -7,7 +7,6 @@ import re
 import time
 from contextlib import suppress
 from typing import Any
-from uuid import uuid4
 
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page, Route
@@ -18,7 +17,7 @@ from scrapy_playwright.page import PageMethod
 from webmine.content.decoding import decode
 from webmine.errors import FetchError
 from webmine.handlers.headers import user_agent
-from webmine.rendering.browser import Browser
+from webmine.rendering.browser import Browser, Tab
 from webmine.rendering.resources import Resources, origin_of
 from webmine.urls.canonical import resolve
 
@@ -35,14 +34,17 @@ _STALE_HEADERS = ("ETag", "Last-Modified", "Content-Length")
 _SHADOW_ROOT = re.compile(r"<template shadowrootmode=[^<>]*>")
 
 _TEXT_SIZE = "document.readyState == 'complete' ? document.body?.innerText.length ?? 0 : -1"
-_MARKUP = """limit => {
+_MARKUP = """([url, limit]) => {
     const roots = [document];
     for (const root of roots)
         for (const element of root.querySelectorAll('*'))
             if (element.shadowRoot) roots.push(element.shadowRoot);
     const top = document.documentElement;
     const markup = top?.getHTML?.({shadowRoots: roots.slice(1)}) ?? top?.innerHTML ?? '';
-    return markup.slice(0, limit || undefined);
+    // An application that rewrites its address moves the base of its links with it.
+    const base = document.baseURI.split('#')[0].replaceAll('&', '&amp;');
+    const moved = document.URL.split('#')[0] != url;
+    return ((moved ? `<base href="${base}">` : '') + markup).slice(0, limit || undefined);
 }"""
 
 
@@ -66,10 +68,22 @@ class Visit:
         self._markup = ""
 
     async def render(self, browser: Browser) -> Response:
-        context = uuid4().hex
-        meta = {
+        try:
+            async with browser.tab() as tab, asyncio.timeout(self._seconds or None):
+                request = Request(self._fetched.url, meta=self._meta(tab))
+                with suppress(_Read):
+                    await browser.download_request(request)
+                tab.page = request.meta["playwright_page"]
+                return self._response()
+        finally:
+            for load in self._loads:
+                load.cancel()
+
+    def _meta(self, tab: Tab) -> dict[str, Any]:
+        return {
             "playwright": True,
-            "playwright_context": context,
+            "playwright_page": tab.page,
+            "playwright_context": tab.context,
             "playwright_context_kwargs": {
                 "user_agent": user_agent(self._settings),
                 "service_workers": "block",
@@ -80,16 +94,6 @@ class Visit:
             "playwright_page_goto_kwargs": {"wait_until": "commit", "timeout": 0},
             "playwright_page_methods": [PageMethod(self._read)],
         }
-        try:
-            async with asyncio.timeout(self._seconds or None):
-                await browser.download_request(Request(self._fetched.url, meta=meta))
-        except _Read:
-            pass
-        finally:
-            await browser.close_context(context)
-            for load in self._loads:
-                load.cancel()
-        return self._response()
 
     async def _prepare(self, page: Page, request: Request) -> None:
         await page.route("**", self._route)
@@ -107,7 +111,8 @@ class Visit:
             if quiet >= (_QUIET_POLLS if size > _EMPTY_CHARACTERS else _QUIET_POLLS_WHEN_EMPTY):
                 break
         if not self._destination:
-            self._markup = await page.evaluate(_MARKUP, self._settings["DOWNLOAD_MAXSIZE"])
+            limit = self._settings["DOWNLOAD_MAXSIZE"]
+            self._markup = await page.evaluate(_MARKUP, [self._fetched.url, limit])
         raise _Read
 
     def _response(self) -> Response:
