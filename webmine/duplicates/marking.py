@@ -6,12 +6,13 @@ into one cluster.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from webmine.config import Config
 from webmine.content.sketches import Sketch
 from webmine.duplicates.matching import BandIndex, Rule
+from webmine.duplicates.merit import by_url
 from webmine.store import sketches as store
 from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb
@@ -55,7 +56,7 @@ def mark_batch(
         marks |= _mark(db, rule, some, changed)
     if changed:
         orphans = [each for each in store.duplicates_of(db, changed) if each.id not in marks]
-        regroup(db, rule, best_first(db, orphans))
+        regroup(db, rule, sorted(orphans, key=by_url))
     return [marks[member.id] for member in members]
 
 
@@ -66,7 +67,7 @@ def forget(db: CrawlDb, config: Config, urls: Iterable[str]) -> None:
         spellings = {*gone.values(), *(kept.url for kept in store.find_kept(db, list(gone), []))}
         store.remove_kept(db, gone)
         orphans = store.duplicates_of(db, spellings)
-        regroup(db, rule_in_force(db, config), best_first(db, orphans))
+        regroup(db, rule_in_force(db, config), sorted(orphans, key=by_url))
 
 
 def regroup(db: CrawlDb, rule: Rule, members: Iterable[Member]) -> None:
@@ -75,24 +76,6 @@ def regroup(db: CrawlDb, rule: Rule, members: Iterable[Member]) -> None:
         eligible = [each._replace(sketch=None) if each.excluded else each for each in some]
         marks = _mark(db, rule, eligible, [])
         store.set_marks(db, {e.id: marks[e.id] for e in some if marks[e.id] != e.duplicate_of})
-
-
-def best_first(
-    db: CrawlDb, members: Sequence[Member], canonical: Collection[bytes] = ()
-) -> list[Member]:
-    """Order by: named as canonical by another page, PageRank, https, the shorter URL."""
-    ranks = store.pageranks(db, (member.id for member in members))
-    return sorted(
-        members,
-        key=lambda member: (
-            member.id not in canonical,
-            # Ranks that differ only by the rounding of their computation are a tie.
-            -float(f"{ranks.get(member.id, 0):.5g}"),
-            not member.url.startswith("https:"),
-            len(member.url),
-            member.url,
-        ),
-    )
 
 
 def _mark(

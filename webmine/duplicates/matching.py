@@ -17,6 +17,8 @@ MIN_THRESHOLD = 0.1
 
 # The chance that a pair right at the threshold shares no band.
 _MISS_RATE = 0.005
+# Longer bands would bring fewer false candidates, but it takes more of them, each an index entry.
+_MAX_ROWS = 5
 # The band of a template would gather a whole site, and each page be compared with all the others.
 _PAGES_PER_BAND = 24
 
@@ -38,12 +40,17 @@ class Rule:
     @cached_property
     def _slices(self) -> list[slice]:
         """Cut the signature into the longest bands, and the fewest, that miss few enough pairs."""
-        rows = next(
-            rows
-            for rows in range(PERMUTATIONS, 0, -1)
-            if (1 - self.threshold**rows) ** (PERMUTATIONS // rows) <= _MISS_RATE
+        # Signatures hold only the smallest shingles. Where one text contains the other, those
+        # agree less often than the texts do.
+        agreement = self.threshold / (2 - self.threshold)
+        enough = (
+            (rows, count)
+            for rows in range(_MAX_ROWS, 0, -1)
+            for count in range(1, PERMUTATIONS // rows + 1)
+            if (1 - agreement**rows) ** count <= _MISS_RATE
         )
-        return [slice(2 * at, 2 * (at + rows)) for at in range(0, PERMUTATIONS - rows + 1, rows)]
+        rows, count = next(enough, (1, PERMUTATIONS))
+        return [slice(2 * rows * band, 2 * rows * (band + 1)) for band in range(count)]
 
     def bands(self, sketch: Sketch) -> list[int]:
         """The digest is a band too, so that a copy is found however crowded the others are."""

@@ -10,15 +10,9 @@ from xxhash import xxh3_64_intdigest
 from webmine.config import Config
 from webmine.content.sketches import Sketch, sketch
 from webmine.duplicates.canonicals import canonical_targets
-from webmine.duplicates.marking import (
-    BATCH_SIZE,
-    NOTE,
-    best_first,
-    chosen_rule,
-    regroup,
-    rule_in_force,
-)
+from webmine.duplicates.marking import BATCH_SIZE, NOTE, chosen_rule, regroup, rule_in_force
 from webmine.duplicates.matching import Rule
+from webmine.duplicates.merit import Merit
 from webmine.duplicates.templates import TemplateReview
 from webmine.store import sketches as store
 from webmine.store.bulk import batched
@@ -35,28 +29,35 @@ def settle(db: CrawlDb, config: Config) -> None:
         redo(db, config, rule)
     elif note.get("settled") != _state(db, config):
         targets = _canonical_targets(db, rule)
-        _elect(db, rule, targets)
-        _finish(db, config, rule, targets)
+        merit = Merit(db, _ids(targets))
+        _elect(db, rule, targets, merit)
+        _finish(db, config, rule, targets, merit)
 
 
-def redo(db: CrawlDb, config: Config, rule: Rule) -> None:
-    """Mark all pages anew, best first. The result does not depend on the marks before."""
+def redo(db: CrawlDb, config: Config, rule: Rule) -> int:
+    """Mark all pages anew, best first, and return how many marks changed.
+
+    The result does not depend on the marks before.
+    """
     db.set_note(NOTE, rule=asdict(rule), unfinished=True)
     outline = _outline(db)
     targets = _canonical_targets(db, rule)
+    merit = Merit(db, _ids(targets))
     store.clear_kept(db)
-    for some in batched(best_first(db, outline, _ids(targets)), BATCH_SIZE):
+    for some in batched(merit.best_first(outline), BATCH_SIZE):
         ids = [member.id for member in some if member.id not in targets]
         members = store.members_by_id(db, ids)
         regroup(db, rule, (members[key] for key in ids if key in members))
-    _finish(db, config, rule, targets)
+    _finish(db, config, rule, targets, merit)
+    marks = store.marks(db)
+    return sum(member.duplicate_of != marks.get(member.id) for member in outline)
 
 
 def _outline(db: CrawlDb) -> list[Member]:
-    """Return every page's id and URL, and sketch the pages that have no sketch of this scheme."""
+    """Return every page's id, URL and mark, and sketch those that have no current sketch."""
     outline, unsketched = [], []
     for member in store.all_members(db):
-        outline.append(Member(member.id, member.url, None))
+        outline.append(Member(member.id, member.url, None, member.duplicate_of))
         if not member.excluded and not Sketch.read(member.sketch):
             unsketched.append(member.id)
     for texts in batched(store.texts_by_id(db, unsketched), BATCH_SIZE):
@@ -89,13 +90,12 @@ def _clusters(
         yield [(url, fit.get(url), duplicates[url]) for url in urls if duplicates[url]]
 
 
-def _elect(db: CrawlDb, rule: Rule, targets: dict[bytes, str]) -> None:
+def _elect(db: CrawlDb, rule: Rule, targets: dict[bytes, str], merit: Merit) -> None:
     """Regroup each cluster whose kept page is gone, is not its best, or does not match them all."""
     store.remove_kept(db, targets)
-    canonical = _ids(targets)
     for clusters in _clusters(db, targets):
         members = [each for _, kept, rest in clusters for each in (kept, *rest) if each]
-        place = {member.id: at for at, member in enumerate(best_first(db, members, canonical))}
+        place = {member.id: at for at, member in enumerate(merit.best_first(members))}
         unseated, loose = [], []
         for url, kept, duplicates in clusters:
             if not kept or not _stands(rule, kept, duplicates, place):
@@ -116,13 +116,15 @@ def _stands(
     return True
 
 
-def _finish(db: CrawlDb, config: Config, rule: Rule, targets: dict[bytes, str]) -> None:
+def _finish(
+    db: CrawlDb, config: Config, rule: Rule, targets: dict[bytes, str], merit: Merit
+) -> None:
     if config["WEBMINE_DISCOUNT_TEMPLATES"] and not rule.exact:
         review = TemplateReview(db, rule)
         for clusters in _clusters(db, targets):
             for _, kept, duplicates in clusters:
                 if kept and review.is_needed(kept, duplicates):
-                    review.split([kept, *best_first(db, duplicates)])
+                    review.split([kept, *merit.best_first(duplicates)])
     for some in batched(targets.items()):
         pages = store.members_by_url(db, (url for _, url in some))
         marks = {key: pages[url].duplicate_of or url for key, url in some if url in pages}

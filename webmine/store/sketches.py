@@ -42,6 +42,12 @@ class Member(NamedTuple):
     title: str = ""
 
 
+class Counts(NamedTuple):
+    pages: int
+    duplicates: int
+    clusters: int
+
+
 _MEMBER_FIELDS = Member._fields[1:]
 
 
@@ -157,14 +163,6 @@ def marked_state(db: CrawlDb) -> Iterator[bytes]:
             yield repr((each, where is _CLAIMS)).encode()
 
 
-def pageranks(db: CrawlDb, ids: Iterable[bytes]) -> dict[bytes, float]:
-    return {
-        each["_id"]: each.get("pagerank") or 0.0
-        for some in batched(ids)
-        for each in db.ranks.find({"_id": {"$in": some}}, ["pagerank"])
-    }
-
-
 def texts_by_id(db: CrawlDb, ids: Iterable[bytes]) -> Iterator[tuple[bytes, str]]:
     for some in batched(ids, 200):
         for each in list(db.pages.find({"_id": {"$in": some}}, ["text"])):
@@ -177,13 +175,12 @@ def sample_of_host(db: CrawlDb, host: str, size: int) -> list[Member]:
     return list(map(_member, db.pages.find(where, _MEMBER_FIELDS).sort("_id").limit(size)))
 
 
-def sample_of_duplicates(db: CrawlDb, size: int) -> list[Member]:
-    """Return duplicates in the order of their URLs' hashes, whatever their hosts."""
-    ids = [each["_id"] for each in db.pages.find(_DUPLICATES, ["_id"])]
-    drawn = sorted(ids, key=lambda page_id: page_id[::-1])[:size]
-    found = members_by_id(db, drawn)
-    return [found[page_id] for page_id in drawn if page_id in found]
+def marks(db: CrawlDb) -> dict[bytes, str]:
+    """Return the kept URL of each duplicate, by its id."""
+    found = db.pages.find(_DUPLICATES, ["duplicate_of"])
+    return {each["_id"]: each["duplicate_of"] for each in found}
 
 
-def count_duplicates(db: CrawlDb) -> int:
-    return db.pages.count_documents(_DUPLICATES)
+def count_marks(db: CrawlDb) -> Counts:
+    duplicates = db.pages.count_documents(_DUPLICATES)
+    return Counts(db.pages.count_documents({}, hint="_id_"), duplicates, len(cluster_urls(db)))

@@ -33,7 +33,7 @@ _TEMPERATURE = 5 * STEPS_PER_NAT
 # A passage's score over its language's usual one: code and unknown languages fall short.
 _NO_FIT, _FULL_FIT = 0.72, 0.87
 
-_ADDRESS = re.compile(r"://[!-~]+|@[\w-]+\.[!-~]+")
+_ADDRESS_OR_HASH = re.compile(r"://[!-~]+|@[\w-]+\.[!-~]+|[0-9][0-9a-f]{15,}")
 _FIRST_NON_LATIN, _VIETNAMESE, _FIRST_SYLLABIC, _HANGUL = 0x370, 0x1E00, 0x3040, 0xAC00
 # A Han character, a kana or a Hangul syllable says as much as this many letters.
 _SYLLABLE_WEIGHT = 2.5
@@ -69,9 +69,7 @@ class LanguageModel:
 
     def _score(self, parts: list[str]) -> tuple[Floats, Floats, Floats]:
         """Return each passage's score for each language, its letters, and their weight."""
-        joined = "\0 ".join(parts)
-        if "@" in joined or "://" in joined:
-            joined = _ADDRESS.sub(" ", joined)
+        joined = _ADDRESS_OR_HASH.sub(" ", "\0 ".join(parts))
         points = code_points(f"  \0{joined} ")
         starts = (points[2:] == 0).nonzero()[0]
         letters = self._table.fold.take(points, mode="clip")
