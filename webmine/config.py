@@ -22,7 +22,8 @@ from webmine.textfiles import read_text
 
 _PREFIX = "WEBMINE_"
 _FLAG_NAMES = {"DELAY": "DOWNLOAD_DELAY", "DEPTH": "WEBMINE_MAX_DEPTH", "NAME": "WEBMINE_CRAWL"}
-_PATH_SUFFIXES = ("_FILE", "_FILES", "_HOME", "_CONF")
+PATH_SUFFIXES = ("_FILE", "_FILES", "_HOME", "_CONF")
+_PATTERN_LISTS = ("WEBMINE_INCLUDE", "WEBMINE_EXCLUDE")
 _TRUTH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
@@ -88,7 +89,7 @@ def _from_profile(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML ({error}): mend that line.") from None
     for key, value in values.items():
-        if value and key.startswith(_PREFIX) and key.endswith(_PATH_SUFFIXES):
+        if value and key.startswith(_PREFIX) and key.endswith(PATH_SUFFIXES):
             names = value if isinstance(value, list) else [value]
             beside = [str(path.parent / Path(name).expanduser()) for name in names]
             values[key] = beside if isinstance(value, list) else beside[0]
@@ -110,6 +111,8 @@ def _checked(values: Mapping[str, Any]) -> dict[str, Any]:
         if key is None:
             raise UsageError(f"There is no setting {name!r}: {_suggestion(name)}")
         try:
+            if key in _PATTERN_LISTS and isinstance(value, str) and not value.startswith('["'):
+                value = [value] if value else []  # A comma may be part of the pattern.
             checked[key] = _convert(value, _TYPES[key]) if key in _TYPES else value
         except (ValueError, KeyError, TypeError, OverflowError):
             # A table may hold passwords, which no message repeats.

@@ -11,6 +11,8 @@ from webmine.settings.fetch import *
 from webmine.settings.graph import *
 from webmine.settings.mining import *
 from webmine.settings.nutch import *
+from webmine.settings.politeness import *
 from webmine.settings.search import *
 from webmine.settings.servers import *
 from webmine.settings.web import *
+from webmine.settings.workers import *

@@ -8,9 +8,31 @@ WEBMINE_CRAWL: str = "default"
 WEBMINE_CONFIG: str | None = None
 # A folder of Nutch configuration files (`--nutch-conf`).
 WEBMINE_NUTCH_CONF: str | None = None
+# breadth, depth, random, best, language, or the import path of your own (`--strategy`).
+WEBMINE_STRATEGY: str = "breadth"
+# The wanted language, for the `language` strategy and the report (`--language`).
+WEBMINE_LANGUAGE: str | None = None
+# Makes the `random` strategy repeatable (`--random-seed`).
+WEBMINE_RANDOM_SEED: int | None = None
 # Which links are followed: those under a seed's folder, on its host, in its domain, or all.
 WEBMINE_SCOPE: Literal["prefix", "host", "domain", "any"] = "host"
-# The wanted language of the `language` strategy (`--language`).
-WEBMINE_LANGUAGE: str | None = None
-# Seconds from the end of one fetch to the start of the next on the same host (`--delay`).
-DOWNLOAD_DELAY: float = 1.0
+# Links to follow from a seed; 0 fetches the seeds alone (`--depth`).
+WEBMINE_MAX_DEPTH: int | None = None
+# Pages in the whole crawl, over all its runs and workers (`--max-pages`).
+WEBMINE_MAX_PAGES: int | None = None
+# Pages from any one host (`--max-pages-per-host`).
+WEBMINE_MAX_PAGES_PER_HOST: int | None = None
+# Read the sitemaps that robots.txt names. A crawl with a depth limit never does.
+WEBMINE_SITEMAPS: bool = True
+# Redirects to follow in a row.
+REDIRECT_MAX_TIMES: int = 20
+# Fetch every known URL again, due or not (`--refresh`).
+WEBMINE_REFRESH: bool = False
+# Seconds until a new page is due again. Its interval then adapts to how often it changes.
+WEBMINE_REVISIT_SECONDS: float = 30 * 86_400
+# The shortest adapted interval.
+WEBMINE_REVISIT_MIN_SECONDS: float = 60
+# The longest adapted interval.
+WEBMINE_REVISIT_MAX_SECONDS: float = 90 * 86_400
+# Bring the search index up to date after the crawl (`--no-index` turns it off).
+WEBMINE_INDEX: bool = True

@@ -18,6 +18,7 @@ from pymongo.errors import ConfigurationError, ConnectionFailure, PyMongoError
 from webmine import services
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
+from webmine.store.sharding import shard_collections
 
 FORMAT_VERSION = 1
 
@@ -42,6 +43,8 @@ class CrawlDb:
         self.pages: Collection[Document] = database["pages"]
         self.hosts: Collection[Document] = database["hosts"]
         self.workers: Collection[Document] = database["workers"]
+        self.seeds: Collection[Document] = database["seeds"]
+        self.batches: Collection[Document] = database["batches"]
         self.ranks: Collection[Document] = database["ranks"]
 
     @property
@@ -82,12 +85,14 @@ def open_database(config: Config, name: str | None = None, *, create: bool = Fal
 
 
 def _create(db: CrawlDb) -> None:
+    shard_collections(db)
     db.urls.create_index(
-        [("host", 1), ("key", 1), ("order", 1)],
+        [("state", 1), ("host", 1), ("key", 1), ("order", 1)],
         name="queue",
-        partialFilterExpression={"state": "queued"},
+        partialFilterExpression={"state": {"$in": ["queued", "generated", "fetched", "parsed"]}},
     )
     db.hosts.create_index([("owner", 1), ("pending", 1), ("key", 1)])
+    db.hosts.create_index("group", sparse=True)
     first = {"version": FORMAT_VERSION, "uid": uuid4().hex[:12], "created": datetime.now(UTC)}
     db.meta.update_one({"_id": "format"}, {"$setOnInsert": first}, upsert=True)
 
@@ -95,6 +100,10 @@ def _create(db: CrawlDb) -> None:
 def crawl_names(config: Config) -> list[str]:
     names = connect(config).list_database_names()
     return sorted(name.removeprefix(_PREFIX) for name in names if name.startswith(_PREFIX))
+
+
+def all_databases(config: Config) -> list[CrawlDb]:
+    return [CrawlDb(connect(config)[_PREFIX + name]) for name in crawl_names(config)]
 
 
 def drop_database(db: CrawlDb) -> None:
@@ -138,3 +147,10 @@ def explain(error: PyMongoError) -> WebmineError:
             "then run the command again."
         )
     return WebmineError(f"MongoDB refused the work ({cause}): mend that, then run this again.")
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the same work may succeed once a server is back or another has taken over."""
+    return isinstance(error, ConnectionFailure) or (
+        isinstance(error, PyMongoError) and error.has_error_label("RetryableWriteError")
+    )

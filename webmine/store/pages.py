@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
+import bson
 import xxhash
+from pymongo import DeleteOne
 
 from webmine.packing import PackedLinks, unpack_links
 from webmine.records import Page
-from webmine.store.bulk import batched, put_fenced
+from webmine.store.bulk import batched, fenced, put_fenced
 from webmine.store.database import CrawlDb, Document
 from webmine.urls.canonical import host_of, url_id
 
 INDEXABLE: Document = {"duplicate_of": None, "excluded": None}
+
+MAX_FIELDS_BYTES = 1_000_000
 
 _PLAIN_FIELDS = tuple(each.name for each in fields(Page) if each.name not in ("links", "pagerank"))
 
@@ -49,8 +53,20 @@ def _digest(page: Page) -> bytes:
     return digest.digest()
 
 
+def check_storable(fields: Mapping[str, Any]) -> None:
+    """Raise for what a user's pipeline has added and MongoDB would refuse, with its whole batch."""
+    if len(bson.encode(fields)) > MAX_FIELDS_BYTES:
+        raise ValueError(f"a page's fields may take {MAX_FIELDS_BYTES:,} bytes")
+
+
 def save_pages(db: CrawlDb, documents: Sequence[Document]) -> None:
     put_fenced(db.pages, documents)
+
+
+def remove_pages(db: CrawlDb, tokens: Mapping[bytes, int]) -> None:
+    """Remove pages by id, each under its host's fencing token."""
+    if tokens:
+        db.pages.bulk_write([DeleteOne(fenced(*each)) for each in tokens.items()], ordered=False)
 
 
 def iter_pages(
@@ -83,7 +99,8 @@ def find_page(db: CrawlDb, url: str) -> Page | None:
 
 
 def _with_ranks(db: CrawlDb, documents: list[Document]) -> Iterator[Page]:
-    found = db.ranks.find({"_id": {"$in": [each["_id"] for each in documents]}}, {"pagerank": True})
+    these = {"_id": {"$in": [each["_id"] for each in documents]}}
+    found = db.ranks.find(these, {"pagerank": True}, batch_size=len(documents) + 1)
     ranks = {each["_id"]: each.get("pagerank") for each in found}
     for document in documents:
         values: dict[str, Any] = {key: document[key] for key in _PLAIN_FIELDS if key in document}

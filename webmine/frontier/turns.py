@@ -1,0 +1,69 @@
+"""Politeness: when a server may next be asked."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+MAX_BACKOFF_SECONDS = 60.0
+_FIRST_BACKOFF_SECONDS = 1.0
+_NEGLIGIBLE_SECONDS = 0.02
+
+
+@dataclass(slots=True, eq=False, weakref_slot=True)
+class Turn:
+    """The right to ask one server. Hosts of one domain or address may share it."""
+
+    delay: float
+    parallel: int
+    """Requests at once while there is no pause to keep."""
+    active: int = 0
+    ready_at: float = -math.inf
+    backoff: float = 0.0
+    strikes: int = 0
+    """Signs of distress in a row."""
+
+    @property
+    def limit(self) -> int:
+        return 1 if self.delay or self.backoff else self.parallel
+
+    @property
+    def busy(self) -> bool:
+        return self.active >= self.limit
+
+    def begin(self) -> None:
+        self.active += 1
+
+    def cancel(self) -> None:
+        """Give back a turn on which nothing was sent."""
+        self.active -= 1
+
+    def end(self, now: float, *, distress: bool = False, retry_after: float = 0.0) -> None:
+        self.active -= 1
+        # Answers to requests sent before the current pause began say nothing new.
+        if now >= self.ready_at:
+            if distress:
+                self.strikes += 1
+                doubled = 2 * max(self.backoff, self.delay)
+                self.backoff = min(max(doubled, _FIRST_BACKOFF_SECONDS), MAX_BACKOFF_SECONDS)
+            else:
+                self.strikes = 0
+                self.backoff = self.backoff / 2 if self.backoff > _NEGLIGIBLE_SECONDS else 0.0
+        self.wait_until(now + max(self.delay, self.backoff, retry_after))
+
+    def wait_until(self, moment: float) -> None:
+        self.ready_at = max(self.ready_at, moment)
+
+
+def retry_after_seconds(header: str | None, now: datetime) -> float:
+    """Read a Retry-After header, in seconds or as a date. Junk counts as none."""
+    text = (header or "").strip()
+    if text.isascii() and text.isdigit():
+        return float(text[:9])
+    try:
+        moment = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return 0.0
+    return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds())

@@ -1,0 +1,64 @@
+"""The ``batches`` collection: each round of steps, run of the crawl, and import."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime, timedelta
+
+from webmine.store.bulk import insert_new
+from webmine.store.database import CrawlDb, Document
+
+_ID_FORMAT = "%Y%m%d%H%M%S"
+_MARKERS = ("fetched", "parsed", "updated")
+
+
+def new_batch(db: CrawlDb, kind: str, batch: str | None = None) -> str:
+    """Register a batch. Its id is the time, moved on until it sorts after all the others."""
+    now = moment = datetime.now(UTC)
+    if batch:
+        insert_new(db.batches, [{"_id": batch, "kind": kind, "generated": now}])
+        return batch
+    if last := db.batches.find_one({"_id": {"$regex": r"^\d{14}$"}}, sort=[("_id", -1)]):
+        after_last = datetime.strptime(last["_id"], _ID_FORMAT).replace(tzinfo=UTC)
+        moment = max(now, after_last + timedelta(seconds=1))
+    while True:
+        batch = moment.strftime(_ID_FORMAT)
+        if not insert_new(db.batches, [{"_id": batch, "kind": kind, "generated": now}]):
+            return batch
+        moment += timedelta(seconds=1)
+
+
+def set_size(db: CrawlDb, batch: str, size: int) -> None:
+    db.batches.update_one({"_id": batch}, {"$set": {"size": size}})
+
+
+def mark_batch(db: CrawlDb, batch: str, *markers: str) -> None:
+    """Note when steps were first done."""
+    now = datetime.now(UTC)
+    db.batches.update_one({"_id": batch}, {"$min": dict.fromkeys(markers, now)})
+
+
+def close_batch(db: CrawlDb, batch: str) -> None:
+    """End the batch of a crawl or an import, whose steps all happen at once."""
+    mark_batch(db, batch, *_MARKERS)
+    if size := db.urls.count_documents({"batch": batch}):
+        set_size(db, batch, size)
+    else:
+        db.batches.delete_one({"_id": batch})
+
+
+def unfinished_rounds(db: CrawlDb) -> list[str]:
+    return [each["_id"] for each in db.batches.find({"kind": "round", "updated": None}).sort("_id")]
+
+
+def finish_rounds(db: CrawlDb) -> None:
+    """The continuous crawl has done what these had left."""
+    for batch in unfinished_rounds(db):
+        mark_batch(db, batch, *_MARKERS)
+
+
+def find_batch(db: CrawlDb, batch: str) -> Document | None:
+    return db.batches.find_one({"_id": batch})
+
+
+def latest_round(db: CrawlDb) -> Document | None:
+    return db.batches.find_one({"kind": "round"}, sort=[("generated", -1)])

@@ -1,0 +1,20 @@
+"""What a running crawl must know about the server itself."""
+
+from __future__ import annotations
+
+from webmine.store.database import CrawlDb
+
+
+def free_megabytes(db: CrawlDb) -> float | None:
+    """Return the room on MongoDB's disk, if it tells."""
+    figures = db.database.command("dbStats", scale=1024**2)
+    if not figures.get("fsTotalSize"):
+        return None
+    return float(figures["fsTotalSize"] - figures["fsUsedSize"])
+
+
+def server_run(db: CrawlDb) -> str:
+    """Return a name that changes when a lone server restarts, which loses its last writes."""
+    hello = db.database.client.admin.command("hello")
+    lone = "setName" not in hello and hello.get("msg") != "isdbgrid"
+    return str(hello["topologyVersion"]["processId"]) if lone else ""

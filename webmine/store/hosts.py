@@ -1,0 +1,105 @@
+"""The ``hosts`` collection: which hosts have work, and what each must be spared."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from pymongo import UpdateOne
+
+from webmine.frontier.entries import State
+from webmine.store.bulk import batched, ids_of_host
+from webmine.store.database import CrawlDb, Document
+from webmine.urls.canonical import host_id, host_of
+
+RETRY_AFTER = "retry-after"
+
+
+@dataclass(frozen=True)
+class Lane:
+    """A set of URLs to fetch. A host lists, in ``pending``, the lanes where it has some."""
+
+    name: str
+    urls: Document
+
+
+QUEUE = Lane("queue", {"state": State.QUEUED})
+# What is left to do once the page limit is reached.
+REFRESH = Lane("refresh", {"state": State.QUEUED, "stored": True})
+
+
+def batch_lane(batch: str) -> Lane:
+    return Lane(f"batch {batch}", {"state": State.GENERATED, "batch": batch})
+
+
+def announce(db: CrawlDb, lane: Lane, best_keys: Mapping[str, float]) -> None:
+    """Record that these hosts, by name, have new work. ``news`` tells a host's holder."""
+    for some in batched(best_keys.items()):
+        operations = [
+            UpdateOne(
+                {"_id": host_id(name)},
+                {
+                    "$set": {"name": name, "news": True},
+                    "$addToSet": {"pending": lane.name},
+                    "$min": {"key": key},
+                },
+                upsert=True,
+            )
+            for name, key in some
+        ]
+        db.hosts.bulk_write(operations, ordered=False)
+
+
+def announce_all(db: CrawlDb, lane: Lane) -> None:
+    """Announce every host that has a URL in the lane."""
+    heads = db.urls.aggregate(
+        [
+            {"$match": lane.urls},
+            {"$sort": {"state": 1, "host": 1, "key": 1}},
+            {"$group": {"_id": "$host", "key": {"$first": "$key"}, "url": {"$first": "$url"}}},
+        ],
+        allowDiskUse=True,
+        hint="queue",
+    )
+    for some in batched(heads):
+        announce(db, lane, {host_of(head["url"]): head["key"] for head in some})
+
+
+def clocks(db: CrawlDb, host_ids: Iterable[bytes]) -> dict[bytes, float]:
+    found = db.hosts.find({"_id": {"$in": list(host_ids)}}, ["clock"])
+    return {each["_id"]: each.get("clock", 0.0) for each in found}
+
+
+def forget_keys(db: CrawlDb) -> None:
+    db.hosts.update_many({}, {"$unset": {"key": True, "clock": True}})
+
+
+def unpark(db: CrawlDb) -> None:
+    """Give parked hosts a new chance, but not those that asked to be left alone."""
+    db.hosts.update_many(
+        {"parked.reason": {"$exists": True, "$ne": RETRY_AFTER}},
+        [{"$set": {"ready_at": "$$NOW"}}, {"$unset": "parked"}],
+    )
+
+
+def parked_hosts(db: CrawlDb) -> set[bytes]:
+    resting = {"parked.reason": {"$exists": True}, "$expr": {"$gt": ["$ready_at", "$$NOW"]}}
+    return {each["_id"] for each in db.hosts.find(resting, ["_id"])}
+
+
+def parked_reason(db: CrawlDb, url: str) -> Document | None:
+    host = db.hosts.find_one({"_id": host_id(host_of(url))}, ["parked"]) or {}
+    return host.get("parked")
+
+
+def trap_states(db: CrawlDb, host_ids: Iterable[bytes]) -> dict[bytes, Document | None]:
+    found = db.hosts.find({"_id": {"$in": list(host_ids)}}, ["traps"])
+    return {each["_id"]: each.get("traps") for each in found}
+
+
+def save_trap_state(db: CrawlDb, host: bytes, state: Document) -> None:
+    db.hosts.update_one({"_id": host}, {"$set": {"traps": state}})
+
+
+def count_pages(db: CrawlDb, host: bytes) -> int:
+    return db.pages.count_documents({"_id": ids_of_host(host)})

@@ -1,0 +1,119 @@
+"""Takes and gives back hosts. A host has one holder; each taking raises its fencing token."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from pymongo import UpdateOne
+
+from webmine.store.database import CrawlDb, Document
+from webmine.store.frontier import queue_head
+from webmine.store.hosts import Lane
+from webmine.store.locks import exclusive
+
+_NOT_PARKED = {"$or": [{"parked": None}, {"$expr": {"$lte": ["$ready_at", "$$NOW"]}}]}
+
+
+def count_pending(db: CrawlDb, lane: Lane, limit: int) -> int:
+    """Count the hosts that are held, or that wait with work in the lane."""
+    waiting = {"owner": None, "pending": lane.name} | _NOT_PARKED
+    where = {"$or": [waiting, {"owner": {"$type": "string"}}]}
+    return db.hosts.count_documents(where, limit=limit)
+
+
+def free_hosts(db: CrawlDb, lane: Lane, limit: int) -> list[bytes]:
+    """Return hosts that wait for a worker, best key first."""
+    where = {"owner": None, "pending": lane.name} | _NOT_PARKED
+    return [each["_id"] for each in db.hosts.find(where, ["_id"]).sort("key").limit(limit)]
+
+
+def claim(db: CrawlDb, worker: str, host_ids: Sequence[bytes], delay: float) -> list[Document]:
+    """Return those of the hosts that no other worker took first."""
+    if not host_ids:
+        return []
+    these = {"_id": {"$in": host_ids}}
+    db.hosts.update_many(
+        these | {"owner": None},
+        {
+            "$set": {"owner": worker, "news": False, "parked": None},
+            "$inc": {"token": 1},
+            "$max": {"delay": delay},
+        },
+    )
+    return list(db.hosts.find(these | {"owner": worker}))
+
+
+def take_news(db: CrawlDb, worker: str) -> list[bytes]:
+    """Return the held hosts whose queue somebody else has added to."""
+    ids = [each["_id"] for each in db.hosts.find({"owner": worker, "news": True}, ["_id"])]
+    if ids:
+        db.hosts.update_many({"_id": {"$in": ids}}, {"$set": {"news": False}})
+    return ids
+
+
+def save(db: CrawlDb, worker: str, states: Mapping[bytes, Document]) -> None:
+    if states:
+        db.hosts.bulk_write(
+            [UpdateOne({"_id": id_, "owner": worker}, {"$set": s}) for id_, s in states.items()],
+            ordered=False,
+        )
+
+
+def release(db: CrawlDb, worker: str, lane: Lane, states: Mapping[bytes, Document]) -> None:
+    if not states:
+        return
+    # Cleared before the queue is looked at, so a URL that arrives meanwhile is never overlooked.
+    held = {"_id": {"$in": list(states)}, "owner": worker}
+    db.hosts.update_many(held, {"$pull": {"pending": lane.name}, "$unset": {"key": True}})
+    operations = []
+    for host_id, state in states.items():
+        update: Document = {"$set": state | {"owner": None}}
+        for head in queue_head(db, host_id, lane.urls, 1):
+            update["$addToSet"] = {"pending": lane.name}
+            update["$min"] = {"key": head.key - state.get("clock", 0)}
+        operations.append(UpdateOne({"_id": host_id, "owner": worker}, update))
+    db.hosts.bulk_write(operations, ordered=False)
+
+
+def free_orphans(db: CrawlDb, lane: Lane) -> None:
+    """Free the hosts of workers that are gone. Their last fetch may have ended just now."""
+    # Owners are read first: a worker that joins in between is then in the second list too.
+    owners = set(db.hosts.distinct("owner", {"owner": {"$type": "string"}}))
+    if gone := list(owners - set(db.workers.distinct("_id"))):
+        pause = {"$multiply": [{"$ifNull": ["$delay", 0]}, 1000]}
+        freed = {
+            "owner": None,
+            "ready_at": {"$max": ["$ready_at", {"$add": ["$$NOW", pause]}]},
+            "pending": {"$setUnion": ["$pending", [lane.name]]},
+        }
+        db.hosts.update_many({"owner": {"$in": gone}}, [{"$set": freed}])
+
+
+def join_groups(db: CrawlDb, worker: str, groups: Mapping[bytes, str]) -> dict[str, Document]:
+    """Enter held hosts into the groups that share a turn, where no other worker has the group.
+
+    Return, for each group, its ``ready_at`` and whether it is ``foreign``.
+    """
+    foreign = {"$and": [{"$ifNull": ["$owner", False]}, {"$ne": ["$owner", worker]}]}
+    with exclusive(db, "groups"):
+        db.hosts.update_many({"_id": {"$in": list(groups)}}, {"$unset": {"group": True}})
+        found = db.hosts.aggregate(
+            [
+                {"$match": {"group": {"$in": list(set(groups.values()))}}},
+                {
+                    "$group": {
+                        "_id": "$group",
+                        "ready_at": {"$max": "$ready_at"},
+                        "foreign": {"$max": foreign},
+                    }
+                },
+            ]
+        )
+        known = {each["_id"]: each for each in found}
+        mine = {
+            host_id: {"group": group}
+            for host_id, group in groups.items()
+            if not known.get(group, {}).get("foreign")
+        }
+        save(db, worker, mine)
+    return known

@@ -1,0 +1,32 @@
+"""The ``seeds`` collection: the URLs that the scope is drawn around."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from webmine.store.bulk import insert_new
+from webmine.store.database import CrawlDb
+from webmine.urls.canonical import url_id
+
+
+def add_seeds(db: CrawlDb, urls: Iterable[str]) -> None:
+    insert_new(db.seeds, [{"_id": url_id(url), "url": url} for url in urls])
+
+
+def seed_urls(db: CrawlDb, limit: int = 0) -> Iterator[str]:
+    return (each["url"] for each in db.seeds.find(limit=limit))
+
+
+def count_seeds(db: CrawlDb) -> int:
+    return db.seeds.estimated_document_count()
+
+
+def share_address_kinds(db: CrawlDb, kinds: Iterable[str]) -> list[str]:
+    """Add to the kinds of private address that the seeds have opened, and return them all."""
+    note = db.meta.find_one_and_update(
+        {"_id": "addresses"},
+        {"$addToSet": {"opened": {"$each": list(kinds)}}},
+        upsert=True,
+        return_document=True,
+    )
+    return list(note["opened"]) if note else []

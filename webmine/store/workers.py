@@ -1,0 +1,138 @@
+"""The ``workers`` collection: who is crawling, and for how much longer that is believed.
+
+All times here are MongoDB's, so workers' clocks need not agree.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import socket
+import time
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import psutil
+
+from webmine.store.database import CrawlDb, Document
+from webmine.store.locks import exclusive
+
+_ALIVE = {"$expr": {"$gt": ["$expires", "$$NOW"]}}
+# The server's estimate of a count can be off after a crash, so it is trusted only far from a limit.
+_ESTIMATE_MARGIN = 20_000
+_LARGEST_ALLOWANCE = 5000
+
+
+class Worker:
+    """This process's lease. Its hosts are held for as long as it is."""
+
+    def __init__(self, db: CrawlDb, seconds: float) -> None:
+        self.id = uuid4().hex
+        self._db = db
+        self._seconds = seconds
+        self._asked_at = -math.inf
+        identity = {
+            "machine": socket.gethostname(),
+            "processes": _process_space(),
+            "pid": os.getpid(),
+            "process_start": _process_start(os.getpid()),
+        }
+        with exclusive(db, "workers"):
+            self.first = not live_workers(db)
+            self._write({"_id": self.id}, identity, upsert=True)
+
+    @property
+    def trusted(self) -> bool:
+        """Whether the lease surely still holds. The last third is left for requests in flight."""
+        return time.monotonic() - self._asked_at < self._seconds * 2 / 3
+
+    def renew(self, **report: Any) -> bool:
+        """Return False if the others have given this worker up."""
+        return self._write({"_id": self.id}, report)
+
+    def _write(self, where: Document, values: Document, upsert: bool = False) -> bool:
+        asked_at = time.monotonic()
+        times = {"seen": "$$NOW", "expires": {"$add": ["$$NOW", round(self._seconds * 1000)]}}
+        update = [{"$set": times | {key: {"$literal": value} for key, value in values.items()}}]
+        document = self._db.workers.find_one_and_update(
+            where, update, {"seen": True}, upsert=upsert, return_document=True
+        )
+        if document is None:
+            self._asked_at = -math.inf
+            return False
+        self._asked_at = asked_at
+        self._clocks: tuple[datetime, float] = document["seen"], time.monotonic()
+        self._lag = self._clocks[1] - asked_at + 0.001
+        return True
+
+    def server_time(self, moment: float) -> datetime:
+        """Convert a moment of this process's monotonic clock, erring on the late side."""
+        server, local = self._clocks
+        return server + timedelta(seconds=max(moment, local) - local + self._lag)
+
+    def local_time(self, moment: datetime) -> float:
+        server, local = self._clocks
+        return local + (moment - server).total_seconds()
+
+    def allow_pages(self, limit: int, held: int, part: float) -> tuple[int, bool]:
+        """Reserve a *part* of what is left of the page limit, and at least the *held* pages.
+
+        Return how many more pages this worker may store, and whether the limit is reached.
+        """
+        with exclusive(self._db, "page-limit"):
+            # Read before the pages are counted: what is stored in between then counts twice.
+            others = self._db.workers.find({"_id": {"$ne": self.id}}, ["allowance"])
+            reserved = sum(each.get("allowance", 0) for each in others)
+            pages = self._db.pages.estimated_document_count()
+            if limit - pages < _ESTIMATE_MARGIN + reserved:
+                pages = self._db.pages.count_documents({}, hint="_id_")
+            share = min(math.ceil((limit - pages) * part), _LARGEST_ALLOWANCE)
+            allowance = max(held, min(share, limit - pages - reserved))
+            self.renew(allowance=allowance)
+        return allowance, pages >= limit
+
+    def leave(self) -> bool:
+        """Return whether this was the last worker."""
+        with exclusive(self._db, "workers"):
+            self._db.workers.delete_one({"_id": self.id})
+            return not live_workers(self._db)
+
+
+def live_workers(db: CrawlDb) -> list[Document]:
+    return [each for each in db.workers.find(_ALIVE) if not _died_here(each)]
+
+
+def dismiss_dead(db: CrawlDb) -> list[Document]:
+    """Remove workers whose lease ran out or whose process is gone, and return the others."""
+    db.workers.delete_many({"$nor": [_ALIVE]})
+    workers = list(db.workers.find())
+    if dead := [each["_id"] for each in workers if _died_here(each)]:
+        db.workers.delete_many({"_id": {"$in": dead}})
+    return [each for each in workers if each["_id"] not in dead]
+
+
+def _died_here(worker: Document) -> bool:
+    here = worker["processes"] == _process_space()
+    return bool(here and _process_start(worker["pid"]) != worker["process_start"])
+
+
+def _process_space() -> str:
+    """Name the set of processes that this one can see: containers may share a host name."""
+    try:
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{boot} {Path('/proc/self/ns/pid').readlink()}"
+    except OSError:
+        return socket.gethostname()
+
+
+def _process_start(pid: int) -> int | None:
+    try:
+        process = psutil.Process(pid)
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        # Since boot, because the wall clock may be set while a crawl runs.
+        return round(float(process.create_time() - psutil.boot_time()) * 100)
+    except psutil.Error:
+        return None
