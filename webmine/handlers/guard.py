@@ -92,6 +92,10 @@ class AddressGuard:
             raise FetchError("private-address", detail)
         return usable
 
+    async def first_address(self, hostname: str) -> str:
+        """Name the machine behind a host name, whether or not it may be asked."""
+        return min(await self._look_up(hostname))
+
     async def _look_up(self, hostname: str) -> dict[str, str]:
         try:
             addresses = [str(ip_address(hostname.strip("[]")))]

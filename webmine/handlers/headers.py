@@ -64,11 +64,6 @@ class RequestHeaders:
         """*origin* is the scheme and the host, as in https://example.org:8443."""
         return self._common | self._by_origin.get(origin, {})
 
-    def add_login(self, url: str, login: str) -> None:
-        """Use the ``user:password`` that a seed was written with, for that seed's host."""
-        if url.startswith("http"):
-            self._add(url, {"Authorization": basic_authorization(login)}, "A seed")
-
     def _add(self, host: str, headers: Mapping[str, Any], setting: str) -> None:
         for origin in _origins(host, setting):
             self._by_origin.setdefault(origin, {}).update(_checked(headers, setting))

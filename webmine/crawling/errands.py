@@ -1,0 +1,95 @@
+"""A request that the frontier has let go, and what its answer says about the server."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from scrapy.http import Request, Response
+
+from webmine.crawling.robots import Robots
+from webmine.crawling.visits import Visit
+from webmine.errors import FetchError
+from webmine.frontier.entries import Entry
+from webmine.frontier.hosts import Host
+from webmine.frontier.turns import Turn, retry_after_seconds
+from webmine.records import Fetch
+from webmine.urls.robots import MAX_ROBOTS_BYTES
+
+ERRAND = "webmine_errand"
+BUSY_STATUSES = (429, 503)
+
+
+@dataclass(slots=True, eq=False)
+class Errand:
+    """For a visit or, where there is none, for the robots.txt at *url*."""
+
+    host: Host
+    url: str
+    visit: Visit | None = None
+    robots: Robots | None = None
+    turn: Turn | None = None
+    """Held from the scheduler to the end of the download."""
+    attempts: int = 1
+    redirects: int = 0
+
+
+class Signs(NamedTuple):
+    distress: bool = False
+    retry_after: float = 0.0
+
+
+def errand_of(request: Request) -> Errand | None:
+    return request.meta.get(ERRAND)
+
+
+def page_request(errand: Errand, entry: Entry) -> Request:
+    validators = {"If-None-Match": entry.etag, "If-Modified-Since": entry.last_modified}
+    headers = {name: value for name, value in validators.items() if value and entry.stored}
+    meta = {ERRAND: errand, "verbatim_url": True, "webmine_seed": entry.given}
+    return Request(entry.url, headers=headers, meta=meta, dont_filter=True)
+
+
+def robots_request(errand: Errand, url: str, *, seed: bool = False) -> Request:
+    meta = {ERRAND: errand, "verbatim_url": True, "webmine_seed": seed}
+    return Request(url, meta=meta | {"download_maxsize": MAX_ROBOTS_BYTES + 1}, dont_filter=True)
+
+
+def signs_of(result: Response | BaseException) -> Signs:
+    if isinstance(result, FetchError):
+        return Signs(result.retry and (result.host_wide or result.reason == "timeout"))
+    if isinstance(result, Response) and result.status in BUSY_STATUSES:
+        return Signs(True, retry_after_seconds(header(result, "Retry-After"), datetime.now(UTC)))
+    return Signs()
+
+
+def header(response: Response, name: str) -> str | None:
+    value = response.headers.get(name)
+    return None if value is None else _text(value)
+
+
+def as_fetch(url: str, response: Response, batch: str) -> Fetch:
+    headers = [
+        (name.decode("latin-1"), _text(value))
+        for name, values in dict.items(response.headers)
+        for value in values
+    ]
+    flags = response.flags
+    return Fetch(
+        url,
+        response.status,
+        datetime.now(UTC),
+        headers,
+        response.body,
+        truncated="truncated" in flags,
+        rendered="playwright" in flags,
+        batch=batch,
+    )
+
+
+def _text(value: bytes) -> str:
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value.decode("latin-1")

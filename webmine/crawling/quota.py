@@ -1,0 +1,26 @@
+"""This worker's part of the page limit."""
+
+from __future__ import annotations
+
+import math
+
+# What a busy worker keeps in hand while it asks for more.
+_SPARE_PAGES = 256
+
+
+class Quota:
+    """Counts new pages since the run began. A visit that may bring one reserves it first."""
+
+    def __init__(self, limit: int | None) -> None:
+        self.limit = limit
+        self.allowed = math.inf if limit is None else 0
+        self.reserved = 0
+
+    @property
+    def spent(self) -> bool:
+        return self.reserved >= self.allowed
+
+    def shrink(self, *, busy: bool) -> int:
+        """Give up what others may need, and return what is kept."""
+        self.allowed = kept = int(min(self.allowed, self.reserved + _SPARE_PAGES * busy))
+        return kept

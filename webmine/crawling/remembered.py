@@ -1,0 +1,39 @@
+"""A crawl remembers the settings that shaped it, for the commands that go on without seeds."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from webmine import settings
+from webmine.config import PATH_SUFFIXES, Config
+from webmine.store.database import CrawlDb
+
+_TOPICS = (
+    *(settings.crawl, settings.politeness, settings.fetch),
+    *(settings.content, settings.mining, settings.nutch),
+)
+_OF_ONE_RUN = ("WEBMINE_CRAWL", "WEBMINE_CONFIG", "WEBMINE_REFRESH", "WEBMINE_INDEX")
+_SECRET = (*settings.fetch.secret_settings, "DEFAULT_REQUEST_HEADERS")
+_REMEMBERED = {key for topic in _TOPICS for key in topic.__annotations__} - {*_OF_ONE_RUN, *_SECRET}
+
+
+def remember(db: CrawlDb, config: Config) -> None:
+    chosen = {k: _absolute(k, value) for k, value in config.chosen.items() if k in _REMEMBERED}
+    db.set_note("settings", chosen=json.dumps(chosen), max_pages=config["WEBMINE_MAX_PAGES"])
+
+
+def with_remembered(db: CrawlDb, config: Config) -> Config:
+    """A Nutch configuration is complete in itself, and so inherits nothing."""
+    if config["WEBMINE_NUTCH_CONF"] or config["WEBMINE_NUTCH_PROPERTIES"]:
+        return config
+    return Config(json.loads(db.note("settings").get("chosen", "{}")) | config.chosen)
+
+
+def _absolute(key: str, value: Any) -> Any:
+    if not (value and key.endswith(PATH_SUFFIXES)):
+        return value
+    if isinstance(value, list):
+        return [_absolute(key, each) for each in value]
+    return str(Path(value).expanduser().absolute())

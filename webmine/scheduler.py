@@ -1,0 +1,107 @@
+"""Serves the frontier in MongoDB to Scrapy's engine."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from typing import TYPE_CHECKING, Self
+
+from scrapy import signals
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.exceptions import CloseSpider
+from scrapy.utils.defer import deferred_from_coro
+
+from webmine.crawling.errands import errand_of
+from webmine.downloader import TurnDownloader
+from webmine.spiders.base import spider_of
+
+if TYPE_CHECKING:
+    from scrapy import Request, Spider
+    from scrapy.crawler import Crawler
+    from twisted.internet.defer import Deferred
+
+logger = logging.getLogger(__name__)
+
+# When the crawl is stopped, downloads and then parsers get this long to finish.
+GRACE_SECONDS = 2.0
+_WATCH_SECONDS = 0.2
+
+
+class FrontierScheduler(BaseScheduler):
+    """Lets a request go only when its host's turn has come, so none waits in the downloader."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._spider = spider_of(crawler)
+        self._session = self._spider.session
+        self._session.wake = self._wake
+        self._alarm: asyncio.TimerHandle | None = None
+        self._watcher: asyncio.Task[None] | None = None
+        crawler.signals.connect(self._name_reason, signals.spider_idle)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def open(self, spider: Spider) -> Deferred[None]:
+        self._watcher = asyncio.ensure_future(self._watch())
+        return deferred_from_coro(self._session.start())
+
+    def close(self, reason: str) -> Deferred[None]:
+        for waiting in (self._watcher, self._alarm):
+            if waiting:
+                waiting.cancel()
+        self._session.close_reason = reason
+        return deferred_from_coro(self._session.close())
+
+    def has_pending_requests(self) -> bool:
+        """The engine asks only when it has nothing in hand."""
+        self._session.dispatcher.recover_strays()
+        return not self._session.finished
+
+    def enqueue_request(self, request: Request) -> bool:
+        """Take back what a middleware wants sent again. New URLs come through the pipelines."""
+        if errand := errand_of(request):
+            self._session.dispatcher.follow_up(errand, request)
+        else:
+            logger.warning("%s is not fetched: add it to an item's links instead.", request.url)
+        return errand is not None
+
+    def next_request(self) -> Request | None:
+        session = self._session
+        if not (session.keeper and session.may_ask):
+            return None
+        request = session.dispatcher.next_request()
+        session.keeper.refill()
+        if request is None:
+            self._set_alarm(session.frontier.seconds_to_next_turn())
+        else:
+            request.errback = self._spider.failed
+        return request
+
+    def _set_alarm(self, seconds: float | None) -> None:
+        """Left alone, the engine would ask again only after five seconds."""
+        if self._alarm:
+            self._alarm.cancel()
+        if seconds is not None:
+            self._alarm = asyncio.get_running_loop().call_later(max(seconds, 0.001), self._wake)
+
+    def _wake(self) -> None:
+        # Scrapy has no public way to make the engine ask for a request.
+        if slot := self._crawler.engine._slot:
+            slot.nextcall.schedule()
+
+    async def _watch(self) -> None:
+        """Bound the time that stopping takes. No signal tells that it has begun."""
+        engine, session = self._crawler.engine, self._session
+        while not (session.error or (engine._slot and engine._slot.closing)):
+            await asyncio.sleep(_WATCH_SECONDS)
+        await asyncio.sleep(0 if session.error else GRACE_SECONDS)
+        if isinstance(engine.downloader, TurnDownloader):
+            engine.downloader.abort()
+        await asyncio.sleep(0 if session.error else GRACE_SECONDS)
+        session.pool.close()
+
+    def _name_reason(self) -> None:
+        if self._session.error:
+            raise CloseSpider("error")

@@ -1,0 +1,1 @@
+"""The spiders of ``scrapy crawl``: one crawl, under the name of each strategy."""

@@ -1,0 +1,19 @@
+"""The crawl as one call, and as the steps of a round. Both work on the same records.
+
+Scrapy is slow to import, so only the steps that run its engine import it.
+"""
+
+from webmine.steps.engine import crawl, fetch, import_fetches, parse, parse_again
+from webmine.steps.rounds import Batch, generate, inject, updatedb
+
+__all__ = [
+    "Batch",
+    "crawl",
+    "fetch",
+    "generate",
+    "import_fetches",
+    "inject",
+    "parse",
+    "parse_again",
+    "updatedb",
+]

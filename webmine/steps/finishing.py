@@ -1,0 +1,106 @@
+"""What follows the last page: the verdict on the seeds, then duplicates, ranks and the index."""
+
+from __future__ import annotations
+
+import logging
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from webmine import duplicates
+from webmine.config import Config
+from webmine.crawling.tally import Tally
+from webmine.errors import WebmineError
+from webmine.frontier.entries import State
+from webmine.frontier.outcomes import REDIRECT, SITEMAP
+from webmine.store import batches, status
+from webmine.store.database import CrawlDb
+from webmine.store.frontier import url_record
+from webmine.store.hosts import parked_reason
+from webmine.store.seeds import seed_urls
+from webmine.terminal import counted
+from webmine.urls.canonical import url_id
+
+if TYPE_CHECKING:
+    from webmine.crawling.session import Session
+
+logger = logging.getLogger("webmine.progress")
+
+_SEEDS_JUDGED = 1000
+_HOPS_FOLLOWED = 25
+
+
+@dataclass(frozen=True)
+class Summary:
+    db: CrawlDb
+    tally: Tally
+    seconds: float
+    limit_reached: bool
+    indexed: int | None
+    """Pages in the search index, if this run brought it up to date."""
+
+
+def conclude(session: Session) -> Summary:
+    """Of several workers, the last to leave does the finishing."""
+    db, config, plan = session.db, session.config, session.plan
+    seconds, indexed = time.monotonic() - session.tally.started, None
+    if plan.batch:
+        batches.close_batch(db, plan.batch)
+    if plan.lane and not session.tally.successes:
+        given = [session.admission.rules.normalize(seed.url) for seed in plan.seeds[:_SEEDS_JUDGED]]
+        _fail_if_no_seed_answers(db, given or list(seed_urls(db, _SEEDS_JUDGED)))
+    if session.last_worker or not plan.lane:
+        if plan.lane and session.close_reason == "finished":
+            batches.finish_rounds(db)
+        indexed = finish(db, config)
+    return Summary(db, session.tally, seconds, session.limit_reached, indexed)
+
+
+def finish(db: CrawlDb, config: Config) -> int | None:
+    """Return how many pages the index holds, unless WEBMINE_INDEX is off."""
+    from webmine.crawling.configuring import wishes_of
+
+    if wishes_of(config).sketch:
+        duplicates.settle(db, config)
+    from webmine import graph
+
+    indexes = config["WEBMINE_INDEX"]
+    work = "Ranking and indexing" if indexes else "Ranking"
+    logger.info("%s %s.", work, counted(status.count_pages(db), "page"))
+    try:
+        graph.import_igraph_without_plotting()
+        # Only the index needs the anchor texts of in-links.
+        (graph.rank_crawl if indexes else graph.rank)(db, config)
+    except WebmineError as error:
+        logger.warning("The pages are not ranked: %s", error)
+    if not indexes:
+        return None
+    from webmine.search import index_crawl
+
+    return index_crawl(db, config).indexed
+
+
+def _fail_if_no_seed_answers(db: CrawlDb, urls: list[str]) -> None:
+    faults = []
+    for url in urls:
+        if (fault := _fault_of(db, url)) is None:
+            return
+        faults.append(f"{url} ({fault})")
+    more = f" and {len(faults) - 3:,} more" if len(faults) > 3 else ""
+    raise WebmineError(
+        f"No seed could be fetched: {'; '.join(faults[:3])}{more}. "
+        "Check the address, then run the command again."
+    )
+
+
+def _fault_of(db: CrawlDb, url: str) -> str | None:
+    for _ in range(_HOPS_FOLLOWED):
+        record = url_record(db, url_id(url)) or {}
+        if record.get("state") == State.QUEUED:
+            record = parked_reason(db, url) or {}
+        if record.get("reason") != REDIRECT:
+            break
+        url = record["redirect_to"]
+    if record.get("reason") in (None, SITEMAP):
+        return None
+    return ": ".join(filter(None, (record["reason"], record.get("detail"))))

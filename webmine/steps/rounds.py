@@ -1,0 +1,166 @@
+"""The steps of a round that work on the stored frontier alone."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from webmine.config import Config
+from webmine.crawling.discovery import Discovery
+from webmine.crawling.queueing import Queueing
+from webmine.crawling.recorder import Recorder
+from webmine.crawling.remembered import remember, with_remembered
+from webmine.crawling.replay import waiting_visits
+from webmine.crawling.tally import Tally
+from webmine.crawling.visits import Steps
+from webmine.errors import WebmineError
+from webmine.frontier.entries import State
+from webmine.store import batches, status
+from webmine.store.bulk import batched
+from webmine.store.database import CrawlDb, open_database
+from webmine.store.frontier import best_queued, count_waiting, move
+from webmine.store.hosts import parked_hosts
+from webmine.store.workers import live_workers
+from webmine.terminal import counted
+from webmine.urls.seeds import Seed
+
+_NEXT_STEP = {State.GENERATED: "fetch", State.FETCHED: "parse", State.PARSED: "updatedb"}
+
+
+class Batch(NamedTuple):
+    id: str | None
+    size: int = 0
+    why_empty: str = ""
+
+
+def round_config(db: CrawlDb, config: Config) -> Config:
+    """Rounds take the highest scores first, as Nutch's do, unless a strategy was chosen."""
+    return Config({"WEBMINE_STRATEGY": "best"} | with_remembered(db, config).chosen)
+
+
+def inject(
+    db: CrawlDb,
+    config: Config,
+    seeds: Iterable[Seed],
+    overwrite: bool = False,
+    update: bool = False,
+) -> tuple[int, int]:
+    """Return how many seeds were new, and how many were known."""
+    queueing = _queueing(db, round_config(db, config))
+    remember(db, with_remembered(db, config))
+    queueing.reorder()
+    return queueing.inject(seeds, overwrite=overwrite, update=update)
+
+
+def generate(
+    db: CrawlDb,
+    config: Config,
+    top_n: int | None = None,
+    per_host: int | None = None,
+    add_days: float = 0,
+    batch: str | None = None,
+) -> Batch:
+    """Mark the best due URLs as a new batch."""
+    _refuse_while_crawling(db)
+    if batch and (batch == "all" or batches.find_batch(db, batch)):
+        raise WebmineError(f"The batch id {batch!r} is taken: choose another.")
+    config = round_config(db, config)
+    queueing = _queueing(db, config)
+    queueing.queue_due(add_days)
+    queueing.reconsider()
+    queueing.reorder()
+    chosen = islice(_candidates(db, config, per_host), top_n)
+    size, name = 0, None
+    for ids in batched(chosen, 5000):
+        name = name or batches.new_batch(db, "round", batch)
+        these = {"_id": {"$in": ids}, "state": State.QUEUED}
+        size += move(db, these, {"state": State.GENERATED, "batch": name})
+        batches.set_size(db, name, size)
+    return Batch(name, size, "" if name else _why_empty(db, config, top_n))
+
+
+def updatedb(config: Config, batch: str | None = None) -> Tally:
+    """Enter a parsed batch's links into the frontier, and give its URLs their next due time."""
+    db = open_database(config)
+    recorder, tally = Recorder(db, round_config(db, config)), Tally()
+    recorder.discovery.pays_fetched = recorder.discovery.strategy.repeats == "sum"
+    for each in chosen_batches(db, batch, after=State.FETCHED):
+        for visits in batched(waiting_visits(db, State.PARSED, each, Steps.UPDATE), 200):
+            recorder.write(visits)
+            for visit in visits:
+                tally.count(visit)
+        batches.mark_batch(db, each, "updated")
+    return tally
+
+
+def chosen_batches(db: CrawlDb, batch: str | None, after: State | None = None) -> list[str]:
+    """Return the batches for a step: those with no URL in the state *after*, or before it."""
+    if batch == "all":
+        ids = batches.unfinished_rounds(db)
+    elif found := batches.find_batch(db, batch) if batch else batches.latest_round(db):
+        ids = [found["_id"]]
+    elif batch:
+        raise WebmineError(f"There is no batch {batch!r}: `webmine readseg list` names them.")
+    else:
+        raise WebmineError("There is no batch yet: run `webmine generate` first.")
+    earlier = list(_NEXT_STEP)[: list(_NEXT_STEP).index(after) + 1] if after else []
+    behind = {
+        each: state for each in ids for state in reversed(earlier) if count_in(db, state, each)
+    }
+    if behind and len(behind) == len(ids):
+        each, state = next(iter(behind.items()))
+        step = _NEXT_STEP[state]
+        raise WebmineError(
+            f"Batch {each} is not ready for this: run `webmine {step} {each}` first."
+        )
+    return [each for each in ids if each not in behind]
+
+
+def count_in(db: CrawlDb, state: State, batch: str) -> int:
+    return count_waiting(db, {"state": state, "batch": batch})
+
+
+def _queueing(db: CrawlDb, config: Config) -> Queueing:
+    return Queueing(db, config, Discovery(db, config))
+
+
+def _refuse_while_crawling(db: CrawlDb) -> None:
+    if any(worker.get("continuous") for worker in live_workers(db)):
+        raise WebmineError(f"Crawl {db.name!r} is running: stop it before you go on in rounds.")
+
+
+def _candidates(db: CrawlDb, config: Config, per_host: int | None) -> Iterator[bytes]:
+    taken: Counter[bytes] = Counter()
+    parked = parked_hosts(db)
+    room = _room(db, config)
+    for key, host, stored in best_queued(db):
+        if host in parked or taken[host] == per_host or (room <= 0 and not stored):
+            continue
+        taken[host] += 1
+        room -= not stored
+        yield key
+
+
+def _room(db: CrawlDb, config: Config) -> float:
+    """Return how many new pages the page limit leaves, with those of open batches counted."""
+    if (limit := config["WEBMINE_MAX_PAGES"]) is None:
+        return float("inf")
+    under_way = {"state": {"$in": [State.GENERATED, State.FETCHED]}, "stored": {"$ne": True}}
+    return int(limit) - status.count_pages(db) - count_waiting(db, under_way)
+
+
+def _why_empty(db: CrawlDb, config: Config, top_n: int | None) -> str:
+    if top_n == 0:
+        return "--top-n is 0."
+    if count_waiting(db, {"state": State.QUEUED}):
+        if _room(db, config) <= 0:
+            return f"The crawl has its {config['WEBMINE_MAX_PAGES']:,} pages: raise the limit."
+        return "The queued URLs' hosts are set aside for now: `webmine status` says why."
+    for state, step in _NEXT_STEP.items():
+        if waiting := count_waiting(db, {"state": state}):
+            return f"Earlier batches hold {counted(waiting, 'URL')}: run `webmine {step} all`."
+    if due := status.next_due(db):
+        return f"Nothing is due before {due:%Y-%m-%d %H:%M} UTC: --add-days looks ahead."
+    return "No URL is queued: run `webmine inject SEED`."
