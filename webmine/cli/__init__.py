@@ -7,6 +7,7 @@ their function. That keeps ``--help`` and shell completion quick.
 from __future__ import annotations
 
 import importlib
+import logging
 import pkgutil
 import sys
 
@@ -24,7 +25,14 @@ def load_commands() -> click.Group:
     return app
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(self.format(record))
+
+
 def main() -> None:
+    logging.lastResort = _Notes()
+    logging.getLogger("webmine.progress").setLevel(logging.INFO)
     try:
         sys.exit(load_commands().main(prog_name="webmine", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

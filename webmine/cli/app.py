@@ -60,13 +60,9 @@ def with_config(command: Command) -> Command:
     @functools.wraps(command)
     def configured(pairs: tuple[str, ...], **arguments: Any) -> Any:
         flags = click.get_current_context().meta.get(__name__, {})
-        return command(_load(dict(map(_split, pairs)) | flags), **arguments)
+        return command(Config.load(dict(map(_split, pairs)) | flags), **arguments)
 
     return configured
-
-
-def _load(overrides: dict[str, Any]) -> Config:
-    return Config.load(overrides)
 
 
 def _split(pair: str) -> tuple[str, str]:

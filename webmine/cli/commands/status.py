@@ -1,0 +1,154 @@
+"""``webmine status``, ``why`` and ``crawls``"""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from webmine.cli.app import app, json_option, with_config
+from webmine.cli.output import echo, note, print_json, print_table
+from webmine.cli.summaries import print_status
+from webmine.config import Config
+from webmine.errors import WebmineError
+
+if TYPE_CHECKING:
+    from webmine.store.database import CrawlDb
+
+_STORY_LABELS = {
+    "state": "State",
+    "found_on": "Found on",
+    "depth": "Depth",
+    "status": "Status",
+    "fetched_at": "Fetched (UTC)",
+    "changed_at": "Changed (UTC)",
+    "due": "Due (UTC)",
+    "failures": "Failures",
+    "bad_links": "Bad links",
+    "title": "Title",
+    "language": "Language",
+    "truncated": "Cut short",
+}
+
+
+@app.command()
+@json_option
+@with_config
+def status(config: Config, as_json: bool) -> None:
+    """Show a crawl's pages, queue, languages, reasons for leaving URLs out, and workers.
+
+    \b
+    Example:
+      webmine status --json
+    """
+    from webmine.store.database import open_database
+    from webmine.store.status import crawl_status
+
+    (print_json if as_json else print_status)(crawl_status(open_database(config)))
+
+
+@app.command()
+@click.argument("url")
+@json_option
+@with_config
+def why(config: Config, url: str, as_json: bool) -> None:
+    """Tell where URL was found, and what kept it from the crawl or the index.
+
+    \b
+    Example:
+      webmine why https://example.org/staff/rota.html
+    """
+    from webmine.crawling.story import tell_story
+    from webmine.store.database import open_database
+
+    story = tell_story(open_database(config), config, url)
+    if as_json:
+        print_json(story)
+        return
+    echo(f"{story['url']}\n{story['verdict']}")
+    facts = story | (story["page"] or {})
+    if story["seed"] and not story["via"]:
+        facts["found_on"] = "given as a seed"
+    rows = [(label, facts[key]) for key, label in _STORY_LABELS.items() if facts.get(key)]
+    if story["state"] != "unknown":
+        echo()
+        print_table(None, rows + [("Redirect from", each) for each in story["via"] or ()])
+
+
+@app.group(invoke_without_command=True)
+@json_option
+@with_config
+def crawls(config: Config, as_json: bool) -> None:
+    """List the crawls, or delete one.
+
+    \b
+    Example:
+      webmine crawls
+      webmine crawls delete old-site
+    """
+    if click.get_current_context().invoked_subcommand is None:
+        _list(config, as_json)
+
+
+@crawls.command("list")
+@json_option
+@with_config
+def list_crawls(config: Config, as_json: bool) -> None:
+    """List the crawls.
+
+    \b
+    Example:
+      webmine crawls list --json
+    """
+    _list(config, as_json)
+
+
+@crawls.command()
+@click.argument("names", nargs=-1, metavar="NAME...")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask, even on a terminal.")
+@with_config
+def delete(config: Config, names: tuple[str, ...], yes: bool) -> None:
+    """Delete crawls, with their pages and their search index.
+
+    \b
+    Example:
+      webmine crawls delete old-site
+    """
+    from webmine.store.database import open_database
+
+    context = click.get_current_context()
+    if context.get_parameter_source("name") is click.core.ParameterSource.COMMANDLINE:
+        names += (config["WEBMINE_CRAWL"],)
+    if not names:
+        raise click.UsageError("Name the crawl to delete.")
+    for db in [open_database(config, name) for name in dict.fromkeys(names)]:
+        if not yes and sys.stdin.isatty():
+            click.confirm(f"Delete crawl {db.name!r} for good?", abort=True, err=True)
+        delete_crawl(db, config)
+        note(f"Deleted crawl {db.name!r}.")
+
+
+def delete_crawl(db: CrawlDb, config: Config) -> None:
+    from webmine.search import drop_index
+    from webmine.store.database import drop_database
+    from webmine.store.workers import live_workers
+
+    if live_workers(db):
+        raise WebmineError(f"Crawl {db.name!r} is running: stop it first.")
+    drop_index(db, config)
+    drop_database(db)
+
+
+def _list(config: Config, as_json: bool) -> None:
+    from webmine.store.status import list_crawls
+
+    found = list_crawls(config)
+    if as_json:
+        print_json(found)
+    elif found:
+        columns = ("name", "pages", "urls", "megabytes", "created", "seed")
+        headers = ("Name", "Pages", "URLs", "MB", "Created (UTC)", "A seed")
+        print_table(headers, [[crawl[column] for column in columns] for crawl in found])
+    else:
+        note("There is no crawl yet: run `webmine crawl URL`, or `webmine demo`.")

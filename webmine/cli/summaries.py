@@ -1,0 +1,70 @@
+"""How a crawl and its runs are shown."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from webmine.cli.output import echo, print_json, print_table
+from webmine.terminal import counted
+
+if TYPE_CHECKING:
+    from webmine.crawling.tally import Tally
+    from webmine.steps.finishing import Summary
+
+_LANGUAGES_SHOWN = 8
+_PARKED_SHOWN = 10
+
+
+def print_summary(summary: Summary, as_json: bool = False) -> None:
+    from webmine.store.status import crawl_status
+
+    status, tally = crawl_status(summary.db), summary.tally
+    if as_json:
+        run = {"pages": tally.pages, "unchanged": tally.unchanged, "errors": tally.errors}
+        run_figures = run | {"seconds": round(summary.seconds, 2)}
+        print_json(status | {"indexed": summary.indexed, "run": run_figures})
+        return
+    if tally.pages or tally.unchanged or tally.reasons:
+        echo(f"This run: {tally_line(tally)}, in {summary.seconds:,.1f} s.")
+    elif not summary.limit_reached:
+        echo("Nothing is due: --refresh fetches every page again.")
+    if summary.limit_reached and status["queued"]:
+        echo("The page limit is reached: a higher --max-pages goes on from here.")
+    print_status(status, summary.indexed)
+
+
+def tally_line(tally: Tally) -> str:
+    parts = [counted(tally.pages, "page")]
+    if tally.unchanged:
+        parts.append(f"{tally.unchanged:,} unchanged")
+    return ", ".join([*parts, counted(tally.errors, "error")])
+
+
+def print_status(status: Mapping[str, Any], indexed: int | None = None) -> None:
+    languages = list(status["languages"].items())
+    if rest := languages[_LANGUAGES_SHOWN:]:
+        languages[_LANGUAGES_SHOWN:] = [("others", sum(count for _, count in rest))]
+    rows = {
+        "Crawl": status["name"],
+        "Pages": f"{status['pages']:,} from {counted(status['hosts'], 'host')}",
+        "Duplicates": f"{status['duplicates']:,}",
+        "Indexed": None if indexed is None else f"{indexed:,}",
+        "Languages": _counts(dict(languages)),
+        "Queued": f"{status['queued']:,} of {counted(status['urls'], 'known URL')}",
+        "Left out": _counts(status["reasons"]),
+    }
+    print_table(None, [(label, value) for label, value in rows.items() if value])
+    for host in status["parked"][:_PARKED_SHOWN]:
+        echo(f"Set aside: {host['host']}: {host['reason']} ({host['detail']})")
+    if len(status["parked"]) > _PARKED_SHOWN:
+        echo("More hosts are set aside: `webmine status --json` lists up to 100.")
+    if workers := status["workers"]:
+        echo()
+        columns = ("machine", "pid", "hosts", "pages", "rate")
+        rows_of_workers = [[each[column] for column in columns] for each in workers]
+        print_table(("Worker on", "Process", "Hosts", "Pages", "Pages/s"), rows_of_workers)
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
