@@ -18,31 +18,16 @@ from openapi_spec_validator import validate
 from playwright.sync_api import expect, sync_playwright
 from selectolax.lexbor import LexborHTMLParser
 
+from tests.support.campus import LIBRARY, MARKUP, PRIVATE, TRICKY, store_campus
 from tests.support.commands import Webmine, wait_until
-from tests.support.pages import NOON, make_page, store_pages
-from tests.support.site import Site, prose
+from tests.support.pages import make_page, store_pages
+from tests.support.site import Site
 from webmine.config import Config
 from webmine.graph import rank_crawl
-from webmine.packing import compress
-from webmine.records import Fetch, Link
 from webmine.report.size.endpoints import Endpoint
 from webmine.search import drop_index, index_crawl
 from webmine.store.database import drop_database, open_database
-from webmine.store.fetches import fetch_document, save_fetches
-from webmine.store.pages import page_document, save_pages
 from webmine.web import create_app
-
-LIBRARY, TRICKY, PRIVATE = "http://a.test/library", "http://b.test/it's?a=%27&b", "http://b.test/x"
-MARKUP = '<img src=x onerror="document.title=1">'
-ACTIVE_PAGE = """<html><head><meta charset="windows-1252"><base href="http://b.test/sub/">
-<meta http-equiv="refresh" content="0;url={0}refresh"><link rel="preconnect" href="{0}">
-<link rel="stylesheet" href="{0}css"><style>@import "{0}import";</style></head>
-<body onload="document.title='ran'"><script>document.title='ran'; fetch("{0}fetch")</script>
-<h2 id="main" style="background:url({0}style)">Größe</h2><img src="{0}img" alt="A gull">
-<iframe src="{0}frame"></iframe><video poster="{0}poster"></video><object data="{0}o"></object>
-<svg><image href="{0}svg"/></svg><form action="{0}form"><input autofocus onfocus="alert(1)"></form>
-<noscript><p>Quiet</p><img src="{0}noscript"></noscript></article></main>
-<a href="javascript:alert(1)">script</a> <a href="next#part" ping="{0}ping">next</a>"""
 
 
 @pytest.fixture(scope="module")
@@ -57,31 +42,7 @@ def elsewhere():
 def crawl(elsewhere):
     config = Config.load({"WEBMINE_CRAWL": f"t{uuid4().hex[:12]}"})
     db = open_database(config, create=True)
-
-    def page(url, title, text, links=(), language="en", **values):
-        return make_page(
-            url, f"{text} {prose(url)}", links, title=title, language=language, **values
-        )
-
-    to_library = [Link(LIBRARY, ("Reading room",))]
-    store_pages(
-        db,
-        [
-            page(LIBRARY, "The library", "The library has long opening hours."),
-            page("http://a.test/de", "Bibliothek", "Die library ist offen.", language="de"),
-            page(
-                "http://a.test/a.pdf", "Rules", f"library {MARKUP}", content_type="application/pdf"
-            ),
-            page(PRIVATE, "Minutes", "library minutes", noarchive=True),
-            page("http://b.test/hidden", "Hidden", "library", excluded="noindex"),
-            *(page(f"http://a.test/{n}", f"News {n}", "campus", to_library) for n in range(60)),
-        ],
-    )
-    body = ACTIVE_PAGE.format(elsewhere.url()).encode("cp1252")
-    fetch = fetch_document(Fetch(TRICKY, 200, NOON, body=body), 0, compress(body))
-    tricky = page(TRICKY, f"Tricky\x0b {MARKUP}", f"tricky {MARKUP}", [Link(LIBRARY, (MARKUP,))])
-    save_fetches(db, [fetch])
-    save_pages(db, [page_document(tricky, fetch_id=fetch["_id"])])
+    store_campus(db, elsewhere.url())
     rank_crawl(db, config)
     index_crawl(db, config)
     yield config
@@ -170,6 +131,9 @@ def test_facets_sites_and_paging(visit, root):
     page = visit("search?q=library")
     hits = page.locator(".hits > li")
     expect(hits).to_have_count(3)
+    page.get_by_role("link", name="Show all").click()
+    expect(hits).to_have_count(4)
+    page.go_back()
     page.get_by_role("link", name="German").click()
     expect(hits.locator("h2")).to_have_text(["Bibliothek"])
     page.get_by_role("link", name="remove this filter").click()

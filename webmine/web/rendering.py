@@ -44,6 +44,7 @@ def highlighted(text: str, highlights: list[tuple[int, int]], tag: str = "mark")
 def _templates() -> Environment:
     templates = environment("webmine.web")
     templates.filters["highlighted"] = highlighted
+    templates.filters["figure"] = lambda value: format(value, ",.0f" if value >= 1000 else ".4g")
     templates.filters["rank_name"] = lambda rank: _ACRONYMS.get(rank, rank.title())
     version = blake2b(b"".join(static_files().values()), digest_size=4).hexdigest()
     templates.globals.update(address=address, asset=lambda name: f"static/{name}?v={version}")

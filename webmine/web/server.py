@@ -21,7 +21,7 @@ from waitress.server import create_server
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
 from webmine.web.app import create_app
-from webmine.web.site import Site
+from webmine.web.site import Site, current_site
 
 MAX_PROCESSES = 256
 
@@ -78,6 +78,8 @@ def _address(listener: socket.socket) -> str:
 
 def _answer(app: Flask, listener: socket.socket) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    with app.app_context():
+        current_site().warm_up()
     create_server(
         app,
         sockets=[listener],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import urlsplit
 
@@ -11,7 +12,7 @@ from flask import current_app, request
 from werkzeug.exceptions import NotFound
 
 from webmine.config import Config
-from webmine.errors import UsageError
+from webmine.errors import UsageError, WebmineError
 from webmine.search import Searcher
 from webmine.store.database import CrawlDb, crawl_names, open_database
 
@@ -35,6 +36,11 @@ class Site:
         if "WEBMINE_CRAWL" in self.config.chosen or not self.shows_status:
             for name in self._named:
                 open_database(self.config, name)
+
+    def warm_up(self) -> None:
+        """Start the search server and load the scorer, so that the first visitor does not wait."""
+        with suppress(WebmineError):
+            self.searcher().search("search", limit=1)
 
     def visible(self) -> list[str]:
         return crawl_names(self.config) if self.shows_status else self._named
