@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import string
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -24,7 +25,9 @@ _MAX_OTHER_WORDS = 20_000
 _GAP = 50
 _BLOCK_CHARACTERS = 1000
 _BLOCK_END = re.compile(r"[\s。、，]")
-_CACHE_SIZE = 600_000
+_CACHE_SIZE = 1_200_000
+_LONGEST_CACHED = 200
+_PUNCTUATION = string.punctuation.replace("+", "").replace("#", "") + "“”„«»‘’"
 
 # A token is a word on its way to a posting: term | bucket (5 bits) | unspaced (1) | spelling (16).
 _TOKEN = struct.Struct("<Q")
@@ -48,6 +51,8 @@ class Analysis:
         distinct, inverse = np.unique(self._terms, return_inverse=True)
         strength = bm25.saturate(np.bincount(inverse, weights[self._fields]).astype(float))
         levels = np.minimum(strength * terms.LEVELS, terms.LEVELS - 1).astype(np.int64)
+        outside_margin = np.bincount(inverse, self._fields != Field.MARGIN) > 0
+        levels = np.maximum(levels, 1) * outside_margin
         numbers: list[int] = terms.filter_number(distinct, 0, levels).tolist()
         for field, scope in terms.SCOPES.items():
             level = min(self.lengths[field], terms.LEVELS - 1) if field is Field.TITLE else 0
@@ -64,14 +69,17 @@ class _Tokens(dict[str, bytes]):
         self._vocabulary = vocabulary
 
     def __missing__(self, piece: str) -> bytes:
-        words = [piece] if piece.isascii() and piece.isalnum() else WORD.findall(piece)
-        if words != [piece]:
+        if (bare := piece.strip(_PUNCTUATION)) != piece:
+            tokens = self[bare]
+        elif not (piece.isascii() and piece.isalnum()) and (words := WORD.findall(piece)) != [
+            piece
+        ]:
             tokens = b"".join(map(self.__getitem__, words))
         elif (word := fold(piece)) != piece and word.isascii() and word.isalnum():
             tokens = self[word]
         else:
             tokens = _token(word, stem(word, self._language), self._vocabulary)
-        if len(piece) < 40:
+        if len(piece) < _LONGEST_CACHED:
             self[piece] = tokens
         return tokens
 

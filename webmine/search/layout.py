@@ -10,7 +10,7 @@ from webmine.search.words import stemming_version
 # The figures of a page that every query reads, packed into one value.
 HEAD = np.dtype([("lengths", "<u4", len(SCORED_FIELDS)), ("day", "<u4"), ("fingerprint", "<u8")])
 
-_REVISION = 1
+_REVISION = 2
 
 
 def layout_version() -> str:

@@ -48,9 +48,19 @@ class Term:
 
     @property
     def filter(self) -> str:
+        return self._filter(0)
+
+    @property
+    def content_filter(self) -> str:
+        """Leaves out the margins: a word in every page's menu can still be a rare subject."""
+        return self._filter(0 if self.field in SCOPES else 1)
+
+    def _filter(self, lowest: int) -> str:
         scope = SCOPES.get(self.field, 0)
         return any_of(
-            all_of([has_term(terms.term_of(form.stem), scope), _in_languages(form.languages)])
+            all_of(
+                [has_term(terms.term_of(form.stem), scope, lowest), _in_languages(form.languages)]
+            )
             for form in self.forms
         )
 

@@ -39,7 +39,7 @@ class Ranking:
         self._snapshot, self._finder, self._plan = snapshot, finder, plan
         self._round_size: int = max(config["WEBMINE_SEARCH_CANDIDATES"], 1)
         self._scan_limit: int = config["WEBMINE_SEARCH_SCAN_LIMIT"]
-        asks = [Ask(plan.where, ("key",)), *(Ask(term.filter) for term in plan.scored)]
+        asks = [Ask(plan.where, ("key",)), *(Ask(term.content_filter) for term in plan.scored)]
         self._passing, *counted = finder.ask(asks)
         self.scorer = Scorer(config, snapshot, plan, [each.count for each in counted], rank)
         self._is_capped = self._passing.count > self._round_size

@@ -20,6 +20,8 @@ from webmine.search.terms import Field, Floats, Mask
 
 HITS_ROOT_PAGES = 200
 
+_TELLING_IDF = 3
+
 
 class Column(NamedTuple):
     name: str
@@ -152,6 +154,9 @@ class Scores:
 
     def _links(self) -> Column:
         weight = self._scorer.config["WEBMINE_SEARCH_LINK_WEIGHT"]
+        if len(self._idf):
+            # Words that nearly every page has score little, and must not drown in the links.
+            weight *= min(1, self._idf.sum() / _TELLING_IDF)
         values = weight * self._priors / (self._priors + 1)
         detail = "weight × PageRank / (PageRank + 1), where the average page's PageRank is 1."
         return Column("links", values, detail, {"pagerank": self._priors, "weight": weight})

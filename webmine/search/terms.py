@@ -5,7 +5,7 @@ Meilisearch holds one number for each distinct stem of a page::
     term (42 bits) | scope (2) | level (5)
 
 The level says how strongly the page is about the term, so one range filter finds the pages that
-have a term at all, or only the best of them. A stem in the title, the URL or an anchor has a
+have a term at all, or only the best of them. Level 0: only in the margin. A stem in the title, the URL or an anchor has a
 second number with that scope; in the title's, the level is the title's length.
 
 MongoDB holds one posting for each word of a page::
@@ -52,12 +52,8 @@ CHECK_MASK = (1 << 24) - 1
 _TERM_MASK = (1 << 42) - 1
 
 
-def _hash(text: str) -> int:
-    return xxh3_64_intdigest(text.encode(errors="replace"))
-
-
 def term_of(stem: str) -> int:
-    return _hash(stem) & _TERM_MASK
+    return xxh3_64_intdigest(stem.encode()) & _TERM_MASK
 
 
 def pair_terms(first: Any, second: Any) -> Integers:
@@ -68,12 +64,12 @@ def pair_terms(first: Any, second: Any) -> Integers:
 
 def spelling_of(word: str) -> int:
     """Tells apart the words that share a stem."""
-    return _hash(word) >> (64 - SPELLING_BITS)
+    return xxh3_64_intdigest(word.encode()) >> (64 - SPELLING_BITS)
 
 
 def bucket_of(stem: str) -> int:
     # By the first letters, so that a word's stems in all languages tend to share a bucket.
-    return _hash(stem[:3]) % BUCKETS
+    return xxh3_64_intdigest(stem[:3].encode()) % BUCKETS
 
 
 def filter_number(term: Any, scope: Any = 0, level: Any = 0) -> Any:
