@@ -224,6 +224,7 @@ def test_the_api_answers_as_its_description_says(get):
     results, schemas = answers["/search"], described["components"]["schemas"]
     assert results.keys() == schemas["Results"]["properties"].keys()
     assert results["hits"][0].keys() == schemas["Hit"]["properties"].keys()
+    assert answers["/status"]["crawls"][0].keys() == schemas["Crawl"]["properties"].keys()
     assert (results["total"], results["hits"][0]["url"]) == (4, LIBRARY)
     assert answers["/anchors"]["total"] == 61
 

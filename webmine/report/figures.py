@@ -11,14 +11,14 @@ import numpy as np
 
 from webmine.config import Config
 from webmine.content.language.codes import language_code
+from webmine.duplicates.samples import sample_pairs
 from webmine.graph import graph_statistics
 from webmine.records import UNDETERMINED
-from webmine.report.examples import duplicate_example
 from webmine.report.links import LinkTally, summary
 from webmine.store.database import CrawlDb
 from webmine.store.pages import pages_by_id
 from webmine.store.ranks import top_ranks
-from webmine.store.statistics import count_outcomes, scan_outlines
+from webmine.store.statistics import count_statuses, scan_outlines
 from webmine.store.status import crawl_status
 from webmine.urls.canonical import url_id
 
@@ -26,7 +26,8 @@ Figures = dict[str, Any]
 
 _HARVEST_POINTS = 500
 _TOP = 20
-_WAITING = ("queued", "generated")
+_EXAMPLE_CANDIDATES = 10
+_EXAMPLE_PIECES = 9
 
 
 def crawl_figures(dbs: list[CrawlDb], config: Config) -> list[Figures]:
@@ -78,7 +79,8 @@ class _Crawl:
             "languages": _commonest_first(self.languages),
             "harvest": self._harvest(wanted),
             "duplicates": self._duplicates(),
-            **_outcomes(self.db),
+            **{key: self.status[key] for key in ("urls", "queued", "reasons")},
+            "statuses": count_statuses(self.db),
             "hosts": _commonest_first(self.hosts),
             "content_types": _commonest_first(self.types),
             "depth": summary(self.depths),
@@ -106,25 +108,17 @@ class _Crawl:
             "share": self.clusters.total() / max(len(self._times), 1),
             "clusters": len(self.clusters),
             "largest": [{"kept": url, "duplicates": count} for url, count in largest],
-            "example": duplicate_example(self.db) if self.clusters else None,
+            "example": _example(self.db),
         }
 
 
-def _outcomes(db: CrawlDb) -> Figures:
-    statuses: Counter[str] = Counter()
-    reasons: Counter[str] = Counter()
-    rows = count_outcomes(db)
-    for row in rows:
-        if row.get("status"):
-            statuses[str(row["status"])] += row["count"]
-        if row.get("reason"):
-            reasons[row["reason"]] += row["count"]
-    return {
-        "urls": sum(row["count"] for row in rows),
-        "queued": sum(row["count"] for row in rows if row.get("state") in _WAITING),
-        "statuses": dict(sorted(statuses.items())),
-        "reasons": _commonest_first(reasons),
-    }
+def _example(db: CrawlDb) -> Figures | None:
+    """Of some pairs that differ, take the closest: its differences are quickest to read."""
+    pairs = sample_pairs(db, _EXAMPLE_CANDIDATES)
+    pair = min(pairs, key=lambda each: (each.identical, -each.similarity), default=None)
+    if pair is None:
+        return None
+    return pair._asdict() | {"pieces": [piece._asdict() for piece in pair.pieces[:_EXAMPLE_PIECES]]}
 
 
 def _top_pages(db: CrawlDb) -> list[Figures]:

@@ -40,10 +40,6 @@ def percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def leading(tables: Iterable[Mapping[str, int]], limit: int) -> list[str]:
     """Return the keys with the largest shares, over the tables of all compared crawls."""
     shares: Counter[str] = Counter()

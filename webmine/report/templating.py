@@ -5,6 +5,7 @@ from __future__ import annotations
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from webmine.report import labels
+from webmine.terminal import counted
 
 
 def environment(*packages: str) -> Environment:
@@ -20,7 +21,7 @@ def environment(*packages: str) -> Environment:
     templates.filters.update(
         number="{:,}".format,
         percent=labels.percent,
-        counted=labels.counted,
+        counted=counted,
         language_name=labels.language_name,
         status_name=labels.status_name,
         readable_url=labels.readable_url,

@@ -11,7 +11,7 @@ from flask import Blueprint, Response
 from werkzeug.exceptions import NotFound
 
 from webmine.store.database import CrawlDb
-from webmine.store.statistics import count_pages
+from webmine.store.statistics import estimate_pages
 from webmine.store.status import crawl_status
 from webmine.web.asking import Asked, parameter
 from webmine.web.rendering import POLICY, render
@@ -72,7 +72,7 @@ def _report(site: Site, dbs: list[CrawlDb]) -> str:
     from webmine.report.writing import Report
 
     started, key = time.monotonic(), tuple(db.uid for db in dbs)
-    state = [(count_pages(db), db.note("ranks").get("ranked_at")) for db in dbs]
+    state = [(estimate_pages(db), db.note("ranks").get("ranked_at")) for db in dbs]
     kept = _reports.pop(key, _Kept("", -math.inf))
     if kept.fresh_until + _UNCHANGED_REPORT_SECONDS * (kept.state == state) < started:
         links = [("Search", f"./?crawl={dbs[0].name}"), ("Status", "status")]
