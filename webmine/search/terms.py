@@ -5,8 +5,8 @@ Meilisearch holds one number for each distinct stem of a page::
     term (42 bits) | scope (2) | level (5)
 
 The level says how strongly the page is about the term, so one range filter finds the pages that
-have a term at all, or only the best of them. Level 0: only in the margin. A stem in the title, the URL or an anchor has a
-second number with that scope; in the title's, the level is the title's length.
+have a term at all, or only the best of them. Level 0: only in the margin. A stem in the title, the
+URL or an anchor has a second number with that scope; the title's has its length as the level.
 
 MongoDB holds one posting for each word of a page::
 

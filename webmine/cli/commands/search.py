@@ -18,7 +18,7 @@ from webmine.cli.output import echo, note, print_json
 from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.search.results import MATCHES, RANKS, Hit, Match, Rank, Results, segments
-from webmine.terminal import printable
+from webmine.terminal import counted, live_line, printable
 
 _COUNT = click.IntRange(0, 2**31 - 1)
 _INDENT = "    "
@@ -34,8 +34,7 @@ class _QueryCommand(click.Command):
 
 def _excludes(argument: str) -> bool:
     is_option = argument in ("-s", "-h") or (argument.startswith("-s") and "=" in argument)
-    is_number = argument[1:].isdigit()
-    return argument[:1] == "-" and argument[1:2] != "-" and not is_option and not is_number
+    return argument[:1] == "-" and argument[1:2] != "-" and not is_option
 
 
 @app.command(cls=_QueryCommand)
@@ -108,7 +107,7 @@ def _prompts(find: Callable[[str], Results]) -> Iterator[str]:
         return
     with suppress(ImportError):
         import readline  # noqa: F401  Importing it gives input() a history and line editing.
-    find("")
+    find("")  # A crawl that cannot be searched says so before the first prompt.
     note("Type a query. An empty line or Ctrl-D ends.")
     with suppress(EOFError):
         while query := input("search> ").strip():
@@ -125,22 +124,18 @@ def print_results(results: Results) -> None:
     if results.suggestion:
         note(f"Did you mean: {results.suggestion}")
     if results.any_total:
-        note(f"--match any finds {_pages(results.any_total)} with some of the words.")
+        note(f"--match any finds {counted(results.any_total, 'page')} with some of the words.")
 
 
 def _summary(results: Results) -> str:
     if not results.total:
         return f"No page matches {results.query}" if results.query else "The query is empty."
-    total = f"{'' if results.total_is_exact else 'about '}{_pages(results.total)}"
+    total = f"{'' if results.total_is_exact else 'about '}{counted(results.total, 'page')}"
     if not results.hits:
         return f"No hits to show, of {total}."
     last = results.offset + len(results.hits)
     more = f" --offset {last} shows more." if results.has_more else ""
     return f"Hits {results.offset + 1:,} to {last:,} of {total}.{more}"
-
-
-def _pages(count: int) -> str:
-    return f"{count:,} page{'' if count == 1 else 's'}"
 
 
 def _print_hit(number: int, hit: Hit, *, several_crawls: bool) -> None:
@@ -190,25 +185,21 @@ def index(config: Config, rebuild: bool, as_json: bool) -> None:
       webmine index
       webmine index -s FIELDS='{"author": "meta:author"}'
     """
-    from webmine.graph import rank_crawl
+    from webmine import graph
     from webmine.search import index_crawl
     from webmine.store.database import open_database
-    from webmine.store.inlinks import is_inverted, pages_since_inversion
 
     db = open_database(config)
-    if not is_inverted(db) or pages_since_inversion(db):
-        rank_crawl(db, config)
-    with click.progressbar(
-        length=db.pages.estimated_document_count(),
-        label="Indexing",
-        file=sys.stderr,
-        hidden=not sys.stderr.isatty(),
-    ) as bar:
-        summary = index_crawl(db, config, rebuild, lambda seen: bar.update(seen - bar.pos))
+    with live_line() as show:
+        show("Collecting anchor texts")
+        # Ranks that cover every page stay: `webmine rank` may have made them to order.
+        unranked = db.ranks.estimated_document_count() < db.pages.estimated_document_count()
+        (graph.rank_crawl if unranked else graph.invert_links)(db, config)
+        summary = index_crawl(db, config, rebuild, lambda seen: show(f"Indexing: {seen:,} pages"))
     if as_json:
         print_json(asdict(summary))
     else:
         note(
-            f"The index has {_pages(summary.indexed)}: {summary.added:,} added, "
+            f"The index has {counted(summary.indexed, 'page')}: {summary.added:,} added, "
             f"{summary.updated:,} updated, {summary.removed:,} removed."
         )

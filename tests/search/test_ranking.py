@@ -1,0 +1,167 @@
+import math
+import random
+
+import pytest
+
+from tests.support.indexes import indexed, names, page
+from webmine.errors import UsageError
+from webmine.records import Link
+from webmine.search import Searcher
+from webmine.search.results import RANKS
+
+FILLER = "lorem ipsum dolor sit amet " * 4
+
+
+def link(name, *anchors):
+    return Link(page(name).url, anchors)
+
+
+@pytest.fixture(scope="module")
+def site():
+    pages = [
+        page("titled", f"{FILLER} and more", title="Ferry times"),
+        page("wordy", f"{FILLER} ferry", title="Ferry times in winter and other news"),
+        page("adjacent", f"{FILLER} ferry times"),
+        page("apart", f"ferry {FILLER} times"),
+        page("menu", FILLER, full_text=f"Ferry\nand\ntimes\n{FILLER}"),
+        page("p1", FILLER),
+        page("famous", f"seal {FILLER}"),
+        page("obscure", f"seal {FILLER}"),
+        page("cited", f"seal {FILLER}"),
+        page("home", FILLER, links=[link("famous"), link("p1", "harbour office")]),
+        *(page(f"fan{n}", FILLER, links=[link("home")]) for n in range(12)),
+        *(page(f"hub{n}", "", links=[link("cited"), link("fan0"), link("fan1")]) for n in (1, 2)),
+    ]
+    with indexed(pages, ranked=True) as config:
+        yield config
+
+
+def test_title_then_closeness_then_menus(site):
+    found = names(Searcher(site).search("ferry times"))
+    assert found == ["titled", "wordy", "adjacent", "apart", "menu"]
+
+
+def test_a_page_is_found_by_the_text_of_links_to_it(site):
+    assert names(Searcher(site).search("anchor:harbours")) == ["p1"]
+
+
+def test_each_ranking_has_its_own_order(site):
+    searcher = Searcher(site)
+    assert len({hit.score for hit in searcher.search("seal", rank="text").hits}) == 1
+    assert names(searcher.search("seal")) == ["famous", "cited", "obscure"]
+    assert names(searcher.search("seal", rank="pagerank"))[0] == "famous"
+    assert names(searcher.search("seal", rank="hits"))[0] == "cited"
+    assert names(searcher.search("ferry times", rank="proximity"))[-2:] == ["apart", "menu"]
+
+
+@pytest.mark.parametrize("rank", RANKS)
+def test_the_factors_add_up_to_the_score(site, rank):
+    searcher, query = Searcher(site), 'ferry times OR sea* OR "lorem ipsum"'
+    hits = searcher.search(query, match="any", rank=rank, limit=30, explain=True).hits
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+    assert hits[0].score > 0
+    for hit in hits:
+        assert sum(factor.value for factor in hit.explanation) == pytest.approx(hit.score)
+    assert searcher.explain(query, hits[1].url, "any", rank) == hits[1]
+
+
+def test_a_page_that_does_not_match_has_no_explanation(site):
+    assert Searcher(site).explain("seal", page("home").url) is None
+    assert Searcher(site).explain("seal", page("nowhere").url) is None
+
+
+def test_the_text_score_is_bm25f_as_documented():
+    pages = [page("a", "tide tide sand sand", title="tide"), page("b", "sand sand", title="x y z")]
+    with indexed(pages) as config:
+        [hit] = Searcher(config).search("tides", rank="text").hits
+    weighted = 2 * 1.0 / (0.25 + 0.75 * 4 / 3) + 1 * 3.0 / (0.25 + 0.75 * 1 / 2)
+    assert hit.score == pytest.approx(math.log(1 + 1.5 / 1.5) * 3 * weighted / (weighted + 2))
+
+
+def test_boosts_apply_without_indexing_again(site):
+    config = site.replace(WEBMINE_SEARCH_BOOSTS={"Title": 0, "margin": 50})
+    assert names(Searcher(config).search("ferry", rank="text"))[0] == "menu"
+    with pytest.raises(UsageError, match="'tilte', which is no field"):
+        Searcher(site.replace(WEBMINE_SEARCH_BOOSTS={"tilte": 1})).search("ferry")
+
+
+@pytest.mark.parametrize("wrong", [{"rank": "best"}, {"match": "some"}, {"offset": -1}])
+def test_a_wrong_argument_is_named(site, wrong):
+    with pytest.raises(UsageError, match=next(iter(wrong))):
+        Searcher(site).search("ferry", **wrong)
+
+
+@pytest.fixture(scope="module")
+def crowd():
+    """1,500 pages have "common" and "usual". Most are on one host."""
+    chance = random.Random(0)
+
+    def text():
+        counts = {word: int(chance.paretovariate(1.3)) for word in ("common", "usual")}
+        counts |= {word: chance.random() < 0.3 for word in ("red", "green", "blue", "grey")}
+        words = [word for word, count in counts.items() for _ in range(min(count, 30))]
+        return " pad ".join(words) + " pad" * chance.randint(5, 60)
+
+    pages = [page(f"big.example/{n}", text()) for n in range(1490)]
+    pages += [page(f"h{n % 3}.example/{n}", "common " + "pad " * 500 + "usual") for n in range(8)]
+    pages += [page("big.example/rare", "usual common" + " pad" * 300)]
+    pages += [page("big.example/named", "usual" + " pad" * 300, title="Common")]
+    with indexed(pages) as config:
+        yield config
+
+
+def capped(config, candidates=100, **settings):
+    return Searcher(config.replace(WEBMINE_SEARCH_CANDIDATES=candidates, **settings))
+
+
+def test_more_than_a_thousand_matches_are_counted_and_reached(crowd):
+    results = Searcher(crowd).search("common", offset=1495, per_host=0)
+    assert (results.total, results.total_is_exact, len(results.hits)) == (1500, True, 5)
+    assert not results.has_more
+
+
+@pytest.mark.parametrize(
+    ("query", "match"),
+    [("common", "all"), ("common usual", "all"), ("red green blue grey usual", "any")],
+)
+def test_the_best_pages_are_among_the_capped_candidates(crowd, query, match):
+    results = capped(crowd, 200).search(query, match, per_host=0)
+    assert names(results) == names(capped(crowd, 2000).search(query, match, per_host=0))
+    [note] = results.notes
+    assert note.kind == "capped"
+    assert "200" in note.text
+
+
+def test_paging_is_stable_across_rounds(crowd):
+    searcher = capped(crowd)
+    whole = names(searcher.search("common", limit=280, per_host=0))
+    pages = [searcher.search("common", limit=70, offset=at, per_host=0) for at in range(0, 280, 70)]
+    assert [name for each in pages for name in names(each)] == whole
+    assert len(set(whole)) == 280
+
+
+def test_a_large_host_leaves_room_for_the_others(crowd):
+    results = capped(crowd).search("common")
+    hosts = [hit.host for hit in results.hits]
+    assert sorted(hosts) == sorted(["big.example", "h0.example", "h1.example", "h2.example"] * 2)
+    assert (results.total, results.has_more) == (1500, False)
+    assert {hit.host: hit.more_from_site for hit in results.hits} == {
+        "big.example": "common site:big.example",
+        "h0.example": "common site:h0.example",
+        "h1.example": "common site:h1.example",
+        "h2.example": None,
+    }
+
+
+@pytest.mark.parametrize("query", ["red", "common site:big.example", '"common pad usual"'])
+def test_hits_are_not_cut_when_one_host_matches(crowd, query):
+    hits = capped(crowd).search(query).hits
+    assert [hit.more_from_site for hit in hits] == [None] * 10
+
+
+def test_a_rare_phrase_of_common_words_is_found_or_the_limit_is_stated(crowd):
+    found = capped(crowd).search('"usual common"')
+    assert (names(found), found.total_is_exact) == (["big.example/rare"], True)
+    stopped = capped(crowd, WEBMINE_SEARCH_SCAN_LIMIT=300).search('"usual common"')
+    assert not stopped.total_is_exact
+    assert "of the 1,500 pages that might match" in stopped.notes[0].text
