@@ -46,6 +46,7 @@ def test_an_address_as_people_type_it(argument, url):
         "http://",
         "htp://example.org",
         "ann@example.org",
+        "1,example.org",
         "~nobody-here/x",
         "x" * 5000,
     ],
@@ -116,10 +117,12 @@ def test_a_folder_of_lists_may_hold_clutter(tmp_path):
         ({}, "is empty"),
         ({"seed.txt": "# nothing yet"}, "hold no URL"),
         ({"seed.txt": LIST, "a.html": "<p>"}, "both a seed list"),
+        ({"links.txt": LIST, "2024/a.html": "<p>", "2025/a.html": "<p>"}, "both a seed list"),
     ],
 )
 def test_a_folder_that_is_unclear_is_refused(tmp_path, files, message):
     for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     with pytest.raises(UsageError, match=message):
         urls(tmp_path)

@@ -28,6 +28,9 @@ _WITH_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://|(https?|ftp|file):", re.I)
 _ADDRESS = re.compile(r"(localhost|\d+(\.\d+){3}|\[[0-9a-f:.]+\]|[\w.-]+:\d+)(:\d+)?(/|$)", re.I)
 # Editors turn tabs into spaces, so spaces also end the URL where a field or a comment follows.
 _FIELD_GAP = re.compile(r"\t|(?<=\s)(?=[\w.-]+=|#)")
+# Browsers allow more, but "1,example.org" is a row of a table and no host.
+_HOST = re.compile(r"[\w.:\[\]-]*")
+_SECOND_URL = re.compile(r"[\s,;]https?://")
 _PADDING = " \t\xa0\u200b\u3000"
 
 
@@ -93,9 +96,12 @@ def _lists_in(folder: Path) -> list[Path]:
         raise UsageError(f"The files in {folder} hold no URL: write one a line.")
     if len(others) > len(lists):
         return []
+    # Nutch passes over a seed folder's subfolders, but many of them suggest a tree.
+    subfolders = [path for path in entries if path.is_dir()]
+    others += subfolders[len(lists) :]
     if lists and others:
         raise UsageError(
-            f"{folder} holds both a seed list ({lists[0].name}) and another file "
+            f"{folder} holds both a seed list ({lists[0].name}) and something else "
             f"({others[0].name}): name the lists, or crawl the folder as {_file_url(folder)}."
         )
     return lists
@@ -156,7 +162,9 @@ def parse_seed(line: str) -> Seed:
     metadata = {key.strip(): value.strip() for key, equals, value in pairs if key and equals}
     written = _with_scheme(written)
     url = resolve(written)
-    if not url.startswith(SCHEMES) or re.search(r"[\s,;]https?://", written.partition("?")[0]):
+    if not url.startswith(SCHEMES) or not _HOST.fullmatch(host_of(url)):
+        raise ValueError(line)
+    if _SECOND_URL.search(written.partition("?")[0]):
         raise ValueError(line)
     if url.startswith("file:") and not url.endswith("/"):
         url += "/" * os.path.isdir(unquote(urlsplit(url).path))  # noqa: PTH112
