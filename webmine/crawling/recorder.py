@@ -43,6 +43,9 @@ class Recorder:
         for visit in visits:
             changes.close(visit.entry.id, visit.token, self._closing_values(visit))
         changes.write(self._db)
+        # Pages of one batch link to each other, and were still queued when the links were entered.
+        closed = {visit.entry.id for visit in visits}
+        news.offers = [offer for offer in news.offers if offer[0].id not in closed]
         self._bounce([visit for visit in closing if visit.outcome.location], news)
         self.new_pages += sum(bool(v.host and v.page) and not v.entry.stored for v in visits)
         return news

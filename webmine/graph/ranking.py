@@ -107,7 +107,7 @@ def _with_aliases(scored: Scored) -> Iterator[RankedNode]:
 
 
 def _feed_frontier(db: CrawlDb, nodes: int) -> None:
-    from webmine.store.frontier import set_scores  # type: ignore
+    from webmine.store.frontier import set_scores
 
     # Seeds start at 1, so the mean score must be 1 too.
     set_scores(db, ((node_id, score * nodes) for node_id, score in scan_pageranks(db)))
