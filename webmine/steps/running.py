@@ -41,6 +41,9 @@ def run_plan(db: CrawlDb, config: Config, plan: Plan) -> Session:
     apply_config(config, settings)
     if any(name in config.chosen for name in _LOG_SETTINGS):
         configure_logging(settings)
+    else:
+        # Python prints warnings only while no handler is installed, and this one merely counts.
+        settings["EXTENSIONS_BASE"]["scrapy.extensions.logcount.LogCount"] = None
     return run_spider(_PlannedSpider, settings, planned=(db, config, plan))
 
 
