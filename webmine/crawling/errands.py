@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from string import punctuation
 from typing import NamedTuple
+from urllib.parse import quote_from_bytes
 
 from scrapy.http import Request, Response
 
@@ -60,19 +62,21 @@ def signs_of(result: Response | BaseException) -> Signs:
     if isinstance(result, FetchError):
         return Signs(result.retry and (result.host_wide or result.reason == "timeout"))
     if isinstance(result, Response) and result.status in BUSY_STATUSES:
-        return Signs(True, retry_after_seconds(header(result, "Retry-After"), datetime.now(UTC)))
+        wait = retry_after_seconds(header(result, "Retry-After"), header(result, "Date"))
+        return Signs(True, wait)
     return Signs()
 
 
 def header(response: Response, name: str) -> str | None:
     value = response.headers.get(name)
-    return None if value is None else _text(value)
+    return None if value is None else _text(name, value)
 
 
 def as_fetch(url: str, response: Response, batch: str) -> Fetch:
     headers = [
-        (name.decode("latin-1"), _text(value))
-        for name, values in dict.items(response.headers)
+        (name, _text(name, value))
+        for raw_name, values in dict.items(response.headers)
+        for name in [raw_name.decode("latin-1")]
         for value in values
     ]
     flags = response.flags
@@ -88,8 +92,14 @@ def as_fetch(url: str, response: Response, batch: str) -> Fetch:
     )
 
 
-def _text(value: bytes) -> str:
+def _text(name: str, value: bytes) -> str:
+    if name == "Set-Cookie":
+        # The answer to a login is as good as the password, so only the cookie's name is kept.
+        value = value.partition(b"=")[0] + b"=" if b"=" in value else b""
     try:
         return value.decode()
     except UnicodeDecodeError:
+        if name == "Location":
+            # The server will know the address only by the same bytes.
+            return quote_from_bytes(value, punctuation)
         return value.decode("latin-1")

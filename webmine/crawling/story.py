@@ -63,7 +63,7 @@ def _of_unknown(admission: Admission, url: str) -> Document:
 def _verdict(db: CrawlDb, config: Config, story: Document) -> str:
     state, page = story["state"], story["page"]
     if page:
-        kept = f" The last visit changed nothing: {_fault(story)}." if story["reason"] else ""
+        kept = f" The last visit failed: {_fault(story)}." if story["reason"] else ""
         return _of_page(db, page) + kept
     if state in _NEXT_STEP:
         return f"In a batch that waits for `webmine {_NEXT_STEP[state]}`."

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 MAX_BACKOFF_SECONDS = 60.0
+# No new run overrides a Retry-After, so a mistaken one must not shut a host out for years.
+MAX_RETRY_AFTER_SECONDS = 86_400.0
 _FIRST_BACKOFF_SECONDS = 1.0
 _NEGLIGIBLE_SECONDS = 0.02
 
@@ -57,13 +60,24 @@ class Turn:
         self.ready_at = max(self.ready_at, moment)
 
 
-def retry_after_seconds(header: str | None, now: datetime) -> float:
-    """Read a Retry-After header, in seconds or as a date. Junk counts as none."""
-    text = (header or "").strip()
-    if text.isascii() and text.isdigit():
-        return float(text[:9])
+def retry_after_seconds(retry_after: str | None, date: str | None) -> float:
+    """Read a response's Retry-After, in seconds or as a date. Junk counts as none.
+
+    A date is measured from the response's own Date, since the server's clock may be wrong.
+    """
+    text = (retry_after or "").strip()
+    if re.fullmatch(r"[0-9]+(\.[0-9]*)?", text):
+        seconds = float(text)
+    elif moment := _moment(text):
+        seconds = (moment - (_moment(date or "") or datetime.now(UTC))).total_seconds()
+    else:
+        return 0.0
+    return min(max(seconds, 0.0), MAX_RETRY_AFTER_SECONDS)
+
+
+def _moment(text: str) -> datetime | None:
     try:
         moment = parsedate_to_datetime(text)
     except (ValueError, OverflowError):
-        return 0.0
-    return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds())
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
