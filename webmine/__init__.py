@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from webmine.api import open_crawl as open_crawl
     from webmine.errors import UsageError as UsageError
     from webmine.errors import WebmineError as WebmineError
+    from webmine.frontier.strategies import Source as Source
+    from webmine.frontier.strategies import Strategy as Strategy
     from webmine.records import Link as Link
     from webmine.records import Page as Page
 
@@ -19,6 +21,8 @@ _MODULES = {
     "Crawl": "api",
     "Link": "records",
     "Page": "records",
+    "Source": "frontier.strategies",
+    "Strategy": "frontier.strategies",
     "UsageError": "errors",
     "WebmineError": "errors",
     "open_crawl": "api",

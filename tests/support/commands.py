@@ -5,13 +5,15 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 
 class Webmine:
     def __init__(self, name, folder=None):
         self.name = name
         self.folder = folder
-        self.env = {"WEBMINE_CRAWL": name}
+        # Settings may name plug-ins that live among the tests.
+        self.env = {"WEBMINE_CRAWL": name, "PYTHONPATH": str(Path(__file__).parents[2])}
         self._started = []
 
     def __enter__(self):

@@ -1,0 +1,145 @@
+"""Links and redirects are read as a browser reads them."""
+
+import pytest
+
+from tests.support.crawled import crawled
+from tests.support.site import Reply, html, redirect
+
+AS_WRITTEN = [
+    *("/wiki.php?/staff/list", "/doc?print", "/aid/50%25", "/course/C%23", "/a%3Bb", "/a%2Fb"),
+    *("/labs/", "/p?docId=7", "/Map", "/map", "/%7eann", "/a|b", "/t?tag=a&tag=b", "/s?sid=1"),
+    *("/s?sid=2", "/" + "x" * 1500 + "1", "/" + "x" * 1500 + "2"),
+]
+STATUSES = (301, 302, 303, 307, 308)
+REFRESH = '<noscript><meta http-equiv="refresh" content="0; url={}"></noscript>'
+
+
+def behind_cookie(name, otherwise):
+    return lambda hit: html(hit.path) if name in (hit.headers["Cookie"] or "") else otherwise
+
+
+@pytest.fixture(scope="module")
+def crawl(tmp_path_factory):
+    with crawled(tmp_path_factory) as crawl:
+        secret = crawl.webmine.folder / "secret.html"
+        secret.write_text(html("secret"))
+        outside = crawl.serve("outside", {"/": html("outside")})
+        linked = {path: html(path) for path in AS_WRITTEN} | {
+            "/bad": html("bad", "/one", "http://[your-server/", "mailto:a@example.org", "/two"),
+            "/base": html("base", "leaf", head='<base href="/deep/">'),
+            "/frames": '<frameset><frame src="/framed"></frameset>',
+            "/article": html("article", head=REFRESH.format("/need-js")),
+            "/stub": REFRESH.format("/real"),
+            "/header": Reply("", headers={"Refresh": "0; url=/by-header"}),
+            "/to-excluded": redirect("/private/x"),
+            "/to-disallowed": redirect("/hr/x"),
+            "/to-outside": redirect(outside.url()),
+            "/to-file": redirect(secret.as_uri()),
+            "/to-nowhere": redirect("http://[oops/"),
+            "/to-utf8": redirect("/größe".encode().decode("latin-1")),
+            "/to-latin1": redirect("/größe"),
+            "/loop": redirect("/loop-back"),
+            "/gate": behind_cookie("a=1", redirect("/gate", **{"Set-Cookie": "a=1"})),
+            "/hall": behind_cookie("b=1", redirect("/desk")),
+            "/slash": redirect("/slash/", 301),
+            "/session": redirect("/session-page;jsessionid=AB12"),
+            "/polite": html("polite", head='<meta name="robots" content="noindex,nofollow">')
+            + '<a href="/unfollowed">x</a>',
+            "/tagged": Reply(html("tagged", "/unfollowed"), headers={"X-Robots-Tag": "none"}),
+            "/rel": html("rel") + '<a rel="nofollow" href="/unfollowed">x</a>',
+            **{f"/{status}": redirect(f"after-{status}#top", status) for status in STATUSES},
+        }
+        targets = "/one /two /deep/leaf /framed /real /by-header /slash/ /session-page /unfollowed"
+        targets += " /private/x /hr/x /gr%C3%B6%C3%9Fe /gr%F6%DFe"
+        routes = linked | {
+            "/": html("home", *linked, "/~ann#top", "/labs", "/hop/0", secret.as_uri()),
+            "/robots.txt": "User-agent: *\nDisallow: /hr",
+            "/loop-back": redirect("/loop"),
+            "/desk": redirect("/hall", **{"Set-Cookie": "b=1"}),
+            **{path: html(path) for path in targets.split()},
+            **{f"/after-{status}": html(status) for status in STATUSES},
+            **{f"/hop/{n}": redirect(f"/hop/{n + 1}") for n in range(100)},
+        }
+        site = crawl.serve("site", routes)
+        moved = crawl.serve("moved", {"/": redirect(site.url(), 301)})
+        crawl.crawl(moved.url(), delay=0, exclude="/private/")
+        yield crawl
+
+
+@pytest.fixture
+def site(crawl):
+    return crawl.sites["site"]
+
+
+def test_a_seed_that_redirects_brings_its_target_into_scope(crawl, site):
+    assert {"/", "/one"} <= crawl.stored(site)
+
+
+def test_links_are_fetched_as_written_and_once(crawl, site):
+    assert set(AS_WRITTEN) <= crawl.stored(site)
+    assert "/~ann" not in site.paths
+    assert {path for path in site.paths if site.paths.count(path) > 1} <= {"/gate", "/hall"}
+    assert crawl.reason(site.url("/labs")) == "gone"
+
+
+def test_a_bad_link_costs_only_itself(crawl, site):
+    assert [link.url for link in crawl.page(site.url("/bad")).links] == [
+        site.url("/one"),
+        site.url("/two"),
+    ]
+    assert crawl.record(site.url("/bad"))["bad_links"] == 1
+
+
+def test_base_urls_and_frames(crawl, site):
+    assert {"/deep/leaf", "/framed"} <= crawl.stored(site)
+
+
+def test_a_refresh_keeps_an_article_and_follows_a_stub(crawl, site):
+    assert {"/article", "/real", "/by-header"} <= crawl.stored(site)
+    assert crawl.page(site.url("/article")).duplicate_of is None
+
+
+@pytest.mark.parametrize("status", STATUSES)
+def test_a_redirect_is_followed_and_kept_as_an_edge(crawl, site, status):
+    assert crawl.record(site.url(f"/{status}"))["redirect_to"] == site.url(f"/after-{status}")
+    assert crawl.stored(site) & {f"/{status}", f"/after-{status}"} == {f"/after-{status}"}
+
+
+def test_each_hop_is_checked(crawl, site):
+    assert crawl.reason(site.url("/private/x")) == "filtered"
+    assert crawl.reason(site.url("/hr/x")) == "robots"
+    assert crawl.reason(crawl.sites["outside"].url()) == "out-of-scope"
+    assert not {"/private/x", "/hr/x"} & set(site.paths)
+    assert crawl.sites["outside"].log == []
+    assert crawl.record(site.url("/to-excluded"))["redirect_to"] == site.url("/private/x")
+
+
+def test_the_web_cannot_lead_to_a_file(crawl):
+    assert crawl.db.pages.count_documents({"url": {"$regex": "^file:"}}) == 0
+
+
+def test_a_redirects_target_is_normalised(crawl, site):
+    assert {"/session-page", "/slash/"} <= crawl.stored(site)
+
+
+def test_a_locations_bytes_are_sent_back_as_they_came(crawl, site):
+    assert {"/gr%C3%B6%C3%9Fe", "/gr%F6%DFe"} <= crawl.stored(site)
+
+
+def test_loops_and_endless_chains_end_with_a_reason(crawl, site):
+    assert site.paths.count("/loop") == 1
+    assert max(int(path[5:]) for path in site.paths if path.startswith("/hop/")) == 20
+    assert crawl.reason(site.url("/hop/21")) == "too-many-redirects"
+    assert crawl.reason(site.url("/to-nowhere")) == "bad-redirect"
+
+
+@pytest.mark.parametrize("path", ["/gate", "/hall"])
+def test_a_site_that_insists_on_a_cookie(crawl, site, path):
+    assert path in crawl.stored(site)
+
+
+def test_noindex_and_nofollow(crawl, site):
+    assert [crawl.page(site.url(path)).excluded for path in ("/polite", "/tagged")] == [
+        "noindex"
+    ] * 2
+    assert "/unfollowed" not in site.paths

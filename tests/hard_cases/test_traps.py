@@ -1,0 +1,72 @@
+"""Endless sites end by themselves, with their real pages stored."""
+
+import calendar
+from uuid import uuid4
+
+import pytest
+
+from tests.support.crawled import crawled
+from tests.support.site import html, prose
+
+
+def news(hit):
+    if hit.path.startswith("/cal?m="):
+        number = int(hit.path[7:])
+        year, month = divmod(2026 * 12 + number, 12)
+        return html("Events", f"?m={number + 1}", text=calendar.month(year, month + 1))
+    if hit.path == "/":
+        return html("home", "/cal?m=0", *(f"/news?id={n}" for n in range(500)))
+    return html(hit.path) if hit.path.startswith("/news") else None
+
+
+def known_session(hit):
+    own = hit.path + "&lang=de"
+    return html("info", f"/info;jsessionid={uuid4().hex}?lang=de", own) if "info" in own else None
+
+
+def unknown_session(hit):
+    if not hit.path.startswith("/p"):
+        return None
+    number, session = int(hit.path[2:].partition("?")[0]), uuid4().hex
+    return html(f"p{number}", *(f"/p{n}?s={session}" for n in (0, 1, 2, min(number + 1, 59))))
+
+
+def soft_404(hit):
+    if hit.path == "/doc/doc/intro":
+        return html("intro")
+    return html("Welcome", "help/faq/", "/doc/doc/intro", text=f"{prose(0)} No {hit.path} here.")
+
+
+@pytest.fixture(scope="module")
+def crawl(tmp_path_factory):
+    with crawled(tmp_path_factory) as crawl:
+        starts = {news: "/", known_session: "/info?lang=de", unknown_session: "/p0", soft_404: "/"}
+        seeds = [crawl.serve(routes.__name__, routes).url(path) for routes, path in starts.items()]
+        crawl.crawl(*seeds, delay=0, max_pages=3000)
+        yield crawl
+
+
+def test_a_calendar_is_cut_and_reported_and_the_news_is_whole(crawl):
+    site = crawl.sites["news"]
+    assert sum("news" in path for path in crawl.stored(site)) == 500
+    months = sum("cal" in path for path in site.paths)
+    assert months < 80
+    record = crawl.record(site.url(f"/cal?m={months}"))
+    assert record["reason"] == "trap"
+    assert "/cal?m=*" in record["detail"]
+
+
+def test_a_known_session_id_leaves_one_page(crawl):
+    assert crawl.sites["known_session"].paths == ["/info?lang=de"]
+
+
+def test_an_unknown_session_id_costs_no_page(crawl):
+    paths = crawl.sites["unknown_session"].paths
+    assert {path.partition("?")[0] for path in paths} == {f"/p{n}" for n in range(60)}
+    assert len(paths) < 250
+
+
+def test_a_growing_path_is_cut_and_a_real_repeat_is_kept(crawl):
+    site = crawl.sites["soft_404"]
+    assert "/doc/doc/intro" in crawl.stored(site)
+    assert len(site.paths) < 60
