@@ -28,7 +28,9 @@ def with_remembered(db: CrawlDb, config: Config) -> Config:
     """A Nutch configuration is complete in itself, and so inherits nothing."""
     if config["WEBMINE_NUTCH_CONF"] or config["WEBMINE_NUTCH_PROPERTIES"]:
         return config
-    return Config(json.loads(db.note("settings").get("chosen", "{}")) | config.chosen)
+    chosen = json.loads(db.note("settings").get("chosen", "{}")) | config.chosen
+    # The proxy and the headers of a remembered conf folder are not stored, so it is read again.
+    return Config.load(chosen) if chosen.get("WEBMINE_NUTCH_CONF") else Config(chosen)
 
 
 def _absolute(key: str, value: Any) -> Any:

@@ -138,6 +138,11 @@ def with_conf(chosen: Mapping[str, Any]) -> dict[str, Any]:
     combined = derived | dict(chosen)
     for key in derived.keys() & chosen.keys() & _PLUGIN_PATHS.keys():
         combined[key] = list(dict.fromkeys([*chosen[key], *derived[key]]))
+    # A crawl stores its properties. The proxy's login now is in WEBMINE_PROXY, which it never does.
+    if properties := chosen.get("WEBMINE_NUTCH_PROPERTIES"):
+        combined["WEBMINE_NUTCH_PROPERTIES"] = {
+            name: value for name, value in properties.items() if not name.startswith("http.proxy.")
+        }
     return combined
 
 

@@ -102,7 +102,7 @@ def chosen_batches(db: CrawlDb, batch: str | None, after: State | None = None) -
     elif found := batches.find_batch(db, batch) if batch else batches.latest_round(db):
         ids = [found["_id"]]
     elif batch:
-        raise WebmineError(f"There is no batch {batch!r}: `webmine readseg list` names them.")
+        raise WebmineError(f"There is no batch {batch!r}: `webmine readseg` names them.")
     else:
         raise WebmineError("There is no batch yet: run `webmine generate` first.")
     earlier = list(_NEXT_STEP)[: list(_NEXT_STEP).index(after) + 1] if after else []

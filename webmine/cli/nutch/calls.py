@@ -1,0 +1,106 @@
+"""One Nutch command line: its arguments, its settings and the crawl that it means."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from webmine.config import Config
+from webmine.crawling.remembered import with_remembered
+from webmine.nutch import paths
+from webmine.nutch.arguments import Arguments
+from webmine.nutch.conf import has_nutch_files, without_conf
+from webmine.nutch.folder import ConfFolder
+from webmine.store.database import CrawlDb, open_database
+
+_SCOPING_FILTERS = ("urlfilter.regex", "urlfilter.domain", "urlfilter.prefix")
+_SUGGESTION = re.compile(r"(`webmine (?!nutch|services)[^`]+)`")
+
+
+class Call:
+    def __init__(
+        self, config: Config, arguments: Arguments, properties: dict[str, str], name: str | None
+    ) -> None:
+        self.arguments = arguments
+        self.name = name
+        self._own = without_conf(config.chosen)
+        self._folder = config["WEBMINE_NUTCH_CONF"] or _conf_folder()
+        self._properties = config["WEBMINE_NUTCH_PROPERTIES"] | properties
+        self.configure()
+
+    def configure(self, weak_properties: dict[str, str] | None = None) -> None:
+        """Work out the settings. The user's own properties beat *weak_properties*."""
+        given = ConfFolder(self._folder, self._properties).properties
+        weak = {key: value for key, value in (weak_properties or {}).items() if key not in given}
+        sources = {"NUTCH_CONF": self._folder, "NUTCH_PROPERTIES": weak | self._properties}
+        config = Config.load(self._own | sources)
+        self.conf = ConfFolder.of(config)
+        crawl_id = self.arguments.text("-crawlId") or self.conf.value("storage.crawl.id")
+        self.config = Config(self._rules_alone() | config.chosen)
+        self.override(WEBMINE_CRAWL=crawl_id or None)
+
+    def _rules_alone(self) -> dict[str, Any]:
+        """Where Nutch's filters say what to crawl, webmine's own defaults stand back."""
+        alone: dict[str, Any] = {}
+        if any(map(self.conf.has_rules, _SCOPING_FILTERS)):
+            alone["WEBMINE_SCOPE"] = "any"
+        if self.conf.rules("urlfilter.regex"):
+            alone["WEBMINE_STOCK_RULES"] = False
+            alone["WEBMINE_URL_NORMALIZERS"] = ["webmine.urls.stock.drop_session_ids"]
+        return alone
+
+    def override(self, **flags: Any) -> None:
+        """Apply the flags that were given."""
+        self.config = self.config.replace(**{k: v for k, v in flags.items() if v is not None})
+
+    def open(self, folders: Sequence[str | Path]) -> CrawlDb:
+        """Open the crawl of these folders or, as in Nutch 2 where there are none, the named one."""
+        db = paths.open_crawl(self.config, folders) if folders else open_database(self.config)
+        self.config = with_remembered(db, self.config).replace(WEBMINE_CRAWL=db.name)
+        return db
+
+    def on_this_crawl(self, message: str) -> str:
+        """Make the webmine commands that a message suggests work as they stand."""
+        name = self.config["WEBMINE_CRAWL"]
+        return (
+            message
+            if name == "default"
+            else _SUGGESTION.sub(lambda found: f"{found[1]} --name {name}`", message)
+        )
+
+    def segment_arguments(self, skip: int) -> list[str]:
+        """Return the segments after *skip* other arguments, and those under ``-dir``."""
+        named = self.arguments.paths(skip, float("inf"))[skip:] + self.arguments.values("-dir")
+        if not named:
+            raise self.arguments.error("No segment is named")
+        return named
+
+
+class Command(NamedTuple):
+    usage: str
+    extra: str
+    run: Callable[[Call], None]
+
+
+COMMANDS: dict[str, Command] = {}
+
+
+def command(
+    usage: str, extra: str = "", aliases: Sequence[str] = ()
+) -> Callable[[Callable[[Call], None]], Callable[[Call], None]]:
+    """Register a command. *extra* has the flags that the usage line leaves out."""
+
+    def register(run: Callable[[Call], None]) -> Callable[[Call], None]:
+        COMMANDS.update(dict.fromkeys((usage.split()[0], *aliases), Command(usage, extra, run)))
+        return run
+
+    return register
+
+
+def _conf_folder() -> str | None:
+    named, home = os.environ.get("NUTCH_CONF_DIR"), os.environ.get("NUTCH_HOME")
+    homes = [Path(home) / "conf", Path(home) / "runtime/local/conf"] if home else []
+    return named or next((str(p) for p in (Path("conf"), *homes) if has_nutch_files(p)), None)

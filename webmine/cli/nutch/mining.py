@@ -1,0 +1,134 @@
+"""The commands that follow the rounds: links, ranks, duplicates and the index."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from webmine.cli.nutch.calls import Call, command
+from webmine.cli.output import note
+from webmine.cli.summaries import print_status
+from webmine.nutch import paths
+from webmine.store.database import CrawlDb
+from webmine.store.segments import batch_states
+from webmine.store.sketches import count_marks
+
+
+@command("invertlinks LINKDB SEGMENT...|-dir SEGMENTS", "-noFilter -noNormalize -force")
+def invertlinks(call: Call) -> None:
+    from webmine.graph import invert_links
+
+    db = call.open(call.segment_arguments(1))
+    paths.mark(call.arguments.positional[0], db, "linkdb")
+    inversion = invert_links(db, call.config)
+    note(f"Links inverted: {inversion.links:,}. Targets: {inversion.targets:,}.")
+
+
+@command("analyze DB [ITERATIONS]")
+def analyze(call: Call) -> None:
+    """PageRank runs until it converges, so the iterations are only checked."""
+    crawldb, *iterations = call.arguments.paths(1, 2)
+    for text in iterations:
+        call.arguments.whole(text, "ITERATIONS")
+    _rank(call, call.open([crawldb]), feed_frontier=True)
+
+
+@command("webgraph -webgraphdb DIR -segment SEGMENT|-segmentDir SEGMENTS", "-filter -normalize")
+def webgraph(call: Call) -> None:
+    segments = call.arguments.values("-segment") + call.arguments.values("-segmentDir")
+    if not segments:
+        raise call.arguments.error("No segment is named")
+    paths.mark(_webgraphdb(call), call.open(segments), "webgraph")
+
+
+@command("linkrank -webgraphdb DIR")
+def linkrank(call: Call) -> None:
+    _rank(call, call.open([_webgraphdb(call)]))
+
+
+@command("scoreupdater -crawldb CRAWLDB -webgraphdb DIR")
+def scoreupdater(call: Call) -> None:
+    db = call.open([_webgraphdb(call), *call.arguments.values("-crawldb")])
+    _rank(call, db, feed_frontier=True)
+
+
+@command("dedup [CRAWLDB|SEGMENTS TMP|INDEXES]", "-group MODE", aliases=["solrdedup"])
+def dedup(call: Call) -> None:
+    from webmine.duplicates import settle
+
+    if (call.arguments.text("-group") or "none").lower() != "none":
+        raise call.arguments.error("Duplicates are sought across all hosts, so -group must be none")
+    db = call.open(_folders(call.arguments.paths(0, float("inf"))))
+    settle(db, call.config)
+    note(f"Deduplication: {count_marks(db).duplicates:,} documents marked as duplicates")
+    # Nutch 0.7 deduplicates after it has indexed.
+    if db.note("nutch").get("indexed"):
+        _index(call, db)
+
+
+@command(
+    "index [CRAWLDB] [-linkdb LINKDB] [SEGMENT...|-dir SEGMENTS|BATCH|-all]",
+    "-deleteGone -noCommit -filter -normalize -nocrawldb -reindex",
+    aliases=["solrindex", "clean", "solrclean", "merge"],
+)
+def index(call: Call) -> None:
+    arguments = call.arguments
+    words = arguments.positional + arguments.values("-linkdb") + arguments.values("-dir")
+    # Nutch 0.8 to 1.2 name the index that they are to make first.
+    made = words.pop(0) if len(words) > 1 and _is_new_folder(words[0]) else None
+    folders = [word for word in words if "://" not in word and ("/" in word or Path(word).exists())]
+    db = call.open(folders)
+    if not folders:
+        batch_states(db, [word for word in words if "://" not in word])
+    _index(call, db)
+    if made:
+        paths.mark(made, db, "index")
+
+
+def conclude(call: Call, db: CrawlDb, indexes: bool) -> None:
+    """What follows the rounds of a whole crawl."""
+    from webmine.graph import invert_links
+    from webmine.steps.finishing import finish
+    from webmine.store.status import crawl_status
+
+    indexes &= call.config["WEBMINE_INDEX"]
+    indexed = finish(db, call.config.replace(WEBMINE_INDEX=indexes))
+    if indexes:
+        db.set_note("nutch", indexed=True)
+    else:
+        invert_links(db, call.config)
+    print_status(crawl_status(db), indexed)
+
+
+def _rank(call: Call, db: CrawlDb, feed_frontier: bool = False) -> None:
+    from webmine.graph import import_igraph_without_plotting, rank
+
+    import_igraph_without_plotting()
+    ranking = rank(db, call.config, feed_frontier=feed_frontier)
+    note(f"Pages ranked: {ranking.nodes:,}. Links: {ranking.edges:,}.")
+
+
+def _index(call: Call, db: CrawlDb) -> None:
+    from webmine.graph import rank_crawl
+    from webmine.search import index_crawl
+
+    rank_crawl(db, call.config)
+    summary = index_crawl(db, call.config)
+    db.set_note("nutch", indexed=True)
+    note(f"Pages in the index: {summary.indexed:,}. Try: webmine search --name {db.name} WORDS")
+
+
+def _webgraphdb(call: Call) -> str:
+    call.arguments.paths(0)
+    if folder := call.arguments.text("-webgraphdb"):
+        return folder
+    raise call.arguments.error("-webgraphdb is missing")
+
+
+def _is_new_folder(word: str) -> bool:
+    return Path(word).name.lower().startswith("index") and not Path(word).exists()
+
+
+def _folders(words: list[str]) -> list[str]:
+    """Leave out a Solr address, and the scratch folder that Nutch 0.7 names second."""
+    folders = [word for word in words if "://" not in word]
+    return folders[:1] + [word for word in folders[1:] if paths.read_marker(word)]

@@ -1,0 +1,232 @@
+"""The commands that crawl: inject, generate, fetch, parse, updatedb, and all of them in rounds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import chain
+from pathlib import Path
+
+from webmine import steps
+from webmine.cli.nutch import mining
+from webmine.cli.nutch.calls import Call, command
+from webmine.cli.output import echo, note
+from webmine.cli.summaries import tally_line
+from webmine.errors import UsageError, WebmineError
+from webmine.nutch import paths
+from webmine.nutch.conf import PER_HOST_PROPERTIES
+from webmine.nutch.dmoz import read_dmoz
+from webmine.nutch.folder import CRAWL_FILTER_FILE
+from webmine.store.database import CrawlDb, open_database
+from webmine.store.segments import batch_states
+from webmine.terminal import counted
+from webmine.textfiles import read_text
+from webmine.urls.seeds import Seed, read_seeds
+
+_DMOZ_FLAGS = "-topic TOPIC -topicFile FILE -subset N -includeAdultMaterial"
+_DEFAULT_ROUNDS = 5
+
+
+@command("admin DB -create")
+def admin(call: Call) -> None:
+    words = call.arguments.paths(1, 2)
+    if words[1:] != ["create"] and (words[1:] or "-create" not in call.arguments):
+        raise call.arguments.error("Only -create has a counterpart here")
+    if paths.read_marker(words[0]):
+        raise UsageError(f"{words[0]} exists already: name a new folder.")
+    # Nutch 0.7 has no parse command.
+    _crawl_of(call, words[0]).set_note("nutch", fetcher_parses=True, old_dumps=True)
+
+
+@command(
+    "inject [CRAWLDB] SEEDS [-urlfile FILE] [-dmozfile FILE] [-overwrite] [-update]",
+    f"{_DMOZ_FLAGS} -skew N -noDmozDesc -filterNormalizeAll",
+)
+def inject(call: Call) -> None:
+    arguments = call.arguments
+    lists, dump = arguments.values("-urlfile"), arguments.text("-dmozfile")
+    if lists or dump:
+        folders = arguments.paths(0, 1)
+    else:
+        *folders, source = arguments.paths(1, 2)
+        lists = [source]
+    seeds = _started(chain(read_seeds(lists), _dmoz_seeds(call, dump) if dump else ()))
+    db = _crawl_of(call, folders[0]) if folders else open_database(call.config, create=True)
+    _inject(call, db, seeds)
+
+
+@command("dmozparser FILE [-subset N] [-topic TOPIC]", f"{_DMOZ_FLAGS} -skew N")
+def dmozparser(call: Call) -> None:
+    for seed in _dmoz_seeds(call, call.arguments.paths(1)[0]):
+        echo(seed.url)
+
+
+@command(
+    "generate [CRAWLDB SEGMENTS] [-topN N] [-adddays DAYS] [-maxNumSegments N]",
+    "-numFetchers N -noFilter -noNorm -force -batchId ID",
+)
+def generate(call: Call) -> None:
+    folders = call.arguments.paths(2 if call.arguments.positional else 0)
+    db = call.open(folders[:1])
+    for number in range(call.arguments.count("-maxNumSegments") or 1):
+        batch = _generate(call, db, Path(folders[1]) if folders else None)
+        if batch.id:
+            echo(str(Path(folders[1]) / batch.id) if folders else batch.id)
+        elif number == 0:
+            # Scripts end their loop of rounds on this exit code.
+            raise WebmineError(f"0 records selected for fetching. {batch.why_empty}")
+        else:
+            break
+
+
+@command(
+    "fetch SEGMENT|BATCH|-all [-threads N]", "-resume -numTasks N -noParsing -parse -showThreadID"
+)
+def fetch(call: Call) -> None:
+    call.override(CONCURRENT_REQUESTS=call.arguments.count("-threads"))
+    db, batches = _batches(call)
+    parses = call.conf.value("fetcher.parse").lower() == "true" or "-parse" in call.arguments
+    parses = (parses or "fetcher_parses" in db.note("nutch")) and "-noParsing" not in call.arguments
+    for batch, folder in batches.items():
+        _run(call, db, batch, folder, "fetch", *["parse"] * parses)
+
+
+@command("parse SEGMENT|BATCH|-all", "-noFilter -noNormalize -resume -force")
+def parse(call: Call) -> None:
+    db, batches = _batches(call)
+    for batch, folder in batches.items():
+        _run(call, db, batch, folder, "parse")
+
+
+@command("updatedb [CRAWLDB SEGMENT...|-dir SEGMENTS|BATCH|-all]", "-filter -normalize -force")
+def updatedb(call: Call) -> None:
+    words = call.arguments.positional
+    if len(words) > 1 or "-dir" in call.arguments or (words and _is_path(words[0])):
+        named = call.segment_arguments(1)
+        db = call.open([words[0], *named])
+        batches: dict[str, Path | None] = dict(paths.segments_in(named))
+    else:
+        db, batches = _batches(call, default="all")
+    for batch, folder in batches.items():
+        # Up to 0.9 the fetcher parsed, and nothing on the command line tells the version.
+        if folder and batch_states(db, [batch])[batch].state == "fetched":
+            note(f"{folder} is not parsed yet: parsing it first.")
+            _run(call, db, batch, folder, "parse")
+        _run(call, db, batch, folder, "updatedb")
+
+
+@command(
+    "crawl SEEDS [-dir DIR] [-depth ROUNDS] [-topN N] [-threads N] [-delay SECONDS]",
+    "-solr URL -i -index -s SEEDS -size-fetchlist N -num-threads N -num-fetchers N -num-tasks N",
+)
+def crawl(call: Call) -> None:
+    """Also reads the forms of bin/crawl: ``-s SEEDS DIR ROUNDS`` and ``SEEDS DIR ROUNDS``."""
+    arguments = call.arguments
+    words = arguments.paths(1, 3)
+    if len(words) == 1:
+        default = f"crawl-{datetime.now().astimezone():%Y%m%d%H%M%S}"
+        sources, folder = words, Path(arguments.text("-dir") or default)
+        rounds, indexes = arguments.count("-depth") or _DEFAULT_ROUNDS, True
+        if call.conf.path and call.conf.file(CRAWL_FILTER_FILE):
+            call.configure({"urlfilter.regex.file": CRAWL_FILTER_FILE})
+    else:
+        sources, folder = words[:-2] + arguments.values("-s"), Path(words[-2])
+        rounds = arguments.whole(words[-1], "ROUNDS", least=-1)
+        indexes = "-i" in arguments or "-index" in arguments
+    call.override(
+        CONCURRENT_REQUESTS=arguments.count("-threads", "-num-threads"),
+        DOWNLOAD_DELAY=arguments.number("-delay"),
+    )
+    arguments.count("-topN", "-size-fetchlist")
+    seeds = _started(read_seeds(sources))
+    db = _crawl_of(call, folder / "crawldb") if sources else call.open([folder / "crawldb"])
+    if len(words) == 1:
+        db.set_note("nutch", old_dumps=True)
+    if sources:
+        _inject(call, db, seeds)
+    _rounds(call, db, folder / "segments", rounds)
+    paths.mark(folder / "linkdb", db, "linkdb")
+    mining.conclude(call, db, indexes)
+
+
+def _rounds(call: Call, db: CrawlDb, parent: Path, rounds: int) -> None:
+    """A negative number of rounds runs until nothing is due."""
+    for batch, state in batch_states(db).items():
+        if state.state != "updated":
+            note(f"Finishing batch {batch} first.")
+            _run(call, db, batch, parent / batch, "fetch", "parse", "updatedb")
+    while rounds:
+        generated = _generate(call, db, parent)
+        if not generated.id:
+            note(f"No more URLs to fetch. {call.on_this_crawl(generated.why_empty)}")
+            return
+        _run(call, db, generated.id, parent / generated.id, "fetch", "parse", "updatedb")
+        rounds -= 1
+
+
+def _crawl_of(call: Call, crawldb: str | Path) -> CrawlDb:
+    if not paths.read_marker(crawldb):
+        db = paths.create_crawl(call.config, crawldb, call.name)
+        note(f"{crawldb} is crawl {db.name!r}: give other webmine commands --name {db.name}.")
+    return call.open([crawldb])
+
+
+def _started(seeds: Iterator[Seed]) -> Iterable[Seed]:
+    """Read the first seed now, so that a mistyped path leaves no empty crawl behind."""
+    first = next(seeds, None)
+    return chain([first], seeds) if first else ()
+
+
+def _dmoz_seeds(call: Call, dump: str) -> Iterator[Seed]:
+    arguments = call.arguments
+    listed = "\n".join(map(read_text, arguments.values("-topicFile")))
+    topics = arguments.values("-topic") + listed.split()
+    adult = "-includeAdultMaterial" in arguments
+    return read_dmoz(dump, topics, arguments.count("-subset") or 1, adult)
+
+
+def _inject(call: Call, db: CrawlDb, seeds: Iterable[Seed]) -> None:
+    overwrite, update = "-overwrite" in call.arguments, "-update" in call.arguments
+    new, known = steps.inject(db, call.config, seeds, overwrite=overwrite, update=update)
+    note(f"Injector: {counted(new, 'new URL')}, {known:,} known before.")
+
+
+def _generate(call: Call, db: CrawlDb, parent: Path | None) -> steps.Batch:
+    arguments = call.arguments
+    caps = [(name, text) for name in PER_HOST_PROPERTIES if (text := call.conf.value(name))]
+    per_host = arguments.whole(caps[0][1], caps[0][0], least=-1) if caps else 0
+    if parent:
+        parent.mkdir(parents=True, exist_ok=True)
+    batch = steps.generate(
+        db,
+        call.config,
+        top_n=arguments.count("-topN", "-size-fetchlist"),
+        per_host=per_host if per_host > 0 else None,
+        add_days=arguments.number("-adddays") or 0,
+        batch=arguments.text("-batchId"),
+    )
+    if batch.id:
+        note(f"Generator: generated batch id: {batch.id} containing {batch.size} URLs")
+        if parent:
+            paths.mark_segment(parent / batch.id, db, batch.id)
+    return batch
+
+
+def _batches(call: Call, default: str | None = None) -> tuple[CrawlDb, dict[str, Path | None]]:
+    """Read a segment's path, or Nutch 2's batch id or -all."""
+    words = call.arguments.paths(0 if default or "-all" in call.arguments else 1, 1)
+    if words and _is_path(words[0]):
+        return call.open(words), dict(paths.segments_in(words))
+    return call.open([]), {words[0] if words else "all": None}
+
+
+def _is_path(word: str) -> bool:
+    return "/" in word or Path(word).is_dir()
+
+
+def _run(call: Call, db: CrawlDb, batch: str, folder: Path | None, *names: str) -> None:
+    for name in names:
+        tally = getattr(steps, name)(call.config, batch)
+        note(f"{name} {batch}: {tally_line(tally)}.")
+        if folder:
+            paths.mark_segment(folder, db, batch)
