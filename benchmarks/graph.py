@@ -1,6 +1,6 @@
-"""From pages in MongoDB to stored PageRank, beside networkx; then in-links and exports.
+"""From pages in MongoDB to stored PageRank, beside networkx or other steps.
 
-python -m benchmarks.graph [PAGES] [--only STEP ...]
+python -m benchmarks.graph [PAGES] [--beside STEP ...]
 """
 
 from __future__ import annotations
@@ -23,8 +23,8 @@ from webmine.records import Link, Page
 from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb, open_database
 from webmine.store.inlinks import count_inlinks, inlinks
-from webmine.store.pages import page_document, save_pages
-from webmine.urls.canonical import url_id
+from webmine.store.pages import page_document
+from webmine.urls.canonical import host_of, url_id
 
 PAGES_PER_HOST = 200
 LINKS_PER_PAGE = 10
@@ -55,14 +55,16 @@ def link_targets(pages: int) -> Iterator[list[int]]:
 def store_pages(db: CrawlDb, pages: int) -> None:
     urls = [address(number) for number in range(pages)]
     ids = [url_id(url) for url in urls]
-    now, text = datetime.now(UTC), "Some words of the page. " * 40
-    for batch in batched(zip(urls, link_targets(pages), strict=True)):
-        documents = []
-        for url, targets in batch:
-            links = [Link(urls[target], (f"Article {target}",)) for target in targets]
-            packed = PackedLinks.of(links, [ids[target] for target in targets])
-            documents.append(page_document(Page(url, now, "Title", text, text), links=packed))
-        save_pages(db, documents)
+    links = [Link(url, (f"Article {number}",)) for number, url in enumerate(urls)]
+    text = "Some words of the page. " * 40
+    template = page_document(Page(urls[0], datetime.now(UTC), "Title", text, text))
+    for batch in batched(zip(ids, urls, link_targets(pages), strict=True)):
+        db.pages.insert_many(
+            template
+            | {"_id": page_id, "url": url, "host": host_of(url)}
+            | PackedLinks.of([links[at] for at in targets], [ids[at] for at in targets])._asdict()
+            for page_id, url, targets in batch
+        )
 
 
 def rank_with_networkx() -> None:
@@ -98,7 +100,7 @@ def time_inlinks(db: CrawlDb) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", type=int, nargs="?", default=1_000_000)
-    parser.add_argument("--only", nargs="*", choices=STEPS, default=STEPS[:-1])
+    parser.add_argument("--beside", nargs="*", choices=STEPS, default=["networkx"])
     arguments = parser.parse_args()
     if arguments.pages < 2 * PAGES_PER_HOST:
         parser.error(f"PAGES must be {2 * PAGES_PER_HOST} or more")
@@ -119,7 +121,8 @@ def main() -> None:
             "spark": [*WEBMINE, "rank", "--engine", "spark"],
         }
         rows, notes = [], []
-        for step in ("rank", *arguments.only):
+        for step in ("rank", *arguments.beside):
+            print(f"Running {step}", file=sys.stderr)
             cost = measure(commands[step])
             rows.append(
                 (step, round(cost.seconds), round(cost.cpu_seconds), cost.peak_bytes // 10**6)
