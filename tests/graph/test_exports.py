@@ -10,12 +10,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.bvgraph import Bits, read_bvgraph
-from tests.support.graphs import link_graph, page, random_graph, store_graph, store_redirect, url
+from tests.support.graphs import (
+    link_graph,
+    page,
+    random_graph,
+    short,
+    store_graph,
+    store_redirect,
+    url,
+)
 from tests.support.pages import store_pages
 from webmine.errors import UsageError
 from webmine.graph import export_graph, load_graph, rank, spill
 from webmine.graph.exports import FORMATS
 from webmine.graph.exports.bvgraph import records, write_bvgraph
+from webmine.store.ranks import SCORES
 
 
 def read_back(kind, paths):
@@ -98,6 +107,20 @@ def test_graphml_has_titles_languages_and_ranks(db, config, tmp_path):
     export_graph(db, tmp_path / "site.parquet")
     rows = pq.read_table(tmp_path / "site.parquet" / "nodes").sort_by("name").to_pylist()
     assert (rows[0]["language"], rows[1]["pagerank"]) == ("de", pytest.approx(0.6))
+
+
+def test_each_part_of_parquet_has_its_own_nodes_details(db, config, tmp_path, monkeypatch):
+    monkeypatch.setattr(spill, "RECORDS_PER_PART", 10)
+    store_graph(db, random_graph(6))
+    expected = {
+        each.url: (f"Page {short(each.url)}", *each[1:]) for each in rank(db, config, top=0).top
+    }
+    store_pages(db, [page("late", "never", title="Late")])
+    expected |= {url("late"): ("Late", *[None] * 4), url("never"): (None,) * 5}
+    export_graph(db, tmp_path, "parquet", unfetched=True)
+    nodes = pq.read_table(tmp_path / "nodes", columns=["name", "title", *SCORES]).to_pydict()
+    assert {row[0]: row[1:] for row in zip(*nodes.values(), strict=True)} == expected
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["edges", "nodes"]
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Attributes = dict[str, list[Any]]
 
-_LABELS = ("title", "language")
+LABELS = ("title", "language")
 
 
 def load_graph(
@@ -39,20 +39,20 @@ def load_graph(
     graph = crawl.graph.to_igraph()
     graph.vs["name"] = crawl.graph.names
     if level == "page":
-        for name, values in page_labels(db, id_list(crawl.ids)).items():
+        for name, values in _page_labels(db, id_list(crawl.ids)).items():
             graph.vs[name] = values
     else:
         graph.es["links"] = crawl.graph.weights.tolist()
     return graph
 
 
-def page_labels(db: CrawlDb, ids: Sequence[bytes]) -> Attributes:
+def _page_labels(db: CrawlDb, ids: Sequence[bytes]) -> Attributes:
     """Return titles and languages; None for a URL without a page."""
-    found = {page["_id"]: page for page in read_pages(db, ids, *_LABELS)}
-    return {name: [found.get(each, {}).get(name) for each in ids] for name in _LABELS}
+    found = {page["_id"]: page for page in read_pages(db, ids, *LABELS)}
+    return {name: [found.get(each, {}).get(name) for each in ids] for name in LABELS}
 
 
-def stored_scores(db: CrawlDb, ids: Sequence[bytes]) -> Attributes:
+def _stored_scores(db: CrawlDb, ids: Sequence[bytes]) -> Attributes:
     """Return the scores of the last ranking; None for a URL that it did not cover."""
     found = ranks_by_id(db, ids)
     return {name: [getattr(found.get(each), name, None) for each in ids] for name in SCORES}
@@ -63,7 +63,7 @@ def node_attributes(
 ) -> Attributes:
     """Return labels and scores: the stored scores if they are of this graph, else new ones."""
     ids = id_list(crawl.ids)
-    labels = page_labels(db, ids) if options.level == "page" else {}
+    labels = _page_labels(db, ids) if options.level == "page" else {}
     this = {
         "options": asdict(options),
         "nodes": len(crawl.graph.names),
@@ -71,6 +71,6 @@ def node_attributes(
     }
     last = db.note("ranks")
     if all(last.get(key) == value for key, value in this.items()):
-        return labels | stored_scores(db, ids)
+        return labels | _stored_scores(db, ids)
     columns, _ = score(crawl.graph, config["WEBMINE_DAMPING"])
     return labels | {name: column.tolist() for name, column in columns.items()}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from typing import Unpack
 
 from webmine.config import Config
@@ -13,7 +14,7 @@ from webmine.graph.importing import import_igraph_without_plotting
 from webmine.graph.inversion import invert_links
 from webmine.graph.options import GraphOptions, LinkChoices, require_choice, require_counts
 from webmine.store.database import CrawlDb
-from webmine.store.ranks import SCORES, Rank, RankedNode, replace_ranks, scan_pageranks
+from webmine.store.ranks import SCORES, Rank, RankedNode, replace_ranks, scan_ranks
 
 
 @dataclass(frozen=True)
@@ -110,4 +111,5 @@ def _feed_frontier(db: CrawlDb, nodes: int) -> None:
     from webmine.store.frontier import set_scores
 
     # Seeds start at 1, so the mean score must be 1 too.
-    set_scores(db, ((node_id, score * nodes) for node_id, score in scan_pageranks(db)))
+    ranks = chain.from_iterable(scan_ranks(db))
+    set_scores(db, ((each["_id"], each["pagerank"] * nodes) for each in ranks))

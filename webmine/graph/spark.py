@@ -44,7 +44,7 @@ def score_on_spark(db: CrawlDb, config: Config, job: Job) -> Iterator[Scored]:
         raise UsageError("Spark ranks pages only: rank hosts and domains with --engine igraph.")
     with _work_folder(config) as folder, _session(config) as spark:
         folding = Folding.read(db, fold=job.options.fold)
-        size, links = write_parts(page_parts(db, job.options, folding, folder), folder)
+        size, links = write_parts(page_parts(db, job.options, folding, folder, {}), folder)
         if "spark.sql.shuffle.partitions" not in config["WEBMINE_SPARK_PROPERTIES"]:
             spark.conf.set("spark.sql.shuffle.partitions", len([*(folder / "edges").iterdir()]))
         nodes, edges = (spark.read.parquet(f"file:{folder / name}") for name in ("nodes", "edges"))

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -24,7 +24,7 @@ class Spill(Generic[_T]):
 
     def __init__(self, folder: Path, expected_records: int) -> None:
         self.parts = expected_records // RECORDS_PER_PART + 1
-        self._folder = folder
+        self._folder = Path(mkdtemp(dir=folder))
         self._chunks: defaultdict[int, list[_T]] = defaultdict(list)
         self._held = 0
 

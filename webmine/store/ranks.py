@@ -68,9 +68,10 @@ def ranks_by_id(db: CrawlDb, ids: Iterable[bytes]) -> dict[bytes, Rank]:
     }
 
 
-def scan_pageranks(db: CrawlDb) -> Iterator[tuple[bytes, float]]:
-    for each in db.ranks.find({}, ["pagerank"]):
-        yield each["_id"], each["pagerank"]
+def scan_ranks(db: CrawlDb) -> Iterator[list[Document]]:
+    """Yield every id with its ``SCORES``, in batches."""
+    with db.ranks.find({}, list(SCORES)) as cursor:
+        yield from batched(cursor)
 
 
 def _as_rank(document: Document) -> Rank:

@@ -7,7 +7,8 @@ the repeats of a node or an edge meet in one part.
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,16 +20,16 @@ import pyarrow.parquet as pq
 from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.graph.arrays import read_graph
-from webmine.graph.attributes import node_attributes, page_labels, stored_scores
+from webmine.graph.attributes import LABELS, node_attributes
 from webmine.graph.folding import Folding
-from webmine.graph.ids import KEY, Ints, id_rows
+from webmine.graph.ids import ABSENT, KEY, Ints, KeyIndex, id_rows
 from webmine.graph.options import GraphOptions
 from webmine.graph.spill import Spill
 from webmine.graph.stream import Piece, iter_pieces
 from webmine.store.bulk import batched
-from webmine.store.database import CrawlDb
-from webmine.store.links import estimate_size
-from webmine.urls.canonical import url_id
+from webmine.store.database import CrawlDb, Document
+from webmine.store.links import estimate_size, scan_pages
+from webmine.store.ranks import SCORES, scan_ranks
 
 Columns = dict[str, Any]
 Part = tuple[Columns, Columns]
@@ -37,6 +38,7 @@ Part = tuple[Columns, Columns]
 _TABLES = ("nodes", "edges")
 _PART_FILES = "part-*.parquet"
 _PIECES_AT_ONCE = 10
+_DETAILS_AT_ONCE = 50_000
 _TYPES = {
     **dict.fromkeys(("name", "title", "language"), pa.string()),
     **dict.fromkeys(("pagerank", "hub", "authority"), pa.float64()),
@@ -53,7 +55,8 @@ def export_parquet(
         draft = Path(name)
         if options.level == "page":
             folding = Folding.read(db, fold=options.fold)
-            parts = _described(db, page_parts(db, options, folding, draft))
+            details = {LABELS: scan_pages(db, *LABELS), SCORES: scan_ranks(db)}
+            parts = page_parts(db, options, folding, draft, details)
         else:
             parts = _whole_graph(db, config, options)
         counts = write_parts(parts, draft)
@@ -99,10 +102,21 @@ def _whole_graph(db: CrawlDb, config: Config, options: GraphOptions) -> Iterator
 
 
 def page_parts(
-    db: CrawlDb, options: GraphOptions, folding: Folding, scratch: Path
+    db: CrawlDb,
+    options: GraphOptions,
+    folding: Folding,
+    scratch: Path,
+    details: Mapping[tuple[str, ...], Iterable[list[Document]]],
 ) -> Iterator[Part]:
-    """Yield the page graph. A node's "id" is its key."""
-    spill: Spill[Piece] = Spill(scratch, sum(estimate_size(db)))
+    """Yield the page graph. A node's "id" is its key.
+
+    *details* adds columns to the nodes: their names, and batches of the documents that hold them.
+    """
+    records = sum(estimate_size(db))
+    tables = [
+        _Details(names, batches, Spill(scratch, records)) for names, batches in details.items()
+    ]
+    spill: Spill[Piece] = Spill(scratch, records)
     none = id_rows([])
     for piece in map(_merged, batched(iter_pieces(db, options, folding), _PIECES_AT_ONCE)):
         for part, at in spill.split(piece.nodes[:, KEY]):
@@ -114,16 +128,32 @@ def page_parts(
         piece = _merged(list(spill.take(part)))
         keys, first = np.unique(piece.nodes[:, KEY], return_index=True)
         sources, targets = _distinct(piece.sources[:, KEY], piece.targets[:, KEY])
-        yield (
-            {"id": keys, "name": [piece.urls[at] for at in first.tolist()]},
-            {"source": sources, "target": targets},
-        )
+        nodes = {"id": keys, "name": [piece.urls[at] for at in first.tolist()]}
+        for table in tables:
+            nodes |= table.columns(part, keys)
+        yield nodes, {"source": sources, "target": targets}
 
 
-def _described(db: CrawlDb, parts: Iterable[Part]) -> Iterator[Part]:
-    for nodes, edges in parts:
-        ids = [url_id(url) for url in nodes["name"]]
-        yield nodes | page_labels(db, ids) | stored_scores(db, ids), edges
+class _Details:
+    """Documents sorted into the nodes' parts. Looking nodes up would be a random read for each."""
+
+    def __init__(
+        self, names: tuple[str, ...], batches: Iterable[list[Document]], spill: Spill[pa.Table]
+    ) -> None:
+        self._names, self._spill = names, spill
+        self._schema = pa.schema((name, _TYPES[name]) for name in ("id", *names))
+        for documents in batched(chain.from_iterable(batches), _DETAILS_AT_ONCE):
+            keys = id_rows(each["_id"] for each in documents)[:, KEY]
+            values = {name: [each.get(name) for each in documents] for name in names}
+            table = pa.table({"id": keys} | values, self._schema)
+            for part, at in spill.split(keys):
+                spill.add(part, table.take(at), len(at))
+
+    def columns(self, part: int, keys: Ints) -> Columns:
+        table = pa.concat_tables([self._schema.empty_table(), *self._spill.take(part)])
+        at = KeyIndex(table["id"].to_numpy()).positions(keys)
+        rows = table.take(pa.array(at, mask=at == ABSENT))
+        return {name: rows[name] for name in self._names}
 
 
 def _merged(pieces: list[Piece]) -> Piece:
