@@ -59,6 +59,15 @@ def test_the_graph_its_scores_and_its_in_links(crawl, tmp_path):
     assert crawl.export_graph(tmp_path / "site.csv", unfetched=True).edges == 4
 
 
+def test_in_links_say_when_they_are_outdated(crawl, db):
+    assert not crawl.inlinks(url("b")).outdated
+    store_pages(db, [page("late", "b")])
+    before = crawl.inlinks(url("b"))
+    crawl.invert_links()
+    after = crawl.inlinks(url("b"))
+    assert [(each.total, each.outdated) for each in (before, after)] == [(2, True), (3, False)]
+
+
 def test_search(crawl, db, config):
     with pytest.raises(webmine.WebmineError, match="no search index"):
         crawl.search("ant")

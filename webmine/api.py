@@ -104,6 +104,11 @@ class Crawl:
         return link_graph.query_hits(self._db, urls, max_inlinks, internal)
 
     @database_errors()
+    def invert_links(self) -> None:
+        """Bring the in-links up to date with the pages."""
+        link_graph.invert_links(self._db, self._config)
+
+    @database_errors()
     def inlinks(self, url: str, *, limit: int = 100, offset: int = 0) -> link_graph.LinksTo:
         """Return the pages that link to *url*, with their anchor texts. *limit* 0 returns all."""
         return link_graph.links_to(self._db, self._config, url, limit=limit, offset=offset)

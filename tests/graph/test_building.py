@@ -169,6 +169,7 @@ def test_broken_links_come_with_the_pages_that_hold_them(db):
     store_redirect(db, "moved", "gone")
     broken = graph_statistics(db, limit=2)["broken_links"]
     assert (broken["count"], broken["urls"]) == (4, 2)
+    assert graph_statistics(db, limit=2, fold=False)["broken_links"] == broken
     assert broken["targets"] == [
         {
             "url": url("gone"),

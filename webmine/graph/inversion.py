@@ -27,6 +27,7 @@ from webmine.store.inlinks import (
     count_inlinks,
     inlinks,
     is_inverted,
+    pages_since_inversion,
     replace_inlinks,
 )
 from webmine.store.links import estimate_size, scan_pages, scan_redirects
@@ -59,6 +60,8 @@ class LinksTo:
     total: int
     anchors: list[tuple[str, int]]
     links: list[Inlink]
+    outdated: bool
+    """Whether the number of pages has changed since the last inversion."""
 
 
 def links_to(
@@ -69,7 +72,8 @@ def links_to(
     url = typed_url(url)
     ensure_inverted(db, config)
     anchors = anchors_of(db, [url_id(url)]).get(url_id(url), [])
-    return LinksTo(url, count_inlinks(db, url), anchors, inlinks(db, url, limit or None, offset))
+    links = inlinks(db, url, limit or None, offset)
+    return LinksTo(url, count_inlinks(db, url), anchors, links, pages_since_inversion(db) != 0)
 
 
 def ensure_inverted(db: CrawlDb, config: Config) -> None:

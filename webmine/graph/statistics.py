@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -13,8 +15,8 @@ from webmine.graph.folding import Folding
 from webmine.graph.ids import ABSENT, KEY, Ints, KeyIndex, id_rows
 from webmine.graph.options import GraphOptions, LinkChoices, require_counts
 from webmine.graph.stream import StoredLinks
-from webmine.store.database import CrawlDb
-from webmine.store.links import broken_urls, scan_pages
+from webmine.store.database import CrawlDb, Document
+from webmine.store.links import broken_urls, scan_pages, scan_redirects
 
 if TYPE_CHECKING:
     import igraph
@@ -36,7 +38,9 @@ def graph_statistics(
     """
     require_counts(limit=limit)
     config = config or Config()
-    crawl = read_graph(db, config, GraphOptions.of(config, level, **choices))
+    options = GraphOptions.of(config, level, **choices)
+    crawl = read_graph(db, config, options)
+    folding = crawl.folding if options.fold else Folding.read(db)
     graph, built = crawl.graph, crawl.graph.to_igraph()
     weak, strong = (
         np.array(built.connected_components(mode).membership, np.int64)
@@ -52,7 +56,7 @@ def graph_statistics(
         "weak_components": _components(weak),
         "strong_components": _components(strong),
         "bow_tie": _bow_tie(built, strong),
-        "broken_links": _broken_links(db, crawl.folding, limit or None),
+        "broken_links": _broken_links(db, folding, limit or None),
     }
 
 
@@ -92,7 +96,7 @@ def _bow_tie(graph: igraph.Graph, strong: Ints) -> dict[str, int]:
 
 def _broken_links(db: CrawlDb, folding: Folding, limit: int | None) -> Facts:
     """Find the links, nofollow ones too, that end in a failed URL, after any redirects."""
-    broken = broken_urls(db)
+    broken = [*broken_urls(db), *_endless_redirects(db, folding)]
     index = KeyIndex(id_rows(each["_id"] for each in broken)[:, KEY])
     counts: Counter[int] = Counter()
     holders: defaultdict[int, list[str]] = defaultdict(list)
@@ -115,3 +119,10 @@ def _broken_links(db: CrawlDb, folding: Folding, limit: int | None) -> Facts:
             for target in worst[:limit]
         ],
     }
+
+
+def _endless_redirects(db: CrawlDb, folding: Folding) -> Iterator[Document]:
+    for redirects in scan_redirects(db):
+        ids = id_rows(each["_id"] for each in redirects)
+        for each in compress(redirects, ~folding.is_alias(ids) & ~folding.has_node(ids)):
+            yield each | {"reason": "redirect-loop"}

@@ -5,11 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from webmine.store.bulk import batched
+from webmine.frontier.entries import State
+from webmine.store.bulk import batched, ids_of_host
 from webmine.store.database import CrawlDb, Document
 
 _BATCH_PAGES = 2000
 _SAMPLE_PAGES = 2000
+# The reasons that a browser would meet too, unlike those of the crawl's own rules and its proxy.
+_FAILURES = (
+    *("dns", "connection", "timeout", "certificate", "tls", "bad-response"),
+    *("bad-redirect", "too-many-redirects"),
+)
 
 
 class Size(NamedTuple):
@@ -47,7 +53,12 @@ def scan_redirects(db: CrawlDb) -> Iterator[list[Document]]:
 
 
 def broken_urls(db: CrawlDb) -> list[Document]:
-    """Return the ``url``, ``reason`` and ``status`` of URLs that were asked for in vain."""
-    failed = [{"status": {"$gte": 400}}, {"failures": {"$gt": 0}}, {"reason": "gone"}]
-    where = {"stored": {"$ne": True}, "$or": failed}
-    return list(db.urls.find(where, ["url", "reason", "status"]))
+    """Return the ``url``, ``reason`` and ``status`` of URLs that failed, or whose host did."""
+    failed: list[Document] = [{"status": {"$gte": 400}}, {"reason": {"$in": _FAILURES}}]
+    without_page = {"stored": {"$ne": True}}
+    broken = list(db.urls.find(without_page | {"$or": failed}, ["url", "reason", "status"]))
+    for host in list(db.hosts.find({"parked.reason": {"$in": _FAILURES}}, ["parked"])):
+        unasked = {"_id": ids_of_host(host["_id"]), "state": State.QUEUED, "reason": None}
+        reason = {"reason": host["parked"]["reason"]}
+        broken += (each | reason for each in db.urls.find(without_page | unasked, ["url"]))
+    return broken

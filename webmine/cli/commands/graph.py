@@ -12,6 +12,7 @@ from webmine.cli.app import Command, app, export, json_option, setting_option, w
 from webmine.cli.output import echo, note, print_json, print_table
 from webmine.config import Config
 from webmine.errors import UsageError
+from webmine.terminal import counted
 
 if TYPE_CHECKING:
     from webmine.store.database import CrawlDb
@@ -211,4 +212,4 @@ def export_graph(config: Config, output: str | None, kind: str | None, level: st
 
 
 def _size(nodes: int, level: str, edges: int) -> str:
-    return f"{nodes:,} {level}{'s' * (nodes != 1)} and {edges:,} link{'s' * (edges != 1)}"
+    return f"{counted(nodes, level)} and {counted(edges, 'link')}"

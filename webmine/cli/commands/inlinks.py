@@ -7,6 +7,7 @@ import click
 from webmine.cli.app import app, json_option, with_config
 from webmine.cli.output import note, print_json, print_table
 from webmine.config import Config
+from webmine.terminal import counted
 
 _COUNT = click.IntRange(0, 2**31 - 1)
 
@@ -14,7 +15,7 @@ _COUNT = click.IntRange(0, 2**31 - 1)
 @app.command()
 @with_config
 def invertlinks(config: Config) -> None:
-    """Rebuild every URL's in-links and anchor texts. `webmine crawl` does this by itself.
+    """Rebuild every URL's in-links and anchor texts. A crawl that indexes does this too.
 
     \b
     Example:
@@ -24,7 +25,7 @@ def invertlinks(config: Config) -> None:
     from webmine.store.database import open_database
 
     inversion = invert_links(open_database(config), config)
-    note(f"Stored {inversion.links:,} in-links for {inversion.targets:,} URLs.")
+    note(f"Stored {counted(inversion.links, 'in-link')} for {counted(inversion.targets, 'URL')}.")
 
 
 @app.command()
@@ -42,10 +43,8 @@ def inlinks(config: Config, url: str, limit: int, offset: int, as_json: bool) ->
     """
     from webmine.graph import links_to
     from webmine.store.database import open_database
-    from webmine.store.inlinks import pages_since_inversion
 
-    db = open_database(config)
-    found = links_to(db, config, url, limit=limit, offset=offset)
+    found = links_to(open_database(config), config, url, limit=limit, offset=offset)
     if as_json:
         print_json(
             {
@@ -62,5 +61,5 @@ def inlinks(config: Config, url: str, limit: int, offset: int, as_json: bool) ->
         note(f"No stored page links to {found.url}.")
     elif len(found.links) < found.total:
         note(f"{len(found.links):,} of {found.total:,} in-links. --limit 0 lists them all.")
-    if pages_since_inversion(db):
+    if found.outdated:
         note("The crawl has changed since its links were inverted: run `webmine invertlinks`.")
