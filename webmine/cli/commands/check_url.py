@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 @click.option("--seed", "seeds", multiple=True, metavar="SEED", help="Check this seed's scope too.")
 @setting_option("--scope", "WEBMINE_SCOPE", metavar="KIND", help="prefix, host, domain or any.")
 @click.option("--robots", type=click.File("rb"), help="Check this saved robots.txt too.")
-@setting_option("--nutch-conf", "WEBMINE_NUTCH_CONF", metavar="DIR", help="Use Nutch's rule files.")
 @json_option
 @with_config
 def check_url(

@@ -1,0 +1,57 @@
+from tests.support.site import Reply, html, prose, redirect
+from tests.support.stored import pages_by_path, record
+from webmine.search import Searcher
+
+MODIFIED = "Mon, 05 Jan 2026 10:00:00 GMT"
+
+
+def unless_unchanged(body, sent, asked, value):
+    def reply(hit):
+        return Reply(b"", 304) if hit.headers[asked] == value else Reply(body, 200, {sent: value})
+
+    return reply
+
+
+def worded(word):
+    return html(word, text=f"{word} {prose(word)}")
+
+
+def test_a_second_crawl_fetches_what_is_due_and_the_index_follows(webmine, serve, db, config):
+    def found(word):
+        return [hit.url.removeprefix(site.url("")) for hit in Searcher(config).search(word).hits]
+
+    routes = {f"/{word}": worded(word) for word in ("edited", "gone", "moved", "busy", "kept")}
+    routes["/kept-copy"] = routes["/kept"]
+    routes["/tagged"] = unless_unchanged(worded("tagged"), "ETag", "If-None-Match", '"1"')
+    routes["/dated"] = unless_unchanged(
+        worded("dated"), "Last-Modified", "If-Modified-Since", MODIFIED
+    )
+    routes["/flaky"] = Reply("", 500)
+    site = serve(routes | {"/": html("home", *routes), "/new": worded("moved")})
+    crawl = ("crawl", site.url(), "--delay=0", "-s", "RETRY_TIMES=0")
+    webmine.run(*crawl)
+    assert (found("gone"), found("kept"), found("flaky")) == (["/gone"], ["/kept"], [])
+    interval = record(db, site.url("/edited"))["interval"]
+
+    site.log.clear()
+    site.routes |= {"/flaky": worded("flaky"), "/edited": worded("rewritten")}
+    site.routes |= {"/gone": Reply("", 410), "/moved": redirect("/new", 301), "/kept": None}
+    site.routes["/busy"] = Reply("", 503)
+    webmine.run(*crawl)
+    assert (site.paths, found("flaky")) == (["/flaky"], ["/flaky"])
+
+    site.log.clear()
+    assert webmine.json(*crawl, "--refresh")["run"]["unchanged"] == 2
+    assert {hit.path for hit in site.log if hit.status == 304} == {"/tagged", "/dated"}
+    assert {word: found(word) for word in ("rewritten", "gone", "moved", "busy", "kept")} == {
+        "rewritten": ["/edited"],
+        "gone": [],
+        "moved": ["/new"],
+        "busy": ["/busy"],
+        "kept": ["/kept-copy"],
+    }
+    assert found("tagged") == ["/tagged"]
+    assert "/gone" not in pages_by_path(db)
+    intervals = [record(db, site.url(path))["interval"] for path in ("/edited", "/tagged", "/")]
+    assert intervals[0] < interval < intervals[1] == intervals[2]
+    assert "http-error" in webmine.json("why", site.url("/busy"))["verdict"]

@@ -1,0 +1,97 @@
+import signal
+
+import pytest
+
+from tests.support.commands import wait_until
+from tests.support.pages import NOON
+from tests.support.site import Reply, html
+from tests.support.stored import pages_by_path, record
+from webmine import steps
+from webmine.crawling.recorder import Recorder
+from webmine.crawling.visits import Steps, Visit
+from webmine.errors import WebmineError
+from webmine.frontier.outcomes import Outcome
+from webmine.packing import PackedLinks
+from webmine.records import Fetch, Link
+from webmine.store.frontier import find_entries
+from webmine.urls.canonical import url_id
+from webmine.urls.seeds import Seed
+
+
+def test_steps_can_be_interrupted_repeated_and_left_for_the_continuous_crawl(webmine, serve, db):
+    stalled = {"/b"}
+
+    def answer(hit):
+        wait_until(lambda: hit.path not in stalled)
+        return Reply(html(hit.path, *{"/a": ["/c", "/d"], "/c": ["/e"]}.get(hit.path, ())))
+
+    site = serve(answer)
+    (webmine.folder / "seeds.txt").write_text(f"{site.url('/a')}\tteam=red\n{site.url('/b')}\n")
+    assert "2 new URLs" in webmine.run("inject", "seeds.txt", "--delay=0").stdout
+    batch = webmine.run("generate").stdout.strip()
+    assert f"webmine fetch {batch}" in webmine.run("parse", expect=1).stderr
+
+    fetcher = webmine.start("fetch")
+    wait_until(lambda: record(db, site.url("/a"))["state"] == "fetched")
+    fetcher.send_signal(signal.SIGTERM)
+    fetcher.communicate()
+    stalled.clear()
+    webmine.run("fetch", batch)
+    assert sorted(site.paths) == ["/a", "/b", "/b"]
+    assert f"webmine parse {batch}" in webmine.run("updatedb", expect=1).stderr
+    webmine.run("parse")
+    assert pages_by_path(db)["/a"].fields == {"team": "red"}
+    assert record(db, site.url("/c")) is None
+    assert "2 pages" in webmine.run("updatedb").stdout
+    assert record(db, site.url("/c"))["score"] == 0.5
+
+    webmine.run("generate", "--top-n", 1)
+    webmine.run("fetch", "--all")
+    webmine.run("crawl", "--no-index")
+    assert sorted(site.paths) == ["/a", "/b", "/b", "/c", "/d", "/e"]
+    assert len(pages_by_path(db)) == 5
+    assert "Nothing is due before" in webmine.run("generate").stderr
+
+
+def test_generate_takes_the_best_with_a_cap_for_each_host(db, config):
+    assert "inject" in steps.generate(db, config).why_empty
+    with pytest.raises(WebmineError, match="generate"):
+        steps.fetch(config)
+    seeds = [Seed(f"http://{host}.test/{n}", score=n) for host in "ab" for n in range(1, 5)]
+    steps.inject(db, config, [*seeds, Seed("http://c.test/", score=0.5)])
+    first = steps.generate(db, config, top_n=4, per_host=2)
+    assert {each["url"][7:] for each in db.urls.find({"batch": first.id})} == {
+        f"{host}.test/{n}" for host in "ab" for n in (3, 4)
+    }
+    second = steps.generate(db, config)
+    assert (second.size, second.id > first.id) == (5, True)
+    assert "webmine fetch all" in steps.generate(db, config).why_empty
+
+
+def test_injecting_again_changes_a_known_url_only_on_request(db, config):
+    def stored():
+        found = record(db, "http://a.test/")
+        return found["score"], found["metadata"]
+
+    steps.inject(db, config, [Seed("http://a.test/", {"a": "1"}, score=2)])
+    again = [Seed("http://a.test/", {"b": "2"})]
+    assert steps.inject(db, config, again) == (0, 1)
+    assert stored() == (2, {"a": "1"})
+    steps.inject(db, config, again, update=True)
+    assert stored() == (2, {"a": "1", "b": "2"})
+    steps.inject(db, config, again, overwrite=True)
+    assert stored() == (1, {"b": "2"})
+
+
+def test_a_write_that_is_repeated_after_a_crash_pays_no_score_twice(db, config):
+    urls = ["http://a.test/1", "http://a.test/2"]
+    steps.inject(db, config, map(Seed, urls))
+    links = PackedLinks.of([Link("http://a.test/target")])
+    entries = find_entries(db, map(url_id, urls)).values()
+    for _ in range(2):
+        outcomes = [Outcome.of_fetch(Fetch(url, 200, NOON)) for url in urls]
+        for outcome in outcomes:
+            outcome.links = links
+        visits = [Visit(e, Steps.UPDATE, o) for e, o in zip(entries, outcomes, strict=True)]
+        Recorder(db, config.replace(STRATEGY="best")).write(visits)
+        assert record(db, "http://a.test/target")["score"] == 2

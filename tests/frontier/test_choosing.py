@@ -1,0 +1,143 @@
+from collections import Counter
+from itertools import count
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from webmine.config import Config
+from webmine.frontier.buffer import Buffer
+from webmine.frontier.entries import Entry
+from webmine.frontier.hosts import Frontier, Host
+from webmine.frontier.strategies import Source, load_strategy
+from webmine.frontier.turns import Turn
+from webmine.records import Link
+from webmine.urls.traps import HostTraps
+
+SERIAL = count()
+
+
+def entry(key):
+    number = next(SERIAL)
+    return Entry(number.to_bytes(16), f"http://h/{number}", key=key, order=number)
+
+
+class World:
+    def __init__(self, strategy="breadth", **options):
+        self.now = 0.0
+        self.config = Config({"STRATEGY": strategy, "RANDOM_SEED": 1})
+        self.strategy = load_strategy(self.config)
+        self.frontier = Frontier(self.strategy, lambda: self.now, Random(2), window=8, **options)
+
+    def host(self, name, keys, turn=None):
+        host = Host(name.encode(), name, turn or Turn(1.0, 16), HostTraps(self.config))
+        self.frontier.add(host)
+        self.frontier.load(host, [entry(key) for key in keys], complete=True)
+        host.size = len(keys)
+        return host
+
+    def begin(self):
+        if (host := self.frontier.next_host()) is None:
+            return None, None
+        taken = self.frontier.take(host)
+        host.turn.begin()
+        self.frontier.review(host)
+        return host, taken
+
+    def end(self, host, taken):
+        host.turn.end(self.now)
+        host.open.discard(taken.id)
+        self.frontier.pass_turn(host.turn)
+        self.frontier.review(host)
+
+    def fetch(self):
+        host, taken = self.begin()
+        if host:
+            self.end(host, taken)
+        return host and (host.name, taken.key)
+
+
+@given(st.lists(st.one_of(st.none(), st.integers(0, 30)), max_size=150))
+def test_a_buffer_never_hides_a_better_url(moves):
+    """None takes a URL; a number finds one with that key."""
+    buffer, stored = Buffer(), []
+    for move in moves:
+        if move is not None:
+            stored.append(new := entry(move))
+            buffer.offer(new, capacity=3)
+        elif stored:
+            stored.sort(key=lambda each: each.place)
+            if not buffer:
+                assert not buffer.complete
+                buffer.load(stored[:3], complete=len(stored) < 3)
+            assert buffer.pop() is stored.pop(0)
+        assert len(buffer) <= 6
+
+
+def test_the_best_key_among_ready_hosts_goes_first():
+    world = World()
+    world.host("a", [1, 2])
+    world.host("b", [5, 6])
+    world.host("c", [3])
+    assert [world.fetch() for _ in range(4)] == [("a", 1), ("c", 3), ("b", 5), None]
+    assert world.frontier.seconds_to_next_turn() == 1
+    world.now = 1
+    assert [world.fetch() for _ in range(3)] == [("a", 2), ("b", 6), None]
+
+
+def test_the_pause_counts_from_the_end_of_the_fetch():
+    world = World()
+    world.host("a", [1, 2])
+    running = world.begin()
+    world.now = 10
+    assert world.fetch() is None
+    world.end(*running)
+    world.now = 10.99
+    assert world.fetch() is None
+    world.now = 11
+    assert world.fetch() == ("a", 2)
+
+
+def test_hosts_that_share_a_turn_are_asked_one_at_a_time():
+    world, turn = World(), Turn(1.0, 16)
+    world.host("a", [1], turn)
+    world.host("b", [2], turn)
+    assert [world.fetch(), world.fetch()] == [("a", 1), None]
+    world.now = 1
+    assert world.fetch() == ("b", 2)
+
+
+@pytest.mark.parametrize(("budget", "at_once"), [(None, 4), (3, 3)])
+def test_with_no_pause_several_go_at_once_but_not_past_the_budget(budget, at_once):
+    world = World(budget=budget)
+    world.host("a", range(10), Turn(0.0, 4))
+    assert sum(world.begin()[0] is not None for _ in range(10)) == at_once
+
+
+def test_random_is_uniform_between_old_and_new_urls_and_between_hosts():
+    world = World("random")
+
+    def draw(host):
+        return host.clock + world.strategy.key(Link("http://h/"), Source(None, 0, 0, 0))
+
+    sizes = {"small": 100, "large": 300}
+    waiting = {}
+    for name, size in sizes.items():
+        host = world.host(name, [], Turn(0.0, 1))
+        waiting[name] = [entry(draw(host)) for _ in range(size)]
+        for each in waiting[name]:
+            world.frontier.offer(host, each, new=True)
+        world.frontier.review(host)
+    picks = Counter()
+    for _ in range(8000):
+        host, taken = world.begin()
+        queue = waiting[host.name]
+        picks[host.name] += 1
+        picks["newest tenth"] += taken in queue[-len(queue) // 10 :]
+        queue.remove(taken)
+        queue.append(entry(draw(host)))
+        world.frontier.offer(host, queue[-1], new=True)
+        world.end(host, taken)
+    assert picks["small"] == pytest.approx(2000, rel=0.08)
+    assert picks["newest tenth"] == pytest.approx(800, rel=0.12)

@@ -1,0 +1,46 @@
+import pytest
+
+from webmine.config import Config
+from webmine.errors import UsageError
+
+
+def test_an_override_beats_the_environment_which_beats_the_profile(tmp_path, monkeypatch):
+    profile = tmp_path / "profile.toml"
+    profile.write_text('max_pages = 1\ndepth = 1\nscope = "any"\nrule_files = ["rules.txt"]')
+    monkeypatch.setenv("WEBMINE_MAX_PAGES", "2")
+    monkeypatch.setenv("WEBMINE_MAX_DEPTH", "2")
+    config = Config.load({"config": str(profile), "max-pages": "3"})
+    assert [
+        config[f"WEBMINE_{key}"] for key in ("MAX_PAGES", "MAX_DEPTH", "SCOPE", "RULE_FILES")
+    ] == [
+        3,
+        2,
+        "any",
+        [str(tmp_path / "rules.txt")],
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_profile_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    profile = tmp_path / "profile.toml"
+    profile.write_bytes('\r\n  DELAY = 2.5 \r\nScope = " Domain"\r\n'.encode(encoding))
+    config = Config.load({"config": str(profile)})
+    assert (config["DOWNLOAD_DELAY"], config["WEBMINE_SCOPE"]) == (2.5, "domain")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("max_page", "1", "did you mean WEBMINE_MAX_PAGES"),
+        ("max_pages", "-1", "a whole number, 0 or more"),
+        ("delay", "nan", "a number, 0 or more"),
+        ("scope", "world", "one of prefix, host, domain, any"),
+    ],
+)
+def test_a_wrong_setting_is_named_with_its_mend(name, value, message):
+    with pytest.raises(UsageError, match=message):
+        Config({name: value})
+
+
+def test_a_comma_in_a_pattern_does_not_split_it():
+    assert Config({"exclude": r"/\d{2,4}/"})["WEBMINE_EXCLUDE"] == [r"/\d{2,4}/"]
