@@ -1,0 +1,51 @@
+"""Runs each page's ``sh`` blocks in order, with the demo site in the place of example.org."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+
+from scripts.write_references import DOCS
+from webmine.demo import serve_site
+
+BLOCKS = {
+    path.name: blocks
+    for path in [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+    if (blocks := re.findall(r"^```sh\n(.*?)^```", path.read_text(), re.M | re.S))
+}
+
+
+@pytest.fixture(scope="module")
+def shell():
+    """The examples use fixed crawl names, so they get a home of their own."""
+    with TemporaryDirectory(prefix="webmine-docs-") as home, serve_site() as site:
+        environment = os.environ | {
+            "WEBMINE_HOME": home,
+            "WEBMINE_DELAY": "0",
+            "SCRAPY_SETTINGS_MODULE": "webmine.settings",
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        }
+
+        def run(script, folder=home):
+            script = script.replace("https://example.org/", site).replace("./run ", "webmine ")
+            options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+            done = subprocess.run(["bash", "-exc", script], cwd=folder, env=environment, **options)
+            assert done.returncode == 0, done.stderr
+            assert "Traceback" not in done.stderr, done.stderr
+
+        try:
+            run("webmine crawl https://example.org/")
+            yield run
+        finally:
+            run("webmine services stop")
+
+
+@pytest.mark.parametrize("page", BLOCKS)
+def test_the_commands_run(shell, tmp_path, page):
+    for folder in ("settings", "seeds"):
+        (tmp_path / folder).symlink_to(DOCS.parent / folder)
+    shell("".join(BLOCKS[page]), tmp_path)
