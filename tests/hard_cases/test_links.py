@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.crawled import crawled
-from tests.support.site import Reply, html, redirect
+from tests.support.site import Reply, html, prose, redirect
 
 AS_WRITTEN = [
     *("/wiki.php?/staff/list", "/doc?print", "/aid/50%25", "/course/C%23", "/a%3Bb", "/a%2Fb"),
@@ -11,6 +11,7 @@ AS_WRITTEN = [
     *("/s?sid=2", "/" + "x" * 1500 + "1", "/" + "x" * 1500 + "2"),
 ]
 STATUSES = (301, 302, 303, 307, 308)
+JAPANESE = "図書館は月曜日から金曜日まで開いています。本は二週間まで借りられます。" * 9
 REFRESH = '<noscript><meta http-equiv="refresh" content="0; url={}"></noscript>'
 
 
@@ -26,6 +27,9 @@ def crawl(tmp_path_factory):
         outside = crawl.serve("outside", {"/": html("outside")})
         linked = {path: html(path) for path in AS_WRITTEN} | {
             "/bad": html("bad", "/one", "http://[your-server/", "mailto:a@example.org", "/two"),
+            "/bom": Reply("\ufeffGröße", headers={"Content-Type": "text/html; charset=iso-8859-1"}),
+            "/sjis": Reply(JAPANESE.encode("shift_jis"), headers={"Content-Type": "text/html"}),
+            "/copy": html("copy", text=prose("/one"), head='<link rel="canonical" href="/one">'),
             "/base": html("base", "leaf", head='<base href="/deep/">'),
             "/frames": '<frameset><frame src="/framed"></frameset>',
             "/article": html("article", head=REFRESH.format("/need-js")),
@@ -90,6 +94,12 @@ def test_a_bad_link_costs_only_itself(crawl, site):
     assert crawl.record(site.url("/bad"))["bad_links"] == 1
 
 
+def test_encodings(crawl, site):
+    marked, bare = (crawl.page(site.url(path)) for path in ("/bom", "/sjis"))
+    assert (marked.text, marked.encoding_source) == ("Größe", "bom")
+    assert bare.text == JAPANESE
+
+
 def test_base_urls_and_frames(crawl, site):
     assert {"/deep/leaf", "/framed"} <= crawl.stored(site)
 
@@ -143,3 +153,26 @@ def test_noindex_and_nofollow(crawl, site):
         "noindex"
     ] * 2
     assert "/unfollowed" not in site.paths
+
+
+@pytest.mark.parametrize(
+    ("path", "verdict"),
+    [
+        ("/two#top", "Stored. The crawl has no index yet"),
+        ("/copy", "Stored, but not indexed: it is a duplicate of {}/one."),
+        ("/polite", "Stored, but not indexed: it asks not to be indexed."),
+        ("/301", "Redirects to {}/after-301 (HTTP 301)."),
+        ("/loop-back", "Redirects to {}/loop (in a loop)."),
+        ("/labs", "Gave no page: gone (HTTP 404 Not Found)."),
+        ("/hr/x", "Not fetched: robots (Disallow: /hr)."),
+        ("/unfollowed", "Not fetched: nofollow"),
+        ("/private/y", "Not known: no fetched page links to it. It would be skipped: filtered"),
+    ],
+)
+def test_why_tells_the_story(crawl, site, path, verdict):
+    assert crawl.why(site.url(path))["verdict"].startswith(verdict.format(site.url("")))
+
+
+def test_the_summary_counts_the_reasons(crawl):
+    [line] = [line for line in crawl.result.stdout.splitlines() if line.startswith("Left out")]
+    assert {"robots 1", "filtered 1", "noindex 2"} <= set(line[8:].strip().split(", "))

@@ -106,7 +106,7 @@ def test_a_failing_robots_txt_defers_the_host_and_keeps_its_urls(crawl, name):
     assert site.paths == []
     assert 1 < len(site.log) < 10
     assert crawl.record(site.url())["state"] == "queued"
-    assert "robots" in crawl.webmine.run("why", site.url()).stdout
+    assert "robots" in crawl.why(site.url())["verdict"]
 
 
 @pytest.mark.parametrize("name", ["404", "403", "looping"])

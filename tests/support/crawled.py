@@ -6,6 +6,7 @@ from uuid import uuid4
 from tests.support.commands import Webmine
 from tests.support.site import Site
 from webmine.config import Config
+from webmine.crawling.story import tell_story
 from webmine.store.database import drop_database, open_database
 from webmine.store.pages import find_page, iter_pages
 from webmine.urls.canonical import url_id
@@ -34,6 +35,9 @@ class Crawled:
 
     def reason(self, url):
         return self.record(url).get("reason")
+
+    def why(self, url):
+        return tell_story(self.db, self.config, url)
 
     def page(self, url):
         return find_page(self.db, url)

@@ -35,11 +35,13 @@ def tell_story(db: CrawlDb, config: Config, text: str) -> Document:
             f"{without_login(text)!r} is no URL: write it in full, as in https://example.org/page."
         ) from None
     config = with_remembered(db, config)
-    admission = Admission(config)
-    record = url_record(db, url_id(url)) or url_record(db, url_id(admission.rules.normalize(url)))
-    if record is None:
-        admission.add_seeds(seed_urls(db))
-        return _of_unknown(admission, admission.rules.normalize(url))
+    # The rules may be modules in the folder of the crawl, so they are loaded only if needed.
+    if (record := url_record(db, url_id(url))) is None:
+        admission = Admission(config)
+        url = admission.rules.normalize(url)
+        if (record := url_record(db, url_id(url))) is None:
+            admission.add_seeds(seed_urls(db))
+            return _of_unknown(admission, url)
     page = pages_by_id(db, [record["_id"]], without=("text", "full_text", "links")).get(
         record["_id"]
     )

@@ -1,0 +1,67 @@
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from webmine.frontier.turns import MAX_RETRY_AFTER_SECONDS, Turn, retry_after_seconds
+
+THEN = "Sun, 06 Nov 1994 08:49:37 GMT"
+
+
+def pauses(turn, distresses):
+    now = 0.0
+    for distress in distresses:
+        turn.begin()
+        turn.end(now, distress=distress)
+        yield turn.ready_at - now
+        now = turn.ready_at
+
+
+def test_the_pause_doubles_under_distress_and_halves_back_to_the_delay():
+    turn = Turn(delay=2, parallel=1)
+    assert list(pauses(turn, [True] * 6 + [False] * 6)) == [
+        *(4, 8, 16, 32, 60, 60),
+        *(30, 15, 7.5, 3.75, 2, 2),
+    ]
+
+
+def test_a_burst_of_refusals_is_one_strike_and_ends_parallel_requests_for_a_while():
+    turn = Turn(delay=0, parallel=16)
+    for _ in range(16):
+        turn.begin()
+    for number in range(16):
+        turn.end(number / 100, distress=True)
+    assert (turn.strikes, turn.backoff, turn.limit) == (1, 1, 1)
+    turn.ready_at = 0
+    assert list(pauses(turn, [False] * 10))[-1] == 0
+    assert turn.limit == 16
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [
+        (" 4 ", 4),
+        ("1.5", 1.5),
+        ("9" * 400, MAX_RETRY_AFTER_SECONDS),
+        ("Sun, 06 Nov 1994 08:50:07 GMT", 30),
+        ("Sunday, 06-Nov-94 08:50:07 GMT", 30),
+        ("Sun Nov  6 08:50:07 1994", 30),
+        ("Sat, 05 Nov 1994 08:49:37 GMT", 0),
+        *[(junk, 0) for junk in (None, "", "-3", "soon", "²", "inf")],
+    ],
+)
+def test_retry_after_is_read_on_the_servers_clock(header, seconds):
+    assert retry_after_seconds(header, THEN) == seconds
+
+
+def test_without_a_date_our_clock_serves():
+    header = format_datetime(datetime.now(UTC) + timedelta(hours=1))
+    assert 3000 < retry_after_seconds(header, None) <= 3600
+
+
+@given(st.text() | st.from_regex(r"\d{1,3} Nov \d{1,5} \d\d:\d\d [+-]\d{1,9}", fullmatch=True))
+def test_any_header_gives_a_bounded_wait(text):
+    assert 0 <= retry_after_seconds(text, THEN) <= MAX_RETRY_AFTER_SECONDS
+    assert 0 <= retry_after_seconds(THEN, text) <= MAX_RETRY_AFTER_SECONDS
