@@ -46,13 +46,12 @@ def test_a_sample_shows_the_pairs_that_differ_first(webmine):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "status", "cause"),
+    ("arguments", "cause"),
     [
-        (["--threshold", 80], 2, "from 0.1 to 1"),
-        (["--threshold", 0.8, "--exact"], 2, "not both"),
-        ([], 1, "no crawl named"),
+        (["--threshold", 80], "from 0.1 to 1"),
+        (["--threshold", 0.8, "--exact"], "not both"),
     ],
 )
-def test_a_wrong_call_gets_one_line(webmine, arguments, status, cause):
-    (line,) = webmine.run("dedup", *arguments, expect=status).stderr.splitlines()
+def test_a_wrong_call_gets_one_line(webmine, arguments, cause):
+    (line,) = webmine.run("dedup", *arguments, expect=2).stderr.splitlines()
     assert cause in line

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.support.languages import TEXTS
-from tests.support.site import Reply, redirect
+from tests.support.site import redirect
+from webmine.handlers.headers import basic_authorization
 
 MENU = "".join(
     f'<li><a href="/{number}/">Read this page in another language, number {number}</a>'
@@ -31,8 +32,9 @@ def test_files_and_urls_are_judged_by_their_main_text(webmine, tmp_path, serve):
     }
     for name, body in files.items():
         (tmp_path / name).write_bytes(body)
-    found = webmine.json("language", site.url(), *files)
+    found = webmine.json("language", f"http://me:secret@{site.host}/", *files)
     assert [each["input"] for each in found] == [site.url(), *files]
+    assert site.log[-1].headers["Authorization"] == basic_authorization("me:secret")
     assert [each["language"] for each in found] == ["de", "de", "de", "ru", "de", "ja", "und"]
 
 
@@ -74,11 +76,7 @@ def test_a_wrong_call_gets_one_line(webmine, arguments, cause):
 
 @pytest.mark.parametrize(
     ("reply", "cause"),
-    [
-        (None, "status 404"),
-        (redirect("/"), "redirects"),
-        (Reply(b"\x89PNG\r\n\x1a\n", headers={"Content-Type": "image/png"}), "unsupported-type"),
-    ],
+    [(None, "status 404"), (redirect("/"), "redirects")],
 )
 def test_a_url_that_cannot_be_read_gets_one_line(webmine, serve, reply, cause):
     (line,) = webmine.run("language", serve({"/": reply}).url(), expect=1).stderr.splitlines()

@@ -15,8 +15,14 @@ _TOPICS = (
     *(settings.content, settings.mining, settings.nutch),
 )
 _OF_ONE_RUN = ("WEBMINE_CRAWL", "WEBMINE_CONFIG", "WEBMINE_REFRESH", "WEBMINE_INDEX")
+# The duplicates' rule is stored with their bands, and `webmine dedup` changes it there.
+_STORED_APART = ("WEBMINE_DUPLICATE_THRESHOLD", "WEBMINE_DUPLICATE_EXACT")
 _SECRET = (*settings.fetch.secret_settings, "DEFAULT_REQUEST_HEADERS")
-_REMEMBERED = {key for topic in _TOPICS for key in topic.__annotations__} - {*_OF_ONE_RUN, *_SECRET}
+_REMEMBERED = {key for topic in _TOPICS for key in topic.__annotations__} - {
+    *_OF_ONE_RUN,
+    *_STORED_APART,
+    *_SECRET,
+}
 
 
 def remember(db: CrawlDb, config: Config) -> None:

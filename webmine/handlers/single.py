@@ -25,9 +25,9 @@ def download(config: Config, seed: Seed) -> Fetch:
 
 
 async def _download(config: Config, seed: Seed) -> Fetch:
-    handler, url = HttpHandler(config, AddressGuard(config)), seed.url
     if seed.login:
-        handler.headers.add_login(url, seed.login)
+        config = config.replace(WEBMINE_BASIC_AUTH={seed.url: seed.login})
+    handler, url = HttpHandler(config, AddressGuard(config)), seed.url
     try:
         for hop in range(_MAX_REDIRECTS + 1):
             if not url.startswith(("http:", "https:")):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from webmine.cli.app import app, json_option, with_config
+from webmine.cli.crawl_options import no_index_option
 from webmine.cli.output import echo, note, print_json
 from webmine.config import Config
 from webmine.errors import UsageError
@@ -36,12 +37,10 @@ _SHOWN_PIECES = 40
     metavar="N",
     help="Show N pairs, with their differences marked. Alone, it changes nothing.",
 )
-@click.option("--no-index", is_flag=True, help="Leave the ranks and the search index as they are.")
+@no_index_option
 @json_option
 @with_config
-def dedup(
-    config: Config, threshold: float | None, exact: bool, sample: int, no_index: bool, as_json: bool
-) -> None:
+def dedup(config: Config, threshold: float | None, exact: bool, sample: int, as_json: bool) -> None:
     """Find the near-duplicates among the stored pages anew. Nothing is fetched or deleted.
 
     The crawl keeps to this threshold, or to the exact mode, when it goes on.
@@ -51,6 +50,7 @@ def dedup(
       webmine dedup --threshold 0.8 --sample 5
       webmine dedup --exact
     """
+    from webmine.crawling.remembered import with_remembered
     from webmine.duplicates.marking import chosen_rule, rule_in_force
     from webmine.duplicates.matching import Rule
     from webmine.duplicates.samples import sample_pairs
@@ -64,6 +64,7 @@ def dedup(
     if exact or threshold is not None:
         rule = Rule(exact=True) if threshold is None else Rule(threshold)
     db = open_database(config)
+    config = with_remembered(db, config)
     if sample and not exact and threshold is None:
         rule, changed = rule_in_force(db, config), 0
     else:
@@ -84,7 +85,7 @@ def dedup(
         )
         for pair in pairs:
             _print_pair(pair)
-    if changed and not no_index:
+    if changed:
         _refresh(db, config)
 
 
@@ -98,7 +99,7 @@ def _refresh(db: CrawlDb, config: Config) -> None:
     if top_ranks(db, limit=1):
         rank_crawl(db, config)
         note("Updated the ranks.")
-    if live_state(db):
+    if config["WEBMINE_INDEX"] and live_state(db):
         index_crawl(db, config)
         note("Updated the search index.")
 

@@ -62,10 +62,17 @@ class LanguageModel:
     def identify(self, text: str) -> Guess:
         """The confidence is the language's share of the text, less for little or odd text."""
         parts = passages(text, _FIRST_PASSAGES)
-        shares = self._shares(*self._score(parts))
+        shares = self._sample(parts, len(text))
         if len(parts) >= _FIRST_PASSAGES and max(shares, default=0) < _CLEAR_SHARE:
-            shares = self._shares(*self._score(passages(text, _MORE_PASSAGES)))
+            shares = self._sample(passages(text, _MORE_PASSAGES), len(text))
         return self._guess(shares)
+
+    def _sample(self, parts: list[str], size: int) -> list[float]:
+        scores, letters, weights = self._score(parts)
+        if len(parts) >= _FIRST_PASSAGES and size > _LONGEST_PASSAGE * len(parts):
+            # Passages drawn from a longer text stand for equal parts of it, however soon they end.
+            weights = weights * [_LONGEST_PASSAGE / max(len(e), _SHORTEST_PASSAGE) for e in parts]
+        return self._shares(scores, letters, weights)
 
     def _score(self, parts: list[str]) -> tuple[Floats, Floats, Floats]:
         """Return each passage's score for each language, its letters, and their weight."""

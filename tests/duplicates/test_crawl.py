@@ -1,0 +1,50 @@
+"""Duplicates in real crawls, from HTML to the exported page."""
+
+import json
+
+from tests.support.languages import TEXTS
+from tests.support.site import html, prose
+
+ARTICLE = prose("article", 300)
+TEMPLATE = prose("template", 600)
+
+
+def framed(text, menu="", advert=""):
+    return (
+        f"<!doctype html><title>Notice</title><nav>{menu}</nav><aside>{advert}</aside>"
+        f"<main><p>{text}</p></main>"
+    )
+
+
+def exported(webmine, site, field):
+    rows = map(json.loads, webmine.run("export", "pages").stdout.splitlines())
+    return {row["url"].removeprefix(site.url()): row[field] for row in rows}
+
+
+def duplicates(webmine, site):
+    marks = exported(webmine, site, "duplicate_of")
+    return {path: kept.removeprefix(site.url()) for path, kept in marks.items() if kept}
+
+
+def test_duplicates_through_a_crawl_and_its_refresh(webmine, serve):
+    routes = {
+        f"/staff{at}": html(f"Dr {at}", text=f"{TEMPLATE} {prose(at, 20)}") for at in range(20)
+    }
+    routes |= {
+        "/staff7-again": html("Dr 7", text=f"{TEMPLATE} {prose(7, 20)} 2026-03-04 10:22"),
+        "/a": framed(ARTICLE),
+        "/menu": framed(ARTICLE, menu=prose("menu", 200)),
+        "/advert": framed(ARTICLE, advert=prose("advert", 100)),
+        "/j": framed(f"{TEXTS['ja']} 2026年1月5日 9時15分"),
+        "/j2": framed(f"{TEXTS['ja']} 2026年2月17日 23時40分"),
+        "/empty1": framed(""),
+        "/empty2": framed(""),
+    }
+    site = serve(routes | {"/": html("Home", *routes)})
+    webmine.crawl(site.url())
+    others = {"staff7-again": "staff7", "j2": "j"}
+    assert duplicates(webmine, site) == others | {"menu": "a", "advert": "a"}
+
+    del site.routes["/a"]
+    webmine.crawl(site.url(), "--refresh")
+    assert duplicates(webmine, site) == others | {"advert": "menu"}
