@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import random
 import resource
 import threading
@@ -24,7 +25,7 @@ class Hit:
     url: str
     agent: str
     start: float
-    end: float
+    end: float = math.inf
     """Just before the answer was sent, so no client can have seen the end earlier."""
 
 
@@ -39,6 +40,8 @@ class Farm:
     ) -> None:
         self.log: list[Hit] = []
         self.origins: list[str] = []
+        self.stalled = False
+        """While this is set, requests for pages wait for their answer."""
         self._hosts, self._pages, self._latency = hosts, pages, latency
         self._words, self._mirrored = words, mirrored
         self._ready = threading.Event()
@@ -74,6 +77,11 @@ class Farm:
         return [url for url, n in Counter(hit.url for hit in self.page_hits).items() if n > 1]
 
     @property
+    def in_flight(self) -> Counter[str]:
+        """Unanswered requests for pages, by agent."""
+        return Counter(hit.agent for hit in self.page_hits if hit.end == math.inf)
+
+    @property
     def seconds(self) -> float:
         """From the first request to the last answer."""
         return max(hit.end for hit in self.log) - self.log[0].start
@@ -106,9 +114,11 @@ class Farm:
                 request = (await reader.readuntil(b"\r\n\r\n")).decode()
                 path = request.split(" ", 2)[1]
                 agent = request.partition("User-Agent: ")[2].partition("\r")[0]
-                hit = Hit(self.origins[host] + path, agent, time.monotonic(), time.monotonic())
+                hit = Hit(self.origins[host] + path, agent, time.monotonic())
                 self.log.append(hit)
                 await asyncio.sleep(self._latency)
+                while self.stalled and path != "/robots.txt":
+                    await asyncio.sleep(0.02)
                 body = self._page(host, int(path[1:])).encode() if path[1:].isdigit() else b""
                 head = f"HTTP/1.1 {'200 OK' if body else '404 Not Found'}\r\n"
                 head += f"Content-Type: text/html\r\nContent-Length: {len(body)}\r\n\r\n"

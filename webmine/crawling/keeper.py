@@ -48,7 +48,7 @@ class Keeper:
         self._pages_saved: dict[Host, int] = {}
         self._avoided: dict[bytes, float] = {}
         self._turns: WeakValueDictionary[str, Turn] = WeakValueDictionary()
-        self._lease_lost = False
+        self._serving = self._lease_lost = False
         per_host = config["CONCURRENT_REQUESTS_PER_DOMAIN"] or 1
         self._parallel = min(per_host, config["CONCURRENT_REQUESTS"] or per_host)
 
@@ -56,6 +56,7 @@ class Keeper:
         self._nudged.set()
 
     async def keep(self) -> None:
+        self._serving = True
         while not self.finished:
             started = time.monotonic()
             self._nudged.clear()
@@ -71,6 +72,7 @@ class Keeper:
         pause = min(_EXCHANGE_SECONDS, self._config["WEBMINE_LEASE_SECONDS"] / 10)
         while True:
             worker, report = self._leasing.worker, self._session.report()
+            report["lane"] = self._leasing.lane.name if self._serving else None
             held = await asyncio.to_thread(
                 self._session.background.patiently, lambda w=worker, r=report: w.renew(**r)
             )

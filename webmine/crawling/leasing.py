@@ -12,6 +12,7 @@ from webmine.crawling.recorder import Recorder
 from webmine.errors import WebmineError
 from webmine.frontier.entries import Entry
 from webmine.frontier.hosts import Host
+from webmine.frontier.shares import fair_share
 from webmine.store import health, hosts, leases
 from webmine.store.database import CrawlDb, Document
 from webmine.store.frontier import count_waiting, of_host, queue_head
@@ -19,6 +20,8 @@ from webmine.store.hosts import Lane
 from webmine.store.workers import Worker, dismiss_dead
 
 _DISK_CHECK_SECONDS = 5
+# Counting a crowd of hosts is costly, and the answer lasts.
+_CROWDED_SECONDS = 5
 
 
 @dataclass
@@ -32,7 +35,8 @@ class Exchange:
     """Hosts to give up, because another worker has too few."""
     crowded: bool = False
     """More hosts wait than the workers can hold."""
-    pending: int = 0
+    pending: bool = False
+    """Some worker has work, or will have."""
     allowed: float = math.inf
     limit_reached: bool = False
     restarted: bool = False
@@ -47,7 +51,8 @@ class Leasing:
         self._recorder = recorder
         self._held: set[bytes] = set()
         self._server_run = health.server_run(db)
-        self._disk_checked = -math.inf
+        self._disk_checked = self._crowded_until = -math.inf
+        self._exchanging = False
 
     def exchange(
         self,
@@ -60,29 +65,57 @@ class Leasing:
         db, worker, result = self._db, self.worker.id, Exchange()
         if health.server_run(db) != self._server_run:
             return Exchange(restarted=True)
+        repeated, self._exchanging = self._exchanging, True
         self._check_disk()
         self.release(released)
         leases.save(db, worker, saved)
-        others = [each for each in dismiss_dead(db) if each["_id"] != worker]
+        others = dismiss_dead(db, worker)
         leases.free_orphans(db, self.lane)
         result.changed = leases.take_news(db, worker)
-        room = self._config["WEBMINE_ACTIVE_HOSTS"] * (len(others) + 1) or 1
-        result.pending = leases.count_pending(db, self.lane, room + 1)
-        result.crowded = result.pending > room
-        share = math.ceil(min(result.pending, room) / (len(others) + 1))
-        # The slack keeps hosts from moving to and fro as they finish.
-        if any(each.get("hosts", 0) < share - share // 4 for each in others):
-            result.surplus = len(self._held) - share
-        if (wanted := share - len(self._held)) > 0:
-            free = leases.free_hosts(db, self.lane, wanted + len(avoided))
-            result.claimed = self._claim([key for key in free if key not in avoided][:wanted])
+        if repeated:
+            # An outage cut the last attempt short, and what it had taken and heard is lost.
+            result.claimed = leases.holdings(db, worker, besides=self._held)
+            result.changed = list(self._held)
+        peers = [each.get("hosts", 0) for each in others if self._is_peer(each)]
+        self._balance(result, peers, avoided)
         if pages_kept is not None:
-            stored, part = self._recorder.new_pages, bool(self._held) / (len(others) + 1)
+            stored = self._recorder.new_pages
+            part = bool(self._held or result.claimed) / (len(peers) + 1)
             limit = self._config["WEBMINE_MAX_PAGES"]
             more, result.limit_reached = self.worker.allow_pages(limit, pages_kept - stored, part)
             result.allowed = stored + more
+        # A worker that is still preparing the queue may be about to fill it.
+        result.pending |= any(each.get("lane") is None for each in others)
         self._recorder.discovery.load_seeds()
+        for document in result.claimed if self._config["WEBMINE_MAX_PAGES_PER_HOST"] else ():
+            document["pages"] = hosts.count_pages(db, document["_id"])
+        self._held.update(document["_id"] for document in result.claimed)
+        self._exchanging = False
         return result
+
+    def _is_peer(self, worker: Document) -> bool:
+        return worker.get("lane") in (None, self.lane.name)
+
+    def _balance(self, result: Exchange, peers: list[int], avoided: Collection[bytes]) -> None:
+        room = self._config["WEBMINE_ACTIVE_HOSTS"] * (len(peers) + 1) or 1
+        held, now = len(self._held) + len(result.claimed), time.monotonic()
+        if held and now < self._crowded_until:
+            pending = room + 1
+        elif (pending := leases.count_pending(self._db, self.lane, room + 1)) > room:
+            self._crowded_until = now + _CROWDED_SECONDS
+        result.pending, result.crowded = pending > 0, pending > room
+        share = fair_share(min(pending, room), held, peers)
+        result.surplus = held - share
+        if (wanted := share - held) > 0:
+            free = leases.free_hosts(self._db, self.lane, wanted + len(avoided))
+            ids = [key for key in free if key not in avoided][:wanted]
+            delay = self._config["DOWNLOAD_DELAY"]
+            result.claimed += leases.claim(self._db, self.worker.id, ids, delay)
+
+    def find_work(self) -> bool:
+        """Look for queued URLs that nobody announced, as when their finder died just then."""
+        hosts.announce_all(self._db, self.lane)
+        return leases.count_pending(self._db, self.lane, 1) > 0
 
     def release(self, states: Mapping[bytes, Document]) -> None:
         for key in states:
@@ -116,13 +149,6 @@ class Leasing:
         self._recorder.discovery.leads.forget()
         self._server_run = health.server_run(self._db)
         hosts.announce_all(self._db, self.lane)
-
-    def _claim(self, ids: list[bytes]) -> list[Document]:
-        claimed = leases.claim(self._db, self.worker.id, ids, self._config["DOWNLOAD_DELAY"])
-        for document in claimed if self._config["WEBMINE_MAX_PAGES_PER_HOST"] else ():
-            document["pages"] = hosts.count_pages(self._db, document["_id"])
-        self._held.update(document["_id"] for document in claimed)
-        return claimed
 
     def _check_disk(self) -> None:
         if time.monotonic() - self._disk_checked < _DISK_CHECK_SECONDS:

@@ -31,6 +31,7 @@ class Queueing:
         self._db = db
         self._config = config
         self._discovery = discovery
+        self._judged_by = "", ""
 
     def inject(
         self, seeds: Iterable[Seed], *, overwrite: bool = False, update: bool = False
@@ -68,14 +69,16 @@ class Queueing:
             due = {"$lte": datetime.now(UTC) + timedelta(days=min(days_ahead, 36_500))}
             move(db, {"state": {"$in": [State.UPDATED, State.SKIPPED]}, "due": due}, _QUEUED)
 
-    def reconsider(self) -> bool:
-        """Judge skipped URLs anew, and return True, if the seeds or the rules have changed."""
+    def reconsider(self) -> None:
+        """Judge skipped URLs anew if the seeds or the rules have changed."""
         self._discovery.load_seeds()
         admission, config, noted = self._discovery.admission, self._config, self._db.note("queue")
         rules = f"{admission.fingerprint} {self._discovery.seed_count}"
         host_rules = repr([agent_names(config), *(config[name] for name in _HOST_RULES)])
-        if (noted.get("rules"), noted.get("host_rules")) == (rules, host_rules):
-            return False
+        # Only once, or workers whose settings differ would undo each other's verdicts for ever.
+        if (rules, host_rules) in (self._judged_by, (noted.get("rules"), noted.get("host_rules"))):
+            self._judged_by = rules, host_rules
+            return
         if noted.get("host_rules") != host_rules:
             move(self._db, _REFUSED_BY_HOST, _QUEUED | {"reason": None, "detail": None})
         skipped = {"state": State.SKIPPED, "reason": {"$nin": [NOFOLLOW, *HOST_REFUSALS]}}
@@ -89,7 +92,7 @@ class Queueing:
                     changes.set(entry.id, fault._asdict(), if_state=State.SKIPPED)
             changes.write(self._db)
         self._db.set_note("queue", rules=rules, host_rules=host_rules)
-        return True
+        self._judged_by = rules, host_rules
 
     def reorder(self) -> None:
         """Give queued URLs new keys if the strategy has changed."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-# What a busy worker keeps in hand while it asks for more.
+# The most that a busy worker keeps in hand while it asks for more.
 _SPARE_PAGES = 256
 
 
@@ -22,5 +22,6 @@ class Quota:
 
     def shrink(self, *, busy: bool) -> int:
         """Give up what others may need, and return what is kept."""
-        self.allowed = kept = int(min(self.allowed, self.reserved + _SPARE_PAGES * busy))
+        spare = min(math.ceil((self.allowed - self.reserved) / 2), _SPARE_PAGES) if busy else 0
+        self.allowed = kept = self.reserved + spare
         return kept

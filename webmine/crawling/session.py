@@ -241,10 +241,10 @@ class Session:
     def queue_more(self) -> bool:
         """A seed's redirect may have brought URLs into scope that were skipped before."""
         assert self.leasing
-        if self.leasing.lane is not hosts.QUEUE or not self.queueing.reconsider():
+        if self.leasing.lane is not hosts.QUEUE:
             return False
-        hosts.announce_all(self.db, hosts.QUEUE)
-        return True
+        self.queueing.reconsider()
+        return self.leasing.find_work()
 
     async def close(self) -> None:
         for task in self._loops:

@@ -28,6 +28,8 @@ _PREFIX = "webmine_"
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,49}")
 _CONNECT_SECONDS = 10
 _OUT_OF_DISK_SPACE = 14031
+# How a mongos passes on that a shard is unreachable, has no primary, or lost a cursor with it.
+_FAILOVER_CODES = {6, 7, 43, 89, 91, 133, 134, 189, 262, 9001, 10107, 11600, 11602, 13435, 13436}
 
 
 class CrawlDb:
@@ -151,6 +153,10 @@ def explain(error: PyMongoError) -> WebmineError:
 
 def is_outage(error: BaseException) -> bool:
     """Whether the same work may succeed once a server is back or another has taken over."""
-    return isinstance(error, ConnectionFailure) or (
-        isinstance(error, PyMongoError) and error.has_error_label("RetryableWriteError")
-    )
+    if not isinstance(error, PyMongoError):
+        return False
+    if isinstance(error, ConnectionFailure) or error.has_error_label("RetryableWriteError"):
+        return True
+    details = getattr(error, "details", None) or {}
+    faults = (details, *details.get("writeErrors", ()), *details.get("writeConcernErrors", ()))
+    return any(fault.get("code") in _FAILOVER_CODES for fault in faults)

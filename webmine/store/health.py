@@ -6,11 +6,10 @@ from webmine.store.database import CrawlDb
 
 
 def free_megabytes(db: CrawlDb) -> float | None:
-    """Return the room on MongoDB's disk, if it tells."""
+    """Return the room on MongoDB's disk, or on its fullest shard's, if it tells."""
     figures = db.database.command("dbStats", scale=1024**2)
-    if not figures.get("fsTotalSize"):
-        return None
-    return float(figures["fsTotalSize"] - figures["fsUsedSize"])
+    disks = [each for each in figures.get("raw", {"": figures}).values() if each.get("fsTotalSize")]
+    return min((float(each["fsTotalSize"] - each["fsUsedSize"]) for each in disks), default=None)
 
 
 def server_run(db: CrawlDb) -> str:

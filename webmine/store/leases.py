@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from pymongo import UpdateOne
 
@@ -35,12 +35,16 @@ def claim(db: CrawlDb, worker: str, host_ids: Sequence[bytes], delay: float) -> 
     db.hosts.update_many(
         these | {"owner": None},
         {
-            "$set": {"owner": worker, "news": False, "parked": None},
+            "$set": {"owner": worker, "news": False, "parked": None, "in_group": False},
             "$inc": {"token": 1},
             "$max": {"delay": delay},
         },
     )
     return list(db.hosts.find(these | {"owner": worker}))
+
+
+def holdings(db: CrawlDb, worker: str, besides: Collection[bytes]) -> list[Document]:
+    return list(db.hosts.find({"owner": worker, "_id": {"$nin": list(besides)}}))
 
 
 def take_news(db: CrawlDb, worker: str) -> list[bytes]:
@@ -94,9 +98,8 @@ def join_groups(db: CrawlDb, worker: str, groups: Mapping[bytes, str]) -> dict[s
 
     Return, for each group, its ``ready_at`` and whether it is ``foreign``.
     """
-    foreign = {"$and": [{"$ifNull": ["$owner", False]}, {"$ne": ["$owner", worker]}]}
+    foreign = {"$and": [{"$ifNull": ["$owner", False]}, {"$ne": ["$owner", worker]}, "$in_group"]}
     with exclusive(db, "groups"):
-        db.hosts.update_many({"_id": {"$in": list(groups)}}, {"$unset": {"group": True}})
         found = db.hosts.aggregate(
             [
                 {"$match": {"group": {"$in": list(set(groups.values()))}}},
@@ -111,7 +114,7 @@ def join_groups(db: CrawlDb, worker: str, groups: Mapping[bytes, str]) -> dict[s
         )
         known = {each["_id"]: each for each in found}
         mine = {
-            host_id: {"group": group}
+            host_id: {"group": group, "in_group": True}
             for host_id, group in groups.items()
             if not known.get(group, {}).get("foreign")
         }

@@ -33,6 +33,7 @@ class Worker:
         self._db = db
         self._seconds = seconds
         self._asked_at = -math.inf
+        self._pages = 0
         identity = {
             "machine": socket.gethostname(),
             "processes": _process_space(),
@@ -81,17 +82,24 @@ class Worker:
 
         Return how many more pages this worker may store, and whether the limit is reached.
         """
-        with exclusive(self._db, "page-limit"):
-            # Read before the pages are counted: what is stored in between then counts twice.
-            others = self._db.workers.find({"_id": {"$ne": self.id}}, ["allowance"])
-            reserved = sum(each.get("allowance", 0) for each in others)
-            pages = self._db.pages.estimated_document_count()
-            if limit - pages < _ESTIMATE_MARGIN + reserved:
-                pages = self._db.pages.count_documents({}, hint="_id_")
-            share = min(math.ceil((limit - pages) * part), _LARGEST_ALLOWANCE)
-            allowance = max(held, min(share, limit - pages - reserved))
+        # The wish is published before the others' are read. Of two workers that ask at once, at
+        # least one then sees the other's, with no lock that a long count could outlast.
+        wish = min(math.ceil((limit - self._pages) * part), _LARGEST_ALLOWANCE)
+        wish = max(held, min(wish, limit - self._pages - self._reserved_by_others()))
+        self.renew(allowance=wish)
+        # Read before the pages are counted: what is stored in between then counts twice.
+        reserved = self._reserved_by_others()
+        self._pages = self._db.pages.estimated_document_count()
+        if limit - self._pages < _ESTIMATE_MARGIN + reserved:
+            self._pages = self._db.pages.count_documents({}, hint="_id_")
+        allowance = max(held, min(wish, limit - self._pages - reserved))
+        if allowance < wish:
             self.renew(allowance=allowance)
-        return allowance, pages >= limit
+        return allowance, self._pages >= limit
+
+    def _reserved_by_others(self) -> int:
+        others = self._db.workers.find({"_id": {"$ne": self.id}}, ["allowance"])
+        return sum(each.get("allowance", 0) for each in others)
 
     def leave(self) -> bool:
         """Return whether this was the last worker."""
@@ -104,10 +112,11 @@ def live_workers(db: CrawlDb) -> list[Document]:
     return [each for each in db.workers.find(_ALIVE) if not _died_here(each)]
 
 
-def dismiss_dead(db: CrawlDb) -> list[Document]:
+def dismiss_dead(db: CrawlDb, asker: str) -> list[Document]:
     """Remove workers whose lease ran out or whose process is gone, and return the others."""
-    db.workers.delete_many({"$nor": [_ALIVE]})
-    workers = list(db.workers.find())
+    others = {"_id": {"$ne": asker}}
+    db.workers.delete_many(others | {"$nor": [_ALIVE]})
+    workers = list(db.workers.find(others))
     if dead := [each["_id"] for each in workers if _died_here(each)]:
         db.workers.delete_many({"_id": {"$in": dead}})
     return [each for each in workers if each["_id"] not in dead]
