@@ -53,7 +53,7 @@ class RenderingHandler:
             except TimeoutError:
                 seconds = self._crawler.settings["WEBMINE_RENDER_TIMEOUT"]
                 fault = FetchError("render-timeout", f"not rendered after {seconds:g} s, twice")
-            except WebmineError:
+            except (FetchError, WebmineError):
                 raise
             except Exception as error:  # Playwright reports a dead driver as a bare Exception.
                 fault = FetchError("render-failed", str(error).partition("\n")[0])
@@ -64,13 +64,12 @@ class RenderingHandler:
         return response
 
     async def _render(self, response: Response) -> Response:
+        visit = Visit(response, self._resources, self._crawler.settings)
         async with self._browsers.lend() as browser:
             try:
-                return await Visit(response, self._resources, self._crawler.settings).render(
-                    browser
-                )
+                return await visit.render(browser)
             except Exception as error:
-                browser.broken |= not isinstance(error, TimeoutError)
+                browser.broken |= not isinstance(error, TimeoutError | FetchError)
                 raise
 
     async def close(self) -> None:

@@ -22,6 +22,7 @@ from webmine.rendering.resources import Resources, origin_of
 from webmine.urls.canonical import resolve
 
 MAX_REQUESTS = 300
+_OPENING_SECONDS = 60
 _POLL_SECONDS = 0.1
 _QUIET_POLLS = 3
 # A page that shows next to nothing is probably waiting for a timer.
@@ -66,18 +67,25 @@ class Visit:
         self._opened = False
         self._destination: str | None = None
         self._markup = ""
+        self._is_empty = True
+        self._missing: str | None = None
 
     async def render(self, browser: Browser) -> Response:
         try:
-            async with browser.tab() as tab, asyncio.timeout(self._seconds or None):
+            async with browser.tab() as tab, asyncio.timeout(_OPENING_SECONDS) as self._deadline:
                 request = Request(self._fetched.url, meta=self._meta(tab))
                 with suppress(_Read):
                     await browser.download_request(request)
                 tab.page = request.meta["playwright_page"]
-                return self._response()
+                response = self._response()
+                missing = self._is_empty and not self._destination and self._missing
         finally:
             for load in self._loads:
                 load.cancel()
+        if missing:
+            # An empty shell must not replace the page that is stored.
+            raise FetchError("render-incomplete", f"no answer for {missing}", retry=True)
+        return response
 
     def _meta(self, tab: Tab) -> dict[str, Any]:
         return {
@@ -96,6 +104,9 @@ class Visit:
         }
 
     async def _prepare(self, page: Page, request: Request) -> None:
+        """The page's time starts now: a slow start of the browser is not its fault."""
+        now = asyncio.get_running_loop().time()
+        self._deadline.reschedule(now + self._seconds if self._seconds else None)
         await page.route("**", self._route)
 
     async def _read(self, page: Page) -> None:
@@ -108,7 +119,8 @@ class Visit:
             state = (size, self._requests)
             quiet = quiet + 1 if state == last and size >= 0 and not self._loads else 0
             last = state
-            if quiet >= (_QUIET_POLLS if size > _EMPTY_CHARACTERS else _QUIET_POLLS_WHEN_EMPTY):
+            self._is_empty = size <= _EMPTY_CHARACTERS
+            if quiet >= (_QUIET_POLLS_WHEN_EMPTY if self._is_empty else _QUIET_POLLS):
                 break
         if not self._destination:
             limit = self._settings["DOWNLOAD_MAXSIZE"]
@@ -172,9 +184,13 @@ class Visit:
         with suppress(PlaywrightError):
             try:
                 response = await self._fetch(route)
-            except (FetchError, ValueError):
+            except (FetchError, ValueError) as error:
+                if isinstance(error, FetchError) and error.retry:
+                    self._note_missing(route)
                 await route.abort()
                 return
+            if response.status >= 500 or response.status == 429:
+                self._note_missing(route)
             headers = {
                 name: (response.headers.get(name) or b"").decode("latin-1")
                 for name in ("content-type", _ALLOW_ORIGIN, "access-control-allow-credentials")
@@ -187,6 +203,10 @@ class Visit:
             else:
                 given = {name: value for name, value in headers.items() if value}
                 await route.fulfill(status=response.status, headers=given, body=response.body)
+
+    def _note_missing(self, route: Route) -> None:
+        if origin_of(url := route.request.url) == self._origin:
+            self._missing = url
 
     async def _fetch(self, route: Route) -> Response:
         asked = route.request

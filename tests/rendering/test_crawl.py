@@ -1,0 +1,231 @@
+"""Crawls through a real Chromium."""
+
+import itertools
+import json
+import time
+from contextlib import suppress
+from types import SimpleNamespace
+from uuid import uuid4
+
+import psutil
+import pytest
+
+from tests.support.commands import Webmine, wait_until
+from tests.support.documents import found, pages_of, reason_of, sample
+from tests.support.network import RESOLVER
+from tests.support.site import Reply, Site, html, prose, redirect
+from webmine.errors import UsageError
+from webmine.rendering.chromium import find_chromium
+
+try:
+    find_chromium({"WEBMINE_CHROMIUM": None})
+except UsageError:
+    pytest.skip("Chromium is not installed", allow_module_level=True)
+
+
+def app(script, markup=""):
+    return f"<!doctype html><title>App</title><div id=root></div>{markup}<script>{script}</script>"
+
+
+def show(word, more=""):
+    """The word is nowhere in the markup, only in the page that the script builds."""
+    text = json.dumps(f"<p>{word} {prose(word, 20)}</p>{more}"[::-1])
+    return f"root.innerHTML = [...{text}].reverse().join('');"
+
+
+def labelled(body, content_type):
+    return Reply(body, headers={"Content-Type": content_type})
+
+
+def family(process):
+    with suppress(psutil.Error):
+        return psutil.Process(process.pid).children(recursive=True)
+    return []
+
+
+def browsers(process):
+    """The main Chromium processes that a crawler has started."""
+    mains = []
+    for child in family(process):
+        with suppress(psutil.Error):
+            command = " ".join(child.cmdline())
+            mains += [child] if "--webmine-browser" in command and "--type=" not in command else []
+    return mains
+
+
+def alive(process):
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@pytest.fixture(scope="module")
+def crawl():
+    other = Site({"/data": labelled("secret", "text/plain")})
+    flaky = iter([Reply("", 503), labelled(f"galah {prose(2)}", "text/plain")])
+    heavy = (
+        "<img src=/i.png><video src=/v.mp4 autoplay></video><link rel=stylesheet href=/s.css>"
+        "<style>@font-face {font-family: f; src: url(/f.woff)} * {font-family: f}</style>"
+    )
+    routes = {
+        "/static": html("Static", head="<script src=/tracker.js></script>"),
+        "/inline": app(show("numbat", "<a href=/built>on</a>"), heavy),
+        "/fetching": app("fetch('/api').then(r => r.text()).then(t => root.textContent = t)"),
+        "/outage": app("fetch('/flaky').then(r => r.text()).then(t => root.textContent = t)"),
+        "/module": "<div id=root></div><script type=module src=/app.js></script>",
+        "/timer": app(f"alert('Hello'); setTimeout(() => {{ {show('bilby')} }}, 600)"),
+        "/shadow": app("root = root.attachShadow({mode: 'open'});" + show("dingo")),
+        "/routed": app("history.pushState(0, '', '/deep/');" + show("emu", "<a href=leaf>on</a>")),
+        "/get?id=4": labelled(sample("letter.pdf"), "application/pdf"),
+        "/leaves": app("location = '/arrived'"),
+        "/to-private": app("location = '/private'"),
+        "/to-other": app(f"location = '{other.url('/away')}'"),
+        "/side-doors": app(
+            "open('/popup'); new WebSocket(`ws://${location.host}/socket`);"
+            f"fetch('/hop').then(r => r.text()).then(t => root.append(t)); {show('kiwi')}"
+        ),
+    }
+    site = Site(
+        routes
+        | {
+            "/": html("Home", *routes),
+            "/robots.txt": labelled("User-agent: *\nDisallow: /private", "text/plain"),
+            "/flaky": lambda hit: next(flaky),
+            "/api": redirect("/api2"),
+            "/api2": labelled(f"wombat {prose(1)}", "text/plain"),
+            "/app.js": labelled(show("echidna"), "text/javascript"),
+            "/hop": redirect(other.url("/data")),
+            **{path: html(path) for path in ("/built", "/arrived", "/private", "/deep/leaf")},
+        }
+    )
+    with Webmine(f"t{uuid4().hex[:12]}") as webmine:
+        options = ("--render", "auto", "--delay", 0, "-s", "RENDER_RECYCLE=6")
+        process = webmine.start("crawl", site.url(), *options, "-s", "RENDER_TIMEOUT=120")
+        started, mains = set(), set()
+
+        while process.poll() is None:
+            mains.update(browsers(process))
+            started.update(family(process) if mains else ())
+            time.sleep(0.5)
+        assert process.returncode == 0, process.stderr.read()
+        yield SimpleNamespace(
+            webmine=webmine, site=site, other=other, mains=mains, started=started | mains
+        )
+    site.close()
+    other.close()
+
+
+@pytest.mark.parametrize(
+    ("word", "path"),
+    [
+        ("numbat", "/inline"),
+        ("wombat", "/fetching"),
+        ("galah", "/outage"),
+        ("echidna", "/module"),
+        ("bilby", "/timer"),
+        ("dingo", "/shadow"),
+        ("quokka", "/get?id=4"),
+        *((prose(path, 1), path) for path in ("/built", "/arrived", "/deep/leaf")),
+    ],
+)
+def test_what_scripts_build_is_found(crawl, word, path):
+    assert found(crawl.webmine, word) == {crawl.site.url(path)}
+
+
+def test_each_page_is_fetched_once_and_nothing_needless_at_all(crawl):
+    paths = crawl.site.paths
+    assert {path for path in paths if paths.count(path) > 1} == {"/outage", "/flaky"}
+    unwanted = {"/tracker.js", "/i.png", "/v.mp4", "/f.woff", "/s.css", "/popup", "/socket"}
+    assert unwanted.isdisjoint(paths)
+    assert all(hit.headers["User-Agent"].startswith("webmine") for hit in crawl.site.log)
+
+
+def test_navigation_obeys_robots_and_scope(crawl):
+    assert "/private" not in crawl.site.paths
+    assert reason_of(crawl.webmine, crawl.site.url("/private")) == "robots"
+    assert "/away" not in crawl.other.paths
+    assert reason_of(crawl.webmine, crawl.other.url("/away")) == "out-of-scope"
+
+
+def test_a_redirect_does_not_open_another_sites_data(crawl):
+    assert found(crawl.webmine, "kiwi") == {crawl.site.url("/side-doors")}
+    assert found(crawl.webmine, "secret") == set()
+
+
+def test_browsers_are_replaced_and_none_is_left(crawl):
+    assert len(crawl.mains) >= 2
+    wait_until(lambda: not any(map(alive, crawl.started)), 10)
+
+
+def test_hanging_pages_and_a_killed_browser_cost_a_retry(serve, webmine):
+    tries = itertools.count()
+
+    def kill_once(hit):
+        if next(tries) == 0:
+            for main in browsers(process):
+                main.kill()
+        return labelled(show("wombat"), "text/javascript")
+
+    hanging = ["/hang/1", "/hang/2"]
+    wait = "x = new XMLHttpRequest; x.open('GET', '/wait', false); x.send()"
+    endless = f"while (true) try {{ {wait} }} catch {{}}"
+    site = serve(
+        {
+            "/": html("Home", *hanging, "/good"),
+            **dict.fromkeys(hanging, app(endless)),
+            "/wait": Reply("", wait=1),
+            "/good": app("fetch('/script').then(r => r.text()).then(eval)"),
+            "/script": kill_once,
+        }
+    )
+    limits = ("-s", "RENDER_PAGES=1", "-s", "RENDER_TIMEOUT=8")
+    options = ("--render", "auto", "--delay", 0.01, "--no-index")
+    process = webmine.start("crawl", site.url(), *options, *limits)
+    errors = process.communicate()[1]
+    assert (process.returncode, "Traceback" in errors) == (0, False), errors
+    assert {reason_of(webmine, site.url(path)) for path in hanging} == {"render-timeout"}
+    assert reason_of(webmine, site.url("/good")) is None
+    assert pages_of(webmine)[site.url("/good")]["text"].startswith("wombat")
+    assert site.paths.count("/script") == 2
+
+
+def test_always_keeps_the_guard_and_the_pause_and_dies_with_the_crawler(
+    serve, webmine, pytestconfig
+):
+    # Only the proxy knows the seed's name, so the seed opens no loopback address.
+    inner = serve({})
+    probes = (
+        f"<script src={inner.url('/a.js')}></script><iframe src={inner.url()}></iframe><script>"
+        f"fetch('{inner.url('/b')}'); fetch('/hop'); new WebSocket('ws://{inner.host}/c')</script>"
+    )
+    site = "http://public.invalid"
+    proxy = serve(
+        {
+            f"{site}/": html("Home", head="<script>location = '/second'</script>"),
+            f"{site}/second": html("Second", "/third", head=probes),
+            f"{site}/hop": redirect(inner.url("/d")),
+            f"{site}/third": Reply("", wait=60),
+        }
+    )
+    options = ("--render", "always", "--delay", 1.5, "-s", f"PROXY={proxy.url()}")
+    env = {"WEBMINE_RESOLVER": RESOLVER, "PYTHONPATH": str(pytestconfig.rootpath)}
+    process = webmine.start("crawl", site, *options, env=env)
+    wait_until(lambda: f"{site}/third" in proxy.paths)
+    paths = ("/robots.txt", "/", "/second", "/hop", "/third")
+    assert (proxy.paths, inner.log) == ([site + path for path in paths], [])
+    to_home, to_second, _, to_third = proxy.gaps
+    assert min(to_home, to_second, to_third) >= 1.5
+
+    assert browsers(process)
+    started = family(process)
+    process.kill()
+    wait_until(lambda: not any(map(alive, started)), 60)
+
+
+def test_a_missing_or_broken_browser_is_named(serve, webmine):
+    site = serve({"/": app(show("wombat"))})
+    missing = webmine.crawl(site.url(), "--render", "auto", "-s", "CHROMIUM=/no/such", expect=2)
+    assert "WEBMINE_CHROMIUM" in missing.stderr
+    assert site.log == []
+    broken = webmine.crawl(site.url(), "--render", "auto", "-s", "CHROMIUM=false", expect=1)
+    assert "does not start" in broken.stderr
