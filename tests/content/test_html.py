@@ -188,6 +188,7 @@ def test_pathological_markup_keeps_its_text_and_links():
     deep = "<div><b>" * 20_000 + "<a href=/x>bottom</a>"
     assert flatten(deep).count("<") < 300
     assert (parse(deep).text, parse(deep).links[0][0]) == ("bottom", "/x")
+    assert flatten("".join(f"<x{n}>" for n in range(9999))).count("<") == 500
     assert len(parse("<a href=x>x</a>" * (MAX_LINKS + 1)).links) == MAX_LINKS
 
 

@@ -4,19 +4,14 @@ import asyncio
 import os
 import re
 import socket
-import threading
-from contextlib import contextmanager
 from urllib.parse import quote
 
 import pytest
-from pyftpdlib.authorizers import DummyAuthorizer
-from pyftpdlib.handlers import FTPHandler
-from pyftpdlib.ioloop import IOLoop
-from pyftpdlib.servers import FTPServer
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 
-from tests.support.documents import sample
+from tests.support.documents import found, pages_of
+from tests.support.trees import ODD, ftp_server, make_tree
 from webmine.config import Config
 from webmine.errors import FetchError
 from webmine.handlers import trees
@@ -24,50 +19,10 @@ from webmine.handlers.file import FileHandler
 from webmine.handlers.ftp import FtpHandler
 from webmine.urls.canonical import resolve
 
-ODD = "50% <b>#1? ü; a:b .txt"
-
 
 @pytest.fixture
 def tree(tmp_path):
-    root = tmp_path / "share"
-    (root / "sub").mkdir(parents=True)
-    (tmp_path / "outside.txt").write_text("The platypus lives outside.")
-    (root / "notes.txt").write_text("The wombat digs a burrow.")
-    (root / "old.txt").write_text("The dodo is still here.")
-    (root / ".hidden.txt").write_text("The platypus hides.")
-    (root / ODD).write_text("An echidna has an odd name.")
-    (root / os.fsdecode(b"caf\xe9.txt")).write_text("A numbat has an old name.")
-    (root / "sub/letter.docx").write_bytes(sample("letter.docx"))
-    (root / "sub/loop").symlink_to(root)
-    (root / "out.txt").symlink_to(tmp_path / "outside.txt")
-    return root
-
-
-@contextmanager
-def ftp_server(root, login=None, without=()):
-    authorizer = DummyAuthorizer()
-    if login:
-        authorizer.add_user(*login, str(root))
-    else:
-        authorizer.add_anonymous(str(root))
-    commands = {name: how for name, how in FTPHandler.proto_cmds.items() if name not in without}
-    options = {"authorizer": authorizer, "proto_cmds": commands, "auth_failed_timeout": 0}
-    options |= {"unicode_errors": "surrogateescape"}
-    server = FTPServer(("127.0.0.1", 0), type("Handler", (FTPHandler,), options), ioloop=IOLoop())
-    stopped = threading.Event()
-
-    def run():
-        while not stopped.is_set():
-            server.ioloop.loop(timeout=0.05, blocking=False)
-        server.close_all()
-
-    thread = threading.Thread(target=run)
-    thread.start()
-    try:
-        yield f"ftp://127.0.0.1:{server.address[1]}/"
-    finally:
-        stopped.set()
-        thread.join()
+    return make_tree(tmp_path)
 
 
 def get(url, headers=None, seed=True, **settings):
@@ -183,3 +138,23 @@ def test_ftp_login_guard_and_deadline(tree):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"ftp://127.0.0.1:{silent.getsockname()[1]}/"
         assert fault(url, DOWNLOAD_TIMEOUT=0.2) == "timeout"
+
+
+def test_a_tree_is_crawled_searched_and_kept_up_to_date(base, tree, webmine):
+    seed = base.rstrip("/")
+    webmine.run("crawl", seed, "--delay", 0)
+    assert found(webmine, "quokka") == {base + "sub/letter.docx"}
+    assert found(webmine, "echidna") == {base + quote(ODD)}
+    assert found(webmine, "numbat") == {base + "caf%E9.txt"}
+    assert found(webmine, "dodo") == {base + "old.txt"}
+    assert found(webmine, "platypus") == set()
+    assert all(url.startswith(base) and "loop" not in url for url in pages_of(webmine))
+
+    (tree / "notes.txt").write_text("The bilby took over the burrow.")
+    (tree / "old.txt").unlink()
+    (tree / "sub/new.txt").write_text("A kiwi has arrived.")
+    webmine.run("crawl", seed, "--delay", 0)
+    assert found(webmine, "bilby") == {base + "notes.txt"}
+    assert found(webmine, "kiwi") == {base + "sub/new.txt"}
+    assert found(webmine, "wombat") == found(webmine, "dodo") == set()
+    assert found(webmine, "quokka") == {base + "sub/letter.docx"}

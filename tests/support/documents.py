@@ -1,15 +1,20 @@
-"""Sample documents, and a short way to parse a body.
+"""Sample documents, and short ways to parse a body and to look into a crawl.
 
 The samples say the same in each format. They were saved by LibreOffice 7.4.
 """
 
 import gzip
+from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
+from webmine import open_crawl
 from webmine.config import Config
 from webmine.content.parsing import Parsers
 from webmine.records import Fetch
+from webmine.store.database import open_database
+from webmine.store.pages import iter_pages
+from webmine.urls.canonical import url_id
 
 SAMPLES = [
     *(f"letter.{suffix}" for suffix in ("pdf", "doc", "docx", "odt", "rtf")),
@@ -30,6 +35,24 @@ def fetched(body, content_type="text/html", *, name="page", headers=(), **fields
     body = body.encode() if isinstance(body, str) else body
     headers = [*headers, *([("Content-Type", content_type)] if content_type else [])]
     return Fetch(f"http://example.org/{name}", 200, datetime.now(UTC), headers, body, **fields)
+
+
+def pages_of(webmine):
+    """Every stored page, by URL."""
+    return {page.url: asdict(page) for page in iter_pages(_database(webmine))}
+
+
+def found(webmine, query):
+    """The URLs that a search finds."""
+    return {hit.url for hit in open_crawl(webmine.name).search(query, per_host=0).hits}
+
+
+def reason_of(webmine, url):
+    return _database(webmine).urls.find_one({"_id": url_id(url)}).get("reason")
+
+
+def _database(webmine):
+    return open_database(Config.load({"WEBMINE_CRAWL": webmine.name}))
 
 
 def parse(*arguments, settings=None, **options):

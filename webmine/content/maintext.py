@@ -118,7 +118,7 @@ def _single_spaced(text: str) -> str:
     spaced = text.replace("\xa0", " ").replace("\xad", "").encode().translate(_TO_SPACE)
     data = np.frombuffer(b" " + spaced, np.uint8)
     is_visible = data != ord(" ")
-    return data[1:][is_visible[1:] | is_visible[:-1]].tobytes().decode()
+    return str(data[1:][is_visible[1:] | is_visible[:-1]].tobytes(), "utf-8")
 
 
 def _is_furniture(tag: str, attributes: dict[str, str | None]) -> bool:

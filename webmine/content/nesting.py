@@ -16,6 +16,7 @@ _FORMATTING = frozenset({
     "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u",
 })  # fmt: skip
 _MAX_OPEN = 256
+_MAX_NAMES = 500
 _MAX_OPEN_FORMATTING = 8
 _HARMLESS_UNCLOSED_TAGS = 500
 _HARMLESS_TAGS = 50_000
@@ -32,6 +33,8 @@ def flatten(markup: str) -> str:
         name = tag[2].lower()
         if name in _NEVER_NEST or name in ("script", "style"):
             return tag[0]
+        if name not in depths and len(depths) >= _MAX_NAMES:
+            return " "
         if tag[1]:
             depth = depths[name]
             depths[name] = max(depth - 1, 0)

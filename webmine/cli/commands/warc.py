@@ -8,11 +8,14 @@ from itertools import chain, count, islice
 
 import click
 
-from webmine.cli.app import app, export, with_config
-from webmine.cli.output import echo, note
+from webmine.cli.app import app, export, json_option, with_config
+from webmine.cli.crawl_options import no_index_option
+from webmine.cli.output import note
+from webmine.cli.summaries import print_summary
 from webmine.config import Config
 from webmine.errors import WebmineError
 from webmine.outfiles import replacing
+from webmine.terminal import counted
 
 
 @export.command("warc")
@@ -62,7 +65,7 @@ def export_warc(
         with replacing(name) as file:
             records = chain([first], fetches)
             written = write_warc(file, records, info, compress=compress, max_bytes=max_bytes)
-        note(f"Wrote {written:,} {'record' if written == 1 else 'records'} to {name}.")
+        note(f"Wrote {counted(written, 'record')} to {name}.")
         if (first := next(fetches, None)) is None:
             return
 
@@ -73,9 +76,10 @@ def _numbered(name: str, number: int) -> str:
 
 @app.command("import")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
-@click.option("--no-index", is_flag=True, help="Mine only: do not rank or index.")
+@no_index_option
+@json_option
 @with_config
-def import_warc(config: Config, files: tuple[str, ...], no_index: bool) -> None:
+def import_warc(config: Config, files: tuple[str, ...], as_json: bool) -> None:
     """Run WARC files, or folders of them, through the pipelines. Nothing is fetched.
 
     \b
@@ -91,8 +95,9 @@ def import_warc(config: Config, files: tuple[str, ...], no_index: bool) -> None:
     if first := next(fetches, None):
         from webmine.steps import import_fetches
 
-        import_fetches(config, chain([first], fetches))
-        echo(f"Imported {reader.count:,} {'answer' if reader.count == 1 else 'answers'}.")
+        summary = import_fetches(config, chain([first], fetches))
+        note(f"Read {counted(reader.count, 'answer')}.")
+        print_summary(summary, as_json)
     if reader.skipped:
         counts = ", ".join(f"{number:,} {kind}" for kind, number in reader.skipped.items())
         note(f"Records left out: {counts}.")

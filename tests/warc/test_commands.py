@@ -1,0 +1,67 @@
+import gzip
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support.commands import Webmine
+from tests.support.documents import found, pages_of, sample
+from tests.support.site import Reply, html, redirect
+
+ROUTES = {
+    "/": html("Home", "/old", "/letter.pdf", "/zipped", "/missing"),
+    "/old": redirect("/new", 301),
+    "/new": html("New", "/", text="The wombat digs a burrow."),
+    "/letter.pdf": Reply(sample("letter.pdf"), headers={"Content-Type": "application/pdf"}),
+    "/zipped": Reply(
+        gzip.compress(html("Zipped", text="A numbat.").encode()),
+        headers={"Content-Encoding": "gzip"},
+    ),
+}
+
+
+def essentials(webmine):
+    keys = ("title", "text", "language", "content_type", "pagerank")
+    return {url: [page[key] for key in keys] for url, page in pages_of(webmine).items()}
+
+
+@pytest.mark.skipif(not shutil.which("wget"), reason="wget is not installed")
+def test_wgets_archive_is_imported_without_a_request(serve, webmine, tmp_path):
+    site = serve(ROUTES)
+    command = ["wget", "-q", "-r", "--no-proxy", "--warc-file=site", site.url()]
+    subprocess.run(command, cwd=tmp_path, check=False)  # It reports the missing page.
+    site.log.clear()
+    webmine.run("import", "site.warc.gz")
+    assert found(webmine, "quokka") == {site.url("/letter.pdf")}
+    assert found(webmine, "wombat") == {site.url("/new")}
+    assert found(webmine, "numbat") == {site.url("/zipped")}
+    pages = essentials(webmine)
+    assert set(pages) == {site.url(path) for path in ("/", "/new", "/letter.pdf", "/zipped")}
+
+    whole = (tmp_path / "site.warc.gz").read_bytes()
+    (tmp_path / "cut.warc.gz").write_bytes(whole[: len(whole) // 2])
+    assert "Cut short or damaged" in webmine.run("import", "cut.warc.gz", expect=1).stderr
+    assert essentials(webmine) == pages
+    assert site.log == []
+
+
+def test_an_export_passes_the_check_and_rebuilds_the_crawl(serve, webmine, tmp_path):
+    site = serve(ROUTES)
+    webmine.run("crawl", site.url(), "--delay", 0)
+    (tmp_path / "parts").mkdir()
+    webmine.run("export", "warc", "-o", "parts/site.warc.gz", "--max-size", 0.002)
+    parts = sorted((tmp_path / "parts").iterdir())
+    assert [part.name for part in parts[:2]] == ["site-00000.warc.gz", "site-00001.warc.gz"]
+    checked = webmine.run("check", "-v", *parts, module="warcio.cli").stdout
+    assert checked.count("digest pass") == len(site.paths) + len(parts)
+
+    with Webmine(webmine.name + "b", tmp_path) as copy:
+        copy.run("import", "parts")
+        assert essentials(copy) == essentials(webmine)
+
+
+def test_what_is_no_archive_makes_no_crawl(webmine, tmp_path):
+    (tmp_path / "notes.warc").write_text("Hello")
+    assert "not a WARC" in webmine.run("import", "notes.warc", expect=2).stderr
+    assert webmine.name in webmine.run("export", "warc", expect=1).stderr
+    assert not (tmp_path / f"{webmine.name}.warc.gz").exists()
