@@ -117,6 +117,22 @@ def test_an_index_that_meilisearch_lost_is_named_and_rebuilt(db, config):
     assert Searcher(config).search("tide").total == 1
 
 
+def test_a_proxy_that_is_set_for_crawling_sees_no_indexing(db, config, serve, monkeypatch):
+    proxy = serve({})
+    monkeypatch.setenv("http_proxy", proxy.url())
+    monkeypatch.setenv("no_proxy", "intranet.example")
+    store_pages(db, [page("a", "tide")])
+    assert index_crawl(db, config).added == 1
+    assert proxy.log == []
+
+
+@pytest.mark.parametrize("address", ["localhost:7700", "http://127.0.0.1:port", "http://["])
+def test_a_wrong_address_is_named(db, config, address):
+    with pytest.raises(UsageError, match="write http://HOST:PORT"):
+        index_crawl(db, config.replace(WEBMINE_MEILI_URL=address))
+    assert index_crawl(db, config).rebuilt
+
+
 def test_dropping_leaves_nothing(db, config):
     store_pages(db, [page("a", "tide")])
     index_crawl(db, config)

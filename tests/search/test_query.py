@@ -111,5 +111,12 @@ def test_a_facet_restricts_the_whole_query(text):
     assert label("type", "pdf") in (root.children if isinstance(root, And) else [root])
 
 
+@pytest.mark.parametrize(
+    "text", ["x OR", "x OR OR", "x OR (", "x OR ?", 'x OR "', "(x OR", "x OR )"]
+)
+def test_a_facet_does_not_complete_an_or(text):
+    assert parse_query(narrowed(text, "type", "pdf")).root == And((x, label("type", "pdf")))
+
+
 def test_a_facet_is_not_added_twice():
     assert narrowed("x type:pdf lang:en", "type", "pdf") == "x type:pdf lang:en"

@@ -29,6 +29,8 @@ def library():
         page("shy", "A secret recipe.", meta={"robots": "NoSnippet"}),
         page("many", " ".join(map("".join, product("q", *["abcdefg"] * 4)))),
         CHANGING,
+        page("slip", "The timetabel."),
+        *(page(f"bus{number}", "The bus timetable.") for number in range(6)),
     ]
     with indexed(pages) as config:
         yield config
@@ -89,6 +91,7 @@ def test_words_after_the_tenth_count(library):
         ("Libary opens", "library opens"),
         ("ilbrary -porterr", "library -porterr"),
         ('title:"openign huors"', 'title:"opening hours"'),
+        ("bus timetabel", "bus timetable"),
         ("libary porter", None),
         ("xylophone", None),
     ],

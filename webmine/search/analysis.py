@@ -16,7 +16,7 @@ from webmine.search import terms
 from webmine.search.bm25 import Bm25
 from webmine.search.labels import page_labels, plain_name
 from webmine.search.terms import Field, Floats, Integers
-from webmine.search.words import LONGEST_WORD, WORD, fold, is_unspaced, split_words, stem
+from webmine.search.words import LONGEST_WORD, find_words, fold, is_unspaced, split_words, stem
 
 # With the other fields, this keeps a page's postings under MongoDB's 16 MB.
 MAX_WORDS = {Field.BODY: 1_500_000, Field.MARGIN: 200_000}
@@ -71,9 +71,7 @@ class _Tokens(dict[str, bytes]):
     def __missing__(self, piece: str) -> bytes:
         if (bare := piece.strip(_PUNCTUATION)) != piece:
             tokens = self[bare]
-        elif not (piece.isascii() and piece.isalnum()) and (words := WORD.findall(piece)) != [
-            piece
-        ]:
+        elif (words := find_words(piece)) != [piece]:
             tokens = b"".join(map(self.__getitem__, words))
         elif (word := fold(piece)) != piece and word.isascii() and word.isalnum():
             tokens = self[word]

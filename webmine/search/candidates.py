@@ -7,21 +7,26 @@ of such filters from strict to lenient; counting its rungs shows where to cut it
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from webmine.search.filters import all_of, at_least
 from webmine.search.finder import LISTING_SIZE, Answer, Candidate, Finder
 from webmine.search.plan import Term
+from webmine.search.scoring import Scorer
 from webmine.search.terms import LEVELS, SCOPES, Field
 
-_LEVELS = (30, 28, 26, 24, 21, 18, 14, 10, 0)
+_LEVELS = (30, 29, 28, 26, 23, 19, 14, 0)
 _COARSE_LEVELS = (28, 24, 16, 0)
-_MAX_TERMS = 12
+_FEW_TERMS = 3
 _MAX_OVERLAP_TERMS = 6
-# Rungs longer than this, as those of a short prefix are, take longer to count than they are worth.
+_MAX_TERMS = 10
+_MAX_TITLE_TERMS = 20
+_LIGHT = 0.2
+# Long rungs, as those of a short prefix are, are slow to count: such a ladder keeps few, or none.
 _LONG_FILTER = 3000
+_LONGEST_FILTER = 30_000
 
 
 class _Rung(NamedTuple):
@@ -39,35 +44,30 @@ def in_link_order(finder: Finder, where: str, first: Answer) -> Iterator[Candida
 
 
 def promising(
-    finder: Finder,
-    within: str,
-    idf: Mapping[Term, float],
-    *,
-    size: int,
-    title_words: int,
-    any_word: bool,
+    finder: Finder, within: str, scorer: Scorer, size: int, *, any_word: bool
 ) -> list[list[Candidate]]:
     """Return lists of pages, the best first, each promising for a reason of its own."""
-    rarest = sorted(idf, key=idf.__getitem__, reverse=True)[:_MAX_TERMS]
+    present = [term for term, count in scorer.pages_with.items() if count]
+    rarest = sorted(present, key=scorer.pages_with.__getitem__)[:_MAX_TERMS]
     if not rarest:
         return []
-    ladders = [_titles(rarest, title_words), _all_strong(rarest)]
-    if any_word and len(rarest) > 2:
-        ladders.append(_overlap(rarest[:_MAX_OVERLAP_TERMS]))
-    whole = len(ladders)
-    if len(rarest) > 1:
-        ladders += [_one_strong(term, idf[term]) for term in rarest[: None if any_word else 3]]
-    ladders = [_within(ladder, within) for ladder in ladders]
-
-    counts = iter(finder.count([rung.where for ladder in ladders for rung in ladder]))
-    cuts = [
-        _cut(ladder, list(islice(counts, len(ladder))), min(size, LISTING_SIZE) // 3)
-        for ladder in ladders
+    share = min(size, LISTING_SIZE) // 2
+    long_question = any_word and len(rarest) > _FEW_TERMS
+    joint = [_titles(rarest, len(scorer.idf))] if len(present) <= _MAX_TITLE_TERMS else []
+    joint += [] if long_question else [_all_strong(rarest[:_FEW_TERMS])]
+    joint += [_overlap(rarest[:_MAX_OVERLAP_TERMS])] if any_word and len(rarest) > 2 else []
+    # A term that weighs little beside the rarest cannot lift a page among the best by itself.
+    weighty = [term for term in rarest if scorer.idf[term] > _LIGHT * scorer.idf[rarest[0]]]
+    singles = [
+        _one_strong(term, scorer.idf[term], is_rare=scorer.pages_with[term] <= share // 2)
+        for term in weighty[: None if any_word else _FEW_TERMS]
+        if len(rarest) > 1
     ]
+    cuts = _cuts(finder, [_within(ladder, within) for ladder in joint + singles], share)
     answers = iter(finder.listings([rung.where for cut in cuts for rung in cut]))
     listed = [[(rung.promise, next(answers).listing) for rung in cut] for cut in cuts]
-    lists = [[page for _, pages in each for page in pages] for each in listed[:whole]]
-    return [*lists, _by_promise(listed[whole:])]
+    lists = [[page for _, pages in each for page in pages] for each in listed[: len(joint)]]
+    return [*lists, _by_promise(listed[len(joint) :])]
 
 
 def in_turns(lists: Sequence[Sequence[Candidate]]) -> Iterator[Candidate]:
@@ -76,13 +76,13 @@ def in_turns(lists: Sequence[Sequence[Candidate]]) -> Iterator[Candidate]:
 
 def _titles(terms: Sequence[Term], words: int) -> list[_Rung]:
     """A title term's level is the title's length, so these start with the query as the title."""
-    lengths = sorted({min(length, LEVELS - 1) for length in (words, 2 * words + 2, LEVELS)})
+    lengths = sorted({min(length, LEVELS - 1) for length in (words + 1, LEVELS)})
     scope = SCOPES[Field.TITLE]
     return [_Rung(all_of(term.rough_filter(scope, 0, most) for term in terms)) for most in lengths]
 
 
 def _all_strong(terms: Sequence[Term]) -> list[_Rung]:
-    return [_Rung(all_of(term.rough_filter(0, level) for term in terms[:4])) for level in _LEVELS]
+    return [_Rung(all_of(term.rough_filter(0, level) for term in terms)) for level in _LEVELS]
 
 
 def _overlap(terms: Sequence[Term]) -> list[_Rung]:
@@ -90,16 +90,27 @@ def _overlap(terms: Sequence[Term]) -> list[_Rung]:
     return [_Rung(at_least(count, filters)) for count in range(len(terms), 1, -1)]
 
 
-def _one_strong(term: Term, idf: float) -> list[_Rung]:
+def _one_strong(term: Term, idf: float, *, is_rare: bool) -> list[_Rung]:
     # A page on a lenient rung has the term once or twice, which is about a third of the most.
     return [
-        _Rung(term.rough_filter(0, level), idf * max(level, LEVELS / 3)) for level in _COARSE_LEVELS
+        _Rung(term.rough_filter(0, level), idf * max(level, LEVELS / 3))
+        for level in ((0,) if is_rare else _COARSE_LEVELS)
     ]
 
 
 def _within(ladder: Sequence[_Rung], within: str) -> list[_Rung]:
     rungs = [rung._replace(where=all_of([within, rung.where])) for rung in ladder]
-    return rungs[1::3] if len(rungs[0].where) > _LONG_FILTER else rungs
+    if (length := len(rungs[-1].where)) > _LONGEST_FILTER:
+        return []
+    return rungs[::3] if length > _LONG_FILTER else rungs
+
+
+def _cuts(finder: Finder, ladders: Sequence[list[_Rung]], share: int) -> list[list[_Rung]]:
+    counts = iter(finder.count([rung.where for each in ladders if len(each) > 1 for rung in each]))
+    return [
+        _cut(ladder, list(islice(counts, len(ladder))), share) if len(ladder) > 1 else ladder
+        for ladder in ladders
+    ]
 
 
 def _cut(ladder: Sequence[_Rung], counts: Sequence[int], share: int) -> list[_Rung]:
@@ -107,7 +118,7 @@ def _cut(ladder: Sequence[_Rung], counts: Sequence[int], share: int) -> list[_Ru
     within = sum(count <= share for count in counts)
     taken = counts[within - 1] if within else 0
     first = within - 1 if taken else within
-    return list(ladder[first : within + (taken < share // 2 or not taken)])
+    return list(ladder[first : within + (taken <= share // 2)])
 
 
 def _by_promise(listed: Sequence[Sequence[tuple[float, list[Candidate]]]]) -> list[Candidate]:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import json
+import os
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
+from urllib.request import getproxies
 
 import meilisearch
 from meilisearch.errors import MeilisearchApiError, MeilisearchError
 
 from webmine.errors import WebmineError
-from webmine.search.finder import FACETS, LISTING_SIZE, refusal, unreachable
+from webmine.search.finder import FACETS, LISTING_SIZE, refusal, server_address, unreachable
 from webmine.services import MeiliServer
 
 _TIMEOUT_SECONDS = 120
@@ -36,6 +38,7 @@ class Engine:
     """One index on one server."""
 
     def __init__(self, server: MeiliServer, uid: str) -> None:
+        _bypass_proxy(server_address(server).hostname)
         self._server = server
         self._client = meilisearch.Client(server.url, server.key, timeout=_TIMEOUT_SECONDS)
         self._index = self._client.index(uid)
@@ -100,3 +103,11 @@ class Engine:
             raise refusal(self._server, error.status_code, error.message) from error
         except (MeilisearchError, OSError, ValueError) as error:
             raise unreachable(self._server) from error
+
+
+def _bypass_proxy(host: str | None) -> None:
+    """The client would send the index and the key to the proxy that is set for crawling."""
+    proxies = getproxies()
+    direct = proxies.pop("no", "")
+    if proxies and direct != "*" and host not in direct.split(","):
+        os.environ["no_proxy"] = f"{direct},{host}".lstrip(",")

@@ -13,17 +13,18 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from webmine.errors import UsageError, WebmineError
 from webmine.services import MeiliServer
 from webmine.store.index_state import IndexState
 
 FACETS = ("host", "language", "type")
-LISTING_SIZE = 1000
+LISTING_SIZE = 500
 
 _TIMEOUT_SECONDS = 5
 _REST_SECONDS = 15
@@ -53,13 +54,21 @@ class ServerDownError(WebmineError):
         self.server = server
 
 
-def _address(server: MeiliServer) -> str:
+def server_address(server: MeiliServer) -> SplitResult:
+    with suppress(ValueError):
+        url = urlsplit(server.url)
+        if url.scheme in ("http", "https") and url.hostname and url.port != 0:
+            return url
+    raise UsageError("WEBMINE_MEILI_URL is no address: write http://HOST:PORT.")
+
+
+def _shown(server: MeiliServer) -> str:
     return server.url.rpartition("@")[2]
 
 
 def unreachable(server: MeiliServer) -> ServerDownError:
     return ServerDownError(
-        f"Meilisearch at {_address(server)} does not answer: start it or correct "
+        f"Meilisearch at {_shown(server)} does not answer: start it or correct "
         "WEBMINE_MEILI_URL, then run the command again.",
         server,
     )
@@ -69,7 +78,7 @@ def refusal(server: MeiliServer, status: int, message: str) -> ServerDownError:
     mend = "correct WEBMINE_MEILI_KEY" if status in (401, 403) else "run `webmine index`"
     cause = " ".join(str(message).split())[:200]
     return ServerDownError(
-        f"Meilisearch at {_address(server)} refused the work ({cause}): {mend}.", server
+        f"Meilisearch at {_shown(server)} refused the work ({cause}): {mend}.", server
     )
 
 
@@ -116,11 +125,9 @@ class Connections(threading.local):
         if time.monotonic() < self._hung_until.get(server.url, 0):
             raise unreachable(server)
         if server.url not in self._open:
-            url = urlsplit(server.url)
-            if url.scheme not in ("http", "https") or not url.hostname:
-                raise UsageError("WEBMINE_MEILI_URL is no address: write http://HOST:PORT.")
+            url = server_address(server)
             kind = HTTPSConnection if url.scheme == "https" else HTTPConnection
-            self._open[server.url] = kind(url.hostname, url.port, timeout=_TIMEOUT_SECONDS)
+            self._open[server.url] = kind(url.netloc.rpartition("@")[2], timeout=_TIMEOUT_SECONDS)
         return self._open[server.url]
 
     def _close(self) -> None:

@@ -16,6 +16,8 @@ from webmine.search.words import STOP_WORDS
 from webmine.store.database import Document
 from webmine.store.index_entries import page_texts
 
+_COPIED = ("url", "title", "host", "language", "type", "date", "noarchive", "fields")
+
 
 def make_hits(snapshot: Snapshot, ranked: Sequence[Ranked], *, explain: bool) -> list[Hit]:
     """Pages that left the index a moment ago are left out."""
@@ -42,9 +44,6 @@ def make_hits(snapshot: Snapshot, ranked: Sequence[Ranked], *, explain: bool) ->
                 **{name: entry[name] for name in _COPIED},
             )
     return [hits[at] for at in sorted(hits)]
-
-
-_COPIED = ("url", "title", "host", "language", "type", "date", "noarchive", "fields")
 
 
 def _marks(ranked: Ranked) -> dict[Field, list[Marks]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from urllib.parse import unquote
 
 from webmine.search.labels import date_range, site_name
@@ -113,11 +113,13 @@ def narrowed(text: str, name: str, value: str) -> str:
     for token in tokens:
         depth = max(0, depth + bool(token["open"]) - bool(token["close"]))
         closing = '"' if token.end("quoted") == len(text) else ""
-    if f"{name}:{value}" in (token[0] for token in tokens[-3:]) and "OR" not in text and not depth:
+    last_fields = takewhile(lambda token: token["name"] and token["bare"], reversed(tokens))
+    is_plain = not depth and all(token[0] != "OR" for token in tokens)
+    if is_plain and f"{name}:{value}" in (token[0] for token in last_fields):
         return text
-    if len(tokens) > 1 and tokens[-1][0] == "OR":
-        text = text[: tokens[-1].start()].rstrip()
-    return f"{text}{closing}{')' * depth} {name}:{value}"
+    while tokens and tokens[-1][0] == "OR":
+        text = text[: tokens.pop().start()].rstrip()
+    return f"{text}{closing}{')' * depth} {name}:{value}".lstrip()
 
 
 def leaves(node: Node, *, excluded: bool = False) -> Iterator[tuple[Node, bool]]:
@@ -149,23 +151,23 @@ class _Parser:
     def _group(self, outer_name: str | None, depth: int, loose: bool) -> Node | None:
         """Read to the closing bracket. OR binds more tightly than standing side by side."""
         clauses: list[list[Node]] = []
-        joined, ignored_brackets = False, 0
+        after_or, ignored_brackets = False, 0
         for token in self._tokens:
             if token["close"]:
                 if depth and not ignored_brackets:
                     break
                 ignored_brackets = max(0, ignored_brackets - 1)
             elif token[0] in ("OR", "AND") and clauses:
-                joined = token[0] == "OR"
+                pass
             elif token["open"] and depth == MAX_DEPTH:
                 self._problem(f"Brackets nested more than {MAX_DEPTH} deep are ignored.")
                 ignored_brackets += 1
             elif node := self._operand(token, outer_name, depth, loose):
-                if joined:
+                if after_or and clauses:
                     clauses[-1].append(node)
                 else:
                     clauses.append([node])
-                joined = False
+            after_or = token[0] == "OR"
         nodes = [_join(Or, clause) for clause in clauses]
         if loose and (wanted := [node for node in nodes if not is_restriction(node)]):
             nodes = [_any_of(wanted), *filter(is_restriction, nodes)]

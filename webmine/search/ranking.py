@@ -99,7 +99,8 @@ class Ranking:
         if self._plan.is_exact:
             return self._passing.count
         share = len(self._matches) / len(self._seen)
-        return max(len(self._matches), int(float(f"{share * self._passing.count:.2g}")))
+        rounded = int(float(f"{share * self._passing.count:.2g}"))
+        return max(len(self._matches), min(rounded, self._passing.count))
 
     @property
     def facets(self) -> dict[str, Counter[str]]:
@@ -139,14 +140,8 @@ class Ranking:
         # Where any word will do, a page found by one of them need not be asked for all again.
         any_word = len(wanted) == 1 and isinstance(wanted[0], Or)
         needed = [part for part in parts if not any_word or is_restriction(part)]
-        lists = promising(
-            self._finder,
-            all_of([*(self._plan.bounds(part).may for part in needed), elsewhere]),
-            {term: idf for term, idf in self.scorer.idf.items() if self.scorer.pages_with[term]},
-            size=self._round_size,
-            title_words=self._plan.scored.total(),
-            any_word=any_word,
-        )
+        within = all_of([*(self._plan.bounds(part).may for part in needed), elsewhere])
+        lists = promising(self._finder, within, self.scorer, self._round_size, any_word=any_word)
         turns = dict.fromkeys(in_turns([*lists, passing.listing[: self._round_size // 10]]))
         return islice(turns, self._round_size)
 
@@ -178,7 +173,8 @@ class Ranking:
 
     def _has_several_hosts(self, saw_all: bool) -> bool:
         hosts = {entry["host"] for entry in self._matches}
-        if saw_all or len(hosts) > 1:
+        on_one_host = self._passing.count in self._counted_facets.get("host", {}).values()
+        if saw_all or on_one_host or len(hosts) > 1:
             return len(hosts) > 1
         where = all_of([self._plan.where, negated(one_of("host", hosts))])
         others = in_link_order(self._finder, where, self._finder.listings([where])[0])

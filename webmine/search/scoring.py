@@ -140,10 +140,8 @@ class Scores:
 
     def _title(self) -> Column:
         in_title = [spots[fields_of(spots) == Field.TITLE] for spots in self._spots]
-        found = np.zeros(len(self.batch))
-        for spots, rarity in zip(in_title, self._idf, strict=True):
-            found += rarity * self.batch.have(spots)
-        of_query = found / (self._idf.sum() or 1)
+        found = sum(map(self.batch.have, in_title), np.zeros(len(self.batch)))
+        of_query = found / max(len(in_title), 1)
         covered = np.bincount(rows_of(np.unique(merged(in_title))), minlength=len(self.batch))
         of_title = covered / np.maximum(self._lengths[:, Field.TITLE], 1)
         weight = self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]

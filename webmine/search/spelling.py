@@ -1,4 +1,4 @@
-"""Replaces query words that no page has with the commonest similar words that pages do have."""
+"""Replaces query words that hardly any page has with similar words that many more have."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from webmine.search.words import LONGEST_WORD, fold, is_unspaced
 MAX_CORRECTIONS = 4
 
 _MAX_CHOICES = 12
+_COMMONER = 5
 # In a larger vocabulary, only words that start with one of the first two letters are compared.
 _SMALL_VOCABULARY = 50_000
 
@@ -19,10 +20,12 @@ def respelled(text: str, query: Query, snapshot: Snapshot, finder: Finder) -> st
     words = {span: fold(text[slice(*span)]) for span in query.plain_words}
     checked = [word for word in dict.fromkeys(words.values()) if _can_be_misspelled(word)]
     counts = finder.count([stemmed(word, snapshot).filter for word in checked])
-    unknown = [word for word, count in zip(checked, counts, strict=True) if not count]
-    if not 0 < len(unknown) <= MAX_CORRECTIONS:
+    rarest = sorted(zip(counts, checked, strict=True))
+    # Pages have slips too, so where every word is known, the rarest is in doubt.
+    doubtful = [each for each in rarest if not each[0]] or rarest[:1]
+    if len(doubtful) > MAX_CORRECTIONS:
         return None
-    better = {word: _correction(word, snapshot, finder) for word in unknown}
+    better = {word: _correction(word, pages, snapshot, finder) for pages, word in doubtful}
     for (start, end), word in reversed(words.items()):
         if correction := better.get(word):
             text = text[:start] + correction + text[end:]
@@ -33,7 +36,7 @@ def _can_be_misspelled(word: str) -> bool:
     return 2 < len(word) <= LONGEST_WORD and not word.isdigit() and not is_unspaced(word)
 
 
-def _correction(word: str, snapshot: Snapshot, finder: Finder) -> str | None:
+def _correction(word: str, pages: int, snapshot: Snapshot, finder: Finder) -> str | None:
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extract
 
@@ -43,6 +46,8 @@ def _correction(word: str, snapshot: Snapshot, finder: Finder) -> str | None:
     near = extract(word, known, scorer=OSA.distance, score_cutoff=most_edits, limit=_MAX_CHOICES)
     counts = finder.count([stemmed(each, snapshot).filter for each, *_ in near])
     choices = [
-        (edits, -count, each) for (each, edits, _), count in zip(near, counts, strict=True) if count
+        (edits, -count, each)
+        for (each, edits, _), count in zip(near, counts, strict=True)
+        if count > _COMMONER * pages
     ]
     return min(choices)[2] if choices else None

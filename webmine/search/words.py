@@ -20,6 +20,8 @@ WORD = regex.compile(
     | (?={_LETTER}) \X
     """
 )
+_ASCII_WORD = re.compile(r"[a-zA-Z](?:\+\+|#)(?![a-zA-Z0-9])|[a-zA-Z0-9]+")
+_FIRST_UNSPACED = "\u0e00"
 _STARTS_UNSPACED = regex.compile(_UNSPACED)
 
 # Accents, Hebrew and Arabic vowel signs, and invisible characters. Russian й is its own letter.
@@ -48,8 +50,15 @@ STOP_WORDS = frozenset(
 )
 
 
+def find_words(text: str) -> list[str]:
+    """Return what ``WORD`` finds, by a quicker way for most pieces of text."""
+    if text.isalnum() and (text.isascii() or max(text) < _FIRST_UNSPACED):
+        return [text]
+    return _ASCII_WORD.findall(text) if text.isascii() else WORD.findall(text)
+
+
 def split_words(text: str) -> list[str]:
-    return [fold(word) for word in WORD.findall(text)]
+    return [fold(word) for word in find_words(text)]
 
 
 def fold(word: str) -> str:
@@ -61,7 +70,7 @@ def fold(word: str) -> str:
 
 
 def is_unspaced(word: str) -> bool:
-    return not word.isascii() and _STARTS_UNSPACED.match(word) is not None
+    return word >= _FIRST_UNSPACED and _STARTS_UNSPACED.match(word) is not None
 
 
 def stem(word: str, language: str) -> str:

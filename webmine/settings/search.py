@@ -25,6 +25,6 @@ WEBMINE_SEARCH_LINK_WEIGHT: float = 1.5
 # Hits shown from one host when several hosts match (`--per-host`). 0: no limit.
 WEBMINE_SEARCH_PER_HOST: int = 2
 # When more pages match, so many of the most promising are scored at a time.
-WEBMINE_SEARCH_CANDIDATES: int = 1000
+WEBMINE_SEARCH_CANDIDATES: int = 500
 # The most pages that are checked for a phrase that few of them have.
 WEBMINE_SEARCH_SCAN_LIMIT: int = 20_000
