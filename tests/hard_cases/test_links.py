@@ -12,6 +12,17 @@ AS_WRITTEN = [
 ]
 STATUSES = (301, 302, 303, 307, 308)
 JAPANESE = "図書館は月曜日から金曜日まで開いています。本は二週間まで借りられます。" * 9
+ODD_ANSWERS = {
+    "/no-location": (Reply("", 302), "http-error"),
+    "/empty-location": (redirect(""), "redirect"),
+    "/to-mail": (redirect("mailto:ann@example.org"), "bad-redirect"),
+    "/to-long": (redirect("/" + "y" * 60_000), "redirect"),
+    "/unasked-304": (Reply("", 304), "not-modified"),
+    "/status-999": (Reply("", 999), "http-error"),
+    "/not-gzip": (Reply("plain", headers={"Content-Encoding": "gzip"}), "bad-response"),
+    "/odd-headers": (Reply(html("odd"), headers={"$a.b": "\xff\x01", "ETag": "\xe9"}), None),
+    "/image": (Reply(b"GIF89a\0", headers={"Content-Type": "image/gif"}), "unsupported-type"),
+}
 REFRESH = '<noscript><meta http-equiv="refresh" content="0; url={}"></noscript>'
 
 
@@ -30,6 +41,7 @@ def crawl(tmp_path_factory):
             "/bom": Reply("\ufeffGröße", headers={"Content-Type": "text/html; charset=iso-8859-1"}),
             "/sjis": Reply(JAPANESE.encode("shift_jis"), headers={"Content-Type": "text/html"}),
             "/copy": html("copy", text=prose("/one"), head='<link rel="canonical" href="/one">'),
+            **{path: reply for path, (reply, _) in ODD_ANSWERS.items()},
             "/base": html("base", "leaf", head='<base href="/deep/">'),
             "/frames": '<frameset><frame src="/framed"></frameset>',
             "/article": html("article", head=REFRESH.format("/need-js")),
@@ -82,7 +94,8 @@ def test_a_seed_that_redirects_brings_its_target_into_scope(crawl, site):
 def test_links_are_fetched_as_written_and_once(crawl, site):
     assert set(AS_WRITTEN) <= crawl.stored(site)
     assert "/~ann" not in site.paths
-    assert {path for path in site.paths if site.paths.count(path) > 1} <= {"/gate", "/hall"}
+    repeated = {path for path in site.paths if site.paths.count(path) > 1}
+    assert repeated == {"/gate", "/hall", "/not-gzip", "/status-999"}
     assert crawl.reason(site.url("/labs")) == "gone"
 
 
@@ -92,6 +105,12 @@ def test_a_bad_link_costs_only_itself(crawl, site):
         site.url("/two"),
     ]
     assert crawl.record(site.url("/bad"))["bad_links"] == 1
+
+
+@pytest.mark.parametrize("path", ODD_ANSWERS)
+def test_an_odd_answer_ends_with_its_reason(crawl, site, path):
+    record = crawl.record(site.url(path))
+    assert (record["state"], record["reason"]) == ("updated", ODD_ANSWERS[path][1])
 
 
 def test_encodings(crawl, site):
@@ -175,4 +194,4 @@ def test_why_tells_the_story(crawl, site, path, verdict):
 
 def test_the_summary_counts_the_reasons(crawl):
     [line] = [line for line in crawl.result.stdout.splitlines() if line.startswith("Left out")]
-    assert {"robots 1", "filtered 1", "noindex 2"} <= set(line[8:].strip().split(", "))
+    assert {"robots 1", "filtered 2", "noindex 2"} <= set(line[8:].strip().split(", "))

@@ -122,6 +122,11 @@ def test_a_bad_rule_is_named_with_its_line(tmp_path, line):
         with_file(tmp_path, f"- fine\n{line}")
 
 
+def test_a_posix_class_is_refused_and_not_misread():
+    with pytest.raises(UsageError, match="no regular expression"):
+        UrlRules(Config({"EXCLUDE": ["/[[:digit:]]+/"]}))
+
+
 def test_a_rewrite_is_resolved_again_and_cannot_break_a_url():
     assert (
         rules(rewrite={"//example": "//WWW.example"}).normalize(f"{SITE}/")

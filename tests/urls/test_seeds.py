@@ -76,6 +76,10 @@ def test_a_malformed_field_costs_only_itself():
     assert parse_seed(line) == Seed("http://example.org/")
 
 
+def test_a_field_that_cannot_be_stored_is_left_out():
+    assert parse_seed("https://example.org/\ta\0b=1\t$set=2\tk=3").metadata == {"k": "3"}
+
+
 def test_a_bad_line_is_named_and_the_rest_is_kept(tmp_path, caplog):
     (tmp_path / "urls").write_text("URL\nhttp://a.example/ http://b.example/\nhttp://c.example/")
     assert urls(tmp_path / "urls") == ["http://c.example/"]

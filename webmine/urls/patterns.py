@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -17,8 +18,10 @@ _DASHES = "-\u2013\u2014\u2212"
 
 def compile_pattern(pattern: str, origin: str) -> re.Pattern[str]:
     try:
-        return re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
+        # Python only warns of [[:digit:]], and reads it as something else.
+        with warnings.catch_warnings(action="error", category=FutureWarning):
+            return re.compile(pattern)
+    except (re.error, OverflowError, RecursionError, FutureWarning) as error:
         raise UsageError(
             f"{origin}: {pattern!r} is no regular expression ({error}): "
             r"write .* for any text, and \ before a literal . ? * + ( or [."

@@ -30,6 +30,8 @@ _ADDRESS = re.compile(r"(localhost|\d+(\.\d+){3}|\[[0-9a-f:.]+\]|[\w.-]+:\d+)(:\
 _FIELD_GAP = re.compile(r"\t|(?<=\s)(?=[\w.-]+=|#)")
 # Browsers allow more, but "1,example.org" is a row of a table and no host.
 _HOST = re.compile(r"[\w.:\[\]-]*")
+# MongoDB can store no other name of a field.
+_KEY = re.compile(r"[^$\x00][^\x00]*")
 _SECOND_URL = re.compile(r"[\s,;]https?://")
 _PADDING = " \t\xa0\u200b\u3000"
 
@@ -159,7 +161,7 @@ def parse_seed(line: str) -> Seed:
     """Read a URL and the ``key=value`` fields after it. Raises ValueError if there is no URL."""
     written, *fields = (_unquoted(part) for part in _FIELD_GAP.split(line))
     pairs = (each.partition("=") for each in fields if not each.startswith("#"))
-    metadata = {key.strip(): value.strip() for key, equals, value in pairs if key and equals}
+    metadata = {k.strip(): v.strip() for k, equals, v in pairs if equals and _KEY.fullmatch(k)}
     written = _with_scheme(written)
     url = resolve(written)
     if not url.startswith(SCHEMES) or not _HOST.fullmatch(host_of(url)):
