@@ -215,13 +215,32 @@ def test_a_dmoz_dump_and_a_cap_for_each_host(nutch, tmp_path):
     assert [row.split("\t")[1] for row in listed] == ["4", "2"]
 
     name = crawl_in(tmp_path / "db").name
-    with pytest.raises(WebmineError, match=rf"run `webmine fetch \d+ --name {name}` first"):
-        nutch("updatedb db segments/*")
+    for early in ("updatedb db segments/*", "index db segments/*", "invertlinks l -dir segments"):
+        with pytest.raises(WebmineError, match=rf"run `webmine fetch \d+ --name {name}` first"):
+            nutch(early)
     with pytest.raises(WebmineError, match="0 records selected"):
         nutch("generate db segments")
     nutch("admin other -create")
     with pytest.raises(UsageError, match="name the folders of one crawl"):
         nutch("updatedb other segments/*")
+
+
+def test_seeds_must_pass_the_filters(nutch, tmp_path):
+    (tmp_path / "conf").mkdir()
+    (tmp_path / "conf/regex-urlfilter.txt").write_text("-//b\n+.")
+    (tmp_path / "seeds").write_text("http://a.example/\nhttp://b.example/\n")
+    with pytest.raises(UsageError, match=r"reject every seed .* line 1: -//b"):
+        nutch("inject db http://b.example/")
+    assert not (tmp_path / "db").exists()
+    nutch("inject db seeds")
+    assert "TOTAL urls:\t1\n" in nutch("readdb db -stats")
+    nutch("inject db seeds -noFilter")
+    assert "TOTAL urls:\t2\n" in nutch("readdb db -stats")
+
+
+def test_a_crawl_that_gets_no_page_fails(shell, site):
+    failed = shell(f"nutch crawl {site.url('/missing')} -dir empty", expect=1)
+    assert "No page could be fetched (gone)" in failed.stderr
 
 
 @pytest.mark.parametrize(

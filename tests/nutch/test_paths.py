@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -19,6 +20,13 @@ def test_a_folder_names_its_crawl_and_namesakes_stay_apart(config, folder, name)
     assert paths.open_crawl(config, [folder]).name == name
     with pytest.raises(UsageError, match="name the folders of one crawl"):
         paths.open_crawl(config, [folder / "crawldb", folder / "other" / name.upper()])
+
+
+def test_namesakes_that_start_at_once_stay_apart(config, tmp_path, name):
+    folders = [tmp_path / each / name for each in "abc"]
+    with ThreadPoolExecutor() as pool:
+        crawls = pool.map(lambda folder: paths.create_crawl(config, folder).name, folders)
+    assert sorted(crawls) == [name, f"{name}-2", f"{name}-3"]
 
 
 def test_a_folder_made_again_is_a_new_crawl(config, folder):

@@ -17,6 +17,7 @@ from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
 from webmine.outfiles import replacing
 from webmine.store.database import CrawlDb, crawl_names, open_database
+from webmine.store.locks import exclusive
 from webmine.store.segments import batch_states
 
 MARKER = ".webmine"
@@ -80,12 +81,16 @@ def create_crawl(config: Config, crawldb: str | Path, name: str | None = None) -
             "and inject the URLs of Nutch's `readdb -dump`."
         )
     folder.mkdir(parents=True, exist_ok=True)
-    db = open_database(config, name or _free_name(config, folder), create=True)
-    if owner := _living_folder(db):
-        raise UsageError(f"Crawl {db.name!r} has the folder {owner}: use that, or another name.")
-    db.set_note(_NOTE, folder=str(folder.resolve()))
-    mark(folder, db, "crawldb")
-    return db
+    while True:
+        db = open_database(config, name or _free_name(config, folder), create=True)
+        # Scripts that start side by side may pick the same free name.
+        with exclusive(db, _NOTE):
+            if not (owner := _living_folder(db)):
+                db.set_note(_NOTE, folder=str(folder.resolve()))
+                mark(folder, db, "crawldb")
+                return db
+        if name:
+            raise UsageError(f"Crawl {name!r} has the folder {owner}: use that, or another name.")
 
 
 def _free_name(config: Config, folder: Path) -> str:
@@ -149,6 +154,11 @@ def _markers(path: Path) -> list[tuple[Path, Marker]]:
     ]:
         return found
     raise UsageError(f"{path} holds nothing that `webmine nutch` made: check the path.")
+
+
+def batches_among(paths: Iterable[str]) -> list[str]:
+    """Return the batches of those folders that are segments."""
+    return [marker.batch for named in paths for _, marker in _markers(Path(named)) if marker.batch]
 
 
 def segments_in(paths: Iterable[str]) -> dict[str, Path]:

@@ -50,7 +50,7 @@ def batch_states(db: CrawlDb, ids: Sequence[str] = ()) -> dict[str, Segment]:
     """Return the named batches or else all, oldest first, without their counts."""
     found = {
         each["_id"]: Segment(each["_id"], each["kind"], _state(each), each.get("size", 0))
-        for each in db.batches.find().sort("_id")
+        for each in db.batches.find().sort(["generated", "_id"])
     }
     if unknown := next((each for each in ids if each not in found), None):
         raise UsageError(
@@ -94,7 +94,7 @@ def list_segments(db: CrawlDb, ids: Sequence[str] = ()) -> list[Segment]:
 
 def merge_batches(db: CrawlDb, ids: Sequence[str] = (), slice_size: int = 0) -> dict[str, int]:
     """Make a batch of each URL's newest version, or several of *slice_size*. Return their sizes."""
-    _require_finished(batch_states(db, ids))
+    require_finished(batch_states(db, ids))
     sizes: dict[str, int] = {}
     for number, some in _slices(_newest_versions(db, list(ids)), slice_size):
         if number == len(sizes):
@@ -126,7 +126,7 @@ def _newness(fetch: Document) -> tuple[bool, datetime, bytes]:
     return is_version, fetch["fetched_at"], fetch["_id"]
 
 
-def _require_finished(segments: dict[str, Segment]) -> None:
+def require_finished(segments: dict[str, Segment]) -> None:
     following = {"generated": "fetch", "fetched": "parse", "parsed": "updatedb"}
     for each in segments.values():
         if step := following.get(each.state):
@@ -150,7 +150,7 @@ def old_batches(db: CrawlDb, before: datetime | None, keep: int) -> list[str]:
 def remove_batches(db: CrawlDb, ids: list[str], *, dry_run: bool = False) -> Pruned:
     """Remove batches with their fetches, and finish what earlier removals had to leave."""
     if ids:
-        _require_finished(batch_states(db, ids))
+        require_finished(batch_states(db, ids))
     removed = db.database["removed_batches"]
     living = set(batch_states(db)) - set(ids)
     dead = sorted({*ids, *removed.distinct("_id")} - living)
@@ -171,7 +171,7 @@ def prune_bodies(db: CrawlDb, ids: list[str], *, dry_run: bool = False) -> Prune
     """Drop the bodies of these batches. The records, with status and headers, stay."""
     result = Pruned([])
     if ids:
-        _require_finished(batch_states(db, ids))
+        require_finished(batch_states(db, ids))
         for fetches in _unneeded(db, in_batches(ids) | {"body": {"$ne": None}}, result):
             if not dry_run:
                 change = {"$set": {"body": None, "pruned": True}, "$unset": {"parts": True}}

@@ -183,7 +183,7 @@ def _batch_ids(db: CrawlDb, names: tuple[str, ...]) -> list[str]:
 
     if "all" in names:
         return []
-    latest = max(batch_states(db), default="latest")
+    latest = next(reversed(batch_states(db)), "latest")
     return list(dict.fromkeys(latest if name == "latest" else name for name in names))
 
 

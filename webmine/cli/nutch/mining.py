@@ -7,9 +7,10 @@ from pathlib import Path
 from webmine.cli.nutch.calls import Call, command
 from webmine.cli.output import note
 from webmine.cli.summaries import print_status
+from webmine.errors import WebmineError
 from webmine.nutch import paths
 from webmine.store.database import CrawlDb
-from webmine.store.segments import batch_states
+from webmine.store.segments import batch_states, require_finished
 from webmine.store.sketches import count_marks
 
 
@@ -17,7 +18,8 @@ from webmine.store.sketches import count_marks
 def invertlinks(call: Call) -> None:
     from webmine.graph import invert_links
 
-    db = call.open(call.segment_arguments(1))
+    db = call.open(segments := call.segment_arguments(1))
+    _require_parsed(db, list(paths.segments_in(segments)))
     paths.mark(call.arguments.positional[0], db, "linkdb")
     inversion = invert_links(db, call.config)
     note(f"Links inverted: {inversion.links:,}. Targets: {inversion.targets:,}.")
@@ -77,8 +79,8 @@ def index(call: Call) -> None:
     made = words.pop(0) if len(words) > 1 and _is_new_folder(words[0]) else None
     folders = [word for word in words if "://" not in word and ("/" in word or Path(word).exists())]
     db = call.open(folders)
-    if not folders:
-        batch_states(db, [word for word in words if "://" not in word])
+    named = paths.batches_among(folders) if folders else [w for w in words if "://" not in w]
+    _require_parsed(db, named)
     _index(call, db)
     if made:
         paths.mark(made, db, "index")
@@ -88,8 +90,11 @@ def conclude(call: Call, db: CrawlDb, indexes: bool) -> None:
     """What follows the rounds of a whole crawl."""
     from webmine.graph import invert_links
     from webmine.steps.finishing import finish
-    from webmine.store.status import crawl_status
+    from webmine.store.status import count_pages, crawl_status
 
+    if not count_pages(db):
+        reasons = ", ".join(crawl_status(db)["reasons"]) or "see `webmine status`"
+        raise WebmineError(f"No page could be fetched ({reasons}): check the seeds.")
     indexes &= call.config["WEBMINE_INDEX"]
     indexed = finish(db, call.config.replace(WEBMINE_INDEX=indexes))
     if indexes:
@@ -97,6 +102,13 @@ def conclude(call: Call, db: CrawlDb, indexes: bool) -> None:
     else:
         invert_links(db, call.config)
     print_status(crawl_status(db), indexed)
+
+
+def _require_parsed(db: CrawlDb, batches: list[str]) -> None:
+    """The work covers the whole crawl, but a user who names only unparsed batches missed a step."""
+    named = batch_states(db, batches) if batches else {}
+    if all(each.state in ("generated", "fetched") for each in named.values()):
+        require_finished(named)
 
 
 def _rank(call: Call, db: CrawlDb, feed_frontier: bool = False) -> None:

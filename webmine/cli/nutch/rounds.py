@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -10,17 +10,16 @@ from pathlib import Path
 from webmine import steps
 from webmine.cli.nutch import mining
 from webmine.cli.nutch.calls import Call, command
+from webmine.cli.nutch.seeds import accepted_seeds, dmoz_seeds
 from webmine.cli.output import echo, note
 from webmine.cli.summaries import tally_line
 from webmine.errors import UsageError, WebmineError
 from webmine.nutch import paths
 from webmine.nutch.conf import PER_HOST_PROPERTIES
-from webmine.nutch.dmoz import read_dmoz
 from webmine.nutch.folder import CRAWL_FILTER_FILE
 from webmine.store.database import CrawlDb, open_database
 from webmine.store.segments import batch_states
 from webmine.terminal import counted
-from webmine.textfiles import read_text
 from webmine.urls.seeds import Seed, read_seeds
 
 _DMOZ_FLAGS = "-topic TOPIC -topicFile FILE -subset N -includeAdultMaterial"
@@ -40,7 +39,7 @@ def admin(call: Call) -> None:
 
 @command(
     "inject [CRAWLDB] SEEDS [-urlfile FILE] [-dmozfile FILE] [-overwrite] [-update]",
-    f"{_DMOZ_FLAGS} -skew N -noDmozDesc -filterNormalizeAll",
+    f"{_DMOZ_FLAGS} -skew N -noDmozDesc -noFilter -noNormalize -filterNormalizeAll",
 )
 def inject(call: Call) -> None:
     arguments = call.arguments
@@ -50,14 +49,14 @@ def inject(call: Call) -> None:
     else:
         *folders, source = arguments.paths(1, 2)
         lists = [source]
-    seeds = _started(chain(read_seeds(lists), _dmoz_seeds(call, dump) if dump else ()))
+    seeds = accepted_seeds(call, chain(read_seeds(lists), dmoz_seeds(call, dump) if dump else ()))
     db = _crawl_of(call, folders[0]) if folders else open_database(call.config, create=True)
     _inject(call, db, seeds)
 
 
 @command("dmozparser FILE [-subset N] [-topic TOPIC]", f"{_DMOZ_FLAGS} -skew N")
 def dmozparser(call: Call) -> None:
-    for seed in _dmoz_seeds(call, call.arguments.paths(1)[0]):
+    for seed in dmoz_seeds(call, call.arguments.paths(1)[0]):
         echo(seed.url)
 
 
@@ -138,7 +137,7 @@ def crawl(call: Call) -> None:
         DOWNLOAD_DELAY=arguments.number("-delay"),
     )
     arguments.count("-topN", "-size-fetchlist")
-    seeds = _started(read_seeds(sources))
+    seeds = accepted_seeds(call, read_seeds(sources)) if sources else ()
     db = _crawl_of(call, folder / "crawldb") if sources else call.open([folder / "crawldb"])
     if len(words) == 1:
         db.set_note("nutch", old_dumps=True)
@@ -169,20 +168,6 @@ def _crawl_of(call: Call, crawldb: str | Path) -> CrawlDb:
         db = paths.create_crawl(call.config, crawldb, call.name)
         note(f"{crawldb} is crawl {db.name!r}: give other webmine commands --name {db.name}.")
     return call.open([crawldb])
-
-
-def _started(seeds: Iterator[Seed]) -> Iterable[Seed]:
-    """Read the first seed now, so that a mistyped path leaves no empty crawl behind."""
-    first = next(seeds, None)
-    return chain([first], seeds) if first else ()
-
-
-def _dmoz_seeds(call: Call, dump: str) -> Iterator[Seed]:
-    arguments = call.arguments
-    listed = "\n".join(map(read_text, arguments.values("-topicFile")))
-    topics = arguments.values("-topic") + listed.split()
-    adult = "-includeAdultMaterial" in arguments
-    return read_dmoz(dump, topics, arguments.count("-subset") or 1, adult)
 
 
 def _inject(call: Call, db: CrawlDb, seeds: Iterable[Seed]) -> None:
