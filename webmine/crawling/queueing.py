@@ -22,6 +22,7 @@ from webmine.urls.robots import agent_names
 from webmine.urls.seeds import Seed
 
 _HOST_RULES = ("ROBOTSTXT_OBEY", "WEBMINE_MAX_PAGES_PER_HOST", "WEBMINE_TRAP_PAGES")
+_CENTURY_DAYS = 36_500
 _QUEUED = {"state": State.QUEUED}
 _REFUSED_BY_HOST = {"state": State.SKIPPED, "reason": {"$in": sorted(HOST_REFUSALS)}}
 
@@ -60,14 +61,20 @@ class Queueing:
     def queue_unfetched_batches(self) -> None:
         move(self._db, {"state": State.GENERATED}, _QUEUED)
 
-    def queue_due(self, days_ahead: float = 0) -> None:
+    def queue_due(self, days_ahead: float = 0, *, in_rounds: bool = False) -> None:
         db = self._db
         move(db, {"bounced": True}, {"bounced": False})
         if self._config["WEBMINE_REFRESH"]:
             move(db, {"$or": [{"state": State.UPDATED}, _REFUSED_BY_HOST]}, _QUEUED)
-        else:
-            due = {"$lte": datetime.now(UTC) + timedelta(days=min(days_ahead, 36_500))}
-            move(db, {"state": {"$in": [State.UPDATED, State.SKIPPED]}, "due": due}, _QUEUED)
+            return
+        then = datetime.now(UTC) + timedelta(days=min(days_ahead, _CENTURY_DAYS))
+        due: Document = {"state": {"$in": [State.UPDATED, State.SKIPPED]}, "due": {"$lte": then}}
+        if in_rounds:
+            # Files are always due. Rounds would never end, so there they wait the usual time.
+            wait = timedelta(min(self._config["WEBMINE_REVISIT_SECONDS"] / 86_400, _CENTURY_DAYS))
+            recent = {"$gt": then - wait}
+            due["$nor"] = [{"interval": 0, "fixed_interval": None, "fetched_at": recent}]
+        move(db, due, _QUEUED)
 
     def reconsider(self) -> None:
         """Judge skipped URLs anew if the seeds or the rules have changed."""

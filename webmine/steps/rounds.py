@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from itertools import islice
 from typing import NamedTuple
 
@@ -68,7 +69,7 @@ def generate(
         raise WebmineError(f"The batch id {batch!r} is taken: choose another.")
     config = round_config(db, config)
     queueing = _queueing(db, config)
-    queueing.queue_due(add_days)
+    queueing.queue_due(add_days, in_rounds=True)
     queueing.reconsider()
     queueing.reorder()
     chosen = islice(_candidates(db, config, per_host), top_n)
@@ -162,5 +163,7 @@ def _why_empty(db: CrawlDb, config: Config, top_n: int | None) -> str:
         if waiting := count_waiting(db, {"state": state}):
             return f"Earlier batches hold {counted(waiting, 'URL')}: run `webmine {step} all`."
     if due := status.next_due(db):
+        if due <= datetime.now(UTC):
+            return "Nothing is due: --add-days looks ahead."
         return f"Nothing is due before {due:%Y-%m-%d %H:%M} UTC: --add-days looks ahead."
     return "No URL is queued: run `webmine inject SEED`."
