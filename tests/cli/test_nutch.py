@@ -183,6 +183,10 @@ def test_rule_files_alone_decide_the_scope(shell, nutch, monkeypatch, serve, tmp
     assert first.paths == ["/"]
     assert first.log[0].headers["User-Agent"].startswith("Otter")
     assert {"First", "Local", "Other"} <= set(titles(tmp_path / "c"))
+    # With no conf folder in reach, the crawl keeps its rules: /no stays out.
+    with pytest.raises(WebmineError, match="Nothing is due"):
+        nutch("generate c/crawldb c/segments")
+    assert nutch("generate c/crawldb c/segments -adddays 31").startswith("c/segments/2")
 
     monkeypatch.chdir("home")
     checked = nutch("filterchecker -stdin", "http://a.example/no\nhttp://a.example/secret\n")

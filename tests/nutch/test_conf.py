@@ -106,6 +106,14 @@ def test_later_steps_use_the_proxy_whose_password_is_never_stored(conf, db):
     assert with_remembered(db, Config())["WEBMINE_PROXY"] == "http://proxy.example:8080"
 
 
+def test_a_crawl_does_not_go_on_without_its_filter(conf, db):
+    folder = conf({"nutch-site.xml": site(), "regex-urlfilter.txt": "+^http://a"})
+    remember(db, Config.load({"NUTCH_CONF": folder, "SCOPE": "any"}))
+    (folder / "regex-urlfilter.txt").unlink()
+    with pytest.raises(UsageError, match="filter files of this crawl are gone"):
+        UrlRules(with_remembered(db, Config()))
+
+
 def test_a_property_without_a_counterpart_is_named_once(conf, caplog):
     folder = conf({"nutch-site.xml": site(searcher_dir="x", db_ignore_internal_links="true")})
     assert settings_from(folder) == settings_from(folder) == {}

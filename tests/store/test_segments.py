@@ -37,7 +37,7 @@ def batches(db, monkeypatch):
         for day, status in enumerate(statuses):
             body = os.urandom(150) if status == 200 else b""
             fetch = Fetch(url(path), status, NOON + timedelta(day), body=body, batch=ids[day])
-            save_fetches(db, [fetch_document(fetch, day + 1, compress(body) if body else None)])
+            save_fetches(db, [fetch_document(fetch, day + 1, compress(body))])
     for path, visit in CURRENT.items():
         source = fetch_id(url_id(url(path)), visit)
         save_pages(db, [page_document(make_page(url(path)), fetch_id=source)])

@@ -149,6 +149,12 @@ class NutchFilter:
     def __init__(self, config: Mapping[str, Any]) -> None:
         folder = ConfFolder.of(config)
         found = {plugin: rules for plugin in FILTERS if (rules := folder.rules(plugin))}
+        # A crawl that goes on has the open scope that its rule files once narrowed.
+        if not found:
+            raise UsageError(
+                f"The URL filter files of this crawl are gone from {folder.path}: restore them, "
+                "or name a folder with --nutch-conf."
+            )
         self._filters: list[Filter] = [FILTERS[plugin](rules) for plugin, rules in found.items()]
         texts = [(plugin, rules.text) for plugin, rules in found.items()]
         self.fingerprint = blake2b(repr(texts).encode(), digest_size=8).hexdigest()

@@ -172,7 +172,8 @@ def prune_bodies(db: CrawlDb, ids: list[str], *, dry_run: bool = False) -> Prune
     result = Pruned([])
     if ids:
         require_finished(batch_states(db, ids))
-        for fetches in _unneeded(db, in_batches(ids) | {"body": {"$ne": None}}, result):
+        with_body = {"body": {"$ne": None}, "size": {"$gt": 0}}
+        for fetches in _unneeded(db, in_batches(ids) | with_body, result):
             if not dry_run:
                 change = {"$set": {"body": None, "pruned": True}, "$unset": {"parts": True}}
                 db.fetches.update_many(_release_parts(db, fetches), change)
@@ -180,12 +181,12 @@ def prune_bodies(db: CrawlDb, ids: list[str], *, dry_run: bool = False) -> Prune
 
 
 def _unneeded(db: CrawlDb, where: Document, result: Pruned) -> Iterator[list[Document]]:
-    fields = {"parts": True, "bytes": {"$binarySize": {"$ifNull": ["$body", ""]}}}
+    fields = {"parts": True, "size": True, "bytes": {"$binarySize": {"$ifNull": ["$body", ""]}}}
     for fetches in scan(db.fetches, where, fields):
         needed = current_fetches(db, fetches) | _latest_bodies(db, fetches)
         unneeded = [each for each in fetches if each["_id"] not in needed]
         result.kept += len(fetches) - len(unneeded)
-        result.bodies += sum(each["bytes"] > 0 for each in unneeded)
+        result.bodies += sum(each["bytes"] > 0 and each["size"] > 0 for each in unneeded)
         parts = db.body_parts.find(_parts_of(unneeded), {"bytes": fields["bytes"]})
         result.freed_bytes += sum(each["bytes"] for each in (*unneeded, *parts))
         yield unneeded

@@ -36,7 +36,8 @@ class Call:
         given = ConfFolder(self._folder, self._properties).properties
         weak = {key: value for key, value in (weak_properties or {}).items() if key not in given}
         sources = {"NUTCH_CONF": self._folder, "NUTCH_PROPERTIES": weak | self._properties}
-        config = Config.load(self._own | sources)
+        # An empty source would hide the one that the crawl remembers.
+        config = Config.load(self._own | {key: value for key, value in sources.items() if value})
         self.conf = ConfFolder.of(config)
         crawl_id = self.arguments.text("-crawlId") or self.conf.value("storage.crawl.id")
         self.config = Config(self._rules_alone() | config.chosen)
@@ -60,6 +61,7 @@ class Call:
         """Open the crawl of these folders or, as in Nutch 2 where there are none, the named one."""
         db = paths.open_crawl(self.config, folders) if folders else open_database(self.config)
         self.config = with_remembered(db, self.config).replace(WEBMINE_CRAWL=db.name)
+        self.conf = ConfFolder.of(self.config)
         return db
 
     def on_this_crawl(self, message: str) -> str:

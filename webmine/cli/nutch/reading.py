@@ -105,7 +105,7 @@ def readseg(call: Call) -> None:
     arguments = call.arguments
     words, named, last = arguments.positional, call.segment_arguments(0), None
     if "-get" in arguments:
-        *named, last = arguments.paths(2)
+        *named, last = arguments.paths(2, float("inf"))
     elif "-dump" in arguments and named[1:] and words and not paths.read_marker(words[-1]):
         last = named.pop(len(words) - 1)
     elif "-dump" not in arguments and "-list" not in arguments:

@@ -9,7 +9,7 @@ from webmine.cli.nutch.calls import Call
 from webmine.cli.output import note
 from webmine.errors import UsageError
 from webmine.nutch.dmoz import read_dmoz
-from webmine.nutch.filters import NutchFilter
+from webmine.nutch.filters import FILTERS, NutchFilter
 from webmine.terminal import counted
 from webmine.textfiles import read_text
 from webmine.urls.rules import UrlRules
@@ -26,7 +26,7 @@ def dmoz_seeds(call: Call, dump: str) -> Iterator[Seed]:
 
 def accepted_seeds(call: Call, seeds: Iterator[Seed]) -> Iterable[Seed]:
     """The first is read now, so that a wrong path or rule leaves no empty crawl behind."""
-    if "-noFilter" not in call.arguments:
+    if "-noFilter" not in call.arguments and any(map(call.conf.rules, FILTERS)):
         seeds = _filtered(call, seeds)
     if (first := next(seeds, None)) is None:
         raise UsageError("There are no seeds: check the list, or -topic and -subset.")
