@@ -47,8 +47,8 @@ Generated from the code by `python -m scripts.write_references`.
 
 A flag beats `-s KEY=VALUE`, which beats the environment (`WEBMINE_MAX_PAGES=100`), a
 `--config FILE.toml` and, last, `--nutch-conf`. In `-s` and in files, a name may be in any case and
-without `WEBMINE_`; `delay`, `depth` and `name` work too. An unknown name is an error. On the command
-line, a list is separated by commas or written as JSON, and a table is JSON. Scrapy's and
+without `WEBMINE_`; `delay`, `depth` and `name` work too. An unknown name is an error. On the
+command line, a list is separated by commas or written as JSON, and a table is JSON. Scrapy's and
 scrapy-playwright's other settings pass through. The folder `settings/` has ready profiles.
 
 ```toml

@@ -135,6 +135,9 @@ class Dispatcher:
             self.end_turn(errand, None)
             request = errands.robots_request(errand, errand.url)
             self.failed(errand, request, IgnoreRequest("a component dropped the request"))
+        for visit in [each for each in self._session.open if each.fetch and not each.recorded]:
+            visit.outcome.fail(Fault("dropped", "a component dropped the item"))
+            self._session.record(visit)
 
     def leave(self, host: Host) -> None:
         """Take no more of the host's URLs. It is given back once those in hand are recorded."""
