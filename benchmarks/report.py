@@ -7,21 +7,17 @@ Each page has 2 kB of text and about 30 links, most of them to popular pages.
 
 from __future__ import annotations
 
-import os
 import random
-import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from uuid import uuid4
+from pathlib import Path
 
-from webmine.config import Config
+from benchmarks.measure import WEBMINE, measure, scratch_home
 from webmine.packing import PackedLinks
 from webmine.records import Page
 from webmine.store.bulk import batched
-from webmine.store.database import CrawlDb, Document, drop_database, open_database
+from webmine.store.database import CrawlDb, Document, open_database
 from webmine.store.pages import page_document, save_pages
 from webmine.urls.canonical import url_id
 
@@ -47,23 +43,13 @@ def fill(db: CrawlDb, count: int) -> None:
 
 
 def main(count: int) -> None:
-    db = open_database(Config.load(), f"bench-{uuid4().hex[:8]}", create=True)
-    try:
-        fill(db, count)
-        with tempfile.TemporaryDirectory() as folder:
-            command = [sys.executable, "-m", "webmine", "report", "--name", db.name, "-o", folder]
-            started = time.monotonic()
-            process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.monotonic() - started
-    finally:
-        drop_database(db)
-    if status:
-        sys.exit("The report failed.")
-    megabytes = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+    with scratch_home() as config:
+        fill(open_database(config, create=True), count)
+        folder = Path(config["WEBMINE_HOME"], "report")
+        cost = measure([*WEBMINE, "report", "-o", folder])
     print(
-        f"{count:,} pages: {seconds:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} CPU s "
-        f"(MongoDB's aside), {megabytes:,.0f} MB at the peak"
+        f"{count:,} pages: {cost.seconds:.1f} s, {cost.cpu_seconds:.1f} CPU s and "
+        f"{cost.peak_bytes / 1e6:,.0f} MB at the peak, MongoDB aside"
     )
 
 

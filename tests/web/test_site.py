@@ -199,6 +199,13 @@ def test_the_status_page_follows_a_crawl_without_reloading(visit, db):
     assert page.evaluate("window.stayed")
 
 
+def test_a_crawl_that_cannot_be_opened_does_not_hide_the_others(get, crawl, db):
+    db.set_note("format", version=999)
+    names = [each["name"] for each in get("api/status").json()["crawls"]]
+    assert crawl["WEBMINE_CRAWL"] in names
+    assert db.name not in names
+
+
 def test_noarchive_and_noindex_are_honoured(get):
     assert "Cached" not in get("search", q="minutes").text
     assert "nutch:cache" not in get("opensearch", q="minutes").text

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import time
+from contextlib import suppress
 from threading import Lock
 from typing import Any, NamedTuple
 
 from flask import Blueprint, Response
 from werkzeug.exceptions import NotFound
 
+from webmine.errors import WebmineError
 from webmine.store.database import CrawlDb
 from webmine.store.statistics import estimate_pages
 from webmine.store.status import crawl_status
@@ -47,12 +49,16 @@ def status() -> Response:
 
 
 def statuses() -> list[dict[str, Any]]:
-    site = _owners_site()
-    return [_status(site.database(name)) for name in site.visible()]
+    """Leave out a crawl that cannot be opened: it is half made, just deleted, or too new."""
+    site, found = _owners_site(), []
+    for name in site.visible():
+        with suppress(WebmineError):
+            found.append(_status(site.database(name)))
+    return found
 
 
 def _status(db: CrawlDb) -> Any:
-    started, key = time.monotonic(), db.uid
+    started, key = time.monotonic(), db.name
     if key not in _statuses or _statuses[key].fresh_until < started:
         _statuses[key] = _Kept(crawl_status(db), _reuse_until(started))
     return _statuses[key].value

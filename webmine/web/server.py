@@ -88,6 +88,7 @@ def _answer(app: Flask, listener: socket.socket) -> None:
         asyncore_use_poll=True,
         connection_limit=500,
         channel_timeout=30,
+        max_request_header_size=64 * 1024,
         max_request_body_size=1024,
     ).run()
 
