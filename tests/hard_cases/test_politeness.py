@@ -118,6 +118,13 @@ def test_hosts_can_share_a_pause(webmine, serve, kind):
     assert min(site.gaps) >= DELAY
 
 
+def test_robots_txt_is_read_again_when_it_expires(webmine, serve):
+    site = serve(small_site("changing"))
+    site.routes["/robots.txt"] = lambda hit: "User-agent: *\nDisallow: /1" if site.paths else ""
+    webmine.crawl(site.url(), "-s", "ROBOTS_SECONDS=0")
+    assert site.paths == ["/", "/0"]
+
+
 def test_stalled_hosts_starve_no_other(webmine, serve):
     """The slow host answers nothing, and the busy one only 503, until the others are done."""
     quick = []
