@@ -117,6 +117,8 @@ def engines(config: Config, collection: Collection) -> Iterator[tuple[str, Engin
     searcher = index_in_webmine(config, collection)
     for rank in _RANKS:
         yield f"webmine --match any --rank {rank}", webmine_engine(searcher, rank)
+    thorough = Searcher(config.replace(WEBMINE_SEARCH_CANDIDATES=10**9), [collection.name])
+    yield "combined, with every match scored", webmine_engine(thorough, "combined")
     yield "tantivy, BM25 with stemming", tantivy_engine(collection)
     yield "Meilisearch as it comes", meilisearch_engine(config, collection)
 

@@ -21,8 +21,7 @@ _LEVELS = (30, 29, 28, 26, 23, 19, 14, 0)
 _COARSE_LEVELS = (28, 24, 16, 0)
 _FEW_TERMS = 3
 _MAX_OVERLAP_TERMS = 6
-_MAX_TERMS = 10
-_MAX_TITLE_TERMS = 20
+_MAX_TERMS = 32
 _LIGHT = 0.2
 # Long rungs, as those of a short prefix are, are slow to count: such a ladder keeps few, or none.
 _LONG_FILTER = 3000
@@ -48,20 +47,20 @@ def promising(
 ) -> list[list[Candidate]]:
     """Return lists of pages, the best first, each promising for a reason of its own."""
     present = [term for term, count in scorer.pages_with.items() if count]
-    rarest = sorted(present, key=scorer.pages_with.__getitem__)[:_MAX_TERMS]
-    if not rarest:
+    terms = sorted(present, key=scorer.weights.__getitem__, reverse=True)[:_MAX_TERMS]
+    if not terms:
         return []
     share = min(size, LISTING_SIZE) // 2
-    long_question = any_word and len(rarest) > _FEW_TERMS
-    joint = [_titles(rarest, len(scorer.idf))] if len(present) <= _MAX_TITLE_TERMS else []
-    joint += [] if long_question else [_all_strong(rarest[:_FEW_TERMS])]
-    joint += [_overlap(rarest[:_MAX_OVERLAP_TERMS])] if any_word and len(rarest) > 2 else []
-    # A term that weighs little beside the rarest cannot lift a page among the best by itself.
-    weighty = [term for term in rarest if scorer.idf[term] > _LIGHT * scorer.idf[rarest[0]]]
+    is_question = any_word and len(terms) > _FEW_TERMS
+    joint = [_titles(terms, len(scorer.idf))]
+    joint += [] if is_question else [_all_strong(terms[:_FEW_TERMS])]
+    joint += [_overlap(terms[:_MAX_OVERLAP_TERMS])] if any_word and len(terms) > 2 else []
+    # A term that weighs little beside the heaviest cannot lift a page among the best by itself.
+    heavy = [term for term in terms if scorer.weights[term] > _LIGHT * scorer.idf[terms[0]]]
     singles = [
-        _one_strong(term, scorer.idf[term], is_rare=scorer.pages_with[term] <= share // 2)
-        for term in weighty[: None if any_word else _FEW_TERMS]
-        if len(rarest) > 1
+        _one_strong(term, scorer.weights[term], is_rare=scorer.pages_with[term] <= 2 * share)
+        for term in heavy[: None if any_word else _FEW_TERMS]
+        if len(terms) > 1
     ]
     cuts = _cuts(finder, [_within(ladder, within) for ladder in joint + singles], share)
     answers = iter(finder.listings([rung.where for cut in cuts for rung in cut]))
@@ -90,10 +89,10 @@ def _overlap(terms: Sequence[Term]) -> list[_Rung]:
     return [_Rung(at_least(count, filters)) for count in range(len(terms), 1, -1)]
 
 
-def _one_strong(term: Term, idf: float, *, is_rare: bool) -> list[_Rung]:
+def _one_strong(term: Term, weight: float, *, is_rare: bool) -> list[_Rung]:
     # A page on a lenient rung has the term once or twice, which is about a third of the most.
     return [
-        _Rung(term.rough_filter(0, level), idf * max(level, LEVELS / 3))
+        _Rung(term.rough_filter(0, level), weight * max(level, LEVELS / 3))
         for level in ((0,) if is_rare else _COARSE_LEVELS)
     ]
 

@@ -47,6 +47,7 @@ class Scorer:
         self.bm25 = Bm25(config)
         self.pages_with = dict(zip(plan.scored, counts, strict=True))
         self.idf = {term: idf(count, snapshot.pages) for term, count in self.pages_with.items()}
+        self.weights = {term: times * self.idf[term] for term, times in plan.scored.items()}
         self.notes: list[Note] = []
         self._authorities: list[dict[str, float]] = []
 
@@ -117,7 +118,7 @@ class Scores:
         cells = rows_of(spots) * len(FIELD_NAMES) + fields_of(spots)
         counts = np.bincount(cells, minlength=self._weights.size).reshape(self._weights.shape)
         weighted = (counts * self._weights).sum(axis=1)
-        values = times * self._scorer.idf[term] * (bm25.k1 + 1) * bm25.saturate(weighted)
+        values = self._scorer.weights[term] * (bm25.k1 + 1) * bm25.saturate(weighted)
         parts = {f"in_{name}": counts[:, at] for at, name in enumerate(FIELD_NAMES)} | {
             "weighted_count": weighted,
             "idf": self._scorer.idf[term],
