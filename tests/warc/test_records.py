@@ -76,6 +76,14 @@ def test_chunked_and_compressed_bodies_are_decoded_up_to_the_limit(read, coding,
     assert (cut.body, cut.truncated) == (b"a" * 100, True)
 
 
+def test_an_arc_file_is_read(read):
+    version = b"1 0 Archive\nURL IP-address Archive-date Content-type Archive-length\n"
+    http = b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n<p>Old"
+    data = b"filedesc://a.arc 0.0.0.0 20240102030405 text/plain %d\n%s\n" % (len(version), version)
+    data += b"http://example.org/ 192.0.2.1 20240102030405 text/html %d\n%s\n" % (len(http), http)
+    assert read(data)[0] == [Fetch("http://example.org/", 200, WHEN, HTML, b"<p>Old")]
+
+
 def test_only_answers_are_taken(read):
     ok = b"HTTP/1.1 200 OK\r\n\r\nbody"
     records = [
