@@ -162,6 +162,14 @@ def test_reasons(monkeypatch):
     assert reason(sample("letter.docx")) == "too-large"
 
 
+def test_damaged_properties_do_not_cost_the_text():
+    body = sample("letter.doc")
+    title = body.index("Bücherei handbook".encode())
+    endless_list = b"\x1e\x10\0\0\xff\xff\xff\x7f"
+    parsed = parse(body[: title - 8] + endless_list + body[title:])
+    assert (parsed.title, "quokka" in parsed.text) == ("Lending rules", True)
+
+
 def test_long_text_is_cut_between_characters():
     parsed = parse("図" * (MAX_TEXT_BYTES // 3 + 10), "text/plain; charset=utf-8")
     assert parsed.text == parsed.full_text == "図" * (MAX_TEXT_BYTES // 3)

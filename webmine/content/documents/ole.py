@@ -7,7 +7,7 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import olefile
@@ -21,6 +21,9 @@ from webmine.records import Fetch
 _SUMMARY = "\x05SummaryInformation"
 _CODE_PAGE, _TITLE, _SAVED = 1, 2, 13
 _PROPERTIES = {3: "subject", 4: "author", 5: "keywords"}
+_CODED_STRING, _WIDE_STRING, _TIME = 30, 31, 64
+_UTF_16 = 1200
+_CODECS = {_UTF_16: "utf-16-le", 10000: "mac-roman"}
 
 _WORD_97 = 0xC0
 _ENCRYPTED, _SECOND_TABLE = 0x0100, 0x0200
@@ -38,23 +41,36 @@ def compound_file(body: bytes) -> Any:
 
 
 def describe(storage: Any, text: str, hrefs: list[str], *, guess_title: bool = True) -> Parsed:
-    found = storage.getproperties(_SUMMARY, convert_time=True) if storage.exists(_SUMMARY) else {}
-
-    def string(key: int) -> str:
-        value = found.get(key)
-        if isinstance(value, bytes):
-            with suppress(LookupError, TypeError):
-                return value.decode(f"cp{found.get(_CODE_PAGE, 1252) & 0xFFFF}", "replace")
-        return value if isinstance(value, str) else ""
-
-    parsed = document(text, string(_TITLE), hrefs)
+    found: dict[int, Any] = {}
+    with suppress(OSError, struct.error, LookupError, OverflowError):  # The text is worth more.
+        found.update(_summary(storage.openstream(_SUMMARY).read()))
+    strings = {key: value for key, value in found.items() if isinstance(value, str)}
+    parsed = document(text, strings.get(_TITLE, ""), hrefs)
     if not guess_title:
-        parsed.title = string(_TITLE)
-    parsed.meta = {name: string(key) for key, name in _PROPERTIES.items()}
-    saved = found.get(_SAVED)
-    if isinstance(saved, datetime) and saved.year > 1970:
-        parsed.date = saved.replace(tzinfo=UTC)
+        parsed.title = strings.get(_TITLE, "")
+    parsed.meta = {name: strings.get(key, "") for key, name in _PROPERTIES.items()}
+    if isinstance(saved := found.get(_SAVED), datetime) and saved.year > 1970:
+        parsed.date = saved
     return parsed
+
+
+def _summary(stream: bytes) -> Iterator[tuple[int, str | datetime]]:
+    """Read [MS-OLEPS] properties. olefile's own reader can loop for hours on a damaged count."""
+    section = stream[struct.unpack_from("<I", stream, 44)[0] :]
+    (count,) = struct.unpack_from("<I", section, 4)
+    places = dict(struct.iter_unpack("<II", section[8 : 8 + 8 * count]))
+    (page,) = struct.unpack_from("<H", section, places[_CODE_PAGE] + 4)
+    for key in sorted(places.keys() & {_TITLE, _SAVED, *_PROPERTIES}):
+        kind, size = struct.unpack_from("<II", section, at := places[key])
+        if kind == _TIME:
+            (ticks,) = struct.unpack_from("<Q", section, at + 4)
+            yield key, datetime(1601, 1, 1, tzinfo=UTC) + timedelta(microseconds=ticks // 10)
+        elif kind in (_CODED_STRING, _WIDE_STRING):
+            size, used = (size * 2, _UTF_16) if kind == _WIDE_STRING else (size, page)
+            value = section[at + 8 : at + 8 + size].decode(
+                _CODECS.get(used, f"cp{used}"), "replace"
+            )
+            yield key, value.partition("\0")[0]
 
 
 def parse_doc(fetch: Fetch) -> Parsed:
