@@ -9,6 +9,7 @@ from tests.support.commands import wait_until
 from tests.support.crawled import crawled
 from tests.support.network import RESOLVER
 from tests.support.site import Reply, html, redirect
+from webmine.crawling.dispatcher import PARK_AFTER_STRIKES
 
 DELAY = 0.2
 HOSTS = 50
@@ -123,6 +124,21 @@ def test_robots_txt_is_read_again_when_it_expires(webmine, serve):
     site.routes["/robots.txt"] = lambda hit: "User-agent: *\nDisallow: /1" if site.paths else ""
     webmine.crawl(site.url(), "-s", "ROBOTS_SECONDS=0")
     assert site.paths == ["/", "/0"]
+
+
+def test_a_host_in_distress_is_set_aside_but_not_for_a_few_broken_pages(webmine, serve):
+    def with_broken_pages(count):
+        broken = {f"/{n}": Reply("", 503) for n in range(count)}
+        return serve(broken | {"/": html(count, *broken, "/good"), "/good": html("good")})
+
+    few, many = with_broken_pages(5), with_broken_pages(30)
+    status = webmine.json(
+        "crawl", few.url(), many.url(), "--no-index", "--delay=0.01", "--set=MAX_HOST_PAUSE=0.05"
+    )
+    assert few.paths == ["/", "/0", "/0", "/0", "/1", "/2", "/3", "/4", "/good"]
+    assert [each["host"] for each in status["parked"]] == [many.host]
+    assert len(many.paths) == 1 + PARK_AFTER_STRIKES
+    assert status["queued"] + status["reasons"]["http-error"] == 5 + 31
 
 
 def test_stalled_hosts_starve_no_other(webmine, serve):

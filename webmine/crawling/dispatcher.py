@@ -89,7 +89,7 @@ class Dispatcher:
         else:
             distress, wait = errands.signs_of(result)
             now = time.monotonic()
-            turn.end(now, distress=distress, retry_after=min(wait, self._longest_pause))
+            turn.end(now, distress=distress, retry_after=wait, longest_pause=self._longest_pause)
             if wait > self._longest_pause:
                 detail = f"the server asks for {wait:g} s of rest (WEBMINE_MAX_HOST_PAUSE)"
                 self._park(errand.host, Fault(RETRY_AFTER, detail), wait)
@@ -106,8 +106,7 @@ class Dispatcher:
             return None
         fetch = errands.as_fetch(visit.entry.url, response, self._session.batch)
         outcome = Outcome.of_fetch(fetch)
-        attempts = self._attempts + _EXTRA_ATTEMPTS_FOR_429 * (response.status == 429)
-        if outcome.passing and self._retry(errand, request, attempts):
+        if outcome.passing and self._retry_page(errand, request, response):
             return None
         visit.fetch, visit.outcome = fetch, outcome
         if visit.needs_parsing:
@@ -125,7 +124,7 @@ class Dispatcher:
             self._robots_failed(errand, request, error)
         elif isinstance(error, Refused):
             self._refuse(visit, Fault(ROBOTS, str(error)), keep_page=False)
-        elif not (_may_pass(error) and self._retry(errand, request, self._attempts)):
+        elif not self._retry_page(errand, request, error):
             visit.outcome = Outcome(datetime.now(UTC), passing=True).fail(_fault_of(error))
             self._session.record(visit)
 
@@ -191,6 +190,18 @@ class Dispatcher:
             return False
         host.turn.delay, host.unsaved = delay, True
         return True
+
+    def _retry_page(
+        self, errand: Errand, request: Request, result: Response | BaseException
+    ) -> bool:
+        if isinstance(result, BaseException) and not _may_pass(result):
+            return False
+        if isinstance(result, Response) and result.status == 429:
+            return self._retry(errand, request, self._attempts + _EXTRA_ATTEMPTS_FOR_429)
+        # The last strikes go to other URLs, or a few broken pages would shut off their whole host.
+        host_wide = isinstance(result, FetchError) and result.host_wide
+        move_on = errand.host.turn.strikes >= self._attempts and not host_wide
+        return self._retry(errand, request, 1 if move_on else self._attempts)
 
     def _retry(self, errand: Errand, request: Request, attempts: int) -> bool:
         if errand.attempts >= attempts and not errand.host.parked:

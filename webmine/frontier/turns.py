@@ -43,18 +43,25 @@ class Turn:
         """Give back a turn on which nothing was sent."""
         self.active -= 1
 
-    def end(self, now: float, *, distress: bool = False, retry_after: float = 0.0) -> None:
+    def end(
+        self,
+        now: float,
+        *,
+        distress: bool = False,
+        retry_after: float = 0.0,
+        longest_pause: float = math.inf,
+    ) -> None:
         self.active -= 1
         # Answers to requests sent before the current pause began say nothing new.
         if now >= self.ready_at:
             if distress:
                 self.strikes += 1
-                doubled = 2 * max(self.backoff, self.delay)
-                self.backoff = min(max(doubled, _FIRST_BACKOFF_SECONDS), MAX_BACKOFF_SECONDS)
+                doubled = max(2 * self.backoff, 2 * self.delay, _FIRST_BACKOFF_SECONDS)
+                self.backoff = min(doubled, MAX_BACKOFF_SECONDS, longest_pause)
             else:
                 self.strikes = 0
                 self.backoff = self.backoff / 2 if self.backoff > _NEGLIGIBLE_SECONDS else 0.0
-        self.wait_until(now + max(self.delay, self.backoff, retry_after))
+        self.wait_until(now + max(self.delay, self.backoff, min(retry_after, longest_pause)))
 
     def wait_until(self, moment: float) -> None:
         self.ready_at = max(self.ready_at, moment)
