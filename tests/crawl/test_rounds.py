@@ -50,6 +50,9 @@ def test_steps_can_be_interrupted_repeated_and_left_for_the_continuous_crawl(web
     webmine.run("crawl", "--no-index")
     assert sorted(site.paths) == ["/a", "/b", "/b", "/c", "/d", "/e"]
     assert len(pages_by_path(db)) == 5
+    assert webmine.json("generate", "--add-days", 31, "--top-n", 2)["urls"] == 2
+    assert webmine.json("status")["states"] == {"updated": 3, "generated": 2}
+    webmine.run("crawl", "--no-index")
     assert "Nothing is due before" in webmine.run("generate").stderr
 
 

@@ -76,6 +76,11 @@ class Queueing:
             due["$nor"] = [{"interval": 0, "fixed_interval": None, "fetched_at": recent}]
         move(db, due, _QUEUED)
 
+    def unqueue_early(self) -> None:
+        """Put back what a look ahead has queued and no batch has taken."""
+        early = {"visits": {"$gt": 0}, "due": {"$gt": datetime.now(UTC)}}
+        move(self._db, _QUEUED | early, {"state": State.UPDATED})
+
     def reconsider(self) -> None:
         """Judge skipped URLs anew if the seeds or the rules have changed."""
         self._discovery.load_seeds()

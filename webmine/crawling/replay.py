@@ -12,7 +12,8 @@ from webmine.records import Fetch
 from webmine.store.database import CrawlDb, Document
 from webmine.store.fetches import fetch_id, iter_fetches
 from webmine.store.frontier import find_entries, insert_entries, iter_entries, waiting_outcomes
-from webmine.urls.canonical import url_id
+from webmine.store.hosts import register_hosts
+from webmine.urls.canonical import host_of, url_id
 
 _BATCH_URLS = 200
 _STORED_PRECISION = timedelta(milliseconds=1)
@@ -58,6 +59,7 @@ def archived_visits(db: CrawlDb, fetches: Sequence[Fetch]) -> list[Visit]:
         if key not in entries
     }
     insert_entries(db, new.values())
+    register_hosts(db, {host_of(entry.url) for entry in new.values()})
     entries |= new
     visits = []
     for key, fetch in zip(ids, fetches, strict=True):

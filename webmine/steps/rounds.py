@@ -79,6 +79,8 @@ def generate(
         these = {"_id": {"$in": ids}, "state": State.QUEUED}
         size += move(db, these, {"state": State.GENERATED, "batch": name})
         batches.set_size(db, name, size)
+    if add_days:
+        queueing.unqueue_early()
     return Batch(name, size, "" if name else _why_empty(db, config, top_n))
 
 

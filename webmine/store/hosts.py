@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pymongo import UpdateOne
 
 from webmine.frontier.entries import State
-from webmine.store.bulk import batched, ids_of_host
+from webmine.store.bulk import batched, ids_of_host, insert_new
 from webmine.store.database import CrawlDb, Document
 from webmine.urls.canonical import host_id, host_of
 
@@ -30,6 +30,11 @@ REFRESH = Lane("refresh", {"state": State.QUEUED, "stored": True})
 
 def batch_lane(batch: str) -> Lane:
     return Lane(f"batch {batch}", {"state": State.GENERATED, "batch": batch})
+
+
+def register_hosts(db: CrawlDb, names: Iterable[str]) -> None:
+    """Enter hosts that have no work, such as those of an archive."""
+    insert_new(db.hosts, [{"_id": host_id(name), "name": name, "pending": []} for name in names])
 
 
 def announce(db: CrawlDb, lane: Lane, best_keys: Mapping[str, float]) -> None:
