@@ -85,8 +85,8 @@ def main() -> None:
                     cpu[process] = sum(process.cpu_times()[:2])
                     # Chromium's processes share most of their pages, so count each page once.
                     memory += process.memory_full_info().pss
-            if site.rendered:
-                samples[min(site.rendered * _PARTS // options.pages, _PARTS - 1)].append(memory)
+            if 0 < (done := site.rendered) < options.pages:
+                samples[done * _PARTS // options.pages].append(memory)
             time.sleep(1)
         seconds = time.monotonic() - start
         site.shutdown()

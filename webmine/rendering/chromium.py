@@ -13,7 +13,7 @@ import platformdirs
 
 from webmine.errors import UsageError
 
-# The headless shell renders a page with a third of the full browser's work.
+# The headless shell renders a page with under half of the full browser's work.
 _NAMES = (
     "chromium-headless-shell",
     "chrome-headless-shell",
