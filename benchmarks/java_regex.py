@@ -25,7 +25,8 @@ public class Judge {
       String result = "";
       try {
         Pattern pattern = Pattern.compile(words[0]);
-        for (int i = 1; i < words.length; i++) result += pattern.matcher(words[i]).replaceAll("<$0>");
+        for (int i = 1; i < words.length; i++)
+          result += pattern.matcher(words[i]).replaceAll("<$0>");
       } catch (RuntimeException error) { result = "refused"; }
       System.out.println(result);
     }
