@@ -8,6 +8,7 @@ import pytest
 from tests.support.commands import wait_until
 from tests.support.crawled import crawled
 from tests.support.site import Reply, html
+from webmine import Strategy
 
 MANUAL = Path(__file__).parents[2] / "docs" / "urls.md"
 # More than go out at once, so the last ones are sent only after the first were answered.
@@ -19,6 +20,11 @@ def stuck_parser(fetch):
     Path("parsing").touch()
     wait_until(Path("fetched").exists)
     return "at last"
+
+
+class Careless(Strategy):
+    def key(self, link, source):
+        return None if source.url else 0
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +71,10 @@ def test_a_normaliser_merges_and_a_scorer_orders(crawl):
 def test_a_slow_parser_holds_up_no_download(crawl):
     assert crawl.page(crawl.sites["stuck"].url()).text == "at last"
     assert sorted(crawl.sites["busy"].paths) == sorted(OTHERS)
+
+
+def test_a_failing_scorer_stops_the_crawl_in_one_line_and_loses_nothing(webmine, serve, db):
+    site = serve({"/": html("home", "/a")})
+    result = webmine.crawl(site.url(), "--strategy", f"{__name__}.Careless", expect=1)
+    assert f"Careless.key failed on {site.url('/a')}" in result.stderr
+    assert [each["state"] for each in db.urls.find()] == ["queued"]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from webmine.content.sitemaps import SitemapEntry
 from webmine.frontier.admission import Admission
 from webmine.frontier.entries import Entry
-from webmine.frontier.strategies import Source, Strategy
+from webmine.frontier.strategies import Source, Strategy, checked_key
 from webmine.packing import PackedLinks, unpack_ids, unpack_links
 from webmine.records import Link
 from webmine.urls.canonical import SCHEMES, url_id
@@ -122,7 +122,7 @@ class Leads:
         return Entry(
             key or url_id(link.url),
             link.url,
-            key=float(self._strategy.key(link, source)),
+            key=checked_key(self._strategy, link, source),
             order=next(self._order),
             depth=source.depth,
             score=source.share,

@@ -10,7 +10,7 @@ from webmine.crawling.discovery import Discovery, News
 from webmine.frontier.admission import NOFOLLOW
 from webmine.frontier.entries import Entry, State
 from webmine.frontier.outcomes import HOST_REFUSALS
-from webmine.frontier.strategies import Source
+from webmine.frontier.strategies import Source, checked_key
 from webmine.records import Link
 from webmine.store import hosts
 from webmine.store.bulk import batched
@@ -120,8 +120,8 @@ class Queueing:
             for entry in entries:
                 confidence = confidences.get(entry.found_on or "", float(entry.seed))
                 source = Source(entry.found_on, entry.depth, entry.score, confidence)
-                key = self._discovery.strategy.key(Link(entry.url), source)
-                changes.set(entry.id, {"key": float(key)})
+                key = checked_key(self._discovery.strategy, Link(entry.url), source)
+                changes.set(entry.id, {"key": key})
             changes.write(self._db)
         self._db.set_note("queue", order=order)
 

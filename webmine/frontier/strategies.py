@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from random import Random
 from typing import Literal, NamedTuple
 
 from webmine.config import Config
-from webmine.errors import UsageError
+from webmine.errors import UsageError, WebmineError
 from webmine.plugins import load_plugin
 from webmine.records import Link
 
@@ -105,6 +106,18 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "best": BestFirst,
     "language": LanguageFirst,
 }
+
+
+def checked_key(strategy: Strategy, link: Link, source: Source) -> float:
+    try:
+        if math.isfinite(key := float(strategy.key(link, source))):
+            return key
+        raise ValueError(f"{key} is no finite number")
+    except Exception as error:
+        raise WebmineError(
+            f"{type(strategy).__name__}.key failed on {link.url[:200]} ({error!r}): "
+            "mend it, then run the same command to resume."
+        ) from None
 
 
 def load_strategy(config: Config) -> Strategy:
