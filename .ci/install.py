@@ -48,6 +48,8 @@ def install(checkout: str, checksum: str, size: str, extras: str = "") -> None:
     command = [*find_pip(python), "install", *options, "--editable", target]
     if subprocess.run(command, cwd=checkout).returncode:
         sys.exit("pip could not install webmine: mend what it says above, then run this again.")
+    # pip leaves an editable package alone, and this Python may be told never to compile it.
+    succeeds(python, "-m", "compileall", "-q", Path(checkout, "webmine"))
     stamp.write_text(f"{pins}\n{pins}{extras}\n")
 
 
