@@ -1,3 +1,4 @@
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from webmine.records import Link
 from webmine.search import Searcher, drop_index, index_crawl
 from webmine.search.engine import Engine
 from webmine.search.results import NotIndexedError
-from webmine.store.index_state import live_state
+from webmine.store.index_state import IndexLease, live_state
 from webmine.urls.canonical import url_id
 
 
@@ -105,6 +106,21 @@ def test_a_failed_task_leaves_the_live_index_alone(db, config, monkeypatch, rebu
     assert (Searcher(config).search("tide").total, Searcher(config).search("storm").total) == (1, 0)
     assert meili_indexes(db, config) == [live_state(db).uid]
     assert changes(index_crawl(db, config)) == (1, 1, 0, 2)
+
+
+def test_what_a_killed_indexer_wrote_is_never_seen(db, config, monkeypatch):
+    store_pages(db, [page("a", "tide")])
+    index_crawl(db, config)
+    store_pages(db, [page("a", "storm"), page("b", "storm")])
+    with monkeypatch.context() as patch:
+        patch.setattr(IndexLease, "publish", lambda *_: sys.exit())
+        with pytest.raises(SystemExit):
+            index_crawl(db, config)
+    assert names(Searcher(config).search("tide OR storm")) == ["a"]
+
+    store_pages(db, [page("a", "tide"), page("b", "calm")])
+    assert changes(index_crawl(db, config)) == (1, 0, 0, 2)
+    assert [Searcher(config).search(word).total for word in ("tide", "storm", "calm")] == [1, 0, 1]
 
 
 def test_an_index_that_meilisearch_lost_is_named_and_rebuilt(db, config):

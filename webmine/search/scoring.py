@@ -52,8 +52,8 @@ class Scorer:
         self._authorities: list[dict[str, float]] = []
 
     def authorities(self, batch: Batch, text_scores: Floats, matches: Mask) -> Floats:
-        """Run HITS around the best matches of the first batch; later batches use its result."""
-        if not self._authorities:
+        """Run HITS around the best of the first matches; later batches use its result."""
+        if not any(self._authorities):
             rows = np.flatnonzero(matches).tolist()
             rows.sort(key=lambda row: (-text_scores[row], batch.entries[row]["url"]))
             self._run_hits([batch.entries[row] for row in rows[:HITS_ROOT_PAGES]])
@@ -63,6 +63,7 @@ class Scorer:
     def _run_hits(self, root: Sequence[Mapping[str, Any]]) -> None:
         from webmine.graph import query_hits
 
+        self._authorities = []
         for crawl, db in enumerate(self.snapshot.dbs):
             urls = [entry["url"] for entry in root if entry["crawl"] == crawl]
             found = query_hits(db, urls) if urls else None
