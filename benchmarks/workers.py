@@ -20,7 +20,7 @@ def crawl(workers: int, options: argparse.Namespace) -> Farm:
     with scratch_home() as config, Farm(options.hosts, options.pages, options.latency) as farm:
         seeds = farm.write_seeds(Path(config["WEBMINE_HOME"], "seeds.txt"))
         command = [sys.executable, "-m", "scrapy", "crawl", "breadth", "--loglevel=ERROR"]
-        command += ["-a", f"seeds={seeds}", "-a", f"delay={options.delay}"]
+        command += ["-a", f"seeds={seeds}", "-a", f"delay={options.delay}", "-a", "index=false"]
         command += ["-s", f"CONCURRENT_REQUESTS={options.concurrency}"]
         processes = [subprocess.Popen(command) for _ in range(workers)]
         statuses = [process.wait() for process in processes]
