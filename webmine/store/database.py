@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 from uuid import uuid4
 
-from pymongo import MongoClient
+from pymongo import IndexModel, MongoClient
 from pymongo.collection import Collection
 from pymongo.database import Database
 from pymongo.errors import ConfigurationError, ConnectionFailure, PyMongoError
@@ -88,15 +88,27 @@ def open_database(config: Config, name: str | None = None, *, create: bool = Fal
 
 def _create(db: CrawlDb) -> None:
     shard_collections(db)
-    db.urls.create_index(
+    create_index(
+        db.urls,
         [("state", 1), ("host", 1), ("key", 1), ("order", 1)],
         name="queue",
         partialFilterExpression={"state": {"$in": ["queued", "generated", "fetched", "parsed"]}},
     )
-    db.hosts.create_index([("owner", 1), ("pending", 1), ("key", 1)])
-    db.hosts.create_index("group", sparse=True)
+    create_index(db.hosts, [("owner", 1), ("pending", 1), ("key", 1)])
+    create_index(db.hosts, "group", sparse=True)
     first = {"version": FORMAT_VERSION, "uid": uuid4().hex[:12], "created": datetime.now(UTC)}
     db.meta.update_one({"_id": "format"}, {"$setOnInsert": first}, upsert=True)
+
+
+def create_index(collection: Collection[Document], keys: Any, **options: Any) -> None:
+    """By default a replica set builds on all its members, and waits for one that is down."""
+    alone = is_standalone(collection.database.client.admin.command("hello"))
+    quorum: dict[str, Any] = {} if alone else {"commitQuorum": "majority"}
+    collection.create_indexes([IndexModel(keys, **options)], **quorum)
+
+
+def is_standalone(hello: Document) -> bool:
+    return "setName" not in hello and hello.get("msg") != "isdbgrid"
 
 
 def crawl_names(config: Config) -> list[str]:

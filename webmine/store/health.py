@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from webmine.store.database import CrawlDb
+from webmine.store.database import CrawlDb, is_standalone
 
 
 def free_megabytes(db: CrawlDb) -> float | None:
@@ -15,5 +15,4 @@ def free_megabytes(db: CrawlDb) -> float | None:
 def server_run(db: CrawlDb) -> str:
     """Return a name that changes when a lone server restarts, which loses its last writes."""
     hello = db.database.client.admin.command("hello")
-    lone = "setName" not in hello and hello.get("msg") != "isdbgrid"
-    return str(hello["topologyVersion"]["processId"]) if lone else ""
+    return str(hello["topologyVersion"]["processId"]) if is_standalone(hello) else ""

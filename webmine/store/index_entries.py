@@ -11,7 +11,7 @@ from typing import NamedTuple
 from pymongo import UpdateOne
 
 from webmine.store.bulk import batched
-from webmine.store.database import CrawlDb, Document
+from webmine.store.database import CrawlDb, Document, create_index
 from webmine.store.index_state import collection_name
 from webmine.store.pages import INDEXABLE
 
@@ -63,9 +63,9 @@ class Entries:
 
     def create(self) -> None:
         # This holds all that finding the changes needs, so unchanged entries are never read.
-        self._entries.create_index([(name, 1) for name in _STAMP_FIELDS], name="stamps")
-        self._entries.create_index("born")
-        self._entries.create_index("retired", sparse=True)
+        create_index(self._entries, [(name, 1) for name in _STAMP_FIELDS], name="stamps")
+        create_index(self._entries, "born")
+        create_index(self._entries, "retired", sparse=True)
 
     def add(self, entries: Sequence[Document], postings: Sequence[Mapping[int, bytes]]) -> None:
         if entries:

@@ -9,7 +9,7 @@ from bson import ObjectId
 
 from webmine.errors import WebmineError
 from webmine.store.bulk import batched
-from webmine.store.database import CrawlDb, Document
+from webmine.store.database import CrawlDb, Document, create_index
 
 # A younger draft may belong to another process that is still writing it.
 _ABANDONED_AFTER = timedelta(days=1)
@@ -29,7 +29,7 @@ def replace_collection(
         if draft.count_documents({}) != written:
             raise WebmineError(f"The new {name} were deleted half written: run the command again.")
         if sparse_index:
-            draft.create_index(sparse_index, sparse=True)
+            create_index(draft, sparse_index, sparse=True)
         draft.rename(name, dropTarget=True)
     except BaseException:
         draft.drop()

@@ -31,9 +31,11 @@ def shard_collections(db: CrawlDb) -> None:
         return
     try:
         shards = sorted(shard["_id"] for shard in admin.command("listShards")["shards"])
-        for name, length in _ID_LENGTHS.items():
-            namespace = f"{db.database.name}.{name}"
+        lengths = {f"{db.database.name}.{name}": length for name, length in _ID_LENGTHS.items()}
+        for namespace in lengths:
             admin.command("shardCollection", namespace, key={"_id": 1})
+        # Last, because a move fails while another new worker is making one.
+        for namespace, length in lengths.items():
             for shard, (low, high) in zip(shards, _ranges(len(shards), length), strict=True):
                 admin.command("moveRange", namespace, min=low, max=high, toShard=shard)
     except OperationFailure as error:

@@ -11,7 +11,7 @@ from pymongo import UpdateMany, UpdateOne
 from pymongo.collection import Collection
 
 from webmine.store.bulk import batched, ids_of_host, insert_new
-from webmine.store.database import CrawlDb, Document
+from webmine.store.database import CrawlDb, Document, create_index
 from webmine.store.pages import INDEXABLE
 from webmine.urls.canonical import host_id, url_id
 
@@ -53,9 +53,9 @@ _MEMBER_FIELDS = Member._fields[1:]
 
 def _sketches(db: CrawlDb) -> Collection[Document]:
     if db not in _indexed:
-        db.database["sketches"].create_index("bands")
+        create_index(db.database["sketches"], "bands")
         for field in ("duplicate_of", "canonical"):
-            db.pages.create_index(field, partialFilterExpression={field: _ANY_TEXT})
+            create_index(db.pages, field, partialFilterExpression={field: _ANY_TEXT})
         _indexed.add(db)
     return db.database["sketches"]
 
