@@ -53,6 +53,8 @@ def conclude(session: Session) -> Summary:
         if plan.lane and session.close_reason == "finished":
             batches.finish_rounds(db)
         indexed = finish(db, config)
+    else:
+        logger.info("Other workers are still running. The last to end ranks and indexes.")
     return Summary(db, session.tally, seconds, session.limit_reached, indexed)
 
 
