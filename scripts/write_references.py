@@ -19,7 +19,7 @@ from webmine.config import DEFAULTS, TOPICS
 DOCS = Path(__file__).parents[1] / "docs"
 
 _COMMON_FLAGS = ("--name", "--set", "--config", "--nutch-conf", "--help")
-_SETTING = re.compile(r"((?:^# .*\n)+)([A-Z_]+): ", re.M)
+_SETTING = re.compile(r"((?:^# .*\n)+)([A-Z_0-9]+): ", re.M)
 _COMMANDS_HEAD = """# Commands
 
 Generated from the code by `python -m scripts.write_references`.

@@ -18,7 +18,7 @@ def test_the_reference_is_in_step_with_the_code(file):
 def test_every_setting_is_described_and_every_described_one_exists():
     ours = {name for name in DEFAULTS if name.startswith("WEBMINE_")}
     assert set(re.findall(r"^\| `(WEBMINE_\w+)`", settings_page(), re.M)) == ours
-    assert set(re.findall(r"\bWEBMINE_[A-Z_]*[A-Z]\b", "".join(TEXTS.values()))) <= ours
+    assert set(re.findall(r"\bWEBMINE_[A-Z_]*[A-Z0-9]\b", "".join(TEXTS.values()))) <= ours
 
 
 def test_every_command_shows_an_example():
