@@ -21,7 +21,8 @@ _R = TypeVar("_R")
 # Long enough for a replica set to elect a new primary.
 OUTAGE_SECONDS = 25
 _LARGEST_BATCH = 128
-_LONGEST_WAIT_SECONDS = 0.1
+_WAIT_SECONDS = 0.1
+_WAIT_UNDER_BACKLOG_SECONDS = 0.5
 
 
 class DatabaseThread:
@@ -65,10 +66,12 @@ class Batcher(Generic[_T, _R]):
         self,
         job: Callable[[list[_T]], Awaitable[Sequence[_R] | None]],
         open_work: Callable[[], int],
+        backlog: Callable[[], bool],
         spawn: Callable[[Coroutine[Any, Any, None]], object],
     ) -> None:
         self._job = job
         self._open_work = open_work
+        self._backlog = backlog
         self._spawn = spawn
         self._values: list[_T] = []
         self._results: list[asyncio.Future[_R | None]] = []
@@ -83,7 +86,9 @@ class Batcher(Generic[_T, _R]):
         if len(self._values) >= min(self._open_work() / 4, _LARGEST_BATCH):
             self._flush()
         elif self._timer is None:
-            self._timer = loop.call_later(_LONGEST_WAIT_SECONDS, self._flush)
+            # Waiting costs nothing while the parsers have other pages to work on.
+            seconds = _WAIT_UNDER_BACKLOG_SECONDS if self._backlog() else _WAIT_SECONDS
+            self._timer = loop.call_later(seconds, self._flush)
         return result
 
     def _flush(self) -> None:

@@ -19,6 +19,12 @@ def framed(message: Any) -> tuple[bytes, bytes]:
     return len(data).to_bytes(LENGTH_BYTES), data
 
 
+def calm_collector() -> None:
+    """What exists by now lasts the whole run, and a page's objects go with the page."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
 def main() -> None:
     # What a library or a user's parser prints must not get among the answers.
     answers = os.fdopen(os.dup(1), "wb", buffering=0)
@@ -38,7 +44,7 @@ def main() -> None:
     settings, wishes = receive()
     config = Config(settings)
     analyser = Analyser(config, wishes)
-    gc.freeze()
+    calm_collector()
     send(None)
     while True:
         task = receive()

@@ -79,6 +79,9 @@ class ParserPool:
             self._hand_out()
         return task.result
 
+    def has_backlog(self) -> bool:
+        return sum(len(each.sent) for each in self._processes) >= _SENT_AHEAD
+
     def close(self) -> None:
         self._closed = True
         for process in self._processes:

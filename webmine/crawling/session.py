@@ -77,7 +77,7 @@ class Session:
         self._shared_kinds: set[str] = set()
 
     def batcher(self, job: Callable[[list[_T]], Any]) -> Batcher[_T, Any]:
-        return Batcher(job, self.open.__len__, self.spawn)
+        return Batcher(job, self.open.__len__, self.pool.has_backlog, self.spawn)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Run a task whose failure ends the crawl."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import gc
 import logging
 import signal
 import threading
@@ -19,6 +18,7 @@ from scrapy.utils.reactor import install_reactor
 from webmine import settings as defaults
 from webmine.config import Config
 from webmine.crawling.configuring import apply_config
+from webmine.crawling.parser import calm_collector
 from webmine.crawling.plans import Plan
 from webmine.crawling.session import Session
 from webmine.plugins import allow_local_modules
@@ -65,8 +65,7 @@ def run_spider(spider: type[Spider], settings: Settings, **arguments: Any) -> Se
         loop.call_soon_threadsafe(stop)
 
     def started() -> None:
-        # What exists by now lasts the whole run, so the collector need not look at it again.
-        gc.freeze()
+        calm_collector()
         for number in _STOP_SIGNALS if in_main_thread else ():
             signal.signal(number, on_signal)
 
