@@ -4,12 +4,12 @@ import networkx as nx
 import pytest
 from bson import ObjectId
 
-from tests.support.graphs import page, random_graph, store_graph, store_redirect, url
+from tests.support.graphs import page, random_graph, rank_of, store_graph, store_redirect, url
 from tests.support.pages import store_pages
 from webmine.errors import UsageError
 from webmine.graph import rank, rank_crawl
 from webmine.store.pages import find_page, iter_pages
-from webmine.store.ranks import Rank, rank_of, top_ranks
+from webmine.store.ranks import Rank, top_ranks
 from webmine.store.replacing import replace_collection
 from webmine.urls.canonical import url_id
 

@@ -1,11 +1,11 @@
 import pytest
 
-from tests.support.graphs import page, store_redirect, url
+from tests.support.graphs import page, rank_of, store_redirect, url
 from tests.support.pages import store_pages
 from webmine.errors import UsageError
 from webmine.graph import rank
 from webmine.graph.hits import NOT_UNIQUE
-from webmine.store.ranks import rank_of, top_ranks
+from webmine.store.ranks import top_ranks
 
 pytest.importorskip("pyspark")
 

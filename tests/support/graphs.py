@@ -7,6 +7,7 @@ import numpy as np
 
 from tests.support.pages import make_page, store_pages
 from webmine.graph.arrays import LinkGraph
+from webmine.store.ranks import ranks_by_id
 from webmine.urls.canonical import url_id
 
 
@@ -61,3 +62,7 @@ def short_edges(graph):
 
 def short(address):
     return address.removeprefix("http://").removeprefix("site.example/")
+
+
+def rank_of(db, address):
+    return next(iter(ranks_by_id(db, [url_id(address)]).values()), None)

@@ -137,7 +137,6 @@ class _Parser:
     def __init__(self, text: str, own_fields: Collection[str], any_word: bool) -> None:
         self.query = Query()
         self._own_fields = own_fields
-        self._any_word = any_word
         self._words_left = MAX_WORDS
         if len(text) > MAX_CHARACTERS:
             self._problem(f"Only the first {MAX_CHARACTERS:,} characters of the query are used.")

@@ -18,7 +18,7 @@ from webmine.store.database import CrawlDb
 from webmine.store.frontier import url_record
 from webmine.store.hosts import parked_reason
 from webmine.store.seeds import seed_urls
-from webmine.terminal import counted
+from webmine.terminal import counted, live_line
 from webmine.urls.canonical import url_id
 
 if TYPE_CHECKING:
@@ -79,7 +79,8 @@ def finish(db: CrawlDb, config: Config) -> int | None:
         return None
     from webmine.search import index_crawl
 
-    return index_crawl(db, config).indexed
+    with live_line() as show:
+        return index_crawl(db, config, progress=lambda n: show(f"Indexing: {n:,} pages")).indexed
 
 
 def _fail_if_no_seed_answers(db: CrawlDb, urls: list[str]) -> None:

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb, Document
 from webmine.store.replacing import replace_collection
-from webmine.urls.canonical import url_id
 
 
 class Rank(NamedTuple):
@@ -52,11 +51,6 @@ def top_ranks(db: CrawlDb, by: str = "pagerank", limit: int = 20) -> list[Rank]:
     """Return the best nodes by one of ``SCORES``; all of them if *limit* is 0."""
     found = db.ranks.find({"folded_into": None}, allow_disk_use=True)
     return [_as_rank(each) for each in found.sort([(by, -1), ("url", 1)]).limit(limit)]
-
-
-def rank_of(db: CrawlDb, url: str) -> Rank | None:
-    """Return a URL's scores. A duplicate or a redirect answers with its target's ``Rank``."""
-    return next(iter(ranks_by_id(db, [url_id(url)]).values()), None)
 
 
 def ranks_by_id(db: CrawlDb, ids: Iterable[bytes]) -> dict[bytes, Rank]:
