@@ -45,6 +45,7 @@ def crawl(tmp_path_factory):
             "/base": html("base", "leaf", head='<base href="/deep/">'),
             "/frames": '<frameset><frame src="/framed"></frameset>',
             "/article": html("article", head=REFRESH.format("/need-js")),
+            "/choice": '<meta http-equiv="refresh" content="0; url=/en"><a href="/de">de</a>',
             "/stub": REFRESH.format("/real"),
             "/header": Reply("", headers={"Refresh": "0; url=/by-header"}),
             "/to-excluded": redirect("/private/x"),
@@ -124,7 +125,9 @@ def test_base_urls_and_frames(crawl, site):
 
 
 def test_a_refresh_keeps_an_article_and_follows_a_stub(crawl, site):
-    assert {"/article", "/real", "/by-header"} <= crawl.stored(site)
+    assert {"/article", "/real", "/by-header", "/choice"} <= crawl.stored(site)
+    assert "/stub" not in crawl.stored(site)
+    assert {"/en", "/de"} <= set(site.paths)
     assert crawl.page(site.url("/article")).duplicate_of is None
 
 

@@ -47,7 +47,11 @@ class Analyser:
             return Analysis(body, (error.reason, error.detail))
         base = self._links.base_of(parsed, fetch.url)
         target = self._links.url_of(parsed.redirect, base)
-        if target and url_id(target) != url_id(fetch.url):
+        # A page that also links elsewhere, such as a choice of languages, is more than a stub.
+        if (
+            target
+            and url_id(fetch.url) != url_id(target) == self._links.read(parsed, base)[0].targets
+        ):
             return Analysis(body, (REDIRECT, "a refresh"), target)
         return self._of_page(fetch, parsed, base, body)
 
