@@ -18,7 +18,7 @@ from webmine.urls.seeds import Seed
 
 SEED_SCORE = 1.0
 _NEVER = float("inf")
-_REMEMBERED_URLS = 300_000
+_REMEMBERED_URLS = 100_000
 
 
 class Lead(NamedTuple):

@@ -22,7 +22,7 @@ def framed(message: Any) -> tuple[bytes, bytes]:
 def calm_collector() -> None:
     """What exists by now lasts the whole run, and a page's objects go with the page."""
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(20_000, 2, 5)
 
 
 def main() -> None:
