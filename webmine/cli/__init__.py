@@ -6,8 +6,11 @@ their function. That keeps ``--help`` and shell completion quick.
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import logging
+import os
 import pkgutil
 import sys
 
@@ -30,7 +33,15 @@ class _Notes(logging.Handler):
         note(self.format(record))
 
 
+def _start_and_end_quickly() -> None:
+    """Collecting garbage among imports, and at exit, finds none. BLAS threads only cost here."""
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def main() -> None:
+    _start_and_end_quickly()
     logging.lastResort = _Notes()
     logging.getLogger("webmine.progress").setLevel(logging.INFO)
     try:
