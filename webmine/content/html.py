@@ -9,9 +9,8 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from webmine.content.directives import follow_refresh, obey_robots, read_date
 from webmine.content.maintext import BLOCK, HEADING, Layout, plain, within
 from webmine.content.nesting import flatten
-from webmine.content.parsed import Parsed
+from webmine.content.parsed import MAX_ANCHOR_CHARACTERS, Parsed
 
-MAX_ANCHOR_CHARACTERS = 200
 _MAX_META_TAGS = 100
 
 _GROUPS = {

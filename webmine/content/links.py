@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import lru_cache
 
-from webmine.content.parsed import Parsed
+from webmine.content.parsed import MAX_ANCHOR_CHARACTERS, Parsed
 from webmine.packing import PackedLinks
 from webmine.records import Link
 from webmine.urls.canonical import SCHEMES, resolve, url_id
 
 MAX_HREF_CHARACTERS = 16_384
 MAX_ANCHORS = 4
-MAX_ANCHOR_CHARACTERS = 200
 # With both texts at their limit, a page still fits one MongoDB document.
 MAX_PACKED_BYTES = 5_000_000
 

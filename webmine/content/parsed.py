@@ -7,6 +7,7 @@ from datetime import datetime
 
 MAX_TEXT_BYTES = 5_000_000
 MAX_LINKS = 100_000
+MAX_ANCHOR_CHARACTERS = 200
 
 RawLink = tuple[str, str, bool, str]
 """The href as written, the anchor text, whether it is rel=nofollow, and its hreflang."""

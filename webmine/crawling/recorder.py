@@ -16,7 +16,7 @@ from webmine.frontier.revisit import Schedule
 from webmine.packing import compress
 from webmine.store import hosts
 from webmine.store.database import CrawlDb, Document
-from webmine.store.fetches import fetch_document, fetch_id, iter_fetches, save_fetches
+from webmine.store.fetches import fetch_document, fetch_id, fetch_of_visit, save_fetches
 from webmine.store.frontier import Changes, find_entries, outcome_document
 from webmine.store.pages import page_document, remove_pages, save_pages
 from webmine.urls.canonical import HOST_ID_BYTES, SCHEMES, url_id
@@ -104,8 +104,7 @@ class Recorder:
 
     def _sitemap_leads(self, visit: Visit) -> Iterator[Lead]:
         entry = visit.entry
-        stored = iter_fetches(self._db, {"_id": fetch_id(entry.id, visit.number)})
-        if fetch := visit.fetch or next(stored, None):
+        if fetch := visit.fetch or fetch_of_visit(self._db, entry.id, visit.number):
             listed = read_sitemap(fetch.body, entry.url)
             yield from self.discovery.leads.of_sitemap(entry.url, entry.depth, listed)
 

@@ -10,7 +10,7 @@ from webmine.frontier.entries import Entry, State
 from webmine.frontier.outcomes import Fault, Outcome
 from webmine.records import Fetch
 from webmine.store.database import CrawlDb, Document
-from webmine.store.fetches import fetch_id, iter_fetches
+from webmine.store.fetches import fetch_of_visit
 from webmine.store.frontier import find_entries, insert_entries, iter_entries, waiting_outcomes
 from webmine.store.hosts import register_hosts
 from webmine.urls.canonical import host_of, url_id
@@ -29,7 +29,7 @@ def waiting_visits(db: CrawlDb, state: State, batch: str | None, steps: Steps) -
                 continue
             visit = Visit(entry, steps, outcomes[entry.id])
             if visit.needs_parsing:
-                visit.fetch = _stored_fetch(db, visit)
+                visit.fetch = fetch_of_visit(db, entry.id, visit.number)
                 if visit.fetch is None:
                     visit.outcome.fail(Fault("pruned", "its body was removed")).passing = True
             yield visit
@@ -43,8 +43,7 @@ def stored_visits(db: CrawlDb) -> Iterator[Visit]:
     settled = {"body_visit": {"$gt": 0}, "state": {"$nin": [State.FETCHED, State.PARSED]}}
     for entries in iter_entries(db, settled | answered, _BATCH_URLS):
         for entry in entries:
-            where = {"_id": fetch_id(entry.id, entry.body_visit), "body": {"$ne": None}}
-            for fetch in iter_fetches(db, where):
+            if fetch := fetch_of_visit(db, entry.id, entry.body_visit):
                 steps = Steps.PARSE | Steps.UPDATE | Steps.AGAIN
                 yield Visit(entry, steps, Outcome.of_fetch(fetch), fetch)
 
@@ -67,8 +66,3 @@ def archived_visits(db: CrawlDb, fetches: Sequence[Fetch]) -> list[Visit]:
         if last is None or fetch.fetched_at - last >= _STORED_PRECISION:
             visits.append(Visit(entries[key], Steps.ALL, Outcome.of_fetch(fetch), fetch))
     return visits
-
-
-def _stored_fetch(db: CrawlDb, visit: Visit) -> Fetch | None:
-    where = {"_id": fetch_id(visit.entry.id, visit.number), "body": {"$ne": None}}
-    return next(iter_fetches(db, where), None)

@@ -6,7 +6,7 @@ from webmine.config import Config
 from webmine.crawling.remembered import with_remembered
 from webmine.errors import UsageError
 from webmine.frontier.admission import Admission
-from webmine.frontier.entries import Entry, State
+from webmine.frontier.entries import NEXT_STEP, Entry, State
 from webmine.frontier.outcomes import REDIRECT
 from webmine.store.database import CrawlDb, Document
 from webmine.store.frontier import url_record
@@ -23,7 +23,6 @@ _TOLD = (
     *("redirect_to", "fetched_at", "changed_at", "due", "visits", "failures", "bad_links"),
 )
 _TOLD_OF_PAGE = ("title", "language", "duplicate_of", "excluded", "truncated", "pagerank")
-_NEXT_STEP = {State.GENERATED: "fetch", State.FETCHED: "parse", State.PARSED: "updatedb"}
 _EXCLUDED = {"noindex": "it asks not to be indexed", "garbled": "its text is garbled"}
 
 
@@ -67,8 +66,8 @@ def _verdict(db: CrawlDb, config: Config, story: Document) -> str:
     if page:
         kept = f" The last visit failed: {_fault(story)}." if story["reason"] else ""
         return _of_page(db, page) + kept
-    if state in _NEXT_STEP:
-        return f"In a batch that waits for `webmine {_NEXT_STEP[state]}`."
+    if state in NEXT_STEP:
+        return f"In a batch that waits for `webmine {NEXT_STEP[state]}`."
     if state == State.QUEUED:
         limit = config["WEBMINE_MAX_PAGES"]
         if limit is not None and count_pages(db) >= limit:

@@ -19,6 +19,9 @@ class State(StrEnum):
     """Known but not wanted, for the stored reason."""
 
 
+NEXT_STEP = {State.GENERATED: "fetch", State.FETCHED: "parse", State.PARSED: "updatedb"}
+
+
 @dataclass(slots=True)
 class Entry:
     id: bytes

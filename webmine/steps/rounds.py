@@ -17,7 +17,7 @@ from webmine.crawling.replay import waiting_visits
 from webmine.crawling.tally import Tally
 from webmine.crawling.visits import Steps
 from webmine.errors import WebmineError
-from webmine.frontier.entries import State
+from webmine.frontier.entries import NEXT_STEP, State
 from webmine.store import batches, status
 from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb, open_database
@@ -26,8 +26,6 @@ from webmine.store.hosts import parked_hosts
 from webmine.store.workers import live_workers
 from webmine.terminal import counted
 from webmine.urls.seeds import Seed
-
-_NEXT_STEP = {State.GENERATED: "fetch", State.FETCHED: "parse", State.PARSED: "updatedb"}
 
 
 class Batch(NamedTuple):
@@ -108,13 +106,13 @@ def chosen_batches(db: CrawlDb, batch: str | None, after: State | None = None) -
         raise WebmineError(f"There is no batch {batch!r}: `webmine readseg` names them.")
     else:
         raise WebmineError("There is no batch yet: run `webmine generate` first.")
-    earlier = list(_NEXT_STEP)[: list(_NEXT_STEP).index(after) + 1] if after else []
+    earlier = list(NEXT_STEP)[: list(NEXT_STEP).index(after) + 1] if after else []
     behind = {
         each: state for each in ids for state in reversed(earlier) if count_in(db, state, each)
     }
     if behind and len(behind) == len(ids):
         each, state = next(iter(behind.items()))
-        step = _NEXT_STEP[state]
+        step = NEXT_STEP[state]
         raise WebmineError(
             f"Batch {each} is not ready for this: run `webmine {step} {each}` first."
         )
@@ -161,7 +159,7 @@ def _why_empty(db: CrawlDb, config: Config, top_n: int | None) -> str:
         if _room(db, config) <= 0:
             return f"The crawl has its {config['WEBMINE_MAX_PAGES']:,} pages: raise the limit."
         return "The queued URLs' hosts are set aside for now: `webmine status` says why."
-    for state, step in _NEXT_STEP.items():
+    for state, step in NEXT_STEP.items():
         if waiting := count_waiting(db, {"state": state}):
             return f"Earlier batches hold {counted(waiting, 'URL')}: run `webmine {step} all`."
     if due := status.next_due(db):

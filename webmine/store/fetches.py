@@ -58,6 +58,11 @@ def iter_fetches(db: CrawlDb, where: Document | None = None) -> Iterator[Fetch]:
         yield as_fetch(db, document)
 
 
+def fetch_of_visit(db: CrawlDb, url_id: bytes, visit: int) -> Fetch | None:
+    """Return None if there is no such record, or its body was pruned."""
+    return next(iter_fetches(db, {"_id": fetch_id(url_id, visit), "body": {"$ne": None}}), None)
+
+
 def fetch_of_page(db: CrawlDb, url: str) -> Fetch | None:
     """Return the fetch that the URL's current page was parsed from."""
     page = db.pages.find_one({"_id": url_id(url)}, {"fetch": True})

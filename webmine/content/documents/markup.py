@@ -10,8 +10,8 @@ from lxml import etree
 from webmine.content.decoding import decode
 from webmine.content.directives import read_date
 from webmine.content.documents.text import tidy, urls_in
-from webmine.content.html import MAX_ANCHOR_CHARACTERS, read_html
-from webmine.content.parsed import Parsed, RawLink
+from webmine.content.html import read_html
+from webmine.content.parsed import MAX_ANCHOR_CHARACTERS, Parsed, RawLink
 from webmine.errors import ParseError
 from webmine.records import Fetch
 
