@@ -23,15 +23,15 @@ from benchmarks.measure import scratch_home, server_pids
 from benchmarks.texts import corpus_pages
 from webmine.cli.output import print_table
 from webmine.config import Config
-from webmine.content.shingles import UNSPACED, WORDS_PER_SHINGLE
-from webmine.content.sketches import Sketch, sketch
-from webmine.duplicates import mark_batch, settle
-from webmine.duplicates.matching import DEFAULT_THRESHOLD, Rule
-from webmine.duplicates.settling import redo
-from webmine.records import Page
-from webmine.store.bulk import batched
+from webmine.dedup.lsh import DEFAULT_THRESHOLD, LshParams
+from webmine.dedup.minhash import Sketch, sketch
+from webmine.dedup.online import mark_duplicates
+from webmine.dedup.recluster import recluster_changed, redo
+from webmine.dedup.shingles import UNSPACED, WORDS_PER_SHINGLE
+from webmine.models import Page
 from webmine.store.database import CrawlDb, open_database
 from webmine.store.pages import iter_pages, page_document, save_pages
+from webmine.utils.iterables import batched
 
 Pair = tuple[int, int]
 
@@ -55,7 +55,7 @@ def true_pairs(pages: Sequence[Page], threshold: float) -> set[Pair]:
     return set(zip(shared.row[alike].tolist(), shared.col[alike].tolist(), strict=True))
 
 
-def found_pairs(sketches: Sequence[bytes | None], rule: Rule) -> set[Pair]:
+def found_pairs(sketches: Sequence[bytes | None], rule: LshParams) -> set[Pair]:
     """Ask the bands and the verification for all pairs, which a crawl has no need to."""
     holders: dict[int, list[int]] = {}
     read = [Sketch.read(packed) for packed in sketches]
@@ -95,13 +95,13 @@ def main() -> None:
     parser.add_argument("--size", type=int, help="pages to draw (default: all)")
     parser.add_argument("--threshold", type=float, default=DEFAULT_THRESHOLD)
     arguments = parser.parse_args()
-    pages, rule = corpus_pages(arguments.size), Rule(arguments.threshold)
+    pages, rule = corpus_pages(arguments.size), LshParams(arguments.threshold)
     truth = true_pairs(pages, rule.threshold)
     sketches: list[bytes | None] = []
 
     def mark() -> None:
         for batch in batched(zip(pages, sketches, strict=True), CRAWL_BATCH):
-            marks = mark_batch(db, config, [(page.url, packed) for page, packed in batch])
+            marks = mark_duplicates(db, config, [(page.url, packed) for page, packed in batch])
             for (page, _), kept in zip(batch, marks, strict=True):
                 page.duplicate_of = kept
 
@@ -117,7 +117,7 @@ def main() -> None:
         save_pages(db, [page_document(p, sketch=s) for p, s in zip(pages, sketches, strict=True)])
         table.append(("marks, during a crawl", *judge_marks(db, pages, truth), marking))
         for name, work in (
-            ("marks, after the crawl", partial(settle, db, config)),
+            ("marks, after the crawl", partial(recluster_changed, db, config)),
             ("marks, after `webmine dedup`", partial(redo, db, config, rule)),
         ):
             cost = timed(work)

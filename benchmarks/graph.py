@@ -18,13 +18,12 @@ import psutil
 from benchmarks.measure import WEBMINE, measure, scratch_home, server_pids
 from webmine.cli.output import print_table
 from webmine.config import Config
-from webmine.packing import PackedLinks, unpack_ids
-from webmine.records import Link, Page
-from webmine.store.bulk import batched
+from webmine.models import Link, PackedLinks, Page, unpack_ids
 from webmine.store.database import CrawlDb, open_database
 from webmine.store.inlinks import count_inlinks, inlinks
 from webmine.store.pages import page_document
-from webmine.urls.canonical import host_of, url_id
+from webmine.urls.normalize import host_of, url_id
+from webmine.utils.iterables import batched
 
 PAGES_PER_HOST = 200
 LINKS_PER_PAGE = 10

@@ -20,7 +20,7 @@ from benchmarks.corpus import serve_corpus
 from benchmarks.measure import WEBMINE, scratch_home
 from webmine.cli.output import print_table
 from webmine.config import Config
-from webmine.records import Page
+from webmine.models import Page
 from webmine.store.database import drop_database, open_database
 from webmine.store.pages import iter_pages
 

@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 from benchmarks.measure import WEBMINE, measure, scratch_home
-from webmine.store.bulk import batched
 from webmine.store.database import open_database
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
+from webmine.utils.iterables import batched
 
 
 def main(count: int) -> None:

@@ -18,8 +18,8 @@ import langdetect
 
 from benchmarks.texts import corpus_pages
 from webmine.cli.output import print_table
-from webmine.content.language import LanguageModel, language_code, language_model
-from webmine.content.language.letters import LetterModel
+from webmine.language import LanguageModel, language_code, language_model
+from webmine.language.letters import LetterModel
 
 Labeller = Callable[[str], str]
 

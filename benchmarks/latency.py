@@ -29,15 +29,15 @@ import psutil
 from benchmarks.corpus import free_port, wait_for_port
 from benchmarks.measure import WEBMINE, measure, scratch_home, server_pids
 from benchmarks.textfarm import Question, TextFarm, questions_for
-from webmine import services
+from webmine import servers
 from webmine.cli.output import print_table
 from webmine.config import Config
 from webmine.graph import rank_crawl
 from webmine.search import Searcher, index_crawl
-from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb, open_database
 from webmine.store.index_state import live_state
 from webmine.store.pages import iter_pages, page_document, save_pages
+from webmine.utils.iterables import batched
 
 _CHANGED_PAGES = 100
 _CLIENTS = 8
@@ -140,7 +140,7 @@ def report_load(questions: list[Question], processes: int) -> None:
 
 def run(config: Config, size: int, sample: int) -> None:
     db = open_database(config, create=True)
-    services.meili_servers(config)
+    servers.meili_servers(config)
     if not live_state(db):
         build(db, config, size)
     chance = random.Random(0)

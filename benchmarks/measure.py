@@ -14,7 +14,7 @@ from typing import NamedTuple
 import psutil
 
 from webmine.config import Config
-from webmine.services import local_servers
+from webmine.servers import local_servers
 
 WEBMINE = [sys.executable, "-m", "webmine"]
 

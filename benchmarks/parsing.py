@@ -17,8 +17,8 @@ from selectolax.lexbor import LexborHTMLParser
 from benchmarks.corpus import corpus_folder
 from webmine.cli.output import note, print_table
 from webmine.config import Config
-from webmine.content.parsing import Parsers
-from webmine.records import Fetch
+from webmine.models import Fetch
+from webmine.parse.registry import Parsers
 
 _BATCH = 20
 _LINKS = LinkExtractor()

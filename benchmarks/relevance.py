@@ -23,10 +23,10 @@ import meilisearch
 import tantivy
 
 from benchmarks.measure import scratch_home
-from webmine import services
+from webmine import servers
 from webmine.cli.output import print_table
 from webmine.config import Config
-from webmine.records import Page
+from webmine.models import Page
 from webmine.search import Searcher, index_crawl
 from webmine.search.results import Rank
 from webmine.store.database import open_database
@@ -106,7 +106,7 @@ def tantivy_engine(collection: Collection) -> Engine:
 
 
 def meilisearch_engine(config: Config, collection: Collection) -> Engine:
-    client = meilisearch.Client(*services.meili_servers(config)[0])
+    client = meilisearch.Client(*servers.meili_servers(config)[0])
     index = client.index(collection.name)
     wanted = [{key: each[key] for key in ("id", "title", "text")} for each in collection.documents]
     client.wait_for_task(index.add_documents(wanted, "id").task_uid, timeout_in_ms=600_000)

@@ -14,12 +14,11 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchmarks.measure import WEBMINE, measure, scratch_home
-from webmine.packing import PackedLinks
-from webmine.records import Page
-from webmine.store.bulk import batched
+from webmine.models import PackedLinks, Page
 from webmine.store.database import CrawlDb, Document, open_database
 from webmine.store.pages import page_document, save_pages
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
+from webmine.utils.iterables import batched
 
 
 def made_up_pages(count: int) -> Iterator[Document]:

@@ -51,7 +51,7 @@ def textbook(url: str) -> None:
     from scrapy.http import HtmlResponse
 
     from webmine.config import Config
-    from webmine.services import mongo_uri
+    from webmine.servers import mongo_uri
 
     pages = MongoClient(mongo_uri(Config.load())).textbook.pages
     seen = MinHashLSH(threshold=0.8, num_perm=128)

@@ -12,7 +12,7 @@ import statistics
 import sys
 
 from webmine.cli.output import print_table
-from webmine.report.size.estimators import capture_recapture
+from webmine.size.estimators import capture_recapture
 
 # The corpus and its two samples.
 CASES = ((1000, 100, 100), (1000, 500, 400), (10_000, 500, 300), (100_000, 2000, 1000))

@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.corpus import sections, serve_corpus
 from benchmarks.measure import WEBMINE, scratch_home
 from webmine.cli.output import print_table
-from webmine.services import local_servers
+from webmine.servers import local_servers
 from webmine.store.database import CrawlDb, connect, open_database
 
 _SIZES = (10**6, 10**7, 2 * 10**8)

@@ -20,7 +20,7 @@ from benchmarks.corpus import DISALLOWED, sections, serve_corpus
 from benchmarks.measure import WEBMINE, Cost, measure, scratch_home, server_pids
 from webmine.cli.output import note, print_table
 from webmine.config import Config
-from webmine.services import meili_servers
+from webmine.servers import meili_servers
 from webmine.store.database import open_database
 
 CONTENDERS = {

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from webmine.records import Link, Page
+from webmine.models import Link, Page
 from webmine.search.results import Match
 
 _VOCABULARY = 200_000

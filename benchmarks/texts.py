@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 from benchmarks.corpus import corpus_folder
 from webmine.config import Config
-from webmine.content.parsing import Parsers
-from webmine.records import Fetch, Page
+from webmine.models import Fetch, Page
+from webmine.parse.registry import Parsers
 
 
 def corpus_pages(limit: int | None = None) -> list[Page]:

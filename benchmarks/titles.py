@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.corpus import serve_corpus
 from benchmarks.latency import timed_index
 from benchmarks.measure import WEBMINE, measure, scratch_home
-from webmine import services
+from webmine import servers
 from webmine.config import Config
 from webmine.graph import rank_crawl
 from webmine.search import Searcher
@@ -48,7 +48,7 @@ def main() -> None:
             measure([*WEBMINE, "crawl", url, "--delay", "0", "--no-index"])
         db = open_database(config)
         rank_crawl(db, config)
-        services.meili_servers(config)
+        servers.meili_servers(config)
         timed_index(f"{db.pages.count_documents(INDEXABLE):,} pages", db, config)
         report_titles(db, config, options.titles)
 

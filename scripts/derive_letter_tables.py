@@ -17,7 +17,7 @@ from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-from webmine.content.language import letters
+from webmine.language import letters
 
 PACKAGES = {"fortunes-de": "de", "fortunes": "en", "fortunes-es": "es"}
 ALPHABET = set("abcdefghijklmnopqrstuvwxyzäöüßáéíñóú")

@@ -9,7 +9,7 @@ import pytest
 import webmine
 from tests.support.graphs import page, short, short_edges, url
 from tests.support.pages import store_pages
-from webmine.records import Link
+from webmine.models import Link
 from webmine.search import index_crawl
 
 ROOT = Path(__file__).parents[1]

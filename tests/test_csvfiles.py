@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from webmine.csvfiles import write_csv
+from webmine.utils.files import write_csv
 
 
 def written(*cells):

@@ -1,7 +1,7 @@
 import pytest
 
 from webmine.errors import UsageError
-from webmine.outfiles import replacing
+from webmine.utils.files import replacing
 
 
 def test_a_failure_keeps_the_old_file(tmp_path):

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from webmine.errors import WebmineError as WebmineError
     from webmine.frontier.strategies import Source as Source
     from webmine.frontier.strategies import Strategy as Strategy
-    from webmine.records import Link as Link
-    from webmine.records import Page as Page
+    from webmine.models import Link as Link
+    from webmine.models import Page as Page
 
 _MODULES = {
     "Crawl": "api",

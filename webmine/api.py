@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 from webmine import graph as link_graph
 from webmine.config import Config
 from webmine.graph.options import LinkChoices, typed_url
-from webmine.records import Page
-from webmine.store.corpus import Selection, select_pages
+from webmine.models import Page
+from webmine.store.corpus import PageSelection, select_pages
 from webmine.store.database import database_errors, open_database
 from webmine.store.pages import find_page
 
@@ -49,7 +49,7 @@ class Crawl:
         """Yield the stored pages, reading a few at a time."""
         listed = language if isinstance(language, str) else ",".join(language)
         codes = listed.replace(",", " ").split()
-        selection = Selection(tuple(codes), min_confidence, duplicates, garbled)
+        selection = PageSelection(tuple(codes), min_confidence, duplicates, garbled)
         with database_errors():
             yield from select_pages(self._db, selection, Page.__slots__)
 
@@ -77,7 +77,7 @@ class Crawl:
         engine: str | None = None,
         master: str | None = None,
         **choices: Unpack[LinkChoices],
-    ) -> link_graph.Ranking:
+    ) -> link_graph.GraphRanking:
         """Compute PageRank, HITS and in-degree, and store pages' scores. *top* 0 returns all."""
         return link_graph.rank(
             self._db,

@@ -18,7 +18,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from webmine import settings
 from webmine.errors import UsageError
-from webmine.textfiles import read_text
+from webmine.utils.files import read_text
 
 _PREFIX = "WEBMINE_"
 _FLAG_NAMES = {"DELAY": "DOWNLOAD_DELAY", "DEPTH": "WEBMINE_MAX_DEPTH", "NAME": "WEBMINE_CRAWL"}

@@ -9,8 +9,8 @@ from scrapy import signals
 from scrapy.core.downloader import Downloader
 from scrapy.utils.defer import deferred_from_coro
 
-from webmine.crawling.dispatcher import Unsent
-from webmine.crawling.errands import errand_of
+from webmine.crawl.fetcher import RequestCancelled
+from webmine.crawl.requests import fetch_item_of
 from webmine.spiders.base import spider_of
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class TurnDownloader(Downloader):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._session = spider_of(crawler).session
+        self._worker = spider_of(crawler).worker
         self._tasks: set[asyncio.Task[Any] | None] = set()
         self._aborted = False
         # These two work on slots, which then add their own waiting to the scheduler's.
@@ -44,22 +44,22 @@ class TurnDownloader(Downloader):
             task.cancel()
 
     async def _in_turn(self, request: Request) -> Response:
-        errand, dispatcher = errand_of(request), self._session.dispatcher
-        if errand is None:
+        item, dispatcher = fetch_item_of(request), self._worker.dispatcher
+        if item is None:
             return await self._send(request)
-        if self._aborted or errand.host.lost or not self._session.may_ask:
-            raise Unsent
+        if self._aborted or item.host.lost or not self._worker.may_ask:
+            raise RequestCancelled
         self._tasks.add(task := asyncio.current_task())
         try:
             response = await self._send(request)
         except (Exception, asyncio.CancelledError) as error:
-            dispatcher.end_turn(errand, error)
+            dispatcher.end_turn(item, error)
             if isinstance(error, asyncio.CancelledError):
-                raise Unsent from None
+                raise RequestCancelled from None
             raise
         finally:
             self._tasks.discard(task)
-        dispatcher.end_turn(errand, response)
+        dispatcher.end_turn(item, response)
         return response
 
     async def _send_now(self, request: Request) -> Response:
@@ -74,7 +74,7 @@ class TurnDownloader(Downloader):
 
     def _finish(self, result: Any, request: Request) -> Any:
         self.active.discard(request)
-        if errand := errand_of(request):
+        if item := fetch_item_of(request):
             # A middleware may have answered or refused, so that the server was never asked.
-            self._session.dispatcher.end_turn(errand, None)
+            self._worker.dispatcher.end_turn(item, None)
         return result

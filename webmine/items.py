@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from webmine.crawling.visits import Visit
-from webmine.packing import PackedLinks, unpack_links
-from webmine.records import Link, Page
+from webmine.crawl.visit import Visit
+from webmine.models import Link, PackedLinks, Page, unpack_links
 
 
 class PageItem(Page):
@@ -17,10 +16,10 @@ class PageItem(Page):
 
     @classmethod
     def of(cls, visit: Visit) -> PageItem:
-        entry, fetch = visit.entry, visit.fetch
+        record, fetch = visit.record, visit.fetch
         assert fetch
-        item = cls(entry.url, fetch.fetched_at, depth=entry.depth, truncated=fetch.truncated)
-        item.fields.update(entry.metadata or ())
+        item = cls(record.url, fetch.fetched_at, depth=record.depth, truncated=fetch.truncated)
+        item.fields.update(record.metadata or ())
         item.visit, item._links = visit, None
         return item
 

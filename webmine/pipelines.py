@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any, Self
 from scrapy import signals
 from scrapy.exceptions import DropItem
 
-from webmine import duplicates
-from webmine.frontier.outcomes import Fault
+from webmine.dedup.online import mark_duplicates
+from webmine.frontier.outcome import Failure
 from webmine.items import PageItem
 from webmine.spiders.base import spider_of
 from webmine.store.pages import check_storable
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
-    from twisted.python.failure import Failure
+    from twisted.python.failure import Failure as TwistedFailure
 
 
 class _Pipeline:
     def __init__(self, crawler: Crawler) -> None:
-        self._session = spider_of(crawler).session
+        self._worker = spider_of(crawler).worker
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -33,16 +33,16 @@ class ParsePipeline(_Pipeline):
     async def process_item(self, item: PageItem) -> PageItem:
         visit = item.visit
         assert visit.fetch
-        analysis = await self._session.pool.analyse(
-            visit.fetch, visit.entry.sitemap or visit.entry.seed
+        parsed = await self._worker.pool.analyse(
+            visit.fetch, visit.record.sitemap or visit.record.seed
         )
-        if analysis is None:
-            self._session.abandon(visit)
+        if parsed is None:
+            self._worker.abandon(visit)
             raise DropItem("the crawl is stopping", log_level="DEBUG")
-        visit.read(analysis)
-        if analysis.fault:
-            raise DropItem(": ".join(analysis.fault), log_level="DEBUG")
-        for name, value in analysis.page.items():
+        visit.read(parsed)
+        if parsed.failure:
+            raise DropItem(": ".join(parsed.failure), log_level="DEBUG")
+        for name, value in parsed.page.items():
             setattr(item, name, value)
         return item
 
@@ -51,8 +51,8 @@ class LanguagePipeline:
     """Labels the item. Turned off, no language is computed."""
 
     async def process_item(self, item: PageItem) -> PageItem:
-        if item.visit.analysis and item.visit.analysis.language:
-            item.language, item.language_confidence = item.visit.analysis.language
+        if item.visit.parsed and item.visit.parsed.language:
+            item.language, item.language_confidence = item.visit.parsed.language
         return item
 
 
@@ -61,22 +61,20 @@ class NearDuplicatePipeline(_Pipeline):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._batcher = self._session.batcher(self._mark)
+        self._batcher = self._worker.batcher(self._mark)
 
     async def process_item(self, item: PageItem) -> PageItem:
         item.duplicate_of = await self._batcher.add(item)
         return item
 
     async def _mark(self, items: list[PageItem]) -> list[str | None]:
-        session = self._session
+        worker = self._worker
         pages = [
-            (item.url, None if item.excluded or not analysis else analysis.sketch)
+            (item.url, None if item.excluded or not parsed else parsed.sketch)
             for item in items
-            for analysis in [item.visit.analysis]
+            for parsed in [item.visit.parsed]
         ]
-        return await session.background.run(
-            duplicates.mark_batch, session.db, session.config, pages
-        )
+        return await worker.background.run(mark_duplicates, worker.db, worker.config, pages)
 
 
 class StorePipeline(_Pipeline):
@@ -89,23 +87,25 @@ class StorePipeline(_Pipeline):
 
     async def process_item(self, item: PageItem) -> PageItem:
         visit = item.visit
-        if item.url != visit.entry.url:
+        if item.url != visit.record.url:
             raise ValueError("a pipeline may not change an item's url")
         if item.fields:
             check_storable(item.fields)
         visit.page, visit.outcome.links = item, item.packed_links()
-        await self._session.record(visit)
+        await self._worker.record(visit)
         return item
 
     def _dropped(self, item: Any, exception: DropItem) -> None:
-        self._record_without_page(item, Fault("dropped", str(exception)), passing=False)
+        self._record_without_page(item, Failure("dropped", str(exception)), transient=False)
 
-    def _failed(self, item: Any, failure: Failure) -> None:
-        self._record_without_page(item, Fault("pipeline-error", ascii(failure.value)), passing=True)
+    def _failed(self, item: Any, failure: TwistedFailure) -> None:
+        self._record_without_page(
+            item, Failure("pipeline-error", ascii(failure.value)), transient=True
+        )
 
-    def _record_without_page(self, item: Any, fault: Fault, *, passing: bool) -> None:
+    def _record_without_page(self, item: Any, failure: Failure, *, transient: bool) -> None:
         if isinstance(item, PageItem) and not item.visit.recorded:
             outcome = item.visit.outcome
             if outcome.reason is None:
-                outcome.fail(fault).passing = passing
-            self._session.record(item.visit)
+                outcome.fail(failure).transient = transient
+            self._worker.record(item.visit)

@@ -11,7 +11,7 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.exceptions import CloseSpider
 from scrapy.utils.defer import deferred_from_coro
 
-from webmine.crawling.errands import errand_of
+from webmine.crawl.requests import fetch_item_of
 from webmine.downloader import TurnDownloader
 from webmine.spiders.base import spider_of
 
@@ -33,8 +33,8 @@ class FrontierScheduler(BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._spider = spider_of(crawler)
-        self._session = self._spider.session
-        self._session.wake = self._wake
+        self._worker = self._spider.worker
+        self._worker.wake = self._wake
         self._alarm: asyncio.TimerHandle | None = None
         self._watcher: asyncio.Task[None] | None = None
         crawler.signals.connect(self._name_reason, signals.spider_idle)
@@ -45,36 +45,36 @@ class FrontierScheduler(BaseScheduler):
 
     def open(self, spider: Spider) -> Deferred[None]:
         self._watcher = asyncio.ensure_future(self._watch())
-        return deferred_from_coro(self._session.start())
+        return deferred_from_coro(self._worker.start())
 
     def close(self, reason: str) -> Deferred[None]:
         for waiting in (self._watcher, self._alarm):
             if waiting:
                 waiting.cancel()
-        self._session.close_reason = reason
-        return deferred_from_coro(self._session.close())
+        self._worker.close_reason = reason
+        return deferred_from_coro(self._worker.close())
 
     def has_pending_requests(self) -> bool:
         """The engine asks only when it has nothing in hand."""
-        self._session.dispatcher.recover_strays()
-        return not self._session.finished
+        self._worker.dispatcher.recover_strays()
+        return not self._worker.finished
 
     def enqueue_request(self, request: Request) -> bool:
         """Take back what a middleware wants sent again. New URLs come through the pipelines."""
-        if errand := errand_of(request):
-            self._session.dispatcher.follow_up(errand, request)
+        if item := fetch_item_of(request):
+            self._worker.dispatcher.follow_up(item, request)
         else:
             logger.warning("%s is not fetched: add it to an item's links instead.", request.url)
-        return errand is not None
+        return item is not None
 
     def next_request(self) -> Request | None:
-        session = self._session
-        if not (session.keeper and session.may_ask):
+        worker = self._worker
+        if not (worker.keeper and worker.may_ask):
             return None
-        request = session.dispatcher.next_request()
-        session.keeper.refill()
+        request = worker.dispatcher.next_request()
+        worker.keeper.refill()
         if request is None:
-            self._set_alarm(session.frontier.seconds_to_next_turn())
+            self._set_alarm(worker.frontier.seconds_to_next_turn())
         else:
             request.errback = self._spider.failed
         return request
@@ -93,15 +93,15 @@ class FrontierScheduler(BaseScheduler):
 
     async def _watch(self) -> None:
         """Bound the time that stopping takes. No signal tells that it has begun."""
-        engine, session = self._crawler.engine, self._session
-        while not (session.error or (engine._slot and engine._slot.closing)):
+        engine, worker = self._crawler.engine, self._worker
+        while not (worker.error or (engine._slot and engine._slot.closing)):
             await asyncio.sleep(_WATCH_SECONDS)
-        await asyncio.sleep(0 if session.error else GRACE_SECONDS)
+        await asyncio.sleep(0 if worker.error else GRACE_SECONDS)
         if isinstance(engine.downloader, TurnDownloader):
             engine.downloader.abort()
-        await asyncio.sleep(0 if session.error else GRACE_SECONDS)
-        session.pool.close()
+        await asyncio.sleep(0 if worker.error else GRACE_SECONDS)
+        worker.pool.close()
 
     def _name_reason(self) -> None:
-        if self._session.error:
+        if self._worker.error:
             raise CloseSpider("error")

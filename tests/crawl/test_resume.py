@@ -11,7 +11,7 @@ from tests.support.commands import wait_until
 from tests.support.site import Reply, html, prose
 from tests.support.stored import link_graph, pages_by_path, record
 from webmine.config import Config
-from webmine.services import local_servers
+from webmine.servers import local_servers
 from webmine.store.database import open_database
 
 PAGES = 1000

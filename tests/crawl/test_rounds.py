@@ -7,14 +7,13 @@ from tests.support.pages import NOON
 from tests.support.site import Reply, html
 from tests.support.stored import pages_by_path, record
 from webmine import steps
-from webmine.crawling.recorder import Recorder
-from webmine.crawling.visits import Steps, Visit
+from webmine.crawl.visit import Steps, Visit
+from webmine.crawl.writer import VisitWriter
 from webmine.errors import WebmineError
-from webmine.frontier.outcomes import Outcome
-from webmine.packing import PackedLinks
-from webmine.records import Fetch, Link
-from webmine.store.frontier import find_entries
-from webmine.urls.canonical import url_id
+from webmine.frontier.outcome import Outcome
+from webmine.models import Fetch, Link, PackedLinks
+from webmine.store.urls import find_records
+from webmine.urls.normalize import url_id
 from webmine.urls.seeds import Seed
 
 
@@ -90,11 +89,11 @@ def test_a_write_that_is_repeated_after_a_crash_pays_no_score_twice(db, config):
     urls = ["http://a.test/1", "http://a.test/2"]
     steps.inject(db, config, map(Seed, urls))
     links = PackedLinks.of([Link("http://a.test/target")])
-    entries = find_entries(db, map(url_id, urls)).values()
+    entries = find_records(db, map(url_id, urls)).values()
     for _ in range(2):
         outcomes = [Outcome.of_fetch(Fetch(url, 200, NOON)) for url in urls]
         for outcome in outcomes:
             outcome.links = links
         visits = [Visit(e, Steps.UPDATE, o) for e, o in zip(entries, outcomes, strict=True)]
-        Recorder(db, config.replace(STRATEGY="best")).write(visits)
+        VisitWriter(db, config.replace(STRATEGY="best")).write(visits)
         assert record(db, "http://a.test/target")["score"] == 2

@@ -7,20 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webmine.config import Config
-from webmine.frontier.buffer import Buffer
-from webmine.frontier.entries import Entry
-from webmine.frontier.hosts import Frontier, Host
+from webmine.frontier.politeness import Slot
+from webmine.frontier.queues import Frontier, HostQueue, QueueHead
 from webmine.frontier.strategies import Source, load_strategy
-from webmine.frontier.turns import Turn
-from webmine.records import Link
+from webmine.frontier.url_record import UrlRecord
+from webmine.models import Link
 from webmine.urls.traps import HostTraps
 
 SERIAL = count()
 
 
-def entry(key):
+def record(key):
     number = next(SERIAL)
-    return Entry(number.to_bytes(16), f"http://h/{number}", key=key, order=number)
+    return UrlRecord(number.to_bytes(16), f"http://h/{number}", key=key, order=number)
 
 
 class World:
@@ -30,10 +29,10 @@ class World:
         self.strategy = load_strategy(self.config)
         self.frontier = Frontier(self.strategy, lambda: self.now, Random(2), window=8, **options)
 
-    def host(self, name, keys, turn=None):
-        host = Host(name.encode(), name, turn or Turn(1.0, 16), HostTraps(self.config))
+    def host(self, name, keys, slot=None):
+        host = HostQueue(name.encode(), name, slot or Slot(1.0, 16), HostTraps(self.config))
         self.frontier.add(host)
-        self.frontier.load(host, [entry(key) for key in keys], complete=True)
+        self.frontier.load(host, [record(key) for key in keys], complete=True)
         host.size = len(keys)
         return host
 
@@ -41,14 +40,14 @@ class World:
         if (host := self.frontier.next_host()) is None:
             return None, None
         taken = self.frontier.take(host)
-        host.turn.begin()
+        host.slot.begin()
         self.frontier.review(host)
         return host, taken
 
     def end(self, host, taken):
-        host.turn.end(self.now)
+        host.slot.end(self.now)
         host.open.discard(taken.id)
-        self.frontier.pass_turn(host.turn)
+        self.frontier.pass_turn(host.slot)
         self.frontier.review(host)
 
     def fetch(self):
@@ -61,18 +60,18 @@ class World:
 @given(st.lists(st.one_of(st.none(), st.integers(0, 30)), max_size=150))
 def test_a_buffer_never_hides_a_better_url(moves):
     """None takes a URL; a number finds one with that key."""
-    buffer, stored = Buffer(), []
+    head, stored = QueueHead(), []
     for move in moves:
         if move is not None:
-            stored.append(new := entry(move))
-            buffer.offer(new, capacity=3)
+            stored.append(new := record(move))
+            head.offer(new, capacity=3)
         elif stored:
-            stored.sort(key=lambda each: each.place)
-            if not buffer:
-                assert not buffer.complete
-                buffer.load(stored[:3], complete=len(stored) < 3)
-            assert buffer.pop() is stored.pop(0)
-        assert len(buffer) <= 6
+            stored.sort(key=lambda each: each.sort_key)
+            if not head:
+                assert not head.complete
+                head.load(stored[:3], complete=len(stored) < 3)
+            assert head.pop() is stored.pop(0)
+        assert len(head) <= 6
 
 
 def test_the_best_key_among_ready_hosts_goes_first():
@@ -100,9 +99,9 @@ def test_the_pause_counts_from_the_end_of_the_fetch():
 
 
 def test_hosts_that_share_a_turn_are_asked_one_at_a_time():
-    world, turn = World(), Turn(1.0, 16)
-    world.host("a", [1], turn)
-    world.host("b", [2], turn)
+    world, slot = World(), Slot(1.0, 16)
+    world.host("a", [1], slot)
+    world.host("b", [2], slot)
     assert [world.fetch(), world.fetch()] == [("a", 1), None]
     world.now = 1
     assert world.fetch() == ("b", 2)
@@ -111,7 +110,7 @@ def test_hosts_that_share_a_turn_are_asked_one_at_a_time():
 @pytest.mark.parametrize(("budget", "at_once"), [(None, 4), (3, 3)])
 def test_with_no_pause_several_go_at_once_but_not_past_the_budget(budget, at_once):
     world = World(budget=budget)
-    world.host("a", range(10), Turn(0.0, 4))
+    world.host("a", range(10), Slot(0.0, 4))
     assert sum(world.begin()[0] is not None for _ in range(10)) == at_once
 
 
@@ -124,8 +123,8 @@ def test_random_is_uniform_between_old_and_new_urls_and_between_hosts():
     sizes = {"small": 100, "large": 300}
     waiting = {}
     for name, size in sizes.items():
-        host = world.host(name, [], Turn(0.0, 1))
-        waiting[name] = [entry(draw(host)) for _ in range(size)]
+        host = world.host(name, [], Slot(0.0, 1))
+        waiting[name] = [record(draw(host)) for _ in range(size)]
         for each in waiting[name]:
             world.frontier.offer(host, each, new=True)
         world.frontier.review(host)
@@ -136,7 +135,7 @@ def test_random_is_uniform_between_old_and_new_urls_and_between_hosts():
         picks[host.name] += 1
         picks["newest tenth"] += taken in queue[-len(queue) // 10 :]
         queue.remove(taken)
-        queue.append(entry(draw(host)))
+        queue.append(record(draw(host)))
         world.frontier.offer(host, queue[-1], new=True)
         world.end(host, taken)
     assert picks["small"] == pytest.approx(2000, rel=0.08)

@@ -3,22 +3,22 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from webmine.config import Config
-from webmine.frontier.entries import Entry
-from webmine.frontier.outcomes import Outcome, visit_changes
-from webmine.frontier.revisit import Schedule
-from webmine.records import Fetch
+from webmine.frontier.outcome import Outcome, visit_changes
+from webmine.frontier.schedule import AdaptiveFetchSchedule
+from webmine.frontier.url_record import UrlRecord
+from webmine.models import Fetch
 
 DAY = 86_400
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
-SCHEDULE = Schedule.from_config(Config())
+SCHEDULE = AdaptiveFetchSchedule.from_config(Config())
 
 
 def after(status, signature=None, **known):
     stored = {"stored": True, "signature": b"old", "interval": 10 * DAY, "changed_at": NOW}
-    entry = Entry(b"", "http://h/", **stored | known)
-    outcome = Outcome.of_fetch(Fetch(entry.url, status, NOW))
+    record = UrlRecord(b"", "http://h/", **stored | known)
+    outcome = Outcome.of_fetch(Fetch(record.url, status, NOW))
     outcome.signature = signature
-    return visit_changes(entry, outcome, SCHEDULE)
+    return visit_changes(record, outcome, SCHEDULE)
 
 
 @pytest.mark.parametrize(

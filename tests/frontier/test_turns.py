@@ -5,38 +5,38 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webmine.frontier.turns import MAX_RETRY_AFTER_SECONDS, Turn, retry_after_seconds
+from webmine.frontier.politeness import MAX_RETRY_AFTER_SECONDS, Slot, retry_after_seconds
 
 THEN = "Sun, 06 Nov 1994 08:49:37 GMT"
 
 
-def pauses(turn, distresses):
+def pauses(slot, distresses):
     now = 0.0
-    for distress in distresses:
-        turn.begin()
-        turn.end(now, distress=distress)
-        yield turn.ready_at - now
-        now = turn.ready_at
+    for overloaded in distresses:
+        slot.begin()
+        slot.end(now, overloaded=overloaded)
+        yield slot.ready_at - now
+        now = slot.ready_at
 
 
 def test_the_pause_doubles_under_distress_and_halves_back_to_the_delay():
-    turn = Turn(delay=2, parallel=1)
-    assert list(pauses(turn, [True] * 6 + [False] * 6)) == [
+    slot = Slot(delay=2, parallel=1)
+    assert list(pauses(slot, [True] * 6 + [False] * 6)) == [
         *(4, 8, 16, 32, 60, 60),
         *(30, 15, 7.5, 3.75, 2, 2),
     ]
 
 
 def test_a_burst_of_refusals_is_one_strike_and_ends_parallel_requests_for_a_while():
-    turn = Turn(delay=0, parallel=16)
+    slot = Slot(delay=0, parallel=16)
     for _ in range(16):
-        turn.begin()
+        slot.begin()
     for number in range(16):
-        turn.end(number / 100, distress=True)
-    assert (turn.strikes, turn.backoff, turn.limit) == (1, 1, 1)
-    turn.ready_at = 0
-    assert list(pauses(turn, [False] * 10))[-1] == 0
-    assert turn.limit == 16
+        slot.end(number / 100, overloaded=True)
+    assert (slot.consecutive_failures, slot.backoff, slot.limit) == (1, 1, 1)
+    slot.ready_at = 0
+    assert list(pauses(slot, [False] * 10))[-1] == 0
+    assert slot.limit == 16
 
 
 @pytest.mark.parametrize(

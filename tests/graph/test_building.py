@@ -7,7 +7,7 @@ from tests.support.graphs import page, short, short_edges, store_redirect, store
 from tests.support.pages import make_page, store_pages
 from webmine.errors import UsageError, WebmineError
 from webmine.graph import graph_statistics, load_graph
-from webmine.records import Link
+from webmine.models import Link
 
 
 def names(graph):

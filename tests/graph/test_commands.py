@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.graphs import page, store_url, url
 from tests.support.pages import store_pages
-from webmine.records import Link
+from webmine.models import Link
 
 
 @pytest.fixture(autouse=True)

@@ -4,9 +4,9 @@ import pytest
 from tests.support.graphs import page, random_graph, short, store_graph, store_redirect, url
 from tests.support.pages import store_pages
 from webmine.graph import invert_links, links_to, query_hits, spill
-from webmine.records import Link
+from webmine.models import Link
 from webmine.store.inlinks import Inlink, anchors_of, count_inlinks, inlinks, iter_inlinks
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 
 def link(name, *anchors, nofollow=False):

@@ -11,7 +11,7 @@ from webmine.graph import rank, rank_crawl
 from webmine.store.pages import find_page, iter_pages
 from webmine.store.ranks import Rank, top_ranks
 from webmine.store.replacing import replace_collection
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 
 def test_a_crawls_stored_ranks_agree_with_networkx(db, config):

@@ -6,8 +6,8 @@ import pytest
 
 from webmine.config import Config
 from webmine.errors import FetchError
-from webmine.handlers import guard
-from webmine.handlers.guard import AddressGuard, address_kind
+from webmine.handlers import address_guard
+from webmine.handlers.address_guard import AddressGuard, address_kind
 
 PUBLIC = "93.184.215.14"
 ANSWERS = {
@@ -71,7 +71,7 @@ def test_a_setting_opens_a_kind():
 
 
 def test_a_later_answer_is_judged_again(monkeypatch):
-    monkeypatch.setattr(guard, "DNS_CACHE_SECONDS", -1)
+    monkeypatch.setattr(address_guard, "DNS_CACHE_SECONDS", -1)
     ours = new_guard()
     assert ask(ours, "public.test") == [PUBLIC]
     monkeypatch.setitem(ANSWERS, "public.test", ["127.0.0.1"])

@@ -19,7 +19,7 @@ from tests.support.site import Reply, redirect
 from webmine.config import Config
 from webmine.errors import FetchError, UsageError
 from webmine.handlers import connections, cookies
-from webmine.handlers.guard import AddressGuard
+from webmine.handlers.address_guard import AddressGuard
 from webmine.handlers.http import HttpHandler, check_settings
 
 LOGIN = "Basic " + b64encode(b"ann:s@fe").decode()

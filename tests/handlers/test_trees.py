@@ -14,10 +14,10 @@ from tests.support.documents import found, pages_of
 from tests.support.trees import ODD, ftp_server, make_tree
 from webmine.config import Config
 from webmine.errors import FetchError
-from webmine.handlers import trees
+from webmine.handlers import listings
 from webmine.handlers.file import FileHandler
 from webmine.handlers.ftp import FtpHandler
-from webmine.urls.canonical import resolve
+from webmine.urls.normalize import resolve
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def test_a_tree_answers_like_a_web_server(base, tree):
 
 def test_a_long_listing_comes_in_parts(base, monkeypatch):
     whole = listed(base)
-    monkeypatch.setattr(trees, "NAMES_PER_LISTING", 4)
+    monkeypatch.setattr(listings, "NAMES_PER_LISTING", 4)
     assert listed(base) == [*whole[:4], "?part=1"]
     assert listed(base + "?part=1") == whole[4:]
     assert get(base + "?part=2").status == 404

@@ -9,7 +9,7 @@ from tests.support.commands import wait_until
 from tests.support.crawled import crawled
 from tests.support.network import RESOLVER
 from tests.support.site import Reply, html, redirect
-from webmine.crawling.dispatcher import PARK_AFTER_STRIKES
+from webmine.crawl.fetcher import PARK_AFTER_STRIKES
 
 DELAY = 0.2
 HOSTS = 50

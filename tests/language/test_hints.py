@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webmine.content.language import hinted_confidence, language_code
-from webmine.records import Link
+from webmine.language import hinted_confidence, language_code
+from webmine.models import Link
 
 PLAIN = "https://example.org/page"
 TO_GERMAN = [

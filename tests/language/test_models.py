@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.languages import TEXTS
-from webmine.content.language import language_model
-from webmine.content.language.letters import LetterModel
-from webmine.content.language.profiles import profile_table
+from webmine.language import language_model
+from webmine.language.letters import LetterModel
+from webmine.language.profiles import profile_table
 
 THREE = ("de", "en", "es")
 # As `python -m benchmarks.languages` measures it, which takes too long to repeat here.
@@ -84,7 +84,7 @@ def test_a_long_text_is_judged_by_more_than_its_start():
 def test_threads_of_new_processes_agree():
     program = (
         "from concurrent.futures import ThreadPoolExecutor\n"
-        "from webmine.content.language import language_model\n"
+        "from webmine.language import language_model\n"
         "label = lambda _: repr(language_model('profiles').identify('Campus Info Portal'))\n"
         "print(*set(ThreadPoolExecutor(8).map(label, range(100))))"
     )

@@ -1,7 +1,7 @@
 import pytest
 
 from webmine.config import Config
-from webmine.crawling.remembered import remember, with_remembered
+from webmine.crawl.saved_settings import save_settings, with_saved_settings
 from webmine.errors import UsageError
 from webmine.nutch.conf import COUNTERPARTS, settings_from, without_conf
 from webmine.urls.rules import UrlRules
@@ -101,17 +101,17 @@ def test_later_steps_use_the_proxy_whose_password_is_never_stored(conf, db):
     login = {"http.proxy.username": "ann", "http.proxy.password": "hidden"}
     first = Config.load({"NUTCH_CONF": folder, "NUTCH_PROPERTIES": login})
     assert first["WEBMINE_PROXY"] == "http://ann:hidden@proxy.example:8080"
-    remember(db, first)
+    save_settings(db, first)
     assert "hidden" not in str(db.note("settings"))
-    assert with_remembered(db, Config())["WEBMINE_PROXY"] == "http://proxy.example:8080"
+    assert with_saved_settings(db, Config())["WEBMINE_PROXY"] == "http://proxy.example:8080"
 
 
 def test_a_crawl_does_not_go_on_without_its_filter(conf, db):
     folder = conf({"nutch-site.xml": site(), "regex-urlfilter.txt": "+^http://a"})
-    remember(db, Config.load({"NUTCH_CONF": folder, "SCOPE": "any"}))
+    save_settings(db, Config.load({"NUTCH_CONF": folder, "SCOPE": "any"}))
     (folder / "regex-urlfilter.txt").unlink()
     with pytest.raises(UsageError, match="filter files of this crawl are gone"):
-        UrlRules(with_remembered(db, Config()))
+        UrlRules(with_saved_settings(db, Config()))
 
 
 def test_a_property_without_a_counterpart_is_named_once(conf, caplog):

@@ -10,8 +10,8 @@ import pytest
 from webmine.nutch import filters
 from webmine.nutch.folder import Rules
 from webmine.nutch.normalizer import RegexNormalizer
-from webmine.textfiles import read_text
-from webmine.urls.canonical import canonical, host_of, resolve
+from webmine.urls.normalize import canonical, host_of, resolve
+from webmine.utils.files import read_text
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def vectors(shared_data):
         ("regex-urlfilter", filters.RegexFilter, 339),
         ("domain-urlfilter", filters.DomainFilter, 10),
         ("prefix-urlfilter", filters.PrefixFilter, 6),
-        ("suffix-urlfilter", filters.SuffixFilter, 40),
+        ("suffix-urlfilter", filters.NutchSuffixFilter, 40),
     ],
 )
 def test_filters(vectors, name, kind, count):

@@ -16,7 +16,7 @@ from webmine.report.canvas import drawing
 from webmine.report.figures import crawl_figures
 from webmine.report.plots import draw_plots
 from webmine.store.database import drop_database, open_database
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 TIDES = "The tide comes in twice a day <script>alert(1)</script> and goes out again."
 

@@ -8,11 +8,11 @@ import pytest
 from tests.support.pages import make_page, store_pages
 from tests.support.site import Reply, redirect
 from webmine.errors import UsageError, WebmineError
-from webmine.report.size.endpoints import Endpoint
-from webmine.report.size.estimators import Estimate, capture_recapture, median_estimate, scaled
-from webmine.report.size.keys import PageKeys, as_url
-from webmine.report.size.study import Study
-from webmine.report.size.vocabulary import matching
+from webmine.size.endpoints import Endpoint
+from webmine.size.estimators import Estimate, capture_recapture, median_estimate, scaled
+from webmine.size.keys import PageKeys, as_url
+from webmine.size.study import Study
+from webmine.size.vocabulary import matching
 from webmine.store.database import drop_database, open_database
 
 WORDS = [f"wort{a}{b}" for a in "abcdefghij" for b in "abcdefghij"]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webmine.errors import UsageError
-from webmine.report.size.files import read_hit_counts, read_queries, read_results
+from webmine.size.files import read_hit_counts, read_queries, read_results
 
 ONE, TWO = "http://a.test/1", "http://a.test/2,3"
 

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.farm import Farm
 from tests.support.commands import wait_until
-from webmine.store.status import crawl_status
+from webmine.store.stats import crawl_status
 from webmine.store.workers import live_workers
 
 HOSTS, PAGES, DELAY, IN_FLIGHT = 50, 6, 0.2, 4

@@ -9,7 +9,7 @@ from tests.support.pages import store_pages
 from webmine.errors import WebmineError
 from webmine.search import Searcher, index_crawl
 from webmine.search.results import NotIndexedError
-from webmine.services.programs import MEILISEARCH, find_program
+from webmine.servers.programs import MEILISEARCH, find_program
 
 KEY = "a key of sixteen bytes or more".replace(" ", "-")
 QUERIES = ["w0", "w1 w2", '"w0 w1"', "w3 OR w30 -w2", "w2*"]

@@ -7,15 +7,15 @@ import pytest
 
 from tests.support.indexes import names, page
 from tests.support.pages import store_pages
-from webmine import services
+from webmine import servers
 from webmine.errors import UsageError, WebmineError
 from webmine.graph import rank_crawl
-from webmine.records import Link
+from webmine.models import Link
 from webmine.search import Searcher, drop_index, index_crawl
 from webmine.search.engine import Engine
 from webmine.search.results import NotIndexedError
 from webmine.store.index_state import IndexLease, live_state
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 
 def sizes(page):
@@ -29,7 +29,7 @@ def changes(summary):
 
 
 def meili_indexes(db, config):
-    client = meilisearch.Client(*services.meili_servers(config)[0])
+    client = meilisearch.Client(*servers.meili_servers(config)[0])
     return [uid for uid in client.get_all_stats()["indexes"] if db.name in uid]
 
 
@@ -126,7 +126,7 @@ def test_what_a_killed_indexer_wrote_is_never_seen(db, config, monkeypatch):
 def test_an_index_that_meilisearch_lost_is_named_and_rebuilt(db, config):
     store_pages(db, [page("a", "tide")])
     index_crawl(db, config)
-    Engine(services.meili_servers(config)[0], live_state(db).uid).drop()
+    Engine(servers.meili_servers(config)[0], live_state(db).uid).drop()
     with pytest.raises(WebmineError, match="run `webmine index"):
         Searcher(config).search("tide")
     assert index_crawl(db, config).rebuilt

@@ -8,7 +8,7 @@ import pytest
 import Stemmer
 
 from tests.support.indexes import indexed, page
-from webmine.records import Link
+from webmine.models import Link
 from webmine.search import Searcher
 
 STEMMERS = {"en": Stemmer.Stemmer("en"), "de": Stemmer.Stemmer("de")}

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.indexes import indexed, names, page
 from webmine.errors import UsageError
-from webmine.records import Link
+from webmine.models import Link
 from webmine.search import Searcher
 from webmine.search.results import RANKS
 

@@ -5,18 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from pymongo.errors import AutoReconnect
 
-from webmine.crawling.leasing import Leasing
-from webmine.crawling.recorder import Recorder
-from webmine.frontier.entries import Entry
+from webmine.crawl.leases import HostLeases
+from webmine.crawl.writer import VisitWriter
+from webmine.frontier.url_record import UrlRecord
 from webmine.store import hosts, leases
-from webmine.store.frontier import insert_entries
-from webmine.store.workers import Worker
-from webmine.urls.canonical import host_id, url_id
+from webmine.store.urls import insert_records
+from webmine.store.workers import WorkerLease
+from webmine.urls.normalize import host_id, url_id
 
 
 @pytest.fixture
 def join(db, config):
-    return lambda: Leasing(db, config, Recorder(db, config), hosts.QUEUE)
+    return lambda: HostLeases(db, config, VisitWriter(db, config), hosts.QUEUE)
 
 
 def exchange(leasing):
@@ -24,7 +24,7 @@ def exchange(leasing):
 
 
 def announce(db, *names):
-    hosts.announce(db, hosts.QUEUE, dict.fromkeys(names, 0.0))
+    hosts.mark_pending(db, hosts.QUEUE, dict.fromkeys(names, 0.0))
     return [host_id(name) for name in names]
 
 
@@ -45,7 +45,7 @@ def test_hosts_taken_just_before_an_outage_are_not_forgotten(db, join, monkeypat
 def test_a_url_whose_finder_died_before_announcing_it_is_found(db, join):
     leasing = join()
     assert not leasing.find_work()
-    insert_entries(db, [Entry(url_id("http://a.test/"), "http://a.test/")])
+    insert_records(db, [UrlRecord(url_id("http://a.test/"), "http://a.test/")])
     assert not exchange(leasing).pending
     assert leasing.find_work()
     assert [each["name"] for each in exchange(leasing).claimed] == ["a.test"]
@@ -59,7 +59,7 @@ def test_a_worker_waits_for_one_that_is_still_preparing_the_queue(join):
 
 
 def test_workers_that_ask_at_once_never_reserve_more_than_the_page_limit(db):
-    workers = [Worker(db, 300) for _ in range(4)]
+    workers = [WorkerLease(db, 300) for _ in range(4)]
     db.pages.insert_many({"_id": number} for number in range(40))
     with ThreadPoolExecutor(len(workers)) as threads:
         for _ in range(20):

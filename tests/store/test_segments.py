@@ -5,14 +5,13 @@ import pytest
 
 from tests.support.pages import NOON, make_page
 from webmine.errors import UsageError, WebmineError
-from webmine.packing import compress
-from webmine.records import Fetch
+from webmine.models import Fetch, compress
 from webmine.store import fetches, segments
 from webmine.store.batches import new_batch
 from webmine.store.fetches import fetch_document, fetch_id, fetch_of_page, save_fetches
 from webmine.store.inspection import visits
 from webmine.store.pages import page_document, save_pages
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 # Each path's status in three batches. The page of the last 200 is current, unless a 404 follows.
 HISTORY = {"changed": (200, 200, 200), "same": (200, 304, 304), "down": (200, 200, 503)}

@@ -7,7 +7,7 @@ from tests.support.cluster import Cluster
 from tests.support.commands import wait_until
 from webmine.config import Config
 from webmine.store.database import connect, open_database
-from webmine.urls.canonical import host_id, host_of
+from webmine.urls.normalize import host_id, host_of
 
 HOSTS, PAGES, DELAY = 24, 5, 0.2
 

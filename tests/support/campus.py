@@ -2,8 +2,7 @@
 
 from tests.support.pages import NOON, make_page, store_pages
 from tests.support.site import prose
-from webmine.packing import compress
-from webmine.records import Fetch, Link
+from webmine.models import Fetch, Link, compress
 from webmine.store.fetches import fetch_document, save_fetches
 from webmine.store.pages import page_document, save_pages
 

@@ -8,7 +8,7 @@ from pymongo.errors import PyMongoError
 
 from benchmarks.corpus import free_port, wait_for_port
 from tests.support.commands import wait_until
-from webmine.services.programs import MONGODB, find_program
+from webmine.servers.programs import MONGODB, find_program
 
 
 class Cluster:

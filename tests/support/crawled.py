@@ -6,10 +6,10 @@ from uuid import uuid4
 from tests.support.commands import Webmine
 from tests.support.site import Site
 from webmine.config import Config
-from webmine.crawling.story import tell_story
+from webmine.crawl.explain import explain_url
 from webmine.store.database import drop_database, open_database
 from webmine.store.pages import find_page, iter_pages
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 
 class Crawled:
@@ -37,7 +37,7 @@ class Crawled:
         return self.record(url).get("reason")
 
     def why(self, url):
-        return tell_story(self.db, self.config, url)
+        return explain_url(self.db, self.config, url)
 
     def page(self, url):
         return find_page(self.db, url)

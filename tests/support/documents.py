@@ -10,18 +10,18 @@ from pathlib import Path
 
 from webmine import open_crawl
 from webmine.config import Config
-from webmine.content.parsing import Parsers
-from webmine.records import Fetch
+from webmine.models import Fetch
+from webmine.parse.registry import Parsers
 from webmine.store.database import open_database
 from webmine.store.pages import iter_pages
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 SAMPLES = [
     *(f"letter.{suffix}" for suffix in ("pdf", "doc", "docx", "odt", "rtf")),
     *(f"slides.{suffix}" for suffix in ("ppt", "pptx", "odp")),
     *(f"sheet.{suffix}" for suffix in ("xls", "xlsx", "ods")),
 ]
-_FOLDER = Path(__file__).parents[1] / "content" / "samples"
+_FOLDER = Path(__file__).parents[1] / "parse" / "samples"
 
 
 def sample(name):

@@ -2,8 +2,8 @@
 
 from tests.support.pages import make_page
 from tests.support.site import prose
-from webmine.content.sketches import sketch
-from webmine.duplicates import mark_batch
+from webmine.dedup.minhash import sketch
+from webmine.dedup.online import mark_duplicates
 from webmine.store.pages import iter_pages, page_document, save_pages
 
 SITE = "https://example.org/"
@@ -15,7 +15,7 @@ def page(path, text, links=(), **values):
 
 def arrive(db, config, *pages):
     sketches = [None if each.excluded else sketch(each.text) for each in pages]
-    found = mark_batch(db, config, [(e.url, s) for e, s in zip(pages, sketches, strict=True)])
+    found = mark_duplicates(db, config, [(e.url, s) for e, s in zip(pages, sketches, strict=True)])
     for each, mark in zip(pages, found, strict=True):
         each.duplicate_of = mark
     save_pages(db, [page_document(e, sketch=s) for e, s in zip(pages, sketches, strict=True)])

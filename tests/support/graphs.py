@@ -8,7 +8,7 @@ import numpy as np
 from tests.support.pages import make_page, store_pages
 from webmine.graph.arrays import LinkGraph
 from webmine.store.ranks import ranks_by_id
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 
 def url(name):

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from webmine.records import Link, Page
+from webmine.models import Link, Page
 from webmine.store.pages import page_document, save_pages
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)

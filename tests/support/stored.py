@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 
 from webmine.store.pages import iter_pages
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 
 def pages_by_path(db):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webmine.urls.canonical import canonical, host_id, resolve, url_id, without_login
+from webmine.urls.normalize import canonical, host_id, resolve, url_id, without_login
 
 tails = st.lists(st.sampled_from([*"%?/.;&=[|^ aE2é", "%2e", "%25", "%41", "%2F", "%c3"])).map(
     "".join

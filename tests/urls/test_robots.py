@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webmine.config import Config
-from webmine.urls.canonical import resolve
+from webmine.urls.normalize import resolve
 from webmine.urls.robots import MAX_ROBOTS_BYTES, RobotsRules, agent_names
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.urls.canonical import resolve
+from webmine.urls.normalize import resolve
 from webmine.urls.rules import UrlRules
 
 SITE = "http://example.org"

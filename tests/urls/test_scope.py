@@ -1,13 +1,13 @@
 import pytest
 
 from webmine.urls.domains import registered_domain
-from webmine.urls.scope import Scope
+from webmine.urls.scope import SeedScope
 
 KINDS = ["prefix", "host", "domain", "any"]
 
 
 def scope_of(kind, *seeds):
-    scope = Scope(kind)
+    scope = SeedScope(kind)
     for seed in seeds:
         scope.add(seed)
     return scope

@@ -5,7 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from webmine.errors import UsageError
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 from webmine.urls.seeds import Seed, parse_seed, read_seeds
 
 LIST = "# two sites\nhttps://example.org/größe\n\n  example.com/a  \n"

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.site import prose
 from webmine.config import Config
-from webmine.urls.canonical import resolve
+from webmine.urls.normalize import resolve
 from webmine.urls.traps import REPEATING, HostTraps, text_fingerprint
 
 SITE = "http://example.org"

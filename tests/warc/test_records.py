@@ -11,7 +11,7 @@ import pytest
 import zstandard
 
 from webmine.errors import UsageError
-from webmine.records import Fetch
+from webmine.models import Fetch
 from webmine.warc.reading import ArchiveReader, archive_files
 from webmine.warc.writing import write_warc
 

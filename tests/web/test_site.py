@@ -24,8 +24,8 @@ from tests.support.pages import make_page, store_pages
 from tests.support.site import Site
 from webmine.config import Config
 from webmine.graph import rank_crawl
-from webmine.report.size.endpoints import Endpoint
 from webmine.search import drop_index, index_crawl
+from webmine.size.endpoints import Endpoint
 from webmine.store.database import drop_database, open_database
 from webmine.web import create_app
 

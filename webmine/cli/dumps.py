@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from webmine.cli.output import note
-from webmine.outfiles import replacing
-from webmine.terminal import printable
+from webmine.utils.files import replacing
+from webmine.utils.terminal import printable
 
 
 def write_dump(pieces: Iterable[str], output: str | Path | None = None) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from webmine.terminal import printable
+from webmine.utils.terminal import printable
 
 
 def echo(text: str = "") -> None:

@@ -6,20 +6,20 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from webmine.cli.output import echo, print_json, print_table
-from webmine.terminal import counted
+from webmine.utils.terminal import counted
 
 if TYPE_CHECKING:
-    from webmine.crawling.tally import Tally
-    from webmine.steps.finishing import Summary
+    from webmine.crawl.postprocess import Summary
+    from webmine.crawl.stats import CrawlStats
 
 _LANGUAGES_SHOWN = 8
 _PARKED_SHOWN = 10
 
 
 def print_summary(summary: Summary, as_json: bool = False) -> None:
-    from webmine.store.status import crawl_status
+    from webmine.store.stats import crawl_status
 
-    status, tally = crawl_status(summary.db), summary.tally
+    status, tally = crawl_status(summary.db), summary.stats
     if as_json:
         run = {"pages": tally.pages, "unchanged": tally.unchanged, "errors": tally.errors}
         run_figures = run | {"seconds": round(summary.seconds, 2)}
@@ -34,7 +34,7 @@ def print_summary(summary: Summary, as_json: bool = False) -> None:
     print_status(status, summary.indexed)
 
 
-def tally_line(tally: Tally) -> str:
+def tally_line(tally: CrawlStats) -> str:
     parts = [counted(tally.pages, "page")]
     if tally.unchanged:
         parts.append(f"{tally.unchanged:,} unchanged")

@@ -11,10 +11,10 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from webmine.config import Config
-from webmine.content.parsing import Parsers
 from webmine.errors import FetchError, ParseError, UsageError, WebmineError
-from webmine.records import Fetch
-from webmine.urls.canonical import without_login
+from webmine.models import Fetch
+from webmine.parse.registry import Parsers
+from webmine.urls.normalize import without_login
 from webmine.urls.seeds import parse_seed
 
 _URL = re.compile(r"[a-z]+://\S+", re.IGNORECASE)
@@ -70,7 +70,7 @@ def _load(config: Config, name: str) -> Fetch:
 
 
 def _download(config: Config, url: str) -> Fetch:
-    from webmine.handlers.single import download
+    from webmine.handlers.fetch_one import download
 
     try:
         seed = parse_seed(url)

@@ -17,9 +17,9 @@ class Command(crawl.Command):
     requires_crawler_process = False
 
     def run(self, args: list[str], opts: Namespace) -> None:
+        from webmine.crawl.postprocess import postprocess
         from webmine.errors import WebmineError
-        from webmine.steps.finishing import conclude
-        from webmine.steps.running import run_spider
+        from webmine.steps.runner import run_spider
         from webmine.store.database import database_errors
 
         assert self.settings is not None
@@ -30,7 +30,7 @@ class Command(crawl.Command):
         logging.getLogger("pymongo").setLevel(logging.WARNING)
         try:
             with database_errors():
-                conclude(run_spider(spiders.load(args[0]), self.settings, **opts.spargs))
+                postprocess(run_spider(spiders.load(args[0]), self.settings, **opts.spargs))
         except WebmineError as error:
             logger.error("%s", error)
             self.exitcode = error.exit_code

@@ -14,8 +14,8 @@ from scrapy import signals
 from webmine.errors import WebmineError
 from webmine.spiders.base import spider_of
 from webmine.store.database import database_errors
-from webmine.store.frontier import count_waiting
-from webmine.terminal import counted, live_line
+from webmine.store.urls import count_waiting
+from webmine.utils.terminal import counted, live_line
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -29,7 +29,7 @@ _LANGUAGES_SHOWN = 4
 class ProgressDisplay:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._session = spider_of(crawler).session
+        self._worker = spider_of(crawler).worker
         self._queued: int | None = None
         self._closing = ExitStack()
         crawler.signals.connect(self._begin, signals.spider_opened)
@@ -56,33 +56,35 @@ class ProgressDisplay:
             show(self._line())
 
     async def _count_queue(self) -> None:
-        while lane := self._session.plan.lane:
+        while fetch_list := self._worker.plan.fetch_list:
             await asyncio.sleep(1)
             started = time.monotonic()
             # The crawl itself reports a server that is down.
             with suppress(WebmineError), database_errors():
-                self._queued = await asyncio.to_thread(count_waiting, self._session.db, lane.urls)
+                self._queued = await asyncio.to_thread(
+                    count_waiting, self._worker.db, fetch_list.urls
+                )
             # Counting a long queue is real work for the server.
             await asyncio.sleep(50 * (time.monotonic() - started))
 
     def _line(self) -> str:
-        tally = self._session.tally
-        parts = [counted(tally.pages, "page"), f"{tally.rate():,.1f}/s"]
-        if tally.unchanged:
-            parts.append(f"{tally.unchanged:,} unchanged")
+        stats = self._worker.stats
+        parts = [counted(stats.pages, "page"), f"{stats.rate():,.1f}/s"]
+        if stats.unchanged:
+            parts.append(f"{stats.unchanged:,} unchanged")
         if self._queued is not None:
-            hosts = len(self._session.frontier.hosts)
+            hosts = len(self._worker.frontier.hosts)
             parts += [f"{self._queued:,} queued", counted(hosts, "host")]
-        parts.append(counted(tally.errors, "error"))
-        if common := tally.languages.most_common(_LANGUAGES_SHOWN):
-            total = tally.languages.total()
+        parts.append(counted(stats.errors, "error"))
+        if common := stats.languages.most_common(_LANGUAGES_SHOWN):
+            total = stats.languages.total()
             parts.append(" ".join(f"{code} {count / total:.0%}" for code, count in common))
         return " | ".join(parts)
 
     def _update_stats(self) -> None:
-        tally, stats = self._session.tally, self._crawler.stats
-        stats.set_value("webmine/pages", tally.pages)
-        stats.set_value("webmine/unchanged", tally.unchanged)
-        for topic, counts in (("language", tally.languages), ("reason", tally.reasons)):
+        stats, collector = self._worker.stats, self._crawler.stats
+        collector.set_value("webmine/pages", stats.pages)
+        collector.set_value("webmine/unchanged", stats.unchanged)
+        for topic, counts in (("language", stats.languages), ("reason", stats.reasons)):
             for name, count in counts.items():
-                stats.set_value(f"webmine/{topic}/{name}", count)
+                collector.set_value(f"webmine/{topic}/{name}", count)

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
-from webmine.plugins import load_plugin
-from webmine.records import Link
+from webmine.models import Link
+from webmine.utils.plugins import load_plugin
 
 
 class Source(NamedTuple):
@@ -81,7 +81,7 @@ class UniformRandom(Strategy):
 
 class LanguageFirst(Strategy):
     def __init__(self, config: Config) -> None:
-        from webmine.content.language import hinted_confidence, language_model
+        from webmine.language import hinted_confidence, language_model
 
         super().__init__(config)
         self._wanted: str = config["WEBMINE_LANGUAGE"] or ""

@@ -7,16 +7,16 @@ from webmine.graph.attributes import load_graph
 from webmine.graph.exports import Export, export_graph
 from webmine.graph.importing import import_igraph_without_plotting
 from webmine.graph.inversion import Inversion, LinksTo, ensure_inverted, invert_links, links_to
-from webmine.graph.query import QueryHits, query_hits
-from webmine.graph.ranking import Ranking, rank, rank_crawl
+from webmine.graph.query_hits import QueryHits, query_hits
+from webmine.graph.ranking import GraphRanking, rank, rank_crawl
 from webmine.graph.statistics import graph_statistics
 
 __all__ = [
     "Export",
+    "GraphRanking",
     "Inversion",
     "LinksTo",
     "QueryHits",
-    "Ranking",
     "ensure_inverted",
     "export_graph",
     "graph_statistics",

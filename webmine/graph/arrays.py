@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from webmine.config import Config
+from webmine.graph.edges import EdgeBatch, iter_pieces
 from webmine.graph.folding import Folding
 from webmine.graph.ids import ABSENT, HOST, KEY, Ints, KeyIndex, id_rows, joined
 from webmine.graph.memory import require_room
 from webmine.graph.options import GraphOptions
-from webmine.graph.stream import Piece, iter_pieces
 from webmine.store.database import CrawlDb
-from webmine.urls.canonical import host_of
+from webmine.urls.normalize import host_of
 
 if TYPE_CHECKING:
     import igraph
@@ -102,7 +102,7 @@ def node_name(url: str, level: str) -> str:
     return host if level == "host" else _domain(host)
 
 
-def page_graph(pieces: Iterable[Piece]) -> tuple[LinkGraph, Ints]:
+def page_graph(pieces: Iterable[EdgeBatch]) -> tuple[LinkGraph, Ints]:
     """Return the graph and its nodes' ids."""
     urls: dict[int, str] = {}
     nodes, sources, targets = [id_rows([])], [], []
@@ -117,7 +117,7 @@ def page_graph(pieces: Iterable[Piece]) -> tuple[LinkGraph, Ints]:
     return LinkGraph.of(names, joined(sources), joined(targets)), ids
 
 
-def _host_graph(pieces: Iterable[Piece]) -> LinkGraph:
+def _host_graph(pieces: Iterable[EdgeBatch]) -> LinkGraph:
     urls: dict[int, str] = {}
     sources, targets, weights = [], [], []
     for piece in pieces:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from webmine.config import Config
 from webmine.graph.arrays import CrawlGraph, read_graph
-from webmine.graph.engine import score
+from webmine.graph.backend import score
 from webmine.graph.ids import id_list
 from webmine.graph.options import GraphOptions, LinkChoices
 from webmine.store.database import CrawlDb

@@ -9,7 +9,7 @@ import numpy as np
 from webmine.graph.ids import ABSENT, KEY, Ints, KeyIndex, Mask, id_list, id_rows, joined
 from webmine.store.database import CrawlDb
 from webmine.store.links import scan_pages, scan_redirects
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 # Each round doubles the length of the chains that are resolved.
 _ROUNDS = 12

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from webmine.packing import unpack_ids
+from webmine.models import unpack_ids
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]

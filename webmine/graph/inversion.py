@@ -12,13 +12,12 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from webmine.config import Config
+from webmine.graph.edges import StoredLinks
 from webmine.graph.folding import Folding
 from webmine.graph.ids import id_list
 from webmine.graph.options import require_counts, typed_url
 from webmine.graph.spill import Spill, scratch_folder
-from webmine.graph.stream import StoredLinks
-from webmine.packing import unpack_links
-from webmine.records import Link
+from webmine.models import Link, unpack_links
 from webmine.store.database import CrawlDb, Document
 from webmine.store.inlinks import (
     Inlink,
@@ -31,7 +30,7 @@ from webmine.store.inlinks import (
     replace_inlinks,
 )
 from webmine.store.links import estimate_size, scan_pages, scan_redirects
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 MAX_ANCHORS_PER_LINK = 10
 MAX_ANCHOR_LENGTH = 300

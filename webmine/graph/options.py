@@ -8,7 +8,7 @@ from typing import TypedDict, Unpack
 
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.urls.canonical import SCHEMES, resolve
+from webmine.urls.normalize import SCHEMES, resolve
 
 LEVELS = ("page", "host", "domain")
 

@@ -9,7 +9,7 @@ from typing import Unpack
 
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.graph.engine import Job, Scored, score_in_memory
+from webmine.graph.backend import Job, Scored, score_in_memory
 from webmine.graph.importing import import_igraph_without_plotting
 from webmine.graph.inversion import invert_links
 from webmine.graph.options import GraphOptions, LinkChoices, require_choice, require_counts
@@ -18,7 +18,7 @@ from webmine.store.ranks import SCORES, Rank, RankedNode, replace_ranks, scan_ra
 
 
 @dataclass(frozen=True)
-class Ranking:
+class GraphRanking:
     level: str
     nodes: int
     edges: int
@@ -27,7 +27,7 @@ class Ranking:
     stored: bool
 
 
-def rank_crawl(db: CrawlDb, config: Config) -> Ranking:
+def rank_crawl(db: CrawlDb, config: Config) -> GraphRanking:
     """Bring a crawl's in-links and ranks up to date."""
     import_igraph_without_plotting()
     invert_links(db, config)
@@ -48,7 +48,7 @@ def rank(
     engine: str | None = None,
     master: str | None = None,
     **choices: Unpack[LinkChoices],
-) -> Ranking:
+) -> GraphRanking:
     """Score every node, and return the *top* ones (0: all). Only pages' scores are stored.
 
     *feed_frontier* also ranks the unfetched targets, and makes PageRank each URL's score.
@@ -84,7 +84,7 @@ def rank(
         best = scored.top(by, top)
     if feed_frontier:
         _feed_frontier(db, scored.nodes)
-    return Ranking(level, scored.nodes, scored.edges, best, scored.warnings, store)
+    return GraphRanking(level, scored.nodes, scored.edges, best, scored.warnings, store)
 
 
 def _store(db: CrawlDb, job: Job, scored: Scored) -> None:
@@ -108,7 +108,7 @@ def _with_aliases(scored: Scored) -> Iterator[RankedNode]:
 
 
 def _feed_frontier(db: CrawlDb, nodes: int) -> None:
-    from webmine.store.frontier import set_scores
+    from webmine.store.urls import set_scores
 
     # Seeds start at 1, so the mean score must be 1 too.
     ranks = chain.from_iterable(scan_ranks(db))

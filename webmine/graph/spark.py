@@ -17,13 +17,13 @@ import pyarrow.dataset
 
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
-from webmine.graph.engine import Job, Scored
+from webmine.graph.backend import Job, Scored
 from webmine.graph.exports.parquet import page_parts, write_parts
 from webmine.graph.folding import Folding
 from webmine.graph.hits import NO_LINKS, NOT_CONVERGED, NOT_UNIQUE
 from webmine.store.database import CrawlDb
 from webmine.store.ranks import SCORES, Rank
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 try:
     from py4j.protocol import Py4JError  # type: ignore[import-untyped]

@@ -11,10 +11,10 @@ import numpy as np
 
 from webmine.config import Config
 from webmine.graph.arrays import read_graph
+from webmine.graph.edges import StoredLinks
 from webmine.graph.folding import Folding
 from webmine.graph.ids import ABSENT, KEY, Ints, KeyIndex, id_rows
 from webmine.graph.options import GraphOptions, LinkChoices, require_counts
-from webmine.graph.stream import StoredLinks
 from webmine.store.database import CrawlDb, Document
 from webmine.store.links import broken_urls, scan_pages, scan_redirects
 

@@ -14,7 +14,7 @@ from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 
 from webmine.errors import UsageError
-from webmine.handlers.guard import AddressGuard
+from webmine.handlers.address_guard import AddressGuard
 
 MAX_KEPT_CONNECTIONS = 256
 KEEP_ALIVE_SECONDS = 15

@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING, Any
 from scrapy.http import Request, Response
 
 from webmine.errors import FetchError
-from webmine.handlers import trees
-from webmine.urls.canonical import host_of
+from webmine.handlers import listings
+from webmine.urls.normalize import host_of
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -58,14 +58,14 @@ class FileHandler:
             raise FetchError("timeout", f"not read after {self._timeout:g} s", retry=True) from None
         except OSError as error:
             if error.errno in _STATUS:
-                return trees.status(request, _STATUS[error.errno])
+                return listings.status(request, _STATUS[error.errno])
             raise FetchError("unreadable", error.strerror or "", retry=True) from None
 
     async def close(self) -> None:
         self._readers.shutdown(wait=False, cancel_futures=True)
 
     def _answer(self, request: Request) -> Response:
-        path = trees.path_of(request)
+        path = listings.path_of(request)
         real = os.path.realpath(path, strict=True)
         file = Path(os.fsdecode(real))
         facts = file.stat()
@@ -74,19 +74,19 @@ class FileHandler:
             folder = path.rpartition(b"/")[0] or b"/"
             # A relative target keeps the seed's own spelling of the folders above.
             target = real if b"//" in path else os.path.relpath(real, folder)
-            return trees.moved(request, target.rstrip(b"/") + ending)
+            return listings.moved(request, target.rstrip(b"/") + ending)
         if ending:
-            return trees.listing(request, _names(real), hidden=self._hidden)
+            return listings.listing(request, _names(real), hidden=self._hidden)
         if not stat.S_ISREG(facts.st_mode):
             raise FetchError("not-a-file", "a pipe, a socket or a device")
         # Unlike the time of modification, ctime also moves when a copy keeps its old date.
-        headers = trees.validators(f"{facts.st_ctime_ns:x}-{facts.st_size:x}", facts.st_mtime)
-        if trees.is_unchanged(request, headers):
-            return trees.status(request, 304)
+        headers = listings.validators(f"{facts.st_ctime_ns:x}-{facts.st_size:x}", facts.st_mtime)
+        if listings.is_unchanged(request, headers):
+            return listings.status(request, 304)
         # The flags hold even if a link or a pipe has taken the file's place since the check.
         with os.fdopen(os.open(real, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
             size = min(facts.st_size, self._max_size + 1) if self._max_size else facts.st_size
-            return trees.contents(request, stream.read(size) or b"", self._max_size, headers)
+            return listings.contents(request, stream.read(size) or b"", self._max_size, headers)
 
 
 def _names(folder: bytes) -> Iterator[bytes]:

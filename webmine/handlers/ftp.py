@@ -17,12 +17,12 @@ from urllib.parse import urlsplit
 
 from scrapy.http import Request, Response
 
-from webmine.content.directives import read_date
 from webmine.errors import FetchError
-from webmine.handlers import trees
-from webmine.handlers.guard import AddressGuard
+from webmine.handlers import listings
+from webmine.handlers.address_guard import AddressGuard
 from webmine.handlers.http import HttpHandler
-from webmine.urls.canonical import host_of
+from webmine.parse.directives import read_date
+from webmine.urls.normalize import host_of
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -51,7 +51,7 @@ class FtpHandler:
         return cls(crawler)
 
     async def download_request(self, request: Request) -> Response:
-        if re.search(b"[\r\n]", trees.path_of(request)):
+        if re.search(b"[\r\n]", listings.path_of(request)):
             raise FetchError("bad-request", "FTP cannot name a file with a line break")
         seconds = self._settings["DOWNLOAD_TIMEOUT"]
         try:
@@ -125,13 +125,13 @@ class _Session:
     def answer(self, request: Request) -> Response:
         if not self.ftp.sock:
             self._log_in()
-        path = trees.path_of(request).decode("latin-1")
+        path = listings.path_of(request).decode("latin-1")
         try:
             return self._folder(request, path) if path.endswith("/") else self._file(request, path)
         except ftplib.error_perm as refusal:
             if not path.endswith("/") and self._try(f"CWD {path}"):
-                return trees.moved(request, posixpath.basename(path).encode("latin-1") + b"/")
-            return trees.status(request, 403 if _DENIED.search(str(refusal)) else 404)
+                return listings.moved(request, posixpath.basename(path).encode("latin-1") + b"/")
+            return listings.status(request, 403 if _DENIED.search(str(refusal)) else 404)
 
     def _log_in(self) -> None:
         for address in self._addresses:
@@ -156,24 +156,24 @@ class _Session:
         if modified := read_date(f"{stamp[:8]}T{stamp[8:]}"):
             size = self._try(f"SIZE {path}")[4:]
             version = f"{stamp}-{size if size.isdecimal() else ''}"
-            headers = trees.validators(version, modified.timestamp())
-        if trees.is_unchanged(request, headers):
-            return trees.status(request, 304)
+            headers = listings.validators(version, modified.timestamp())
+        if listings.is_unchanged(request, headers):
+            return listings.status(request, 304)
         body = self._read(f"RETR {path}", self._max_size)
-        return trees.contents(request, body, self._max_size, headers)
+        return listings.contents(request, body, self._max_size, headers)
 
     def _folder(self, request: Request, path: str) -> Response:
         self.ftp.cwd(path)
         real = self.ftp.pwd().rstrip("/") + "/"
         if real != path and real.startswith("/"):
-            return trees.moved(request, real.encode("latin-1"))
+            return listings.moved(request, real.encode("latin-1"))
         try:
             names = self._typed_names(path)
         except ftplib.error_perm:
             # Without MLSD, a subfolder is found out when it is asked for as a file.
             names = [posixpath.basename(name.rstrip(b"/")) for name in self._lines("NLST")]
         real_names = (name for name in names if name.rstrip(b"/") not in (b"", b".", b".."))
-        return trees.listing(request, real_names, hidden=self._hidden)
+        return listings.listing(request, real_names, hidden=self._hidden)
 
     def _typed_names(self, path: str) -> list[bytes]:
         entries = [line.partition(b" ") for line in self._lines("MLSD")]

@@ -9,7 +9,7 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from webmine.errors import UsageError
-from webmine.urls.canonical import host_of, resolve
+from webmine.urls.normalize import host_of, resolve
 
 _CREDENTIALS = ("Authorization", "Proxy-Authorization", "Cookie")
 _NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)

@@ -19,9 +19,9 @@ from scrapy.http import Request, Response
 from yarl import URL
 
 from webmine.errors import FetchError, UsageError
+from webmine.handlers.address_guard import AddressGuard
 from webmine.handlers.connections import open_session, tls_context
 from webmine.handlers.cookies import CookieJars
-from webmine.handlers.guard import AddressGuard
 from webmine.handlers.headers import RequestHeaders
 from webmine.handlers.proxies import Proxies, proxy_url
 

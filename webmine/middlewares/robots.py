@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self
 
 from scrapy.exceptions import NotConfigured
 
-from webmine.crawling.dispatcher import Refused
-from webmine.crawling.errands import errand_of
+from webmine.crawl.fetcher import RobotsDisallowed
+from webmine.crawl.requests import fetch_item_of
 from webmine.errors import FetchError
 
 if TYPE_CHECKING:
@@ -25,10 +25,10 @@ class RobotsMiddleware:
         return cls()
 
     def process_request(self, request: Request) -> None:
-        errand = errand_of(request)
-        if errand is None or errand.robots is None:
+        item = fetch_item_of(request)
+        if item is None or item.robots is None:
             return
-        if fault := errand.robots.fault:
-            raise FetchError(*fault)
-        if line := errand.robots.rules.refusal(errand.url):
-            raise Refused(line)
+        if failure := item.robots.failure:
+            raise FetchError(*failure)
+        if line := item.robots.rules.refusal(item.url):
+            raise RobotsDisallowed(line)

@@ -21,7 +21,7 @@ from webmine.nutch.javaregex import MATCH_SECONDS, Pattern, PatternError, compil
 from webmine.nutch.spool import sorted_by_url
 from webmine.store.database import CrawlDb
 from webmine.store.inspection import url_record, url_records
-from webmine.urls.canonical import host_of
+from webmine.urls.normalize import host_of
 from webmine.urls.rules import UrlRules
 from webmine.urls.seeds import parse_seed
 
@@ -48,7 +48,7 @@ class UrlPattern:
 
 
 @dataclass(frozen=True)
-class Selection:
+class RecordSelection:
     statuses: tuple[Status, ...] = ()
     regex: str | None = None
     host: str | None = None

@@ -13,7 +13,7 @@ from xml.sax.saxutils import unescape
 
 from webmine.errors import UsageError
 from webmine.nutch.javaregex import Pattern, PatternError, compile_pattern
-from webmine.urls.canonical import SCHEMES, resolve
+from webmine.urls.normalize import SCHEMES, resolve
 from webmine.urls.seeds import Seed
 
 _CHUNK_CHARACTERS = 1 << 20

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, Protocol
 from webmine.errors import UsageError
 from webmine.nutch.folder import ConfFolder, Rules, warn_once
 from webmine.nutch.javaregex import MATCH_SECONDS, Pattern, PatternError, compile_pattern
-from webmine.urls.canonical import canonical, resolve
 from webmine.urls.domains import registered_domain
+from webmine.urls.normalize import canonical, resolve
 
 _HOST = re.compile(r"[a-z]+://(\[[^\]]*\]|[^/:?#]*)")
 _NAME = re.compile(r"[\w.-]+|\[[0-9a-f:.]+\]")
@@ -21,19 +21,19 @@ _LEADING_ANYTHING = re.compile(r"^\.\*\??(?![+?*{])")
 _DASHES = str.maketrans("\u2013\u2014\u2212", "---")
 
 
-class Verdict(NamedTuple):
+class FilterVerdict(NamedTuple):
     accepted: bool
     rule: str
 
 
 class Filter(Protocol):
-    def judge(self, url: str) -> Verdict: ...
+    def judge(self, url: str) -> FilterVerdict: ...
 
 
 class _RegexRule(NamedTuple):
     pattern: Pattern
     host: str
-    verdict: Verdict
+    verdict: FilterVerdict
 
 
 class RegexFilter:
@@ -41,7 +41,7 @@ class RegexFilter:
 
     def __init__(self, rules: Rules) -> None:
         self._rules: list[_RegexRule] = []
-        self._no_match = Verdict(False, f"{rules.source}: no rule matches")
+        self._no_match = FilterVerdict(False, f"{rules.source}: no rule matches")
         host = ""
         for place, line in rules.lines():
             text = line.lstrip()
@@ -51,12 +51,12 @@ class RegexFilter:
             elif sign in "+-":
                 if text != line:
                     warn_once(f"{place} is indented. It counts here, though Nutch would skip it.")
-                verdict = Verdict(sign == "+", f"{place}: {text}")
+                verdict = FilterVerdict(sign == "+", f"{place}: {text}")
                 self._rules.append(_RegexRule(_compile(rest, place), host, verdict))
             elif text == line:
                 raise UsageError(f"{place} is no rule: start it with +, - or #.")
 
-    def judge(self, url: str) -> Verdict:
+    def judge(self, url: str) -> FilterVerdict:
         spellings = _spellings(url)
         for pattern, host, verdict in self._rules:
             if host and host not in (name := _host_name(url), registered_domain(name)):
@@ -66,7 +66,7 @@ class RegexFilter:
                     if pattern.search(spelling, timeout=MATCH_SECONDS):
                         return verdict
             except TimeoutError:
-                return Verdict(False, f"{verdict.rule} (gave up after {MATCH_SECONDS:g} s)")
+                return FilterVerdict(False, f"{verdict.rule} (gave up after {MATCH_SECONDS:g} s)")
         return self._no_match
 
 
@@ -75,12 +75,14 @@ class DomainFilter:
 
     def __init__(self, rules: Rules, *, allow: bool = True) -> None:
         self._names = {
-            _ascii_name(line.partition("#")[0], place): Verdict(allow, f"{place}: {line.strip()}")
+            _ascii_name(line.partition("#")[0], place): FilterVerdict(
+                allow, f"{place}: {line.strip()}"
+            )
             for place, line in rules.lines()
         }
-        self._unlisted = Verdict(not (allow and self._names), f"{rules.source}: not listed")
+        self._unlisted = FilterVerdict(not (allow and self._names), f"{rules.source}: not listed")
 
-    def judge(self, url: str) -> Verdict:
+    def judge(self, url: str) -> FilterVerdict:
         host = _host_name(url)
         domain = registered_domain(host)
         for name in (host, domain, domain.partition(".")[2]):
@@ -93,17 +95,17 @@ class PrefixFilter:
     def __init__(self, rules: Rules) -> None:
         self._prefixes = {line.strip(): place for place, line in rules.lines()}
         self._lengths = sorted(set(map(len, self._prefixes)))
-        self._unlisted = Verdict(False, f"{rules.source}: no prefix matches")
+        self._unlisted = FilterVerdict(False, f"{rules.source}: no prefix matches")
 
-    def judge(self, url: str) -> Verdict:
+    def judge(self, url: str) -> FilterVerdict:
         for spelling in _spellings(url):
             for length in self._lengths:
                 if place := self._prefixes.get(spelling[:length]):
-                    return Verdict(True, f"{place}: {spelling[:length]}")
+                    return FilterVerdict(True, f"{place}: {spelling[:length]}")
         return self._unlisted
 
 
-class SuffixFilter:
+class NutchSuffixFilter:
     """A line ``+`` makes the list one of suffixes to reject; without it, they alone pass."""
 
     def __init__(self, rules: Rules) -> None:
@@ -118,13 +120,15 @@ class SuffixFilter:
                 raise UsageError(f"{place} is no mode line: only I and P may follow {text[0]}.")
         self._any_case, self._path_only = "I" in letters, "P" in letters
         self._suffixes = {
-            text.lower() if self._any_case else text: Verdict(not accept_others, f"{place}: {text}")
+            text.lower() if self._any_case else text: FilterVerdict(
+                not accept_others, f"{place}: {text}"
+            )
             for text, place in suffixes.items()
         }
         self._lengths = sorted(set(map(len, self._suffixes)))
-        self._unlisted = Verdict(accept_others, f"{rules.source}: no suffix matches")
+        self._unlisted = FilterVerdict(accept_others, f"{rules.source}: no suffix matches")
 
-    def judge(self, url: str) -> Verdict:
+    def judge(self, url: str) -> FilterVerdict:
         url = url.lower() if self._any_case else url
         url = url.partition("?")[0] if self._path_only else url
         for length in self._lengths:
@@ -139,7 +143,7 @@ FILTERS: dict[str, Any] = {
     "urlfilter.domaindenylist": partial(DomainFilter, allow=False),
     "urlfilter.domainblacklist": partial(DomainFilter, allow=False),
     "urlfilter.prefix": PrefixFilter,
-    "urlfilter.suffix": SuffixFilter,
+    "urlfilter.suffix": NutchSuffixFilter,
 }
 
 

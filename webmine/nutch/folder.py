@@ -14,7 +14,7 @@ from lxml import etree
 
 from webmine.errors import UsageError
 from webmine.nutch.javaregex import MATCH_SECONDS, PatternError, compile_pattern
-from webmine.textfiles import read_text
+from webmine.utils.files import read_text
 
 logger = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from datetime import datetime
 
 import numpy as np
 
-from webmine.csvfiles import csv_cell
 from webmine.nutch.datum import Datum
-from webmine.terminal import printable
+from webmine.utils.files import csv_cell
+from webmine.utils.terminal import printable
 
 DAY = 86400
 CSV_HEADER = (

@@ -16,7 +16,7 @@ from webmine.nutch.javaregex import (
     compile_pattern,
     compile_replacement,
 )
-from webmine.urls.canonical import canonical
+from webmine.urls.normalize import canonical
 
 PLUGIN = "urlnormalizer.regex"
 

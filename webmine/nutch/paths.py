@@ -15,10 +15,10 @@ from typing import NamedTuple
 
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
-from webmine.outfiles import replacing
 from webmine.store.database import CrawlDb, crawl_names, open_database
 from webmine.store.locks import exclusive
 from webmine.store.segments import batch_states
+from webmine.utils.files import replacing
 
 MARKER = ".webmine"
 

@@ -13,20 +13,20 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from webmine.config import Config
-from webmine.content.decoding import decode
-from webmine.content.mediatypes import media_type
-from webmine.content.parsing import Parsers
 from webmine.errors import ParseError
+from webmine.models import Fetch, Link, Page
 from webmine.nutch.crawldb import known_spelling, schedule_defaults
 from webmine.nutch.datum import Datum, Status, datum_of, fetch_status
 from webmine.nutch.layouts import one_line, record_text
 from webmine.nutch.spool import sorted_by_url
-from webmine.records import Fetch, Link, Page
+from webmine.parse.encoding import decode
+from webmine.parse.mediatypes import media_type
+from webmine.parse.registry import Parsers
 from webmine.store.database import CrawlDb, Document
-from webmine.store.inspection import Visit, unanswered, visits
+from webmine.store.inspection import FetchRecord, unanswered, visits
 from webmine.store.segments import Segment, batch_states
-from webmine.terminal import printable
-from webmine.urls.canonical import SCHEMES, resolve
+from webmine.urls.normalize import SCHEMES, resolve
+from webmine.utils.terminal import printable
 
 PARTS = {
     "content": "Content",
@@ -106,7 +106,7 @@ class SegmentReader:
         entries = sorted_by_url((each["url"], json.dumps(each) + "\n") for each in records)
         return (line for _, line in entries)
 
-    def _record(self, visit: Visit) -> dict[str, Any]:
+    def _record(self, visit: FetchRecord) -> dict[str, Any]:
         fetch, (page, _) = visit.fetch, self._parsed(visit)
         record: dict[str, Any] = {"url": fetch.url, "batch": fetch.batch}
         if "fetch" in self._parts:
@@ -142,7 +142,7 @@ class SegmentReader:
             if page and not url and "parse" in self._parts:
                 yield from (Block(each.url, "parse", self._linked) for each in page.links)
 
-    def _fetch_blocks(self, visit: Visit) -> Iterator[Block]:
+    def _fetch_blocks(self, visit: FetchRecord) -> Iterator[Block]:
         fetch = visit.fetch
         now = self._datum(visit.record | {"url": fetch.url})
         then = Datum(fetch.url, Status.db_unfetched, fetch.fetched_at, interval=now.interval)
@@ -174,7 +174,7 @@ class SegmentReader:
     def _parsers(self) -> Parsers:
         return Parsers(self._config)
 
-    def _parsed(self, visit: Visit) -> tuple[Page | None, str]:
+    def _parsed(self, visit: FetchRecord) -> tuple[Page | None, str]:
         """Return the page, or why there is none. An older version is parsed again."""
         fetch = visit.fetch
         if visit.page or not self._parts & {"parse", "parsedata", "parsetext"}:

@@ -11,12 +11,12 @@ from webmine.nutch.datum import Datum, Status
 from webmine.nutch.layouts import java_float, one_line
 from webmine.nutch.segments import body_text
 from webmine.nutch.spool import sorted_by_url
-from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.inlinks import inlinks
 from webmine.store.pages import pages_by_id
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
+from webmine.utils.iterables import batched
 
 EXTRAS = ("content", "headers", "links", "text")
 

@@ -11,13 +11,13 @@ from weakref import WeakValueDictionary
 
 from scrapy.http import Request, Response
 
-from webmine.content.mediatypes import is_html
 from webmine.errors import FetchError, WebmineError
 from webmine.handlers.http import HttpHandler
+from webmine.parse.mediatypes import is_html
 from webmine.rendering.browser import Browsers
 from webmine.rendering.detection import looks_script_built
+from webmine.rendering.page_load import PageLoad
 from webmine.rendering.resources import Resources
-from webmine.rendering.visit import Visit
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -64,7 +64,7 @@ class RenderingHandler:
         return response
 
     async def _render(self, response: Response) -> Response:
-        visit = Visit(response, self._resources, self._crawler.settings)
+        visit = PageLoad(response, self._resources, self._crawler.settings)
         async with self._browsers.lend() as browser:
             try:
                 return await visit.render(browser)

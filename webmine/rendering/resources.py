@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from scrapy.http import Request, Response
 
 from webmine.errors import FetchError
-from webmine.handlers.guard import AddressGuard
+from webmine.handlers.address_guard import AddressGuard
 from webmine.handlers.http import HttpHandler
-from webmine.urls.canonical import resolve
+from webmine.urls.normalize import resolve
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler

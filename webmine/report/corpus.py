@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from typing import Any, BinaryIO
 
-from webmine.csvfiles import write_csv
-from webmine.records import Page
+from webmine.models import Page
+from webmine.utils.files import write_csv
 
 DEFAULT_FIELDS = (
     "url",

@@ -10,17 +10,16 @@ from typing import Any
 import numpy as np
 
 from webmine.config import Config
-from webmine.content.language.codes import language_code
-from webmine.duplicates.samples import sample_pairs
+from webmine.dedup.review import sample_pairs
 from webmine.graph import graph_statistics
-from webmine.records import UNDETERMINED
+from webmine.language.codes import language_code
+from webmine.models import UNDETERMINED
 from webmine.report.links import LinkTally, summary
 from webmine.store.database import CrawlDb
 from webmine.store.pages import pages_by_id
 from webmine.store.ranks import top_ranks
-from webmine.store.statistics import count_statuses, scan_outlines
-from webmine.store.status import crawl_status
-from webmine.urls.canonical import url_id
+from webmine.store.stats import count_statuses, crawl_status, scan_outlines
+from webmine.urls.normalize import url_id
 
 Figures = dict[str, Any]
 

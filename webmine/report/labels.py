@@ -11,8 +11,8 @@ from urllib.parse import unquote
 
 from babel import Locale
 
-from webmine.records import UNDETERMINED
-from webmine.terminal import printable
+from webmine.models import UNDETERMINED
+from webmine.utils.terminal import printable
 
 _NON_ASCII_ESCAPES = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f]|%20)+")
 _LONGEST_URL = 300

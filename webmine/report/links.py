@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from webmine.urls.canonical import ID_BYTES
+from webmine.urls.normalize import ID_BYTES
 
 _PENDING_BYTES = 64 * 1024**2
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from webmine.report.figures import Figures
 
 
-class Table(NamedTuple):
+class CsvTable(NamedTuple):
     headers: tuple[str, ...]
     rows: Callable[[Figures], Iterable[Sequence[Any]]]
     """One crawl's rows."""
@@ -26,16 +26,16 @@ def _summary(crawl: Figures) -> Iterator[tuple[str, Any]]:
                 yield f"{group}_{key}", value
 
 
-def _records(find: Callable[[Figures], list[Figures]], *keys: str) -> Table:
-    return Table(keys, lambda crawl: ([each[key] for key in keys] for each in find(crawl)))
+def _records(find: Callable[[Figures], list[Figures]], *keys: str) -> CsvTable:
+    return CsvTable(keys, lambda crawl: ([each[key] for key in keys] for each in find(crawl)))
 
 
-def _counts(key: str, *headers: str) -> Table:
-    return Table(headers, lambda crawl: crawl[key].items())
+def _counts(key: str, *headers: str) -> CsvTable:
+    return CsvTable(headers, lambda crawl: crawl[key].items())
 
 
-def _histogram(key: str, *headers: str) -> Table:
-    return Table(headers, lambda crawl: crawl[key]["distribution"])
+def _histogram(key: str, *headers: str) -> CsvTable:
+    return CsvTable(headers, lambda crawl: crawl[key]["distribution"])
 
 
 def _harvest(crawl: Figures) -> Iterator[tuple[str, int, int, float]]:
@@ -44,11 +44,11 @@ def _harvest(crawl: Figures) -> Iterator[tuple[str, int, int, float]]:
 
 
 TABLES = {
-    "summary": Table(("figure", "value"), _summary),
+    "summary": CsvTable(("figure", "value"), _summary),
     "links-per-page": _histogram("links_per_page", "links", "pages"),
     "link-occurrences": _histogram("link_occurrences", "occurrences", "urls"),
     "languages": _counts("languages", "language", "pages"),
-    "harvest": Table(("language", "pages", "wanted", "share"), _harvest),
+    "harvest": CsvTable(("language", "pages", "wanted", "share"), _harvest),
     "duplicates": _records(lambda crawl: crawl["duplicates"]["largest"], "kept", "duplicates"),
     "statuses": _counts("statuses", "status", "urls"),
     "reasons": _counts("reasons", "reason", "urls"),
@@ -64,7 +64,7 @@ TABLES = {
         "authority",
         "in_degree",
     ),
-    "bow-tie": Table(("part", "pages"), lambda crawl: crawl["graph"]["bow_tie"].items()),
+    "bow-tie": CsvTable(("part", "pages"), lambda crawl: crawl["graph"]["bow_tie"].items()),
     "broken-links": _records(
         lambda crawl: crawl["graph"]["broken_links"]["targets"], "url", "reason", "status", "count"
     ),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from webmine.report import labels
-from webmine.terminal import counted
+from webmine.utils.terminal import counted
 
 
 def environment(*packages: str) -> Environment:

@@ -9,15 +9,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from webmine.config import Config
-from webmine.csvfiles import write_csv
 from webmine.errors import UsageError
-from webmine.outfiles import replacing
 from webmine.report.canvas import drawing
 from webmine.report.figures import crawl_figures
 from webmine.report.plots import draw_plots
 from webmine.report.tables import TABLES
 from webmine.report.templating import environment
 from webmine.store.database import CrawlDb
+from webmine.utils.files import replacing, write_csv
 
 
 class Report:

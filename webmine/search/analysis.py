@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from webmine.records import Page
+from webmine.models import Page
 from webmine.search import terms
 from webmine.search.bm25 import Bm25
 from webmine.search.labels import page_labels, plain_name

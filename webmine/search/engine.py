@@ -16,7 +16,7 @@ from meilisearch.errors import MeilisearchApiError, MeilisearchError
 
 from webmine.errors import WebmineError
 from webmine.search.finder import FACETS, LISTING_SIZE, refusal, server_address, unreachable
-from webmine.services import MeiliServer
+from webmine.servers import MeiliServer
 
 _TIMEOUT_SECONDS = 120
 # Meilisearch indexes all that is waiting in one go, which is far quicker than piece by piece.

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from webmine.errors import UsageError, WebmineError
-from webmine.plugins import load_plugin
-from webmine.records import Page
+from webmine.models import Page
 from webmine.search.query import FIELD_NAMES
+from webmine.utils.plugins import load_plugin
 
 MAX_VALUES = 1000
 MAX_VALUE_CHARACTERS = 10_000

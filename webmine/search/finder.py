@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 from webmine.errors import UsageError, WebmineError
-from webmine.services import MeiliServer
+from webmine.servers import MeiliServer
 from webmine.store.index_state import IndexState
 
 FACETS = ("host", "language", "type")

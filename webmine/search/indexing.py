@@ -18,25 +18,25 @@ from uuid import uuid4
 import numpy as np
 import xxhash
 
-from webmine import services
 from webmine.config import Config
 from webmine.errors import WebmineError
-from webmine.records import Page
+from webmine.models import Page
 from webmine.search.analysis import Analyzer, Anchors
 from webmine.search.bm25 import Bm25
 from webmine.search.engine import Engine
 from webmine.search.fields import OwnFields
 from webmine.search.labels import day_number, plain_name, type_name
 from webmine.search.layout import HEAD, layout_version
+from webmine.servers import MeiliServer, meili_servers
 from webmine.store import index_state
-from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb, Document
 from webmine.store.index_entries import Entries, PageStamp, Stamp, page_stamps
 from webmine.store.index_state import IndexLease, IndexState
 from webmine.store.inlinks import anchors_of
 from webmine.store.pages import pages_by_id
 from webmine.store.vocabulary import Vocabulary
-from webmine.urls.canonical import HOST_ID_BYTES, host_of
+from webmine.urls.normalize import HOST_ID_BYTES, host_of
+from webmine.utils.iterables import batched
 
 _PAGES_AT_ONCE = 100
 _NUMBERS_IN_A_TASK = 400_000
@@ -70,7 +70,7 @@ def index_crawl(
     """Index what changed. *progress* is told how many pages have been looked at so far."""
     started = time.monotonic()
     bm25, own = Bm25(config), OwnFields(config["WEBMINE_FIELDS"])
-    servers = services.meili_servers(config)
+    servers = meili_servers(config)
     with IndexLease(db) as lease:
         live = index_state.live_state(db)
         _sweep(db, servers, live)
@@ -102,19 +102,17 @@ def drop_index(db: CrawlDb, config: Config) -> None:
     if index_state.builds(db):
         with IndexLease(db) as lease:
             lease.publish(None)
-            _sweep(db, services.meili_servers(config), None)
+            _sweep(db, meili_servers(config), None)
 
 
-def _can_extend(
-    live: IndexState, fresh: IndexState, servers: Sequence[services.MeiliServer]
-) -> bool:
+def _can_extend(live: IndexState, fresh: IndexState, servers: Sequence[MeiliServer]) -> bool:
     if (live.layout, live.servers, live.fields) != (fresh.layout, fresh.servers, fresh.fields):
         return False
     counts = [Engine(server, live.uid).count() for server in servers]
     return None not in counts and sum(filter(None, counts)) == live.pages
 
 
-def _sweep(db: CrawlDb, servers: Sequence[services.MeiliServer], live: IndexState | None) -> None:
+def _sweep(db: CrawlDb, servers: Sequence[MeiliServer], live: IndexState | None) -> None:
     """Delete whatever is not live: replaced entries and indexes, and what a failed run left."""
     for uid in index_state.builds(db):
         if live is None or uid != live.uid:
@@ -147,7 +145,7 @@ class _Update:
         self,
         db: CrawlDb,
         state: IndexState,
-        servers: Sequence[services.MeiliServer],
+        servers: Sequence[MeiliServer],
         bm25: Bm25,
         own: OwnFields,
     ) -> None:

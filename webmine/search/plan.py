@@ -10,18 +10,7 @@ from typing import NamedTuple
 
 from webmine.search import terms
 from webmine.search.filters import EVERY_PAGE, NO_PAGE, all_of, any_of, has_term, negated, one_of
-from webmine.search.query import (
-    And,
-    Dates,
-    Folder,
-    Node,
-    Not,
-    Or,
-    Phrase,
-    Prefix,
-    Word,
-    leaves,
-)
+from webmine.search.query import And, Dates, Folder, Node, Not, Or, Phrase, Prefix, Word, leaves
 from webmine.search.results import Note
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import SCOPES, Field

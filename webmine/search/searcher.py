@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from webmine import services
 from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.search.finder import Candidate, Connections, Finder, ServerDownError
@@ -29,9 +28,10 @@ from webmine.search.results import (
 )
 from webmine.search.snapshot import Snapshot
 from webmine.search.spelling import respelled
+from webmine.servers import meili_servers
 from webmine.store.database import database_errors, open_database
 from webmine.store.index_state import IndexState, live_state
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 MAX_FACET_VALUES = 20
 
@@ -84,7 +84,7 @@ class Searcher:
 
     def _consistently(self, work: Callable[[_Run], _T]) -> tuple[_T, list[Note]]:
         """Start again if an index changes meanwhile, or without a server if it is down."""
-        servers = services.meili_servers(self._config)
+        servers = meili_servers(self._config)
         up, attempts = list(servers), 1
         with database_errors():
             states = self._states()

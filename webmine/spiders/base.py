@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any, Self
 from scrapy import Spider
 
 from webmine.config import Config
-from webmine.crawling.configuring import apply_config, config_of, wishes_of
-from webmine.crawling.errands import errand_of
-from webmine.crawling.feeding import feed
-from webmine.crawling.plans import Plan
-from webmine.crawling.session import Session
-from webmine.crawling.starting import plan_crawl
+from webmine.crawl.feeding import feed
+from webmine.crawl.plan import CrawlPlan, plan_crawl
+from webmine.crawl.requests import fetch_item_of
+from webmine.crawl.scrapy_settings import apply_config, config_of, parse_options
+from webmine.crawl.worker import CrawlWorker
 from webmine.errors import UsageError
-from webmine.handlers.guard import AddressGuard
+from webmine.handlers.address_guard import AddressGuard
 from webmine.items import PageItem
 from webmine.store.database import CrawlDb, database_errors
 
@@ -32,7 +31,7 @@ _SEED_GAP = re.compile(r"\s*(?:\n|,(?=\s|[a-z]+:|[/~.]|[\w-]+\.[a-z]|[\w-]+/)|\s
 class FrontierSpider(Spider):
     """Takes ``seeds``, and any setting by its short name: ``-a crawl=NAME -a max_pages=100``."""
 
-    session: Session
+    worker: CrawlWorker
 
     @classmethod
     def from_crawler(
@@ -40,7 +39,7 @@ class FrontierSpider(Spider):
         crawler: Crawler,
         seeds: str | Sequence[str] = (),
         *,
-        planned: tuple[CrawlDb, Config, Plan] | None = None,
+        planned: tuple[CrawlDb, Config, CrawlPlan] | None = None,
         **arguments: Any,
     ) -> Self:
         # Scrapyd adds arguments of its own, such as _job.
@@ -53,24 +52,26 @@ class FrontierSpider(Spider):
                 planned = plan_crawl(config, [each for each in listed if each])
             db, config, plan = planned
             apply_config(config, crawler.settings)
-            spider.session = Session(db, config, plan, wishes_of(config), AddressGuard.of(crawler))
+            spider.worker = CrawlWorker(
+                db, config, plan, parse_options(config), AddressGuard.of(crawler)
+            )
         return spider
 
     async def start(self) -> AsyncIterator[PageItem]:
-        async for visit in feed(self.session):
+        async for visit in feed(self.worker):
             yield PageItem.of(visit)
 
     def parse(self, response: Response) -> PageItem | None:
         request = response.request
-        if request is None or (errand := errand_of(request)) is None:
+        if request is None or (item := fetch_item_of(request)) is None:
             return None
-        visit = self.session.dispatcher.answered(errand, request, response)
+        visit = self.worker.dispatcher.answered(item, request, response)
         return PageItem.of(visit) if visit else None
 
     def failed(self, failure: Failure) -> None:
         request = failure.request  # type: ignore[attr-defined]
-        if errand := errand_of(request):
-            self.session.dispatcher.failed(errand, request, failure.value or Exception())
+        if item := fetch_item_of(request):
+            self.worker.dispatcher.failed(item, request, failure.value or Exception())
 
 
 def spider_of(crawler: Crawler) -> FrontierSpider:

@@ -3,11 +3,11 @@
 Scrapy is slow to import, so only the steps that run its engine import it.
 """
 
-from webmine.steps.engine import crawl, fetch, import_fetches, parse, parse_again
-from webmine.steps.rounds import Batch, generate, inject, updatedb
+from webmine.steps.fetching import crawl, fetch, import_fetches, parse, parse_again
+from webmine.steps.rounds import GeneratedBatch, generate, inject, updatedb
 
 __all__ = [
-    "Batch",
+    "GeneratedBatch",
     "crawl",
     "fetch",
     "generate",

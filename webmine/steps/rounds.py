@@ -9,26 +9,27 @@ from itertools import islice
 from typing import NamedTuple
 
 from webmine.config import Config
-from webmine.crawling.discovery import Discovery
-from webmine.crawling.queueing import Queueing
-from webmine.crawling.recorder import Recorder
-from webmine.crawling.remembered import remember, with_remembered
-from webmine.crawling.replay import waiting_visits
-from webmine.crawling.tally import Tally
-from webmine.crawling.visits import Steps
+from webmine.crawl.injector import Injector
+from webmine.crawl.replay import waiting_visits
+from webmine.crawl.saved_settings import save_settings, with_saved_settings
+from webmine.crawl.stats import CrawlStats
+from webmine.crawl.updater import FrontierUpdater
+from webmine.crawl.visit import Steps
+from webmine.crawl.writer import VisitWriter
 from webmine.errors import WebmineError
-from webmine.frontier.entries import NEXT_STEP, State
-from webmine.store import batches, status
-from webmine.store.bulk import batched
+from webmine.frontier.url_record import NEXT_STEP, State
+from webmine.store import batches
 from webmine.store.database import CrawlDb, open_database
-from webmine.store.frontier import best_queued, count_waiting, move
 from webmine.store.hosts import parked_hosts
+from webmine.store.stats import count_pages, next_due
+from webmine.store.urls import best_queued, count_waiting, move
 from webmine.store.workers import live_workers
-from webmine.terminal import counted
 from webmine.urls.seeds import Seed
+from webmine.utils.iterables import batched
+from webmine.utils.terminal import counted
 
 
-class Batch(NamedTuple):
+class GeneratedBatch(NamedTuple):
     id: str | None
     size: int = 0
     why_empty: str = ""
@@ -36,7 +37,7 @@ class Batch(NamedTuple):
 
 def round_config(db: CrawlDb, config: Config) -> Config:
     """Rounds take the highest scores first, as Nutch's do, unless a strategy was chosen."""
-    return Config({"WEBMINE_STRATEGY": "best"} | with_remembered(db, config).chosen)
+    return Config({"WEBMINE_STRATEGY": "best"} | with_saved_settings(db, config).chosen)
 
 
 def inject(
@@ -47,10 +48,10 @@ def inject(
     update: bool = False,
 ) -> tuple[int, int]:
     """Return how many seeds were new, and how many were known."""
-    queueing = _queueing(db, round_config(db, config))
-    remember(db, with_remembered(db, config))
-    queueing.reorder()
-    return queueing.inject(seeds, overwrite=overwrite, update=update)
+    injector = _injector(db, round_config(db, config))
+    save_settings(db, with_saved_settings(db, config))
+    injector.reorder()
+    return injector.inject(seeds, overwrite=overwrite, update=update)
 
 
 def generate(
@@ -60,16 +61,16 @@ def generate(
     per_host: int | None = None,
     add_days: float = 0,
     batch: str | None = None,
-) -> Batch:
+) -> GeneratedBatch:
     """Mark the best due URLs as a new batch."""
     _refuse_while_crawling(db)
     if batch and (batch == "all" or batches.find_batch(db, batch)):
         raise WebmineError(f"The batch id {batch!r} is taken: choose another.")
     config = round_config(db, config)
-    queueing = _queueing(db, config)
-    queueing.queue_due(add_days, in_rounds=True)
-    queueing.reconsider()
-    queueing.reorder()
+    injector = _injector(db, config)
+    injector.queue_due(add_days, in_rounds=True)
+    injector.reconsider()
+    injector.reorder()
     chosen = islice(_candidates(db, config, per_host), top_n)
     size, name = 0, None
     for ids in batched(chosen, 5000):
@@ -78,22 +79,22 @@ def generate(
         size += move(db, these, {"state": State.GENERATED, "batch": name})
         batches.set_size(db, name, size)
     if add_days:
-        queueing.unqueue_early()
-    return Batch(name, size, "" if name else _why_empty(db, config, top_n))
+        injector.unqueue_early()
+    return GeneratedBatch(name, size, "" if name else _why_empty(db, config, top_n))
 
 
-def updatedb(config: Config, batch: str | None = None) -> Tally:
+def updatedb(config: Config, batch: str | None = None) -> CrawlStats:
     """Enter a parsed batch's links into the frontier, and give its URLs their next due time."""
     db = open_database(config)
-    recorder, tally = Recorder(db, round_config(db, config)), Tally()
-    recorder.discovery.pays_fetched = recorder.discovery.strategy.repeats == "sum"
+    writer, stats = VisitWriter(db, round_config(db, config)), CrawlStats()
+    writer.updater.credits_fetched = writer.updater.strategy.repeats == "sum"
     for each in chosen_batches(db, batch, after=State.FETCHED):
         for visits in batched(waiting_visits(db, State.PARSED, each, Steps.UPDATE), 200):
-            recorder.write(visits)
+            writer.write(visits)
             for visit in visits:
-                tally.count(visit)
+                stats.count(visit)
         batches.mark_batch(db, each, "updated")
-    return tally
+    return stats
 
 
 def chosen_batches(db: CrawlDb, batch: str | None, after: State | None = None) -> list[str]:
@@ -123,8 +124,8 @@ def count_in(db: CrawlDb, state: State, batch: str) -> int:
     return count_waiting(db, {"state": state, "batch": batch})
 
 
-def _queueing(db: CrawlDb, config: Config) -> Queueing:
-    return Queueing(db, config, Discovery(db, config))
+def _injector(db: CrawlDb, config: Config) -> Injector:
+    return Injector(db, config, FrontierUpdater(db, config))
 
 
 def _refuse_while_crawling(db: CrawlDb) -> None:
@@ -149,7 +150,7 @@ def _room(db: CrawlDb, config: Config) -> float:
     if (limit := config["WEBMINE_MAX_PAGES"]) is None:
         return float("inf")
     under_way = {"state": {"$in": [State.GENERATED, State.FETCHED]}, "stored": {"$ne": True}}
-    return int(limit) - status.count_pages(db) - count_waiting(db, under_way)
+    return int(limit) - count_pages(db) - count_waiting(db, under_way)
 
 
 def _why_empty(db: CrawlDb, config: Config, top_n: int | None) -> str:
@@ -162,7 +163,7 @@ def _why_empty(db: CrawlDb, config: Config, top_n: int | None) -> str:
     for state, step in NEXT_STEP.items():
         if waiting := count_waiting(db, {"state": state}):
             return f"Earlier batches hold {counted(waiting, 'URL')}: run `webmine {step} all`."
-    if due := status.next_due(db):
+    if due := next_due(db):
         if due <= datetime.now(UTC):
             return "Nothing is due: --add-days looks ahead."
         return f"Nothing is due before {due:%Y-%m-%d %H:%M} UTC: --add-days looks ahead."

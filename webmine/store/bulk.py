@@ -1,26 +1,17 @@
-"""Batches, compression, and writes that may be repeated."""
+"""Bulk writes that may be repeated."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import TypeVar
+from collections.abc import Sequence
 
 from pymongo import ReplaceOne
 from pymongo.collection import Collection
 from pymongo.errors import BulkWriteError
 
 from webmine.store.database import Document
-from webmine.urls.canonical import HOST_ID_BYTES, ID_BYTES
+from webmine.urls.normalize import HOST_ID_BYTES, ID_BYTES
 
-_T = TypeVar("_T")
 _DUPLICATE_KEY = 11000
-
-
-def batched(items: Iterable[_T], size: int = 1000) -> Iterator[list[_T]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, size)):
-        yield batch
 
 
 def ids_of_host(host_id: bytes) -> Document:

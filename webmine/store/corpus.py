@@ -6,17 +6,17 @@ import random
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from webmine.content.language.codes import language_code
-from webmine.records import Page
-from webmine.store.bulk import batched
+from webmine.language.codes import language_code
+from webmine.models import Page
 from webmine.store.database import CrawlDb, Document
 from webmine.store.pages import iter_pages, pages_by_id
+from webmine.utils.iterables import batched
 
 _HEAVY_FIELDS = ("text", "full_text", "links", "meta")
 
 
 @dataclass(frozen=True)
-class Selection:
+class PageSelection:
     languages: tuple[str, ...] = ()
     """Tags such as "de" or "zh-CN". Empty: every language."""
     min_confidence: float = 0.0
@@ -24,17 +24,17 @@ class Selection:
     garbled: bool = False
 
 
-def select_pages(db: CrawlDb, selection: Selection, needed: Collection[str]) -> Iterator[Page]:
+def select_pages(db: CrawlDb, selection: PageSelection, needed: Collection[str]) -> Iterator[Page]:
     """Yield the selected pages. Of the large fields, only the *needed* ones are read."""
     unread = [name for name in _HEAVY_FIELDS if name not in needed]
     return iter_pages(db, _where(selection), without=unread)
 
 
-def select_urls(db: CrawlDb, selection: Selection) -> Iterator[str]:
+def select_urls(db: CrawlDb, selection: PageSelection) -> Iterator[str]:
     return (page["url"] for page in db.pages.find(_where(selection), {"url": True}))
 
 
-def sample_ids(db: CrawlDb, selection: Selection, size: int) -> tuple[list[bytes], int]:
+def sample_ids(db: CrawlDb, selection: PageSelection, size: int) -> tuple[list[bytes], int]:
     """Return a repeatable random sample of the selected pages, and how many there are in all."""
     ids = sorted(page["_id"] for page in db.pages.find(_where(selection), {"_id": True}))
     return random.Random(0).sample(ids, min(size, len(ids))), len(ids)
@@ -53,7 +53,7 @@ def languages_present(db: CrawlDb) -> list[str]:
     return sorted(db.pages.distinct("language"))
 
 
-def _where(selection: Selection) -> Document:
+def _where(selection: PageSelection) -> Document:
     where: Document = {}
     if selection.languages:
         where["language"] = {"$in": list(map(language_code, selection.languages))}

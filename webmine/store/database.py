@@ -17,7 +17,7 @@ from pymongo.database import Database
 from pymongo.errors import ConfigurationError, ConnectionFailure, PyMongoError
 from pymongo.synchronous import monitor
 
-from webmine import services
+from webmine import servers
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
 from webmine.store.sharding import shard_collections
@@ -130,7 +130,7 @@ def drop_database(db: CrawlDb) -> None:
 
 
 def connect(config: Config) -> MongoClient[Document]:
-    return _client(services.mongo_uri(config))
+    return _client(servers.mongo_uri(config))
 
 
 @cache

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from webmine.packing import decompress
-from webmine.records import Fetch
+from webmine.models import Fetch, decompress
 from webmine.store.bulk import put_fenced
 from webmine.store.database import CrawlDb, Document
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 # A document holds 16 MiB at most, so a larger body continues in ``body_parts``.
 _PART_BYTES = 12 * 1024**2
@@ -84,3 +83,15 @@ def as_fetch(db: CrawlDb, document: Document) -> Fetch:
         rendered=document["rendered"],
         batch=document["batch"],
     )
+
+
+def archivable_fetches(db: CrawlDb, batch: str | None = None) -> Iterator[Fetch]:
+    """Leave out "not modified", pruned bodies, and the statuses that stand in for file errors."""
+    where: Document = {
+        "status": {"$ne": 304},
+        "$and": [
+            {"$or": [{"size": 0}, {"body": {"$ne": None}}]},
+            {"$or": [{"status": 200}, {"url": {"$regex": "^http"}}]},
+        ],
+    }
+    return iter_fetches(db, where | ({"batch": batch} if batch else {}))

@@ -7,29 +7,30 @@ from dataclasses import dataclass
 
 from pymongo import UpdateOne
 
-from webmine.frontier.entries import State
-from webmine.store.bulk import batched, ids_of_host, insert_new
+from webmine.frontier.url_record import State
+from webmine.store.bulk import ids_of_host, insert_new
 from webmine.store.database import CrawlDb, Document
-from webmine.urls.canonical import host_id, host_of
+from webmine.urls.normalize import host_id, host_of
+from webmine.utils.iterables import batched
 
 RETRY_AFTER = "retry-after"
 
 
 @dataclass(frozen=True)
-class Lane:
+class FetchList:
     """A set of URLs to fetch. A host lists, in ``pending``, the lanes where it has some."""
 
     name: str
     urls: Document
 
 
-QUEUE = Lane("queue", {"state": State.QUEUED})
+QUEUE = FetchList("queue", {"state": State.QUEUED})
 # What is left to do once the page limit is reached.
-REFRESH = Lane("refresh", {"state": State.QUEUED, "stored": True})
+REFRESH = FetchList("refresh", {"state": State.QUEUED, "stored": True})
 
 
-def batch_lane(batch: str) -> Lane:
-    return Lane(f"batch {batch}", {"state": State.GENERATED, "batch": batch})
+def batch_fetch_list(batch: str) -> FetchList:
+    return FetchList(f"batch {batch}", {"state": State.GENERATED, "batch": batch})
 
 
 def register_hosts(db: CrawlDb, names: Iterable[str]) -> None:
@@ -37,7 +38,7 @@ def register_hosts(db: CrawlDb, names: Iterable[str]) -> None:
     insert_new(db.hosts, [{"_id": host_id(name), "name": name, "pending": []} for name in names])
 
 
-def announce(db: CrawlDb, lane: Lane, best_keys: Mapping[str, float]) -> None:
+def mark_pending(db: CrawlDb, fetch_list: FetchList, best_keys: Mapping[str, float]) -> None:
     """Record that these hosts, by name, have new work. ``news`` tells a host's holder."""
     for some in batched(best_keys.items()):
         operations = [
@@ -45,7 +46,7 @@ def announce(db: CrawlDb, lane: Lane, best_keys: Mapping[str, float]) -> None:
                 {"_id": host_id(name)},
                 {
                     "$set": {"name": name, "news": True},
-                    "$addToSet": {"pending": lane.name},
+                    "$addToSet": {"pending": fetch_list.name},
                     "$min": {"key": key},
                 },
                 upsert=True,
@@ -55,11 +56,11 @@ def announce(db: CrawlDb, lane: Lane, best_keys: Mapping[str, float]) -> None:
         db.hosts.bulk_write(operations, ordered=False)
 
 
-def announce_all(db: CrawlDb, lane: Lane) -> None:
+def mark_all_pending(db: CrawlDb, fetch_list: FetchList) -> None:
     """Announce every host that has a URL in the lane."""
     heads = db.urls.aggregate(
         [
-            {"$match": lane.urls},
+            {"$match": fetch_list.urls},
             {"$sort": {"state": 1, "host": 1, "key": 1}},
             {"$group": {"_id": "$host", "key": {"$first": "$key"}, "url": {"$first": "$url"}}},
         ],
@@ -67,7 +68,7 @@ def announce_all(db: CrawlDb, lane: Lane) -> None:
         hint="queue",
     )
     for some in batched(heads):
-        announce(db, lane, {host_of(head["url"]): head["key"] for head in some})
+        mark_pending(db, fetch_list, {host_of(head["url"]): head["key"] for head in some})
 
 
 def clocks(db: CrawlDb, host_ids: Iterable[bytes]) -> dict[bytes, float]:

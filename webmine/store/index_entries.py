@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from pymongo import UpdateOne
 
-from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb, Document, create_index
 from webmine.store.index_state import collection_name
 from webmine.store.pages import INDEXABLE
+from webmine.utils.iterables import batched
 
 _STAMP_FIELDS = ("page", "born", "_id", "digest", "prior", "head")
 _SHOWN_FIELDS = ("page", "digest", "url", "title", "date", "noarchive", "fields", "blocks")

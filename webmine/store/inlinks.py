@@ -16,11 +16,11 @@ from typing import NamedTuple
 
 from pymongo.collection import Collection
 
-from webmine.packing import compress, decompress
-from webmine.store.bulk import batched
+from webmine.models import compress, decompress
 from webmine.store.database import CrawlDb, Document
 from webmine.store.replacing import replace_collection
-from webmine.urls.canonical import ID_BYTES, url_id
+from webmine.urls.normalize import ID_BYTES, url_id
+from webmine.utils.iterables import batched
 
 MAX_ANCHORS = 50
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from pymongo.collection import Collection
 
-from webmine.records import Fetch, Page
+from webmine.models import Fetch, Page
 from webmine.store.database import CrawlDb, Document
 from webmine.store.fetches import as_fetch, fetch_id
 from webmine.store.pages import pages_by_id
-from webmine.urls.canonical import ID_BYTES, url_id
+from webmine.urls.normalize import ID_BYTES, url_id
 
 
-class Visit(NamedTuple):
+class FetchRecord(NamedTuple):
     fetch: Fetch
     is_first: bool
     pruned: bool
@@ -56,7 +56,7 @@ def in_batches(batches: list[str]) -> Document:
     return {"$or": [{"batch": {"$in": batches}}, {"merged": {"$in": batches}}]} if batches else {}
 
 
-def visits(db: CrawlDb, batches: list[str], url: str | None = None) -> Iterator[Visit]:
+def visits(db: CrawlDb, batches: list[str], url: str | None = None) -> Iterator[FetchRecord]:
     """Yield the fetches of some batches, URL by URL and oldest first."""
     where = in_batches(batches)
     if url:
@@ -69,7 +69,7 @@ def visits(db: CrawlDb, batches: list[str], url: str | None = None) -> Iterator[
         for document, key in zip(documents, ids, strict=True):
             page = pages.get(key) if document["_id"] in current else None
             first, pruned = document["_id"] <= fetch_id(key, 1), "pruned" in document
-            yield Visit(as_fetch(db, document), first, pruned, records.get(key, {}), page)
+            yield FetchRecord(as_fetch(db, document), first, pruned, records.get(key, {}), page)
 
 
 def current_fetches(db: CrawlDb, fetches: list[Document]) -> set[bytes]:

@@ -7,23 +7,23 @@ from collections.abc import Collection, Mapping, Sequence
 from pymongo import UpdateOne
 
 from webmine.store.database import CrawlDb, Document
-from webmine.store.frontier import queue_head
-from webmine.store.hosts import Lane
+from webmine.store.hosts import FetchList
 from webmine.store.locks import exclusive
+from webmine.store.urls import queue_head
 
 _NOT_PARKED = {"$or": [{"parked": None}, {"$expr": {"$lte": ["$ready_at", "$$NOW"]}}]}
 
 
-def count_pending(db: CrawlDb, lane: Lane, limit: int) -> int:
+def count_pending(db: CrawlDb, fetch_list: FetchList, limit: int) -> int:
     """Count the hosts that are held, or that wait with work in the lane."""
-    waiting = {"owner": None, "pending": lane.name} | _NOT_PARKED
+    waiting = {"owner": None, "pending": fetch_list.name} | _NOT_PARKED
     where = {"$or": [waiting, {"owner": {"$type": "string"}}]}
     return db.hosts.count_documents(where, limit=limit)
 
 
-def free_hosts(db: CrawlDb, lane: Lane, limit: int) -> list[bytes]:
+def free_hosts(db: CrawlDb, fetch_list: FetchList, limit: int) -> list[bytes]:
     """Return hosts that wait for a worker, best key first."""
-    where = {"owner": None, "pending": lane.name} | _NOT_PARKED
+    where = {"owner": None, "pending": fetch_list.name} | _NOT_PARKED
     return [each["_id"] for each in db.hosts.find(where, ["_id"]).sort("key").limit(limit)]
 
 
@@ -63,23 +63,25 @@ def save(db: CrawlDb, worker: str, states: Mapping[bytes, Document]) -> None:
         )
 
 
-def release(db: CrawlDb, worker: str, lane: Lane, states: Mapping[bytes, Document]) -> None:
+def release(
+    db: CrawlDb, worker: str, fetch_list: FetchList, states: Mapping[bytes, Document]
+) -> None:
     if not states:
         return
     # Cleared before the queue is looked at, so a URL that arrives meanwhile is never overlooked.
     held = {"_id": {"$in": list(states)}, "owner": worker}
-    db.hosts.update_many(held, {"$pull": {"pending": lane.name}, "$unset": {"key": True}})
+    db.hosts.update_many(held, {"$pull": {"pending": fetch_list.name}, "$unset": {"key": True}})
     operations = []
     for host_id, state in states.items():
         update: Document = {"$set": state | {"owner": None}}
-        for head in queue_head(db, host_id, lane.urls, 1):
-            update["$addToSet"] = {"pending": lane.name}
+        for head in queue_head(db, host_id, fetch_list.urls, 1):
+            update["$addToSet"] = {"pending": fetch_list.name}
             update["$min"] = {"key": head.key - state.get("clock", 0)}
         operations.append(UpdateOne({"_id": host_id, "owner": worker}, update))
     db.hosts.bulk_write(operations, ordered=False)
 
 
-def free_orphans(db: CrawlDb, lane: Lane) -> None:
+def free_orphans(db: CrawlDb, fetch_list: FetchList) -> None:
     """Free the hosts of workers that are gone. Their last fetch may have ended just now."""
     # Owners are read first: a worker that joins in between is then in the second list too.
     owners = set(db.hosts.distinct("owner", {"owner": {"$type": "string"}}))
@@ -88,7 +90,7 @@ def free_orphans(db: CrawlDb, lane: Lane) -> None:
         freed = {
             "owner": None,
             "ready_at": {"$max": ["$ready_at", {"$add": ["$$NOW", pause]}]},
-            "pending": {"$setUnion": ["$pending", [lane.name]]},
+            "pending": {"$setUnion": ["$pending", [fetch_list.name]]},
         }
         db.hosts.update_many({"owner": {"$in": gone}}, [{"$set": freed}])
 

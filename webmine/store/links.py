@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from webmine.frontier.entries import State
-from webmine.store.bulk import batched, ids_of_host
+from webmine.frontier.url_record import State
+from webmine.store.bulk import ids_of_host
 from webmine.store.database import CrawlDb, Document
+from webmine.utils.iterables import batched
 
 _BATCH_PAGES = 2000
 _SAMPLE_PAGES = 2000

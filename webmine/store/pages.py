@@ -10,11 +10,11 @@ import bson
 import xxhash
 from pymongo import DeleteOne
 
-from webmine.packing import PackedLinks, unpack_links
-from webmine.records import Page
-from webmine.store.bulk import batched, fenced, put_fenced
+from webmine.models import PackedLinks, Page, unpack_links
+from webmine.store.bulk import fenced, put_fenced
 from webmine.store.database import CrawlDb, Document
-from webmine.urls.canonical import host_of, url_id
+from webmine.urls.normalize import host_of, url_id
+from webmine.utils.iterables import batched
 
 INDEXABLE: Document = {"duplicate_of": None, "excluded": None}
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb, Document
 from webmine.store.replacing import replace_collection
+from webmine.utils.iterables import batched
 
 
 class Rank(NamedTuple):

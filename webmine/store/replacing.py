@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 from bson import ObjectId
 
 from webmine.errors import WebmineError
-from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb, Document, create_index
+from webmine.utils.iterables import batched
 
 # A younger draft may belong to another process that is still writing it.
 _ABANDONED_AFTER = timedelta(days=1)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from webmine.store.bulk import insert_new
 from webmine.store.database import CrawlDb
-from webmine.urls.canonical import url_id
+from webmine.urls.normalize import url_id
 
 
 def add_seeds(db: CrawlDb, urls: Iterable[str]) -> None:

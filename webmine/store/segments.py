@@ -13,11 +13,12 @@ from itertools import chain, groupby
 
 from webmine.errors import UsageError, WebmineError
 from webmine.store.batches import mark_batch, new_batch
-from webmine.store.bulk import batched, insert_new
+from webmine.store.bulk import insert_new
 from webmine.store.database import CrawlDb, Document
 from webmine.store.fetches import fetch_id
 from webmine.store.inspection import current_fetches, in_batches, scan
-from webmine.urls.canonical import ID_BYTES
+from webmine.urls.normalize import ID_BYTES
+from webmine.utils.iterables import batched
 
 _NOT_A_VERSION = (304, 408, 429)
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from bson import MaxKey, MinKey
 from pymongo.errors import OperationFailure
 
-from webmine.urls.canonical import HOST_ID_BYTES, ID_BYTES
+from webmine.urls.normalize import HOST_ID_BYTES, ID_BYTES
 
 if TYPE_CHECKING:
     from webmine.store.database import CrawlDb

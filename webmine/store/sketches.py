@@ -10,10 +10,11 @@ from weakref import WeakSet
 from pymongo import UpdateMany, UpdateOne
 from pymongo.collection import Collection
 
-from webmine.store.bulk import batched, ids_of_host, insert_new
+from webmine.store.bulk import ids_of_host, insert_new
 from webmine.store.database import CrawlDb, Document, create_index
 from webmine.store.pages import INDEXABLE
-from webmine.urls.canonical import host_id, url_id
+from webmine.urls.normalize import host_id, url_id
+from webmine.utils.iterables import batched
 
 _ANY_TEXT: Document = {"$gt": ""}
 _DUPLICATES: Document = {"duplicate_of": _ANY_TEXT}

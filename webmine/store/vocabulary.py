@@ -11,9 +11,9 @@ from itertools import groupby
 
 from pymongo import ReplaceOne
 
-from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb
 from webmine.store.index_state import collection_name
+from webmine.utils.iterables import batched
 
 _BLOCK_LINES = 1000
 _LAST_CHARACTER = "\U0010ffff"

@@ -25,7 +25,7 @@ _ESTIMATE_MARGIN = 20_000
 _LARGEST_ALLOWANCE = 5000
 
 
-class Worker:
+class WorkerLease:
     """This process's lease. Its hosts are held for as long as it is."""
 
     def __init__(self, db: CrawlDb, seconds: float) -> None:

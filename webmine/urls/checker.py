@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from webmine.urls.canonical import SCHEMES, canonical, resolve, without_login
+from webmine.urls.normalize import SCHEMES, canonical, resolve, without_login
 from webmine.urls.robots import RobotsRules, agent_names
 from webmine.urls.rules import Step, UrlRules
-from webmine.urls.scope import Scope
+from webmine.urls.scope import SeedScope
 from webmine.urls.seeds import parse_seed, read_seeds
 
 
@@ -39,9 +39,9 @@ class UrlChecker:
     ) -> None:
         self._rules = UrlRules(config)
         self._robots = None if robots is None else RobotsRules(robots, agent_names(config))
-        self._scope: Scope | None = None
+        self._scope: SeedScope | None = None
         for seed in read_seeds(seeds):
-            self._scope = self._scope or Scope(config["WEBMINE_SCOPE"])
+            self._scope = self._scope or SeedScope(config["WEBMINE_SCOPE"])
             self._scope.add(self._rules.normalize(seed.url))
 
     def check(self, text: str) -> Verdict:

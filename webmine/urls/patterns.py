@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from webmine.errors import UsageError
-from webmine.textfiles import read_text
+from webmine.utils.files import read_text
 
 # A URL holds no white space, so these can only be a comment and a separator.
 _COMMENT = re.compile(r"(^|\s)#.*")

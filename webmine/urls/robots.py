@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote_from_bytes
 
-from webmine.textfiles import decode_text
-from webmine.urls.canonical import normalize_escapes
+from webmine.urls.normalize import normalize_escapes
+from webmine.utils.files import decode_text
 
 #: RFC 9309 asks crawlers to read at least 500 KiB.
 MAX_ROBOTS_BYTES = 512 * 1024

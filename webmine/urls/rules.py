@@ -9,10 +9,10 @@ from inspect import getmodule, getsource
 from typing import Any, NamedTuple
 
 from webmine.errors import UsageError
-from webmine.plugins import load_plugin
-from webmine.urls import stock
-from webmine.urls.canonical import SCHEMES, resolve
+from webmine.urls import builtin_rules
+from webmine.urls.normalize import SCHEMES, resolve
 from webmine.urls.patterns import PatternFilter, Rewrite, read_rule_file
+from webmine.utils.plugins import load_plugin
 
 logger = logging.getLogger(__name__)
 
@@ -98,13 +98,13 @@ class UrlRules:
         keep, limit = config["WEBMINE_KEEP_SUFFIXES"], config["URLLENGTH_LIMIT"]
         self._sources += [keep, limit]
         self._normalizers += [
-            ("session ids", stock.drop_session_ids),
-            ("tracking parameters", stock.drop_tracking),
-            ("repeated parameters", stock.drop_repeated_parameters),
+            ("session ids", builtin_rules.drop_session_ids),
+            ("tracking parameters", builtin_rules.drop_tracking),
+            ("repeated parameters", builtin_rules.drop_repeated_parameters),
         ]
         self._filters += [
-            ("length", stock.LengthFilter(limit)),
-            ("suffixes", stock.SuffixFilter(keep)),
+            ("length", builtin_rules.LengthFilter(limit)),
+            ("suffixes", builtin_rules.SuffixFilter(keep)),
         ]
 
     def _add_patterns(self, config: Mapping[str, Any]) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from webmine.urls.canonical import canonical, host_of
 from webmine.urls.domains import registered_domain
+from webmine.urls.normalize import canonical, host_of
 
 _WEB = ("http://", "https://")
 _TREES = ("file://", "ftp://")
@@ -13,7 +13,7 @@ _TREES = ("file://", "ftp://")
 _DISGUISED = re.compile("%(2F|5C|00|0A|0D)")
 
 
-class Scope:
+class SeedScope:
     """*kind* is "prefix", "host", "domain" or "any". http and https count as one site."""
 
     def __init__(self, kind: str) -> None:

@@ -14,10 +14,10 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from webmine.errors import UsageError
-from webmine.terminal import printable
-from webmine.textfiles import decode_text, read_text
-from webmine.urls.canonical import SCHEMES, host_of, resolve, without_login
 from webmine.urls.domains import hostname_of, public_suffix
+from webmine.urls.normalize import SCHEMES, host_of, resolve, without_login
+from webmine.utils.files import decode_text, read_text
+from webmine.utils.terminal import printable
 
 logger = logging.getLogger(__name__)
 

@@ -19,10 +19,10 @@ from warcio.bufferedreaders import BufferedReader
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParserException
 
-from webmine.content.directives import read_date
 from webmine.errors import UsageError
-from webmine.records import Fetch
-from webmine.urls.canonical import SCHEMES, resolve
+from webmine.models import Fetch
+from webmine.parse.directives import read_date
+from webmine.urls.normalize import SCHEMES, resolve
 from webmine.warc import FRAMING_HEADERS, RENDERED_FIELD
 
 _SUFFIXES = (".warc", ".warc.gz", ".arc", ".arc.gz")

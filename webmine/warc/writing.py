@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from webmine.content.mediatypes import media_type
-from webmine.records import Fetch
+from webmine.models import Fetch
+from webmine.parse.mediatypes import media_type
 from webmine.warc import FRAMING_HEADERS, RENDERED_FIELD
 
 # A cookie may be a login.

@@ -10,12 +10,12 @@ from flask import Blueprint, Response, request
 from werkzeug.exceptions import BadRequest
 
 from webmine.store.inlinks import anchors_of, count_inlinks, inlinks
-from webmine.urls.canonical import url_id
-from webmine.web.asking import MAX_LIMIT, Asked, flag, number
+from webmine.urls.normalize import url_id
 from webmine.web.monitoring import statuses
 from webmine.web.pages import requested_page
-from webmine.web.rendering import static_files
+from webmine.web.params import MAX_LIMIT, SearchParams, flag, number
 from webmine.web.site import current_site
+from webmine.web.templating import static_files
 
 routes = Blueprint("api", __name__, url_prefix="/api")
 
@@ -24,7 +24,7 @@ routes = Blueprint("api", __name__, url_prefix="/api")
 def search() -> Response:
     if "q" not in request.args and "query" not in request.args:
         raise BadRequest("Give the query as q, as in /api/search?q=library.")
-    return _json(Asked.from_request().search(flag("explain")).as_json())
+    return _json(SearchParams.from_request().search(flag("explain")).as_json())
 
 
 @routes.get("/anchors")

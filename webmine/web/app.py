@@ -12,8 +12,8 @@ from webmine.errors import UsageError, WebmineError
 from webmine.search.results import NotIndexedError
 from webmine.store.database import database_errors
 from webmine.web import api, monitoring, opensearch, pages
-from webmine.web.rendering import POLICY, assets, render
 from webmine.web.site import Site, current_site
+from webmine.web.templating import POLICY, assets, render
 
 logger = logging.getLogger(__name__)
 

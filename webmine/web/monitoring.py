@@ -13,11 +13,10 @@ from werkzeug.exceptions import NotFound
 
 from webmine.errors import WebmineError
 from webmine.store.database import CrawlDb
-from webmine.store.statistics import estimate_pages
-from webmine.store.status import crawl_status
-from webmine.web.asking import Asked, parameter
-from webmine.web.rendering import POLICY, render
+from webmine.store.stats import crawl_status, estimate_pages
+from webmine.web.params import SearchParams, parameter
 from webmine.web.site import Site, current_site, split_names
+from webmine.web.templating import POLICY, render
 
 routes = Blueprint("monitoring", __name__)
 
@@ -68,7 +67,7 @@ def _status(db: CrawlDb) -> Any:
 def report() -> Response:
     site = _owners_site()
     other = split_names([parameter("compare")])
-    names = Asked.from_request().crawls[:1] + (site.crawls(other[:1]) if other else [])
+    names = SearchParams.from_request().crawls[:1] + (site.crawls(other[:1]) if other else [])
     with _making_report:
         page = _report(site, [site.database(name) for name in names])
     return Response(page, headers={"Content-Security-Policy": _REPORT_POLICY})

@@ -9,9 +9,9 @@ from flask import Blueprint, Response, request
 from lxml import etree
 
 from webmine.search.results import Hit
-from webmine.web.asking import Asked, address
-from webmine.web.rendering import highlighted
+from webmine.web.params import SearchParams, address
 from webmine.web.site import current_site
+from webmine.web.templating import highlighted
 
 routes = Blueprint("opensearch", __name__)
 
@@ -29,7 +29,7 @@ _ELEMENT_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 
 @routes.get("/opensearch.xml")
 def description() -> Response:
-    site, asked = current_site(), Asked.from_request()
+    site, asked = current_site(), SearchParams.from_request()
     root = etree.Element(f"{{{_CURRENT}}}OpenSearchDescription", nsmap={None: _CURRENT})
     _add(root, _CURRENT, ShortName=site.title[:16], Description=f"Search {site.title}")
     _add(root, _CURRENT, InputEncoding="UTF-8", Image=site.absolute("static/icon.svg"))
@@ -49,7 +49,7 @@ def description() -> Response:
 def feed() -> Response:
     if "q" not in request.args and "query" not in request.args:
         return description()
-    site, asked = current_site(), Asked.from_request()
+    site, asked = current_site(), SearchParams.from_request()
     results = asked.search()
     root = etree.Element("rss", version="2.0", nsmap=_NAMESPACES)
     channel = etree.SubElement(root, "channel")
@@ -73,7 +73,7 @@ def feed() -> Response:
     return _xml(root, "text/xml")
 
 
-def _add_item(item: Any, hit: Hit, asked: Asked) -> None:
+def _add_item(item: Any, hit: Hit, asked: SearchParams) -> None:
     absolute = current_site().absolute
     snippet = highlighted(hit.snippet, hit.highlights, "b")
     _add(item, title=hit.title or hit.url, description=snippet, link=hit.url, guid=hit.url)

@@ -5,17 +5,17 @@ from __future__ import annotations
 from flask import Blueprint, Response
 from werkzeug.exceptions import BadRequest, Forbidden, NotFound
 
-from webmine.records import Page
+from webmine.models import Page
 from webmine.search.results import RANKS
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.inlinks import anchors_of, count_inlinks, inlinks, is_inverted
 from webmine.store.pages import pages_by_id
-from webmine.urls.canonical import SCHEMES, resolve, url_id
-from webmine.web.asking import Asked, number, parameter
-from webmine.web.copies import inert_copy
-from webmine.web.rendering import POLICY, render
+from webmine.urls.normalize import SCHEMES, resolve, url_id
+from webmine.web.cached import inert_copy
+from webmine.web.params import SearchParams, number, parameter
 from webmine.web.site import current_site, split_names
+from webmine.web.templating import POLICY, render
 
 routes = Blueprint("pages", __name__)
 
@@ -26,7 +26,7 @@ _INLINKS_A_PAGE = 50
 @routes.get("/search")
 @routes.get("/search.jsp")
 def search() -> Response:
-    asked = Asked.from_request()
+    asked = SearchParams.from_request()
     if not asked.q:
         return render("home.html", asked)
     return render("results.html", asked, results=asked.search(), ranks=RANKS)
@@ -34,7 +34,7 @@ def search() -> Response:
 
 @routes.get("/help")
 def syntax() -> Response:
-    return render("help.html", Asked.from_request())
+    return render("help.html", SearchParams.from_request())
 
 
 @routes.get("/cached")
@@ -43,14 +43,16 @@ def cached() -> Response:
     if page.noarchive:
         raise Forbidden("This page asks search engines not to show a copy of it.")
     copy = inert_copy(page, fetch_of_page(db, page.url))
-    response = render("cached.html", Asked.from_request(), crawl=db.name, page=page, copy=copy)
+    response = render(
+        "cached.html", SearchParams.from_request(), crawl=db.name, page=page, copy=copy
+    )
     response.headers["Content-Security-Policy"] = f"{POLICY}; sandbox allow-forms"
     return response
 
 
 @routes.get("/explain")
 def explain() -> Response:
-    asked = Asked.from_request()
+    asked = SearchParams.from_request()
     if not asked.q:
         raise BadRequest("A score belongs to a query: give one as q.")
     db, page = requested_page()
@@ -68,7 +70,7 @@ def anchors() -> Response:
     key = url_id(page.url)
     return render(
         "anchors.html",
-        Asked.from_request(),
+        SearchParams.from_request(),
         crawl=db.name,
         page=page,
         inverted=is_inverted(db),

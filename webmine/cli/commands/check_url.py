@@ -11,7 +11,7 @@ from webmine.cli.app import app, json_option, setting_option, with_config
 from webmine.cli.output import echo, print_json
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.textfiles import decode_text
+from webmine.utils.files import decode_text
 
 if TYPE_CHECKING:
     from webmine.urls.checker import Verdict

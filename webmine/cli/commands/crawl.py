@@ -62,7 +62,7 @@ def demo(config: Config, serve: bool) -> None:
     Example:
       webmine demo --serve
     """
-    from webmine import services, steps
+    from webmine import servers, steps
     from webmine.cli.commands.search import print_results
     from webmine.demo import serve_site
     from webmine.report import write_report
@@ -77,7 +77,7 @@ def demo(config: Config, serve: bool) -> None:
         print_summary(summary)
         echo(f"\n$ webmine search {_DEMO_QUERY}{_name_flag(config)}")
         print_results(Searcher(config).search(_DEMO_QUERY, limit=3))
-        folder = Path(services.home(config), "reports", summary.db.name)
+        folder = Path(servers.home(config), "reports", summary.db.name)
         echo(f"\nReport: {write_report(summary.db, config, folder)}")
         if serve:
             _serve(config)

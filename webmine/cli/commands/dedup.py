@@ -12,10 +12,10 @@ from webmine.cli.crawl_options import no_index_option
 from webmine.cli.output import echo, note, print_json
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.terminal import printable
+from webmine.utils.terminal import printable
 
 if TYPE_CHECKING:
-    from webmine.duplicates.samples import Pair
+    from webmine.dedup.review import Pair
     from webmine.store.database import CrawlDb
 
 _MARKS = {"kept": ("[-{}-]", "red"), "duplicate": ("{{+{}+}}", "green")}
@@ -50,21 +50,21 @@ def dedup(config: Config, threshold: float | None, exact: bool, sample: int, as_
       webmine dedup --threshold 0.8 --sample 5
       webmine dedup --exact
     """
-    from webmine.crawling.remembered import with_remembered
-    from webmine.duplicates.marking import chosen_rule, rule_in_force
-    from webmine.duplicates.matching import Rule
-    from webmine.duplicates.samples import sample_pairs
-    from webmine.duplicates.settling import redo
+    from webmine.crawl.saved_settings import with_saved_settings
+    from webmine.dedup.lsh import LshParams
+    from webmine.dedup.online import chosen_rule, rule_in_force
+    from webmine.dedup.recluster import redo
+    from webmine.dedup.review import sample_pairs
     from webmine.store import sketches as store
     from webmine.store.database import open_database
 
     if exact and threshold is not None:
         raise UsageError("The exact mode has no threshold: give --exact or --threshold, not both.")
-    rule = chosen_rule(config, Rule())
+    rule = chosen_rule(config, LshParams())
     if exact or threshold is not None:
-        rule = Rule(exact=True) if threshold is None else Rule(threshold)
+        rule = LshParams(exact=True) if threshold is None else LshParams(threshold)
     db = open_database(config)
-    config = with_remembered(db, config)
+    config = with_saved_settings(db, config)
     if sample and not exact and threshold is None:
         rule, changed = rule_in_force(db, config), 0
     else:

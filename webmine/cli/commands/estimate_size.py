@@ -12,10 +12,10 @@ from webmine.cli.app import app, json_option, setting_option, with_config
 from webmine.cli.output import echo, note, print_json, print_table
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
-from webmine.outfiles import replacing
+from webmine.utils.files import replacing
 
 if TYPE_CHECKING:
-    from webmine.report.size.study import Study
+    from webmine.size.study import Study
 
 _DEFAULT_TARGET = 200
 _SIZES = click.FloatRange(1, 1e15)
@@ -69,9 +69,9 @@ def estimate_size(
       webmine estimate-size --suggest --language de --index-size 1e9 -o words.txt
       webmine estimate-size first.csv second.csv --hits first-hits.csv --language de
     """
-    from webmine.report.size.estimators import Estimate
-    from webmine.report.size.files import read_queries
-    from webmine.report.size.study import Study
+    from webmine.size.estimators import Estimate
+    from webmine.size.files import read_queries
+    from webmine.size.study import Study
 
     if len(sources) != (0 if suggest or (hits and not sources) else 2):
         raise UsageError("Name two sources of results, or none with --hits or --suggest.")

@@ -15,7 +15,7 @@ from webmine.cli.app import export, with_config
 from webmine.cli.output import note
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.outfiles import replacing
+from webmine.utils.files import replacing
 
 _FORMATS = ("jsonl", "csv", "parquet")
 
@@ -73,7 +73,7 @@ def export_pages(
     columns = _columns(fields)
     codes = tuple(_names(",".join(languages)))
     db = open_database(config)
-    selection = corpus.Selection(codes, min_confidence, duplicates, garbled)
+    selection = corpus.PageSelection(codes, min_confidence, duplicates, garbled)
     pages = corpus.select_pages(db, selection, [*columns, "text"] if min_length else columns)
     wanted = islice((page for page in pages if len(page.text) >= min_length), limit)
     with _opened(output) as file:

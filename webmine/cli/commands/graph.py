@@ -12,7 +12,7 @@ from webmine.cli.app import Command, app, export, json_option, setting_option, w
 from webmine.cli.output import echo, note, print_json, print_table
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.terminal import counted
+from webmine.utils.terminal import counted
 
 if TYPE_CHECKING:
     from webmine.store.database import CrawlDb

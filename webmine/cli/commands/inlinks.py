@@ -7,7 +7,7 @@ import click
 from webmine.cli.app import app, json_option, with_config
 from webmine.cli.output import note, print_json, print_table
 from webmine.config import Config
-from webmine.terminal import counted
+from webmine.utils.terminal import counted
 
 _COUNT = click.IntRange(0, 2**31 - 1)
 

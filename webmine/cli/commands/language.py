@@ -13,9 +13,8 @@ from webmine.cli.app import app, json_option, setting_option, with_config
 from webmine.cli.output import echo, note, print_json
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.outfiles import replacing
-from webmine.textfiles import read_text
-from webmine.urls.canonical import without_login
+from webmine.urls.normalize import without_login
+from webmine.utils.files import read_text, replacing
 
 _ANSWERS = re.compile(r"\s*(\d+ [a-z]{2,3}\s*)*")
 
@@ -48,7 +47,7 @@ def language(config: Config, inputs: tuple[str, ...], challenge: str | None, as_
       webmine language --model letters --challenge challenge.txt 1.html 2.html
     """
     from webmine.cli.texts import expand, main_text
-    from webmine.content.language import language_model
+    from webmine.language import language_model
 
     if inputs:
         _check_replaceable(challenge)

@@ -70,7 +70,7 @@ def readdb(
       webmine readdb --top 10 --min-score 0.01
       webmine readdb --url https://example.org/
     """
-    from webmine.crawling.remembered import with_remembered
+    from webmine.crawl.saved_settings import with_saved_settings
     from webmine.nutch import crawldb
     from webmine.nutch.datum import Status
     from webmine.store.database import open_database
@@ -80,8 +80,8 @@ def readdb(
         raise UsageError("Choose one of --stats, --dump (with its --format), --top and --url.")
     wanted = tuple(map(Status.named, ",".join(statuses).replace(",", " ").split()))
     db = open_database(config)
-    config = with_remembered(db, config)
-    data = crawldb.Selection(wanted, **filters).read(db, config)
+    config = with_saved_settings(db, config)
+    data = crawldb.RecordSelection(wanted, **filters).read(db, config)
     if url:
         datum = crawldb.find_datum(db, config, url)
         _show(as_json, datum and _as_record(datum), [crawldb.url_text(url, datum)], output)
@@ -118,7 +118,7 @@ def readlinkdb(
       webmine readlinkdb --url https://example.org/
       webmine readlinkdb --dump --regex '.*\\.pdf' -o links.txt
     """
-    from webmine.crawling.remembered import with_remembered
+    from webmine.crawl.saved_settings import with_saved_settings
     from webmine.nutch import linkdb
     from webmine.store.database import open_database
     from webmine.store.inlinks import pages_since_inversion
@@ -126,7 +126,7 @@ def readlinkdb(
     if url and (dump or regex):
         raise UsageError("Choose --url, or --dump with its --regex.")
     db = open_database(config)
-    config = with_remembered(db, config)
+    config = with_saved_settings(db, config)
     if url:
         url, links = linkdb.inlinks_of(db, config, url)
         _show(as_json, linkdb.as_record(url, links), [linkdb.url_text(links)], output)

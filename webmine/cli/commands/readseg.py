@@ -56,7 +56,7 @@ def readseg(
       webmine readseg latest --dump --without content,parsetext -o dump.txt
       webmine readseg --get https://example.org/
     """
-    from webmine.crawling.remembered import with_remembered
+    from webmine.crawl.saved_settings import with_saved_settings
     from webmine.nutch.segments import PARTS, SegmentReader
     from webmine.store.database import open_database
     from webmine.store.segments import list_segments
@@ -69,7 +69,7 @@ def readseg(
     if unknown := next((part for part in parts if part not in PARTS), None):
         raise UsageError(f"A batch has no part {unknown!r}: choose from {', '.join(PARTS)}.")
     db = open_database(config)
-    config = with_remembered(db, config)
+    config = with_saved_settings(db, config)
     ids = _batch_ids(db, batches)
     if not (dump or url):
         segments = list_segments(db, ids)

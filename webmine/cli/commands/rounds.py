@@ -12,7 +12,7 @@ from webmine.cli.output import echo, note, print_json
 from webmine.cli.summaries import print_summary, tally_line
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.terminal import counted
+from webmine.utils.terminal import counted
 
 
 def _batch_argument(command: Command) -> Command:

@@ -18,7 +18,7 @@ from webmine.cli.output import echo, note, print_json
 from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.search.results import MATCHES, RANKS, Hit, Match, Rank, Results, segments
-from webmine.terminal import counted, live_line, printable
+from webmine.utils.terminal import counted, live_line, printable
 
 _COUNT = click.IntRange(0, 2**31 - 1)
 _INDENT = "    "
@@ -98,7 +98,7 @@ def search(
 
 def _prompts(find: Callable[[str], Results]) -> Iterator[str]:
     if not sys.stdin.isatty():
-        from webmine.textfiles import decode_text
+        from webmine.utils.files import decode_text
 
         lines = [line.strip() for line in decode_text(sys.stdin.buffer.read()).splitlines()]
         if not any(lines):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from webmine import services as servers
+from webmine import servers
 from webmine.cli.app import app, json_option, with_config
 from webmine.cli.output import note, print_json, print_table
 from webmine.config import Config

@@ -43,7 +43,7 @@ def status(config: Config, as_json: bool) -> None:
       webmine status --json
     """
     from webmine.store.database import open_database
-    from webmine.store.status import crawl_status
+    from webmine.store.stats import crawl_status
 
     (print_json if as_json else print_status)(crawl_status(open_database(config)))
 
@@ -59,10 +59,10 @@ def why(config: Config, url: str, as_json: bool) -> None:
     Example:
       webmine why https://example.org/staff/rota.html
     """
-    from webmine.crawling.story import tell_story
+    from webmine.crawl.explain import explain_url
     from webmine.store.database import open_database
 
-    story = tell_story(open_database(config), config, url)
+    story = explain_url(open_database(config), config, url)
     if as_json:
         print_json(story)
         return
@@ -141,7 +141,7 @@ def delete_crawl(db: CrawlDb, config: Config) -> None:
 
 
 def _list(config: Config, as_json: bool) -> None:
-    from webmine.store.status import list_crawls
+    from webmine.store.stats import list_crawls
 
     found = list_crawls(config)
     if as_json:

@@ -14,8 +14,8 @@ from webmine.cli.output import note
 from webmine.cli.summaries import print_summary
 from webmine.config import Config
 from webmine.errors import WebmineError
-from webmine.outfiles import replacing
-from webmine.terminal import counted
+from webmine.utils.files import replacing
+from webmine.utils.terminal import counted
 
 
 @export.command("warc")
@@ -44,8 +44,8 @@ def export_warc(
       webmine export warc -o site.warc.gz
       webmine export warc -o site.warc.gz --max-size 1000
     """
-    from webmine.store.archive import archivable_fetches
     from webmine.store.database import open_database
+    from webmine.store.fetches import archivable_fetches
     from webmine.warc.writing import write_warc
 
     crawl = config["WEBMINE_CRAWL"]

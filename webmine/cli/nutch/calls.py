@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from webmine.config import Config
-from webmine.crawling.remembered import with_remembered
+from webmine.crawl.saved_settings import with_saved_settings
 from webmine.nutch import paths
 from webmine.nutch.arguments import Arguments
 from webmine.nutch.conf import has_nutch_files, without_conf
@@ -60,7 +60,7 @@ class Call:
     def open(self, folders: Sequence[str | Path]) -> CrawlDb:
         """Open the crawl of these folders or, as in Nutch 2 where there are none, the named one."""
         db = paths.open_crawl(self.config, folders) if folders else open_database(self.config)
-        self.config = with_remembered(db, self.config).replace(WEBMINE_CRAWL=db.name)
+        self.config = with_saved_settings(db, self.config).replace(WEBMINE_CRAWL=db.name)
         self.conf = ConfFolder.of(self.config)
         return db
 
@@ -81,13 +81,13 @@ class Call:
         return named
 
 
-class Command(NamedTuple):
+class NutchCommand(NamedTuple):
     usage: str
     extra: str
     run: Callable[[Call], None]
 
 
-COMMANDS: dict[str, Command] = {}
+COMMANDS: dict[str, NutchCommand] = {}
 
 
 def command(
@@ -96,7 +96,9 @@ def command(
     """Register a command. *extra* has the flags that the usage line leaves out."""
 
     def register(run: Callable[[Call], None]) -> Callable[[Call], None]:
-        COMMANDS.update(dict.fromkeys((usage.split()[0], *aliases), Command(usage, extra, run)))
+        COMMANDS.update(
+            dict.fromkeys((usage.split()[0], *aliases), NutchCommand(usage, extra, run))
+        )
         return run
 
     return register

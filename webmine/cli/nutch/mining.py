@@ -55,12 +55,12 @@ def scoreupdater(call: Call) -> None:
 
 @command("dedup [CRAWLDB|SEGMENTS TMP|INDEXES]", "-group MODE", aliases=["solrdedup"])
 def dedup(call: Call) -> None:
-    from webmine.duplicates import settle
+    from webmine.dedup.recluster import recluster_changed
 
     if (call.arguments.text("-group") or "none").lower() != "none":
         raise call.arguments.error("Duplicates are sought across all hosts, so -group must be none")
     db = call.open(_folders(call.arguments.paths(0, float("inf"))))
-    settle(db, call.config)
+    recluster_changed(db, call.config)
     note(f"Deduplication: {count_marks(db).duplicates:,} documents marked as duplicates")
     # Nutch 0.7 deduplicates after it has indexed.
     if db.note("nutch").get("indexed"):
@@ -88,9 +88,9 @@ def index(call: Call) -> None:
 
 def conclude(call: Call, db: CrawlDb, indexes: bool) -> None:
     """What follows the rounds of a whole crawl."""
+    from webmine.crawl.postprocess import finish
     from webmine.graph import invert_links
-    from webmine.steps.finishing import finish
-    from webmine.store.status import count_pages, crawl_status
+    from webmine.store.stats import count_pages, crawl_status
 
     if not count_pages(db):
         reasons = ", ".join(crawl_status(db)["reasons"]) or "see `webmine status`"

@@ -15,9 +15,9 @@ from webmine.nutch.datum import Status
 from webmine.nutch.segments import PARTS, SegmentReader, listing
 from webmine.store.database import CrawlDb
 from webmine.store.segments import list_segments, merge_batches
-from webmine.textfiles import decode_text
-from webmine.urls.canonical import SCHEMES, canonical, resolve
+from webmine.urls.normalize import SCHEMES, canonical, resolve
 from webmine.urls.rules import UrlRules
+from webmine.utils.files import decode_text
 
 _FORMATS = {"normal": "text", "csv": "csv", "json": "json"}
 _READDB_MODES = ("-stats", "-url", "-pageurl", "-topN", "-toppages", "-dump", "-dumppageurl")
@@ -35,7 +35,7 @@ def readdb(call: Call) -> None:
     words = arguments.paths(0, 2 if "-topN" in arguments else 1)
     db, config = call.open(words[:1]), call.config
     if "-stats" in arguments:
-        data = crawldb.Selection().read(db, config)
+        data = crawldb.RecordSelection().read(db, config)
         figures = crawldb.statistics(data, by_host="-sort" in arguments)
         write_dump(
             crawldb.statistics_lines(words[0], figures)
@@ -50,7 +50,7 @@ def readdb(call: Call) -> None:
             write_dump([crawldb.url_text(url, datum)])
     if count := arguments.count("-topN", "-toppages"):
         least = arguments.real(words[1], "MIN") if words[1:] else None
-        best = crawldb.best(crawldb.Selection(min_score=least).read(db, config), count)
+        best = crawldb.best(crawldb.RecordSelection(min_score=least).read(db, config), count)
         out = next(iter(arguments.values("-topN")[1:]), None)
         _write(crawldb.best_lines(best), out, _part_name(call, db))
     if "-dump" in arguments or "-dumppageurl" in arguments:
@@ -67,7 +67,7 @@ def _dump(call: Call, db: CrawlDb, *, one_table: bool) -> Iterator[str]:
     if kind is None:
         raise arguments.error(f"-format must be one of {', '.join(_FORMATS)}")
     sample = arguments.number("-sample")
-    data = crawldb.Selection(
+    data = crawldb.RecordSelection(
         statuses=tuple(map(Status.named, arguments.values("-status"))),
         regex=arguments.text("-regex"),
         retries=arguments.count("-retry", least=0) or 0,

@@ -19,8 +19,8 @@ from webmine.nutch.conf import PER_HOST_PROPERTIES
 from webmine.nutch.folder import CRAWL_FILTER_FILE
 from webmine.store.database import CrawlDb, open_database
 from webmine.store.segments import batch_states
-from webmine.terminal import counted
 from webmine.urls.seeds import Seed, read_seeds
+from webmine.utils.terminal import counted
 
 _DMOZ_FLAGS = "-topic TOPIC -topicFile FILE -subset N -includeAdultMaterial"
 _DEFAULT_ROUNDS = 5
@@ -176,7 +176,7 @@ def _inject(call: Call, db: CrawlDb, seeds: Iterable[Seed]) -> None:
     note(f"Injector: {counted(new, 'new URL')}, {known:,} known before.")
 
 
-def _generate(call: Call, db: CrawlDb, parent: Path | None) -> steps.Batch:
+def _generate(call: Call, db: CrawlDb, parent: Path | None) -> steps.GeneratedBatch:
     arguments = call.arguments
     caps = [(name, text) for name in PER_HOST_PROPERTIES if (text := call.conf.value(name))]
     per_host = arguments.whole(caps[0][1], caps[0][0], least=-1) if caps else 0

@@ -10,10 +10,10 @@ from webmine.cli.output import note
 from webmine.errors import UsageError
 from webmine.nutch.dmoz import read_dmoz
 from webmine.nutch.filters import FILTERS, NutchFilter
-from webmine.terminal import counted
-from webmine.textfiles import read_text
 from webmine.urls.rules import UrlRules
 from webmine.urls.seeds import Seed
+from webmine.utils.files import read_text
+from webmine.utils.terminal import counted
 
 
 def dmoz_seeds(call: Call, dump: str) -> Iterator[Seed]:

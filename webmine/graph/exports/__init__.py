@@ -15,8 +15,8 @@ from webmine.graph.arrays import LinkGraph, read_graph
 from webmine.graph.attributes import node_attributes
 from webmine.graph.exports import bvgraph, graphml, text
 from webmine.graph.options import GraphOptions, LinkChoices, require_choice
-from webmine.outfiles import replacing
 from webmine.store.database import CrawlDb
+from webmine.utils.files import replacing
 
 FORMATS = ("pairs", "csv", "arcs", "graphml", "parquet", "ascii", "bvgraph")
 

@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 from webmine.graph.arrays import LinkGraph
 from webmine.graph.exports.text import write_lines
-from webmine.store.bulk import batched
+from webmine.utils.iterables import batched
 
 _WINDOW = 7
 _MAX_REFERENCE_CHAIN = 3

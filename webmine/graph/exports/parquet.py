@@ -21,15 +21,15 @@ from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.graph.arrays import read_graph
 from webmine.graph.attributes import LABELS, node_attributes
+from webmine.graph.edges import EdgeBatch, iter_pieces
 from webmine.graph.folding import Folding
 from webmine.graph.ids import ABSENT, KEY, Ints, KeyIndex, id_rows
 from webmine.graph.options import GraphOptions
 from webmine.graph.spill import Spill
-from webmine.graph.stream import Piece, iter_pieces
-from webmine.store.bulk import batched
 from webmine.store.database import CrawlDb, Document
 from webmine.store.links import estimate_size, scan_pages
 from webmine.store.ranks import SCORES, scan_ranks
+from webmine.utils.iterables import batched
 
 Columns = dict[str, Any]
 Part = tuple[Columns, Columns]
@@ -116,14 +116,14 @@ def page_parts(
     tables = [
         _Details(names, batches, Spill(scratch, records)) for names, batches in details.items()
     ]
-    spill: Spill[Piece] = Spill(scratch, records)
+    spill: Spill[EdgeBatch] = Spill(scratch, records)
     none = id_rows([])
     for piece in map(_merged, batched(iter_pieces(db, options, folding), _PIECES_AT_ONCE)):
         for part, at in spill.split(piece.nodes[:, KEY]):
             urls = [piece.urls[each] for each in at.tolist()]
-            spill.add(part, Piece(piece.nodes[at], urls, none, none), len(at))
+            spill.add(part, EdgeBatch(piece.nodes[at], urls, none, none), len(at))
         for part, at in spill.split(piece.sources[:, KEY]):
-            spill.add(part, Piece(none, [], piece.sources[at], piece.targets[at]), len(at))
+            spill.add(part, EdgeBatch(none, [], piece.sources[at], piece.targets[at]), len(at))
     for part in range(spill.parts):
         piece = _merged(list(spill.take(part)))
         keys, first = np.unique(piece.nodes[:, KEY], return_index=True)
@@ -156,10 +156,10 @@ class _Details:
         return {name: rows[name] for name in self._names}
 
 
-def _merged(pieces: list[Piece]) -> Piece:
+def _merged(pieces: list[EdgeBatch]) -> EdgeBatch:
     none = id_rows([])
-    nodes, urls, sources, targets = zip(Piece(none, [], none, none), *pieces, strict=True)
-    return Piece(
+    nodes, urls, sources, targets = zip(EdgeBatch(none, [], none, none), *pieces, strict=True)
+    return EdgeBatch(
         np.concatenate(nodes),
         [url for some in urls for url in some],
         np.concatenate(sources),

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from io import TextIOWrapper
 from typing import BinaryIO
 
-from webmine.csvfiles import write_csv
 from webmine.graph.arrays import LinkGraph
-from webmine.store.bulk import batched
+from webmine.utils.files import write_csv
+from webmine.utils.iterables import batched
 
 
 def write_lines(file: BinaryIO, lines: Iterable[str]) -> None:

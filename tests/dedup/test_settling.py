@@ -1,0 +1,136 @@
+import random
+
+import pytest
+
+from tests.support.duplicates import SITE, arrive, chain, marks, page
+from tests.support.pages import make_page, store_pages
+from tests.support.site import prose
+from webmine.dedup.lsh import LshParams
+from webmine.dedup.recluster import recluster_changed, redo
+from webmine.graph import rank_crawl
+from webmine.urls.normalize import url_id
+
+ARTICLE = prose("article", 400)
+TEMPLATE = prose("template", 600)
+
+
+def staff(own_words, folder="staff", count=20, footer=""):
+    return [
+        page(f"{folder}/{at}.html", f"{TEMPLATE} {prose(at, own_words)} {footer}", title=f"Dr {at}")
+        for at in range(count)
+    ]
+
+
+def test_the_page_with_most_links_is_kept_then_the_shortest_url(db, config):
+    other = prose("other", 400)
+    arrive(db, config, page("a", ARTICLE), page("popular", ARTICLE), page("", "home", ["popular"]))
+    arrive(db, config, page("long/way", other), page("short", other))
+    recluster_changed(db, config)
+    assert marks(db) == {"a": "popular", "long/way": "short"}
+    arrive(db, config, page("late", ARTICLE))
+    assert marks(db)["late"] == "popular"
+
+
+def test_https_is_kept_over_http(db, config):
+    arrive(db, config, make_page("http://example.org/a", ARTICLE), page("a", ARTICLE))
+    recluster_changed(db, config)
+    assert marks(db) == {"http://example.org/a": "a"}
+
+
+def test_a_kept_page_that_went_unnoticed_is_replaced(db, config):
+    arrive(db, config, *(page(path, ARTICLE) for path in "abc"))
+    db.pages.delete_one({"_id": url_id(SITE + "a")})
+    recluster_changed(db, config)
+    assert marks(db) == {"c": "b"}
+
+
+@pytest.mark.parametrize("threshold", [0.9, 0.7])
+@pytest.mark.parametrize("own_words", [40, 15])
+def test_short_pages_in_a_heavy_template_stay_apart(db, config, own_words, threshold):
+    config = config.replace(WEBMINE_DUPLICATE_THRESHOLD=threshold)
+    pages = staff(own_words)
+    control = page("staff/control.html", f"{pages[7].text} 2026-03-04 10:22", title="Dr 7")
+    arrive(db, config, *pages, control)
+    recluster_changed(db, config)
+    assert marks(db) == {"staff/control.html": "staff/7.html"}
+    assert redo(db, config, LshParams(threshold)) == 0
+
+
+def test_mirrors_of_pages_in_a_heavy_template_still_match(db, config):
+    mirrors = [f"mirror{number}" for number in range(6)]
+    arrive(db, config, *staff(15, count=8))
+    for folder in mirrors:
+        arrive(db, config, *staff(15, folder, 8, footer=f"served by {folder}"))
+    recluster_changed(db, config)
+    expected = {f"{m}/{at}.html": f"staff/{at}.html" for m in mirrors for at in range(8)}
+    assert marks(db) == expected
+
+
+def test_many_copies_with_adverts_are_not_taken_for_a_template(db, config):
+    pages = [page(f"{at:02}", f"{ARTICLE} {prose(at, 14)}", title="News") for at in range(12)]
+    arrive(db, config, *pages)
+    recluster_changed(db, config)
+    assert marks(db) == {f"{at:02}": "00" for at in range(1, 12)}
+
+
+def test_discounting_templates_can_be_turned_off(db, config):
+    arrive(db, config, *staff(15))
+    recluster_changed(db, config.replace(WEBMINE_DISCOUNT_TEMPLATES=False))
+    assert len(marks(db)) == 19
+
+
+def test_rel_canonical_is_followed_to_its_end(db, config):
+    arrive(
+        db,
+        config,
+        page("a", ARTICLE[:2000], canonical=SITE + "bb"),
+        page("bb", ARTICLE[:2400], canonical=SITE + "the/article"),
+        page("the/article", ARTICLE, canonical=SITE + "the/article"),
+        page("c", ARTICLE),
+    )
+    recluster_changed(db, config)
+    assert marks(db) == dict.fromkeys(("a", "bb", "c"), "the/article")
+
+
+def test_faulty_rel_canonical_is_ignored(db, config):
+    claims = {"a": "", "b": "c", "c": "b", "d": "missing", "e": "news", "f": "news", "g": "news"}
+    pages = [page(path, prose(path), canonical=SITE + target) for path, target in claims.items()]
+    arrive(db, config, page("", prose("home")), page("news", prose("news")), *pages)
+    recluster_changed(db, config)
+    assert marks(db) == {}
+
+
+def test_redoing_depends_on_neither_order_nor_earlier_marks_nor_ranks(db, config):
+    chance = random.Random(0)
+    pages = [
+        page(f"{at}", text, [f"{other}" for other in chance.sample(range(30), 4)])
+        for at, text in enumerate(chain(30))
+    ]
+    results = []
+    for earlier in (0.3, 0.6, 1.0):
+        db.pages.delete_many({})
+        arrive(db, config, *chance.sample(pages, len(pages)))
+        redo(db, config, LshParams(earlier))
+        rank_crawl(db, config)
+        redo(db, config, LshParams(0.8))
+        results.append(marks(db))
+    assert results[0] == results[1] == results[2] != {}
+
+
+def test_pages_stored_without_sketches_can_be_marked(db, config):
+    store_pages(
+        db, [page("a", ARTICLE), page("b", ARTICLE), page("c", ARTICLE, excluded="noindex")]
+    )
+    assert redo(db, config, LshParams()) == 1
+    assert marks(db) == {"b": "a"}
+
+
+def test_a_crawl_keeps_to_the_last_rule_until_a_setting_changes_it(db, config):
+    first, second, third = chain(3)
+    arrive(db, config, page("a", first), page("b", second))
+    redo(db, config, LshParams(0.7))
+    arrive(db, config, page("c", third))
+    recluster_changed(db, config)
+    assert marks(db) == {"b": "a", "c": "a"}
+    recluster_changed(db, config.replace(WEBMINE_DUPLICATE_THRESHOLD=0.95))
+    assert marks(db) == {}

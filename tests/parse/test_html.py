@@ -1,0 +1,210 @@
+import base64
+import json
+import re
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.documents import parse
+from tests.support.site import prose
+from webmine.parse.encoding import decode
+from webmine.parse.nesting import flatten
+from webmine.parse.results import MAX_LINKS
+from webmine.urls.normalize import resolve
+
+JAPANESE = (
+    "図書館は平日の午前九時から午後八時まで開いています。本は二週間借りることができます。" * 7
+)
+
+
+def rows(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def test_html5lib_encodings(shared_data):
+    wrong = {}
+    for row in rows(shared_data / "encodings/cases.jsonl"):
+        _, encoding, source = decode(base64.b64decode(row["bytes_base64"]), markup=True)
+        # The set expects windows-1252 where nothing is declared; webmine then detects.
+        if ("windows-1252" if source == "detected" else encoding) != row["encoding"]:
+            wrong[row["id"]] = encoding
+    assert wrong == {}
+
+
+@pytest.mark.parametrize(
+    ("body", "charset", "text", "decided"),
+    [
+        ("\ufeffGröße".encode(), "iso-8859-1", "Größe", ("utf-8", "bom")),
+        ("Größe".encode("utf-32"), "", "Größe", ("utf-32", "bom")),
+        (b"<meta charset=utf-8>\x80 5", '"Latin1"', "€ 5", ("windows-1252", "header")),
+        ("<meta charset=koi8-r>мир".encode("koi8-r"), "junk", "мир", ("koi8-r", "meta")),
+        (JAPANESE.encode("shift_jis"), "", JAPANESE, ("shift_jis", "detected")),
+        (JAPANESE.encode()[:-1], "", JAPANESE[:-1] + "\ufffd", ("utf-8", "detected")),
+        ("Schöne Grüße".encode("cp1252"), "", "Schöne Grüße", ("windows-1252", "detected")),
+    ],
+    ids=range(7),
+)
+def test_bom_then_header_then_meta_then_detection(body, charset, text, decided):
+    parsed = parse(body, f"text/html; charset={charset}")
+    assert (parsed.text, parsed.garbled) == (text, False)
+    assert (parsed.encoding, parsed.encoding_source) == decided
+
+
+def test_text_in_the_wrong_encoding_is_flagged():
+    assert parse(JAPANESE.encode("shift_jis"), "text/html; charset=utf-8").garbled
+
+
+def test_nutch_outlinks_and_text(shared_data):
+    # Images, media, form actions and places on the same page are not links here.
+    not_links = ("logo.gif", "test.gif", "movie.mp4", "dummy.jsp", "#bottom")
+    for row in rows(shared_data / "nutch/outlinks-html.jsonl"):
+        parsed, expected = parse(row["input"]), row["expected"]
+        base = resolve(parsed.base or "", row["base_url"])
+        links = [(resolve(href, base), text) for href, text, skip, _ in parsed.links if not skip]
+        wanted = [link for link in expected["outlinks"] if not link["url"].endswith(not_links)]
+        assert [url for url, _ in links] == [resolve(link["url"]) for link in wanted]
+        for (_, text), link in zip(links, wanted, strict=True):
+            assert text == link.get("anchor", text)
+        if "text" in expected:
+            assert parsed.title == expected["title"]
+            # Nutch puts a space at every tag, even within a word. Browsers do not.
+            spaced = parse(re.sub("</(a|i|span)>", r"\g<0> ", row["input"]))
+            assert f"{spaced.title} {spaced.full_text}".split() == expected["text"].split()
+
+
+def test_nutch_robots_meta(shared_data):
+    for row in rows(shared_data / "nutch/robots-meta.jsonl"):
+        parsed, expected = parse(row["input"]), row["expected"]
+        assert (parsed.noindex, parsed.nofollow) == (expected["noindex"], expected["nofollow"])
+        assert parsed.base == expected["base_href"]
+        assert not parsed.noarchive  # "Pragma: no-cache" addresses caches, not crawlers.
+
+
+@pytest.mark.parametrize(
+    ("head", "header", "expected"),
+    [
+        ('<meta name="WebMine" content="NoIndex">', "", "noindex"),
+        ('<meta name="googlebot" content="none">', "", ""),
+        ("<meta name=robots content=noarchive><meta name=robots content=all>", "", "noarchive"),
+        ('<meta name=robots content="max-image-preview:none, nofollow">', "", "nofollow"),
+        ("", "noindex nofollow", "noindex nofollow"),
+        ("", "otherbot: noindex, nofollow", ""),
+        ("", "otherbot: noindex, webmine: noarchive", "noarchive"),
+        ("", "unavailable_after: 25 Jun 2010 15:00:00 PST, noindex", "noindex"),
+    ],
+)
+def test_robots_directives(head, header, expected):
+    parsed = parse(head, headers=[("X-Robots-Tag", header)])
+    flags = ("noindex", "nofollow", "noarchive")
+    assert " ".join(flag for flag in flags if getattr(parsed, flag)) == expected
+
+
+def test_links_are_those_that_a_reader_can_follow():
+    parsed = parse(
+        """<link rel=stylesheet href=s.css><link rel="alternate stylesheet" href=t.css>
+        <link rel=alternate hreflang=de href=/de><link rel=NEXT href=/2><link rel=canonical href=/c>
+        <script src=x.js>"<a href=no>"</script><img src=i.png><!-- <a href=no> -->
+        <a href=/one><h3>Two</h3><p>blocks</p></a><a href="http://[your-server/">bad</a>
+        <a href=/ad rel="sponsored NoFollow"><img alt=Logo></a><a href=#top>up</a><a name=x>x</a>
+        <iframe src=/frame><p>No frames</iframe><template><a href=no>t</a></template>"""
+    )
+    assert parsed.links == [
+        ("/de", "", False, "de"),
+        ("/2", "", False, ""),
+        ("/one", "Two blocks", False, ""),
+        ("http://[your-server/", "bad", False, ""),
+        ("/ad", "Logo", True, ""),
+        ("/frame", "", False, ""),
+    ]
+    assert parsed.canonical == "/c"
+    assert "frames" not in parsed.full_text
+
+
+def test_refresh_is_a_redirect_only_when_there_is_nothing_to_read():
+    refresh = "<noscript><meta http-equiv=refresh content=\"0; URL='/real'\"></noscript>"
+    article = parse(f"{refresh}<p>{prose(1)}")
+    assert (article.text, article.redirect, article.links[0][0]) == (prose(1), None, "/real")
+    assert parse(f"{refresh}<p>The library is closed today.").redirect is None
+    assert parse(refresh).redirect == "/real"
+    assert parse("<meta http-equiv=refresh content='2;url=/new'>We moved.").redirect == "/new"
+    assert parse("Moved", headers=[("Refresh", "0;url=/new")]).redirect == "/new"
+    assert parse("<meta http-equiv=refresh content='900;url=/logout'>Hi").redirect is None
+    assert parse("<meta http-equiv=refresh content=30>").links == []
+    assert parse(refresh, rendered=True).links == []
+
+
+def test_title_date_and_canonical():
+    modified = ("Last-Modified", "Tue, 02 Jan 2024 03:04:05 GMT")
+    link = ("Link", '</a.css>; rel=preload, </c>; rel="canonical"')
+    parsed = parse(
+        "<svg><title>Icon</title></svg><h1>Opening\n hours</h1>", headers=[modified, link]
+    )
+    assert (parsed.title, parsed.canonical) == ("Opening hours", "/c")
+    assert parsed.date == datetime(2024, 1, 2, 3, 4, 5, tzinfo=UTC)
+    stated = parse("<meta property=article:modified_time content=2020-05-06>", headers=[modified])
+    assert stated.date == datetime(2020, 5, 6, tzinfo=UTC)
+
+
+MENU = "".join(f"<li><a href=/{n}>Language {n}</a>" for n in range(40))
+OWN = "<h1>Notice</h1><p>Closed <a href=/why>today</a>.</p>"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<nav>{template}</nav><main>{own}</main><div>{template}</div>",
+        "<header>{template}</header>{own}<aside>{template}</aside><footer>{template}</footer>",
+        "<div id=sidebar>{template}</div>{own}<div class='x site-footer'>{template}</div>",
+        "<div><ul>{menu}</ul></div><div>{own}</div>",
+        "<table><tr><td><a href=a>A</a> | <a href=b>B</a> | <a href=c>C</a><td>{own}</table>",
+        "<div class=has-sidebar>{own}<div style='display: none'>{template}</div></div>",
+        "<div class=content-sidebar-wrap><main>{own}</main><aside>{template}</aside></div>",
+        "<nav><a href=/>Home</a><main>{own}</main>",
+        "<article><header>{own}</header></article><noscript>{template}</noscript>",
+    ],
+)
+def test_main_text_leaves_out_the_template(layout):
+    parsed = parse(layout.format(own=OWN, menu=MENU, template=prose("template", 300)))
+    assert parsed.text == "Notice\nClosed today."
+    assert (prose("template", 300) in parsed.full_text) == ("{template}" in layout)
+
+
+def test_main_text_is_never_empty_when_the_page_has_text():
+    assert parse("<footer>Only this</footer>").text == "Only this"
+    assert parse("<main></main><p>Outside").text == "Outside"
+    assert parse(f"<h1>Index</h1><ul>{MENU}</ul>").text.count("\n") == 40
+
+
+def test_blocks_are_lines_and_inline_markup_splits_no_word():
+    parsed = parse(
+        "a<div>b<b>c</b> \n d&nbsp;e<br>f&shy;g</div>h<ul><li>i<li>j</ul>k<style>x</style>"
+    )
+    assert parsed.text == "a\nbc d e\nfg\nh\ni\nj\nk"
+
+
+def test_pathological_markup_keeps_its_text_and_links():
+    deep = "<div><b>" * 20_000 + "<a href=/x>bottom</a>"
+    assert flatten(deep).count("<") < 300
+    assert (parse(deep).text, parse(deep).links[0][0]) == ("bottom", "/x")
+    assert flatten("".join(f"<x{n}>" for n in range(9999))).count("<") == 500
+    assert len(parse("<a href=x>x</a>" * (MAX_LINKS + 1)).links) == MAX_LINKS
+
+
+PIECES = re.split(
+    " +",
+    "<p> </p> <a\thref=x> </a> <nav> </nav> <main> <table> <td> <svg> <title> </title> <select> "
+    "<option> <frameset> <frame\tsrc=y> <h1> <template> <iframe> <noscript> <b> </b> <body> "
+    "<script> </script> <meta\tname=date\tcontent=0001-01-01T00:00+23:00> &#1; &#4; &#7; \0 "
+    "&#xd800; word",
+)
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=25))
+def test_any_markup_gives_clean_and_repeatable_text(pieces):
+    markup = "<html>" + "".join(pieces)
+    parsed = parse(markup)
+    assert parsed == parse(markup)
+    assert not re.search("[\x00-\x07\ud800-\udfff]", parsed.text + parsed.full_text)
+    assert bool(parsed.text) == bool(parsed.full_text)

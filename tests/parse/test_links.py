@@ -1,0 +1,38 @@
+import pytest
+
+from webmine.models import Link, unpack_links
+from webmine.parse.links import MAX_PACKED_BYTES, LinkReader
+from webmine.parse.results import Parsed
+
+READER = LinkReader(lambda url: url)
+
+
+def read(*links, base="http://h/a/b?x=1/2", **values):
+    raw = [(link, "", False, "") if isinstance(link, str) else link for link in links]
+    packed, bad = READER.read(Parsed(links=raw, **values), base)
+    assert sum(map(len, packed)) <= MAX_PACKED_BYTES
+    return unpack_links(packed.links), bad
+
+
+def test_links_to_one_url_become_one_with_their_anchors_and_count():
+    links, _ = read(
+        ("/p#1", "One", True, ""), ("../%70", "Two", False, "de"), ("/p", "One", True, "")
+    )
+    assert links == [Link("http://h/p", ("One", "Two"), 3, False, "de")]
+
+
+@pytest.mark.parametrize(
+    ("href", "path"), [("c", "/a/c"), ("?y", "/a/{}?y"), (" ?y#z", "/a/{}?y"), ("", "/a/{}?x")]
+)
+def test_an_href_that_was_seen_on_a_neighbour_is_resolved_against_this_page(href, path):
+    for page in ("first", "second"):
+        assert read(href, base=f"http://h/a/{page}?x")[0][0].url == "http://h" + path.format(page)
+
+
+def test_what_is_no_url_is_counted_and_what_cannot_be_fetched_is_left_out():
+    links, bad = read("/one", "http://[your-server/", "mailto:a@h", "#top", "/" + "x" * 20_000)
+    assert ([link.url for link in links], bad) == (["http://h/one"], 2)
+
+
+def test_a_page_can_forbid_all_its_links():
+    assert read("/one", nofollow=True)[0][0].nofollow

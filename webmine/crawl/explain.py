@@ -1,0 +1,92 @@
+"""A URL's story: where it was found, its state, and what kept it from the crawl or the index."""
+
+from __future__ import annotations
+
+from webmine.config import Config
+from webmine.crawl.saved_settings import with_saved_settings
+from webmine.errors import UsageError
+from webmine.frontier.crawl_scope import CrawlScope
+from webmine.frontier.outcome import REDIRECT
+from webmine.frontier.url_record import NEXT_STEP, State, UrlRecord
+from webmine.store.database import CrawlDb, Document
+from webmine.store.hosts import parked_reason
+from webmine.store.index_state import live_state
+from webmine.store.pages import pages_by_id
+from webmine.store.seeds import seed_urls
+from webmine.store.stats import count_pages
+from webmine.store.urls import url_record
+from webmine.urls.normalize import url_id, without_login
+from webmine.urls.seeds import parse_seed
+
+_TOLD = (
+    *("state", "reason", "detail", "seed", "found_on", "via", "depth", "score", "status"),
+    *("redirect_to", "fetched_at", "changed_at", "due", "visits", "failures", "bad_links"),
+)
+_TOLD_OF_PAGE = ("title", "language", "duplicate_of", "excluded", "truncated", "pagerank")
+_EXCLUDED = {"noindex": "it asks not to be indexed", "garbled": "its text is garbled"}
+
+
+def explain_url(db: CrawlDb, config: Config, text: str) -> Document:
+    try:
+        url = parse_seed(text).url
+    except ValueError:
+        raise UsageError(
+            f"{without_login(text)!r} is no URL: write it in full, as in https://example.org/page."
+        ) from None
+    config = with_saved_settings(db, config)
+    # The rules may be modules in the folder of the crawl, so they are loaded only if needed.
+    if (record := url_record(db, url_id(url))) is None:
+        admission = CrawlScope(config)
+        url = admission.rules.normalize(url)
+        if (record := url_record(db, url_id(url))) is None:
+            admission.add_seeds(seed_urls(db))
+            return _of_unknown(admission, url)
+    page = pages_by_id(db, [record["_id"]], without=("text", "full_text", "links")).get(
+        record["_id"]
+    )
+    story = {"url": record["url"]} | {name: record.get(name) for name in _TOLD}
+    story["page"] = page and {name: getattr(page, name) for name in _TOLD_OF_PAGE}
+    if record["state"] == State.QUEUED and (parked := parked_reason(db, url)):
+        story |= parked
+        return story | {"verdict": f"Queued, but its host is set aside: {_fault(story)}."}
+    return story | {"verdict": _verdict(db, config, story)}
+
+
+def _of_unknown(admission: CrawlScope, url: str) -> Document:
+    story = {"url": url, **dict.fromkeys((*_TOLD, "page")), "state": "unknown"}
+    verdict = "Not known: no fetched page links to it."
+    if fault := admission.refusal(UrlRecord(url_id(url), url)):
+        story |= fault._asdict()
+        verdict += f" It would be skipped: {_fault(story)}."
+    return story | {"verdict": verdict}
+
+
+def _verdict(db: CrawlDb, config: Config, story: Document) -> str:
+    state, page = story["state"], story["page"]
+    if page:
+        kept = f" The last visit failed: {_fault(story)}." if story["reason"] else ""
+        return _of_page(db, page) + kept
+    if state in NEXT_STEP:
+        return f"In a batch that waits for `webmine {NEXT_STEP[state]}`."
+    if state == State.QUEUED:
+        limit = config["WEBMINE_MAX_PAGES"]
+        if limit is not None and count_pages(db) >= limit:
+            return f"Queued, but the crawl has reached --max-pages {limit}."
+        return "Queued: its turn has not come yet."
+    if story["reason"] == REDIRECT:
+        return f"Redirects to {story['redirect_to']} ({story['detail']})."
+    return f"{'Not fetched' if state == State.SKIPPED else 'Gave no page'}: {_fault(story)}."
+
+
+def _of_page(db: CrawlDb, page: Document) -> str:
+    if page["excluded"]:
+        return f"Stored, but not indexed: {_EXCLUDED.get(page['excluded'], page['excluded'])}."
+    if page["duplicate_of"]:
+        return f"Stored, but not indexed: it is a duplicate of {page['duplicate_of']}."
+    if live_state(db) is None:
+        return "Stored. The crawl has no index yet: run `webmine index`."
+    return "Stored, and nothing keeps it from the index."
+
+
+def _fault(story: Document) -> str:
+    return f"{story['reason']} ({story['detail']})" if story["detail"] else str(story["reason"])

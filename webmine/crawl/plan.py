@@ -1,0 +1,82 @@
+"""What one run of the engine is to do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from webmine.config import Config
+from webmine.crawl.replay import waiting_visits
+from webmine.crawl.saved_settings import save_settings, with_saved_settings
+from webmine.crawl.scrapy_settings import parse_options
+from webmine.crawl.visit import Steps, Visit
+from webmine.errors import UsageError, WebmineError
+from webmine.frontier.crawl_scope import CrawlScope
+from webmine.frontier.strategies import load_strategy
+from webmine.frontier.url_record import State
+from webmine.handlers.http import check_settings
+from webmine.models import Fetch
+from webmine.parse.registry import Parsers
+from webmine.store.batches import new_batch
+from webmine.store.database import CrawlDb, crawl_names, open_database
+from webmine.store.hosts import QUEUE, FetchList
+from webmine.store.seeds import count_seeds
+from webmine.urls.seeds import Seed, read_seeds
+
+
+@dataclass(frozen=True)
+class CrawlPlan:
+    """Replays come first, then the downloads of the *lane*, if there is one."""
+
+    fetch_list: FetchList | None = None
+    steps: Steps = Steps.ALL
+    """Of the downloads."""
+    seeds: Sequence[Seed] = ()
+    replays: Iterable[Visit] = ()
+    archived: Iterable[Fetch] = ()
+    batch: str = ""
+    """The batch that downloads and archived answers belong to."""
+
+
+_NO_SEEDS = "There are no seeds: give a URL, a seed file or a folder of them"
+
+
+def check_config(config: Config) -> None:
+    """Refuse now what a parser process or a download would refuse later."""
+    parse_options(config)
+    load_strategy(config)
+    CrawlScope(config)
+    Parsers(config)
+    check_settings(config)
+
+
+def plan_crawl(config: Config, sources: Sequence[str]) -> tuple[CrawlDb, Config, CrawlPlan]:
+    """With no seed *sources*, go on with the stored crawl and the settings that it had."""
+    seeds = list(read_seeds(sources))
+    if sources and not seeds:
+        raise UsageError(f"{', '.join(sources)} holds no URL: write one on each line.")
+    if seeds:
+        config = _with_logins(config, seeds)
+        check_config(config)
+        db = open_database(config, create=True)
+    else:
+        if config["WEBMINE_CRAWL"].lower() not in crawl_names(config):
+            raise UsageError(f"{_NO_SEEDS} (to a spider: -a seeds=URL).")
+        db = open_database(config)
+        if not count_seeds(db):
+            raise WebmineError(f"{_NO_SEEDS}, since crawl {db.name!r} has none yet.")
+        config = with_saved_settings(db, config)
+        check_config(config)
+    save_settings(db, config)
+    # What rounds of steps have left half done is finished first.
+    replays = chain(
+        waiting_visits(db, State.PARSED, None, Steps.UPDATE),
+        waiting_visits(db, State.FETCHED, None, Steps.PARSE | Steps.UPDATE),
+    )
+    return db, config, CrawlPlan(QUEUE, seeds=seeds, replays=replays, batch=new_batch(db, "crawl"))
+
+
+def _with_logins(config: Config, seeds: Sequence[Seed]) -> Config:
+    logins = {seed.url: seed.login for seed in seeds if seed.login}
+    return config.replace(WEBMINE_BASIC_AUTH=config["WEBMINE_BASIC_AUTH"] | logins)

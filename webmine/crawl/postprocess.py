@@ -1,0 +1,110 @@
+"""What follows the last page: the verdict on the seeds, then duplicates, ranks and the index."""
+
+from __future__ import annotations
+
+import logging
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from webmine.config import Config
+from webmine.crawl.stats import CrawlStats
+from webmine.dedup.recluster import recluster_changed
+from webmine.errors import WebmineError
+from webmine.frontier.outcome import REDIRECT, SITEMAP
+from webmine.frontier.url_record import State
+from webmine.store import batches
+from webmine.store.database import CrawlDb
+from webmine.store.hosts import parked_reason
+from webmine.store.seeds import seed_urls
+from webmine.store.stats import count_pages
+from webmine.store.urls import url_record
+from webmine.urls.normalize import url_id
+from webmine.utils.terminal import counted, live_line
+
+if TYPE_CHECKING:
+    from webmine.crawl.worker import CrawlWorker
+
+logger = logging.getLogger("webmine.progress")
+
+_SEEDS_JUDGED = 1000
+_HOPS_FOLLOWED = 25
+
+
+@dataclass(frozen=True)
+class Summary:
+    db: CrawlDb
+    stats: CrawlStats
+    seconds: float
+    limit_reached: bool
+    indexed: int | None
+    """Pages in the search index, if this run brought it up to date."""
+
+
+def postprocess(worker: CrawlWorker) -> Summary:
+    """Of several workers, the last to leave does the finishing."""
+    db, config, plan = worker.db, worker.config, worker.plan
+    seconds, indexed = time.monotonic() - worker.stats.started, None
+    if plan.batch:
+        batches.close_batch(db, plan.batch)
+    if plan.fetch_list and not worker.stats.successes:
+        given = [worker.scope.rules.normalize(seed.url) for seed in plan.seeds[:_SEEDS_JUDGED]]
+        _fail_if_no_seed_answers(db, given or list(seed_urls(db, _SEEDS_JUDGED)))
+    if worker.last_worker or not plan.fetch_list:
+        if plan.fetch_list and worker.close_reason == "finished":
+            batches.finish_rounds(db)
+        indexed = finish(db, config)
+    else:
+        logger.info("Other workers are still running. The last to end ranks and indexes.")
+    return Summary(db, worker.stats, seconds, worker.limit_reached, indexed)
+
+
+def finish(db: CrawlDb, config: Config) -> int | None:
+    """Return how many pages the index holds, unless WEBMINE_INDEX is off."""
+    from webmine.crawl.scrapy_settings import parse_options
+
+    if parse_options(config).sketch:
+        recluster_changed(db, config)
+    from webmine import graph
+
+    indexes = config["WEBMINE_INDEX"]
+    work = "Ranking and indexing" if indexes else "Ranking"
+    logger.info("%s %s.", work, counted(count_pages(db), "page"))
+    try:
+        graph.import_igraph_without_plotting()
+        # Only the index needs the anchor texts of in-links.
+        (graph.rank_crawl if indexes else graph.rank)(db, config)
+    except WebmineError as error:
+        logger.warning("The pages are not ranked: %s", error)
+    if not indexes:
+        return None
+    from webmine.search import index_crawl
+
+    with live_line() as show:
+        return index_crawl(db, config, progress=lambda n: show(f"Indexing: {n:,} pages")).indexed
+
+
+def _fail_if_no_seed_answers(db: CrawlDb, urls: list[str]) -> None:
+    failures = []
+    for url in urls:
+        if (failure := _fault_of(db, url)) is None:
+            return
+        failures.append(f"{url} ({failure})")
+    more = f" and {len(failures) - 3:,} more" if len(failures) > 3 else ""
+    raise WebmineError(
+        f"No seed could be fetched: {'; '.join(failures[:3])}{more}. "
+        "Check the address, then run the command again."
+    )
+
+
+def _fault_of(db: CrawlDb, url: str) -> str | None:
+    for _ in range(_HOPS_FOLLOWED):
+        record = url_record(db, url_id(url)) or {}
+        if record.get("state") == State.QUEUED:
+            record = parked_reason(db, url) or {}
+        if record.get("reason") != REDIRECT:
+            break
+        url = record["redirect_to"]
+    if record.get("reason") in (None, SITEMAP):
+        return None
+    return ": ".join(filter(None, (record["reason"], record.get("detail"))))

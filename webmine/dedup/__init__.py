@@ -1,0 +1,1 @@
+"""Near-duplicate pages: marked during a crawl, clustered again after it, and never deleted."""

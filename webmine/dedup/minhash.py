@@ -1,0 +1,114 @@
+"""The short form of a text from which duplicates are found, without reading the text again.
+
+A MinHash signature finds candidates. It is too coarse to judge them (its error near a similarity
+of 0.9 is 0.03), so the sketch also has a bitmap of the shingles, whose error is a tenth of that.
+"""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import math
+import struct
+import sys
+from copy import copy
+from functools import cache
+from hashlib import md5
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from webmine.dedup.shingles import Shingles, shingles
+
+SCHEME = b"mh1"
+"""Leads every sketch. It stands for the shingles, the layout below, and datasketch's MinHash with
+the scheme affine32, the seed 1 and these permutations. Whoever changes one of them changes it."""
+PERMUTATIONS = 96
+
+_HEAD = struct.Struct(f"<{len(SCHEME)}s16sI{2 * PERMUTATIONS}s")
+# Similar texts agree on their smallest hashes too, so these are enough to find candidates by.
+_SIGNED_SHINGLES = 256
+_BITS_PER_SHINGLE = 4
+_MIN_BITS = 2048
+
+
+class Sketch(NamedTuple):
+    digest: bytes
+    """The MD5 of the text."""
+    shingle_count: int
+    signature: bytes
+    """The low 16 bits of each MinHash value."""
+    bitmap: int
+    width: int
+
+    @classmethod
+    def read(cls, packed: bytes | None) -> Sketch | None:
+        """Return None for no sketch, and for one of another scheme."""
+        if not packed or not packed.startswith(SCHEME):
+            return None
+        _, digest, count, signature = _HEAD.unpack_from(packed)
+        bitmap = packed[_HEAD.size :]
+        return cls(digest, count, signature, int.from_bytes(bitmap, "little"), 8 * len(bitmap))
+
+    def similarity(self, other: Sketch) -> float:
+        """Estimate the Jaccard similarity of the two texts' shingles."""
+        width = min(self.width, other.width)
+        ours, theirs = self._folded(width), other._folded(width)
+        unshared = 2 * _count(ours | theirs, width) - _count(ours, width) - _count(theirs, width)
+        unshared = max(unshared, abs(self.shingle_count - other.shingle_count))
+        total = self.shingle_count + other.shingle_count
+        return max(0.0, (total - unshared) / (total + unshared))
+
+    def _folded(self, width: int) -> int:
+        bitmap, half = self.bitmap, self.width // 2
+        while half >= width:
+            bitmap = (bitmap >> half) | (bitmap & ((1 << half) - 1))
+            half //= 2
+        return bitmap
+
+
+def _count(bitmap: int, width: int) -> float:
+    """Estimate how many hashes set these bits, allowing for those that hit the same one."""
+    return width * math.log(width / max(1, width - bitmap.bit_count()))
+
+
+def sketch(text: str) -> bytes | None:
+    """Return None for a text without words: such pages are never duplicates."""
+    digest = md5(text.encode(errors="replace"), usedforsecurity=False).digest()
+    return sketch_shingles(shingles(text), digest)
+
+
+def sketch_shingles(hashes: Shingles, digest: bytes) -> bytes | None:
+    if not len(hashes):
+        return None
+    minhash = copy(_first_minhash())
+    minhash.clear()
+    minhash.update_batch(hashes[:_SIGNED_SHINGLES].tolist())
+    width = max(_MIN_BITS, 1 << (_BITS_PER_SHINGLE * len(hashes)).bit_length())
+    bits = np.zeros(width, bool)
+    bits[(hashes & (width - 1)).astype(np.intp)] = True
+    head = _HEAD.pack(SCHEME, digest, len(hashes), minhash.digest().astype("<u2").tobytes())
+    return head + np.packbits(bits, bitorder="little").tobytes()
+
+
+@cache
+def _first_minhash() -> Any:
+    """All others share its permutations."""
+    return _minhash_module().MinHash(PERMUTATIONS, seed=1, hashfunc=int, scheme="affine32")
+
+
+def _minhash_module() -> Any:
+    """Import ``datasketch.minhash`` without the package's ``__init__``.
+
+    That would load SciPy for classes that are not used here, at half a second and 50 MB for every
+    parser process. A later ``import datasketch`` works as usual.
+    """
+    package = None if "datasketch" in sys.modules else importlib.util.find_spec("datasketch")
+    if package is None:
+        return importlib.import_module("datasketch.minhash")
+    sys.modules["datasketch"] = importlib.util.module_from_spec(package)
+    try:
+        return importlib.import_module("datasketch.minhash")
+    finally:
+        for name in [name for name in sys.modules if name.partition(".")[0] == "datasketch"]:
+            del sys.modules[name]

@@ -1,0 +1,58 @@
+"""Decides whether a URL belongs in the crawl, and if not, why."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from webmine.config import Config
+from webmine.frontier.outcome import Failure
+from webmine.frontier.url_record import UrlRecord
+from webmine.urls.normalize import host_of
+from webmine.urls.rules import UrlRules
+from webmine.urls.scope import SeedScope
+
+NOFOLLOW = "nofollow"
+TOO_DEEP = "too-deep"
+OUT_OF_SCOPE = "out-of-scope"
+
+
+class CrawlScope:
+    def __init__(self, config: Config) -> None:
+        self.rules = UrlRules(config)
+        self.max_depth: int | None = config["WEBMINE_MAX_DEPTH"]
+        if self.max_depth is None:
+            self.max_depth = int(config.get("DEPTH_LIMIT", 0)) or None
+        self._kind: str = config["WEBMINE_SCOPE"]
+        self._max_redirects: int = config["REDIRECT_MAX_TIMES"]
+        self._scope = SeedScope(self._kind)
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything, seeds aside, that could change a verdict."""
+        return repr((self._kind, self.max_depth, self._max_redirects, self.rules.fingerprint))
+
+    def add_seeds(self, urls: Iterable[str]) -> None:
+        for url in urls:
+            self._scope.add(url)
+
+    def covers(self, url: str) -> bool:
+        return self._scope.allows(url)
+
+    def refusal(self, record: UrlRecord) -> Failure | None:
+        if record.given:
+            return None
+        source = record.found_on
+        if record.url.startswith("file:") and source and not source.startswith("file:"):
+            return Failure(OUT_OF_SCOPE, "a page on the web cannot lead to a local file")
+        if len(record.via or ()) > self._max_redirects:
+            return Failure("too-many-redirects", f"more than {self._max_redirects} in a row")
+        # A host's own sitemap is read even where the scope or the rules cover only a part of it.
+        if record.sitemap and source and host_of(source) == host_of(record.url):
+            return None
+        if not self._scope.allows(record.url):
+            return Failure(OUT_OF_SCOPE, f"the scope is {self._kind!r}")
+        if rule := self.rules.rejection(record.url):
+            return Failure("filtered", rule)
+        if self.max_depth is not None and record.depth > self.max_depth:
+            return Failure(TOO_DEEP, f"the depth limit is {self.max_depth}")
+        return None

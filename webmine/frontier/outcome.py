@@ -1,0 +1,150 @@
+"""What came of a visit, and what that does to the URL's record."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from http.client import responses
+from typing import Any, NamedTuple
+
+from webmine.frontier.schedule import AdaptiveFetchSchedule
+from webmine.frontier.url_record import State, UrlRecord
+from webmine.models import Fetch, PackedLinks
+from webmine.urls.normalize import resolve
+
+NOT_MODIFIED = 304
+_REDIRECTS = frozenset({300, 301, 302, 303, 307, 308})
+_GONE = frozenset({404, 410})
+_PASSING_CLIENT_ERRORS = frozenset({408, 425, 429})
+_MAX_VALIDATOR_LENGTH = 500
+
+REDIRECT = "redirect"
+SITEMAP = "sitemap"
+ROBOTS = "robots"
+TRAP = "trap"
+HOST_BUDGET = "host-budget"
+# Judged when a URL's turn comes. The other reasons for skipping it are known when it is found.
+HOST_REFUSALS = frozenset({ROBOTS, TRAP, HOST_BUDGET})
+
+
+class Failure(NamedTuple):
+    """Why a URL gave no page: a short name to count, and the particulars."""
+
+    reason: str
+    detail: str = ""
+
+
+@dataclass(slots=True)
+class Outcome:
+    """Fetching starts it and parsing completes it. Between steps, it waits in the URL's record."""
+
+    at: datetime
+    status: int | None = None
+    reason: str | None = None
+    detail: str | None = None
+    transient: bool = False
+    """The fault may be gone next time, so it removes nothing."""
+    requested: bool = True
+    """False where a rule kept the request from being sent."""
+    location: str | None = None
+    sets_cookie: bool = False
+    etag: str | None = None
+    last_modified: str | None = None
+    signature: bytes | None = None
+    confidence: float = 0.0
+    canonical: str | None = None
+    bad_links: int = 0
+    links: PackedLinks | None = None
+
+    @classmethod
+    def of_fetch(cls, fetch: Fetch) -> Outcome:
+        status = fetch.status
+        outcome = cls(fetch.fetched_at, status)
+        if outcome.has_body:
+            outcome.etag = _validator(fetch.header("etag"))
+            outcome.last_modified = _validator(fetch.header("last-modified"))
+        elif status in _REDIRECTS and (location := fetch.header("location")) is not None:
+            try:
+                outcome.location = resolve(location, fetch.url)
+                outcome.sets_cookie = fetch.header("set-cookie") is not None
+                outcome.fail(Failure(REDIRECT, f"HTTP {status}"))
+            except ValueError:
+                outcome.fail(Failure("bad-redirect", f"to {location[:200]!r}"))
+        elif status != NOT_MODIFIED:
+            detail = f"HTTP {status} {responses.get(status, '')}".rstrip()
+            outcome.fail(Failure("gone" if status in _GONE else "http-error", detail))
+            outcome.transient = status >= 500 or status in _PASSING_CLIENT_ERRORS
+        return outcome
+
+    def fail(self, failure: Failure) -> Outcome:
+        self.reason, self.detail = failure.reason, failure.detail[:500] or None
+        return self
+
+    @property
+    def has_body(self) -> bool:
+        return self.status is not None and 200 <= self.status < 300
+
+    @property
+    def has_page(self) -> bool:
+        return self.has_body and self.reason is None
+
+    @property
+    def removes_page(self) -> bool:
+        return self.reason is not None and not self.transient
+
+
+def _validator(value: str | None) -> str | None:
+    return value if value and len(value) <= _MAX_VALIDATOR_LENGTH and value.isascii() else None
+
+
+def parse_changes(record: UrlRecord, outcome: Outcome) -> dict[str, Any]:
+    """The part of a URL's record that follows from reading its body."""
+    return {
+        "reason": outcome.reason,
+        "detail": outcome.detail,
+        "stored": outcome.has_page or (record.stored and not outcome.removes_page),
+        "signature": record.signature if outcome.transient else outcome.signature,
+        "bad_links": outcome.bad_links,
+    }
+
+
+def visit_changes(
+    record: UrlRecord, outcome: Outcome, schedule: AdaptiveFetchSchedule
+) -> dict[str, Any]:
+    """Return the changes that close a visit."""
+    now = outcome.at
+    if not outcome.requested:
+        again = schedule.after_refusal(now) if outcome.reason == ROBOTS else None
+        return parse_changes(record, outcome) | {"state": State.SKIPPED, "due": again}
+    changes: dict[str, Any] = {
+        "state": State.UPDATED,
+        "status": outcome.status,
+        "fetched_at": now,
+        "visits": record.visits + 1,
+        "failures": record.failures + 1 if outcome.transient else 0,
+    }
+    if outcome.status == NOT_MODIFIED:
+        changes |= {"reason": None if record.stored else "not-modified", "detail": None}
+        interval, due = schedule.after_answer(record, now, changed=False)
+        return changes | {"interval": interval, "due": due}
+    changes |= parse_changes(record, outcome)
+    if outcome.transient:
+        interval, due = schedule.after_failure(record, now)
+        return changes | {"interval": interval, "due": due}
+    changes |= {
+        "redirect_to": outcome.location,
+        "sets_cookie": outcome.sets_cookie,
+        "etag": outcome.etag,
+        "last_modified": outcome.last_modified,
+    }
+    if outcome.has_body:
+        changed = outcome.signature != record.signature if record.signature else None
+        changes["body_visit"] = record.visits + 1
+        if changed is not False:
+            changes["changed_at"] = now
+        interval, due = schedule.after_answer(record, now, changed)
+    elif outcome.location:
+        interval, due = schedule.after_answer(record, now, changed=None)
+    else:
+        interval, due = schedule.after_gone(record, now)
+    return changes | {"interval": interval, "due": due}

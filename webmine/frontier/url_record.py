@@ -1,0 +1,70 @@
+"""What the crawl knows about one URL."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+
+class State(StrEnum):
+    """A URL's way, in order. The continuous crawl goes from QUEUED to UPDATED in one write."""
+
+    QUEUED = "queued"
+    GENERATED = "generated"
+    FETCHED = "fetched"
+    PARSED = "parsed"
+    UPDATED = "updated"
+    SKIPPED = "skipped"
+    """Known but not wanted, for the stored reason."""
+
+
+NEXT_STEP = {State.GENERATED: "fetch", State.FETCHED: "parse", State.PARSED: "updatedb"}
+
+
+@dataclass(slots=True)
+class UrlRecord:
+    id: bytes
+    url: str
+    state: str = State.QUEUED
+    key: float = 0.0
+    """The strategy's sort key. Lowest goes first."""
+    order: int = 0
+    """Breaks ties: first found, first fetched."""
+    depth: int = 0
+    score: float = 0.0
+    found_on: str | None = None
+    via: list[str] | None = None
+    """The redirects that led here."""
+    seed: bool = False
+    sitemap: bool = False
+    metadata: dict[str, str] | None = None
+    reason: str | None = None
+    detail: str | None = None
+    batch: str | None = None
+    stored: bool = False
+    visits: int = 0
+    body_visit: int = 0
+    """The last visit that brought a body."""
+    failures: int = 0
+    redirect_to: str | None = None
+    sets_cookie: bool = False
+    """Its redirect set a cookie, so a redirect back may lead to a page."""
+    redirect_retried: bool = False
+    """It was asked a second time in this run, for that reason."""
+    fetched_at: datetime | None = None
+    changed_at: datetime | None = None
+    interval: float | None = None
+    fixed_interval: float | None = None
+    signature: bytes | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+
+    @property
+    def given(self) -> bool:
+        """Whether the user named it. What a seed redirects to is a seed too, but not given."""
+        return self.seed and not self.via
+
+    @property
+    def sort_key(self) -> tuple[float, int]:
+        return self.key, self.order

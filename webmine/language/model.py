@@ -1,0 +1,157 @@
+"""Naive Bayes on character n-grams, passage by passage."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from webmine.language.codes import language_code
+from webmine.language.table import SPACE, STEPS_PER_NAT, NgramTable, keys_of
+from webmine.models import UNDETERMINED
+from webmine.utils.characters import code_points
+
+Floats = NDArray[np.float64]
+
+_SHORTEST_PASSAGE = 50
+_LONGEST_PASSAGE = 120
+# A few passages settle most texts. Only one that they disagree about is read more closely.
+_FIRST_PASSAGES = 6
+_MORE_PASSAGES = 16
+_CLEAR_SHARE = 0.85
+
+_MIN_LETTERS = 10
+_MIN_HAN = 8
+_MIN_CONFIDENCE = 0.25
+_MIN_SCORE = 0.005
+# A text of this many letters gets half the confidence of a long one.
+_HALF_EVIDENCE = 6
+# Overlapping n-grams are not independent witnesses: taken as such, they make every guess certain.
+_TEMPERATURE = 5 * STEPS_PER_NAT
+# A passage's score over its language's usual one: code and unknown languages fall short.
+_NO_FIT, _FULL_FIT = 0.72, 0.87
+
+_ADDRESS_OR_HASH = re.compile(r"://[!-~]+|@[\w-]+\.[!-~]+|[0-9][0-9a-f]{15,}")
+_FIRST_NON_LATIN, _VIETNAMESE, _FIRST_SYLLABIC, _HANGUL = 0x370, 0x1E00, 0x3040, 0xAC00
+# A Han character, a kana or a Hangul syllable says as much as this many letters.
+_SYLLABLE_WEIGHT = 2.5
+
+
+class Guess(NamedTuple):
+    language: str
+    confidence: float
+    scores: dict[str, float]
+    """The confidence for each language that has any, highest first. They add up to under 1."""
+
+    def confidence_for(self, code: str) -> float:
+        return self.scores.get(language_code(code), 0.0)
+
+
+class LanguageModel:
+    def __init__(self, table: NgramTable) -> None:
+        self._table = table
+        columns = [language_code(name) for name in table.languages.tolist()]
+        self.languages = tuple(dict.fromkeys(columns))
+        self._language_of_column = np.array([self.languages.index(code) for code in columns])
+        self._korean, self._chinese = np.array(columns) == "ko", np.array(columns) == "zh"
+        # Han characters are too many for a profile to hold their pairs, so fit says nothing there.
+        self._usual = np.where(np.isin(columns, ("ja", "zh")), 1, table.usual)
+
+    def identify(self, text: str) -> Guess:
+        """The confidence is the language's share of the text, less for little or odd text."""
+        parts = passages(text, _FIRST_PASSAGES)
+        shares = self._sample(parts, len(text))
+        if len(parts) >= _FIRST_PASSAGES and max(shares, default=0) < _CLEAR_SHARE:
+            shares = self._sample(passages(text, _MORE_PASSAGES), len(text))
+        return self._guess(shares)
+
+    def _sample(self, parts: list[str], size: int) -> list[float]:
+        scores, letters, weights = self._score(parts)
+        if len(parts) >= _FIRST_PASSAGES and size > _LONGEST_PASSAGE * len(parts):
+            # Passages drawn from a longer text stand for equal parts of it, however soon they end.
+            weights = weights * [_LONGEST_PASSAGE / max(len(e), _SHORTEST_PASSAGE) for e in parts]
+        return self._shares(scores, letters, weights)
+
+    def _score(self, parts: list[str]) -> tuple[Floats, Floats, Floats]:
+        """Return each passage's score for each language, its letters, and their weight."""
+        joined = _ADDRESS_OR_HASH.sub(" ", "\0 ".join(parts))
+        points = code_points(f"  \0{joined} ")
+        starts = (points[2:] == 0).nonzero()[0]
+        letters = self._table.fold.take(points, mode="clip")
+        highest = int(letters.max())
+        weights = _drop_stray_latin(letters[2:], starts) if highest >= _FIRST_NON_LATIN else None
+        scores = self._table.add_up(keys_of(letters), starts)
+        counts = np.add.reduceat((letters[2:] != SPACE).astype(float), starts)
+        if weights is not None and highest >= _FIRST_SYLLABIC:
+            self._check_script(letters, scores, weights)
+        return scores, counts, counts if weights is None else weights
+
+    def _check_script(self, letters: NDArray[np.uint16], scores: Floats, weights: Floats) -> None:
+        """Three languages share the Han characters, and what stands between them tells which."""
+        hangul, kana = (letters == _HANGUL).sum(), (letters >> 8 == _FIRST_SYLLABIC >> 8).sum()
+        han = (letters >= _FIRST_SYLLABIC).sum() - hangul - kana
+        if not hangul:
+            scores[:, self._korean] = 0
+        if (hangul + kana) * 4 > han:
+            scores[:, self._chinese] = 0
+        elif han < _MIN_HAN and han * 2 > (letters != SPACE).sum():
+            weights[:] = 0
+
+    def _shares(self, scores: Floats, letters: Floats, weights: Floats) -> list[float]:
+        evidence = sum(weights.tolist())
+        if evidence < _MIN_LETTERS:
+            return []
+        best, top = scores.argmax(1), scores.max(1)
+        chances = likelihood = np.exp((scores - top[:, None]) * (1 / _TEMPERATURE))
+        # A passage that could be either of two languages is in the one that the others are in.
+        for _ in range(2 if len(scores) > 1 else 0):
+            chances = likelihood * ((weights / chances.sum(1)).dot(chances) + 1e-3)
+        fit = (top / (self._usual[best] * letters + 1e-9) - _NO_FIT) / (_FULL_FIT - _NO_FIT)
+        trusted = weights * np.minimum(np.maximum(fit, 0.0), 1.0)
+        shares = (trusted / (chances.sum(1) * (evidence + _HALF_EVIDENCE))).dot(chances)
+        return list(np.bincount(self._language_of_column, shares).tolist())
+
+    def _guess(self, shares: list[float]) -> Guess:
+        ranked = sorted((-share, at) for at, share in enumerate(shares) if share >= _MIN_SCORE)
+        scores = {self.languages[at]: round(-share, 4) for share, at in ranked}
+        language, confidence = next(iter(scores.items()), (UNDETERMINED, 0.0))
+        if confidence < _MIN_CONFIDENCE:
+            return Guess(UNDETERMINED, 0.0, scores)
+        return Guess(language, confidence, scores)
+
+
+def passages(text: str, count: int) -> list[str]:
+    """Return up to *count* pieces, spread evenly, each ending with its paragraph if it can."""
+    parts, end, size = [], 0, len(text)
+    for number in range(count):
+        start = max(end, size * (2 * number + 1) // (2 * count) - _LONGEST_PASSAGE)
+        if start >= size:
+            break
+        if start > end:
+            start = max(start, text.find(" ", start, start + _SHORTEST_PASSAGE))
+        early, late = start + _SHORTEST_PASSAGE, start + _LONGEST_PASSAGE
+        end = text.find("\n", early, late)
+        if end < 0:
+            end = text.rfind(" ", early, late) if late + _SHORTEST_PASSAGE < size else size
+        if end < 0:
+            end = late
+        parts.append(text[start:end].replace("\0", " "))
+    return parts
+
+
+def _drop_stray_latin(letters: NDArray[np.uint16], starts: NDArray[np.intp]) -> Floats:
+    """Blank the names and commands in passages of other scripts; return each passage's weight."""
+    other = (letters >= _FIRST_NON_LATIN) & (letters & 0xFF00 != _VIETNAMESE)
+    latin = (letters != SPACE) & ~other
+    weights: Floats = np.add.reduceat(latin.astype(float), starts)
+    if other.any():
+        each = np.where(letters >= _FIRST_SYLLABIC, _SYLLABLE_WEIGHT, other)
+        others = np.add.reduceat(each, starts)
+        foreign = 2 * others > weights
+        letters[
+            np.where(np.repeat(foreign, np.diff(starts, append=len(letters))), latin, other)
+        ] = SPACE
+        weights += others
+    return weights

@@ -1,0 +1,111 @@
+"""The values that pass between the crawler, the store and the miners."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import zstandard
+
+from webmine.urls.normalize import ID_BYTES, url_id
+
+UNDETERMINED = "und"
+
+
+class Link(NamedTuple):
+    """All the links from one page to one URL."""
+
+    url: str
+    anchors: tuple[str, ...] = ()
+    occurrences: int = 1
+    nofollow: bool = False
+    hreflang: str = ""
+
+
+@dataclass(slots=True)
+class Fetch:
+    """One answer from a server, or from an archive. The body has no content coding."""
+
+    url: str
+    status: int
+    fetched_at: datetime
+    headers: list[tuple[str, str]] = field(default_factory=list)
+    body: bytes = b""
+    truncated: bool = False
+    rendered: bool = False
+    batch: str = ""
+
+    def header(self, name: str) -> str | None:
+        """Return the first value of the header with this lower-case name."""
+        return next((value for key, value in self.headers if key.lower() == name), None)
+
+
+@dataclass(slots=True)
+class Page:
+    """The current version of a fetched and parsed URL."""
+
+    url: str
+    fetched_at: datetime
+    title: str = ""
+    text: str = ""
+    """The main text, without menus and footers."""
+    full_text: str = ""
+    content_type: str = "text/html"
+    depth: int = 0
+    date: datetime | None = None
+    """When the document says that it was last changed."""
+    encoding: str | None = None
+    encoding_source: str | None = None
+    language: str = UNDETERMINED
+    language_confidence: float = 0.0
+    duplicate_of: str | None = None
+    canonical: str | None = None
+    excluded: str | None = None
+    """Why the page stays out of the index, duplicates aside: "noindex" or "garbled"."""
+    noarchive: bool = False
+    truncated: bool = False
+    meta: dict[str, str] = field(default_factory=dict)
+    """Meta tags, by lower-case name."""
+    fields: dict[str, Any] = field(default_factory=dict)
+    """Stored with the page: seed metadata, and whatever users' pipelines add."""
+    links: list[Link] = field(default_factory=list)
+    pagerank: float | None = None
+
+
+def compress(data: bytes) -> bytes:
+    return zstandard.compress(data, 1)
+
+
+def decompress(data: bytes) -> bytes:
+    return zstandard.decompress(data)
+
+
+class PackedLinks(NamedTuple):
+    """A page's links. The graph reads ``targets`` and ``nofollow`` as arrays."""
+
+    links: bytes
+    targets: bytes
+    """Each link's URL id."""
+    nofollow: bytes
+    """One byte a link."""
+
+    @classmethod
+    def of(cls, links: Sequence[Link], ids: Sequence[bytes] | None = None) -> PackedLinks:
+        return cls(
+            compress(json.dumps(links, separators=(",", ":")).encode()),
+            b"".join(ids or (url_id(link.url) for link in links)),
+            bytes(link.nofollow for link in links),
+        )
+
+
+def unpack_links(packed: bytes) -> list[Link]:
+    return [
+        Link(url, tuple(anchors), *rest) for url, anchors, *rest in json.loads(decompress(packed))
+    ]
+
+
+def unpack_ids(targets: bytes) -> list[bytes]:
+    return [targets[at : at + ID_BYTES] for at in range(0, len(targets), ID_BYTES)]

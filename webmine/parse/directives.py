@@ -1,0 +1,64 @@
+"""Reads the short instructions that come in meta tags and headers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from webmine.parse.results import Parsed
+
+_WORD = re.compile(r"([\w*./-]+)(\s*:)?")
+_TAKE_A_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
+_REFRESH = re.compile(
+    r"""\s*(\d{1,9})(?:\.[\d.]*)?[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""",
+    re.IGNORECASE | re.DOTALL,
+)
+_LINK_HEADER = re.compile(r"""<([^<>]*)>[^<]*?;\s*rel\s*=\s*["']?canonical\b""", re.IGNORECASE)
+# A page with more to read than this, or more time to read it, is a page in its own right.
+_REDIRECT_CHARACTERS = 200
+_REDIRECT_SECONDS = 5
+
+
+def obey_robots(parsed: Parsed, value: str, agents: Collection[str]) -> None:
+    """Apply a robots meta tag or X-Robots-Tag, where "name:" addresses one agent."""
+    addressed = True
+    is_value = False
+    for word, colon in _WORD.findall(value.lower()):
+        if is_value or word[0].isdigit():
+            is_value = False
+        elif word in _TAKE_A_VALUE:
+            is_value = True
+        elif colon:
+            addressed = word in agents or word in ("*", "robots")
+        elif addressed:
+            parsed.noindex |= word in ("noindex", "none")
+            parsed.nofollow |= word in ("nofollow", "none")
+            parsed.noarchive |= word in ("noarchive", "nocache")
+
+
+def follow_refresh(parsed: Parsed, value: str, *, in_noscript: bool = False) -> None:
+    """A refresh that only browsers without scripts follow never replaces a page that has text."""
+    characters = 0 if in_noscript else _REDIRECT_CHARACTERS
+    match = _REFRESH.match(value)
+    if match and (target := (match[2] or match[3] or match[4] or "").strip()):
+        parsed.links.append((target, "", False, ""))
+        if int(match[1]) <= _REDIRECT_SECONDS and len(parsed.full_text) <= characters:
+            parsed.redirect = parsed.redirect or target
+
+
+def canonical_in(link_header: str) -> str | None:
+    match = _LINK_HEADER.search(link_header)
+    return match[1] if match else None
+
+
+def read_date(value: str | None) -> datetime | None:
+    """Read an ISO 8601 or HTTP date. One without a zone is taken as UTC."""
+    for reader in (datetime.fromisoformat, parsedate_to_datetime) if value else ():
+        try:
+            date = reader((value or "").strip())
+            return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+        except (ValueError, OverflowError):
+            continue
+    return None

@@ -1,0 +1,78 @@
+"""XML, and the feeds RSS and Atom."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from lxml import etree
+
+from webmine.errors import ParseError
+from webmine.models import Fetch
+from webmine.parse.directives import read_date
+from webmine.parse.documents.text import tidy, urls_in
+from webmine.parse.encoding import decode
+from webmine.parse.html import read_html
+from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed, RawLink
+
+_DECLARATION = re.compile(r"^\s*<\?xml[^>]*>")
+_HREFS = ("href", "{http://www.w3.org/1999/xlink}href")
+_SUMMARIES = ("encoded", "content", "description", "summary", "subtitle")
+
+
+def parse_xml(fetch: Fetch) -> Parsed:
+    text, encoding, source = decode(fetch.body, fetch.header("content-type"), markup=True)
+    parser = etree.XMLParser(
+        recover=True, resolve_entities=False, remove_comments=True, remove_pis=True
+    )
+    root = etree.fromstring(_DECLARATION.sub("", text, count=1).lstrip().encode(), parser)
+    if root is None:
+        raise ParseError("broken", "no XML element")
+    etree.strip_tags(root, etree.Entity)
+    is_feed = local_name(root) in ("rss", "feed") or root.find("{*}channel") is not None
+    parsed = _read_feed(root) if is_feed else _read_any(root)
+    parsed.encoding, parsed.encoding_source = encoding, source
+    return parsed
+
+
+def local_name(element: etree._Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def _read_any(root: etree._Element) -> Parsed:
+    text = tidy("\n".join(root.itertext()))
+    hrefs = (element.get(name) for element in root.iter("*") for name in _HREFS)
+    links: list[RawLink] = [(href, "", False, "") for href in hrefs if href]
+    return Parsed(title=root.findtext(".//{*}title") or "", text=text, links=links + urls_in(text))
+
+
+def _read_feed(root: etree._Element) -> Parsed:
+    channel = root.find("{*}channel")
+    channel = root if channel is None else channel
+    parsed = Parsed(title=_text_of(channel, "title"))
+    blocks = []
+    for entry in (channel, *root.iter("{*}item", "{*}entry")):
+        title = _text_of(entry, "title")
+        blocks += [title, _text_of(entry, *_SUMMARIES)]
+        if entry is not channel:
+            parsed.links += [(to, title[:MAX_ANCHOR_CHARACTERS], False, "") for to in _links(entry)]
+    parsed.text = tidy("\n".join(blocks))
+    parsed.base = root.get("{http://www.w3.org/XML/1998/namespace}base")
+    parsed.date = read_date(_text_of(channel, "updated", "lastBuildDate", "pubDate"))
+    return parsed
+
+
+def _links(entry: etree._Element) -> Iterator[str]:
+    for link in entry.iterfind("{*}link"):
+        href = (link.get("href") or link.text or "").strip()
+        if href and link.get("rel", "alternate") == "alternate":
+            yield href
+
+
+def _text_of(parent: etree._Element, *names: str) -> str:
+    """Return the first of these children that has text. Feeds escape HTML into them."""
+    for name in names:
+        for child in parent.iterfind("{*}" + name):
+            if text := " ".join(child.itertext()).strip():
+                return read_html(text).full_text if "<" in text or "&" in text else text
+    return ""

@@ -1,0 +1,77 @@
+"""All the computing that one body needs. It runs in a parser process."""
+
+from __future__ import annotations
+
+from xxhash import xxh3_64_digest
+
+from webmine.config import Config
+from webmine.dedup.minhash import sketch
+from webmine.errors import ParseError
+from webmine.frontier.outcome import REDIRECT, SITEMAP
+from webmine.language import language_model
+from webmine.models import Fetch, compress
+from webmine.parse.links import LinkReader
+from webmine.parse.registry import Parsers
+from webmine.parse.results import Parsed, ParseOptions, ParseResult
+from webmine.parse.sitemaps import sitemap_kind
+from webmine.urls.normalize import url_id
+from webmine.urls.rules import UrlRules
+from webmine.urls.traps import text_fingerprint
+
+_AS_PARSED = (
+    *("title", "text", "full_text", "content_type", "date"),
+    *("encoding", "encoding_source", "noarchive", "meta"),
+)
+
+
+class PageProcessor:
+    def __init__(self, config: Config, wishes: ParseOptions) -> None:
+        self._parsers = Parsers(config)
+        self._links = LinkReader(UrlRules(config).normalize)
+        self._model = language_model(config["WEBMINE_LANGUAGE_MODEL"]) if wishes.language else None
+        self._wanted: str | None = config["WEBMINE_LANGUAGE"]
+        self._sketches = wishes.sketch
+        self._traps = bool(config["WEBMINE_TRAP_PAGES"])
+
+    def analyse(self, fetch: Fetch, listed: bool) -> ParseResult:
+        """A feed or a list of URLs is a sitemap only if it was *listed* as one, or as a seed."""
+        body = compress(fetch.body)
+        kind = sitemap_kind(fetch.body) if listed or _may_be_sitemap(fetch) else None
+        if kind and (listed or kind in ("urlset", "index")):
+            return ParseResult(body, (SITEMAP, kind), signature=xxh3_64_digest(fetch.body))
+        try:
+            parsed = self._parsers.parse(fetch)
+        except ParseError as error:
+            return ParseResult(body, (error.reason, error.detail))
+        base = self._links.base_of(parsed, fetch.url)
+        target = self._links.url_of(parsed.redirect, base)
+        # A page that also links elsewhere, such as a choice of languages, is more than a stub.
+        if (
+            target
+            and url_id(fetch.url) != url_id(target) == self._links.read(parsed, base)[0].targets
+        ):
+            return ParseResult(body, (REDIRECT, "a refresh"), target)
+        return self._of_page(fetch, parsed, base, body)
+
+    def _of_page(self, fetch: Fetch, parsed: Parsed, base: str, body: bytes) -> ParseResult:
+        links, bad_links = self._links.read(parsed, base)
+        excluded = "noindex" if parsed.noindex else "garbled" if parsed.garbled else None
+        page = {name: getattr(parsed, name) for name in _AS_PARSED}
+        page |= {"canonical": self._links.url_of(parsed.canonical, base), "excluded": excluded}
+        guess = self._model.identify(parsed.text) if self._model else None
+        return ParseResult(
+            body,
+            page=page,
+            links=links,
+            bad_links=bad_links,
+            signature=xxh3_64_digest(f"{parsed.title}\n{parsed.text}".encode()),
+            fingerprint=text_fingerprint(fetch.url, parsed.full_text) if self._traps else None,
+            language=(guess.language, guess.confidence) if guess else None,
+            wanted_confidence=guess.confidence_for(self._wanted) if guess and self._wanted else 0.0,
+            sketch=sketch(parsed.text) if self._sketches and not excluded else None,
+        )
+
+
+def _may_be_sitemap(fetch: Fetch) -> bool:
+    head = fetch.body[:2048]
+    return head.startswith(b"\x1f\x8b") or b"urlset" in head or b"sitemapindex" in head

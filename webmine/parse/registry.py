@@ -1,0 +1,154 @@
+"""Chooses a parser for each body, and gives every parser's result the same guarantees."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Callable, Mapping
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote
+
+from webmine.config import Config
+from webmine.errors import ParseError, UsageError
+from webmine.models import Fetch
+from webmine.parse import mediatypes
+from webmine.parse.directives import canonical_in, follow_refresh, obey_robots, read_date
+from webmine.parse.encoding import decode, is_garbled
+from webmine.parse.html import read_html
+from webmine.parse.results import MAX_LINKS, MAX_TEXT_BYTES, Parsed
+from webmine.urls.robots import agent_names
+from webmine.utils.plugins import load_plugin
+
+__all__ = ["Parsed", "Parsers"]
+
+Parser = Callable[[Fetch], Parsed | Mapping[str, Any] | str]
+
+# The first pattern that matches decides. Names are under webmine.parse.documents.
+_DOCUMENTS = {
+    "application/pdf": "pdf:parse_pdf",
+    mediatypes.DOCX: "office:parse_ooxml",
+    mediatypes.PPTX: "office:parse_ooxml",
+    mediatypes.XLSX: "spreadsheets:parse_xlsx",
+    "application/vnd.oasis.opendocument.*": "office:parse_opendocument",
+    "application/vnd.sun.xml.*": "office:parse_opendocument",
+    "application/msword": "ole:parse_doc",
+    "application/vnd.ms-powerpoint": "ole:parse_ppt",
+    "application/vnd.ms-excel": "spreadsheets:parse_xls",
+    "*/rtf": "rtf:parse_rtf",
+    "image/*": None,
+    "*[/+]xml": "markup:parse_xml",
+    "text/css": None,
+    "text/*script": None,
+    "text/*": "text:parse_text",
+}
+_MAX_TITLE_CHARACTERS = 500
+_MAX_META_CHARACTERS = 2000
+
+
+class Parsers:
+    def __init__(self, config: Config) -> None:
+        self._agents = agent_names(config)
+        self._own = {
+            pattern.strip().lower(): _load(path) if path else None
+            for pattern, path in config["WEBMINE_PARSERS"].items()
+        }
+        self._parser_for = lru_cache(maxsize=256)(self._find)
+
+    def parse(self, fetch: Fetch) -> Parsed:
+        """Read a body, or raise ``ParseError``."""
+        kind = mediatypes.media_type(fetch)
+        if (parser := self._parser_for(kind)) is None:
+            if kind == mediatypes.ENCRYPTED:
+                raise ParseError("encrypted", "the document needs a password")
+            raise ParseError("unsupported-type", _valid(kind[:100]))
+        try:
+            parsed = _as_parsed(parser(fetch))
+            parsed.content_type = kind[:100]
+            self._obey_headers(parsed, fetch)
+            _bound(parsed)
+            if parser != self._parse_html:
+                _complete(parsed, fetch.url)
+        except (KeyboardInterrupt, SystemExit, ParseError):
+            raise
+        except BaseException as error:  # A panic in a Rust library is no Exception.
+            if fetch.truncated:
+                raise ParseError("too-large", "cut short: raise DOWNLOAD_MAXSIZE") from error
+            raise ParseError("broken", _valid(f"{type(error).__name__}: {error}"[:200])) from error
+        parsed.garbled = is_garbled(parsed.text)
+        return parsed
+
+    def _find(self, kind: str) -> Parser | None:
+        for pattern in sorted(self._own, key=lambda pattern: "*" in pattern):
+            if fnmatchcase(kind, pattern):
+                return self._own[pattern]
+        if kind in (mediatypes.HTML, mediatypes.XHTML):
+            return self._parse_html
+        name = next((name for key, name in _DOCUMENTS.items() if fnmatchcase(kind, key)), None)
+        return pkgutil.resolve_name(f"webmine.parse.documents.{name}") if name else None
+
+    def _parse_html(self, fetch: Fetch) -> Parsed:
+        text, encoding, source = decode(fetch.body, fetch.header("content-type"), markup=True)
+        parsed = read_html(text, self._agents, scripted=fetch.rendered)
+        parsed.encoding, parsed.encoding_source = encoding, source
+        return parsed
+
+    def _obey_headers(self, parsed: Parsed, fetch: Fetch) -> None:
+        parsed.full_text = parsed.full_text or parsed.text
+        for name, value in fetch.headers:
+            match name.lower():
+                case "x-robots-tag":
+                    obey_robots(parsed, value, self._agents)
+                case "refresh":
+                    follow_refresh(parsed, _valid(value))
+                case "link":
+                    parsed.canonical = parsed.canonical or canonical_in(_valid(value))
+                case "last-modified":
+                    parsed.date = parsed.date or read_date(value)
+
+
+def _load(path: str) -> Parser:
+    parser: Parser = load_plugin(path, "WEBMINE_PARSERS")
+    if not callable(parser):
+        raise UsageError(f"WEBMINE_PARSERS names {path!r}, which is no function: give module.name.")
+    return parser
+
+
+def _as_parsed(result: Parsed | Mapping[str, Any] | str) -> Parsed:
+    if isinstance(result, Parsed):
+        return result
+    values: dict[str, Any] = {"text": result} if isinstance(result, str) else dict(result)
+    values["links"] = [(str(href), "", False, "") for href in values.get("links", ())]
+    values["meta"] = {str(key): str(value) for key, value in values.get("meta", {}).items()}
+    if values.get("date"):
+        values["date"] = read_date(str(values["date"]))
+    return Parsed(**{key: value for key, value in values.items() if value is not None})
+
+
+def _bound(parsed: Parsed) -> None:
+    """Keep a page within what one MongoDB document holds."""
+    parsed.title = " ".join(parsed.title[:_MAX_TITLE_CHARACTERS].split())
+    parsed.meta = {
+        name[:100].replace("\0", ""): value[:_MAX_META_CHARACTERS]
+        for name, value in parsed.meta.items()
+        if value
+    }
+    del parsed.links[MAX_LINKS:]
+    if len(parsed.full_text) > MAX_TEXT_BYTES // 4:
+        parsed.text, parsed.full_text = _cut(parsed.text), _cut(parsed.full_text)
+
+
+def _complete(parsed: Parsed, url: str) -> None:
+    """Name an untitled document after its file, and mend what a library decoded loosely."""
+    parsed.title = _valid(parsed.title) or unquote(url.partition("?")[0].rpartition("/")[2])
+    parsed.text, parsed.full_text = _valid(parsed.text), _valid(parsed.full_text)
+    parsed.meta = {_valid(name): _valid(value) for name, value in parsed.meta.items()}
+    parsed.links = [(_valid(link[0]), *link[1:]) for link in parsed.links]
+
+
+def _cut(text: str) -> str:
+    return text[:MAX_TEXT_BYTES].encode(errors="replace")[:MAX_TEXT_BYTES].decode(errors="ignore")
+
+
+def _valid(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,64 @@
+"""What a parser returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from webmine.models import PackedLinks
+
+MAX_TEXT_BYTES = 5_000_000
+MAX_LINKS = 100_000
+MAX_ANCHOR_CHARACTERS = 200
+
+RawLink = tuple[str, str, bool, str]
+"""The href as written, the anchor text, whether it is rel=nofollow, and its hreflang."""
+
+
+@dataclass(slots=True)
+class Parsed:
+    title: str = ""
+    text: str = ""
+    """The main text, without menus and footers: one block a line."""
+    full_text: str = ""
+    content_type: str = ""
+    links: list[RawLink] = field(default_factory=list)
+    base: str | None = None
+    canonical: str | None = None
+    redirect: str | None = None
+    """The target of a refresh that is all the page has to offer. It is among the links too."""
+    noindex: bool = False
+    nofollow: bool = False
+    noarchive: bool = False
+    garbled: bool = False
+    encoding: str | None = None
+    encoding_source: str | None = None
+    date: datetime | None = None
+    meta: dict[str, str] = field(default_factory=dict)
+
+
+class ParseOptions(NamedTuple):
+    """What the enabled pipelines need beyond the parse."""
+
+    language: bool
+    sketch: bool
+
+
+class ParseResult(NamedTuple):
+    body: bytes | None = None
+    """Compressed, as it is stored."""
+    failure: tuple[str, str] | None = None
+    """The reason and detail, where the body is no page."""
+    redirect: str | None = None
+    page: dict[str, Any] = {}  # noqa: RUF012
+    """Values for the fields of a ``Page``."""
+    links: PackedLinks | None = None
+    bad_links: int = 0
+    signature: bytes | None = None
+    """Changes when the title or the main text does."""
+    fingerprint: int | None = None
+    """The same for pages that differ only as those of a trap do."""
+    language: tuple[str, float] | None = None
+    wanted_confidence: float = 0.0
+    sketch: bytes | None = None

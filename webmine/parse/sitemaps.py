@@ -1,0 +1,180 @@
+"""Reads sitemaps: URL sets, indexes, RSS and Atom feeds and plain lists, gzipped or not.
+
+Everything is streamed, and a broken file gives up the entries that can be read.
+"""
+
+from __future__ import annotations
+
+import codecs
+import html
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Literal, NamedTuple
+
+from webmine.urls.normalize import resolve
+
+#: The protocol allows 50 MiB, unpacked.
+MAX_SITEMAP_BYTES = 128 * 1024**2
+
+Kind = Literal["urlset", "index", "feed", "text"]
+
+_CHUNK_BYTES = 64 * 1024
+_SNIFF_BYTES = 4096
+_MAX_TOKEN = 1024**2
+_MAX_URL = 64 * 1024
+_GZIP = b"\x1f\x8b"
+_KINDS: dict[str, Kind] = {
+    "urlset": "urlset",
+    "sitemapindex": "index",
+    "rss": "feed",
+    "feed": "feed",
+    "rdf": "feed",
+}
+_ROOT = re.compile(
+    r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?>)*+<(?:[\w.-]+:)?(\w+)", re.S | re.I
+)
+_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
+_URL_LINE = re.compile(r"https?://\S+", re.I)
+# Real sitemaps hold bare ampersands and stray bytes. An XML parser stops at the first, or in
+# its recovery mode drops parts of URLs, so the few elements that matter are picked out here.
+_TOKEN = re.compile(
+    r"<!--.*?(?:-->|\Z)"
+    r"|<!\[CDATA\[(?P<raw>.*?)(?:\]\]>|\Z)"
+    r"|<(?P<closing>/?)(?P<prefix>[\w.-]+:|)(?P<name>[\w.-]++)(?P<attributes>[^<>]*+)>"
+    r"|<[^<>]*+>?"
+    r"|(?P<text>[^<]+)",
+    re.S,
+)
+_ATTRIBUTE = re.compile(r"""\s([\w:]+)\s*=\s*(["'])(.*?)\2""", re.S)
+# Only with the semicolon: "&copy=1" in a careless URL is a parameter.
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
+_FEED_ENTRIES = ("item", "entry")
+_SITEMAP_ENTRIES = ("url", "sitemap")
+
+
+class SitemapEntry(NamedTuple):
+    url: str
+    is_sitemap: bool = False
+
+
+def sitemap_kind(body: bytes) -> Kind | None:
+    """Judge by the first few kilobytes."""
+    head = next(_texts(body, _SNIFF_BYTES), "")
+    if root := _ROOT.match(head):
+        kind = _KINDS.get(root[1].lower())
+        return None if root[1].lower() == "rdf" and "purl.org/rss" not in head else kind
+    lines = [line for line in map(str.strip, head.splitlines()) if line and line[0] != "#"]
+    # The last line may have been cut.
+    return "text" if lines and all(map(_URL_LINE.fullmatch, lines[:-1] or lines)) else None
+
+
+def read_sitemap(body: bytes, url: str) -> Iterator[SitemapEntry]:
+    """Yield the resolved URLs that a sitemap lists, in its order."""
+    kind = sitemap_kind(body)
+    if kind is None:
+        return
+    texts = _texts(body, _CHUNK_BYTES)
+    entries = _FEED_ENTRIES if kind == "feed" else _SITEMAP_ENTRIES
+    for href in _listed(texts) if kind == "text" else _locations(texts, entries):
+        try:
+            yield SitemapEntry(resolve(href, url), kind == "index")
+        except ValueError:
+            continue
+
+
+def _chunks(body: bytes, size: int) -> Iterator[bytes]:
+    if not body.startswith(_GZIP):
+        yield from (body[at : at + size] for at in range(0, len(body), size))
+        return
+    unpacker = zlib.decompressobj(wbits=31)
+    room = MAX_SITEMAP_BYTES
+    try:
+        for at in range(0, len(body), _SNIFF_BYTES):
+            packed = body[at : at + _SNIFF_BYTES]
+            while chunk := unpacker.decompress(packed, size):
+                yield chunk
+                if (room := room - len(chunk)) <= 0:
+                    return
+                packed = unpacker.unconsumed_tail
+            if unpacker.eof:
+                return
+    except zlib.error:
+        return
+
+
+def _texts(body: bytes, size: int) -> Iterator[str]:
+    chunks = _chunks(body, size)
+    first = next(chunks, b"")
+    decoder = codecs.getincrementaldecoder(_encoding(first))("replace")
+    for chunk in chain([first], chunks):
+        yield decoder.decode(chunk).replace("\ufeff", "")
+
+
+def _encoding(head: bytes) -> str:
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    declared = _DECLARED_ENCODING.match(head)
+    try:
+        # A declaration that could be read as ASCII cannot be right about UTF-16.
+        if declared and b"<?xml".decode(declared[1].decode(), "replace") == "<?xml":
+            return declared[1].decode()
+    except (LookupError, ValueError):
+        pass
+    return "utf-8"
+
+
+def _listed(texts: Iterable[str]) -> Iterator[str]:
+    rest = ""
+    for text in chain(texts, "\n"):
+        *lines, rest = (rest[:_MAX_URL] + text).replace("\r", "\n").split("\n")
+        yield from filter(_URL_LINE.match, map(str.strip, lines))
+
+
+def _tokens(texts: Iterable[str]) -> Iterator[re.Match[str]]:
+    """A chunk's last token may be incomplete, so it is read again with the next chunk."""
+    held = None
+    for text in texts:
+        rest = held[0] if held else ""
+        if len(rest) > _MAX_TOKEN:
+            rest = rest[:16] + rest[-16:]
+        held = None
+        for token in _TOKEN.finditer(rest + text):
+            if held:
+                yield held
+            held = token
+    if held:
+        yield held
+
+
+def _locations(texts: Iterable[str], entries: tuple[str, ...]) -> Iterator[str]:
+    """Yield one address for each entry: the best of those that its elements give."""
+    found: dict[str, str] | None = None
+    text = prefix = ""
+    for token in _tokens(texts):
+        if not token["name"]:
+            text = (text + (token["raw"] or _unescaped(token["text"] or "")))[:_MAX_URL]
+            continue
+        name, value, text = token["name"].lower(), text.strip(), ""
+        if name in entries:
+            if found is not None:
+                bare = [each for each in (found.get("guid", ""), value) if _URL_LINE.match(each)]
+                if href := found.get("loc") or found.get("link") or next(iter(bare), None):
+                    yield href
+            found = None if token["closing"] else {}
+            prefix = token["prefix"]
+        elif found is None or token["prefix"] != prefix:
+            # An extension, such as an image with a <loc> of its own.
+            continue
+        elif token["closing"]:
+            if value and name in ("loc", "link", "guid"):
+                found.setdefault(name, value)
+        elif name == "link" and "entry" in entries:
+            attributes = {key: each for key, _, each in _ATTRIBUTE.findall(token["attributes"])}
+            if "href" in attributes and attributes.get("rel", "alternate") == "alternate":
+                found.setdefault("link", _unescaped(attributes["href"]))
+
+
+def _unescaped(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text

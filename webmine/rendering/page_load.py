@@ -1,0 +1,227 @@
+"""One page's time in the browser."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+import time
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import Error as PlaywrightError
+from playwright.async_api import Page, Route
+from scrapy.http import Request, Response
+from scrapy.settings import BaseSettings
+from scrapy_playwright.page import PageMethod
+
+from webmine.errors import FetchError
+from webmine.handlers.headers import user_agent
+from webmine.parse.encoding import decode
+from webmine.rendering.browser import Browser, Tab
+from webmine.rendering.resources import Resources, origin_of
+from webmine.urls.normalize import resolve
+
+MAX_REQUESTS = 300
+_OPENING_SECONDS = 60
+_POLL_SECONDS = 0.1
+_QUIET_POLLS = 3
+# A page that shows next to nothing is probably waiting for a timer.
+_QUIET_POLLS_WHEN_EMPTY = 20
+_EMPTY_CHARACTERS = 30
+_ALLOW_ORIGIN = "access-control-allow-origin"
+_NOT_FORWARDED = ("user-agent", "accept-encoding", "content-length", "host", "sec-")
+# The markup's validators say nothing of the data that its scripts load.
+_STALE_HEADERS = ("ETag", "Last-Modified", "Content-Length")
+_SHADOW_ROOT = re.compile(r"<template shadowrootmode=[^<>]*>")
+
+_TEXT_SIZE = "document.readyState == 'complete' ? document.body?.innerText.length ?? 0 : -1"
+_MARKUP = """([url, limit]) => {
+    const roots = [document];
+    for (const root of roots)
+        for (const element of root.querySelectorAll('*'))
+            if (element.shadowRoot) roots.push(element.shadowRoot);
+    const top = document.documentElement;
+    const markup = top?.getHTML?.({shadowRoots: roots.slice(1)}) ?? top?.innerHTML ?? '';
+    // An application that rewrites its address moves the base of its links with it.
+    const base = document.baseURI.split('#')[0].replaceAll('&', '&amp;');
+    const moved = document.URL.split('#')[0] != url;
+    return ((moved ? `<base href="${base}">` : '') + markup).slice(0, limit || undefined);
+}"""
+
+
+class PageLoad:
+    """The browser is handed the body that was fetched, and is never let navigate.
+
+    Where it wants to go becomes a redirect, which the frontier checks and queues like any other.
+    """
+
+    def __init__(self, fetched: Response, resources: Resources, settings: BaseSettings) -> None:
+        self._fetched = fetched
+        self._origin = origin_of(fetched.url)
+        self._resources = resources
+        self._settings = settings
+        self._seconds: float = settings["WEBMINE_RENDER_TIMEOUT"]
+        self._connections = asyncio.Semaphore(1 if settings["DOWNLOAD_DELAY"] else 6)
+        self._loads: set[asyncio.Task[Any]] = set()
+        self._requests = 0
+        self._opened = False
+        self._destination: str | None = None
+        self._markup = ""
+        self._is_empty = True
+        self._missing: str | None = None
+
+    async def render(self, browser: Browser) -> Response:
+        try:
+            async with browser.tab() as tab, asyncio.timeout(_OPENING_SECONDS) as self._deadline:
+                request = Request(self._fetched.url, meta=self._meta(tab))
+                with suppress(_Read):
+                    await browser.download_request(request)
+                tab.page = request.meta["playwright_page"]
+                response = self._response()
+                missing = self._is_empty and not self._destination and self._missing
+        finally:
+            for load in self._loads:
+                load.cancel()
+        if missing:
+            # An empty shell must not replace the page that is stored.
+            raise FetchError("render-incomplete", f"no answer for {missing}", retry=True)
+        return response
+
+    def _meta(self, tab: Tab) -> dict[str, Any]:
+        return {
+            "playwright": True,
+            "playwright_page": tab.page,
+            "playwright_context": tab.context,
+            "playwright_context_kwargs": {
+                "user_agent": user_agent(self._settings),
+                "service_workers": "block",
+                "accept_downloads": False,
+            },
+            "playwright_include_page": True,
+            "playwright_page_init_callback": self._prepare,
+            "playwright_page_goto_kwargs": {"wait_until": "commit", "timeout": 0},
+            "playwright_page_methods": [PageMethod(self._read)],
+        }
+
+    async def _prepare(self, page: Page, request: Request) -> None:
+        """The page's time starts now: a slow start of the browser is not its fault."""
+        now = asyncio.get_running_loop().time()
+        self._deadline.reschedule(now + self._seconds if self._seconds else None)
+        await page.route("**", self._route)
+
+    async def _read(self, page: Page) -> None:
+        """Wait until nothing is loading and the text has stopped changing."""
+        patience = time.monotonic() + (self._seconds / 2 or 60)
+        quiet, last = 0, None
+        while not self._destination and time.monotonic() < patience:
+            await asyncio.sleep(_POLL_SECONDS)
+            size = await page.evaluate(_TEXT_SIZE)
+            state = (size, self._requests)
+            quiet = quiet + 1 if state == last and size >= 0 and not self._loads else 0
+            last = state
+            self._is_empty = size <= _EMPTY_CHARACTERS
+            if quiet >= (_QUIET_POLLS_WHEN_EMPTY if self._is_empty else _QUIET_POLLS):
+                break
+        if not self._destination:
+            limit = self._settings["DOWNLOAD_MAXSIZE"]
+            self._markup = await page.evaluate(_MARKUP, [self._fetched.url, limit])
+        raise _Read
+
+    def _response(self) -> Response:
+        if self._destination:
+            return self._fetched.replace(
+                status=302, headers={"Location": self._destination}, body=b""
+            )
+        headers = self._fetched.headers.copy()
+        headers["Content-Type"] = "text/html; charset=utf-8"
+        for name in _STALE_HEADERS:
+            headers.pop(name, None)
+        markup = "<!doctype html><html>" + _SHADOW_ROOT.sub("", self._markup)
+        body, limit = markup.encode(errors="replace"), self._settings["DOWNLOAD_MAXSIZE"]
+        flags = [*self._fetched.flags, "playwright", *["truncated"] * (0 < limit < len(body))]
+        return self._fetched.replace(headers=headers, body=body[: limit or None], flags=flags)
+
+    async def _route(self, route: Route) -> None:
+        request = route.request
+        kind = request.resource_type
+        is_data = kind in ("xhr", "fetch") and request.method in ("GET", "HEAD", "POST")
+        with suppress(PlaywrightError):  # The page may have been closed meanwhile.
+            if request.is_navigation_request():
+                await self._navigate(route)
+            elif kind == "stylesheet":
+                # Styles add no text, but scripts wait for them.
+                await route.fulfill(content_type="text/css", body="")
+            elif (is_data or kind == "script") and self._requests < MAX_REQUESTS:
+                self._requests += 1
+                load = asyncio.create_task(self._load(route))
+                self._loads.add(load)
+                load.add_done_callback(self._loads.discard)
+            else:
+                await route.abort()
+
+    async def _navigate(self, route: Route) -> None:
+        request = route.request
+        if not self._opened:
+            self._opened = True
+            await route.fulfill(headers=self._page_headers(), body=self._fetched.body)
+            return
+        is_leaving = request.frame.parent_frame is None and request.method == "GET"
+        if is_leaving and resolve(request.url) != self._fetched.url:
+            self._destination = self._destination or request.url
+        # "No content" leaves the page as it is, where an abort would show an error page.
+        await route.fulfill(status=204)
+
+    def _page_headers(self) -> dict[str, str]:
+        headers = self._fetched.headers
+        label = (headers.get("Content-Type") or b"").decode("latin-1")
+        encoding = decode(self._fetched.body, label, markup=True).encoding
+        cookies = b"\n".join(headers.getlist("Set-Cookie")).decode("latin-1")
+        return {"content-type": f"text/html; charset={encoding}"} | (
+            {"set-cookie": cookies} if cookies else {}
+        )
+
+    async def _load(self, route: Route) -> None:
+        with suppress(PlaywrightError):
+            try:
+                response = await self._fetch(route)
+            except (FetchError, ValueError) as error:
+                if isinstance(error, FetchError) and error.retry:
+                    self._note_missing(route)
+                await route.abort()
+                return
+            if response.status >= 500 or response.status == 429:
+                self._note_missing(route)
+            headers = {
+                name: (response.headers.get(name) or b"").decode("latin-1")
+                for name in ("content-type", _ALLOW_ORIGIN, "access-control-allow-credentials")
+            }
+            # The browser cannot see that a redirect led to another site, so check for it here.
+            is_foreign = origin_of(response.url) != self._origin
+            is_shared = headers[_ALLOW_ORIGIN] in ("*", self._origin)
+            if is_foreign and not is_shared and route.request.resource_type != "script":
+                await route.abort()
+            else:
+                given = {name: value for name, value in headers.items() if value}
+                await route.fulfill(status=response.status, headers=given, body=response.body)
+
+    def _note_missing(self, route: Route) -> None:
+        if origin_of(url := route.request.url) == self._origin:
+            self._missing = url
+
+    async def _fetch(self, route: Route) -> Response:
+        asked = route.request
+        request = Request(
+            resolve(asked.url),
+            method=asked.method,
+            headers={k: v for k, v in asked.headers.items() if not k.startswith(_NOT_FORWARDED)},
+            body=asked.post_data_buffer,
+            meta={"download_timeout": self._seconds / 3},
+        )
+        async with self._connections:
+            if asked.resource_type == "script":
+                return await self._resources.script(request, self._origin)
+            return await self._resources.fetch(request, self._origin)
+
+
+class _Read(Exception):  # noqa: N818
+    """Ends scrapy-playwright's work early: it would wait for a load event that may never come."""

@@ -1,0 +1,87 @@
+"""The steps that pass bodies through Scrapy's engine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from webmine.config import Config
+from webmine.crawl.plan import CrawlPlan
+from webmine.crawl.postprocess import Summary, postprocess
+from webmine.crawl.replay import stored_visits, waiting_visits
+from webmine.crawl.saved_settings import with_saved_settings
+from webmine.crawl.stats import CrawlStats
+from webmine.crawl.visit import Steps
+from webmine.frontier.url_record import State
+from webmine.models import Fetch
+from webmine.steps.rounds import chosen_batches, count_in, round_config
+from webmine.store.batches import mark_batch, new_batch, unfinished_rounds
+from webmine.store.database import CrawlDb, open_database
+from webmine.store.hosts import batch_fetch_list
+from webmine.store.urls import move
+
+if TYPE_CHECKING:
+    from webmine.crawl.worker import CrawlWorker
+
+
+def crawl(config: Config, seeds: Sequence[str]) -> Summary:
+    """Crawl until nothing is due; then settle duplicates, rank and index."""
+    from webmine.crawl.plan import plan_crawl
+    from webmine.steps.runner import run_plan
+
+    return postprocess(run_plan(*plan_crawl(config, seeds)))
+
+
+def fetch(config: Config, batch: str | None = None) -> CrawlStats:
+    """*batch* is an id, "all", or None for the latest."""
+    db = open_database(config)
+    config, stats = round_config(db, config), CrawlStats()
+    for each in chosen_batches(db, batch):
+        fetch_list = batch_fetch_list(each)
+        if count_in(db, State.GENERATED, each):
+            stats += _run(db, config, CrawlPlan(fetch_list, Steps.FETCH, batch=each)).stats
+            # What is left belongs to hosts that were set aside. A later round takes it again.
+            move(db, fetch_list.urls, {"state": State.QUEUED})
+        mark_batch(db, each, "fetched")
+    return stats
+
+
+def parse(config: Config, batch: str | None = None) -> CrawlStats:
+    db = open_database(config)
+    config, stats = round_config(db, config), CrawlStats()
+    for each in chosen_batches(db, batch, after=State.GENERATED):
+        if count_in(db, State.FETCHED, each):
+            replays = waiting_visits(db, State.FETCHED, each, Steps.PARSE)
+            stats += _run(db, config, CrawlPlan(steps=Steps.PARSE, replays=replays)).stats
+        mark_batch(db, each, "parsed")
+    return stats
+
+
+def parse_again(config: Config) -> Summary:
+    """Parse what waits in batches, and pass every other URL's body through the pipelines anew."""
+    db = open_database(config)
+    config = with_saved_settings(db, config)
+    waiting = waiting_visits(db, State.FETCHED, None, Steps.PARSE)
+    worker = _run(
+        db, config, CrawlPlan(steps=Steps.PARSE, replays=chain(waiting, stored_visits(db)))
+    )
+    for each in unfinished_rounds(db):
+        if not count_in(db, State.GENERATED, each):
+            mark_batch(db, each, "parsed")
+    return postprocess(worker)
+
+
+def import_fetches(config: Config, fetches: Iterable[Fetch]) -> Summary:
+    """Store archived answers as if they had just been fetched; then rank and index."""
+    db = open_database(config, create=True)
+    config = with_saved_settings(db, config)
+    return postprocess(_run(db, config, CrawlPlan(archived=fetches, batch=new_batch(db, "import"))))
+
+
+def _run(db: CrawlDb, config: Config, plan: CrawlPlan) -> CrawlWorker:
+    from webmine.crawl.plan import check_config
+    from webmine.steps.runner import run_plan
+
+    check_config(config)
+    return run_plan(db, config, plan)

@@ -1,0 +1,87 @@
+"""Makes a stored page safe to show: its text, structure and links, and nothing that acts.
+
+The response's policy forbids scripts and requests as well. Either guard would do alone, except
+against prefetch hints, which only the cleaning removes.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import nh3
+from markupsafe import Markup
+from selectolax.lexbor import LexborHTMLParser
+
+from webmine.models import Fetch, Page
+from webmine.parse.encoding import decode
+from webmine.parse.nesting import flatten
+from webmine.urls.normalize import SCHEMES, resolve
+
+MAX_CHARACTERS = 4_000_000
+
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_ID_PREFIX = "copy-"
+_TAGS = nh3.ALLOWED_TAGS - {"img", "area", "map"} | {"section", "tfoot"}
+_DROPPED = {
+    "script",
+    "style",
+    "title",
+    "template",
+    "svg",
+    "iframe",
+    "select",
+    "noembed",
+    "noframes",
+}
+_ATTRIBUTES = {
+    "*": {"dir", "id", "lang"},
+    "a": {"href"},
+    "ol": {"start"},
+    "td": {"colspan", "rowspan"},
+    "th": {"colspan", "rowspan"},
+}
+
+
+class Copy(NamedTuple):
+    body: Markup
+    is_text: bool
+    is_cut: bool
+
+
+def inert_copy(page: Page, fetch: Fetch | None) -> Copy:
+    """A document that is not HTML, or whose body is no longer stored, is shown as its text."""
+    if fetch and fetch.body and page.content_type in _HTML_TYPES:
+        text = decode(fetch.body, fetch.header("content-type"), markup=True).text
+        body, is_text = _cleaned(text[:MAX_CHARACTERS], page.url), False
+    else:
+        text = page.full_text
+        body, is_text = Markup.escape(text[:MAX_CHARACTERS]), True
+    return Copy(body, is_text, page.truncated or len(text) > MAX_CHARACTERS)
+
+
+def _cleaned(markup: str, url: str) -> Markup:
+    tree = LexborHTMLParser(flatten(markup))
+    base_tag = tree.css_first("base[href]")
+    base = (base_tag and _absolute(base_tag.attributes["href"] or "", url)) or url
+    for image in tree.css("img[alt]"):
+        image.replace_with(f" {image.attributes['alt'] or ''} ")
+    for target in tree.css("a[name]:not([id])"):
+        target.attrs["id"] = target.attributes["name"]
+    # The cleaner would pass on what a noscript element holds as escaped source text.
+    tree.unwrap_tags(["noscript"])
+
+    def relink(_: str, attribute: str, value: str) -> str | None:
+        if attribute != "href":
+            return value
+        return f"#{_ID_PREFIX}{value[1:]}" if value.startswith("#") else _absolute(value, base)
+
+    cleaner = nh3.Cleaner(_TAGS, _DROPPED, _ATTRIBUTES, relink, id_prefix=_ID_PREFIX)
+    return Markup(cleaner.clean((tree.body and tree.body.html) or ""))
+
+
+def _absolute(href: str, base: str) -> str | None:
+    try:
+        url = resolve(href, base)
+    except ValueError:
+        return None
+    return url + "".join(href.partition("#")[1:]) if url.startswith((*SCHEMES, "mailto:")) else None

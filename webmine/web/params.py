@@ -1,0 +1,133 @@
+"""A search as a request states it, and the addresses of its neighbours."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from flask import request
+from werkzeug.exceptions import BadRequest
+
+from webmine.search.results import MATCHES, RANKS, Hit, Match, Rank, Results
+from webmine.web.site import current_site, split_names
+
+MAX_LIMIT = 1000
+MAX_DEPTH = 10_000
+
+_Choice = TypeVar("_Choice", bound=str)
+_LAST_FILTER = re.compile(r'(.*\S)\s+(lang|site|type):([^\s"()]+)', re.DOTALL)
+_FACETS = {"lang": "language", "site": "site", "type": "type"}
+
+
+@dataclass(frozen=True)
+class SearchParams:
+    """The fields are named as the parameters are."""
+
+    q: str = ""
+    match: Match = "all"
+    rank: Rank = "combined"
+    limit: int = 10
+    offset: int = 0
+    per_host: int | None = None
+    crawl: str = ""
+
+    @classmethod
+    def from_request(cls) -> SearchParams:
+        """Nutch's names for the parameters serve too."""
+        query, language = parameter("q", "query"), parameter("lang")
+        if query and re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z]{2})?", language):
+            query = f"{query} lang:{language}"
+        limit = number("limit", "hitsPerPage", "count", most=MAX_LIMIT)
+        limit = cls.limit if limit is None else limit
+        return cls(
+            q=query,
+            match=_choice("match", MATCHES, cls.match),
+            rank=_choice("rank", RANKS, cls.rank),
+            limit=limit,
+            offset=number("offset", "start", most=MAX_DEPTH - limit) or 0,
+            per_host=number("per_host", "hitsPerDup", "hitsPerSite", most=MAX_DEPTH),
+            crawl=",".join(split_names(request.args.getlist("crawl"))),
+        )
+
+    @property
+    def crawls(self) -> list[str]:
+        return current_site().crawls(split_names([self.crawl]))
+
+    def search(self, explain: bool = False) -> Results:
+        searcher = current_site().searcher(split_names([self.crawl]))
+        return searcher.search(
+            self.q,
+            match=self.match,
+            rank=self.rank,
+            limit=self.limit,
+            offset=self.offset,
+            per_host=self.per_host,
+            explain=explain,
+        )
+
+    def parameters(self, **changes: Any) -> dict[str, Any]:
+        """Return those that differ from their default. Any change leads to the first page."""
+        if changes:
+            changes.setdefault("offset", 0)
+        other = replace(self, **changes)
+        values = ((each, getattr(other, each.name)) for each in fields(other))
+        return {each.name: value for each, value in values if value != each.default}
+
+    def link(self, page: str = "search", **changes: Any) -> str:
+        return address(page, **self.parameters(**changes))
+
+    def hit_link(self, page: str, hit: Hit) -> str:
+        """Link to a hit's cached, explain or anchors page, which leads back to this search."""
+        return address(page, url=hit.url, **{"in": hit.crawl}, **self.parameters())
+
+    def next_link(self, results: Results, page: str = "search") -> str | None:
+        more = results.has_more and 0 < self.limit <= (MAX_DEPTH - self.offset) // 2
+        return self.link(page, offset=self.offset + self.limit) if more else None
+
+    def filters(self) -> dict[tuple[str, str], str]:
+        """Return each (facet, value) that ends the query, with the query that lacks it."""
+        rest, terms = self.q, list[tuple[str, str]]()
+        while len(terms) < len(_FACETS) and (match := _LAST_FILTER.fullmatch(rest)):
+            if match[1].split()[-1] == "OR" or match[1].count('"') % 2:
+                break
+            rest, terms = match[1], [(match[2], match[3]), *terms]
+        return {
+            (_FACETS[term[0]], term[1]): " ".join(
+                [rest, *(":".join(t) for t in terms if t != term)]
+            )
+            for term in terms
+        }
+
+
+def address(page: str, **parameters: Any) -> str:
+    """Every page is at the top of the site, so a relative address holds behind any proxy."""
+    query = urlencode({key: value for key, value in parameters.items() if value != ""}, safe=":/,")
+    return f"{page}?{query}" if query else page
+
+
+def parameter(*names: str) -> str:
+    """OpenSearch clients send an optional parameter that they do not use as an empty one."""
+    return next(filter(None, (request.args.get(name, "").strip() for name in names)), "")
+
+
+def number(*names: str, most: int) -> int | None:
+    for name in names:
+        if text := parameter(name):
+            if not re.fullmatch("[0-9]{1,12}", text) or int(text) > most:
+                raise BadRequest(f"{name} must be a whole number from 0 to {most:,}.")
+            return int(text)
+    return None
+
+
+def flag(name: str) -> bool:
+    return _choice(name, ("true", "false", "1", "0"), "false") in ("true", "1")
+
+
+def _choice(name: str, choices: tuple[_Choice, ...], default: _Choice) -> _Choice:
+    text = parameter(name).lower() or default
+    for choice in choices:
+        if choice == text:
+            return choice
+    raise BadRequest(f"{name} must be one of {', '.join(choices)}.")

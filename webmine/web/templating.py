@@ -1,0 +1,74 @@
+"""Templates and static files, both read as package data."""
+
+from __future__ import annotations
+
+import mimetypes
+from functools import cache
+from hashlib import blake2b
+from importlib.resources import files
+from typing import Any
+
+from flask import Blueprint, Response, request
+from jinja2 import Environment
+from markupsafe import Markup
+from werkzeug.exceptions import NotFound
+
+from webmine.report.templating import environment
+from webmine.search.results import segments
+from webmine.web.params import SearchParams, address
+from webmine.web.site import current_site
+
+POLICY = (
+    "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'self'"
+)
+
+_ACRONYMS = {"pagerank": "PageRank", "hits": "HITS"}
+
+assets = Blueprint("assets", __name__)
+
+
+def render(template: str, asked: SearchParams | None = None, **values: Any) -> Response:
+    root = "../" * (request.path.count("/") - 1)
+    common = {"site": current_site(), "asked": asked or SearchParams(), "root": root}
+    return Response(_templates().get_template(template).render(common | values))
+
+
+def highlighted(text: str, highlights: list[tuple[int, int]], tag: str = "mark") -> Markup:
+    marked = Markup(f"<{tag}>{{}}</{tag}>")
+    pieces = segments(text, highlights)
+    return Markup().join(marked.format(piece) if match else piece for piece, match in pieces)
+
+
+@cache
+def _templates() -> Environment:
+    templates = environment("webmine.web")
+    templates.filters["highlighted"] = highlighted
+    templates.filters["figure"] = lambda value: format(value, ",.0f" if value >= 1000 else ".4g")
+    templates.filters["rank_name"] = lambda rank: _ACRONYMS.get(rank, rank.title())
+    version = blake2b(b"".join(static_files().values()), digest_size=4).hexdigest()
+    templates.globals.update(address=address, asset=lambda name: f"static/{name}?v={version}")
+    return templates
+
+
+@cache
+def static_files() -> dict[str, bytes]:
+    folder = sorted((files("webmine.web") / "static").iterdir(), key=lambda file: file.name)
+    found = {file.name: file.read_bytes() for file in folder if file.is_file()}
+    theme = (files("webmine.report") / "templates" / "theme.css").read_bytes()
+    return found | {"site.css": theme + found["site.css"]}
+
+
+@assets.get("/static/<name>")
+def static_file(name: str) -> Response:
+    if name not in static_files():
+        raise NotFound
+    response = Response(static_files()[name], mimetype=mimetypes.guess_type(name)[0])
+    response.cache_control.max_age = 365 * 86400
+    return response
+
+
+@assets.get("/robots.txt")
+def robots() -> Response:
+    """Result pages are endless, and cached copies are other people's pages."""
+    return Response("User-agent: *\nAllow: /$\nDisallow: /\n", mimetype="text/plain")
