@@ -1,23 +1,23 @@
-"""Faults that the user can mend. Each message is one line: the cause, then the mend."""
+"""Exceptions. A message for the user is one line: the cause, then the fix."""
 
 
 class WebmineError(Exception):
-    """The work failed."""
+    """An expected failure, shown to the user without a traceback."""
 
     exit_code = 1
 
 
 class UsageError(WebmineError):
-    """The call, a setting or a file that the user wrote is wrong."""
+    """An error in a command line, a setting or a file that the user wrote."""
 
     exit_code = 2
 
 
 class FetchError(Exception):
-    """A download gave no answer. It ends one visit, never the crawl.
+    """A download that got no response. It fails one URL, never the crawl.
 
     *reason* is the short name that is stored and counted, such as "timeout". *retry* says that
-    another attempt may work; *host_wide*, that the host's other URLs would fare the same.
+    another attempt may work; *host_wide*, that the host's other URLs would fail in the same way.
     """
 
     def __init__(
@@ -31,7 +31,7 @@ class FetchError(Exception):
 
 
 class ParseError(Exception):
-    """A body cannot be read. *reason* is stored and counted, such as "encrypted"."""
+    """An unreadable body. *reason* is stored and counted, such as "encrypted"."""
 
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(reason, detail)

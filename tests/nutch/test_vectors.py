@@ -10,7 +10,7 @@ import pytest
 from webmine.nutch import filters
 from webmine.nutch.folder import Rules
 from webmine.nutch.normalizer import RegexNormalizer
-from webmine.urls.normalize import canonical, host_of, resolve
+from webmine.urls.normalize import host_of, normal_form, resolve
 from webmine.utils.files import read_text
 
 
@@ -53,9 +53,9 @@ def test_regex_normalizer(vectors):
         assert results[-1] == row["expected"]
 
 
-def normal_form(url):
+def normalized(url):
     try:
-        return canonical(resolve(url))
+        return normal_form(resolve(url))
     except ValueError:
         return None
 
@@ -66,7 +66,7 @@ def difference(ours, theirs):
         return "none"
     if ours is None and re.fullmatch(r"\w+:/", theirs):
         return "no host"
-    if ours == normal_form(theirs):
+    if ours == normalized(theirs):
         if theirs.startswith("file:/"):
             return "file:///"
         if theirs.startswith("ftp:") and "@" in theirs:
@@ -77,14 +77,14 @@ def difference(ours, theirs):
         return "doubled slashes"
     if ours.replace("./", "/") == theirs:
         return "trailing dot"
-    if ours == normal_form(theirs.replace("ss", "ß")):
+    if ours == normalized(theirs.replace("ss", "ß")):
         return "sharp s"
     return f"unexplained: {ours} for {theirs}"
 
 
 def test_basic_normalizer(vectors):
     found = Counter(
-        difference(normal_form(row["input"]), row["expected"])
+        difference(normalized(row["input"]), row["expected"])
         for row, _ in vectors("basic-normalizer")
     )
     assert found == {

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.support.documents import parse
 from tests.support.site import prose
 from webmine.parse.encoding import decode
-from webmine.parse.nesting import flatten
+from webmine.parse.html import flatten
 from webmine.parse.results import MAX_LINKS
 from webmine.urls.normalize import resolve
 

@@ -91,7 +91,7 @@ def test_concurrent_first_starts_share_one_private_pair_of_servers(home, webmine
     assert "No server was running" in webmine.run("services", "stop").stderr
 
 
-def test_data_survives_crashes_of_the_server_its_keeper_and_both(home, mongo):
+def test_data_survives_crashes_of_the_server_its_supervisor_and_both(home, mongo):
     folder = mongo.folder
     with user_of_mongo(home) as user, MongoClient(address_given_to(user), journal=True) as client:
         notes = client.test.notes
@@ -102,15 +102,15 @@ def test_data_survives_crashes_of_the_server_its_keeper_and_both(home, mongo):
         assert notes.find_one() == {"_id": "kept"}
 
         orphan = folder.server.pid
-        os.kill(folder.keeper.pid, signal.SIGKILL)
-        wait_until(lambda: not folder.keeper.held)
+        os.kill(folder.supervisor.pid, signal.SIGKILL)
+        wait_until(lambda: not folder.supervisor.held)
         with user_of_mongo(home) as second:
             assert address_given_to(second) == folder.address
-        assert folder.keeper.held
+        assert folder.supervisor.held
         assert folder.server.pid == orphan
 
         # After a reboot, the recorded ids may belong to any process.
-        for lock in (folder.keeper, folder.server):
+        for lock in (folder.supervisor, folder.server):
             os.kill(lock.pid, signal.SIGKILL)
             wait_until(lambda lock=lock: not lock.held)
             lock.path.write_text(str(user.pid))
@@ -131,7 +131,7 @@ def test_a_server_outlives_ctrl_c_and_stops_only_when_nobody_uses_it(home, mongo
             first.wait()
             time.sleep(2)
             assert mongo.folder.server.pid == pid
-    wait_until(lambda: not mongo.folder.keeper.held)
+    wait_until(lambda: not mongo.folder.supervisor.held)
     assert not psutil.pid_exists(pid)
 
 

@@ -1,4 +1,4 @@
-"""Keeps a crawl of the public web away from the machine and the network that it runs on."""
+"""Protection against server-side request forgery: keeps a crawl off private addresses."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ async def system_resolver(hostname: str) -> list[str]:
 
 
 class AddressGuard:
-    """Resolves names. Handlers connect only to the addresses that it returns."""
+    """A caching DNS resolver that returns only the addresses that handlers may connect to."""
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         #: The kinds of address that seeds were on.
@@ -77,7 +77,7 @@ class AddressGuard:
         return _GUARDS[crawler]
 
     async def addresses(self, hostname: str, seed: bool = False) -> list[str]:
-        """Return the addresses that may be used. A *seed* with no public one opens its kind."""
+        """Return the allowed addresses. A *seed* with no public address allows its own kind."""
         expires, kinds = self._answers.get(hostname, (0.0, {}))
         if expires < time.monotonic():
             kinds = await self._look_up(hostname)
@@ -93,7 +93,7 @@ class AddressGuard:
         return usable
 
     async def first_address(self, hostname: str) -> str:
-        """Name the machine behind a host name, whether or not it may be asked."""
+        """Return a host name's lowest address, allowed or not, to group hosts by machine."""
         return min(await self._look_up(hostname))
 
     async def _look_up(self, hostname: str) -> dict[str, str]:

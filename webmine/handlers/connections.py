@@ -1,17 +1,20 @@
-"""aiohttp, set up for a crawl: guarded addresses, few idle sockets, no hidden second request."""
+"""HTTP connections: the aiohttp session, TLS verification and proxies."""
 
 from __future__ import annotations
 
 import socket
 import ssl
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, ClassVar
+from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
 import certifi
 from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
+from yarl import URL
 
 from webmine.errors import UsageError
 from webmine.handlers.address_guard import AddressGuard
@@ -23,7 +26,7 @@ MAX_HEADERS = 256
 
 
 def open_session(guard: AddressGuard | None) -> aiohttp.ClientSession:
-    """A session with no guard is for proxies, which the user chose."""
+    """Return a session for crawling. *guard* is None for proxies, which the user chose."""
     connector = aiohttp.TCPConnector(
         limit=0,
         resolver=_GuardedResolver(guard) if guard else None,
@@ -62,7 +65,7 @@ def tls_context(settings: Mapping[str, Any]) -> ssl.SSLContext:
 
 
 class _GuardedResolver(AbstractResolver):
-    """Connects to the very addresses that were checked, so a second DNS answer changes nothing."""
+    """A resolver that returns the checked addresses, which prevents DNS rebinding."""
 
     def __init__(self, guard: AddressGuard) -> None:
         self._guard = guard
@@ -87,6 +90,8 @@ class _GuardedResolver(AbstractResolver):
 
 
 class _Response(aiohttp.ClientResponse):
+    """A response that limits idle connections and prevents aiohttp's automatic retry."""
+
     # Shared by all sessions, as the limit on open files is.
     _kept: ClassVar[set[ResponseHandler]] = set()
 
@@ -107,3 +112,37 @@ class _Response(aiohttp.ClientResponse):
             self._kept.add(protocol)
         else:
             protocol.force_close()
+
+
+class ProxySelector:
+    """Chooses each request's proxy, from the settings and the environment."""
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        variables = getproxies_environment() if settings["HTTPPROXY_ENABLED"] else {}
+        self._by_scheme = {}
+        for scheme in ("http", "https"):
+            if chosen := settings["WEBMINE_PROXY"]:
+                self._by_scheme[scheme] = proxy_url(chosen, "WEBMINE_PROXY")
+            elif name := next((each for each in (scheme, "all") if each in variables), None):
+                self._by_scheme[scheme] = proxy_url(variables[name], f"The variable {name}_proxy")
+        direct = [*settings["WEBMINE_NO_PROXY"], *variables.get("no", "").split(",")]
+        names = [name.strip().removeprefix("*.") for name in direct]
+        self._direct = {"no": "*" if "*" in names else ",".join(names)}
+
+    def choose(self, scheme: str, host: str) -> URL | None:
+        proxy = self._by_scheme.get(scheme)
+        return None if proxy is None or proxy_bypass_environment(host, self._direct) else proxy
+
+
+@lru_cache(maxsize=256)
+def proxy_url(text: str, source: str) -> URL:
+    try:
+        url = URL(text if "://" in text else f"http://{text}")
+        if url.scheme in ("http", "https") and url.host and url.port:
+            return url
+    except ValueError:
+        pass
+    # The value is not repeated, as it may hold a password.
+    raise UsageError(
+        f"{source} names no HTTP proxy: write http://host:port. SOCKS is not supported."
+    )

@@ -1,4 +1,4 @@
-"""A small cookie jar for each site, for those that answer only once a cookie comes back."""
+"""In-memory cookies, for sites that respond only once their cookie is sent back."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _WELL_FORMED = re.compile(r"[\w!#$%&'*+./:@\[\]^`|~-]+ *=[ -~]*", re.ASCII)
 
 
 class CookieJars:
-    """A site is a registered domain, so no cookie can reach another owner's host."""
+    """A size-limited cookie jar for each registered domain, so no cookie crosses sites."""
 
     def __init__(self) -> None:
         self._jars: dict[str, CookieJar] = {}

@@ -20,7 +20,7 @@ _MAX_REDIRECTS = 20
 
 
 def download(config: Config, seed: Seed) -> Fetch:
-    """Follow redirects to the end, and return that answer whatever its status."""
+    """Download a URL, follow its redirects, and return the last response of any status."""
     return asyncio.run(_download(config, seed))
 
 
@@ -32,10 +32,10 @@ async def _download(config: Config, seed: Seed) -> Fetch:
         for hop in range(_MAX_REDIRECTS + 1):
             if not url.startswith(("http:", "https:")):
                 raise FetchError("scheme", f"{url[:100]} is neither http nor https")
-            answer = await handler.download_request(Request(url, meta={"webmine_seed": not hop}))
-            headers = [(str(k), v) for k, v in answer.headers.to_unicode_dict().items()]
-            cut = "truncated" in answer.flags
-            fetch = Fetch(url, answer.status, datetime.now(UTC), headers, answer.body, cut)
+            reply = await handler.download_request(Request(url, meta={"webmine_seed": not hop}))
+            headers = [(str(k), v) for k, v in reply.headers.to_unicode_dict().items()]
+            truncated = "truncated" in reply.flags
+            fetch = Fetch(url, reply.status, datetime.now(UTC), headers, reply.body, truncated)
             if fetch.status not in _REDIRECTS or not (location := fetch.header("location")):
                 return fetch
             url = resolve(location, url)

@@ -1,7 +1,7 @@
-"""The download handler for file:.
+"""The download handler for file: URLs.
 
-A symbolic link is answered with a redirect to where it really leads. So the scope decides whether
-that place is read, nothing is read under two names, and no loop can grow.
+A symbolic link becomes a redirect to its target. So the scope applies to the target, no file is
+read under two names, and link loops end.
 """
 
 from __future__ import annotations
@@ -35,6 +35,8 @@ _STATUS = {
 
 
 class FileHandler:
+    """The Scrapy download handler for local files and folders."""
+
     lazy = True
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
@@ -51,9 +53,9 @@ class FileHandler:
     async def download_request(self, request: Request) -> Response:
         if host_of(request.url):
             raise FetchError("bad-request", "file: reads this machine only; mount the share")
-        answer = asyncio.get_running_loop().run_in_executor(self._readers, self._answer, request)
+        reading = asyncio.get_running_loop().run_in_executor(self._readers, self._read, request)
         try:
-            return await asyncio.wait_for(answer, self._timeout or None)
+            return await asyncio.wait_for(reading, self._timeout or None)
         except TimeoutError:
             raise FetchError("timeout", f"not read after {self._timeout:g} s", retry=True) from None
         except OSError as error:
@@ -64,12 +66,12 @@ class FileHandler:
     async def close(self) -> None:
         self._readers.shutdown(wait=False, cancel_futures=True)
 
-    def _answer(self, request: Request) -> Response:
+    def _read(self, request: Request) -> Response:
         path = listings.path_of(request)
         real = os.path.realpath(path, strict=True)
         file = Path(os.fsdecode(real))
-        facts = file.stat()
-        ending = b"/" if stat.S_ISDIR(facts.st_mode) else b""
+        status = file.stat()
+        ending = b"/" if stat.S_ISDIR(status.st_mode) else b""
         if path != real.rstrip(b"/") + ending:
             folder = path.rpartition(b"/")[0] or b"/"
             # A relative target keeps the seed's own spelling of the folders above.
@@ -77,15 +79,15 @@ class FileHandler:
             return listings.moved(request, target.rstrip(b"/") + ending)
         if ending:
             return listings.listing(request, _names(real), hidden=self._hidden)
-        if not stat.S_ISREG(facts.st_mode):
+        if not stat.S_ISREG(status.st_mode):
             raise FetchError("not-a-file", "a pipe, a socket or a device")
         # Unlike the time of modification, ctime also moves when a copy keeps its old date.
-        headers = listings.validators(f"{facts.st_ctime_ns:x}-{facts.st_size:x}", facts.st_mtime)
+        headers = listings.validators(f"{status.st_ctime_ns:x}-{status.st_size:x}", status.st_mtime)
         if listings.is_unchanged(request, headers):
             return listings.status(request, 304)
         # The flags hold even if a link or a pipe has taken the file's place since the check.
         with os.fdopen(os.open(real, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
-            size = min(facts.st_size, self._max_size + 1) if self._max_size else facts.st_size
+            size = min(status.st_size, self._max_size + 1) if self._max_size else status.st_size
             return listings.contents(request, stream.read(size) or b"", self._max_size, headers)
 
 

@@ -34,6 +34,8 @@ _DENIED = re.compile("permission|denied", re.IGNORECASE)
 
 
 class FtpHandler:
+    """The Scrapy download handler for FTP, with a small connection pool for each host."""
+
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
@@ -41,7 +43,7 @@ class FtpHandler:
         self._guard = AddressGuard.of(crawler)
         self._headers = HttpHandler.from_crawler(crawler).headers
         self._threads = ThreadPoolExecutor(16, thread_name_prefix="webmine-ftp")
-        self._idle: dict[str, list[_Session]] = defaultdict(list)
+        self._idle: dict[str, list[_FtpConnection]] = defaultdict(list)
         self._slots: dict[str, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(CONNECTIONS_PER_HOST)
         )
@@ -65,32 +67,32 @@ class FtpHandler:
             raise FetchError("connection", cause, retry=True, host_wide=whole_host) from None
 
     async def close(self) -> None:
-        for sessions in self._idle.values():
-            for session in sessions:
-                session.hang_up()
+        for connections in self._idle.values():
+            for connection in connections:
+                connection.disconnect()
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def _download(self, request: Request) -> Response:
         url, host = urlsplit(request.url), host_of(request.url)
         while self._idle[host]:
             with suppress(*ftplib.all_errors):  # Servers drop idle connections.
-                return await self._ask(self._idle[host].pop(), request)
+                return await self._request(self._idle[host].pop(), request)
         seed = request.meta.get("webmine_seed", False)
         addresses = await self._guard.addresses(url.hostname or "", seed)
-        session = _Session(
+        connection = _FtpConnection(
             addresses, url.port or ftplib.FTP_PORT, self._login(host), self._settings
         )
-        return await self._ask(session, request)
+        return await self._request(connection, request)
 
-    async def _ask(self, session: _Session, request: Request) -> Response:
+    async def _request(self, connection: _FtpConnection, request: Request) -> Response:
         try:
             loop = asyncio.get_running_loop()
-            response = await loop.run_in_executor(self._threads, session.answer, request)
+            response = await loop.run_in_executor(self._threads, connection.download, request)
         except BaseException:
-            session.hang_up()
+            connection.disconnect()
             raise
-        if session.ftp.sock:
-            self._idle[host_of(request.url)].append(session)
+        if connection.ftp.sock:
+            self._idle[host_of(request.url)].append(connection)
         return response
 
     def _login(self, host: str) -> tuple[str, str]:
@@ -101,7 +103,7 @@ class FtpHandler:
         return user, password
 
 
-class _Session:
+class _FtpConnection:
     """One control connection. Latin-1 carries every name's bytes unchanged.
 
     ftplib opens data connections to the control connection's address, whichever one the server
@@ -115,14 +117,14 @@ class _Session:
         self._hidden: bool = settings["WEBMINE_LIST_HIDDEN"]
         self._data: socket.socket | None = None
 
-    def hang_up(self) -> None:
-        """Also frees a thread that waits for the server."""
+    def disconnect(self) -> None:
+        """Close both sockets, which also unblocks a thread that is waiting on them."""
         for connection in filter(None, (self._data, self.ftp.sock)):
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
         self.ftp.close()
 
-    def answer(self, request: Request) -> Response:
+    def download(self, request: Request) -> Response:
         if not self.ftp.sock:
             self._log_in()
         path = listings.path_of(request).decode("latin-1")
@@ -193,13 +195,13 @@ class _Session:
         return self._read(command, _MAX_LISTING_BYTES).splitlines()
 
     def _read(self, command: str, limit: int) -> bytes:
-        """Return more than *limit* bytes if there are more, but not all."""
+        """Return a transfer's bytes, stopping once there are more than *limit*."""
         body = bytearray()
         with self.ftp.transfercmd(command) as self._data:
             while chunk := self._data.recv(1 << 16):
                 body += chunk
                 if 0 < limit < len(body):
-                    self.hang_up()  # Servers answer ABOR in too many ways.
+                    self.disconnect()  # Servers answer ABOR in too many ways.
                     return bytes(body)
         self.ftp.voidresp()
         return bytes(body)

@@ -1,4 +1,4 @@
-"""The request headers that settings ask for: the agent's, the defaults and each host's own."""
+"""Request headers from the settings: User-Agent, defaults and per-host credentials."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def basic_authorization(login: str) -> str:
 
 
 class RequestHeaders:
-    """Names are in title case, like Scrapy's."""
+    """The configured headers for each origin. Names are in title case, like Scrapy's."""
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         agent = _checked({"User-Agent": user_agent(settings)}, "USER_AGENT or the agent settings")
@@ -70,7 +70,7 @@ class RequestHeaders:
 
 
 def _origins(host: str, setting: str) -> list[str]:
-    """What is meant for https is never sent in the clear; what is meant for http may go to both."""
+    """Return the origins that a key covers. A key with https:// never covers plain http."""
     scheme, _, rest = (host.strip() if "://" in host else f"://{host.strip()}").partition("://")
     schemes = {"": ["http", "https"], "http": ["http", "https"]}.get(scheme.lower(), [scheme])
     try:
@@ -79,7 +79,7 @@ def _origins(host: str, setting: str) -> list[str]:
         return [f"{each.lower()}://{host_of(resolve(f'{each}://{rest}'))}" for each in schemes]
     except (ValueError, IndexError):
         raise UsageError(
-            f"{setting} has a key that is no host: write example.org or https://example.org:8443."
+            f"{setting} has a key that is not a host: write example.org or https://example.org:8443."
         ) from None
 
 
@@ -87,7 +87,7 @@ def _checked(headers: Mapping[str, Any], setting: str) -> dict[str, str]:
     checked = {name.strip().title(): value for name, value in headers.items() if value is not None}
     if any(not _NAME.fullmatch(name) or _CONTROL.search(value) for name, value in checked.items()):
         raise UsageError(
-            f"{setting} would make a broken header: "
+            f"{setting} would make an invalid header: "
             "remove line breaks from values, and spaces and colons from names."
         )
     return checked

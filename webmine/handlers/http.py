@@ -1,7 +1,7 @@
 """The download handler for http and https.
 
 It does the work of Scrapy's stock downloader middlewares (headers, credentials, proxy, cookies,
-decoding) in one pass. Redirects and retries are left to the scheduler, so each waits its turn.
+decoding) in one pass. Redirects and retries are left to the scheduler, which keeps them polite.
 """
 
 from __future__ import annotations
@@ -20,10 +20,10 @@ from yarl import URL
 
 from webmine.errors import FetchError, UsageError
 from webmine.handlers.address_guard import AddressGuard
-from webmine.handlers.connections import open_session, tls_context
+from webmine.handlers.connections import ProxySelector, open_session, proxy_url, tls_context
 from webmine.handlers.cookies import CookieJars
 from webmine.handlers.headers import RequestHeaders
-from webmine.handlers.proxies import Proxies, proxy_url
+from webmine.urls.normalize import host_of, origin_of
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -33,14 +33,17 @@ _HANDLERS: WeakKeyDictionary[Crawler, HttpHandler] = WeakKeyDictionary()
 
 
 def check_settings(settings: Mapping[str, Any]) -> None:
-    """Raise UsageError now, since Scrapy would only log it and fail each request."""
+    """Validate the HTTP settings now, since Scrapy would only log the error for each request."""
     HttpHandler(settings, AddressGuard(settings))
     if settings["WEBMINE_CA_FILE"]:
         tls_context(settings)
 
 
 class HttpHandler:
-    """Raises only FetchError. A body that was cut at the size limit has the flag "truncated"."""
+    """The Scrapy download handler for HTTP and HTTPS, built on aiohttp.
+
+    Raises only FetchError. A body that was cut at the size limit has the flag "truncated".
+    """
 
     lazy = True
 
@@ -48,7 +51,7 @@ class HttpHandler:
         self.headers = RequestHeaders(settings)
         self._settings = settings
         self._guard = guard
-        self._proxies = Proxies(settings)
+        self._proxies = ProxySelector(settings)
         self._cookies = CookieJars() if settings["COOKIES_ENABLED"] else None
         self._timeout: float = settings["DOWNLOAD_TIMEOUT"]
         self._max_size: int = settings["DOWNLOAD_MAXSIZE"]
@@ -56,7 +59,7 @@ class HttpHandler:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> HttpHandler:
-        """Scrapy asks once for each scheme. Both get one handler, and so share their cookies."""
+        """Return the crawler's one handler, so that http and https share cookies."""
         if crawler not in _HANDLERS:
             _HANDLERS[crawler] = cls(crawler.settings, AddressGuard.of(crawler))
         return _HANDLERS[crawler]
@@ -69,7 +72,7 @@ class HttpHandler:
         except (aiohttp.ClientError, OSError, ValueError, UsageError) as error:
             if deadline.expired():
                 raise FetchError("timeout", f"not done after {seconds:g} s", retry=True) from None
-            raise _explained(error) from None
+            raise _as_fetch_error(error) from None
 
     async def close(self) -> None:
         while self._sessions:
@@ -77,15 +80,14 @@ class HttpHandler:
 
     async def _download(self, request: Request) -> Response:
         meta = request.meta
-        scheme, _, host, _ = request.url.split("/", 3)
         url = _verbatim(request.url)
         if "proxy" in meta:
             proxy = proxy_url(meta["proxy"], 'meta["proxy"]') if meta["proxy"] else None
         else:
-            proxy = self._proxies.choose(url.scheme, host)
+            proxy = self._proxies.choose(url.scheme, host_of(request.url))
         await self._check_address(url, meta.get("webmine_seed", False), proxy is not None)
 
-        headers = self.headers.for_origin(f"{scheme}//{host}")
+        headers = self.headers.for_origin(origin_of(request.url))
         if request.headers:
             headers |= {str(k): v for k, v in request.headers.to_unicode_dict().items()}
         if self._cookies and (cookies := self._cookies.header(url)):
@@ -98,14 +100,14 @@ class HttpHandler:
             data=request.body or None,
             headers=headers,
             proxy=proxy,
-            ssl=self._tls if scheme == "https:" else True,
+            ssl=self._tls if url.scheme == "https" else True,
             allow_redirects=False,
-        ) as answer:
+        ) as reply:
             meta["download_latency"] = asyncio.get_running_loop().time() - started
-            body, truncated = await _read(answer, meta.get("download_maxsize", self._max_size))
-        if self._cookies and (set_cookies := answer.headers.getall("Set-Cookie", None)):
+            body, truncated = await _read(reply, meta.get("download_maxsize", self._max_size))
+        if self._cookies and (set_cookies := reply.headers.getall("Set-Cookie", None)):
             self._cookies.remember(url, set_cookies)
-        return _response(request, answer, body, truncated)
+        return _response(request, reply, body, truncated)
 
     async def _check_address(self, url: URL, seed: bool, proxied: bool) -> None:
         try:
@@ -132,27 +134,32 @@ def _verbatim(text: str) -> URL:
     return url
 
 
-async def _read(answer: aiohttp.ClientResponse, limit: int) -> tuple[bytes, bool]:
-    """aiohttp decodes a piece at a time, so a bomb is never unpacked beyond the limit."""
+async def _read(reply: aiohttp.ClientResponse, limit: int) -> tuple[bytes, bool]:
+    """Return the decoded body, up to *limit*, and whether it was truncated.
+
+    aiohttp decodes a chunk at a time, so a compression bomb is never unpacked beyond the limit.
+    """
     chunks = []
     size = 0
-    while chunk := await answer.content.readany():
+    while chunk := await reply.content.readany():
         chunks.append(chunk)
         size += len(chunk)
         if limit and size > limit:
             chunks[-1] = chunk[: limit - size]
-            answer.close()
+            reply.close()
             return b"".join(chunks), True
     return b"".join(chunks), False
 
 
-def _response(request: Request, answer: aiohttp.ClientResponse, body: bytes, cut: bool) -> Response:
-    flags = ["truncated"] if cut else None
-    response = Response(request.url, answer.status, body=body, flags=flags, request=request)
+def _response(
+    request: Request, reply: aiohttp.ClientResponse, body: bytes, truncated: bool
+) -> Response:
+    flags = ["truncated"] if truncated else None
+    response = Response(request.url, reply.status, body=body, flags=flags, request=request)
     headers: dict[bytes, list[bytes]] = {}
-    for name, value in answer.raw_headers:
+    for name, value in reply.raw_headers:
         headers.setdefault(name.title(), []).append(value)
-    if answer.headers.get("Content-Encoding", "").lower() in _DECODED:
+    if reply.headers.get("Content-Encoding", "").lower() in _DECODED:
         del headers[b"Content-Encoding"]
         headers.pop(b"Content-Length", None)
     # These are in Scrapy's form already, and its own update() takes five times as long.
@@ -160,13 +167,13 @@ def _response(request: Request, answer: aiohttp.ClientResponse, body: bytes, cut
     return response
 
 
-def _explained(error: Exception) -> FetchError:
-    """aiohttp's own messages are not passed on where they could hold a proxy's password."""
+def _as_fetch_error(error: Exception) -> FetchError:
+    """Convert an exception, leaving out any message that could hold a proxy's password."""
     match error:
         case aiohttp.ClientConnectorCertificateError():
             cause = getattr(error.certificate_error, "verify_message", "it cannot be verified")
-            mend = "set WEBMINE_CA_FILE, or DOWNLOAD_VERIFY_CERTIFICATES=false"
-            return FetchError("certificate", f"{cause} ({mend})", host_wide=True)
+            fix = "set WEBMINE_CA_FILE, or DOWNLOAD_VERIFY_CERTIFICATES=false"
+            return FetchError("certificate", f"{cause} ({fix})", host_wide=True)
         case aiohttp.ClientHttpProxyError():
             return FetchError("proxy", f"the proxy said {error.status}", retry=True, host_wide=True)
         case aiohttp.ClientSSLError():

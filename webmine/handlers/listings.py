@@ -1,4 +1,4 @@
-"""The HTTP-like answers that the handlers for file: and ftp: give."""
+"""Directory listings and the other HTTP-like responses of the file and FTP handlers."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _PART = re.compile(r"\?part=([1-9]\d{0,8})$")
 
 
 def path_of(request: Request) -> bytes:
-    """Names are bytes, since old ones are often not UTF-8."""
+    """Return the request's file path as bytes, since old file names are often not UTF-8."""
     parts = [unquote_to_bytes(part) for part in urlsplit(request.url).path.split("/")]
     if any(part == b".." or re.search(b"[/\0]", part) for part in parts):
         raise FetchError("bad-request", "no file can have this name")
@@ -29,7 +29,7 @@ def status(request: Request, code: int) -> Response:
 
 
 def moved(request: Request, path: bytes) -> Response:
-    """*path* is absolute, or relative to the request's folder."""
+    """Return a redirect to *path*, which is absolute or relative to the request's folder."""
     location = quote(path) if path.startswith(b"/") else "./" + quote(path)
     return Response(request.url, 301, {"Location": location}, request=request)
 
@@ -43,13 +43,13 @@ def is_unchanged(request: Request, headers: dict[str, str]) -> bool:
 
 
 def contents(request: Request, body: bytes, limit: int, headers: dict[str, str]) -> Response:
-    """There is no Content-Type, so the bytes and the suffix decide it."""
+    """Return a file's response. It has no Content-Type: the bytes and the suffix decide it."""
     flags = ["truncated"] if 0 < limit < len(body) else None
     return Response(request.url, 200, headers, body[: limit or None], flags, request)
 
 
 def listing(request: Request, names: Iterable[bytes], *, hidden: bool) -> Response:
-    """Link a folder's entries. A subfolder's name ends with a slash."""
+    """Return an HTML page that links to a folder's entries. Subfolders end with a slash."""
     shown = sorted(name for name in names if hidden or not name.startswith(b"."))
     part = int(match[1]) if (match := _PART.search(request.url)) else 0
     if part and part * NAMES_PER_LISTING >= len(shown):

@@ -1,4 +1,4 @@
-"""Tells a text's language, and guesses that of a link's target."""
+"""Language identification for texts, and language hints for links."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from functools import cache
 from webmine.language.codes import language_code
 from webmine.language.hints import hinted_confidence
 from webmine.language.letters import LetterModel
-from webmine.language.model import Guess, LanguageModel
+from webmine.language.model import LanguageGuess, LanguageModel
 from webmine.language.profiles import profile_table
 
-__all__ = ["Guess", "LanguageModel", "hinted_confidence", "language_code", "language_model"]
+__all__ = ["LanguageGuess", "LanguageModel", "hinted_confidence", "language_code", "language_model"]
 
 
 @cache

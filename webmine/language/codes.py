@@ -1,4 +1,4 @@
-"""Language codes, as people and pages write them."""
+"""Conversion of language tags to the ISO 639-1 codes that label pages."""
 
 from __future__ import annotations
 

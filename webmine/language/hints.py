@@ -1,4 +1,4 @@
-"""What a link says about its target's language before the target is fetched."""
+"""Predicts the language of a link's target from its URL, anchor text and hreflang."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from webmine.language.codes import language_code
 from webmine.models import Link
+from webmine.urls.normalize import host_of, path_and_query
 
 _NAMES = {
     "af": "afrikaans", "ar": "arabic العربية عربي", "bg": "bulgarian български",
@@ -53,7 +54,7 @@ def hinted_confidence(link: Link, wanted: str, page_confidence: float) -> float:
     """Return the confidence that the link leads to the language *wanted*, from 0 to 1."""
     wanted = language_code(wanted)
     anchor = max(link.anchors, key=len, default="")[:_LONGEST_ANCHOR]
-    host = link.url.split("/", 3)[2].partition(":")[0]
+    host = host_of(link.url).partition(":")[0]
     cues = (
         (_LANGUAGE_OF_COUNTRY.get(host.rpartition(".")[2]), _COUNTRY),
         _anchor_cue(anchor),
@@ -74,7 +75,7 @@ def _tag_language(tag: str) -> str | None:
 
 def _url_language(host: str, url: str) -> str | None:
     """Read ``?lang=de``, ``page.de.html``, ``/de-DE/``, ``/deutsch/`` and ``de.example.org``."""
-    path, _, query = url.lower().split("/", 3)[3].partition("?")
+    path, _, query = path_and_query(url).lower().partition("?")
     marked = _PARAMETER.search(query) or _FILE_SUFFIX.search(path)
     tags = [marked[marked.lastindex or 0]] if marked else []
     for part in (*tags, *path.split("/"), *host.split(".")[:-2][:1]):
@@ -85,7 +86,7 @@ def _url_language(host: str, url: str) -> str | None:
 
 @lru_cache(maxsize=16384)
 def _anchor_cue(anchor: str) -> tuple[str | None, float]:
-    """An anchor may name a language, as in a language menu, or be written in one."""
+    """Return the language that an anchor text names or is written in, and the cue's weight."""
     from webmine.language import language_model
 
     words = [word.strip("()[],.:/|") for word in anchor.lower().split()]

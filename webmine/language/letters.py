@@ -11,7 +11,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from webmine.language.model import Guess, LanguageModel
+from webmine.language.model import LanguageGuess, LanguageModel
 from webmine.language.table import Frequencies, build_table, fold_table, key_of
 
 WORD_EDGE = "_"
@@ -24,13 +24,16 @@ _HEAD = 400
 
 
 class LetterModel(LanguageModel):
-    """*features* says which tables are used: "letters", "pairs" or "both"."""
+    """A language model of letter and letter-pair frequencies.
+
+    *features* says which tables are used: "letters", "pairs" or "both".
+    """
 
     def __init__(self, features: str = "both") -> None:
         super().__init__(build_table(_frequencies(_LENGTHS[features]), fold_table()))
 
-    def identify(self, text: str) -> Guess:
-        """A text may also be a list of single letters, or of pairs: ``e n i s`` or ``en, er``."""
+    def identify(self, text: str) -> LanguageGuess:
+        """Identify a text, or a list of single letters or pairs: ``e n i s`` or ``en, er``."""
         items = _LIST_ITEM.findall(text[:_HEAD].lower())[:-1]
         if len(items) >= _SHORTEST_LIST and (lengths := set(map(len, items))) in ({1}, {2}):
             items = _LIST_ITEM.findall(text.lower())
@@ -38,7 +41,7 @@ class LetterModel(LanguageModel):
                 return _model("letters" if lengths == {1} else "pairs").identify_list(items)
         return super().identify(text)
 
-    def identify_list(self, items: Sequence[str]) -> Guess:
+    def identify_list(self, items: Sequence[str]) -> LanguageGuess:
         counts = Counter(item.replace(WORD_EDGE, " ") for item in items)
         keys = np.array([key_of(item) for item in counts])
         found = self._table.add_up(keys, np.arange(len(keys)))

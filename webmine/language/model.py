@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 
 _SHORTEST_PASSAGE = 50
 _LONGEST_PASSAGE = 120
-# A few passages settle most texts. Only one that they disagree about is read more closely.
+# A few passages decide most texts. More are sampled only if those disagree.
 _FIRST_PASSAGES = 6
 _MORE_PASSAGES = 16
 _CLEAR_SHARE = 0.85
@@ -28,7 +28,7 @@ _MIN_CONFIDENCE = 0.25
 _MIN_SCORE = 0.005
 # A text of this many letters gets half the confidence of a long one.
 _HALF_EVIDENCE = 6
-# Overlapping n-grams are not independent witnesses: taken as such, they make every guess certain.
+# Overlapping n-grams are not independent evidence: taken as such, they make every guess certain.
 _TEMPERATURE = 5 * STEPS_PER_NAT
 # A passage's score over its language's usual one: code and unknown languages fall short.
 _NO_FIT, _FULL_FIT = 0.72, 0.87
@@ -39,7 +39,9 @@ _FIRST_NON_LATIN, _VIETNAMESE, _FIRST_SYLLABIC, _HANGUL = 0x370, 0x1E00, 0x3040,
 _SYLLABLE_WEIGHT = 2.5
 
 
-class Guess(NamedTuple):
+class LanguageGuess(NamedTuple):
+    """The result of language identification: the best language and all scores."""
+
     language: str
     confidence: float
     scores: dict[str, float]
@@ -50,6 +52,8 @@ class Guess(NamedTuple):
 
 
 class LanguageModel:
+    """A naive Bayes language classifier over an n-gram table."""
+
     def __init__(self, table: NgramTable) -> None:
         self._table = table
         columns = [language_code(name) for name in table.languages.tolist()]
@@ -59,8 +63,11 @@ class LanguageModel:
         # Han characters are too many for a profile to hold their pairs, so fit says nothing there.
         self._usual = np.where(np.isin(columns, ("ja", "zh")), 1, table.usual)
 
-    def identify(self, text: str) -> Guess:
-        """The confidence is the language's share of the text, less for little or odd text."""
+    def identify(self, text: str) -> LanguageGuess:
+        """Return the text's language.
+
+        The confidence is the language's share of the text, less for little or odd text.
+        """
         parts = passages(text, _FIRST_PASSAGES)
         shares = self._sample(parts, len(text))
         if len(parts) >= _FIRST_PASSAGES and max(shares, default=0) < _CLEAR_SHARE:
@@ -89,7 +96,7 @@ class LanguageModel:
         return scores, counts, counts if weights is None else weights
 
     def _check_script(self, letters: NDArray[np.uint16], scores: Floats, weights: Floats) -> None:
-        """Three languages share the Han characters, and what stands between them tells which."""
+        """Tell Chinese, Japanese and Korean apart by the share of kana and Hangul."""
         hangul, kana = (letters == _HANGUL).sum(), (letters >> 8 == _FIRST_SYLLABIC >> 8).sum()
         han = (letters >= _FIRST_SYLLABIC).sum() - hangul - kana
         if not hangul:
@@ -113,13 +120,13 @@ class LanguageModel:
         shares = (trusted / (chances.sum(1) * (evidence + _HALF_EVIDENCE))).dot(chances)
         return list(np.bincount(self._language_of_column, shares).tolist())
 
-    def _guess(self, shares: list[float]) -> Guess:
+    def _guess(self, shares: list[float]) -> LanguageGuess:
         ranked = sorted((-share, at) for at, share in enumerate(shares) if share >= _MIN_SCORE)
         scores = {self.languages[at]: round(-share, 4) for share, at in ranked}
         language, confidence = next(iter(scores.items()), (UNDETERMINED, 0.0))
         if confidence < _MIN_CONFIDENCE:
-            return Guess(UNDETERMINED, 0.0, scores)
-        return Guess(language, confidence, scores)
+            return LanguageGuess(UNDETERMINED, 0.0, scores)
+        return LanguageGuess(language, confidence, scores)
 
 
 def passages(text: str, count: int) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections import defaultdict
 from contextlib import suppress
 from importlib.resources import files
@@ -13,7 +12,9 @@ from zipfile import BadZipFile
 import numpy as np
 from platformdirs import user_cache_path
 
+from webmine.errors import WebmineError
 from webmine.language.table import Frequencies, NgramTable, build_table, fold_table
+from webmine.utils.files import replacing
 
 # The name changes with langdetect's pinned version, and with anything that changes the table.
 _CACHE_NAME = "langdetect-1.0.9-table-2.npz"
@@ -46,11 +47,7 @@ def _frequencies() -> Frequencies:
 
 def _save(table: NgramTable, path: Path) -> None:
     """Without a writable cache, every process builds its own table."""
-    partial = path.with_suffix(f".{os.getpid()}.npz")
-    with suppress(OSError):
+    with suppress(OSError, WebmineError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            np.savez(partial, **table._asdict())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(path) as file:
+            np.savez(file, **table._asdict())

@@ -22,8 +22,11 @@ _FLOOR = 5e-5
 
 
 class NgramTable(NamedTuple):
-    """A key is a character and the two before it. The keys from one bound to the next end in the
-    same longest known n-gram, whose row holds its score plus those of its shorter endings."""
+    """The scores of character n-grams in each language, as a sorted look-up table.
+
+    A key is a character and the two before it. The keys from one bound to the next end in the same
+    longest known n-gram, whose row holds its score plus those of its shorter endings.
+    """
 
     languages: NDArray[np.str_]
     fold: NDArray[np.uint16]

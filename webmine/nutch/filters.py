@@ -12,7 +12,7 @@ from webmine.errors import UsageError
 from webmine.nutch.folder import ConfFolder, Rules, warn_once
 from webmine.nutch.javaregex import MATCH_SECONDS, Pattern, PatternError, compile_pattern
 from webmine.urls.domains import registered_domain
-from webmine.urls.normalize import canonical, resolve
+from webmine.urls.normalize import normal_form, resolve
 
 _HOST = re.compile(r"[a-z]+://(\[[^\]]*\]|[^/:?#]*)")
 _NAME = re.compile(r"[\w.-]+|\[[0-9a-f:.]+\]")
@@ -165,7 +165,7 @@ class NutchFilter:
 
     def __call__(self, url: str) -> bool | str:
         # Nutch's filters come after its basic normaliser, so "%7Euser" is "~user" to them.
-        url = canonical(url)
+        url = normal_form(url)
         for each in self._filters:
             accepted, rule = each.judge(url)
             if not accepted:
@@ -173,7 +173,7 @@ class NutchFilter:
         return True
 
     def accepted_by(self, url: str) -> str:
-        return "; ".join(each.judge(canonical(url)).rule for each in self._filters)
+        return "; ".join(each.judge(normal_form(url)).rule for each in self._filters)
 
 
 def _compile(source: str, place: str) -> Pattern:

@@ -16,7 +16,7 @@ from webmine.nutch.javaregex import (
     compile_pattern,
     compile_replacement,
 )
-from webmine.urls.normalize import canonical
+from webmine.urls.normalize import normal_form
 
 PLUGIN = "urlnormalizer.regex"
 
@@ -58,7 +58,7 @@ class NutchNormalizer:
         return steps[-1][1] if steps else url
 
     def steps(self, url: str) -> Iterator[tuple[str, str]]:
-        return self._normalizer.steps(canonical(url))
+        return self._normalizer.steps(normal_form(url))
 
 
 def replace_all(pattern: Pattern, replacement: Callable[[Any], str], url: str) -> str:

@@ -1,1 +1,1 @@
-"""Bytes to text, links, language and sketch. Pure."""
+"""Parsing: from a response body to its text, links, language and MinHash sketch."""

@@ -1,7 +1,7 @@
 """Tells a page's main text from its menus, sidebars and footers.
 
 Walking text nodes in Python is slow. So control characters are planted in the tree to mark where
-blocks, links and page furniture begin and end, and the text is then read out in one call.
+blocks, links and boilerplate begin and end, and the text is then read out in one call.
 """
 
 from __future__ import annotations
@@ -17,17 +17,17 @@ _LINK_START, _LINK_END = "\x01", "\x02"
 HEADING = "\x03"
 # This mark is followed by one of the next four, since splitting at one character is fastest.
 _REGION = "\x04"
-_FURNITURE_START, _FURNITURE_END = "\x05", "\x06"
+_BOILERPLATE_START, _BOILERPLATE_END = "\x05", "\x06"
 _MAIN_START, _MAIN_END = "\x07", "\x08"
 _MARKS_WITHIN_BLOCKS = bytes(range(1, 9))
 _TO_SPACE = bytes.maketrans(b"\n\t\r\f", b"    ")
 
-_FURNITURE_TAGS = frozenset({"nav", "aside", "footer", "noscript", "select", "button", "dialog"})
-_FURNITURE_ROLES = frozenset({
+_BOILERPLATE_TAGS = frozenset({"nav", "aside", "footer", "noscript", "select", "button", "dialog"})
+_BOILERPLATE_ROLES = frozenset({
     "navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar", "dialog",
     "alertdialog", "toolbar",
 })  # fmt: skip
-_FURNITURE_NAME = re.compile(
+_BOILERPLATE_NAME = re.compile(
     r"""(?:^|\s)(?!(?:has|with|without|no|is|not|show|hide|tag|category)[-_])
     (?:[a-z0-9]+[-_]+){0,2}
     (?:[a-z]{0,6}nav(?:bar|igation|header|footer)?|(?:main|top|sub|side)?menu(?:bar)?
@@ -52,7 +52,7 @@ class Layout:
     def __init__(self) -> None:
         self.landmarks: list[LexborNode] = []
         self._mains: list[LexborNode] = []
-        self._furniture: list[LexborNode] = []
+        self._boilerplate: list[LexborNode] = []
 
     def add(self, node: LexborNode) -> None:
         tag, attributes = node.tag or "", node.attributes
@@ -62,11 +62,11 @@ class Layout:
             self.landmarks.append(node)
         elif tag == "header":
             if not within(node, ("article", "main", "section")):
-                self._furniture.append(node)
-        elif tag in _FURNITURE_TAGS or (
-            attributes and _is_furniture(tag, attributes) and not _is_call_out(node, attributes)
+                self._boilerplate.append(node)
+        elif tag in _BOILERPLATE_TAGS or (
+            attributes and _is_boilerplate(tag, attributes) and not _is_call_out(node, attributes)
         ):
-            self._furniture.append(node)
+            self._boilerplate.append(node)
 
     def texts(self, body: LexborNode, anchors: list[LexborNode]) -> tuple[str, str]:
         """Return the main text and the full text."""
@@ -77,32 +77,32 @@ class Layout:
         main: list[str] = []
         unadorned: list[str] = []
         everything: list[str] = []
-        in_main = in_furniture = 0
+        in_main = in_boilerplate = 0
         for piece in _single_spaced(body.text()).split(_REGION):
             edge = piece[:1]
             in_main += (edge == _MAIN_START) - (edge == _MAIN_END)
-            in_furniture += (edge == _FURNITURE_START) - (edge == _FURNITURE_END)
+            in_boilerplate += (edge == _BOILERPLATE_START) - (edge == _BOILERPLATE_END)
             everything.append(lines := _unmarked(piece))
-            if lines and in_furniture <= 0:
+            if lines and in_boilerplate <= 0:
                 if in_main > 0:
                     main.append(lines)
                 else:
-                    unadorned.append(piece.lstrip(_FURNITURE_END + _MAIN_END))
+                    unadorned.append(piece.lstrip(_BOILERPLATE_END + _MAIN_END))
         full_text = "\n".join(filter(None, everything))
         text = "\n".join(main) or _unmarked(_without_menus(BLOCK.join(unadorned)))
         return text or full_text, full_text
 
     def _mark_regions(self, body: LexborNode) -> None:
-        around_content = _ancestors(self.landmarks + self._mains) if self._furniture else set()
+        around_content = _ancestors(self.landmarks + self._mains) if self._boilerplate else set()
         page_size = 0
-        for node in self._furniture:
+        for node in self._boilerplate:
             if node.mem_id in around_content:
                 # An unclosed <nav>, or a wrapper named for the sidebar that it also holds.
                 page_size = page_size or len(body.text())
                 if node.css_first("main, [role=main]") or len(node.text()) > page_size / 2:
                     continue
-            node.insert_before(_REGION + _FURNITURE_START)
-            node.insert_after(_REGION + _FURNITURE_END)
+            node.insert_before(_REGION + _BOILERPLATE_START)
+            node.insert_after(_REGION + _BOILERPLATE_END)
         for node in self._mains:
             node.insert_before(_REGION + _MAIN_START)
             node.insert_after(_REGION + _MAIN_END)
@@ -121,13 +121,13 @@ def _single_spaced(text: str) -> str:
     return str(data[1:][is_visible[1:] | is_visible[:-1]].tobytes(), "utf-8")
 
 
-def _is_furniture(tag: str, attributes: dict[str, str | None]) -> bool:
+def _is_boilerplate(tag: str, attributes: dict[str, str | None]) -> bool:
     for name, value in attributes.items():
         # Sections take their ids from their headings, and so from the page's subject.
         if name == "class" or (name == "id" and tag != "section"):
-            found = bool(value and _names_furniture(value[:200]))
+            found = bool(value and _names_boilerplate(value[:200]))
         elif name == "role":
-            found = value in _FURNITURE_ROLES
+            found = value in _BOILERPLATE_ROLES
         elif name == "style":
             found = bool(value and _HIDDEN_STYLE.search(value))
         else:
@@ -145,8 +145,8 @@ def _is_call_out(node: LexborNode, attributes: dict[str, str | None]) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def _names_furniture(names: str) -> bool:
-    return _FURNITURE_NAME.search(names.lower()) is not None
+def _names_boilerplate(names: str) -> bool:
+    return _BOILERPLATE_NAME.search(names.lower()) is not None
 
 
 def within(node: LexborNode, tags: tuple[str, ...]) -> bool:

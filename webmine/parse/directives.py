@@ -1,4 +1,4 @@
-"""Reads the short instructions that come in meta tags and headers."""
+"""Directives in meta tags and headers: robots, refresh, rel=canonical and dates."""
 
 from __future__ import annotations
 
@@ -39,7 +39,10 @@ def obey_robots(parsed: Parsed, value: str, agents: Collection[str]) -> None:
 
 
 def follow_refresh(parsed: Parsed, value: str, *, in_noscript: bool = False) -> None:
-    """A refresh that only browsers without scripts follow never replaces a page that has text."""
+    """Add a refresh's target as a link, and as a redirect if the page is only a stub.
+
+    A refresh that only browsers without scripts follow never replaces a page that has text.
+    """
     characters = 0 if in_noscript else _REDIRECT_CHARACTERS
     match = _REFRESH.match(value)
     if match and (target := (match[2] or match[3] or match[4] or "").strip()):

@@ -1,4 +1,4 @@
-"""Turns bytes into text as a browser does."""
+"""Character encoding detection and decoding, after the WHATWG standards."""
 
 from __future__ import annotations
 
@@ -30,6 +30,8 @@ _GARBLED_MINIMUM = 5
 
 
 class Decoded(NamedTuple):
+    """A decoded body, with its encoding and how that was determined."""
+
     text: str
     encoding: str
     source: str
@@ -37,7 +39,7 @@ class Decoded(NamedTuple):
 
 
 def decode(body: bytes, content_type: str | None = None, *, markup: bool = False) -> Decoded:
-    """A byte order mark decides first, then the header, then markup's own word, then statistics."""
+    """Decode by the byte order mark, else the header, else a declaration, else detection."""
     if body.startswith(_UTF_32_BOMS):
         return Decoded(body.decode("utf-32", "replace"), "utf-32", "bom")
     encoding, source = _choose(body, content_type, markup)

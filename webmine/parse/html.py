@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Collection
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from webmine.parse.boilerplate import BLOCK, HEADING, Layout, plain, within
 from webmine.parse.directives import follow_refresh, obey_robots, read_date
-from webmine.parse.nesting import flatten
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
 
 _MAX_META_TAGS = 100
@@ -40,11 +41,28 @@ _DATE_NAMES = (
     "date",
 )
 
+_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
+_NEVER_NEST = frozenset({
+    "a", "area", "base", "body", "br", "col", "dd", "dt", "embed", "frame", "hr", "html", "img",
+    "input", "li", "link", "meta", "option", "p", "param", "source", "tbody", "td", "th", "tr",
+    "track", "wbr",
+})  # fmt: skip
+# Each of these that is left open is cloned into every later paragraph.
+_FORMATTING = frozenset({
+    "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u",
+})  # fmt: skip
+_MAX_OPEN = 256
+_MAX_NAMES = 500
+_MAX_OPEN_FORMATTING = 8
+_HARMLESS_UNCLOSED_TAGS = 500
+_HARMLESS_TAGS = 50_000
+
 
 def read_html(markup: str, agents: Collection[str] = (), *, scripted: bool = False) -> Parsed:
-    """*agents* are the lower-case names by which a robots meta tag may address this crawler.
+    """Extract a page's title, text, links and meta tags.
 
-    *scripted* says that the page's scripts have run, so what it offers in their place is void.
+    *agents* are the lower-case names by which a robots meta tag may address this crawler.
+    *scripted* says that the page's scripts have run, so ``<noscript>`` is ignored.
     """
     # With DOM events on, each <option> costs a pass over all before it.
     tree = LexborHTMLParser(flatten(markup), options=LexborDocumentOptions.WO_EVENTS)
@@ -115,7 +133,7 @@ def _read_links(parsed: Parsed, nodes: list[LexborNode]) -> list[LexborNode]:
 
 
 def _label(anchor: LexborNode, attributes: dict[str, str | None]) -> str:
-    """What a screen reader says for a link that has no text."""
+    """Return the accessible name of a link that has no text."""
     for node in anchor.traverse():
         if node.tag == "img" and (alt := node.attributes.get("alt")):
             return plain(alt)
@@ -148,3 +166,31 @@ def _read_head(
     parsed.date = next(filter(None, dates), None)
     parsed.title = parsed.title or parsed.meta.get("og:title", "")
     return refreshes
+
+
+def flatten(markup: str) -> str:
+    """Drop the tags of very deeply nested elements, keeping their text and links.
+
+    Building the tree takes time quadratic in the depth.
+    """
+    tags = markup.count("<")
+    if tags < _HARMLESS_TAGS and tags - 2 * markup.count("</") < _HARMLESS_UNCLOSED_TAGS:
+        return markup
+    depths: Counter[str] = Counter()
+
+    def keep_if_shallow(tag: re.Match[str]) -> str:
+        name = tag[2].lower()
+        if name in _NEVER_NEST or name in ("script", "style"):
+            return tag[0]
+        if name not in depths and len(depths) >= _MAX_NAMES:
+            return " "
+        if tag[1]:
+            depth = depths[name]
+            depths[name] = max(depth - 1, 0)
+        else:
+            depth = depths[name] = depths[name] + 1
+        if name in _FORMATTING:
+            return tag[0] if depth <= _MAX_OPEN_FORMATTING else ""
+        return tag[0] if depth <= _MAX_OPEN else " "
+
+    return _TAG.sub(keep_if_shallow, markup)

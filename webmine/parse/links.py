@@ -20,6 +20,8 @@ _BAD = ("", b"")
 
 
 class LinkReader:
+    """Resolves, normalises and merges the outlinks of parsed pages."""
+
     def __init__(self, normalize: Callable[[str], str]) -> None:
         self._normalize = normalize
         # A site's pages repeat the same menus, so most hrefs have been resolved before.
@@ -37,7 +39,7 @@ class LinkReader:
         return (target[0] or None) if target else None
 
     def read(self, parsed: Parsed, base: str) -> tuple[PackedLinks, int]:
-        """Return the links, and how many hrefs were no URL."""
+        """Return the links, and the number of invalid hrefs."""
         folder = base.partition("?")[0].rpartition("/")[0] + "/"
         found: dict[bytes, Link] = {}
         bad = 0
@@ -54,22 +56,22 @@ class LinkReader:
             if target is _BAD:
                 bad += 1
                 continue
-            url, key = target
+            url, target_id = target
             anchor = anchor[:MAX_ANCHOR_CHARACTERS]
             nofollow = nofollow or parsed.nofollow
-            if (link := found.get(key)) is None:
-                found[key] = Link(url, (anchor,) if anchor else (), 1, nofollow, hreflang)
+            if (link := found.get(target_id)) is None:
+                found[target_id] = Link(url, (anchor,) if anchor else (), 1, nofollow, hreflang)
                 continue
             url, anchors, count, none_followed, language = link
             if anchor and len(anchors) < MAX_ANCHORS and anchor not in anchors:
                 anchors += (anchor,)
-            found[key] = Link(
+            found[target_id] = Link(
                 url, anchors, count + 1, none_followed and nofollow, language or hreflang
             )
         return _packed(list(found.values()), list(found)), bad
 
     def _target(self, href: str, base: str) -> tuple[str, bytes] | None:
-        """Return None for what is a URL but cannot be fetched, such as mailto:."""
+        """Return an href's URL and id; None if its scheme is not crawled, such as mailto:."""
         if len(href) > MAX_HREF_CHARACTERS:
             return None if href.lstrip().startswith(("data:", "javascript:")) else _BAD
         try:

@@ -88,7 +88,7 @@ def media_type(fetch: Fetch) -> str:
 
 
 def is_html(body: bytes, header: str, url: str) -> bool:
-    """Opens no container, so it is safe on the event loop."""
+    """Say whether a body is HTML. This opens no container, so it is safe on the event loop."""
     return not body.startswith((_ZIP, _OLE)) and _decide(body, header, url) in (HTML, XHTML)
 
 

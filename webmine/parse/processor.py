@@ -1,4 +1,4 @@
-"""All the computing that one body needs. It runs in a parser process."""
+"""The CPU-bound work on one response, which runs in a parser process."""
 
 from __future__ import annotations
 
@@ -25,16 +25,21 @@ _AS_PARSED = (
 
 
 class PageProcessor:
-    def __init__(self, config: Config, wishes: ParseOptions) -> None:
+    """Parses a response, identifies its language and computes its MinHash sketch."""
+
+    def __init__(self, config: Config, options: ParseOptions) -> None:
         self._parsers = Parsers(config)
         self._links = LinkReader(UrlRules(config).normalize)
-        self._model = language_model(config["WEBMINE_LANGUAGE_MODEL"]) if wishes.language else None
+        self._model = language_model(config["WEBMINE_LANGUAGE_MODEL"]) if options.language else None
         self._wanted: str | None = config["WEBMINE_LANGUAGE"]
-        self._sketches = wishes.sketch
+        self._sketches = options.sketch
         self._traps = bool(config["WEBMINE_TRAP_PAGES"])
 
     def analyse(self, fetch: Fetch, listed: bool) -> ParseResult:
-        """A feed or a list of URLs is a sitemap only if it was *listed* as one, or as a seed."""
+        """Process one response.
+
+        A feed or a list of URLs is a sitemap only if it was *listed* as one, or as a seed.
+        """
         body = compress(fetch.body)
         kind = sitemap_kind(fetch.body) if listed or _may_be_sitemap(fetch) else None
         if kind and (listed or kind in ("urlset", "index")):

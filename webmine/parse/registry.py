@@ -1,4 +1,4 @@
-"""Chooses a parser for each body, and gives every parser's result the same guarantees."""
+"""The parser registry: chooses a parser by media type and bounds the size of its result."""
 
 from __future__ import annotations
 
@@ -47,6 +47,8 @@ _MAX_META_CHARACTERS = 2000
 
 
 class Parsers:
+    """The built-in and the user's parsers, by media type."""
+
     def __init__(self, config: Config) -> None:
         self._agents = agent_names(config)
         self._own = {
@@ -110,7 +112,9 @@ class Parsers:
 def _load(path: str) -> Parser:
     parser: Parser = load_plugin(path, "WEBMINE_PARSERS")
     if not callable(parser):
-        raise UsageError(f"WEBMINE_PARSERS names {path!r}, which is no function: give module.name.")
+        raise UsageError(
+            f"WEBMINE_PARSERS names {path!r}, which is not a function: give module.name."
+        )
     return parser
 
 
@@ -139,7 +143,7 @@ def _bound(parsed: Parsed) -> None:
 
 
 def _complete(parsed: Parsed, url: str) -> None:
-    """Name an untitled document after its file, and mend what a library decoded loosely."""
+    """Name an untitled document after its file, and replace invalid Unicode."""
     parsed.title = _valid(parsed.title) or unquote(url.partition("?")[0].rpartition("/")[2])
     parsed.text, parsed.full_text = _valid(parsed.text), _valid(parsed.full_text)
     parsed.meta = {_valid(name): _valid(value) for name, value in parsed.meta.items()}

@@ -1,4 +1,4 @@
-"""What a parser returns."""
+"""The options and results of parsing."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ RawLink = tuple[str, str, bool, str]
 
 @dataclass(slots=True)
 class Parsed:
+    """What a parser extracts from one body. Its links are not yet resolved."""
+
     title: str = ""
     text: str = ""
     """The main text, without menus and footers: one block a line."""
@@ -27,7 +29,7 @@ class Parsed:
     base: str | None = None
     canonical: str | None = None
     redirect: str | None = None
-    """The target of a refresh that is all the page has to offer. It is among the links too."""
+    """The target of a refresh on a page with no other content. It is among the links too."""
     noindex: bool = False
     nofollow: bool = False
     noarchive: bool = False
@@ -39,13 +41,15 @@ class Parsed:
 
 
 class ParseOptions(NamedTuple):
-    """What the enabled pipelines need beyond the parse."""
+    """The optional analyses that the enabled pipelines need."""
 
     language: bool
     sketch: bool
 
 
 class ParseResult(NamedTuple):
+    """What a parser process returns for one response: a page, a redirect or a failure."""
+
     body: bytes | None = None
     """Compressed, as it is stored."""
     failure: tuple[str, str] | None = None
@@ -58,7 +62,7 @@ class ParseResult(NamedTuple):
     signature: bytes | None = None
     """Changes when the title or the main text does."""
     fingerprint: int | None = None
-    """The same for pages that differ only as those of a trap do."""
+    """A hash of the text without dates and parts of the URL, for trap detection."""
     language: tuple[str, float] | None = None
     wanted_confidence: float = 0.0
     sketch: bytes | None = None

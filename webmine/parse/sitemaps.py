@@ -1,6 +1,6 @@
 """Reads sitemaps: URL sets, indexes, RSS and Atom feeds and plain lists, gzipped or not.
 
-Everything is streamed, and a broken file gives up the entries that can be read.
+Everything is streamed, and a broken file yields the entries that can be read.
 """
 
 from __future__ import annotations
@@ -55,12 +55,14 @@ _SITEMAP_ENTRIES = ("url", "sitemap")
 
 
 class SitemapEntry(NamedTuple):
+    """A URL that a sitemap lists: a page or, in a sitemap index, another sitemap."""
+
     url: str
     is_sitemap: bool = False
 
 
 def sitemap_kind(body: bytes) -> Kind | None:
-    """Judge by the first few kilobytes."""
+    """Return the kind of sitemap that a body is, judged by its first few kilobytes."""
     head = next(_texts(body, _SNIFF_BYTES), "")
     if root := _ROOT.match(head):
         kind = _KINDS.get(root[1].lower())
@@ -133,7 +135,7 @@ def _listed(texts: Iterable[str]) -> Iterator[str]:
 
 
 def _tokens(texts: Iterable[str]) -> Iterator[re.Match[str]]:
-    """A chunk's last token may be incomplete, so it is read again with the next chunk."""
+    """Yield XML tokens. A chunk's last may be incomplete, so it is read again with the next."""
     held = None
     for text in texts:
         rest = held[0] if held else ""

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 
 class RenderAddon:
+    """The Scrapy add-on that installs the rendering download handler if rendering is on."""
+
     def update_settings(self, settings: Settings) -> None:
         if settings["WEBMINE_RENDER"] == "never":
             raise NotConfigured

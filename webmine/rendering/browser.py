@@ -1,4 +1,4 @@
-"""Chromium's life: started when first needed, replaced when worn or broken, never left behind."""
+"""The Chromium life cycle: lazy start, recycling, and clean-up of its processes."""
 
 from __future__ import annotations
 
@@ -31,12 +31,14 @@ _OFFLINE = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
-_FRUGAL = ("--blink-settings=imagesEnabled=false", "--js-flags=--max-old-space-size=512")
+_RESOURCE_LIMITS = ("--blink-settings=imagesEnabled=false", "--js-flags=--max-old-space-size=512")
 _CLOSING_SECONDS = 10
 
 
 @dataclass
 class Tab:
+    """A reusable browser page with its own context."""
+
     context: str = field(default_factory=lambda: uuid4().hex)
     page: Page | None = None
 
@@ -61,7 +63,7 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             "chromium_sandbox": os.geteuid() != 0,
             "handle_sigint": False,
             **chosen,
-            "args": [*chosen.get("args", ()), *_OFFLINE, *_FRUGAL, self._mark],
+            "args": [*chosen.get("args", ()), *_OFFLINE, *_RESOURCE_LIMITS, self._mark],
         }
 
     async def open(self) -> None:
@@ -71,9 +73,9 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         except PlaywrightError as error:
             options = self.config.launch_options
             if options["chromium_sandbox"] and "sandbox" in error.message.lower():
-                mend = "allow user namespaces, or do without: -s 'PLAYWRIGHT_LAUNCH_OPTIONS="
-                mend += '{"chromium_sandbox": false}\''
-                raise WebmineError(f"Chromium cannot start its sandbox here: {mend}.") from None
+                fix = "allow user namespaces, or do without: -s 'PLAYWRIGHT_LAUNCH_OPTIONS="
+                fix += '{"chromium_sandbox": false}\''
+                raise WebmineError(f"Chromium cannot start its sandbox here: {fix}.") from None
             raise WebmineError(
                 f"{options['executable_path']} does not start ({error.message.splitlines()[0]}): "
                 "name a working Chromium in WEBMINE_CHROMIUM."
@@ -90,7 +92,7 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
 
     @asynccontextmanager
     async def tab(self) -> AsyncIterator[Tab]:
-        """A new tab costs more than most pages do, so one whose visit ends well is used again."""
+        """Yield a tab. Opening one costs more than most pages do, so healthy tabs are reused."""
         tab = self._idle_tabs.pop() if self._idle_tabs else Tab()
         try:
             yield tab
@@ -103,7 +105,7 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
                 await self._close_context(tab.context)
 
     async def _close_context(self, name: str) -> None:
-        """Ends the context's pages, even one whose script never returns."""
+        """Close a context and its pages, even one whose script never returns."""
         try:
             async with asyncio.timeout(_CLOSING_SECONDS):
                 if wrapper := self.context_wrappers.get(name):
@@ -123,8 +125,8 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
                 process.kill()
 
 
-class Browsers:
-    """Lends the current browser. One that is replaced finishes its pages first."""
+class BrowserPool:
+    """Hands out the current browser and recycles it. A replaced one finishes its pages first."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
@@ -134,11 +136,11 @@ class Browsers:
         self._running: list[Browser] = []
 
     @asynccontextmanager
-    async def lend(self) -> AsyncIterator[Browser]:
+    async def acquire(self) -> AsyncIterator[Browser]:
         async with self._slots:
             async with self._changing:
-                if not self._running or self._is_spent(self._running[-1]):
-                    await self._close_spent()
+                if not self._running or self._is_expired(self._running[-1]):
+                    await self._close_expired()
                     self._running.append(Browser(self._crawler))
                     await self._running[-1].open()
                 browser = self._running[-1]
@@ -149,18 +151,18 @@ class Browsers:
             finally:
                 browser.open_pages -= 1
                 async with self._changing:
-                    await self._close_spent()
+                    await self._close_expired()
 
     async def close(self) -> None:
         async with self._changing:
             while self._running:
                 await self._running.pop().close()
 
-    def _is_spent(self, browser: Browser) -> bool:
+    def _is_expired(self, browser: Browser) -> bool:
         return not browser.is_alive or 0 < self._lifetime <= browser.started_pages
 
-    async def _close_spent(self) -> None:
+    async def _close_expired(self) -> None:
         for browser in list(self._running):
-            if self._is_spent(browser) and not browser.open_pages:
+            if self._is_expired(browser) and not browser.open_pages:
                 self._running.remove(browser)
                 await browser.close()

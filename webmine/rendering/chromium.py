@@ -1,4 +1,4 @@
-"""Finds the browser's program."""
+"""Finds the Chromium executable."""
 
 from __future__ import annotations
 

@@ -14,10 +14,11 @@ from scrapy.http import Request, Response
 from webmine.errors import FetchError, WebmineError
 from webmine.handlers.http import HttpHandler
 from webmine.parse.mediatypes import is_html
-from webmine.rendering.browser import Browsers
+from webmine.rendering.browser import BrowserPool
 from webmine.rendering.detection import looks_script_built
 from webmine.rendering.page_load import PageLoad
-from webmine.rendering.resources import Resources
+from webmine.rendering.resources import ResourceFetcher
+from webmine.urls.normalize import path_and_query
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -29,18 +30,20 @@ _HANDLERS: WeakValueDictionary[Crawler, RenderingHandler] = WeakValueDictionary(
 
 
 class RenderingHandler:
+    """The Scrapy download handler that fetches by HTTP and renders pages in Chromium."""
+
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._always = crawler.settings["WEBMINE_RENDER"] == "always"
-        self._browsers = Browsers(crawler)
-        self._resources = Resources(crawler)
+        self._browsers = BrowserPool(crawler)
+        self._resources = ResourceFetcher(crawler)
         self._http = HttpHandler.from_crawler(crawler)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> RenderingHandler:
-        """Scrapy asks once for each scheme. Both share one browser."""
+        """Return the crawler's one handler, so that http and https share a browser."""
         return _HANDLERS.get(crawler) or _HANDLERS.setdefault(crawler, cls(crawler))
 
     async def download_request(self, request: Request) -> Response:
@@ -52,22 +55,22 @@ class RenderingHandler:
                 return await self._render(response)
             except TimeoutError:
                 seconds = self._crawler.settings["WEBMINE_RENDER_TIMEOUT"]
-                fault = FetchError("render-timeout", f"not rendered after {seconds:g} s, twice")
+                failure = FetchError("render-timeout", f"not rendered after {seconds:g} s, twice")
             except (FetchError, WebmineError):
                 raise
             except Exception as error:  # Playwright reports a dead driver as a bare Exception.
-                fault = FetchError("render-failed", str(error).partition("\n")[0])
-            logger.debug("Could not render %s: %s", response.url, fault)
-            self._crawler.stats.inc_value(f"webmine/{fault.reason}")
+                failure = FetchError("render-failed", str(error).partition("\n")[0])
+            logger.debug("Could not render %s: %s", response.url, failure)
+            self._crawler.stats.inc_value(f"webmine/{failure.reason}")
         if looks_script_built(response.body):
-            raise fault
+            raise failure
         return response
 
     async def _render(self, response: Response) -> Response:
-        visit = PageLoad(response, self._resources, self._crawler.settings)
-        async with self._browsers.lend() as browser:
+        load = PageLoad(response, self._resources, self._crawler.settings)
+        async with self._browsers.acquire() as browser:
             try:
-                return await visit.render(browser)
+                return await load.render(browser)
             except Exception as error:
                 browser.broken |= not isinstance(error, TimeoutError | FetchError)
                 raise
@@ -79,7 +82,7 @@ class RenderingHandler:
 
 
 def _is_web_page(response: Response) -> bool:
-    if response.status != 200 or response.url.split("/", 3)[3] == "robots.txt":
+    if response.status != 200 or path_and_query(response.url) == "/robots.txt":
         return False
     label = (response.headers.get("Content-Type") or b"").decode("latin-1")
     return is_html(response.body, label, response.url)

@@ -1,4 +1,4 @@
-"""One page's time in the browser."""
+"""Loads one page in the browser and reads its rendered HTML."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ from webmine.errors import FetchError
 from webmine.handlers.headers import user_agent
 from webmine.parse.encoding import decode
 from webmine.rendering.browser import Browser, Tab
-from webmine.rendering.resources import Resources, origin_of
-from webmine.urls.normalize import resolve
+from webmine.rendering.resources import ResourceFetcher
+from webmine.urls.normalize import origin_of, resolve
 
 MAX_REQUESTS = 300
 _OPENING_SECONDS = 60
@@ -50,12 +50,15 @@ _MARKUP = """([url, limit]) => {
 
 
 class PageLoad:
-    """The browser is handed the body that was fetched, and is never let navigate.
+    """The rendering of one fetched page.
 
-    Where it wants to go becomes a redirect, which the frontier checks and queues like any other.
+    The browser is given the fetched body and may not navigate. A navigation becomes a redirect,
+    which the frontier checks and queues like any other.
     """
 
-    def __init__(self, fetched: Response, resources: Resources, settings: BaseSettings) -> None:
+    def __init__(
+        self, fetched: Response, resources: ResourceFetcher, settings: BaseSettings
+    ) -> None:
         self._fetched = fetched
         self._origin = origin_of(fetched.url)
         self._resources = resources
@@ -74,7 +77,7 @@ class PageLoad:
         try:
             async with browser.tab() as tab, asyncio.timeout(_OPENING_SECONDS) as self._deadline:
                 request = Request(self._fetched.url, meta=self._meta(tab))
-                with suppress(_Read):
+                with suppress(_PageRead):
                     await browser.download_request(request)
                 tab.page = request.meta["playwright_page"]
                 response = self._response()
@@ -104,16 +107,16 @@ class PageLoad:
         }
 
     async def _prepare(self, page: Page, request: Request) -> None:
-        """The page's time starts now: a slow start of the browser is not its fault."""
+        """Route the page's requests and start its timeout, which excludes browser start-up."""
         now = asyncio.get_running_loop().time()
         self._deadline.reschedule(now + self._seconds if self._seconds else None)
         await page.route("**", self._route)
 
     async def _read(self, page: Page) -> None:
         """Wait until nothing is loading and the text has stopped changing."""
-        patience = time.monotonic() + (self._seconds / 2 or 60)
+        deadline = time.monotonic() + (self._seconds / 2 or 60)
         quiet, last = 0, None
-        while not self._destination and time.monotonic() < patience:
+        while not self._destination and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
             size = await page.evaluate(_TEXT_SIZE)
             state = (size, self._requests)
@@ -125,7 +128,7 @@ class PageLoad:
         if not self._destination:
             limit = self._settings["DOWNLOAD_MAXSIZE"]
             self._markup = await page.evaluate(_MARKUP, [self._fetched.url, limit])
-        raise _Read
+        raise _PageRead
 
     def _response(self) -> Response:
         if self._destination:
@@ -209,19 +212,21 @@ class PageLoad:
             self._missing = url
 
     async def _fetch(self, route: Route) -> Response:
-        asked = route.request
+        browser_request = route.request
         request = Request(
-            resolve(asked.url),
-            method=asked.method,
-            headers={k: v for k, v in asked.headers.items() if not k.startswith(_NOT_FORWARDED)},
-            body=asked.post_data_buffer,
+            resolve(browser_request.url),
+            method=browser_request.method,
+            headers={
+                k: v for k, v in browser_request.headers.items() if not k.startswith(_NOT_FORWARDED)
+            },
+            body=browser_request.post_data_buffer,
             meta={"download_timeout": self._seconds / 3},
         )
         async with self._connections:
-            if asked.resource_type == "script":
+            if browser_request.resource_type == "script":
                 return await self._resources.script(request, self._origin)
             return await self._resources.fetch(request, self._origin)
 
 
-class _Read(Exception):  # noqa: N818
-    """Ends scrapy-playwright's work early: it would wait for a load event that may never come."""
+class _PageRead(Exception):  # noqa: N818
+    """Raised to stop scrapy-playwright from waiting for a load event that may never come."""

@@ -13,7 +13,7 @@ from scrapy.http import Request, Response
 from webmine.errors import FetchError
 from webmine.handlers.address_guard import AddressGuard
 from webmine.handlers.http import HttpHandler
-from webmine.urls.normalize import resolve
+from webmine.urls.normalize import origin_of, resolve
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -24,11 +24,9 @@ _MAX_REDIRECTS = 5
 _ANONYMOUS = {"WEBMINE_BASIC_AUTH": {}, "WEBMINE_HOST_HEADERS": {}, "COOKIES_ENABLED": False}
 
 
-def origin_of(url: str) -> str:
-    return "/".join(url.split("/", 3)[:3])
+class ResourceFetcher:
+    """Fetches the scripts and data that rendered pages request."""
 
-
-class Resources:
     def __init__(self, crawler: Crawler) -> None:
         self._own_site = HttpHandler.from_crawler(crawler)
         # A page must not borrow the credentials or cookies that the crawl holds for another site.
@@ -42,7 +40,7 @@ class Resources:
         await self._other_sites.close()
 
     async def script(self, request: Request, origin: str) -> Response:
-        """A site's pages share their scripts, so each is fetched once."""
+        """Fetch a script through a cache, since a site's pages share their scripts."""
         key = (origin, request.url)
         if key in self._scripts:
             self._scripts.move_to_end(key)
@@ -56,7 +54,7 @@ class Resources:
         return response
 
     async def fetch(self, request: Request, origin: str) -> Response:
-        """Follow redirects here, since the browser would do so past its routes."""
+        """Fetch a resource and follow its redirects, which the browser would not route to us."""
         for _ in range(_MAX_REDIRECTS + 1):
             if not request.url.startswith(("http://", "https://")):
                 raise FetchError("bad-redirect", "a script's request left the web")

@@ -38,6 +38,8 @@ Anchors = Sequence[tuple[str, int]]
 
 @dataclass(slots=True)
 class Analysis:
+    """The indexed form of one page: its terms, their positions and its field lengths."""
+
     lengths: Integers
     """Words in each scored field."""
     buckets: dict[int, bytes]
@@ -94,6 +96,8 @@ def _token(word: str, word_stem: str, vocabulary: set[str] | None = None) -> byt
 
 
 class Analyzer:
+    """Tokenises and stems a page's fields for the index."""
+
     def __init__(self) -> None:
         self.vocabulary: set[str] = set()
         """Lines of a word and its stem, seen since the caller last cleared this."""

@@ -16,6 +16,8 @@ FIELD_NAMES = [field.name.lower() for field in SCORED_FIELDS]
 
 
 class Bm25:
+    """The BM25F parameters and field boosts."""
+
     def __init__(self, config: Config) -> None:
         chosen = {name.strip().lower(): v for name, v in config["WEBMINE_SEARCH_BOOSTS"].items()}
         if unknown := chosen.keys() - FIELD_NAMES:

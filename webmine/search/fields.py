@@ -18,6 +18,8 @@ _NAME = re.compile(r"[^\W\d][\w-]{0,49}")
 
 
 class OwnFields:
+    """The user's search fields (WEBMINE_FIELDS), and how each is read from a page."""
+
     def __init__(self, sources: Mapping[str, str]) -> None:
         self.sources = {name.strip().lower(): source for name, source in sources.items()}
         self._readers = {name: _reader(name, source) for name, source in self.sources.items()}

@@ -31,24 +31,32 @@ _REST_SECONDS = 15
 
 
 class Candidate(NamedTuple):
+    """A page that passed a Meilisearch filter, and has yet to be checked and scored."""
+
     key: int
     crawl: int
     """The crawl's place among those searched."""
 
 
 class Ask(NamedTuple):
+    """A filter query for Meilisearch, with the facets to count."""
+
     where: str
     facets: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
 class Answer:
+    """Meilisearch's response to a filter query: a count, candidates and facets."""
+
     count: int = 0
     listing: list[Candidate] = field(default_factory=list)
     facets: dict[str, Counter[str]] = field(default_factory=dict)
 
 
 class ServerDownError(WebmineError):
+    """A Meilisearch server did not respond."""
+
     def __init__(self, message: str, server: MeiliServer) -> None:
         super().__init__(message)
         self.server = server

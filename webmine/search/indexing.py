@@ -52,6 +52,8 @@ _TIER_DRIFT = 2 * _TIERS_IN_A_DOUBLING
 
 @dataclass(slots=True)
 class IndexSummary:
+    """The counts of one index update."""
+
     indexed: int = 0
     """Pages in the index now."""
     added: int = 0

@@ -42,6 +42,8 @@ def merged(spots: Sequence[Integers]) -> Integers:
 
 
 class Batch:
+    """Index entries of candidate pages, matched together against a query plan."""
+
     def __init__(self, plan: Plan, entries: list[Document]) -> None:
         self.plan = plan
         self.entries = entries

@@ -31,6 +31,8 @@ class Form(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Term:
+    """A query word, with the forms in which a page may contain it."""
+
     text: str = field(compare=False)
     forms: tuple[Form, ...]
     field: Field | None = None
@@ -67,6 +69,8 @@ class Bounds(NamedTuple):
 
 
 class Plan:
+    """A parsed query, expanded against the index into terms and Meilisearch filters."""
+
     def __init__(self, root: Node, snapshot: Snapshot) -> None:
         self.root = root
         self.notes: list[Note] = []

@@ -52,6 +52,8 @@ class Phrase:
 
 @dataclass(frozen=True, slots=True)
 class Prefix:
+    """A query node that matches any word with this start."""
+
     start: str
     field: Field | None = None
 
@@ -73,16 +75,22 @@ class Folder:
 
 @dataclass(frozen=True, slots=True)
 class Not:
+    """A query node that matches the pages that its child does not."""
+
     child: Node
 
 
 @dataclass(frozen=True, slots=True)
 class And:
+    """A query node that matches the pages that all its children match."""
+
     children: tuple[Node, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Or:
+    """A query node that matches the pages that any of its children matches."""
+
     children: tuple[Node, ...]
 
 
@@ -92,6 +100,8 @@ NOTHING = Or(())
 
 @dataclass(slots=True)
 class Query:
+    """A parsed query: its tree, and the problems found in its text."""
+
     root: Node = NOTHING
     problems: list[str] = field(default_factory=list)
     plain_words: list[tuple[int, int]] = field(default_factory=list)

@@ -27,12 +27,16 @@ from webmine.store.database import Document
 
 
 class Ranked(NamedTuple):
+    """A matching page, with its row in a batch of scores."""
+
     entry: Document
     scores: Scores
     row: int
 
 
 class Ranking:
+    """Collects the top-scoring pages for one query."""
+
     def __init__(
         self, config: Config, snapshot: Snapshot, finder: Finder, plan: Plan, rank: Rank
     ) -> None:

@@ -48,6 +48,8 @@ class Note:
 
 @dataclass(slots=True)
 class Hit:
+    """One search result."""
+
     url: str
     title: str
     snippet: str
@@ -75,6 +77,8 @@ class Hit:
 
 @dataclass(slots=True)
 class Results:
+    """One page of search results, with the total, facets and notes."""
+
     query: str
     total: int = 0
     """Matching pages, those left out by the limit for each host included."""

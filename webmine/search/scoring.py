@@ -24,6 +24,8 @@ _TELLING_IDF = 3
 
 
 class Column(NamedTuple):
+    """One factor of the score, for each page of a batch."""
+
     name: str
     values: Floats
     detail: str
@@ -40,6 +42,8 @@ class Column(NamedTuple):
 
 
 class Scorer:
+    """The scoring parameters and term statistics of one query."""
+
     def __init__(
         self, config: Config, snapshot: Snapshot, plan: Plan, counts: Sequence[int], rank: Rank
     ) -> None:
@@ -72,6 +76,8 @@ class Scorer:
 
 
 class Scores:
+    """The scores of a batch of pages."""
+
     def __init__(self, scorer: Scorer, batch: Batch) -> None:
         self.batch = batch
         self.matches = batch.matches(batch.plan.root)

@@ -30,6 +30,8 @@ Mask = NDArray[np.bool_]
 
 
 class Field(IntEnum):
+    """An indexed field of a page."""
+
     URL = 0
     ANCHOR = 1
     HOST = 2

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class MeiliServer(NamedTuple):
+    """The URL and API key of a Meilisearch server."""
+
     url: str
     key: str | None
 

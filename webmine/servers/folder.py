@@ -1,6 +1,6 @@
-"""The files through which commands, a server and its keeper know of each other.
+"""The files through which commands, a server and its supervisor coordinate.
 
-Who is alive is told by file locks, never by a process id alone: the kernel frees a lock when its
+File locks show which process is alive, never a process id alone: the kernel frees a lock when its
 holder dies, so nothing is stale after a crash or a reboot.
 """
 
@@ -57,9 +57,9 @@ class ProcessLock:
             os.ftruncate(descriptor, 0)
             yield descriptor
 
-    def end_holder(self, patience: float = _SHUTDOWN_SECONDS) -> None:
+    def terminate_holder(self, timeout: float = _SHUTDOWN_SECONDS) -> None:
         self._signal(signal.SIGTERM)
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         while self.held:
             if time.monotonic() > deadline:
                 self._signal(signal.SIGKILL)
@@ -79,11 +79,12 @@ class ServerFolder:
         self.data = path / "data"
         self.series = path / "series"
         self.log = path / "server.log"
-        self.plan = path / "plan.json"
+        self.launch_spec = path / "plan.json"
         self.ready = path / "ready"
         self.start_lock = path / "start.lock"
         self.users_lock = path / "users.lock"
-        self.keeper = ProcessLock(path / "keeper.lock")
+        # Running supervisors of earlier releases hold the lock under this name.
+        self.supervisor = ProcessLock(path / "keeper.lock")
         self.server = ProcessLock(path / "server.lock")
 
     @property
@@ -94,15 +95,15 @@ class ServerFolder:
                 return self.ready.read_text() or None
         return None
 
-    def read_plan(self) -> dict[str, Any]:
+    def read_launch_spec(self) -> dict[str, Any]:
         """How the server was last started; empty if it never was."""
         try:
-            return dict(json.loads(self.plan.read_text()))
+            return dict(json.loads(self.launch_spec.read_text()))
         except (FileNotFoundError, ValueError):
             return {}
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_atomically(path: Path, text: str) -> None:
     """Write a private file so that a reader, or a crash, finds all of it or none."""
     draft = path.with_suffix(".draft")
     with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:

@@ -1,4 +1,4 @@
-"""The servers that webmine runs itself, as a command sees them."""
+"""Starts, finds and stops the servers that webmine runs itself."""
 
 from __future__ import annotations
 
@@ -19,8 +19,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from urllib.parse import quote
 
 from webmine.errors import WebmineError
-from webmine.servers.folder import ServerFolder, locked, write_whole
-from webmine.servers.programs import MEILISEARCH, MONGODB, Program, find_program, python_command
+from webmine.servers.folder import ServerFolder, locked, write_atomically
+from webmine.servers.programs import (
+    MEILISEARCH,
+    MONGODB,
+    ServerProgram,
+    find_program,
+    python_command,
+)
 
 if TYPE_CHECKING:
     from webmine.config import Config
@@ -29,14 +35,16 @@ _SOCKET_PATH_BYTES = 100
 
 
 class LocalServer(ABC):
-    program: ClassVar[Program]
+    """A server that webmine runs under a supervisor, shared by all commands on one home."""
+
+    program: ClassVar[ServerProgram]
 
     def __init__(self, home: Path, config: Config) -> None:
         self.folder = ServerFolder(home / self.program.package)
         self._config = config
 
     @abstractmethod
-    def _plan(self, executable: Path) -> dict[str, Any]:
+    def _launch_spec(self, executable: Path) -> dict[str, Any]:
         """Return the ``command``, the ``listener`` (socket path or port) and the ``address``."""
 
     def _environment(self) -> dict[str, str]:
@@ -58,17 +66,17 @@ class LocalServer(ABC):
             folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.users_lock.touch(mode=0o600)
         _join_users(folder.users_lock, folder.users_lock.stat().st_ino)
-        if folder.keeper.held and (address := folder.address):
+        if folder.supervisor.held and (address := folder.address):
             return address
         with locked(folder.start_lock):
-            # A keeper that is on its way out may be met first; one of our own is final.
+            # An existing supervisor may be shutting down. If so, start a new one, once.
             if address := self._wait_for_address():
                 return address
-            self._start_keeper()
+            self._start_supervisor()
             if address := self._wait_for_address():
                 return address
         raise WebmineError(
-            f"{self.program.title} did not start ({_last_complaint(folder.log)}): see "
+            f"{self.program.title} did not start ({_last_error(folder.log)}): see "
             f"{folder.log}, or name your own server in {self.program.own_server}."
         )
 
@@ -79,28 +87,28 @@ class LocalServer(ABC):
             return False
         with locked(folder.start_lock):
             running = folder.server.held
-            folder.keeper.end_holder()
-            folder.server.end_holder()
+            folder.supervisor.terminate_holder()
+            folder.server.terminate_holder()
         return running
 
     def _wait_for_address(self) -> str | None:
-        while self.folder.keeper.held:
+        while self.folder.supervisor.held:
             if address := self.folder.address:
                 return address
             time.sleep(0.02)
         return None
 
-    def _start_keeper(self) -> None:
+    def _start_supervisor(self) -> None:
         folder = self.folder
         folder.path.chmod(0o700)
         if not folder.server.held:
             channel = self._config["WEBMINE_CONDA_CHANNEL"]
             executable, series = find_program(self.program, self.series, channel)
             folder.data.mkdir(exist_ok=True)
-            write_whole(folder.series, series)
+            write_atomically(folder.series, series)
             idle = {"idle_seconds": self._config["WEBMINE_SERVER_IDLE_SECONDS"]}
-            write_whole(folder.plan, json.dumps(self._plan(executable) | idle))
-        with folder.keeper.for_child() as lock, (folder.path / "keeper.log").open("wb") as log:
+            write_atomically(folder.launch_spec, json.dumps(self._launch_spec(executable) | idle))
+        with folder.supervisor.for_child() as lock, (folder.path / "keeper.log").open("wb") as log:
             subprocess.run(
                 python_command("webmine.servers.supervisor", str(folder.path), str(lock)),
                 cwd=folder.path,
@@ -114,9 +122,11 @@ class LocalServer(ABC):
 
 
 class LocalMongo(LocalServer):
+    """The local MongoDB, which listens on a private Unix socket."""
+
     program = MONGODB
 
-    def _plan(self, executable: Path) -> dict[str, Any]:
+    def _launch_spec(self, executable: Path) -> dict[str, Any]:
         path = str(self._socket_path())
         cache_gb = max(0.25, self._config["WEBMINE_MONGO_CACHE_GB"])
         command = [
@@ -158,6 +168,8 @@ class LocalMongo(LocalServer):
 
 
 class LocalMeilisearch(LocalServer):
+    """The local Meilisearch, which listens on loopback with a generated key."""
+
     program = MEILISEARCH
 
     @property
@@ -166,12 +178,12 @@ class LocalMeilisearch(LocalServer):
 
     def _environment(self) -> dict[str, str]:
         if not (key_file := self.folder.path / "master.key").exists():
-            write_whole(key_file, secrets.token_urlsafe(32))
+            write_atomically(key_file, secrets.token_urlsafe(32))
         # Every user of the machine can read a command line, but not an environment.
         return super()._environment() | {"MEILI_MASTER_KEY": self.key}
 
-    def _plan(self, executable: Path) -> dict[str, Any]:
-        port = _free_port(preferred=self.folder.read_plan().get("listener", 0))
+    def _launch_spec(self, executable: Path) -> dict[str, Any]:
+        port = _free_port(preferred=self.folder.read_launch_spec().get("listener", 0))
         command = [
             str(executable),
             f"--db-path={self.folder.data}",
@@ -201,12 +213,12 @@ def _free_port(preferred: int = 0) -> int:
         return int(probe.getsockname()[1])
 
 
-def _last_complaint(log: Path) -> str:
-    """Pick the telling line from mongod's JSON log, or the last line of any other."""
+def _last_error(log: Path) -> str:
+    """Return the first error in mongod's JSON log, or the last line of any other log."""
     lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
     for line in lines:
         if re.search(r'"s":"[EF]"', line) and (
             said := re.findall(r'"(?:msg|error)":"(.+?)"', line)
         ):
             return ": ".join(said)[:300]
-    return lines[-1][:300] if lines else "it ended without a word"
+    return lines[-1][:300] if lines else "it exited with no message"

@@ -14,7 +14,9 @@ from webmine.errors import WebmineError
 from webmine.servers.folder import locked
 
 
-class Program(NamedTuple):
+class ServerProgram(NamedTuple):
+    """A server's conda package, executable and supported versions."""
+
     title: str
     package: str
     executable: str
@@ -23,8 +25,8 @@ class Program(NamedTuple):
     own_server: str
 
 
-MONGODB = Program("MongoDB", "mongodb", "mongod", "8.0", (7, 0), "WEBMINE_MONGO_URI")
-MEILISEARCH = Program(
+MONGODB = ServerProgram("MongoDB", "mongodb", "mongod", "8.0", (7, 0), "WEBMINE_MONGO_URI")
+MEILISEARCH = ServerProgram(
     "Meilisearch",
     "meilisearch",
     "meilisearch",
@@ -35,7 +37,7 @@ MEILISEARCH = Program(
 
 
 def find_program(
-    program: Program, series: str | None = None, channel: str = "conda-forge"
+    program: ServerProgram, series: str | None = None, channel: str = "conda-forge"
 ) -> tuple[Path, str]:
     """Return an executable and its release series, which is *series* if one is given."""
     if (on_path := shutil.which(program.executable)) and (found := _release(on_path)):
@@ -61,7 +63,7 @@ def _release(executable: str) -> tuple[int, int] | None:
     return (int(version[1]), int(version[2])) if version else None
 
 
-def _installed(program: Program, series: str, channel: str) -> Path:
+def _installed(program: ServerProgram, series: str, channel: str) -> Path:
     from platformdirs import user_cache_path
 
     prefix = user_cache_path("webmine") / "servers" / f"{program.package}-{series}"

@@ -1,7 +1,8 @@
-"""The small process beside each local server: starts it, restarts it, and stops it when idle.
+"""The supervisor process of a local server.
 
-Commands hold a shared lock on the folder's ``users.lock``. The keeper stops the server only while
-it holds that lock alone, so a command that arrives just then waits, and starts a new one.
+Commands hold a shared lock on the folder's ``users.lock``. The supervisor stops the server only
+while it holds that lock exclusively, so a command that arrives just then waits, and starts a new
+one.
 """
 
 from __future__ import annotations
@@ -18,37 +19,39 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from webmine.servers.folder import ServerFolder, write_whole
+from webmine.servers.folder import ServerFolder, write_atomically
 
 _OPEN_FILES = 64_000
 
 
 class Supervisor:
+    """Starts one server, restarts it after a crash, and stops it when it is idle."""
+
     def __init__(self, folder: ServerFolder) -> None:
         self._folder = folder
-        self._plan = folder.read_plan()
+        self._launch_spec = folder.read_launch_spec()
         self._users = os.open(folder.users_lock, os.O_RDWR)
         self._child: subprocess.Popen[bytes] | None = None
-        self._stop_asked = False
+        self._stop_requested = False
 
     def run(self) -> None:
-        signal.signal(signal.SIGTERM, self._ask_to_stop)
+        signal.signal(signal.SIGTERM, self._request_stop)
         try:
-            # A server that outlived its keeper is taken over as it is.
+            # A server that outlived its supervisor is taken over as it is.
             if not self._folder.server.held:
                 self._launch()
-            while self._comes_up() and self._crashes_in_use():
+            while self._wait_until_ready() and self._crashes_in_use():
                 self._launch()
         finally:
             self._folder.ready.unlink(missing_ok=True)
-            self._folder.server.end_holder()
+            self._folder.server.terminate_holder()
             if self._child:
                 # With the home deleted, the lock no longer leads to the server.
                 self._child.kill()
                 self._child.wait()
 
-    def _ask_to_stop(self, *_: object) -> None:
-        self._stop_asked = True
+    def _request_stop(self, *_: object) -> None:
+        self._stop_requested = True
 
     def _launch(self) -> None:
         folder = self._folder
@@ -57,22 +60,22 @@ class Supervisor:
             folder.log.replace(folder.log.with_suffix(".previous.log"))
         with folder.server.for_child() as lock, folder.log.open("ab") as log:
             self._child = subprocess.Popen(
-                self._plan["command"], stdout=log, stderr=log, pass_fds=[lock]
+                self._launch_spec["command"], stdout=log, stderr=log, pass_fds=[lock]
             )
             os.write(lock, b"%d" % self._child.pid)
 
-    def _comes_up(self) -> bool:
-        while not self._stop_asked and self._folder.server.held:
-            if _accepts(self._plan["listener"]):
-                write_whole(self._folder.ready, self._plan["address"])
+    def _wait_until_ready(self) -> bool:
+        while not self._stop_requested and self._folder.server.held:
+            if _accepts(self._launch_spec["listener"]):
+                write_atomically(self._folder.ready, self._launch_spec["address"])
                 return True
             time.sleep(0.02)
         return False
 
     def _crashes_in_use(self) -> bool:
         """Watch the server. Return False once it is no longer wanted."""
-        idle_seconds = self._plan["idle_seconds"]
-        while not self._stop_asked and os.fstat(self._users).st_nlink:
+        idle_seconds = self._launch_spec["idle_seconds"]
+        while not self._stop_requested and os.fstat(self._users).st_nlink:
             crashed = not self._folder.server.held
             try:
                 fcntl.flock(self._users, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -28,7 +28,7 @@ WEBMINE_HOST_HEADERS: dict[str, dict[str, str]] = {}
 WEBMINE_BASIC_AUTH: dict[str, str] = {}
 # An HTTP proxy, as `http://user:password@host:port`. Unset: `http_proxy` and `https_proxy`.
 WEBMINE_PROXY: str | None = None
-# Heed the variables `http_proxy`, `https_proxy`, `all_proxy` and `no_proxy`.
+# Use the variables `http_proxy`, `https_proxy`, `all_proxy` and `no_proxy`.
 HTTPPROXY_ENABLED: bool = True
 # Hosts and domains that are reached without the proxy, besides those in `no_proxy`.
 WEBMINE_NO_PROXY: list[str] = []
@@ -61,9 +61,9 @@ WEBMINE_URL_FILTERS: list[str] = []
 WEBMINE_URL_NORMALIZERS: list[str] = []
 # Drop session ids, tracking and repeated parameters; skip media, archives, scripts and long URLs.
 WEBMINE_STOCK_RULES: bool = True
-# Suffixes to fetch although the stock rules skip them, such as `js`.
+# Suffixes to fetch although the built-in rules skip them, such as `js`.
 WEBMINE_KEEP_SUFFIXES: list[str] = []
-# The stock rules skip longer URLs. 0: no limit.
+# The built-in rules skip longer URLs. 0: no limit.
 URLLENGTH_LIMIT: int = 4096
 # Pages with no new text that a URL pattern may yield before it counts as a trap. 0: never.
 WEBMINE_TRAP_PAGES: int = 40

@@ -4,7 +4,7 @@ from typing import Literal
 
 # Seconds from the end of one fetch to the start of the next on the same host (`--delay`).
 DOWNLOAD_DELAY: float = 1.0
-# What the pause applies to: each host (name and port), registered domain or IP address.
+# What the delay applies to: each host (name and port), registered domain or IP address.
 WEBMINE_PAUSE_BY: Literal["host", "domain", "ip"] = "host"
 # Requests at once to one host when the delay is 0. With a delay, it is always one.
 CONCURRENT_REQUESTS_PER_DOMAIN: int = 16
@@ -18,5 +18,5 @@ WEBMINE_ROBOTS_SECONDS: float = 86_400
 WEBMINE_MAX_HOST_PAUSE: float = 120
 # Seconds until a running crawl tries a parked host again. Each new run tries at once.
 WEBMINE_PARK_SECONDS: float = 3600
-# Further attempts, in one run, after a network fault or a status such as 503.
+# Further attempts, in one run, after a network error or a status such as 503.
 RETRY_TIMES: int = 2

@@ -3,7 +3,7 @@
 # Search fields of your own: name to `meta:TAG`, to `field:KEY` (seed metadata and what pipelines
 # add), or to the import path of a function of a page.
 WEBMINE_FIELDS: dict[str, str] = {}
-# What a word counts in each field. The margin is the text around the main text: menus, footers.
+# The weight of a term in each field. `margin` is the boilerplate: menus, footers.
 WEBMINE_SEARCH_BOOSTS: dict[str, float] = {
     "url": 2.0,
     "anchor": 2.0,
@@ -24,7 +24,7 @@ WEBMINE_SEARCH_TITLE_WEIGHT: float = 1.0
 WEBMINE_SEARCH_LINK_WEIGHT: float = 1.5
 # Hits shown from one host when several hosts match (`--per-host`). 0: no limit.
 WEBMINE_SEARCH_PER_HOST: int = 2
-# When more pages match, so many of the most promising are scored at a time.
+# When more pages match, this many of the best candidates are scored at a time.
 WEBMINE_SEARCH_CANDIDATES: int = 500
 # The most pages that are checked for a phrase that few of them have.
 WEBMINE_SEARCH_SCAN_LIMIT: int = 20_000

@@ -6,7 +6,7 @@ WEBMINE_PARSE_PROCESSES: int | None = None
 WEBMINE_PARSE_SECONDS: float = 60
 # Hosts that one worker holds at a time. The others wait in MongoDB and take their turn.
 WEBMINE_ACTIVE_HOSTS: int = 2000
-# Seconds of silence after which a worker's hosts go to the others.
+# Seconds without a heartbeat after which a worker's hosts go to the others.
 WEBMINE_LEASE_SECONDS: float = 30
 # The crawl stops, resumable, when MongoDB's disk has fewer megabytes free.
 WEBMINE_MIN_FREE_MB: int = 200

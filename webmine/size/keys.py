@@ -6,7 +6,7 @@ import re
 from urllib.parse import parse_qs, urlsplit
 
 from webmine.config import Config
-from webmine.urls.normalize import SCHEMES, canonical, resolve
+from webmine.urls.normalize import SCHEMES, normal_form, resolve
 from webmine.urls.rules import UrlRules
 
 _BARE = re.compile(r"[\w-]+(\.[\w-]+)*\.[^\W\d_]{2,}(:\d+)?([/?#].*)?")
@@ -43,7 +43,7 @@ class PageKeys:
         self._exact = exact
 
     def __call__(self, url: str) -> str:
-        key = canonical(self._rules.normalize(url))
+        key = normal_form(self._rules.normalize(url))
         if self._exact:
             return key
         place, mark, query = key.partition("://")[2].removeprefix("www.").partition("?")

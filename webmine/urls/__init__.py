@@ -1,1 +1,1 @@
-"""URLs: identity, scope and rules. Pure."""
+"""URLs: normalisation, seeds, scope, filters, robots.txt and trap detection."""

@@ -36,7 +36,7 @@ def drop_tracking(url: str) -> str:
 
 
 def drop_repeated_parameters(url: str) -> str:
-    """Only a repeat of both name and value goes: ?tag=a&tag=b stays."""
+    """Drop parameters that repeat both name and value: ?tag=a&tag=b stays."""
     if "&" not in url:
         return url
     # Pages append "&lang=de" to their own URL whether or not it has a query.
@@ -60,7 +60,7 @@ def _without(url: str, unwanted: re.Pattern[str]) -> str:
 
 
 class SuffixFilter:
-    """Skips files that hold no text, going by the end of their path."""
+    """A URL filter that rejects the suffixes of files that hold no text."""
 
     def __init__(self, keep: Iterable[str]) -> None:
         kept = {suffix.lower().lstrip("*.") for suffix in keep}
@@ -80,6 +80,8 @@ class SuffixFilter:
 
 
 class LengthFilter:
+    """A URL filter that rejects URLs over a length limit."""
+
     def __init__(self, limit: int) -> None:
         self._limit = limit
 

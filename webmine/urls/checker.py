@@ -1,4 +1,4 @@
-"""Takes a URL through all that a crawl would ask of it before a fetch, and keeps each step."""
+"""Traces a URL through a crawl's normalisers, filters, scope and robots.txt."""
 
 from __future__ import annotations
 
@@ -6,25 +6,27 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from webmine.urls.normalize import SCHEMES, canonical, resolve, without_login
+from webmine.urls.normalize import SCHEMES, normal_form, resolve, without_login
 from webmine.urls.robots import RobotsRules, agent_names
-from webmine.urls.rules import Step, UrlRules
+from webmine.urls.rules import RuleStep, UrlRules
 from webmine.urls.scope import SeedScope
 from webmine.urls.seeds import parse_seed, read_seeds
 
 
 @dataclass(frozen=True)
-class Verdict:
+class UrlVerdict:
+    """The result of checking a URL: each step, and the reason if it was rejected."""
+
     given: str
-    steps: list[Step]
+    steps: list[RuleStep]
     rejection: str | None
-    canonical: str | None = None
+    normal_form: str | None = None
 
     def as_json(self) -> dict[str, Any]:
         return {
             "given": self.given,
             "url": self.steps[-1].url if self.steps else None,
-            "canonical": self.canonical,
+            "canonical": self.normal_form,
             "accepted": self.rejection is None,
             "rejection": self.rejection,
             "steps": [step._asdict() for step in self.steps],
@@ -32,7 +34,10 @@ class Verdict:
 
 
 class UrlChecker:
-    """The scope is checked if there are *seeds*, and *robots* if it is given."""
+    """Checks URLs as a crawl would, without fetching them.
+
+    The scope is checked if there are *seeds*, and *robots* if it is given.
+    """
 
     def __init__(
         self, config: Mapping[str, Any], seeds: Iterable[str] = (), robots: bytes | None = None
@@ -44,20 +49,24 @@ class UrlChecker:
             self._scope = self._scope or SeedScope(config["WEBMINE_SCOPE"])
             self._scope.add(self._rules.normalize(seed.url))
 
-    def check(self, text: str) -> Verdict:
+    def check(self, text: str) -> UrlVerdict:
         given = without_login(text)
         url = _read(text)
         if url is None:
-            return Verdict(given, [], "not an http, https, ftp or file URL")
-        steps = [Step("normaliser", "as a browser reads it", url), *self._rules.trace(url)]
+            return UrlVerdict(given, [], "not an http, https, ftp or file URL")
+        steps = [RuleStep("normaliser", "as a browser reads it", url), *self._rules.trace(url)]
         url = steps[-1].url
         if self._scope and not steps[-1].rejection:
             outside = f"outside the seeds' scope ({self._scope.kind})"
-            steps.append(Step("filter", "scope", url, None if self._scope.allows(url) else outside))
+            steps.append(
+                RuleStep("filter", "scope", url, None if self._scope.allows(url) else outside)
+            )
         if self._robots and not steps[-1].rejection:
             refusal = self._robots.refusal(url)
-            steps.append(Step("filter", "robots.txt", url, refusal and f"robots.txt: {refusal}"))
-        return Verdict(given, steps, steps[-1].rejection, canonical(url))
+            steps.append(
+                RuleStep("filter", "robots.txt", url, refusal and f"robots.txt: {refusal}")
+            )
+        return UrlVerdict(given, steps, steps[-1].rejection, normal_form(url))
 
 
 def _read(text: str) -> str | None:

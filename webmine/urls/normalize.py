@@ -1,4 +1,4 @@
-"""A URL as it is fetched, and the canonical form and id that identify it."""
+"""URL resolution, and the normal form and id that identify a URL."""
 
 from __future__ import annotations
 
@@ -31,12 +31,12 @@ def resolve(href: str, base: str | None = None) -> str:
 
 
 def without_login(text: str) -> str:
-    """Return what a user typed, URL or not, fit for a message."""
+    """Remove ``user:password@`` from a user's input, so that a message can show it."""
     return _LOGIN.sub(r"\1", text)
 
 
-def canonical(url: str) -> str:
-    """Return the one spelling of a resolved URL. It is a key: fetch the URL as written."""
+def normal_form(url: str) -> str:
+    """Return a resolved URL's normal form, for comparing only: fetch the URL as written."""
     scheme, _, host, path = url.split("/", 3)
     path = normalize_escapes(path)
     if path.find("?") == len(path) - 1:
@@ -45,7 +45,7 @@ def canonical(url: str) -> str:
 
 
 def normalize_escapes(path: str) -> str:
-    """Decode only the escapes that can mean nothing else, and write the rest in capitals."""
+    """Decode the escapes of unreserved characters, and write the others in upper case."""
     return _RESPELLED.sub(_respell, path)
 
 
@@ -59,12 +59,22 @@ def host_of(url: str) -> str:
     return url.split("/", 3)[2]
 
 
+def origin_of(url: str) -> str:
+    """Return the scheme and the host, as in https://example.org:8443."""
+    return "/".join(url.split("/", 3)[:3])
+
+
+def path_and_query(url: str) -> str:
+    """Return all that follows the host, starting with its slash."""
+    return "/" + url.split("/", 3)[3]
+
+
 @lru_cache(maxsize=4096)
 def host_id(host: str) -> bytes:
     return blake2b(host.encode(), digest_size=HOST_ID_BYTES).digest()
 
 
 def url_id(url: str) -> bytes:
-    """Return a resolved URL's key in every collection: its host's hash, then its own."""
-    own = blake2b(canonical(url).encode(), digest_size=ID_BYTES - HOST_ID_BYTES).digest()
+    """Return a resolved URL's id in every collection: its host's hash, then its own."""
+    own = blake2b(normal_form(url).encode(), digest_size=ID_BYTES - HOST_ID_BYTES).digest()
     return host_id(host_of(url)) + own

@@ -29,6 +29,8 @@ def compile_pattern(pattern: str, origin: str) -> re.Pattern[str]:
 
 
 class Rewrite:
+    """A URL normaliser that applies one regular expression substitution."""
+
     def __init__(self, pattern: str, replacement: str, origin: str) -> None:
         self.name = f"{origin}: {pattern} => {replacement}".rstrip()
         self._pattern = compile_pattern(pattern, origin)
@@ -37,7 +39,7 @@ class Rewrite:
             self._pattern.sub(replacement, "")
         except (re.error, IndexError) as error:
             raise UsageError(
-                f"{origin}: {replacement!r} is no replacement ({error}): "
+                f"{origin}: {replacement!r} is not a valid replacement ({error}): "
                 r"write \1 for the pattern's first group."
             ) from None
 
@@ -47,7 +49,10 @@ class Rewrite:
 
 @dataclass
 class PatternFilter:
-    """The first rule that matches decides. With none, a list that ends in a keep rule rejects."""
+    """A URL filter of ordered keep and reject patterns.
+
+    The first rule that matches decides. With none, a list that ends in a keep rule rejects.
+    """
 
     name: str
     rules: list[tuple[bool, re.Pattern[str], str]] = field(default_factory=list)
@@ -80,7 +85,7 @@ def read_rule_file(path: str) -> tuple[list[Rewrite], PatternFilter]:
             patterns.rules.append((sign == "+", compile_pattern(rule, origin), f"{origin}: {line}"))
         else:
             raise UsageError(
-                f"{origin}: {line[:80]!r} is no rule: "
+                f"{origin}: {line[:80]!r} is not a rule: "
                 "write `+ pattern`, `- pattern` or `~ pattern => replacement`."
             )
     return rewrites, patterns

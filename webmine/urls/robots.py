@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote_from_bytes
 
-from webmine.urls.normalize import normalize_escapes
+from webmine.urls.normalize import normalize_escapes, path_and_query
 from webmine.utils.files import decode_text
 
 #: RFC 9309 asks crawlers to read at least 500 KiB.
@@ -59,7 +59,10 @@ class _Rule(NamedTuple):
 
 
 class RobotsRules:
-    """The groups that name one of *agents*, merged; if there is none, the groups for ``*``."""
+    """The rules of one robots.txt that apply to this crawler.
+
+    The groups that name one of *agents*, merged; if there is none, the groups for ``*``.
+    """
 
     def __init__(self, body: bytes, agents: Sequence[str]) -> None:
         records = list(_records(body))
@@ -84,7 +87,7 @@ class RobotsRules:
         """Return the line that forbids a resolved URL, or None if it may be fetched."""
         if not self._refused_starts:
             return None
-        path = _comparable("/" + url.split("/", 3)[3])
+        path = _comparable(path_and_query(url))
         if path.startswith(self._refused_starts) and path != "/robots.txt":
             for rule in self._rules:
                 if path.startswith(rule.pieces[0]) and rule.matches(path):
@@ -161,7 +164,7 @@ def _rule(field: str, value: bytes) -> _Rule:
 
 
 def _comparable(path: str) -> str:
-    """A pattern can only name a literal * or $ by its escape, so URLs are spelled that way too."""
+    """Escape a path as patterns are escaped, since they can name a literal * or $ only so."""
     path = normalize_escapes(path).replace("*", "%2A").replace("$", "%24").replace("'", "%27")
     path, mark, query = path.partition("?")
     return path + mark + query.replace("%3A", ":").replace("%2F", "/")

@@ -20,7 +20,7 @@ Normalizer = Callable[[str], str]
 Filter = Callable[[str], bool | str]
 
 
-class Step(NamedTuple):
+class RuleStep(NamedTuple):
     """What one rule did to a URL."""
 
     kind: str
@@ -32,7 +32,10 @@ class Step(NamedTuple):
 
 
 class UrlRules:
-    """Both ``normalize`` and ``rejection`` take a resolved URL. Neither raises."""
+    """A crawl's chain of URL normalisers and filters.
+
+    Both ``normalize`` and ``rejection`` take a resolved URL. Neither raises.
+    """
 
     def __init__(self, config: Mapping[str, Any]) -> None:
         self._normalizers: list[tuple[str, Normalizer]] = []
@@ -40,7 +43,7 @@ class UrlRules:
         self._sources: list[Any] = []
         self._warned: set[str] = set()
         if config["WEBMINE_STOCK_RULES"]:
-            self._add_stock_rules(config)
+            self._add_builtin_rules(config)
         self._add_patterns(config)
         self._normalizers += self._plugins(config, "WEBMINE_URL_NORMALIZERS")
         self._filters += self._plugins(config, "WEBMINE_URL_FILTERS")
@@ -58,28 +61,28 @@ class UrlRules:
     def rejection(self, url: str) -> str | None:
         """Return the rule that rejects a normalised URL, in words."""
         for name, accepts in self._filters:
-            if words := _judge(url, name, accepts):
+            if words := _rejection(url, name, accepts):
                 return words
         return None
 
-    def trace(self, url: str) -> list[Step]:
+    def trace(self, url: str) -> list[RuleStep]:
         """Return every step, up to the filter that rejects the URL.
 
         A rule that is made of smaller ones may name them, with ``steps`` or ``accepted_by``.
         """
-        steps: list[Step] = []
+        steps: list[RuleStep] = []
         for name, normalizer in self._normalizers:
             result = self._normalized(url, name, normalizer)
             parts = list(normalizer.steps(url)) if hasattr(normalizer, "steps") else []
-            steps += [Step("normaliser", *part) for part in parts]
+            steps += [RuleStep("normaliser", *part) for part in parts]
             if not parts or steps[-1].url != result:
-                steps.append(Step("normaliser", name, result))
+                steps.append(RuleStep("normaliser", name, result))
             url = result
         for name, accepts in self._filters:
-            if words := _judge(url, name, accepts):
-                return [*steps, Step("filter", name, url, words)]
+            if words := _rejection(url, name, accepts):
+                return [*steps, RuleStep("filter", name, url, words)]
             rule = accepts.accepted_by(url) if hasattr(accepts, "accepted_by") else None
-            steps.append(Step("filter", rule or name, url))
+            steps.append(RuleStep("filter", rule or name, url))
         return steps
 
     def _normalized(self, url: str, name: str, normalizer: Normalizer) -> str:
@@ -91,10 +94,12 @@ class UrlRules:
         except Exception as error:
             if name not in self._warned:
                 self._warned.add(name)
-                logger.warning("%s made no URL of %s (%r), which stays as it is.", name, url, error)
+                logger.warning(
+                    "%s failed to normalise %s (%r), which is left unchanged.", name, url, error
+                )
             return url
 
-    def _add_stock_rules(self, config: Mapping[str, Any]) -> None:
+    def _add_builtin_rules(self, config: Mapping[str, Any]) -> None:
         keep, limit = config["WEBMINE_KEEP_SUFFIXES"], config["URLLENGTH_LIMIT"]
         self._sources += [keep, limit]
         self._normalizers += [
@@ -131,7 +136,7 @@ class UrlRules:
             yield path, rule
 
 
-def _judge(url: str, name: str, accepts: Filter) -> str | None:
+def _rejection(url: str, name: str, accepts: Filter) -> str | None:
     try:
         verdict = accepts(url)
     except Exception as error:
@@ -142,7 +147,7 @@ def _judge(url: str, name: str, accepts: Filter) -> str | None:
 
 
 def _source(plugin: Any) -> str:
-    """The whole module counts, since a rule's lists and helpers stand beside it."""
+    """Return the source of a plug-in's whole module, which includes its lists and helpers."""
     try:
         return getsource(getmodule(plugin) or plugin)
     except (OSError, TypeError):

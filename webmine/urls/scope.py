@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from webmine.urls.domains import registered_domain
-from webmine.urls.normalize import canonical, host_of
+from webmine.urls.normalize import host_of, normal_form
 
 _WEB = ("http://", "https://")
 _TREES = ("file://", "ftp://")
@@ -14,7 +14,10 @@ _DISGUISED = re.compile("%(2F|5C|00|0A|0D)")
 
 
 class SeedScope:
-    """*kind* is "prefix", "host", "domain" or "any". http and https count as one site."""
+    """The folders, hosts or domains that the seeds bring into a crawl.
+
+    *kind* is "prefix", "host", "domain" or "any". http and https count as one site.
+    """
 
     def __init__(self, kind: str) -> None:
         self.kind = kind
@@ -28,7 +31,7 @@ class SeedScope:
             self._sites.add(self._site(seed_url))
 
     def allows(self, url: str) -> bool:
-        """Files and FTP are only ever read under a seed's folder, whatever the kind."""
+        """Say whether a URL is in scope. Files and FTP must be under a seed's folder."""
         if url.startswith(_WEB):
             if self.kind == "prefix":
                 return self._under_a_seed(_place(url))
@@ -48,5 +51,5 @@ class SeedScope:
 
 
 def _place(url: str) -> str:
-    path = canonical(url).partition("?")[0]
+    path = normal_form(url).partition("?")[0]
     return "http" + path[5:] if path.startswith("https") else path

@@ -38,6 +38,8 @@ _PADDING = " \t\xa0\u200b\u3000"
 
 @dataclass(frozen=True, slots=True)
 class Seed:
+    """A start URL, with the optional fields of a Nutch seed list."""
+
     url: str
     metadata: dict[str, str] = field(default_factory=dict)
     score: float | None = None
@@ -50,7 +52,7 @@ class Seed:
 
 
 def read_seeds(arguments: Iterable[str]) -> Iterator[Seed]:
-    """Each argument is a URL, a host name, a path, or "-" for a list on standard input."""
+    """Yield the seeds of each URL, host name, path, or "-" for a list on standard input."""
     for argument in arguments:
         text = argument.strip(_PADDING)
         path = Path(os.path.expanduser(text))  # noqa: PTH111  Path's raises for an unknown user.
@@ -98,7 +100,7 @@ def _lists_in(folder: Path) -> list[Path]:
         raise UsageError(f"The files in {folder} hold no URL: write one a line.")
     if len(others) > len(lists):
         return []
-    # Nutch passes over a seed folder's subfolders, but many of them suggest a tree.
+    # Nutch ignores a seed folder's subfolders, but many of them suggest a tree.
     subfolders = [path for path in entries if path.is_dir()]
     others += subfolders[len(lists) :]
     if lists and others:
@@ -110,7 +112,7 @@ def _lists_in(folder: Path) -> list[Path]:
 
 
 def _is_list(path: Path) -> bool | None:
-    """Judge by the first lines. None: the file is blank, or all comments."""
+    """Say whether a file's first lines are seeds. None: it is blank, or all comments."""
     if _DOCUMENT.search(path.name):
         return False
     try:
@@ -152,7 +154,7 @@ def _from_list(text: str, name: str) -> Iterator[Seed]:
             f"{name} holds no URL{example}: write one a line, as https://example.org/."
         )
     for number, line in bad[:MAX_WARNINGS]:
-        logger.warning("%s, line %d: skipped %s, which is no URL.", name, number, _shown(line))
+        logger.warning("%s, line %d: skipped %s, which is not a URL.", name, number, _shown(line))
     if len(bad) > MAX_WARNINGS:
         logger.warning("%s: skipped %d more such lines.", name, len(bad) - MAX_WARNINGS)
 

@@ -15,6 +15,8 @@ from urllib.parse import unquote_to_bytes
 
 from xxhash import xxh3_64_intdigest, xxh32_digest
 
+from webmine.urls.normalize import path_and_query
+
 #: How many repeats one page of new text pays for.
 REPEATS_PER_NEW_PAGE = 4
 #: A copy of a page from elsewhere may be part of a mirror, which ends, so it costs less.
@@ -64,7 +66,7 @@ _VARIABLE = re.compile(rf"(%[0-9a-f]{{2}})|{_TOKEN}|-?\d+|(?<==)[^/;&]+", re.I)
 def text_fingerprint(url: str, text: str) -> int:
     """Hash a page's full text without dates, times and whatever echoes its URL. Fits an int64."""
     page = text.encode(errors="replace")
-    echo = unquote_to_bytes(url.split("/", 3)[3])
+    echo = unquote_to_bytes(path_and_query(url))
     words = dict.fromkeys(page.translate(_TO_WORDS).split())
     for word in (*_CALENDAR_WORDS, *echo.translate(_TO_WORDS).split()):
         words.pop(word, None)
@@ -77,7 +79,7 @@ def text_fingerprint(url: str, text: str) -> int:
 
 
 class HostTraps:
-    """What one host's patterns have yielded. *state* is what ``state()`` returned earlier."""
+    """The trap detector of one host. *state* is what ``state()`` returned earlier."""
 
     def __init__(self, config: Mapping[str, Any], state: Mapping[str, Any] | None = None) -> None:
         self._allowance: int = config["WEBMINE_TRAP_PAGES"]
@@ -106,11 +108,11 @@ class HostTraps:
             self._count(pattern, cost=1 if repeated else COPY_COST * duplicate)
 
     def trap(self, url: str, found_on: str | None = None) -> str | None:
-        """Return the pattern that has run out, if the URL has one. *found_on* linked to it."""
-        if not self._allowance or (pattern := self._spent(url, 1)) is None:
+        """Return the URL's pattern that has used up its allowance. *found_on* links to the URL."""
+        if not self._allowance or (pattern := self._exhausted(url, 1)) is None:
             return None
-        if found_on and not self._spent(found_on, 1, widen=False):
-            return self._spent(url, OUTSIDE_FACTOR)
+        if found_on and not self._exhausted(found_on, 1, widen=False):
+            return self._exhausted(url, OUTSIDE_FACTOR)
         return pattern
 
     def state(self) -> dict[str, Any]:
@@ -127,7 +129,7 @@ class HostTraps:
             del self._yields[next(brief, None) or next(iter(self._yields))]
         self._yields[pattern] = (new + (not cost), repeats + cost)
 
-    def _spent(self, url: str, factor: int, widen: bool = True) -> str | None:
+    def _exhausted(self, url: str, factor: int, widen: bool = True) -> str | None:
         if not any(repeats >= self._allowance for _, repeats in self._yields.values()):
             return None
         patterns = list(_patterns(url))
@@ -163,7 +165,7 @@ class _Recent:
 
 def _token(url: str) -> tuple[str, str] | None:
     """Return where a possible session id stands, as "sid=*", and the URL without it."""
-    path = "/" + url.split("/", 3)[3]
+    path = path_and_query(url)
     places = _PLACED_TOKEN.findall(path)
     if not places:
         return None
@@ -172,10 +174,10 @@ def _token(url: str) -> tuple[str, str] | None:
 
 def _patterns(url: str) -> Iterator[tuple[str, int]]:
     """Yield the URL's patterns, narrowest first, each with the factor of its allowance."""
-    path, _, query = url.split("/", 3)[3].partition("?")
+    path, _, query = path_and_query(url)[1:].partition("?")
     names = sorted({pair.partition("=")[0] if "=" in pair else "" for pair in query.split("&")})
-    asked = "?" + "&".join(f"{_masked(n)}=*" if n else "*" for n in names) if query else ""
-    shape = _masked(path) + asked
+    query_shape = "?" + "&".join(f"{_masked(n)}=*" if n else "*" for n in names) if query else ""
+    shape = _masked(path) + query_shape
     if shape != path:
         yield f"/{shape}"[:MAX_PATTERN_LENGTH], 1
     segments = [segment for segment in path.split("/") if segment]
@@ -184,7 +186,7 @@ def _patterns(url: str) -> Iterator[tuple[str, int]]:
         yield REPEATING, 1
     if segments:
         folders = "/*" * min(len(segments), MAX_FOLDERS) + "/..." * (len(segments) > MAX_FOLDERS)
-        yield f"any {folders}{asked}"[:MAX_PATTERN_LENGTH], WIDE_FACTOR
+        yield f"any {folders}{query_shape}"[:MAX_PATTERN_LENGTH], WIDE_FACTOR
 
 
 def _masked(text: str) -> str:

@@ -22,7 +22,7 @@ from warcio.statusandheaders import StatusAndHeadersParserException
 from webmine.errors import UsageError
 from webmine.models import Fetch
 from webmine.parse.directives import read_date
-from webmine.urls.normalize import SCHEMES, resolve
+from webmine.urls.normalize import SCHEMES, path_and_query, resolve
 from webmine.warc import FRAMING_HEADERS, RENDERED_FIELD
 
 _SUFFIXES = (".warc", ".warc.gz", ".arc", ".arc.gz")
@@ -72,6 +72,8 @@ def _opened(path: Path, stack: ExitStack) -> io.BufferedIOBase:
 
 
 class ArchiveReader:
+    """Reads the responses in WARC and ARC files, and counts the records that it skips."""
+
     def __init__(self, max_size: int) -> None:
         self.count = 0
         self.skipped: Counter[str] = Counter()
@@ -79,7 +81,7 @@ class ArchiveReader:
         self._max_size = max_size
 
     def fetches(self, paths: Sequence[Path]) -> Iterator[Fetch]:
-        """Damage ends one file, and is noted in ``damaged``."""
+        """Yield each response. Damage ends only that file, and is noted in ``damaged``."""
         for path in paths:
             before = self.count
             try:
@@ -105,7 +107,7 @@ class ArchiveReader:
         except ValueError:
             self.skipped["malformed"] += 1
             return None
-        if not url.startswith(SCHEMES) or url.split("/", 3)[3] == "robots.txt":
+        if not url.startswith(SCHEMES) or path_and_query(url) == "/robots.txt":
             return None
         if status in (_PARTIAL, _NOT_MODIFIED):
             self.skipped["without a whole body"] += 1

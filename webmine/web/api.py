@@ -30,10 +30,10 @@ def search() -> Response:
 @routes.get("/anchors")
 def anchors() -> Response:
     db, page = requested_page()
-    key, limit = url_id(page.url), number("limit", most=MAX_LIMIT)
+    page_id, limit = url_id(page.url), number("limit", most=MAX_LIMIT)
     offset = number("offset", most=10**9) or 0
     links = inlinks(db, page.url, 100 if limit is None else limit, offset)
-    texts = anchors_of(db, [key]).get(key, [])
+    texts = anchors_of(db, [page_id]).get(page_id, [])
     return _json(
         {
             "url": page.url,

@@ -27,7 +27,7 @@ _HEADERS = {
 
 
 def create_app(config: Config | None = None) -> Flask:
-    """Without a *config*, the settings come from the environment."""
+    """Return the Flask application. Without *config*, settings come from the environment."""
     app = Flask(__name__, static_folder=None)
     app.extensions["webmine"] = Site(Config.load() if config is None else config)
     for blueprint in (pages.routes, monitoring.routes, api.routes, opensearch.routes, assets):
@@ -50,15 +50,15 @@ def _add_headers(response: Response) -> Response:
 
 
 def _error_page(error: Exception) -> Response:
-    fault = error if isinstance(error, HTTPException) else _as_http(error)
+    http_error = error if isinstance(error, HTTPException) else _as_http(error)
     if request.path.startswith("/api/"):
-        response = jsonify(error=fault.description)
+        response = jsonify(error=http_error.description)
     elif request.path.startswith("/opensearch"):
-        response = Response(f"{fault.description}\n", mimetype="text/plain")
+        response = Response(f"{http_error.description}\n", mimetype="text/plain")
     else:
-        response = render("error.html", fault=fault)
-    response.status_code = fault.code or 500
-    response.headers.extend(each for each in fault.get_headers() if each[0] != "Content-Type")
+        response = render("error.html", http_error=http_error)
+    response.status_code = http_error.code or 500
+    response.headers.extend(each for each in http_error.get_headers() if each[0] != "Content-Type")
     return response
 
 

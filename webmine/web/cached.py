@@ -14,7 +14,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from webmine.models import Fetch, Page
 from webmine.parse.encoding import decode
-from webmine.parse.nesting import flatten
+from webmine.parse.html import flatten
 from webmine.urls.normalize import SCHEMES, resolve
 
 MAX_CHARACTERS = 4_000_000
@@ -42,21 +42,26 @@ _ATTRIBUTES = {
 }
 
 
-class Copy(NamedTuple):
+class CachedCopy(NamedTuple):
+    """A stored page's sanitised HTML or plain text."""
+
     body: Markup
     is_text: bool
     is_cut: bool
 
 
-def inert_copy(page: Page, fetch: Fetch | None) -> Copy:
-    """A document that is not HTML, or whose body is no longer stored, is shown as its text."""
+def sanitized_copy(page: Page, fetch: Fetch | None) -> CachedCopy:
+    """Return a copy of a stored page that is safe to show.
+
+    A document that is not HTML, or whose body is no longer stored, is shown as its text.
+    """
     if fetch and fetch.body and page.content_type in _HTML_TYPES:
         text = decode(fetch.body, fetch.header("content-type"), markup=True).text
         body, is_text = _cleaned(text[:MAX_CHARACTERS], page.url), False
     else:
         text = page.full_text
         body, is_text = Markup.escape(text[:MAX_CHARACTERS]), True
-    return Copy(body, is_text, page.truncated or len(text) > MAX_CHARACTERS)
+    return CachedCopy(body, is_text, page.truncated or len(text) > MAX_CHARACTERS)
 
 
 def _cleaned(markup: str, url: str) -> Markup:

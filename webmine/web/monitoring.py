@@ -28,14 +28,14 @@ _REUSE = 10
 _UNCHANGED_REPORT_SECONDS = 300
 
 
-class _Kept(NamedTuple):
+class _CacheEntry(NamedTuple):
     value: Any
     fresh_until: float
     state: object = None
 
 
-_statuses: dict[str, _Kept] = {}
-_reports: dict[tuple[str, ...], _Kept] = {}
+_statuses: dict[str, _CacheEntry] = {}
+_reports: dict[tuple[str, ...], _CacheEntry] = {}
 _making_report = Lock()
 
 
@@ -48,7 +48,7 @@ def status() -> Response:
 
 
 def statuses() -> list[dict[str, Any]]:
-    """Leave out a crawl that cannot be opened: it is half made, just deleted, or too new."""
+    """Return each crawl's status, except of those that are half made, deleted or too new."""
     site, found = _owners_site(), []
     for name in site.visible():
         with suppress(WebmineError):
@@ -59,7 +59,7 @@ def statuses() -> list[dict[str, Any]]:
 def _status(db: CrawlDb) -> Any:
     started, key = time.monotonic(), db.name
     if key not in _statuses or _statuses[key].fresh_until < started:
-        _statuses[key] = _Kept(crawl_status(db), _reuse_until(started))
+        _statuses[key] = _CacheEntry(crawl_status(db), _reuse_until(started))
     return _statuses[key].value
 
 
@@ -78,15 +78,15 @@ def _report(site: Site, dbs: list[CrawlDb]) -> str:
 
     started, key = time.monotonic(), tuple(db.uid for db in dbs)
     state = [(estimate_pages(db), db.note("ranks").get("ranked_at")) for db in dbs]
-    kept = _reports.pop(key, _Kept("", -math.inf))
-    if kept.fresh_until + _UNCHANGED_REPORT_SECONDS * (kept.state == state) < started:
+    entry = _reports.pop(key, _CacheEntry("", -math.inf))
+    if entry.fresh_until + _UNCHANGED_REPORT_SECONDS * (entry.state == state) < started:
         links = [("Search", f"./?crawl={dbs[0].name}"), ("Status", "status")]
         page = Report(dbs[0], site.config, *dbs[1:]).as_html(links)
-        kept = _Kept(page, _reuse_until(started), state)
-    _reports[key] = kept
+        entry = _CacheEntry(page, _reuse_until(started), state)
+    _reports[key] = entry
     if len(_reports) > _REPORTS_KEPT:
         del _reports[next(iter(_reports))]
-    return str(kept.value)
+    return str(entry.value)
 
 
 def _reuse_until(started: float) -> float:

@@ -29,7 +29,7 @@ _ELEMENT_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 
 @routes.get("/opensearch.xml")
 def description() -> Response:
-    site, asked = current_site(), SearchParams.from_request()
+    site, params = current_site(), SearchParams.from_request()
     root = etree.Element(f"{{{_CURRENT}}}OpenSearchDescription", nsmap={None: _CURRENT})
     _add(root, _CURRENT, ShortName=site.title[:16], Description=f"Search {site.title}")
     _add(root, _CURRENT, InputEncoding="UTF-8", Image=site.absolute("static/icon.svg"))
@@ -39,8 +39,8 @@ def description() -> Response:
         ("application/rss+xml", "opensearch", paging + "&lang={language?}"),
         ("application/json", "api/search", paging),
     ):
-        start = site.absolute(address(page, crawl=asked.crawl))
-        template = f"{start}{'&' if asked.crawl else '?'}q={{searchTerms}}{rest}"
+        start = site.absolute(address(page, crawl=params.crawl))
+        template = f"{start}{'&' if params.crawl else '?'}q={{searchTerms}}{rest}"
         etree.SubElement(root, f"{{{_CURRENT}}}Url", type=kind, template=template, indexOffset="0")
     return _xml(root, "application/opensearchdescription+xml")
 
@@ -49,40 +49,40 @@ def description() -> Response:
 def feed() -> Response:
     if "q" not in request.args and "query" not in request.args:
         return description()
-    site, asked = current_site(), SearchParams.from_request()
-    results = asked.search()
+    site, params = current_site(), SearchParams.from_request()
+    results = params.search()
     root = etree.Element("rss", version="2.0", nsmap=_NAMESPACES)
     channel = etree.SubElement(root, "channel")
-    about = " ".join([f"Search results for: {asked.q}", *(note.text for note in results.notes)])
-    _add(channel, title=f"{site.title}: {asked.q}", description=about)
-    _add(channel, link=site.absolute(asked.link()))
+    about = " ".join([f"Search results for: {params.q}", *(note.text for note in results.notes)])
+    _add(channel, title=f"{site.title}: {params.q}", description=about)
+    _add(channel, link=site.absolute(params.link()))
     counts = {
         "totalResults": results.total,
-        "startIndex": asked.offset,
-        "itemsPerPage": asked.limit,
+        "startIndex": params.offset,
+        "itemsPerPage": params.limit,
     }
     for prefix in ("opensearch", "os"):
         _add(channel, _NAMESPACES[prefix], **counts)
-    _add(channel, _NUTCH, query=asked.q)
-    if next_page := asked.next_link(results, "opensearch"):
+    _add(channel, _NUTCH, query=params.q)
+    if next_page := params.next_link(results, "opensearch"):
         _add(channel, _NUTCH, nextPage=site.absolute(next_page))
     if any(hit.more_from_site for hit in results.hits):
-        _add(channel, _NUTCH, showAllHits=site.absolute(asked.link("opensearch", per_host=0)))
+        _add(channel, _NUTCH, showAllHits=site.absolute(params.link("opensearch", per_host=0)))
     for hit in results.hits:
-        _add_item(etree.SubElement(channel, "item"), hit, asked)
+        _add_item(etree.SubElement(channel, "item"), hit, params)
     return _xml(root, "text/xml")
 
 
-def _add_item(item: Any, hit: Hit, asked: SearchParams) -> None:
+def _add_item(item: Any, hit: Hit, params: SearchParams) -> None:
     absolute = current_site().absolute
     snippet = highlighted(hit.snippet, hit.highlights, "b")
     _add(item, title=hit.title or hit.url, description=snippet, link=hit.url, guid=hit.url)
     _add(item, _NUTCH, site=hit.host)
     if not hit.noarchive:
-        _add(item, _NUTCH, cache=absolute(asked.hit_link("cached", hit)))
-    _add(item, _NUTCH, explain=absolute(asked.hit_link("explain", hit)))
+        _add(item, _NUTCH, cache=absolute(params.hit_link("cached", hit)))
+    _add(item, _NUTCH, explain=absolute(params.hit_link("explain", hit)))
     if hit.more_from_site:
-        more = asked.link("opensearch", q=hit.more_from_site, per_host=0)
+        more = params.link("opensearch", q=hit.more_from_site, per_host=0)
         _add(item, _NUTCH, moreFromSite=absolute(more))
     _add(item, _NUTCH, score=hit.score, lang=hit.language, type=hit.type)
     if hit.date:

@@ -12,7 +12,7 @@ from webmine.store.fetches import fetch_of_page
 from webmine.store.inlinks import anchors_of, count_inlinks, inlinks, is_inverted
 from webmine.store.pages import pages_by_id
 from webmine.urls.normalize import SCHEMES, resolve, url_id
-from webmine.web.cached import inert_copy
+from webmine.web.cached import sanitized_copy
 from webmine.web.params import SearchParams, number, parameter
 from webmine.web.site import current_site, split_names
 from webmine.web.templating import POLICY, render
@@ -26,10 +26,10 @@ _INLINKS_A_PAGE = 50
 @routes.get("/search")
 @routes.get("/search.jsp")
 def search() -> Response:
-    asked = SearchParams.from_request()
-    if not asked.q:
-        return render("home.html", asked)
-    return render("results.html", asked, results=asked.search(), ranks=RANKS)
+    params = SearchParams.from_request()
+    if not params.q:
+        return render("home.html", params)
+    return render("results.html", params, results=params.search(), ranks=RANKS)
 
 
 @routes.get("/help")
@@ -42,7 +42,7 @@ def cached() -> Response:
     db, page = requested_page("full_text")
     if page.noarchive:
         raise Forbidden("This page asks search engines not to show a copy of it.")
-    copy = inert_copy(page, fetch_of_page(db, page.url))
+    copy = sanitized_copy(page, fetch_of_page(db, page.url))
     response = render(
         "cached.html", SearchParams.from_request(), crawl=db.name, page=page, copy=copy
     )
@@ -52,29 +52,29 @@ def cached() -> Response:
 
 @routes.get("/explain")
 def explain() -> Response:
-    asked = SearchParams.from_request()
-    if not asked.q:
+    params = SearchParams.from_request()
+    if not params.q:
         raise BadRequest("A score belongs to a query: give one as q.")
     db, page = requested_page()
-    searcher = current_site().searcher(split_names([asked.crawl]))
-    hit = searcher.explain(asked.q, page.url, match=asked.match, rank=asked.rank)
+    searcher = current_site().searcher(split_names([params.crawl]))
+    hit = searcher.explain(params.q, page.url, match=params.match, rank=params.rank)
     if hit is None:
         raise NotFound("This page is not among the results of that query.")
-    return render("explain.html", asked, crawl=db.name, page=page, hit=hit, ranks=RANKS)
+    return render("explain.html", params, crawl=db.name, page=page, hit=hit, ranks=RANKS)
 
 
 @routes.get("/anchors")
 def anchors() -> Response:
     db, page = requested_page()
     skip = number("skip", most=10**9) or 0
-    key = url_id(page.url)
+    page_id = url_id(page.url)
     return render(
         "anchors.html",
         SearchParams.from_request(),
         crawl=db.name,
         page=page,
         inverted=is_inverted(db),
-        texts=anchors_of(db, [key]).get(key, []),
+        texts=anchors_of(db, [page_id]).get(page_id, []),
         total=count_inlinks(db, page.url),
         links=inlinks(db, page.url, _INLINKS_A_PAGE, skip),
         skip=skip,
@@ -90,11 +90,11 @@ def requested_page(*needed: str) -> tuple[CrawlDb, Page]:
         url = ""
     if not url.startswith(SCHEMES):
         raise BadRequest("url must be the whole address of a crawled page.")
-    site, key = current_site(), url_id(url)
+    site, page_id = current_site(), url_id(url)
     unread = {"text", "full_text", "links"}.difference(needed)
     for name in site.crawls(split_names([parameter("in", "crawl")])):
         db = site.database(name)
-        page = pages_by_id(db, [key], without=unread).get(key)
+        page = pages_by_id(db, [page_id], without=unread).get(page_id)
         if page and page.excluded != "noindex":
             return db, page
     raise NotFound("No such page is stored.")

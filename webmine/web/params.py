@@ -1,4 +1,4 @@
-"""A search as a request states it, and the addresses of its neighbours."""
+"""Query parameters of the search site, and the links that are built from them."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _FACETS = {"lang": "language", "site": "site", "type": "type"}
 
 @dataclass(frozen=True)
 class SearchParams:
-    """The fields are named as the parameters are."""
+    """The parameters of a search request. The fields have the parameters' names."""
 
     q: str = ""
     match: Match = "all"
@@ -35,7 +35,7 @@ class SearchParams:
 
     @classmethod
     def from_request(cls) -> SearchParams:
-        """Nutch's names for the parameters serve too."""
+        """Read the current request's parameters, by their own or by Nutch's names."""
         query, language = parameter("q", "query"), parameter("lang")
         if query and re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z]{2})?", language):
             query = f"{query} lang:{language}"
@@ -102,13 +102,13 @@ class SearchParams:
 
 
 def address(page: str, **parameters: Any) -> str:
-    """Every page is at the top of the site, so a relative address holds behind any proxy."""
+    """Return a relative URL. All pages are at the site's root, so it works behind any proxy."""
     query = urlencode({key: value for key, value in parameters.items() if value != ""}, safe=":/,")
     return f"{page}?{query}" if query else page
 
 
 def parameter(*names: str) -> str:
-    """OpenSearch clients send an optional parameter that they do not use as an empty one."""
+    """Return the first non-empty parameter. OpenSearch clients send unused ones empty."""
     return next(filter(None, (request.args.get(name, "").strip() for name in names)), "")
 
 

@@ -18,6 +18,8 @@ from webmine.store.database import CrawlDb, crawl_names, open_database
 
 
 class Site:
+    """The search site's configuration: the crawls that it serves and what visitors may see."""
+
     def __init__(self, config: Config) -> None:
         self.config = config
         self.title: str = config["WEBMINE_SITE_TITLE"]
@@ -45,14 +47,14 @@ class Site:
     def visible(self) -> list[str]:
         return crawl_names(self.config) if self.shows_status else self._named
 
-    def crawls(self, asked: Sequence[str] = ()) -> list[str]:
+    def crawls(self, requested: Sequence[str] = ()) -> list[str]:
         """Return the crawls that a request is about: those asked for, else the served ones."""
-        if not asked:
+        if not requested:
             return self._served()
-        others = [name for name in asked if name not in self._named]
+        others = [name for name in requested if name not in self._named]
         if others and (unknown := set(others) - set(self.visible())):
             raise NotFound(f"There is no crawl named {min(unknown)[:50]!r} here.")
-        return list(asked)
+        return list(requested)
 
     def _served(self) -> list[str]:
         if "WEBMINE_CRAWL" in self.config.chosen:
@@ -60,8 +62,8 @@ class Site:
         visible = self.visible()
         return self._named if self._named[0] in visible else visible or self._named
 
-    def searcher(self, asked: Sequence[str] = ()) -> Searcher:
-        return self._searchers(tuple(self.crawls(asked)))
+    def searcher(self, requested: Sequence[str] = ()) -> Searcher:
+        return self._searchers(tuple(self.crawls(requested)))
 
     def database(self, name: str) -> CrawlDb:
         return open_database(self.config, name)
@@ -70,9 +72,7 @@ class Site:
         return f"{(self._url or request.url_root).rstrip('/')}/{address}"
 
     def answers_to(self, host: str) -> bool:
-        """On loopback, a foreign name means that another site's DNS was pointed at this machine,
-        so that its scripts can read what is served here.
-        """
+        """Say whether a Host header is accepted. On loopback, this prevents DNS rebinding."""
         if not self._on_loopback:
             return True
         try:

@@ -28,9 +28,9 @@ _ACRONYMS = {"pagerank": "PageRank", "hits": "HITS"}
 assets = Blueprint("assets", __name__)
 
 
-def render(template: str, asked: SearchParams | None = None, **values: Any) -> Response:
+def render(template: str, params: SearchParams | None = None, **values: Any) -> Response:
     root = "../" * (request.path.count("/") - 1)
-    common = {"site": current_site(), "asked": asked or SearchParams(), "root": root}
+    common = {"site": current_site(), "params": params or SearchParams(), "root": root}
     return Response(_templates().get_template(template).render(common | values))
 
 
@@ -70,5 +70,5 @@ def static_file(name: str) -> Response:
 
 @assets.get("/robots.txt")
 def robots() -> Response:
-    """Result pages are endless, and cached copies are other people's pages."""
+    """Keep crawlers out: result pages are endless, and cached copies are others' pages."""
     return Response("User-agent: *\nAllow: /$\nDisallow: /\n", mimetype="text/plain")

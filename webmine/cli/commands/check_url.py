@@ -14,7 +14,7 @@ from webmine.errors import UsageError
 from webmine.utils.files import decode_text
 
 if TYPE_CHECKING:
-    from webmine.urls.checker import Verdict
+    from webmine.urls.checker import UrlVerdict
 
 
 @app.command("check-url")
@@ -56,7 +56,7 @@ def _urls(argument: str) -> list[str]:
     return [line for line in lines if line and not line.startswith("#")]
 
 
-def _print(verdict: Verdict) -> None:
+def _print(verdict: UrlVerdict) -> None:
     echo(verdict.given)
     url = verdict.given
     for step in verdict.steps:
@@ -68,5 +68,5 @@ def _print(verdict: Verdict) -> None:
     if verdict.rejection:
         echo(f"  rejected  {verdict.rejection}")
     else:
-        known_as = f"  (known as {verdict.canonical})" if verdict.canonical != url else ""
+        known_as = f"  (known as {verdict.normal_form})" if verdict.normal_form != url else ""
         echo(f"  accepted  {url}{known_as}")

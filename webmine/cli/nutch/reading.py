@@ -15,7 +15,7 @@ from webmine.nutch.datum import Status
 from webmine.nutch.segments import PARTS, SegmentReader, listing
 from webmine.store.database import CrawlDb
 from webmine.store.segments import list_segments, merge_batches
-from webmine.urls.normalize import SCHEMES, canonical, resolve
+from webmine.urls.normalize import SCHEMES, normal_form, resolve
 from webmine.urls.rules import UrlRules
 from webmine.utils.files import decode_text
 
@@ -147,7 +147,7 @@ def filterchecker(call: Call) -> None:
 def normalizerchecker(call: Call) -> None:
     rules = UrlRules(call.config)
     for _, url in _typed_urls(call):
-        echo(canonical(rules.normalize(url)) if url else "")
+        echo(normal_form(rules.normalize(url)) if url else "")
 
 
 def _typed_urls(call: Call) -> Iterator[tuple[str, str | None]]:

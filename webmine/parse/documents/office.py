@@ -45,7 +45,9 @@ _PROPERTIES = {
 }
 
 
-class Package:
+class OfficePackage:
+    """The ZIP container of an Office Open XML or OpenDocument file."""
+
     def __init__(self, body: bytes) -> None:
         self._archive = zipfile.ZipFile(io.BytesIO(body))
         members = self._archive.infolist()
@@ -56,7 +58,7 @@ class Package:
             raise ParseError("too-large", f"over {MAX_UNPACKED_BYTES >> 20} MiB of XML inside")
 
     def names(self, pattern: str) -> list[str]:
-        """Shorter names come first, so slide2 is before slide10."""
+        """Return the matching part names, shortest first, so that slide2 precedes slide10."""
         found = filter(re.compile(pattern).fullmatch, self._archive.namelist())
         return sorted(found, key=lambda name: (len(name), name))
 
@@ -107,12 +109,12 @@ class Package:
 
 
 def _is_repeated(run: etree._Element) -> bool:
-    """A text box is stored twice, the second time for older readers."""
+    """Say whether a run is in the fallback copy of a text box, stored for older readers."""
     return next(run.iterancestors("{*}Fallback"), None) is not None
 
 
 def parse_ooxml(fetch: Fetch) -> Parsed:
-    package = Package(fetch.body)
+    package = OfficePackage(fetch.body)
     if not package.names("|".join(_TEXT_PARTS)):
         raise ParseError("broken", "the file has no document or slide in it")
     hrefs = package.hyperlinks()
@@ -121,7 +123,7 @@ def parse_ooxml(fetch: Fetch) -> Parsed:
 
 
 def parse_opendocument(fetch: Fetch) -> Parsed:
-    package = Package(fetch.body)
+    package = OfficePackage(fetch.body)
     if any(local_name(e) == "encryption-data" for e in package.elements("META-INF/manifest.xml")):
         raise ParseError("encrypted", "the file needs a password")
     root = package.tree("content.xml").find("{*}body")

@@ -10,7 +10,7 @@ from python_calamine import CalamineWorkbook, PasswordError
 
 from webmine.errors import ParseError
 from webmine.models import Fetch
-from webmine.parse.documents.office import Package
+from webmine.parse.documents.office import OfficePackage
 from webmine.parse.documents.ole import compound_file, describe
 from webmine.parse.results import MAX_TEXT_BYTES, Parsed
 
@@ -19,7 +19,7 @@ _MAX_CELLS = 10_000_000
 
 
 def parse_xlsx(fetch: Fetch) -> Parsed:
-    package = Package(fetch.body)
+    package = OfficePackage(fetch.body)
     sheets = package.names(r"xl/worksheets/[^/]+\.xml")
     if any(_area(package.start(sheet, 4096)) > _MAX_CELLS for sheet in sheets):
         # calamine would allocate every cell, even the empty ones up to a stray far corner.

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webmine.urls.normalize import canonical, host_id, resolve, url_id, without_login
+from webmine.urls.normalize import host_id, normal_form, resolve, url_id, without_login
 
 tails = st.lists(st.sampled_from([*"%?/.;&=[|^ aE2é", "%2e", "%25", "%41", "%2F", "%c3"])).map(
     "".join
@@ -66,8 +66,8 @@ def test_urls_that_a_server_can_tell_apart_stay_apart(one, other):
 
 @given(tails)
 def test_the_canonical_form_is_stable(tail):
-    once = canonical(resolve("http://example.org/" + tail))
-    assert canonical(resolve(once)) == once
+    once = normal_form(resolve("http://example.org/" + tail))
+    assert normal_form(resolve(once)) == once
 
 
 @pytest.mark.parametrize(
