@@ -7,7 +7,7 @@ ROOT = Path(__file__).parents[2]
 RAISED = re.compile(r"""(?:Fault|FetchError|ParseError|\bfault=)\(\s*(?:"([a-z-]+)"|([A-Z_]+)\b)""")
 CONSTANT = re.compile(r'^([A-Z_]+) = "([a-z-]+)"$', re.M)
 # This module fetches outside any crawl, so its faults are never stored.
-SOURCE = "".join(p.read_text() for p in ROOT.glob("webmine/**/*.py") if p.name != "single.py")
+SOURCE = "".join(p.read_text() for p in ROOT.glob("webmine/**/*.py") if p.name != "fetch_one.py")
 CELLS = re.findall(r"^\| (`.*?) \|", (ROOT / "docs" / "reasons.md").read_text(), re.M)
 LISTED = set(re.findall(r"`(.*?)`", "".join(CELLS)))
 
