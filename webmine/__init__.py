@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "Crawl": "api",
-    "Link": "records",
-    "Page": "records",
+    "Link": "models",
+    "Page": "models",
     "Source": "frontier.strategies",
     "Strategy": "frontier.strategies",
     "UsageError": "errors",

@@ -20,9 +20,9 @@ from webmine.servers import local_servers
 
 USER = """
 import sys
-from webmine import services
+from webmine import servers
 from webmine.config import Config
-print(services.mongo_uri(Config.load()), flush=True)
+print(servers.mongo_uri(Config.load()), flush=True)
 sys.stdin.read()
 """
 

@@ -50,7 +50,7 @@ class Call:
             alone["WEBMINE_SCOPE"] = "any"
         if self.conf.rules("urlfilter.regex"):
             alone["WEBMINE_STOCK_RULES"] = False
-            alone["WEBMINE_URL_NORMALIZERS"] = ["webmine.urls.stock.drop_session_ids"]
+            alone["WEBMINE_URL_NORMALIZERS"] = ["webmine.urls.builtin_rules.drop_session_ids"]
         return alone
 
     def override(self, **flags: Any) -> None:
