@@ -29,6 +29,10 @@ from webmine.size.endpoints import Endpoint
 from webmine.store.database import drop_database, open_database
 from webmine.web import create_app
 
+# Wider than the fonts that a machine is likely to have.
+WIDEN_FONTS = """for (const each of document.querySelectorAll("body, body *"))
+    Object.assign(each.style, {fontFamily: "monospace", letterSpacing: ".15em"})"""
+
 
 @pytest.fixture(scope="module")
 def elsewhere():
@@ -104,6 +108,7 @@ def get(root):
     return ask
 
 
+@pytest.mark.browser
 def test_a_whole_search_by_keyboard_without_javascript(visit):
     page = visit("", java_script_enabled=False)
     expect(page.get_by_role("searchbox")).to_be_focused()
@@ -127,6 +132,7 @@ def test_a_whole_search_by_keyboard_without_javascript(visit):
     expect(page.get_by_role("searchbox")).to_have_value("library hours")
 
 
+@pytest.mark.browser
 def test_facets_sites_and_paging(visit, root):
     page = visit("search?q=library")
     hits = page.locator(".hits > li")
@@ -148,6 +154,7 @@ def test_facets_sites_and_paging(visit, root):
     expect(page.get_by_role("link", name="Next")).to_have_count(0)
 
 
+@pytest.mark.browser
 def test_an_empty_result_offers_a_way_on(visit, root):
     page = visit("search?q=librery")
     page.get_by_role("link", name="library", exact=True).click()
@@ -157,6 +164,7 @@ def test_an_empty_result_offers_a_way_on(visit, root):
     expect(page.get_by_role("status")).to_contain_text("61 results with any of the words")
 
 
+@pytest.mark.browser
 def test_a_cached_page_runs_nothing_and_requests_nothing(visit, elsewhere):
     page = visit("search?q=tricky")
     expect(page.locator(".hits h2")).to_contain_text(MARKUP)
@@ -178,6 +186,7 @@ def test_a_cached_page_runs_nothing_and_requests_nothing(visit, elsewhere):
     assert (attributes["id"], attributes["href"]) == ("copy-main", "http://b.test/sub/next#part")
 
 
+@pytest.mark.browser
 def test_every_page_fits_a_phone_and_follows_dark_mode(visit, root):
     page = visit("", viewport={"width": 340, "height": 700}, color_scheme="dark")
     about = f"?q=library&url={LIBRARY}"
@@ -187,8 +196,11 @@ def test_every_page_fits_a_phone_and_follows_dark_mode(visit, root):
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, address
         colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
         assert max(map(int, colour[4:-1].split(","))) < 60, address
+        page.evaluate(WIDEN_FONTS)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 340, f"{address}, widened"
 
 
+@pytest.mark.browser
 def test_the_status_page_follows_a_crawl_without_reloading(visit, db):
     page = visit("status")
     page.evaluate("window.stayed = true")
