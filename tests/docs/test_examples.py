@@ -12,6 +12,8 @@ import pytest
 from scripts.write_references import DOCS
 from webmine.demo import serve_site
 
+pytestmark = pytest.mark.slow
+
 BLOCKS = {
     path.name: blocks
     for path in [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]

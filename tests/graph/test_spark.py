@@ -7,6 +7,8 @@ from webmine.graph import rank
 from webmine.graph.hits import NOT_UNIQUE
 from webmine.store.ranks import top_ranks
 
+pytestmark = pytest.mark.jvm
+
 pytest.importorskip("pyspark")
 
 # For a few rows, compiling costs more than it saves.

@@ -17,6 +17,8 @@ from tests.support.site import Reply, Site, html, prose, redirect
 from webmine.errors import UsageError
 from webmine.rendering.chromium import find_chromium
 
+pytestmark = pytest.mark.browser
+
 try:
     find_chromium({"WEBMINE_CHROMIUM": None})
 except UsageError:

@@ -19,6 +19,8 @@ from tests.support.site import Reply, html
 from webmine.search import Searcher
 from webmine.store.database import open_database
 
+pytestmark = pytest.mark.scrapyd
+
 pytest.importorskip("scrapyd_client")
 
 CHECKOUT = Path(__file__).parents[2]

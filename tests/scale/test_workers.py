@@ -10,6 +10,8 @@ from tests.support.commands import wait_until
 from webmine.store.stats import crawl_status
 from webmine.store.workers import live_workers
 
+pytestmark = pytest.mark.slow
+
 HOSTS, PAGES, DELAY, IN_FLIGHT = 50, 6, 0.2, 4
 AGENTS = ("one", "two", "three")
 

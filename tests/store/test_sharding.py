@@ -9,6 +9,8 @@ from webmine.config import Config
 from webmine.store.database import connect, open_database
 from webmine.urls.normalize import host_id, host_of
 
+pytestmark = pytest.mark.cluster
+
 HOSTS, PAGES, DELAY = 24, 5, 0.2
 
 

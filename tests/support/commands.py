@@ -1,4 +1,4 @@
-"""Runs webmine as a user does: in a process of its own."""
+"""Runs webmine commands and checks how they end."""
 
 import json
 import os
@@ -7,13 +7,26 @@ import sys
 import time
 from pathlib import Path
 
+from tests.support.fork_server import run_forked
+from tests.support.in_process import run_in_process
+
+# These may start Twisted's reactor or take over signals, so they cannot share the test's process.
+CRAWLING = {"crawl", "demo", "fetch", "import", "language", "nutch", "parse", "updatedb"}
+
 
 class Webmine:
+    """The command, for one crawl and one folder.
+
+    ``start`` always makes a new interpreter, as a user does. So does ``run`` for another module
+    or environment. Otherwise it forks for a command that crawls, and runs the rest in process.
+    """
+
     def __init__(self, name, folder=None):
         self.name = name
         self.folder = folder
         # Settings may name plug-ins that live among the tests.
         self.env = {"WEBMINE_CRAWL": name, "PYTHONPATH": str(Path(__file__).parents[2])}
+        self._usual_env = dict(self.env)
         self._started = []
 
     def __enter__(self):
@@ -38,12 +51,18 @@ class Webmine:
         return process
 
     def run(self, *arguments, expect=0, stdin="", **options):
-        process = self.start(*arguments, **options)
-        stdout, stderr = process.communicate(stdin)
-        self._started.remove(process)
-        assert expect in (None, process.returncode), f"exit {process.returncode}\n{stderr}"
+        words = list(map(str, arguments))
+        if options or self.env != self._usual_env or "services" in words[:1]:
+            process = self.start(*words, **options)
+            stdout, stderr = process.communicate(stdin)
+            self._started.remove(process)
+            status = process.returncode
+        else:
+            runner = run_forked if CRAWLING.intersection(words[:1]) else run_in_process
+            status, stdout, stderr = runner(words, self.folder or Path.cwd(), self.env, stdin)
+        assert expect in (None, status), f"exit {status}\n{stderr}"
         assert expect is None or "Traceback" not in stderr, stderr
-        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+        return subprocess.CompletedProcess(arguments, status, stdout, stderr)
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)
