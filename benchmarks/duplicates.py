@@ -26,7 +26,7 @@ from webmine.config import Config
 from webmine.dedup.lsh import DEFAULT_THRESHOLD, LshParams
 from webmine.dedup.minhash import Sketch, sketch
 from webmine.dedup.online import mark_duplicates
-from webmine.dedup.recluster import recluster_changed, redo
+from webmine.dedup.recluster import recluster_all, recluster_changed
 from webmine.dedup.shingles import UNSPACED, WORDS_PER_SHINGLE
 from webmine.models import Page
 from webmine.store.database import CrawlDb, open_database
@@ -118,7 +118,7 @@ def main() -> None:
         table.append(("marks, during a crawl", *judge_marks(db, pages, truth), marking))
         for name, work in (
             ("marks, after the crawl", partial(recluster_changed, db, config)),
-            ("marks, after `webmine dedup`", partial(redo, db, config, rule)),
+            ("marks, after `webmine dedup`", partial(recluster_all, db, config, rule)),
         ):
             cost = timed(work)
             table.append((name, *judge_marks(db, pages, truth), cost))

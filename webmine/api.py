@@ -11,9 +11,8 @@ from webmine import graph as link_graph
 from webmine.config import Config
 from webmine.graph.options import LinkChoices, typed_url
 from webmine.models import Page
-from webmine.store.corpus import PageSelection, select_pages
 from webmine.store.database import database_errors, open_database
-from webmine.store.pages import find_page
+from webmine.store.pages import PageSelection, find_page, select_pages
 
 if TYPE_CHECKING:
     import igraph
@@ -28,7 +27,7 @@ def open_crawl(name: str | None = None, **settings: Any) -> Crawl:
 
 
 class Crawl:
-    """What ``open_crawl`` returns. It holds nothing that has to be closed."""
+    """A stored crawl, as ``open_crawl`` returns it. It holds nothing that has to be closed."""
 
     def __init__(self, config: Config) -> None:
         self._config = config

@@ -44,7 +44,7 @@ _TYPES: dict[str, Any] = {
 
 
 class Config(Mapping[str, Any]):
-    """The defaults, overlaid with what the user chose."""
+    """The settings: the defaults, overlaid with what the user chose."""
 
     def __init__(self, chosen: Mapping[str, Any] | None = None) -> None:
         self.chosen = _checked(chosen or {})
@@ -87,7 +87,7 @@ def _from_profile(path: Path) -> dict[str, Any]:
     try:
         values = _checked(tomllib.loads(read_text(path).replace("\xa0", " ")))
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML ({error}): mend that line.") from None
+        raise UsageError(f"{path} is not valid TOML ({error}): fix that line.") from None
     for key, value in values.items():
         if value and key.startswith(_PREFIX) and key.endswith(PATH_SUFFIXES):
             names = value if isinstance(value, list) else [value]

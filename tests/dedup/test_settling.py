@@ -6,7 +6,7 @@ from tests.support.duplicates import SITE, arrive, chain, marks, page
 from tests.support.pages import make_page, store_pages
 from tests.support.site import prose
 from webmine.dedup.lsh import LshParams
-from webmine.dedup.recluster import recluster_changed, redo
+from webmine.dedup.recluster import recluster_all, recluster_changed
 from webmine.graph import rank_crawl
 from webmine.urls.normalize import url_id
 
@@ -53,7 +53,7 @@ def test_short_pages_in_a_heavy_template_stay_apart(db, config, own_words, thres
     arrive(db, config, *pages, control)
     recluster_changed(db, config)
     assert marks(db) == {"staff/control.html": "staff/7.html"}
-    assert redo(db, config, LshParams(threshold)) == 0
+    assert recluster_all(db, config, LshParams(threshold)) == 0
 
 
 def test_mirrors_of_pages_in_a_heavy_template_still_match(db, config):
@@ -110,9 +110,9 @@ def test_redoing_depends_on_neither_order_nor_earlier_marks_nor_ranks(db, config
     for earlier in (0.3, 0.6, 1.0):
         db.pages.delete_many({})
         arrive(db, config, *chance.sample(pages, len(pages)))
-        redo(db, config, LshParams(earlier))
+        recluster_all(db, config, LshParams(earlier))
         rank_crawl(db, config)
-        redo(db, config, LshParams(0.8))
+        recluster_all(db, config, LshParams(0.8))
         results.append(marks(db))
     assert results[0] == results[1] == results[2] != {}
 
@@ -121,14 +121,14 @@ def test_pages_stored_without_sketches_can_be_marked(db, config):
     store_pages(
         db, [page("a", ARTICLE), page("b", ARTICLE), page("c", ARTICLE, excluded="noindex")]
     )
-    assert redo(db, config, LshParams()) == 1
+    assert recluster_all(db, config, LshParams()) == 1
     assert marks(db) == {"b": "a"}
 
 
 def test_a_crawl_keeps_to_the_last_rule_until_a_setting_changes_it(db, config):
     first, second, third = chain(3)
     arrive(db, config, page("a", first), page("b", second))
-    redo(db, config, LshParams(0.7))
+    recluster_all(db, config, LshParams(0.7))
     arrive(db, config, page("c", third))
     recluster_changed(db, config)
     assert marks(db) == {"b": "a", "c": "a"}

@@ -8,9 +8,9 @@ from tests.support.graphs import page, random_graph, rank_of, store_graph, store
 from tests.support.pages import store_pages
 from webmine.errors import UsageError
 from webmine.graph import rank, rank_crawl
+from webmine.store.bulk import replace_collection
 from webmine.store.pages import find_page, iter_pages
 from webmine.store.ranks import Rank, top_ranks
-from webmine.store.replacing import replace_collection
 from webmine.urls.normalize import url_id
 
 

@@ -12,6 +12,7 @@ from tests.support.pages import NOON
 from webmine.nutch import crawldb, layouts
 from webmine.nutch.datum import Datum, Status, status_of
 from webmine.nutch.webtable import row_key
+from webmine.store.inspection import UrlSummary
 
 DATUM = Datum(
     "http://a.example/?q=1,2",
@@ -121,6 +122,7 @@ def test_floats_lose_nothing(number):
     ],
 )
 def test_statuses(record, status):
+    record = UrlSummary("http://example.org/", **record)
     assert status_of(record) is Status.named(status)
 
 

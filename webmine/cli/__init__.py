@@ -58,7 +58,7 @@ def main() -> None:
         _fail(str(error), error.exit_code)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        _fail(f"{where}{error.strerror or error}. Mend that, then run the command again.", 1)
+        _fail(f"{where}{error.strerror or error}. Fix that, then run the command again.", 1)
     except Exception as error:
         from webmine.store.database import database_errors
 

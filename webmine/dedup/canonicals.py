@@ -7,7 +7,7 @@ from collections import Counter
 from webmine.dedup.minhash import Sketch
 from webmine.store import sketches as store
 from webmine.store.database import CrawlDb
-from webmine.store.sketches import Member
+from webmine.store.sketches import ClusterMember
 from webmine.utils.iterables import batched
 
 _ALIKE = 0.5
@@ -37,7 +37,7 @@ def canonical_targets(db: CrawlDb) -> dict[bytes, str]:
     return _ends_of_chains(targets)
 
 
-def _stored_pages(db: CrawlDb, urls: set[str]) -> dict[str, Member]:
+def _stored_pages(db: CrawlDb, urls: set[str]) -> dict[str, ClusterMember]:
     found = store.members_by_url(db, urls)
     moved = store.redirect_targets(db, urls - found.keys())
     behind = store.members_by_url(db, moved.values())

@@ -1,4 +1,4 @@
-"""Finds the kept page that a sketch duplicates, by locality-sensitive hashing. No database here."""
+"""Finds the representative that a sketch duplicates, by locality-sensitive hashing."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _PAGES_PER_BAND = 24
 
 @dataclass(frozen=True)
 class LshParams:
-    """What makes two texts duplicates."""
+    """The similarity threshold for duplicates, and the LSH bands that follow from it."""
 
     threshold: float = DEFAULT_THRESHOLD
     exact: bool = False
@@ -71,10 +71,10 @@ class LshParams:
 
 
 class BandIndex:
-    """Kept pages, by their bands."""
+    """An LSH index of representatives, by their bands."""
 
-    def __init__(self, rule: LshParams) -> None:
-        self._rule = rule
+    def __init__(self, params: LshParams) -> None:
+        self._params = params
         self._urls: defaultdict[int, list[str]] = defaultdict(list)
         self._sketches: dict[str, Sketch] = {}
 
@@ -89,5 +89,5 @@ class BandIndex:
     def matches(self, sketch: Sketch, bands: Iterable[int]) -> Iterator[str]:
         """Yield the pages that *sketch* duplicates, the most similar first."""
         candidates = {url for band in bands for url in self._urls.get(band, ())}
-        scored = ((self._rule.match(sketch, self._sketches[url]), url) for url in candidates)
+        scored = ((self._params.match(sketch, self._sketches[url]), url) for url in candidates)
         return (url for _, url in sorted((-score, url) for score, url in scored if score))

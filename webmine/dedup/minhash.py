@@ -33,6 +33,8 @@ _MIN_BITS = 2048
 
 
 class Sketch(NamedTuple):
+    """A text's digest, MinHash signature and shingle bitmap."""
+
     digest: bytes
     """The MD5 of the text."""
     shingle_count: int

@@ -1,4 +1,4 @@
-"""The passes over stored pages: the one after each crawl, and the one that starts afresh."""
+"""Reclusters stored pages: what has changed, after each crawl, or all of them."""
 
 from __future__ import annotations
 
@@ -11,53 +11,53 @@ from webmine.config import Config
 from webmine.dedup.canonicals import canonical_targets
 from webmine.dedup.lsh import LshParams
 from webmine.dedup.minhash import Sketch, sketch
-from webmine.dedup.online import BATCH_SIZE, NOTE, chosen_rule, regroup, rule_in_force
-from webmine.dedup.representatives import Merit
+from webmine.dedup.online import BATCH_SIZE, chosen_params, recluster_members, stored_params
+from webmine.dedup.representatives import RepresentativeOrder
 from webmine.dedup.templates import TemplateReview
 from webmine.store import sketches as store
 from webmine.store.database import CrawlDb
-from webmine.store.sketches import Member
+from webmine.store.sketches import ClusterMember
 from webmine.urls.normalize import url_id
 from webmine.utils.iterables import batched
 
 
 def recluster_changed(db: CrawlDb, config: Config) -> None:
     """Keep each cluster's best page, split what only a template joins, follow rel=canonical."""
-    in_force, note = rule_in_force(db, config), db.note(NOTE)
-    rule = chosen_rule(config, in_force)
-    if rule != in_force or note.get("unfinished"):
-        redo(db, config, rule)
-    elif note.get("settled") != _state(db, config):
-        targets = _canonical_targets(db, rule)
-        merit = Merit(db, _ids(targets))
-        _elect(db, rule, targets, merit)
-        _finish(db, config, rule, targets, merit)
+    in_force, state = stored_params(db, config), store.dedup_state(db)
+    params = chosen_params(config, in_force)
+    if params != in_force or state.unfinished:
+        recluster_all(db, config, params)
+    elif state.checksum != _checksum(db, config):
+        targets = _canonical_targets(db, params)
+        order = RepresentativeOrder(db, _ids(targets))
+        _choose_representatives(db, params, targets, order)
+        _finish(db, config, params, targets, order)
 
 
-def redo(db: CrawlDb, config: Config, rule: LshParams) -> int:
+def recluster_all(db: CrawlDb, config: Config, params: LshParams) -> int:
     """Mark all pages anew, best first, and return how many marks changed.
 
     The result does not depend on the marks before.
     """
-    db.set_note(NOTE, rule=asdict(rule), unfinished=True)
+    store.begin_reclustering(db, asdict(params))
     outline = _outline(db)
-    targets = _canonical_targets(db, rule)
-    merit = Merit(db, _ids(targets))
-    store.clear_kept(db)
-    for some in batched(merit.best_first(outline), BATCH_SIZE):
+    targets = _canonical_targets(db, params)
+    order = RepresentativeOrder(db, _ids(targets))
+    store.clear_representatives(db)
+    for some in batched(order.best_first(outline), BATCH_SIZE):
         ids = [member.id for member in some if member.id not in targets]
         members = store.members_by_id(db, ids)
-        regroup(db, rule, (members[key] for key in ids if key in members))
-    _finish(db, config, rule, targets, merit)
+        recluster_members(db, params, (members[key] for key in ids if key in members))
+    _finish(db, config, params, targets, order)
     marks = store.marks(db)
     return sum(member.duplicate_of != marks.get(member.id) for member in outline)
 
 
-def _outline(db: CrawlDb) -> list[Member]:
+def _outline(db: CrawlDb) -> list[ClusterMember]:
     """Return every page's id, URL and mark, and sketch those that have no current sketch."""
     outline, unsketched = [], []
     for member in store.all_members(db):
-        outline.append(Member(member.id, member.url, None, member.duplicate_of))
+        outline.append(ClusterMember(member.id, member.url, None, member.duplicate_of))
         if not member.excluded and not Sketch.read(member.sketch):
             unsketched.append(member.id)
     for texts in batched(store.texts_by_id(db, unsketched), BATCH_SIZE):
@@ -65,8 +65,8 @@ def _outline(db: CrawlDb) -> list[Member]:
     return outline
 
 
-def _canonical_targets(db: CrawlDb, rule: LshParams) -> dict[bytes, str]:
-    return {} if rule.exact else canonical_targets(db)
+def _canonical_targets(db: CrawlDb, params: LshParams) -> dict[bytes, str]:
+    return {} if params.exact else canonical_targets(db)
 
 
 def _ids(targets: dict[bytes, str]) -> set[bytes]:
@@ -75,10 +75,10 @@ def _ids(targets: dict[bytes, str]) -> set[bytes]:
 
 def _clusters(
     db: CrawlDb, leaving: Collection[bytes]
-) -> Iterator[list[tuple[str, Member | None, list[Member]]]]:
-    """Yield batches of a kept URL, its page if it is fit to be kept, and its duplicates."""
+) -> Iterator[list[tuple[str, ClusterMember | None, list[ClusterMember]]]]:
+    """Yield batches of a representative's URL, its page if still eligible, and its duplicates."""
     for urls in batched(store.cluster_urls(db), BATCH_SIZE):
-        duplicates: dict[str, list[Member]] = {url: [] for url in urls}
+        duplicates: dict[str, list[ClusterMember]] = {url: [] for url in urls}
         for member in store.duplicates_of(db, urls):
             if member.id not in leaving:
                 duplicates[member.duplicate_of or ""].append(member)
@@ -90,48 +90,61 @@ def _clusters(
         yield [(url, fit.get(url), duplicates[url]) for url in urls if duplicates[url]]
 
 
-def _elect(db: CrawlDb, rule: LshParams, targets: dict[bytes, str], merit: Merit) -> None:
-    """Regroup each cluster whose kept page is gone, is not its best, or does not match them all."""
-    store.remove_kept(db, targets)
+def _choose_representatives(
+    db: CrawlDb, params: LshParams, targets: dict[bytes, str], order: RepresentativeOrder
+) -> None:
+    """Recluster where the representative is gone, is not the best, or does not match all."""
+    store.remove_representatives(db, targets)
     for clusters in _clusters(db, targets):
-        members = [each for _, kept, rest in clusters for each in (kept, *rest) if each]
-        place = {member.id: at for at, member in enumerate(merit.best_first(members))}
-        unseated, loose = [], []
-        for url, kept, duplicates in clusters:
-            if not kept or not _stands(rule, kept, duplicates, place):
-                unseated.append(url_id(url))
-                loose += [kept, *duplicates] if kept else duplicates
-        store.remove_kept(db, unseated)
-        regroup(db, rule, sorted(loose, key=lambda member: place[member.id]))
+        members = [
+            each for _, representative, rest in clusters for each in (representative, *rest) if each
+        ]
+        place = {member.id: at for at, member in enumerate(order.best_first(members))}
+        replaced, loose = [], []
+        for url, representative, duplicates in clusters:
+            if not representative or not _represents(params, representative, duplicates, place):
+                replaced.append(url_id(url))
+                loose += [representative, *duplicates] if representative else duplicates
+        store.remove_representatives(db, replaced)
+        recluster_members(db, params, sorted(loose, key=lambda member: place[member.id]))
 
 
-def _stands(
-    rule: LshParams, kept: Member, duplicates: Sequence[Member], place: dict[bytes, int]
+def _represents(
+    params: LshParams,
+    representative: ClusterMember,
+    duplicates: Sequence[ClusterMember],
+    place: dict[bytes, int],
 ) -> bool:
-    ours = Sketch.read(kept.sketch)
+    ours = Sketch.read(representative.sketch)
     for member in duplicates:
         theirs = Sketch.read(member.sketch)
-        if place[member.id] < place[kept.id] or not (ours and theirs and rule.match(ours, theirs)):
+        if place[member.id] < place[representative.id] or not (
+            ours and theirs and params.match(ours, theirs)
+        ):
             return False
     return True
 
 
 def _finish(
-    db: CrawlDb, config: Config, rule: LshParams, targets: dict[bytes, str], merit: Merit
+    db: CrawlDb,
+    config: Config,
+    params: LshParams,
+    targets: dict[bytes, str],
+    order: RepresentativeOrder,
 ) -> None:
-    if config["WEBMINE_DISCOUNT_TEMPLATES"] and not rule.exact:
-        review = TemplateReview(db, rule)
+    if config["WEBMINE_DISCOUNT_TEMPLATES"] and not params.exact:
+        review = TemplateReview(db, params)
         for clusters in _clusters(db, targets):
-            for _, kept, duplicates in clusters:
-                if kept and review.is_needed(kept, duplicates):
-                    review.split([kept, *merit.best_first(duplicates)])
+            for _, representative, duplicates in clusters:
+                if representative and review.is_needed(representative, duplicates):
+                    review.split([representative, *order.best_first(duplicates)])
     for some in batched(targets.items()):
         pages = store.members_by_url(db, (url for _, url in some))
         marks = {key: pages[url].duplicate_of or url for key, url in some if url in pages}
         store.set_marks(db, marks)
-    db.set_note(NOTE, settled=_state(db, config), unfinished=False)
+    store.finish_reclustering(db, _checksum(db, config))
 
 
-def _state(db: CrawlDb, config: Config) -> str:
+def _checksum(db: CrawlDb, config: Config) -> str:
     total = sum(map(xxh3_64_intdigest, store.marked_state(db)))
     return f"{total:x} {config['WEBMINE_DISCOUNT_TEMPLATES']}"

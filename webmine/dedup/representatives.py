@@ -1,7 +1,7 @@
 """Decides which page of a cluster is kept.
 
 Links are counted as they were written. PageRank would not do: it is computed with duplicates
-folded into their kept page, so each choice would depend on the one before.
+folded into their representative, so each choice would depend on the one before.
 """
 
 from __future__ import annotations
@@ -14,21 +14,23 @@ from numpy.typing import NDArray
 
 from webmine.store.database import CrawlDb
 from webmine.store.links import scan_pages
-from webmine.store.sketches import Member
+from webmine.store.sketches import ClusterMember
 from webmine.urls.normalize import HOST_ID_BYTES
 
 
-def by_url(member: Member) -> tuple[bool, int, str]:
+def by_url(member: ClusterMember) -> tuple[bool, int, str]:
     """The order during a crawl, while links are still being found: https, then the shorter URL."""
     return not member.url.startswith("https:"), len(member.url), member.url
 
 
-class Merit:
+class RepresentativeOrder:
+    """The order in which the members of a cluster qualify as its representative."""
+
     def __init__(self, db: CrawlDb, canonical: Collection[bytes]) -> None:
         self._db = db
         self._canonical = canonical
 
-    def best_first(self, members: Iterable[Member]) -> list[Member]:
+    def best_first(self, members: Iterable[ClusterMember]) -> list[ClusterMember]:
         """Order by: named as canonical by another page, the most links to it, the URL."""
         return sorted(
             members,
@@ -42,10 +44,10 @@ class Merit:
     @cached_property
     def _inlinks(self) -> dict[int, int]:
         """Count the pages that link to each stored page."""
-        stored = np.sort(_keys(page["_id"] for batch in scan_pages(self._db) for page in batch))
+        stored = np.sort(_keys(page.id for batch in scan_pages(self._db) for page in batch))
         counts = np.zeros(len(stored), int)
         for batch in scan_pages(self._db, "targets") if len(stored) else ():
-            targets, links = np.unique(_keys(page["targets"] for page in batch), return_counts=True)
+            targets, links = np.unique(_keys(page.targets for page in batch), return_counts=True)
             at = stored.searchsorted(targets).clip(max=len(stored) - 1)
             known = stored[at] == targets
             counts[at[known]] += links[known]

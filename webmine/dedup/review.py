@@ -11,12 +11,14 @@ from rapidfuzz.distance import Indel
 from webmine.dedup.shingles import UNSPACED, jaccard, shingles
 from webmine.store import sketches as store
 from webmine.store.database import CrawlDb
-from webmine.store.sketches import Member
+from webmine.store.sketches import ClusterMember
 from webmine.urls.normalize import url_id
 from webmine.utils.iterables import batched
 
 
 class Pair(NamedTuple):
+    """A duplicate and its representative, with their differences."""
+
     kept: str
     duplicate: str
     similarity: float
@@ -42,11 +44,11 @@ def sample_pairs(db: CrawlDb, size: int) -> Iterator[Pair]:
         )
 
 
-def _draw(db: CrawlDb, size: int) -> list[Member]:
+def _draw(db: CrawlDb, size: int) -> list[ClusterMember]:
     """Draw by the URL's hash, so repeatably. Exact copies need no check: they only fill up."""
     marks = store.marks(db)
-    near: list[Member] = []
-    exact: list[Member] = []
+    near: list[ClusterMember] = []
+    exact: list[ClusterMember] = []
     for ids in batched(sorted(marks, key=lambda page_id: page_id[::-1])):
         members = store.members_by_id(db, ids)
         kept = store.members_by_url(db, {marks[page_id] for page_id in ids})
@@ -67,6 +69,8 @@ _CONTEXT_CHARACTERS = 60
 
 
 class DiffSpan(NamedTuple):
+    """A run of words that is in both texts, or in only one."""
+
     only_in: Literal["kept", "duplicate"] | None
     """None for what both texts have."""
     text: str

@@ -17,7 +17,7 @@ from webmine.dedup.minhash import Sketch, sketch_shingles
 from webmine.dedup.shingles import Shingles, shingles
 from webmine.store import sketches as store
 from webmine.store.database import CrawlDb
-from webmine.store.sketches import Kept, Member
+from webmine.store.sketches import ClusterMember, Representative
 from webmine.urls.normalize import host_of
 
 _PAGES_PER_TEMPLATE = 5
@@ -31,19 +31,21 @@ _INDEX_PAGE = re.compile(r"/(?:(?:index|default)\.\w+)?$", re.IGNORECASE)
 
 
 class TemplateReview:
-    def __init__(self, db: CrawlDb, rule: LshParams) -> None:
+    """A check of clusters that compares their pages without the site's template."""
+
+    def __init__(self, db: CrawlDb, params: LshParams) -> None:
         self._db = db
-        self._rule = rule
+        self._params = params
         self._host: str | None = None
-        self._host_sample: list[tuple[Member, Shingles]] = []
+        self._host_sample: list[tuple[ClusterMember, Shingles]] = []
 
     @staticmethod
-    def is_needed(kept: Member, duplicates: Iterable[Member]) -> bool:
+    def is_needed(kept: ClusterMember, duplicates: Iterable[ClusterMember]) -> bool:
         name = _name(kept.url)
         return any(each.sketch != kept.sketch and _name(each.url) != name for each in duplicates)
 
-    def split(self, cluster: Sequence[Member]) -> None:
-        """Regroup a cluster, given best first, by what each page has besides the template."""
+    def split(self, cluster: Sequence[ClusterMember]) -> None:
+        """Recluster a cluster, given best first, by what each page has besides the template."""
         template = self._template(cluster)
         if not len(template):
             return
@@ -51,7 +53,7 @@ class TemplateReview:
             page_id: _own_sketch(shingles(text), template)
             for page_id, text in store.texts_by_id(self._db, (each.id for each in cluster))
         }
-        by_own_text, by_text = BandIndex(_SAME_OWN_TEXT), BandIndex(self._rule)
+        by_own_text, by_text = BandIndex(_SAME_OWN_TEXT), BandIndex(self._params)
         kept: dict[str, Sketch] = {}
         added, marks = [], {}
         for member in cluster:
@@ -60,20 +62,20 @@ class TemplateReview:
                 continue
             bands = _SAME_OWN_TEXT.bands(own)
             alike = by_own_text.matches(own, bands)
-            mark = next((url for url in alike if self._rule.match(whole, kept[url])), None)
+            mark = next((url for url in alike if self._params.match(whole, kept[url])), None)
             if mark is None:
                 kept[member.url] = whole
                 by_own_text.add(member.url, own, bands)
-                free = by_text.add(member.url, whole, self._rule.bands(whole))
-                added.append(Kept(member.id, member.url, member.sketch, free))
+                free = by_text.add(member.url, whole, self._params.bands(whole))
+                added.append(Representative(member.id, member.url, member.sketch, free))
             if mark != member.duplicate_of:
                 marks[member.id] = mark
-        store.add_kept(self._db, added)
+        store.add_representatives(self._db, added)
         store.set_marks(self._db, marks)
 
-    def _template(self, cluster: Sequence[Member]) -> Shingles:
+    def _template(self, cluster: Sequence[ClusterMember]) -> Shingles:
         """Ask the cluster's pages, other pages like them, and a sample of their host."""
-        (best, best_shingles), *witnesses = self._read(cluster[:1]) + self._witnesses(cluster)
+        (best, best_shingles), *witnesses = self._read(cluster[:1]) + self._sample(cluster)
         names, titles, counted = {_name(best.url)}, {best.title}, [best_shingles]
         for member, hashes in witnesses:
             needed = _OWN_SHINGLES_SAME_TITLE if member.title in titles else _OWN_SHINGLES
@@ -86,19 +88,21 @@ class TemplateReview:
         hashes, counts = np.unique(np.concatenate(counted), return_counts=True)
         return hashes[counts >= _PAGES_PER_TEMPLATE]
 
-    def _witnesses(self, cluster: Sequence[Member]) -> list[tuple[Member, Shingles]]:
+    def _sample(self, cluster: Sequence[ClusterMember]) -> list[tuple[ClusterMember, Shingles]]:
         host, sketch = host_of(cluster[0].url), Sketch.read(cluster[0].sketch)
         if host != self._host:
             sample = store.sample_of_host(self._db, host, _WITNESSES_OF_A_KIND)
             self._host, self._host_sample = host, self._read(sample)
-        similar = store.find_kept(self._db, [], self._rule.bands(sketch) if sketch else [])
+        similar = store.find_representatives(
+            self._db, [], self._params.bands(sketch) if sketch else []
+        )
         ids = sorted(each.id for each in similar if host_of(each.url) == host)
         neighbours = store.members_by_id(self._db, ids[:_WITNESSES_OF_A_KIND])
         named = {_name(member.url): member for member in cluster[1:]}
         nearby = [*list(named.values())[:_WITNESSES_OF_A_KIND], *sorted(neighbours.values())]
         return self._read(nearby) + self._host_sample
 
-    def _read(self, members: Sequence[Member]) -> list[tuple[Member, Shingles]]:
+    def _read(self, members: Sequence[ClusterMember]) -> list[tuple[ClusterMember, Shingles]]:
         texts = dict(store.texts_by_id(self._db, (member.id for member in members)))
         return [(member, shingles(texts.get(member.id, ""))) for member in members]
 

@@ -27,7 +27,7 @@ _CHUNK_EDGES = 65536
 
 @dataclass(frozen=True)
 class LinkGraph:
-    """Edges are distinct, sorted by source and then target, and never loops."""
+    """A directed graph. Edges are distinct, sorted by source and then target, and never loops."""
 
     names: list[str]
     sources: Ints
@@ -79,6 +79,8 @@ class LinkGraph:
 
 @dataclass(frozen=True)
 class CrawlGraph:
+    """A crawl's link graph, with its nodes' ids and their aliases."""
+
     graph: LinkGraph
     ids: Ints
     """Each node's URL id. Empty for hosts and domains."""

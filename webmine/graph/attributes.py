@@ -12,15 +12,15 @@ from webmine.graph.backend import score
 from webmine.graph.ids import id_list
 from webmine.graph.options import GraphOptions, LinkChoices
 from webmine.store.database import CrawlDb
-from webmine.store.links import read_pages
-from webmine.store.ranks import SCORES, ranks_by_id
+from webmine.store.links import PageField, find_pages
+from webmine.store.ranks import SCORES, is_ranking_of, ranks_by_id
 
 if TYPE_CHECKING:
     import igraph
 
 Attributes = dict[str, list[Any]]
 
-LABELS = ("title", "language")
+LABELS: tuple[PageField, ...] = ("title", "language")
 
 
 def load_graph(
@@ -48,8 +48,8 @@ def load_graph(
 
 def _page_labels(db: CrawlDb, ids: Sequence[bytes]) -> Attributes:
     """Return titles and languages; None for a URL without a page."""
-    found = {page["_id"]: page for page in read_pages(db, ids, *LABELS)}
-    return {name: [found.get(each, {}).get(name) for each in ids] for name in LABELS}
+    found = {page.id: page for page in find_pages(db, ids, *LABELS)}
+    return {name: [getattr(found.get(each), name, None) for each in ids] for name in LABELS}
 
 
 def _stored_scores(db: CrawlDb, ids: Sequence[bytes]) -> Attributes:
@@ -64,13 +64,7 @@ def node_attributes(
     """Return labels and scores: the stored scores if they are of this graph, else new ones."""
     ids = id_list(crawl.ids)
     labels = _page_labels(db, ids) if options.level == "page" else {}
-    this = {
-        "options": asdict(options),
-        "nodes": len(crawl.graph.names),
-        "edges": len(crawl.graph.targets),
-    }
-    last = db.note("ranks")
-    if all(last.get(key) == value for key, value in this.items()):
+    if is_ranking_of(db, asdict(options), len(crawl.graph.names), len(crawl.graph.targets)):
         return labels | _stored_scores(db, ids)
     columns, _ = score(crawl.graph, config["WEBMINE_DAMPING"])
     return labels | {name: column.tolist() for name, column in columns.items()}

@@ -28,6 +28,8 @@ Columns = dict[str, NDArray[Any]]
 
 @dataclass(frozen=True)
 class Job:
+    """A ranking to compute: the graph, the damping and the pages to personalise for."""
+
     options: GraphOptions
     damping: float
     favourites: Sequence[str]
@@ -54,6 +56,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Scored:
+    """A ranking engine's result."""
+
     nodes: int
     edges: int
     warnings: list[str]

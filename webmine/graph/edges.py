@@ -12,8 +12,8 @@ from webmine.graph.folding import Folding
 from webmine.graph.ids import HOST, KEY, Ints, Mask, id_rows
 from webmine.graph.options import GraphOptions
 from webmine.models import unpack_links
-from webmine.store.database import CrawlDb, Document
-from webmine.store.links import scan_pages, scan_redirects
+from webmine.store.database import CrawlDb
+from webmine.store.links import PageRow, Redirect, scan_pages, scan_redirects
 from webmine.urls.normalize import url_id
 
 
@@ -36,13 +36,13 @@ class StoredLinks(NamedTuple):
     nofollow: Mask
 
     @classmethod
-    def of(cls, pages: Sequence[Document]) -> StoredLinks:
-        counts = np.array([len(page["nofollow"]) for page in pages], np.int64)
+    def of(cls, pages: Sequence[PageRow]) -> StoredLinks:
+        counts = np.array([len(page.nofollow) for page in pages], np.int64)
         return cls(
-            id_rows(page["_id"] for page in pages),
+            id_rows(page.id for page in pages),
             np.repeat(np.arange(len(pages)), counts),
-            id_rows(page["targets"] for page in pages),
-            np.frombuffer(b"".join(page["nofollow"] for page in pages), np.bool_),
+            id_rows(page.targets for page in pages),
+            np.frombuffer(b"".join(page.nofollow for page in pages), np.bool_),
         )
 
 
@@ -58,13 +58,13 @@ def iter_pieces(db: CrawlDb, options: GraphOptions, folding: Folding) -> Iterato
             yield _unfetched_targets(pages, options, folding)
 
 
-def piece_of_pages(pages: Sequence[Document], options: GraphOptions, folding: Folding) -> EdgeBatch:
+def piece_of_pages(pages: Sequence[PageRow], options: GraphOptions, folding: Folding) -> EdgeBatch:
     links = StoredLinks.of(pages)
     counted = ~links.nofollow | options.nofollow
     kept = ~folding.is_alias(links.pages)
     return EdgeBatch(
         links.pages[kept],
-        [page["url"] for page in compress(pages, kept)],
+        [page.url for page in compress(pages, kept)],
         *_between_nodes(
             folding.fold(links.pages)[links.holders[counted]],
             folding.fold(links.targets[counted]),
@@ -75,10 +75,10 @@ def piece_of_pages(pages: Sequence[Document], options: GraphOptions, folding: Fo
 
 
 def _piece_of_redirects(
-    redirects: Sequence[Document], options: GraphOptions, folding: Folding
+    redirects: Sequence[Redirect], options: GraphOptions, folding: Folding
 ) -> EdgeBatch:
     """Redirects' unfetched ends; and, where nothing is folded, each redirect with its one link."""
-    urls = [each["url"] for each in redirects] + [each["redirect_to"] for each in redirects]
+    urls = [each.url for each in redirects] + [each.redirect_to for each in redirects]
     ids = id_rows(map(url_id, urls))
     count = len(redirects)
     wanted = _unfetched(ids, folding) & ((np.arange(len(ids)) < count) | options.unfetched)
@@ -88,11 +88,11 @@ def _piece_of_redirects(
 
 
 def _unfetched_targets(
-    pages: Sequence[Document], options: GraphOptions, folding: Folding
+    pages: Sequence[PageRow], options: GraphOptions, folding: Folding
 ) -> EdgeBatch:
     links = StoredLinks.of(pages)
     wanted = _unfetched(links.targets, folding) & (~links.nofollow | options.nofollow)
-    urls = [link.url for page in pages for link in unpack_links(page["links"])]
+    urls = [link.url for page in pages for link in unpack_links(page.links)]
     return EdgeBatch(links.targets[wanted], list(compress(urls, wanted)), id_rows([]), id_rows([]))
 
 

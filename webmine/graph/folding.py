@@ -29,12 +29,12 @@ class Folding:
         """Read a crawl. Without *fold*, its duplicates and redirects stand for themselves."""
         pages, duplicates, redirects = [], bytearray(), bytearray()
         for batch in scan_pages(db, "duplicate_of"):
-            pages.append(id_rows(page["_id"] for page in batch)[:, KEY].copy())
+            pages.append(id_rows(page.id for page in batch)[:, KEY].copy())
             for page in batch:
-                if page.get("duplicate_of"):
-                    duplicates += page["_id"] + url_id(page["duplicate_of"])
-        for batch in scan_redirects(db):
-            redirects += b"".join(each["_id"] + url_id(each["redirect_to"]) for each in batch)
+                if page.duplicate_of:
+                    duplicates += page.id + url_id(page.duplicate_of)
+        for moved in scan_redirects(db):
+            redirects += b"".join(each.id + url_id(each.redirect_to) for each in moved)
         if fold:
             return cls.of(joined(pages), _pairs(duplicates), _pairs(redirects))
         folding = cls(KeyIndex(joined(pages)), id_rows([]), id_rows([]))

@@ -30,7 +30,7 @@ _NOISE = 1e-12
 
 
 class Hits(NamedTuple):
-    """Each vector sums to 1, unless the graph has no edges."""
+    """Hub and authority scores. Each vector sums to 1, unless the graph has no edges."""
 
     hubs: Floats
     authorities: Floats

@@ -34,7 +34,7 @@ def joined(arrays: Iterable[Ints]) -> Ints:
 
 
 class KeyIndex:
-    """Finds many keys at once in an array of distinct keys."""
+    """An index that finds many keys at once in an array of distinct keys."""
 
     def __init__(self, keys: Ints) -> None:
         self._order = np.argsort(keys)

@@ -18,7 +18,7 @@ from webmine.graph.ids import id_list
 from webmine.graph.options import require_counts, typed_url
 from webmine.graph.spill import Spill, scratch_folder
 from webmine.models import Link, unpack_links
-from webmine.store.database import CrawlDb, Document
+from webmine.store.database import CrawlDb
 from webmine.store.inlinks import (
     Inlink,
     Target,
@@ -29,7 +29,12 @@ from webmine.store.inlinks import (
     pages_since_inversion,
     replace_inlinks,
 )
-from webmine.store.links import estimate_size, scan_pages, scan_redirects
+from webmine.store.links import (
+    PageRow,
+    estimate_size,
+    scan_pages,
+    scan_redirects,
+)
 from webmine.urls.normalize import url_id
 
 MAX_ANCHORS_PER_LINK = 10
@@ -49,12 +54,16 @@ class _Group(NamedTuple):
 
 @dataclass
 class Inversion:
+    """The numbers of targets and in-links that an inversion stored."""
+
     targets: int = 0
     links: int = 0
 
 
 @dataclass(frozen=True)
 class LinksTo:
+    """A URL's in-links and their commonest anchor texts."""
+
     url: str
     total: int
     anchors: list[tuple[str, int]]
@@ -108,21 +117,21 @@ def _groups(db: CrawlDb, folding: Folding) -> Iterator[_Group]:
         yield from _groups_of_pages(pages, folding)
     # A target that is only ever linked through an alias is named by no link.
     for redirects in scan_redirects(db):
-        for url in {each["redirect_to"] for each in redirects}:
+        for url in {each.redirect_to for each in redirects}:
             yield _Group(url_id(url), url, [], [])
 
 
-def _groups_of_pages(pages: Sequence[Document], folding: Folding) -> Iterator[_Group]:
+def _groups_of_pages(pages: Sequence[PageRow], folding: Folding) -> Iterator[_Group]:
     stored = StoredLinks.of(pages)
     targets = folding.fold(stored.targets)
     folded_ids, changed = iter(id_list(targets)), iter(folding.is_alias(stored.targets).tolist())
-    kept_urls = {page["duplicate_of"] for page in pages if page.get("duplicate_of")}
+    kept_urls = {page.duplicate_of for page in pages if page.duplicate_of}
     groups = {url_id(url): _Group(url_id(url), url, [], []) for url in kept_urls}
     for page, own_id in zip(pages, id_list(folding.fold(stored.pages)), strict=True):
-        source, votes = page["url"], own_id == page["_id"]
+        source, votes = page.url, own_id == page.id
         links: dict[bytes, Link] = {}
         for link, target, via_alias in zip(
-            unpack_links(page["links"]), folded_ids, changed, strict=False
+            unpack_links(page.links), folded_ids, changed, strict=False
         ):
             link = link._replace(url="") if via_alias else link
             links[target] = _merged(links[target], link) if target in links else link

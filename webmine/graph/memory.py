@@ -11,6 +11,7 @@ from webmine.errors import WebmineError
 from webmine.graph.options import GraphOptions
 from webmine.store.database import CrawlDb
 from webmine.store.links import estimate_size
+from webmine.store.stats import estimate_urls
 
 # Peak use while ranking, rounded up from benchmarks/graph.py.
 _BYTES_PER_NODE = 500
@@ -21,7 +22,7 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 def require_room(db: CrawlDb, config: Config, options: GraphOptions) -> None:
     pages, links = estimate_size(db)
-    nodes = max(pages, db.urls.estimated_document_count()) if options.unfetched else pages
+    nodes = max(pages, estimate_urls(db)) if options.unfetched else pages
     needed = (nodes * _BYTES_PER_NODE + links * _BYTES_PER_LINK) / _MEGABYTE
     allowed = config["WEBMINE_GRAPH_MEMORY_MB"] or _free_bytes() / _MEGABYTE
     if needed > allowed:

@@ -24,6 +24,8 @@ class LinkChoices(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class GraphOptions:
+    """The choice of nodes and links that make up a graph."""
+
     level: str
     internal: bool
     nofollow: bool

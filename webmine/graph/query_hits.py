@@ -15,7 +15,7 @@ from webmine.graph.ids import HOST, KEY, KeyIndex, id_list, id_rows
 from webmine.graph.options import GraphOptions, require_counts
 from webmine.store.database import CrawlDb
 from webmine.store.inlinks import aliases_of, first_inlinks, folded_targets
-from webmine.store.links import read_pages
+from webmine.store.links import find_pages
 from webmine.urls.normalize import url_id
 
 _FOLLOWED_LINKS = GraphOptions("page", internal=True, nofollow=False, unfetched=False, fold=True)
@@ -45,8 +45,8 @@ def query_hits(
     require_counts(max_inlinks=max_inlinks)
     base = _base_set(db, _folded(db, map(url_id, root)), max_inlinks)
     aliases = aliases_of(db, base)
-    pages = list(read_pages(db, base | aliases.keys(), "url", "targets", "nofollow"))
-    stored = KeyIndex(id_rows(page["_id"] for page in pages)[:, KEY])
+    pages = find_pages(db, base | aliases.keys(), "url", "targets", "nofollow")
+    stored = KeyIndex(id_rows(page.id for page in pages)[:, KEY])
     folding = Folding(stored, id_rows(aliases), id_rows(aliases.values()))
     graph, ids = page_graph([piece_of_pages(pages, _FOLLOWED_LINKS, folding)])
 
@@ -68,7 +68,7 @@ def query_hits(
 
 
 def _base_set(db: CrawlDb, root: set[bytes], max_inlinks: int) -> set[bytes]:
-    links = StoredLinks.of(list(read_pages(db, root, "targets", "nofollow")))
+    links = StoredLinks.of(find_pages(db, root, "targets", "nofollow"))
     neighbours = set(compress(id_list(links.targets), ~links.nofollow))
     linking = set()
     for inlinks in first_inlinks(db, root).values():

@@ -19,6 +19,8 @@ from webmine.store.ranks import SCORES, Rank, RankedNode, replace_ranks, scan_ra
 
 @dataclass(frozen=True)
 class GraphRanking:
+    """The result of ranking a graph: its size and its best nodes."""
+
     level: str
     nodes: int
     edges: int
@@ -112,4 +114,4 @@ def _feed_frontier(db: CrawlDb, nodes: int) -> None:
 
     # Seeds start at 1, so the mean score must be 1 too.
     ranks = chain.from_iterable(scan_ranks(db))
-    set_scores(db, ((each["_id"], each["pagerank"] * nodes) for each in ranks))
+    set_scores(db, ((each.id, each.pagerank * nodes) for each in ranks))

@@ -20,7 +20,7 @@ RECORDS_PER_PART = 1_000_000
 
 
 class Spill(Generic[_T]):
-    """Keeps chunks of records by part, and moves them to disk whenever a part's worth is held."""
+    """A buffer of records by part, which moves to disk whenever a part's worth is held."""
 
     def __init__(self, folder: Path, expected_records: int) -> None:
         self.parts = expected_records // RECORDS_PER_PART + 1

@@ -15,8 +15,13 @@ from webmine.graph.edges import StoredLinks
 from webmine.graph.folding import Folding
 from webmine.graph.ids import ABSENT, KEY, Ints, KeyIndex, id_rows
 from webmine.graph.options import GraphOptions, LinkChoices, require_counts
-from webmine.store.database import CrawlDb, Document
-from webmine.store.links import broken_urls, scan_pages, scan_redirects
+from webmine.store.database import CrawlDb
+from webmine.store.links import (
+    BrokenUrl,
+    broken_urls,
+    scan_pages,
+    scan_redirects,
+)
 
 if TYPE_CHECKING:
     import igraph
@@ -97,7 +102,7 @@ def _bow_tie(graph: igraph.Graph, strong: Ints) -> dict[str, int]:
 def _broken_links(db: CrawlDb, folding: Folding, limit: int | None) -> Facts:
     """Find the links, nofollow ones too, that end in a failed URL, after any redirects."""
     broken = [*broken_urls(db), *_endless_redirects(db, folding)]
-    index = KeyIndex(id_rows(each["_id"] for each in broken)[:, KEY])
+    index = KeyIndex(id_rows(each.id for each in broken)[:, KEY])
     counts: Counter[int] = Counter()
     holders: defaultdict[int, list[str]] = defaultdict(list)
     for pages in scan_pages(db, "url", "targets", "nofollow") if broken else ():
@@ -106,23 +111,23 @@ def _broken_links(db: CrawlDb, folding: Folding, limit: int | None) -> Facts:
         found = np.unique(np.column_stack([at, links.holders])[at != ABSENT], axis=0)
         for target, holder in found.tolist():
             counts[target] += 1
-            holders[target].append(pages[holder]["url"])
+            holders[target].append(pages[holder].url)
         for target in set(found[:, 0].tolist()):
             holders[target] = sorted(holders[target])[:limit]
-    worst = sorted(counts, key=lambda target: (-counts[target], broken[target]["url"]))
+    worst = sorted(counts, key=lambda target: (-counts[target], broken[target].url))
     return {
         "count": counts.total(),
         "urls": len(counts),
         "targets": [
-            {key: broken[target].get(key) for key in ("url", "reason", "status")}
+            {key: getattr(broken[target], key) for key in ("url", "reason", "status")}
             | {"count": counts[target], "pages": holders[target]}
             for target in worst[:limit]
         ],
     }
 
 
-def _endless_redirects(db: CrawlDb, folding: Folding) -> Iterator[Document]:
+def _endless_redirects(db: CrawlDb, folding: Folding) -> Iterator[BrokenUrl]:
     for redirects in scan_redirects(db):
-        ids = id_rows(each["_id"] for each in redirects)
+        ids = id_rows(each.id for each in redirects)
         for each in compress(redirects, ~folding.is_alias(ids) & ~folding.has_node(ids)):
-            yield each | {"reason": "redirect-loop"}
+            yield BrokenUrl(each.id, each.url, "redirect-loop")

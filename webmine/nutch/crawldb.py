@@ -20,7 +20,7 @@ from webmine.nutch.datum import Datum, Status, datum_of, is_admitted
 from webmine.nutch.javaregex import MATCH_SECONDS, Pattern, PatternError, compile_pattern
 from webmine.nutch.spool import sorted_by_url
 from webmine.store.database import CrawlDb
-from webmine.store.inspection import url_record, url_records
+from webmine.store.inspection import url_summaries, url_summary
 from webmine.urls.normalize import host_of
 from webmine.urls.rules import UrlRules
 from webmine.urls.seeds import parse_seed
@@ -36,9 +36,7 @@ class UrlPattern:
         try:
             self._pattern: Pattern | None = compile_pattern(source) if source else None
         except PatternError as error:
-            raise UsageError(
-                f"{source!r} is not a regular expression ({error}): mend it."
-            ) from None
+            raise UsageError(f"{source!r} is not a regular expression ({error}): fix it.") from None
 
     def matches(self, url: str) -> bool:
         try:
@@ -49,6 +47,8 @@ class UrlPattern:
 
 @dataclass(frozen=True)
 class RecordSelection:
+    """A filter on a crawl's URL records, as ``readdb`` takes it."""
+
     statuses: tuple[Status, ...] = ()
     regex: str | None = None
     host: str | None = None
@@ -69,8 +69,8 @@ class RecordSelection:
 
     def read(self, db: CrawlDb, config: Config) -> Iterator[Datum]:
         pattern, defaults = UrlPattern(self.regex), schedule_defaults(db, config)
-        for record in url_records(db):
-            if (self.rejected or is_admitted(record)) and pattern.matches(record["url"]):
+        for record in url_summaries(db):
+            if (self.rejected or is_admitted(record)) and pattern.matches(record.url):
                 datum = datum_of(record, *defaults)
                 if self._keeps(datum):
                     yield datum
@@ -82,7 +82,7 @@ def _is_on(url: str, host: str) -> bool:
 
 
 def schedule_defaults(db: CrawlDb, config: Config) -> tuple[float, datetime]:
-    return config["WEBMINE_REVISIT_SECONDS"], db.note("format")["created"]
+    return config["WEBMINE_REVISIT_SECONDS"], db.created
 
 
 def known_spelling(db: CrawlDb, config: Config, typed: str) -> str:
@@ -91,11 +91,11 @@ def known_spelling(db: CrawlDb, config: Config, typed: str) -> str:
         url = parse_seed(typed).url
     except ValueError:
         raise UsageError(f"{typed!r} is not a URL: write it as in https://example.org/.") from None
-    return url if url_record(db, url) else UrlRules(config).normalize(url)
+    return url if url_summary(db, url) else UrlRules(config).normalize(url)
 
 
 def find_datum(db: CrawlDb, config: Config, typed: str) -> Datum | None:
-    record = url_record(db, known_spelling(db, config, typed))
+    record = url_summary(db, known_spelling(db, config, typed))
     return datum_of(record, *schedule_defaults(db, config)) if record else None
 
 

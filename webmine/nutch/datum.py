@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import IntEnum
-from typing import Any
 
 from webmine.errors import UsageError
+from webmine.store.inspection import UrlSummary
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -19,6 +18,8 @@ _MAX_RETRIES = 3
 
 
 class Status(IntEnum):
+    """Nutch's status codes."""
+
     db_unfetched = 1
     db_fetched = 2
     db_gone = 3
@@ -50,6 +51,8 @@ class Status(IntEnum):
 
 @dataclass(slots=True)
 class Datum:
+    """A URL's record as Nutch's CrawlDatum."""
+
     url: str
     status: Status
     fetch_time: datetime
@@ -62,48 +65,48 @@ class Datum:
     metadata: dict[str, str] = field(default_factory=dict)
 
 
-def is_admitted(record: Mapping[str, Any]) -> bool:
+def is_admitted(record: UrlSummary) -> bool:
     """Nutch keeps no record of a URL that its filters reject; webmine does, to say why."""
-    return record.get("reason") not in _NOT_ADMITTED
+    return record.reason not in _NOT_ADMITTED
 
 
-def datum_of(record: Mapping[str, Any], interval: float, since: datetime) -> Datum:
+def datum_of(record: UrlSummary, interval: float, since: datetime) -> Datum:
     """A URL with no schedule yet gets the default *interval* and has been due *since* then."""
-    metadata = {key: str(value) for key, value in (record.get("metadata") or {}).items()}
+    metadata = {key: str(value) for key, value in (record.metadata or {}).items()}
     for key in ("depth", "reason", "detail", "redirect_to", "duplicate_of"):
-        if record.get(key) not in (None, ""):
-            metadata[f"_{key}_"] = str(record[key])
-    if record.get("status"):
-        metadata["nutch.protocol.code"] = str(record["status"])
-    signature = record.get("signature")
+        if (value := getattr(record, key)) not in (None, ""):
+            metadata[f"_{key}_"] = str(value)
+    if record.status:
+        metadata["nutch.protocol.code"] = str(record.status)
+    signature = record.signature
     return Datum(
-        url=record["url"],
+        url=record.url,
         status=status_of(record),
-        fetch_time=record.get("due") or since,
-        modified_time=record.get("changed_at") or EPOCH,
-        retries=record.get("failures") or 0,
-        interval=round(record.get("interval") or interval),
-        score=record.get("score") or 0.0,
+        fetch_time=record.due or since,
+        modified_time=record.changed_at or EPOCH,
+        retries=record.failures or 0,
+        interval=round(record.interval or interval),
+        score=record.score or 0.0,
         signature=signature.hex() if isinstance(signature, bytes) else signature,
         metadata=metadata,
     )
 
 
-def status_of(record: Mapping[str, Any]) -> Status:
-    reason, code = record.get("reason"), record.get("status") or 0
-    if record.get("stored"):
-        if record.get("duplicate_of"):
+def status_of(record: UrlSummary) -> Status:
+    reason, code = record.reason, record.status or 0
+    if record.stored:
+        if record.duplicate_of:
             return Status.db_duplicate
-        fetched, changed = record.get("fetched_at"), record.get("changed_at")
+        fetched, changed = record.fetched_at, record.changed_at
         unchanged = not reason and fetched and changed and changed < fetched
         return Status.db_notmodified if unchanged else Status.db_fetched
     if reason == "redirect":
         return Status.db_redir_perm if code in (300, 301, 308) else Status.db_redir_temp
     if reason in ("gone", "robots") or code in _GONE_CODES:
         return Status.db_gone
-    if failures := record.get("failures"):
+    if failures := record.failures:
         return Status.db_unfetched if failures < _MAX_RETRIES else Status.db_gone
-    if not (reason and record.get("visits")):
+    if not (reason and record.visits):
         return Status.db_unfetched
     if code // 100 == 2 or code == 304:
         parsed = reason in ("sitemap", "not-modified")

@@ -55,7 +55,7 @@ def _topic_pattern(topic: str) -> Pattern:
     try:
         return compile_pattern(_ascii(topic))
     except PatternError as error:
-        raise UsageError(f"The topic {topic!r} is not a pattern ({error}): mend it.") from None
+        raise UsageError(f"The topic {topic!r} is not a pattern ({error}): fix it.") from None
 
 
 def _ascii(text: str) -> str:

@@ -22,11 +22,15 @@ _DASHES = str.maketrans("\u2013\u2014\u2212", "---")
 
 
 class FilterVerdict(NamedTuple):
+    """Whether a filter accepts a URL, and the rule that decided."""
+
     accepted: bool
     rule: str
 
 
 class Filter(Protocol):
+    """The interface of Nutch's URL filters."""
+
     def judge(self, url: str) -> FilterVerdict: ...
 
 
@@ -37,7 +41,7 @@ class _RegexRule(NamedTuple):
 
 
 class RegexFilter:
-    """The first rule that matches decides. A URL that matches none is rejected."""
+    """A filter of patterns. The first that matches decides; a URL that matches none is rejected."""
 
     def __init__(self, rules: Rules) -> None:
         self._rules: list[_RegexRule] = []
@@ -71,7 +75,7 @@ class RegexFilter:
 
 
 class DomainFilter:
-    """Looks for the URL's host, its registered domain or its public suffix in a list."""
+    """A filter that looks for the URL's host, registered domain or public suffix in a list."""
 
     def __init__(self, rules: Rules, *, allow: bool = True) -> None:
         self._names = {
@@ -92,6 +96,8 @@ class DomainFilter:
 
 
 class PrefixFilter:
+    """A filter that accepts the URLs that start with a listed prefix."""
+
     def __init__(self, rules: Rules) -> None:
         self._prefixes = {line.strip(): place for place, line in rules.lines()}
         self._lengths = sorted(set(map(len, self._prefixes)))
@@ -106,7 +112,7 @@ class PrefixFilter:
 
 
 class NutchSuffixFilter:
-    """A line ``+`` makes the list one of suffixes to reject; without it, they alone pass."""
+    """A filter of suffixes. After a line ``+`` they are rejected; without it, they alone pass."""
 
     def __init__(self, rules: Rules) -> None:
         suffixes, accept_others, letters = {}, False, ""
@@ -148,7 +154,7 @@ FILTERS: dict[str, Any] = {
 
 
 class NutchFilter:
-    """Keeps a URL if every filter in force accepts it."""
+    """The URL filter plug-in that keeps a URL if every Nutch filter in force accepts it."""
 
     def __init__(self, config: Mapping[str, Any]) -> None:
         folder = ConfFolder.of(config)
@@ -182,7 +188,7 @@ def _compile(source: str, place: str) -> Pattern:
     try:
         return compile_pattern(_LEADING_ANYTHING.sub("", source))
     except PatternError as error:
-        raise UsageError(f"{place} is not a Java regular expression ({error}): mend it.") from None
+        raise UsageError(f"{place} is not a Java regular expression ({error}): fix it.") from None
 
 
 def _spellings(url: str) -> tuple[str, ...]:

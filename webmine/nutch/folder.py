@@ -37,6 +37,8 @@ _DECLARATION = re.compile(r"\A(\s*)<\?xml[^>]*\?>")
 
 
 class Property(NamedTuple):
+    """A Nutch property's value, and where it was set."""
+
     value: str
     origin: str
     """The file and line, or "-D"."""
@@ -83,7 +85,7 @@ def parse_xml(rules: Rules, root_tag: str) -> Any:
 
 
 class ConfFolder:
-    """*path* is None when there are only *overrides*, which are what ``-D`` gives."""
+    """Nutch's conf folder. *path* is None when there are only the *overrides* of ``-D``."""
 
     def __init__(self, path: str | Path | None, overrides: Mapping[str, str] | None = None) -> None:
         self.path = Path(path).expanduser() if path else None
@@ -123,7 +125,7 @@ class ConfFolder:
             pattern = compile_pattern("".join(self._expanded(name, chosen).split()))
             return bool(pattern.fullmatch(plugin, timeout=MATCH_SECONDS))
         except (PatternError, TimeoutError) as error:
-            raise UsageError(f"{chosen.origin}: {name} is no pattern ({error}): mend it.") from None
+            raise UsageError(f"{chosen.origin}: {name} is no pattern ({error}): fix it.") from None
 
     def rules(self, plugin: str) -> Rules | None:
         """Return the rules of one of ``RULE_FILES``, if it has any and is turned on."""

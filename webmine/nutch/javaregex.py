@@ -45,7 +45,7 @@ _REPLACEMENT_PART = re.compile(r"\\(.)|\$(\d+)|\$\{(\w+)\}|([^\\$]+)|.", re.DOTA
 
 
 class PatternError(ValueError):
-    """The text means nothing to Java, or passes a limit."""
+    """An error for a pattern that is not valid in Java, or passes a limit."""
 
 
 # A rule file is read to check it, and again by each step that uses it.

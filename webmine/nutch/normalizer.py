@@ -28,7 +28,7 @@ class _Rewrite(NamedTuple):
 
 
 class RegexNormalizer:
-    """Every rule runs once, in order, and replaces all of its matches."""
+    """A list of substitutions. Each runs once, in order, and replaces all of its matches."""
 
     def __init__(self, rules: Rules) -> None:
         self._rewrites = [
@@ -47,6 +47,8 @@ class RegexNormalizer:
 
 
 class NutchNormalizer:
+    """The URL normaliser plug-in that applies a conf folder's rules."""
+
     def __init__(self, config: Mapping[str, Any]) -> None:
         rules = ConfFolder.of(config).rules(PLUGIN) or Rules(PLUGIN, "")
         self._normalizer = RegexNormalizer(rules)
@@ -80,5 +82,5 @@ def _read_rule(element: Any, place: str) -> _Rewrite:
         pattern = compile_pattern(source.strip())
         replacement = compile_replacement(template.strip(), pattern)
     except PatternError as error:
-        raise UsageError(f"{place} is not a Java substitution ({error}): mend it.") from None
+        raise UsageError(f"{place} is not a Java substitution ({error}): fix it.") from None
     return _Rewrite(pattern, replacement, f"{place}: {source.strip()}")

@@ -17,12 +17,12 @@ from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
 from webmine.store.database import CrawlDb, crawl_names, open_database
 from webmine.store.locks import exclusive
+from webmine.store.metadata import nutch_state, set_nutch_folder
 from webmine.store.segments import batch_states
 from webmine.utils.files import replacing
 
 MARKER = ".webmine"
 
-_NOTE = "nutch"
 _INNER_NAMES = ("crawldb", "db", "webdb")
 _PARTS = {
     "generated": ("crawl_generate",),
@@ -33,6 +33,8 @@ _PARTS = {
 
 
 class Marker(NamedTuple):
+    """The content of the file that ties a folder to its crawl."""
+
     crawl: str
     uid: str
     kind: str
@@ -84,9 +86,9 @@ def create_crawl(config: Config, crawldb: str | Path, name: str | None = None) -
     while True:
         db = open_database(config, name or _free_name(config, folder), create=True)
         # Scripts that start side by side may pick the same free name.
-        with exclusive(db, _NOTE):
+        with exclusive(db, "nutch"):
             if not (owner := _living_folder(db)):
-                db.set_note(_NOTE, folder=str(folder.resolve()))
+                set_nutch_folder(db, str(folder.resolve()))
                 mark(folder, db, "crawldb")
                 return db
         if name:
@@ -104,7 +106,7 @@ def _free_name(config: Config, folder: Path) -> str:
 
 
 def _living_folder(db: CrawlDb) -> Path | None:
-    folder = db.note(_NOTE).get("folder")
+    folder = nutch_state(db).folder
     return (
         Path(folder) if folder and read_marker(folder) == (db.name, db.uid, "crawldb", "") else None
     )
@@ -135,7 +137,7 @@ def open_crawl(config: Config, paths: Iterable[str | Path]) -> CrawlDb:
 def _follow_move(db: CrawlDb, folder: Path) -> None:
     original = _living_folder(db)
     if original is None:
-        db.set_note(_NOTE, folder=str(folder.resolve()))
+        set_nutch_folder(db, str(folder.resolve()))
     elif not original.samefile(folder):
         raise UsageError(
             f"{folder} is a copy of {original}, but the data is in MongoDB and was not copied: "

@@ -22,8 +22,8 @@ from webmine.nutch.spool import sorted_by_url
 from webmine.parse.encoding import decode
 from webmine.parse.mediatypes import media_type
 from webmine.parse.registry import Parsers
-from webmine.store.database import CrawlDb, Document
-from webmine.store.inspection import FetchRecord, unanswered, visits
+from webmine.store.database import CrawlDb
+from webmine.store.inspection import FetchRecord, UrlSummary, unanswered, visits
 from webmine.store.segments import Segment, batch_states
 from webmine.urls.normalize import SCHEMES, resolve
 from webmine.utils.terminal import printable
@@ -42,6 +42,8 @@ _DATUM_PARTS = ("generate", "fetch", "parse")
 
 
 class Block(NamedTuple):
+    """The text of one part of a segment, for one URL."""
+
     url: str
     part: str
     text: str
@@ -70,7 +72,7 @@ def body_text(fetch: Fetch) -> str:
 
 
 class SegmentReader:
-    """Reads some batches, or all of them if none is named."""
+    """A reader of some batches, or of all if none is named."""
 
     def __init__(
         self, db: CrawlDb, config: Config, batches: Iterable[str], without: Collection[str] = ()
@@ -129,7 +131,7 @@ class SegmentReader:
         for record in unanswered(self._db, self._batches, url):
             datum = self._datum(record)
             yield _datum_block("generate", datum)
-            if record.get("reason") and record["state"] != "generated":
+            if record.reason and record.state != "generated":
                 status = Status.fetch_gone if datum.status is Status.db_gone else Status.fetch_retry
                 yield _datum_block("fetch", replace(datum, status=status))
         for visit in visits(self._db, self._batches, url):
@@ -144,9 +146,9 @@ class SegmentReader:
 
     def _fetch_blocks(self, visit: FetchRecord) -> Iterator[Block]:
         fetch = visit.fetch
-        now = self._datum(visit.record | {"url": fetch.url})
+        now = self._datum(visit.record)
         then = Datum(fetch.url, Status.db_unfetched, fetch.fetched_at, interval=now.interval)
-        then.score, then.metadata = now.score, dict(visit.record.get("metadata") or {})
+        then.score, then.metadata = now.score, dict(visit.record.metadata or {})
         yield _datum_block("generate", then if visit.is_first else replace(then, status=now.status))
         then.metadata["nutch.protocol.code"] = str(fetch.status)
         then.signature = now.signature if visit.page else None
@@ -162,7 +164,7 @@ class SegmentReader:
                 f"Content:\n{'(pruned)' if visit.pruned else body_text(fetch)}\n",
             )
 
-    def _datum(self, record: Document) -> Datum:
+    def _datum(self, record: UrlSummary) -> Datum:
         return datum_of(record, *self._defaults)
 
     @cached_property

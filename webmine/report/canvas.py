@@ -76,6 +76,8 @@ def new_axes(title: str, left: float = 0.16) -> Axes:
 
 
 class Plot:
+    """A figure that can be saved as a file or embedded in a page."""
+
     def __init__(self, name: str, axes: Axes) -> None:
         self.name = name
         figure = axes.figure

@@ -52,14 +52,14 @@ class _Crawl:
         self._codes: dict[str, int] = {}
         self._labels, self._times = array("H"), array("d")
         for page in scan_outlines(db):
-            self.links.add(page["targets"])
-            self.hosts[page["host"] or "(local files)"] += 1
-            self.types[page["content_type"]] += 1
-            self.depths[page["depth"]] += 1
-            if page["duplicate_of"]:
-                self.clusters[page["duplicate_of"]] += 1
-            self._labels.append(self._codes.setdefault(page["language"], len(self._codes)))
-            self._times.append(page["fetched_at"].timestamp())
+            self.links.add(page.targets)
+            self.hosts[page.host or "(local files)"] += 1
+            self.types[page.content_type] += 1
+            self.depths[page.depth] += 1
+            if page.duplicate_of:
+                self.clusters[page.duplicate_of] += 1
+            self._labels.append(self._codes.setdefault(page.language, len(self._codes)))
+            self._times.append(page.fetched_at.timestamp())
         counts = np.bincount(self._labels).tolist() if self._labels else []
         self.languages = Counter(dict(sorted(zip(self._codes, counts, strict=True))))
 

@@ -14,7 +14,7 @@ _PENDING_BYTES = 64 * 1024**2
 
 
 class LinkTally:
-    """Memory grows with the distinct URLs that are linked, 12 bytes each, not with the links."""
+    """Link counts. Memory grows by 12 bytes for each distinct target, not with the links."""
 
     def __init__(self) -> None:
         self.per_page: Counter[int] = Counter()

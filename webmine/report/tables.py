@@ -9,6 +9,8 @@ from webmine.report.figures import Figures
 
 
 class CsvTable(NamedTuple):
+    """The headers and rows of one CSV file."""
+
     headers: tuple[str, ...]
     rows: Callable[[Figures], Iterable[Sequence[Any]]]
     """One crawl's rows."""

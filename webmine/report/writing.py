@@ -20,6 +20,8 @@ from webmine.utils.files import replacing, write_csv
 
 
 class Report:
+    """The report on one crawl, or on several side by side."""
+
     def __init__(self, db: CrawlDb, config: Config, compare: CrawlDb | None = None) -> None:
         self.crawls = crawl_figures([db, compare] if compare else [db], config)
         self.made_at = datetime.now(UTC)

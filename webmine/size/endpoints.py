@@ -27,6 +27,8 @@ _PARAMETER = re.compile(r"\{([\w:]+)\??\}")
 
 
 class EngineAnswer(NamedTuple):
+    """The URLs and the hit count that a search engine returned for a query."""
+
     urls: list[str]
     total: int | None
     """The engine's own hit count, if it gives one."""
@@ -39,7 +41,7 @@ class _Template(NamedTuple):
 
 
 class Endpoint:
-    """*address* is a URL template, an OpenSearch description, or a search site's front page."""
+    """A search engine at *address*: a URL template, an OpenSearch description or a front page."""
 
     def __init__(self, config: Config, address: str, language: str | None = None) -> None:
         try:
@@ -148,12 +150,12 @@ class Endpoint:
         return bytes(body)
 
     def _refusal(self, status: int, url: str) -> str:
-        mend = "check the address"
+        advice = "check the address"
         if status == 429:
-            mend = "ask more slowly with --delay"
+            advice = "ask more slowly with --delay"
         elif status == 403 and "format=json" in url:
-            mend = "a SearXNG needs json among search.formats in its settings.yml"
-        return f"{self.name} answered HTTP {status}: {mend}."
+            advice = "a SearXNG needs json among search.formats in its settings.yml"
+        return f"{self.name} answered HTTP {status}: {advice}."
 
     def _read(self, body: bytes) -> EngineAnswer:
         answer = _from_json(body) if body.lstrip().startswith(b"{") else _from_feed(body)

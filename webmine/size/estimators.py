@@ -20,6 +20,8 @@ _WIDEST = 100
 
 
 class Estimate(NamedTuple):
+    """An estimated value with its 95% interval."""
+
     value: float
     low: float | None = None
     high: float | None = None

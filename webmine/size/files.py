@@ -34,6 +34,8 @@ Row = tuple[str, str, str]
 
 
 class SavedResults(NamedTuple):
+    """Search results by query, with notes on reading them."""
+
     urls: dict[str, list[str]]
     """By query. Results saved without their query are under ""."""
     notes: list[str]
@@ -229,7 +231,7 @@ def _json_values(path: str, text: str) -> Iterator[tuple[str, Any]]:
             value, at = decoder.raw_decode(text, match.end())
         except (ValueError, RecursionError) as error:
             where = getattr(error, "lineno", line)
-            raise UsageError(f"{path}, line {where} is not valid JSON: mend that line.") from None
+            raise UsageError(f"{path}, line {where} is not valid JSON: fix that line.") from None
         yield f"line {line}", value
 
 

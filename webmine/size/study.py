@@ -14,8 +14,8 @@ from webmine.size.estimators import Estimate
 from webmine.size.files import SavedResults, query_key, read_hit_counts, read_results
 from webmine.size.keys import PageKeys
 from webmine.size.vocabulary import MIN_PAGES, DocumentFrequencies, matching, page_text
-from webmine.store import corpus
 from webmine.store.database import open_database
+from webmine.store.pages import PageSelection, select_pages, select_urls
 
 OVERLAP_ASSUMPTIONS = (
     "The two sources hold pages independently of each other. Engines and crawlers favour the "
@@ -38,6 +38,8 @@ _SMALL_OVERLAP = 8
 
 @dataclass
 class Study:
+    """A size study: the settings and queries that its estimates share."""
+
     config: Config
     language: str | None = None
     queries: Sequence[str] = ()
@@ -188,11 +190,11 @@ class Study:
     def _match(self, name: str, queries: Sequence[str]) -> SavedResults:
         # Duplicates stay in: two crawls may each have kept another page of a cluster.
         db = open_database(self.config, name)
-        selection = corpus.PageSelection((self.language,) if self.language else ())
+        selection = PageSelection((self.language,) if self.language else ())
         if not queries:
-            return SavedResults({"": list(corpus.select_urls(db, selection))}, [])
+            return SavedResults({"": list(select_urls(db, selection))}, [])
         urls: dict[str, list[str]] = {query_key(query): [] for query in queries}
-        for page in corpus.select_pages(db, selection, ["full_text"]):
+        for page in select_pages(db, selection, ["full_text"]):
             for query in matching(page_text(page), queries):
                 urls[query_key(query)].append(page.url)
         return SavedResults(urls, [])

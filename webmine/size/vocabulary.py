@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from webmine.errors import WebmineError
 from webmine.models import Page
-from webmine.store import corpus
 from webmine.store.database import CrawlDb
+from webmine.store.pages import PageSelection, pages_with_text, sample_ids
 
 MAX_SAMPLE = 20_000
 MIN_PAGES = 3
@@ -29,6 +29,8 @@ _TOLERANCE = 3
 
 
 class Suggestion(NamedTuple):
+    """A suggested query, with the number of pages that match it."""
+
     query: str
     pages: int
     """How many sampled pages hold its rarest word."""
@@ -55,9 +57,9 @@ class DocumentFrequencies:
     """The words of a seeded sample of a crawl's distinct pages."""
 
     def __init__(self, db: CrawlDb, language: str | None) -> None:
-        selection = corpus.PageSelection((language,) if language else (), duplicates=False)
+        selection = PageSelection((language,) if language else (), duplicates=False)
         self._db = db
-        self._ids, self.population = corpus.sample_ids(db, selection, MAX_SAMPLE)
+        self._ids, self.population = sample_ids(db, selection, MAX_SAMPLE)
         self.pages = len(self._ids)
         if self.pages < MIN_PAGES:
             which = f"{language!r} pages" if language else "pages"
@@ -110,7 +112,7 @@ class DocumentFrequencies:
         return sorted(plain, key=lambda each: (-each[1], each[0]))
 
     def _texts(self) -> Iterator[str]:
-        return map(page_text, corpus.pages_with_text(self._db, self._ids))
+        return map(page_text, pages_with_text(self._db, self._ids))
 
 
 def _is_plain(word: str) -> bool:

@@ -1,17 +1,23 @@
-"""Bulk writes that may be repeated."""
+"""Reads and writes of many documents: paging by id, repeatable writes, replacing a collection."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 
+from bson import ObjectId
 from pymongo import ReplaceOne
 from pymongo.collection import Collection
 from pymongo.errors import BulkWriteError
 
-from webmine.store.database import Document
+from webmine.errors import WebmineError
+from webmine.store.database import CrawlDb, Document, create_index
 from webmine.urls.normalize import HOST_ID_BYTES, ID_BYTES
+from webmine.utils.iterables import batched
 
 _DUPLICATE_KEY = 11000
+# A younger draft may belong to another process that is still writing it.
+_ABANDONED_AFTER = timedelta(days=1)
 
 
 def ids_of_host(host_id: bytes) -> Document:
@@ -45,3 +51,45 @@ def put_fenced(collection: Collection[Document], documents: Sequence[Document]) 
 def fenced(document_id: bytes, token: int) -> Document:
     """Match a document unless it carries a later token. Token 0 is a write without a lease."""
     return {"_id": document_id} | ({"token": {"$not": {"$gt": token}}} if token else {})
+
+
+def scan(
+    collection: Collection[Document],
+    where: Document,
+    fields: Document | None = None,
+    size: int = 2000,
+) -> Iterator[list[Document]]:
+    """Yield lists of documents in id order. Each is its own query, so a reader may be slow."""
+    after: Document = {}
+    while found := list(collection.find({"$and": [where, after]}, fields).sort("_id").limit(size)):
+        yield found
+        after = {"_id": {"$gt": found[-1]["_id"]}}
+
+
+def replace_collection(
+    db: CrawlDb, name: str, documents: Iterable[Document], *, sparse_index: str | None = None
+) -> None:
+    """Rebuild a collection under another name, so that readers see all the old or all the new."""
+    prefix = f"{name}.draft."
+    _drop_abandoned(db, prefix)
+    draft = db.database.create_collection(f"{prefix}{ObjectId()}")
+    try:
+        written = 0
+        for batch in batched(documents, 2000):
+            draft.insert_many(batch, ordered=False)
+            written += len(batch)
+        if draft.count_documents({}) != written:
+            raise WebmineError(f"The new {name} were deleted half written: run the command again.")
+        if sparse_index:
+            create_index(draft, sparse_index, sparse=True)
+        draft.rename(name, dropTarget=True)
+    except BaseException:
+        draft.drop()
+        raise
+
+
+def _drop_abandoned(db: CrawlDb, prefix: str) -> None:
+    oldest_kept = f"{prefix}{ObjectId.from_datetime(datetime.now(UTC) - _ABANDONED_AFTER)}"
+    for name in db.database.list_collection_names():
+        if name.startswith(prefix) and name < oldest_kept:
+            db.database.drop_collection(name)

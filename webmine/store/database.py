@@ -20,7 +20,7 @@ from pymongo.synchronous import monitor
 from webmine import servers
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
-from webmine.store.sharding import shard_collections
+from webmine.store import server
 
 FORMAT_VERSION = 1
 
@@ -38,7 +38,7 @@ atexit.unregister(getattr(monitor, "_shutdown_resources", object))
 
 
 class CrawlDb:
-    """One crawl's collections."""
+    """A handle on one crawl's database. Its collections and notes are for ``store`` alone."""
 
     def __init__(self, database: Database[Document]) -> None:
         self.name = database.name.removeprefix(_PREFIX)
@@ -58,6 +58,11 @@ class CrawlDb:
     def uid(self) -> str:
         """Tells this crawl from an earlier one of the same name, or one in another MongoDB."""
         return str(self.note("format")["uid"])
+
+    @property
+    def created(self) -> datetime:
+        created: datetime = self.note("format")["created"]
+        return created
 
     def note(self, key: str) -> Document:
         """Return one of the small records about the crawl as a whole; empty if there is none."""
@@ -81,8 +86,8 @@ def open_database(config: Config, name: str | None = None, *, create: bool = Fal
             _create(db)
         elif version is None:
             others = ", ".join(crawl_names(config))
-            mend = f"choose one with --name ({others})" if others else "run `webmine crawl URL`"
-            raise WebmineError(f"There is no crawl named {name!r}: {mend}.")
+            advice = f"choose one with --name ({others})" if others else "run `webmine crawl URL`"
+            raise WebmineError(f"There is no crawl named {name!r}: {advice}.")
         elif version > FORMAT_VERSION:
             raise WebmineError(
                 f"Crawl {name!r} has format {version}, and this webmine reads up to "
@@ -92,7 +97,7 @@ def open_database(config: Config, name: str | None = None, *, create: bool = Fal
 
 
 def _create(db: CrawlDb) -> None:
-    shard_collections(db)
+    server.shard_collections(db)
     create_index(
         db.urls,
         [("state", 1), ("host", 1), ("key", 1), ("order", 1)],
@@ -107,13 +112,9 @@ def _create(db: CrawlDb) -> None:
 
 def create_index(collection: Collection[Document], keys: Any, **options: Any) -> None:
     """By default a replica set builds on all its members, and waits for one that is down."""
-    alone = is_standalone(collection.database.client.admin.command("hello"))
+    alone = server.is_standalone(collection.database.client.admin.command("hello"))
     quorum: dict[str, Any] = {} if alone else {"commitQuorum": "majority"}
     collection.create_indexes([IndexModel(keys, **options)], **quorum)
-
-
-def is_standalone(hello: Document) -> bool:
-    return "setName" not in hello and hello.get("msg") != "isdbgrid"
 
 
 def crawl_names(config: Config) -> list[str]:
@@ -165,7 +166,7 @@ def explain(error: PyMongoError) -> WebmineError:
             f"MongoDB is unreachable ({cause}): start it or correct WEBMINE_MONGO_URI, "
             "then run the command again."
         )
-    return WebmineError(f"MongoDB refused the work ({cause}): mend that, then run this again.")
+    return WebmineError(f"MongoDB refused the work ({cause}): fix that, then run this again.")
 
 
 def is_outage(error: BaseException) -> bool:

@@ -17,8 +17,8 @@ from typing import NamedTuple
 from pymongo.collection import Collection
 
 from webmine.models import compress, decompress
+from webmine.store.bulk import replace_collection
 from webmine.store.database import CrawlDb, Document
-from webmine.store.replacing import replace_collection
 from webmine.urls.normalize import ID_BYTES, url_id
 from webmine.utils.iterables import batched
 
@@ -39,6 +39,8 @@ class Inlink(NamedTuple):
 
 
 class Target(NamedTuple):
+    """A URL with its in-links, ready to be stored."""
+
     id: bytes
     url: str
     links: Sequence[tuple[str, Sequence[str], bool]]

@@ -3,52 +3,76 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
-
-from pymongo.collection import Collection
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from webmine.models import Fetch, Page
+from webmine.store.bulk import scan
 from webmine.store.database import CrawlDb, Document
 from webmine.store.fetches import as_fetch, fetch_id
 from webmine.store.pages import pages_by_id
 from webmine.urls.normalize import ID_BYTES, url_id
 
 
+@dataclass(slots=True)
+class UrlSummary:
+    """What is shown of a URL: its record, and for a duplicate the page that represents it."""
+
+    url: str
+    state: str = ""
+    depth: int | None = None
+    score: float = 0.0
+    stored: bool = False
+    status: int | None = None
+    reason: str | None = None
+    detail: str | None = None
+    redirect_to: str | None = None
+    duplicate_of: str | None = None
+    visits: int = 0
+    failures: int = 0
+    interval: float | None = None
+    due: datetime | None = None
+    fetched_at: datetime | None = None
+    changed_at: datetime | None = None
+    signature: bytes | str | None = None
+    metadata: dict[str, Any] | None = None
+
+
+_SUMMARY_FIELDS = tuple(each.name for each in fields(UrlSummary))
+
+
 class FetchRecord(NamedTuple):
+    """A stored fetch, with its URL's record and its page."""
+
     fetch: Fetch
     is_first: bool
     pruned: bool
-    record: Document
+    record: UrlSummary
     """The URL's record as it is now."""
     page: Page | None
     """The current page, if it was parsed from this fetch."""
 
 
-def scan(
-    collection: Collection[Document],
-    where: Document,
-    fields: Document | None = None,
-    size: int = 2000,
-) -> Iterator[list[Document]]:
-    """Yield lists of documents in id order. Each is its own query, so a reader may be slow."""
-    after: Document = {}
-    while found := list(collection.find({"$and": [where, after]}, fields).sort("_id").limit(size)):
-        yield found
-        after = {"_id": {"$gt": found[-1]["_id"]}}
+def url_summaries(db: CrawlDb) -> Iterator[UrlSummary]:
+    return _summaries(db, {})
 
 
-def url_records(db: CrawlDb, where: Document | None = None) -> Iterator[Document]:
-    """Yield ``urls`` documents, a duplicate's with its page's ``duplicate_of``."""
-    for records in scan(db.urls, where or {}):
+def url_summary(db: CrawlDb, url: str) -> UrlSummary | None:
+    return next(_summaries(db, {"_id": url_id(url)}), None)
+
+
+def _summary(record: Document) -> UrlSummary:
+    return UrlSummary(**{name: record[name] for name in _SUMMARY_FIELDS if name in record})
+
+
+def _summaries(db: CrawlDb, where: Document) -> Iterator[UrlSummary]:
+    for records in scan(db.urls, where):
         stored = {each["_id"]: each for each in records if each.get("stored")}
         duplicates = {"_id": {"$in": list(stored)}, "duplicate_of": {"$ne": None}}
         for page in db.pages.find(duplicates, {"duplicate_of": True}):
             stored[page["_id"]]["duplicate_of"] = page["duplicate_of"]
-        yield from records
-
-
-def url_record(db: CrawlDb, url: str) -> Document | None:
-    return next(url_records(db, {"_id": url_id(url)}), None)
+        yield from map(_summary, records)
 
 
 def in_batches(batches: list[str]) -> Document:
@@ -69,7 +93,8 @@ def visits(db: CrawlDb, batches: list[str], url: str | None = None) -> Iterator[
         for document, key in zip(documents, ids, strict=True):
             page = pages.get(key) if document["_id"] in current else None
             first, pruned = document["_id"] <= fetch_id(key, 1), "pruned" in document
-            yield FetchRecord(as_fetch(db, document), first, pruned, records.get(key, {}), page)
+            record = _summary(records.get(key, {}) | {"url": document["url"]})
+            yield FetchRecord(as_fetch(db, document), first, pruned, record, page)
 
 
 def current_fetches(db: CrawlDb, fetches: list[Document]) -> set[bytes]:
@@ -79,7 +104,7 @@ def current_fetches(db: CrawlDb, fetches: list[Document]) -> set[bytes]:
     return ids & {page["fetch"] for page in pages}
 
 
-def unanswered(db: CrawlDb, batches: list[str], url: str | None = None) -> Iterator[Document]:
+def unanswered(db: CrawlDb, batches: list[str], url: str | None = None) -> Iterator[UrlSummary]:
     """Yield the URLs that are in these batches but have no fetch there: waiting, or failed."""
     where: Document = {"batch": {"$in": batches} if batches else {"$ne": None}}
     for records in scan(db.urls, where | ({"_id": url_id(url)} if url else {}), size=200):
@@ -89,4 +114,6 @@ def unanswered(db: CrawlDb, batches: list[str], url: str | None = None) -> Itera
         ]
         fetched = db.fetches.find({"$or": ranges}, {"batch": True})
         answered = {(each["_id"][:ID_BYTES], each["batch"]) for each in fetched}
-        yield from (each for each in records if (each["_id"], each["batch"]) not in answered)
+        yield from (
+            _summary(each) for each in records if (each["_id"], each["batch"]) not in answered
+        )

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from webmine.frontier.url_record import State
 from webmine.store.bulk import ids_of_host
@@ -19,25 +20,70 @@ _FAILURES = (
 )
 
 
-class Size(NamedTuple):
+PageField = Literal["url", "title", "language", "duplicate_of", "targets", "nofollow", "links"]
+
+
+@dataclass(slots=True)
+class PageRow:
+    """Some fields of a stored page, with its links still packed. The others keep their default."""
+
+    id: bytes
+    url: str = ""
+    title: str | None = None
+    language: str | None = None
+    duplicate_of: str | None = None
+    targets: bytes = b""
+    nofollow: bytes = b""
+    links: bytes = b""
+
+
+class Redirect(NamedTuple):
+    """A URL without a page that redirects to another."""
+
+    id: bytes
+    url: str
+    redirect_to: str
+
+
+class BrokenUrl(NamedTuple):
+    """A URL that could not be fetched, with the cause."""
+
+    id: bytes
+    url: str
+    reason: str | None = None
+    status: int | None = None
+
+
+class CrawlSize(NamedTuple):
+    """The approximate numbers of a crawl's pages and links."""
+
     pages: int
     links: int
 
 
-def estimate_size(db: CrawlDb) -> Size:
+def estimate_size(db: CrawlDb) -> CrawlSize:
     """Count the pages, and estimate their links from a sample."""
     pages = db.pages.estimated_document_count()
     # MongoDB samples without sorting the collection only below 5% of it.
     sample = {"$sample": {"size": min(_SAMPLE_PAGES, pages // 25)}}
     mean = {"$group": {"_id": None, "links": {"$avg": {"$binarySize": "$nofollow"}}}}
     found = next(db.pages.aggregate([sample, mean] if pages > _SAMPLE_PAGES else [mean]), None)
-    return Size(pages, round(pages * (found["links"] or 0)) if found else 0)
+    return CrawlSize(pages, round(pages * (found["links"] or 0)) if found else 0)
 
 
-def scan_pages(db: CrawlDb, *fields: str) -> Iterator[list[Document]]:
+def scan_pages(db: CrawlDb, *fields: PageField) -> Iterator[list[PageRow]]:
     """Yield every page's id and *fields*, in batches, in no set order."""
-    with db.pages.find({}, list(fields), batch_size=_BATCH_PAGES) as cursor:
-        yield from batched(cursor, _BATCH_PAGES)
+    with db.pages.find({}, ["_id", *fields], batch_size=_BATCH_PAGES) as cursor:
+        yield from batched(map(_page_row, cursor), _BATCH_PAGES)
+
+
+def find_pages(db: CrawlDb, ids: Iterable[bytes], *fields: PageField) -> list[PageRow]:
+    """Return the id and *fields* of those among *ids* that are stored pages."""
+    return list(map(_page_row, read_pages(db, ids, *fields)))
+
+
+def _page_row(document: Document) -> PageRow:
+    return PageRow(document.pop("_id"), **document)
 
 
 def read_pages(db: CrawlDb, ids: Iterable[bytes], *fields: str) -> Iterator[Document]:
@@ -46,15 +92,16 @@ def read_pages(db: CrawlDb, ids: Iterable[bytes], *fields: str) -> Iterator[Docu
         yield from db.pages.find({"_id": {"$in": some}}, list(fields))
 
 
-def scan_redirects(db: CrawlDb) -> Iterator[list[Document]]:
-    """Yield the id, ``url`` and ``redirect_to`` of every redirect, in batches."""
+def scan_redirects(db: CrawlDb) -> Iterator[list[Redirect]]:
+    """Yield every redirect, in batches."""
     where = {"redirect_to": {"$ne": None}, "stored": {"$ne": True}}
     with db.urls.find(where, ["url", "redirect_to"]) as cursor:
-        yield from batched(cursor, _BATCH_PAGES)
+        redirects = (Redirect(each["_id"], each["url"], each["redirect_to"]) for each in cursor)
+        yield from batched(redirects, _BATCH_PAGES)
 
 
-def broken_urls(db: CrawlDb) -> list[Document]:
-    """Return the ``url``, ``reason`` and ``status`` of URLs that failed, or whose host did."""
+def broken_urls(db: CrawlDb) -> list[BrokenUrl]:
+    """Return the URLs that failed, or whose host did."""
     failed: list[Document] = [{"status": {"$gte": 400}}, {"reason": {"$in": _FAILURES}}]
     without_page = {"stored": {"$ne": True}}
     broken = list(db.urls.find(without_page | {"$or": failed}, ["url", "reason", "status"]))
@@ -62,4 +109,4 @@ def broken_urls(db: CrawlDb) -> list[Document]:
         unasked = {"_id": ids_of_host(host["_id"]), "state": State.QUEUED, "reason": None}
         reason = {"reason": host["parked"]["reason"]}
         broken += (each | reason for each in db.urls.find(without_page | unasked, ["url"]))
-    return broken
+    return [BrokenUrl(each.pop("_id"), **each) for each in broken]

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields
+import random
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
 import bson
 import xxhash
 from pymongo import DeleteOne
 
+from webmine.language.codes import language_code
 from webmine.models import PackedLinks, Page, unpack_links
-from webmine.store.bulk import fenced, put_fenced
+from webmine.store.bulk import fenced, put_fenced, scan
 from webmine.store.database import CrawlDb, Document
 from webmine.urls.normalize import host_of, url_id
 from webmine.utils.iterables import batched
@@ -20,6 +22,7 @@ INDEXABLE: Document = {"duplicate_of": None, "excluded": None}
 
 MAX_FIELDS_BYTES = 1_000_000
 
+_HEAVY_FIELDS = ("text", "full_text", "links", "meta")
 _PLAIN_FIELDS = tuple(each.name for each in fields(Page) if each.name not in ("links", "pagerank"))
 
 
@@ -74,13 +77,8 @@ def iter_pages(
 ) -> Iterator[Page]:
     """Yield pages in id order. Fields named in *without* are not read and keep their default."""
     unread = dict.fromkeys(("targets", "nofollow", "sketch", *without), False)
-    after: Document = {}
-    # A new query for each batch: a slow reader would outlive a cursor.
-    while batch := list(
-        db.pages.find({"$and": [where or {}, after]}, unread).sort("_id").limit(200)
-    ):
+    for batch in scan(db.pages, where or {}, unread, size=200):
         yield from _with_ranks(db, batch)
-        after = {"_id": {"$gt": batch[-1]["_id"]}}
 
 
 def pages_by_id(
@@ -106,3 +104,56 @@ def _with_ranks(db: CrawlDb, documents: list[Document]) -> Iterator[Page]:
         values: dict[str, Any] = {key: document[key] for key in _PLAIN_FIELDS if key in document}
         links = unpack_links(document["links"]) if "links" in document else []
         yield Page(**values, links=links, pagerank=ranks.get(document["_id"]))
+
+
+@dataclass(frozen=True)
+class PageSelection:
+    """A filter that picks a corpus from the pages."""
+
+    languages: tuple[str, ...] = ()
+    """Tags such as "de" or "zh-CN". Empty: every language."""
+    min_confidence: float = 0.0
+    duplicates: bool = True
+    garbled: bool = False
+
+
+def select_pages(db: CrawlDb, selection: PageSelection, needed: Collection[str]) -> Iterator[Page]:
+    """Yield the selected pages. Of the large fields, only the *needed* ones are read."""
+    unread = [name for name in _HEAVY_FIELDS if name not in needed]
+    return iter_pages(db, _where(selection), without=unread)
+
+
+def select_urls(db: CrawlDb, selection: PageSelection) -> Iterator[str]:
+    return (page["url"] for page in db.pages.find(_where(selection), {"url": True}))
+
+
+def sample_ids(db: CrawlDb, selection: PageSelection, size: int) -> tuple[list[bytes], int]:
+    """Return a repeatable random sample of the selected pages, and how many there are in all."""
+    ids = sorted(page["_id"] for page in db.pages.find(_where(selection), {"_id": True}))
+    return random.Random(0).sample(ids, min(size, len(ids))), len(ids)
+
+
+def pages_with_text(db: CrawlDb, ids: Sequence[bytes]) -> Iterator[Page]:
+    for some in batched(ids, 200):
+        yield from pages_by_id(db, some, without=("text", "links", "meta")).values()
+
+
+def count_garbled(db: CrawlDb) -> int:
+    return db.pages.count_documents({"excluded": "garbled"})
+
+
+def languages_present(db: CrawlDb) -> list[str]:
+    return sorted(db.pages.distinct("language"))
+
+
+def _where(selection: PageSelection) -> Document:
+    where: Document = {}
+    if selection.languages:
+        where["language"] = {"$in": list(map(language_code, selection.languages))}
+    if selection.min_confidence:
+        where["language_confidence"] = {"$gte": selection.min_confidence}
+    if not selection.duplicates:
+        where["duplicate_of"] = None
+    if not selection.garbled:
+        where["excluded"] = {"$ne": "garbled"}
+    return where

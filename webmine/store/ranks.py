@@ -5,12 +5,12 @@ A duplicate or a redirect repeats its target's scores, and names it in ``folded_
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from webmine.store.bulk import replace_collection
 from webmine.store.database import CrawlDb, Document
-from webmine.store.replacing import replace_collection
 from webmine.utils.iterables import batched
 
 
@@ -27,7 +27,19 @@ class Rank(NamedTuple):
 SCORES = Rank._fields[1:]
 
 
+class ScoreRow(NamedTuple):
+    """A node's scores, by its id."""
+
+    id: bytes
+    pagerank: float
+    hub: float
+    authority: float
+    in_degree: int
+
+
 class RankedNode(NamedTuple):
+    """A node's scores with the ids to store them under."""
+
     id: bytes
     rank: Rank
     aliases: Iterable[bytes] = ()
@@ -47,6 +59,20 @@ def _documents(nodes: Iterable[RankedNode]) -> Iterator[Document]:
             yield {"_id": alias, **scores, "folded_into": node_id}
 
 
+def ranked_at(db: CrawlDb) -> datetime | None:
+    return db.note("ranks").get("ranked_at")
+
+
+def is_ranking_of(db: CrawlDb, options: Mapping[str, Any], nodes: int, edges: int) -> bool:
+    """Tell whether the stored ranks are those of a graph with these options and this size."""
+    last = db.note("ranks")
+    return (last.get("options"), last.get("nodes"), last.get("edges")) == (options, nodes, edges)
+
+
+def has_unranked_pages(db: CrawlDb) -> bool:
+    return db.ranks.estimated_document_count() < db.pages.estimated_document_count()
+
+
 def top_ranks(db: CrawlDb, by: str = "pagerank", limit: int = 20) -> list[Rank]:
     """Return the best nodes by one of ``SCORES``; all of them if *limit* is 0."""
     found = db.ranks.find({"folded_into": None}, allow_disk_use=True)
@@ -62,10 +88,10 @@ def ranks_by_id(db: CrawlDb, ids: Iterable[bytes]) -> dict[bytes, Rank]:
     }
 
 
-def scan_ranks(db: CrawlDb) -> Iterator[list[Document]]:
+def scan_ranks(db: CrawlDb) -> Iterator[list[ScoreRow]]:
     """Yield every id with its ``SCORES``, in batches."""
     with db.ranks.find({}, list(SCORES)) as cursor:
-        yield from batched(cursor)
+        yield from batched(ScoreRow(each.pop("_id"), **each) for each in cursor)
 
 
 def _as_rank(document: Document) -> Rank:

@@ -13,10 +13,10 @@ from itertools import chain, groupby
 
 from webmine.errors import UsageError, WebmineError
 from webmine.store.batches import mark_batch, new_batch
-from webmine.store.bulk import insert_new
+from webmine.store.bulk import insert_new, scan
 from webmine.store.database import CrawlDb, Document
 from webmine.store.fetches import fetch_id
-from webmine.store.inspection import current_fetches, in_batches, scan
+from webmine.store.inspection import current_fetches, in_batches
 from webmine.urls.normalize import ID_BYTES
 from webmine.utils.iterables import batched
 
@@ -25,6 +25,8 @@ _NOT_A_VERSION = (304, 408, 429)
 
 @dataclass(slots=True)
 class Segment:
+    """A batch with its counts, as Nutch lists a segment."""
+
     id: str
     kind: str
     state: str
@@ -39,6 +41,8 @@ class Segment:
 
 @dataclass(slots=True)
 class Pruned:
+    """What a removal of batches or bodies freed."""
+
     batches: list[str]
     fetches: int = 0
     bodies: int = 0

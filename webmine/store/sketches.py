@@ -1,10 +1,10 @@
-"""The ``sketches`` collection, which finds kept pages by their bands, and the pages' marks."""
+"""The ``sketches`` collection, which finds representatives by their bands, and the pages' marks."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakSet
 
 from pymongo import UpdateMany, UpdateOne
@@ -16,13 +16,14 @@ from webmine.store.pages import INDEXABLE
 from webmine.urls.normalize import host_id, url_id
 from webmine.utils.iterables import batched
 
+_NOTE = "duplicates"
 _ANY_TEXT: Document = {"$gt": ""}
 _DUPLICATES: Document = {"duplicate_of": _ANY_TEXT}
 _CLAIMS: Document = {"canonical": _ANY_TEXT, "$expr": {"$ne": ["$canonical", "$url"]}}
 _indexed: WeakSet[CrawlDb] = WeakSet()
 
 
-class Kept(NamedTuple):
+class Representative(NamedTuple):
     """A page that others may be duplicates of."""
 
     id: bytes
@@ -31,8 +32,8 @@ class Kept(NamedTuple):
     bands: list[int]
 
 
-class Member(NamedTuple):
-    """What duplicate detection reads of a stored page."""
+class ClusterMember(NamedTuple):
+    """A stored page, as duplicate detection reads it."""
 
     id: bytes
     url: str
@@ -43,13 +44,42 @@ class Member(NamedTuple):
     title: str = ""
 
 
-class Counts(NamedTuple):
+class DuplicateCounts(NamedTuple):
+    """The numbers of a crawl's pages, duplicates and clusters."""
+
     pages: int
     duplicates: int
     clusters: int
 
 
-_MEMBER_FIELDS = Member._fields[1:]
+class DedupState(NamedTuple):
+    """How a crawl's duplicates were last marked."""
+
+    params: dict[str, Any] | None
+    """The LSH parameters that the stored bands were made with."""
+    checksum: str | None
+    """Of the marks, when reclustering last finished."""
+    unfinished: bool
+
+
+def dedup_state(db: CrawlDb) -> DedupState:
+    note = db.note(_NOTE)
+    return DedupState(note.get("rule"), note.get("settled"), bool(note.get("unfinished")))
+
+
+def set_lsh_params(db: CrawlDb, params: Mapping[str, Any]) -> None:
+    db.set_note(_NOTE, rule=params)
+
+
+def begin_reclustering(db: CrawlDb, params: Mapping[str, Any]) -> None:
+    db.set_note(_NOTE, rule=params, unfinished=True)
+
+
+def finish_reclustering(db: CrawlDb, checksum: str) -> None:
+    db.set_note(_NOTE, settled=checksum, unfinished=False)
+
+
+_MEMBER_FIELDS = ClusterMember._fields[1:]
 
 
 def _sketches(db: CrawlDb) -> Collection[Document]:
@@ -61,15 +91,19 @@ def _sketches(db: CrawlDb) -> Collection[Document]:
     return db.database["sketches"]
 
 
-def find_kept(db: CrawlDb, ids: Sequence[bytes], bands: Sequence[int]) -> list[Kept]:
-    """Return the kept pages that have one of these ids or one of these bands."""
+def find_representatives(
+    db: CrawlDb, ids: Sequence[bytes], bands: Sequence[int]
+) -> list[Representative]:
+    """Return the representatives that have one of these ids or one of these bands."""
     found = _sketches(db).find(
         {"$or": [{"_id": {"$in": ids}}, {"bands": {"$in": bands}}]}, batch_size=10_000
     )
-    return [Kept(each["_id"], each["url"], each["sketch"], each["bands"]) for each in found]
+    return [
+        Representative(each["_id"], each["url"], each["sketch"], each["bands"]) for each in found
+    ]
 
 
-def add_kept(db: CrawlDb, pages: Iterable[Kept]) -> None:
+def add_representatives(db: CrawlDb, pages: Iterable[Representative]) -> None:
     documents = [
         {"_id": page.id, "url": page.url, "sketch": page.sketch, "bands": page.bands}
         for page in pages
@@ -77,12 +111,12 @@ def add_kept(db: CrawlDb, pages: Iterable[Kept]) -> None:
     insert_new(_sketches(db), documents)
 
 
-def remove_kept(db: CrawlDb, ids: Iterable[bytes]) -> None:
+def remove_representatives(db: CrawlDb, ids: Iterable[bytes]) -> None:
     for some in batched(ids):
         _sketches(db).delete_many({"_id": {"$in": some}})
 
 
-def clear_kept(db: CrawlDb) -> None:
+def clear_representatives(db: CrawlDb) -> None:
     _sketches(db).delete_many({})
 
 
@@ -106,31 +140,31 @@ def set_sketches(db: CrawlDb, sketches: Mapping[bytes, bytes]) -> None:
         db.pages.bulk_write(updates, ordered=False)
 
 
-def _member(document: Document) -> Member:
-    return Member(document["_id"], *(document[field] for field in _MEMBER_FIELDS))
+def _member(document: Document) -> ClusterMember:
+    return ClusterMember(document["_id"], *(document[field] for field in _MEMBER_FIELDS))
 
 
-def _members(db: CrawlDb, field: str, values: Iterable[bytes | str]) -> Iterator[Member]:
+def _members(db: CrawlDb, field: str, values: Iterable[bytes | str]) -> Iterator[ClusterMember]:
     for some in batched(values):
         yield from map(_member, db.pages.find({field: {"$in": some}}, _MEMBER_FIELDS))
 
 
-def members_by_url(db: CrawlDb, urls: Iterable[str]) -> dict[str, Member]:
+def members_by_url(db: CrawlDb, urls: Iterable[str]) -> dict[str, ClusterMember]:
     """Return the stored pages among *urls*, under the spelling that was asked for."""
     ids = {url: url_id(url) for url in urls}
     found = {member.id: member for member in _members(db, "_id", ids.values())}
     return {url: found[key] for url, key in ids.items() if key in found}
 
 
-def duplicates_of(db: CrawlDb, urls: Iterable[str]) -> list[Member]:
+def duplicates_of(db: CrawlDb, urls: Iterable[str]) -> list[ClusterMember]:
     return list(_members(db, "duplicate_of", urls))
 
 
-def all_members(db: CrawlDb) -> Iterator[Member]:
+def all_members(db: CrawlDb) -> Iterator[ClusterMember]:
     return map(_member, db.pages.find({}, _MEMBER_FIELDS, batch_size=1000))
 
 
-def members_by_id(db: CrawlDb, ids: Iterable[bytes]) -> dict[bytes, Member]:
+def members_by_id(db: CrawlDb, ids: Iterable[bytes]) -> dict[bytes, ClusterMember]:
     return {member.id: member for member in _members(db, "_id", ids)}
 
 
@@ -141,7 +175,7 @@ def cluster_urls(db: CrawlDb) -> list[str]:
     return [url for url, _ in groupby(each["duplicate_of"] for each in found)]
 
 
-def canonical_claims(db: CrawlDb) -> Iterator[Member]:
+def canonical_claims(db: CrawlDb) -> Iterator[ClusterMember]:
     """Yield the pages whose rel=canonical names another URL."""
     return map(_member, db.pages.find(_CLAIMS, _MEMBER_FIELDS, batch_size=1000))
 
@@ -156,7 +190,7 @@ def redirect_targets(db: CrawlDb, urls: Iterable[str]) -> dict[str, str]:
 
 
 def marked_state(db: CrawlDb) -> Iterator[bytes]:
-    """Yield all that the pass after a crawl depends on, in any order."""
+    """Yield all that reclustering depends on, in any order."""
     _sketches(db)
     yield b"%d" % db.pages.estimated_document_count()
     for where in (_DUPLICATES, _CLAIMS):
@@ -170,18 +204,20 @@ def texts_by_id(db: CrawlDb, ids: Iterable[bytes]) -> Iterator[tuple[bytes, str]
             yield each["_id"], each["text"]
 
 
-def sample_of_host(db: CrawlDb, host: str, size: int) -> list[Member]:
-    """Return kept pages of a host. Ids are hashes, so the first are a fair and repeatable draw."""
+def sample_of_host(db: CrawlDb, host: str, size: int) -> list[ClusterMember]:
+    """Return representatives of a host. Ids are hashes, so the first are a fair sample."""
     where = {"_id": ids_of_host(host_id(host))} | INDEXABLE
     return list(map(_member, db.pages.find(where, _MEMBER_FIELDS).sort("_id").limit(size)))
 
 
 def marks(db: CrawlDb) -> dict[bytes, str]:
-    """Return the kept URL of each duplicate, by its id."""
+    """Return the representative's URL of each duplicate, by its id."""
     found = db.pages.find(_DUPLICATES, ["duplicate_of"])
     return {each["_id"]: each["duplicate_of"] for each in found}
 
 
-def count_marks(db: CrawlDb) -> Counts:
+def count_marks(db: CrawlDb) -> DuplicateCounts:
     duplicates = db.pages.count_documents(_DUPLICATES)
-    return Counts(db.pages.count_documents({}, hint="_id_"), duplicates, len(cluster_urls(db)))
+    return DuplicateCounts(
+        db.pages.count_documents({}, hint="_id_"), duplicates, len(cluster_urls(db))
+    )

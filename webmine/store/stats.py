@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from webmine.config import Config
 from webmine.frontier.url_record import State
@@ -93,11 +93,21 @@ def _shown(worker: Document) -> Document:
     }
 
 
-_OUTLINE = ("host", "language", "depth", "content_type", "fetched_at", "duplicate_of", "targets")
+class PageOutline(NamedTuple):
+    """The fields of a page that the report counts."""
+
+    host: str
+    language: str
+    depth: int
+    content_type: str
+    fetched_at: datetime
+    duplicate_of: str | None
+    targets: bytes
 
 
-def scan_outlines(db: CrawlDb) -> Iterator[Document]:
-    yield from db.pages.find({}, dict.fromkeys(_OUTLINE, True) | {"_id": False}, batch_size=2000)
+def scan_outlines(db: CrawlDb) -> Iterator[PageOutline]:
+    fields = dict.fromkeys(PageOutline._fields, True) | {"_id": False}
+    return (PageOutline(**each) for each in db.pages.find({}, fields, batch_size=2000))
 
 
 def count_statuses(db: CrawlDb) -> dict[str, int]:
@@ -109,3 +119,7 @@ def count_statuses(db: CrawlDb) -> dict[str, int]:
 def estimate_pages(db: CrawlDb) -> int:
     """Quick at any size, as it is read from the collection's metadata."""
     return db.pages.estimated_document_count()
+
+
+def estimate_urls(db: CrawlDb) -> int:
+    return db.urls.estimated_document_count()

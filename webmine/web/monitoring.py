@@ -13,6 +13,7 @@ from werkzeug.exceptions import NotFound
 
 from webmine.errors import WebmineError
 from webmine.store.database import CrawlDb
+from webmine.store.ranks import ranked_at
 from webmine.store.stats import crawl_status, estimate_pages
 from webmine.web.params import SearchParams, parameter
 from webmine.web.site import Site, current_site, split_names
@@ -77,7 +78,7 @@ def _report(site: Site, dbs: list[CrawlDb]) -> str:
     from webmine.report.writing import Report
 
     started, key = time.monotonic(), tuple(db.uid for db in dbs)
-    state = [(estimate_pages(db), db.note("ranks").get("ranked_at")) for db in dbs]
+    state = [(estimate_pages(db), ranked_at(db)) for db in dbs]
     entry = _reports.pop(key, _CacheEntry("", -math.inf))
     if entry.fresh_until + _UNCHANGED_REPORT_SECONDS * (entry.state == state) < started:
         links = [("Search", f"./?crawl={dbs[0].name}"), ("Status", "status")]

@@ -14,7 +14,6 @@ from webmine.config import Config
 from webmine.errors import UsageError
 
 _DEMO_QUERY = "lighthouse lens"
-_DEMO_NOTE = "demo"
 
 serve_option = click.option("--serve", is_flag=True, help="Then serve the search page.")
 
@@ -89,13 +88,14 @@ def _clear_earlier_demo(config: Config) -> None:
     """The site gets a new port each time. A user's own crawl of that name is left alone."""
     from webmine.cli.commands.status import delete_crawl
     from webmine.store.database import crawl_names, open_database
+    from webmine.store.metadata import is_demo, mark_as_demo
 
     if config["WEBMINE_CRAWL"].lower() in crawl_names(config):
         db = open_database(config)
-        if not db.note(_DEMO_NOTE):
+        if not is_demo(db):
             raise UsageError(f"Crawl {db.name!r} is not the demo's: choose another with --name.")
         delete_crawl(db, config)
-    open_database(config, create=True).set_note(_DEMO_NOTE, disposable=True)
+    mark_as_demo(open_database(config, create=True))
 
 
 def _name_flag(config: Config) -> str:

@@ -52,23 +52,23 @@ def dedup(config: Config, threshold: float | None, exact: bool, sample: int, as_
     """
     from webmine.crawl.saved_settings import with_saved_settings
     from webmine.dedup.lsh import LshParams
-    from webmine.dedup.online import chosen_rule, rule_in_force
-    from webmine.dedup.recluster import redo
+    from webmine.dedup.online import chosen_params, stored_params
+    from webmine.dedup.recluster import recluster_all
     from webmine.dedup.review import sample_pairs
     from webmine.store import sketches as store
     from webmine.store.database import open_database
 
     if exact and threshold is not None:
         raise UsageError("The exact mode has no threshold: give --exact or --threshold, not both.")
-    rule = chosen_rule(config, LshParams())
+    rule = chosen_params(config, LshParams())
     if exact or threshold is not None:
         rule = LshParams(exact=True) if threshold is None else LshParams(threshold)
     db = open_database(config)
     config = with_saved_settings(db, config)
     if sample and not exact and threshold is None:
-        rule, changed = rule_in_force(db, config), 0
+        rule, changed = stored_params(db, config), 0
     else:
-        changed = redo(db, config, rule)
+        changed = recluster_all(db, config, rule)
     counts = store.count_marks(db)
     pairs = list(sample_pairs(db, sample))
     if as_json:

@@ -63,8 +63,8 @@ def export_pages(
       webmine export pages --language de --min-confidence 0.9 --no-duplicates -o german.parquet
     """
     from webmine.report.corpus import WRITERS
-    from webmine.store import corpus
     from webmine.store.database import open_database
+    from webmine.store.pages import PageSelection, count_garbled, languages_present, select_pages
 
     output = None if output == "-" else output
     kind = kind or _format_of(output or "")
@@ -73,16 +73,16 @@ def export_pages(
     columns = _columns(fields)
     codes = tuple(_names(",".join(languages)))
     db = open_database(config)
-    selection = corpus.PageSelection(codes, min_confidence, duplicates, garbled)
-    pages = corpus.select_pages(db, selection, [*columns, "text"] if min_length else columns)
+    selection = PageSelection(codes, min_confidence, duplicates, garbled)
+    pages = select_pages(db, selection, [*columns, "text"] if min_length else columns)
     wanted = islice((page for page in pages if len(page.text) >= min_length), limit)
     with _opened(output) as file:
         count = WRITERS[kind](file, wanted, columns)
     if output:
         note(f"Wrote {count:,} {'page' if count == 1 else 'pages'} to {output}.")
     if codes and not count:
-        note(f"No page matches. The crawl has: {', '.join(corpus.languages_present(db))}.")
-    if not garbled and (left := corpus.count_garbled(db)):
+        note(f"No page matches. The crawl has: {', '.join(languages_present(db))}.")
+    if not garbled and (left := count_garbled(db)):
         note(f"Pages left out because their text is garbled: {left:,}. --garbled keeps them.")
 
 

@@ -188,13 +188,13 @@ def index(config: Config, rebuild: bool, as_json: bool) -> None:
     from webmine import graph
     from webmine.search import index_crawl
     from webmine.store.database import open_database
+    from webmine.store.ranks import has_unranked_pages
 
     db = open_database(config)
     with live_line() as show:
         show("Collecting anchor texts")
         # Ranks that cover every page stay: `webmine rank` may have made them to order.
-        unranked = db.ranks.estimated_document_count() < db.pages.estimated_document_count()
-        (graph.rank_crawl if unranked else graph.invert_links)(db, config)
+        (graph.rank_crawl if has_unranked_pages(db) else graph.invert_links)(db, config)
         summary = index_crawl(db, config, rebuild, lambda seen: show(f"Indexing: {seen:,} pages"))
     if as_json:
         print_json(asdict(summary))

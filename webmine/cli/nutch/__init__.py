@@ -43,8 +43,8 @@ def run(config: Config, typed: Sequence[str], name: str | None = None) -> None:
         raise UsageError(f"Nutch's {verb} has no direct translation: use {_ELSEWHERE[verb]}.")
     if verb not in COMMANDS:
         nearest = get_close_matches(verb, COMMANDS, n=1)
-        mend = f"did you mean {nearest[0]}?" if nearest else "`webmine nutch` lists them."
-        raise UsageError(f"There is no Nutch command {words[0]!r}: {mend}")
+        advice = f"did you mean {nearest[0]}?" if nearest else "`webmine nutch` lists them."
+        raise UsageError(f"There is no Nutch command {words[0]!r}: {advice}")
     command = COMMANDS[verb]
     if {"-h", "-help"} & {*words}:
         echo(f"Usage: webmine nutch {command.usage}")

@@ -21,6 +21,8 @@ _SUGGESTION = re.compile(r"(`webmine (?!nutch|services)[^`]+)`")
 
 
 class Call:
+    """One Nutch command line, with its settings and the crawl that it means."""
+
     def __init__(
         self, config: Config, arguments: Arguments, properties: dict[str, str], name: str | None
     ) -> None:
@@ -82,6 +84,8 @@ class Call:
 
 
 class NutchCommand(NamedTuple):
+    """A Nutch command: its usage line and the function that runs it."""
+
     usage: str
     extra: str
     run: Callable[[Call], None]

@@ -10,6 +10,7 @@ from webmine.cli.summaries import print_status
 from webmine.errors import WebmineError
 from webmine.nutch import paths
 from webmine.store.database import CrawlDb
+from webmine.store.metadata import nutch_state, set_nutch_flags
 from webmine.store.segments import batch_states, require_finished
 from webmine.store.sketches import count_marks
 
@@ -63,7 +64,7 @@ def dedup(call: Call) -> None:
     recluster_changed(db, call.config)
     note(f"Deduplication: {count_marks(db).duplicates:,} documents marked as duplicates")
     # Nutch 0.7 deduplicates after it has indexed.
-    if db.note("nutch").get("indexed"):
+    if nutch_state(db).indexed:
         _index(call, db)
 
 
@@ -98,7 +99,7 @@ def conclude(call: Call, db: CrawlDb, indexes: bool) -> None:
     indexes &= call.config["WEBMINE_INDEX"]
     indexed = finish(db, call.config.replace(WEBMINE_INDEX=indexes))
     if indexes:
-        db.set_note("nutch", indexed=True)
+        set_nutch_flags(db, "indexed")
     else:
         invert_links(db, call.config)
     print_status(crawl_status(db), indexed)
@@ -125,7 +126,7 @@ def _index(call: Call, db: CrawlDb) -> None:
 
     rank_crawl(db, call.config)
     summary = index_crawl(db, call.config)
-    db.set_note("nutch", indexed=True)
+    set_nutch_flags(db, "indexed")
     note(f"Pages in the index: {summary.indexed:,}. Try: webmine search --name {db.name} WORDS")
 
 

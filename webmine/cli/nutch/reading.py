@@ -14,6 +14,7 @@ from webmine.nutch import crawldb, linkdb, paths, webtable
 from webmine.nutch.datum import Status
 from webmine.nutch.segments import PARTS, SegmentReader, listing
 from webmine.store.database import CrawlDb
+from webmine.store.metadata import nutch_state
 from webmine.store.segments import list_segments, merge_batches
 from webmine.urls.normalize import SCHEMES, normal_form, resolve
 from webmine.urls.rules import UrlRules
@@ -162,7 +163,7 @@ def _typed_urls(call: Call) -> Iterator[tuple[str, str | None]]:
 
 def _part_name(call: Call, db: CrawlDb) -> str:
     """Pipelines name the file as their version of Nutch did, which the first command gives away."""
-    usual = "part-00000" if "old_dumps" in db.note("nutch") else "part-r-00000"
+    usual = "part-00000" if nutch_state(db).old_dumps else "part-r-00000"
     return str(call.config["WEBMINE_NUTCH_PART_NAME"] or usual)
 
 

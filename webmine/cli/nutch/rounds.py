@@ -18,6 +18,7 @@ from webmine.nutch import paths
 from webmine.nutch.conf import PER_HOST_PROPERTIES
 from webmine.nutch.folder import CRAWL_FILTER_FILE
 from webmine.store.database import CrawlDb, open_database
+from webmine.store.metadata import nutch_state, set_nutch_flags
 from webmine.store.segments import batch_states
 from webmine.urls.seeds import Seed, read_seeds
 from webmine.utils.terminal import counted
@@ -34,7 +35,7 @@ def admin(call: Call) -> None:
     if paths.read_marker(words[0]):
         raise UsageError(f"{words[0]} exists already: name a new folder.")
     # Nutch 0.7 has no parse command.
-    _crawl_of(call, words[0]).set_note("nutch", fetcher_parses=True, old_dumps=True)
+    set_nutch_flags(_crawl_of(call, words[0]), "fetcher_parses", "old_dumps")
 
 
 @command(
@@ -85,7 +86,7 @@ def fetch(call: Call) -> None:
     call.override(CONCURRENT_REQUESTS=call.arguments.count("-threads"))
     db, batches = _batches(call)
     parses = call.conf.value("fetcher.parse").lower() == "true" or "-parse" in call.arguments
-    parses = (parses or "fetcher_parses" in db.note("nutch")) and "-noParsing" not in call.arguments
+    parses = (parses or nutch_state(db).fetcher_parses) and "-noParsing" not in call.arguments
     for batch, folder in batches.items():
         _run(call, db, batch, folder, "fetch", *["parse"] * parses)
 
@@ -140,7 +141,7 @@ def crawl(call: Call) -> None:
     seeds = accepted_seeds(call, read_seeds(sources)) if sources else ()
     db = _crawl_of(call, folder / "crawldb") if sources else call.open([folder / "crawldb"])
     if len(words) == 1:
-        db.set_note("nutch", old_dumps=True)
+        set_nutch_flags(db, "old_dumps")
     if sources:
         _inject(call, db, seeds)
     _rounds(call, db, folder / "segments", rounds)

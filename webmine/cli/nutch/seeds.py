@@ -43,6 +43,6 @@ def _filtered(call: Call, seeds: Iterator[Seed]) -> Iterator[Seed]:
         else:
             rejected, example = rejected + 1, example or f"{seed.url} by {verdict}"
     if rejected and not accepted:
-        raise UsageError(f"The URL filters reject every seed ({example}): mend the rules.")
+        raise UsageError(f"The URL filters reject every seed ({example}): fix the rules.")
     if rejected:
         note(f"Injector: {counted(rejected, 'URL')} rejected by filters, such as {example}")

@@ -39,6 +39,8 @@ _NUMBERED: dict[str, tuple[Callable[..., None], tuple[str, ...]]] = {
 
 @dataclass(frozen=True)
 class Export:
+    """The files of an exported graph, and its size."""
+
     paths: list[Path]
     nodes: int
     edges: int

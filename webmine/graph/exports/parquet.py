@@ -7,7 +7,7 @@ the repeats of a node or an edge meet in one part.
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,14 +26,16 @@ from webmine.graph.folding import Folding
 from webmine.graph.ids import ABSENT, KEY, Ints, KeyIndex, id_rows
 from webmine.graph.options import GraphOptions
 from webmine.graph.spill import Spill
-from webmine.store.database import CrawlDb, Document
-from webmine.store.links import estimate_size, scan_pages
-from webmine.store.ranks import SCORES, scan_ranks
+from webmine.store.database import CrawlDb
+from webmine.store.links import PageRow, estimate_size, scan_pages
+from webmine.store.ranks import SCORES, ScoreRow, scan_ranks
 from webmine.utils.iterables import batched
 
 Columns = dict[str, Any]
 Part = tuple[Columns, Columns]
 """Some nodes, and the edges that start from them."""
+
+_DetailRows = Mapping[tuple[str, ...], Iterable[Sequence[PageRow | ScoreRow]]]
 
 _TABLES = ("nodes", "edges")
 _PART_FILES = "part-*.parquet"
@@ -55,7 +57,7 @@ def export_parquet(
         draft = Path(name)
         if options.level == "page":
             folding = Folding.read(db, fold=options.fold)
-            details = {LABELS: scan_pages(db, *LABELS), SCORES: scan_ranks(db)}
+            details: _DetailRows = {LABELS: scan_pages(db, *LABELS), SCORES: scan_ranks(db)}
             parts = page_parts(db, options, folding, draft, details)
         else:
             parts = _whole_graph(db, config, options)
@@ -106,11 +108,11 @@ def page_parts(
     options: GraphOptions,
     folding: Folding,
     scratch: Path,
-    details: Mapping[tuple[str, ...], Iterable[list[Document]]],
+    details: _DetailRows,
 ) -> Iterator[Part]:
     """Yield the page graph. A node's "id" is its key.
 
-    *details* adds columns to the nodes: their names, and batches of the documents that hold them.
+    *details* adds columns to the nodes: their names, and batches of the rows that hold them.
     """
     records = sum(estimate_size(db))
     tables = [
@@ -135,16 +137,19 @@ def page_parts(
 
 
 class _Details:
-    """Documents sorted into the nodes' parts. Looking nodes up would be a random read for each."""
+    """Rows sorted into the nodes' parts. Looking nodes up would be a random read for each."""
 
     def __init__(
-        self, names: tuple[str, ...], batches: Iterable[list[Document]], spill: Spill[pa.Table]
+        self,
+        names: tuple[str, ...],
+        batches: Iterable[Sequence[PageRow | ScoreRow]],
+        spill: Spill[pa.Table],
     ) -> None:
         self._names, self._spill = names, spill
         self._schema = pa.schema((name, _TYPES[name]) for name in ("id", *names))
-        for documents in batched(chain.from_iterable(batches), _DETAILS_AT_ONCE):
-            keys = id_rows(each["_id"] for each in documents)[:, KEY]
-            values = {name: [each.get(name) for each in documents] for name in names}
+        for rows in batched(chain.from_iterable(batches), _DETAILS_AT_ONCE):
+            keys = id_rows(each.id for each in rows)[:, KEY]
+            values = {name: [getattr(each, name) for each in rows] for name in names}
             table = pa.table({"id": keys} | values, self._schema)
             for part, at in spill.split(keys):
                 spill.add(part, table.take(at), len(at))

@@ -1,4 +1,4 @@
-"""Spreads a new crawl over the shards, when the server is a mongos.
+"""The MongoDB server itself: its kind, its free space, its restarts, and sharding a new crawl.
 
 The shard key is ``_id`` by range. An id begins with its host's hash, so hosts spread evenly while
 each host's queue, fetches and pages lie together, on one shard. (A hashed key would scatter them.)
@@ -7,8 +7,9 @@ each host's queue, fetches and pages lie together, on one shard. (A hashed key w
 from __future__ import annotations
 
 import logging
+from collections.abc import Mapping
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bson import MaxKey, MinKey
 from pymongo.errors import OperationFailure
@@ -49,3 +50,20 @@ def _ranges(count: int, length: int) -> list[tuple[dict[str, object], dict[str, 
     cuts = [(hosts * at // count).to_bytes(HOST_ID_BYTES) for at in range(1, count)]
     bounds = [MinKey(), *(cut.ljust(length, b"\0") for cut in cuts), MaxKey()]
     return list(pairwise({"_id": bound} for bound in bounds))
+
+
+def free_megabytes(db: CrawlDb) -> float | None:
+    """Return the room on MongoDB's disk, or on its fullest shard's, if it tells."""
+    figures = db.database.command("dbStats", scale=1024**2)
+    disks = [each for each in figures.get("raw", {"": figures}).values() if each.get("fsTotalSize")]
+    return min((float(each["fsTotalSize"] - each["fsUsedSize"]) for each in disks), default=None)
+
+
+def server_run(db: CrawlDb) -> str:
+    """Return a name that changes when a lone server restarts, which loses its last writes."""
+    hello = db.database.client.admin.command("hello")
+    return str(hello["topologyVersion"]["processId"]) if is_standalone(hello) else ""
+
+
+def is_standalone(hello: Mapping[str, Any]) -> bool:
+    return "setName" not in hello and hello.get("msg") != "isdbgrid"

@@ -1,0 +1,41 @@
+"""What the Nutch commands and the demo record about a crawl as a whole."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from webmine.store.database import CrawlDb
+
+
+class NutchState(NamedTuple):
+    """What earlier ``webmine nutch`` commands have done to a crawl."""
+
+    folder: str | None = None
+    """The crawldb folder that stands for the crawl."""
+    fetcher_parses: bool = False
+    """The script is of a Nutch version whose ``fetch`` also parses."""
+    old_dumps: bool = False
+    """Dump files take the names that old Nutch versions gave them."""
+    indexed: bool = False
+
+
+def nutch_state(db: CrawlDb) -> NutchState:
+    note = db.note("nutch")
+    return NutchState(**{name: note[name] for name in NutchState._fields if name in note})
+
+
+def set_nutch_folder(db: CrawlDb, folder: str) -> None:
+    db.set_note("nutch", folder=folder)
+
+
+def set_nutch_flags(db: CrawlDb, *flags: Literal["fetcher_parses", "old_dumps", "indexed"]) -> None:
+    db.set_note("nutch", **dict.fromkeys(flags, True))
+
+
+def is_demo(db: CrawlDb) -> bool:
+    """Tell whether ``webmine demo`` made the crawl, and so may replace it."""
+    return bool(db.note("demo"))
+
+
+def mark_as_demo(db: CrawlDb) -> None:
+    db.set_note("demo", disposable=True)
