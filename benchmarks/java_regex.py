@@ -12,8 +12,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from webmine.nutch.javaregex import PatternError, compile_pattern, compile_replacement
 from webmine.nutch.normalizer import replace_all
+from webmine.utils.javaregex import PatternError, compile_pattern, compile_replacement
 
 JAVA = r"""
 import java.util.*;

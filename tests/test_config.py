@@ -44,3 +44,12 @@ def test_a_wrong_setting_is_named_with_its_mend(name, value, message):
 
 def test_a_comma_in_a_pattern_does_not_split_it():
     assert Config({"exclude": r"/\d{2,4}/"})["WEBMINE_EXCLUDE"] == [r"/\d{2,4}/"]
+
+
+def test_a_non_breaking_space_is_kept_in_a_string_and_named_outside_one(tmp_path):
+    profile = tmp_path / "profile.toml"
+    profile.write_text('AGENT_DESCRIPTION = "a\xa0b"', "utf-8")
+    assert Config.load({"config": str(profile)})["WEBMINE_AGENT_DESCRIPTION"] == "a\xa0b"
+    profile.write_text("DELAY\xa0= 1", "utf-8")
+    with pytest.raises(UsageError, match="non-breaking spaces"):
+        Config.load({"config": str(profile)})

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-import zstandard
-
 from webmine.urls.normalize import ID_BYTES, url_id
+from webmine.utils.compression import zstd
 
 UNDETERMINED = "und"
 
@@ -76,11 +75,11 @@ class Page:
 
 
 def compress(data: bytes) -> bytes:
-    return zstandard.compress(data, 1)
+    return zstd.compress(data, 1)
 
 
 def decompress(data: bytes) -> bytes:
-    return zstandard.decompress(data)
+    return zstd.decompress(data)
 
 
 class PackedLinks(NamedTuple):

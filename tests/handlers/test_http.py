@@ -11,7 +11,6 @@ from base64 import b64encode
 import brotli
 import psutil
 import pytest
-import zstandard
 from scrapy import Request
 
 from tests.support.network import RESOLVER, self_signed
@@ -21,6 +20,7 @@ from webmine.errors import FetchError, UsageError
 from webmine.handlers import connections, cookies
 from webmine.handlers.address_guard import AddressGuard
 from webmine.handlers.http import HttpHandler, check_settings
+from webmine.utils.compression import zstd
 
 LOGIN = "Basic " + b64encode(b"ann:s@fe").decode()
 
@@ -107,7 +107,7 @@ def test_a_requests_headers_beat_the_defaults(serve, client):
         ("deflate", zlib.compress),
         ("deflate", lambda data: zlib.compress(data, wbits=-15)),
         ("br", lambda data: brotli.compress(data, quality=1)),
-        ("zstd", zstandard.compress),
+        ("zstd", zstd.compress),
     ],
 )
 def test_bodies_are_decoded_and_capped_while_decoding(serve, client, coding, pack):

@@ -1,9 +1,9 @@
 import pytest
 
 from webmine.config import Config
+from webmine.config.nutch import COUNTERPARTS, settings_from, without_conf
 from webmine.crawl.saved_settings import save_settings, with_saved_settings
 from webmine.errors import UsageError
-from webmine.nutch.conf import COUNTERPARTS, settings_from, without_conf
 from webmine.urls.rules import UrlRules
 
 
@@ -155,7 +155,7 @@ def test_xml_reads_no_other_file(conf):
         settings_from(folder)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_as_people_save_them(rules, conf, encoding):
     files = {
         "regex-urlfilter.txt": "# café \n\u2013 /private \n\n  +^http://a\\.example/\t\n",

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webmine.nutch.javaregex import PatternError, compile_pattern, compile_replacement
+from webmine.utils.javaregex import PatternError, compile_pattern, compile_replacement
 
 # Pattern, subject, and what Java finds first.
 FINDS = [

@@ -7,8 +7,8 @@ from functools import cache
 
 import pytest
 
+from webmine.config.nutch_folder import Rules
 from webmine.nutch import filters
-from webmine.nutch.folder import Rules
 from webmine.nutch.normalizer import RegexNormalizer
 from webmine.urls.normalize import host_of, normal_form, resolve
 from webmine.utils.files import read_text

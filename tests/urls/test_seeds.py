@@ -56,11 +56,22 @@ def test_what_is_neither_url_nor_path_is_refused(argument):
         urls(argument)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_list_reads_alike_however_it_was_saved(tmp_path, encoding, newline):
     (tmp_path / "urls").write_text(LIST, encoding, newline=newline)
     assert urls(tmp_path / "urls") == urls(tmp_path) == LISTED
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cause"),
+    [("cp1252", r"is not UTF-8 \(line 2\)"), ("utf-16-le", "is not UTF-8"), ("utf-32", "UTF-32")],
+)
+@pytest.mark.parametrize("name", ["", "urls"])
+def test_a_list_in_another_encoding_is_refused_not_guessed_at(tmp_path, encoding, cause, name):
+    (tmp_path / "urls").write_text("http://a.example/\nhttp://a.example/Düne\n", encoding)
+    with pytest.raises(UsageError, match=cause):
+        urls(tmp_path / name)
 
 
 @pytest.mark.parametrize("gap", ["\t", "    ", " \t "])

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 
 import brotli
 import pytest
-import zstandard
 
 from webmine.errors import UsageError
 from webmine.models import Fetch
+from webmine.utils.compression import zstd
 from webmine.warc.reading import ArchiveReader, archive_files
 from webmine.warc.writing import write_warc
 
@@ -64,7 +64,7 @@ def test_odd_headers_pass_the_check_and_cookies_stay_out(tmp_path):
 
 @pytest.mark.parametrize(
     ("coding", "pack"),
-    [("gzip", gzip.compress), ("br", brotli.compress), ("zstd", zstandard.compress)],
+    [("gzip", gzip.compress), ("br", brotli.compress), ("zstd", zstd.compress)],
 )
 def test_chunked_and_compressed_bodies_are_decoded_up_to_the_limit(read, coding, pack):
     body = pack(b"a" * 5000)

@@ -20,6 +20,7 @@ from webmine.cli import commands
 from webmine.cli.app import app
 from webmine.cli.output import note
 from webmine.errors import WebmineError
+from webmine.store import skip_exit_wait
 
 
 def load_commands() -> click.Group:
@@ -67,6 +68,8 @@ def main() -> None:
                 raise error
         except WebmineError as explained:
             _fail(str(explained), explained.exit_code)
+    finally:
+        skip_exit_wait()
 
 
 def _fail(message: str, exit_code: int) -> None:

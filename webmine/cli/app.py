@@ -10,7 +10,6 @@ import click
 
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.store import spare_openssl_import
 
 Command = Callable[..., Any]
 
@@ -62,8 +61,6 @@ def with_config(command: Command) -> Command:
     def configured(pairs: tuple[str, ...], **arguments: Any) -> Any:
         flags = click.get_current_context().meta.get(__name__, {})
         config = Config.load(dict(map(_split, pairs)) | flags)
-        if not config["WEBMINE_MONGO_URI"]:
-            spare_openssl_import()
         return command(config, **arguments)
 
     return configured

@@ -71,7 +71,6 @@ def finish(db: CrawlDb, config: Config) -> int | None:
     work = "Ranking and indexing" if indexes else "Ranking"
     logger.info("%s %s.", work, counted(count_pages(db), "page"))
     try:
-        graph.import_igraph_without_plotting()
         # Only the index needs the anchor texts of in-links.
         (graph.rank_crawl if indexes else graph.rank)(db, config)
     except WebmineError as error:

@@ -102,8 +102,8 @@ def _first_minhash() -> Any:
 def _minhash_module() -> Any:
     """Import ``datasketch.minhash`` without the package's ``__init__``.
 
-    That would load SciPy for classes that are not used here, at half a second and 50 MB for every
-    parser process. A later ``import datasketch`` works as usual.
+    That would load SciPy for classes that are not used here: 0.5 s of CPU (measured, beyond NumPy)
+    and 50 MB in every parser process, before its first page. ``import datasketch`` still works.
     """
     package = None if "datasketch" in sys.modules else importlib.util.find_spec("datasketch")
     if package is None:

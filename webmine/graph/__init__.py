@@ -5,7 +5,6 @@ igraph, SciPy, PyArrow and Spark are slow to import, so each is imported where i
 
 from webmine.graph.attributes import load_graph
 from webmine.graph.exports import Export, export_graph
-from webmine.graph.importing import import_igraph_without_plotting
 from webmine.graph.inversion import Inversion, LinksTo, ensure_inverted, invert_links, links_to
 from webmine.graph.query_hits import QueryHits, query_hits
 from webmine.graph.ranking import GraphRanking, rank, rank_crawl
@@ -20,7 +19,6 @@ __all__ = [
     "ensure_inverted",
     "export_graph",
     "graph_statistics",
-    "import_igraph_without_plotting",
     "invert_links",
     "links_to",
     "load_graph",

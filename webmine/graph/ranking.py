@@ -10,7 +10,6 @@ from typing import Unpack
 from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.graph.backend import Job, Scored, score_in_memory
-from webmine.graph.importing import import_igraph_without_plotting
 from webmine.graph.inversion import invert_links
 from webmine.graph.options import GraphOptions, LinkChoices, require_choice, require_counts
 from webmine.store.database import CrawlDb
@@ -31,7 +30,6 @@ class GraphRanking:
 
 def rank_crawl(db: CrawlDb, config: Config) -> GraphRanking:
     """Bring a crawl's in-links and ranks up to date."""
-    import_igraph_without_plotting()
     invert_links(db, config)
     return rank(db, config)
 

@@ -98,3 +98,8 @@ def _anchor_cue(anchor: str) -> tuple[str | None, float]:
         return None, 0.0
     guess = language_model("profiles").identify(anchor)
     return guess.language, _ANCHOR_TEXT * guess.confidence
+
+
+def english_name(code: str) -> str:
+    """Return the language's name, or *code* if the model does not know the language."""
+    return _NAMES[code].split()[0].title() if code in _NAMES else code

@@ -17,13 +17,13 @@ from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.nutch import layouts
 from webmine.nutch.datum import Datum, Status, datum_of, is_admitted
-from webmine.nutch.javaregex import MATCH_SECONDS, Pattern, PatternError, compile_pattern
 from webmine.nutch.spool import sorted_by_url
 from webmine.store.database import CrawlDb
 from webmine.store.inspection import url_summaries, url_summary
 from webmine.urls.normalize import host_of
 from webmine.urls.rules import UrlRules
 from webmine.urls.seeds import parse_seed
+from webmine.utils.javaregex import MATCH_SECONDS, Pattern, PatternError, compile_pattern
 
 _FORMATS = {"text": layouts.dump_text, "csv": layouts.dump_csv, "json": layouts.dump_json}
 _QUANTILES = (0.01, 0.05, 0.1, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.9, 0.95, 0.99)

@@ -12,9 +12,9 @@ from pathlib import Path
 from xml.sax.saxutils import unescape
 
 from webmine.errors import UsageError
-from webmine.nutch.javaregex import Pattern, PatternError, compile_pattern
 from webmine.urls.normalize import SCHEMES, resolve
 from webmine.urls.seeds import Seed
+from webmine.utils.javaregex import Pattern, PatternError, compile_pattern
 
 _CHUNK_CHARACTERS = 1 << 20
 _MAX_TAG_CHARACTERS = 1 << 16

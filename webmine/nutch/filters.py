@@ -8,11 +8,11 @@ from functools import partial
 from hashlib import blake2b
 from typing import Any, NamedTuple, Protocol
 
+from webmine.config.nutch_folder import ConfFolder, Rules, warn_once
 from webmine.errors import UsageError
-from webmine.nutch.folder import ConfFolder, Rules, warn_once
-from webmine.nutch.javaregex import MATCH_SECONDS, Pattern, PatternError, compile_pattern
 from webmine.urls.domains import registered_domain
 from webmine.urls.normalize import normal_form, resolve
+from webmine.utils.javaregex import MATCH_SECONDS, Pattern, PatternError, compile_pattern
 
 _HOST = re.compile(r"[a-z]+://(\[[^\]]*\]|[^/:?#]*)")
 _NAME = re.compile(r"[\w.-]+|\[[0-9a-f:.]+\]")

@@ -7,16 +7,16 @@ from contextlib import suppress
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
+from webmine.config.nutch_folder import ConfFolder, Rules, parse_xml
 from webmine.errors import UsageError
-from webmine.nutch.folder import ConfFolder, Rules, parse_xml
-from webmine.nutch.javaregex import (
+from webmine.urls.normalize import normal_form
+from webmine.utils.javaregex import (
     MATCH_SECONDS,
     Pattern,
     PatternError,
     compile_pattern,
     compile_replacement,
 )
-from webmine.urls.normalize import normal_form
 
 PLUGIN = "urlnormalizer.regex"
 

@@ -5,12 +5,10 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from http import HTTPStatus
 from urllib.parse import unquote
 
-from babel import Locale
-
+from webmine.language.hints import english_name
 from webmine.models import UNDETERMINED
 from webmine.utils.terminal import printable
 
@@ -18,11 +16,10 @@ _NON_ASCII_ESCAPES = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f]|%20)+")
 _LONGEST_URL = 300
 
 
-@lru_cache(maxsize=256)
 def language_name(code: str) -> str:
     if code == UNDETERMINED:
         return "Undetermined"
-    return str(Locale("en").languages.get(code, code))
+    return english_name(code)
 
 
 def status_name(code: str) -> str:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import json
-import os
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial, update_wrapper
 from typing import Any
-from urllib.request import getproxies
 
 import meilisearch
+from meilisearch._httprequests import HttpRequests
 from meilisearch.errors import MeilisearchApiError, MeilisearchError
 
 from webmine.errors import WebmineError
@@ -34,20 +34,35 @@ _SETTINGS = {
 }
 
 
+class _DirectRequests(HttpRequests):
+    """The client's transport, without the proxy that is set for crawling: it would see the key."""
+
+    def __init__(self, config: meilisearch.config.Config, host: str | None) -> None:
+        super().__init__(config)
+        self._proxies = {"no_proxy": host}
+
+    def send_request(self, http_method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        direct = update_wrapper(partial(http_method, proxies=self._proxies), http_method)
+        return super().send_request(direct, *args, **kwargs)
+
+
 class Engine:
     """One index on one server."""
 
     def __init__(self, server: MeiliServer, uid: str) -> None:
-        _bypass_proxy(server_address(server).hostname)
+        host = server_address(server).hostname
         self._server = server
         self._client = meilisearch.Client(server.url, server.key, timeout=_TIMEOUT_SECONDS)
         self._index = self._client.index(uid)
+        direct = _DirectRequests(self._client.config, host)
+        self._client.http = self._client.task_handler.http = self._index.http = direct
         self._tasks: deque[int] = deque()
 
     def create(self) -> None:
         with self._errors():
+            index = {"uid": self._index.uid, "primaryKey": "key"}
             self._tasks += [
-                self._client.create_index(self._index.uid, {"primaryKey": "key"}).task_uid,
+                self._client.http.post("indexes", index)["taskUid"],
                 self._index.update_settings(_SETTINGS).task_uid,
             ]
 
@@ -103,11 +118,3 @@ class Engine:
             raise refusal(self._server, error.status_code, error.message) from error
         except (MeilisearchError, OSError, ValueError) as error:
             raise unreachable(self._server) from error
-
-
-def _bypass_proxy(host: str | None) -> None:
-    """The client would send the index and the key to the proxy that is set for crawling."""
-    proxies = getproxies()
-    direct = proxies.pop("no", "")
-    if proxies and direct != "*" and host not in direct.split(","):
-        os.environ["no_proxy"] = f"{direct},{host}".lstrip(",")

@@ -16,6 +16,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from webmine.utils.files import replacing
+
 _SHUTDOWN_SECONDS = 60
 
 
@@ -105,9 +107,5 @@ class ServerFolder:
 
 def write_atomically(path: Path, text: str) -> None:
     """Write a private file so that a reader, or a crash, finds all of it or none."""
-    draft = path.with_suffix(".draft")
-    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file)
-    draft.replace(path)
+    with replacing(path, private=True) as file:
+        file.write(text.encode())

@@ -1,5 +1,6 @@
 """Crawls in MongoDB. The only package that imports pymongo; docs/storage.md has the schema."""
 
+import atexit
 import sys
 import warnings
 
@@ -7,6 +8,12 @@ import warnings
 warnings.filterwarnings("ignore", "DSA is deprecated", module="pymongo")
 
 
-def spare_openssl_import() -> None:
-    """Save a third of a quick command's time. Only TLS to a user's own server needs pyOpenSSL."""
-    sys.modules.setdefault("pymongo.pyopenssl_context", None)  # type: ignore[arg-type]
+def skip_exit_wait() -> None:
+    """Drop pymongo's exit hook, which only waits for its sleeping daemon threads.
+
+    No option of pymongo shortens that wait: `webmine crawls` takes 0.75 s with it and 0.2 s
+    without. For the command line only; a program that uses the Python API keeps the hook.
+    """
+    monitor = sys.modules.get("pymongo.synchronous.monitor")
+    if hook := getattr(monitor, "_shutdown_resources", None):
+        atexit.unregister(hook)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +14,6 @@ from pymongo import IndexModel, MongoClient
 from pymongo.collection import Collection
 from pymongo.database import Database
 from pymongo.errors import ConfigurationError, ConnectionFailure, PyMongoError
-from pymongo.synchronous import monitor
 
 from webmine import servers
 from webmine.config import Config
@@ -32,9 +30,6 @@ _CONNECT_SECONDS = 10
 _OUT_OF_DISK_SPACE = 14031
 # How a mongos passes on that a shard is unreachable, has no primary, or lost a cursor with it.
 _FAILOVER_CODES = {6, 7, 43, 89, 91, 133, 134, 189, 262, 9001, 10107, 11600, 11602, 13435, 13436}
-
-# At exit the driver waits half a second for its sleeping daemon threads, on every command.
-atexit.unregister(getattr(monitor, "_shutdown_resources", object))
 
 
 class CrawlDb:

@@ -110,7 +110,7 @@ def _records(body: bytes) -> Iterator[_Record]:
         # Half a line could allow more than the whole one does.
         body = body[: max(body.rfind(end, 0, MAX_ROBOTS_BYTES) for end in (b"\n", b"\r")) + 1]
     if body.startswith((b"\xff\xfe", b"\xfe\xff")):
-        body = decode_text(body).encode()
+        body = decode_text(body, strict=False).encode()
     for line in _BYTE_ORDER_MARK.sub(b"", body).splitlines():
         if (match := _LINE.match(line)) and match.lastgroup:
             yield match.lastgroup, line[match.end() :].partition(b"#")[0].strip()

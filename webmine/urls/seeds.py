@@ -117,9 +117,12 @@ def _is_list(path: Path) -> bool | None:
         return False
     try:
         with path.open("rb") as file:
-            lines = [line for _, line in _lines(decode_text(file.read(16384)))][:10]
+            start = decode_text(file.read(16384), strict=False)
+
     except OSError:
         return False
+    # A list in a wide encoding still counts as one, so that reading it names the cause.
+    lines = [line for _, line in _lines(start.replace("\0", ""))][:10]
     return sum(map(_is_seed, lines)) * 2 >= len(lines) if lines else None
 
 

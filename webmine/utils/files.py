@@ -1,8 +1,7 @@
-"""Reads the files that users write, however their editor saved them."""
+"""Files: reading the text that users write, replacing a file atomically, and writing CSV."""
 
 from __future__ import annotations
 
-import codecs
 import csv
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,18 +10,12 @@ from datetime import date
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
+from w3lib.encoding import read_bom
+
 from webmine.errors import UsageError
 from webmine.utils.terminal import printable
 
 MAX_FILE_BYTES = 1024**3
-
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def read_text(path: str | Path) -> str:
@@ -31,46 +24,52 @@ def read_text(path: str | Path) -> str:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise UsageError(f"{path} is larger than 1 GiB: split it into several files.")
-        return decode_text(file.read_bytes())
+        return decode_text(file.read_bytes(), str(path))
     except OSError as error:
         raise UsageError(f"Cannot read {path} ({error.strerror}): check the path.") from None
 
 
-def decode_text(data: bytes) -> str:
+def decode_text(data: bytes, source: str = "Standard input", *, strict: bool = True) -> str:
+    """Decode by the byte order mark, or else as UTF-8. Unless *strict*, replace invalid bytes."""
+    encoding = read_bom(data)[0] or "utf-8"
     try:
-        text = data.decode(_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
+        text = data.decode(encoding, "strict" if strict else "replace")
+    except UnicodeDecodeError as error:
+        line = len((data[: error.start].decode(encoding) + ".").splitlines())
+        raise UsageError(
+            f"{source} is not {encoding.upper()} (line {line}): save it as UTF-8."
+        ) from None
+    if strict and "\0" in text:
+        raise UsageError(
+            f"{source} is binary, UTF-32, or UTF-16 without a byte order mark: save it as UTF-8."
+        )
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    head = data[:200]
-    if head.count(0) * 4 > len(head):
-        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    return "utf-8"
-
-
 @contextmanager
-def replacing(path: str | Path) -> Iterator[BinaryIO]:
-    """Yield a file that takes the place of *path* once it is complete."""
+def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of *path* once it is complete.
+
+    A *private* file is for its owner alone, and is on disk before it takes that place.
+    """
     target = Path(path).expanduser()
     in_place = target.exists() and not target.is_file()  # a pipe or a device
     if not in_place:
         target = target.resolve()
     draft = target if in_place else target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
     try:
-        file = draft.open("wb")
+        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+        file = os.fdopen(os.open(draft, flags, 0o600 if private else 0o666), "wb")
     except OSError as error:
         raise UsageError(f"Cannot write {path} ({error.strerror}): name another file.") from None
     try:
         with file:
             yield file
+            if private:
+                file.flush()
+                os.fsync(file)
         if not in_place:
-            if target.exists():
+            if target.exists() and not private:
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)
     finally:

@@ -7,13 +7,12 @@ import io
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import brotli  # type: ignore[import-untyped]
-import zstandard
 from warcio.archiveiterator import ArchiveIterator
 from warcio.bufferedreaders import BufferedReader
 from warcio.exceptions import ArchiveLoadFailed
@@ -23,6 +22,7 @@ from webmine.errors import UsageError
 from webmine.models import Fetch
 from webmine.parse.directives import read_date
 from webmine.urls.normalize import SCHEMES, path_and_query, resolve
+from webmine.utils.compression import zstd
 from webmine.warc import FRAMING_HEADERS, RENDERED_FIELD
 
 _SUFFIXES = (".warc", ".warc.gz", ".arc", ".arc.gz")
@@ -131,17 +131,27 @@ class ArchiveReader:
         http = record.http_headers
         coding = http.get_header("Content-Encoding", "").lower() if http else ""
         stream = record.content_stream()
-        if coding == "zstd":
-            stream = zstandard.ZstdDecompressor().stream_reader(stream)
         try:
-            body: bytes = stream.read(self._max_size + 1) if self._max_size else stream.read()
+            if coding == "zstd":
+                body = _decompress_zstd(stream, self._max_size + 1 if self._max_size else -1)
+            else:
+                body = stream.read(self._max_size + 1) if self._max_size else stream.read()
             if coding == "br" and "br" not in BufferedReader.get_supported_decompressors():
                 limit = {"output_buffer_limit": self._max_size + 1} if self._max_size else {}
                 body = brotli.Decompressor().process(body, **limit)
-        except (zstandard.ZstdError, brotli.error):
+        except (zstd.ZstdError, brotli.error):
             return None
         while record.raw_stream.read(1 << 20):
             pass
         if getattr(record.raw_stream, "limit", 0):
             raise OSError("it ends within a record")
         return body
+
+
+def _decompress_zstd(stream: Any, limit: int) -> bytes:
+    """Return about *limit* bytes at most (-1: all). A body that was cut short keeps its start."""
+    body = bytearray()
+    with suppress(EOFError), zstd.ZstdFile(stream) as file:
+        while not 0 <= limit <= len(body) and (chunk := file.read1()):
+            body += chunk
+    return bytes(body)

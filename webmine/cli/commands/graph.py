@@ -31,10 +31,8 @@ def _choice(*choices: str) -> click.Choice[str]:
 
 
 def _open(config: Config) -> CrawlDb:
-    from webmine.graph import import_igraph_without_plotting
     from webmine.store.database import open_database
 
-    import_igraph_without_plotting()
     return open_database(config)
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from webmine.config import Config
+from webmine.config.nutch import has_nutch_files, without_conf
+from webmine.config.nutch_folder import ConfFolder
 from webmine.crawl.saved_settings import with_saved_settings
 from webmine.nutch import paths
 from webmine.nutch.arguments import Arguments
-from webmine.nutch.conf import has_nutch_files, without_conf
-from webmine.nutch.folder import ConfFolder
 from webmine.store.database import CrawlDb, open_database
 
 _SCOPING_FILTERS = ("urlfilter.regex", "urlfilter.domain", "urlfilter.prefix")

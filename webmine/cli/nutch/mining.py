@@ -113,9 +113,8 @@ def _require_parsed(db: CrawlDb, batches: list[str]) -> None:
 
 
 def _rank(call: Call, db: CrawlDb, feed_frontier: bool = False) -> None:
-    from webmine.graph import import_igraph_without_plotting, rank
+    from webmine.graph import rank
 
-    import_igraph_without_plotting()
     ranking = rank(db, call.config, feed_frontier=feed_frontier)
     note(f"Pages ranked: {ranking.nodes:,}. Links: {ranking.edges:,}.")
 

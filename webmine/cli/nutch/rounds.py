@@ -13,10 +13,10 @@ from webmine.cli.nutch.calls import Call, command
 from webmine.cli.nutch.seeds import accepted_seeds, dmoz_seeds
 from webmine.cli.output import echo, note
 from webmine.cli.summaries import tally_line
+from webmine.config.nutch import PER_HOST_PROPERTIES
+from webmine.config.nutch_folder import CRAWL_FILTER_FILE
 from webmine.errors import UsageError, WebmineError
 from webmine.nutch import paths
-from webmine.nutch.conf import PER_HOST_PROPERTIES
-from webmine.nutch.folder import CRAWL_FILTER_FILE
 from webmine.store.database import CrawlDb, open_database
 from webmine.store.metadata import nutch_state, set_nutch_flags
 from webmine.store.segments import batch_states

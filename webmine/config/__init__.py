@@ -84,10 +84,14 @@ def _from_environment() -> dict[str, Any]:
 
 
 def _from_profile(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        values = _checked(tomllib.loads(read_text(path).replace("\xa0", " ")))
+        values = _checked(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML ({error}): fix that line.") from None
+        hint = " The file has non-breaking spaces, which TOML allows only in strings."
+        raise UsageError(
+            f"{path} is not valid TOML ({error}): fix that line." + hint * ("\xa0" in text)
+        ) from None
     for key, value in values.items():
         if value and key.startswith(_PREFIX) and key.endswith(PATH_SUFFIXES):
             names = value if isinstance(value, list) else [value]
@@ -99,7 +103,7 @@ def _from_profile(path: Path) -> dict[str, Any]:
 def _over_nutch_conf(chosen: dict[str, Any]) -> dict[str, Any]:
     if not (chosen.get("WEBMINE_NUTCH_CONF") or chosen.get("WEBMINE_NUTCH_PROPERTIES")):
         return chosen
-    from webmine.nutch.conf import with_conf
+    from webmine.config.nutch import with_conf
 
     return with_conf(chosen)
 

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from webmine.errors import UsageError
-from webmine.nutch.javaregex import MATCH_SECONDS, PatternError, compile_pattern
 from webmine.utils.files import read_text
+from webmine.utils.javaregex import MATCH_SECONDS, PatternError, compile_pattern
 
 logger = logging.getLogger(__name__)
 

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from webmine.config import DEFAULTS
+from webmine import settings
+from webmine.config.nutch_folder import RULE_FILES, SITE_FILE, ConfFolder, warn_once
 from webmine.errors import UsageError
-from webmine.nutch.filters import FILTERS, NutchFilter
-from webmine.nutch.folder import RULE_FILES, SITE_FILE, ConfFolder, warn_once
-from webmine.nutch.normalizer import PLUGIN, NutchNormalizer
+from webmine.utils.plugins import load_plugin
 
 PER_HOST_PROPERTIES = ("generate.max.count", "generate.max.per.host")
 
@@ -213,7 +212,7 @@ def _combined(reader: _Reader) -> Iterator[tuple[str, Any]]:
 
     headers = {"Accept": "http.accept", "Accept-Language": "http.accept.language"}
     if sent := {key: value for key, name in headers.items() if (value := reader.get(name, _line))}:
-        yield "DEFAULT_REQUEST_HEADERS", DEFAULTS["DEFAULT_REQUEST_HEADERS"] | sent
+        yield "DEFAULT_REQUEST_HEADERS", settings.DEFAULT_REQUEST_HEADERS | sent
 
     port = reader.get("http.proxy.port", _limit) or 8080
     user, password = (reader.get(f"http.proxy.{part}", str) for part in ("username", "password"))
@@ -228,7 +227,7 @@ def _combined(reader: _Reader) -> Iterator[tuple[str, Any]]:
     fields = {"url": "url", "anchor": "anchor", "host": "host", "title": "title", "body": "content"}
     boosts = {field: reader.get(f"query.{name}.boost", _amount) for field, name in fields.items()}
     if boosts := {field: boost for field, boost in boosts.items() if boost is not None}:
-        yield "WEBMINE_SEARCH_BOOSTS", DEFAULTS["WEBMINE_SEARCH_BOOSTS"] | boosts
+        yield "WEBMINE_SEARCH_BOOSTS", settings.WEBMINE_SEARCH_BOOSTS | boosts
 
     indexed = reader.get("index.parse.md", _tags) or []
     tags = [tag.removeprefix("metatag.") for tag in indexed if tag.startswith("metatag.")]
@@ -242,10 +241,11 @@ def _rule_settings(conf: ConfFolder, overrides: Mapping[str, str]) -> Iterator[t
     for plugin in ("urlfilter.regex", "urlfilter.prefix", "urlfilter.suffix"):
         if (rules := conf.rules(plugin)) and not conf.has_rules(plugin):
             warn_once(f"{rules.source} has no rule, so it rejects every URL.")
-    # Building the plug-ins checks their rules, before any work starts.
-    if any(map(conf.rules, FILTERS)):
-        NutchFilter(config)
-        yield "WEBMINE_URL_FILTERS", [_PLUGIN_PATHS["WEBMINE_URL_FILTERS"]]
-    if conf.rules(PLUGIN):
-        NutchNormalizer(config)
-        yield "WEBMINE_URL_NORMALIZERS", [_PLUGIN_PATHS["WEBMINE_URL_NORMALIZERS"]]
+    for setting, kind in (
+        ("WEBMINE_URL_FILTERS", "urlfilter."),
+        ("WEBMINE_URL_NORMALIZERS", "urlnormalizer."),
+    ):
+        if any(conf.rules(plugin) for plugin in RULE_FILES if plugin.startswith(kind)):
+            # Building the plug-in checks its rules, before any work starts.
+            load_plugin(_PLUGIN_PATHS[setting], setting)(config)
+            yield setting, [_PLUGIN_PATHS[setting]]
