@@ -9,8 +9,7 @@ from scrapy import signals
 from scrapy.core.downloader import Downloader
 from scrapy.utils.defer import deferred_from_coro
 
-from webmine.crawl.fetcher import RequestCancelled
-from webmine.crawl.requests import fetch_item_of
+from webmine.crawl.requests import RequestCancelled, fetch_item_of
 from webmine.spiders.base import spider_of
 
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class TurnDownloader(Downloader):
-    """Ends a host's turn the moment that its download ends: the pause counts from there."""
+    """The downloader. It frees a host's slot the moment that a download ends: the pause starts."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -34,7 +33,7 @@ class TurnDownloader(Downloader):
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
-        download = deferred_from_coro(self.middleware.download_async(self._in_turn, request))
+        download = deferred_from_coro(self.middleware.download_async(self._send_in_slot, request))
         return download.addBoth(self._finish, request)
 
     def abort(self) -> None:
@@ -43,23 +42,23 @@ class TurnDownloader(Downloader):
         for task in filter(None, self._tasks):
             task.cancel()
 
-    async def _in_turn(self, request: Request) -> Response:
-        item, dispatcher = fetch_item_of(request), self._worker.dispatcher
+    async def _send_in_slot(self, request: Request) -> Response:
+        item, fetcher = fetch_item_of(request), self._worker.fetcher
         if item is None:
             return await self._send(request)
-        if self._aborted or item.host.lost or not self._worker.may_ask:
+        if self._aborted or item.host.lost or not self._worker.control.may_request:
             raise RequestCancelled
         self._tasks.add(task := asyncio.current_task())
         try:
             response = await self._send(request)
         except (Exception, asyncio.CancelledError) as error:
-            dispatcher.end_turn(item, error)
+            fetcher.end_download(item, error)
             if isinstance(error, asyncio.CancelledError):
                 raise RequestCancelled from None
             raise
         finally:
             self._tasks.discard(task)
-        dispatcher.end_turn(item, response)
+        fetcher.end_download(item, response)
         return response
 
     async def _send_now(self, request: Request) -> Response:
@@ -76,5 +75,5 @@ class TurnDownloader(Downloader):
         self.active.discard(request)
         if item := fetch_item_of(request):
             # A middleware may have answered or refused, so that the server was never asked.
-            self._worker.dispatcher.end_turn(item, None)
+            self._worker.fetcher.end_download(item, None)
         return result

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 from scrapy import signals
 from scrapy.exceptions import DropItem
 
-from webmine.dedup.online import mark_duplicates
+from webmine.crawl.batcher import Batcher
+from webmine.crawl.crawl_store import CrawlStore
 from webmine.frontier.outcome import Failure
 from webmine.items import PageItem
 from webmine.spiders.base import spider_of
@@ -33,11 +34,11 @@ class ParsePipeline(_Pipeline):
     async def process_item(self, item: PageItem) -> PageItem:
         visit = item.visit
         assert visit.fetch
-        parsed = await self._worker.pool.analyse(
+        parsed = await self._worker.parsers.analyse(
             visit.fetch, visit.record.sitemap or visit.record.seed
         )
         if parsed is None:
-            self._worker.abandon(visit)
+            self._worker.visits.abandon(visit)
             raise DropItem("the crawl is stopping", log_level="DEBUG")
         visit.read(parsed)
         if parsed.failure:
@@ -61,20 +62,22 @@ class NearDuplicatePipeline(_Pipeline):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._batcher = self._worker.batcher(self._mark)
+        worker = self._worker
+        self._batcher: Batcher[PageItem, str | None] = Batcher(
+            self._mark, worker.visits.__len__, worker.parsers.has_backlog, worker.control.spawn
+        )
 
     async def process_item(self, item: PageItem) -> PageItem:
         item.duplicate_of = await self._batcher.add(item)
         return item
 
     async def _mark(self, items: list[PageItem]) -> list[str | None]:
-        worker = self._worker
         pages = [
             (item.url, None if item.excluded or not parsed else parsed.sketch)
             for item in items
             for parsed in [item.visit.parsed]
         ]
-        return await worker.background.run(mark_duplicates, worker.db, worker.config, pages)
+        return await self._worker.database.call(CrawlStore.mark_duplicates, pages)
 
 
 class StorePipeline(_Pipeline):
@@ -92,7 +95,7 @@ class StorePipeline(_Pipeline):
         if item.fields:
             check_storable(item.fields)
         visit.page, visit.outcome.links = item, item.packed_links()
-        await self._worker.record(visit)
+        await self._worker.visits.save(visit)
         return item
 
     def _dropped(self, item: Any, exception: DropItem) -> None:
@@ -104,8 +107,8 @@ class StorePipeline(_Pipeline):
         )
 
     def _record_without_page(self, item: Any, failure: Failure, *, transient: bool) -> None:
-        if isinstance(item, PageItem) and not item.visit.recorded:
+        if isinstance(item, PageItem) and not item.visit.ended:
             outcome = item.visit.outcome
             if outcome.reason is None:
                 outcome.fail(failure).transient = transient
-            self._worker.record(item.visit)
+            self._worker.visits.save(item.visit)

@@ -28,13 +28,12 @@ _WATCH_SECONDS = 0.2
 
 
 class FrontierScheduler(BaseScheduler):
-    """Lets a request go only when its host's turn has come, so none waits in the downloader."""
+    """The scheduler. A request leaves when its host is ready, so none waits in the downloader."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._spider = spider_of(crawler)
         self._worker = self._spider.worker
-        self._worker.wake = self._wake
         self._alarm: asyncio.TimerHandle | None = None
         self._watcher: asyncio.Task[None] | None = None
         crawler.signals.connect(self._name_reason, signals.spider_idle)
@@ -56,25 +55,25 @@ class FrontierScheduler(BaseScheduler):
 
     def has_pending_requests(self) -> bool:
         """The engine asks only when it has nothing in hand."""
-        self._worker.dispatcher.recover_strays()
+        self._worker.fetcher.fail_leaked()
         return not self._worker.finished
 
     def enqueue_request(self, request: Request) -> bool:
         """Take back what a middleware wants sent again. New URLs come through the pipelines."""
         if item := fetch_item_of(request):
-            self._worker.dispatcher.follow_up(item, request)
+            self._worker.fetcher.follow_up(item, request)
         else:
             logger.warning("%s is not fetched: add it to an item's links instead.", request.url)
         return item is not None
 
     def next_request(self) -> Request | None:
         worker = self._worker
-        if not (worker.keeper and worker.may_ask):
+        if not worker.control.may_request:
             return None
-        request = worker.dispatcher.next_request()
-        worker.keeper.refill()
+        request = worker.fetcher.next_request()
+        worker.feeder.refill()
         if request is None:
-            self._set_alarm(worker.frontier.seconds_to_next_turn())
+            self._set_alarm(worker.frontier.seconds_to_next_host())
         else:
             request.errback = self._spider.failed
         return request
@@ -84,24 +83,21 @@ class FrontierScheduler(BaseScheduler):
         if self._alarm:
             self._alarm.cancel()
         if seconds is not None:
-            self._alarm = asyncio.get_running_loop().call_later(max(seconds, 0.001), self._wake)
-
-    def _wake(self) -> None:
-        # Scrapy has no public way to make the engine ask for a request.
-        if slot := self._crawler.engine._slot:
-            slot.nextcall.schedule()
+            self._alarm = asyncio.get_running_loop().call_later(
+                max(seconds, 0.001), self._worker.control.wake_engine
+            )
 
     async def _watch(self) -> None:
         """Bound the time that stopping takes. No signal tells that it has begun."""
         engine, worker = self._crawler.engine, self._worker
-        while not (worker.error or (engine._slot and engine._slot.closing)):
+        while not (worker.control.error or (engine._slot and engine._slot.closing)):
             await asyncio.sleep(_WATCH_SECONDS)
-        await asyncio.sleep(0 if worker.error else GRACE_SECONDS)
+        await asyncio.sleep(0 if worker.control.error else GRACE_SECONDS)
         if isinstance(engine.downloader, TurnDownloader):
             engine.downloader.abort()
-        await asyncio.sleep(0 if worker.error else GRACE_SECONDS)
-        worker.pool.close()
+        await asyncio.sleep(0 if worker.control.error else GRACE_SECONDS)
+        worker.parsers.close()
 
     def _name_reason(self) -> None:
-        if self._worker.error:
+        if self._worker.control.error:
             raise CloseSpider("error")

@@ -7,6 +7,7 @@ from tests.support.pages import NOON
 from tests.support.site import Reply, html
 from tests.support.stored import pages_by_path, record
 from webmine import steps
+from webmine.crawl.updater import FrontierUpdater
 from webmine.crawl.visit import Steps, Visit
 from webmine.crawl.writer import VisitWriter
 from webmine.errors import WebmineError
@@ -95,5 +96,6 @@ def test_a_write_that_is_repeated_after_a_crash_pays_no_score_twice(db, config):
         for outcome in outcomes:
             outcome.links = links
         visits = [Visit(e, Steps.UPDATE, o) for e, o in zip(entries, outcomes, strict=True)]
-        VisitWriter(db, config.replace(STRATEGY="best")).write(visits)
+        best = config.replace(STRATEGY="best")
+        VisitWriter(db, best, FrontierUpdater(db, best)).write(visits)
         assert record(db, "http://a.test/target")["score"] == 2

@@ -9,7 +9,7 @@ from tests.support.commands import wait_until
 from tests.support.crawled import crawled
 from tests.support.network import RESOLVER
 from tests.support.site import Reply, html, redirect
-from webmine.crawl.fetcher import PARK_AFTER_STRIKES
+from webmine.frontier.politeness import PARK_AFTER_FAILURES
 
 DELAY = 0.2
 HOSTS = 50
@@ -137,7 +137,7 @@ def test_a_host_in_distress_is_set_aside_but_not_for_a_few_broken_pages(webmine,
     )
     assert few.paths == ["/", "/0", "/0", "/0", "/1", "/2", "/3", "/4", "/good"]
     assert [each["host"] for each in status["parked"]] == [many.host]
-    assert len(many.paths) == 1 + PARK_AFTER_STRIKES
+    assert len(many.paths) == 1 + PARK_AFTER_FAILURES
     assert status["queued"] + status["reasons"]["http-error"] == 5 + 31
 
 

@@ -40,7 +40,7 @@ def start_workers(farm, webmine, db, tmp_path):
             # The first takes every host, so the others get work only if it hands some over.
             wait_until(lambda: farm.log)
         wait_until(lambda: farm.in_flight.keys() == workers.keys())
-        wait_until(lambda: min(each["hosts"] for each in live_workers(db)) >= HOSTS // 4)
+        wait_until(lambda: min(each.hosts for each in live_workers(db)) >= HOSTS // 4)
         assert {each["pid"] for each in crawl_status(db)["workers"]} == {
             each.pid for each in workers.values()
         }

@@ -6,8 +6,7 @@ import pytest
 from pymongo.errors import AutoReconnect
 
 from webmine.crawl.leases import HostLeases
-from webmine.crawl.writer import VisitWriter
-from webmine.frontier.url_record import UrlRecord
+from webmine.frontier.url_record import QUEUE, UrlRecord
 from webmine.store import hosts, leases
 from webmine.store.urls import insert_records
 from webmine.store.workers import WorkerLease
@@ -16,15 +15,15 @@ from webmine.urls.normalize import host_id, url_id
 
 @pytest.fixture
 def join(db, config):
-    return lambda: HostLeases(db, config, VisitWriter(db, config), hosts.QUEUE)
+    return lambda: HostLeases(db, config, QUEUE)
 
 
-def exchange(leasing):
-    return leasing.exchange({}, {}, (), None)
+def sync(held):
+    return held.sync({}, {}, ())
 
 
 def announce(db, *names):
-    hosts.mark_pending(db, hosts.QUEUE, dict.fromkeys(names, 0.0))
+    hosts.mark_pending(db, QUEUE, dict.fromkeys(names, 0.0))
     return [host_id(name) for name in names]
 
 
@@ -34,28 +33,28 @@ def test_hosts_taken_just_before_an_outage_are_not_forgotten(db, join, monkeypat
         leases.claim(*arguments)
         raise AutoReconnect
 
-    ids, leasing = announce(db, "a.test", "b.test"), join()
+    ids, held = announce(db, "a.test", "b.test"), join()
     monkeypatch.setattr(leases, "claim", claim_and_lose_the_answer)
     with pytest.raises(AutoReconnect):
-        exchange(leasing)
-    assert sorted(each["_id"] for each in exchange(leasing).claimed) == sorted(ids)
-    assert exchange(leasing).claimed == []
+        sync(held)
+    assert sorted(each.id for each in sync(held).claimed) == sorted(ids)
+    assert sync(held).claimed == []
 
 
 def test_a_url_whose_finder_died_before_announcing_it_is_found(db, join):
-    leasing = join()
-    assert not leasing.find_work()
+    held = join()
+    assert not held.find_work()
     insert_records(db, [UrlRecord(url_id("http://a.test/"), "http://a.test/")])
-    assert not exchange(leasing).pending
-    assert leasing.find_work()
-    assert [each["name"] for each in exchange(leasing).claimed] == ["a.test"]
+    assert not sync(held).pending
+    assert held.find_work()
+    assert [each.name for each in sync(held).claimed] == ["a.test"]
 
 
 def test_a_worker_waits_for_one_that_is_still_preparing_the_queue(join):
     first, second = join(), join()
-    assert exchange(second).pending
-    first.worker.renew(lane=hosts.QUEUE.name)
-    assert not exchange(second).pending
+    assert sync(second).pending
+    first.worker.renew(fetch_list=QUEUE.name)
+    assert not sync(second).pending
 
 
 def test_workers_that_ask_at_once_never_reserve_more_than_the_page_limit(db):
@@ -74,9 +73,11 @@ def test_hosts_of_one_address_go_to_one_worker_with_their_last_pause(db):
     a, b = announce(db, "a.test", "b.test")
     db.hosts.update_many({}, [{"$set": {"group": "192.0.2.1", "in_group": True}}])
     db.hosts.update_one({"_id": b}, [{"$set": {"ready_at": "$$NOW"}}])
-    leases.claim(db, "one", [a], 1)
-    (taken,) = leases.claim(db, "two", [b], 1)
+    one, two = WorkerLease(db, 300), WorkerLease(db, 300)
+    leases.claim(db, one, [a], 1)
+    leases.claim(db, two, [b], 1)
+    ready_at = one.local_time(db.hosts.find_one({"_id": b})["ready_at"])
 
-    first = leases.join_groups(db, "one", {a: "192.0.2.1"})["192.0.2.1"]
-    assert (first["foreign"], first["ready_at"]) == (False, taken["ready_at"])
-    assert leases.join_groups(db, "two", {b: "192.0.2.1"})["192.0.2.1"]["foreign"]
+    first = leases.join_groups(db, one, {a: "192.0.2.1"})["192.0.2.1"]
+    assert (first.foreign, first.ready_at) == (False, ready_at)
+    assert leases.join_groups(db, two, {b: "192.0.2.1"})["192.0.2.1"].foreign

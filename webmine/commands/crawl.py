@@ -14,6 +14,8 @@ logger = logging.getLogger(__name__)
 
 
 class Command(crawl.Command):
+    """The ``crawl`` command."""
+
     requires_crawler_process = False
 
     def run(self, args: list[str], opts: Namespace) -> None:

@@ -1,5 +1,5 @@
-"""A running crawl: what stands between Scrapy's parts, the frontier and the store.
+"""A running crawl: what stands between Scrapy's components, the frontier and the store.
 
-``session`` ties it together. The event loop only moves bytes: bodies go to parser processes
-(``pool``), and all database work to one thread (``background``).
+``worker`` builds the parts that run on the event loop. They reach MongoDB only by handing values to
+the ``CrawlStore`` on the database thread. docs/architecture.md has the map.
 """

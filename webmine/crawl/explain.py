@@ -1,6 +1,8 @@
-"""A URL's story: where it was found, its state, and what kept it from the crawl or the index."""
+"""``webmine why``: where a URL was found, its state, and what kept it from the crawl or index."""
 
 from __future__ import annotations
+
+from typing import Any
 
 from webmine.config import Config
 from webmine.crawl.saved_settings import with_saved_settings
@@ -8,25 +10,27 @@ from webmine.errors import UsageError
 from webmine.frontier.crawl_scope import CrawlScope
 from webmine.frontier.outcome import REDIRECT
 from webmine.frontier.url_record import NEXT_STEP, State, UrlRecord
-from webmine.store.database import CrawlDb, Document
+from webmine.store.database import CrawlDb
 from webmine.store.hosts import parked_reason
 from webmine.store.index_state import live_state
 from webmine.store.pages import pages_by_id
 from webmine.store.seeds import seed_urls
 from webmine.store.stats import count_pages
-from webmine.store.urls import url_record
+from webmine.store.urls import find_record
 from webmine.urls.normalize import url_id, without_login
 from webmine.urls.seeds import parse_seed
 
-_TOLD = (
+Explanation = dict[str, Any]
+
+_FIELDS = (
     *("state", "reason", "detail", "seed", "found_on", "via", "depth", "score", "status"),
     *("redirect_to", "fetched_at", "changed_at", "due", "visits", "failures", "bad_links"),
 )
-_TOLD_OF_PAGE = ("title", "language", "duplicate_of", "excluded", "truncated", "pagerank")
+_PAGE_FIELDS = ("title", "language", "duplicate_of", "excluded", "truncated", "pagerank")
 _EXCLUDED = {"noindex": "it asks not to be indexed", "garbled": "its text is garbled"}
 
 
-def explain_url(db: CrawlDb, config: Config, text: str) -> Document:
+def explain_url(db: CrawlDb, config: Config, text: str) -> Explanation:
     try:
         url = parse_seed(text).url
     except ValueError:
@@ -35,36 +39,34 @@ def explain_url(db: CrawlDb, config: Config, text: str) -> Document:
         ) from None
     config = with_saved_settings(db, config)
     # The rules may be modules in the folder of the crawl, so they are loaded only if needed.
-    if (record := url_record(db, url_id(url))) is None:
-        admission = CrawlScope(config)
-        url = admission.rules.normalize(url)
-        if (record := url_record(db, url_id(url))) is None:
-            admission.add_seeds(seed_urls(db))
-            return _of_unknown(admission, url)
-    page = pages_by_id(db, [record["_id"]], without=("text", "full_text", "links")).get(
-        record["_id"]
-    )
-    story = {"url": record["url"]} | {name: record.get(name) for name in _TOLD}
-    story["page"] = page and {name: getattr(page, name) for name in _TOLD_OF_PAGE}
-    if record["state"] == State.QUEUED and (parked := parked_reason(db, url)):
-        story |= parked
-        return story | {"verdict": f"Queued, but its host is set aside: {_fault(story)}."}
-    return story | {"verdict": _verdict(db, config, story)}
+    if (record := find_record(db, url_id(url))) is None:
+        scope = CrawlScope(config)
+        url = scope.rules.normalize(url)
+        if (record := find_record(db, url_id(url))) is None:
+            scope.add_seeds(seed_urls(db))
+            return _of_unknown(scope, url)
+    page = pages_by_id(db, [record.id], without=("text", "full_text", "links")).get(record.id)
+    facts = {"url": record.url} | {name: getattr(record, name) for name in _FIELDS}
+    facts["page"] = page and {name: getattr(page, name) for name in _PAGE_FIELDS}
+    if record.state == State.QUEUED and (parked := parked_reason(db, url)):
+        facts |= parked._asdict()
+        return facts | {"verdict": f"Queued, but its host is parked: {_cause(facts)}."}
+    return facts | {"verdict": _verdict(db, config, facts)}
 
 
-def _of_unknown(admission: CrawlScope, url: str) -> Document:
-    story = {"url": url, **dict.fromkeys((*_TOLD, "page")), "state": "unknown"}
+def _of_unknown(scope: CrawlScope, url: str) -> Explanation:
+    facts = {"url": url, **dict.fromkeys((*_FIELDS, "page")), "state": "unknown"}
     verdict = "Not known: no fetched page links to it."
-    if fault := admission.refusal(UrlRecord(url_id(url), url)):
-        story |= fault._asdict()
-        verdict += f" It would be skipped: {_fault(story)}."
-    return story | {"verdict": verdict}
+    if failure := scope.rejection(UrlRecord(url_id(url), url)):
+        facts |= failure._asdict()
+        verdict += f" It would be skipped: {_cause(facts)}."
+    return facts | {"verdict": verdict}
 
 
-def _verdict(db: CrawlDb, config: Config, story: Document) -> str:
-    state, page = story["state"], story["page"]
+def _verdict(db: CrawlDb, config: Config, facts: Explanation) -> str:
+    state, page = facts["state"], facts["page"]
     if page:
-        kept = f" The last visit failed: {_fault(story)}." if story["reason"] else ""
+        kept = f" The last visit failed: {_cause(facts)}." if facts["reason"] else ""
         return _of_page(db, page) + kept
     if state in NEXT_STEP:
         return f"In a batch that waits for `webmine {NEXT_STEP[state]}`."
@@ -73,12 +75,12 @@ def _verdict(db: CrawlDb, config: Config, story: Document) -> str:
         if limit is not None and count_pages(db) >= limit:
             return f"Queued, but the crawl has reached --max-pages {limit}."
         return "Queued: its turn has not come yet."
-    if story["reason"] == REDIRECT:
-        return f"Redirects to {story['redirect_to']} ({story['detail']})."
-    return f"{'Not fetched' if state == State.SKIPPED else 'Gave no page'}: {_fault(story)}."
+    if facts["reason"] == REDIRECT:
+        return f"Redirects to {facts['redirect_to']} ({facts['detail']})."
+    return f"{'Not fetched' if state == State.SKIPPED else 'Gave no page'}: {_cause(facts)}."
 
 
-def _of_page(db: CrawlDb, page: Document) -> str:
+def _of_page(db: CrawlDb, page: Explanation) -> str:
     if page["excluded"]:
         return f"Stored, but not indexed: {_EXCLUDED.get(page['excluded'], page['excluded'])}."
     if page["duplicate_of"]:
@@ -88,5 +90,5 @@ def _of_page(db: CrawlDb, page: Document) -> str:
     return "Stored, and nothing keeps it from the index."
 
 
-def _fault(story: Document) -> str:
-    return f"{story['reason']} ({story['detail']})" if story["detail"] else str(story["reason"])
+def _cause(facts: Explanation) -> str:
+    return f"{facts['reason']} ({facts['detail']})" if facts["detail"] else str(facts["reason"])

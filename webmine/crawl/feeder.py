@@ -1,4 +1,4 @@
-"""Keeps the frontier in memory supplied: with hosts, with their URLs, and with page quota."""
+"""Keeps the frontier in memory supplied with hosts, with their URLs, and with page budget."""
 
 from __future__ import annotations
 
@@ -6,241 +6,255 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
-from webmine.crawl.leases import HostLeases, LeaseUpdate
+from webmine.config import Config
+from webmine.crawl.control import RunControl
+from webmine.crawl.crawl_store import CrawlStore, HeadRequest
+from webmine.crawl.dbthread import DatabaseThread
+from webmine.crawl.fetcher import Fetcher
+from webmine.crawl.leases import LeaseUpdate
 from webmine.errors import FetchError
+from webmine.frontier.budget import PageBudget
+from webmine.frontier.host_queue import HostQueue, HostState, LeasedHost
 from webmine.frontier.politeness import Slot
-from webmine.frontier.queues import Frontier, HostQueue
-from webmine.store import hosts, leases
-from webmine.store.database import Document
+from webmine.frontier.queues import Frontier
+from webmine.frontier.url_record import QUEUE, REFRESH, FetchList
+from webmine.handlers.address_guard import AddressGuard
 from webmine.urls.domains import hostname_of, registered_domain
 from webmine.urls.traps import HostTraps
 
-if TYPE_CHECKING:
-    from webmine.crawl.worker import CrawlWorker
-
 logger = logging.getLogger(__name__)
 
-_EXCHANGE_SECONDS = 1.0
+_SYNC_SECONDS = 1.0
 _SAVE_SECONDS = 10.0
 _AVOID_SECONDS = 3.0
-# While hosts wait for a place, a held one gives up its own after this long.
+# While hosts wait for a worker, a held one is given up after this long.
 _TENURE_SECONDS = 120.0
 _HOSTS_PER_REFILL = 100
 
 
 class QueueFeeder:
-    def __init__(self, worker: CrawlWorker, frontier: Frontier, leasing: HostLeases) -> None:
-        self.finished = False
-        self._worker = worker
-        self._config = config = worker.config
+    """The event loop's side of the leases: it adds and removes the frontier's hosts."""
+
+    def __init__(
+        self,
+        config: Config,
+        control: RunControl,
+        database: DatabaseThread,
+        frontier: Frontier,
+        fetcher: Fetcher,
+        budget: PageBudget,
+        guard: AddressGuard,
+    ) -> None:
+        self.finished = self.limit_reached = False
+        self._config = config
+        self._control = control
+        self._database = database
         self._frontier = frontier
-        self._leasing = leasing
-        self._nudged = asyncio.Event()
-        self._refilling = False
-        self._adopting = 0
+        self._fetcher = fetcher
+        self._budget = budget
+        self._guard = guard
+        self._fetch_list = QUEUE
+        self._worker: str | None = None
+        self._running = self._lease_lost = self._refilling = False
+        self._grouping = 0
         self._saved_at = time.monotonic()
         self._pages_saved: dict[HostQueue, int] = {}
         self._avoided: dict[bytes, float] = {}
         self._slots: WeakValueDictionary[str, Slot] = WeakValueDictionary()
-        self._serving = self._lease_lost = False
         per_host = config["CONCURRENT_REQUESTS_PER_DOMAIN"] or 1
         self._parallel = min(per_host, config["CONCURRENT_REQUESTS"] or per_host)
 
-    def nudge(self) -> None:
-        self._nudged.set()
+    async def join(self, fetch_list: FetchList) -> None:
+        self._fetch_list = fetch_list
+        renewal = await self._database.call(CrawlStore.join, fetch_list)
+        self._worker, self._control.lease_trusted_until = renewal
 
-    async def keep(self) -> None:
-        self._serving = True
+    async def leave(self) -> bool:
+        """Give back all hosts. Return whether this was the crawl's last worker."""
+        if self._worker is None:
+            return False
+        await self._release_all()
+        return await self._database.call(CrawlStore.leave)
+
+    async def heartbeat(self, report: Callable[[], dict[str, object]]) -> None:
+        pause = min(_SYNC_SECONDS, self._config["WEBMINE_LEASE_SECONDS"] / 10)
+        while True:
+            fetch_list = self._fetch_list.name if self._running else None
+            renewal = await self._database.heartbeat(report() | {"fetch_list": fetch_list})
+            if renewal.worker == self._worker:
+                self._control.lease_trusted_until = renewal.trusted_until
+                self._lease_lost |= renewal.trusted_until == -math.inf
+            await asyncio.sleep(pause)
+
+    async def run(self) -> None:
+        """Synchronise the leases until no worker has anything left to fetch."""
+        self._running, needed = True, self._control.sync_needed
         while not self.finished:
             started = time.monotonic()
-            self._nudged.clear()
-            await self._exchange()
-            self._worker.wake()
-            # However often it is nudged, this leaves most of the database thread to the pages.
-            await asyncio.sleep(min(2 * (time.monotonic() - started), _EXCHANGE_SECONDS / 2))
+            needed.clear()
+            await self._sync()
+            self._control.wake_engine()
+            # However often it is asked to, this leaves most of the database thread to the pages.
+            await asyncio.sleep(min(2 * (time.monotonic() - started), _SYNC_SECONDS / 2))
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._nudged.wait(), _EXCHANGE_SECONDS / 2)
-
-    async def beat(self) -> None:
-        """Renew the lease in a thread of its own, which no long write holds up."""
-        pause = min(_EXCHANGE_SECONDS, self._config["WEBMINE_LEASE_SECONDS"] / 10)
-        while True:
-            worker, report = self._leasing.worker, self._worker.report()
-            report["lane"] = self._leasing.fetch_list.name if self._serving else None
-            held = await asyncio.to_thread(
-                self._worker.background.patiently, lambda w=worker, r=report: w.renew(**r)
-            )
-            self._lease_lost |= not held and worker is self._leasing.worker
-            await asyncio.sleep(pause)
+                await asyncio.wait_for(needed.wait(), _SYNC_SECONDS / 2)
 
     def refill(self) -> None:
         if self._frontier.low and not self._refilling:
             self._refilling = True
-            self._worker.spawn(self._refill())
-
-    def states(self, held: Iterable[HostQueue]) -> dict[bytes, Document]:
-        server_time = self._leasing.worker.server_time
-        return {
-            host.id: {
-                "ready_at": server_time(max(host.slot.ready_at, host.parked_until)),
-                "delay": host.slot.delay,
-                "parked": host.parked and host.parked._asdict(),
-                "clock": host.clock,
-                "traps": host.traps.state(),
-            }
-            for host in held
-        }
+            self._control.spawn(self._refill())
 
     async def _refill(self) -> None:
         frontier = self._frontier
-        counted = self._worker.strategy.uniform
         while low := list(islice(frontier.low, _HOSTS_PER_REFILL)):
-            limits = {host: frontier.capacity + len(host.open) for host in low}
-            heads = await self._worker.background.run(self._leasing.heads, limits, counted)
-            for (host, limit), (head, size) in zip(limits.items(), heads, strict=True):
-                host.size = max(host.size, size - len(host.open))
-                frontier.load(host, head, complete=len(head) < limit)
+            wanted = [
+                HeadRequest(h.id, frontier.capacity + len(h.open), h.size, h.clock) for h in low
+            ]
+            heads = await self._database.call(CrawlStore.queue_heads, wanted)
+            for host, request, head in zip(low, wanted, heads, strict=True):
+                frontier.load(
+                    host,
+                    head.records,
+                    complete=len(head.records) < request.limit,
+                    size=head.size,
+                    out_of_scope=head.out_of_scope,
+                )
                 if host.drained and host.idle:
-                    self.nudge()
-            self._worker.wake()
+                    self._control.sync_needed.set()
+            self._control.wake_engine()
         self._refilling = False
 
-    async def _exchange(self) -> None:
-        worker, frontier, leasing = self._worker, self._frontier, self._leasing
+    async def _sync(self) -> None:
+        frontier, call = self._frontier, self._database.call
         if self._lease_lost:
-            await self._start_over("This worker was silent for longer than its lease")
+            await self._rejoin("This worker was silent for longer than its lease")
         now = time.monotonic()
         done = [h for h in frontier.hosts.values() if h.idle and (h.leaving or h.drained)]
-        for host in done:
-            frontier.remove(host)
-        self._avoided = {key: until for key, until in self._avoided.items() if until > now}
-        limited = worker.quota.limit is not None and leasing.fetch_list is hosts.QUEUE
-        kept = worker.quota.shrink(busy=bool(frontier.hosts)) if limited else None
-        result = await worker.background.run(
-            leasing.exchange, self.states(done), self._unsaved(now), set(self._avoided), kept
+        self._avoided = {host: until for host, until in self._avoided.items() if until > now}
+        released = self._remove(done)
+        limited = self._budget.limit is not None and self._fetch_list is QUEUE
+        kept = self._budget.shrink(busy=bool(frontier.hosts)) if limited else None
+        update = await call(
+            CrawlStore.sync_leases, released, self._unsaved(now), set(self._avoided), kept
         )
-        if result.restarted:
-            return await self._start_over("MongoDB has restarted")
-        worker.quota.allowed = result.allowed
-        await worker.share_addresses()
-        self._adopt(result.claimed)
-        for host in filter(None, map(frontier.hosts.get, result.changed)):
-            host.size = 0
-            frontier.low.add(host)
-        self._give_way(result, now)
-        if result.limit_reached:
+        if update.restarted:
+            await self._rejoin("MongoDB has restarted")
+            return
+        self._budget.allow(update.allowed)
+        self._guard.opened.update(await call(CrawlStore.share_addresses, set(self._guard.opened)))
+        self._add_claimed(update.claimed)
+        for host in filter(None, map(frontier.hosts.get, update.changed)):
+            frontier.invalidate(host)
+        self._give_way(update, now)
+        if update.limit_reached:
             await self._refresh_only()
-        elif not (result.pending or frontier.hosts or self._adopting):
-            self.finished = not await worker.background.run(worker.queue_more)
-        return None
+        elif not (update.pending or frontier.hosts or self._grouping):
+            self.finished = not await call(CrawlStore.find_work)
 
-    def _unsaved(self, now: float) -> dict[bytes, Document]:
-        held = self._frontier.hosts.values()
-        due = [host for host in held if host.unsaved]
+    def _unsaved(self, now: float) -> dict[bytes, HostState]:
+        states, held = self._frontier.take_unsaved(), self._frontier.hosts.values()
         if now - self._saved_at > _SAVE_SECONDS:
-            due += [host for host in held if host.pages != self._pages_saved.get(host)]
+            states |= {h.id: h.state() for h in held if h.pages != self._pages_saved.get(h)}
             self._saved_at, self._pages_saved = now, {host: host.pages for host in held}
-        for host in due:
-            host.unsaved = False
-        return self.states(due)
+        return states
 
-    def _give_way(self, result: LeaseUpdate, now: float) -> None:
+    def _give_way(self, update: LeaseUpdate, now: float) -> None:
         held = self._frontier.hosts.values()
         staying = [host for host in held if not host.leaving]
-        leaving = staying[: max(0, result.surplus - len(held) + len(staying))]
-        if result.crowded:
+        leaving = staying[: max(0, update.surplus - len(held) + len(staying))]
+        if update.crowded:
             old = [host for host in staying if now - host.since > _TENURE_SECONDS]
             leaving += old[: len(staying) // 20 + 1]
         for host in leaving:
-            self._worker.dispatcher.leave(host)
+            self._fetcher.leave(host)
 
     async def _refresh_only(self) -> None:
         """At the page limit, only the stored pages that are due are left to fetch."""
-        self._worker.limit_reached = True
-        frontier = self._frontier
-        while self._adopting or self._refilling or not all(h.idle for h in frontier.hosts.values()):
-            for host in frontier.hosts.values():
-                self._worker.dispatcher.leave(host)
+        self.limit_reached, held = True, self._frontier.hosts.values()
+        while self._grouping or self._refilling or not all(host.idle for host in held):
+            for host in held:
+                self._fetcher.leave(host)
             await asyncio.sleep(0.01)
-        await self.release_all()
-        await self._worker.background.run(self._leasing.change_lane, hosts.REFRESH)
-        self.nudge()
+        await self._release_all()
+        await self._database.call(CrawlStore.change_fetch_list, REFRESH)
+        self._fetch_list = REFRESH
+        self._control.sync_needed.set()
 
-    async def release_all(self) -> None:
-        held = list(self._frontier.hosts.values())
-        for host in held:
+    def _remove(self, hosts: list[HostQueue]) -> dict[bytes, HostState]:
+        for host in hosts:
             self._frontier.remove(host)
-        await self._worker.background.run(self._leasing.release, self.states(held))
+        return {host.id: host.state() for host in hosts}
 
-    async def _start_over(self, cause: str) -> None:
+    async def _release_all(self) -> None:
+        states = self._remove(list(self._frontier.hosts.values()))
+        await self._database.call(CrawlStore.release, states)
+
+    async def _rejoin(self, cause: str) -> None:
         logger.warning("%s; it joins the crawl anew.", cause)
         for host in list(self._frontier.hosts.values()):
-            host.lost = True
-            self._worker.dispatcher.leave(host)
-            self._frontier.remove(host)
-        await self._worker.background.run(self._leasing.start_over)
+            self._fetcher.leave(host)
+            self._frontier.remove(host, lost=True)
+        self._worker = None
+        self._worker, self._control.lease_trusted_until = await self._database.call(
+            CrawlStore.rejoin
+        )
         self._lease_lost = False
-        self.nudge()
+        self._control.sync_needed.set()
 
-    def _adopt(self, claimed: list[Document]) -> None:
+    def _add_claimed(self, claimed: list[LeasedHost]) -> None:
         if self._config["WEBMINE_PAUSE_BY"] == "host":
-            for document in claimed:
-                self._add(document, self._new_turn(document["name"]))
+            for host in claimed:
+                self._add(host, self._new_slot(host.name))
         elif claimed:
-            self._adopting += 1
-            self._worker.spawn(self._adopt_in_groups(claimed))
+            self._grouping += 1
+            self._control.spawn(self._add_in_groups(claimed, self._worker))
 
-    async def _adopt_in_groups(self, claimed: list[Document]) -> None:
-        """Hosts that share a turn must be held by the same worker."""
-        run, worker = self._worker.background.run, self._leasing.worker
-        names = await asyncio.gather(*(self._group_of(each["name"]) for each in claimed))
-        groups = {each["_id"]: name for each, name in zip(claimed, names, strict=True)}
-        known = await run(leases.join_groups, self._worker.db, worker.id, groups)
-        foreign: dict[bytes, Document] = {}
-        for document, name in zip(claimed, names, strict=True):
-            group = known.get(name, {})
-            if group.get("foreign") or worker is not self._leasing.worker:
-                foreign[document["_id"]] = {}
-                self._avoided[document["_id"]] = time.monotonic() + _AVOID_SECONDS
+    async def _add_in_groups(self, claimed: list[LeasedHost], worker: str | None) -> None:
+        """Hosts that share a slot must be held by the same worker."""
+        names = await asyncio.gather(*(self._group_of(host.name) for host in claimed))
+        members = {host.id: name for host, name in zip(claimed, names, strict=True)}
+        groups = await self._database.call(CrawlStore.join_groups, members)
+        foreign = []
+        for host, name in zip(claimed, names, strict=True):
+            group = groups.get(name)
+            if (group and group.foreign) or worker != self._worker:
+                foreign.append(host.id)
+                self._avoided[host.id] = time.monotonic() + _AVOID_SECONDS
                 continue
-            slot = self._slots.setdefault(name, self._new_turn(name))
-            if ready_at := group.get("ready_at"):
-                # A parked member's time is its own, and must not hold up the whole group.
-                slot.wait_until(min(worker.local_time(ready_at), time.monotonic() + slot.delay))
-            self._add(document, slot)
-        await run(self._leasing.release, foreign)
-        self._adopting -= 1
-        self._worker.wake()
+            slot = self._slots.setdefault(name, self._new_slot(name))
+            # A parked member's time is its own, and must not hold up the whole group.
+            ready_at = min(group.ready_at, time.monotonic() + slot.delay) if group else -math.inf
+            self._add(host, slot, ready_at)
+        await self._database.call(CrawlStore.release, dict.fromkeys(foreign))
+        self._grouping -= 1
+        self._control.wake_engine()
 
     async def _group_of(self, name: str) -> str:
         if self._config["WEBMINE_PAUSE_BY"] == "domain" or not name:
             return name and registered_domain(name)
         try:
-            return await self._worker.guard.first_address(hostname_of(name))
+            return await self._guard.first_address(hostname_of(name))
         except FetchError:
             return name
 
-    def _new_turn(self, name: str) -> Slot:
+    def _new_slot(self, name: str) -> Slot:
         # Local files have no host, and no server to spare.
         return Slot(self._config["DOWNLOAD_DELAY"] if name else 0.0, self._parallel)
 
-    def _add(self, document: Document, slot: Slot) -> None:
-        ready_at = document.get("ready_at")
-        slot.wait_until(self._leasing.worker.local_time(ready_at) if ready_at else -math.inf)
+    def _add(self, leased: LeasedHost, slot: Slot, ready_at: float = -math.inf) -> None:
         host = HostQueue(
-            document["_id"],
-            document["name"],
+            leased.id,
+            leased.name,
             slot,
-            HostTraps(self._config, document.get("traps")),
-            token=document["token"],
+            HostTraps(self._config, leased.state.traps),
+            token=leased.token,
             since=time.monotonic(),
-            clock=document.get("clock", 0.0),
-            pages=document.get("pages", 0),
+            clock=leased.state.clock,
+            pages=leased.pages,
         )
-        self._frontier.add(host)
+        self._frontier.add(host, max(ready_at, leased.state.ready_at))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from webmine.config import Config
 from webmine.crawl.updater import Enqueued, FrontierUpdater
@@ -12,10 +13,10 @@ from webmine.frontier.outcome import HOST_REFUSALS
 from webmine.frontier.strategies import Source, checked_key
 from webmine.frontier.url_record import State, UrlRecord
 from webmine.models import Link
-from webmine.store import hosts
-from webmine.store.database import CrawlDb, Document
+from webmine.store import hosts, urls
+from webmine.store.database import CrawlDb
 from webmine.store.links import read_pages
-from webmine.store.urls import UrlUpdates, find_records, iter_records, move
+from webmine.store.urls import UrlUpdates, find_records
 from webmine.urls.normalize import url_id
 from webmine.urls.robots import agent_names
 from webmine.urls.seeds import Seed
@@ -24,15 +25,16 @@ from webmine.utils.iterables import batched
 _HOST_RULES = ("ROBOTSTXT_OBEY", "WEBMINE_MAX_PAGES_PER_HOST", "WEBMINE_TRAP_PAGES")
 _CENTURY_DAYS = 36_500
 _QUEUED = {"state": State.QUEUED}
-_REFUSED_BY_HOST = {"state": State.SKIPPED, "reason": {"$in": sorted(HOST_REFUSALS)}}
 
 
 class Injector:
+    """Queues seeds and due URLs, and applies changed rules and strategies to the stored URLs."""
+
     def __init__(self, db: CrawlDb, config: Config, updater: FrontierUpdater) -> None:
         self._db = db
         self._config = config
         self._updater = updater
-        self._judged_by = "", ""
+        self._checked_by = "", ""
 
     def inject(
         self, seeds: Iterable[Seed], *, overwrite: bool = False, update: bool = False
@@ -44,7 +46,7 @@ class Injector:
         """
         new = known = 0
         for some in batched(seeds, 2000):
-            outlinks = [self._updater.outlinks.of_seed(seed) for seed in some]
+            outlinks = [self._updater.scorer.of_seed(seed) for seed in some]
             records = {outlink.record.id: outlink.record for outlink in outlinks}
             before = find_records(self._db, records)
             self._updater.add_seeds([record.url for record in records.values()])
@@ -58,63 +60,51 @@ class Injector:
             new, known = new + len(records) - len(before), known + len(before)
         return new, known
 
-    def queue_unfetched_batches(self) -> None:
-        move(self._db, {"state": State.GENERATED}, _QUEUED)
-
     def queue_due(self, days_ahead: float = 0, *, in_rounds: bool = False) -> None:
-        db = self._db
-        move(db, {"bounced": True}, {"bounced": False})
+        urls.reset_redirect_retries(self._db)
         if self._config["WEBMINE_REFRESH"]:
-            move(db, {"$or": [{"state": State.UPDATED}, _REFUSED_BY_HOST]}, _QUEUED)
+            urls.queue_all(self._db)
             return
         then = datetime.now(UTC) + timedelta(days=min(days_ahead, _CENTURY_DAYS))
-        due: Document = {"state": {"$in": [State.UPDATED, State.SKIPPED]}, "due": {"$lte": then}}
-        if in_rounds:
-            # Files are always due. Rounds would never end, so there they wait the usual time.
-            wait = timedelta(min(self._config["WEBMINE_REVISIT_SECONDS"] / 86_400, _CENTURY_DAYS))
-            recent = {"$gt": then - wait}
-            due["$nor"] = [{"interval": 0, "fixed_interval": None, "fetched_at": recent}]
-        move(db, due, _QUEUED)
+        # Files are always due. Rounds would never end, so there they wait the usual time.
+        wait = timedelta(min(self._config["WEBMINE_REVISIT_SECONDS"] / 86_400, _CENTURY_DAYS))
+        urls.queue_due(self._db, then, files_before=then - wait if in_rounds else None)
 
-    def unqueue_early(self) -> None:
-        """Put back what a look ahead has queued and no batch has taken."""
-        early = {"visits": {"$gt": 0}, "due": {"$gt": datetime.now(UTC)}}
-        move(self._db, _QUEUED | early, {"state": State.UPDATED})
-
-    def reconsider(self) -> None:
-        """Judge skipped URLs anew if the seeds or the rules have changed."""
+    def recheck_skipped(self) -> None:
+        """Check skipped URLs again if the seeds or the rules have changed."""
         self._updater.load_seeds()
-        scope, config, noted = self._updater.scope, self._config, self._db.note("queue")
-        rules = f"{scope.fingerprint} {self._updater.seed_count}"
+        db, config, scope = self._db, self._config, self._updater.scope
+        rules = f"{scope.signature} {self._updater.seed_count}"
         host_rules = repr([agent_names(config), *(config[name] for name in _HOST_RULES)])
-        # Only once, or workers whose settings differ would undo each other's verdicts for ever.
-        if (rules, host_rules) in (self._judged_by, (noted.get("rules"), noted.get("host_rules"))):
-            self._judged_by = rules, host_rules
-            return
-        if noted.get("host_rules") != host_rules:
-            move(self._db, _REFUSED_BY_HOST, _QUEUED | {"reason": None, "detail": None})
-        skipped = {"state": State.SKIPPED, "reason": {"$nin": [NOFOLLOW, *HOST_REFUSALS]}}
-        for records in iter_records(self._db, skipped) if noted.get("rules") != rules else ():
+        stored = urls.queue_rules(db)
+        # Only once, or workers whose settings differ would undo each other's work for ever.
+        if (rules, host_rules) not in (self._checked_by, stored):
+            if stored[1] != host_rules:
+                urls.queue_refused_by_hosts(db)
+            if stored[0] != rules:
+                self._recheck_scope()
+            urls.set_queue_rules(db, rules, host_rules)
+        self._checked_by = rules, host_rules
+
+    def _recheck_scope(self) -> None:
+        for records in urls.iter_skipped(self._db, besides=[NOFOLLOW, *HOST_REFUSALS]):
             changes = UrlUpdates()
             for record in records:
-                if (failure := scope.refusal(record)) is None:
+                if (failure := self._updater.scope.rejection(record)) is None:
                     values = _QUEUED | {"reason": None, "detail": None}
                     changes.set(record.id, values, if_state=State.SKIPPED)
                 elif failure != (record.reason, record.detail):
                     changes.set(record.id, failure._asdict(), if_state=State.SKIPPED)
             changes.write(self._db)
-        self._db.set_note("queue", rules=rules, host_rules=host_rules)
-        self._judged_by = rules, host_rules
 
     def reorder(self) -> None:
         """Give queued URLs new keys if the strategy has changed."""
         config = self._config
         order = [config["WEBMINE_STRATEGY"], config["WEBMINE_LANGUAGE"], config["WEBMINE_HINTS"]]
-        noted = self._db.note("queue").get("order")
-        if noted == order:
+        if (stored := urls.queue_order(self._db)) == order:
             return
         hosts.forget_keys(self._db)
-        for records in iter_records(self._db, _QUEUED) if noted else ():
+        for records in urls.iter_in_state(self._db, State.QUEUED) if stored else ():
             confidences = self._confidences(records)
             changes = UrlUpdates()
             for record in records:
@@ -123,7 +113,7 @@ class Injector:
                 key = checked_key(self._updater.strategy, Link(record.url), source)
                 changes.set(record.id, {"key": key})
             changes.write(self._db)
-        self._db.set_note("queue", order=order)
+        urls.set_queue_order(self._db, order)
 
     def _confidences(self, records: Iterable[UrlRecord]) -> dict[str, float]:
         if not (wanted := self._config["WEBMINE_LANGUAGE"]):
@@ -133,7 +123,7 @@ class Injector:
         return {p["url"]: p["language_confidence"] for p in pages if p["language"] == wanted}
 
 
-def _seed_values(seed: Seed, record: UrlRecord, old: UrlRecord, overwrite: bool) -> Document:
+def _seed_values(seed: Seed, record: UrlRecord, old: UrlRecord, overwrite: bool) -> dict[str, Any]:
     names = ("score", "interval", "fixed_interval")
     if overwrite:
         values = {name: getattr(record, name) for name in (*names, "key", "metadata")}

@@ -21,15 +21,20 @@ _REMEMBERED_URLS = 100_000
 
 
 class Outlink(NamedTuple):
+    """A URL that was found, on its way to the stored frontier."""
+
     record: UrlRecord
     """The URL's record, should it be new."""
     nofollow: bool = False
     source_id: int | None = None
-    """Who pays the entry's score, if it is to be added to a known URL's."""
+    """Id of the linking page, so that its OPIC credit is added once."""
 
 
 class OutlinkScorer:
-    """Remembers recent URLs, so that a link which changes nothing costs no database work."""
+    """Makes out-links, with the strategy's keys.
+
+    It remembers recent URLs, so that a link which changes nothing costs no database work.
+    """
 
     def __init__(self, strategy: Strategy, scope: CrawlScope) -> None:
         self._strategy = strategy
@@ -52,17 +57,13 @@ class OutlinkScorer:
     def of_links(
         self, page: UrlRecord, packed: PackedLinks, confidence: float, *, credits: bool
     ) -> Iterator[Outlink]:
-        depth, depths, keys, ids = (
-            page.depth + 1,
-            self._depths,
-            self._keys,
-            unpack_ids(packed.targets),
-        )
+        depth, depths, keys = page.depth + 1, self._depths, self._keys
+        ids = unpack_ids(packed.targets)
         wanted = [
             at
-            for at, (key, nofollow) in enumerate(zip(ids, packed.nofollow, strict=True))
-            if key not in depths
-            or (not nofollow and (depths[key] > depth or keys.get(key, -_NEVER) > -_NEVER))
+            for at, (target, nofollow) in enumerate(zip(ids, packed.nofollow, strict=True))
+            if target not in depths
+            or (not nofollow and (depths[target] > depth or keys.get(target, -_NEVER) > -_NEVER))
         ]
         if not wanted:
             return
@@ -71,18 +72,20 @@ class OutlinkScorer:
         adds = credits and self._strategy.repeats == "sum"
         source_id = int.from_bytes(page.id[-4:], signed=True) if adds else None
         for at in wanted:
-            link, key = links[at], ids[at]
-            record = self._record(link, source, key)
-            changes = adds or depths.get(key, _NEVER) > depth or record.key < keys.get(key, -_NEVER)
-            if changes and key != page.id:
+            link, target = links[at], ids[at]
+            record = self._record(link, source, target)
+            changes = (
+                adds or depths.get(target, _NEVER) > depth or record.key < keys.get(target, -_NEVER)
+            )
+            if changes and target != page.id:
                 yield Outlink(record, link.nofollow, source_id)
 
     def of_redirect(self, source: UrlRecord, location: str) -> Outlink:
         """The target takes the place of the URL that redirects."""
-        sort_key = Source(source.url, source.depth, source.score, 0.0)
+        inherited = Source(source.url, source.depth, source.score, 0.0)
         record = self._record(
             Link(location),
-            sort_key,
+            inherited,
             via=[*(source.via or ()), source.url],
             seed=source.seed,
             sitemap=source.sitemap,
@@ -119,9 +122,9 @@ class OutlinkScorer:
         )
         return Outlink(record)
 
-    def _record(self, link: Link, source: Source, key: bytes = b"", **more: Any) -> UrlRecord:
+    def _record(self, link: Link, source: Source, known_id: bytes = b"", **more: Any) -> UrlRecord:
         return UrlRecord(
-            key or url_id(link.url),
+            known_id or url_id(link.url),
             link.url,
             key=checked_key(self._strategy, link, source),
             order=next(self._order),

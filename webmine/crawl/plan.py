@@ -1,4 +1,4 @@
-"""What one run of the engine is to do."""
+"""What one run of the engine is to do, made from a crawl's seeds and settings."""
 
 from __future__ import annotations
 
@@ -9,29 +9,25 @@ from itertools import chain
 from webmine.config import Config
 from webmine.crawl.replay import waiting_visits
 from webmine.crawl.saved_settings import save_settings, with_saved_settings
-from webmine.crawl.scrapy_settings import parse_options
 from webmine.crawl.visit import Steps, Visit
 from webmine.errors import UsageError, WebmineError
 from webmine.frontier.crawl_scope import CrawlScope
 from webmine.frontier.strategies import load_strategy
-from webmine.frontier.url_record import State
-from webmine.handlers.http import check_settings
+from webmine.frontier.url_record import QUEUE, FetchList, State
 from webmine.models import Fetch
-from webmine.parse.registry import Parsers
 from webmine.store.batches import new_batch
 from webmine.store.database import CrawlDb, crawl_names, open_database
-from webmine.store.hosts import QUEUE, FetchList
 from webmine.store.seeds import count_seeds
 from webmine.urls.seeds import Seed, read_seeds
 
 
 @dataclass(frozen=True)
 class CrawlPlan:
-    """Replays come first, then the downloads of the *lane*, if there is one."""
+    """A run's work. Replays come first, then the downloads of the *fetch_list*, if it has one."""
 
     fetch_list: FetchList | None = None
     steps: Steps = Steps.ALL
-    """Of the downloads."""
+    """The steps to run on downloaded pages."""
     seeds: Sequence[Seed] = ()
     replays: Iterable[Visit] = ()
     archived: Iterable[Fetch] = ()
@@ -44,6 +40,10 @@ _NO_SEEDS = "There are no seeds: give a URL, a seed file or a folder of them"
 
 def check_config(config: Config) -> None:
     """Refuse now what a parser process or a download would refuse later."""
+    from webmine.crawl.scrapy_settings import parse_options
+    from webmine.handlers.http import check_settings
+    from webmine.parse.registry import Parsers
+
     parse_options(config)
     load_strategy(config)
     CrawlScope(config)

@@ -1,4 +1,4 @@
-"""What follows the last page: the verdict on the seeds, then duplicates, ranks and the index."""
+"""What follows the last page: a check of the seeds, then duplicates, ranks and the index."""
 
 from __future__ import annotations
 
@@ -18,8 +18,9 @@ from webmine.store.database import CrawlDb
 from webmine.store.hosts import parked_reason
 from webmine.store.seeds import seed_urls
 from webmine.store.stats import count_pages
-from webmine.store.urls import url_record
+from webmine.store.urls import find_record
 from webmine.urls.normalize import url_id
+from webmine.urls.rules import UrlRules
 from webmine.utils.terminal import counted, live_line
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ _HOPS_FOLLOWED = 25
 
 @dataclass(frozen=True)
 class Summary:
+    """The result of a run."""
+
     db: CrawlDb
     stats: CrawlStats
     seconds: float
@@ -44,19 +47,20 @@ class Summary:
 def postprocess(worker: CrawlWorker) -> Summary:
     """Of several workers, the last to leave does the finishing."""
     db, config, plan = worker.db, worker.config, worker.plan
-    seconds, indexed = time.monotonic() - worker.stats.started, None
+    seconds, indexed = time.monotonic() - worker.visits.stats.started, None
     if plan.batch:
         batches.close_batch(db, plan.batch)
-    if plan.fetch_list and not worker.stats.successes:
-        given = [worker.scope.rules.normalize(seed.url) for seed in plan.seeds[:_SEEDS_JUDGED]]
+    if plan.fetch_list and not worker.visits.stats.successes:
+        normalize = UrlRules(config).normalize
+        given = [normalize(seed.url) for seed in plan.seeds[:_SEEDS_JUDGED]]
         _fail_if_no_seed_answers(db, given or list(seed_urls(db, _SEEDS_JUDGED)))
-    if worker.last_worker or not plan.fetch_list:
+    if worker.was_last or not plan.fetch_list:
         if plan.fetch_list and worker.close_reason == "finished":
             batches.finish_rounds(db)
         indexed = finish(db, config)
     else:
         logger.info("Other workers are still running. The last to end ranks and indexes.")
-    return Summary(db, worker.stats, seconds, worker.limit_reached, indexed)
+    return Summary(db, worker.visits.stats, seconds, worker.feeder.limit_reached, indexed)
 
 
 def finish(db: CrawlDb, config: Config) -> int | None:
@@ -86,7 +90,7 @@ def finish(db: CrawlDb, config: Config) -> int | None:
 def _fail_if_no_seed_answers(db: CrawlDb, urls: list[str]) -> None:
     failures = []
     for url in urls:
-        if (failure := _fault_of(db, url)) is None:
+        if (failure := _failure_of(db, url)) is None:
             return
         failures.append(f"{url} ({failure})")
     more = f" and {len(failures) - 3:,} more" if len(failures) > 3 else ""
@@ -96,14 +100,15 @@ def _fail_if_no_seed_answers(db: CrawlDb, urls: list[str]) -> None:
     )
 
 
-def _fault_of(db: CrawlDb, url: str) -> str | None:
+def _failure_of(db: CrawlDb, url: str) -> str | None:
+    """Return why the URL, or what it redirects to, gave no page."""
     for _ in range(_HOPS_FOLLOWED):
-        record = url_record(db, url_id(url)) or {}
-        if record.get("state") == State.QUEUED:
-            record = parked_reason(db, url) or {}
-        if record.get("reason") != REDIRECT:
+        if (record := find_record(db, url_id(url))) is None:
+            return None
+        reason, detail = record.reason, record.detail
+        if record.state == State.QUEUED:
+            reason, detail = parked_reason(db, url) or (None, None)
+        if reason != REDIRECT:
             break
-        url = record["redirect_to"]
-    if record.get("reason") in (None, SITEMAP):
-        return None
-    return ": ".join(filter(None, (record["reason"], record.get("detail"))))
+        url = record.redirect_to or url
+    return None if reason in (None, SITEMAP) else ": ".join(filter(None, (reason, detail)))

@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
 from webmine.crawl.visit import Steps, Visit
 from webmine.frontier.outcome import Failure, Outcome
 from webmine.frontier.url_record import State, UrlRecord
 from webmine.models import Fetch
-from webmine.store.database import CrawlDb, Document
+from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_visit
 from webmine.store.hosts import register_hosts
-from webmine.store.urls import find_records, insert_records, iter_records, waiting_outcomes
+from webmine.store.urls import (
+    find_records,
+    insert_records,
+    iter_in_state,
+    iter_with_body,
+    waiting_outcomes,
+)
 from webmine.urls.normalize import host_of, url_id
 
+REPLAYED_AT_ONCE = 32
 _BATCH_URLS = 200
 _STORED_PRECISION = timedelta(milliseconds=1)
 
 
 def waiting_visits(db: CrawlDb, state: State, batch: str | None, steps: Steps) -> Iterator[Visit]:
     """Yield the URLs that a round has left in this state."""
-    where: Document = {"state": state} | ({"batch": batch} if batch else {})
-    for records in iter_records(db, where, _BATCH_URLS):
+    for records in iter_in_state(db, state, batch, _BATCH_URLS):
         outcomes = waiting_outcomes(db, [record.id for record in records])
         for record in records:
             if record.id not in outcomes:
@@ -37,11 +43,7 @@ def waiting_visits(db: CrawlDb, state: State, batch: str | None, steps: Steps) -
 
 def stored_visits(db: CrawlDb) -> Iterator[Visit]:
     """Yield every URL's current body, whether or not it could be parsed before."""
-    answered = {
-        "$or": [{"stored": True}, {"status": {"$gte": 200, "$lt": 300}, "state": "updated"}]
-    }
-    settled = {"body_visit": {"$gt": 0}, "state": {"$nin": [State.FETCHED, State.PARSED]}}
-    for records in iter_records(db, settled | answered, _BATCH_URLS):
+    for records in iter_with_body(db, _BATCH_URLS):
         for record in records:
             if fetch := fetch_of_visit(db, record.id, record.body_visit):
                 steps = Steps.PARSE | Steps.UPDATE | Steps.AGAIN
@@ -66,3 +68,15 @@ def archived_visits(db: CrawlDb, fetches: Sequence[Fetch]) -> list[Visit]:
         if last is None or fetch.fetched_at - last >= _STORED_PRECISION:
             visits.append(Visit(records[key], Steps.ALL, Outcome.of_fetch(fetch), fetch))
     return visits
+
+
+def without_repeats(fetches: Iterable[Fetch]) -> Iterator[dict[bytes, Fetch]]:
+    """Yield the fetches in order, in groups by URL id that hold no URL twice."""
+    group: dict[bytes, Fetch] = {}
+    for fetch in fetches:
+        if url_id(fetch.url) in group or len(group) == REPLAYED_AT_ONCE:
+            yield group
+            group = {}
+        group[url_id(fetch.url)] = fetch
+    if group:
+        yield group

@@ -1,31 +1,32 @@
-"""A request that the frontier has let go, and what its answer says about the server."""
+"""Converts between the frontier's values and Scrapy's requests and responses."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from string import punctuation
-from typing import NamedTuple
 from urllib.parse import quote_from_bytes
 
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Request, Response
 
 from webmine.crawl.robots import Robots
 from webmine.crawl.visit import Visit
 from webmine.errors import FetchError
+from webmine.frontier.host_queue import HostQueue
+from webmine.frontier.outcome import Failure
 from webmine.frontier.politeness import Slot, retry_after_seconds
-from webmine.frontier.queues import HostQueue
+from webmine.frontier.retry import OVERLOAD_STATUSES, Attempt
 from webmine.frontier.url_record import UrlRecord
 from webmine.models import Fetch
 from webmine.urls.robots import MAX_ROBOTS_BYTES
 
-FETCH_ITEM = "webmine_errand"
-BUSY_STATUSES = (429, 503)
+FETCH_ITEM = "webmine_fetch_item"
 
 
 @dataclass(slots=True, eq=False)
 class FetchItem:
-    """For a visit or, where there is none, for the robots.txt at *url*."""
+    """The state of one request in flight: a visit's, or with no visit, a robots.txt's."""
 
     host: HostQueue
     url: str
@@ -37,9 +38,12 @@ class FetchItem:
     redirects: int = 0
 
 
-class Signs(NamedTuple):
-    overloaded: bool = False
-    retry_after: float = 0.0
+class RobotsDisallowed(IgnoreRequest):
+    """robots.txt forbids the request."""
+
+
+class RequestCancelled(IgnoreRequest):
+    """The crawl is stopping, or has lost the host. The URL stays queued."""
 
 
 def fetch_item_of(request: Request) -> FetchItem | None:
@@ -58,13 +62,17 @@ def robots_request(item: FetchItem, url: str, *, seed: bool = False) -> Request:
     return Request(url, meta=meta | {"download_maxsize": MAX_ROBOTS_BYTES + 1}, dont_filter=True)
 
 
-def signs_of(result: Response | BaseException) -> Signs:
+def attempt_of(result: Response | BaseException) -> Attempt:
     if isinstance(result, FetchError):
-        return Signs(result.retry and (result.host_wide or result.reason == "timeout"))
-    if isinstance(result, Response) and result.status in BUSY_STATUSES:
-        wait = retry_after_seconds(header(result, "Retry-After"), header(result, "Date"))
-        return Signs(True, wait)
-    return Signs()
+        return Attempt.of_error(result)
+    if isinstance(result, IgnoreRequest):
+        return Attempt(Failure("dropped", str(result)))
+    if isinstance(result, BaseException):
+        return Attempt(Failure("download-error", ascii(result)))
+    if result.status not in OVERLOAD_STATUSES:
+        return Attempt.of_status(result.status)
+    wait = retry_after_seconds(header(result, "Retry-After"), header(result, "Date"))
+    return Attempt.of_status(result.status, wait)
 
 
 def header(response: Response, name: str) -> str | None:

@@ -11,12 +11,11 @@ from dataclasses import dataclass
 from webmine.config import Config
 from webmine.frontier.outcome import Failure
 from webmine.parse.sitemaps import SitemapEntry
-from webmine.urls.normalize import resolve
+from webmine.urls.normalize import origin_of, resolve
 from webmine.urls.robots import RobotsRules, agent_names
 
 logger = logging.getLogger(__name__)
 
-MAX_ATTEMPTS = 4
 MAX_REDIRECTS = 5
 _MAX_SITEMAPS = 1000
 _HTML = re.compile(rb"\W*<(!doctype|html|head|body)", re.I)
@@ -24,6 +23,8 @@ _HTML = re.compile(rb"\W*<(!doctype|html|head|body)", re.I)
 
 @dataclass(slots=True)
 class Robots:
+    """One origin's robots.txt."""
+
     rules: RobotsRules
     expires: float
     failure: Failure | None = None
@@ -32,11 +33,12 @@ class Robots:
 
 
 def robots_url(url: str) -> str:
-    scheme, _, host, _ = url.split("/", 3)
-    return f"{scheme}//{host}/robots.txt"
+    return f"{origin_of(url)}/robots.txt"
 
 
 class RobotsCache:
+    """The rules of recently used origins, each kept for WEBMINE_ROBOTS_SECONDS."""
+
     def __init__(self, config: Config) -> None:
         self._obeyed: bool = config["ROBOTSTXT_OBEY"]
         self._agents = agent_names(config)

@@ -12,6 +12,8 @@ _RATE_SECONDS = 10
 
 
 class CrawlStats:
+    """Counts of the visits that were stored."""
+
     def __init__(self) -> None:
         self.pages = self.unchanged = self.errors = 0
         self.languages: Counter[str] = Counter()

@@ -1,18 +1,17 @@
-"""Enters leads into the stored frontier. Every write here can be repeated."""
+"""Enters out-links into the stored frontier. Every write here can be repeated."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from webmine.config import Config
 from webmine.crawl.outlinks import Outlink, OutlinkScorer
 from webmine.frontier.crawl_scope import NOFOLLOW, CrawlScope
 from webmine.frontier.outcome import HOST_REFUSALS, Failure
-from webmine.frontier.queues import HostQueue
 from webmine.frontier.strategies import load_strategy
-from webmine.frontier.url_record import State, UrlRecord
+from webmine.frontier.url_record import QUEUE, State, UrlRecord
 from webmine.models import PackedLinks
 from webmine.store import hosts, seeds
 from webmine.store.database import CrawlDb
@@ -29,25 +28,49 @@ _TAKEN_OVER = (
 
 @dataclass
 class Enqueued:
-    """What the event loop must learn after a write."""
+    """What a write has added to the queues, for the frontier in memory."""
 
-    offers: list[tuple[UrlRecord, bool]] = field(default_factory=list)
+    records: list[tuple[UrlRecord, bool]] = field(default_factory=list)
     """Queued URLs of held hosts, and whether each is new in the queue."""
+    out_of_scope: dict[bytes, Failure] = field(default_factory=dict)
     other_hosts: bool = False
 
 
 class FrontierUpdater:
+    """Inserts and improves the records of linked URLs (Nutch's updatedb)."""
+
     def __init__(self, db: CrawlDb, config: Config) -> None:
         self.strategy = load_strategy(config)
         self.scope = CrawlScope(config)
-        self.outlinks = OutlinkScorer(self.strategy, self.scope)
-        self.held: dict[bytes, HostQueue] = {}
-        """The hosts whose queue this worker serves. The others are told through the store."""
+        self.scorer = OutlinkScorer(self.strategy, self.scope)
         self.credits_fetched = False
         """Whether fetched pages go on collecting score, as in Nutch. It costs a write a link."""
         self.seed_count = 0
         self._db = db
+        self._held: dict[bytes, float] = {}
         self.load_seeds()
+
+    def hold(self, host: bytes, clock: float) -> None:
+        """Report the host's new URLs in ``Enqueued``. Other hosts are marked in the store."""
+        self._held[host] = clock
+
+    def set_clocks(self, clocks: Mapping[bytes, float]) -> None:
+        self._held |= {host: clocks[host] for host in clocks.keys() & self._held.keys()}
+
+    def release(self, released: Iterable[bytes]) -> None:
+        for host in released:
+            self._held.pop(host, None)
+
+    def forget(self) -> None:
+        self._held.clear()
+        self.scorer.forget()
+
+    def out_of_scope(self, records: Iterable[UrlRecord]) -> dict[bytes, Failure]:
+        """Check queued URLs again: the rules may have changed since they were queued."""
+        rejected = [record for record in records if self.scope.rejection(record)]
+        if rejected:
+            self.load_seeds()  # Another worker may have just widened the scope.
+        return {each.id: why for each in rejected if (why := self.scope.rejection(each))}
 
     def load_seeds(self) -> None:
         if (count := seeds.count_seeds(self._db)) != self.seed_count:
@@ -66,82 +89,82 @@ class FrontierUpdater:
         """For more URLs than memory should hold: even held hosts read them from the store."""
         for some in batched(outlinks, 2000):
             self.enter(some, enqueued := Enqueued())
-            self._announce([record for record, _ in enqueued.offers])
+            self._mark_pending([record for record, _ in enqueued.records])
 
-    def tell(self, queued: Iterable[tuple[UrlRecord, bool]], enqueued: Enqueued) -> None:
-        others = []
+    def report(self, queued: Iterable[tuple[UrlRecord, bool]], enqueued: Enqueued) -> None:
+        """Make newly queued URLs, and those with a better key, known to their hosts' holders."""
+        held, others = [], []
         for record, new in queued:
-            if record.id[:HOST_ID_BYTES] in self.held:
-                enqueued.offers.append((record, new))
+            if record.id[:HOST_ID_BYTES] in self._held:
+                held.append((record, new))
             else:
                 others.append(record)
-        self._announce(others)
+        self._mark_pending(others)
+        enqueued.records += held
+        enqueued.out_of_scope |= self.out_of_scope(record for record, new in held if not new)
         enqueued.other_hosts |= bool(others)
 
     def _enter(self, outlinks: Sequence[Outlink], enqueued: Enqueued) -> list[Outlink]:
-        """Return the links of fetched pages that have come nearer to a seed."""
+        """Insert or update the linked URLs.
+
+        Return the links of fetched pages that have come nearer to a seed, to be entered next.
+        """
         if self.strategy.uniform:
             self._start_clocks([outlink.record for outlink in outlinks])
-        known = find_records(self._db, {outlink.record.id for outlink in outlinks})
+        ids = {outlink.record.id for outlink in outlinks}
+        known = find_records(self._db, ids)
         new = self._insert([outlink for outlink in outlinks if outlink.record.id not in known])
-        known |= find_records(self._db, {e.record.id for e in outlinks} - known.keys() - new.keys())
-        known |= new
-        queued = {key: True for key, record in new.items() if record.state == State.QUEUED}
+        known |= find_records(self._db, ids - known.keys() - new.keys()) | new
+        queued = {record.id: True for record in new.values() if record.state == State.QUEUED}
         changes, nearer = UrlUpdates(), {}
         shares: dict[bytes, dict[int, float]] = defaultdict(dict)
         for found, nofollow, source_id in outlinks:
             record = known[found.id]
             if nofollow or record is found:
                 continue
-            before = record.state, record.sort_key, record.depth
+            state, _, depth = before = record.state, record.sort_key, record.depth
             if source_id is not None and self._collects(record):
                 shares[record.id][source_id] = found.score
             self._merge(record, found, changes)
-            if record.state == State.QUEUED and before != (
-                record.state,
-                record.sort_key,
-                record.depth,
-            ):
-                queued.setdefault(record.id, before[0] != State.QUEUED)
-            if record.depth < before[2] and record.visits:
+            changed = before != (record.state, record.sort_key, record.depth)
+            if changed and record.state == State.QUEUED:
+                queued.setdefault(record.id, state != State.QUEUED)
+            if record.depth < depth and record.visits:
                 nearer[record.id] = record
-        for key, paid in shares.items():
-            changes.credit(key, paid, rekey=True)
-            known[key].score += sum(paid.values())
-            known[key].key = -known[key].score
-            if known[key].state == State.QUEUED:
-                queued.setdefault(key, False)
+        for record in map(known.__getitem__, shares):
+            changes.credit(record.id, shares[record.id], rekey=True)
+            record.score += sum(shares[record.id].values())
+            record.key = -record.score
+            if record.state == State.QUEUED:
+                queued.setdefault(record.id, False)
         changes.write(self._db)
-        self.tell(((known[key], is_new) for key, is_new in queued.items()), enqueued)
+        self.report(((known[each], is_new) for each, is_new in queued.items()), enqueued)
         for record in known.values():
-            unreached = record.reason == NOFOLLOW or (
-                record.reason and record.url.startswith("file:")
+            reached = not record.reason or not (
+                record.reason == NOFOLLOW or record.url.startswith("file:")
             )
-            self.outlinks.remember(record, reached=not unreached, waiting=self._collects(record))
+            self.scorer.remember(record, reached=reached, waiting=self._collects(record))
         limited = self.scope.max_depth is not None
-        return list(self._stored_leads(nearer)) if nearer and limited else []
+        return list(self._stored_outlinks(nearer)) if nearer and limited else []
 
     def _collects(self, record: UrlRecord) -> bool:
-        return record.state == State.QUEUED or (
-            self.credits_fetched and record.state != State.SKIPPED
-        )
+        """Whether links still add to the URL's score."""
+        if self.credits_fetched:
+            return record.state != State.SKIPPED
+        return record.state == State.QUEUED
 
     def _insert(self, outlinks: Sequence[Outlink]) -> dict[bytes, UrlRecord]:
         first: dict[bytes, Outlink] = {}
         for outlink in outlinks:
             first.setdefault(outlink.record.id, outlink)
         for record, nofollow, _ in first.values():
-            failure = self.scope.refusal(record)
-            _judge(
+            failure = self.scope.rejection(record)
+            _skip_for(
                 record, failure or (Failure(NOFOLLOW, "no link allows it") if nofollow else None)
             )
-        source_ids = {
-            key: outlink.source_id
-            for key, outlink in first.items()
-            if outlink.source_id is not None
-        }
+        source_ids = {r.id: source for r, _, source in first.values() if source is not None}
         taken = insert_records(self._db, (outlink.record for outlink in first.values()), source_ids)
-        return {key: outlink.record for key, outlink in first.items() if key not in taken}
+        return {record.id: record for record, _, _ in first.values() if record.id not in taken}
 
     def _merge(self, record: UrlRecord, found: UrlRecord, changes: UrlUpdates) -> None:
         """Let another way to a known URL improve its record."""
@@ -149,9 +172,9 @@ class FrontierUpdater:
             record.seed, record.via = True, found.via
             changes.set(record.id, {"seed": True, "via": found.via})
         if record.state == State.SKIPPED and record.reason not in HOST_REFUSALS:
-            failure = self.scope.refusal(found)
+            failure = self.scope.rejection(found)
             if failure is None or record.reason == NOFOLLOW:
-                _judge(found, failure)
+                _skip_for(found, failure)
                 values = {name: getattr(found, name) for name in _TAKEN_OVER}
                 for name, value in values.items():
                     setattr(record, name, value)
@@ -165,30 +188,30 @@ class FrontierUpdater:
             record.key = found.key
             changes.lower(record.id, key=found.key)
 
-    def _stored_leads(self, records: dict[bytes, UrlRecord]) -> Iterator[Outlink]:
+    def _stored_outlinks(self, records: dict[bytes, UrlRecord]) -> Iterator[Outlink]:
         for page in read_pages(self._db, records, *PackedLinks._fields):
             record = records[page.pop("_id")]
-            yield from self.outlinks.of_links(record, PackedLinks(**page), 0.0, credits=False)
+            yield from self.scorer.of_links(record, PackedLinks(**page), 0.0, credits=False)
         for record in records.values():
             if record.redirect_to and record.redirect_to.startswith(("http", "ftp:", "file:")):
-                yield self.outlinks.of_redirect(record, record.redirect_to)
+                yield self.scorer.of_redirect(record, record.redirect_to)
 
     def _start_clocks(self, records: Sequence[UrlRecord]) -> None:
         """A random key is a waiting time, counted from the last pick on its host."""
         ids = {record.id[:HOST_ID_BYTES] for record in records}
-        clocks = hosts.clocks(self._db, others) if (others := ids - self.held.keys()) else {}
-        clocks |= {key: self.held[key].clock for key in ids & self.held.keys()}
+        clocks = hosts.clocks(self._db, others) if (others := ids - self._held.keys()) else {}
+        clocks |= {host: self._held[host] for host in ids & self._held.keys()}
         for record in records:
             record.key += clocks.get(record.id[:HOST_ID_BYTES], 0.0)
 
-    def _announce(self, records: Iterable[UrlRecord]) -> None:
+    def _mark_pending(self, records: Iterable[UrlRecord]) -> None:
         best: dict[str, float] = {}
         for record in records:
             host = host_of(record.url)
             best[host] = min(record.key, best.get(host, record.key))
-        hosts.mark_pending(self._db, hosts.QUEUE, best)
+        hosts.mark_pending(self._db, QUEUE, best)
 
 
-def _judge(record: UrlRecord, failure: Failure | None) -> None:
+def _skip_for(record: UrlRecord, failure: Failure | None) -> None:
     if failure:
         record.state, record.reason, record.detail = State.SKIPPED, failure.reason, failure.detail

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from enum import Flag, auto
 
 from webmine.frontier.outcome import Failure, Outcome
-from webmine.frontier.queues import HostQueue
 from webmine.frontier.url_record import UrlRecord
 from webmine.models import Fetch, Page
 from webmine.parse.results import ParseResult
+from webmine.urls.normalize import HOST_ID_BYTES
 
 
 class Steps(Flag):
@@ -25,15 +25,17 @@ class Steps(Flag):
 
 @dataclass(slots=True, eq=False)
 class Visit:
+    """One fetch of a URL and what came of it. Once it has *ended*, the database thread owns it."""
+
     record: UrlRecord
     steps: Steps
     outcome: Outcome
     fetch: Fetch | None = None
-    host: HostQueue | None = None
-    """None where a stored or archived body is replayed."""
+    token: int = 0
+    """The fencing token of its host's lease; 0 where a stored or archived body is replayed."""
     parsed: ParseResult | None = None
     page: Page | None = None
-    recorded: bool = False
+    ended: bool = False
 
     @property
     def number(self) -> int:
@@ -41,8 +43,15 @@ class Visit:
         return self.record.body_visit if Steps.AGAIN in self.steps else self.record.visits + 1
 
     @property
-    def token(self) -> int:
-        return self.host.token if self.host else 0
+    def host_id(self) -> bytes:
+        return self.record.id[:HOST_ID_BYTES]
+
+    @property
+    def trap_sample(self) -> tuple[str, int | None, bool] | None:
+        """What trap detection needs of a page that is seen for the first time."""
+        if self.page and self.parsed and not self.record.body_visit:
+            return self.record.url, self.parsed.fingerprint, bool(self.page.duplicate_of)
+        return None
 
     @property
     def needs_parsing(self) -> bool:

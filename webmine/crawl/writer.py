@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from webmine.config import Config
 from webmine.crawl.outlinks import Outlink
@@ -10,23 +11,26 @@ from webmine.crawl.updater import Enqueued, FrontierUpdater
 from webmine.crawl.visit import Steps, Visit
 from webmine.dedup.online import forget_pages
 from webmine.frontier.outcome import REDIRECT, SITEMAP, parse_changes, visit_changes
+from webmine.frontier.redirects import is_loop, may_leave_loop
 from webmine.frontier.schedule import AdaptiveFetchSchedule
-from webmine.frontier.url_record import State, UrlRecord
+from webmine.frontier.url_record import State
 from webmine.models import compress
 from webmine.parse.sitemaps import read_sitemap
 from webmine.store import hosts
 from webmine.store.database import CrawlDb, Document
 from webmine.store.fetches import fetch_document, fetch_id, fetch_of_visit, save_fetches
 from webmine.store.pages import page_document, remove_pages, save_pages
-from webmine.store.urls import UrlUpdates, find_records, outcome_document
-from webmine.urls.normalize import HOST_ID_BYTES, SCHEMES, url_id
+from webmine.store.urls import UrlUpdates, find_records
+from webmine.urls.normalize import SCHEMES, url_id
 from webmine.urls.traps import HostTraps
 
 
 class VisitWriter:
-    def __init__(self, db: CrawlDb, config: Config) -> None:
-        self.updater = FrontierUpdater(db, config)
+    """Stores a batch of visits: fetch records, pages, out-links, and last the URLs' own state."""
+
+    def __init__(self, db: CrawlDb, config: Config, updater: FrontierUpdater) -> None:
         self.new_pages = 0
+        self._updater = updater
         self._db = db
         self._config = config
         self._schedule = AdaptiveFetchSchedule.from_config(config)
@@ -34,7 +38,7 @@ class VisitWriter:
     def write(self, visits: Sequence[Visit]) -> Enqueued:
         save_fetches(self._db, [_fetch_document(v) for v in visits if _has_new_fetch(v)])
         save_pages(self._db, [_page_document(visit) for visit in visits if visit.page])
-        self._watch_traps([visit for visit in visits if visit.page and not visit.host])
+        self._watch_traps([visit for visit in visits if visit.page and not visit.token])
         enqueued = Enqueued()
         closing = [visit for visit in visits if Steps.UPDATE in visit.steps]
         self._remove_pages([visit for visit in closing if visit.outcome.removes_page])
@@ -45,18 +49,18 @@ class VisitWriter:
         changes.write(self._db)
         # Pages of one batch link to each other, and were still queued when the links were entered.
         closed = {visit.record.id for visit in visits}
-        enqueued.offers = [offer for offer in enqueued.offers if offer[0].id not in closed]
-        self._bounce([visit for visit in closing if visit.outcome.location], enqueued)
-        self.new_pages += sum(bool(v.host and v.page) and not v.record.stored for v in visits)
+        enqueued.records = [each for each in enqueued.records if each[0].id not in closed]
+        self._retry_redirect_loops([visit for visit in closing if visit.outcome.location], enqueued)
+        self.new_pages += sum(bool(v.token and v.page) and not v.record.stored for v in visits)
         return enqueued
 
-    def _closing_values(self, visit: Visit) -> Document:
+    def _closing_values(self, visit: Visit) -> dict[str, Any]:
         record, outcome, steps = visit.record, visit.outcome, visit.steps
         if Steps.AGAIN in steps:
             return parse_changes(record, outcome) | {"redirect_to": outcome.location}
         if Steps.UPDATE not in steps:
             state = State.PARSED if Steps.PARSE in steps else State.FETCHED
-            return {"state": state, "outcome": outcome_document(outcome)}
+            return {"state": state, "outcome": outcome}
         values = visit_changes(record, outcome, self._schedule)
         if Steps.FETCH not in steps:
             return values | {"outcome": None}
@@ -70,28 +74,28 @@ class VisitWriter:
         forget_pages(self._db, self._config, [visit.record.url for visit in marked])
 
     def _follow(self, visits: Sequence[Visit], enqueued: Enqueued) -> None:
-        updater = self.updater
+        updater = self._updater
         if updater.scope.max_depth is not None:
             # A shorter way to a page may have been found while it was being fetched.
             stored = find_records(self._db, [visit.record.id for visit in visits])
             for visit in visits:
                 visit.record.depth = stored.get(visit.record.id, visit.record).depth
-        updater.enter([outlink for visit in visits for outlink in self._leads(visit)], enqueued)
+        updater.enter([outlink for visit in visits for outlink in self._outlinks(visit)], enqueued)
         for visit in visits:
-            updater.outlinks.remember(visit.record, reached=True, waiting=updater.credits_fetched)
+            updater.scorer.remember(visit.record, reached=True, waiting=updater.credits_fetched)
             if visit.outcome.reason == SITEMAP:
-                updater.enter_many(self._sitemap_leads(visit))
+                updater.enter_many(self._sitemap_outlinks(visit))
                 enqueued.other_hosts = True
 
-    def _leads(self, visit: Visit) -> Iterator[Outlink]:
-        record, outcome, updater = visit.record, visit.outcome, self.updater
+    def _outlinks(self, visit: Visit) -> Iterator[Outlink]:
+        record, outcome, updater = visit.record, visit.outcome, self._updater
         if outcome.links:
             first = not record.body_visit
-            yield from updater.outlinks.of_links(
+            yield from updater.scorer.of_links(
                 record, outcome.links, outcome.confidence, credits=first
             )
         if outcome.canonical and outcome.canonical != record.url:
-            yield from updater.outlinks.of_canonical(record, outcome.canonical, outcome.confidence)
+            yield from updater.scorer.of_canonical(record, outcome.canonical, outcome.confidence)
         if (target := outcome.location) and not target.startswith(SCHEMES):
             outcome.reason, outcome.detail = "bad-redirect", f"to {target[:200]!r}"
             outcome.location = None
@@ -100,55 +104,43 @@ class VisitWriter:
             same_kind = target[:4] == record.url[:4]
             if record.seed and same_kind and not updater.scope.covers(target):
                 updater.add_seeds([target])
-            yield updater.outlinks.of_redirect(record, target)
+            yield updater.scorer.of_redirect(record, target)
 
-    def _sitemap_leads(self, visit: Visit) -> Iterator[Outlink]:
+    def _sitemap_outlinks(self, visit: Visit) -> Iterator[Outlink]:
         record = visit.record
         if fetch := visit.fetch or fetch_of_visit(self._db, record.id, visit.number):
             listed = read_sitemap(fetch.body, record.url)
-            yield from self.updater.outlinks.of_sitemap(record.url, record.depth, listed)
+            yield from self._updater.scorer.of_sitemap(record.url, record.depth, listed)
 
-    def _bounce(self, visits: Sequence[Visit], enqueued: Enqueued) -> None:
+    def _retry_redirect_loops(self, visits: Sequence[Visit], enqueued: Enqueued) -> None:
         """Ask once more where a redirect leads back, with a cookie or another spelling."""
         targets = find_records(self._db, {url_id(v.outcome.location or "") for v in visits})
         changes, queued = UrlUpdates(), []
         for visit in visits:
             location = visit.outcome.location or ""
             target = targets.get(url_id(location))
-            if not (target and target.reason == REDIRECT and _leads_back(visit.record, target)):
+            if not (target and target.reason == REDIRECT and is_loop(visit.record, target)):
                 continue
-            respelled = target.id == visit.record.id and location != target.url
-            if target.redirect_retried or not (
-                visit.outcome.sets_cookie or target.sets_cookie or respelled
-            ):
+            if not may_leave_loop(visit.record, target, location, visit.outcome.sets_cookie):
                 changes.set(visit.record.id, {"detail": "in a loop"})
             elif target.state == State.UPDATED:
                 target.state, target.redirect_retried, target.url = State.QUEUED, True, location
-                changes.set(target.id, {"state": State.QUEUED, "bounced": True, "url": location})
+                values = {"state": State.QUEUED, "redirect_retried": True, "url": location}
+                changes.set(target.id, values)
                 queued.append((target, True))
         changes.write(self._db)
-        self.updater.tell(queued, enqueued)
+        self._updater.report(queued, enqueued)
 
     def _watch_traps(self, visits: Sequence[Visit]) -> None:
         """Count pages for hosts that nobody holds, as in a round's parse step."""
         rounds = [visit for visit in visits if Steps.FETCH not in visit.steps]
-        ids = {visit.record.id[:HOST_ID_BYTES] for visit in rounds}
+        ids = {visit.host_id for visit in rounds}
         for host, state in (hosts.trap_states(self._db, ids) if ids else {}).items():
             traps = HostTraps(self._config, state)
             for visit in rounds:
-                if visit.record.id.startswith(host):
-                    observe(traps, visit)
+                if visit.host_id == host and (sample := visit.trap_sample):
+                    traps.observe(*sample)
             hosts.save_trap_state(self._db, host, traps.state())
-
-
-def observe(traps: HostTraps, visit: Visit) -> None:
-    if visit.page and visit.parsed and not visit.record.body_visit:
-        traps.observe(visit.record.url, visit.parsed.fingerprint, bool(visit.page.duplicate_of))
-
-
-def _leads_back(source: UrlRecord, target: UrlRecord) -> bool:
-    earlier = {url_id(url) for url in (*(source.via or ()), source.url)}
-    return target.id in earlier or url_id(target.redirect_to or target.url) == source.id
 
 
 def _has_new_fetch(visit: Visit) -> bool:

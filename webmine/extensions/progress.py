@@ -14,7 +14,7 @@ from scrapy import signals
 from webmine.errors import WebmineError
 from webmine.spiders.base import spider_of
 from webmine.store.database import database_errors
-from webmine.store.urls import count_waiting
+from webmine.store.urls import count_listed
 from webmine.utils.terminal import counted, live_line
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ _LANGUAGES_SHOWN = 4
 
 
 class ProgressDisplay:
+    """The progress line, and the ``webmine/*`` stats."""
+
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._worker = spider_of(crawler).worker
@@ -61,14 +63,12 @@ class ProgressDisplay:
             started = time.monotonic()
             # The crawl itself reports a server that is down.
             with suppress(WebmineError), database_errors():
-                self._queued = await asyncio.to_thread(
-                    count_waiting, self._worker.db, fetch_list.urls
-                )
+                self._queued = await asyncio.to_thread(count_listed, self._worker.db, fetch_list)
             # Counting a long queue is real work for the server.
             await asyncio.sleep(50 * (time.monotonic() - started))
 
     def _line(self) -> str:
-        stats = self._worker.stats
+        stats = self._worker.visits.stats
         parts = [counted(stats.pages, "page"), f"{stats.rate():,.1f}/s"]
         if stats.unchanged:
             parts.append(f"{stats.unchanged:,} unchanged")
@@ -82,7 +82,7 @@ class ProgressDisplay:
         return " | ".join(parts)
 
     def _update_stats(self) -> None:
-        stats, collector = self._worker.stats, self._crawler.stats
+        stats, collector = self._worker.visits.stats, self._crawler.stats
         collector.set_value("webmine/pages", stats.pages)
         collector.set_value("webmine/unchanged", stats.unchanged)
         for topic, counts in (("language", stats.languages), ("reason", stats.reasons)):

@@ -1,1 +1,1 @@
-"""What to fetch next, and when. Pure: the clock and the random source are passed in."""
+"""What to fetch next, and when: the crawl's decisions, with no network and no database."""

@@ -1,4 +1,4 @@
-"""This worker's part of the page limit."""
+"""The page budget: how many more pages a worker may fetch under the crawl's page limit."""
 
 from __future__ import annotations
 
@@ -9,19 +9,32 @@ _SPARE_PAGES = 256
 
 
 class PageBudget:
-    """Counts new pages since the run began. A visit that may bring one reserves it first."""
+    """One worker's share of the page limit, counted in new pages since its run began.
+
+    A visit that may bring a new page reserves it first, so the limit is never exceeded.
+    """
 
     def __init__(self, limit: int | None) -> None:
         self.limit = limit
-        self.allowed = math.inf if limit is None else 0
-        self.reserved = 0
+        self._allowed = math.inf if limit is None else 0
+        self._reserved = 0
 
     @property
     def spent(self) -> bool:
-        return self.reserved >= self.allowed
+        return self._reserved >= self._allowed
+
+    def reserve(self) -> None:
+        self._reserved += 1
+
+    def refund(self) -> None:
+        """Take back the reservation of a visit that brought no page."""
+        self._reserved -= 1
+
+    def allow(self, pages: float) -> None:
+        self._allowed = pages
 
     def shrink(self, *, busy: bool) -> int:
-        """Give up what others may need, and return what is kept."""
-        spare = min(math.ceil((self.allowed - self.reserved) / 2), _SPARE_PAGES) if busy else 0
-        self.allowed = kept = self.reserved + spare
+        """Give up what other workers may need, and return the share that is kept."""
+        spare = min(math.ceil((self._allowed - self._reserved) / 2), _SPARE_PAGES) if busy else 0
+        self._allowed = kept = self._reserved + spare
         return kept

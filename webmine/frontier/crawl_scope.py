@@ -17,6 +17,8 @@ OUT_OF_SCOPE = "out-of-scope"
 
 
 class CrawlScope:
+    """The seeds' scope, the URL rules and the depth limit, as one check."""
+
     def __init__(self, config: Config) -> None:
         self.rules = UrlRules(config)
         self.max_depth: int | None = config["WEBMINE_MAX_DEPTH"]
@@ -27,7 +29,7 @@ class CrawlScope:
         self._scope = SeedScope(self._kind)
 
     @property
-    def fingerprint(self) -> str:
+    def signature(self) -> str:
         """Changes with anything, seeds aside, that could change a verdict."""
         return repr((self._kind, self.max_depth, self._max_redirects, self.rules.fingerprint))
 
@@ -38,7 +40,7 @@ class CrawlScope:
     def covers(self, url: str) -> bool:
         return self._scope.allows(url)
 
-    def refusal(self, record: UrlRecord) -> Failure | None:
+    def rejection(self, record: UrlRecord) -> Failure | None:
         if record.given:
             return None
         source = record.found_on

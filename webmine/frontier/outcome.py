@@ -1,4 +1,4 @@
-"""What came of a visit, and what that does to the URL's record."""
+"""The result of a visit, and what that does to the URL's record."""
 
 from __future__ import annotations
 
@@ -7,15 +7,15 @@ from datetime import datetime
 from http.client import responses
 from typing import Any, NamedTuple
 
+from webmine.frontier.redirects import REDIRECT_STATUSES
 from webmine.frontier.schedule import AdaptiveFetchSchedule
 from webmine.frontier.url_record import State, UrlRecord
 from webmine.models import Fetch, PackedLinks
 from webmine.urls.normalize import resolve
 
 NOT_MODIFIED = 304
-_REDIRECTS = frozenset({300, 301, 302, 303, 307, 308})
 _GONE = frozenset({404, 410})
-_PASSING_CLIENT_ERRORS = frozenset({408, 425, 429})
+_TRANSIENT_CLIENT_ERRORS = frozenset({408, 425, 429})
 _MAX_VALIDATOR_LENGTH = 500
 
 REDIRECT = "redirect"
@@ -28,22 +28,28 @@ HOST_REFUSALS = frozenset({ROBOTS, TRAP, HOST_BUDGET})
 
 
 class Failure(NamedTuple):
-    """Why a URL gave no page: a short name to count, and the particulars."""
+    """Why a URL gave no page: a short name to count, and the details."""
 
     reason: str
     detail: str = ""
 
+    def within(self, context: str) -> Failure:
+        return Failure(self.reason, f"{self.detail}, {context}")
+
 
 @dataclass(slots=True)
 class Outcome:
-    """Fetching starts it and parsing completes it. Between steps, it waits in the URL's record."""
+    """The result of a visit. Fetching starts it and parsing completes it.
+
+    Between the steps of a round, it is kept in the URL's record.
+    """
 
     at: datetime
     status: int | None = None
     reason: str | None = None
     detail: str | None = None
     transient: bool = False
-    """The fault may be gone next time, so it removes nothing."""
+    """The failure may be gone next time, so it removes nothing."""
     requested: bool = True
     """False where a rule kept the request from being sent."""
     location: str | None = None
@@ -63,7 +69,7 @@ class Outcome:
         if outcome.has_body:
             outcome.etag = _validator(fetch.header("etag"))
             outcome.last_modified = _validator(fetch.header("last-modified"))
-        elif status in _REDIRECTS and (location := fetch.header("location")) is not None:
+        elif status in REDIRECT_STATUSES and (location := fetch.header("location")) is not None:
             try:
                 outcome.location = resolve(location, fetch.url)
                 outcome.sets_cookie = fetch.header("set-cookie") is not None
@@ -73,7 +79,7 @@ class Outcome:
         elif status != NOT_MODIFIED:
             detail = f"HTTP {status} {responses.get(status, '')}".rstrip()
             outcome.fail(Failure("gone" if status in _GONE else "http-error", detail))
-            outcome.transient = status >= 500 or status in _PASSING_CLIENT_ERRORS
+            outcome.transient = is_transient_status(status)
         return outcome
 
     def fail(self, failure: Failure) -> Outcome:
@@ -91,6 +97,10 @@ class Outcome:
     @property
     def removes_page(self) -> bool:
         return self.reason is not None and not self.transient
+
+
+def is_transient_status(status: int) -> bool:
+    return status >= 500 or status in _TRANSIENT_CLIENT_ERRORS
 
 
 def _validator(value: str | None) -> str | None:

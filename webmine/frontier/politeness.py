@@ -1,4 +1,4 @@
-"""Politeness: when a server may next be asked."""
+"""Politeness: the delay between requests to a server, back-off, and parking."""
 
 from __future__ import annotations
 
@@ -7,7 +7,13 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from typing import NamedTuple
 
+from webmine.frontier.outcome import Failure
+from webmine.frontier.retry import Attempt
+
+RETRY_AFTER = "retry-after"
+PARK_AFTER_FAILURES = 8
 MAX_BACKOFF_SECONDS = 60.0
 # No new run overrides a Retry-After, so a mistaken one must not shut a host out for years.
 MAX_RETRY_AFTER_SECONDS = 86_400.0
@@ -17,7 +23,7 @@ _NEGLIGIBLE_SECONDS = 0.02
 
 @dataclass(slots=True, eq=False, weakref_slot=True)
 class Slot:
-    """The right to ask one server. Hosts of one domain or address may share it."""
+    """One server's delay and concurrency. Hosts of one domain or address may share it."""
 
     delay: float
     parallel: int
@@ -26,7 +32,7 @@ class Slot:
     ready_at: float = -math.inf
     backoff: float = 0.0
     consecutive_failures: int = 0
-    """Signs of distress in a row."""
+    """Answers in a row that showed overload."""
 
     @property
     def limit(self) -> int:
@@ -40,7 +46,7 @@ class Slot:
         self.active += 1
 
     def cancel(self) -> None:
-        """Give back a turn on which nothing was sent."""
+        """Give back a place for which nothing was sent."""
         self.active -= 1
 
     def end(
@@ -65,6 +71,39 @@ class Slot:
 
     def wait_until(self, moment: float) -> None:
         self.ready_at = max(self.ready_at, moment)
+
+
+class Parking(NamedTuple):
+    """Why a host is left alone, and for how long. Its URLs stay queued."""
+
+    failure: Failure
+    seconds: float
+
+
+@dataclass(frozen=True)
+class ParkingPolicy:
+    """The rules for parking a host that fails, or asks for more than the longest pause."""
+
+    longest_pause: float
+    seconds: float
+
+    def after_attempt(self, attempt: Attempt, consecutive_failures: int) -> Parking | None:
+        if (wait := attempt.retry_after) > self.longest_pause:
+            detail = f"the server asks for {wait:g} s of rest (WEBMINE_MAX_HOST_PAUSE)"
+            return Parking(Failure(RETRY_AFTER, detail), wait)
+        if consecutive_failures >= PARK_AFTER_FAILURES:
+            failure = attempt.failure.within(f"{consecutive_failures} times in a row")
+            return Parking(failure, self.seconds)
+        return None
+
+    def for_crawl_delay(self, delay: float) -> Parking | None:
+        if delay <= self.longest_pause:
+            return None
+        detail = f"Crawl-delay: {delay:g} is over WEBMINE_MAX_HOST_PAUSE"
+        return Parking(Failure("crawl-delay", detail), self.seconds)
+
+    def without_robots(self, attempt: Attempt) -> Parking:
+        return Parking(attempt.failure.within("for robots.txt"), self.seconds)
 
 
 def retry_after_seconds(retry_after: str | None, date: str | None) -> float:

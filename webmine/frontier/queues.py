@@ -1,126 +1,32 @@
-"""The head of one host's queue, in memory. The whole queue is in the store."""
+"""The frontier in memory: the host queues, and which of them to take a URL from next."""
 
 from __future__ import annotations
 
 import heapq
-from collections import deque
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from random import Random
-from typing import Any
 
+from webmine.frontier.host_queue import HostQueue, HostState, SortKey
 from webmine.frontier.outcome import Failure
-from webmine.frontier.politeness import Slot
+from webmine.frontier.politeness import Parking, Slot
+from webmine.frontier.retry import Attempt
 from webmine.frontier.strategies import Strategy
 from webmine.frontier.url_record import UrlRecord
-from webmine.urls.traps import HostTraps
-
-SortKey = tuple[float, int]
-
-_UNREAD: SortKey = (float("-inf"), 0)
-
-
-class QueueHead:
-    """Holds every queued URL up to a horizon, so it never hides a better one.
-
-    Past the horizon lie URLs that only the store has. Without a horizon, it has no others.
-    """
-
-    def __init__(self) -> None:
-        self._records: dict[bytes, UrlRecord] = {}
-        self._heap: list[tuple[SortKey, bytes]] = []
-        self._horizon: SortKey | None = _UNREAD
-
-    def __len__(self) -> int:
-        return len(self._records)
-
-    @property
-    def complete(self) -> bool:
-        return self._horizon is None
-
-    def load(self, records: Iterable[UrlRecord], *, complete: bool) -> None:
-        """Replace the contents with the head of the stored queue."""
-        self._records = {record.id: record for record in records}
-        self._heap = sorted((record.sort_key, record.id) for record in self._records.values())
-        self._horizon = None if complete else self._heap[-1][0] if self._heap else _UNREAD
-
-    def offer(self, record: UrlRecord, capacity: int) -> None:
-        """Take note of a new URL, or of a better key for a queued one."""
-        if self._horizon is not None and record.sort_key > self._horizon:
-            return
-        self._records[record.id] = record
-        heapq.heappush(self._heap, (record.sort_key, record.id))
-        if len(self._heap) > 2 * capacity:
-            best = sorted(self._records.values(), key=lambda each: each.sort_key)
-            horizon = self._horizon if len(best) <= capacity else best[capacity - 1].sort_key
-            self.load(best[:capacity], complete=False)
-            self._horizon = horizon
-
-    def peek(self) -> UrlRecord:
-        while True:
-            sort_key, record_id = self._heap[0]
-            record = self._records.get(record_id)
-            if record is not None and record.sort_key == sort_key:
-                return record
-            heapq.heappop(self._heap)
-
-    def pop(self) -> UrlRecord:
-        return self._records.pop(self.peek().id)
-
+from webmine.urls.normalize import HOST_ID_BYTES
 
 _BUFFERED_URLS = 30_000
-_REFUSED_AT_ONCE = 256
-_SMALLEST_BUFFER, _LARGEST_BUFFER = 16, 2000
-
-
-@dataclass(slots=True, eq=False)
-class HostQueue:
-    """A host that this worker holds the lease of."""
-
-    id: bytes
-    name: str
-    slot: Slot
-    traps: HostTraps
-    token: int = 0
-    since: float = 0.0
-    head: QueueHead = field(default_factory=QueueHead)
-    size: int = 0
-    """Queued URLs, in memory or not. Kept for the random strategy only."""
-    clock: float = 0.0
-    """The last key taken. Kept for the random strategy only."""
-    pages: int = 0
-    """Stored pages. Kept under a budget only."""
-    open: set[bytes] = field(default_factory=set)
-    """URLs taken and not yet recorded."""
-    refused: int = 0
-    """Those of the open URLs that will not be asked for."""
-    followups: deque[tuple[Slot, Any]] = field(default_factory=deque)
-    """Requests that continue work begun: a retry, a redirect of robots.txt, a rendering."""
-    errands: int = 0
-    """While robots.txt is being fetched, no URL is taken."""
-    leaving: bool = False
-    lost: bool = False
-    """The lease has gone to another worker, so nothing more may be written."""
-    parked: Failure | None = None
-    parked_until: float = float("-inf")
-    unsaved: bool = False
-
-    @property
-    def next_slot(self) -> Slot:
-        return self.followups[0][0] if self.followups else self.slot
-
-    @property
-    def idle(self) -> bool:
-        return not (self.open or self.errands)
-
-    @property
-    def drained(self) -> bool:
-        return not self.head and self.head.complete
+_SKIPPED_AT_ONCE = 256
+_SMALLEST_HEAD, _LARGEST_HEAD = 16, 2000
 
 
 class Frontier:
-    """Call ``review`` after any change to a host, and ``pass_turn`` when a turn ends."""
+    """The hosts that a worker holds. The next is the one with the best key whose slot is ready.
+
+    Every change to a host is a method here, and ends by filing the host where it now belongs:
+    ready, pausing, or waiting for a busy slot.
+    """
 
     def __init__(
         self,
@@ -130,15 +36,17 @@ class Frontier:
         *,
         window: int,
         budget: int | None = None,
+        longest_pause: float = math.inf,
     ) -> None:
         self.hosts: dict[bytes, HostQueue] = {}
         self.low: set[HostQueue] = set()
-        """Hosts whose buffer should be loaded from the store."""
+        """Hosts whose head should be loaded from the store."""
         self._strategy = strategy
         self._clock = clock
         self._random = random
         self._window = window
         self._budget = budget
+        self._longest_pause = longest_pause
         self._ready: dict[HostQueue, SortKey] = {}
         self._best: list[tuple[SortKey, int, HostQueue]] = []
         self._following_up: dict[HostQueue, None] = {}
@@ -149,31 +57,88 @@ class Frontier:
 
     @property
     def capacity(self) -> int:
-        """URLs to buffer for one host."""
-        return min(max(_BUFFERED_URLS // (len(self.hosts) or 1), _SMALLEST_BUFFER), _LARGEST_BUFFER)
+        """URLs to keep in memory for one host."""
+        return min(max(_BUFFERED_URLS // (len(self.hosts) or 1), _SMALLEST_HEAD), _LARGEST_HEAD)
 
-    def add(self, host: HostQueue) -> None:
+    def clocks(self) -> dict[bytes, float]:
+        """Return each host's last key, where the strategy counts from it."""
+        return {h.id: h.clock for h in self.hosts.values()} if self._strategy.uniform else {}
+
+    def add(self, host: HostQueue, ready_at: float = -math.inf) -> None:
         self.hosts[host.id] = host
-        self.review(host)
+        host.slot.wait_until(ready_at)
+        self._review(host)
 
-    def remove(self, host: HostQueue) -> None:
-        host.leaving = True
-        host.followups.clear()
+    def remove(self, host: HostQueue, *, lost: bool = False) -> None:
+        host.lost = lost
+        self.leave(host)
         del self.hosts[host.id]
         self.low.discard(host)
-        self.review(host)
 
-    def load(self, host: HostQueue, records: Iterable[UrlRecord], *, complete: bool) -> None:
+    def leave(self, host: HostQueue) -> list[object]:
+        """Take no more of the host's URLs. Return the follow-ups that will not be sent."""
+        host.leaving = True
+        dropped = [followup for _, followup in host.followups]
+        host.followups.clear()
+        self._review(host)
+        return dropped
+
+    def drain(self, host: HostQueue) -> None:
+        """Take no more of the host's URLs, but send its follow-ups."""
+        host.leaving = True
+        self._review(host)
+
+    def park(self, host: HostQueue, parking: Parking) -> None:
+        host.parked, host.parked_until = parking.failure, self._clock() + parking.seconds
+        self.drain(host)
+
+    def take_unsaved(self) -> dict[bytes, HostState]:
+        """Return the states that another worker must know of, should this one die."""
+        unsaved = [host for host in self.hosts.values() if host.unsaved]
+        for host in unsaved:
+            host.unsaved = False
+        return {host.id: host.state() for host in unsaved}
+
+    def load(
+        self,
+        host: HostQueue,
+        records: Iterable[UrlRecord],
+        *,
+        complete: bool,
+        size: int = 0,
+        out_of_scope: Mapping[bytes, Failure] = {},
+    ) -> None:
+        """Replace the host's head with that of its stored queue, which has *size* URLs."""
+        host.size = max(host.size, size - len(host.open))
+        host.out_of_scope = dict(out_of_scope)
         host.head.load((each for each in records if each.id not in host.open), complete=complete)
         self.low.discard(host)
-        self.review(host)
+        self._review(host)
 
-    def offer(self, host: HostQueue, record: UrlRecord, *, new: bool) -> None:
-        if record.id not in host.open:
-            host.size += new
-            host.head.offer(record, self.capacity)
+    def invalidate(self, host: HostQueue) -> None:
+        """Have the head loaded again, since the stored queue has changed."""
+        host.size = 0
+        self.low.add(host)
+
+    def offer(
+        self, queued: Iterable[tuple[UrlRecord, bool]], out_of_scope: Mapping[bytes, Failure] = {}
+    ) -> None:
+        """Take note of queued URLs, each new in the queue or else with a better key."""
+        touched, capacity = {}, self.capacity
+        for record, new in queued:
+            host = self.hosts.get(record.id[:HOST_ID_BYTES])
+            if host and record.id not in host.open:
+                host.size += new
+                host.head.offer(record, capacity)
+                host.out_of_scope.pop(record.id, None)
+                if record.id in out_of_scope:
+                    host.out_of_scope[record.id] = out_of_scope[record.id]
+                touched[host] = True
+        for host in touched:
+            self._review(host)
 
     def take(self, host: HostQueue) -> UrlRecord:
+        """Open the host's first URL. ``begin_download`` or ``skip`` must follow."""
         record = host.head.pop()
         host.open.add(record.id)
         host.size -= 1
@@ -181,30 +146,81 @@ class Frontier:
             host.clock = max(host.clock, record.key)
         return record
 
+    def skip(self, host: HostQueue) -> None:
+        """Note that one of the open URLs will not be requested."""
+        host.skipping += 1
+        self._review(host)
+
+    def observe(self, host: HostQueue, url: str, fingerprint: int | None, duplicate: bool) -> None:
+        """Let the host's trap detection see a new page."""
+        host.traps.observe(url, fingerprint, duplicate)
+
+    def close(self, host: HostQueue, url_id: bytes, *, new_page: bool, skipped: bool) -> None:
+        host.open.discard(url_id)
+        host.pages += new_page
+        host.skipping -= skipped
+        self._review(host)
+
+    def await_robots(self, host: HostQueue, waiting: bool) -> None:
+        """While its robots.txt is being fetched, none of a host's URLs is taken."""
+        host.awaits_robots = waiting
+        self._review(host)
+
+    def add_followup(self, host: HostQueue, slot: Slot, followup: object) -> None:
+        host.followups.append((slot, followup))
+        self._review(host)
+
+    def take_followup(self, host: HostQueue) -> tuple[Slot, object]:
+        """``begin_download`` must follow."""
+        return host.followups.popleft()
+
+    def begin_download(self, host: HostQueue, slot: Slot) -> None:
+        slot.begin()
+        self._review(host)
+
+    def end_download(self, host: HostQueue, slot: Slot, attempt: Attempt | None) -> None:
+        """Free the slot. With no *attempt*, nothing was sent and no pause follows."""
+        if attempt is None:
+            slot.cancel()
+        else:
+            slot.end(
+                self._clock(),
+                overloaded=attempt.overloaded,
+                retry_after=attempt.retry_after,
+                longest_pause=self._longest_pause,
+            )
+        for waiting in self._behind.pop(slot, ()):
+            self._review(waiting)
+        self._review(host)
+
+    def raise_delay(self, host: HostQueue, delay: float) -> None:
+        host.slot.delay, host.unsaved = delay, True
+        self._review(host)
+
+    def pause(self, host: HostQueue, seconds: float) -> None:
+        host.slot.wait_until(self._clock() + seconds)
+        self._review(host)
+
     def next_host(self, *, followups_only: bool = False) -> HostQueue | None:
         now = self._clock()
         while self._pausing and self._pausing[0][0] <= now:
             host = heapq.heappop(self._pausing)[2]
             self._pausing_until.pop(host, None)
-            self.review(host)
+            self._review(host)
         while self._following_up or (self._ready and not followups_only):
             host = next(iter(self._following_up), None) or self._choose()
-            # Another host may have taken a shared turn since this one became ready.
+            # Another host may have taken a shared slot since this one became ready.
             slot = host.next_slot
             if not slot.busy and slot.ready_at <= now:
                 return host
-            self.review(host)
+            self._review(host)
             now = self._clock()
         return None
 
-    def seconds_to_next_turn(self) -> float | None:
+    def seconds_to_next_host(self) -> float | None:
         return max(0.0, self._pausing[0][0] - self._clock()) if self._pausing else None
 
-    def pass_turn(self, slot: Slot) -> None:
-        for host in self._behind.pop(slot, ()):
-            self.review(host)
-
-    def review(self, host: HostQueue) -> None:
+    def _review(self, host: HostQueue) -> None:
         if not (host.leaving or host.head.complete) and len(host.head) <= self.capacity // 4:
             self.low.add(host)
         was = self._ready.pop(host, None)
@@ -231,9 +247,9 @@ class Frontier:
             heapq.heappush(self._best, (sort_key, next(self._ticket), host))
 
     def _may_take(self, host: HostQueue) -> bool:
-        if host.leaving or host.errands or not host.head or host.refused >= _REFUSED_AT_ONCE:
+        if host.leaving or host.awaits_robots or not host.head or host.skipping >= _SKIPPED_AT_ONCE:
             return False
-        requested = len(host.open) - host.refused
+        requested = len(host.open) - host.skipping
         if self._budget is not None and host.pages < self._budget <= host.pages + requested:
             return False
         # One request at a time waits for the last page's links, which makes the order exact.

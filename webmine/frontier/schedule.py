@@ -20,6 +20,8 @@ _CENTURY = 36_500 * _DAY
 
 @dataclass(frozen=True)
 class AdaptiveFetchSchedule:
+    """The revisit policy, with its default, shortest and longest interval in seconds."""
+
     default: float
     shortest: float
     longest: float
@@ -36,7 +38,7 @@ class AdaptiveFetchSchedule:
     def after_answer(
         self, record: UrlRecord, now: datetime, changed: bool | None
     ) -> tuple[float, datetime]:
-        """Return the new interval and due time. *changed* is None where nobody can tell."""
+        """Return the new interval and due time. *changed* is None where that is unknown."""
         if (fixed := _fixed_interval(record)) is not None:
             return fixed, _later(now, fixed)
         interval, age = self._interval(record), 0.0

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 
 def fair_share(hosts: int, held: int, others: Sequence[int]) -> int:
-    """Return how many of the *hosts* a worker should hold, given what it and the *others* do."""
+    """Return how many of the *hosts* a worker should hold, given how many each holds now."""
     even = hosts / (len(others) + 1)
     for share in (math.floor(even), math.ceil(even)):
         # The slack keeps hosts from moving to and fro as they finish.

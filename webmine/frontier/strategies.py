@@ -25,7 +25,7 @@ class Source(NamedTuple):
 
 
 class Strategy:
-    """Subclass this, define ``key``, and name the class in WEBMINE_STRATEGY."""
+    """A crawl order. Subclass this, define ``key``, and name the class in WEBMINE_STRATEGY."""
 
     repeats: Literal["ignore", "lowest", "nearer", "sum"] = "lowest"
     """What another link to a queued URL does to its key. "nearer": only a shorter way lowers it."""
@@ -42,11 +42,15 @@ class Strategy:
 
 
 class BreadthFirst(Strategy):
+    """Nearest to a seed first."""
+
     repeats = "nearer"
     greedy = False
 
 
 class DepthFirst(Strategy):
+    """Farthest from a seed first."""
+
     repeats = "ignore"
 
     def key(self, link: Link, source: Source) -> float:
@@ -54,6 +58,8 @@ class DepthFirst(Strategy):
 
 
 class BestFirst(Strategy):
+    """Highest OPIC score first."""
+
     repeats = "sum"
 
     def key(self, link: Link, source: Source) -> float:
@@ -61,10 +67,10 @@ class BestFirst(Strategy):
 
 
 class UniformRandom(Strategy):
-    """Each URL waits an exponential time from its host's last pick.
+    """A uniform pick: each URL waits an exponential time from its host's last pick.
 
-    That law has no memory, so old and new URLs are equally likely to be next. A plain random key
-    is not uniform: the URLs left over are those with bad keys, and new ones overtake them.
+    Such a wait has no memory, so old and new URLs are equally likely to be next. A plain random
+    key is not uniform: the URLs left over are those with bad keys, and new ones overtake them.
     """
 
     repeats = "ignore"
@@ -80,6 +86,8 @@ class UniformRandom(Strategy):
 
 
 class LanguageFirst(Strategy):
+    """Links from pages in the wanted language first."""
+
     def __init__(self, config: Config) -> None:
         from webmine.language import hinted_confidence, language_model
 
@@ -116,7 +124,7 @@ def checked_key(strategy: Strategy, link: Link, source: Source) -> float:
     except Exception as error:
         raise WebmineError(
             f"{type(strategy).__name__}.key failed on {link.url[:200]} ({error!r}): "
-            "mend it, then run the same command to resume."
+            "fix it, then run the same command to resume."
         ) from None
 
 

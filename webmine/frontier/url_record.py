@@ -1,4 +1,4 @@
-"""What the crawl knows about one URL."""
+"""The URL record: what the crawl knows about one URL (Nutch's CrawlDatum)."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from enum import StrEnum
 
 
 class State(StrEnum):
-    """A URL's way, in order. The continuous crawl goes from QUEUED to UPDATED in one write."""
+    """A URL's states, in order. The continuous crawl goes from QUEUED to UPDATED in one write."""
 
     QUEUED = "queued"
     GENERATED = "generated"
@@ -22,8 +22,29 @@ class State(StrEnum):
 NEXT_STEP = {State.GENERATED: "fetch", State.FETCHED: "parse", State.PARSED: "updatedb"}
 
 
+@dataclass(frozen=True)
+class FetchList:
+    """The URLs that a run fetches. Hosts are marked as pending in it by its *name*."""
+
+    name: str
+    state: State
+    batch: str | None = None
+    only_stored: bool = False
+
+    @classmethod
+    def of_batch(cls, batch: str) -> FetchList:
+        return cls(f"batch {batch}", State.GENERATED, batch)
+
+
+QUEUE = FetchList("queue", State.QUEUED)
+# What is left to do once the page limit is reached.
+REFRESH = FetchList("refresh", State.QUEUED, only_stored=True)
+
+
 @dataclass(slots=True)
 class UrlRecord:
+    """One URL's place in the queue, how it was found, and the result of its last visit."""
+
     id: bytes
     url: str
     state: str = State.QUEUED
@@ -43,6 +64,9 @@ class UrlRecord:
     detail: str | None = None
     batch: str | None = None
     stored: bool = False
+    """It has a page."""
+    status: int | None = None
+    bad_links: int = 0
     visits: int = 0
     body_visit: int = 0
     """The last visit that brought a body."""
@@ -51,9 +75,10 @@ class UrlRecord:
     sets_cookie: bool = False
     """Its redirect set a cookie, so a redirect back may lead to a page."""
     redirect_retried: bool = False
-    """It was asked a second time in this run, for that reason."""
+    """It was fetched a second time in this run, to get out of a redirect loop."""
     fetched_at: datetime | None = None
     changed_at: datetime | None = None
+    due: datetime | None = None
     interval: float | None = None
     fixed_interval: float | None = None
     signature: bytes | None = None

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from scrapy.exceptions import NotConfigured
 
-from webmine.crawl.fetcher import RobotsDisallowed
-from webmine.crawl.requests import fetch_item_of
+from webmine.crawl.requests import RobotsDisallowed, fetch_item_of
 from webmine.errors import FetchError
 
 if TYPE_CHECKING:
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class RobotsMiddleware:
-    """No request waits here: a host's URLs stay in the frontier until its rules have arrived."""
+    """The robots.txt check. No request waits here: URLs stay queued until the rules arrive."""
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -52,6 +52,8 @@ class _Process:
 
 
 class ParserPool:
+    """The parser processes, started as the backlog grows. A failed one is replaced."""
+
     def __init__(
         self,
         config: Config,
@@ -142,7 +144,7 @@ class ParserPool:
         except (asyncio.IncompleteReadError, ConnectionError):
             if not (process.ready or self._closed):
                 raise WebmineError(
-                    "A parser process could not start: mend what it says above, or free memory."
+                    "A parser process could not start: fix what it says above, or free memory."
                 ) from None
         finally:
             hung = not watchdog.cancel()

@@ -1,4 +1,4 @@
-"""Hands answers to the session, and pages to the pipelines. Links never become requests here."""
+"""Hands answers to the worker, and pages to the pipelines. Links never become requests here."""
 
 from __future__ import annotations
 
@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any, Self
 from scrapy import Spider
 
 from webmine.config import Config
-from webmine.crawl.feeding import feed
 from webmine.crawl.plan import CrawlPlan, plan_crawl
 from webmine.crawl.requests import fetch_item_of
-from webmine.crawl.scrapy_settings import apply_config, config_of, parse_options
+from webmine.crawl.scrapy_settings import apply_config, config_of
 from webmine.crawl.worker import CrawlWorker
 from webmine.errors import UsageError
 from webmine.handlers.address_guard import AddressGuard
@@ -29,7 +28,10 @@ _SEED_GAP = re.compile(r"\s*(?:\n|,(?=\s|[a-z]+:|[/~.]|[\w-]+\.[a-z]|[\w-]+/)|\s
 
 
 class FrontierSpider(Spider):
-    """Takes ``seeds``, and any setting by its short name: ``-a crawl=NAME -a max_pages=100``."""
+    """The built-in crawl.
+
+    It takes ``seeds``, and any setting by its short name: ``-a crawl=NAME -a max_pages=100``.
+    """
 
     worker: CrawlWorker
 
@@ -53,25 +55,32 @@ class FrontierSpider(Spider):
             db, config, plan = planned
             apply_config(config, crawler.settings)
             spider.worker = CrawlWorker(
-                db, config, plan, parse_options(config), AddressGuard.of(crawler)
+                db, config, plan, AddressGuard.of(crawler), lambda: _wake(crawler)
             )
         return spider
 
     async def start(self) -> AsyncIterator[PageItem]:
-        async for visit in feed(self.worker):
+        async for visit in self.worker.replay():
             yield PageItem.of(visit)
+        self.worker.begin_downloads()
 
     def parse(self, response: Response) -> PageItem | None:
         request = response.request
         if request is None or (item := fetch_item_of(request)) is None:
             return None
-        visit = self.worker.dispatcher.answered(item, request, response)
+        visit = self.worker.fetcher.answered(item, request, response)
         return PageItem.of(visit) if visit else None
 
     def failed(self, failure: Failure) -> None:
         request = failure.request  # type: ignore[attr-defined]
         if item := fetch_item_of(request):
-            self.worker.dispatcher.failed(item, request, failure.value or Exception())
+            self.worker.fetcher.failed(item, request, failure.value or Exception())
+
+
+def _wake(crawler: Crawler) -> None:
+    # Scrapy has no public way to make the engine ask for a request.
+    if slot := crawler.engine._slot:
+        slot.nextcall.schedule()
 
 
 def spider_of(crawler: Crawler) -> FrontierSpider:

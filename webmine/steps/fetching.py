@@ -13,13 +13,12 @@ from webmine.crawl.replay import stored_visits, waiting_visits
 from webmine.crawl.saved_settings import with_saved_settings
 from webmine.crawl.stats import CrawlStats
 from webmine.crawl.visit import Steps
-from webmine.frontier.url_record import State
+from webmine.frontier.url_record import FetchList, State
 from webmine.models import Fetch
-from webmine.steps.rounds import chosen_batches, count_in, round_config
+from webmine.steps.rounds import chosen_batches, round_config
 from webmine.store.batches import mark_batch, new_batch, unfinished_rounds
 from webmine.store.database import CrawlDb, open_database
-from webmine.store.hosts import batch_fetch_list
-from webmine.store.urls import move
+from webmine.store.urls import count_waiting, queue_generated
 
 if TYPE_CHECKING:
     from webmine.crawl.worker import CrawlWorker
@@ -38,11 +37,11 @@ def fetch(config: Config, batch: str | None = None) -> CrawlStats:
     db = open_database(config)
     config, stats = round_config(db, config), CrawlStats()
     for each in chosen_batches(db, batch):
-        fetch_list = batch_fetch_list(each)
-        if count_in(db, State.GENERATED, each):
-            stats += _run(db, config, CrawlPlan(fetch_list, Steps.FETCH, batch=each)).stats
-            # What is left belongs to hosts that were set aside. A later round takes it again.
-            move(db, fetch_list.urls, {"state": State.QUEUED})
+        fetch_list = FetchList.of_batch(each)
+        if count_waiting(db, State.GENERATED, each):
+            stats += _run(db, config, CrawlPlan(fetch_list, Steps.FETCH, batch=each)).visits.stats
+            # What is left belongs to hosts that were parked. A later round takes it again.
+            queue_generated(db, each)
         mark_batch(db, each, "fetched")
     return stats
 
@@ -51,9 +50,9 @@ def parse(config: Config, batch: str | None = None) -> CrawlStats:
     db = open_database(config)
     config, stats = round_config(db, config), CrawlStats()
     for each in chosen_batches(db, batch, after=State.GENERATED):
-        if count_in(db, State.FETCHED, each):
+        if count_waiting(db, State.FETCHED, each):
             replays = waiting_visits(db, State.FETCHED, each, Steps.PARSE)
-            stats += _run(db, config, CrawlPlan(steps=Steps.PARSE, replays=replays)).stats
+            stats += _run(db, config, CrawlPlan(steps=Steps.PARSE, replays=replays)).visits.stats
         mark_batch(db, each, "parsed")
     return stats
 
@@ -67,7 +66,7 @@ def parse_again(config: Config) -> Summary:
         db, config, CrawlPlan(steps=Steps.PARSE, replays=chain(waiting, stored_visits(db)))
     )
     for each in unfinished_rounds(db):
-        if not count_in(db, State.GENERATED, each):
+        if not count_waiting(db, State.GENERATED, each):
             mark_batch(db, each, "parsed")
     return postprocess(worker)
 

@@ -18,11 +18,11 @@ from webmine.crawl.visit import Steps
 from webmine.crawl.writer import VisitWriter
 from webmine.errors import WebmineError
 from webmine.frontier.url_record import NEXT_STEP, State
-from webmine.store import batches
+from webmine.store import batches, urls
 from webmine.store.database import CrawlDb, open_database
 from webmine.store.hosts import parked_hosts
 from webmine.store.stats import count_pages, next_due
-from webmine.store.urls import best_queued, count_waiting, move
+from webmine.store.urls import best_queued, count_waiting
 from webmine.store.workers import live_workers
 from webmine.urls.seeds import Seed
 from webmine.utils.iterables import batched
@@ -30,6 +30,8 @@ from webmine.utils.terminal import counted
 
 
 class GeneratedBatch(NamedTuple):
+    """The batch that ``generate`` made, or why it made none."""
+
     id: str | None
     size: int = 0
     why_empty: str = ""
@@ -64,30 +66,31 @@ def generate(
 ) -> GeneratedBatch:
     """Mark the best due URLs as a new batch."""
     _refuse_while_crawling(db)
-    if batch and (batch == "all" or batches.find_batch(db, batch)):
+    if batch and (batch == "all" or batches.batch_exists(db, batch)):
         raise WebmineError(f"The batch id {batch!r} is taken: choose another.")
     config = round_config(db, config)
     injector = _injector(db, config)
     injector.queue_due(add_days, in_rounds=True)
-    injector.reconsider()
+    injector.recheck_skipped()
     injector.reorder()
     chosen = islice(_candidates(db, config, per_host), top_n)
     size, name = 0, None
     for ids in batched(chosen, 5000):
         name = name or batches.new_batch(db, "round", batch)
-        these = {"_id": {"$in": ids}, "state": State.QUEUED}
-        size += move(db, these, {"state": State.GENERATED, "batch": name})
+        size += urls.add_to_batch(db, ids, name)
         batches.set_size(db, name, size)
     if add_days:
-        injector.unqueue_early()
+        urls.unqueue_not_due(db, datetime.now(UTC))
     return GeneratedBatch(name, size, "" if name else _why_empty(db, config, top_n))
 
 
 def updatedb(config: Config, batch: str | None = None) -> CrawlStats:
     """Enter a parsed batch's links into the frontier, and give its URLs their next due time."""
     db = open_database(config)
-    writer, stats = VisitWriter(db, round_config(db, config)), CrawlStats()
-    writer.updater.credits_fetched = writer.updater.strategy.repeats == "sum"
+    config = round_config(db, config)
+    updater = FrontierUpdater(db, config)
+    writer, stats = VisitWriter(db, config, updater), CrawlStats()
+    updater.credits_fetched = updater.strategy.repeats == "sum"
     for each in chosen_batches(db, batch, after=State.FETCHED):
         for visits in batched(waiting_visits(db, State.PARSED, each, Steps.UPDATE), 200):
             writer.write(visits)
@@ -101,15 +104,17 @@ def chosen_batches(db: CrawlDb, batch: str | None, after: State | None = None) -
     """Return the batches for a step: those with no URL in the state *after*, or before it."""
     if batch == "all":
         ids = batches.unfinished_rounds(db)
-    elif found := batches.find_batch(db, batch) if batch else batches.latest_round(db):
-        ids = [found["_id"]]
+    elif batch and batches.batch_exists(db, batch):
+        ids = [batch]
+    elif not batch and (latest := batches.latest_round(db)):
+        ids = [latest]
     elif batch:
         raise WebmineError(f"There is no batch {batch!r}: `webmine readseg` names them.")
     else:
         raise WebmineError("There is no batch yet: run `webmine generate` first.")
     earlier = list(NEXT_STEP)[: list(NEXT_STEP).index(after) + 1] if after else []
     behind = {
-        each: state for each in ids for state in reversed(earlier) if count_in(db, state, each)
+        each: state for each in ids for state in reversed(earlier) if count_waiting(db, state, each)
     }
     if behind and len(behind) == len(ids):
         each, state = next(iter(behind.items()))
@@ -120,16 +125,12 @@ def chosen_batches(db: CrawlDb, batch: str | None, after: State | None = None) -
     return [each for each in ids if each not in behind]
 
 
-def count_in(db: CrawlDb, state: State, batch: str) -> int:
-    return count_waiting(db, {"state": state, "batch": batch})
-
-
 def _injector(db: CrawlDb, config: Config) -> Injector:
     return Injector(db, config, FrontierUpdater(db, config))
 
 
 def _refuse_while_crawling(db: CrawlDb) -> None:
-    if any(worker.get("continuous") for worker in live_workers(db)):
+    if any(worker.continuous for worker in live_workers(db)):
         raise WebmineError(f"Crawl {db.name!r} is running: stop it before you go on in rounds.")
 
 
@@ -149,19 +150,18 @@ def _room(db: CrawlDb, config: Config) -> float:
     """Return how many new pages the page limit leaves, with those of open batches counted."""
     if (limit := config["WEBMINE_MAX_PAGES"]) is None:
         return float("inf")
-    under_way = {"state": {"$in": [State.GENERATED, State.FETCHED]}, "stored": {"$ne": True}}
-    return int(limit) - count_pages(db) - count_waiting(db, under_way)
+    return int(limit) - count_pages(db) - urls.count_new_in_rounds(db)
 
 
 def _why_empty(db: CrawlDb, config: Config, top_n: int | None) -> str:
     if top_n == 0:
         return "--top-n is 0."
-    if count_waiting(db, {"state": State.QUEUED}):
+    if count_waiting(db, State.QUEUED):
         if _room(db, config) <= 0:
             return f"The crawl has its {config['WEBMINE_MAX_PAGES']:,} pages: raise the limit."
-        return "The queued URLs' hosts are set aside for now: `webmine status` says why."
+        return "The queued URLs' hosts are parked for now: `webmine status` says why."
     for state, step in NEXT_STEP.items():
-        if waiting := count_waiting(db, {"state": state}):
+        if waiting := count_waiting(db, state):
             return f"Earlier batches hold {counted(waiting, 'URL')}: run `webmine {step} all`."
     if due := next_due(db):
         if due <= datetime.now(UTC):

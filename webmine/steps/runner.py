@@ -77,8 +77,8 @@ def run_spider(spider: type[Spider], settings: Settings, **arguments: Any) -> Cr
         for number in _STOP_SIGNALS if in_main_thread else ():
             signal.signal(number, before[number])
     worker = spider_of(crawler).worker
-    if worker.error:
-        raise worker.error
+    if worker.control.error:
+        raise worker.control.error
     if stopping:
         raise KeyboardInterrupt
     return worker

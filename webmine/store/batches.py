@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import UTC, datetime, timedelta
 
 from webmine.store.bulk import insert_new
-from webmine.store.database import CrawlDb, Document
+from webmine.store.database import CrawlDb
 
 _ID_FORMAT = "%Y%m%d%H%M%S"
 _MARKERS = ("fetched", "parsed", "updated")
@@ -56,9 +56,10 @@ def finish_rounds(db: CrawlDb) -> None:
         mark_batch(db, batch, *_MARKERS)
 
 
-def find_batch(db: CrawlDb, batch: str) -> Document | None:
-    return db.batches.find_one({"_id": batch})
+def batch_exists(db: CrawlDb, batch: str) -> bool:
+    return db.batches.find_one({"_id": batch}) is not None
 
 
-def latest_round(db: CrawlDb) -> Document | None:
-    return db.batches.find_one({"kind": "round"}, sort=[("generated", -1)])
+def latest_round(db: CrawlDb) -> str | None:
+    found = db.batches.find_one({"kind": "round"}, sort=[("generated", -1)])
+    return found["_id"] if found else None

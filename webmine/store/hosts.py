@@ -1,36 +1,19 @@
-"""The ``hosts`` collection: which hosts have work, and what each must be spared."""
+"""The ``hosts`` collection: which hosts have work, and when each may next be asked."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 from pymongo import UpdateOne
 
-from webmine.frontier.url_record import State
+from webmine.frontier.outcome import Failure
+from webmine.frontier.politeness import RETRY_AFTER
+from webmine.frontier.url_record import FetchList
 from webmine.store.bulk import ids_of_host, insert_new
 from webmine.store.database import CrawlDb, Document
+from webmine.store.urls import filter_of
 from webmine.urls.normalize import host_id, host_of
 from webmine.utils.iterables import batched
-
-RETRY_AFTER = "retry-after"
-
-
-@dataclass(frozen=True)
-class FetchList:
-    """A set of URLs to fetch. A host lists, in ``pending``, the lanes where it has some."""
-
-    name: str
-    urls: Document
-
-
-QUEUE = FetchList("queue", {"state": State.QUEUED})
-# What is left to do once the page limit is reached.
-REFRESH = FetchList("refresh", {"state": State.QUEUED, "stored": True})
-
-
-def batch_fetch_list(batch: str) -> FetchList:
-    return FetchList(f"batch {batch}", {"state": State.GENERATED, "batch": batch})
 
 
 def register_hosts(db: CrawlDb, names: Iterable[str]) -> None:
@@ -57,10 +40,10 @@ def mark_pending(db: CrawlDb, fetch_list: FetchList, best_keys: Mapping[str, flo
 
 
 def mark_all_pending(db: CrawlDb, fetch_list: FetchList) -> None:
-    """Announce every host that has a URL in the lane."""
+    """Mark every host that has a URL in the fetch list."""
     heads = db.urls.aggregate(
         [
-            {"$match": fetch_list.urls},
+            {"$match": filter_of(fetch_list)},
             {"$sort": {"state": 1, "host": 1, "key": 1}},
             {"$group": {"_id": "$host", "key": {"$first": "$key"}, "url": {"$first": "$url"}}},
         ],
@@ -93,9 +76,9 @@ def parked_hosts(db: CrawlDb) -> set[bytes]:
     return {each["_id"] for each in db.hosts.find(resting, ["_id"])}
 
 
-def parked_reason(db: CrawlDb, url: str) -> Document | None:
+def parked_reason(db: CrawlDb, url: str) -> Failure | None:
     host = db.hosts.find_one({"_id": host_id(host_of(url))}, ["parked"]) or {}
-    return host.get("parked")
+    return Failure(**host["parked"]) if host.get("parked") else None
 
 
 def trap_states(db: CrawlDb, host_ids: Iterable[bytes]) -> dict[bytes, Document | None]:

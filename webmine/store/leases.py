@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from pymongo import UpdateOne
 
+from webmine.frontier.host_queue import HostState, LeasedHost
+from webmine.frontier.url_record import FetchList
 from webmine.store.database import CrawlDb, Document
-from webmine.store.hosts import FetchList
 from webmine.store.locks import exclusive
 from webmine.store.urls import queue_head
+from webmine.store.workers import WorkerLease
 
 _NOT_PARKED = {"$or": [{"parked": None}, {"$expr": {"$lte": ["$ready_at", "$$NOW"]}}]}
 
 
+class HostGroup(NamedTuple):
+    """The hosts of one domain or address, which share a slot and so a worker."""
+
+    ready_at: float
+    foreign: bool
+    """Another worker holds one of them."""
+
+
 def count_pending(db: CrawlDb, fetch_list: FetchList, limit: int) -> int:
-    """Count the hosts that are held, or that wait with work in the lane."""
+    """Count the hosts that are held, or that wait with work in the fetch list."""
     waiting = {"owner": None, "pending": fetch_list.name} | _NOT_PARKED
     where = {"$or": [waiting, {"owner": {"$type": "string"}}]}
     return db.hosts.count_documents(where, limit=limit)
@@ -27,7 +39,9 @@ def free_hosts(db: CrawlDb, fetch_list: FetchList, limit: int) -> list[bytes]:
     return [each["_id"] for each in db.hosts.find(where, ["_id"]).sort("key").limit(limit)]
 
 
-def claim(db: CrawlDb, worker: str, host_ids: Sequence[bytes], delay: float) -> list[Document]:
+def claim(
+    db: CrawlDb, worker: WorkerLease, host_ids: Sequence[bytes], delay: float
+) -> list[LeasedHost]:
     """Return those of the hosts that no other worker took first."""
     if not host_ids:
         return []
@@ -35,19 +49,38 @@ def claim(db: CrawlDb, worker: str, host_ids: Sequence[bytes], delay: float) -> 
     db.hosts.update_many(
         these | {"owner": None},
         {
-            "$set": {"owner": worker, "news": False, "parked": None, "in_group": False},
+            "$set": {"owner": worker.id, "news": False, "parked": None, "in_group": False},
             "$inc": {"token": 1},
             "$max": {"delay": delay},
         },
     )
-    return list(db.hosts.find(these | {"owner": worker}))
+    return [_leased(worker, each) for each in db.hosts.find(these | {"owner": worker.id})]
 
 
-def holdings(db: CrawlDb, worker: str, besides: Collection[bytes]) -> list[Document]:
-    return list(db.hosts.find({"owner": worker, "_id": {"$nin": list(besides)}}))
+def holdings(db: CrawlDb, worker: WorkerLease, besides: Collection[bytes]) -> list[LeasedHost]:
+    found = db.hosts.find({"owner": worker.id, "_id": {"$nin": list(besides)}})
+    return [_leased(worker, each) for each in found]
 
 
-def take_news(db: CrawlDb, worker: str) -> list[bytes]:
+def _leased(worker: WorkerLease, host: Document) -> LeasedHost:
+    state = HostState(
+        _ready_at(worker, host), clock=host.get("clock", 0.0), traps=host.get("traps")
+    )
+    return LeasedHost(host["_id"], host["name"], host["token"], 0, state)
+
+
+def _ready_at(worker: WorkerLease, host: Document) -> float:
+    return worker.local_time(host["ready_at"]) if host.get("ready_at") else -math.inf
+
+
+def _stored(worker: WorkerLease, state: HostState | None) -> Document:
+    if state is None:
+        return {}
+    parked = state.parked and state.parked._asdict()
+    return state._asdict() | {"ready_at": worker.server_time(state.ready_at), "parked": parked}
+
+
+def take_changed(db: CrawlDb, worker: str) -> list[bytes]:
     """Return the held hosts whose queue somebody else has added to."""
     ids = [each["_id"] for each in db.hosts.find({"owner": worker, "news": True}, ["_id"])]
     if ids:
@@ -55,7 +88,11 @@ def take_news(db: CrawlDb, worker: str) -> list[bytes]:
     return ids
 
 
-def save(db: CrawlDb, worker: str, states: Mapping[bytes, Document]) -> None:
+def save(db: CrawlDb, worker: WorkerLease, states: Mapping[bytes, HostState]) -> None:
+    _set(db, worker.id, {host: _stored(worker, state) for host, state in states.items()})
+
+
+def _set(db: CrawlDb, worker: str, states: Mapping[bytes, Document]) -> None:
     if states:
         db.hosts.bulk_write(
             [UpdateOne({"_id": id_, "owner": worker}, {"$set": s}) for id_, s in states.items()],
@@ -64,20 +101,24 @@ def save(db: CrawlDb, worker: str, states: Mapping[bytes, Document]) -> None:
 
 
 def release(
-    db: CrawlDb, worker: str, fetch_list: FetchList, states: Mapping[bytes, Document]
+    db: CrawlDb,
+    worker: WorkerLease,
+    fetch_list: FetchList,
+    states: Mapping[bytes, HostState | None],
 ) -> None:
+    """Give hosts back. One with no state keeps the stored one."""
     if not states:
         return
     # Cleared before the queue is looked at, so a URL that arrives meanwhile is never overlooked.
-    held = {"_id": {"$in": list(states)}, "owner": worker}
+    held = {"_id": {"$in": list(states)}, "owner": worker.id}
     db.hosts.update_many(held, {"$pull": {"pending": fetch_list.name}, "$unset": {"key": True}})
     operations = []
     for host_id, state in states.items():
-        update: Document = {"$set": state | {"owner": None}}
-        for head in queue_head(db, host_id, fetch_list.urls, 1):
+        update: Document = {"$set": _stored(worker, state) | {"owner": None}}
+        for head in queue_head(db, host_id, fetch_list, 1):
             update["$addToSet"] = {"pending": fetch_list.name}
-            update["$min"] = {"key": head.key - state.get("clock", 0)}
-        operations.append(UpdateOne({"_id": host_id, "owner": worker}, update))
+            update["$min"] = {"key": head.key - (state.clock if state else 0)}
+        operations.append(UpdateOne({"_id": host_id, "owner": worker.id}, update))
     db.hosts.bulk_write(operations, ordered=False)
 
 
@@ -95,12 +136,13 @@ def free_orphans(db: CrawlDb, fetch_list: FetchList) -> None:
         db.hosts.update_many({"owner": {"$in": gone}}, [{"$set": freed}])
 
 
-def join_groups(db: CrawlDb, worker: str, groups: Mapping[bytes, str]) -> dict[str, Document]:
-    """Enter held hosts into the groups that share a turn, where no other worker has the group.
-
-    Return, for each group, its ``ready_at`` and whether it is ``foreign``.
-    """
-    foreign = {"$and": [{"$ifNull": ["$owner", False]}, {"$ne": ["$owner", worker]}, "$in_group"]}
+def join_groups(
+    db: CrawlDb, worker: WorkerLease, groups: Mapping[bytes, str]
+) -> dict[str, HostGroup]:
+    """Enter held hosts into the groups that share a slot, where no other worker has them."""
+    foreign = {
+        "$and": [{"$ifNull": ["$owner", False]}, {"$ne": ["$owner", worker.id]}, "$in_group"]
+    }
     with exclusive(db, "groups"):
         found = db.hosts.aggregate(
             [
@@ -120,5 +162,7 @@ def join_groups(db: CrawlDb, worker: str, groups: Mapping[bytes, str]) -> dict[s
             for host_id, group in groups.items()
             if not known.get(group, {}).get("foreign")
         }
-        save(db, worker, mine)
-    return known
+        _set(db, worker.id, mine)
+    return {
+        name: HostGroup(_ready_at(worker, each), each["foreign"]) for name, each in known.items()
+    }

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from webmine.config import Config
 from webmine.frontier.url_record import State
 from webmine.store.database import CrawlDb, Document, all_databases
-from webmine.store.workers import live_workers
+from webmine.store.workers import WorkerInfo, live_workers
 
 _PARKED_SHOWN = 100
 _IS_COPY = {"$gt": ["$duplicate_of", None]}
@@ -82,14 +82,14 @@ def _by(groups: list[Document], key: str) -> dict[Any, int]:
     return dict(sorted(totals.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
-def _shown(worker: Document) -> Document:
+def _shown(worker: WorkerInfo) -> Document:
     return {
-        "machine": worker["machine"],
-        "pid": worker["pid"],
-        "hosts": worker.get("hosts", 0),
-        "pages": worker.get("pages", 0),
-        "rate": round(worker.get("rate", 0.0), 1),
-        "seen": worker["seen"].isoformat(),
+        "machine": worker.machine,
+        "pid": worker.pid,
+        "hosts": worker.hosts,
+        "pages": worker.pages,
+        "rate": round(worker.rate, 1),
+        "seen": worker.seen.isoformat(),
     }
 
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, fields
+from datetime import datetime
+from typing import Any
 
 from pymongo import UpdateOne
 
-from webmine.frontier.outcome import Outcome
-from webmine.frontier.url_record import State, UrlRecord
+from webmine.frontier.outcome import HOST_REFUSALS, Outcome
+from webmine.frontier.url_record import FetchList, State, UrlRecord
 from webmine.models import PackedLinks
 from webmine.store.bulk import fenced, ids_of_host, insert_new
 from webmine.store.database import CrawlDb, Document
@@ -21,8 +23,10 @@ _STORED_AS = {"redirect_retried": "bounced", "transient": "passing", "requested"
 _ATTRIBUTES = {stored: name for name, stored in _STORED_AS.items()}
 _ALWAYS_STORED = frozenset({"key", "order", "depth", "score"})
 _PROJECTION = {_STORED_AS.get(name, name): True for name in _FIELDS}
-# A URL remembers who paid it last, so that repeating a write after a crash pays nothing twice.
-_REMEMBERED_GIVERS = 256
+# A URL keeps the ids of the last pages that credited it, so a repeated write credits nothing twice.
+_REMEMBERED_SOURCES = 256
+_QUEUED = {"state": State.QUEUED}
+_REFUSED_BY_HOST = {"state": State.SKIPPED, "reason": {"$in": sorted(HOST_REFUSALS)}}
 
 
 def _document(record: UrlRecord) -> Document:
@@ -54,7 +58,29 @@ def find_records(db: CrawlDb, ids: Iterable[bytes]) -> dict[bytes, UrlRecord]:
     }
 
 
-def iter_records(db: CrawlDb, where: Document, size: int = 1000) -> Iterator[list[UrlRecord]]:
+def find_record(db: CrawlDb, record_id: bytes) -> UrlRecord | None:
+    return find_records(db, [record_id]).get(record_id)
+
+
+def iter_in_state(
+    db: CrawlDb, state: State, batch: str | None = None, size: int = 1000
+) -> Iterator[list[UrlRecord]]:
+    return _iter_records(db, {"state": state} | ({"batch": batch} if batch else {}), size)
+
+
+def iter_skipped(db: CrawlDb, besides: Iterable[str]) -> Iterator[list[UrlRecord]]:
+    """Yield the URLs that were skipped for other reasons than these."""
+    return _iter_records(db, {"state": State.SKIPPED, "reason": {"$nin": list(besides)}}, 1000)
+
+
+def iter_with_body(db: CrawlDb, size: int) -> Iterator[list[UrlRecord]]:
+    """Yield the URLs whose last body is current, and that no round is at work on."""
+    answered = [{"stored": True}, {"status": {"$gte": 200, "$lt": 300}, "state": State.UPDATED}]
+    settled = {"body_visit": {"$gt": 0}, "state": {"$nin": [State.FETCHED, State.PARSED]}}
+    return _iter_records(db, settled | {"$or": answered}, size)
+
+
+def _iter_records(db: CrawlDb, where: Document, size: int) -> Iterator[list[UrlRecord]]:
     """Yield the matching URLs in batches. The caller may change them, and take its time."""
     after: Document = {}
     while found := list(db.urls.find(where | after, _PROJECTION).sort("_id").limit(size)):
@@ -62,24 +88,39 @@ def iter_records(db: CrawlDb, where: Document, size: int = 1000) -> Iterator[lis
         yield [_record(document) for document in found]
 
 
-def of_host(host_id: bytes, where: Document) -> Document:
-    return {"_id": ids_of_host(host_id), "host": host_id} | where
+def filter_of(fetch_list: FetchList, host_id: bytes | None = None) -> Document:
+    where: Document = {"state": fetch_list.state}
+    if fetch_list.batch:
+        where["batch"] = fetch_list.batch
+    if fetch_list.only_stored:
+        where["stored"] = True
+    return where | ({"_id": ids_of_host(host_id), "host": host_id} if host_id else {})
 
 
-def queue_head(db: CrawlDb, host_id: bytes, where: Document, limit: int) -> list[UrlRecord]:
-    found = db.urls.find(of_host(host_id, where), _PROJECTION, limit=limit, batch_size=limit)
+def queue_head(db: CrawlDb, host_id: bytes, fetch_list: FetchList, limit: int) -> list[UrlRecord]:
+    found = db.urls.find(filter_of(fetch_list, host_id), _PROJECTION, limit=limit, batch_size=limit)
     return [_record(each) for each in found.sort([("key", 1), ("order", 1)]).hint("queue")]
 
 
-def count_waiting(db: CrawlDb, where: Document) -> int:
-    """Count URLs that are queued or generated; *where* must say which."""
+def count_listed(db: CrawlDb, fetch_list: FetchList, host_id: bytes | None = None) -> int:
+    return db.urls.count_documents(filter_of(fetch_list, host_id), hint="queue")
+
+
+def count_waiting(db: CrawlDb, state: State, batch: str | None = None) -> int:
+    """Count the URLs in one of the states before UPDATED."""
+    return count_listed(db, FetchList("", state, batch))
+
+
+def count_new_in_rounds(db: CrawlDb) -> int:
+    """Count the URLs in open batches that may yet bring a new page."""
+    where = {"state": {"$in": [State.GENERATED, State.FETCHED]}, "stored": {"$ne": True}}
     return db.urls.count_documents(where, hint="queue")
 
 
 def insert_records(
     db: CrawlDb, records: Iterable[UrlRecord], source_ids: Mapping[bytes, int] = {}
 ) -> set[bytes]:
-    """Return the ids that another worker inserted first. *givers* paid the entries' scores."""
+    """Return the ids that another worker inserted first. *source_ids* gave the scores."""
     documents = [_document(record) for record in records]
     for document in documents if source_ids else ():
         if document["_id"] in source_ids:
@@ -88,31 +129,33 @@ def insert_records(
 
 
 class UrlUpdates:
-    """Updates to URLs, written in one trip."""
+    """Updates to URL records, by attribute name, written in one trip."""
 
     def __init__(self) -> None:
         self._operations: list[UpdateOne] = []
 
     def set(self, record_id: bytes, values: Document, *, if_state: str | None = None) -> None:
         where = {"_id": record_id} | ({"state": if_state} if if_state else {})
-        self._operations.append(UpdateOne(where, {"$set": values}))
+        self._operations.append(UpdateOne(where, {"$set": _renamed(values, _STORED_AS)}))
 
     def lower(self, record_id: bytes, **values: float) -> None:
         self._operations.append(UpdateOne({"_id": record_id}, {"$min": values}))
 
     def close(self, record_id: bytes, token: int, values: Document) -> None:
         """End a step of a visit, unless a later holder of the host's lease has."""
+        if outcome := values.get("outcome"):
+            values = values | {"outcome": _renamed(asdict(outcome), _STORED_AS)}
         update = {"$set": values | {"token": token} if token else values}
         self._operations.append(UpdateOne(fenced(record_id, token), update))
 
     def credit(self, record_id: bytes, shares: dict[int, float], *, rekey: bool) -> None:
-        """Add each giver's share to the score, once."""
+        """Add each linking page's share to the score, once."""
         source_ids = {"$ifNull": ["$givers", []]}
         unpaid = [
             {"$cond": [{"$in": [source_id, source_ids]}, 0, each]}
             for source_id, each in shares.items()
         ]
-        recent = {"$slice": [{"$concatArrays": [source_ids, list(shares)]}, -_REMEMBERED_GIVERS]}
+        recent = {"$slice": [{"$concatArrays": [source_ids, list(shares)]}, -_REMEMBERED_SOURCES]}
         stages: list[Document] = [
             {"$set": {"score": {"$add": ["$score", *unpaid]}, "givers": recent}}
         ]
@@ -126,10 +169,6 @@ class UrlUpdates:
         self._operations = []
 
 
-def outcome_document(outcome: Outcome) -> Document:
-    return _renamed(asdict(outcome), _STORED_AS)
-
-
 def waiting_outcomes(db: CrawlDb, ids: Sequence[bytes]) -> dict[bytes, Outcome]:
     outcomes = {}
     for document in db.urls.find({"_id": {"$in": ids}, "outcome": {"$ne": None}}, ["outcome"]):
@@ -141,7 +180,7 @@ def waiting_outcomes(db: CrawlDb, ids: Sequence[bytes]) -> dict[bytes, Outcome]:
 
 def set_scores(db: CrawlDb, scores: Iterable[tuple[bytes, float]]) -> None:
     """Replace URLs' scores, so that the ``best`` strategy follows them."""
-    rekey = db.note("queue").get("order", [None])[0] == "best"
+    rekey = (queue_order(db) or [None])[0] == "best"
     for some in batched(scores, 5000):
         changes = UrlUpdates()
         for record_id, score in some:
@@ -157,9 +196,59 @@ def best_queued(db: CrawlDb) -> Iterator[tuple[bytes, bytes, bool]]:
             yield document["_id"], document["host"], document.get("stored", False)
 
 
-def move(db: CrawlDb, where: Document, values: Document) -> int:
+def add_to_batch(db: CrawlDb, ids: Sequence[bytes], batch: str) -> int:
+    """Return how many of the URLs were still queued, and so were taken."""
+    return _move(db, {"_id": {"$in": ids}} | _QUEUED, {"state": State.GENERATED, "batch": batch})
+
+
+def queue_generated(db: CrawlDb, batch: str | None = None) -> None:
+    """Put back what was generated and not fetched."""
+    _move(db, filter_of(FetchList("", State.GENERATED, batch)), _QUEUED)
+
+
+def queue_all(db: CrawlDb) -> None:
+    """Queue every URL that was visited, or that its host's rules refused."""
+    _move(db, {"$or": [{"state": State.UPDATED}, _REFUSED_BY_HOST]}, _QUEUED)
+
+
+def queue_refused_by_hosts(db: CrawlDb) -> None:
+    _move(db, _REFUSED_BY_HOST, _QUEUED | {"reason": None, "detail": None})
+
+
+def queue_due(db: CrawlDb, moment: datetime, files_before: datetime | None = None) -> None:
+    """Queue what is due at *moment*. Files always are, unless fetched after *files_before*."""
+    due: Document = {"state": {"$in": [State.UPDATED, State.SKIPPED]}, "due": {"$lte": moment}}
+    if files_before:
+        due["$nor"] = [{"interval": 0, "fixed_interval": None, "fetched_at": {"$gt": files_before}}]
+    _move(db, due, _QUEUED)
+
+
+def unqueue_not_due(db: CrawlDb, moment: datetime) -> None:
+    _move(db, _QUEUED | {"visits": {"$gt": 0}, "due": {"$gt": moment}}, {"state": State.UPDATED})
+
+
+def reset_redirect_retries(db: CrawlDb) -> None:
+    _move(db, {"bounced": True}, {"bounced": False})
+
+
+def _move(db: CrawlDb, where: Document, values: Document) -> int:
     return db.urls.update_many(where, {"$set": values}).matched_count
 
 
-def url_record(db: CrawlDb, record_id: bytes) -> Document | None:
-    return db.urls.find_one({"_id": record_id}, {"outcome": False, "givers": False})
+def queue_order(db: CrawlDb) -> list[Any] | None:
+    """Return the strategy, language and hints that the queued URLs' keys were made with."""
+    return db.note("queue").get("order")
+
+
+def set_queue_order(db: CrawlDb, order: list[Any]) -> None:
+    db.set_note("queue", order=order)
+
+
+def queue_rules(db: CrawlDb) -> tuple[str | None, str | None]:
+    """Return the signatures of the scope and of the hosts' rules that URLs were skipped by."""
+    note = db.note("queue")
+    return note.get("rules"), note.get("host_rules")
+
+
+def set_queue_rules(db: CrawlDb, rules: str, host_rules: str) -> None:
+    db.set_note("queue", rules=rules, host_rules=host_rules)

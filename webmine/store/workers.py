@@ -1,4 +1,4 @@
-"""The ``workers`` collection: who is crawling, and for how much longer that is believed.
+"""The ``workers`` collection: who is crawling, each with a lease that expires.
 
 All times here are MongoDB's, so workers' clocks need not agree.
 """
@@ -8,10 +8,11 @@ from __future__ import annotations
 import math
 import os
 import socket
+import threading
 import time
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import psutil
@@ -25,14 +26,29 @@ _ESTIMATE_MARGIN = 20_000
 _LARGEST_ALLOWANCE = 5000
 
 
+class WorkerInfo(NamedTuple):
+    """What a worker last reported about itself."""
+
+    machine: str
+    pid: int
+    seen: datetime
+    fetch_list: str | None
+    """None while it is still preparing the queue."""
+    continuous: bool
+    hosts: int
+    pages: int
+    rate: float
+
+
 class WorkerLease:
-    """This process's lease. Its hosts are held for as long as it is."""
+    """This process's lease. Its hosts are held for as long as it is. Any thread may renew it."""
 
     def __init__(self, db: CrawlDb, seconds: float) -> None:
         self.id = uuid4().hex
         self._db = db
         self._seconds = seconds
         self._asked_at = -math.inf
+        self._lock = threading.Lock()
         self._pages = 0
         identity = {
             "machine": socket.gethostname(),
@@ -45,12 +61,14 @@ class WorkerLease:
             self._write({"_id": self.id}, identity, upsert=True)
 
     @property
-    def trusted(self) -> bool:
-        """Whether the lease surely still holds. The last third is left for requests in flight."""
-        return time.monotonic() - self._asked_at < self._seconds * 2 / 3
+    def trusted_until(self) -> float:
+        """Until when the lease surely holds. Its last third is left for requests in flight."""
+        return self._asked_at + self._seconds * 2 / 3
 
     def renew(self, **report: Any) -> bool:
         """Return False if the others have given this worker up."""
+        if "fetch_list" in report:
+            report["lane"] = report.pop("fetch_list")
         return self._write({"_id": self.id}, report)
 
     def _write(self, where: Document, values: Document, upsert: bool = False) -> bool:
@@ -60,21 +78,20 @@ class WorkerLease:
         document = self._db.workers.find_one_and_update(
             where, update, {"seen": True}, upsert=upsert, return_document=True
         )
-        if document is None:
-            self._asked_at = -math.inf
-            return False
-        self._asked_at = asked_at
-        self._clocks: tuple[datetime, float] = document["seen"], time.monotonic()
-        self._lag = self._clocks[1] - asked_at + 0.001
-        return True
+        now = time.monotonic()
+        with self._lock:
+            self._asked_at = max(self._asked_at, asked_at) if document else -math.inf
+            if document:
+                self._clocks: tuple[datetime, float, float] = document["seen"], now, now - asked_at
+        return document is not None
 
     def server_time(self, moment: float) -> datetime:
         """Convert a moment of this process's monotonic clock, erring on the late side."""
-        server, local = self._clocks
-        return server + timedelta(seconds=max(moment, local) - local + self._lag)
+        server, local, lag = self._clocks
+        return server + timedelta(seconds=max(moment, local) - local + lag + 0.001)
 
     def local_time(self, moment: datetime) -> float:
-        server, local = self._clocks
+        server, local, _ = self._clocks
         return local + (moment - server).total_seconds()
 
     def allow_pages(self, limit: int, held: int, part: float) -> tuple[int, bool]:
@@ -82,18 +99,18 @@ class WorkerLease:
 
         Return how many more pages this worker may store, and whether the limit is reached.
         """
-        # The wish is published before the others' are read. Of two workers that ask at once, at
+        # The claim is published before the others' are read. Of two workers that ask at once, at
         # least one then sees the other's, with no lock that a long count could outlast.
-        wish = min(math.ceil((limit - self._pages) * part), _LARGEST_ALLOWANCE)
-        wish = max(held, min(wish, limit - self._pages - self._reserved_by_others()))
-        self.renew(allowance=wish)
+        claim = min(math.ceil((limit - self._pages) * part), _LARGEST_ALLOWANCE)
+        claim = max(held, min(claim, limit - self._pages - self._reserved_by_others()))
+        self.renew(allowance=claim)
         # Read before the pages are counted: what is stored in between then counts twice.
         reserved = self._reserved_by_others()
         self._pages = self._db.pages.estimated_document_count()
         if limit - self._pages < _ESTIMATE_MARGIN + reserved:
             self._pages = self._db.pages.count_documents({}, hint="_id_")
-        allowance = max(held, min(wish, limit - self._pages - reserved))
-        if allowance < wish:
+        allowance = max(held, min(claim, limit - self._pages - reserved))
+        if allowance < claim:
             self.renew(allowance=allowance)
         return allowance, self._pages >= limit
 
@@ -108,18 +125,31 @@ class WorkerLease:
             return not live_workers(self._db)
 
 
-def live_workers(db: CrawlDb) -> list[Document]:
-    return [each for each in db.workers.find(_ALIVE) if not _died_here(each)]
+def live_workers(db: CrawlDb) -> list[WorkerInfo]:
+    return [_info(each) for each in db.workers.find(_ALIVE) if not _died_here(each)]
 
 
-def dismiss_dead(db: CrawlDb, asker: str) -> list[Document]:
+def _info(worker: Document) -> WorkerInfo:
+    return WorkerInfo(
+        machine=worker["machine"],
+        pid=worker["pid"],
+        seen=worker["seen"],
+        fetch_list=worker.get("lane"),
+        continuous=worker.get("continuous", False),
+        hosts=worker.get("hosts", 0),
+        pages=worker.get("pages", 0),
+        rate=worker.get("rate", 0.0),
+    )
+
+
+def dismiss_dead(db: CrawlDb, asker: str) -> list[WorkerInfo]:
     """Remove workers whose lease ran out or whose process is gone, and return the others."""
     others = {"_id": {"$ne": asker}}
     db.workers.delete_many(others | {"$nor": [_ALIVE]})
     workers = list(db.workers.find(others))
     if dead := [each["_id"] for each in workers if _died_here(each)]:
         db.workers.delete_many({"_id": {"$in": dead}})
-    return [each for each in workers if each["_id"] not in dead]
+    return [_info(each) for each in workers if each["_id"] not in dead]
 
 
 def _died_here(worker: Document) -> bool:

@@ -5,8 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webmine.frontier.politeness import MAX_RETRY_AFTER_SECONDS, Slot, retry_after_seconds
+from webmine.frontier.politeness import (
+    MAX_RETRY_AFTER_SECONDS,
+    PARK_AFTER_FAILURES,
+    ParkingPolicy,
+    Slot,
+    retry_after_seconds,
+)
+from webmine.frontier.retry import Attempt
 
+PARKING = ParkingPolicy(longest_pause=120, seconds=900)
 THEN = "Sun, 06 Nov 1994 08:49:37 GMT"
 
 
@@ -65,3 +73,18 @@ def test_without_a_date_our_clock_serves():
 def test_any_header_gives_a_bounded_wait(text):
     assert 0 <= retry_after_seconds(text, THEN) <= MAX_RETRY_AFTER_SECONDS
     assert 0 <= retry_after_seconds(THEN, text) <= MAX_RETRY_AFTER_SECONDS
+
+
+def test_a_host_is_parked_after_failures_in_a_row():
+    busy = Attempt.of_status(503)
+    assert PARKING.after_attempt(busy, PARK_AFTER_FAILURES - 1) is None
+    parking = PARKING.after_attempt(busy, PARK_AFTER_FAILURES)
+    assert parking == (("http-error", f"HTTP 503, {PARK_AFTER_FAILURES} times in a row"), 900)
+
+
+def test_a_wait_over_the_longest_pause_parks_the_host_for_as_long_as_it_asks():
+    assert PARKING.after_attempt(Attempt.of_status(429, 120), 1) is None
+    parking = PARKING.after_attempt(Attempt.of_status(429, 3600), 1)
+    assert (parking.failure.reason, parking.seconds) == ("retry-after", 3600)
+    assert PARKING.for_crawl_delay(120) is None
+    assert PARKING.for_crawl_delay(121).failure.reason == "crawl-delay"

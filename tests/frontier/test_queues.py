@@ -7,19 +7,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webmine.config import Config
-from webmine.frontier.politeness import Slot
-from webmine.frontier.queues import Frontier, HostQueue, QueueHead
+from webmine.frontier.host_queue import HostQueue, QueueHead
+from webmine.frontier.outcome import Failure
+from webmine.frontier.politeness import Parking, Slot
+from webmine.frontier.queues import Frontier
+from webmine.frontier.retry import Attempt
 from webmine.frontier.strategies import Source, load_strategy
 from webmine.frontier.url_record import UrlRecord
 from webmine.models import Link
+from webmine.urls.normalize import host_id
 from webmine.urls.traps import HostTraps
 
 SERIAL = count()
 
 
-def record(key):
+def record(key, host=b""):
     number = next(SERIAL)
-    return UrlRecord(number.to_bytes(16), f"http://h/{number}", key=key, order=number)
+    return UrlRecord(host + number.to_bytes(8), f"http://h/{number}", key=key, order=number)
 
 
 class World:
@@ -30,25 +34,21 @@ class World:
         self.frontier = Frontier(self.strategy, lambda: self.now, Random(2), window=8, **options)
 
     def host(self, name, keys, slot=None):
-        host = HostQueue(name.encode(), name, slot or Slot(1.0, 16), HostTraps(self.config))
+        host = HostQueue(host_id(name), name, slot or Slot(1.0, 16), HostTraps(self.config))
         self.frontier.add(host)
-        self.frontier.load(host, [record(key) for key in keys], complete=True)
-        host.size = len(keys)
+        self.frontier.load(host, [record(key) for key in keys], complete=True, size=len(keys))
         return host
 
     def begin(self):
         if (host := self.frontier.next_host()) is None:
             return None, None
         taken = self.frontier.take(host)
-        host.slot.begin()
-        self.frontier.review(host)
+        self.frontier.begin_download(host, host.slot)
         return host, taken
 
     def end(self, host, taken):
-        host.slot.end(self.now)
-        host.open.discard(taken.id)
-        self.frontier.pass_turn(host.slot)
-        self.frontier.review(host)
+        self.frontier.end_download(host, host.slot, Attempt.of_status(200))
+        self.frontier.close(host, taken.id, new_page=False, skipped=False)
 
     def fetch(self):
         host, taken = self.begin()
@@ -58,7 +58,7 @@ class World:
 
 
 @given(st.lists(st.one_of(st.none(), st.integers(0, 30)), max_size=150))
-def test_a_buffer_never_hides_a_better_url(moves):
+def test_a_queue_head_never_hides_a_better_url(moves):
     """None takes a URL; a number finds one with that key."""
     head, stored = QueueHead(), []
     for move in moves:
@@ -80,7 +80,7 @@ def test_the_best_key_among_ready_hosts_goes_first():
     world.host("b", [5, 6])
     world.host("c", [3])
     assert [world.fetch() for _ in range(4)] == [("a", 1), ("c", 3), ("b", 5), None]
-    assert world.frontier.seconds_to_next_turn() == 1
+    assert world.frontier.seconds_to_next_host() == 1
     world.now = 1
     assert [world.fetch() for _ in range(3)] == [("a", 2), ("b", 6), None]
 
@@ -98,7 +98,7 @@ def test_the_pause_counts_from_the_end_of_the_fetch():
     assert world.fetch() == ("a", 2)
 
 
-def test_hosts_that_share_a_turn_are_asked_one_at_a_time():
+def test_hosts_that_share_a_slot_are_asked_one_at_a_time():
     world, slot = World(), Slot(1.0, 16)
     world.host("a", [1], slot)
     world.host("b", [2], slot)
@@ -124,10 +124,8 @@ def test_random_is_uniform_between_old_and_new_urls_and_between_hosts():
     waiting = {}
     for name, size in sizes.items():
         host = world.host(name, [], Slot(0.0, 1))
-        waiting[name] = [record(draw(host)) for _ in range(size)]
-        for each in waiting[name]:
-            world.frontier.offer(host, each, new=True)
-        world.frontier.review(host)
+        waiting[name] = [record(draw(host), host.id) for _ in range(size)]
+        world.frontier.offer((each, True) for each in waiting[name])
     picks = Counter()
     for _ in range(8000):
         host, taken = world.begin()
@@ -135,8 +133,35 @@ def test_random_is_uniform_between_old_and_new_urls_and_between_hosts():
         picks[host.name] += 1
         picks["newest tenth"] += taken in queue[-len(queue) // 10 :]
         queue.remove(taken)
-        queue.append(record(draw(host)))
-        world.frontier.offer(host, queue[-1], new=True)
+        queue.append(record(draw(host), host.id))
+        world.frontier.offer([(queue[-1], True)])
         world.end(host, taken)
     assert picks["small"] == pytest.approx(2000, rel=0.08)
     assert picks["newest tenth"] == pytest.approx(800, rel=0.12)
+
+
+def test_a_retry_goes_before_new_urls_and_is_returned_when_its_host_leaves():
+    world = World()
+    host = world.host("a", [1])
+    world.host("b", [0])
+    world.frontier.add_followup(host, host.slot, "retry")
+    assert world.frontier.next_host() is host
+    assert world.frontier.leave(host) == ["retry"]
+    assert [world.fetch(), world.fetch()] == [("b", 0), None]
+
+
+def test_no_url_is_taken_while_robots_txt_is_awaited():
+    world = World()
+    host = world.host("a", [1])
+    world.frontier.await_robots(host, True)
+    assert (world.fetch(), host.idle) == (None, False)
+    world.frontier.await_robots(host, False)
+    assert world.fetch() == ("a", 1)
+
+
+def test_a_parked_host_keeps_its_urls_and_stores_when_it_may_be_asked_again():
+    world = World()
+    host, failure = world.host("a", [1]), Failure("timeout")
+    world.frontier.park(host, Parking(failure, 600))
+    assert world.fetch() is None
+    assert (len(host.head), host.state().ready_at, host.state().parked) == (1, 600, failure)

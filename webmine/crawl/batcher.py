@@ -1,0 +1,61 @@
+"""Gathers values into batches, so that one trip to the database serves many pages."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Any, Generic, TypeVar
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+
+_LARGEST_BATCH = 128
+_WAIT_SECONDS = 0.1
+_WAIT_UNDER_BACKLOG_SECONDS = 0.5
+
+
+class Batcher(Generic[_T, _R]):
+    """A queue in front of one job. The more work is open, the larger a batch it waits for."""
+
+    def __init__(
+        self,
+        job: Callable[[list[_T]], Awaitable[Sequence[_R] | None]],
+        open_work: Callable[[], int],
+        backlog: Callable[[], bool],
+        spawn: Callable[[Coroutine[Any, Any, None]], object],
+    ) -> None:
+        self._job = job
+        self._open_work = open_work
+        self._backlog = backlog
+        self._spawn = spawn
+        self._values: list[_T] = []
+        self._results: list[asyncio.Future[_R | None]] = []
+        self._timer: asyncio.Handle | None = None
+
+    def add(self, value: _T) -> asyncio.Future[_R | None]:
+        """The result is None if the job gives none or fails. A failure ends the crawl."""
+        loop = asyncio.get_running_loop()
+        result: asyncio.Future[_R | None] = loop.create_future()
+        self._values.append(value)
+        self._results.append(result)
+        if len(self._values) >= min(self._open_work() / 4, _LARGEST_BATCH):
+            self._flush()
+        elif self._timer is None:
+            # Waiting costs nothing while the parsers have other pages to work on.
+            seconds = _WAIT_UNDER_BACKLOG_SECONDS if self._backlog() else _WAIT_SECONDS
+            self._timer = loop.call_later(seconds, self._flush)
+        return result
+
+    def _flush(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._spawn(self._run(self._values, self._results))
+        self._values, self._results, self._timer = [], [], None
+
+    async def _run(self, values: list[_T], results: list[asyncio.Future[_R | None]]) -> None:
+        answers = None
+        try:
+            answers = await self._job(values)
+        finally:
+            for at, result in enumerate(results):
+                result.set_result(answers[at] if answers else None)

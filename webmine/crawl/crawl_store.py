@@ -1,0 +1,177 @@
+"""Everything that a worker does in MongoDB, behind one object."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from webmine.config import Config
+from webmine.crawl import replay
+from webmine.crawl.injector import Injector
+from webmine.crawl.leases import HostLeases, LeaseUpdate
+from webmine.crawl.updater import Enqueued, FrontierUpdater
+from webmine.crawl.visit import Visit
+from webmine.crawl.writer import VisitWriter
+from webmine.dedup.online import mark_duplicates
+from webmine.frontier.host_queue import HostState
+from webmine.frontier.outcome import Failure
+from webmine.frontier.url_record import QUEUE, FetchList, UrlRecord
+from webmine.models import Fetch
+from webmine.parse.sitemaps import SitemapEntry
+from webmine.store import hosts, leases, urls
+from webmine.store.database import CrawlDb
+from webmine.store.seeds import share_address_kinds
+from webmine.urls.seeds import Seed
+
+
+class Renewal(NamedTuple):
+    """A worker's lease, and until when it surely holds: -inf if it is lost."""
+
+    worker: str
+    trusted_until: float
+
+
+class HeadRequest(NamedTuple):
+    """A request for the first *limit* URLs of a host, with what the frontier knows of it."""
+
+    host: bytes
+    limit: int
+    size: int
+    clock: float
+
+
+class StoredHead(NamedTuple):
+    """The first URLs of a host's stored queue. *size* is exact only for the random strategy."""
+
+    records: list[UrlRecord]
+    size: int
+    out_of_scope: dict[bytes, Failure]
+
+
+class CrawlStore:
+    """A worker's database work. It runs on the database thread, as do users' filters and strategy.
+
+    Its methods take and return plain values, and each may be repeated after an outage.
+    """
+
+    _leases: HostLeases
+
+    def __init__(self, db: CrawlDb, config: Config) -> None:
+        self._db = db
+        self._config = config
+        self._updater = FrontierUpdater(db, config)
+        self._writer = VisitWriter(db, config, self._updater)
+        self._injector = Injector(db, config, self._updater)
+        self._shared_addresses: set[str] = set()
+
+    def join(self, fetch_list: FetchList) -> Renewal:
+        self._leases = HostLeases(self._db, self._config, fetch_list)
+        return self._renewal()
+
+    def rejoin(self) -> Renewal:
+        """Join as a new worker, trusting nothing that was known before."""
+        self._leases.start_over()
+        self._updater.forget()
+        return self._renewal()
+
+    def leave(self) -> bool:
+        """Return whether this was the last worker."""
+        return self._leases.worker.leave()
+
+    def renew_lease(self, report: dict[str, object]) -> Renewal:
+        """The one method that another thread calls. It touches only the ``WorkerLease``."""
+        worker = self._leases.worker
+        worker.renew(**report)
+        return Renewal(worker.id, worker.trusted_until)
+
+    def _renewal(self) -> Renewal:
+        return Renewal(self._leases.worker.id, self._leases.worker.trusted_until)
+
+    def prepare_queue(self, seeds: Sequence[Seed]) -> None:
+        first_worker = self._leases.worker.first
+        if first_worker:
+            hosts.unpark(self._db)
+        if self._leases.fetch_list is QUEUE:
+            self._injector.inject(seeds, update=True)
+            # A worker that joins must not queue again what the others have just done.
+            if first_worker:
+                urls.queue_generated(self._db)
+                self._injector.queue_due()
+                self._injector.recheck_skipped()
+                self._injector.reorder()
+        hosts.mark_all_pending(self._db, self._leases.fetch_list)
+
+    def find_work(self) -> bool:
+        """Look once more before the end. A seed's redirect may have widened the scope."""
+        if self._leases.fetch_list is not QUEUE:
+            return False
+        self._injector.recheck_skipped()
+        return self._leases.find_work()
+
+    def change_fetch_list(self, fetch_list: FetchList) -> None:
+        self._leases.change_fetch_list(fetch_list)
+
+    def sync_leases(
+        self,
+        released: Mapping[bytes, HostState],
+        saved: Mapping[bytes, HostState],
+        avoided: Collection[bytes],
+        budget: int | None,
+    ) -> LeaseUpdate:
+        """*budget* is this worker's share of the page limit so far, if there is a limit."""
+        self._updater.release(released)
+        update = self._leases.sync(released, saved, avoided, budget, self._writer.new_pages)
+        self._updater.load_seeds()
+        return update
+
+    def release(self, states: Mapping[bytes, HostState | None]) -> None:
+        self._updater.release(states)
+        self._leases.release(states)
+
+    def join_groups(self, groups: Mapping[bytes, str]) -> dict[str, leases.HostGroup]:
+        return leases.join_groups(self._db, self._leases.worker, groups)
+
+    def share_addresses(self, opened: Collection[str]) -> set[str]:
+        """Publish the kinds of private address that seeds were on, and return all workers'."""
+        self._shared_addresses = set(share_address_kinds(self._db, opened))
+        return set(self._shared_addresses)
+
+    def queue_heads(self, requests: Iterable[HeadRequest]) -> list[StoredHead]:
+        fetch_list, updater, heads = self._leases.fetch_list, self._updater, []
+        for host, limit, known_size, clock in requests:
+            if fetch_list is QUEUE and self._leases.holds(host):
+                updater.hold(host, clock)
+            records = urls.queue_head(self._db, host, fetch_list, limit)
+            size = len(records)
+            if updater.strategy.uniform and known_size < size == limit:
+                size = urls.count_listed(self._db, fetch_list, host)
+            heads.append(StoredHead(records, size, updater.out_of_scope(records)))
+        return heads
+
+    def write(
+        self, visits: Sequence[Visit], clocks: Mapping[bytes, float], opened: frozenset[str]
+    ) -> tuple[list[Visit], Enqueued]:
+        """Return the visits that were written: all but those whose host's lease is lost."""
+        if any(visit.token for visit in visits):
+            worker = self._leases.worker
+            if time.monotonic() >= worker.trusted_until and not worker.renew():
+                return [], Enqueued()
+            visits = [v for v in visits if not v.token or self._leases.holds(v.host_id, v.token)]
+        if opened - self._shared_addresses:
+            self.share_addresses(opened)
+        self._updater.set_clocks(clocks)
+        return list(visits), self._writer.write(visits)
+
+    def add_sitemaps(self, robots_url: str, sitemaps: Sequence[SitemapEntry]) -> Enqueued:
+        updater, enqueued = self._updater, Enqueued()
+        # A sitemap says nothing of how far from a seed its URLs are.
+        if updater.scope.max_depth is None:
+            updater.enter(list(updater.scorer.of_sitemap(robots_url, 1, sitemaps)), enqueued)
+        return enqueued
+
+    def mark_duplicates(self, pages: Sequence[tuple[str, bytes | None]]) -> list[str | None]:
+        return mark_duplicates(self._db, self._config, pages)
+
+    def archived_visits(self, fetches: Sequence[Fetch]) -> list[Visit]:
+        return replay.archived_visits(self._db, fetches)

@@ -1,0 +1,140 @@
+"""One host's queue: its head in memory, and the state that a worker keeps about the host."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from webmine.frontier.outcome import Failure
+from webmine.frontier.politeness import Slot
+from webmine.frontier.url_record import UrlRecord
+from webmine.urls.traps import HostTraps
+
+SortKey = tuple[float, int]
+
+_UNREAD: SortKey = (-math.inf, 0)
+
+
+class QueueHead:
+    """The first URLs of a host's stored queue.
+
+    It holds every queued URL up to a sort key, the horizon, so none that it lacks goes before one
+    that it has. With no horizon, it holds the whole queue.
+    """
+
+    def __init__(self) -> None:
+        self._records: dict[bytes, UrlRecord] = {}
+        self._heap: list[tuple[SortKey, bytes]] = []
+        self._horizon: SortKey | None = _UNREAD
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    @property
+    def complete(self) -> bool:
+        return self._horizon is None
+
+    def load(self, records: Iterable[UrlRecord], *, complete: bool) -> None:
+        """Replace the contents with the head of the stored queue."""
+        self._records = {record.id: record for record in records}
+        self._heap = sorted((record.sort_key, record.id) for record in self._records.values())
+        self._horizon = None if complete else self._heap[-1][0] if self._heap else _UNREAD
+
+    def offer(self, record: UrlRecord, capacity: int) -> None:
+        """Take note of a new URL, or of a better key for a queued one."""
+        if self._horizon is not None and record.sort_key > self._horizon:
+            return
+        self._records[record.id] = record
+        heapq.heappush(self._heap, (record.sort_key, record.id))
+        if len(self._heap) > 2 * capacity:
+            best = sorted(self._records.values(), key=lambda each: each.sort_key)
+            horizon = self._horizon if len(best) <= capacity else best[capacity - 1].sort_key
+            self.load(best[:capacity], complete=False)
+            self._horizon = horizon
+
+    def peek(self) -> UrlRecord:
+        while True:
+            sort_key, record_id = self._heap[0]
+            record = self._records.get(record_id)
+            if record is not None and record.sort_key == sort_key:
+                return record
+            heapq.heappop(self._heap)
+
+    def pop(self) -> UrlRecord:
+        return self._records.pop(self.peek().id)
+
+
+class HostState(NamedTuple):
+    """What outlasts a host's lease. *ready_at* is on this process's monotonic clock."""
+
+    ready_at: float = -math.inf
+    delay: float = 0.0
+    parked: Failure | None = None
+    clock: float = 0.0
+    traps: dict[str, Any] | None = None
+
+
+class LeasedHost(NamedTuple):
+    """A host whose lease was just taken."""
+
+    id: bytes
+    name: str
+    token: int
+    pages: int
+    state: HostState
+
+
+@dataclass(slots=True, eq=False)
+class HostQueue:
+    """A host that this worker holds the lease of. Only ``Frontier`` changes it."""
+
+    id: bytes
+    name: str
+    slot: Slot
+    traps: HostTraps
+    token: int = 0
+    """The lease's fencing token."""
+    since: float = 0.0
+    head: QueueHead = field(default_factory=QueueHead)
+    out_of_scope: dict[bytes, Failure] = field(default_factory=dict)
+    """The URLs in the head that were queued under other rules than this run's."""
+    size: int = 0
+    """Queued URLs, in memory or not. Kept for the random strategy only."""
+    clock: float = 0.0
+    """The last key taken. Kept for the random strategy only."""
+    pages: int = 0
+    """Stored pages. Kept under a budget only."""
+    open: set[bytes] = field(default_factory=set)
+    """URLs taken and not yet stored."""
+    skipping: int = 0
+    """Those of the open URLs that will not be requested."""
+    followups: deque[tuple[Slot, object]] = field(default_factory=deque)
+    """Downloads that continue work begun: a retry, or a redirect of robots.txt."""
+    awaits_robots: bool = False
+    leaving: bool = False
+    """No more URLs are taken, and the lease is given back once the open ones are stored."""
+    lost: bool = False
+    """The lease has gone to another worker, so nothing more may be requested."""
+    parked: Failure | None = None
+    parked_until: float = -math.inf
+    unsaved: bool = False
+
+    @property
+    def next_slot(self) -> Slot:
+        return self.followups[0][0] if self.followups else self.slot
+
+    @property
+    def idle(self) -> bool:
+        return not (self.open or self.awaits_robots)
+
+    @property
+    def drained(self) -> bool:
+        return not self.head and self.head.complete
+
+    def state(self) -> HostState:
+        ready_at = max(self.slot.ready_at, self.parked_until)
+        return HostState(ready_at, self.slot.delay, self.parked, self.clock, self.traps.state())
