@@ -30,7 +30,7 @@ from webmine.dedup.recluster import recluster_all, recluster_changed
 from webmine.dedup.shingles import UNSPACED, WORDS_PER_SHINGLE
 from webmine.models import Page
 from webmine.store.database import CrawlDb, open_database
-from webmine.store.pages import iter_pages, page_document, save_pages
+from webmine.store.pages import PageWrite, iter_pages, save_pages
 from webmine.utils.iterables import batched
 
 Pair = tuple[int, int]
@@ -114,7 +114,7 @@ def main() -> None:
         shares = (round(len(found & truth) / len(each), 4) for each in (found, truth))
         table = [("pairs, from sketches", len(found), *shares, sketching)]
         marking = timed(mark)
-        save_pages(db, [page_document(p, sketch=s) for p, s in zip(pages, sketches, strict=True)])
+        save_pages(db, [PageWrite(p, sketch=s) for p, s in zip(pages, sketches, strict=True)])
         table.append(("marks, during a crawl", *judge_marks(db, pages, truth), marking))
         for name, work in (
             ("marks, after the crawl", partial(recluster_changed, db, config)),

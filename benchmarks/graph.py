@@ -21,7 +21,7 @@ from webmine.config import Config
 from webmine.models import Link, PackedLinks, Page, unpack_ids
 from webmine.store.database import CrawlDb, open_database
 from webmine.store.inlinks import count_inlinks, inlinks
-from webmine.store.pages import page_document
+from webmine.store.pages import PageWrite, page_document
 from webmine.urls.normalize import host_of, url_id
 from webmine.utils.iterables import batched
 
@@ -56,7 +56,7 @@ def store_pages(db: CrawlDb, pages: int) -> None:
     ids = [url_id(url) for url in urls]
     links = [Link(url, (f"Article {number}",)) for number, url in enumerate(urls)]
     text = "Some words of the page. " * 40
-    template = page_document(Page(urls[0], datetime.now(UTC), "Title", text, text))
+    template = page_document(PageWrite(Page(urls[0], datetime.now(UTC), "Title", text, text)))
     for batch in batched(zip(ids, urls, link_targets(pages), strict=True)):
         db.pages.insert_many(
             template

@@ -36,7 +36,7 @@ from webmine.graph import rank_crawl
 from webmine.search import Searcher, index_crawl
 from webmine.store.database import CrawlDb, open_database
 from webmine.store.index_state import live_state
-from webmine.store.pages import iter_pages, page_document, save_pages
+from webmine.store.pages import PageWrite, iter_pages, save_pages
 from webmine.utils.iterables import batched
 
 _CHANGED_PAGES = 100
@@ -60,12 +60,12 @@ def timed_index(what: str, db: CrawlDb, config: Config) -> None:
 
 def build(db: CrawlDb, config: Config, size: int) -> None:
     for pages in batched(TextFarm(size).pages()):
-        save_pages(db, [page_document(page) for page in pages])
+        save_pages(db, [PageWrite(page) for page in pages])
     rank_crawl(db, config)
     timed_index(f"{size:,} pages", db, config)
     timed_index("with no change", db, config)
     changed = islice(iter_pages(db), _CHANGED_PAGES)
-    save_pages(db, [page_document(replace(page, text=f"{page.text} news")) for page in changed])
+    save_pages(db, [PageWrite(replace(page, text=f"{page.text} news")) for page in changed])
     timed_index(f"{_CHANGED_PAGES} changed pages", db, config)
 
 

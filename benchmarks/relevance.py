@@ -30,7 +30,7 @@ from webmine.models import Page
 from webmine.search import Searcher, index_crawl
 from webmine.search.results import Rank
 from webmine.store.database import open_database
-from webmine.store.pages import page_document, save_pages
+from webmine.store.pages import PageWrite, save_pages
 
 Engine = Callable[[str], list[str]]
 """Returns the ids of a question's ten best documents."""
@@ -73,7 +73,7 @@ def index_in_webmine(config: Config, collection: Collection) -> Searcher:
         Page(f"http://x.example/d{each['id']}", now, each["title"], each["text"], language="en")
         for each in collection.documents
     )
-    save_pages(db, [page_document(page) for page in pages])
+    save_pages(db, [PageWrite(page) for page in pages])
     index_crawl(db, config)
     return Searcher(config, [db.name])
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.measure import WEBMINE, measure, scratch_home
 from webmine.models import PackedLinks, Page
 from webmine.store.database import CrawlDb, Document, open_database
-from webmine.store.pages import page_document, save_pages
+from webmine.store.pages import PageWrite, save_pages
 from webmine.urls.normalize import url_id
 from webmine.utils.iterables import batched
 
@@ -31,14 +31,16 @@ def made_up_pages(count: int) -> Iterator[Document]:
         page.language = chance.choice(("en", "de", "es"))
         # The report reads only the links' ids, so their texts are not made.
         links = PackedLinks.of([])._replace(targets=b"".join(targets), nofollow=bytes(len(targets)))
-        yield page_document(page, links=links)
+        yield PageWrite(page, links)
 
 
 def fill(db: CrawlDb, count: int) -> None:
     fetched = {"state": "updated", "status": 200, "stored": True}
     for batch in batched(made_up_pages(count)):
         save_pages(db, batch)
-        db.urls.insert_many({"_id": each["_id"], "url": each["url"], **fetched} for each in batch)
+        db.urls.insert_many(
+            {"_id": url_id(w.page.url), "url": w.page.url, **fetched} for w in batch
+        )
 
 
 def main(count: int) -> None:

@@ -11,10 +11,6 @@ CLASSES = [
     for node in ast.walk(ast.parse(path.read_bytes()))
     if isinstance(node, ast.ClassDef)
 ]
-NOT_YET_DOCUMENTED = (
-    *("commands/", "crawl/", "extensions/", "frontier/", "parse/pool.py", "steps/"),
-    *("cli/", "dedup/", "graph/", "nutch/", "report/", "size/", "store/"),
-)
 
 
 def test_every_public_class_has_a_docstring():
@@ -24,7 +20,7 @@ def test_every_public_class_has_a_docstring():
         for file, node in CLASSES
         if not node.name.startswith("_") and not ast.get_docstring(node)
     ]
-    assert [each for each in missing if not each.startswith(NOT_YET_DOCUMENTED)] == []
+    assert missing == []
 
 
 def test_no_class_name_is_defined_twice():

@@ -8,9 +8,9 @@ from webmine.errors import UsageError, WebmineError
 from webmine.models import Fetch, compress
 from webmine.store import fetches, segments
 from webmine.store.batches import new_batch
-from webmine.store.fetches import fetch_document, fetch_id, fetch_of_page, save_fetches
+from webmine.store.fetches import FetchWrite, fetch_id, fetch_of_page, save_fetches
 from webmine.store.inspection import visits
-from webmine.store.pages import page_document, save_pages
+from webmine.store.pages import PageWrite, save_pages
 from webmine.urls.normalize import url_id
 
 # Each path's status in three batches. The page of the last 200 is current, unless a 404 follows.
@@ -36,10 +36,10 @@ def batches(db, monkeypatch):
         for day, status in enumerate(statuses):
             body = os.urandom(150) if status == 200 else b""
             fetch = Fetch(url(path), status, NOON + timedelta(day), body=body, batch=ids[day])
-            save_fetches(db, [fetch_document(fetch, day + 1, compress(body))])
+            save_fetches(db, [FetchWrite(fetch, day + 1, compress(body))])
     for path, visit in CURRENT.items():
         source = fetch_id(url_id(url(path)), visit)
-        save_pages(db, [page_document(make_page(url(path)), fetch_id=source)])
+        save_pages(db, [PageWrite(make_page(url(path)), fetch_id=source)])
     return ids
 
 

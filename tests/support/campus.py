@@ -3,8 +3,9 @@
 from tests.support.pages import NOON, make_page, store_pages
 from tests.support.site import prose
 from webmine.models import Fetch, Link, compress
-from webmine.store.fetches import fetch_document, save_fetches
-from webmine.store.pages import page_document, save_pages
+from webmine.store.fetches import FetchWrite, fetch_id, save_fetches
+from webmine.store.pages import PageWrite, save_pages
+from webmine.urls.normalize import url_id
 
 LIBRARY, TRICKY, PRIVATE = "http://a.test/library", "http://b.test/it's?a=%27&b", "http://b.test/x"
 MARKUP = '<img src=x onerror="document.title=1">'
@@ -42,7 +43,7 @@ def store_campus(db, elsewhere):
         ],
     )
     body = ACTIVE_PAGE.format(elsewhere).encode("cp1252")
-    fetch = fetch_document(Fetch(TRICKY, 200, NOON, body=body), 0, compress(body))
+    fetch = FetchWrite(Fetch(TRICKY, 200, NOON, body=body), 0, compress(body))
     tricky = page(TRICKY, f"Tricky\x0b {MARKUP}", f"tricky {MARKUP}", [Link(LIBRARY, (MARKUP,))])
     save_fetches(db, [fetch])
-    save_pages(db, [page_document(tricky, fetch_id=fetch["_id"])])
+    save_pages(db, [PageWrite(tricky, fetch_id=fetch_id(url_id(TRICKY), 0))])

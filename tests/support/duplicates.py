@@ -4,7 +4,7 @@ from tests.support.pages import make_page
 from tests.support.site import prose
 from webmine.dedup.minhash import sketch
 from webmine.dedup.online import mark_duplicates
-from webmine.store.pages import iter_pages, page_document, save_pages
+from webmine.store.pages import PageWrite, iter_pages, save_pages
 
 SITE = "https://example.org/"
 
@@ -18,7 +18,7 @@ def arrive(db, config, *pages):
     found = mark_duplicates(db, config, [(e.url, s) for e, s in zip(pages, sketches, strict=True)])
     for each, mark in zip(pages, found, strict=True):
         each.duplicate_of = mark
-    save_pages(db, [page_document(e, sketch=s) for e, s in zip(pages, sketches, strict=True)])
+    save_pages(db, [PageWrite(e, sketch=s) for e, s in zip(pages, sketches, strict=True)])
 
 
 def marks(db):

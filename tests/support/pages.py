@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from webmine.models import Link, Page
-from webmine.store.pages import page_document, save_pages
+from webmine.store.pages import PageWrite, save_pages
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 
@@ -14,4 +14,4 @@ def make_page(url, text="", links=(), **values):
 
 
 def store_pages(db, pages):
-    save_pages(db, [page_document(page) for page in pages])
+    save_pages(db, [PageWrite(page) for page in pages])

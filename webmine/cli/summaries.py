@@ -58,7 +58,7 @@ def print_status(status: Mapping[str, Any], indexed: int | None = None) -> None:
     for host in status["parked"][:_PARKED_SHOWN]:
         echo(f"Set aside: {host['host']}: {host['reason']} ({host['detail']})")
     if len(status["parked"]) > _PARKED_SHOWN:
-        echo("More hosts are set aside: `webmine status --json` lists up to 100.")
+        echo("More hosts are parked: `webmine status --json` lists up to 100.")
     if workers := status["workers"]:
         echo()
         columns = ("machine", "pid", "hosts", "pages", "rate")

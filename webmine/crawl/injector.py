@@ -15,7 +15,7 @@ from webmine.frontier.url_record import State, UrlRecord
 from webmine.models import Link
 from webmine.store import hosts, urls
 from webmine.store.database import CrawlDb
-from webmine.store.links import read_pages
+from webmine.store.links import find_pages
 from webmine.store.urls import UrlUpdates, find_records
 from webmine.urls.normalize import url_id
 from webmine.urls.robots import agent_names
@@ -119,8 +119,8 @@ class Injector:
         if not (wanted := self._config["WEBMINE_LANGUAGE"]):
             return {}
         ids = {url_id(record.found_on) for record in records if record.found_on}
-        pages = read_pages(self._db, ids, "url", "language", "language_confidence")
-        return {p["url"]: p["language_confidence"] for p in pages if p["language"] == wanted}
+        pages = find_pages(self._db, ids, "url", "language", "language_confidence")
+        return {page.url: page.language_confidence for page in pages if page.language == wanted}
 
 
 def _seed_values(seed: Seed, record: UrlRecord, old: UrlRecord, overwrite: bool) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from webmine.errors import WebmineError
 from webmine.frontier.host_queue import HostState, LeasedHost
 from webmine.frontier.shares import fair_share
 from webmine.frontier.url_record import FetchList
-from webmine.store import health, hosts, leases
+from webmine.store import hosts, leases, server
 from webmine.store.database import CrawlDb
 from webmine.store.workers import WorkerLease, dismiss_dead
 
@@ -49,7 +49,7 @@ class HostLeases:
         self._db = db
         self._config = config
         self._tokens: dict[bytes, int] = {}
-        self._server_run = health.server_run(db)
+        self._server_run = server.server_run(db)
         self._disk_checked = self._crowded_until = -math.inf
         self._syncing = False
 
@@ -66,7 +66,7 @@ class HostLeases:
     ) -> LeaseUpdate:
         """Give back and take hosts. Of its page *budget*, this worker has stored *new_pages*."""
         db, worker, update = self._db, self.worker, LeaseUpdate()
-        if health.server_run(db) != self._server_run:
+        if server.server_run(db) != self._server_run:
             self._tokens.clear()
             return LeaseUpdate(restarted=True)
         repeated, self._syncing = self._syncing, True
@@ -130,14 +130,14 @@ class HostLeases:
         self.worker.leave()
         self.worker = WorkerLease(self._db, self._config["WEBMINE_LEASE_SECONDS"])
         self._tokens.clear()
-        self._server_run = health.server_run(self._db)
+        self._server_run = server.server_run(self._db)
         hosts.mark_all_pending(self._db, self.fetch_list)
 
     def _check_disk(self) -> None:
         if time.monotonic() - self._disk_checked < _DISK_CHECK_SECONDS:
             return
         self._disk_checked = time.monotonic()
-        free, least = health.free_megabytes(self._db), self._config["WEBMINE_MIN_FREE_MB"]
+        free, least = server.free_megabytes(self._db), self._config["WEBMINE_MIN_FREE_MB"]
         if free is not None and free < least:
             raise WebmineError(
                 f"MongoDB's disk is nearly full ({free:,.0f} MB free, WEBMINE_MIN_FREE_MB is "

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import Any
 
 from webmine import settings
 from webmine.config import PATH_SUFFIXES, Config
 from webmine.store.database import CrawlDb
+from webmine.store.metadata import saved_settings, set_saved_settings
 
 _TOPICS = (
     *(settings.crawl, settings.politeness, settings.fetch),
@@ -27,14 +27,14 @@ _REMEMBERED = {key for topic in _TOPICS for key in topic.__annotations__} - {
 
 def save_settings(db: CrawlDb, config: Config) -> None:
     chosen = {k: _absolute(k, value) for k, value in config.chosen.items() if k in _REMEMBERED}
-    db.set_note("settings", chosen=json.dumps(chosen), max_pages=config["WEBMINE_MAX_PAGES"])
+    set_saved_settings(db, chosen, config["WEBMINE_MAX_PAGES"])
 
 
 def with_saved_settings(db: CrawlDb, config: Config) -> Config:
     """A Nutch configuration is complete in itself, and so inherits nothing."""
     if config["WEBMINE_NUTCH_CONF"] or config["WEBMINE_NUTCH_PROPERTIES"]:
         return config
-    chosen = json.loads(db.note("settings").get("chosen", "{}")) | config.chosen
+    chosen = saved_settings(db) | config.chosen
     # The proxy and the headers of a remembered conf folder are not stored, so it is read again.
     return Config.load(chosen) if chosen.get("WEBMINE_NUTCH_CONF") else Config(chosen)
 

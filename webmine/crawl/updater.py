@@ -15,7 +15,7 @@ from webmine.frontier.url_record import QUEUE, State, UrlRecord
 from webmine.models import PackedLinks
 from webmine.store import hosts, seeds
 from webmine.store.database import CrawlDb
-from webmine.store.links import read_pages
+from webmine.store.links import find_pages
 from webmine.store.urls import UrlUpdates, find_records, insert_records
 from webmine.urls.normalize import HOST_ID_BYTES, host_of
 from webmine.utils.iterables import batched
@@ -189,9 +189,9 @@ class FrontierUpdater:
             changes.lower(record.id, key=found.key)
 
     def _stored_outlinks(self, records: dict[bytes, UrlRecord]) -> Iterator[Outlink]:
-        for page in read_pages(self._db, records, *PackedLinks._fields):
-            record = records[page.pop("_id")]
-            yield from self.scorer.of_links(record, PackedLinks(**page), 0.0, credits=False)
+        for page in find_pages(self._db, records, "links", "targets", "nofollow"):
+            links = PackedLinks(page.links, page.targets, page.nofollow)
+            yield from self.scorer.of_links(records[page.id], links, 0.0, credits=False)
         for record in records.values():
             if record.redirect_to and record.redirect_to.startswith(("http", "ftp:", "file:")):
                 yield self.scorer.of_redirect(record, record.redirect_to)

@@ -17,9 +17,9 @@ from webmine.frontier.url_record import State
 from webmine.models import compress
 from webmine.parse.sitemaps import read_sitemap
 from webmine.store import hosts
-from webmine.store.database import CrawlDb, Document
-from webmine.store.fetches import fetch_document, fetch_id, fetch_of_visit, save_fetches
-from webmine.store.pages import page_document, remove_pages, save_pages
+from webmine.store.database import CrawlDb
+from webmine.store.fetches import FetchWrite, fetch_id, fetch_of_visit, save_fetches
+from webmine.store.pages import PageWrite, remove_pages, save_pages
 from webmine.store.urls import UrlUpdates, find_records
 from webmine.urls.normalize import SCHEMES, url_id
 from webmine.urls.traps import HostTraps
@@ -36,8 +36,8 @@ class VisitWriter:
         self._schedule = AdaptiveFetchSchedule.from_config(config)
 
     def write(self, visits: Sequence[Visit]) -> Enqueued:
-        save_fetches(self._db, [_fetch_document(v) for v in visits if _has_new_fetch(v)])
-        save_pages(self._db, [_page_document(visit) for visit in visits if visit.page])
+        save_fetches(self._db, [_fetch_write(v) for v in visits if _has_new_fetch(v)])
+        save_pages(self._db, [_page_write(visit) for visit in visits if visit.page])
         self._watch_traps([visit for visit in visits if visit.page and not visit.token])
         enqueued = Enqueued()
         closing = [visit for visit in visits if Steps.UPDATE in visit.steps]
@@ -147,17 +147,15 @@ def _has_new_fetch(visit: Visit) -> bool:
     return Steps.FETCH in visit.steps and visit.fetch is not None
 
 
-def _fetch_document(visit: Visit) -> Document:
+def _fetch_write(visit: Visit) -> FetchWrite:
     assert visit.fetch
     body = visit.parsed.body if visit.parsed else None
-    return fetch_document(
-        visit.fetch, visit.number, body or compress(visit.fetch.body), visit.token
-    )
+    return FetchWrite(visit.fetch, visit.number, body or compress(visit.fetch.body), visit.token)
 
 
-def _page_document(visit: Visit) -> Document:
+def _page_write(visit: Visit) -> PageWrite:
     assert visit.page
-    return page_document(
+    return PageWrite(
         visit.page,
         links=visit.outcome.links,
         fetch_id=fetch_id(visit.record.id, visit.number),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from webmine.models import Fetch, decompress
 from webmine.store.bulk import put_fenced
@@ -18,7 +19,17 @@ def fetch_id(url_id: bytes, visit: int) -> bytes:
     return url_id + visit.to_bytes(4)
 
 
-def fetch_document(fetch: Fetch, visit: int, packed_body: bytes | None, token: int = 0) -> Document:
+class FetchWrite(NamedTuple):
+    """A fetch, with the number of its visit and its compressed body."""
+
+    fetch: Fetch
+    visit: int
+    packed_body: bytes | None
+    token: int = 0
+
+
+def _document(write: FetchWrite) -> Document:
+    fetch, visit, packed_body, token = write
     return {
         "_id": fetch_id(url_id(fetch.url), visit),
         "url": fetch.url,
@@ -34,8 +45,8 @@ def fetch_document(fetch: Fetch, visit: int, packed_body: bytes | None, token: i
     }
 
 
-def save_fetches(db: CrawlDb, documents: Sequence[Document]) -> None:
-    put_fenced(db.fetches, [_split_body(db, document) for document in documents])
+def save_fetches(db: CrawlDb, fetches: Sequence[FetchWrite]) -> None:
+    put_fenced(db.fetches, [_split_body(db, _document(fetch)) for fetch in fetches])
 
 
 def _split_body(db: CrawlDb, document: Document) -> Document:

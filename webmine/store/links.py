@@ -20,7 +20,16 @@ _FAILURES = (
 )
 
 
-PageField = Literal["url", "title", "language", "duplicate_of", "targets", "nofollow", "links"]
+PageField = Literal[
+    "url",
+    "title",
+    "language",
+    "language_confidence",
+    "duplicate_of",
+    "targets",
+    "nofollow",
+    "links",
+]
 
 
 @dataclass(slots=True)
@@ -31,6 +40,7 @@ class PageRow:
     url: str = ""
     title: str | None = None
     language: str | None = None
+    language_confidence: float = 0.0
     duplicate_of: str | None = None
     targets: bytes = b""
     nofollow: bytes = b""
@@ -79,17 +89,15 @@ def scan_pages(db: CrawlDb, *fields: PageField) -> Iterator[list[PageRow]]:
 
 def find_pages(db: CrawlDb, ids: Iterable[bytes], *fields: PageField) -> list[PageRow]:
     """Return the id and *fields* of those among *ids* that are stored pages."""
-    return list(map(_page_row, read_pages(db, ids, *fields)))
+    return [
+        _page_row(document)
+        for some in batched(ids)
+        for document in db.pages.find({"_id": {"$in": some}}, ["_id", *fields])
+    ]
 
 
 def _page_row(document: Document) -> PageRow:
     return PageRow(document.pop("_id"), **document)
-
-
-def read_pages(db: CrawlDb, ids: Iterable[bytes], *fields: str) -> Iterator[Document]:
-    """Yield the id and *fields* of those among *ids* that are stored pages."""
-    for some in batched(ids):
-        yield from db.pages.find({"_id": {"$in": some}}, list(fields))
 
 
 def scan_redirects(db: CrawlDb) -> Iterator[list[Redirect]]:

@@ -1,8 +1,9 @@
-"""What the Nutch commands and the demo record about a crawl as a whole."""
+"""The ``meta`` collection: what is recorded about a crawl as a whole."""
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+import json
+from typing import Any, Literal, NamedTuple
 
 from webmine.store.database import CrawlDb
 
@@ -17,6 +18,14 @@ class NutchState(NamedTuple):
     old_dumps: bool = False
     """Dump files take the names that old Nutch versions gave them."""
     indexed: bool = False
+
+
+def saved_settings(db: CrawlDb) -> dict[str, Any]:
+    return dict(json.loads(db.note("settings").get("chosen", "{}")))
+
+
+def set_saved_settings(db: CrawlDb, chosen: dict[str, Any], max_pages: int | None) -> None:
+    db.set_note("settings", chosen=json.dumps(chosen), max_pages=max_pages)
 
 
 def nutch_state(db: CrawlDb) -> NutchState:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import bson
 import xxhash
@@ -26,14 +26,19 @@ _HEAVY_FIELDS = ("text", "full_text", "links", "meta")
 _PLAIN_FIELDS = tuple(each.name for each in fields(Page) if each.name not in ("links", "pagerank"))
 
 
-def page_document(
-    page: Page,
-    *,
-    links: PackedLinks | None = None,
-    fetch_id: bytes | None = None,
-    sketch: bytes | None = None,
-    token: int = 0,
-) -> Document:
+class PageWrite(NamedTuple):
+    """A page, with what is stored beside its own fields."""
+
+    page: Page
+    links: PackedLinks | None = None
+    """The page's links, if they are packed already."""
+    fetch_id: bytes | None = None
+    sketch: bytes | None = None
+    token: int = 0
+
+
+def page_document(write: PageWrite) -> Document:
+    page, links, fetch_id, sketch, token = write
     document = {name: getattr(page, name) for name in _PLAIN_FIELDS}
     return {
         "_id": url_id(page.url),
@@ -62,8 +67,8 @@ def check_storable(fields: Mapping[str, Any]) -> None:
         raise ValueError(f"a page's fields may take {MAX_FIELDS_BYTES:,} bytes")
 
 
-def save_pages(db: CrawlDb, documents: Sequence[Document]) -> None:
-    put_fenced(db.pages, documents)
+def save_pages(db: CrawlDb, pages: Iterable[PageWrite]) -> None:
+    put_fenced(db.pages, [page_document(page) for page in pages])
 
 
 def remove_pages(db: CrawlDb, tokens: Mapping[bytes, int]) -> None:

@@ -12,7 +12,7 @@ from pymongo import UpdateOne
 from webmine.frontier.outcome import HOST_REFUSALS, Outcome
 from webmine.frontier.url_record import FetchList, State, UrlRecord
 from webmine.models import PackedLinks
-from webmine.store.bulk import fenced, ids_of_host, insert_new
+from webmine.store.bulk import fenced, ids_of_host, insert_new, scan
 from webmine.store.database import CrawlDb, Document
 from webmine.urls.normalize import HOST_ID_BYTES
 from webmine.utils.iterables import batched
@@ -82,9 +82,7 @@ def iter_with_body(db: CrawlDb, size: int) -> Iterator[list[UrlRecord]]:
 
 def _iter_records(db: CrawlDb, where: Document, size: int) -> Iterator[list[UrlRecord]]:
     """Yield the matching URLs in batches. The caller may change them, and take its time."""
-    after: Document = {}
-    while found := list(db.urls.find(where | after, _PROJECTION).sort("_id").limit(size)):
-        after = {"_id": {"$gt": found[-1]["_id"]}}
+    for found in scan(db.urls, where, _PROJECTION, size):
         yield [_record(document) for document in found]
 
 
