@@ -28,6 +28,13 @@ def pytest_configure(config):
     config.add_cleanup(lambda: Webmine("default").run("services", "stop", expect=None))
 
 
+def pytest_collection_modifyitems(items):
+    """Start with the files that have long tests, so that parallel workers end together."""
+    marks = {"cluster", "jvm", "scrapyd", "slow", "browser"}
+    long = {item.path for item in items if marks & {mark.name for mark in item.iter_markers()}}
+    items.sort(key=lambda item: item.path not in long)
+
+
 @pytest.fixture
 def name():
     """A crawl name that no other test uses."""

@@ -4,6 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 CHECKOUT = Path(__file__).parents[1]
 PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 BACKEND = """
@@ -25,6 +27,7 @@ def build_editable(folder, *_, **__):
 """
 
 
+@pytest.mark.slow
 def test_it_runs_from_anywhere_and_installs_only_when_the_pins_change(tmp_path):
     project = tmp_path / "my checkout"
     shutil.copytree(CHECKOUT / ".ci", project / ".ci")

@@ -3,12 +3,13 @@
 import csv
 import os
 import re
+import shlex
 import subprocess
-import sys
 
 import pytest
 from click.testing import CliRunner
 
+from tests.support.fork_server import forked_command
 from tests.support.site import Reply, html, redirect
 from webmine.cli import load_commands
 from webmine.config import Config
@@ -39,7 +40,7 @@ def shell(tmp_path, name, site):
         (tmp_path / seeds).write_text(site.url() + "\n")
 
     def run(script, expect=0):
-        prelude = f'set -e; nutch() {{ "{sys.executable}" -m webmine nutch "$@"; }}\n'
+        prelude = f'set -e; nutch() {{ {shlex.join(forked_command())} nutch "$@"; }}\n'
         inherited = {key: value for key, value in os.environ.items() if "NUTCH" not in key}
         done = subprocess.run(
             ["bash", "-c", prelude + script],
@@ -80,6 +81,7 @@ def titles(folder):
     return sorted(page.title for page in iter_pages(crawl_in(folder)))
 
 
+@pytest.mark.slow
 def test_the_one_step_crawl_and_its_readers(shell, nutch, site, tmp_path):
     shell("nutch crawl urls -dir mycrawl -depth 3 -threads 10 -delay 1 -topN 50")
     assert titles(tmp_path / "mycrawl") == ["Deep", "Home", "Otters", "Otters"]
@@ -120,6 +122,7 @@ def test_the_one_step_crawl_and_its_readers(shell, nutch, site, tmp_path):
         nutch("readdb mycrawl/crawldb -dump urls")
 
 
+@pytest.mark.slow
 def test_nutch_0_7(shell, site, tmp_path, webmine):
     shell(
         """
@@ -135,6 +138,7 @@ def test_nutch_0_7(shell, site, tmp_path, webmine):
     assert next(iter_pages(db)).pagerank > 0
 
 
+@pytest.mark.slow
 def test_nutch_1(shell, site, tmp_path, webmine):
     (tmp_path / "urls/more.txt").write_text(f"{site.url('/a')}\n{site.url('/copy')}\n")
     done = shell(
@@ -152,6 +156,7 @@ def test_nutch_1(shell, site, tmp_path, webmine):
     assert webmine.json("search", "otters", "--name", name)["total"] == 1
 
 
+@pytest.mark.slow
 def test_nutch_2(shell, nutch, name, site):
     batch = shell("nutch inject urls/ ; nutch generate -topN 10").stdout.split()[-1]
     shell(
@@ -193,6 +198,7 @@ def test_rule_files_alone_decide_the_scope(shell, nutch, monkeypatch, serve, tmp
     assert checked == "+http://a.example/no\n-http://a.example/secret\n"
 
 
+@pytest.mark.slow
 def test_rounds_end_where_the_continuous_crawl_does(shell, site, tmp_path, webmine, db):
     site.routes["/robots.txt"].body += f"\nSitemap: {site.url('/map.xml')}"
     listed = f"<urlset><url><loc>{site.url('/unlinked')}</loc></url></urlset>"

@@ -53,6 +53,7 @@ def start(webmine, site):
     return webmine.start("crawl", site.url("/0"), "--delay=0", "--no-index")
 
 
+@pytest.mark.slow
 def test_after_sigkill_and_ctrl_c_the_pages_and_links_are_those_of_an_unbroken_run(
     webmine, serve, db
 ):
@@ -82,6 +83,7 @@ def test_after_sigkill_and_ctrl_c_the_pages_and_links_are_those_of_an_unbroken_r
     assert db.pages.count_documents({"duplicate_of": None}) == PAGES
 
 
+@pytest.mark.slow
 def test_the_crawl_outlives_a_killed_mongodb(webmine, serve, tmp_path, name):
     webmine.env["WEBMINE_HOME"] = home = str(tmp_path / "home")
     config = Config.load({"WEBMINE_HOME": home, "WEBMINE_CRAWL": name})
@@ -99,6 +101,7 @@ def test_the_crawl_outlives_a_killed_mongodb(webmine, serve, tmp_path, name):
         mongo.stop()
 
 
+@pytest.mark.slow
 def test_a_parser_that_dies_or_hangs_costs_that_one_page(webmine, serve, db):
     paths = [f"/{n}" for n in range(30)]
     routes = {"/": html("home", *paths[:10], "/die", *paths[10:20], "/hang", *paths[20:])}

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from scripts.write_references import DOCS
+from tests.support.fork_server import forked_command
 from webmine.demo import serve_site
 
 pytestmark = pytest.mark.slow
@@ -50,4 +52,6 @@ def shell():
 def test_the_commands_run(shell, tmp_path, page):
     for folder in ("settings", "seeds"):
         (tmp_path / folder).symlink_to(DOCS.parent / folder)
-    shell("".join(BLOCKS[page]), tmp_path)
+    # The README's examples run the installed command itself.
+    forked = f'webmine() {{ {shlex.join(forked_command())} "$@"; }}\n'
+    shell(("" if page == "README.md" else forked) + "".join(BLOCKS[page]), tmp_path)

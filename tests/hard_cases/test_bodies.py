@@ -12,6 +12,8 @@ from tests.support.crawled import crawled
 from tests.support.site import Reply, html
 from webmine.store.fetches import fetch_of_page
 
+pytestmark = pytest.mark.slow
+
 CAP = 18_000_000
 
 

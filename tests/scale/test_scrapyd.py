@@ -27,6 +27,11 @@ CHECKOUT = Path(__file__).parents[2]
 SPIDERS = ["best", "breadth", "depth", "language", "random"]
 
 
+def environment():
+    """A checkout on PYTHONPATH would hide the egg."""
+    return {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+
+
 class Scrapyd:
     def __init__(self, folder):
         self.folder = folder
@@ -35,7 +40,9 @@ class Scrapyd:
         (folder / "scrapyd.conf").write_text(f"[scrapyd]\nhttp_port={port}\npoll_interval=0.1\n")
         with (folder / "scrapyd.log").open("w") as log:
             command = [sys.executable, "-m", "scrapyd"]
-            self.process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                command, cwd=folder, env=environment(), stdout=log, stderr=log
+            )
         wait_for_port(port, self.process)
 
     def call(self, name, **fields):
@@ -80,8 +87,7 @@ def deploy(copy, url):
     with (copy / "webmine/settings/fetch.py").open("a") as settings:
         settings.write('WEBMINE_AGENT_NAME = "from-the-egg"\n')
     command = [sys.executable, "-c", "from scrapyd_client.deploy import main; main()"]
-    environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
-    answer = subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
+    answer = subprocess.run(command, cwd=copy, env=environment(), capture_output=True, text=True)
     assert '"status": "ok"' in answer.stdout, answer.stdout + answer.stderr
 
 

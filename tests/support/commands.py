@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from tests.support.fork_server import run_forked
+from tests.support.fork_server import forked_command
 from tests.support.in_process import run_in_process
 
 # These may start Twisted's reactor or take over signals, so they cannot share the test's process.
@@ -38,8 +38,11 @@ class Webmine:
             process.communicate()
 
     def start(self, *arguments, module="webmine", env=None):
+        return self._start([sys.executable, "-m", module, *map(str, arguments)], env)
+
+    def _start(self, command, env=None):
         process = subprocess.Popen(
-            [sys.executable, "-m", module, *map(str, arguments)],
+            command,
             cwd=self.folder,
             env=os.environ | self.env | (env or {}),
             stdin=subprocess.PIPE,
@@ -52,17 +55,21 @@ class Webmine:
 
     def run(self, *arguments, expect=0, stdin="", **options):
         words = list(map(str, arguments))
-        if options or self.env != self._usual_env or "services" in words[:1]:
-            process = self.start(*words, **options)
-            stdout, stderr = process.communicate(stdin)
-            self._started.remove(process)
-            status = process.returncode
+        if options or self.env != self._usual_env or words[:1] == ["services"]:
+            result = self._finish(self.start(*words, **options), stdin)
+        elif CRAWLING.intersection(words[:1]):
+            result = self._finish(self._start([*forked_command(), *words]), stdin)
         else:
-            runner = run_forked if CRAWLING.intersection(words[:1]) else run_in_process
-            status, stdout, stderr = runner(words, self.folder or Path.cwd(), self.env, stdin)
+            result = run_in_process(words, self.folder or Path.cwd(), self.env, stdin)
+        status, stdout, stderr = result
         assert expect in (None, status), f"exit {status}\n{stderr}"
         assert expect is None or "Traceback" not in stderr, stderr
         return subprocess.CompletedProcess(arguments, status, stdout, stderr)
+
+    def _finish(self, process, stdin):
+        stdout, stderr = process.communicate(stdin)
+        self._started.remove(process)
+        return process.returncode, stdout, stderr
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)

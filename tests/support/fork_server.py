@@ -1,54 +1,45 @@
-"""Runs a command in a fork of a process that has imported the crawler, which saves that second."""
+"""Runs each command in a fork of a process that has imported the crawler, which saves a second.
+
+The fork takes over the streams, folder and environment of a small client, and dies with it.
+"""
 
 import atexit
 import gc
 import importlib
-import json
+import marshal
 import os
 import pkgutil
 import runpy
+import select
 import signal
+import socket
 import subprocess
 import sys
+import threading
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 PRELOADED = ("cli.commands", "crawl", "handlers", "spiders", "steps", "search")
-STREAMS = ("stdin", "stdout", "stderr")
-
-
-def run_forked(arguments, folder, env, stdin):
-    """Return the command's exit status, stdout and stderr."""
-    server = _server()
-    with TemporaryDirectory() as streams:
-        files = [Path(streams, name) for name in STREAMS]
-        for file, text in zip(files, (stdin, "", ""), strict=True):
-            file.write_text(text)
-        request = [arguments, str(folder), os.environ | env, streams]
-        print(json.dumps(request), file=server.stdin, flush=True)
-        child = int(server.stdout.readline())
-        try:
-            status = int(server.stdout.readline())
-        except BaseException:  # The test's time is up.
-            os.kill(child, signal.SIGKILL)
-            server.stdout.readline()
-            raise
-        return status, files[1].read_text(), files[2].read_text()
 
 
 @cache
-def _server():
-    server = subprocess.Popen(
-        [sys.executable, "-m", __name__],
-        cwd=Path(__file__).parents[2],
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    )
+def forked_command():
+    """Return the words that stand for ``webmine``. The first call starts the server."""
+    folder = TemporaryDirectory(prefix="webmine-fork-")
+    atexit.register(folder.cleanup)
+    address = f"{folder.name}/socket"
+    with socket.create_server(address, family=socket.AF_UNIX) as listener:
+        server = subprocess.Popen(
+            [sys.executable, "-m", __name__, str(listener.fileno())],
+            cwd=Path(__file__).parents[2],
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[listener.fileno()],
+        )
     atexit.register(server.communicate)
-    return server
+    return sys.executable, "-IS", str(Path(__file__).with_name("fork_client.py")), address
 
 
 def _preload():
@@ -61,28 +52,52 @@ def _preload():
     gc.enable()
 
 
-def _become_command(arguments, folder, env, streams):
-    for number, name in enumerate(STREAMS):
-        opened = os.open(Path(streams, name), os.O_WRONLY | os.O_APPEND if number else os.O_RDONLY)
-        os.dup2(opened, number)
-        os.close(opened)
+def _accept(listener):
+    """Serve until stdin ends. Only a fork returns a client."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    with listener:
+        while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+            client = listener.accept()[0]
+            if not os.fork():
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                return client
+            client.close()
+    os._exit(0)
+
+
+def _report_end(child, client):
+    def kill_with_client():
+        client.recv(1)
+        os.kill(child, signal.SIGKILL)
+
+    threading.Thread(target=kill_with_client).start()
+    try:
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        client.send(bytes([status if status >= 0 else 128 - status]))
+    finally:
+        os._exit(0)
+
+
+def _run_for(client):
+    *streams, folder = descriptors = socket.recv_fds(client, 1, 4)[1]
+    with client.makefile("rb") as request:
+        arguments, env = marshal.load(request)
+    if child := os.fork():
+        _report_end(child, client)
+    client.close()
     os.chdir(folder)
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+    for descriptor in descriptors:
+        os.close(descriptor)
+    # The server's own stdout could seek, which a pipe cannot.
+    sys.stdout = sys.__stdout__ = os.fdopen(1, "w", closefd=False)
     os.environ.clear()
     os.environ.update(env)
-    sys.path.insert(0, folder)
     sys.argv[1:] = arguments
     runpy.run_module("webmine", run_name="__main__")
 
 
-def _serve():
-    _preload()
-    for line in sys.stdin:
-        if not (child := os.fork()):
-            _become_command(*json.loads(line))
-            return
-        print(child, flush=True)
-        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
-
-
 if __name__ == "__main__":
-    _serve()
+    _preload()
+    _run_for(_accept(socket.socket(fileno=int(sys.argv[1]))))
