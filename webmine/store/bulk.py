@@ -62,8 +62,8 @@ def scan(
     """Yield lists of documents in id order. Each is its own query, so a reader may be slow."""
     after: Document = {}
     while found := list(collection.find({"$and": [where, after]}, fields).sort("_id").limit(size)):
-        yield found
         after = {"_id": {"$gt": found[-1]["_id"]}}
+        yield found
 
 
 def replace_collection(

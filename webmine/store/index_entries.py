@@ -20,6 +20,8 @@ _SHOWN_FIELDS = ("page", "digest", "url", "title", "date", "noarchive", "fields"
 
 
 class PageStamp(NamedTuple):
+    """The version of a stored page."""
+
     id: bytes
     digest: bytes
     prior: float
@@ -27,6 +29,8 @@ class PageStamp(NamedTuple):
 
 
 class Stamp(NamedTuple):
+    """The version of a page that an index holds."""
+
     key: int
     digest: bytes
     prior: float
@@ -58,6 +62,8 @@ def bucket_field(bucket: int) -> str:
 
 
 class Entries:
+    """The forward index."""
+
     def __init__(self, db: CrawlDb, uid: str) -> None:
         self._entries = db.database[collection_name(uid, "entries")]
 

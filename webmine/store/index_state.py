@@ -25,6 +25,8 @@ _RENEW_SECONDS = 1.0
 
 @dataclass(frozen=True, slots=True)
 class IndexState:
+    """The description of one search index."""
+
     uid: str
     """Names the index on each Meilisearch server, and its collections here."""
     layout: str

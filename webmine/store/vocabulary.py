@@ -20,6 +20,8 @@ _LAST_CHARACTER = "\U0010ffff"
 
 
 class Vocabulary:
+    """The term dictionary."""
+
     def __init__(self, db: CrawlDb, uid: str) -> None:
         self._blocks = db.database[collection_name(uid, "words")]
 
