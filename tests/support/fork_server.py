@@ -16,6 +16,7 @@ import socket
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -67,8 +68,9 @@ def _accept(listener):
 
 def _report_end(child, client):
     def kill_with_client():
-        client.recv(1)
-        os.kill(child, signal.SIGKILL)
+        with suppress(OSError):
+            client.recv(1)
+            os.kill(child, signal.SIGKILL)
 
     threading.Thread(target=kill_with_client).start()
     try:
