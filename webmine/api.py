@@ -12,6 +12,7 @@ from webmine.config import Config
 from webmine.graph.options import LinkChoices, typed_url
 from webmine.models import Page
 from webmine.store.database import database_errors, open_database
+from webmine.store.fetches import fetch_of_page
 from webmine.store.pages import PageSelection, find_page, select_pages
 
 if TYPE_CHECKING:
@@ -37,6 +38,10 @@ class Crawl:
     def __repr__(self) -> str:
         return f"<Crawl {self.name!r}>"
 
+    def __reduce__(self) -> tuple[type[Crawl], tuple[Config]]:
+        """A page refers to its crawl for its Markdown, and can be sent to another process."""
+        return Crawl, (self._config,)
+
     def pages(
         self,
         *,
@@ -50,12 +55,20 @@ class Crawl:
         codes = listed.replace(",", " ").split()
         selection = PageSelection(tuple(codes), min_confidence, duplicates, garbled)
         with database_errors():
-            yield from select_pages(self._db, selection, Page.__slots__)
+            for page in select_pages(self._db, selection, Page.__slots__):
+                yield page.with_markdown(self._markdown)
 
     @database_errors()
     def page(self, url: str) -> Page | None:
         """Return the page that is stored for *url*, if there is one."""
-        return find_page(self._db, typed_url(url))
+        page = find_page(self._db, typed_url(url))
+        return page and page.with_markdown(self._markdown)
+
+    @database_errors()
+    def _markdown(self, page: Page) -> str:
+        from webmine.parse.structure import markdown_of
+
+        return markdown_of(page, fetch_of_page(self._db, page.url))
 
     @database_errors()
     def graph(self, level: str = "page", **choices: Unpack[LinkChoices]) -> igraph.Graph:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -42,20 +42,28 @@ class Fetch:
         return next((value for key, value in self.headers if key.lower() == name), None)
 
 
+class _WithMarkdown:
+    """A slot outside a page's fields, which ``asdict``, ``repr`` and ``==`` leave alone."""
+
+    __slots__ = ("_markdown",)
+
+    _markdown: Callable[[Page], str]
+
+
 @dataclass(slots=True)
-class Page:
+class Page(_WithMarkdown):
     """The current version of a fetched and parsed URL."""
 
     url: str
     fetched_at: datetime
     title: str = ""
     text: str = ""
-    """The main text, without menus and footers."""
+    """The main text, without menus and footers: one block a line."""
     full_text: str = ""
     content_type: str = "text/html"
     depth: int = 0
     date: datetime | None = None
-    """When the document says that it was last changed."""
+    """When the document says that it was last changed, or else published."""
     encoding: str | None = None
     encoding_source: str | None = None
     language: str = UNDETERMINED
@@ -72,6 +80,29 @@ class Page:
     """Stored with the page: seed metadata, and whatever users' pipelines add."""
     links: list[Link] = field(default_factory=list)
     pagerank: float | None = None
+    headline: str = ""
+    """The title without the site's name."""
+    author: str = ""
+    published: datetime | None = None
+    description: str = ""
+    license: str = ""
+    """The URL or the name of the licence that the page states."""
+    opted_out: bool = False
+    """Whether the page reserves its text from AI training or from text and data mining."""
+    headings: list[str] = field(default_factory=list)
+    """The lines of the main text that are headings."""
+
+    @property
+    def markdown(self) -> str:
+        """The main text with its headings, lists, tables and code. It is made on each use."""
+        if hasattr(self, "_markdown"):
+            return self._markdown(self)
+        return self.text.replace("\n", "\n\n")
+
+    def with_markdown(self, make: Callable[[Page], str]) -> Page:
+        """Say how ``markdown`` is made, and return the page."""
+        self._markdown = make
+        return self
 
 
 def compress(data: bytes) -> bytes:

@@ -36,6 +36,8 @@ def obey_robots(parsed: Parsed, value: str, agents: Collection[str]) -> None:
             parsed.noindex |= word in ("noindex", "none")
             parsed.nofollow |= word in ("nofollow", "none")
             parsed.noarchive |= word in ("noarchive", "nocache")
+            # "noimageai" reserves only the images, of which none is kept.
+            parsed.opted_out |= word == "noai"
 
 
 def follow_refresh(parsed: Parsed, value: str, *, in_noscript: bool = False) -> None:

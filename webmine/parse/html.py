@@ -160,6 +160,8 @@ def _read_head(
                 refreshes.append((content, within(node, ("noscript",))))
             elif name in ("robots", "x-robots-tag") or name in agents:
                 obey_robots(parsed, content, agents)
+            elif name == "tdm-reservation":
+                parsed.opted_out |= content.strip() == "1"
             if name and len(parsed.meta) < _MAX_META_TAGS:
                 parsed.meta.setdefault(name, content)
     dates = (read_date(parsed.meta[name]) for name in _DATE_NAMES if name in parsed.meta)

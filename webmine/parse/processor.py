@@ -21,6 +21,7 @@ from webmine.urls.traps import text_fingerprint
 _AS_PARSED = (
     *("title", "text", "full_text", "content_type", "date"),
     *("encoding", "encoding_source", "noarchive", "meta"),
+    *("headline", "author", "published", "description", "license", "opted_out", "headings"),
 )
 
 

@@ -44,6 +44,8 @@ _DOCUMENTS = {
 }
 _MAX_TITLE_CHARACTERS = 500
 _MAX_META_CHARACTERS = 2000
+_MAX_HEADINGS = 1000
+_LONGEST_HEADING = 200
 
 
 class Parsers:
@@ -67,6 +69,7 @@ class Parsers:
         try:
             parsed = _as_parsed(parser(fetch))
             parsed.content_type = kind[:100]
+            parsed.date = parsed.date or parsed.published
             self._obey_headers(parsed, fetch)
             _bound(parsed)
             if parser != self._parse_html:
@@ -77,6 +80,7 @@ class Parsers:
             if fetch.truncated:
                 raise ParseError("too-large", "cut short: raise DOWNLOAD_MAXSIZE") from error
             raise ParseError("broken", _valid(f"{type(error).__name__}: {error}"[:200])) from error
+        parsed.headline = parsed.headline or parsed.title
         parsed.garbled = is_garbled(parsed.text)
         return parsed
 
@@ -107,6 +111,8 @@ class Parsers:
                     parsed.canonical = parsed.canonical or canonical_in(_valid(value))
                 case "last-modified":
                     parsed.date = parsed.date or read_date(value)
+                case "tdm-reservation":
+                    parsed.opted_out |= value.strip() == "1"
 
 
 def _load(path: str) -> Parser:
@@ -124,14 +130,21 @@ def _as_parsed(result: Parsed | Mapping[str, Any] | str) -> Parsed:
     values: dict[str, Any] = {"text": result} if isinstance(result, str) else dict(result)
     values["links"] = [(str(href), "", False, "") for href in values.get("links", ())]
     values["meta"] = {str(key): str(value) for key, value in values.get("meta", {}).items()}
-    if values.get("date"):
-        values["date"] = read_date(str(values["date"]))
+    for name in ("date", "published"):
+        values[name] = read_date(str(values.get(name) or ""))
     return Parsed(**{key: value for key, value in values.items() if value is not None})
 
 
 def _bound(parsed: Parsed) -> None:
     """Keep a page within what one MongoDB document holds."""
     parsed.title = " ".join(parsed.title[:_MAX_TITLE_CHARACTERS].split())
+    parsed.headline = _line(parsed.headline, _MAX_TITLE_CHARACTERS)
+    parsed.author = _line(parsed.author, _MAX_TITLE_CHARACTERS)
+    parsed.license = _line(parsed.license, _MAX_TITLE_CHARACTERS)
+    parsed.description = _line(parsed.description, _MAX_META_CHARACTERS)
+    parsed.headings = [
+        _valid(line) for line in parsed.headings[:_MAX_HEADINGS] if len(line) <= _LONGEST_HEADING
+    ]
     parsed.meta = {
         name[:100].replace("\0", ""): value[:_MAX_META_CHARACTERS]
         for name, value in parsed.meta.items()
@@ -148,6 +161,10 @@ def _complete(parsed: Parsed, url: str) -> None:
     parsed.text, parsed.full_text = _valid(parsed.text), _valid(parsed.full_text)
     parsed.meta = {_valid(name): _valid(value) for name, value in parsed.meta.items()}
     parsed.links = [(_valid(link[0]), *link[1:]) for link in parsed.links]
+
+
+def _line(text: str, characters: int) -> str:
+    return _valid(" ".join(text[:characters].split()))
 
 
 def _cut(text: str) -> str:

@@ -38,6 +38,14 @@ class Parsed:
     encoding_source: str | None = None
     date: datetime | None = None
     meta: dict[str, str] = field(default_factory=dict)
+    headline: str = ""
+    author: str = ""
+    published: datetime | None = None
+    description: str = ""
+    license: str = ""
+    opted_out: bool = False
+    headings: list[str] = field(default_factory=list)
+    """The lines of the main text that are headings."""
 
 
 class ParseOptions(NamedTuple):

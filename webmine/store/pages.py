@@ -56,7 +56,8 @@ def _digest(page: Page) -> bytes:
     """Changes whenever anything changes that the index reads from the page."""
     digest = xxhash.xxh3_64()
     labels = (page.url, page.title, page.language, page.content_type, page.date, page.noarchive)
-    for part in (repr((labels, page.meta, page.fields)), page.text, page.full_text):
+    stated = (page.headline, page.author, page.published, page.description, page.headings)
+    for part in (repr((labels, stated, page.meta, page.fields)), page.text, page.full_text):
         digest.update(part.encode())
     return digest.digest()
 
