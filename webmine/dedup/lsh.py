@@ -86,6 +86,12 @@ class BandIndex:
             self._urls[band].append(url)
         return free
 
+    def remove(self, url: str) -> None:
+        if sketch := self._sketches.pop(url, None):
+            for band in self._params.bands(sketch):
+                if url in self._urls.get(band, ()):
+                    self._urls[band].remove(url)
+
     def matches(self, sketch: Sketch, bands: Iterable[int]) -> Iterator[str]:
         """Yield the pages that *sketch* duplicates, the most similar first."""
         candidates = {url for band in bands for url in self._urls.get(band, ())}

@@ -74,7 +74,7 @@ def _count(bitmap: int, width: int) -> float:
     return width * math.log(width / max(1, width - bitmap.bit_count()))
 
 
-def sketch(text: str) -> bytes | None:
+def sketch(text: str, title: str = "") -> bytes | None:
     """Return None for a text without words: such pages are never duplicates."""
     digest = md5(text.encode(errors="replace"), usedforsecurity=False).digest()
     return sketch_shingles(shingles(text), digest)

@@ -74,7 +74,7 @@ class PageProcessor:
             fingerprint=text_fingerprint(fetch.url, parsed.full_text) if self._traps else None,
             language=(guess.language, guess.confidence) if guess else None,
             wanted_confidence=guess.confidence_for(self._wanted) if guess and self._wanted else 0.0,
-            sketch=sketch(parsed.text) if self._sketches and not excluded else None,
+            sketch=sketch(parsed.text, parsed.title) if self._sketches and not excluded else None,
         )
 
 
