@@ -275,6 +275,10 @@ def test_a_proxys_faults_do_not_show_its_password(serve, client):
         {"default_request_headers": {"authorization": "secret"}},
         {"agent_description": "two\nlines"},
         {"ca_file": __file__},
+        {"httpauth_user": "ann", "httpauth_pass": "secret"},
+        {"download_bind_address": ["127.0.0.1"]},
+        {"download_tls_min_version": "1.2"},
+        {"downloader_client_tls_ciphers": "none-such"},
         {"resolver": "no.such.function"},
     ],
 )

@@ -26,6 +26,7 @@ class Hit:
     end: float | None = None
     """Just before the last bytes were sent, so no client can have seen the end earlier."""
     status: int | None = None
+    client: str = ""
 
 
 def redirect(location, status=302, **headers):
@@ -97,7 +98,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         site = self.server.site
-        hit = Hit(self.path, self.headers, time.monotonic())
+        hit = Hit(self.path, self.headers, time.monotonic(), client=self.client_address[0])
         site.log.append(hit)
         reply = site.routes if callable(site.routes) else site.routes.get(self.path)
         reply = reply(hit) if callable(reply) else reply
@@ -118,6 +119,10 @@ class _Handler(BaseHTTPRequestHandler):
             if not whole:
                 hit.end = time.monotonic()
             self.wfile.write(chunk)
+
+    def do_POST(self):
+        self.headers.set_payload(self.rfile.read(int(self.headers["Content-Length"])).decode())
+        self.do_GET()
 
     def log_message(self, *_):
         pass

@@ -24,6 +24,10 @@ _PREFIX = "WEBMINE_"
 _FLAG_NAMES = {"DELAY": "DOWNLOAD_DELAY", "DEPTH": "WEBMINE_MAX_DEPTH", "NAME": "WEBMINE_CRAWL"}
 PATH_SUFFIXES = ("_FILE", "_FILES", "_HOME", "_CONF")
 _PATTERN_LISTS = ("WEBMINE_INCLUDE", "WEBMINE_EXCLUDE")
+_MORE_FETCH_SETTINGS = (
+    *("DOWNLOAD_BIND_ADDRESS", "HTTPAUTH_USER", "HTTPAUTH_PASS", "HTTPAUTH_DOMAIN"),
+    *("FTP_USER", "FTP_PASSWORD", "WEBMINE_LIST_HIDDEN"),
+)
 _TRUTH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
@@ -68,6 +72,17 @@ class Config(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._values)
+
+
+def fetch_config(values: Mapping[str, Any]) -> Config:
+    """Return the download settings among Scrapy's, where they may be text, or missing."""
+    if isinstance(values, Config):
+        return values
+    names = (*settings.fetch.__annotations__, *_MORE_FETCH_SETTINGS)
+    # With an ordinary spider, the default headers may hold anything that Scrapy accepts.
+    config = Config({k: values[k] for k in names if k in values and k != "DEFAULT_REQUEST_HEADERS"})
+    config._values["DEFAULT_REQUEST_HEADERS"] = values["DEFAULT_REQUEST_HEADERS"]
+    return config
 
 
 def _from_environment() -> dict[str, Any]:

@@ -11,6 +11,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
+from webmine.config import fetch_config
 from webmine.errors import FetchError
 from webmine.utils.plugins import load_plugin
 
@@ -61,6 +62,7 @@ class AddressGuard:
     """A caching DNS resolver that returns only the addresses that handlers may connect to."""
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
+        settings = fetch_config(settings)
         #: The kinds of address that seeds were on.
         self.opened: set[str] = set()
         self._allowed = {PUBLIC, *settings["WEBMINE_ALLOW_ADDRESSES"]}

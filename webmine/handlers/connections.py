@@ -6,6 +6,7 @@ import socket
 import ssl
 from collections.abc import Mapping
 from functools import lru_cache
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any, ClassVar
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
@@ -23,12 +24,24 @@ MAX_KEPT_CONNECTIONS = 256
 KEEP_ALIVE_SECONDS = 15
 MAX_HEADER_BYTES = 64 * 1024
 MAX_HEADERS = 256
+_TLS_VERSIONS = {
+    "tlsv1.0": ssl.TLSVersion.TLSv1,
+    "tlsv1.1": ssl.TLSVersion.TLSv1_1,
+    "tlsv1.2": ssl.TLSVersion.TLSv1_2,
+    "tlsv1.3": ssl.TLSVersion.TLSv1_3,
+}
+# Python names it from 3.12 on. Browsers, too, talk to servers that lack RFC 5746.
+_OP_LEGACY_SERVER_CONNECT = 0x4
+
+BindAddress = tuple[str, int]
+_ip_address = lru_cache(maxsize=1024)(ip_address)
 
 
-def open_session(guard: AddressGuard | None) -> aiohttp.ClientSession:
+def open_session(guard: AddressGuard | None, bind: BindAddress | None) -> aiohttp.ClientSession:
     """Return a session for crawling. *guard* is None for proxies, which the user chose."""
     connector = aiohttp.TCPConnector(
         limit=0,
+        local_addr=bind,
         resolver=_GuardedResolver(guard) if guard else None,
         use_dns_cache=guard is None,
         keepalive_timeout=KEEP_ALIVE_SECONDS,
@@ -36,7 +49,7 @@ def open_session(guard: AddressGuard | None) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         connector=connector,
         cookie_jar=aiohttp.DummyCookieJar(),
-        response_class=_Response,
+        response_class=Reply,
         timeout=aiohttp.ClientTimeout(),
         max_line_size=MAX_HEADER_BYTES,
         max_field_size=MAX_HEADER_BYTES,
@@ -44,16 +57,36 @@ def open_session(guard: AddressGuard | None) -> aiohttp.ClientSession:
     )
 
 
-def tls_context(settings: Mapping[str, Any]) -> ssl.SSLContext:
+def bind_address(value: Any) -> BindAddress | None:
+    """Read DOWNLOAD_BIND_ADDRESS or ``meta["bindaddress"]``: an address, or that and a port."""
+    if not value:
+        return None
+    try:
+        host, port = (value.strip(), 0) if isinstance(value, str) else value
+        family, kind, _, _, address = socket.getaddrinfo(host, 0, type=socket.SOCK_STREAM)[0]
+        with socket.socket(family, kind) as probe:
+            probe.bind(address)
+        return host, int(port)
+    except (OSError, ValueError, TypeError):
+        raise UsageError(
+            f"Cannot send from {value!r}: DOWNLOAD_BIND_ADDRESS must be an address of this machine."
+        ) from None
+
+
+def tls_context(settings: Mapping[str, Any], *, authorities: bool = True) -> ssl.SSLContext:
+    """Without *authorities*, which are slow to load, it serves to check the settings."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.set_alpn_protocols(["http/1.1"])
+    context.options |= _OP_LEGACY_SERVER_CONNECT
+    _limit_versions_and_ciphers(context, settings)
     if not settings["DOWNLOAD_VERIFY_CERTIFICATES"]:
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
         return context
-    context.load_default_certs()
-    # Some Pythons come with no authorities at all.
-    context.load_verify_locations(certifi.where())
+    if authorities:
+        context.load_default_certs()
+        # Some Pythons come with no authorities at all.
+        context.load_verify_locations(certifi.where())
     if path := settings["WEBMINE_CA_FILE"]:
         try:
             context.load_verify_locations(path)
@@ -62,6 +95,26 @@ def tls_context(settings: Mapping[str, Any]) -> ssl.SSLContext:
                 f"WEBMINE_CA_FILE {path} cannot be read ({error.strerror}): name a PEM file."
             ) from None
     return context
+
+
+def _limit_versions_and_ciphers(context: ssl.SSLContext, settings: Mapping[str, Any]) -> None:
+    if oldest := _tls_version(settings, "DOWNLOAD_TLS_MIN_VERSION"):
+        context.minimum_version = oldest
+    if newest := _tls_version(settings, "DOWNLOAD_TLS_MAX_VERSION"):
+        context.maximum_version = newest
+    if ciphers := settings["DOWNLOADER_CLIENT_TLS_CIPHERS"]:
+        try:
+            context.set_ciphers(ciphers)
+        except ssl.SSLError:
+            raise UsageError(
+                "DOWNLOADER_CLIENT_TLS_CIPHERS selects no cipher: see `openssl ciphers`."
+            ) from None
+
+
+def _tls_version(settings: Mapping[str, Any], key: str) -> ssl.TLSVersion | None:
+    if (name := settings[key]) and name.lower() not in _TLS_VERSIONS:
+        raise UsageError(f"{key} must be TLSv1.0, TLSv1.1, TLSv1.2 or TLSv1.3, not {name!r}.")
+    return _TLS_VERSIONS[name.lower()] if name else None
 
 
 class _GuardedResolver(AbstractResolver):
@@ -89,13 +142,17 @@ class _GuardedResolver(AbstractResolver):
         pass
 
 
-class _Response(aiohttp.ClientResponse):
+class Reply(aiohttp.ClientResponse):
     """A response that limits idle connections and prevents aiohttp's automatic retry."""
 
     # Shared by all sessions, as the limit on open files is.
     _kept: ClassVar[set[ResponseHandler]] = set()
 
+    ip_address: IPv4Address | IPv6Address | None = None
+
     async def start(self, connection: Connection) -> aiohttp.ClientResponse:
+        if connection.transport and (peer := connection.transport.get_extra_info("peername")):
+            self.ip_address = _ip_address(peer[0])
         protocol = connection.protocol
         if protocol is None or protocol in self._kept:
             return await super().start(connection)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from aiohttp import CookieJar
+from scrapy.http.request import CookiesT
 from yarl import URL
 
 from webmine.urls.domains import registered_domain
@@ -25,7 +27,10 @@ class CookieJars:
     def __init__(self) -> None:
         self._jars: dict[str, CookieJar] = {}
 
-    def header(self, url: URL) -> str:
+    def header(self, url: URL, given: CookiesT) -> str:
+        """Return the Cookie header. A request's own cookies are *given*, and join the jar."""
+        if given:
+            self.remember(url, list(_as_set_cookies(given)))
         if not self._jars or (jar := self._jars.get(_site(url))) is None:
             return ""
         cookies = jar.filter_cookies(url).values()
@@ -40,6 +45,23 @@ class CookieJars:
         while len(jar) > MAX_COOKIES or sum(len(c.key) + len(c.value) for c in jar) > MAX_JAR_BYTES:
             oldest = next(iter(jar))
             jar.clear(lambda cookie, oldest=oldest: cookie is oldest)  # type: ignore[misc]
+
+
+def _as_set_cookies(given: CookiesT) -> Iterator[str]:
+    cookies: Any = given
+    if isinstance(given, dict):
+        cookies = [{"name": name, "value": value} for name, value in given.items()]
+    for cookie in cookies:
+        text = {
+            k: v.decode() if isinstance(v, bytes) else str(v)
+            for k, v in cookie.items()
+            if v is not None
+        }
+        yield (
+            f"{text['name']}={text.get('value', '')}; Path={text.get('path', '/')}"
+            + (f"; Domain={text['domain']}" if "domain" in text else "")
+            + ("; Secure" if cookie.get("secure") else "")
+        )
 
 
 def _site(url: URL) -> str:

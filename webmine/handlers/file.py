@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy.http import Request, Response
 
+from webmine.config import fetch_config
 from webmine.errors import FetchError
 from webmine.handlers import listings
 from webmine.urls.normalize import host_of
@@ -40,6 +41,7 @@ class FileHandler:
     lazy = True
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
+        settings = fetch_config(settings)
         self._timeout: float = settings["DOWNLOAD_TIMEOUT"]
         self._max_size: int = settings["DOWNLOAD_MAXSIZE"]
         self._hidden: bool = settings["WEBMINE_LIST_HIDDEN"]
@@ -87,8 +89,9 @@ class FileHandler:
             return listings.status(request, 304)
         # The flags hold even if a link or a pipe has taken the file's place since the check.
         with os.fdopen(os.open(real, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
-            size = min(status.st_size, self._max_size + 1) if self._max_size else status.st_size
-            return listings.contents(request, stream.read(size) or b"", self._max_size, headers)
+            limit = request.meta.get("download_maxsize", self._max_size)
+            size = min(status.st_size, limit + 1) if limit else status.st_size
+            return listings.contents(request, stream.read(size) or b"", limit, headers)
 
 
 def _names(folder: bytes) -> Iterator[bytes]:

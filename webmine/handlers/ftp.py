@@ -17,9 +17,11 @@ from urllib.parse import urlsplit
 
 from scrapy.http import Request, Response
 
+from webmine.config import fetch_config
 from webmine.errors import FetchError
 from webmine.handlers import listings
 from webmine.handlers.address_guard import AddressGuard
+from webmine.handlers.connections import bind_address
 from webmine.handlers.http import HttpHandler
 from webmine.parse.directives import read_date
 from webmine.urls.normalize import host_of
@@ -39,7 +41,7 @@ class FtpHandler:
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
-        self._settings = crawler.settings
+        self._settings = fetch_config(crawler.settings)
         self._guard = AddressGuard.of(crawler)
         self._headers = HttpHandler.from_crawler(crawler).headers
         self._threads = ThreadPoolExecutor(16, thread_name_prefix="webmine-ftp")
@@ -96,7 +98,7 @@ class FtpHandler:
         return response
 
     def _login(self, host: str) -> tuple[str, str]:
-        basic = self._headers.for_origin(f"ftp://{host}").get("Authorization", "")
+        basic = self._headers.of_host(f"ftp://{host}").get("Authorization", "")
         if not basic.startswith("Basic "):
             return self._settings["FTP_USER"], self._settings["FTP_PASSWORD"]
         user, _, password = b64decode(basic[6:]).decode("latin-1").partition(":")
@@ -112,6 +114,7 @@ class _FtpConnection:
 
     def __init__(self, addresses: list[str], port: int, login: tuple[str, str], settings: Any):
         self.ftp = ftplib.FTP(timeout=settings["DOWNLOAD_TIMEOUT"] or None, encoding="latin-1")
+        self.ftp.source_address = bind_address(settings.get("DOWNLOAD_BIND_ADDRESS"))
         self._addresses, self._port, self._login = addresses, port, login
         self._max_size: int = settings["DOWNLOAD_MAXSIZE"]
         self._hidden: bool = settings["WEBMINE_LIST_HIDDEN"]
@@ -161,8 +164,8 @@ class _FtpConnection:
             headers = listings.validators(version, modified.timestamp())
         if listings.is_unchanged(request, headers):
             return listings.status(request, 304)
-        body = self._read(f"RETR {path}", self._max_size)
-        return listings.contents(request, body, self._max_size, headers)
+        limit = request.meta.get("download_maxsize", self._max_size)
+        return listings.contents(request, self._read(f"RETR {path}", limit), limit, headers)
 
     def _folder(self, request: Request, path: str) -> Response:
         self.ftp.cwd(path)

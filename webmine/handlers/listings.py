@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from email.utils import formatdate
 from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
 
-from scrapy.http import Request, Response
+from scrapy.http import Headers, Request, Response
 
 from webmine.errors import FetchError
+from webmine.handlers.responses import typed_response
 
 NAMES_PER_LISTING = 5000
 _PART = re.compile(r"\?part=([1-9]\d{0,8})$")
@@ -45,7 +46,7 @@ def is_unchanged(request: Request, headers: dict[str, str]) -> bool:
 def contents(request: Request, body: bytes, limit: int, headers: dict[str, str]) -> Response:
     """Return a file's response. It has no Content-Type: the bytes and the suffix decide it."""
     flags = ["truncated"] if 0 < limit < len(body) else None
-    return Response(request.url, 200, headers, body[: limit or None], flags, request)
+    return typed_response(request, 200, Headers(headers), body[: limit or None], flags=flags)
 
 
 def listing(request: Request, names: Iterable[bytes], *, hidden: bool) -> Response:
@@ -65,4 +66,4 @@ def listing(request: Request, names: Iterable[bytes], *, hidden: bool) -> Respon
     items = "".join(f'<li><a href="{href}">{html.escape(text)}</a>\n' for href, text in links)
     body = f'<!doctype html><meta name="robots" content="noindex"><title>{title}</title>\n{items}'
     headers = {"Content-Type": "text/html; charset=utf-8"}
-    return Response(request.url, 200, headers, body.encode(), request=request)
+    return typed_response(request, 200, Headers(headers), body.encode())

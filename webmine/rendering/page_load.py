@@ -10,7 +10,7 @@ from typing import Any
 
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page, Route
-from scrapy.http import Request, Response
+from scrapy.http import HtmlResponse, Request, Response
 from scrapy.settings import BaseSettings
 from scrapy_playwright.page import PageMethod
 
@@ -142,7 +142,13 @@ class PageLoad:
         markup = "<!doctype html><html>" + _SHADOW_ROOT.sub("", self._markup)
         body, limit = markup.encode(errors="replace"), self._settings["DOWNLOAD_MAXSIZE"]
         flags = [*self._fetched.flags, "playwright", *["truncated"] * (0 < limit < len(body))]
-        return self._fetched.replace(headers=headers, body=body[: limit or None], flags=flags)
+        return self._fetched.replace(
+            cls=HtmlResponse,
+            headers=headers,
+            body=body[: limit or None],
+            flags=flags,
+            encoding="utf-8",
+        )
 
     async def _route(self, route: Route) -> None:
         request = route.request

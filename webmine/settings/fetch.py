@@ -34,12 +34,20 @@ HTTPPROXY_ENABLED: bool = True
 WEBMINE_NO_PROXY: list[str] = []
 # Keep a small cookie jar for each site, in memory.
 COOKIES_ENABLED: bool = True
+# Ask for compressed bodies. One that comes compressed all the same is still decoded.
+COMPRESSION_ENABLED: bool = True
 # Seconds that one fetch may take, from the name lookup to the last byte.
 DOWNLOAD_TIMEOUT: float = 60.0
 # Bodies are cut at this many decoded bytes. 0: no limit.
 DOWNLOAD_MAXSIZE: int = 32 * 1024**2
 # Refuse servers whose certificate cannot be verified.
 DOWNLOAD_VERIFY_CERTIFICATES: bool = True
+# The oldest TLS version to accept, such as `TLSv1.3`. Unset: `TLSv1.2`.
+DOWNLOAD_TLS_MIN_VERSION: str | None = None
+# The newest TLS version to offer.
+DOWNLOAD_TLS_MAX_VERSION: str | None = None
+# The ciphers to offer up to TLS 1.2, as an OpenSSL cipher list.
+DOWNLOADER_CLIENT_TLS_CIPHERS: str | None = "DEFAULT"
 # A PEM file of more certificate authorities to trust, such as your intranet's.
 WEBMINE_CA_FILE: str | None = None
 # Kinds of non-public address that links may lead to, besides the kinds that seeds are on.

@@ -1,0 +1,74 @@
+"""Converts the HTTP client's exceptions to FetchError."""
+
+from __future__ import annotations
+
+import os
+
+import aiohttp
+from scrapy import exceptions
+
+from webmine.errors import FetchError, UsageError
+
+
+class FetchTimeoutError(FetchError, exceptions.DownloadTimeoutError):
+    """A download that took too long."""
+
+
+class FetchDnsError(FetchError, exceptions.CannotResolveHostError):
+    """A host name with no address."""
+
+
+class FetchRefusedError(FetchError, exceptions.DownloadConnectionRefusedError):
+    """A server that cannot be connected to."""
+
+
+class FetchFailedError(FetchError, exceptions.DownloadFailedError):
+    """Any other failure that may be gone at the next attempt."""
+
+
+def for_scrapy(error: FetchError) -> FetchError:
+    """Return the error in a class that RetryMiddleware and a spider's errbacks know."""
+    if not error.retry:
+        return error
+    kinds: dict[str, type[FetchError]] = {"timeout": FetchTimeoutError, "dns": FetchDnsError}
+    refused = error.reason in ("connection", "proxy") and error.host_wide
+    kind = kinds.get(error.reason, FetchRefusedError if refused else FetchFailedError)
+    return kind(error.reason, error.detail, retry=True, host_wide=error.host_wide)
+
+
+def as_fetch_error(error: Exception) -> FetchError:
+    """Convert an exception, leaving out any message that could hold a proxy's password."""
+    match error:
+        case FetchError():
+            return error
+        case aiohttp.ClientConnectorCertificateError():
+            cause = getattr(error.certificate_error, "verify_message", "it cannot be verified")
+            fix = "set WEBMINE_CA_FILE, or DOWNLOAD_VERIFY_CERTIFICATES=false"
+            return FetchError("certificate", f"{cause} ({fix})", host_wide=True)
+        case aiohttp.ClientHttpProxyError():
+            return FetchError("proxy", f"the proxy said {error.status}", retry=True, host_wide=True)
+        case aiohttp.ClientSSLError():
+            cause = getattr(error.os_error, "reason", None) or "the handshake failed"
+            return FetchError("tls", cause, retry=True, host_wide=True)
+        case aiohttp.ClientConnectorError():
+            reason = (
+                "proxy" if isinstance(error, aiohttp.ClientProxyConnectionError) else "connection"
+            )
+            cause = (
+                os.strerror(error.errno) if error.errno and error.errno > 0 else "cannot connect"
+            )
+            detail = f"{error.host}:{error.port}: {cause}"
+            return FetchError(reason, detail, retry=True, host_wide=True)
+        case aiohttp.ClientResponseError():
+            return FetchError("bad-response", " ".join(error.message.split())[:200], retry=True)
+        case aiohttp.ClientPayloadError():
+            return FetchError(
+                "bad-response", "the body is cut short or wrongly encoded", retry=True
+            )
+        case UsageError():
+            return FetchError("proxy" if "proxy" in str(error) else "bad-request", str(error))
+        case ValueError():
+            return FetchError("bad-request", "the URL or a header cannot be sent")
+        case aiohttp.ServerDisconnectedError():
+            return FetchError("connection", "the server hung up without an answer", retry=True)
+    return FetchError("connection", str(error) or type(error).__name__, retry=True)
