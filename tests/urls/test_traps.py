@@ -1,14 +1,16 @@
 import calendar
 import random
 from collections import deque
+from datetime import date, timedelta
 
 import bson
 import pytest
 
 from tests.support.site import prose
 from webmine.config import Config
+from webmine.urls.fingerprints import text_fingerprint
 from webmine.urls.normalize import resolve
-from webmine.urls.traps import REPEATING, HostTraps, text_fingerprint
+from webmine.urls.traps import REPEATING, HostTraps, TrapSample
 
 SITE = "http://example.org"
 
@@ -26,9 +28,11 @@ def crawl(page, restart=False, depth_first=False, **settings):
             continue
         fetched.append(url.removeprefix(SITE))
         text, links = page(fetched[-1])
-        traps.observe(url, text_fingerprint(url, text), text in texts)
+        links = list(dict.fromkeys(resolve(link, url) for link in links))
+        fingerprint = text_fingerprint(url, text)
+        traps.observe(TrapSample(url, found_on, fingerprint, text in texts, text, links.copy))
         texts.add(text)
-        for link in dict.fromkeys(resolve(link, url) for link in links):
+        for link in links:
             if link not in known:
                 known.add(link)
                 queue.append((link, url))
@@ -133,8 +137,125 @@ def test_pages_that_differ_only_in_their_figures_are_no_trap():
     assert len(crawl(page)[0]) == 301
 
 
+RESULTS = {
+    "scores": lambda r, n: " ".join(f"Ajax {r(5)}:{r(5)} Lyon" for _ in range(4)),
+    "one score": lambda r, n: f"Ajax {r(5)}:{r(4)} Lyon",
+    "dashes": lambda r, n: f"Ajax {n % 5}-{n % 3} Lyon",
+    "cells": lambda r, n: "\n".join(f"Ajax {r(5)} {r(5)} Lyon" for _ in range(4)),
+    "handball": lambda r, n: " ".join(f"Kiel {15 + r(9)}:{15 + r(20)} Celje" for _ in range(6)),
+    "lottery": lambda r, n: " ".join(str(1 + r(30)) for _ in range(6)),
+    "tides": lambda r, n: " ".join(f"High {r(24):02}:{r(60):02}" for _ in range(8)),
+    "race": lambda r, n: " ".join(f"Lane {9 + r(300) / 100} s" for _ in range(8)),
+    "codes": lambda r, n: f"Part XK{r(10**6)}B",
+    "japanese": lambda r, n: f"第{n}節浦和{r(5)}対{r(5)}鹿島、柏{r(5)}対{r(5)}川崎、{r(9000)}人",
+}
+
+
+@pytest.mark.parametrize("kind", RESULTS)
+def test_pages_of_results_are_no_trap(kind):
+    def page(path):
+        number = int(path[7:] or 0)
+        results = RESULTS[kind](random.Random(number).randrange, number)
+        return f"Round {number}\n{results}\nNext", [f"/round/{min(number + 1, 600)}"]
+
+    assert len(crawl(page)[0]) == 601
+
+
+@pytest.mark.parametrize("depth_first", [False, True])
+@pytest.mark.parametrize("indexed", [False, True])
+@pytest.mark.parametrize("article", ["/photo/{}", "/story-{}.html", "/gallery?photo={}"])
+def test_listings_without_text_that_lead_to_articles_are_no_trap(article, indexed, depth_first):
+    def page(path):
+        if path == "/":
+            return "Home", [f"/gallery?page={n}" for n in range(300 if indexed else 1)]
+        if "page=" not in path:
+            return prose(path), []
+        number = int(path[14:])
+        articles = [article.format(2 * number + at) for at in (0, 1)]
+        return "Gallery", [*articles, f"?page={min(number + 1, 299)}"]
+
+    assert len(crawl(page, depth_first=depth_first)[0]) == 901
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Page generated in 0.{0:04} seconds",
+        "Seite in 0,{0} Sekunden erstellt, {1} queries",
+        "Страница создана за 0.{0} сек.",
+        "页面执行时间 0.{0} 秒",
+        "Took {0} ms",
+        "You are visitor number {0}. {1} users online",
+        "Besucher: {0}",
+        "Request {2:032x}",
+        "Now: 2026-03-04 10:{1:02}:07",
+    ],
+)
+@pytest.mark.parametrize("view", ["month", "day"])
+def test_an_empty_calendar_is_cut_whatever_else_changes_on_it(view, footer):
+    chance = random.Random(0)
+
+    def page(path):
+        if not path.startswith("/cal"):
+            return "", ["/cal?n=0"]
+        number = int(path[7:])
+        day = date(2026, 1, 1) + timedelta(number * (31 if view == "month" else 1))
+        shown = calendar.month(day.year, day.month) if view == "month" else f"{day:%A %d %B %Y}"
+        noise = chance.randrange(10_000), chance.randrange(60), chance.getrandbits(128)
+        links = [f"/cal?n={number + 1}", f"/export/{day}.ics", f"/print?n={number}"]
+        return f"{shown}\nNo events.\n{footer.format(*noise)}", links
+
+    fetched, cut = crawl(page)
+    assert "/cal?n=*" in cut
+    assert sum(path.startswith("/cal") for path in fetched) < 80
+
+
+FACET_URLS = {
+    "names": lambda chosen: "/shop?" + "&".join(f"{each[:-1]}={each[-1]}" for each in chosen),
+    "sorted": lambda chosen: "/shop?" + "&".join(f"{e[:-1]}={e[-1]}" for e in sorted(chosen)),
+    "one name": lambda chosen: "/shop?" + "&".join(f"f[]={each}" for each in chosen),
+    "commas": lambda chosen: "/shop?f=" + ",".join(chosen),
+    "folders": lambda chosen: "/shop/" + "/".join(chosen),
+}
+
+
+@pytest.mark.parametrize("options", [{}, {"restart": True}, {"depth_first": True}])
+@pytest.mark.parametrize("form", FACET_URLS)
+def test_facets_are_cut_and_every_product_is_fetched(form, options):
+    values = [name + value for name in ("colour", "size", "brand", "cut") for value in "wxyz"]
+    products = {
+        f"/shop/item/{name}": random.Random(name).sample(values, 10)
+        for name in prose("products", 60).split()
+    }
+    listings = {"/": []}
+
+    def page(path):
+        if path in products:
+            return prose(path), []
+        chosen = listings[path]
+        shown = [name for name, has in products.items() if set(chosen) <= set(has)]
+        more = {FACET_URLS[form]([*chosen, v]): [*chosen, v] for v in values if v not in chosen}
+        listings.update(more)
+        return f"{len(shown)} products for {chosen}: {shown[:20]}", [*shown[:20], *more]
+
+    fetched, cut = crawl(page, **options)
+    assert any(pattern.startswith("filters combined in /shop") for pattern in cut)
+    assert len(fetched) < 700
+    assert options.get("depth_first") or products.keys() <= set(fetched)
+
+
+def test_a_tree_of_bare_folders_is_no_set_of_facets():
+    def page(path):
+        if path.count("/") == 6:
+            return prose(path), []
+        return "Archive", [f"{number}/" for number in range(1, 5)] if path != "/" else ["/a/"]
+
+    assert sum(path.count("/") == 6 for path in crawl(page)[0]) == 4**4
+
+
 def test_the_state_stays_small():
     traps = HostTraps(Config())
     for number, word in enumerate(prose(3, 2000).split()):
-        traps.observe(f"{SITE}/{word * 100}/1?{word}=1", number, False)
+        url = f"{SITE}/{word * 100}/1?{word}=1"
+        traps.observe(TrapSample(url, None, number, False, "", list))
     assert len(bson.encode(traps.state())) < 32_000

@@ -65,7 +65,7 @@ class OpenVisits:
         """Hand the visit to the database thread. The future is done when it has been written."""
         visit.ended = True
         if (host := self._hosts[visit]) and (sample := visit.trap_sample):
-            self._frontier.observe(host, *sample)
+            self._frontier.observe(host, sample)
         return self._batcher.add(visit)
 
     def skip(self, visit: Visit, failure: Failure, *, keep_page: bool) -> None:

@@ -7,9 +7,10 @@ from enum import Flag, auto
 
 from webmine.frontier.outcome import Failure, Outcome
 from webmine.frontier.url_record import UrlRecord
-from webmine.models import Fetch, Page
+from webmine.models import Fetch, Page, unpack_links
 from webmine.parse.results import ParseResult
 from webmine.urls.normalize import HOST_ID_BYTES
+from webmine.urls.traps import TrapSample
 
 
 class Steps(Flag):
@@ -47,11 +48,19 @@ class Visit:
         return self.record.id[:HOST_ID_BYTES]
 
     @property
-    def trap_sample(self) -> tuple[str, int | None, bool] | None:
+    def trap_sample(self) -> TrapSample | None:
         """What trap detection needs of a page that is seen for the first time."""
-        if self.page and self.parsed and not self.record.body_visit:
-            return self.record.url, self.parsed.fingerprint, bool(self.page.duplicate_of)
-        return None
+        record, page, parsed = self.record, self.page, self.parsed
+        if not (page and parsed) or parsed.fingerprint is None or record.body_visit:
+            return None
+        return TrapSample(
+            record.url,
+            record.found_on,
+            parsed.fingerprint,
+            bool(page.duplicate_of),
+            page.full_text,
+            lambda: [link.url for link in unpack_links(parsed.links.links)] if parsed.links else [],
+        )
 
     @property
     def needs_parsing(self) -> bool:

@@ -139,7 +139,7 @@ class VisitWriter:
             traps = HostTraps(self._config, state)
             for visit in rounds:
                 if visit.host_id == host and (sample := visit.trap_sample):
-                    traps.observe(*sample)
+                    traps.observe(sample)
             hosts.save_trap_state(self._db, host, traps.state())
 
 

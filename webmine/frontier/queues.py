@@ -15,6 +15,7 @@ from webmine.frontier.retry import Attempt
 from webmine.frontier.strategies import Strategy
 from webmine.frontier.url_record import UrlRecord
 from webmine.urls.normalize import HOST_ID_BYTES
+from webmine.urls.traps import TrapSample
 
 _BUFFERED_URLS = 30_000
 _SKIPPED_AT_ONCE = 256
@@ -151,9 +152,9 @@ class Frontier:
         host.skipping += 1
         self._review(host)
 
-    def observe(self, host: HostQueue, url: str, fingerprint: int | None, duplicate: bool) -> None:
+    def observe(self, host: HostQueue, page: TrapSample) -> None:
         """Let the host's trap detection see a new page."""
-        host.traps.observe(url, fingerprint, duplicate)
+        host.traps.observe(page)
 
     def close(self, host: HostQueue, url_id: bytes, *, new_page: bool, skipped: bool) -> None:
         host.open.discard(url_id)

@@ -14,9 +14,9 @@ from webmine.parse.links import LinkReader
 from webmine.parse.registry import Parsers
 from webmine.parse.results import Parsed, ParseOptions, ParseResult
 from webmine.parse.sitemaps import sitemap_kind
+from webmine.urls.fingerprints import text_fingerprint
 from webmine.urls.normalize import url_id
 from webmine.urls.rules import UrlRules
-from webmine.urls.traps import text_fingerprint
 
 _AS_PARSED = (
     *("title", "text", "full_text", "content_type", "date"),

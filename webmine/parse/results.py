@@ -70,7 +70,7 @@ class ParseResult(NamedTuple):
     signature: bytes | None = None
     """Changes when the title or the main text does."""
     fingerprint: int | None = None
-    """A hash of the text without dates and parts of the URL, for trap detection."""
+    """A hash of the words that are not in the URL, for trap detection."""
     language: tuple[str, float] | None = None
     wanted_confidence: float = 0.0
     sketch: bytes | None = None

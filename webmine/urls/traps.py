@@ -1,26 +1,29 @@
 """Finds the URL patterns of a host that go on for ever and yield no new text.
 
-Each pattern has an allowance of pages that repeat its earlier text, and every page with new text
-adds to it. So a calendar runs out soon, while a large site with many copies never does.
+Each pattern has an allowance of pages that repeat its earlier text, and every page that has new
+text, or leads to some, adds to it. So a calendar runs out soon, while a large site with many
+copies never does.
 """
 
 from __future__ import annotations
 
 import re
-import string
-from collections.abc import Iterator, Mapping
-from itertools import filterfalse
-from typing import Any
-from urllib.parse import unquote_to_bytes
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import islice
+from typing import Any, NamedTuple
 
-from xxhash import xxh3_64_intdigest, xxh32_digest
-
+from webmine.urls.facets import Facets
+from webmine.urls.fingerprints import MAX_FIGURES, RANDOM_TOKEN, own_figures, own_links
 from webmine.urls.normalize import path_and_query
+from webmine.utils.recent import RecentStrings
 
 #: How many repeats one page of new text pays for.
 REPEATS_PER_NEW_PAGE = 4
 #: A copy of a page from elsewhere may be part of a mirror, which ends, so it costs less.
 COPY_COST = 0.1
+#: So does a repeat with links of its own, such as a page of thumbnails: they may lead to new text.
+LISTING_COST = 0.1
 #: The allowance grows by this for a pattern that spans unrelated URLs...
 WIDE_FACTOR = 8
 #: ...and by this for a link from outside every trap, since such links cannot go on for ever.
@@ -30,52 +33,27 @@ MAX_PATTERNS = 96
 HISTORY_PAGES = 10
 MAX_PATTERN_LENGTH = 200
 MAX_FOLDERS = 6
-RECENT_TEXTS = 512
+RECENT_TEXTS = 2048
+RECENT_SCORES = 4
+MAX_LINKS = 500
 RECENT_TOKENLESS_URLS = 16_384
 REPEATING = "paths that repeat their folders"
 
-_CALENDAR_WORDS = frozenset(
-    """january february march april may june july august september october november december
-    jan feb mar apr jun jul aug sep sept oct nov dec st nd rd th am pm
-    monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun
-    januar februar märz mai juni juli oktober dezember
-    montag dienstag mittwoch donnerstag freitag samstag sonntag
-    janvier février mars avril juin juillet août septembre octobre novembre décembre
-    lundi mardi mercredi jeudi vendredi samedi dimanche
-    enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre
-    lunes martes miércoles jueves viernes sábado domingo""".encode().split()
-)
-_NOT_LETTERS = (string.punctuation + string.digits).encode()
-_TO_WORDS = bytes.maketrans(
-    string.ascii_uppercase.encode() + _NOT_LETTERS,
-    string.ascii_lowercase.encode() + b" " * len(_NOT_LETTERS),
-)
-_IN_NUMBERS = b".,:/-"
-_TO_NUMBERS = bytes(byte if byte in b"0123456789" + _IN_NUMBERS else 32 for byte in range(256))
-_DAY = rb"(?:[0-2]?\d|3[01])"
-_YEAR = rb"(?:19|20|21)\d\d"
-_DATE_OR_TIME = re.compile(
-    rb"%b|%b|\d+:[\d:.,-]+|\d+([./-])\d+\1\d+|%b[/-]%b|%b[./-]%b"
-    % (_DAY, _YEAR, _YEAR, _DAY, _DAY, _YEAR)
-)
-_TOKEN = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![a-z0-9])(?=[a-z]*\d)[a-z0-9]{16,}"
-_PLACED_TOKEN = re.compile(rf"(?<![\w-])([\w-]{{0,40}}[^\w-])(?:{_TOKEN})", re.I)
-_VARIABLE = re.compile(rf"(%[0-9a-f]{{2}})|{_TOKEN}|-?\d+|(?<==)[^/;&]+", re.I)
+_PLACED_TOKEN = re.compile(rf"(?<![\w-])([\w-]{{0,40}}[^\w-])(?:{RANDOM_TOKEN})", re.I)
+_VARIABLE = re.compile(rf"(%[0-9a-f]{{2}})|{RANDOM_TOKEN}|-?\d+|(?<==)[^/;&]+", re.I)
+_SCORE = re.compile(r"\d[:-]\d")
 
 
-def text_fingerprint(url: str, text: str) -> int:
-    """Hash a page's full text without dates, times and whatever echoes its URL. Fits an int64."""
-    page = text.encode(errors="replace")
-    echo = unquote_to_bytes(path_and_query(url))
-    words = dict.fromkeys(page.translate(_TO_WORDS).split())
-    for word in (*_CALENDAR_WORDS, *echo.translate(_TO_WORDS).split()):
-        words.pop(word, None)
-    own = re.findall(rb"\d{1,18}", echo)
-    # A page numbered N names N - 1 and N + 1 in its links.
-    echoed = {b"%d" % abs(int(number) + step) for number in own for step in (-1, 0, 1)}.union(own)
-    numbers = {each.strip(_IN_NUMBERS) for each in set(page.translate(_TO_NUMBERS).split())}
-    figures = sorted(filterfalse(_DATE_OR_TIME.fullmatch, numbers - echoed - {b""}))
-    return xxh3_64_intdigest(b" ".join([*words, *figures])) >> 1
+class TrapSample(NamedTuple):
+    """A page that is fetched for the first time, as trap detection sees it."""
+
+    url: str
+    found_on: str | None
+    fingerprint: int
+    """The ``text_fingerprint``. Only where that repeats are the text and the links read."""
+    duplicate: bool
+    text: str
+    links: Callable[[], Sequence[str]]
 
 
 class HostTraps:
@@ -88,24 +66,58 @@ class HostTraps:
         self._yields: dict[str, tuple[int, float]] = {
             pattern: (new, repeats) for pattern, new, repeats in state.get("patterns", ())
         }
-        self._texts = _Recent(state.get("texts", b""), RECENT_TEXTS)
+        self._texts = RecentStrings(state.get("texts", b""), RECENT_TEXTS)
+        self._scores = RecentStrings(state.get("scores", b""), RECENT_SCORES)
         # URLs that hold a random token, with the token masked.
-        self._tokenless = _Recent(state.get("tokenless", b""), RECENT_TOKENLESS_URLS)
+        self._tokenless = RecentStrings(state.get("tokenless", b""), RECENT_TOKENLESS_URLS)
+        self._facets = Facets(state)
 
-    def observe(self, url: str, fingerprint: int | None, duplicate: bool) -> None:
-        """Count a first fetch. An error or a redirect has no fingerprint, and is ignored."""
-        if fingerprint is None or not self._allowance or url.startswith("file:"):
+    def observe(self, page: TrapSample) -> None:
+        """Count a page for each of its URL's patterns."""
+        url = page.url
+        if not self._allowance or url.startswith("file:"):
             return
         if token := _token(url):
             place, tokenless = token
-            repeated = self._texts.add(f"{fingerprint} {tokenless}") or duplicate
+            repeated = self._texts.add(f"{page.fingerprint} {tokenless}") or page.duplicate
             if self._tokenless.add(tokenless):
                 self._count(place, cost=repeated)
                 if repeated:
                     return
-        for pattern, _ in _patterns(url):
-            repeated = self._texts.add(f"{fingerprint} {pattern}")
-            self._count(pattern, cost=1 if repeated else COPY_COST * duplicate)
+        patterns = [pattern for pattern, _ in _patterns(url)]
+        figures, links = cache(lambda: self._figures(page)), cache(lambda: _leads(page))
+        costs = []
+        for pattern in patterns:
+            words = f"{page.fingerprint} {pattern}"
+            if not self._texts.add(words):
+                costs.append(COPY_COST * page.duplicate)
+            elif not self._texts.add(f"{words} {figures()}"):
+                # The figures of the first page with these words were not read.
+                surely_new = self._texts.add(f"{words} again") and not page.duplicate
+                costs.append(0 if surely_new else COPY_COST)
+            else:
+                costs.append(1 if self._texts.add(f"{pattern} {links()}") else LISTING_COST)
+            self._count(pattern, costs[-1])
+        if combined := self._facets.observe(url, page.found_on, page.links):
+            self._count(combined, cost=not self._facets.add_words(url, page.text))
+        elif page.found_on and not any(costs) and not self._facets.pattern(url):
+            self._credit(page.found_on, besides=patterns)
+
+    def _figures(self, page: TrapSample) -> str:
+        """Scores repeat by chance, so they count as repeats only if they do so at once."""
+        figures = own_figures(page.url, page.text)
+        joined = " ".join(figures)
+        by_chance = any(map(_SCORE.fullmatch, figures)) and not self._scores.add(joined)
+        # What lies beyond the figures that were read may differ.
+        return page.url if by_chance or len(figures) > MAX_FIGURES // 2 else joined
+
+    def _credit(self, url: str, besides: Sequence[str]) -> None:
+        """Count a page as new, once, because it has led to new text of another pattern."""
+        if not any(repeats for _, repeats in self._yields.values()) or self._texts.add(url):
+            return
+        for pattern in (*(each for each, _ in _patterns(url)), self._facets.pattern(url)):
+            if pattern and pattern in self._yields and pattern not in besides:
+                self._count(pattern, cost=0)
 
     def trap(self, url: str, found_on: str | None = None) -> str | None:
         """Return the URL's pattern that has used up its allowance. *found_on* links to the URL."""
@@ -116,7 +128,8 @@ class HostTraps:
         return pattern
 
     def state(self) -> dict[str, Any]:
-        return {
+        return self._facets.state() | {
+            "scores": bytes(self._scores.marks),
             "patterns": [[pattern, *counts] for pattern, counts in self._yields.items()],
             "texts": bytes(self._texts.marks),
             "tokenless": bytes(self._tokenless.marks),
@@ -125,7 +138,8 @@ class HostTraps:
     def _count(self, pattern: str, cost: float) -> None:
         new, repeats = self._yields.pop(pattern, (0, 0.0))
         if len(self._yields) >= MAX_PATTERNS:
-            brief = (each for each, counts in self._yields.items() if sum(counts) < HISTORY_PAGES)
+            older = islice(self._yields.items(), MAX_PATTERNS // 2)
+            brief = (each for each, counts in older if sum(counts) < HISTORY_PAGES)
             del self._yields[next(brief, None) or next(iter(self._yields))]
         self._yields[pattern] = (new + (not cost), repeats + cost)
 
@@ -135,6 +149,8 @@ class HostTraps:
         patterns = list(_patterns(url))
         if (token := _token(url)) and token[1] in self._tokenless:
             patterns.insert(0, (token[0], 1))
+        if combined := self._facets.pattern(url):
+            patterns.insert(0, (combined, 1))
         for pattern, width in patterns:
             new, repeats = self._yields.get(pattern, (0, 0.0))
             allowance = self._allowance + REPEATS_PER_NEW_PAGE * new
@@ -143,24 +159,15 @@ class HostTraps:
         return None
 
 
-class _Recent:
-    """The strings that were added last, at four bytes each: a crawl has thousands of hosts."""
-
-    def __init__(self, marks: bytes, capacity: int) -> None:
-        self.marks = bytearray(marks)
-        self._capacity = capacity
-
-    def __contains__(self, text: str) -> bool:
-        return xxh32_digest(text.encode()) in self.marks
-
-    def add(self, text: str) -> bool:
-        """Return whether it was there already."""
-        mark = xxh32_digest(text.encode())
-        if (at := self.marks.find(mark)) >= 0:
-            del self.marks[at : at + len(mark)]
-        self.marks += mark
-        del self.marks[: -self._capacity * len(mark)]
-        return at >= 0
+def _leads(page: TrapSample) -> list[str]:
+    """Return the page's links to other kinds of page than its own."""
+    shape = _masked(page.url)
+    others = (
+        link
+        for link in page.links()[:MAX_LINKS]
+        if not link.startswith(f"{page.url}&") and _masked(link) != shape
+    )
+    return sorted(set(own_links(page.url, others)))
 
 
 def _token(url: str) -> tuple[str, str] | None:

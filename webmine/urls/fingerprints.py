@@ -1,0 +1,92 @@
+"""What a page says apart from its URL and the clock: its words, its figures and its links."""
+
+from __future__ import annotations
+
+import re
+import string
+from collections.abc import Iterable
+from urllib.parse import unquote, unquote_to_bytes
+
+from xxhash import xxh3_64_intdigest
+
+from webmine.urls.normalize import host_of, path_and_query
+from webmine.utils.figures import CALENDAR_WORDS, YEAR, stable_figures
+
+RANDOM_TOKEN = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![a-z0-9])(?=[a-z]*\d)[a-z0-9]{16,}"
+MAX_FIGURES = 1000
+
+_CALENDAR_WORDS = [word.encode() for word in CALENDAR_WORDS]
+_TO_WORDS = bytes.maketrans(
+    (string.ascii_uppercase + string.punctuation).encode(),
+    (string.ascii_lowercase + " " * len(string.punctuation)).encode(),
+)
+_WITH_DIGIT = re.compile(rb"(?<![a-z])[a-z]*\d[a-z\d]*")
+_YEAR_OR_MONTH = re.compile(rf"{YEAR}(?:[/-]\d\d?)?|\d\d?[./-]{YEAR}")
+_DATE_OR_TOKEN = re.compile(
+    rf"{RANDOM_TOKEN}|(?<!\d)(?:{YEAR}(?:\d\d\d\d|(?:(?:[/-]|&\w+=)\d\d?){{1,2}})|1\d{{9}})(?!\d)",
+    re.I,
+)
+_NUMBER = re.compile(r"\d{1,18}")
+# This many numbers in a row, each one more than the last, are a month's days or a pager.
+_RUN = 5
+_LAST_DAYS = ("28", "29", "30", "31")
+
+
+def own_words(url: str, text: str) -> list[bytes]:
+    """Return a text's distinct words, without figures, names of months and words of its URL."""
+    found = dict.fromkeys(text.encode(errors="replace").translate(_TO_WORDS).split())
+    others = _WITH_DIGIT.sub(b" ", b" ".join([word for word in found if not word.isalpha()]))
+    words = dict.fromkeys([*filter(bytes.isalpha, found), *others.split()])
+    echo = unquote_to_bytes(path_and_query(url)).translate(_TO_WORDS)
+    for word in (*_CALENDAR_WORDS, *echo.split()):
+        words.pop(word, None)
+    return list(words)
+
+
+def text_fingerprint(url: str, text: str) -> int:
+    """Hash the words of a page's full text. Fits an int64."""
+    return xxh3_64_intdigest(b" ".join(own_words(url, text))) >> 1
+
+
+def own_figures(url: str, text: str) -> list[str]:
+    """Return a text's figures in order, without those of a calendar, a clock or its URL."""
+    figures = _without_runs([each.text for each in stable_figures(text, MAX_FIGURES)])
+    echo, numbers = unquote(path_and_query(url)).lower(), _echoed_numbers(url)
+    return [
+        figure
+        for figure in figures
+        if figure not in numbers
+        and not _YEAR_OR_MONTH.fullmatch(figure)
+        and (figure.isdigit() or figure not in echo)
+    ]
+
+
+def own_links(url: str, links: Iterable[str]) -> list[str]:
+    """Return the links within the host, without dates, session ids and parts of the page's URL."""
+    host, numbers = host_of(url), _echoed_numbers(url)
+    folder = path_and_query(url).partition("?")[0].rpartition("/")[0]
+    paths = (path_and_query(link).removeprefix(folder) for link in links if host_of(link) == host)
+    masked = (_DATE_OR_TOKEN.sub("*", path) for path in paths)
+    return [_NUMBER.sub(lambda n: "*" if n[0] in numbers else n[0], path) for path in masked]
+
+
+def _echoed_numbers(url: str) -> set[str]:
+    """A page numbered N also names N - 1 and N + 1."""
+    own = _NUMBER.findall(unquote(path_and_query(url)))
+    return {str(abs(int(number) + step)) for number in own for step in (-1, 0, 1)}.union(own)
+
+
+def _without_runs(figures: list[str]) -> list[str]:
+    runs: list[list[str]] = []
+    for figure in figures:
+        if runs and _follows(runs[-1][-1], figure):
+            runs[-1].append(figure)
+        else:
+            runs.append([figure])
+    return [figure for run in runs if len(run) < _RUN for figure in run]
+
+
+def _follows(first: str, second: str) -> bool:
+    if not (_NUMBER.fullmatch(first) and _NUMBER.fullmatch(second)):
+        return False
+    return int(second) == int(first) + 1 or (int(second) == 1 and first in _LAST_DAYS)
