@@ -1,6 +1,4 @@
-import io
 import json
-import zipfile
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -8,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.documents import SAMPLES, fetched, parse, sample
+from tests.support.documents import SAMPLES, edited, fetched, parse, sample
 from webmine.errors import ParseError, UsageError
 from webmine.parse.documents import office
 from webmine.parse.mediatypes import media_type
@@ -23,16 +21,6 @@ def reason(*arguments, **options):
     with pytest.raises(ParseError) as caught:
         parse(*arguments, **options)
     return caught.value.reason
-
-
-def edited(name, part, old, new):
-    result = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(sample(name))) as source, zipfile.ZipFile(result, "w") as copy:
-        assert old in source.read(part)
-        for member in source.namelist():
-            data = source.read(member)
-            copy.writestr(member, data.replace(old, new, 1) if member == part else data)
-    return result.getvalue()
 
 
 @pytest.mark.parametrize("name", SAMPLES)

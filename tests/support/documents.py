@@ -1,9 +1,12 @@
 """Sample documents, and short ways to parse a body and to look into a crawl.
 
 The samples say the same in each format. They were saved by LibreOffice 7.4.
+right-to-left.pdf was printed by Chromium.
 """
 
 import gzip
+import io
+import zipfile
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -29,6 +32,16 @@ def sample(name):
     if path.exists():
         return path.read_bytes()
     return gzip.decompress((_FOLDER / f"{name}.gz").read_bytes())
+
+
+def edited(name, part, old, new):
+    result = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(sample(name))) as source, zipfile.ZipFile(result, "w") as copy:
+        assert old in source.read(part)
+        for member in source.namelist():
+            data = source.read(member)
+            copy.writestr(member, data.replace(old, new, 1) if member == part else data)
+    return result.getvalue()
 
 
 def fetched(body, content_type="text/html", *, name="page", headers=(), **fields):

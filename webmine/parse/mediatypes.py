@@ -20,6 +20,7 @@ _OFFICE = "application/vnd.openxmlformats-officedocument."
 DOCX = _OFFICE + "wordprocessingml.document"
 PPTX = _OFFICE + "presentationml.presentation"
 XLSX = _OFFICE + "spreadsheetml.sheet"
+EPUB = "application/epub+zip"
 OLE = "application/x-ole-storage"
 ENCRYPTED = "application/encrypted"
 
@@ -57,6 +58,7 @@ _SUFFIXES = {
     ".docx": DOCX,
     ".pptx": PPTX,
     ".xlsx": XLSX,
+    ".epub": EPUB,
     ".md": "text/markdown",
     ".rst": "text/x-rst",
     ".xhtml": XHTML,
@@ -84,21 +86,38 @@ _FIRST_TAG = re.compile(
 
 
 def media_type(fetch: Fetch) -> str:
-    return _decide(fetch.body, fetch.header("content-type") or "", fetch.url)
+    return _decide(fetch.body, fetch.header("content-type") or "", file_name(fetch))
+
+
+def file_name(fetch: Fetch) -> str:
+    """Return the name that a browser would save the body under."""
+    if disposition := fetch.header("content-disposition"):
+        from werkzeug.http import parse_options_header
+
+        offered = unquote(parse_options_header(disposition)[1].get("filename", ""))
+        if name := offered.replace("\\", "/").rpartition("/")[2].strip():
+            return name
+    return _name_in(fetch.url)
+
+
+def _name_in(url: str) -> str:
+    return unquote(url.partition("?")[0].rpartition("/")[2])
 
 
 def is_html(body: bytes, header: str, url: str) -> bool:
     """Say whether a body is HTML. This opens no container, so it is safe on the event loop."""
-    return not body.startswith((_ZIP, _OLE)) and _decide(body, header, url) in (HTML, XHTML)
+    if body.startswith((_ZIP, _OLE)):
+        return False
+    return _decide(body, header, _name_in(url)) in (HTML, XHTML)
 
 
-def _decide(body: bytes, header: str, url: str) -> str:
+def _decide(body: bytes, header: str, name: str) -> str:
     claimed = header.partition(";")[0].partition(",")[0].strip().lower()
     signed = _by_signature(body)
     if signed and signed not in ("application/zip", OLE):
         return signed
     if claimed in _SAYS_NOTHING:
-        claimed = type_of_name(unquote(url.partition("?")[0]))
+        claimed = type_of_name(name)
     if signed:
         # A container that is damaged, or of a format that only the label can name.
         return signed if claimed == UNKNOWN or claimed.startswith("text/") else claimed
@@ -148,6 +167,8 @@ def _zip_type(body: bytes) -> str:
                     return member.read(100).decode("ascii").strip()
     except Exception:
         return "application/zip"
+    if "META-INF/container.xml" in names and any(name.endswith(".opf") for name in names):
+        return EPUB
     if "[Content_Types].xml" in names:
         for folder, kind in _ZIP_MEMBERS.items():
             if any(name.startswith(folder) for name in names):

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote
 
 from webmine.config import Config
 from webmine.errors import ParseError, UsageError
@@ -35,6 +34,7 @@ _DOCUMENTS = {
     "application/msword": "ole:parse_doc",
     "application/vnd.ms-powerpoint": "ole:parse_ppt",
     "application/vnd.ms-excel": "spreadsheets:parse_xls",
+    mediatypes.EPUB: "epub:parse_epub",
     "*/rtf": "rtf:parse_rtf",
     "image/*": None,
     "*[/+]xml": "markup:parse_xml",
@@ -73,7 +73,7 @@ class Parsers:
             self._obey_headers(parsed, fetch)
             _bound(parsed)
             if parser != self._parse_html:
-                _complete(parsed, fetch.url)
+                _complete(parsed, fetch)
         except (KeyboardInterrupt, SystemExit, ParseError):
             raise
         except BaseException as error:  # A panic in a Rust library is no Exception.
@@ -155,9 +155,9 @@ def _bound(parsed: Parsed) -> None:
         parsed.text, parsed.full_text = _cut(parsed.text), _cut(parsed.full_text)
 
 
-def _complete(parsed: Parsed, url: str) -> None:
+def _complete(parsed: Parsed, fetch: Fetch) -> None:
     """Name an untitled document after its file, and replace invalid Unicode."""
-    parsed.title = _valid(parsed.title) or unquote(url.partition("?")[0].rpartition("/")[2])
+    parsed.title = _line(parsed.title or mediatypes.file_name(fetch), _MAX_TITLE_CHARACTERS)
     parsed.text, parsed.full_text = _valid(parsed.text), _valid(parsed.full_text)
     parsed.meta = {_valid(name): _valid(value) for name, value in parsed.meta.items()}
     parsed.links = [(_valid(link[0]), *link[1:]) for link in parsed.links]

@@ -16,7 +16,7 @@ from webmine.errors import ParseError
 from webmine.models import Fetch
 from webmine.parse.directives import read_date
 from webmine.parse.documents.markup import local_name
-from webmine.parse.documents.text import document
+from webmine.parse.documents.text import describe_with, document
 from webmine.parse.results import Parsed
 
 MAX_UNPACKED_BYTES = 256 * 1024**2
@@ -38,6 +38,7 @@ _SEPARATORS = dict.fromkeys(("p", "h", "br", "cr", "line-break", "si"), "\n") | 
 _XLINK = "{http://www.w3.org/1999/xlink}href"
 _PROPERTIES = {
     "creator": "author",
+    "initial-creator": "author",  # In OpenDocument, the creator is whoever saved it last.
     "subject": "subject",
     "description": "description",
     "keywords": "keywords",
@@ -46,15 +47,17 @@ _PROPERTIES = {
 
 
 class OfficePackage:
-    """The ZIP container of an Office Open XML or OpenDocument file."""
+    """The ZIP container of an Office Open XML, OpenDocument or EPUB file."""
 
     def __init__(self, body: bytes) -> None:
         self._archive = zipfile.ZipFile(io.BytesIO(body))
         members = self._archive.infolist()
         if any(member.flag_bits & 1 for member in members):
             raise ParseError("encrypted", "the file needs a password")
-        unpacked = sum(m.file_size for m in members if m.filename.endswith((".xml", ".rels")))
-        if unpacked > MAX_UNPACKED_BYTES:
+        self.check_size(self.names(r".*\.(xml|rels)"))
+
+    def check_size(self, names: list[str]) -> None:
+        if sum(self._archive.getinfo(name).file_size for name in names) > MAX_UNPACKED_BYTES:
             raise ParseError("too-large", f"over {MAX_UNPACKED_BYTES >> 20} MiB of XML inside")
 
     def names(self, pattern: str) -> list[str]:
@@ -77,6 +80,7 @@ class OfficePackage:
                         element.getparent().remove(previous)
 
     def tree(self, name: str) -> etree._Element:
+        self.check_size([name])
         with self._archive.open(name) as part:
             return etree.parse(part, etree.XMLParser(resolve_entities=False)).getroot()
 
@@ -89,18 +93,18 @@ class OfficePackage:
 
     def describe(self, text: str, hrefs: list[str], *, guess_title: bool = True) -> Parsed:
         found = {local_name(e): e.text or "" for e in self.elements(r"(docProps/core|meta)\.xml")}
-        parsed = document(text, found.get("title", ""), hrefs)
-        if not guess_title:
-            parsed.title = found.get("title", "")
+        parsed = document(text, found.get("title", ""), hrefs, guess_title=guess_title)
+        parsed.published = read_date(found.get("created") or found.get("creation-date"))
         parsed.date = read_date(found.get("modified") or found.get("date"))
-        parsed.meta = {name: found[key] for key, name in _PROPERTIES.items() if key in found}
+        stated = {name: found[key] for key, name in _PROPERTIES.items() if found.get(key)}
+        describe_with(parsed, **stated)
         return parsed
 
     def runs(self, pattern: str, hrefs: list[str]) -> Iterator[str]:
         """Yield the text of Office Open XML parts, and add links that are fields to *hrefs*."""
         for element in self.elements(pattern):
             name = local_name(element)
-            if name == "t" and not _is_repeated(element):
+            if name == "t" and not _is_aside(element):
                 yield element.text or ""
             elif name == "instrText":
                 hrefs += HYPERLINK_FIELD.findall(element.text or "")
@@ -108,9 +112,9 @@ class OfficePackage:
                 yield _SEPARATORS[name]
 
 
-def _is_repeated(run: etree._Element) -> bool:
-    """Say whether a run is in the fallback copy of a text box, stored for older readers."""
-    return next(run.iterancestors("{*}Fallback"), None) is not None
+def _is_aside(run: etree._Element) -> bool:
+    """Say whether a run is a ruby reading, or in the copy of a text box for older readers."""
+    return next(run.iterancestors("{*}Fallback", "{*}rt", "{*}rPh"), None) is not None
 
 
 def parse_ooxml(fetch: Fetch) -> Parsed:
@@ -127,7 +131,8 @@ def parse_opendocument(fetch: Fetch) -> Parsed:
     if any(local_name(e) == "encryption-data" for e in package.elements("META-INF/manifest.xml")):
         raise ParseError("encrypted", "the file needs a password")
     root = package.tree("content.xml").find("{*}body")
-    etree.strip_elements(root, "{*}tracked-changes", "{*}binary-data", with_tail=False)
+    unread = ("{*}tracked-changes", "{*}binary-data", "{*}ruby-text")
+    etree.strip_elements(root, *unread, with_tail=False)
     for sheet in root.iterfind("{*}spreadsheet/{*}table"):
         sheet.text = sheet.get(f"{{{etree.QName(sheet).namespace}}}name")
     pieces = []

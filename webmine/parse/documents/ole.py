@@ -15,12 +15,12 @@ import olefile
 from webmine.errors import ParseError
 from webmine.models import Fetch
 from webmine.parse.documents.office import HYPERLINK_FIELD
-from webmine.parse.documents.text import document
+from webmine.parse.documents.text import describe_with, document
 from webmine.parse.results import MAX_TEXT_BYTES, Parsed
 
 _SUMMARY = "\x05SummaryInformation"
-_CODE_PAGE, _TITLE, _SAVED = 1, 2, 13
-_PROPERTIES = {3: "subject", 4: "author", 5: "keywords"}
+_CODE_PAGE, _TITLE, _CREATED, _SAVED = 1, 2, 12, 13
+_PROPERTIES = {3: "subject", 4: "author", 5: "keywords", 6: "description"}
 _CODED_STRING, _WIDE_STRING, _TIME = 30, 31, 64
 _UTF_16 = 1200
 _CODECS = {_UTF_16: "utf-16-le", 10000: "mac-roman"}
@@ -30,6 +30,8 @@ _ENCRYPTED, _SECOND_TABLE = 0x0100, 0x0200
 _PIECE_TABLE_FIELD = 0x01A2
 _ONE_BYTE_PIECE = 1 << 30
 _FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*[\x14\x15]")
+# Ruby is an equation field that sets the reading over the word.
+_RUBY_FIELD = re.compile(r"\x13 ?EQ [^\x13\x15()]*\(\\s\\up ?\d+\([^()]*\)[,;]([^()]*)\) ?\x15")
 
 _MASTER, _HYPERLINK = 0x03F8, 0x0FD7
 _WIDE_TEXT, _NARROW_TEXT, _STRING = 0x0FA0, 0x0FA8, 0x0FBA
@@ -45,12 +47,10 @@ def describe(storage: Any, text: str, hrefs: list[str], *, guess_title: bool = T
     with suppress(OSError, struct.error, LookupError, OverflowError):  # The text is worth more.
         found.update(_summary(storage.openstream(_SUMMARY).read()))
     strings = {key: value for key, value in found.items() if isinstance(value, str)}
-    parsed = document(text, strings.get(_TITLE, ""), hrefs)
-    if not guess_title:
-        parsed.title = strings.get(_TITLE, "")
-    parsed.meta = {name: strings.get(key, "") for key, name in _PROPERTIES.items()}
-    if isinstance(saved := found.get(_SAVED), datetime) and saved.year > 1970:
-        parsed.date = saved
+    times = {key: at for key, at in found.items() if isinstance(at, datetime) and at.year > 1970}
+    parsed = document(text, strings.get(_TITLE, ""), hrefs, guess_title=guess_title)
+    describe_with(parsed, **{name: strings.get(key, "") for key, name in _PROPERTIES.items()})
+    parsed.published, parsed.date = times.get(_CREATED), times.get(_SAVED)
     return parsed
 
 
@@ -60,7 +60,7 @@ def _summary(stream: bytes) -> Iterator[tuple[int, str | datetime]]:
     (count,) = struct.unpack_from("<I", section, 4)
     places = dict(struct.iter_unpack("<II", section[8 : 8 + 8 * count]))
     (page,) = struct.unpack_from("<H", section, places[_CODE_PAGE] + 4)
-    for key in sorted(places.keys() & {_TITLE, _SAVED, *_PROPERTIES}):
+    for key in sorted(places.keys() & {_TITLE, _CREATED, _SAVED, *_PROPERTIES}):
         kind, size = struct.unpack_from("<II", section, at := places[key])
         if kind == _TIME:
             (ticks,) = struct.unpack_from("<Q", section, at + 4)
@@ -85,7 +85,7 @@ def parse_doc(fetch: Fetch) -> Parsed:
         else:
             table = storage.openstream("1Table" if flags & _SECOND_TABLE else "0Table").read()
             text = "".join(_pieces(stream, table))
-        shown = _FIELD_CODE.sub("", _FIELD_CODE.sub("", text))
+        shown = _FIELD_CODE.sub("", _FIELD_CODE.sub("", _RUBY_FIELD.sub(r"\1", text)))
         shown = shown.replace("\x07", "\n").replace("\x1e", "-").replace("\x1f", "")
         return describe(storage, shown, HYPERLINK_FIELD.findall(text))
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ctypes
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime
+from typing import Any
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
@@ -14,10 +15,19 @@ from pypdfium2 import raw
 from webmine.errors import ParseError
 from webmine.models import Fetch
 from webmine.parse.directives import read_date
-from webmine.parse.documents.text import document
+from webmine.parse.documents.pdfbidi import RIGHT_TO_LEFT, reading_order
+from webmine.parse.documents.pdfwords import join_broken_words, with_accents
+from webmine.parse.documents.text import describe_with, document, tidy
 from webmine.parse.results import MAX_TEXT_BYTES, Parsed
 
 _DATE = re.compile(r"(?:D:)?(\d{8})(\d{6})?([+-]\d\d)?'?(\d\d)?")
+_PROPERTIES = ("Author", "Subject", "Keywords")
+_TEXT_FIELDS = (
+    raw.FPDF_FORMFIELD_TEXTFIELD,
+    raw.FPDF_FORMFIELD_COMBOBOX,
+    raw.FPDF_FORMFIELD_LISTBOX,
+)
+_PASSWORD = 1 << 13
 
 
 def parse_pdf(fetch: Fetch) -> Parsed:
@@ -31,19 +41,61 @@ def parse_pdf(fetch: Fetch) -> Parsed:
     hrefs: list[str] = []
     size = 0
     with closing(pdf):
+        if pdf.get_formtype() == raw.FORMTYPE_ACRO_FORM:
+            pdf.init_forms()
         for number in range(len(pdf)):
             with closing(pdf[number]) as page, closing(page.get_textpage()) as text:
-                texts.append(text.get_text_range())
+                texts.append("\n".join([_text(text), *_filled_in(pdf, page)]))
                 hrefs += _link_targets(pdf, page)
             if (size := size + len(texts[-1])) > MAX_TEXT_BYTES:
                 break
         properties = _properties(pdf)
-    parsed = document("\n".join(texts), properties.get("Title", ""), hrefs)
-    parsed.date = _date(properties.get("ModDate") or properties.get("CreationDate", ""))
-    parsed.meta = {
-        key.lower(): properties.get(key, "") for key in ("Author", "Subject", "Keywords")
-    }
+    joined, other_readings = join_broken_words("\n".join(texts))
+    parsed = document(joined, properties.get("Title", ""), hrefs)
+    if other_readings:
+        parsed.full_text = f"{parsed.text}\n{tidy(' '.join(other_readings))}"
+    parsed.published = _date(properties.get("CreationDate", ""))
+    parsed.date = _date(properties.get("ModDate", ""))
+    describe_with(parsed, **{key.lower(): properties.get(key, "") for key in _PROPERTIES})
     return parsed
+
+
+def _text(page: pdfium.PdfTextPage) -> str:
+    text: str = page.get_text_range()
+    return reading_order(page) if RIGHT_TO_LEFT.search(text) else with_accents(text, page)
+
+
+def _filled_in(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[str]:
+    """Yield the values of a page's form fields, and text that was typed onto the page."""
+    for number in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, number)
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        shown = not raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN
+        value = ""
+        if shown and kind == raw.FPDF_ANNOT_FREETEXT:
+            value = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+        elif shown and kind == raw.FPDF_ANNOT_WIDGET:
+            value = _field_value(pdf, annotation)
+        raw.FPDFPage_CloseAnnot(annotation)
+        yield value
+
+
+def _field_value(pdf: pdfium.PdfDocument, widget: Any) -> str:
+    if not (form := pdf.formenv):
+        # An XFA form, or pages cut from a form. A button's value is a name, not a string.
+        is_text = raw.FPDFAnnot_GetValueType(widget, b"V") == raw.FPDF_OBJECT_STRING
+        return _string(raw.FPDFAnnot_GetStringValue, widget, b"V") if is_text else ""
+    is_text = raw.FPDFAnnot_GetFormFieldType(form, widget) in _TEXT_FIELDS
+    if not is_text or raw.FPDFAnnot_GetFormFieldFlags(form, widget) & _PASSWORD:
+        return ""
+    return _string(raw.FPDFAnnot_GetFormFieldValue, form, widget)
+
+
+def _string(read: Callable[..., int], *arguments: Any) -> str:
+    size = read(*arguments, None, 0)
+    buffer = (ctypes.c_ushort * (size // 2))()
+    read(*arguments, buffer, size)
+    return bytes(buffer).decode("utf-16-le", "replace").rstrip("\0")
 
 
 def _properties(pdf: pdfium.PdfDocument) -> dict[str, str]:

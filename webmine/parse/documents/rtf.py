@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import re
+from datetime import datetime
 
 from striprtf.striprtf import rtf_to_text
 
 from webmine.models import Fetch
+from webmine.parse.directives import read_date
 from webmine.parse.documents.office import HYPERLINK_FIELD
-from webmine.parse.documents.text import document
+from webmine.parse.documents.text import describe_with, document
 from webmine.parse.results import Parsed
 
 _CODE_PAGE = re.compile(r"\\ansicpg\d+")
 # Only at the start of a group does this mean "skip it", but striprtf obeys it anywhere.
 _STRAY_SKIP = re.compile(r"(?<![{\\\s])\\\*")
 _PICTURE_DATA = re.compile(r"(?<=\s)[0-9a-fA-F]{64}[0-9a-fA-F\r\n]{1000,}")
+_PROPERTIES = {
+    "author": "author",
+    "subject": "subject",
+    "keywords": "keywords",
+    "doccomm": "description",
+}
 
 
 def parse_rtf(fetch: Fetch) -> Parsed:
@@ -24,7 +32,8 @@ def parse_rtf(fetch: Fetch) -> Parsed:
     hrefs = HYPERLINK_FIELD.findall(source)
     text = _plain(source.replace("HYPERLINK ", "").replace("\\cell", "\\tab\\cell"))
     parsed = document(text.replace("\t|", "\t"), _property(source, "title"), hrefs)
-    parsed.meta = {name: _property(source, name) for name in ("author", "subject", "keywords")}
+    describe_with(parsed, **{name: _property(source, key) for key, name in _PROPERTIES.items()})
+    parsed.published, parsed.date = _time(source, "creatim"), _time(source, "revtim")
     return parsed
 
 
@@ -32,6 +41,11 @@ def _plain(source: str) -> str:
     text: str = rtf_to_text(source, errors="replace")  # type: ignore[no-untyped-call]
     # Characters beyond the first plane are written as two surrogates.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _time(source: str, name: str) -> datetime | None:
+    day = re.search(r"\{\\" + name + r" ?\\yr(\d{4}) ?\\mo(\d\d?) ?\\dy(\d\d?)", source)
+    return read_date(f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}") if day else None
 
 
 def _property(source: str, name: str) -> str:

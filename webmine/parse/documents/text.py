@@ -13,11 +13,24 @@ _URL = re.compile(
 )
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\ufffe\uffff]")
 _PLACEHOLDER_TITLE = re.compile(
-    r"untitled.*|microsoft \w+ - .*|powerpoint presentation|word document|slide 1"
-    r"|.*\.(dvi|docx?|pdf)",
+    r"""
+    \(?(untitled|unbenannt|sans\ titre|sin\ título).* | microsoft\ \w+\ -\ .*
+    | (powerpoint|word)[-\ ](presentation|präsentation|document) | présentation\ powerpoint
+    | (slide|folie|diapositiv[ae]|layout|do[ck]umento?|presentation|book)\ ?1 | no\ title | unknown
+    # The name of the file that it was made from.
+    | .*\.(docx?|dotx?|rtf|od[tpsg]|pptx?|xlsx?|pages|wpd|pub|vsdx?|indd|indb|qx[dp]|p65|pmd|fm
+        |cdr|psd|eps|ps|dvi|tex|pdf|dwg|tiff?|jpe?g|png|tmp)
+    | [a-z]:\\.* | (file|about):\S+ | (?=\S*\d)[^\s_]*_[^\s_]*_\S*
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_PLACEHOLDER_AUTHOR = re.compile(
+    r"unknown|anonymous|admin(istrator)?|owner|((microsoft office|windows) )?user"
+    r"|openpyxl|python-docx",
     re.IGNORECASE,
 )
 _TITLE_CHARACTERS = 120
+_LONGEST_PLACEHOLDER = 300
 
 
 def parse_text(fetch: Fetch) -> Parsed:
@@ -25,16 +38,26 @@ def parse_text(fetch: Fetch) -> Parsed:
     return Parsed(text=tidy(text), links=urls_in(text), encoding=encoding, encoding_source=source)
 
 
-def document(text: str, title: str = "", hrefs: list[str] | None = None) -> Parsed:
+def document(text: str, title: str, hrefs: list[str], *, guess_title: bool = True) -> Parsed:
     """Make a result from a document's text, its stated title and its hyperlinks."""
-    text = tidy(text)
-    if not title.strip() or _PLACEHOLDER_TITLE.fullmatch(title.strip()):
+    text, title = tidy(text), title.strip()
+    if _PLACEHOLDER_TITLE.fullmatch(title[:_LONGEST_PLACEHOLDER]):
+        title = ""
+    if guess_title and not title:
         first_line = text[: _TITLE_CHARACTERS + 1].partition("\n")[0]
         title = first_line if len(first_line) <= _TITLE_CHARACTERS else ""
-    links: list[RawLink] = [(href, "", False, "") for href in hrefs or () if href]
+    links: list[RawLink] = [(href, "", False, "") for href in hrefs if href]
     linked = {link[0].rstrip("/") for link in links}
     links += [link for link in urls_in(text) if link[0].rstrip("/") not in linked]
     return Parsed(title=title, text=text, links=links)
+
+
+def describe_with(parsed: Parsed, **properties: str) -> None:
+    """Keep a document's properties as its meta tags, and take its author and description."""
+    parsed.meta = properties
+    author = properties.get("author", "").strip()
+    parsed.author = "" if _PLACEHOLDER_AUTHOR.fullmatch(author) else author
+    parsed.description = properties.get("description") or properties.get("subject", "")
 
 
 def tidy(text: str) -> str:
