@@ -1,41 +1,5 @@
-"""The item that passes through the pipelines."""
+"""The item that the built-in spiders pass through the pipelines."""
 
-from __future__ import annotations
+from webmine.crawl.item import PageItem
 
-from webmine.crawl.visit import Visit
-from webmine.models import Link, PackedLinks, Page, unpack_links
-
-
-class PageItem(Page):
-    """A ``Page`` on its way to the store. What a pipeline changes in it is stored."""
-
-    __slots__ = ("_links", "visit")
-
-    _links: list[Link] | None
-    visit: Visit
-
-    @classmethod
-    def of(cls, visit: Visit) -> PageItem:
-        record, fetch = visit.record, visit.fetch
-        assert fetch
-        item = cls(record.url, fetch.fetched_at, depth=record.depth, truncated=fetch.truncated)
-        item.fields.update(record.metadata or ())
-        item.visit, item._links = visit, None
-        return item
-
-    @property
-    def links(self) -> list[Link]:
-        """Unpacked on first use, which most crawls never make."""
-        if self._links is None:
-            packed = self.visit.outcome.links
-            if packed is None:
-                return []
-            self._links = unpack_links(packed.links)
-        return self._links
-
-    @links.setter
-    def links(self, links: list[Link]) -> None:
-        self._links = links
-
-    def packed_links(self) -> PackedLinks | None:
-        return self.visit.outcome.links if self._links is None else PackedLinks.of(self._links)
+__all__ = ["PageItem"]

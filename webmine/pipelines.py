@@ -7,12 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 from scrapy import signals
 from scrapy.exceptions import DropItem
 
-from webmine.crawl.batcher import Batcher
-from webmine.crawl.crawl_store import CrawlStore
 from webmine.frontier.outcome import Failure
 from webmine.items import PageItem
 from webmine.spiders.base import spider_of
-from webmine.store.pages import check_storable
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -32,19 +29,7 @@ class ParsePipeline(_Pipeline):
     """Gives the item its title, texts and links. Drops what is no page."""
 
     async def process_item(self, item: PageItem) -> PageItem:
-        visit = item.visit
-        assert visit.fetch
-        parsed = await self._worker.parsers.analyse(
-            visit.fetch, visit.record.sitemap or visit.record.seed
-        )
-        if parsed is None:
-            self._worker.visits.abandon(visit)
-            raise DropItem("the crawl is stopping", log_level="DEBUG")
-        visit.read(parsed)
-        if parsed.failure:
-            raise DropItem(": ".join(parsed.failure), log_level="DEBUG")
-        for name, value in parsed.page.items():
-            setattr(item, name, value)
+        await self._worker.miner.parse(item)
         return item
 
 
@@ -60,24 +45,9 @@ class LanguagePipeline:
 class NearDuplicatePipeline(_Pipeline):
     """Sets ``duplicate_of``. Turned off, no sketch is computed."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        worker = self._worker
-        self._batcher: Batcher[PageItem, str | None] = Batcher(
-            self._mark, worker.visits.__len__, worker.parsers.has_backlog, worker.control.spawn
-        )
-
     async def process_item(self, item: PageItem) -> PageItem:
-        item.duplicate_of = await self._batcher.add(item)
+        await self._worker.miner.mark_duplicate(item)
         return item
-
-    async def _mark(self, items: list[PageItem]) -> list[str | None]:
-        pages = [
-            (item.url, None if item.excluded or not parsed else parsed.sketch)
-            for item in items
-            for parsed in [item.visit.parsed]
-        ]
-        return await self._worker.database.call(CrawlStore.mark_duplicates, pages)
 
 
 class StorePipeline(_Pipeline):
@@ -89,13 +59,7 @@ class StorePipeline(_Pipeline):
         crawler.signals.connect(self._failed, signals.item_error)
 
     async def process_item(self, item: PageItem) -> PageItem:
-        visit = item.visit
-        if item.url != visit.record.url:
-            raise ValueError("a pipeline may not change an item's url")
-        if item.fields:
-            check_storable(item.fields)
-        visit.page, visit.outcome.links = item, item.packed_links()
-        await self._worker.visits.save(visit)
+        await self._worker.miner.store(item)
         return item
 
     def _dropped(self, item: Any, exception: DropItem) -> None:
@@ -107,8 +71,5 @@ class StorePipeline(_Pipeline):
         )
 
     def _record_without_page(self, item: Any, failure: Failure, *, transient: bool) -> None:
-        if isinstance(item, PageItem) and not item.visit.ended:
-            outcome = item.visit.outcome
-            if outcome.reason is None:
-                outcome.fail(failure).transient = transient
-            self._worker.visits.save(item.visit)
+        if isinstance(item, PageItem):
+            self._worker.miner.store_without_page(item.visit, failure, transient=transient)

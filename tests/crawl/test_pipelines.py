@@ -47,3 +47,46 @@ def test_users_add_their_own_stages_and_turn_ours_off(webmine, serve, db):
     assert pages["/behind"].duplicate_of is None
     reasons = [record(db, site.url(path))["reason"] for path in ("/drop", "/odd", "/swallowed")]
     assert reasons == ["dropped", "pipeline-error", "dropped"]
+
+
+FAULTY = """
+from webmine import Link
+
+class Pipeline:
+    def __init__(self, crawler):
+        self.label = crawler.settings["MY_LABEL"]
+
+    from_crawler = classmethod(lambda cls, crawler: cls(crawler))
+
+    def process_item(self, item):
+        item.fields["label"] = self.label
+        if item.title == "home":
+            item.links += [Link("relative#part"), Link("http://["), Link("mailto:a@b.test")]
+        elif item.title == "none":
+            item.text = None
+        elif item.title == "surrogate":
+            item.text = "\\ud800"
+        elif item.title == "huge":
+            item.text = item.full_text = "word " * 2_000_000
+        return item
+"""
+
+
+def test_a_bad_item_costs_that_page_and_a_later_run_has_the_same_pipelines(webmine, serve, db):
+    paths = ("/none", "/surrogate", "/huge")
+    routes = {path: html(path[1:]) for path in (*paths, "/relative")}
+    site = serve(routes | {"/": html("home", *paths)})
+    (webmine.folder / "faulty.py").write_text(FAULTY)
+    own = ("-sMY_LABEL=ours", "-sMY_API_KEY=hunter2", '-sITEM_PIPELINES={"faulty.Pipeline": 500}')
+    assert webmine.crawl(site.url(), *own, expect=None).returncode == 0
+    assert set(pages_by_path(db)) == {"/", "/huge", "/relative"}
+    assert pages_by_path(db)["/huge"].truncated
+    assert [record(db, site.url(p))["reason"] for p in paths[:2]] == [
+        "pipeline-error",
+        "unstorable",
+    ]
+
+    again = webmine.crawl("--refresh", expect=None)
+    assert pages_by_path(db)["/"].fields == {"label": "ours"}
+    assert "MY_API_KEY" in again.stderr
+    assert "hunter2" not in repr(list(db.meta.find()))

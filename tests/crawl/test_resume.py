@@ -115,6 +115,28 @@ def test_a_parser_that_dies_or_hangs_costs_that_one_page(webmine, serve, db):
     assert max(Counter(site.paths).values()) == 1
 
 
+def test_a_parser_that_dies_in_a_refresh_deletes_no_page(webmine, serve, db):
+    site = serve({"/die": html("good")})
+    webmine.crawl(site.url("/die"))
+    site.routes["/die"] = Reply("changed", headers={"Content-Type": "text/x-own"})
+    (webmine.folder / "own.py").write_text(PARSER)
+    webmine.crawl("--refresh", "-s", 'PARSERS={"text/x-own": "own.parse"}', expect=1)
+    assert pages_by_path(db)["/die"].title == "good"
+    assert record(db, site.url("/die"))["reason"] == "parser-died"
+
+
+@pytest.mark.slow
+def test_a_retry_after_outlasts_a_killed_crawler(webmine, serve, db):
+    site = serve({"/0": Reply("", 429, {"Retry-After": 6})})
+    crawler = start(webmine, site)
+    wait_until(lambda: site.paths and db.hosts.find_one({"ready_at": {"$exists": True}}))
+    crawler.kill()
+    crawler.communicate()
+    site.routes["/0"] = html("at last")
+    webmine.crawl(site.url("/0"))
+    assert site.gaps[1] >= 6
+
+
 def test_a_full_disk_stops_the_crawl_and_it_resumes(webmine, serve, db):
     site = serve({"/": html("home", "/a"), "/a": html("a")})
     result = webmine.crawl(site.url(), "-s", f"MIN_FREE_MB={10**12}", expect=1)

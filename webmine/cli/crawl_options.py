@@ -81,6 +81,12 @@ fetch_options = _together(
 refresh_option = setting_option(
     "--refresh", "WEBMINE_REFRESH", is_flag=True, help="Fetch every page again, due or not."
 )
+accept_losses_option = setting_option(
+    "--accept-losses",
+    "WEBMINE_ACCEPT_LOSSES",
+    is_flag=True,
+    help="Let a site's relaunch remove or replace many stored pages.",
+)
 no_index_option = setting_option(
     "--no-index", "WEBMINE_INDEX", flag_value=False, help="Leave the search index as it is."
 )

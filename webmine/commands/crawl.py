@@ -32,7 +32,9 @@ class Command(crawl.Command):
         logging.getLogger("pymongo").setLevel(logging.WARNING)
         try:
             with database_errors():
-                postprocess(run_spider(spiders.load(args[0]), self.settings, **opts.spargs))
+                worker = run_spider(spiders.load(args[0]), self.settings, **opts.spargs)
+                if error := postprocess(worker).error:
+                    raise error
         except WebmineError as error:
             logger.error("%s", error)
             self.exitcode = error.exit_code

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
@@ -126,7 +127,7 @@ def _over_nutch_conf(chosen: dict[str, Any]) -> dict[str, Any]:
 def _checked(values: Mapping[str, Any]) -> dict[str, Any]:
     checked = {}
     for name, value in values.items():
-        key = _full_name(name)
+        key = _full_name(name) or (name if _is_users_own(name) else None)
         if key is None:
             raise UsageError(f"There is no setting {name!r}: {_suggestion(name)}")
         try:
@@ -151,6 +152,14 @@ def _full_name(name: str) -> str | None:
         if key in DEFAULTS:
             return key
     return short if short.startswith("PLAYWRIGHT_") or short in _scrapy_names() else None
+
+
+def _is_users_own(name: str) -> bool:
+    """A setting for a user's component is in upper case, and is no near miss of a known one."""
+    if not re.fullmatch(r"[A-Z][A-Z0-9_]*", name) or name.startswith(_PREFIX):
+        return False
+    known = [_short_name(key) for key in (*_scrapy_names(), *DEFAULTS, *_FLAG_NAMES)]
+    return not get_close_matches(name, known, cutoff=0.9)
 
 
 def _suggestion(name: str) -> str:

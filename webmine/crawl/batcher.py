@@ -19,7 +19,7 @@ class Batcher(Generic[_T, _R]):
 
     def __init__(
         self,
-        job: Callable[[list[_T]], Awaitable[Sequence[_R] | None]],
+        job: Callable[[list[_T]], Awaitable[Sequence[_R]]],
         open_work: Callable[[], int],
         backlog: Callable[[], bool],
         spawn: Callable[[Coroutine[Any, Any, None]], object],
@@ -29,13 +29,13 @@ class Batcher(Generic[_T, _R]):
         self._backlog = backlog
         self._spawn = spawn
         self._values: list[_T] = []
-        self._results: list[asyncio.Future[_R | None]] = []
+        self._results: list[asyncio.Future[_R]] = []
         self._timer: asyncio.Handle | None = None
 
-    def add(self, value: _T) -> asyncio.Future[_R | None]:
-        """The result is None if the job gives none or fails. A failure ends the crawl."""
+    def add(self, value: _T) -> asyncio.Future[_R]:
+        """Return the value's result. If the job fails, each result of its batch holds the error."""
         loop = asyncio.get_running_loop()
-        result: asyncio.Future[_R | None] = loop.create_future()
+        result: asyncio.Future[_R] = loop.create_future()
         self._values.append(value)
         self._results.append(result)
         if len(self._values) >= min(self._open_work() / 4, _LARGEST_BATCH):
@@ -52,10 +52,13 @@ class Batcher(Generic[_T, _R]):
         self._spawn(self._run(self._values, self._results))
         self._values, self._results, self._timer = [], [], None
 
-    async def _run(self, values: list[_T], results: list[asyncio.Future[_R | None]]) -> None:
-        answers = None
+    async def _run(self, values: list[_T], results: list[asyncio.Future[_R]]) -> None:
         try:
             answers = await self._job(values)
-        finally:
-            for at, result in enumerate(results):
-                result.set_result(answers[at] if answers else None)
+        except Exception as error:
+            for result in results:
+                result.set_exception(error)
+                result.exception()  # The task reports it, so nobody else has to.
+            raise
+        for result, answer in zip(results, answers, strict=True):
+            result.set_result(answer)

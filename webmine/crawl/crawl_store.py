@@ -10,14 +10,16 @@ from webmine.config import Config
 from webmine.crawl import replay
 from webmine.crawl.injector import Injector
 from webmine.crawl.leases import HostLeases, LeaseUpdate
+from webmine.crawl.loss_guard import find_losses
 from webmine.crawl.updater import Enqueued, FrontierUpdater
 from webmine.crawl.visit import Visit
 from webmine.crawl.writer import VisitWriter
 from webmine.dedup.online import mark_duplicates
 from webmine.frontier.host_queue import HostState
+from webmine.frontier.losses import Loss
 from webmine.frontier.outcome import Failure
 from webmine.frontier.url_record import QUEUE, FetchList, UrlRecord
-from webmine.models import Fetch
+from webmine.models import Fetch, Page
 from webmine.parse.sitemaps import SitemapEntry
 from webmine.store import hosts, leases, urls
 from webmine.store.database import CrawlDb
@@ -98,6 +100,7 @@ class CrawlStore:
             if first_worker:
                 urls.queue_generated(self._db)
                 self._injector.queue_due()
+                self._injector.queue_failed_seeds()
                 self._injector.recheck_skipped()
                 self._injector.reorder()
         hosts.mark_all_pending(self._db, self._leases.fetch_list)
@@ -169,6 +172,14 @@ class CrawlStore:
         if updater.scope.max_depth is None:
             updater.enter(list(updater.scorer.of_sitemap(robots_url, 1, sitemaps)), enqueued)
         return enqueued
+
+    def add_listed(self, url: str, depth: int, listed: Sequence[SitemapEntry]) -> Enqueued:
+        """Queue what the sitemap at *url* lists."""
+        self._updater.enter_many(self._updater.scorer.of_sitemap(url, depth, listed))
+        return Enqueued(other_hosts=True)
+
+    def find_losses(self, pages: Sequence[tuple[UrlRecord, Page]]) -> list[Loss | None]:
+        return find_losses(self._db, pages)
 
     def mark_duplicates(self, pages: Sequence[tuple[str, bytes | None]]) -> list[str | None]:
         return mark_duplicates(self._db, self._config, pages)

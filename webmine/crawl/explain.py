@@ -6,7 +6,6 @@ from typing import Any
 
 from webmine.config import Config
 from webmine.crawl.saved_settings import with_saved_settings
-from webmine.errors import UsageError
 from webmine.frontier.crawl_scope import CrawlScope
 from webmine.frontier.outcome import REDIRECT
 from webmine.frontier.url_record import NEXT_STEP, State, UrlRecord
@@ -17,8 +16,8 @@ from webmine.store.pages import pages_by_id
 from webmine.store.seeds import seed_urls
 from webmine.store.stats import count_pages
 from webmine.store.urls import find_record
-from webmine.urls.normalize import url_id, without_login
-from webmine.urls.seeds import parse_seed
+from webmine.urls.normalize import url_id
+from webmine.urls.seeds import parse_url
 
 Explanation = dict[str, Any]
 
@@ -31,12 +30,7 @@ _EXCLUDED = {"noindex": "it asks not to be indexed", "garbled": "its text is gar
 
 
 def explain_url(db: CrawlDb, config: Config, text: str) -> Explanation:
-    try:
-        url = parse_seed(text).url
-    except ValueError:
-        raise UsageError(
-            f"{without_login(text)!r} is no URL: write it in full, as in https://example.org/page."
-        ) from None
+    url = parse_url(text)
     config = with_saved_settings(db, config)
     # The rules may be modules in the folder of the crawl, so they are loaded only if needed.
     if (record := find_record(db, url_id(url))) is None:
@@ -46,11 +40,14 @@ def explain_url(db: CrawlDb, config: Config, text: str) -> Explanation:
             scope.add_seeds(seed_urls(db))
             return _of_unknown(scope, url)
     page = pages_by_id(db, [record.id], without=("text", "full_text", "links")).get(record.id)
-    facts = {"url": record.url} | {name: getattr(record, name) for name in _FIELDS}
+    facts: Explanation = {"url": record.url} | {name: getattr(record, name) for name in _FIELDS}
     facts["page"] = page and {name: getattr(page, name) for name in _PAGE_FIELDS}
     if record.state == State.QUEUED and (parked := parked_reason(db, url)):
         facts |= parked._asdict()
         return facts | {"verdict": f"Queued, but its host is parked: {_cause(facts)}."}
+    if record.held and page:
+        kept = f" The last visit brought {record.held.answer}, which is not applied yet."
+        return facts | {"verdict": _of_page(db, facts["page"]) + kept}
     return facts | {"verdict": _verdict(db, config, facts)}
 
 

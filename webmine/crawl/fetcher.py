@@ -17,7 +17,7 @@ from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.requests import FetchItem, RequestCancelled, RobotsDisallowed, attempt_of
-from webmine.crawl.visit import Visit
+from webmine.crawl.visit import Steps, Visit
 from webmine.errors import WebmineError
 from webmine.frontier.budget import PageBudget
 from webmine.frontier.host_queue import HostQueue
@@ -92,6 +92,8 @@ class Fetcher:
             return
         attempt = None if result is None else attempt_of(result)
         self._frontier.end_download(item.host, slot, attempt)
+        if item.host.unsaved:
+            self._control.sync_needed.set()
         if attempt and (parking := self._parking.after_attempt(attempt, slot.consecutive_failures)):
             self._park(item.host, parking)
 
@@ -105,6 +107,9 @@ class Fetcher:
             return None
         visit.fetch = requests.as_fetch(visit.record.url, response, self._plan.batch)
         visit.outcome = Outcome.of_fetch(visit.fetch)
+        # A round's batch is a segment, which holds every answer as Nutch's does, bodies aside.
+        whole = Steps.UPDATE in visit.steps or visit.outcome.has_body
+        visit.outcome.repeated = whole and visit.outcome.repeats(visit.record)
         if visit.needs_parsing:
             return visit
         self._visits.save(visit)

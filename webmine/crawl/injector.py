@@ -8,22 +8,25 @@ from typing import Any
 
 from webmine.config import Config
 from webmine.crawl.updater import Enqueued, FrontierUpdater
+from webmine.errors import UsageError
 from webmine.frontier.crawl_scope import NOFOLLOW
-from webmine.frontier.outcome import HOST_REFUSALS
+from webmine.frontier.outcome import HOST_REFUSALS, REDIRECT, ROBOTS, SITEMAP
 from webmine.frontier.strategies import Source, checked_key
 from webmine.frontier.url_record import State, UrlRecord
 from webmine.models import Link
 from webmine.store import hosts, urls
 from webmine.store.database import CrawlDb
 from webmine.store.links import find_pages
+from webmine.store.seeds import seed_urls
 from webmine.store.urls import UrlUpdates, find_records
 from webmine.urls.normalize import url_id
 from webmine.urls.robots import agent_names
-from webmine.urls.seeds import Seed
+from webmine.urls.seeds import Seed, parse_url
 from webmine.utils.iterables import batched
 
 _HOST_RULES = ("ROBOTSTXT_OBEY", "WEBMINE_MAX_PAGES_PER_HOST", "WEBMINE_TRAP_PAGES")
 _CENTURY_DAYS = 36_500
+_NO_FAILURE = (None, REDIRECT, SITEMAP, "held")
 _QUEUED = {"state": State.QUEUED}
 
 
@@ -60,6 +63,27 @@ class Injector:
             new, known = new + len(records) - len(before), known + len(before)
         return new, known
 
+    def queue_now(self, texts: Iterable[str]) -> list[bytes]:
+        """Queue URLs that the crawl's rules allow, known or not, and return their ids."""
+        scope, outlinks = self._updater.scope, []
+        for text in texts:
+            outlink = self._updater.scorer.of_url(parse_url(text))
+            if failure := scope.rejection(outlink.record):
+                raise UsageError(
+                    f"{outlink.record.url} is {failure.reason} ({failure.detail}): "
+                    "give it to `webmine inject` to add it to the crawl."
+                )
+            outlinks.append(outlink)
+        # Entering a known URL as a link would lower its depth.
+        known = find_records(self._db, [each.record.id for each in outlinks])
+        self._updater.enter([each for each in outlinks if each.record.id not in known], Enqueued())
+        changes = UrlUpdates()
+        for record in known.values():
+            if record.state in (State.UPDATED, State.SKIPPED):
+                changes.set(record.id, _QUEUED, if_state=record.state)
+        changes.write(self._db)
+        return [each.record.id for each in outlinks]
+
     def queue_due(self, days_ahead: float = 0, *, in_rounds: bool = False) -> None:
         urls.reset_redirect_retries(self._db)
         if self._config["WEBMINE_REFRESH"]:
@@ -69,6 +93,20 @@ class Injector:
         # Files are always due. Rounds would never end, so there they wait the usual time.
         wait = timedelta(min(self._config["WEBMINE_REVISIT_SECONDS"] / 86_400, _CENTURY_DAYS))
         urls.queue_due(self._db, then, files_before=then - wait if in_rounds else None)
+
+    def queue_failed_seeds(self) -> None:
+        """Queue the seeds that gave no page, or what they redirect to: users fix those first."""
+        for some in batched(seed_urls(self._db), 2000):
+            changes, seen = UrlUpdates(), set[bytes]()
+            while ids := set(map(url_id, some)) - seen:
+                seen |= ids
+                records = [each for each in find_records(self._db, ids).values() if not each.stored]
+                some = [each.redirect_to for each in records if each.redirect_to]
+                for record in records:
+                    fetched = record.state == State.UPDATED and record.reason not in _NO_FAILURE
+                    if fetched or record.reason == ROBOTS:
+                        changes.set(record.id, _QUEUED, if_state=record.state)
+            changes.write(self._db)
 
     def recheck_skipped(self) -> None:
         """Check skipped URLs again if the seeds or the rules have changed."""

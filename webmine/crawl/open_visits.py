@@ -39,7 +39,7 @@ class OpenVisits:
         self._budget = budget
         self._guard = guard
         self._hosts: dict[Visit, HostQueue | None] = {}
-        self._batcher: Batcher[Visit, None] = Batcher(
+        self._batcher: Batcher[Visit, bool] = Batcher(
             self._write, self.__len__, parsers_busy, control.spawn
         )
 
@@ -61,8 +61,8 @@ class OpenVisits:
     def add_replay(self, visit: Visit) -> None:
         self._hosts[visit] = None
 
-    def save(self, visit: Visit) -> asyncio.Future[None]:
-        """Hand the visit to the database thread. The future is done when it has been written."""
+    def save(self, visit: Visit) -> asyncio.Future[bool]:
+        """Hand the visit to the database thread. The result says whether it was written."""
         visit.ended = True
         if (host := self._hosts[visit]) and (sample := visit.trap_sample):
             self._frontier.observe(host, sample)
@@ -91,7 +91,7 @@ class OpenVisits:
             self._control.sync_needed.set()
         self._control.wake_engine()
 
-    async def _write(self, visits: list[Visit]) -> None:
+    async def _write(self, visits: list[Visit]) -> list[bool]:
         written: Sequence[Visit] = ()
         try:
             written, enqueued = await self._database.call(
@@ -106,6 +106,7 @@ class OpenVisits:
                 else:
                     self.abandon(visit)
         self.enqueue(enqueued)
+        return [visit in done for visit in visits]
 
     def _close(self, visit: Visit, *, has_page: bool) -> None:
         host, new = self._hosts.pop(visit), not visit.record.stored

@@ -110,6 +110,10 @@ class OutlinkScorer:
                 link = Link(self._normalize(each.url))
                 yield Outlink(self._record(link, source, sitemap=each.is_sitemap))
 
+    def of_url(self, url: str) -> Outlink:
+        """A URL that the user names counts as a link from a seed."""
+        return Outlink(self._record(Link(self._normalize(url)), Source(None, 1, 0.0, 0.0)))
+
     def of_seed(self, seed: Seed) -> Outlink:
         source = Source(None, 0, SEED_SCORE if seed.score is None else seed.score, 1.0)
         record = self._record(

@@ -8,7 +8,7 @@ from itertools import chain
 
 from webmine.config import Config
 from webmine.crawl.replay import waiting_visits
-from webmine.crawl.saved_settings import save_settings, with_saved_settings
+from webmine.crawl.saved_settings import save_settings, warn_of_changes, with_saved_settings
 from webmine.crawl.visit import Steps, Visit
 from webmine.errors import UsageError, WebmineError
 from webmine.frontier.crawl_scope import CrawlScope
@@ -17,7 +17,7 @@ from webmine.frontier.url_record import QUEUE, FetchList, State
 from webmine.models import Fetch
 from webmine.store.batches import new_batch
 from webmine.store.database import CrawlDb, crawl_names, open_database
-from webmine.store.seeds import count_seeds
+from webmine.store.seeds import has_seeds
 from webmine.urls.seeds import Seed, read_seeds
 
 
@@ -40,11 +40,12 @@ _NO_SEEDS = "There are no seeds: give a URL, a seed file or a folder of them"
 
 def check_config(config: Config) -> None:
     """Refuse now what a parser process or a download would refuse later."""
-    from webmine.crawl.scrapy_settings import parse_options
+    from webmine.crawl.scrapy_settings import check_components, parse_options
     from webmine.handlers.http import check_settings
     from webmine.parse.registry import Parsers
 
     parse_options(config)
+    check_components(config)
     load_strategy(config)
     CrawlScope(config)
     Parsers(config)
@@ -64,10 +65,11 @@ def plan_crawl(config: Config, sources: Sequence[str]) -> tuple[CrawlDb, Config,
         if config["WEBMINE_CRAWL"].lower() not in crawl_names(config):
             raise UsageError(f"{_NO_SEEDS} (to a spider: -a seeds=URL).")
         db = open_database(config)
-        if not count_seeds(db):
+        if not has_seeds(db):
             raise WebmineError(f"{_NO_SEEDS}, since crawl {db.name!r} has none yet.")
         config = with_saved_settings(db, config)
         check_config(config)
+    warn_of_changes(db, config)
     save_settings(db, config)
     # What rounds of steps have left half done is finished first.
     replays = chain(

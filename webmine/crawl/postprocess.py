@@ -1,4 +1,4 @@
-"""What follows the last page: a check of the seeds, then duplicates, ranks and the index."""
+"""What follows the last page: held losses and the seeds, then duplicates, ranks and the index."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from webmine.config import Config
+from webmine.crawl.loss_guard import Verdict, judge_losses, loss_error
 from webmine.crawl.stats import CrawlStats
 from webmine.dedup.recluster import recluster_changed
 from webmine.errors import WebmineError
 from webmine.frontier.outcome import REDIRECT, SITEMAP
-from webmine.frontier.url_record import State
+from webmine.frontier.url_record import QUEUE, State
 from webmine.store import batches
 from webmine.store.database import CrawlDb
 from webmine.store.hosts import parked_reason
@@ -42,25 +43,32 @@ class Summary:
     limit_reached: bool
     indexed: int | None
     """Pages in the search index, if this run brought it up to date."""
+    error: WebmineError | None = None
+    """Why the run counts as failed, although it was completed."""
 
 
 def postprocess(worker: CrawlWorker) -> Summary:
     """Of several workers, the last to leave does the finishing."""
-    db, config, plan = worker.db, worker.config, worker.plan
-    seconds, indexed = time.monotonic() - worker.visits.stats.started, None
+    db, config, plan, stats = worker.db, worker.config, worker.plan, worker.visits.stats
+    seconds, indexed = time.monotonic() - stats.started, None
     if plan.batch:
-        batches.close_batch(db, plan.batch)
-    if plan.fetch_list and not worker.visits.stats.successes:
+        batches.close_batch(db, plan.batch, stats.answers)
+    last = worker.was_last or not plan.fetch_list
+    verdict = judge_losses(db, config) if last else Verdict(0, [])
+    error = loss_error(verdict.kept, config) if verdict.kept else None
+    if plan.fetch_list is QUEUE and not (error or stats.successes):
         normalize = UrlRules(config).normalize
         given = [normalize(seed.url) for seed in plan.seeds[:_SEEDS_JUDGED]]
-        _fail_if_no_seed_answers(db, given or list(seed_urls(db, _SEEDS_JUDGED)))
-    if worker.was_last or not plan.fetch_list:
-        if plan.fetch_list and worker.close_reason == "finished":
+        error = _seed_error(db, given or list(seed_urls(db, _SEEDS_JUDGED)))
+        if error and not verdict.applied:
+            raise error
+    if last:
+        if plan.fetch_list is QUEUE and worker.close_reason == "finished":
             batches.finish_rounds(db)
         indexed = finish(db, config)
     else:
         logger.info("Other workers are still running. The last to end ranks and indexes.")
-    return Summary(db, worker.visits.stats, seconds, worker.feeder.limit_reached, indexed)
+    return Summary(db, stats, seconds, worker.feeder.limit_reached, indexed, error)
 
 
 def finish(db: CrawlDb, config: Config) -> int | None:
@@ -87,14 +95,16 @@ def finish(db: CrawlDb, config: Config) -> int | None:
         return index_crawl(db, config, progress=lambda n: show(f"Indexing: {n:,} pages")).indexed
 
 
-def _fail_if_no_seed_answers(db: CrawlDb, urls: list[str]) -> None:
+def _seed_error(db: CrawlDb, urls: list[str]) -> WebmineError | None:
     failures = []
     for url in urls:
         if (failure := _failure_of(db, url)) is None:
-            return
+            return None
         failures.append(f"{url} ({failure})")
     more = f" and {len(failures) - 3:,} more" if len(failures) > 3 else ""
-    raise WebmineError(
+    if not failures:
+        return None
+    return WebmineError(
         f"No seed could be fetched: {'; '.join(failures[:3])}{more}. "
         "Check the address, then run the command again."
     )

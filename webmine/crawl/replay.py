@@ -66,7 +66,9 @@ def archived_visits(db: CrawlDb, fetches: Sequence[Fetch]) -> list[Visit]:
     for key, fetch in zip(ids, fetches, strict=True):
         last = records[key].fetched_at
         if last is None or fetch.fetched_at - last >= _STORED_PRECISION:
-            visits.append(Visit(records[key], Steps.ALL, Outcome.of_fetch(fetch), fetch))
+            visits.append(
+                Visit(records[key], Steps.ALL, Outcome.of_fetch(fetch), fetch, imported=True)
+            )
     return visits
 
 

@@ -1,33 +1,46 @@
-"""A crawl remembers the settings that shaped it, for the commands that go on without seeds."""
+"""The settings that a crawl saves, for the runs and commands that go on without seeds."""
 
 from __future__ import annotations
 
+import json
+import logging
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from webmine import settings
-from webmine.config import PATH_SUFFIXES, Config
+from webmine.config import DEFAULTS, PATH_SUFFIXES, Config
 from webmine.store.database import CrawlDb
-from webmine.store.metadata import saved_settings, set_saved_settings
+from webmine.store.metadata import saved_settings, set_saved_settings, withheld_settings
+from webmine.store.seeds import has_seeds
+
+logger = logging.getLogger(__name__)
 
 _TOPICS = (
     *(settings.crawl, settings.politeness, settings.fetch),
     *(settings.content, settings.mining, settings.nutch),
 )
-_OF_ONE_RUN = ("WEBMINE_CRAWL", "WEBMINE_CONFIG", "WEBMINE_REFRESH", "WEBMINE_INDEX")
+_OF_ONE_RUN = (
+    *("WEBMINE_CRAWL", "WEBMINE_CONFIG", "WEBMINE_REFRESH", "WEBMINE_INDEX"),
+    "WEBMINE_ACCEPT_LOSSES",
+)
 # The duplicates' rule is stored with their bands, and `webmine dedup` changes it there.
 _STORED_APART = ("WEBMINE_DUPLICATE_THRESHOLD", "WEBMINE_DUPLICATE_EXACT")
 _SECRET = (*settings.fetch.secret_settings, "DEFAULT_REQUEST_HEADERS")
-_REMEMBERED = {key for topic in _TOPICS for key in topic.__annotations__} - {
-    *_OF_ONE_RUN,
-    *_STORED_APART,
-    *_SECRET,
-}
+_OWN = {key for topic in _TOPICS for key in topic.__annotations__} - {*_OF_ONE_RUN, *_STORED_APART}
+# Scrapy's settings that say where one process writes or how it runs, and not what the crawl does.
+_OF_ONE_PROCESS = re.compile(
+    r"LOG|FEED|JOBDIR|TELNET|REMOTE_CONTROL|CLOSESPIDER|MEMUSAGE|TWISTED|ASYNCIO|STATS|BOT_NAME"
+    r"|SPIDER_MODULES|NEWSPIDER|COMMANDS|DOWNLOAD_BIND|WEBMINE_"
+)
+_SECRET_NAME = re.compile(r"PASS|PWD|SECRET|TOKEN|KEY|AUTH|CREDENTIAL|COOKIE|HEADER|DSN|WEBHOOK")
+_SECRET_VALUE = re.compile(r'://[^/\s"]*@|(pass|pwd|secret|token|key)\w*("\s*:|=)', re.I)
 
 
 def save_settings(db: CrawlDb, config: Config) -> None:
-    chosen = {k: _absolute(k, value) for k, value in config.chosen.items() if k in _REMEMBERED}
-    set_saved_settings(db, chosen, config["WEBMINE_MAX_PAGES"])
+    chosen, withheld = _savable(config)
+    set_saved_settings(db, chosen, withheld, config["WEBMINE_MAX_PAGES"])
 
 
 def with_saved_settings(db: CrawlDb, config: Config) -> Config:
@@ -35,13 +48,62 @@ def with_saved_settings(db: CrawlDb, config: Config) -> Config:
     if config["WEBMINE_NUTCH_CONF"] or config["WEBMINE_NUTCH_PROPERTIES"]:
         return config
     chosen = saved_settings(db) | config.chosen
-    # The proxy and the headers of a remembered conf folder are not stored, so it is read again.
+    # The proxy and the headers of a saved conf folder are not stored, so it is read again.
     return Config.load(chosen) if chosen.get("WEBMINE_NUTCH_CONF") else Config(chosen)
 
 
+def warn_of_changes(db: CrawlDb, config: Config) -> None:
+    """Say what this run changes or lacks of the last run's settings, before they are replaced."""
+    if not has_seeds(db):
+        return
+    before, (now, _) = saved_settings(db), _savable(config)
+    changes = [
+        f"{key} from {_shown(old)} to {_shown(new)}"
+        for key in sorted(before.keys() | now.keys())
+        if (old := before.get(key, DEFAULTS.get(key))) != (new := now.get(key, DEFAULTS.get(key)))
+    ]
+    if changes:
+        logger.warning(
+            "This run changes the crawl's saved settings, for later runs too: %s. "
+            "`webmine refresh URL` fetches a page and changes none.",
+            "; ".join(changes),
+        )
+    if missing := [key for key in withheld_settings(db) if key not in config.chosen]:
+        names = ", ".join(missing)
+        logger.warning("The last run had %s. Secrets are not saved: give them again.", names)
+
+
+def _savable(config: Config) -> tuple[dict[str, Any], list[str]]:
+    """Return the settings to save, and the names of those that are left out as secrets."""
+    chosen, withheld = {}, []
+    for key, value in config.chosen.items():
+        if key not in _OWN and _OF_ONE_PROCESS.match(key):
+            continue
+        text = json.dumps(_plain(_absolute(key, value)), default=str)
+        unknown = key not in DEFAULTS and (_SECRET_NAME.search(key) or _SECRET_VALUE.search(text))
+        if key not in _SECRET and not unknown:
+            chosen[key] = json.loads(text)
+        elif value:
+            withheld.append(key)
+    return chosen, withheld
+
+
+def _plain(value: Any) -> Any:
+    """Scrapy takes a class or function wherever it takes an import path."""
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [_plain(each) for each in value]
+    return f"{value.__module__}.{value.__qualname__}" if hasattr(value, "__qualname__") else value
+
+
 def _absolute(key: str, value: Any) -> Any:
-    if not (value and key.endswith(PATH_SUFFIXES)):
+    if not (value and key in _OWN and key.endswith(PATH_SUFFIXES)):
         return value
     if isinstance(value, list):
         return [_absolute(key, each) for each in value]
     return str(Path(value).expanduser().absolute())
+
+
+def _shown(value: Any) -> str:
+    return "unset" if value is None else json.dumps(value)[:200]

@@ -10,8 +10,12 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from webmine.config import DEFAULTS, Config
 from webmine.errors import UsageError
 from webmine.parse.results import ParseOptions
+from webmine.utils.plugins import load_plugin
 
 _PARSE, _LANGUAGE, _DUPLICATES, _STORE = DEFAULTS["ITEM_PIPELINES"]
+_COMPONENT_TABLES = (
+    *("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "ADDONS"),
+)
 
 
 def config_of(settings: BaseSettings, arguments: Mapping[str, Any]) -> Config:
@@ -19,10 +23,13 @@ def config_of(settings: BaseSettings, arguments: Mapping[str, Any]) -> Config:
     chosen = {}
     for key in settings:
         priority = settings.getpriority(key) or 0
-        if priority and (key in DEFAULTS or str(key).startswith("WEBMINE_")):
+        given = priority >= SETTINGS_PRIORITIES["cmdline"]
+        if given or (
+            priority and (key in (*DEFAULTS, *_COMPONENT_TABLES) or str(key).startswith("WEBMINE_"))
+        ):
             value = settings[key]
             value = dict(value) if isinstance(value, BaseSettings) else value
-            if priority >= SETTINGS_PRIORITIES["cmdline"] or value != DEFAULTS.get(str(key)):
+            if given or value != DEFAULTS.get(str(key)):
                 chosen[str(key)] = value
     return Config.load(Config(chosen).chosen | Config(arguments).chosen)
 
@@ -40,6 +47,14 @@ def parse_options(config: Config) -> ParseOptions:
     if config["WEBMINE_STRATEGY"].lower() == "language" and not options.language:
         raise UsageError(f"The language strategy needs {_LANGUAGE}: turn it on in ITEM_PIPELINES.")
     return options
+
+
+def check_components(config: Config) -> None:
+    """Scrapy would stop with a traceback at a component that cannot be imported."""
+    for name in _COMPONENT_TABLES:
+        for path, order in BaseSettings(config.chosen.get(name)).items():
+            if isinstance(path, str) and order is not None:
+                load_plugin(path, name)
 
 
 def _pipelines(config: Config) -> dict[str, int | None]:

@@ -46,6 +46,7 @@ class FrontierUpdater:
         self.credits_fetched = False
         """Whether fetched pages go on collecting score, as in Nutch. It costs a write a link."""
         self.seed_count = 0
+        self._seeds_version: int | None = None
         self._db = db
         self._held: dict[bytes, float] = {}
         self.load_seeds()
@@ -73,9 +74,12 @@ class FrontierUpdater:
         return {each.id: why for each in rejected if (why := self.scope.rejection(each))}
 
     def load_seeds(self) -> None:
-        if (count := seeds.count_seeds(self._db)) != self.seed_count:
-            self.scope.add_seeds(seeds.seed_urls(self._db))
-            self.seed_count = count
+        if (version := seeds.seeds_version(self._db)) != self._seeds_version:
+            count = 0
+            for some in batched(seeds.seed_urls(self._db)):
+                self.scope.add_seeds(some)
+                count += len(some)
+            self._seeds_version, self.seed_count = version, count
 
     def add_seeds(self, urls: Sequence[str]) -> None:
         seeds.add_seeds(self._db, urls)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Flag, auto
 
-from webmine.frontier.outcome import Failure, Outcome
+from webmine.frontier.outcome import BROKEN, TRANSIENT_REASONS, Failure, Outcome
 from webmine.frontier.url_record import UrlRecord
 from webmine.models import Fetch, Page, unpack_links
 from webmine.parse.results import ParseResult
@@ -36,12 +36,33 @@ class Visit:
     """The fencing token of its host's lease; 0 where a stored or archived body is replayed."""
     parsed: ParseResult | None = None
     page: Page | None = None
+    imported: bool = False
     ended: bool = False
 
     @property
     def number(self) -> int:
         """The number of the fetch record that holds this visit's body."""
-        return self.record.body_visit if Steps.AGAIN in self.steps else self.record.visits + 1
+        stored = Steps.AGAIN in self.steps or self.outcome.repeated
+        return self.record.body_visit if stored else self.record.visits + 1
+
+    @property
+    def sketch(self) -> bytes | None:
+        return self.parsed.sketch if self.parsed else None
+
+    @property
+    def guarded(self) -> bool:
+        """Whether a loss would be the site's doing, and not that of our own parser or pipelines."""
+        own = Steps.AGAIN in self.steps or (self.outcome.repeated and self.outcome.has_body)
+        return not (own or self.imported)
+
+    @property
+    def may_lose_page(self) -> bool:
+        """Whether the parsed page must be checked before it is stored."""
+        record, parsed = self.record, self.parsed
+        if not (self.guarded and parsed):
+            return False
+        changed = parsed.signature != record.signature or bool(parsed.page.get("excluded"))
+        return changed if record.stored else bool(record.via)
 
     @property
     def host_id(self) -> bytes:
@@ -74,3 +95,5 @@ class Visit:
         outcome.canonical, outcome.location = parsed.page.get("canonical"), parsed.redirect
         if parsed.failure:
             outcome.fail(Failure(*parsed.failure))
+            crashed = outcome.reason == BROKEN and self.record.stored
+            outcome.transient = crashed or outcome.reason in TRANSIENT_REASONS

@@ -15,6 +15,7 @@ from webmine.crawl.crawl_store import CrawlStore
 from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.feeder import QueueFeeder
 from webmine.crawl.fetcher import Fetcher
+from webmine.crawl.mining import PageMiner
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.replay import REPLAYED_AT_ONCE, without_repeats
@@ -26,7 +27,7 @@ from webmine.frontier.strategies import load_strategy
 from webmine.frontier.url_record import QUEUE
 from webmine.handlers.address_guard import AddressGuard
 from webmine.parse.pool import ParserPool
-from webmine.store.database import CrawlDb
+from webmine.store.database import CrawlDb, upgrade
 
 # How many of one host's URLs may be between the frontier and the store, where there is no pause.
 WINDOW = 256
@@ -43,6 +44,7 @@ class CrawlWorker:
         guard: AddressGuard,
         wake_engine: Callable[[], object],
     ) -> None:
+        upgrade(db)
         self.db, self.config, self.plan = db, config, plan
         self.was_last = False
         self.close_reason = ""
@@ -54,6 +56,7 @@ class CrawlWorker:
         self.visits = OpenVisits(
             control, database, frontier, budget, guard, self.parsers.has_backlog
         )
+        self.miner = PageMiner(config, control, database, self.visits, self.parsers)
         self.fetcher = Fetcher(config, plan, control, database, frontier, self.visits, budget)
         self.feeder = QueueFeeder(config, control, database, frontier, self.fetcher, budget, guard)
         self._loops: list[asyncio.Task[None]] = []

@@ -10,7 +10,8 @@ from webmine.crawl.outlinks import Outlink
 from webmine.crawl.updater import Enqueued, FrontierUpdater
 from webmine.crawl.visit import Steps, Visit
 from webmine.dedup.online import forget_pages
-from webmine.frontier.outcome import REDIRECT, SITEMAP, parse_changes, visit_changes
+from webmine.frontier.losses import Loss, hold
+from webmine.frontier.outcome import REDIRECT, SITEMAP, Failure, parse_changes, visit_changes
 from webmine.frontier.redirects import is_loop, may_leave_loop
 from webmine.frontier.schedule import AdaptiveFetchSchedule
 from webmine.frontier.url_record import State
@@ -19,6 +20,7 @@ from webmine.parse.sitemaps import read_sitemap
 from webmine.store import hosts
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import FetchWrite, fetch_id, fetch_of_visit, save_fetches
+from webmine.store.losses import drop_held_pages, hold_pages
 from webmine.store.pages import PageWrite, remove_pages, save_pages
 from webmine.store.urls import UrlUpdates, find_records
 from webmine.urls.normalize import SCHEMES, url_id
@@ -37,22 +39,41 @@ class VisitWriter:
 
     def write(self, visits: Sequence[Visit]) -> Enqueued:
         save_fetches(self._db, [_fetch_write(v) for v in visits if _has_new_fetch(v)])
-        save_pages(self._db, [_page_write(visit) for visit in visits if visit.page])
+        self._save_pages([visit for visit in visits if visit.page])
         self._watch_traps([visit for visit in visits if visit.page and not visit.token])
         enqueued = Enqueued()
         closing = [visit for visit in visits if Steps.UPDATE in visit.steps]
-        self._remove_pages([visit for visit in closing if visit.outcome.removes_page])
+        self._remove_pages([v for v in closing if v.outcome.removes_page and not self._loss(v)])
         self._follow(closing, enqueued)
         changes = UrlUpdates()
         for visit in visits:
             changes.close(visit.record.id, visit.token, self._closing_values(visit))
         changes.write(self._db)
+        drop_held_pages(
+            self._db, [v.record.id for v in closing if v.record.held and not self._loss(v)]
+        )
         # Pages of one batch link to each other, and were still queued when the links were entered.
         closed = {visit.record.id for visit in visits}
         enqueued.records = [each for each in enqueued.records if each[0].id not in closed]
         self._retry_redirect_loops([visit for visit in closing if visit.outcome.location], enqueued)
         self.new_pages += sum(bool(v.token and v.page) and not v.record.stored for v in visits)
         return enqueued
+
+    def _loss(self, visit: Visit) -> str | None:
+        """Return the loss that is to be held until the run ends, if the visit has one."""
+        outcome = visit.outcome
+        if outcome.has_page:
+            return outcome.loss
+        lost = visit.record.stored and outcome.removes_page and visit.guarded
+        return Loss.REMOVED if lost and not self._config["WEBMINE_ACCEPT_LOSSES"] else None
+
+    def _save_pages(self, visits: Sequence[Visit]) -> None:
+        refused = save_pages(self._db, [_page_write(v) for v in visits if not v.outcome.loss])
+        refused |= hold_pages(self._db, [_page_write(v) for v in visits if v.outcome.loss])
+        for visit in visits:
+            if cause := refused.get(visit.record.url):
+                visit.page, visit.outcome.links = None, visit.parsed and visit.parsed.links
+                visit.outcome.fail(Failure("unstorable", cause)).transient = True
 
     def _closing_values(self, visit: Visit) -> dict[str, Any]:
         record, outcome, steps = visit.record, visit.outcome, visit.steps
@@ -62,6 +83,10 @@ class VisitWriter:
             state = State.PARSED if Steps.PARSE in steps else State.FETCHED
             return {"state": state, "outcome": outcome}
         values = visit_changes(record, outcome, self._schedule)
+        if loss := self._loss(visit):
+            values = hold(values, loss, outcome.described, outcome.at, record.held)
+        elif record.held:
+            values["held"] = None
         if Steps.FETCH not in steps:
             return values | {"outcome": None}
         return values | {"batch": visit.fetch.batch} if visit.fetch else values
@@ -83,7 +108,8 @@ class VisitWriter:
         updater.enter([outlink for visit in visits for outlink in self._outlinks(visit)], enqueued)
         for visit in visits:
             updater.scorer.remember(visit.record, reached=True, waiting=updater.credits_fetched)
-            if visit.outcome.reason == SITEMAP:
+            # Only a round gets here with a sitemap whose URLs are not entered yet.
+            if visit.outcome.reason == SITEMAP and not visit.parsed:
                 updater.enter_many(self._sitemap_outlinks(visit))
                 enqueued.other_hosts = True
 
@@ -102,13 +128,14 @@ class VisitWriter:
         elif target:
             outcome.location = target = updater.scope.rules.normalize(target)
             same_kind = target[:4] == record.url[:4]
-            if record.seed and same_kind and not updater.scope.covers(target):
+            widens = record.seed and same_kind and not self._loss(visit)
+            if widens and not updater.scope.covers(target):
                 updater.add_seeds([target])
             yield updater.scorer.of_redirect(record, target)
 
     def _sitemap_outlinks(self, visit: Visit) -> Iterator[Outlink]:
         record = visit.record
-        if fetch := visit.fetch or fetch_of_visit(self._db, record.id, visit.number):
+        if fetch := fetch_of_visit(self._db, record.id, visit.number):
             listed = read_sitemap(fetch.body, record.url)
             yield from self._updater.scorer.of_sitemap(record.url, record.depth, listed)
 
@@ -144,7 +171,7 @@ class VisitWriter:
 
 
 def _has_new_fetch(visit: Visit) -> bool:
-    return Steps.FETCH in visit.steps and visit.fetch is not None
+    return Steps.FETCH in visit.steps and visit.fetch is not None and not visit.outcome.repeated
 
 
 def _fetch_write(visit: Visit) -> FetchWrite:
@@ -159,6 +186,6 @@ def _page_write(visit: Visit) -> PageWrite:
         visit.page,
         links=visit.outcome.links,
         fetch_id=fetch_id(visit.record.id, visit.number),
-        sketch=visit.parsed.sketch if visit.parsed else None,
+        sketch=visit.sketch,
         token=visit.token,
     )

@@ -7,6 +7,8 @@ from datetime import datetime
 from http.client import responses
 from typing import Any, NamedTuple
 
+from xxhash import xxh3_64_intdigest, xxh3_128_digest
+
 from webmine.frontier.redirects import REDIRECT_STATUSES
 from webmine.frontier.schedule import AdaptiveFetchSchedule
 from webmine.frontier.url_record import State, UrlRecord
@@ -17,6 +19,10 @@ NOT_MODIFIED = 304
 _GONE = frozenset({404, 410})
 _TRANSIENT_CLIENT_ERRORS = frozenset({408, 425, 429})
 _MAX_VALIDATOR_LENGTH = 500
+# The headers that change what a body means.
+_CONTENT_HEADERS = frozenset(
+    {"content-type", "content-disposition", "link", "refresh", "tdm-reservation", "x-robots-tag"}
+)
 
 REDIRECT = "redirect"
 SITEMAP = "sitemap"
@@ -25,6 +31,9 @@ TRAP = "trap"
 HOST_BUDGET = "host-budget"
 # Judged when a URL's turn comes. The other reasons for skipping it are known when it is found.
 HOST_REFUSALS = frozenset({ROBOTS, TRAP, HOST_BUDGET})
+# Failures of a body that say nothing about the page, which therefore stays.
+TRANSIENT_REASONS = frozenset({"parser-died", "parser-timeout", "bot-wall"})
+BROKEN = "broken"
 
 
 class Failure(NamedTuple):
@@ -61,12 +70,20 @@ class Outcome:
     canonical: str | None = None
     bad_links: int = 0
     links: PackedLinks | None = None
+    body_digest: bytes | None = None
+    repeated: bool = False
+    """The answer is the same as the last one, so it gets no fetch record of its own."""
+    loss: str | None = None
+    """What the new page would do to the stored one."""
+    answer: str | None = None
+    """That page, described for the user."""
 
     @classmethod
     def of_fetch(cls, fetch: Fetch) -> Outcome:
         status = fetch.status
         outcome = cls(fetch.fetched_at, status)
         if outcome.has_body:
+            outcome.body_digest = _digest(fetch)
             outcome.etag = _validator(fetch.header("etag"))
             outcome.last_modified = _validator(fetch.header("last-modified"))
         elif status in REDIRECT_STATUSES and (location := fetch.header("location")) is not None:
@@ -83,8 +100,28 @@ class Outcome:
         return outcome
 
     def fail(self, failure: Failure) -> Outcome:
-        self.reason, self.detail = failure.reason, failure.detail[:500] or None
+        detail = failure.detail[:500].encode(errors="backslashreplace").decode()
+        self.reason, self.detail = failure.reason, detail or None
         return self
+
+    def repeats(self, record: UrlRecord) -> bool:
+        """Whether the store holds this very answer already."""
+        if self.has_body:
+            kept = record.stored or (record.status or 999) < 300
+            return kept and self.body_digest == record.body_digest
+        same = (self.status, self.location) == (record.status, record.redirect_to)
+        return same or self.status == NOT_MODIFIED
+
+    @property
+    def described(self) -> str:
+        """What the site answered, for the user."""
+        if self.reason is None:
+            return self.answer or ""
+        if self.location:
+            return f"a redirect to {self.location.partition('?')[0][:200]}"
+        if self.reason == ROBOTS:
+            return f"a refusal in robots.txt ({self.detail})"
+        return f"{self.reason} ({self.detail})" if self.has_body else self.detail or self.reason
 
     @property
     def has_body(self) -> bool:
@@ -101,6 +138,11 @@ class Outcome:
 
 def is_transient_status(status: int) -> bool:
     return status >= 500 or status in _TRANSIENT_CLIENT_ERRORS
+
+
+def _digest(fetch: Fetch) -> bytes:
+    headers = [value for name, value in fetch.headers if name.lower() in _CONTENT_HEADERS]
+    return xxh3_128_digest(fetch.body, xxh3_64_intdigest(ascii((fetch.status, headers)).encode()))
 
 
 def _validator(value: str | None) -> str | None:
@@ -135,9 +177,12 @@ def visit_changes(
     }
     if outcome.status == NOT_MODIFIED:
         changes |= {"reason": None if record.stored else "not-modified", "detail": None}
+        changes |= {"redirect_to": None} if record.redirect_to else {}
         interval, due = schedule.after_answer(record, now, changed=False)
         return changes | {"interval": interval, "due": due}
     changes |= parse_changes(record, outcome)
+    if outcome.has_body and not (outcome.repeated or (outcome.transient and record.stored)):
+        changes |= {"body_visit": record.visits + 1, "body_digest": outcome.body_digest}
     if outcome.transient:
         interval, due = schedule.after_failure(record, now)
         return changes | {"interval": interval, "due": due}
@@ -149,7 +194,6 @@ def visit_changes(
     }
     if outcome.has_body:
         changed = outcome.signature != record.signature if record.signature else None
-        changes["body_visit"] = record.visits + 1
         if changed is not False:
             changes["changed_at"] = now
         interval, due = schedule.after_answer(record, now, changed)

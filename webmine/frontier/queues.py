@@ -190,6 +190,8 @@ class Frontier:
                 retry_after=attempt.retry_after,
                 longest_pause=self._longest_pause,
             )
+            # The wait that a server asks for must outlast this process.
+            host.unsaved |= attempt.retry_after > 0
         for waiting in self._behind.pop(slot, ()):
             self._review(waiting)
         self._review(host)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from webmine.frontier.losses import HeldLoss
+
 
 class State(StrEnum):
     """A URL's states, in order. The continuous crawl goes from QUEUED to UPDATED in one write."""
@@ -70,7 +72,9 @@ class UrlRecord:
     visits: int = 0
     body_visit: int = 0
     """The last visit that brought a body."""
+    body_digest: bytes | None = None
     failures: int = 0
+    held: HeldLoss | None = None
     redirect_to: str | None = None
     sets_cookie: bool = False
     """Its redirect set a cookie, so a redirect back may lead to a page."""

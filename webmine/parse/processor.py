@@ -13,7 +13,7 @@ from webmine.models import Fetch, compress
 from webmine.parse.links import LinkReader
 from webmine.parse.registry import Parsers
 from webmine.parse.results import Parsed, ParseOptions, ParseResult
-from webmine.parse.sitemaps import sitemap_kind
+from webmine.parse.sitemaps import read_sitemap, sitemap_kind
 from webmine.urls.fingerprints import text_fingerprint
 from webmine.urls.normalize import url_id
 from webmine.urls.rules import UrlRules
@@ -44,7 +44,10 @@ class PageProcessor:
         body = compress(fetch.body)
         kind = sitemap_kind(fetch.body) if listed or _may_be_sitemap(fetch) else None
         if kind and (listed or kind in ("urlset", "index")):
-            return ParseResult(body, (SITEMAP, kind), signature=xxh3_64_digest(fetch.body))
+            urls = list(read_sitemap(fetch.body, fetch.url))
+            return ParseResult(
+                body, (SITEMAP, kind), signature=xxh3_64_digest(fetch.body), sitemap=urls
+            )
         try:
             parsed = self._parsers.parse(fetch)
         except ParseError as error:

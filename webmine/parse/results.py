@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from webmine.models import PackedLinks
+from webmine.parse.sitemaps import SitemapEntry
 
 MAX_TEXT_BYTES = 5_000_000
 MAX_LINKS = 100_000
@@ -74,3 +76,5 @@ class ParseResult(NamedTuple):
     language: tuple[str, float] | None = None
     wanted_confidence: float = 0.0
     sketch: bytes | None = None
+    sitemap: Sequence[SitemapEntry] = ()
+    """The URLs that the body lists, if it is a sitemap."""

@@ -28,6 +28,10 @@ WEBMINE_SITEMAPS: bool = True
 REDIRECT_MAX_TIMES: int = 20
 # Fetch every known URL again, due or not (`--refresh`).
 WEBMINE_REFRESH: bool = False
+# Apply a refresh even if it would lose a large share of a host's pages (`--accept-losses`).
+WEBMINE_ACCEPT_LOSSES: bool = False
+# Seconds for which a host must give the same answer before such a loss is accepted anyway.
+WEBMINE_LOSS_GRACE_SECONDS: float = 7 * 86_400
 # Seconds until a new page is due again. Its interval then adapts to how often it changes.
 WEBMINE_REVISIT_SECONDS: float = 30 * 86_400
 # The shortest adapted interval.

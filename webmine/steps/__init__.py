@@ -3,7 +3,7 @@
 Scrapy is slow to import, so only the steps that run its engine import it.
 """
 
-from webmine.steps.fetching import crawl, fetch, import_fetches, parse, parse_again
+from webmine.steps.fetching import crawl, fetch, import_fetches, parse, parse_again, refresh
 from webmine.steps.rounds import GeneratedBatch, generate, inject, updatedb
 
 __all__ = [
@@ -15,5 +15,6 @@ __all__ = [
     "inject",
     "parse",
     "parse_again",
+    "refresh",
     "updatedb",
 ]

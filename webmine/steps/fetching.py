@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from webmine.config import Config
+from webmine.crawl.injector import Injector
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.postprocess import Summary, postprocess
 from webmine.crawl.replay import stored_visits, waiting_visits
 from webmine.crawl.saved_settings import with_saved_settings
 from webmine.crawl.stats import CrawlStats
+from webmine.crawl.updater import FrontierUpdater
 from webmine.crawl.visit import Steps
+from webmine.errors import WebmineError
 from webmine.frontier.url_record import FetchList, State
 from webmine.models import Fetch
 from webmine.steps.rounds import chosen_batches, round_config
 from webmine.store.batches import mark_batch, new_batch, unfinished_rounds
 from webmine.store.database import CrawlDb, open_database
-from webmine.store.urls import count_waiting, queue_generated
+from webmine.store.urls import add_to_batch, count_waiting, queue_generated
 
 if TYPE_CHECKING:
     from webmine.crawl.worker import CrawlWorker
@@ -30,6 +34,23 @@ def crawl(config: Config, seeds: Sequence[str]) -> Summary:
     from webmine.steps.runner import run_plan
 
     return postprocess(run_plan(*plan_crawl(config, seeds)))
+
+
+def refresh(config: Config, urls: Sequence[str]) -> Summary:
+    """Fetch only these URLs, under the crawl's saved settings, which stay as they are."""
+    db = open_database(config)
+    config = with_saved_settings(db, config)
+    ids = Injector(db, config, FrontierUpdater(db, config)).queue_now(urls)
+    batch = new_batch(db, "crawl")
+    add_to_batch(db, ids, batch)
+    try:
+        worker = _run(db, config, CrawlPlan(FetchList.of_batch(batch), batch=batch))
+    finally:
+        queue_generated(db, batch)
+    summary = postprocess(worker)
+    if summary.error or summary.stats.answers or summary.stats.reasons:
+        return summary
+    return replace(summary, error=WebmineError("The host did not answer: the URLs stay queued."))
 
 
 def fetch(config: Config, batch: str | None = None) -> CrawlStats:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from webmine.config import Config
 from webmine.crawl.injector import Injector
+from webmine.crawl.loss_guard import judge_losses, loss_error
 from webmine.crawl.replay import waiting_visits
 from webmine.crawl.saved_settings import save_settings, with_saved_settings
 from webmine.crawl.stats import CrawlStats
@@ -19,7 +20,7 @@ from webmine.crawl.writer import VisitWriter
 from webmine.errors import WebmineError
 from webmine.frontier.url_record import NEXT_STEP, State
 from webmine.store import batches, urls
-from webmine.store.database import CrawlDb, open_database
+from webmine.store.database import CrawlDb, open_database, upgrade
 from webmine.store.hosts import parked_hosts
 from webmine.store.stats import count_pages, next_due
 from webmine.store.urls import best_queued, count_waiting
@@ -87,6 +88,7 @@ def generate(
 def updatedb(config: Config, batch: str | None = None) -> CrawlStats:
     """Enter a parsed batch's links into the frontier, and give its URLs their next due time."""
     db = open_database(config)
+    upgrade(db)
     config = round_config(db, config)
     updater = FrontierUpdater(db, config)
     writer, stats = VisitWriter(db, config, updater), CrawlStats()
@@ -97,6 +99,8 @@ def updatedb(config: Config, batch: str | None = None) -> CrawlStats:
             for visit in visits:
                 stats.count(visit)
         batches.mark_batch(db, each, "updated")
+    if kept := judge_losses(db, config).kept:
+        raise loss_error(kept, config)
     return stats
 
 

@@ -37,10 +37,10 @@ def mark_batch(db: CrawlDb, batch: str, *markers: str) -> None:
     db.batches.update_one({"_id": batch}, {"$min": dict.fromkeys(markers, now)})
 
 
-def close_batch(db: CrawlDb, batch: str) -> None:
+def close_batch(db: CrawlDb, batch: str, size: int) -> None:
     """End the batch of a crawl or an import, whose steps all happen at once."""
     mark_batch(db, batch, *_MARKERS)
-    if size := db.urls.count_documents({"batch": batch}):
+    if size:
         set_size(db, batch, size)
     else:
         db.batches.delete_one({"_id": batch})

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
 
 from bson import ObjectId
 from pymongo import ReplaceOne
@@ -14,6 +15,8 @@ from webmine.errors import WebmineError
 from webmine.store.database import CrawlDb, Document, create_index
 from webmine.urls.normalize import HOST_ID_BYTES, ID_BYTES
 from webmine.utils.iterables import batched
+
+_D = TypeVar("_D", bound=Mapping[str, Any])
 
 _DUPLICATE_KEY = 11000
 # A younger draft may belong to another process that is still writing it.
@@ -26,7 +29,7 @@ def ids_of_host(host_id: bytes) -> Document:
     return {"$gte": host_id + b"\x00" * rest, "$lte": host_id + b"\xff" * rest}
 
 
-def insert_new(collection: Collection[Document], documents: Sequence[Document]) -> list[Document]:
+def insert_new(collection: Collection[Any], documents: Sequence[_D]) -> list[_D]:
     """Insert the documents whose id is free, and return the others."""
     if not documents:
         return []
@@ -40,7 +43,7 @@ def insert_new(collection: Collection[Document], documents: Sequence[Document]) 
     return []
 
 
-def put_fenced(collection: Collection[Document], documents: Sequence[Document]) -> None:
+def put_fenced(collection: Collection[Any], documents: Sequence[Mapping[str, Any]]) -> None:
     """Insert or replace, except where a later holder of the host's lease has written."""
     if taken := insert_new(collection, documents):
         collection.bulk_write(

@@ -20,7 +20,7 @@ from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
 from webmine.store import server
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Document = dict[str, Any]
 
@@ -43,6 +43,8 @@ class CrawlDb:
         self.fetches: Collection[Document] = database["fetches"]
         self.body_parts: Collection[Document] = database["body_parts"]
         self.pages: Collection[Document] = database["pages"]
+        self.held_pages: Collection[Document] = database["held_pages"]
+        self.requests: Collection[Document] = database["requests"]
         self.hosts: Collection[Document] = database["hosts"]
         self.workers: Collection[Document] = database["workers"]
         self.seeds: Collection[Document] = database["seeds"]
@@ -101,8 +103,22 @@ def _create(db: CrawlDb) -> None:
     )
     create_index(db.hosts, [("owner", 1), ("pending", 1), ("key", 1)])
     create_index(db.hosts, "group", sparse=True)
+    _index_format_2(db)
     first = {"version": FORMAT_VERSION, "uid": uuid4().hex[:12], "created": datetime.now(UTC)}
     db.meta.update_one({"_id": "format"}, {"$setOnInsert": first}, upsert=True)
+
+
+def upgrade(db: CrawlDb) -> None:
+    """Migrate a crawl before a run writes to it. Older formats are read as they are."""
+    if db.note("format")["version"] < FORMAT_VERSION:
+        _index_format_2(db)
+        db.set_note("format", version=FORMAT_VERSION)
+
+
+def _index_format_2(db: CrawlDb) -> None:
+    create_index(db.urls, "due", sparse=True)
+    create_index(db.urls, "held.at", sparse=True)
+    create_index(db.urls, "bounced", partialFilterExpression={"bounced": True})
 
 
 def create_index(collection: Collection[Document], keys: Any, **options: Any) -> None:
@@ -131,11 +147,14 @@ def connect(config: Config) -> MongoClient[Document]:
 
 @cache
 def _client(uri: str) -> MongoClient[Document]:
-    patience: dict[str, Any] = {}
+    options: dict[str, Any] = {}
+    # Without this, a server that crashes forgets the last writes that it has acknowledged.
+    if "journal=" not in uri.lower():
+        options["journal"] = True
     if "serverselectiontimeoutms" not in uri.lower():
-        patience["serverSelectionTimeoutMS"] = _CONNECT_SECONDS * 1000
+        options["serverSelectionTimeoutMS"] = _CONNECT_SECONDS * 1000
     try:
-        return MongoClient(uri, tz_aware=True, appname="webmine", **patience)
+        return MongoClient(uri, tz_aware=True, appname="webmine", **options)
     except (ConfigurationError, ValueError):
         raise UsageError(
             "WEBMINE_MONGO_URI is not a usable MongoDB address: write mongodb://HOST:PORT, "

@@ -24,8 +24,15 @@ def saved_settings(db: CrawlDb) -> dict[str, Any]:
     return dict(json.loads(db.note("settings").get("chosen", "{}")))
 
 
-def set_saved_settings(db: CrawlDb, chosen: dict[str, Any], max_pages: int | None) -> None:
-    db.set_note("settings", chosen=json.dumps(chosen), max_pages=max_pages)
+def withheld_settings(db: CrawlDb) -> list[str]:
+    """Return the names of the last run's settings that were not saved, being secret."""
+    return list(db.note("settings").get("withheld", ()))
+
+
+def set_saved_settings(
+    db: CrawlDb, chosen: dict[str, Any], withheld: list[str], max_pages: int | None
+) -> None:
+    db.set_note("settings", chosen=json.dumps(chosen), withheld=withheld, max_pages=max_pages)
 
 
 def nutch_state(db: CrawlDb) -> NutchState:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import random
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from types import UnionType
+from typing import Any, NamedTuple, get_origin, get_type_hints
 
 import bson
 import xxhash
+from bson.errors import BSONError
+from bson.raw_bson import RawBSONDocument
 from pymongo import DeleteOne
 
 from webmine.language.codes import language_code
@@ -21,9 +24,18 @@ from webmine.utils.iterables import batched
 INDEXABLE: Document = {"duplicate_of": None, "excluded": None}
 
 MAX_FIELDS_BYTES = 1_000_000
+MAX_FIELDS_DEPTH = 50
+_MAX_DOCUMENT_BYTES = 16_000_000
 
 _HEAVY_FIELDS = ("text", "full_text", "links", "meta")
 _PLAIN_FIELDS = tuple(each.name for each in fields(Page) if each.name not in ("links", "pagerank"))
+_TYPES: dict[str, Any] = {
+    name: {float: int | float}.get(
+        kind, kind if isinstance(kind, UnionType) else get_origin(kind) or kind
+    )
+    for name, kind in get_type_hints(Page).items()
+    if name in _PLAIN_FIELDS
+}
 
 
 class PageWrite(NamedTuple):
@@ -62,14 +74,64 @@ def _digest(page: Page) -> bytes:
     return digest.digest()
 
 
-def check_storable(fields: Mapping[str, Any]) -> None:
-    """Raise for what a user's pipeline has added and MongoDB would refuse, with its whole batch."""
-    if len(bson.encode(fields)) > MAX_FIELDS_BYTES:
+def check_storable(page: Page) -> None:
+    """Raise for a value from a user's pipeline that MongoDB or a later reader would refuse."""
+    for name, kind in _TYPES.items():
+        if not isinstance(value := getattr(page, name), kind):
+            raise TypeError(f"a page's {name} cannot be {type(value).__name__}")
+    if not all(isinstance(text, str) for text in (*page.meta, *page.meta.values(), *page.headings)):
+        raise TypeError("a page's meta and headings hold only text")
+    if page.fields and len(bson.encode(page.fields)) > MAX_FIELDS_BYTES:
         raise ValueError(f"a page's fields may take {MAX_FIELDS_BYTES:,} bytes")
+    level: list[Any] = list(page.fields.values())
+    for _ in range(MAX_FIELDS_DEPTH):
+        nested = [each for each in level if isinstance(each, Mapping | list | tuple)]
+        if not nested:
+            return
+        level = [
+            v for each in nested for v in (each.values() if isinstance(each, Mapping) else each)
+        ]
+    raise ValueError(f"a page's fields may nest {MAX_FIELDS_DEPTH} deep")
 
 
-def save_pages(db: CrawlDb, pages: Iterable[PageWrite]) -> None:
-    put_fenced(db.pages, [page_document(page) for page in pages])
+def save_pages(db: CrawlDb, pages: Iterable[PageWrite]) -> dict[str, str]:
+    """Return the URLs of the pages that cannot be stored, each with the cause."""
+    documents, refused = encode_pages(pages)
+    put_fenced(db.pages, documents)
+    return refused
+
+
+def encode_pages(pages: Iterable[PageWrite]) -> tuple[list[RawBSONDocument], dict[str, str]]:
+    """Encode each page alone, so that one which cannot be stored does not fail its batch."""
+    documents, refused = [], {}
+    for write in pages:
+        try:
+            documents.append(_encoded(write))
+        except (BSONError, ValueError, OverflowError) as error:
+            refused[write.page.url] = ascii(error)[:200]
+    return documents, refused
+
+
+def _encoded(write: PageWrite) -> RawBSONDocument:
+    """Texts are cut by halves until the page fits in a document."""
+    page = write.page
+    while len(data := bson.encode(page_document(write._replace(page=page)))) > _MAX_DOCUMENT_BYTES:
+        if not (keep := max(len(page.text), len(page.full_text)) // 2):
+            raise ValueError("its links and meta tags take more than 16 MB")
+        cut: Document = {
+            "text": page.text[:keep],
+            "full_text": page.full_text[:keep],
+            "truncated": True,
+        }
+        values = {name: getattr(page, name) for name in _PLAIN_FIELDS}
+        page = Page(**values | cut, links=[] if write.links else page.links)
+    return RawBSONDocument(data)
+
+
+def page_write(document: Document) -> PageWrite:
+    page = Page(**{name: document[name] for name in _PLAIN_FIELDS if name in document})
+    links = PackedLinks(*(document[name] for name in PackedLinks._fields))
+    return PageWrite(page, links, document["fetch"], document["sketch"])
 
 
 def remove_pages(db: CrawlDb, tokens: Mapping[bytes, int]) -> None:

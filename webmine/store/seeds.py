@@ -11,14 +11,20 @@ from webmine.urls.normalize import url_id
 
 def add_seeds(db: CrawlDb, urls: Iterable[str]) -> None:
     insert_new(db.seeds, [{"_id": url_id(url), "url": url} for url in urls])
+    db.meta.update_one({"_id": "seeds"}, {"$inc": {"version": 1}}, upsert=True)
 
 
 def seed_urls(db: CrawlDb, limit: int = 0) -> Iterator[str]:
     return (each["url"] for each in db.seeds.find(limit=limit))
 
 
-def count_seeds(db: CrawlDb) -> int:
-    return db.seeds.estimated_document_count()
+def seeds_version(db: CrawlDb) -> int:
+    """Return a number that changes when seeds are added. A count could be off after a crash."""
+    return int(db.note("seeds").get("version", 0))
+
+
+def has_seeds(db: CrawlDb) -> bool:
+    return db.seeds.find_one() is not None
 
 
 def share_address_kinds(db: CrawlDb, kinds: Iterable[str]) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from pymongo import UpdateOne
 
+from webmine.frontier.losses import HeldLoss
 from webmine.frontier.outcome import HOST_REFUSALS, Outcome
 from webmine.frontier.url_record import FetchList, State, UrlRecord
 from webmine.models import PackedLinks
@@ -39,6 +40,8 @@ def _document(record: UrlRecord) -> Document:
 
 
 def _record(document: Document) -> UrlRecord:
+    if held := document.get("held"):
+        document["held"] = HeldLoss(**held)
     return UrlRecord(document.pop("_id"), **_renamed(document, _ATTRIBUTES))
 
 
@@ -126,6 +129,15 @@ def insert_records(
     return {each["_id"] for each in insert_new(db.urls, documents)}
 
 
+def _update(values: Document) -> Document:
+    values = _renamed(values, _STORED_AS)
+    if outcome := values.get("outcome"):
+        values = values | {"outcome": _renamed(asdict(outcome), _STORED_AS)}
+    if held := values.get("held"):
+        values = values | {"held": held._asdict()}
+    return {"$set": values}
+
+
 class UrlUpdates:
     """Updates to URL records, by attribute name, written in one trip."""
 
@@ -134,16 +146,14 @@ class UrlUpdates:
 
     def set(self, record_id: bytes, values: Document, *, if_state: str | None = None) -> None:
         where = {"_id": record_id} | ({"state": if_state} if if_state else {})
-        self._operations.append(UpdateOne(where, {"$set": _renamed(values, _STORED_AS)}))
+        self._operations.append(UpdateOne(where, _update(values)))
 
     def lower(self, record_id: bytes, **values: float) -> None:
         self._operations.append(UpdateOne({"_id": record_id}, {"$min": values}))
 
     def close(self, record_id: bytes, token: int, values: Document) -> None:
         """End a step of a visit, unless a later holder of the host's lease has."""
-        if outcome := values.get("outcome"):
-            values = values | {"outcome": _renamed(asdict(outcome), _STORED_AS)}
-        update = {"$set": values | {"token": token} if token else values}
+        update = _update(values | {"token": token} if token else values)
         self._operations.append(UpdateOne(fenced(record_id, token), update))
 
     def credit(self, record_id: bytes, shares: dict[int, float], *, rekey: bool) -> None:

@@ -162,6 +162,16 @@ def _from_list(text: str, name: str) -> Iterator[Seed]:
         logger.warning("%s: skipped %d more such lines.", name, len(bad) - MAX_WARNINGS)
 
 
+def parse_url(text: str) -> str:
+    """Return the URL that a user names in a command."""
+    try:
+        return parse_seed(text).url
+    except ValueError:
+        raise UsageError(
+            f"{without_login(text)!r} is no URL: write it in full, as in https://example.org/page."
+        ) from None
+
+
 def parse_seed(line: str) -> Seed:
     """Read a URL and the ``key=value`` fields after it. Raises ValueError if there is no URL."""
     written, *fields = (_unquoted(part) for part in _FIELD_GAP.split(line))

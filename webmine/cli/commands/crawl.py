@@ -24,6 +24,7 @@ serve_option = click.option("--serve", is_flag=True, help="Then serve the search
 @crawl_options.bound_options
 @crawl_options.fetch_options
 @crawl_options.refresh_option
+@crawl_options.accept_losses_option
 @crawl_options.no_index_option
 @serve_option
 @json_option
@@ -44,11 +45,39 @@ def crawl(config: Config, seeds: tuple[str, ...], serve: bool, as_json: bool) ->
     summary = steps.crawl(config, seeds)
     print_summary(summary, as_json)
     if serve:
+        if summary.error:
+            note(str(summary.error))
         _serve(config)
+    elif summary.error:
+        raise summary.error
     elif summary.indexed and not as_json:
         note(
             f"Next: webmine search WORDS{_name_flag(config)}, or webmine serve{_name_flag(config)}"
         )
+
+
+@app.command()
+@click.argument("urls", nargs=-1, required=True, metavar="URL...")
+@crawl_options.fetch_options
+@crawl_options.accept_losses_option
+@crawl_options.no_index_option
+@json_option
+@with_config
+def refresh(config: Config, urls: tuple[str, ...], as_json: bool) -> None:
+    """Fetch some URLs now, and change none of the crawl's rules.
+
+    Their new links are queued for the next crawl.
+
+    \b
+    Example:
+      webmine refresh https://example.org/news.html
+    """
+    from webmine import steps
+
+    summary = steps.refresh(config, urls)
+    print_summary(summary, as_json)
+    if summary.error:
+        raise summary.error
 
 
 @app.command()

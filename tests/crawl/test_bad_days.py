@@ -1,0 +1,125 @@
+"""A refresh on a site's bad day loses nothing, and a real relaunch gets through."""
+
+import pytest
+
+from tests.support.site import Reply, html, prose, redirect
+from tests.support.stored import pages_by_path, record
+from webmine.search import Searcher
+from webmine.store.pages import iter_pages
+
+PATHS = [f"/{n}" for n in range(12)]
+NOINDEX = '<meta name="robots" content="noindex">'
+
+
+def healthy(hit):
+    if hit.path == "/":
+        return html("home", *PATHS)
+    return html(hit.path, text=f"walrus {prose(hit.path)}") if hit.path in PATHS else None
+
+
+def login(hit):
+    if hit.path.startswith("/login"):
+        return html("Sign in", text="Please enter your name and your password.")
+    return redirect(f"/login?next={hit.path}")
+
+
+def forbidding(hit):
+    return "User-agent: *\nDisallow: /" if hit.path == "/robots.txt" else healthy(hit)
+
+
+def notice(hit):
+    return html(hit.path, text=f"We are moving {hit.path}, ticket {hit.start}. {prose('notice')}")
+
+
+BAD_DAYS = {
+    "a redirect to": login,
+    "HTTP 403": lambda hit: Reply("", 403),
+    "HTTP 404": lambda hit: None,
+    "robots.txt": forbidding,
+    "much the same page": notice,
+    "nearly empty": lambda hit: html(hit.path, text=hit.path),
+    "noindex": lambda hit: html(hit.path, text=prose(hit.path), head=NOINDEX),
+}
+
+
+def stored(db):
+    return {p.url: (p.title, p.text, p.excluded, p.duplicate_of) for p in iter_pages(db)}
+
+
+def test_each_kind_of_bad_day_keeps_the_pages_and_the_next_run_asks_again(webmine, serve, db):
+    sites = {answer: serve(healthy) for answer in BAD_DAYS}
+    webmine.crawl(*(site.url() for site in sites.values()))
+    before = stored(db)
+
+    for answer, site in sites.items():
+        site.routes = BAD_DAYS[answer]
+        site.log.clear()
+    assert "4 more hosts" in webmine.crawl("--refresh", expect=1).stderr
+    assert stored(db) == before
+    assert sites["robots.txt"].paths == []
+    for answer, site in sites.items():
+        assert answer in webmine.json("why", site.url("/3"))["verdict"]
+        site.routes = healthy
+        site.log.clear()
+
+    webmine.crawl()
+    assert all(set(site.paths) == {"/", *PATHS} for site in sites.values())
+    assert stored(db) == before
+    assert (
+        db.urls.count_documents({"held": {"$ne": None}}) == db.held_pages.count_documents({}) == 0
+    )
+
+
+@pytest.mark.parametrize("accept", ["--accept-losses", "--set=LOSS_GRACE_SECONDS=0.001"])
+def test_a_relaunch_gets_through_when_accepted_or_when_it_lasts(webmine, serve, db, config, accept):
+    def relaunched(hit):
+        if hit.path.startswith("/new"):
+            return html(hit.path, text=f"narwhal {prose(hit.path)}")
+        return redirect(f"/new{hit.path}", 301) if hit.path in PATHS else healthy(hit)
+
+    def found():
+        return [Searcher(config).search(word).total for word in ("walrus", "narwhal")]
+
+    site = serve(healthy)
+    webmine.run("crawl", site.url(), "--delay=0")
+    site.routes = relaunched
+    failed = webmine.run("crawl", "--refresh", expect=1)
+    assert f"{site.host} answered 12 of its 13 stored pages with a redirect" in failed.stderr
+    assert found() == [12, 0]
+    webmine.run("crawl", accept)
+    assert set(pages_by_path(db)) == {"/", *(f"/new{path}" for path in PATHS)}
+    assert found() == [0, 12]
+
+
+def test_pages_that_are_each_rewritten_are_no_loss(webmine, serve, db):
+    site = serve(healthy)
+    webmine.crawl(site.url())
+    site.routes = lambda hit: html(f"new {hit.path}", text=prose(f"new {hit.path}"))
+    webmine.crawl("--refresh")
+    assert {page.title for page in iter_pages(db)} == {f"new {path}" for path in ("/", *PATHS)}
+
+
+def test_a_failed_seed_is_tried_again_and_an_unchanged_site_adds_no_record(webmine, serve, db):
+    site = serve({"/": redirect("/home"), "/home": Reply("", 403), "/a": html("a", "/gone")})
+    webmine.crawl(site.url(), expect=1)
+    site.routes["/home"] = html("home", "/a")
+    webmine.crawl(site.url())
+    assert set(pages_by_path(db)) == {"/home", "/a"}
+    fetches = db.fetches.count_documents({})
+    webmine.crawl("--refresh")
+    assert db.fetches.count_documents({}) == fetches
+    assert record(db, site.url("/a"))["visits"] == 2
+    assert "This run: 2 pages" in webmine.run("parse", "--all", "--no-index").stdout
+
+
+def test_changed_rules_are_named_and_refresh_changes_none(webmine, serve, db):
+    site = serve({"/": html("home", "/a"), "/a": html("a"), "/b": html("b")})
+    webmine.crawl(site.url(), "--exclude", "private")
+    site.routes["/a"] = html("edited")
+    site.log.clear()
+    done = webmine.run("refresh", site.url("/a"), site.url("/b"), "--no-index")
+    assert (sorted(site.paths), "saved settings" in done.stderr) == (["/a", "/b"], False)
+    assert pages_by_path(db)["/a"].title == "edited"
+    assert "filtered" in webmine.run("refresh", site.url("/private"), expect=2).stderr
+    warning = webmine.crawl(site.url(), "--depth", 0).stderr
+    assert 'WEBMINE_EXCLUDE from ["private"] to []; WEBMINE_MAX_DEPTH from unset to 0' in warning

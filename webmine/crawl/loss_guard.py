@@ -1,0 +1,163 @@
+"""Finds the losses of a run as pages arrive, and applies or keeps them when it ends."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
+from typing import NamedTuple
+
+from webmine.config import Config
+from webmine.dedup.online import forget_pages, mark_duplicates
+from webmine.errors import WebmineError
+from webmine.frontier.losses import HeldLoss, Loss, alike, is_mass_loss, loss_of, same_answer
+from webmine.frontier.outcome import REDIRECT
+from webmine.frontier.url_record import State, UrlRecord
+from webmine.models import Page
+from webmine.store import hosts, losses
+from webmine.store.database import CrawlDb
+from webmine.store.pages import pages_by_id, remove_pages, save_pages
+from webmine.store.urls import UrlUpdates, find_records
+from webmine.urls.normalize import HOST_ID_BYTES, host_of, url_id
+from webmine.utils.iterables import batched
+
+_HOSTS_NAMED = 3
+# Pages that were answered this long before a host's first loss belong to the same run.
+_SAME_RUN = timedelta(hours=1)
+
+
+class KeptHost(NamedTuple):
+    """A host whose pages were kept although its answers would lose many of them."""
+
+    host: str
+    lost: int
+    stored: int
+    answer: str
+    """The commonest one."""
+
+
+class Verdict(NamedTuple):
+    """What became of the held losses."""
+
+    applied: int
+    kept: list[KeptHost]
+
+
+def find_losses(db: CrawlDb, pages: Sequence[tuple[UrlRecord, Page]]) -> list[Loss | None]:
+    """Return what storing each page, which has changed or was reached by a redirect, may lose."""
+    ids = [record.id for record, _ in pages if record.stored]
+    stored = pages_by_id(db, ids, without=("full_text", "links", "meta"))
+    sources = find_records(db, {url_id(record.via[0]) for record, _ in pages if record.via})
+    found: list[Loss | None] = []
+    for record, page in pages:
+        source = sources.get(url_id(record.via[0])) if record.via else None
+        if record.id in stored:
+            found.append(loss_of(stored[record.id], page))
+        else:
+            found.append(Loss.TARGET if source and _is_held_redirect(source) else None)
+    return found
+
+
+def judge_losses(db: CrawlDb, config: Config) -> Verdict:
+    """Apply the held losses, except a host's that together are a mass loss. Repeatable."""
+    applied, kept, targets = 0, [], list[UrlRecord]()
+    settled = (r for r in losses.held_records(db) if r.state in (State.UPDATED, State.SKIPPED))
+    for host, group in groupby(settled, lambda record: record.id[:HOST_ID_BYTES]):
+        records = list(group)
+        targets += (each for each in records if _held(each).kind == Loss.TARGET)
+        records = [each for each in records if _held(each).kind != Loss.TARGET]
+        lost = [] if config["WEBMINE_ACCEPT_LOSSES"] else _real_losses(db, records)
+        staying: set[bytes] = set()
+        if lost and (kept_host := _mass_loss(db, host, lost)):
+            grace = config["WEBMINE_LOSS_GRACE_SECONDS"]
+            if staying := {each.id for each in lost if not _held(each).has_lasted(grace)}:
+                kept.append(kept_host)
+        applied += _apply(db, config, [each for each in records if each.id not in staying])
+    return Verdict(applied + _judge_targets(db, config, targets), kept)
+
+
+def loss_error(kept: Sequence[KeptHost], config: Config) -> WebmineError:
+    named = [
+        f"{each.host or 'the file tree'} answered {each.lost:,} of its {each.stored:,} stored "
+        f"pages with {each.answer}"
+        for each in kept[:_HOSTS_NAMED]
+    ]
+    if len(kept) > _HOSTS_NAMED:
+        named.append(f"{len(kept) - _HOSTS_NAMED:,} more hosts did the like")
+    days = config["WEBMINE_LOSS_GRACE_SECONDS"] / 86_400
+    return WebmineError(
+        f"Pages were kept from being lost: {'; '.join(named)}. The next run asks again. If the "
+        f"change is real, add --accept-losses; it is also accepted after {days:g} days."
+    )
+
+
+def _held(record: UrlRecord) -> HeldLoss:
+    assert record.held
+    return record.held
+
+
+def _is_held_redirect(record: UrlRecord) -> bool:
+    return record.held is not None and record.held.reason == REDIRECT
+
+
+def _real_losses(db: CrawlDb, records: list[UrlRecord]) -> list[UrlRecord]:
+    """Leave out the pages that were rewritten, each in its own way."""
+    replaced = [each.id for each in records if _held(each).kind == Loss.REPLACED]
+    retitled = {
+        each.id: _held(each).answer for each in records if _held(each).kind == Loss.RETITLED
+    }
+    texts = ((url_id(each.page.url), each.page.text) for each in losses.held_pages(db, replaced))
+    harmless = {*replaced, *retitled} - alike(texts) - same_answer(retitled)
+    return [each for each in records if each.id not in harmless]
+
+
+def _mass_loss(db: CrawlDb, host: bytes, lost: list[UrlRecord]) -> KeptHost | None:
+    stored = hosts.count_pages(db, host)
+    unharmed = losses.count_unharmed(db, host, min(_held(each).at for each in lost) - _SAME_RUN)
+    if not is_mass_loss(len(lost), stored, len(lost) + unharmed):
+        return None
+    [(answer, _)] = Counter(_held(each).answer for each in lost).most_common(1)
+    return KeptHost(host_of(lost[0].url), len(lost), stored, answer)
+
+
+def _judge_targets(db: CrawlDb, config: Config, targets: list[UrlRecord]) -> int:
+    """Store the pages whose redirect was applied, and drop those whose redirect has ended."""
+    first = {each.id: url_id((each.via or [each.url])[0]) for each in targets}
+    sources = find_records(db, first.values())
+    moved, needless = [], []
+    for target in targets:
+        source = sources.get(first[target.id])
+        if source is None or not source.stored:
+            moved.append(target)
+        elif not _is_held_redirect(source):
+            needless.append(target.id)
+    changes = UrlUpdates()
+    for each in needless:
+        changes.set(each, {"held": None})
+    changes.write(db)
+    losses.drop_held_pages(db, needless)
+    return _apply(db, config, moved)
+
+
+def _apply(db: CrawlDb, config: Config, records: list[UrlRecord]) -> int:
+    for some in batched(records, 100):
+        removed = [each for each in some if _held(each).kind == Loss.REMOVED]
+        remove_pages(db, {each.id: 0 for each in removed})
+        forget_pages(db, config, [each.url for each in removed])
+        replaced = [each.id for each in some if _held(each).kind != Loss.REMOVED]
+        writes = list(losses.held_pages(db, replaced))
+        sketches = [(w.page.url, None if w.page.excluded else w.sketch) for w in writes]
+        for write, mark in zip(writes, mark_duplicates(db, config, sketches), strict=True):
+            write.page.duplicate_of = mark
+        save_pages(db, writes)
+        changes = UrlUpdates()
+        for record in some:
+            values = _held(record).deferred | {"held": None}
+            if record.seed and _is_held_redirect(record):
+                # Only now may the seed's redirect widen the scope, which takes another visit.
+                values["due"] = datetime.now(UTC)
+            changes.set(record.id, values)
+        changes.write(db)
+        losses.drop_held_pages(db, replaced)
+    return len(records)

@@ -1,0 +1,126 @@
+"""The stages that a fetched page passes through: parse, language, near-duplicate and store."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from scrapy.exceptions import DropItem
+
+from webmine.config import Config
+from webmine.crawl.batcher import Batcher
+from webmine.crawl.control import RunControl
+from webmine.crawl.crawl_store import CrawlStore
+from webmine.crawl.dbthread import DatabaseThread
+from webmine.crawl.item import PageItem
+from webmine.crawl.open_visits import OpenVisits
+from webmine.crawl.visit import Steps, Visit
+from webmine.frontier.losses import Loss
+from webmine.frontier.outcome import Failure
+from webmine.parse.pool import ParserPool
+from webmine.store.pages import check_storable
+from webmine.utils.iterables import batched
+
+_R = TypeVar("_R")
+
+# A long sitemap is entered in parts, between which the database thread does its other work.
+_SITEMAP_URLS_AT_ONCE = 2000
+
+
+class PageMiner:
+    """The work behind the item pipelines. A stage raises DropItem for what gives no stored page."""
+
+    def __init__(
+        self,
+        config: Config,
+        control: RunControl,
+        database: DatabaseThread,
+        visits: OpenVisits,
+        parsers: ParserPool,
+    ) -> None:
+        self._guards = not config["WEBMINE_ACCEPT_LOSSES"]
+        self._control = control
+        self._database = database
+        self._visits = visits
+        self._parsers = parsers
+        self._losses = self._batcher(self._find_losses)
+        self._duplicates = self._batcher(self._mark_duplicates)
+
+    async def parse(self, item: PageItem) -> None:
+        visit, record = item.visit, item.visit.record
+        assert visit.fetch
+        parsed = await self._parsers.analyse(visit.fetch, record.sitemap or record.seed)
+        if parsed is None:
+            raise self._abandon(visit)
+        visit.read(parsed)
+        for some in batched(
+            parsed.sitemap if Steps.UPDATE in visit.steps else (), _SITEMAP_URLS_AT_ONCE
+        ):
+            entered = self._database.call(CrawlStore.add_listed, record.url, record.depth, some)
+            self._visits.enqueue(await self._stored(visit, entered))
+        if parsed.failure:
+            raise DropItem(": ".join(parsed.failure), log_level="DEBUG")
+        for name, value in parsed.page.items():
+            setattr(item, name, value)
+        if self._guards and visit.may_lose_page:
+            visit.outcome.loss = await self._stored(visit, self._losses.add(item))
+            visit.outcome.answer = _described(item) if visit.outcome.loss else None
+
+    async def mark_duplicate(self, item: PageItem) -> None:
+        # A page that is held must not push the stored one out of its cluster.
+        if not item.visit.outcome.loss:
+            item.duplicate_of = await self._stored(item.visit, self._duplicates.add(item))
+
+    async def store(self, item: PageItem) -> None:
+        """Return once the page and its links are in MongoDB."""
+        visit = item.visit
+        if item.url != visit.record.url:
+            raise ValueError("a pipeline may not change an item's url")
+        check_storable(item)
+        visit.page, visit.outcome.links = item, item.packed_links()
+        if not await self._stored(visit, self._visits.save(visit)):
+            raise DropItem("the host's lease was lost; the page stays queued", log_level="DEBUG")
+        if not visit.outcome.has_page:
+            raise DropItem(f"{visit.outcome.reason}: {visit.outcome.detail}")
+
+    def store_without_page(self, visit: Visit, failure: Failure, *, transient: bool) -> None:
+        if not visit.ended:
+            if visit.outcome.reason is None:
+                visit.outcome.fail(failure).transient = transient
+            self._visits.save(visit)
+
+    async def _stored(self, visit: Visit, work: Awaitable[_R]) -> _R:
+        """Wait for database work. If it fails, so does the run, and the URL stays queued."""
+        try:
+            return await work
+        except Exception as error:
+            self._control.fail(error)
+            raise self._abandon(visit) from None
+
+    def _abandon(self, visit: Visit) -> DropItem:
+        if not visit.ended:
+            self._visits.abandon(visit)
+        return DropItem("the crawl is stopping", log_level="DEBUG")
+
+    def _batcher(
+        self, job: Callable[[list[PageItem]], Awaitable[list[_R]]]
+    ) -> Batcher[PageItem, _R]:
+        return Batcher(job, self._visits.__len__, self._parsers.has_backlog, self._control.spawn)
+
+    async def _find_losses(self, items: list[PageItem]) -> list[Loss | None]:
+        pages = [(item.visit.record, item) for item in items]
+        return await self._database.call(CrawlStore.find_losses, pages)
+
+    async def _mark_duplicates(self, items: list[PageItem]) -> list[str | None]:
+        pages = [(item.url, None if item.excluded else item.visit.sketch) for item in items]
+        return await self._database.call(CrawlStore.mark_duplicates, pages)
+
+
+def _described(item: PageItem) -> str:
+    loss, title = item.visit.outcome.loss, item.title[:100]
+    if loss == Loss.TARGET:
+        return "only a redirect that may be a fault leads here"
+    if loss == Loss.REPLACED:
+        return f"much the same page, titled {title!r} ({item.text[:60]!r})"
+    kinds = {Loss.EXCLUDED: f"a {item.excluded} page", Loss.BLANKED: "a nearly empty page"}
+    return f"{kinds.get(Loss(loss or ''), 'a page')} titled {title!r}"

@@ -1,0 +1,44 @@
+"""Held losses: in their URLs' records, and in ``held_pages`` the pages that would replace ours."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+
+from webmine.frontier.url_record import UrlRecord
+from webmine.store.bulk import ids_of_host, put_fenced
+from webmine.store.database import CrawlDb
+from webmine.store.pages import PageWrite, encode_pages, page_write
+from webmine.store.urls import find_records
+from webmine.utils.iterables import batched
+
+
+def hold_pages(db: CrawlDb, pages: Sequence[PageWrite]) -> dict[str, str]:
+    """Return the URLs of the pages that cannot be stored, each with the cause."""
+    documents, refused = encode_pages(pages)
+    put_fenced(db.held_pages, documents)
+    return refused
+
+
+def held_pages(db: CrawlDb, ids: Collection[bytes]) -> Iterator[PageWrite]:
+    for some in batched(ids, 100):
+        yield from map(page_write, list(db.held_pages.find({"_id": {"$in": some}})))
+
+
+def drop_held_pages(db: CrawlDb, ids: Collection[bytes]) -> None:
+    for some in batched(ids):
+        db.held_pages.delete_many({"_id": {"$in": some}})
+
+
+def held_records(db: CrawlDb) -> Iterator[UrlRecord]:
+    """Yield the URLs that have a held loss, host by host."""
+    ids = sorted(each["_id"] for each in db.urls.find({"held.at": {"$exists": True}}, ["_id"]))
+    for some in batched(ids):
+        found = find_records(db, some)
+        yield from (found[each] for each in some if each in found and found[each].held)
+
+
+def count_unharmed(db: CrawlDb, host: bytes, since: datetime) -> int:
+    """Count the host's stored pages that were fetched since then with no loss."""
+    where = {"stored": True, "held": None, "failures": 0, "fetched_at": {"$gte": since}}
+    return db.urls.count_documents({"_id": ids_of_host(host)} | where)
