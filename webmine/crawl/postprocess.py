@@ -17,6 +17,7 @@ from webmine.frontier.url_record import QUEUE, State
 from webmine.store import batches
 from webmine.store.database import CrawlDb
 from webmine.store.hosts import parked_reason
+from webmine.store.jobs import crawl_job
 from webmine.store.seeds import seed_urls
 from webmine.store.stats import count_pages
 from webmine.store.urls import find_record
@@ -71,6 +72,7 @@ def postprocess(worker: CrawlWorker) -> Summary:
     return Summary(db, stats, seconds, worker.feeder.limit_reached, indexed, error)
 
 
+@crawl_job("finishing")
 def finish(db: CrawlDb, config: Config) -> int | None:
     """Return how many pages the index holds, unless WEBMINE_INDEX is off."""
     from webmine.crawl.scrapy_settings import parse_options

@@ -16,11 +16,13 @@ from webmine.dedup.representatives import RepresentativeOrder
 from webmine.dedup.templates import TemplateReview
 from webmine.store import sketches as store
 from webmine.store.database import CrawlDb
+from webmine.store.jobs import crawl_job, require_no_restart
 from webmine.store.sketches import ClusterMember
 from webmine.urls.normalize import url_id
 from webmine.utils.iterables import batched
 
 
+@crawl_job("deduplicating")
 def recluster_changed(db: CrawlDb, config: Config) -> None:
     """Keep each cluster's best page, split what only a template joins, follow rel=canonical."""
     in_force, state = stored_params(db, config), store.dedup_state(db)
@@ -34,6 +36,7 @@ def recluster_changed(db: CrawlDb, config: Config) -> None:
         _finish(db, config, params, targets, order)
 
 
+@crawl_job("deduplicating")
 def recluster_all(db: CrawlDb, config: Config, params: LshParams) -> int:
     """Mark all pages anew, best first, and return how many marks changed.
 
@@ -142,6 +145,7 @@ def _finish(
         pages = store.members_by_url(db, (url for _, url in some))
         marks = {key: pages[url].duplicate_of or url for key, url in some if url in pages}
         store.set_marks(db, marks)
+    require_no_restart(db)
     store.finish_reclustering(db, _checksum(db, config))
 
 

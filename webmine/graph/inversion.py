@@ -29,6 +29,7 @@ from webmine.store.inlinks import (
     pages_since_inversion,
     replace_inlinks,
 )
+from webmine.store.jobs import crawl_job
 from webmine.store.links import (
     PageRow,
     estimate_size,
@@ -89,6 +90,7 @@ def ensure_inverted(db: CrawlDb, config: Config) -> None:
         invert_links(db, config)
 
 
+@crawl_job("inverting the links of")
 def invert_links(db: CrawlDb, config: Config) -> Inversion:
     """Rebuild the in-links. Links to a duplicate or a redirect go to its target."""
     size = estimate_size(db)

@@ -13,6 +13,8 @@ from webmine.graph.backend import Job, Scored, score_in_memory
 from webmine.graph.inversion import invert_links
 from webmine.graph.options import GraphOptions, LinkChoices, require_choice, require_counts
 from webmine.store.database import CrawlDb
+from webmine.store.jobs import crawl_job, run_job
+from webmine.store.outages import retry_on_outage
 from webmine.store.ranks import SCORES, Rank, RankedNode, replace_ranks, scan_ranks
 
 
@@ -28,6 +30,7 @@ class GraphRanking:
     stored: bool
 
 
+@crawl_job("ranking")
 def rank_crawl(db: CrawlDb, config: Config) -> GraphRanking:
     """Bring a crawl's in-links and ranks up to date."""
     invert_links(db, config)
@@ -78,13 +81,18 @@ def rank(
         score = score_on_spark
     job = Job(options, damping, favourites)
     store = store and level == "page"
-    with score(db, config, job) as scored:
-        if store:
-            _store(db, job, scored)
-        best = scored.top(by, top)
-    if feed_frontier:
-        _feed_frontier(db, scored.nodes)
-    return GraphRanking(level, scored.nodes, scored.edges, best, scored.warnings, store)
+
+    def run() -> GraphRanking:
+        with score(db, config, job) as scored:
+            if store:
+                _store(db, job, scored)
+            best = scored.top(by, top)
+        if feed_frontier:
+            _feed_frontier(db, scored.nodes)
+        return GraphRanking(level, scored.nodes, scored.edges, best, scored.warnings, store)
+
+    # What stores nothing needs no lock, and so no right to write.
+    return run_job(db, config, "ranking", run) if store else retry_on_outage(config, run)
 
 
 def _store(db: CrawlDb, job: Job, scored: Scored) -> None:

@@ -33,6 +33,7 @@ from webmine.store.database import CrawlDb, Document
 from webmine.store.index_entries import Entries, PageStamp, Stamp, page_stamps
 from webmine.store.index_state import IndexLease, IndexState
 from webmine.store.inlinks import anchors_of
+from webmine.store.jobs import crawl_job
 from webmine.store.pages import pages_by_id
 from webmine.store.vocabulary import Vocabulary
 from webmine.urls.normalize import HOST_ID_BYTES, host_of
@@ -63,6 +64,7 @@ class IndexSummary:
     seconds: float = 0.0
 
 
+@crawl_job("indexing")
 def index_crawl(
     db: CrawlDb,
     config: Config,

@@ -13,7 +13,7 @@ from uuid import uuid4
 from pymongo import IndexModel, MongoClient
 from pymongo.collection import Collection
 from pymongo.database import Database
-from pymongo.errors import ConfigurationError, ConnectionFailure, PyMongoError
+from pymongo.errors import ConfigurationError, ConnectionFailure, OperationFailure, PyMongoError
 
 from webmine import servers
 from webmine.config import Config
@@ -27,6 +27,7 @@ Document = dict[str, Any]
 _PREFIX = "webmine_"
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,49}")
 _CONNECT_SECONDS = 10
+_UNAUTHORIZED = 13
 _OUT_OF_DISK_SPACE = 14031
 # How a mongos passes on that a shard is unreachable, has no primary, or lost a cursor with it.
 _FAILOVER_CODES = {6, 7, 43, 89, 91, 133, 134, 189, 262, 9001, 10107, 11600, 11602, 13435, 13436}
@@ -93,6 +94,11 @@ def open_database(config: Config, name: str | None = None, *, create: bool = Fal
     return db
 
 
+def is_crawl(db: CrawlDb) -> bool:
+    """False once the crawl is deleted, even if a late write has made its database anew."""
+    return bool(db.note("format"))
+
+
 def _create(db: CrawlDb) -> None:
     server.shard_collections(db)
     create_index(
@@ -138,7 +144,14 @@ def all_databases(config: Config) -> list[CrawlDb]:
 
 
 def drop_database(db: CrawlDb) -> None:
-    db.database.client.drop_database(db.database.name)
+    try:
+        db.database.client.drop_database(db.database.name)
+    except OperationFailure as error:
+        if error.code != _UNAUTHORIZED:
+            raise
+        # The role readWrite may drop only collections. With "meta" last, this can be resumed.
+        for name in sorted(db.database.list_collection_names(), key=lambda name: name == "meta"):
+            db.database.drop_collection(name)
 
 
 def connect(config: Config) -> MongoClient[Document]:
@@ -177,8 +190,8 @@ def explain(error: PyMongoError) -> WebmineError:
         return WebmineError("MongoDB's disk is full: free some space, then run the command again.")
     if isinstance(error, ConnectionFailure):
         return WebmineError(
-            f"MongoDB is unreachable ({cause}): start it or correct WEBMINE_MONGO_URI, "
-            "then run the command again."
+            f"MongoDB is unreachable ({cause}): run the command again. If it is a server of "
+            "your own, first start it or correct WEBMINE_MONGO_URI."
         )
     return WebmineError(f"MongoDB refused the work ({cause}): fix that, then run this again.")
 

@@ -14,6 +14,7 @@ from pymongo.errors import PyMongoError
 
 from webmine.errors import WebmineError
 from webmine.store.database import CrawlDb, Document
+from webmine.store.jobs import require_no_restart
 
 logger = logging.getLogger(__name__)
 
@@ -98,6 +99,7 @@ class IndexLease:
         return bool(self._db.meta.update_one(self._mine, [{"$set": _until()}]).matched_count)
 
     def publish(self, state: IndexState | None) -> None:
+        require_no_restart(self._db)
         live = {"$set": {"live": asdict(state) if state else None}}
         if not self._db.meta.update_one(self._mine, live).matched_count:
             raise WebmineError(

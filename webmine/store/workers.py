@@ -50,15 +50,9 @@ class WorkerLease:
         self._asked_at = -math.inf
         self._lock = threading.Lock()
         self._pages = 0
-        identity = {
-            "machine": socket.gethostname(),
-            "processes": _process_space(),
-            "pid": os.getpid(),
-            "process_start": _process_start(os.getpid()),
-        }
         with exclusive(db, "workers"):
             self.first = not live_workers(db)
-            self._write({"_id": self.id}, identity, upsert=True)
+            self._write({"_id": self.id}, process_identity(), upsert=True)
 
     @property
     def trusted_until(self) -> float:
@@ -126,7 +120,7 @@ class WorkerLease:
 
 
 def live_workers(db: CrawlDb) -> list[WorkerInfo]:
-    return [_info(each) for each in db.workers.find(_ALIVE) if not _died_here(each)]
+    return [_info(each) for each in db.workers.find(_ALIVE) if not died_here(each)]
 
 
 def _info(worker: Document) -> WorkerInfo:
@@ -147,12 +141,22 @@ def dismiss_dead(db: CrawlDb, asker: str) -> list[WorkerInfo]:
     others = {"_id": {"$ne": asker}}
     db.workers.delete_many(others | {"$nor": [_ALIVE]})
     workers = list(db.workers.find(others))
-    if dead := [each["_id"] for each in workers if _died_here(each)]:
+    if dead := [each["_id"] for each in workers if died_here(each)]:
         db.workers.delete_many({"_id": {"$in": dead}})
     return [_info(each) for each in workers if each["_id"] not in dead]
 
 
-def _died_here(worker: Document) -> bool:
+def process_identity() -> Document:
+    return {
+        "machine": socket.gethostname(),
+        "processes": _process_space(),
+        "pid": os.getpid(),
+        "process_start": _process_start(os.getpid()),
+    }
+
+
+def died_here(worker: Document) -> bool:
+    """Whether a ``process_identity`` is of a process that this one can see to be gone."""
     here = worker["processes"] == _process_space()
     return bool(here and _process_start(worker["pid"]) != worker["process_start"])
 

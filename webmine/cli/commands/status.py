@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import click
@@ -115,14 +116,15 @@ def delete(config: Config, names: tuple[str, ...], yes: bool) -> None:
     Example:
       webmine crawls delete old-site
     """
-    from webmine.store.database import open_database
+    from webmine.store.database import all_databases, is_crawl, open_database
 
     context = click.get_current_context()
     if context.get_parameter_source("name") is click.core.ParameterSource.COMMANDLINE:
         names += (config["WEBMINE_CRAWL"],)
     if not names:
         raise click.UsageError("Name the crawl to delete.")
-    for db in [open_database(config, name) for name in dict.fromkeys(names)]:
+    remains = {db.name: db for db in all_databases(config) if db.name in names and not is_crawl(db)}
+    for db in [remains.get(name) or open_database(config, name) for name in dict.fromkeys(names)]:
         if not yes and sys.stdin.isatty():
             click.confirm(f"Delete crawl {db.name!r} for good?", abort=True, err=True)
         delete_crawl(db, config)
@@ -131,13 +133,16 @@ def delete(config: Config, names: tuple[str, ...], yes: bool) -> None:
 
 def delete_crawl(db: CrawlDb, config: Config) -> None:
     from webmine.search import drop_index
-    from webmine.store.database import drop_database
+    from webmine.store.database import drop_database, is_crawl
+    from webmine.store.jobs import job_lock
     from webmine.store.workers import live_workers
 
-    if live_workers(db):
-        raise WebmineError(f"Crawl {db.name!r} is running: stop it first.")
-    drop_index(db, config)
-    drop_database(db)
+    # What is left of a crawl that was written to while it was deleted has nothing to wait for.
+    with job_lock(db, config, "deleting") if is_crawl(db) else nullcontext():
+        if live_workers(db):
+            raise WebmineError(f"Crawl {db.name!r} is running: stop it first.")
+        drop_index(db, config)
+        drop_database(db)
 
 
 def _list(config: Config, as_json: bool) -> None:
