@@ -55,10 +55,12 @@ def true_pairs(pages: Sequence[Page], threshold: float) -> set[Pair]:
     return set(zip(shared.row[alike].tolist(), shared.col[alike].tolist(), strict=True))
 
 
-def found_pairs(sketches: Sequence[bytes | None], rule: LshParams) -> set[Pair]:
+def found_pairs(
+    pages: Sequence[Page], sketches: Sequence[bytes | None], rule: LshParams
+) -> set[Pair]:
     """Ask the bands and the verification for all pairs, which a crawl has no need to."""
     holders: dict[int, list[int]] = {}
-    read = [Sketch.read(packed) for packed in sketches]
+    read = [Sketch.read(packed, page.url) for page, packed in zip(pages, sketches, strict=True)]
     pairs = set()
     for number, ours in enumerate(read):
         bands = rule.bands(ours) if ours else []
@@ -109,8 +111,8 @@ def main() -> None:
         config = home.replace(WEBMINE_DUPLICATE_THRESHOLD=rule.threshold)
         db = open_database(config, create=True)
         timed = partial(cpu_per_page, config=config, pages=len(pages))
-        sketching = timed(lambda: sketches.extend(sketch(page.text) for page in pages))
-        found = found_pairs(sketches, rule)
+        sketching = timed(lambda: sketches.extend(sketch(page.text, page.title) for page in pages))
+        found = found_pairs(pages, sketches, rule)
         shares = (round(len(found & truth) / len(each), 4) for each in (found, truth))
         table = [("pairs, from sketches", len(found), *shares, sketching)]
         marking = timed(mark)

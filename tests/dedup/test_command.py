@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.duplicates import SITE, arrive, chain, marks, page
 from tests.support.site import prose
+from webmine.dedup.lsh import LshParams
+from webmine.dedup.recluster import recluster_all
 from webmine.graph import rank_crawl
 from webmine.search import Searcher, drop_index, index_crawl
 from webmine.store.ranks import top_ranks
@@ -33,6 +35,15 @@ def test_each_mode_marks_anew_and_ranks_and_index_follow(webmine, db, config):
     assert marks(db) == {"copy": "a"}
     webmine.run("dedup", "--no-index")
     assert marks(db) == {"copy": "a", "near": "a"}
+
+
+@pytest.mark.usefixtures("stored")
+def test_the_index_follows_a_run_that_stopped_after_marking(webmine, db, config):
+    index_crawl(db, config)
+    recluster_all(db, config, LshParams(0.8))
+    assert webmine.json("dedup", "--threshold", 0.8)["changed"] == 0
+    assert Searcher(config).search(chain(2)[1].split()[100], per_host=0).total == 1
+    drop_index(db, config)
 
 
 @pytest.mark.usefixtures("stored")

@@ -4,6 +4,7 @@ import json
 
 from tests.support.languages import TEXTS
 from tests.support.site import html, prose
+from webmine.store.links import broken_urls
 
 ARTICLE = prose("article", 300)
 TEMPLATE = prose("template", 600)
@@ -48,3 +49,26 @@ def test_duplicates_through_a_crawl_and_its_refresh(webmine, serve):
     del site.routes["/a"]
     webmine.crawl(site.url(), "--refresh")
     assert duplicates(webmine, site) == others | {"advert": "menu"}
+
+
+def test_products_stay_error_pages_go_and_a_site_of_copies_gets_a_warning(webmine, serve, db):
+    products = {
+        f"/p{at}": html("Shop", text=f"{ARTICLE} Article number {48_000 + at}") for at in range(30)
+    }
+    errors = {
+        "/lost": html("Page not found", text="Sorry."),
+        "/wall": html("Just a moment...", text="", head='<meta name="robots" content="noindex">'),
+    }
+    shop = serve(products | errors | {"/": html("Home", *products, *errors)})
+    copies = {f"/c{at}": html("News", text=f"{TEMPLATE} Visitor {900 + at}") for at in range(12)}
+    news = serve(copies | {"/": html("Start", *copies)})
+    status = webmine.json("crawl", shop.url(), news.url(), "--delay", 0, "--no-index")
+    assert (status["pages"], status["duplicates"]) == (44, 11)
+    assert status["reasons"] == {"soft-404": 1, "bot-wall": 1}
+    assert [each.url for each in broken_urls(db)] == [shop.url("/lost")]
+    counts = {"pages": 13, "duplicates": 11, "traps": 0, "example": news.url("/c1")}
+    assert status["mostly_left_out"] == [{"host": news.host} | counts]
+    assert (
+        f"Warning: most of {news.host} was left out: 11 of"
+        in webmine.run("crawl", "--no-index").stdout
+    )

@@ -106,7 +106,8 @@ def test_workers_that_mark_at_once_keep_one_page_of_each_text(db, config):
 
     with ThreadPoolExecutor(workers) as pool:
         list(pool.map(work, range(workers)))
+    recluster_changed(db, config)
     found = marks(db)
     assert len(found) == 5 * rounds * (workers - 1)
     assert not found.keys() & found.values()
-    assert all(copy.split("/")[0] == kept.split("/")[0] for copy, kept in found.items())
+    assert all(kept == f"{copy.split('/')[0]}/0" for copy, kept in found.items())

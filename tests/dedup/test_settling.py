@@ -5,9 +5,15 @@ import pytest
 from tests.support.duplicates import SITE, arrive, chain, marks, page
 from tests.support.pages import make_page, store_pages
 from tests.support.site import prose
+from webmine.dedup import recluster
 from webmine.dedup.lsh import LshParams
+from webmine.dedup.minhash import Sketch, sketch, sketch_shingles
+from webmine.dedup.online import forget_pages, mark_duplicates
 from webmine.dedup.recluster import recluster_all, recluster_changed
+from webmine.dedup.shingles import shingles
 from webmine.graph import rank_crawl
+from webmine.store import sketches as store
+from webmine.store.pages import PageWrite, save_pages
 from webmine.urls.normalize import url_id
 
 ARTICLE = prose("article", 400)
@@ -134,3 +140,101 @@ def test_a_crawl_keeps_to_the_last_rule_until_a_setting_changes_it(db, config):
     assert marks(db) == {"b": "a", "c": "a"}
     recluster_changed(db, config.replace(WEBMINE_DUPLICATE_THRESHOLD=0.95))
     assert marks(db) == {}
+
+
+def test_a_page_with_text_of_its_own_is_kept_whatever_it_names_as_canonical(db, config):
+    first = SITE + "list"
+    arrive(
+        db,
+        config,
+        page("list", f"{TEMPLATE} {prose(1)}"),
+        page("list?page=2", prose(2), canonical=first),
+        page("list?page=3", f"{TEMPLATE} {prose(3)}", canonical=first),
+        page("shirt", f"{ARTICLE} SKU 4711"),
+        page("shirt?v=2", f"{ARTICLE} SKU 4712", canonical=SITE + "shirt"),
+        page("all", f"{prose(4, 200)} {prose(5, 200)}", title="Story"),
+        page("part2", prose(5, 200), title="Story, part 2", canonical=SITE + "all"),
+    )
+    recluster_changed(db, config)
+    assert marks(db) == {"part2": "all"}
+
+
+def test_sketches_of_the_first_scheme_match_new_ones_until_a_pass_replaces_them(db, config):
+    pages = [page(name, ARTICLE, title=name) for name in ("oak", "elm")]
+    old = sketch_shingles(shingles(ARTICLE), Sketch.read(sketch(ARTICLE)).digest, None)
+    assert old.startswith(b"mh1")
+    pages[1].duplicate_of = mark_duplicates(db, config, [(each.url, old) for each in pages])[1]
+    save_pages(db, [PageWrite(each, sketch=old) for each in pages])
+    arrive(db, config, page("oak-print", f"{ARTICLE} Printed today", title="oak"))
+    assert marks(db) == {"elm": "oak", "oak-print": "oak"}
+    recluster_changed(db, config)
+    assert marks(db) == {"oak-print": "oak"}
+
+
+@pytest.fixture
+def large(db, config, monkeypatch):
+    """A settled crawl that counts as large, and changes to it that count as few."""
+    monkeypatch.setattr(recluster, "SMALL_CRAWL", 0)
+    monkeypatch.setattr(recluster, "FULL_PASS_SHARE", 1)
+    texts = [prose(at, 200) for at in range(30)]
+
+    def build(order):
+        for name in ("pages", "sketches"):
+            db.database[name].delete_many({})
+        arrive(db, config, *(page(f"page{at}", text) for at, text in enumerate(texts)))
+        arrive(db, config, page("", "Home", ["page0"]), *staff(15, count=6))
+        arrive(db, config, page("copy-of-1", texts[1]), page("another-of-1", texts[1]))
+        arrive(
+            db,
+            config,
+            page("part", texts[2][:700]),
+            page("was", texts[3][:700], canonical=SITE + "page3"),
+        )
+        recluster_all(db, config, LshParams())
+        db.pages.delete_one({"_id": url_id(SITE + "page1")})
+        forget_pages(db, config, [SITE + "page1"])
+        changes = [
+            page("0", texts[0]),
+            page("4", f"{texts[4]} today"),
+            page("part", texts[2][:700], canonical=SITE + "page2"),
+            page("was", texts[3][:700]),
+            page("page9", texts[9]),
+            *(page(f"link{at}", text) for at, text in enumerate(chain(6, step=12))),
+        ]
+        for each in random.Random(order).sample(changes, len(changes)):
+            arrive(db, config, each)
+
+    return build
+
+
+def test_a_small_change_is_settled_in_any_order_without_reading_all_pages(
+    db, config, large, monkeypatch
+):
+    results = []
+    for order in range(3):
+        large(order)
+        with monkeypatch.context() as patch:
+            patch.delattr(store, "all_members")
+            patch.delattr(recluster, "count_inlinks")
+            recluster_changed(db, config)
+        results.append(marks(db))
+    assert results[0] == results[1] == results[2]
+    some = {"0": "page0", "page4": "4", "part": "page2", "another-of-1": "copy-of-1"}
+    assert {key: value for key, value in results[0].items() if "link" not in key} == some
+    assert recluster_all(db, config, LshParams()) == 0
+    assert store.logged_changes(db)[0] == []
+
+
+@pytest.mark.parametrize("whole", [False, True])
+@pytest.mark.parametrize("write", ["add_representatives", "set_marks", "finish_reclustering"])
+def test_the_next_pass_completes_an_interrupted_one(db, config, large, monkeypatch, write, whole):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    large(0)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(store, write, interrupt)
+        recluster_all(db, config, LshParams()) if whole else recluster_changed(db, config)
+    recluster_changed(db, config)
+    assert marks(db)["page4"] == "4"
+    assert recluster_all(db, config, LshParams()) == 0

@@ -14,7 +14,7 @@ def page(path, text, links=(), **values):
 
 
 def arrive(db, config, *pages):
-    sketches = [None if each.excluded else sketch(each.text) for each in pages]
+    sketches = [None if each.excluded else sketch(each.text, each.title) for each in pages]
     found = mark_duplicates(db, config, [(e.url, s) for e, s in zip(pages, sketches, strict=True)])
     for each, mark in zip(pages, found, strict=True):
         each.duplicate_of = mark

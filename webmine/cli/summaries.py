@@ -11,16 +11,21 @@ from webmine.utils.terminal import counted
 if TYPE_CHECKING:
     from webmine.crawl.postprocess import Summary
     from webmine.crawl.stats import CrawlStats
+    from webmine.store.left_out import LeftOut
 
 _LANGUAGES_SHOWN = 8
 _PARKED_SHOWN = 10
+_WARNINGS_SHOWN = 5
 
 
 def print_summary(summary: Summary, as_json: bool = False) -> None:
+    from webmine.store.left_out import mostly_left_out
     from webmine.store.stats import crawl_status
 
     status, tally = crawl_status(summary.db), summary.stats
+    left_out = mostly_left_out(summary.db, with_traps="trap" in status["reasons"])
     if as_json:
+        status["mostly_left_out"] = [each._asdict() for each in left_out]
         run = {"pages": tally.pages, "unchanged": tally.unchanged, "errors": tally.errors}
         run_figures = run | {"seconds": round(summary.seconds, 2)}
         print_json(status | {"indexed": summary.indexed, "run": run_figures})
@@ -32,6 +37,24 @@ def print_summary(summary: Summary, as_json: bool = False) -> None:
     if summary.limit_reached and status["queued"]:
         echo("The page limit is reached: a higher --max-pages goes on from here.")
     print_status(status, summary.indexed)
+    for each in left_out[:_WARNINGS_SHOWN]:
+        echo(_warning(each))
+    if len(left_out) > _WARNINGS_SHOWN:
+        echo(f"So was most of {len(left_out) - _WARNINGS_SHOWN:,} more hosts: --json lists them.")
+
+
+def _warning(left: LeftOut) -> str:
+    causes, advice = [], []
+    if left.duplicates:
+        causes.append(f"{left.duplicates:,} of its {left.pages:,} pages are duplicates")
+        advice.append("`webmine dedup --sample 5` shows pairs")
+    if left.traps:
+        causes.append(f"trap detection cut {counted(left.traps, 'URL')}")
+        advice.append("a higher WEBMINE_TRAP_PAGES fetches more")
+    return (
+        f"Warning: most of {left.host or 'the local files'} was left out: {', and '.join(causes)}, "
+        f"such as {left.example}. If that is wrong: {'; '.join(advice)}."
+    )
 
 
 def tally_line(tally: CrawlStats) -> str:

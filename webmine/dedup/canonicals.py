@@ -2,39 +2,61 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Iterable, Iterator
 
+import numpy as np
+
+from webmine.dedup.lsh import are_distinct
 from webmine.dedup.minhash import Sketch
+from webmine.dedup.shingles import shingles
 from webmine.store import sketches as store
 from webmine.store.database import CrawlDb
 from webmine.store.sketches import ClusterMember
 from webmine.utils.iterables import batched
 
-_ALIKE = 0.5
-# A faulty template names one URL, often the home page, on every page of a site.
-_MAX_UNLIKE_CLAIMS = 2
+# What a page may have that its canonical page lacks: about a line, and not much of its text.
+_MAX_OWN_SHINGLES = 25
+_MAX_OWN_SHARE = 0.25
 
 
-def canonical_targets(db: CrawlDb) -> dict[bytes, str]:
+def canonical_targets(db: CrawlDb, pages: Iterable[ClusterMember]) -> dict[bytes, str]:
     """Return, by page id, the URL of the stored page at the end of its canonical links."""
-    targets: dict[bytes, tuple[bytes, str]] = {}
-    unlike: dict[bytes, str] = {}
-    for claims in batched(store.canonical_claims(db)):
-        found = _stored_pages(db, {claim.canonical or "" for claim in claims})
-        for claim in claims:
-            target = found.get(claim.canonical or "")
-            if not target or target.id == claim.id or target.excluded or claim.excluded:
+    claims = sound_claims(db, pages)
+    return _ends_of_chains({page.id: (target.id, target.url) for page, target in claims})
+
+
+def sound_claims(
+    db: CrawlDb, pages: Iterable[ClusterMember]
+) -> Iterator[tuple[ClusterMember, ClusterMember]]:
+    """Yield each page with the page that it names as canonical, if that holds its text."""
+    for claims in batched((page for page in pages if page.claim), 200):
+        found = _stored_pages(db, {page.claim or "" for page in claims})
+        unsure = []
+        for page in claims:
+            target = found.get(page.claim or "")
+            if not target or target.id == page.id or target.excluded:
                 continue
-            ours, theirs = Sketch.read(claim.sketch), Sketch.read(target.sketch)
-            if ours and theirs:
-                targets[claim.id] = target.id, target.url
-                if ours.similarity(theirs) < _ALIKE:
-                    unlike[claim.id] = target.url
-    counts = Counter(unlike.values())
-    for page_id, url in unlike.items():
-        if counts[url] > _MAX_UNLIKE_CLAIMS or not url.split("/", 3)[3]:
-            del targets[page_id]
-    return _ends_of_chains(targets)
+            ours, theirs = (Sketch.read(each.sketch, each.url) for each in (page, target))
+            if not (ours and theirs) or _is_variant(ours, theirs):
+                continue
+            allowed = min(_MAX_OWN_SHINGLES, _MAX_OWN_SHARE * ours.shingle_count)
+            if ours.digest == theirs.digest:
+                yield page, target
+            elif ours.least_unshared(theirs) <= allowed:
+                unsure.append((page, target, allowed))
+        ids = {each.id for page, target, _ in unsure for each in (page, target)}
+        hashes = {key: shingles(text) for key, text in store.texts_by_id(db, ids)}
+        for page, target, allowed in unsure:
+            if page.id in hashes and target.id in hashes:
+                own = np.setdiff1d(hashes[page.id], hashes[target.id], assume_unique=True)
+                if len(own) <= allowed:
+                    yield page, target
+
+
+def _is_variant(ours: Sketch, theirs: Sketch) -> bool:
+    """A page that shows all parts of an article has another title than each, and is longer."""
+    is_part = ours.shingle_count < (1 - _MAX_OWN_SHARE) * theirs.shingle_count
+    return not is_part and are_distinct(ours, theirs)
 
 
 def _stored_pages(db: CrawlDb, urls: set[str]) -> dict[str, ClusterMember]:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from xxhash import xxh3_64_intdigest
 
+from webmine.dedup.identity import without_language
 from webmine.dedup.minhash import PERMUTATIONS, Sketch
 from webmine.errors import UsageError
 
@@ -29,6 +30,8 @@ class LshParams:
 
     threshold: float = DEFAULT_THRESHOLD
     exact: bool = False
+    discount_templates: bool = True
+    """Keep apart the pages that differ in what identifies them."""
 
     def __post_init__(self) -> None:
         if not MIN_THRESHOLD <= self.threshold <= 1:
@@ -53,21 +56,42 @@ class LshParams:
         return [slice(2 * rows * band, 2 * rows * (band + 1)) for band in range(count)]
 
     def bands(self, sketch: Sketch) -> list[int]:
-        """The digest is a band too, so that a copy is found however crowded the others are."""
+        """Digest and identity are bands too, so a copy is found however crowded the others are."""
         parts = [sketch.digest]
         if not self.exact:
             parts += [sketch.signature[part] for part in self._slices]
-        return [xxh3_64_intdigest(part, seed) >> 1 for seed, part in enumerate(parts)]
+            parts += sketch.identity.keys() if sketch.identity else []
+        last = len(self._slices) + 1
+        return [xxh3_64_intdigest(part, min(at, last)) >> 1 for at, part in enumerate(parts)]
 
     def match(self, first: Sketch, second: Sketch) -> float:
         """Return the similarity of duplicates, and 0 for any other pair."""
-        if first.digest == second.digest:
-            return 1.0
+        if self.exact:
+            return float(first.digest == second.digest)
         smaller, larger = sorted((first.shingle_count, second.shingle_count))
-        if self.exact or smaller < self.threshold * larger:
+        if smaller < self.threshold * larger:
             return 0.0
-        similarity = first.similarity(second)
+        if self.discount_templates and are_distinct(first, second):
+            return 0.0
+        similarity = 1.0 if first.digest == second.digest else first.similarity(second)
         return similarity if similarity >= self.threshold else 0.0
+
+
+def are_distinct(first: Sketch, second: Sketch) -> bool:
+    """Whether two pages differ in title or identifying words, other than by being translated."""
+    ours, theirs = first.identity, second.identity
+    if not (ours and theirs):
+        return False
+    if not ours.same_figures(theirs):
+        return True
+    same_site = _site(first.url) == _site(second.url)
+    if ours.same_name(theirs, same_site=same_site) and ours.same_properties(theirs):
+        return False
+    return first.url == second.url or without_language(first.url) != without_language(second.url)
+
+
+def _site(url: str) -> str:
+    return url.partition("://")[2].partition("/")[0]
 
 
 class BandIndex:

@@ -19,7 +19,7 @@ class NearDuplicateIndex:
         A URL that comes again replaces its earlier text.
         """
         self._index.remove(url)
-        if (ours := Sketch.read(sketch(text, title))) is None:
+        if (ours := Sketch.read(sketch(text, title), url)) is None:
             return None
         bands = self._params.bands(ours)
         if (representative := next(self._index.matches(ours, bands), None)) is None:

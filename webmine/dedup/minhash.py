@@ -18,11 +18,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from webmine.dedup.shingles import Shingles, shingles
+from webmine.dedup.identity import Identity
+from webmine.dedup.shingles import Shingles, shingles_of_words, text_words
 
-SCHEME = b"mh1"
-"""Leads every sketch. It stands for the shingles, the layout below, and datasketch's MinHash with
-the scheme affine32, the seed 1 and these permutations. Whoever changes one of them changes it."""
+SCHEME = b"mh2"
+"""Leads every sketch. It stands for the shingles, the identity, the layout below, and datasketch's
+MinHash with the scheme affine32, the seed 1 and these permutations. It changes when they do."""
+_WITHOUT_IDENTITY = b"mh1"
 PERMUTATIONS = 96
 
 _HEAD = struct.Struct(f"<{len(SCHEME)}s16sI{2 * PERMUTATIONS}s")
@@ -33,7 +35,7 @@ _MIN_BITS = 2048
 
 
 class Sketch(NamedTuple):
-    """A text's digest, MinHash signature and shingle bitmap."""
+    """A text's digest, MinHash signature, shingle bitmap and identity."""
 
     digest: bytes
     """The MD5 of the text."""
@@ -42,15 +44,26 @@ class Sketch(NamedTuple):
     """The low 16 bits of each MinHash value."""
     bitmap: int
     width: int
+    identity: Identity | None
+    """None in a sketch of the first scheme, which is otherwise the same."""
+    url: str
 
     @classmethod
-    def read(cls, packed: bytes | None) -> Sketch | None:
-        """Return None for no sketch, and for one of another scheme."""
-        if not packed or not packed.startswith(SCHEME):
+    def read(cls, packed: bytes | None, url: str = "") -> Sketch | None:
+        """Return None for no sketch, and for one of an unknown scheme."""
+        if not packed or not packed.startswith((SCHEME, _WITHOUT_IDENTITY)):
             return None
-        _, digest, count, signature = _HEAD.unpack_from(packed)
-        bitmap = packed[_HEAD.size :]
-        return cls(digest, count, signature, int.from_bytes(bitmap, "little"), 8 * len(bitmap))
+        scheme, digest, count, signature = _HEAD.unpack_from(packed)
+        identity, end = (
+            Identity.read(packed, _HEAD.size) if scheme == SCHEME else (None, _HEAD.size)
+        )
+        bitmap, width = int.from_bytes(packed[end:], "little"), 8 * (len(packed) - end)
+        return cls(digest, count, signature, bitmap, width, identity, url)
+
+    def least_unshared(self, other: Sketch) -> int:
+        """Return a lower bound on the number of this text's shingles that the other lacks."""
+        width = min(self.width, other.width)
+        return (self._folded(width) & ~other._folded(width)).bit_count()
 
     def similarity(self, other: Sketch) -> float:
         """Estimate the Jaccard similarity of the two texts' shingles."""
@@ -77,10 +90,11 @@ def _count(bitmap: int, width: int) -> float:
 def sketch(text: str, title: str = "") -> bytes | None:
     """Return None for a text without words: such pages are never duplicates."""
     digest = md5(text.encode(errors="replace"), usedforsecurity=False).digest()
-    return sketch_shingles(shingles(text), digest)
+    words = text_words(text)
+    return sketch_shingles(shingles_of_words(words), digest, Identity.of(text, title, words))
 
 
-def sketch_shingles(hashes: Shingles, digest: bytes) -> bytes | None:
+def sketch_shingles(hashes: Shingles, digest: bytes, identity: Identity | None) -> bytes | None:
     if not len(hashes):
         return None
     minhash = copy(_first_minhash())
@@ -89,8 +103,9 @@ def sketch_shingles(hashes: Shingles, digest: bytes) -> bytes | None:
     width = max(_MIN_BITS, 1 << (_BITS_PER_SHINGLE * len(hashes)).bit_length())
     bits = np.zeros(width, bool)
     bits[(hashes & (width - 1)).astype(np.intp)] = True
-    head = _HEAD.pack(SCHEME, digest, len(hashes), minhash.digest().astype("<u2").tobytes())
-    return head + np.packbits(bits, bitorder="little").tobytes()
+    scheme, own = (SCHEME, identity.pack()) if identity else (_WITHOUT_IDENTITY, b"")
+    head = _HEAD.pack(scheme, digest, len(hashes), minhash.digest().astype("<u2").tobytes())
+    return head + own + np.packbits(bits, bitorder="little").tobytes()
 
 
 @cache

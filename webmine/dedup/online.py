@@ -1,13 +1,14 @@
 """Marks duplicates as pages come, change and go.
 
 Every duplicate is verified against the representative itself, so a chain of similar texts never
-grows into one cluster.
+grows into one cluster. Workers take no lock, so two copies that arrive at once may both be kept:
+each change is logged, and the pass after the crawl settles it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from webmine.config import Config
 from webmine.dedup.lsh import BandIndex, LshParams
@@ -15,20 +16,23 @@ from webmine.dedup.minhash import Sketch
 from webmine.dedup.representatives import by_url
 from webmine.store import sketches as store
 from webmine.store.database import CrawlDb
-from webmine.store.locks import exclusive
-from webmine.store.sketches import ClusterMember, Representative
+from webmine.store.sketches import ClusterMember, PageChanges, Representative
 from webmine.urls.normalize import url_id
 from webmine.utils.iterables import batched
 
-# Each batch must end well within the time for which a lock is held.
 BATCH_SIZE = 200
+
+Marks = dict[bytes, str | None]
+"""The URL of the representative that a page duplicates, by the page's id."""
 
 
 def chosen_params(config: Config, fallback: LshParams) -> LshParams:
     threshold, exact = config["WEBMINE_DUPLICATE_THRESHOLD"], config["WEBMINE_DUPLICATE_EXACT"]
+    params = replace(fallback, discount_templates=config["WEBMINE_DISCOUNT_TEMPLATES"])
     if threshold is None and exact is None:
-        return fallback
-    return LshParams(fallback.threshold if threshold is None else threshold, bool(exact))
+        return params
+    threshold = fallback.threshold if threshold is None else threshold
+    return replace(params, threshold=threshold, exact=bool(exact))
 
 
 def stored_params(db: CrawlDb, config: Config) -> LshParams:
@@ -49,13 +53,23 @@ def mark_duplicates(
     """
     params = stored_params(db, config)
     members = [ClusterMember(url_id(url), url, sketch) for url, sketch in pages]
-    marks: dict[bytes, str | None] = {}
+    latest = {member.id: member for member in members}
+    same = {
+        key: stored
+        for key, stored in store.members_by_id(db, latest).items()
+        if stored.sketch == latest[key].sketch and not (stored.sketch and stored.excluded)
+    }
+    new = [member for key, member in latest.items() if key not in same]
+    claims = [(stored.url, stored.claim) for stored in same.values()]
+    store.log_changes(db, PageChanges([member.url for member in new], claims, []))
+    marks = {key: stored.duplicate_of for key, stored in same.items()}
     changed: list[str] = []
-    for some in batched({member.id: member for member in members}.values(), BATCH_SIZE):
+    for some in batched(new, BATCH_SIZE):
         marks |= _mark(db, params, some, changed)
     if changed:
         orphans = [each for each in store.duplicates_of(db, changed) if each.id not in marks]
-        recluster_members(db, params, sorted(orphans, key=by_url))
+        orphans += (stored for stored in same.values() if stored.duplicate_of in changed)
+        marks |= _adopt(db, params, orphans)
     return [marks[member.id] for member in members]
 
 
@@ -70,43 +84,59 @@ def forget_pages(db: CrawlDb, config: Config, urls: Iterable[str]) -> None:
                 for representative in store.find_representatives(db, list(gone), [])
             ),
         }
+        store.log_changes(db, PageChanges(sorted(spellings), [], []))
         store.remove_representatives(db, gone)
-        orphans = store.duplicates_of(db, spellings)
-        recluster_members(db, stored_params(db, config), sorted(orphans, key=by_url))
+        _adopt(db, stored_params(db, config), store.duplicates_of(db, spellings))
 
 
-def recluster_members(db: CrawlDb, params: LshParams, members: Iterable[ClusterMember]) -> None:
+def _adopt(db: CrawlDb, params: LshParams, orphans: Sequence[ClusterMember]) -> Marks:
+    store.log_changes(db, PageChanges([], [], [orphan.url for orphan in orphans]))
+    return recluster_members(db, params, sorted(orphans, key=by_url))
+
+
+def recluster_members(db: CrawlDb, params: LshParams, members: Iterable[ClusterMember]) -> Marks:
     """Mark stored pages anew. Of duplicates among them, the earliest represents them."""
+    marks: Marks = {}
     for some in batched(members, BATCH_SIZE):
         eligible = [each._replace(sketch=None) if each.excluded else each for each in some]
-        marks = _mark(db, params, eligible, [])
+        marks |= _mark(db, params, eligible, [])
         store.set_marks(db, {e.id: marks[e.id] for e in some if marks[e.id] != e.duplicate_of})
+    return marks
+
+
+def stored_index(db: CrawlDb, params: LshParams, sketches: Iterable[Sketch]) -> BandIndex:
+    """Return the stored representatives that share a band with any of the sketches."""
+    index = BandIndex(params)
+    wanted = sorted({band for sketch in sketches for band in params.bands(sketch)})
+    for representative in store.find_representatives(db, [], wanted):
+        if known := Sketch.read(representative.sketch, representative.url):
+            index.add(representative.url, known, representative.bands)
+    return index
 
 
 def _mark(
     db: CrawlDb, params: LshParams, members: Sequence[ClusterMember], changed: list[str]
-) -> dict[bytes, str | None]:
+) -> Marks:
     """Match and register one batch. Representatives whose text is new are appended to *changed*."""
     packed = {member.id: member.sketch for member in members}
-    sketches = {key: sketch for key in packed if (sketch := Sketch.read(packed[key]))}
+    sketches = {e.id: sketch for e in members if (sketch := Sketch.read(e.sketch, e.url))}
     bands = {key: params.bands(sketch) for key, sketch in sketches.items()}
-    marks: dict[bytes, str | None] = dict.fromkeys(packed)
+    marks: Marks = dict.fromkeys(packed)
     index, stale, added = BandIndex(params), [], []
-    with exclusive(db, "duplicates"):
-        wanted = sorted({band for some in bands.values() for band in some})
-        for representative in store.find_representatives(db, list(packed), wanted):
-            if packed.get(representative.id, representative.sketch) != representative.sketch:
-                stale.append(representative)
-            elif known := Sketch.read(representative.sketch):
-                index.add(representative.url, known, representative.bands)
-                sketches.pop(representative.id, None)
-        for member in members:
-            if member.sketch and (sketch := sketches.get(member.id)):
-                marks[member.id] = next(index.matches(sketch, bands[member.id]), None)
-                if marks[member.id] is None:
-                    free = index.add(member.url, sketch, bands[member.id])
-                    added.append(Representative(member.id, member.url, member.sketch, free))
-        store.remove_representatives(db, (representative.id for representative in stale))
-        store.add_representatives(db, added)
+    wanted = sorted({band for some in bands.values() for band in some})
+    for representative in store.find_representatives(db, list(packed), wanted):
+        if packed.get(representative.id, representative.sketch) != representative.sketch:
+            stale.append(representative)
+        elif known := Sketch.read(representative.sketch, representative.url):
+            index.add(representative.url, known, representative.bands)
+            sketches.pop(representative.id, None)
+    for member in members:
+        if member.sketch and (sketch := sketches.get(member.id)):
+            marks[member.id] = next(index.matches(sketch, bands[member.id]), None)
+            if marks[member.id] is None:
+                free = index.add(member.url, sketch, bands[member.id])
+                added.append(Representative(member.id, member.url, member.sketch, free))
+    store.remove_representatives(db, (representative.id for representative in stale))
+    store.add_representatives(db, added)
     changed += (representative.url for representative in stale)
     return marks

@@ -6,8 +6,8 @@ folded into their representative, so each choice would depend on the one before.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
-from functools import cached_property
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from webmine.store.database import CrawlDb
 from webmine.store.links import scan_pages
 from webmine.store.sketches import ClusterMember
-from webmine.urls.normalize import HOST_ID_BYTES
 
 
 def by_url(member: ClusterMember) -> tuple[bool, int, str]:
@@ -23,35 +22,35 @@ def by_url(member: ClusterMember) -> tuple[bool, int, str]:
     return not member.url.startswith("https:"), len(member.url), member.url
 
 
-class RepresentativeOrder:
+class RepresentativeOrder(NamedTuple):
     """The order in which the members of a cluster qualify as its representative."""
 
-    def __init__(self, db: CrawlDb, canonical: Collection[bytes]) -> None:
-        self._db = db
-        self._canonical = canonical
+    canonical: Collection[bytes]
+    inlinks: Mapping[bytes, int]
 
     def best_first(self, members: Iterable[ClusterMember]) -> list[ClusterMember]:
         """Order by: named as canonical by another page, the most links to it, the URL."""
         return sorted(
             members,
             key=lambda member: (
-                member.id not in self._canonical,
-                -self._inlinks.get(int.from_bytes(member.id[HOST_ID_BYTES:], "little"), 0),
+                member.id not in self.canonical,
+                -self.inlinks.get(member.id, 0),
                 by_url(member),
             ),
         )
 
-    @cached_property
-    def _inlinks(self) -> dict[int, int]:
-        """Count the pages that link to each stored page."""
-        stored = np.sort(_keys(page.id for batch in scan_pages(self._db) for page in batch))
-        counts = np.zeros(len(stored), int)
-        for batch in scan_pages(self._db, "targets") if len(stored) else ():
-            targets, links = np.unique(_keys(page.targets for page in batch), return_counts=True)
-            at = stored.searchsorted(targets).clip(max=len(stored) - 1)
-            known = stored[at] == targets
-            counts[at[known]] += links[known]
-        return dict(zip(stored.tolist(), counts.tolist(), strict=True))
+
+def count_inlinks(db: CrawlDb, ids: Sequence[bytes]) -> dict[bytes, int]:
+    """Count the pages that link to each of these. It reads the links of all pages."""
+    keys = _keys(ids)
+    stored = np.sort(keys)
+    counts = np.zeros(len(stored), int)
+    for batch in scan_pages(db, "targets") if len(stored) else ():
+        targets, links = np.unique(_keys(page.targets for page in batch), return_counts=True)
+        at = stored.searchsorted(targets).clip(max=len(stored) - 1)
+        known = stored[at] == targets
+        counts[at[known]] += links[known]
+    return dict(zip(ids, counts[stored.searchsorted(keys)].tolist(), strict=True))
 
 
 def _keys(ids: Iterable[bytes]) -> NDArray[np.uint64]:

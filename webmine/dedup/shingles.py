@@ -33,7 +33,15 @@ _MAX_TIMESTAMPS = 4
 
 def shingles(text: str) -> Shingles:
     """Case, punctuation and spacing do not count. A text of under four words is one shingle."""
-    words = _word_hashes(_without_timestamps(text[:MAX_CHARACTERS]))
+    return shingles_of_words(text_words(text))
+
+
+def text_words(text: str) -> NDArray[np.uint32]:
+    """Return the hashes of the words that count, in order."""
+    return word_hashes(_without_timestamps(text[:MAX_CHARACTERS]))
+
+
+def shingles_of_words(words: NDArray[np.uint32]) -> Shingles:
     if not len(words):
         return words
     count = max(1, len(words) - WORDS_PER_SHINGLE + 1)
@@ -56,7 +64,7 @@ def _without_timestamps(text: str) -> str:
     return rest if count <= _MAX_TIMESTAMPS and len(rest) * 2 > len(text) else text
 
 
-def _word_hashes(text: str) -> NDArray[np.uint32]:
+def word_hashes(text: str) -> NDArray[np.uint32]:
     """Hash all words at once, each as a polynomial in its characters."""
     points = code_points(" " + text)
     values = _character_values().take(points, mode="clip")

@@ -14,11 +14,13 @@ import numpy as np
 
 from webmine.dedup.lsh import BandIndex, LshParams
 from webmine.dedup.minhash import Sketch, sketch_shingles
+from webmine.dedup.online import BATCH_SIZE, stored_index
 from webmine.dedup.shingles import Shingles, shingles
 from webmine.store import sketches as store
 from webmine.store.database import CrawlDb
 from webmine.store.sketches import ClusterMember, Representative
 from webmine.urls.normalize import host_of
+from webmine.utils.iterables import batched
 
 _PAGES_PER_TEMPLATE = 5
 _WITNESSES_OF_A_KIND = 32
@@ -53,11 +55,12 @@ class TemplateReview:
             page_id: _own_sketch(shingles(text), template)
             for page_id, text in store.texts_by_id(self._db, (each.id for each in cluster))
         }
-        by_own_text, by_text = BandIndex(_SAME_OWN_TEXT), BandIndex(self._params)
+        wholes = {e.id: whole for e in cluster if (whole := Sketch.read(e.sketch, e.url))}
+        by_own_text = BandIndex(_SAME_OWN_TEXT)
         kept: dict[str, Sketch] = {}
         added, marks = [], {}
         for member in cluster:
-            whole, own = Sketch.read(member.sketch), own_sketches.get(member.id)
+            whole, own = wholes.get(member.id), own_sketches.get(member.id)
             if not (member.sketch and whole and own):
                 continue
             bands = _SAME_OWN_TEXT.bands(own)
@@ -66,12 +69,23 @@ class TemplateReview:
             if mark is None:
                 kept[member.url] = whole
                 by_own_text.add(member.url, own, bands)
-                free = by_text.add(member.url, whole, self._params.bands(whole))
-                added.append(Representative(member.id, member.url, member.sketch, free))
+                added.append((member, whole))
             if mark != member.duplicate_of:
                 marks[member.id] = mark
-        store.add_representatives(self._db, added)
+        for some in batched(added[1:], BATCH_SIZE):
+            self._register(some)
         store.set_marks(self._db, marks)
+
+    def _register(self, pages: Sequence[tuple[ClusterMember, Sketch]]) -> None:
+        index = stored_index(self._db, self._params, (sketch for _, sketch in pages))
+        added = [
+            Representative(
+                page.id, page.url, page.sketch, index.add(page.url, own, self._params.bands(own))
+            )
+            for page, own in pages
+            if page.sketch
+        ]
+        store.add_representatives(self._db, added)
 
     def _template(self, cluster: Sequence[ClusterMember]) -> Shingles:
         """Ask the cluster's pages, other pages like them, and a sample of their host."""
@@ -112,7 +126,9 @@ def _own_sketch(hashes: Shingles, template: Shingles) -> Sketch | None:
     own = _without(hashes, template)
     if len(own) < _OWN_SHINGLES:
         own = template[:1]
-    return Sketch.read(sketch_shingles(own, md5(own.tobytes(), usedforsecurity=False).digest()))
+    return Sketch.read(
+        sketch_shingles(own, md5(own.tobytes(), usedforsecurity=False).digest(), None)
+    )
 
 
 def _without(hashes: Shingles, others: Shingles) -> Shingles:

@@ -10,6 +10,7 @@ from webmine.errors import ParseError
 from webmine.frontier.outcome import REDIRECT, SITEMAP
 from webmine.language import language_model
 from webmine.models import Fetch, compress
+from webmine.parse.error_pages import error_page
 from webmine.parse.links import LinkReader
 from webmine.parse.registry import Parsers
 from webmine.parse.results import Parsed, ParseOptions, ParseResult
@@ -52,6 +53,8 @@ class PageProcessor:
             parsed = self._parsers.parse(fetch)
         except ParseError as error:
             return ParseResult(body, (error.reason, error.detail))
+        if failure := error_page(fetch, parsed):
+            return ParseResult(body, failure)
         base = self._links.base_of(parsed, fetch.url)
         target = self._links.url_of(parsed.redirect, base)
         # A page that also links elsewhere, such as a choice of languages, is more than a stub.

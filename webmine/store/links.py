@@ -16,7 +16,7 @@ _SAMPLE_PAGES = 2000
 # The reasons that a browser would meet too, unlike those of the crawl's own rules and its proxy.
 _FAILURES = (
     *("dns", "connection", "timeout", "certificate", "tls", "bad-response"),
-    *("bad-redirect", "too-many-redirects"),
+    *("bad-redirect", "too-many-redirects", "soft-404"),
 )
 
 

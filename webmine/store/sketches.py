@@ -10,16 +10,16 @@ from weakref import WeakSet
 from pymongo import UpdateMany, UpdateOne
 from pymongo.collection import Collection
 
-from webmine.store.bulk import ids_of_host, insert_new
+from webmine.store.bulk import ids_of_host, insert_new, replace_collection
 from webmine.store.database import CrawlDb, Document, create_index
-from webmine.store.pages import INDEXABLE
 from webmine.urls.normalize import host_id, url_id
 from webmine.utils.iterables import batched
 
 _NOTE = "duplicates"
+_LOG = "sketch_changes"
+_LINK_COUNTS = "link_counts"
 _ANY_TEXT: Document = {"$gt": ""}
 _DUPLICATES: Document = {"duplicate_of": _ANY_TEXT}
-_CLAIMS: Document = {"canonical": _ANY_TEXT, "$expr": {"$ne": ["$canonical", "$url"]}}
 _indexed: WeakSet[CrawlDb] = WeakSet()
 
 
@@ -43,6 +43,11 @@ class ClusterMember(NamedTuple):
     excluded: str | None = None
     title: str = ""
 
+    @property
+    def claim(self) -> str | None:
+        """The other URL that the page names with rel=canonical."""
+        return self.canonical if self.canonical != self.url and not self.excluded else None
+
 
 class DuplicateCounts(NamedTuple):
     """The numbers of a crawl's pages, duplicates and clusters."""
@@ -57,14 +62,28 @@ class DedupState(NamedTuple):
 
     params: dict[str, Any] | None
     """The LSH parameters that the stored bands were made with."""
-    checksum: str | None
-    """Of the marks, when reclustering last finished."""
+    scheme: str | None
+    """Of the sketches, when all pages were last reclustered."""
     unfinished: bool
+    changes: int
+    """How many pages have changed since then."""
+
+
+class PageChanges(NamedTuple):
+    """The pages that were marked since the last reclustering, by URL."""
+
+    changed: list[str]
+    """Those that are new or gone, or whose sketch is."""
+    unchanged: list[tuple[str, str | None]]
+    """The others, each with the ``claim`` that it had."""
+    related: list[str]
+    """Those whose marks depend on changed pages."""
 
 
 def dedup_state(db: CrawlDb) -> DedupState:
     note = db.note(_NOTE)
-    return DedupState(note.get("rule"), note.get("settled"), bool(note.get("unfinished")))
+    unfinished = bool(note.get("unfinished"))
+    return DedupState(note.get("rule"), note.get("scheme"), unfinished, note.get("changes", 0))
 
 
 def set_lsh_params(db: CrawlDb, params: Mapping[str, Any]) -> None:
@@ -75,8 +94,41 @@ def begin_reclustering(db: CrawlDb, params: Mapping[str, Any]) -> None:
     db.set_note(_NOTE, rule=params, unfinished=True)
 
 
-def finish_reclustering(db: CrawlDb, checksum: str) -> None:
-    db.set_note(_NOTE, settled=checksum, unfinished=False)
+def finish_reclustering(db: CrawlDb, scheme: str, changes: int) -> None:
+    db.set_note(_NOTE, scheme=scheme, changes=changes, unfinished=False)
+
+
+def log_changes(db: CrawlDb, changes: PageChanges) -> None:
+    documents = [
+        {name: some} for name, values in changes._asdict().items() for some in batched(values, 500)
+    ]
+    if documents:
+        db.database[_LOG].insert_many(documents)
+
+
+def logged_changes(db: CrawlDb) -> tuple[list[Any], PageChanges]:
+    """Return the ids of the log's entries, and all that they hold."""
+    ids, changes = [], PageChanges([], [], [])
+    for entry in db.database[_LOG].find():
+        ids.append(entry["_id"])
+        for name, values in changes._asdict().items():
+            values += entry.get(name, ())
+    return ids, changes
+
+
+def clear_changes(db: CrawlDb, ids: Iterable[Any]) -> None:
+    for some in batched(ids):
+        db.database[_LOG].delete_many({"_id": {"$in": some}})
+
+
+def save_link_counts(db: CrawlDb, counts: Mapping[bytes, int]) -> None:
+    documents = ({"_id": key, "links": count} for key, count in counts.items() if count)
+    replace_collection(db, _LINK_COUNTS, documents)
+
+
+def link_counts(db: CrawlDb, ids: Iterable[bytes]) -> dict[bytes, int]:
+    found = (db.database[_LINK_COUNTS].find({"_id": {"$in": some}}) for some in batched(ids))
+    return {each["_id"]: each["links"] for some in found for each in some}
 
 
 _MEMBER_FIELDS = ClusterMember._fields[1:]
@@ -98,9 +150,7 @@ def find_representatives(
     found = _sketches(db).find(
         {"$or": [{"_id": {"$in": ids}}, {"bands": {"$in": bands}}]}, batch_size=10_000
     )
-    return [
-        Representative(each["_id"], each["url"], each["sketch"], each["bands"]) for each in found
-    ]
+    return list(map(_representative, found))
 
 
 def add_representatives(db: CrawlDb, pages: Iterable[Representative]) -> None:
@@ -116,8 +166,12 @@ def remove_representatives(db: CrawlDb, ids: Iterable[bytes]) -> None:
         _sketches(db).delete_many({"_id": {"$in": some}})
 
 
-def clear_representatives(db: CrawlDb) -> None:
-    _sketches(db).delete_many({})
+def all_representatives(db: CrawlDb) -> Iterator[Representative]:
+    return map(_representative, _sketches(db).find(batch_size=1000))
+
+
+def _representative(document: Document) -> Representative:
+    return Representative(document["_id"], document["url"], document["sketch"], document["bands"])
 
 
 def set_marks(db: CrawlDb, marks: Mapping[bytes, str | None]) -> None:
@@ -175,9 +229,9 @@ def cluster_urls(db: CrawlDb) -> list[str]:
     return [url for url, _ in groupby(each["duplicate_of"] for each in found)]
 
 
-def canonical_claims(db: CrawlDb) -> Iterator[ClusterMember]:
-    """Yield the pages whose rel=canonical names another URL."""
-    return map(_member, db.pages.find(_CLAIMS, _MEMBER_FIELDS, batch_size=1000))
+def canonical_claims(db: CrawlDb, urls: Iterable[str]) -> Iterator[ClusterMember]:
+    """Yield the pages whose rel=canonical names one of *urls*."""
+    return _members(db, "canonical", urls)
 
 
 def redirect_targets(db: CrawlDb, urls: Iterable[str]) -> dict[str, str]:
@@ -189,15 +243,6 @@ def redirect_targets(db: CrawlDb, urls: Iterable[str]) -> dict[str, str]:
     return targets
 
 
-def marked_state(db: CrawlDb) -> Iterator[bytes]:
-    """Yield all that reclustering depends on, in any order."""
-    _sketches(db)
-    yield b"%d" % db.pages.estimated_document_count()
-    for where in (_DUPLICATES, _CLAIMS):
-        for each in db.pages.find(where, ["duplicate_of", "canonical", "digest"]):
-            yield repr((each, where is _CLAIMS)).encode()
-
-
 def texts_by_id(db: CrawlDb, ids: Iterable[bytes]) -> Iterator[tuple[bytes, str]]:
     for some in batched(ids, 200):
         for each in list(db.pages.find({"_id": {"$in": some}}, ["text"])):
@@ -205,8 +250,8 @@ def texts_by_id(db: CrawlDb, ids: Iterable[bytes]) -> Iterator[tuple[bytes, str]
 
 
 def sample_of_host(db: CrawlDb, host: str, size: int) -> list[ClusterMember]:
-    """Return representatives of a host. Ids are hashes, so the first are a fair sample."""
-    where = {"_id": ids_of_host(host_id(host))} | INDEXABLE
+    """Return pages of a host. Ids are hashes, so the first are a fair sample."""
+    where = {"_id": ids_of_host(host_id(host)), "excluded": None}
     return list(map(_member, db.pages.find(where, _MEMBER_FIELDS).sort("_id").limit(size)))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Iterable
+from itertools import filterfalse
 from urllib.parse import unquote, unquote_to_bytes
 
 from xxhash import xxh3_64_intdigest
@@ -20,7 +21,7 @@ _TO_WORDS = bytes.maketrans(
     (string.ascii_uppercase + string.punctuation).encode(),
     (string.ascii_lowercase + " " * len(string.punctuation)).encode(),
 )
-_WITH_DIGIT = re.compile(rb"(?<![a-z])[a-z]*\d[a-z\d]*")
+_DIGITS = string.hexdigits.encode()
 _YEAR_OR_MONTH = re.compile(rf"{YEAR}(?:[/-]\d\d?)?|\d\d?[./-]{YEAR}")
 _DATE_OR_TOKEN = re.compile(
     rf"{RANDOM_TOKEN}|(?<!\d)(?:{YEAR}(?:\d\d\d\d|(?:(?:[/-]|&\w+=)\d\d?){{1,2}})|1\d{{9}})(?!\d)",
@@ -34,13 +35,14 @@ _LAST_DAYS = ("28", "29", "30", "31")
 
 def own_words(url: str, text: str) -> list[bytes]:
     """Return a text's distinct words, without figures, names of months and words of its URL."""
-    found = dict.fromkeys(text.encode(errors="replace").translate(_TO_WORDS).split())
-    others = _WITH_DIGIT.sub(b" ", b" ".join([word for word in found if not word.isalpha()]))
-    words = dict.fromkeys([*filter(bytes.isalpha, found), *others.split()])
+    page: bytes = text.encode(errors="replace")
+    words: dict[bytes, None] = dict.fromkeys(page.translate(_TO_WORDS).split())
     echo = unquote_to_bytes(path_and_query(url)).translate(_TO_WORDS)
     for word in (*_CALENDAR_WORDS, *echo.split()):
         words.pop(word, None)
-    return list(words)
+    # In a script without spaces, a figure stands within a run of words.
+    others = (word.translate(None, _DIGITS) for word in filterfalse(bytes.isascii, words))
+    return [*filter(bytes.isalpha, words), *dict.fromkeys(others)]
 
 
 def text_fingerprint(url: str, text: str) -> int:

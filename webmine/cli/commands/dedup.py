@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
@@ -65,7 +64,8 @@ def dedup(config: Config, threshold: float | None, exact: bool, sample: int, as_
         rule = LshParams(exact=True) if threshold is None else LshParams(threshold)
     db = open_database(config)
     config = with_saved_settings(db, config)
-    if sample and not exact and threshold is None:
+    only_sample = sample and not exact and threshold is None
+    if only_sample:
         rule, changed = stored_params(db, config), 0
     else:
         changed = recluster_all(db, config, rule)
@@ -76,7 +76,8 @@ def dedup(config: Config, threshold: float | None, exact: bool, sample: int, as_
             pair._asdict() | {"pieces": [piece._asdict() for piece in pair.pieces]}
             for pair in pairs
         ]
-        print_json(asdict(rule) | counts._asdict() | {"changed": changed, "sample": shown})
+        mode = {"threshold": rule.threshold, "exact": rule.exact}
+        print_json(mode | counts._asdict() | {"changed": changed, "sample": shown})
     else:
         how = "exact copies" if rule.exact else f"threshold {rule.threshold:g}"
         echo(
@@ -85,7 +86,8 @@ def dedup(config: Config, threshold: float | None, exact: bool, sample: int, as_
         )
         for pair in pairs:
             _print_pair(pair)
-    if changed:
+    # Also where no mark has changed: an earlier run may have been stopped just here.
+    if not only_sample:
         _refresh(db, config)
 
 
