@@ -13,6 +13,7 @@ from webmine.frontier.crawl_scope import NOFOLLOW
 from webmine.frontier.outcome import HOST_REFUSALS, REDIRECT, ROBOTS, SITEMAP
 from webmine.frontier.strategies import Source, checked_key
 from webmine.frontier.url_record import State, UrlRecord
+from webmine.language.codes import language_code
 from webmine.models import Link
 from webmine.store import hosts, urls
 from webmine.store.database import CrawlDb
@@ -154,7 +155,7 @@ class Injector:
         urls.set_queue_order(self._db, order)
 
     def _confidences(self, records: Iterable[UrlRecord]) -> dict[str, float]:
-        if not (wanted := self._config["WEBMINE_LANGUAGE"]):
+        if not (wanted := language_code(self._config["WEBMINE_LANGUAGE"] or "")):
             return {}
         ids = {url_id(record.found_on) for record in records if record.found_on}
         pages = find_pages(self._db, ids, "url", "language", "language_confidence")

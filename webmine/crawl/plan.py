@@ -42,6 +42,7 @@ def check_config(config: Config) -> None:
     """Refuse now what a parser process or a download would refuse later."""
     from webmine.crawl.scrapy_settings import check_components, parse_options
     from webmine.handlers.http import check_settings
+    from webmine.language import language_model
     from webmine.parse.registry import Parsers
 
     parse_options(config)
@@ -49,6 +50,7 @@ def check_config(config: Config) -> None:
     load_strategy(config)
     CrawlScope(config)
     Parsers(config)
+    language_model(config["WEBMINE_LANGUAGE_MODEL"])
     check_settings(config)
 
 

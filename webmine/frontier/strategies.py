@@ -89,17 +89,17 @@ class LanguageFirst(Strategy):
     """Links from pages in the wanted language first."""
 
     def __init__(self, config: Config) -> None:
-        from webmine.language import hinted_confidence, language_model
+        from webmine.language import hinted_confidence, language_code, language_model
 
         super().__init__(config)
-        self._wanted: str = config["WEBMINE_LANGUAGE"] or ""
+        self._wanted: str = language_code(config["WEBMINE_LANGUAGE"] or "")
         self._hinted = hinted_confidence if config["WEBMINE_HINTS"] else None
         known = language_model(config["WEBMINE_LANGUAGE_MODEL"]).languages
-        if self._wanted not in known:
+        # A user's model does not list its languages.
+        if not self._wanted or (known and self._wanted not in known):
             cause = f"knows no language {self._wanted!r}" if self._wanted else "needs a language"
-            raise UsageError(
-                f"The language strategy {cause}: give --language with one of {' '.join(known)}."
-            )
+            choice = f"one of {' '.join(sorted(known))}" if known else "its code"
+            raise UsageError(f"The language strategy {cause}: give --language with {choice}.")
 
     def key(self, link: Link, source: Source) -> float:
         if self._hinted:

@@ -5,31 +5,15 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from webmine.language.codes import language_code
+from webmine.language.codes import FURTHER_LANGUAGES, PROFILE_LANGUAGES, language_code
 from webmine.models import Link
 from webmine.urls.normalize import host_of, path_and_query
 
-_NAMES = {
-    "af": "afrikaans", "ar": "arabic العربية عربي", "bg": "bulgarian български",
-    "bn": "bengali বাংলা", "ca": "catalan català", "cs": "czech čeština česky",
-    "cy": "welsh cymraeg", "da": "danish dansk", "de": "german deutsch",
-    "el": "greek ελληνικά", "en": "english", "es": "spanish español espanol castellano",
-    "et": "estonian eesti", "fa": "persian فارسی", "fi": "finnish suomi",
-    "fr": "french français francais", "gu": "gujarati ગુજરાતી", "he": "hebrew עברית",
-    "hi": "hindi हिन्दी हिंदी", "hr": "croatian hrvatski", "hu": "hungarian magyar",
-    "id": "indonesian indonesia", "it": "italian italiano", "ja": "japanese 日本語",
-    "kn": "kannada ಕನ್ನಡ", "ko": "korean 한국어", "lt": "lithuanian lietuvių",
-    "lv": "latvian latviešu", "mk": "macedonian македонски", "ml": "malayalam മലയാളം",
-    "mr": "marathi मराठी", "ne": "nepali नेपाली", "nl": "dutch nederlands",
-    "no": "norwegian norsk bokmål", "pa": "punjabi ਪੰਜਾਬੀ", "pl": "polish polski",
-    "pt": "portuguese português", "ro": "romanian română", "ru": "russian русский",
-    "sk": "slovak slovenčina", "sl": "slovenian slovenščina", "so": "somali soomaali",
-    "sq": "albanian shqip", "sv": "swedish svenska", "sw": "swahili kiswahili",
-    "ta": "tamil தமிழ்", "te": "telugu తెలుగు", "th": "thai ไทย", "tl": "tagalog filipino",
-    "tr": "turkish türkçe", "uk": "ukrainian українська", "ur": "urdu اردو",
-    "vi": "vietnamese việt", "zh": "chinese 中文 简体中文 繁體中文",
-}  # fmt: skip
-_LANGUAGE_OF_NAME = {name: code for code, names in _NAMES.items() for name in names.split()}
+_LANGUAGE_OF_NAME = {
+    name: code
+    for code, names in (PROFILE_LANGUAGES | FURTHER_LANGUAGES).items()
+    for name in names.split()
+}
 _COUNTRIES = {
     "ar": "eg sa", "cs": "cz", "da": "dk", "de": "de at", "el": "gr", "en": "uk us au nz ie",
     "es": "es mx ar cl pe", "et": "ee", "fa": "ir", "he": "il", "ja": "jp", "ko": "kr",
@@ -37,10 +21,13 @@ _COUNTRIES = {
     "bg": "bg", "fi": "fi", "fr": "fr", "hr": "hr", "hu": "hu", "id": "id", "it": "it", "lt": "lt",
     "lv": "lv", "mk": "mk", "nl": "nl", "no": "no", "pl": "pl", "ro": "ro", "ru": "ru", "sk": "sk",
     "th": "th", "tr": "tr",
+    "am": "et", "az": "az", "bs": "ba", "eu": "eus", "fo": "fo", "gl": "gal", "hy": "am",
+    "is": "is", "ka": "ge", "kk": "kz", "km": "kh", "mn": "mn", "ms": "my", "sr": "rs", "tg": "tj",
+    "uz": "uz",
 }  # fmt: skip
 _LANGUAGE_OF_COUNTRY = {tld: code for code, tlds in _COUNTRIES.items() for tld in tlds.split()}
 
-_TAG = r"([a-z]{2})(?:[-_](?:[a-z]{2}|han[st]|419))?"
+_TAG = r"([a-z]{2,3})(?:[-_](?:han[st]|latn|cyrl))?(?:[-_](?:[a-z]{2}|419))?"
 _WHOLE_TAG = re.compile(_TAG)
 _PARAMETER = re.compile(rf"(?:^|[&;])(?:hl|lang|language|locale|lng)={_TAG}(?:$|[&;])")
 _FILE_SUFFIX = re.compile(rf"[._]{_TAG}\.(?:html?|php|pdf|txt)$|\.html?\.{_TAG}(?:\.|$)")
@@ -56,10 +43,10 @@ def hinted_confidence(link: Link, wanted: str, page_confidence: float) -> float:
     anchor = max(link.anchors, key=len, default="")[:_LONGEST_ANCHOR]
     host = host_of(link.url).partition(":")[0]
     cues = (
-        (_LANGUAGE_OF_COUNTRY.get(host.rpartition(".")[2]), _COUNTRY),
-        _anchor_cue(anchor),
-        (_url_language(host, link.url), _URL),
-        (_tag_language(link.hreflang.lower()), _HREFLANG),
+        (_if_telling(_LANGUAGE_OF_COUNTRY.get(host.rpartition(".")[2]), wanted), _COUNTRY),
+        _anchor_cue(anchor, wanted),
+        (_url_language(host, link.url, wanted), _URL),
+        (_tag(link.hreflang.lower()), _HREFLANG),
     )
     confidence = page_confidence
     for language, strength in cues:
@@ -68,38 +55,39 @@ def hinted_confidence(link: Link, wanted: str, page_confidence: float) -> float:
     return confidence
 
 
-def _tag_language(tag: str) -> str | None:
-    code = language_code(tag) if _WHOLE_TAG.fullmatch(tag) else None
-    return code if code in _NAMES else None
+def _tag(text: str) -> str | None:
+    return language_code(text) if _WHOLE_TAG.fullmatch(text) else None
 
 
-def _url_language(host: str, url: str) -> str | None:
+def _if_telling(code: str | None, wanted: str) -> str | None:
+    """Many rarer codes are also words, as in /my/ and /eu/, so they count only when wanted."""
+    return code if code in PROFILE_LANGUAGES or code == wanted else None
+
+
+def _url_language(host: str, url: str, wanted: str) -> str | None:
     """Read ``?lang=de``, ``page.de.html``, ``/de-DE/``, ``/deutsch/`` and ``de.example.org``."""
     path, _, query = path_and_query(url).lower().partition("?")
     marked = _PARAMETER.search(query) or _FILE_SUFFIX.search(path)
     tags = [marked[marked.lastindex or 0]] if marked else []
     for part in (*tags, *path.split("/"), *host.split(".")[:-2][:1]):
-        if language := _LANGUAGE_OF_NAME.get(part) or _tag_language(part):
+        if language := _if_telling(_LANGUAGE_OF_NAME.get(part) or _tag(part), wanted):
             return language
     return None
 
 
 @lru_cache(maxsize=16384)
-def _anchor_cue(anchor: str) -> tuple[str | None, float]:
+def _anchor_cue(anchor: str, wanted: str) -> tuple[str | None, float]:
     """Return the language that an anchor text names or is written in, and the cue's weight."""
     from webmine.language import language_model
 
     words = [word.strip("()[],.:/|") for word in anchor.lower().split()]
-    if len(words) == 1 and (language := _tag_language(words[0])):
+    if len(words) == 1 and (language := _if_telling(_tag(words[0]), wanted)):
         return language, _ANCHOR_NAME
     if len(words) <= 3 and (names := [word for word in words if word in _LANGUAGE_OF_NAME]):
         return _LANGUAGE_OF_NAME[names[0]], _ANCHOR_NAME
     if len(words) < 2 and anchor.isascii():
         return None, 0.0
     guess = language_model("profiles").identify(anchor)
+    if wanted not in PROFILE_LANGUAGES and guess.language not in (wanted, "en"):
+        return None, 0.0  # A few words of a further language read as one of its relatives.
     return guess.language, _ANCHOR_TEXT * guess.confidence
-
-
-def english_name(code: str) -> str:
-    """Return the language's name, or *code* if the model does not know the language."""
-    return _NAMES[code].split()[0].title() if code in _NAMES else code

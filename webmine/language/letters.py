@@ -44,10 +44,11 @@ class LetterModel(LanguageModel):
     def identify_list(self, items: Sequence[str]) -> LanguageGuess:
         counts = Counter(item.replace(WORD_EDGE, " ") for item in items)
         keys = np.array([key_of(item) for item in counts])
-        found = self._table.add_up(keys, np.arange(len(keys)))
+        found = self._table.add_up(self._table.rows_of(keys), np.arange(len(keys)))
         scores = np.array([list(counts.values())], float) @ found
         # A list need not follow the frequencies of running text, so its fit is not judged.
-        return self._guess(self._shares(scores, np.ones(1), np.array([len(items)], float)))
+        sample = self._judge([], scores, np.ones(1), np.array([len(items)], float), [1.0])
+        return self._guess(self._review(sample) if sample else [])
 
 
 _model = cache(LetterModel)

@@ -38,13 +38,30 @@ class NgramTable(NamedTuple):
     usual: NDArray[np.float64]
     """The mean score of a letter in each language's own text."""
 
-    def add_up(self, keys: NDArray[np.int64], starts: NDArray[np.intp]) -> NDArray[np.float64]:
-        """Return each language's score for the keys from each start to the next, 500 at most."""
-        rows = self.rows.take(self.bounds.searchsorted(keys, "right") - 1)
-        # Four 16-bit sums at a time, as one 64-bit word.
-        words = self.scores.take(rows, 0).astype(np.uint16).view(np.uint64)
-        sums = np.add.reduceat(words, starts).view(np.uint16)
-        return sums[:, : len(self.languages)].astype(float)
+    def rows_of(self, keys: NDArray[np.int64]) -> NDArray[np.int32]:
+        # Sorted keys are found faster: each search starts where the one before it ended.
+        order, rows = keys.argsort(), np.empty(len(keys), np.int32)
+        rows[order] = self.rows.take(self.bounds.searchsorted(keys.take(order), "right") - 1)
+        return rows
+
+    def ascii_rows(self) -> NDArray[np.int32]:
+        """Return the row of each of the ``ascii_keys``, for texts that need no search."""
+        letters = np.array([SPACE, *range(ord("a"), ord("a") + 31)], np.int64)
+        return self.rows_of(
+            (letters[:, None, None] << 32 | letters[:, None] << 16 | letters).ravel()
+        )
+
+    def add_up(self, rows: NDArray[np.int32], starts: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Return each language's score for the rows from each start to the next, 500 at most."""
+        return sum_rows(self.scores, rows, starts)[:, : len(self.languages)].astype(float)
+
+
+def sum_rows(
+    scores: NDArray[np.uint8], rows: NDArray[np.int32], starts: NDArray[np.intp]
+) -> NDArray[np.uint16]:
+    """Add up the rows from each start to the next: four 16-bit sums at a time, as one word."""
+    words = scores.take(rows, 0).astype(np.uint16).view(np.uint64)
+    return np.add.reduceat(words, starts).view(np.uint16)
 
 
 def key_of(gram: str) -> int:
@@ -55,6 +72,12 @@ def keys_of(letters: NDArray[np.uint16]) -> NDArray[np.int64]:
     """Return the key of each character from the third on."""
     wide = letters.astype(np.int64)
     return wide[2:] << 32 | wide[1:-1] << 16 | wide[:-2]
+
+
+def ascii_keys(letters: NDArray[np.uint16]) -> NDArray[np.uint16]:
+    """Return keys of 15 bits for a text of nothing but a to z and spaces."""
+    short = letters & 31
+    return np.asarray(short[2:] << 10 | short[1:-1] << 5 | short[:-2], np.uint16)
 
 
 def fold_table(respell: Callable[[str], str] = str) -> NDArray[np.uint16]:

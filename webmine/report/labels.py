@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from urllib.parse import unquote
 
-from webmine.language.hints import english_name
+from webmine.language.codes import english_name
 from webmine.models import UNDETERMINED
 from webmine.utils.terminal import printable
 

@@ -1,9 +1,7 @@
 """Languages and duplicates"""
 
-from typing import Literal
-
-# The model that labels pages: `profiles` knows 54 languages; `letters` German, English and Spanish.
-WEBMINE_LANGUAGE_MODEL: Literal["profiles", "letters"] = "profiles"
+# What labels pages: `profiles` (132 languages), `letters` (de, en, es) or your `module.function`.
+WEBMINE_LANGUAGE_MODEL: str = "profiles"
 # The `language` strategy also reads hreflang, URLs and anchor texts (`--hints`).
 WEBMINE_HINTS: bool = False
 # The Jaccard similarity that makes a duplicate, 0.1 to 1. Unset: the crawl's last, at first 0.9.

@@ -19,13 +19,22 @@ from webmine.utils.files import read_text, replacing
 _ANSWERS = re.compile(r"\s*(\d+ [a-z]{2,3}\s*)*")
 
 
+class _ModelName(click.Choice[str]):
+    """A built-in model, or the path of a user's."""
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return value if "." in value or ":" in value else super().convert(value, param, ctx)
+
+
 @app.command()
 @click.argument("inputs", nargs=-1, metavar="FILE|URL|-...")
 @setting_option(
     "--model",
     "WEBMINE_LANGUAGE_MODEL",
-    type=click.Choice(["profiles", "letters"], case_sensitive=False),
-    help="profiles knows 54 languages; letters German, English and Spanish. [default: profiles]",
+    type=_ModelName(["profiles", "letters"], case_sensitive=False),
+    metavar="NAME",
+    help="profiles knows 132 languages; letters German, English and Spanish; module.function is "
+    "your own. [default: profiles]",
 )
 @click.option(
     "--challenge",
