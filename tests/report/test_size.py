@@ -188,6 +188,25 @@ def test_from_a_crawl_and_two_engines_to_the_size_of_the_web(study, db, serve):
         study.index_size(second)
 
 
+def test_unresponsive_engines_are_asked_again_or_reported(study, serve):
+    working = engine(range(200), "searxng")
+    failure = json.dumps({"results": [], "unresponsive_engines": [["one", "CAPTCHA"]]})
+
+    def failing(when):
+        site = serve(lambda hit: failure if "q=" in hit.path and when(site, hit) else working(hit))
+        return site.url("/?engines=one")
+
+    steady = failing(lambda site, hit: False)
+    study.queries = WORDS[:3]
+    found = study.overlap([steady, failing(lambda site, hit: len(site.log) % 2)])
+    assert [each["first"] == each["second"] > 0 for each in found["queries"]] == [True] * 3
+    found = study.overlap([steady, failing(lambda site, hit: f"q={WORDS[0]}&" in hit.path)])
+    assert len(found["queries"]) == 2
+    assert any("one: CAPTCHA" in note for note in found["notes"])
+    with pytest.raises(WebmineError, match=r"one: CAPTCHA\) for every query"):
+        study.overlap([steady, failing(lambda site, hit: True)])
+
+
 def test_hit_counts_and_suggestions_from_the_command_line(webmine, db, tmp_path):
     texts = ["alpha beta"] * 10 + ["alpha gamma"] * 30 + ["delta"] * 60
     store_pages(db, [make_page(*page) for page in zip(urls(range(100)), texts, strict=True)])

@@ -17,11 +17,13 @@ from selectolax.lexbor import LexborHTMLParser
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
 from webmine.size.keys import as_url
+from webmine.utils.terminal import printable
 
 MAX_ANSWER_BYTES = 16 * 1024**2
 
 _SECONDS = 30
 _PAGE_SIZE = 100
+_ATTEMPTS = 3
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 _PARAMETER = re.compile(r"\{([\w:]+)\??\}")
 
@@ -32,6 +34,8 @@ class EngineAnswer(NamedTuple):
     urls: list[str]
     total: int | None
     """The engine's own hit count, if it gives one."""
+    unresponsive: tuple[str, ...] = ()
+    """The engines behind a SearXNG that failed, so that results may be missing."""
 
 
 class _Template(NamedTuple):
@@ -60,15 +64,27 @@ class Endpoint:
     def search(self, query: str, limit: int) -> EngineAnswer:
         """Follow the result pages until the limit, or until one brings nothing new."""
         urls: dict[str, None] = {}
+        unresponsive: set[str] = set()
         total, read, page = None, 0, 0
         while len(urls) < limit and (page == 0 or total is None or read < total):
-            answer = self._read(self._get(self._url(query, read, page, min(limit, _PAGE_SIZE))))
+            answer = self._result_page(self._url(query, read, page, min(limit, _PAGE_SIZE)))
+            unresponsive.update(answer.unresponsive)
             total = answer.total if total is None else total
             if not answer.urls or all(url in urls for url in answer.urls):
                 break
             urls.update(dict.fromkeys(answer.urls))
             read, page = read + len(answer.urls), page + 1
-        return EngineAnswer(list(urls)[:limit], total)
+        return EngineAnswer(list(urls)[:limit], total, tuple(sorted(unresponsive)))
+
+    def _result_page(self, url: str) -> EngineAnswer:
+        """SearXNG answers 200 with no results when its engines fail, so ask again, more slowly."""
+        answer = self._read(self._get(url))
+        for attempt in range(1, _ATTEMPTS):
+            if answer.urls or not answer.unresponsive:
+                break
+            self._next_turn += self._delay * 2**attempt
+            answer = self._read(self._get(url))
+        return answer
 
     def _url(self, query: str, read: int, page: int, count: int) -> str:
         values = {
@@ -170,10 +186,15 @@ def _from_json(body: bytes) -> EngineAnswer | None:
     try:
         data = json.loads(body)
         urls = [str(each["url"]) for each in data["results" if "results" in data else "hits"]]
+        failed = [
+            ": ".join(map(str, each)) if isinstance(each, list) else str(each)
+            for each in data.get("unresponsive_engines") or ()
+        ]
     except (ValueError, KeyError, TypeError, RecursionError):
         return None
     # SearXNG says 0 when it has no count.
-    return EngineAnswer(urls, _number(data.get("total", data.get("number_of_results") or None)))
+    total = _number(data.get("total", data.get("number_of_results") or None))
+    return EngineAnswer(urls, total, tuple(printable(each[:80]) for each in failed))
 
 
 def _from_feed(body: bytes) -> EngineAnswer | None:

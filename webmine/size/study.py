@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from webmine.config import Config
@@ -138,7 +139,12 @@ class Study:
     def _hit_counts(self, endpoint: Endpoint, words: list[str]) -> dict[str, int]:
         counts = {}
         for word in words:
-            total = endpoint.search(f'"{word}"', limit=1).total
+            found, total, unresponsive = endpoint.search(f'"{word}"', limit=1)
+            if unresponsive and not found:
+                raise WebmineError(
+                    f"{endpoint.name} has unresponsive engines ({'; '.join(unresponsive[:5])}): "
+                    "ask more slowly with --delay."
+                )
             self.progress(f"{endpoint.name}: {word}: {'no count' if total is None else total}")
             counts[word] = total
         if words and all(total is None for total in counts.values()):
@@ -172,10 +178,14 @@ class Study:
         return names, keyed, notes
 
     def _ask(self, endpoint: Endpoint, queries: Sequence[str]) -> SavedResults:
-        urls, cut = {}, []
+        urls, cut, failures = {}, [], {}
         for query in queries:
             answer = endpoint.search(query, self.limit)
             self.progress(f"{endpoint.name}: {query}: {len(answer.urls):,} results")
+            if answer.unresponsive:
+                failures[query] = answer.unresponsive
+                if not answer.urls:
+                    continue
             urls[query_key(query)] = answer.urls
             if (answer.total or 0) > len(answer.urls) or (
                 answer.total is None and len(answer.urls) == self.limit
@@ -185,7 +195,19 @@ class Study:
             f"{endpoint.name} has more results than were read for {len(cut):,} of the queries, "
             "which biases the estimate: use rarer words (--suggest) or a higher --limit."
         )
-        return SavedResults(urls, [note] if cut else [])
+        notes = [note] if cut else []
+        if failures:
+            engines = "; ".join(sorted(set(chain(*failures.values())))[:5])
+            cause = f"{endpoint.name} had unresponsive engines ({engines})"
+            advice = "ask more slowly with --delay, or choose others with ?engines="
+            if not urls:
+                raise WebmineError(f"{cause} for every query: {advice}.")
+            left_out = sum(query_key(query) not in urls for query in failures)
+            notes.append(
+                f"{cause} for {len(failures):,} of the queries. The {left_out:,} with no result "
+                f"are left out, and the others may lack results: {advice}."
+            )
+        return SavedResults(urls, notes)
 
     def _match(self, name: str, queries: Sequence[str]) -> SavedResults:
         # Duplicates stay in: two crawls may each have kept another page of a cluster.
