@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from itertools import chain
 
 import igraph
@@ -27,10 +28,16 @@ from webmine.graph.exports.bvgraph import records, write_bvgraph
 from webmine.store.ranks import SCORES
 
 
+def read_graphml(path):
+    graph = nx.read_graphml(path)
+    assert all(re.fullmatch(r"[\w.:-]+", node) for node in graph), "an id must be an NMTOKEN"
+    return nx.relabel_nodes(graph, dict(graph.nodes(data="name")))
+
+
 def read_back(kind, paths):
     """Return the names of the nodes (None if the format has none) and of the edges' ends."""
     if kind == "graphml":
-        graph = nx.read_graphml(paths[0])
+        graph = read_graphml(paths[0])
         return list(graph), list(graph.edges)
     if kind == "parquet":
         nodes, edges = (pq.read_table(path).to_pydict() for path in paths)
@@ -94,7 +101,7 @@ def test_graphml_has_titles_languages_and_ranks(db, config, tmp_path):
     store_pages(db, [page("a", "b", title='<b>"Größe" & \x01]]>', language="de"), page("b")])
     path = tmp_path / "site.graphml"
     export_graph(db, path)
-    nodes = nx.read_graphml(path).nodes
+    nodes = read_graphml(path).nodes
     assert nodes[url("a")]["title"] == nodes[url("a")]["label"] == '<b>"Größe" & \ufffd]]>'
     assert nodes[url("a")]["language"] == "de"
     assert nodes[url("b")]["label"] == url("b")
@@ -103,7 +110,7 @@ def test_graphml_has_titles_languages_and_ranks(db, config, tmp_path):
 
     rank(db, config, damping=0.5)
     export_graph(db, path)
-    assert nx.read_graphml(path).nodes[url("b")]["pagerank"] == pytest.approx(0.6)
+    assert read_graphml(path).nodes[url("b")]["pagerank"] == pytest.approx(0.6)
     export_graph(db, tmp_path / "site.parquet")
     rows = pq.read_table(tmp_path / "site.parquet" / "nodes").sort_by("name").to_pylist()
     assert (rows[0]["language"], rows[1]["pagerank"]) == ("de", pytest.approx(0.6))

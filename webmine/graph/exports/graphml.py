@@ -32,12 +32,12 @@ def _lines(graph: LinkGraph, attributes: Attributes, weighted: bool) -> Iterator
     if weighted:
         yield '<key id="weight" for="edge" attr.name="weight" attr.type="double"/>'
     yield '<graph edgedefault="directed">'
-    ids = [_text(name) for name in graph.names]
-    for node, *values in zip(ids, *attributes.values(), strict=True):
-        yield f'<node id="{node}">{"".join(map(_data, attributes, values))}</node>'
+    # The schema makes an id an NMTOKEN, which a URL is not.
+    for node, values in enumerate(zip(*attributes.values(), strict=True)):
+        yield f'<node id="n{node}">{"".join(map(_data, attributes, values))}</node>'
     for (source, target), weight in zip(graph.edges(), graph.weights, strict=True):
         end = f">{_data('weight', weight)}</edge>" if weighted else "/>"
-        yield f'<edge source="{ids[source]}" target="{ids[target]}"{end}'
+        yield f'<edge source="n{source}" target="n{target}"{end}'
     yield "</graph>"
     yield "</graphml>"
 
