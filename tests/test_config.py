@@ -53,3 +53,37 @@ def test_a_non_breaking_space_is_kept_in_a_string_and_named_outside_one(tmp_path
     profile.write_text("DELAY\xa0= 1", "utf-8")
     with pytest.raises(UsageError, match="non-breaking spaces"):
         Config.load({"config": str(profile)})
+
+
+@pytest.mark.parametrize(
+    ("text", "patterns"),
+    [
+        ("[]", []),
+        (" [ ] ", []),
+        ('[ "a", "b"]', ["a", "b"]),
+        ("[1]", ["[1]"]),
+        ("[\"']x", ["[\"']x"]),
+    ],
+)
+def test_a_pattern_is_told_from_a_list_of_them(text, patterns):
+    assert Config({"exclude": text})["WEBMINE_EXCLUDE"] == patterns
+
+
+@pytest.mark.parametrize(
+    ("arguments", "text", "message"),
+    [
+        (["--max-pages", "9" * 20], "", "WEBMINE_MAX_PAGES is too large"),
+        (["--delay", "1e300"], "", "DOWNLOAD_DELAY is too large"),
+        (["-s", "HOST_HEADERS=" + "[" * 5000], "", "must be a table"),
+        (["--config", "given"], "a = " + "[" * 5000 + "]" * 5000, "nested too deeply"),
+        (["--config", "given"], "delay" + ".a" * 900 + " = 1", "must be a number"),
+        (["--config", "given"], "delay = " + "9" * 5000, "not valid TOML"),
+        (["given"], "http://127.0.0.1/" + "a" * 20_000_000, "over 100,000 characters"),
+    ],
+    ids=range(7),
+)
+def test_outsize_input_gets_one_short_line(webmine, tmp_path, arguments, text, message):
+    (tmp_path / "given").write_text(text)
+    line = webmine.run("crawl", *arguments, expect=2)
+    assert message in line.stderr
+    assert (line.stderr.count("\n"), len(line.stderr) < 400) == (1, True)

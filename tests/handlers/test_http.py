@@ -19,6 +19,7 @@ from webmine.config import Config
 from webmine.errors import FetchError, UsageError
 from webmine.handlers import connections, cookies
 from webmine.handlers.address_guard import AddressGuard
+from webmine.handlers.file import FileHandler
 from webmine.handlers.http import HttpHandler, check_settings
 from webmine.utils.compression import zstd
 
@@ -131,6 +132,25 @@ def test_the_deadline_covers_a_trickling_body(serve, client):
     drip = (time.sleep(0.05) or b"x" for _ in itertools.count())
     error = client()(serve({"/": Reply(drip)}).url(), download_timeout=0.4)
     assert (error.reason, error.retry, error.host_wide) == ("timeout", True, False)
+
+
+def test_the_idle_timeout_spares_a_steady_download(serve, client):
+    drip = (time.sleep(0.05) or b"x" for _ in range(30))
+    site, get = serve({"/": Reply(drip), "/silent": Reply(wait=3)}), client(idle_timeout=1)
+    assert get(site.url()).body == b"x" * 30
+    assert get(site.url("/silent")).reason == "timeout"
+
+
+def test_only_a_sitemap_may_pass_the_default_size_limit(serve, client, tmp_path):
+    padding = b" " * (33 * 1024**2)
+    sitemap = b"<urlset>" + padding + b"</urlset>"
+    packed = Reply(gzip.compress(sitemap, 1), headers={"Content-Encoding": "gzip"})
+    site, get = serve({"/map": sitemap, "/packed": packed, "/page": b"<p>" + padding}), client()
+    assert [get(site.url(path)).flags for path in site.routes] == [[], [], ["truncated"]]
+    assert len(client(download_maxsize=1000)(site.url("/map")).body) == 1000
+    (tmp_path / "map.xml").write_bytes(sitemap)
+    reading = FileHandler(Config()).download_request(Request((tmp_path / "map.xml").as_uri()))
+    assert len(asyncio.run(reading).body) == len(sitemap)
 
 
 def test_faults_are_named(serve, client):

@@ -51,6 +51,7 @@ def test_properties_become_settings(conf):
         http_agent_url="",
         http_robots_agents="OtterBot, Otter,*",
         http_timeout=2500,
+        http_time_limit=300,
         http_content_limit=-1,
         http_proxy_host="proxy.example",
         http_proxy_username="a@b",
@@ -62,7 +63,8 @@ def test_properties_become_settings(conf):
     assert settings_from(conf({"nutch-site.xml": text})) == {
         "WEBMINE_AGENT_NAME": "OtterBot",
         "WEBMINE_ROBOTS_AGENTS": ["OtterBot", "Otter"],
-        "DOWNLOAD_TIMEOUT": 2.5,
+        "WEBMINE_IDLE_TIMEOUT": 2.5,
+        "DOWNLOAD_TIMEOUT": 300,
         "DOWNLOAD_MAXSIZE": 0,
         "WEBMINE_PROXY": "http://a%40b:c%3Ad@proxy.example:8080",
         "DOWNLOAD_DELAY": 0.5,

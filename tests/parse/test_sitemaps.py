@@ -86,15 +86,23 @@ def test_a_list_of_long_urls_is_read_across_chunks():
     assert paths("\r\n".join(SITE + path for path in listed)) == listed
 
 
-def test_unpacking_stops_at_the_limit(monkeypatch):
+def test_every_member_of_an_archive_is_read(caplog):
+    text = urlset("/a", "/b").encode()
+    assert paths(gzip.compress(text[:-30]) + gzip.compress(text[-30:]) + b"<!---->") == ["/a", "/b"]
+    assert not caplog.text
+
+
+def test_unpacking_stops_at_the_limit(monkeypatch, caplog):
     monkeypatch.setattr(sitemaps, "MAX_SITEMAP_BYTES", 1024**2)
     assert paths(gzip.compress(urlset("/a", " " * 2 * 1024**2, "/b").encode())) == ["/a"]
+    assert "unpacks to over 1 MiB" in caplog.text
 
 
-def test_a_cut_archive_gives_what_it_holds():
+def test_a_cut_archive_gives_what_it_holds(caplog):
     packed = gzip.compress(urlset(*range(5000)).encode())
     got = paths(packed[: len(packed) // 2])
     assert len(got) > 1000
+    assert "damaged or incomplete" in caplog.text
     assert got == [f"/{n}" for n in range(len(got))]
 
 

@@ -7,7 +7,7 @@ from ipaddress import ip_address
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 RESOLVER = f"{__name__}.resolve_test_names"
 
@@ -19,9 +19,13 @@ async def resolve_test_names(hostname):
     raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
 
 
-def self_signed(path):
+def self_signed(path, rsa_key=False):
     """Write a certificate for 127.0.0.1 to *path*, and return a server's context that uses it."""
-    key = ec.generate_private_key(ec.SECP256R1())
+    key = (
+        rsa.generate_private_key(65537, 2048)
+        if rsa_key
+        else ec.generate_private_key(ec.SECP256R1())
+    )
     name = x509.Name.from_rfc4514_string("CN=webmine tests")
     now = datetime.now(UTC)
     certificate = (

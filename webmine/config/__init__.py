@@ -9,6 +9,7 @@ import json
 import math
 import os
 import re
+import reprlib
 import tomllib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
@@ -27,8 +28,12 @@ PATH_SUFFIXES = ("_FILE", "_FILES", "_HOME", "_CONF")
 _PATTERN_LISTS = ("WEBMINE_INCLUDE", "WEBMINE_EXCLUDE")
 _MORE_FETCH_SETTINGS = (
     *("DOWNLOAD_BIND_ADDRESS", "HTTPAUTH_USER", "HTTPAUTH_PASS", "HTTPAUTH_DOMAIN"),
-    *("FTP_USER", "FTP_PASSWORD", "WEBMINE_LIST_HIDDEN"),
+    *("FTP_USER", "FTP_PASSWORD", "DOWNLOAD_FAIL_ON_DATALOSS", "WEBMINE_LIST_HIDDEN"),
 )
+# What MongoDB can store, and seconds that still end before the year 9999.
+_LARGEST = {int: 2**63 - 1, float: 10**11}
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 80
 _TRUTH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
@@ -46,6 +51,10 @@ TOPICS = [module for module in vars(settings).values() if isinstance(module, Mod
 _TYPES: dict[str, Any] = {
     key: kind for topic in TOPICS for key, kind in topic.__annotations__.items()
 }
+
+
+class _TooLargeError(Exception):
+    """A number over the largest of its type, which is the message."""
 
 
 class Config(Mapping[str, Any]):
@@ -103,7 +112,9 @@ def _from_profile(path: Path) -> dict[str, Any]:
     text = read_text(path)
     try:
         values = _checked(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply: no setting has over two levels.") from None
+    except ValueError as error:
         hint = " The file has non-breaking spaces, which TOML allows only in strings."
         raise UsageError(
             f"{path} is not valid TOML ({error}): fix that line." + hint * ("\xa0" in text)
@@ -131,12 +142,14 @@ def _checked(values: Mapping[str, Any]) -> dict[str, Any]:
         if key is None:
             raise UsageError(f"There is no setting {name!r}: {_suggestion(name)}")
         try:
-            if key in _PATTERN_LISTS and isinstance(value, str) and not value.startswith('["'):
+            if key in _PATTERN_LISTS and isinstance(value, str) and not _is_json_list(value):
                 value = [value] if value else []  # A comma may be part of the pattern.
             checked[key] = _convert(value, _TYPES[key]) if key in _TYPES else value
-        except (ValueError, KeyError, TypeError, OverflowError):
+        except _TooLargeError as largest:
+            raise UsageError(f"{key} is too large: the most is {largest}.") from None
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
             # A table may hold passwords, which no message repeats.
-            got = "" if get_origin(_TYPES[key]) is dict else f", not {value!r}"
+            got = "" if get_origin(_TYPES[key]) is dict else f", not {_SHORT.repr(value)}"
             raise UsageError(f"{key} must be {_expected(_TYPES[key])}{got}.") from None
     return checked
 
@@ -197,15 +210,26 @@ def _convert(value: Any, kind: Any) -> Any:
     number = kind(str(value))
     if number < 0 or not math.isfinite(number):
         raise ValueError(value)
+    if number > _LARGEST[kind]:
+        raise _TooLargeError(f"{_LARGEST[kind]:,}")
     return number
 
 
 def _as_list(value: Any) -> list[Any]:
     if not isinstance(value, str):
         return list(value)
-    if value.lstrip().startswith(('["', "[]")):
+    if value.lstrip().startswith('["') or _is_json_list(value):
         return list(json.loads(value))
     return [item for item in value.split(",") if item.strip()]
+
+
+def _is_json_list(text: str) -> bool:
+    """A pattern such as [0-9] or [1] is none."""
+    try:
+        items = json.loads(text)
+    except ValueError:
+        return text.startswith('["') and text.rstrip().endswith('"]')
+    return isinstance(items, list) and all(isinstance(item, str) for item in items)
 
 
 def _expected(kind: Any) -> str:

@@ -103,7 +103,8 @@ COUNTERPARTS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "http.agent.url": ("WEBMINE_AGENT_URL", _line),
     "http.agent.email": ("WEBMINE_AGENT_EMAIL", _line),
     "http.robots.agents": ("WEBMINE_ROBOTS_AGENTS", _names),
-    "http.timeout": ("DOWNLOAD_TIMEOUT", _seconds),
+    "http.timeout": ("WEBMINE_IDLE_TIMEOUT", _seconds),
+    "http.time.limit": ("DOWNLOAD_TIMEOUT", _limit),
     "http.tls.certificates.check": ("DOWNLOAD_VERIFY_CERTIFICATES", _switch),
     "http.proxy.exception.list": ("WEBMINE_NO_PROXY", _names),
     "db.max.outlink.length": ("URLLENGTH_LIMIT", _limit),
@@ -174,6 +175,9 @@ def settings_from(folder: str | Path | None, overrides: Mapping[str, str] = {}) 
         if (value := reader.get(name, convert)) is not None
     }
     chosen |= dict(_combined(reader))
+    # The deadline for the whole fetch must not end a silence that http.timeout allows.
+    if (idle := chosen.get("WEBMINE_IDLE_TIMEOUT", 0)) > settings.DOWNLOAD_TIMEOUT:
+        chosen.setdefault("DOWNLOAD_TIMEOUT", idle + settings.DOWNLOAD_TIMEOUT)
     if unread := [name for name in reader.unread if name not in _READ_ELSEWHERE]:
         warn_once(f"Nutch properties with no counterpart in webmine, ignored: {', '.join(unread)}.")
     return chosen | dict(_rule_settings(conf, overrides))

@@ -58,7 +58,7 @@ def page_request(item: FetchItem, record: UrlRecord) -> Request:
 
 
 def robots_request(item: FetchItem, url: str, *, seed: bool = False) -> Request:
-    meta = {FETCH_ITEM: item, "verbatim_url": True, "webmine_seed": seed}
+    meta = {FETCH_ITEM: item, "verbatim_url": True, "webmine_seed": seed, "webmine_robots": True}
     return Request(url, meta=meta | {"download_maxsize": MAX_ROBOTS_BYTES + 1}, dont_filter=True)
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import socket
 import ssl
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any, ClassVar
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
@@ -19,11 +20,10 @@ from yarl import URL
 
 from webmine.errors import UsageError
 from webmine.handlers.address_guard import AddressGuard
+from webmine.handlers.framing import MAX_HEAD_BYTES, MAX_HEADERS, LenientProtocol
 
 MAX_KEPT_CONNECTIONS = 256
 KEEP_ALIVE_SECONDS = 15
-MAX_HEADER_BYTES = 64 * 1024
-MAX_HEADERS = 256
 _TLS_VERSIONS = {
     "tlsv1.0": ssl.TLSVersion.TLSv1,
     "tlsv1.1": ssl.TLSVersion.TLSv1_1,
@@ -37,9 +37,11 @@ BindAddress = tuple[str, int]
 _ip_address = lru_cache(maxsize=1024)(ip_address)
 
 
-def open_session(guard: AddressGuard | None, bind: BindAddress | None) -> aiohttp.ClientSession:
+def open_session(
+    guard: AddressGuard | None, bind: BindAddress | None, idle_seconds: float
+) -> aiohttp.ClientSession:
     """Return a session for crawling. *guard* is None for proxies, which the user chose."""
-    connector = aiohttp.TCPConnector(
+    connector = _Connector(
         limit=0,
         local_addr=bind,
         resolver=_GuardedResolver(guard) if guard else None,
@@ -50,9 +52,12 @@ def open_session(guard: AddressGuard | None, bind: BindAddress | None) -> aiohtt
         connector=connector,
         cookie_jar=aiohttp.DummyCookieJar(),
         response_class=Reply,
-        timeout=aiohttp.ClientTimeout(),
-        max_line_size=MAX_HEADER_BYTES,
-        max_field_size=MAX_HEADER_BYTES,
+        timeout=aiohttp.ClientTimeout(
+            sock_connect=idle_seconds or None, sock_read=idle_seconds or None
+        ),
+        auto_decompress=False,
+        max_line_size=MAX_HEAD_BYTES,
+        max_field_size=MAX_HEAD_BYTES,
         max_headers=MAX_HEADERS,
     )
 
@@ -115,6 +120,14 @@ def _tls_version(settings: Mapping[str, Any], key: str) -> ssl.TLSVersion | None
     if (name := settings[key]) and name.lower() not in _TLS_VERSIONS:
         raise UsageError(f"{key} must be TLSv1.0, TLSv1.1, TLSv1.2 or TLSv1.3, not {name!r}.")
     return _TLS_VERSIONS[name.lower()] if name else None
+
+
+class _Connector(aiohttp.TCPConnector):
+    """A connector whose connections forgive what browsers do. aiohttp has no option for this."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._factory = partial(LenientProtocol, loop=asyncio.get_running_loop())  # type: ignore[assignment]
 
 
 class _GuardedResolver(AbstractResolver):

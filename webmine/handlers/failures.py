@@ -61,9 +61,9 @@ def as_fetch_error(error: Exception) -> FetchError:
             return FetchError(reason, detail, retry=True, host_wide=True)
         case aiohttp.ClientResponseError():
             return FetchError("bad-response", " ".join(error.message.split())[:200], retry=True)
-        case aiohttp.ClientPayloadError():
+        case aiohttp.ServerTimeoutError():
             return FetchError(
-                "bad-response", "the body is cut short or wrongly encoded", retry=True
+                "timeout", "the server fell silent (WEBMINE_IDLE_TIMEOUT)", retry=True
             )
         case UsageError():
             return FetchError("proxy" if "proxy" in str(error) else "bad-request", str(error))

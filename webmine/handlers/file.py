@@ -20,6 +20,7 @@ from scrapy.http import Request, Response
 from webmine.config import fetch_config
 from webmine.errors import FetchError
 from webmine.handlers import listings
+from webmine.parse.sitemaps import size_limit
 from webmine.urls.normalize import host_of
 
 if TYPE_CHECKING:
@@ -90,6 +91,8 @@ class FileHandler:
         # The flags hold even if a link or a pipe has taken the file's place since the check.
         with os.fdopen(os.open(real, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
             limit = request.meta.get("download_maxsize", self._max_size)
+            if 0 < limit < status.st_size:
+                limit = size_limit(stream.peek(), limit)
             size = min(status.st_size, limit + 1) if limit else status.st_size
             return listings.contents(request, stream.read(size) or b"", limit, headers)
 

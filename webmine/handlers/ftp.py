@@ -24,6 +24,7 @@ from webmine.handlers.address_guard import AddressGuard
 from webmine.handlers.connections import bind_address
 from webmine.handlers.http import HttpHandler
 from webmine.parse.directives import read_date
+from webmine.parse.sitemaps import size_limit
 from webmine.urls.normalize import host_of
 
 if TYPE_CHECKING:
@@ -165,7 +166,10 @@ class _FtpConnection:
         if listings.is_unchanged(request, headers):
             return listings.status(request, 304)
         limit = request.meta.get("download_maxsize", self._max_size)
-        return listings.contents(request, self._read(f"RETR {path}", limit), limit, headers)
+        body = self._read(f"RETR {path}", limit)
+        if 0 < limit < len(body):
+            limit = size_limit(body, limit)
+        return listings.contents(request, body, limit, headers)
 
     def _folder(self, request: Request, path: str) -> Response:
         self.ftp.cwd(path)
@@ -203,6 +207,8 @@ class _FtpConnection:
         with self.ftp.transfercmd(command) as self._data:
             while chunk := self._data.recv(1 << 16):
                 body += chunk
+                if 0 < limit < len(body):
+                    limit = size_limit(bytes(body), limit)
                 if 0 < limit < len(body):
                     self.disconnect()  # Servers answer ABOR in too many ways.
                     return bytes(body)

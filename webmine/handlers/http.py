@@ -24,6 +24,7 @@ from yarl import URL
 from webmine.config import fetch_config
 from webmine.errors import FetchError, UsageError
 from webmine.handlers.address_guard import AddressGuard
+from webmine.handlers.bodies import BodyReader, readable_robots
 from webmine.handlers.connections import (
     ProxySelector,
     Reply,
@@ -45,9 +46,11 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 PLAIN = "webmine_plain"
+#: The meta key of a request for a robots.txt, which fails unless its body can be read as text.
+ROBOTS = "webmine_robots"
 
-_DECODED = ("gzip", "deflate", "br", "zstd")
 _AUTOMATIC_HEADERS = ("Accept", "Accept-Encoding", "Content-Type", "User-Agent")
+_FALSE = ("false", "0")
 _HANDLERS: WeakKeyDictionary[Crawler, HttpHandler] = WeakKeyDictionary()
 
 
@@ -76,6 +79,7 @@ class HttpHandler:
         self._cookies = CookieJars() if settings["COOKIES_ENABLED"] else None
         self._timeout: float = settings["DOWNLOAD_TIMEOUT"]
         self._max_size: int = settings["DOWNLOAD_MAXSIZE"]
+        self._whole_only = str(settings.get("DOWNLOAD_FAIL_ON_DATALOSS")).lower() not in _FALSE
         self._bind = bind_address(settings.get("DOWNLOAD_BIND_ADDRESS"))
         self._sessions: dict[tuple[bool, str], aiohttp.ClientSession] = {}
 
@@ -139,7 +143,7 @@ class HttpHandler:
             response = await self._receive(request, cast("Reply", reply))
         if jars and (set_cookies := reply.headers.getall("Set-Cookie", None)):
             jars.remember(url, set_cookies)
-        if plain and "truncated" in response.flags:
+        if plain and response.flags == ["truncated"]:
             logger.warning("%s was cut at %d bytes (DOWNLOAD_MAXSIZE).", url, len(response.body))
         return response
 
@@ -147,17 +151,23 @@ class HttpHandler:
         headers = _scrapy_headers(reply)
         if signals := DownloadSignals.if_wanted(self._crawler(), request):
             signals.headers_received(headers, reply.content_length)
-        limit = int(request.meta.get("download_maxsize", self._max_size))
-        body, truncated = await _read(reply, limit, signals)
-        if reply.headers.get("Content-Encoding", "").lower() in _DECODED:
+        meta = request.meta
+        limit = int(meta.get("download_maxsize", self._max_size))
+        reader = BodyReader(reply, limit, sitemaps="download_maxsize" not in meta)
+        strict = not meta.get(PLAIN) or meta.get("download_fail_on_dataloss", self._whole_only)
+        body = await reader.read(signals, fail_on_dataloss=strict)
+        if meta.get(ROBOTS) and 200 <= reply.status < 300:
+            body = readable_robots(body, reader, limit)
+        if reader.decoder:
             del headers[b"Content-Encoding"]
             headers.pop(b"Content-Length", None)
+        flags = ["truncated"] * (reader.truncated or reader.broken) + ["dataloss"] * reader.broken
         response = typed_response(
             request,
             reply.status,
             headers,
             body,
-            flags=["truncated"] if truncated else None,
+            flags=flags,
             ip_address=reply.ip_address,
             protocol="HTTP/1.0" if reply.version == aiohttp.HttpVersion10 else "HTTP/1.1",
         )
@@ -177,7 +187,8 @@ class HttpHandler:
         key = (proxied, str(bind))
         if key not in self._sessions:
             address = bind_address(bind) or self._bind
-            self._sessions[key] = open_session(None if proxied else self._guard, address)
+            guard, idle = None if proxied else self._guard, self._settings["WEBMINE_IDLE_TIMEOUT"]
+            self._sessions[key] = open_session(guard, address, idle)
         return self._sessions[key]
 
     @cached_property
@@ -190,25 +201,6 @@ def _verbatim(text: str) -> URL:
     if text.endswith("?") and not url.raw_query_string:
         return url.with_path(url.raw_path + "?", encoded=True)
     return url
-
-
-async def _read(reply: Reply, limit: int, signals: DownloadSignals | None) -> tuple[bytes, bool]:
-    """Return the decoded body, up to *limit*, and whether it was truncated.
-
-    aiohttp decodes a chunk at a time, so a compression bomb is never unpacked beyond the limit.
-    """
-    chunks = []
-    size = 0
-    while not (signals and signals.stop) and (chunk := await reply.content.readany()):
-        if signals:
-            signals.bytes_received(chunk)
-        chunks.append(chunk)
-        size += len(chunk)
-        if limit and size > limit:
-            chunks[-1] = chunk[: limit - size]
-            reply.close()
-            return b"".join(chunks), True
-    return b"".join(chunks), False
 
 
 def _scrapy_headers(reply: Reply) -> Headers:

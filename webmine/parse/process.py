@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import logging
 import math
 import os
 import pickle
@@ -11,7 +12,13 @@ import sys
 from contextlib import suppress
 from typing import Any
 
+logger = logging.getLogger("webmine")
+
 LENGTH_BYTES = 4
+_LONGEST_ALARM = 10**8
+
+LogLine = tuple[str, int, str]
+"""A logger's name, a level and a message."""
 
 
 def framed(message: Any) -> tuple[bytes, bytes]:
@@ -25,9 +32,24 @@ def tune_gc() -> None:
     gc.set_threshold(20_000, 2, 5)
 
 
+class _LogCollector(logging.Handler):
+    """Keeps log lines until they go to the crawler, with the next answer."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines: list[LogLine] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._lines.append((record.name, record.levelno, self.format(record)))
+
+    def take(self) -> list[LogLine]:
+        lines, self._lines = self._lines, []
+        return lines
+
+
 def main() -> None:
     # What a library or a user's parser prints must not get among the answers.
-    answers = os.fdopen(os.dup(1), "wb", buffering=0)
+    answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
 
     from webmine.config import Config
@@ -39,23 +61,27 @@ def main() -> None:
         return pickle.loads(sys.stdin.buffer.read(length))
 
     def send(message: Any) -> None:
-        answers.write(b"".join(framed(message)))
+        answers.writelines(framed(message))
+        answers.flush()
 
-    settings, wishes = receive()
+    settings, options, level = receive()
+    logger.setLevel(level)
+    logger.addHandler(log := _LogCollector())
     config = Config(settings)
-    analyser = PageProcessor(config, wishes)
+    processor = PageProcessor(config, options)
     tune_gc()
     send(None)
     while True:
-        task = receive()
+        fetch, listed = receive()
         # The crawler ends a process that hangs. This ends one whose crawler was killed.
-        signal.alarm(math.ceil(2 * config["WEBMINE_PARSE_SECONDS"]))
+        signal.alarm(min(math.ceil(2 * config["WEBMINE_PARSE_SECONDS"]), _LONGEST_ALARM))
         try:
-            analysis = analyser.analyse(*task)
+            result = processor.analyse(fetch, listed)
         except Exception as error:
-            analysis = ParseResult(failure=("broken", ascii(error)))
+            logger.exception("An error in webmine or a plug-in, while processing %s:", fetch.url)
+            result = ParseResult(failure=("broken", ascii(error)))
         signal.alarm(0)
-        send(analysis)
+        send((result, log.take()))
 
 
 if __name__ == "__main__":

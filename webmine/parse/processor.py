@@ -14,7 +14,7 @@ from webmine.parse.error_pages import error_page
 from webmine.parse.links import LinkReader
 from webmine.parse.registry import Parsers
 from webmine.parse.results import Parsed, ParseOptions, ParseResult
-from webmine.parse.sitemaps import read_sitemap, sitemap_kind
+from webmine.parse.sitemaps import read_sitemap, sitemap_kind, warn_of_cut
 from webmine.urls.fingerprints import text_fingerprint
 from webmine.urls.normalize import url_id
 from webmine.urls.rules import UrlRules
@@ -45,9 +45,14 @@ class PageProcessor:
         body = compress(fetch.body)
         kind = sitemap_kind(fetch.body) if listed or _may_be_sitemap(fetch) else None
         if kind and (listed or kind in ("urlset", "index")):
-            urls = list(read_sitemap(fetch.body, fetch.url))
+            urls, detail = list(read_sitemap(fetch.body, fetch.url)), str(kind)
+            if fetch.truncated:
+                warn_of_cut(
+                    fetch.url, f"it was cut at {len(fetch.body):,} bytes (DOWNLOAD_MAXSIZE)"
+                )
+                detail += ", cut short"
             return ParseResult(
-                body, (SITEMAP, kind), signature=xxh3_64_digest(fetch.body), sitemap=urls
+                body, (SITEMAP, detail), signature=xxh3_64_digest(fetch.body), sitemap=urls
             )
         try:
             parsed = self._parsers.parse(fetch)

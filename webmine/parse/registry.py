@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import pkgutil
 from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
@@ -18,6 +19,8 @@ from webmine.parse.html import read_html
 from webmine.parse.results import MAX_LINKS, MAX_TEXT_BYTES, Parsed
 from webmine.urls.robots import agent_names
 from webmine.utils.plugins import load_plugin
+
+logger = logging.getLogger(__name__)
 
 __all__ = ["Parsed", "Parsers"]
 
@@ -77,6 +80,9 @@ class Parsers:
         except (KeyboardInterrupt, SystemExit, ParseError):
             raise
         except BaseException as error:  # A panic in a Rust library is no Exception.
+            # Damaged documents are common. There is no such thing as HTML that cannot be read.
+            level = logging.ERROR if parser == self._parse_html else logging.DEBUG
+            logger.log(level, "The parser failed on %s:", fetch.url, exc_info=True)
             if fetch.truncated:
                 raise ParseError("too-large", "cut short: raise DOWNLOAD_MAXSIZE") from error
             raise ParseError("broken", _valid(f"{type(error).__name__}: {error}"[:200])) from error

@@ -6,14 +6,21 @@ Everything is streamed, and a broken file yields the entries that can be read.
 from __future__ import annotations
 
 import codecs
+import gzip
 import html
+import io
+import logging
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from webmine.config import DEFAULTS
 from webmine.urls.normalize import resolve
+
+logger = logging.getLogger(__name__)
 
 #: The protocol allows 50 MiB, unpacked.
 MAX_SITEMAP_BYTES = 128 * 1024**2
@@ -63,7 +70,7 @@ class SitemapEntry(NamedTuple):
 
 def sitemap_kind(body: bytes) -> Kind | None:
     """Return the kind of sitemap that a body is, judged by its first few kilobytes."""
-    head = next(_texts(body, _SNIFF_BYTES), "")
+    head = next(_texts(body, _SNIFF_BYTES, lambda cause: None), "")
     if root := _ROOT.match(head):
         kind = _KINDS.get(root[1].lower())
         return None if root[1].lower() == "rdf" and "purl.org/rss" not in head else kind
@@ -72,12 +79,25 @@ def sitemap_kind(body: bytes) -> Kind | None:
     return "text" if lines and all(map(_URL_LINE.fullmatch, lines[:-1] or lines)) else None
 
 
+def size_limit(head: bytes, limit: int) -> int:
+    """Return the limit for a body that starts with *head* and has passed DOWNLOAD_MAXSIZE.
+
+    A sitemap may be larger than that setting's default. A lower limit is the user's, and holds.
+    """
+    excepted = limit >= DEFAULTS["DOWNLOAD_MAXSIZE"] and sitemap_kind(head)
+    return max(limit, MAX_SITEMAP_BYTES) if excepted else limit
+
+
+def warn_of_cut(url: str, cause: str) -> None:
+    logger.warning("Only part of the sitemap %s is read: %s.", url, cause)
+
+
 def read_sitemap(body: bytes, url: str) -> Iterator[SitemapEntry]:
     """Yield the resolved URLs that a sitemap lists, in its order."""
     kind = sitemap_kind(body)
     if kind is None:
         return
-    texts = _texts(body, _CHUNK_BYTES)
+    texts = _texts(body, _CHUNK_BYTES, partial(warn_of_cut, url))
     entries = _FEED_ENTRIES if kind == "feed" else _SITEMAP_ENTRIES
     for href in _listed(texts) if kind == "text" else _locations(texts, entries):
         try:
@@ -86,28 +106,27 @@ def read_sitemap(body: bytes, url: str) -> Iterator[SitemapEntry]:
             continue
 
 
-def _chunks(body: bytes, size: int) -> Iterator[bytes]:
+def _chunks(body: bytes, size: int, on_cut: Callable[[str], object]) -> Iterator[bytes]:
     if not body.startswith(_GZIP):
         yield from (body[at : at + size] for at in range(0, len(body), size))
         return
-    unpacker = zlib.decompressobj(wbits=31)
     room = MAX_SITEMAP_BYTES
     try:
-        for at in range(0, len(body), _SNIFF_BYTES):
-            packed = body[at : at + _SNIFF_BYTES]
-            while chunk := unpacker.decompress(packed, size):
-                yield chunk
-                if (room := room - len(chunk)) <= 0:
+        with gzip.GzipFile(fileobj=io.BytesIO(body)) as file:
+            while chunk := file.read1(size):
+                if room <= 0:
+                    on_cut(f"it unpacks to over {MAX_SITEMAP_BYTES // 1024**2} MiB")
                     return
-                packed = unpacker.unconsumed_tail
-            if unpacker.eof:
-                return
-    except zlib.error:
-        return
+                room -= len(chunk)
+                yield chunk
+    except gzip.BadGzipFile:
+        return  # A wrong checksum, or bytes after the end. All has been read by then.
+    except (EOFError, zlib.error):
+        on_cut("its archive is damaged or incomplete")
 
 
-def _texts(body: bytes, size: int) -> Iterator[str]:
-    chunks = _chunks(body, size)
+def _texts(body: bytes, size: int, on_cut: Callable[[str], object]) -> Iterator[str]:
+    chunks = _chunks(body, size, on_cut)
     first = next(chunks, b"")
     decoder = codecs.getincrementaldecoder(_encoding(first))("replace")
     for chunk in chain([first], chunks):

@@ -38,6 +38,8 @@ COOKIES_ENABLED: bool = True
 COMPRESSION_ENABLED: bool = True
 # Seconds that one fetch may take, from the name lookup to the last byte.
 DOWNLOAD_TIMEOUT: float = 60.0
+# Seconds that a web server may stay silent within a fetch. 0: until `DOWNLOAD_TIMEOUT`.
+WEBMINE_IDLE_TIMEOUT: float = 0.0
 # Bodies are cut at this many decoded bytes. 0: no limit.
 DOWNLOAD_MAXSIZE: int = 32 * 1024**2
 # Refuse servers whose certificate cannot be verified.

@@ -22,6 +22,7 @@ from webmine.utils.terminal import printable
 logger = logging.getLogger(__name__)
 
 MAX_WARNINGS = 10
+MAX_LINE_CHARACTERS = 100_000
 
 _DOCUMENT = re.compile(r"\.(x?html?|xml|rss|atom|pdf|rtf|epub|docx?|pptx?|od[tp]|gz)$", re.I)
 _WITH_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://|(https?|ftp|file):", re.I)
@@ -174,6 +175,8 @@ def parse_url(text: str) -> str:
 
 def parse_seed(line: str) -> Seed:
     """Read a URL and the ``key=value`` fields after it. Raises ValueError if there is no URL."""
+    if len(line) > MAX_LINE_CHARACTERS:
+        raise ValueError(len(line))
     written, *fields = (_unquoted(part) for part in _FIELD_GAP.split(line))
     pairs = (each.partition("=") for each in fields if not each.startswith("#"))
     metadata = {k.strip(): v.strip() for k, equals, v in pairs if equals and _KEY.fullmatch(k)}
@@ -238,4 +241,6 @@ def _login(url: str) -> str | None:
 
 
 def _shown(text: str) -> str:
-    return printable(repr(without_login(text)[:80]))
+    shown = printable(repr(without_login(text[:MAX_LINE_CHARACTERS])[:80]))
+    too_long = len(text) > MAX_LINE_CHARACTERS
+    return f"{shown}..., over {MAX_LINE_CHARACTERS:,} characters long" if too_long else shown
