@@ -74,6 +74,7 @@ def test_every_listed_language_has_a_model():
     [
         ("Index of /pub\nName Last modified Size\nParent Directory -", "{} 2023-05-17 09:15 {}K"),
         ("Directory listing for /", "{}"),
+        ("Index of /\n../", "photos/\nreports/"),
         ("Sheet1\nYear Total Mean", "Row 0.{1} 1{1}7 NA EUR"),
     ],
 )

@@ -35,10 +35,11 @@ _TEMPERATURE = 5 * STEPS_PER_NAT
 _NO_FIT, _FULL_FIT = 0.72, 0.87
 # Digits and the marks within file names, for each letter: listings and tables of numbers have many.
 _SOME_NOISE, _ALL_NOISE = 0.3, 0.7
-_HEADER = 80
-_NOISE_OF_DIGIT, _NOISE_OF_MARK = 1, 6
+_NOISE_OF_DIGIT, _NOISE_OF_MARK, _NOISE_OF_FOLDER = 1, 6, 8
 _NOISE = np.zeros(128, int)
 _NOISE[list(b"0123456789")], _NOISE[list(b"._")] = _NOISE_OF_DIGIT, _NOISE_OF_MARK
+# The letters in the head of a listing or a sheet.
+_HEADER = 80
 
 ADDRESS_OR_HASH = re.compile(r"://[!-~]+|@[\w-]+\.[!-~]+|[0-9][0-9a-f]{15,}")
 _FIRST_NON_LATIN, _VIETNAMESE, _FIRST_SYLLABIC, _HANGUL = 0x370, 0x1E00, 0x3040, 0xAC00
@@ -114,7 +115,7 @@ class LanguageModel:
 
     def _sample(self, parts: list[str], size: int) -> Sample | None:
         scores, letters, weights, noise = self._score(parts)
-        prose = _prose_shares(noise, weights.tolist())
+        prose = _prose_shares(parts, noise, weights.tolist())
         if len(parts) >= _FIRST_PASSAGES and size > _LONGEST_PASSAGE * len(parts):
             # Passages drawn from a longer text stand for equal parts of it, however soon they end.
             weights = weights * [_LONGEST_PASSAGE / max(len(e), _SHORTEST_PASSAGE) for e in parts]
@@ -215,11 +216,15 @@ def _noise(
     return noise
 
 
-def _prose_shares(noise: list[int], weights: list[float]) -> list[float]:
+def _prose_shares(parts: list[str], noise: list[int], weights: list[float]) -> list[float]:
     """Say how far each passage is prose, rather than numbers and file names."""
-    slack = _HALF_EVIDENCE if len(noise) > 1 else _SHORTEST_PASSAGE  # A sentence may hold a date.
+    if not parts:
+        return []
+    is_sentence = len(parts) == 1 and "\n" not in parts[0].strip()
+    slack = _SHORTEST_PASSAGE if is_sentence else _HALF_EVIDENCE  # A sentence may hold a date.
+    noise = [each + _NOISE_OF_FOLDER * e.count("/\n") for each, e in zip(noise, parts, strict=True)]
     ratios = [each / (weight + slack) for each, weight in zip(noise, weights, strict=True)]
-    if max(ratios, default=0) <= _SOME_NOISE:
+    if max(ratios) <= _SOME_NOISE:
         return [1.0] * len(ratios)
     shares = [1 - ramp(ratio, _SOME_NOISE, _ALL_NOISE) for ratio in ratios]
     prose = sum(share * weight for share, weight in zip(shares, weights, strict=True))

@@ -22,47 +22,20 @@ from webmine.language.model import ADDRESS_OR_HASH, Floats, LanguageModel, Sampl
 from webmine.language.profiles import profile_table
 
 # The fit from which a language needs no second opinion. Those not listed always get one.
-_CLEAR_FIT = {"en": 0.88, "ja": 0.0, "ko": 0.0, "zh": 0.0} | dict.fromkeys(
-    [
-        "ar",
-        "cs",
-        "cy",
-        "da",
-        "de",
-        "el",
-        "fa",
-        "fr",
-        "gu",
-        "he",
-        "hu",
-        "kn",
-        "lt",
-        "ml",
-        "nl",
-        "pa",
-        "pl",
-        "ru",
-        "sk",
-        "sq",
-        "sv",
-        "ta",
-        "te",
-        "th",
-        "uk",
-        "vi",
-    ],
-    0.93,
-)
-_NEVER, _OTHER_SCRIPT = 1000.0, 0.3
+_DISTINCT = "ar cs cy da de el fa fr gu he hu kn lt ml nl pa pl ru sk sq sv ta te th uk vi"
+_CLEAR_FIT = dict.fromkeys(_DISTINCT.split(), 0.93) | {"en": 0.88, "ja": 0, "ko": 0, "zh": 0}
+_NEVER = 1000.0
+# A passage that fits less than this is in a script that the profiles lack.
+_OTHER_SCRIPT = 0.3
 # Less doubtful text than this keeps the profiles' answer: in letters, and as a share.
 _LEAST_DOUBT, _LEAST_DOUBTED_SHARE = 30, 0.2
 # Varieties that are labelled as their standard language, as the profiles label them.
 _VARIETIES = {"pcm": "en", "wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar", "hbo": "he"}
 
-# In nats: how much better a further language must be than one of the 54, and how much better a
-# passage must be in another language than in that of the whole text.
-_FURTHER_HANDICAP, _SWITCH_HANDICAP = 8, 40
-_SENTENCE_HANDICAP = 20
+# By how many nats a further language must beat the 54, in a text and in a single sentence.
+_FURTHER_HANDICAP, _SENTENCE_HANDICAP = 8, 20
+# By how many nats a passage must be better in another language than in that of the whole text.
+_SWITCH_HANDICAP = 40
 # A text's lead over each other language, as a share of the lead that is usual for its language.
 # A text in some third language lies between the two.
 _NO_LEAD, _FULL_LEAD = 0.2, 0.65
@@ -176,9 +149,8 @@ def _trust(counts: NgramCounts, chosen: NDArray[np.bool_], column: int, *, known
     if known:
         trust *= ramp(lead, _NO_LEAD_KNOWN, _FULL_LEAD_KNOWN)
         return trust * (_TWIN_TRUST if twin_lead < _TWIN_LEAD_KNOWN else 1)
-    trust *= ramp(lead, _NO_LEAD, _FULL_LEAD) * ramp(
-        found / len(rows), _NO_COVERAGE, _FULL_COVERAGE
-    )
+    trust *= ramp(lead, _NO_LEAD, _FULL_LEAD)
+    trust *= ramp(found / len(rows), _NO_COVERAGE, _FULL_COVERAGE)
     return trust * max(_TWIN_TRUST, ramp(twin_lead, 0, _FULL_LEAD_KNOWN))
 
 
