@@ -140,6 +140,10 @@ def test_ruby_readings_do_not_break_a_word():
     word = f"<w:body><w:p>{ruby.format('さん', '桟')}{ruby.format('ばし', '橋')}</w:p>"
     body = edited("letter.docx", "word/document.xml", b"<w:body>", word.encode())
     assert parse(body).text.startswith("桟橋\n")
+    field = "\x13EQ \\o\\ad(\\s\\up 9(さんばし),桟橋)\x15"
+    old = "The quokka may borrow three books."[: len(field)]
+    body = sample("letter.doc").replace(old.encode("utf-16-le"), field.encode("utf-16-le"))
+    assert "\n桟橋" in parse(body).text
     ruby = "<text:ruby><text:ruby-base>{}</text:ruby-base><text:ruby-text>{}</text:ruby-text>"
     ruby += "</text:ruby>"
     word = ruby.format("桟", "さん") + ruby.format("橋", "ばし")
