@@ -1,4 +1,4 @@
-"""What a crawl says about the web: its corpus, its statistics and plots, and size estimates."""
+"""What a crawl says about the web: its statistics and plots."""
 
 from __future__ import annotations
 

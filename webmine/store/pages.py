@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
+from datetime import datetime
 from types import UnionType
 from typing import Any, NamedTuple, get_origin, get_type_hints
 
@@ -183,6 +184,8 @@ class PageSelection:
     min_confidence: float = 0.0
     duplicates: bool = True
     garbled: bool = False
+    since: datetime | None = None
+    """The earliest time of fetching."""
 
 
 def select_pages(db: CrawlDb, selection: PageSelection, needed: Collection[str]) -> Iterator[Page]:
@@ -220,6 +223,8 @@ def _where(selection: PageSelection) -> Document:
         where["language"] = {"$in": list(map(language_code, selection.languages))}
     if selection.min_confidence:
         where["language_confidence"] = {"$gte": selection.min_confidence}
+    if selection.since:
+        where["fetched_at"] = {"$gte": selection.since}
     if not selection.duplicates:
         where["duplicate_of"] = None
     if not selection.garbled:

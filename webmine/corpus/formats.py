@@ -21,7 +21,7 @@ DEFAULT_FIELDS = (
     "duplicate_of",
     "pagerank",
 )
-# Each field's Arrow type. A "json" field is an object in JSON Lines, and JSON text elsewhere.
+# Each field's Arrow type. A "json" field is nested in JSON Lines, and JSON text elsewhere.
 FIELD_TYPES = {
     "url": "string",
     "title": "string",
@@ -41,6 +41,14 @@ FIELD_TYPES = {
     "truncated": "bool",
     "meta": "json",
     "fields": "json",
+    "headline": "string",
+    "author": "string",
+    "published": "time",
+    "description": "string",
+    "license": "string",
+    "opted_out": "bool",
+    "headings": "json",
+    "markdown": "string",
 }
 
 _ROW_GROUP_CHARACTERS = 32 * 1024**2
@@ -51,7 +59,7 @@ _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 def write_jsonl(file: BinaryIO, pages: Iterable[Page], fields: Sequence[str]) -> int:
     count = 0
     for page in pages:
-        file.write(_json({name: getattr(page, name) for name in fields}).encode() + b"\n")
+        file.write(as_json({name: getattr(page, name) for name in fields}).encode() + b"\n")
         count += 1
     return count
 
@@ -100,10 +108,10 @@ def _row_groups(rows: Iterable[list[Any]]) -> Iterator[list[list[Any]]]:
 
 def _flat(page: Page, fields: Sequence[str]) -> list[Any]:
     values = (getattr(page, name) for name in fields)
-    return [_json(value) if isinstance(value, dict) else value for value in values]
+    return [as_json(value) if isinstance(value, dict | list) else value for value in values]
 
 
-def _json(value: Any) -> str:
+def as_json(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False, default=_as_text)
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 

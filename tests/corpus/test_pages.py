@@ -1,12 +1,13 @@
 import csv
 import gzip
 import json
+from datetime import UTC, datetime
 
 import pytest
 from pyarrow import parquet
 
 from tests.support.pages import NOON, make_page, store_pages
-from webmine.report.corpus import DEFAULT_FIELDS, FIELD_TYPES
+from webmine.corpus.formats import DEFAULT_FIELDS, FIELD_TYPES
 
 SITE = "http://a.test/"
 
@@ -25,7 +26,7 @@ def pages(db):
             page("copy", "Größe", "de", duplicate_of=SITE + "de"),
             page("unsure", "Die", "de", 0.5),
             page("zh", "图书馆", "zh"),
-            page("en", "Size", "en"),
+            page("en", "Size", "en", headline="Size", author="Ada", headings=["Size"]),
             page("garbled", "\ufffd", "de", excluded="garbled"),
         ],
     )
@@ -63,6 +64,25 @@ def test_parquet_is_typed(webmine, tmp_path):
     assert table.column_names == list(FIELD_TYPES)
     assert table["fetched_at"].to_pylist() == [NOON] * 6
     assert "=1+1" in table["title"].to_pylist()
+
+
+def test_the_stated_fields_and_markdown_are_optional_columns(webmine):
+    fields = ("--fields", "author,headings,markdown")
+    row = json.loads(webmine.run("export", "pages", "--language", "en", *fields).stdout)
+    assert row == {"author": "Ada", "headings": ["Size"], "markdown": row["markdown"]}
+    assert row["markdown"].strip() == "## Size"
+
+
+def test_since_takes_a_day_a_time_or_an_age(webmine, db):
+    store_pages(db, [make_page(SITE + "new", "New", fetched_at=datetime.now(UTC))])
+
+    def since(value):
+        return paths(webmine.run("export", "pages", "--since", value).stdout)
+
+    assert since("1h") == since("2026-01-01T12:00:01") == ["new"]
+    assert since("2026-01-01") == since("2026-01-01T13:00+01:00") == since("9999d")
+    assert len(since("2026-01-01")) == 6
+    assert "2026-03-01" in webmine.run("export", "pages", "--since", "1/2/26", expect=2).stderr
 
 
 def test_a_wrong_language_or_field_is_explained(webmine):

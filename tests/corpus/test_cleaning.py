@@ -1,0 +1,169 @@
+import json
+import random
+from collections import Counter
+
+import pytest
+from pyarrow import parquet
+
+from tests.support.languages import TEXTS
+from tests.support.pages import make_page, store_pages
+from tests.support.site import html
+from webmine.corpus import repeats
+from webmine.corpus.cleaning import CleanCorpus
+from webmine.corpus.quality import failed_rule
+from webmine.corpus.rules import QUALITY_RULES, RULES, rules_without
+from webmine.store.pages import PageSelection
+
+SITE = "http://a.test/"
+BANNER = "Subscribe to our newsletter and never miss another story from the salt marsh again."
+
+
+def prose(seed, words=30):
+    chance = random.Random(seed)
+    return " ".join("".join(chance.choices("aeioubdklmnrst", k=6)) for _ in range(words))
+
+
+def cleaned(db, pages, *kept):
+    store_pages(db, pages)
+    corpus = CleanCorpus(db, PageSelection(), rules_without(kept))
+    return {page.url.removeprefix(SITE): page.text for page in corpus.pages(["text"])}, corpus.card
+
+
+def page(path, *lines, **values):
+    return make_page(SITE + path, "\n".join(lines), **values)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *TEXTS.values(),
+        "图书馆每天开放，星期日除外。读者可以借三本书，必须在一个月内归还。学龄前儿童免费办证。",
+        "ห้องสมุดเปิดทุกวันยกเว้นวันอาทิตย์ ผู้อ่านยืมหนังสือได้สามเล่มและต้องคืนภายในหนึ่งเดือน เด็กเล็กไม่ต้องเสียค่าสมาชิก",
+        "\n".join(prose(line, 4) for line in range(12)),
+    ],
+)
+def test_prose_and_verse_pass_in_every_script(text):
+    assert failed_rule(text, set(QUALITY_RULES) - {"short"}) is None
+    assert failed_rule(text * (1 if len(text) > 130 else 2), {"short"}) is None
+
+
+def test_a_han_character_counts_for_more_than_a_letter():
+    assert failed_rule("图书馆每天开放" * 5, {"short"}) is None
+    assert failed_rule("library" * 5, {"short"}) == "short"
+
+
+JUNK = {
+    "short": "Page not found.",
+    "symbols": "\n".join(f"station{row} {row * 7919}.25 -{row * 104729} 0.5%" for row in range(40)),
+    "fragments": "\n".join(prose(line, 2) for line in range(40)),
+    "repetitive": "cheap canoes best kayaks " * 40,
+}
+FLAGGED = {
+    "noindex": {"excluded": "noindex"},
+    "opted-out": {"opted_out": True},
+    "garbled": {"excluded": "garbled"},
+    "duplicates": {"duplicate_of": SITE + "good"},
+}
+
+
+def test_each_rule_removes_its_page_and_can_be_turned_off(db):
+    pages = [page(rule, text) for rule, text in JUNK.items()]
+    pages += [page(rule, prose("good"), **values) for rule, values in FLAGGED.items()]
+    texts, card = cleaned(db, [*pages, page("good", prose("good"))])
+    assert texts == {"good": prose("good")}
+    removed = {rule: counts["pages"] for rule, counts in card.as_json()["rules"].items()}
+    assert removed == {rule: int(rule in JUNK | FLAGGED) for rule in RULES}
+    for rule in ("noindex", "opted-out", "garbled"):
+        assert cleaned(db, [], rule, "repeated-paragraphs")[0].keys() == {"good", rule}
+    assert cleaned(db, [], "duplicates")[0] == {"good": prose("good"), "duplicates": prose("good")}
+    assert cleaned(db, [], "junk")[0].keys() == {"good", *JUNK}
+    assert len(cleaned(db, [], "all")[0]) == 9
+
+
+def test_what_repeats_all_over_a_host_goes_but_headings_with_text_stay(db):
+    headings = ["Usage", "Newsletter"]
+    pages = [
+        page(f"{n}", "Usage", prose(n), "Newsletter", BANNER, "Share this", headings=headings)
+        for n in range(6)
+    ]
+    other = make_page("http://b.test/", f"{prose('b')}\nShare this")
+    texts, card = cleaned(db, [*pages, other, page("stub", "Hello", BANNER, BANNER)])
+    assert texts == {f"{n}": f"Usage\n{prose(n)}" for n in range(6)} | {other.url: other.text}
+    rules = card.as_json()["rules"]
+    assert (rules["boilerplate"]["lines"], rules["short"]["pages"]) == (20, 1)
+    assert all(BANNER in cleaned(db, [], "boilerplate")[0][f"{n}"] for n in range(6))
+
+
+def test_an_article_keeps_the_opening_that_other_pages_quote(db):
+    articles = [page(f"post{n}", prose(n), prose(-n - 1, 90)) for n in range(3)]
+    lists = [page("tag", prose(0), "More"), page("", prose("hello"), *map(prose, range(3)))]
+    texts, _ = cleaned(db, articles + lists)
+    assert texts == {f"post{n}": articles[n].text for n in range(3)} | {"": prose("hello")}
+
+
+def test_posts_are_kept_rather_than_their_archive(db):
+    posts = [page(f"post{n}", prose(n)) for n in range(3)]
+    texts, _ = cleaned(db, [*posts, page("archive", *map(prose, range(3)))])
+    assert texts == {f"post{n}": prose(n) for n in range(3)}
+
+
+def test_every_paragraph_is_kept_exactly_once_however_the_hashes_spill(db, monkeypatch):
+    monkeypatch.setattr(repeats, "_BUFFERED_LINES", 50)
+    chance = random.Random(0)
+    lines = [[prose(chance.randrange(300)) for _ in range(6)] for _ in range(80)]
+    pages = [make_page(f"http://h{n}.test/", "\n".join(each)) for n, each in enumerate(lines)]
+    texts, card = cleaned(db, pages)
+    kept = Counter(line for text in texts.values() for line in text.split("\n"))
+    assert kept == Counter({line for each in lines for line in each})
+    assert card.as_json()["rules"]["repeated-paragraphs"]["lines"] == 480 - len(kept)
+
+
+def test_a_crawl_becomes_a_corpus_in_each_format(webmine, serve, tmp_path):
+    code = "import numpy_and_its_many_friends_with_very_long_names_indeed as np"
+
+    def post(n, head=""):
+        text = f"<h1>Post {n}</h1><p>{prose(n, 80)}</p><pre>{code}\nprint({n})</pre><p>{BANNER}</p>"
+        return f"<title>Post {n}</title>{head}<main><article>{text}</article></main>"
+
+    routes = {f"/{n}": post(n) for n in range(6)}
+    routes["/noai"] = post(7, '<meta name="robots" content="noai">')
+    webmine.crawl(serve(routes | {"/": html("Home", *routes, text="Hello")}).url())
+
+    figures = webmine.json("export", "corpus")
+    rows = [json.loads(line) for line in (tmp_path / "corpus.jsonl").read_text().splitlines()]
+    assert sorted(row["headline"] for row in rows) == [f"Post {n}" for n in range(6)]
+    assert all(code in row["text"] and BANNER not in row["text"] for row in rows)
+    assert (figures["stored"], figures["pages"]) == (8, 6)
+    card = (tmp_path / "corpus.card.md").read_text()
+    assert f"| opted-out | {RULES['opted-out']} | 1 |" in card
+
+    webmine.run("export", "corpus", "--keep", "opted-out", "-o", "all.parquet")
+    assert parquet.read_table(tmp_path / "all.parquet").num_rows == 7
+    assert f"{RULES['opted-out']} | off |" in (tmp_path / "all.card.md").read_text()
+
+    webmine.run("export", "corpus", "--keep", "all", "-o", "folder")
+    webmine.run("export", "corpus", "-o", "folder")
+    files = sorted((tmp_path / "folder").glob("*/*.md"))
+    assert len(files) == 6
+    text = files[0].read_text()
+    assert text.startswith('---\nurl: "http://')
+    assert (f"\n\n{prose(0, 80)}\n\n" in text, code in text, BANNER in text) == (True, True, False)
+
+
+def test_a_folder_of_other_files_is_left_alone(webmine, db, tmp_path):
+    store_pages(db, [page("a", prose(1))])
+    (tmp_path / "README.md").write_text("Mine")
+    assert "empty folder" in webmine.run("export", "corpus", "-o", ".", expect=2).stderr
+    assert (tmp_path / "README.md").read_text() == "Mine"
+    assert (
+        "no rule 'shorts'" in webmine.run("export", "corpus", "--keep", "shorts", expect=2).stderr
+    )
+
+
+def test_crawled_text_stays_text_in_names_front_matter_and_card(webmine, db, tmp_path):
+    stated = {"title": 'a"\n---\nb: c', "license": "<script>|[x](y)\x1b"}
+    store_pages(db, [page("%2E%2E%2F%2E%2E%2Fx/" + "é" * 300, prose(1), **stated)])
+    assert "parse --all" in webmine.run("export", "corpus", "-o", "out/").stderr
+    (file,) = (tmp_path / "out" / "a.test").iterdir()
+    assert f"title: {json.dumps(stated['title'])}\n" in file.read_text()
+    assert "| \\<script\\>\\|\\[x\\](y)\ufffd | 1 |" in (tmp_path / "out/README.md").read_text()

@@ -1,0 +1,109 @@
+"""The options and the output that the exports of pages share."""
+
+from __future__ import annotations
+
+import gzip
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, BinaryIO, cast
+
+import click
+
+from webmine.cli.app import Command
+from webmine.cli.output import note
+from webmine.errors import UsageError
+from webmine.utils.files import replacing
+
+if TYPE_CHECKING:
+    from webmine.store.database import CrawlDb
+    from webmine.store.pages import PageSelection
+
+FORMATS = ("jsonl", "csv", "parquet")
+
+_AGE = re.compile(r"(\d+) ?([hdw])", re.IGNORECASE)
+_HOURS = {"h": 1, "d": 24, "w": 168}
+
+
+def selection_options(command: Command) -> Command:
+    """Add the options that pass ``languages``, ``min_confidence`` and ``since``."""
+    language = click.option(
+        "--language", "languages", multiple=True, metavar="CODE", help="Only these: de,en."
+    )
+    confidence = click.option(
+        "--min-confidence",
+        type=click.FloatRange(0, 1),
+        default=0.0,
+        help="Only pages whose language is this certain.",
+    )
+    since = click.option(
+        "--since",
+        metavar="TIME",
+        callback=lambda _context, _option, value: None if value is None else _time(value.strip()),
+        help="Only pages fetched from then on: 2026-03-01, 2026-03-01T08:00Z, or 12h, 7d, 2w ago.",
+    )
+    return language(confidence(since(command)))
+
+
+def _time(value: str) -> datetime:
+    try:
+        if age := _AGE.fullmatch(value):
+            return datetime.now(UTC) - timedelta(hours=int(age[1]) * _HOURS[age[2].lower()])
+        time = datetime.fromisoformat(value.upper())
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise UsageError(
+            f"--since cannot be {value!r}: give a day (2026-03-01), a time (2026-03-01T08:00Z) "
+            "or an age (12h, 7d, 2w)."
+        ) from None
+
+
+def format_of(output: str) -> str:
+    suffix = output.lower().removesuffix(".gz").rpartition(".")[2]
+    if suffix in ("xlsx", "xls", "ods", "tsv", "xml"):
+        raise UsageError(f"Pages cannot be written as .{suffix}: use .jsonl, .csv or .parquet.")
+    return suffix if suffix in FORMATS else "jsonl"
+
+
+def names(*listed: str) -> list[str]:
+    return list(dict.fromkeys(" ".join(listed).lower().replace(",", " ").split()))
+
+
+def columns(fields: str | None, default: Sequence[str]) -> list[str]:
+    from webmine.corpus.formats import FIELD_TYPES
+
+    chosen = names(fields or "") or list(default)
+    if chosen == ["all"]:
+        return list(FIELD_TYPES)
+    for name in chosen:
+        if name not in FIELD_TYPES:
+            raise UsageError(f"A page has no field {name!r}: choose from {', '.join(FIELD_TYPES)}.")
+    return chosen
+
+
+@contextmanager
+def opened(output: str, kind: str) -> Iterator[BinaryIO]:
+    """Yield the file to write, which is stdout for "-"."""
+    if output == "-":
+        if kind == "parquet" and sys.stdout.isatty():
+            raise UsageError("Parquet is not for a terminal: name a file with -o.")
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    with replacing(output) as file:
+        if output.lower().endswith(".gz"):
+            with gzip.GzipFile(output, "wb", 6, file) as packed:
+                yield cast("BinaryIO", packed)
+        else:
+            yield file
+
+
+def note_no_match(db: CrawlDb, selection: PageSelection) -> None:
+    from webmine.store.pages import languages_present
+
+    if selection.languages:
+        note(f"No page matches. The crawl has: {', '.join(languages_present(db))}.")
+    elif selection.since:
+        note(f"No page matches that was fetched since {selection.since:%Y-%m-%d %H:%M} UTC.")

@@ -1,0 +1,74 @@
+"""Writes pages as a folder of Markdown files, with a subfolder for each host."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import unquote
+
+from webmine.corpus.card import TITLE
+from webmine.corpus.formats import as_json
+from webmine.errors import UsageError
+from webmine.models import Page
+from webmine.urls.normalize import host_of, path_and_query, url_id
+
+CARD_NAME = "README.md"
+
+_DRAFT = ".webmine-draft"
+_PAGE_NAME = re.compile(r".*-[0-9a-f]{12}\.md")
+_NAME_BYTES = 100
+
+
+def write_markdown(folder: Path, pages: Iterable[Page], fields: Sequence[str]) -> None:
+    """The other fields go in YAML front matter, of which JSON values are a part."""
+    stated = [name for name in fields if name not in ("text", "markdown")]
+    for page in pages:
+        head = "".join(f"{name}: {as_json(getattr(page, name))}\n" for name in stated)
+        file = folder / _path_of(page.url)
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(f"---\n{head}---\n\n{page.markdown.rstrip()}\n", "utf-8", newline="\n")
+
+
+@contextmanager
+def replacing_corpus(path: str) -> Iterator[Path]:
+    """Yield a folder whose files take the place of an earlier corpus once they are complete."""
+    folder = Path(path).expanduser()
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{path} is a file, and Markdown is written to a folder: name another.")
+    folder.mkdir(parents=True, exist_ok=True)
+    old = [each for each in folder.iterdir() if not each.name.startswith(".")]
+    if other := next((each for each in old if not _is_exported(each)), None):
+        raise UsageError(f"{other} is no part of an exported corpus: name a new or empty folder.")
+    draft = folder / _DRAFT
+    shutil.rmtree(draft, ignore_errors=True)  # Left by an export that was killed.
+    draft.mkdir()
+    try:
+        yield draft
+        for each in old:
+            shutil.rmtree(each) if each.is_dir() else each.unlink()
+        for each in draft.iterdir():
+            each.rename(folder / each.name)
+    finally:
+        shutil.rmtree(draft)
+
+
+def _is_exported(path: Path) -> bool:
+    if path.is_symlink():
+        return False
+    if path.is_dir():
+        return all(_PAGE_NAME.fullmatch(each.name) and each.is_file() for each in path.iterdir())
+    return path.name == CARD_NAME and path.read_bytes().startswith(TITLE.encode())
+
+
+def _path_of(url: str) -> Path:
+    """The URL's id keeps names apart, also where the file system ignores case."""
+    name = _slug(unquote(path_and_query(url))) or "index"
+    return Path(_slug(host_of(url)) or "files", f"{name}-{url_id(url).hex()[:12]}.md")
+
+
+def _slug(text: str) -> str:
+    words = re.sub(r"[^\w.]+", "-", text.lower())
+    return words.encode()[:_NAME_BYTES].decode(errors="ignore").strip(".-")
