@@ -48,6 +48,10 @@ class Glyph(NamedTuple):
         return (self.left + self.right) / 2
 
 
+# It takes no room, so it parts words only in a line that is not put in order.
+_SEAM = Glyph(" ", 0, 0, 0, 0, upright=True)
+
+
 def reading_order(page: pdfium.PdfTextPage) -> str:
     glyphs = list(_glyphs(page))
     gap = _GAP_BESIDE_SPACES if any(map(_is_printed_space, glyphs)) else _WORD_GAP
@@ -68,7 +72,7 @@ def _lines(glyphs: list[Glyph]) -> list[list[Glyph]]:
     for piece in filter(None, pieces):
         bottom, top = _extent(piece)
         if bottom < level < top:
-            lines[-1] += piece
+            lines[-1] += [_SEAM, *piece]
         else:
             lines.append(piece)
             level = (bottom + top) / 2
