@@ -60,8 +60,6 @@ def main() -> None:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         _fail(f"{where}{error.strerror or error}. Fix that, then run the command again.", 1)
-    except OverflowError as error:
-        _fail(f"A number is too large ({error}): give a smaller one.", 2)
     except Exception as error:
         from webmine.store.database import database_errors
 
