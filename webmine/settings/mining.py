@@ -8,5 +8,5 @@ WEBMINE_HINTS: bool = False
 WEBMINE_DUPLICATE_THRESHOLD: float | None = None
 # Only the same main text (MD5) makes a duplicate. Unset: the crawl's last choice, at first false.
 WEBMINE_DUPLICATE_EXACT: bool | None = None
-# After a crawl, keep apart the pages that have only their site's template in common.
+# Keep apart the pages that differ in title or identifying words, or share only a template.
 WEBMINE_DISCOUNT_TEMPLATES: bool = True
