@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from tests.support.documents import parse
 from tests.support.site import prose
 from webmine.parse.encoding import decode
-from webmine.parse.html import flatten
 from webmine.parse.results import MAX_LINKS
+from webmine.parse.tree import build_tree
 from webmine.urls.normalize import resolve
 
 JAPANESE = (
@@ -186,10 +186,19 @@ def test_blocks_are_lines_and_inline_markup_splits_no_word():
 
 def test_pathological_markup_keeps_its_text_and_links():
     deep = "<div><b>" * 20_000 + "<a href=/x>bottom</a>"
-    assert flatten(deep).count("<") < 300
+    assert len(build_tree(deep).css("*")) < 300
     assert (parse(deep).text, parse(deep).links[0][0]) == ("bottom", "/x")
-    assert flatten("".join(f"<x{n}>" for n in range(9999))).count("<") == 500
+    assert len(build_tree("".join(f"<x{n}>" for n in range(9999))).css("body *")) == 500
     assert len(parse("<a href=x>x</a>" * (MAX_LINKS + 1)).links) == MAX_LINKS
+
+
+@pytest.mark.parametrize("between", ["<tr><td>cell</td></tr>", "<TR>", "<!-- -->"])
+def test_stray_text_in_a_table_is_not_joined_into_one_node(between):
+    """Joining takes memory that is quadratic in the node's length."""
+    markup = "<table>" + f"{between}a line of stray text " * 6000
+    nodes = build_tree(markup).body.traverse(include_text=True)
+    assert max(len(node.text_content or "") for node in nodes) < 1000
+    assert parse(markup).full_text.count("a line of stray text") == 6000
 
 
 PIECES = re.split(
@@ -197,7 +206,7 @@ PIECES = re.split(
     "<p> </p> <a\thref=x> </a> <nav> </nav> <main> <table> <td> <svg> <title> </title> <select> "
     "<option> <frameset> <frame\tsrc=y> <h1> <template> <iframe> <noscript> <b> </b> <body> "
     "<script> </script> <meta\tname=date\tcontent=0001-01-01T00:00+23:00> &#1; &#4; &#7; \0 "
-    "&#xd800; word",
+    "&#xd800; word <pre> <tr> <sup>1 <x-y> <div\tclass=share> <button> <aside> <time> <li> <br>",
 )
 
 

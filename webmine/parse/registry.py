@@ -16,6 +16,7 @@ from webmine.parse import mediatypes
 from webmine.parse.directives import canonical_in, follow_refresh, obey_robots, read_date
 from webmine.parse.encoding import decode, is_garbled
 from webmine.parse.html import read_html
+from webmine.parse.maintext import Selectors
 from webmine.parse.results import MAX_LINKS, MAX_TEXT_BYTES, Parsed
 from webmine.urls.robots import agent_names
 from webmine.utils.plugins import load_plugin
@@ -56,8 +57,11 @@ class Parsers:
 
     def __init__(self, config: Config) -> None:
         self._agents = agent_names(config)
+        self._selectors = Selectors.of(config)
+        path = config["WEBMINE_TEXT_EXTRACTOR"]
+        self._extractor = _load(path, "WEBMINE_TEXT_EXTRACTOR") if path else None
         self._own = {
-            pattern.strip().lower(): _load(path) if path else None
+            pattern.strip().lower(): _load(path, "WEBMINE_PARSERS") if path else None
             for pattern, path in config["WEBMINE_PARSERS"].items()
         }
         self._parser_for = lru_cache(maxsize=256)(self._find)
@@ -101,7 +105,13 @@ class Parsers:
 
     def _parse_html(self, fetch: Fetch) -> Parsed:
         text, encoding, source = decode(fetch.body, fetch.header("content-type"), markup=True)
-        parsed = read_html(text, self._agents, scripted=fetch.rendered)
+        parsed = read_html(
+            text, self._agents, scripted=fetch.rendered, url=fetch.url, selectors=self._selectors
+        )
+        if self._extractor and (extracted := _valid(self._extractor(text) or "").strip()):
+            lines = set(extracted.splitlines())
+            parsed.text = extracted
+            parsed.headings = [heading for heading in parsed.headings if heading in lines]
         parsed.encoding, parsed.encoding_source = encoding, source
         return parsed
 
@@ -121,13 +131,11 @@ class Parsers:
                     parsed.opted_out |= value.strip() == "1"
 
 
-def _load(path: str) -> Parser:
-    parser: Parser = load_plugin(path, "WEBMINE_PARSERS")
-    if not callable(parser):
-        raise UsageError(
-            f"WEBMINE_PARSERS names {path!r}, which is not a function: give module.name."
-        )
-    return parser
+def _load(path: str, setting: str) -> Callable[[Any], Any]:
+    function: Callable[[Any], Any] = load_plugin(path, setting)
+    if not callable(function):
+        raise UsageError(f"{setting} names {path!r}, which is not a function: give module.name.")
+    return function
 
 
 def _as_parsed(result: Parsed | Mapping[str, Any] | str) -> Parsed:

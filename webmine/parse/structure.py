@@ -7,20 +7,19 @@ what each line is. Without an HTML body, a line is a heading or a paragraph.
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from bisect import bisect_left
+from collections import defaultdict
+from typing import NamedTuple
 
 from webmine.models import Fetch, Page
+from webmine.parse.encoding import decode
+from webmine.parse.html import open_html
+from webmine.parse.lines import Line, describe
+from webmine.parse.maintext import main_text
+from webmine.parse.markdown import as_markdown
+from webmine.parse.mediatypes import HTML, XHTML
 
-
-class Line(NamedTuple):
-    """One line of the main text, and what it is."""
-
-    text: str
-    kind: Literal["paragraph", "heading", "item", "code", "row"] = "paragraph"
-    level: int = 0
-    """A heading's rank, from 1 to 6."""
-    anchor: str = ""
-    """The element id that leads to a heading."""
+__all__ = ["Line", "Section", "as_markdown", "lines_of", "markdown_of", "sections_of"]
 
 
 class Section(NamedTuple):
@@ -34,12 +33,26 @@ class Section(NamedTuple):
 
 
 def lines_of(page: Page, fetch: Fetch | None) -> list[Line]:
+    """Return the lines of the main text. Only those of code may be empty."""
+    source, places = _source_lines(page, fetch)
     headings = set(page.headings)
-    return [
-        Line(text, "heading", 2) if text in headings else Line(text)
-        for text in page.text.split("\n")
-        if text.strip()
-    ]
+    lines, at = [], 0
+    for text in page.text.split("\n"):
+        found = [places[key] for key in ((text, True), (text, False)) if key in places]
+        if at < len(source) and source[at].text == text and source[at].kind == "code":
+            place = at
+        elif not text.strip():
+            continue
+        elif found:
+            # A heading may stand in a table of contents too: take the next place that was kept.
+            later = (each[n] for each in found if (n := bisect_left(each, at)) < len(each))
+            place = next(later, found[0][0])
+        else:
+            lines.append(Line(text, "heading", 2) if text in headings else Line(text))
+            continue
+        lines.append(source[place])
+        at = place + 1
+    return lines
 
 
 def sections_of(page: Page, fetch: Fetch | None) -> list[Section]:
@@ -56,8 +69,23 @@ def sections_of(page: Page, fetch: Fetch | None) -> list[Section]:
 
 
 def markdown_of(page: Page, fetch: Fetch | None) -> str:
+    if page.content_type == "text/markdown":
+        return page.text.replace("\n", "\n\n")
     return as_markdown(lines_of(page, fetch))
 
 
-def as_markdown(lines: list[Line]) -> str:
-    return "\n\n".join(f"{'#' * line.level} {line.text}".lstrip() for line in lines)
+def _source_lines(
+    page: Page, fetch: Fetch | None
+) -> tuple[list[Line], dict[tuple[str, bool], list[int]]]:
+    """Return all the body's lines, and their places by text and by whether they are main text."""
+    lines: list[Line] = []
+    places = defaultdict(list)
+    if fetch and fetch.body and page.content_type in (HTML, XHTML):
+        markup = decode(fetch.body, fetch.header("content-type"), markup=True).text
+        html = open_html(markup, scripted=fetch.rendered, url=fetch.url)
+        blocks, kept = main_text(html.root, html.blocks, html.metadata)
+        for block, is_kept in zip(describe(blocks), kept, strict=True):
+            for line in block:
+                places[line.text, is_kept].append(len(lines))
+                lines.append(line)
+    return lines, places

@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 import nh3
 from markupsafe import Markup
-from selectolax.lexbor import LexborHTMLParser
 
 from webmine.models import Fetch, Page
 from webmine.parse.encoding import decode
-from webmine.parse.html import flatten
+from webmine.parse.tree import build_tree
 from webmine.urls.normalize import SCHEMES, resolve
 
 MAX_CHARACTERS = 4_000_000
@@ -65,7 +64,7 @@ def sanitized_copy(page: Page, fetch: Fetch | None) -> CachedCopy:
 
 
 def _cleaned(markup: str, url: str) -> Markup:
-    tree = LexborHTMLParser(flatten(markup))
+    tree = build_tree(markup)
     base_tag = tree.css_first("base[href]")
     base = (base_tag and _absolute(base_tag.attributes["href"] or "", url)) or url
     for image in tree.css("img[alt]"):

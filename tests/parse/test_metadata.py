@@ -1,0 +1,125 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support.documents import parse
+from webmine.parse.dates import date_in_text
+
+MAY_17 = datetime(2023, 5, 17, tzinfo=UTC)
+
+
+def linked_data(value):
+    return f"<script type=application/ld+json>{json.dumps(value)}</script>"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<title>The flood - a diary | Valley News</title>",
+        "<title>Valley News » The flood - a diary</title><h1>Valley News</h1>"
+        "<h2>The flood - a diary</h2>",
+        "<title>Example: The flood - a diary</title>",
+        "<title>Valley News - The flood - a diary</title>"
+        "<meta property=og:site_name content='Valley News'>",
+        "<title>The flood - a diary</title><h1>The flood - a diary</h1>",
+        "<h1>The flood - a diary</h1>",
+    ],
+)
+def test_the_headline_is_the_title_without_the_sites_name(markup):
+    assert parse(markup).headline == "The flood - a diary"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2023-05-17", "Wed, 05/17/2023 - 09:15", "17/05/2023", "17.5.2023", "17.05.23"),
+        *("Posted on May 17th, 2023 by Ann", "17. Mai 2023", "17 de mayo de 2023", "17 мая 2023"),
+        *("2023年5月17日", "公開日2023年5月17日", "2023. május 17.", "20230517"),
+    ],
+)
+def test_dates_as_pages_write_them(text):
+    assert date_in_text(text) == MAY_17
+
+
+@pytest.mark.parametrize(
+    "text", ["05/06/2023", "31.02.2023", "May 2023", "v1.17.05.2023", "12 eggs 2023"]
+)
+def test_what_is_no_date(text):
+    assert date_in_text(text) is None
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        linked_data({"@graph": [{"@type": "NewsArticle", "datePublished": "2023-05-17"}]}),
+        "<time class=updated datetime=2024-01-01>x</time>"
+        "<time class=published datetime=2023-05-17>Wednesday</time>",
+        "<h1>The flood</h1><div>Wed, 05/17/2023 - 09:15</div>",
+        "<meta itemprop=datePublished content=2023-05-17>",
+    ],
+)
+def test_date_falls_back_to_published(markup):
+    parsed = parse(markup)
+    assert (parsed.published, parsed.date) == (MAY_17, MAY_17)
+
+
+def test_dates_of_other_things_are_not_the_pages():
+    parsed = parse(
+        "<h1>The flood</h1><p>The bridge was opened on 3 May 1931 by the mayor.</p>"
+        "<ol class=comments><li><time datetime=2023-05-18>Thursday</time> Well put."
+    )
+    assert parsed.published is None
+
+
+def test_linked_data():
+    article = {
+        "@type": ["BlogPosting"],
+        "author": [{"@id": "#ann"}, {"name": "Bo &amp; Co"}],
+        "datePublished": "2023-05-17T02:00:00+02:00",
+        "dateModified": "2024-01-01",
+        "description": "A wet\nweek.",
+        "license": "https://creativecommons.org/licenses/by/4.0/",
+    }
+    parsed = parse(linked_data([article, {"@id": "#ann", "name": "Ann Lee"}]))
+    assert (parsed.author, parsed.description) == ("Ann Lee; Bo & Co", "A wet week.")
+    assert (parsed.published, parsed.date.year) == (MAY_17, 2024)
+    assert parsed.license == article["license"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["{", "[" * 5000, "7", '{"@type":"Article","author":{"name":[7]},"headline":"\\ud800"}'],
+    ids=range(4),
+)
+def test_broken_linked_data_costs_nothing(script):
+    parsed = parse(f"<script type=application/ld+json>{script}</script>Text")
+    assert (parsed.text, parsed.author) == ("Text", "")
+    assert parsed.headline.encode().isascii()
+
+
+def test_byline_and_licence_in_the_page():
+    parsed = parse(
+        "<h1>The flood</h1><p class=byline>By Ann Lee | 17 May 2023</p>"
+        "<a rel=license href=/terms>x</a>"
+    )
+    assert (parsed.author, parsed.license) == ("Ann Lee", "http://example.org/terms")
+    deed = "https://creativecommons.org/licenses/by-sa/4.0/"
+    assert parse(f"<p>Text<footer><a href={deed}>CC BY-SA</a></footer>").license == deed
+    assert parse(f"<p>Photo: <a href={deed}>CC BY-SA</a><footer>Contact</footer>").license == ""
+
+
+@pytest.mark.parametrize(
+    ("markup", "header", "opted_out"),
+    [
+        ("<meta name=robots content='noai, noimageai'>", ("A", ""), True),
+        ("<meta name=robots content=noimageai>", ("A", ""), False),
+        ("<meta name=tdm-reservation content=1>", ("A", ""), True),
+        ("<meta name=tdm-reservation content=0>", ("A", ""), False),
+        ("", ("X-Robots-Tag", "NoAI"), True),
+        ("", ("X-Robots-Tag", "otherbot: noai"), False),
+        ("", ("TDM-Reservation", "1"), True),
+    ],
+)
+def test_opting_out(markup, header, opted_out):
+    assert parse(markup, headers=[header]).opted_out == opted_out

@@ -1,0 +1,86 @@
+from dataclasses import replace
+
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from selectolax.lexbor import LexborHTMLParser
+
+from tests.support.documents import fetched, parse
+from webmine.models import Page
+from webmine.parse.structure import Line, as_markdown, markdown_of, sections_of
+
+MANUAL = """<nav><a href=#use>Use</a></nav><main><h1>Gauges</h1><p>They measure *levels*.</p>
+<section id=use><h2>Use</h2><ol start=3><li>Open it<ul><li>gently</ul><li><p>Read it<p>Twice.</ol>
+<pre class=language-python>if wet:
+    run()
+
+rest()</pre><h3><a name=units></a>Units</h3>
+<table><tr><th>Unit<th>Sign<th>Note<tr><td>metre<td><td>a|b</table></section>
+<h2 id=care>Care</h2><blockquote><p>Keep it dry.<p>Always.</blockquote></main>"""
+MARKDOWN = """# Gauges
+
+They measure \\*levels\\*.
+
+## Use
+
+3. Open it
+   - gently
+4. Read it
+
+   Twice.
+
+```python
+if wet:
+    run()
+
+rest()
+```
+
+### Units
+
+| Unit | Sign | Note |
+| --- | --- | --- |
+| metre |  | a\\|b |
+
+## Care
+
+> Keep it dry.
+>
+> Always."""
+
+
+def stored(markup):
+    fetch, parsed = fetched(markup), parse(markup)
+    return Page(fetch.url, fetch.fetched_at, text=parsed.text, headings=parsed.headings), fetch
+
+
+def test_markdown():
+    assert markdown_of(*stored(MANUAL)) == MARKDOWN
+
+
+def test_sections_have_paths_and_anchors():
+    assert [
+        (each.path, each.anchor, each.lines[0].text) for each in sections_of(*stored(MANUAL))
+    ] == [
+        (("Gauges",), "", "They measure *levels*."),
+        (("Gauges", "Use"), "use", "Open it"),
+        (("Gauges", "Use", "Units"), "units", "Unit\tSign\tNote"),
+        (("Gauges", "Care"), "care", "Keep it dry."),
+    ]
+
+
+def test_the_words_are_those_of_the_stored_text():
+    page, fetch = stored(MANUAL)
+    edited = replace(page, text="Use\n[removed]\nAlways.")
+    assert markdown_of(edited, fetch) == "## Use\n\n[removed]\n\n> Always."
+    assert markdown_of(edited, None) == "## Use\n\n[removed]\n\nAlways."
+
+
+@given(
+    st.text("ab1 .)#>-+=*_`~[](:<&;!|\\/", min_size=1).map(str.strip).filter(bool), st.booleans()
+)
+def test_text_never_becomes_markup(text, is_heading):
+    line = Line(text, "heading", 2) if is_heading else Line(text)
+    body = LexborHTMLParser(MarkdownIt().render(as_markdown([line]))).body
+    assert [node.tag for node in body.traverse()] == ["body", "h2" if is_heading else "p"]
+    assert body.text().strip() == text

@@ -1,0 +1,57 @@
+"""The blocks of text that an HTML page is cut into."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborNode
+
+Attributes = dict[str, str | None]
+
+COUNTS = ("element", "linked", "links", "labelled", "images", "controls")
+
+
+@dataclass(slots=True)
+class Blocks:
+    """A page's blocks of text, and the elements that hold them. Both are in document order.
+
+    A block is a line, a table row with tabs between its cells, or preformatted lines.
+    Element 0 is the whole page. Parallel lists become arrays faster than objects would.
+    """
+
+    texts: list[str] = field(default_factory=list)
+    counts: list[int] = field(default_factory=list)
+    """The ``COUNTS`` of each block: its element, its characters in links, its links, its characters
+    in labelled inline elements, and the images and form controls since the block before."""
+    cells: dict[int, list[str]] = field(default_factory=dict)
+    """The cells of the blocks that are table rows."""
+
+    nodes: list[LexborNode] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    hints: list[int] = field(default_factory=list)
+    parents: list[int] = field(default_factory=list)
+    starts: list[int] = field(default_factory=list)
+    ends: list[int] = field(default_factory=list)
+    """An element holds the blocks from its start up to its end."""
+
+    labelled: list[tuple[int, LexborNode, int]] = field(default_factory=list)
+    """Inline elements such as dates and bylines: the block, the node and its hints."""
+    links: list[tuple[LexborNode, Attributes, str]] = field(default_factory=list)
+    """Elements that may lead to another URL, with their attributes and text."""
+    head: list[LexborNode] = field(default_factory=list)
+    """The title, base and meta elements, wherever they stand."""
+    scripts: list[LexborNode] = field(default_factory=list)
+
+    @property
+    def elements(self) -> list[int]:
+        """The innermost element of each block."""
+        return self.counts[:: len(COUNTS)]
+
+    def with_hints(self, hints: int) -> list[int]:
+        """The elements whose names give one of the *hints*."""
+        return [element for element, given in enumerate(self.hints) if given & hints]
+
+    def heading_blocks(self, element: int) -> range:
+        """The blocks of a heading. One that was left open holds more than its own words."""
+        start, end = self.starts[element], self.ends[element]
+        return range(start, end if end - start <= 2 else start + 1)

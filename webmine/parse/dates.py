@@ -1,0 +1,81 @@
+"""Finds a date in a short text, as pages write it in many languages."""
+
+from __future__ import annotations
+
+import re
+from datetime import UTC, datetime
+
+from webmine.parse.directives import read_date
+
+# How each month's name begins, in the languages of Europe and in Turkish and Indonesian.
+_MONTHS = (
+    "jan jän ene genn gen янв січ stycz led oca tammi ian ιαν",
+    "feb fév fev фев лют lut únor şub helmi φεβ",
+    "mar mär mrz maer maa mrt már мар берез břez maalis μαρ",
+    "apr avr abr ápr апр квіт kwie dub nis huhti απρ",
+    "may mai mag mei maj máj мая май трав květ touko μαΐ μαι",
+    "jun juin giu jún июн черв czerw červn haz kesä iun ιουν",
+    "jul juil lug júl июл лип lip červenc tem heinä iul ιουλ",
+    "aug aoû aou ago agu авг серп sierp srp ağu elo αυγ",
+    "sep set szep сен верес wrze zář eyl syys σεπ",
+    "oct okt ott out окт жовт paźdz říj eki loka οκτ",
+    "nov noi ноя листоп listop kas marras νοε",
+    "dec dez déc dic des дек груд grud pros ara joulu δεκ",
+)
+_MONTH_OF = {name: month for month, names in enumerate(_MONTHS, 1) for name in names.split()}
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th|er|º)?"
+_NAME = r"(?P<name>[^\W\d_]{3,12})"
+_FORMS = [
+    re.compile(rf"(?<![A-Za-z0-9./-]){form}(?!\d)")
+    for form in (
+        rf"{_YEAR}\s?[-/.年년]\s?(?P<month>[01]?\d)\s?[-/.月월]\s?{_DAY}",
+        rf"{_DAY}[\s.-]{{1,3}}(?:de |of )?{_NAME}[\s.,-]{{1,3}}(?:del? )?{_YEAR}",
+        rf"{_NAME}\.?\s{_DAY}[\s,.]{{1,3}}{_YEAR}",
+        rf"{_YEAR}\. {_NAME}\.? {_DAY}",
+        rf"{_DAY}\.\s?(?P<month>[01]?\d)\.\s?{_YEAR}",
+        r"(?P<day>[0-3]\d)\.(?P<month>[01]\d)\.(?P<year>[0-3]\d)(?![.\w])",
+        rf"(?P<either>[0-3]?\d)[/-]{_DAY}[/-]{_YEAR}",
+    )
+]
+_MAY_HOLD_YEAR = re.compile(r"(?:19|20)\d\d|\d\d\.\d\d\.\d\d")
+_IN_URL = re.compile(rf"[/_-]{_YEAR}([/-])(?P<month>[01]\d)\2(?P<day>[0-3]\d)(?![0-9])")
+_YEARS = range(1900, 2100)
+
+
+def date_in_text(text: str) -> datetime | None:
+    """Return the first date in *text*. One that could be either way round, as 05/06/2023, is none.
+
+    Only an ISO 8601 or HTTP date keeps its time. With dots, the day comes first.
+    """
+    if not _MAY_HOLD_YEAR.search(text := text[:200]):
+        return None
+    if (date := read_date(text)) and (date.year in _YEARS) and "/" not in text:
+        return date
+    text = text.replace("：", ": ")
+    matches = (match for form in _FORMS for match in form.finditer(text))
+    return next(filter(None, map(_as_date, sorted(matches, key=re.Match.start))), None)
+
+
+def date_in_url(url: str) -> datetime | None:
+    match = _IN_URL.search(url)
+    return _as_date(match) if match else None
+
+
+def _as_date(match: re.Match[str]) -> datetime | None:
+    parts = match.groupdict()
+    year, day = int(parts["year"]), int(parts["day"])
+    if "name" in parts:
+        name = parts["name"].lower()
+        starts = (name[:length] for length in range(len(name), 2, -1))
+        month = next((_MONTH_OF[start] for start in starts if start in _MONTH_OF), 0)
+    elif "either" in parts:
+        month, day = sorted((int(parts["either"]), day))
+        if month != day <= 12:
+            return None
+    else:
+        month = int(parts["month"])
+    try:
+        return datetime(year + 2000 * (year < 100), month, day, tzinfo=UTC)
+    except ValueError:
+        return None

@@ -1,0 +1,100 @@
+"""Finds a page's headline: its title without the site's name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from webmine.parse.blocks import Blocks
+from webmine.parse.names import HINTS
+
+_SEPARATOR = re.compile(
+    r"(\s+(?:[-–—|·•»«›‹>/~*]+|::|:)\s+|\s*[|｜]\s*|(?<=[^\x00-\x7f])[_－](?=\w))"
+)
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_HOME = re.compile(r"/|(?:https?:)?//[^/]+/?")
+_MAX_CANDIDATES = 30
+_LONGEST = 300
+
+
+class Headline(NamedTuple):
+    """A headline, and the block that shows it, if one does."""
+
+    text: str
+    block: int | None
+
+
+def find_headline(blocks: Blocks, titles: Iterable[str], site: str, url: str) -> Headline:
+    """Choose the heading that agrees with the page's *titles*, which come best first.
+
+    *site* is the site's name, if the page states it.
+    """
+    titles = dict.fromkeys(" ".join(t[: 2 * _LONGEST].split()) for t in titles if t.strip())
+    host = _letters(url.partition("//")[2].partition("/")[0])
+    # A logo is a link to the home page.
+    logos = (
+        text for _, link, text in blocks.links[:60] if text and _HOME.fullmatch(link["href"] or "")
+    )
+    sites = {_letters(name) for name in (site, *logos)}
+
+    def names_site(letters: str) -> bool:
+        return letters in sites or (len(letters) > 3 and letters in host)
+
+    bare = [_without_site(title, names_site) for title in titles]
+    known = [(_letters(title), _letters(each)) for title, each in zip(titles, bare, strict=True)]
+    headings = [
+        (blocks.names[element][:3], blocks.starts[element], blocks.ends[element])
+        for element in blocks.with_hints(HINTS["heading"])
+    ]
+    best, best_score = Headline("", None), 0.0
+    for tag, start, end in sorted(headings)[:_MAX_CANDIDATES]:
+        if tag > "<h3" or end - start > 3:
+            continue
+        text = " ".join(blocks.texts[start:end])
+        if len(text) > _LONGEST or not (letters := _letters(text)) or names_site(letters):
+            continue
+        score = max((_agreement(text, letters, *each) for each in known), default=0.0)
+        score = score + 0.3 if tag == "<h1" else score if score > 0.7 else 0.0
+        if score > best_score:
+            best, best_score = Headline(text, start), score
+        if best_score > (1.25 if tag == "<h1" else 0.95):
+            break
+    if best_score >= 0.6 or not bare:
+        return best
+    text = next((each for each in bare if not names_site(_letters(each))), best.text or bare[0])
+    return Headline(text, blocks.texts.index(text) if text in blocks.texts else best.block)
+
+
+def _agreement(text: str, letters: str, whole: str, bare: str) -> float:
+    """Score a heading against one title, from 0 to 1."""
+    if letters == bare:
+        return 1.0
+    if letters in bare or (bare and bare in letters):
+        return 0.25 + 0.7 * min(len(letters), len(bare)) / max(len(letters), len(bare))
+    if letters in whole:
+        return 0.9 if bare in letters else 0.4 * len(letters) / len(whole)
+    words = [word for word in _NOT_A_LETTER.split(text.casefold()) if len(word) > 3]
+    return 0.7 * sum(word in bare for word in words) / max(len(words), 3)
+
+
+def _without_site(title: str, names_site: Callable[[str], bool]) -> str:
+    """Drop the part that names the site, or else the shorter end."""
+    name, _, rest = title.partition(": ")
+    if rest and names_site(_letters(name)):
+        return rest
+    if len(pieces := _SEPARATOR.split(title)) == 1:
+        return title
+    for at in range(2, len(pieces), 2):
+        if names_site(_letters(pieces[at])) or names_site(_letters("".join(pieces[at:]))):
+            return "".join(pieces[: at - 1]).partition(" | ")[0]
+    if names_site(_letters(pieces[0])):
+        return "".join(pieces[2:])
+    if pieces[1].strip() in ("»", "›", ">", "::", ":") and len(title) > 2 * len(pieces[0]) + 3:
+        return title.rpartition(pieces[1])[2]
+    bars = [at for at in range(1, len(pieces), 2) if "|" in pieces[at]]
+    return "".join(pieces[: bars[0] if bars else -2]) or title
+
+
+def _letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", text.casefold())

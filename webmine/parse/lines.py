@@ -1,0 +1,116 @@
+"""Says what each line of an HTML page's text is: a heading, an item, code, a row or a paragraph."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from typing import Literal, NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from webmine.parse.blocks import Blocks
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight)-(?!default|none|text)([\w+#]+)")
+_NUMBER = re.compile(r"[0-9]{1,8}")
+_MAX_INDENT = 60
+
+
+class Line(NamedTuple):
+    """One line of the main text, and what it is."""
+
+    text: str
+    kind: Literal["paragraph", "heading", "item", "code", "row"] = "paragraph"
+    level: int = 0
+    """A heading's rank, from 1 to 6."""
+    anchor: str = ""
+    """The element id that leads to a heading."""
+    indent: str = ""
+    """The Markdown prefix of the lists and quotations around the line."""
+    marker: str = ""
+    """The same prefix with the bullet or number, if the line begins an item."""
+    group: int = 0
+    """A number that the lines of one table, or of one piece of code, share."""
+    cells: tuple[str, ...] = ()
+    language: str = ""
+    """The language of code, if the page names it."""
+
+
+def describe(blocks: Blocks) -> list[list[Line]]:
+    """Return the lines of each block. Only code has several."""
+    inherited = [Line("")]
+    items: Counter[int] = Counter()
+    for element in range(1, len(blocks.nodes)):
+        node, parent = blocks.nodes[element], blocks.parents[element]
+        line, tag = inherited[parent], node.tag
+        if blocks.starts[element] != blocks.starts[parent]:
+            line = _continued(line)
+        if tag in _HEADINGS:
+            line = line._replace(kind="heading", level=_HEADINGS[tag], anchor=_anchor(node))
+        elif tag == "pre":
+            line = line._replace(kind="code", level=0, group=element, language=_language(node))
+        elif tag == "table":
+            line = line._replace(group=element)
+        elif tag in ("li", "blockquote") and len(line.indent) < _MAX_INDENT:
+            own = _bullet(blocks.nodes[parent], items[parent]) if tag == "li" else "> "
+            items[parent] += tag == "li"
+            line = line._replace(
+                kind="item" if tag == "li" else line.kind,
+                indent=line.indent + (" " * len(own) if tag == "li" else own),
+                marker=(line.marker or line.indent) + own if line.marker or tag == "li" else "",
+            )
+        inherited.append(line)
+    found = []
+    for block, (text, element) in enumerate(zip(blocks.texts, blocks.elements, strict=True)):
+        line = inherited[element]
+        if block != blocks.starts[element]:
+            line = _continued(line)
+        if block in blocks.cells:
+            line = line._replace(kind="row", level=0, cells=tuple(blocks.cells[block]))
+        found.append([line._replace(text=each) for each in text.split("\n")])
+    return found
+
+
+def _continued(line: Line) -> Line:
+    """Only an element's first block has its bullet, or is its heading."""
+    kind = "paragraph" if line.kind == "heading" else line.kind
+    return line._replace(kind=kind, level=0, anchor="", marker="")
+
+
+def _bullet(parent: LexborNode, before: int) -> str:
+    if parent.tag != "ol":
+        return "- "
+    start = parent.attributes.get("start") or ""
+    return f"{(int(start) if _NUMBER.fullmatch(start) else 1) + before}. "
+
+
+def _anchor(heading: LexborNode) -> str:
+    """Look in the heading, then at the section that it opens and the empty anchor before it."""
+    for node in heading.traverse():
+        if name := _target(node):
+            return name
+    node = heading
+    for _ in range(5):
+        previous = node.prev
+        while previous is not None and not previous.text().strip():
+            if name := _target(previous):
+                return name
+            previous = previous.prev
+        if previous is not None or (parent := node.parent) is None or parent.tag == "body":
+            break
+        if name := _target(node := parent):
+            return name
+    return ""
+
+
+def _target(node: LexborNode) -> str | None:
+    attributes = node.attributes
+    return attributes.get("id") or (attributes.get("name") if node.tag == "a" else None)
+
+
+def _language(pre: LexborNode) -> str:
+    parent = pre.parent
+    for node in (pre.first_child, pre, parent, parent and parent.parent):
+        if node and (match := _LANGUAGE.search(node.attributes.get("class") or "")):
+            return match[1]
+    return ""

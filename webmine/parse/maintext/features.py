@@ -1,0 +1,273 @@
+"""Describes each block of a page in numbers. None of them depends on the page's language."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from webmine.parse.blocks import COUNTS, Blocks
+from webmine.parse.headline import Headline
+from webmine.parse.names import HINTS
+
+Floats = NDArray[np.float32]
+Indexes = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+_ANCESTORS = 4
+# An element with this share of the page's prose is a wrapper, whatever its name says.
+_WRAPPER_SHARE = 0.9
+_OWN_HEADER = HINTS["main"] | HINTS["article"]
+STOPS = ".!?。！？؟।۔։።"
+# Each UTF-16 unit has a 1 in one of five bit fields, so that one sum counts all five kinds.
+_COUNTED: tuple[slice | str, ...] = (
+    slice(0x3040, 0xD7B0),
+    STOPS,
+    ",;、，،",
+    "0123456789",
+    "©®|»›→",
+)
+_FIELD_BITS = 12
+_FIELDS = np.arange(len(_COUNTED), dtype=np.uint64)[:, None] * np.uint64(_FIELD_BITS)
+
+
+def _table(values: Iterable[tuple[slice | str, int]], dtype: type) -> NDArray[Any]:
+    table: NDArray[Any] = np.zeros(1 << 16, dtype)
+    for units, value in values:
+        table[units if isinstance(units, slice) else list(map(ord, units))] = value
+    return table
+
+
+_CHARACTERS = _table(((c, 1 << at * _FIELD_BITS) for at, c in enumerate(_COUNTED)), np.uint64)
+_ENDINGS = _table([(STOPS + '"”“)', 1), (":：", 2), ("…]→›»>", 3)], np.uint8)
+
+
+class Layout:
+    """A page's blocks and elements as arrays. Sums over elements take no loop."""
+
+    def __init__(self, blocks: Blocks, headline: Headline, description: str = "") -> None:
+        self.blocks, self.headline, self._description = blocks, headline.block, description
+        self.shows_headline = self.headline is not None and headline.text.startswith(
+            blocks.texts[self.headline]
+        )
+        counts = _array(blocks.counts).reshape(-1, len(COUNTS)).T
+        self.elements: Indexes = counts[0]
+        self._counts = counts[1:].astype(np.float32)
+        self.starts, self.ends = _array(blocks.starts), _array(blocks.ends)
+        self.hints = _array(blocks.hints)
+        self.lengths = _array(map(len, blocks.texts)).astype(np.float32)
+        self.links: Floats = self._counts[1]
+        # What stands between two links, such as " | ", counts as linked.
+        linked = self._counts[0] + 3 * np.maximum(self.links - 1, 0)
+        self.link_share: Floats = np.minimum(linked / self.lengths, 1)
+
+    def within(self, elements: Flags) -> Flags:
+        """Say of each block whether it lies in one of the *elements*."""
+        size = len(self.lengths) + 1
+        opened = np.bincount(self.starts[elements], minlength=size)
+        closed = np.bincount(self.ends[elements], minlength=size)
+        return (opened - closed).cumsum()[:-1] > 0
+
+    def totals(self, values: Floats) -> Floats:
+        """Sum values of each block, along the last axis, over the blocks of each element."""
+        running = _running(values)
+        return (running.take(self.ends, -1) - running.take(self.starts, -1)).astype(np.float32)
+
+    @cached_property
+    def _characters(self) -> tuple[Floats, NDArray[np.uint8]]:
+        """Each block's numbers of the ``_COUNTED`` characters, and the kind of its ending."""
+        text = "\0".join(["", *self.blocks.texts, ""])
+        units = np.frombuffer(text.encode("utf-16-le"), np.uint16)
+        bounds = np.flatnonzero(units == 0)
+        sums = np.add.reduceat(_CHARACTERS.take(units), bounds[:-1])
+        counts = (sums >> _FIELDS & np.uint64((1 << _FIELD_BITS) - 1)).astype(np.float32)
+        last = units[bounds[1:] - 1]
+        is_cut = (last == ord(".")) & (units[bounds[1:] - 2] == last)
+        return counts, np.where(is_cut, _ENDINGS[ord("…")], _ENDINGS[last])
+
+    @cached_property
+    def _is_heading(self) -> Flags:
+        return self.hints[self.elements] & HINTS["heading"] > 0
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """Lengths, in which an East Asian character counts for the letters that it replaces."""
+        sizes: Floats = self.lengths + 1.5 * self._characters[0][0]
+        return sizes
+
+    @cached_property
+    def prose(self) -> Floats:
+        """The size of each block's running text: what is no link, and no short label."""
+        unlinked = self.lengths * (1 - self.link_share)
+        prose: Floats = np.maximum(
+            np.minimum(unlinked, 1500) - 25, 0.1 * np.minimum(unlinked, 30) + 0.01
+        )
+        return prose
+
+    @cached_property
+    def prose_share(self) -> Floats:
+        totals = self.totals(self.prose)
+        share: Floats = totals / totals[0]
+        return share
+
+    @cached_property
+    def is_named(self) -> Flags:
+        """Whether each element's name says something about its blocks."""
+        return (self.prose_share < _WRAPPER_SHARE) & ~self._holds_content | self.is_template
+
+    @cached_property
+    def is_template(self) -> Flags:
+        """Whether each element is beyond doubt a part of the site's frame, such as its footer."""
+        found = (self.hints & HINTS["template"] > 0) & ~self._holds_content
+        hints, parents = self.blocks.hints, self.blocks.parents
+        for element in np.flatnonzero(found & (self.hints & HINTS["header"] > 0)).tolist():
+            parent = parents[element]
+            while parent and not hints[parent] & _OWN_HEADER:
+                parent = parents[parent]
+            found[element] = not parent
+        return found
+
+    @cached_property
+    def template(self) -> Flags:
+        return self.within(self.is_template)
+
+    @cached_property
+    def _holds_content(self) -> Flags:
+        """An unclosed <nav> may hold the article, and so may a wrapper named for its sidebar."""
+        mains = self.starts[self.hints & HINTS["main"] > 0][:1].tolist()
+        landmark = self.headline if self.headline is not None else mains[0] if mains else -1
+        return (self.starts <= landmark) & (landmark < self.ends) & (self.prose_share > 0.5)
+
+    @cached_property
+    def ancestors(self) -> Indexes:
+        """For each block, the nearest elements around it that each hold more blocks."""
+        parents, spans = self._parents, self.ends - self.starts
+        numbers = np.arange(len(parents))
+        # An only child directly follows its parent, so a run of them has one outermost element.
+        outermost = np.maximum.accumulate(np.where(spans == spans[parents], 0, numbers))
+        larger = outermost[parents[outermost]]
+        own = outermost[self.elements]
+        found = [np.where(spans[own] > 1, own, larger[own])]
+        while len(found) < _ANCESTORS:
+            found.append(larger[found[-1]])
+        return np.array(found)
+
+    @cached_property
+    def _parents(self) -> Indexes:
+        return _array(self.blocks.parents)
+
+    @cached_property
+    def _name_hashes(self) -> Indexes:
+        return _array(map(hash, self.blocks.names))
+
+    def features(self) -> Floats:
+        """Return a row for each feature and a column for each block."""
+        own = self._of_text()
+        near = [_shifted(own[:6], by) for by in (-1, 1)] + [_shifted(own[:2], by) for by in (-2, 2)]
+        around = self._of_elements().take(self.ancestors, 1).reshape(-1, len(self.lengths))
+        rows = [self._of_hints(), own, *near, self._of_position(), around]
+        return np.concatenate(rows, dtype=np.float32)
+
+    def _of_hints(self) -> Floats:
+        """For each hint, whether an element around the block gives it."""
+        hints = np.where(self.is_named, self.hints, self.hints & (HINTS["main"] | HINTS["table"]))
+        inherited = hints.tolist()
+        for element, parent in enumerate(self.blocks.parents):
+            inherited[element] |= inherited[parent]
+        packed = np.array(inherited, "<i8")[self.elements].view(np.uint8).reshape(-1, 8)
+        return np.unpackbits(packed, 1, len(HINTS), "little").T.astype(np.float32)
+
+    def _of_text(self) -> Floats:
+        texts, sizes, names = self.blocks.texts, self.sizes, self._name_hashes
+        _, stops, commas, digits, signs = self._characters[0]
+        _, links, labelled, images, controls = self._counts
+        endings = self._characters[1]
+        # Blocks have one style if their elements, and the parents of those, are named alike.
+        styles = _groups((names + 3 * names[self._parents])[self.elements])
+        copies = _groups(_array(map(hash, texts)))
+        is_described = np.zeros(len(texts))
+        if len(opening := self._description[:40]) == 40:
+            is_described[:] = [opening in text for text in texts]
+        rows = [
+            np.log(sizes) / 3,
+            self.link_share,
+            endings == 1,
+            self._is_heading,
+            np.minimum(images, 2),
+            np.minimum(controls, 2),
+            *(endings == 2, endings == 3, np.minimum(sizes, 400) / 200),
+            *np.log1p([stops, commas, links, signs, np.bincount(copies)[copies] - 1]),
+            np.sqrt(digits / sizes),
+            np.minimum(labelled / self.lengths, 1),
+            is_described,
+            np.log(np.bincount(styles)[styles]) / 3,
+            np.bincount(styles, self.prose)[styles] / self.prose.sum(),
+        ]
+        return np.array(rows, np.float32)
+
+    def _of_position(self) -> Floats:
+        count, running = len(self.lengths), _running(self.prose)
+        numbers, before = np.arange(count), running[:-1] / running[-1]
+        offsets = numbers - (self.headline or 0)
+        known = self.headline is not None
+        main = (self.hints & HINTS["main"]) > 0
+        rows = [
+            *(numbers / count, before, running[1:] / running[-1]),
+            (offsets < 0) * known,
+            (offsets == 0) * known,
+            np.log1p(abs(offsets)) / 3 * known,
+            (before - before[self.headline or 0]) * known,
+        ]
+        page = [known, self.prose_share[main].max(initial=0), np.log1p(running[-1]) / 5]
+        return np.array([*rows, *(np.full(count, value) for value in page)], np.float32)
+
+    def _of_elements(self) -> Floats:
+        sizes = self.sizes
+        values = [
+            sizes,
+            sizes * self.link_share,
+            *self._counts[3:],
+            self._is_heading * self.link_share,
+        ]
+        size, linked, images, controls, linked_headings = self.totals(np.array(values))
+        count = self.ends - self.starts
+        direct = np.bincount(self.ancestors[0], self.prose, len(count))
+        headline = -1 if self.headline is None else self.headline
+        siblings = _groups(self._name_hashes + self._parents)
+        rows = [
+            np.sqrt(self.prose_share),
+            linked / size,
+            np.log(count) / 3,
+            np.log(size / count) / 3,
+            np.minimum(images / count, 1),
+            controls > 0,
+            np.sqrt(linked_headings.clip(0) / count),
+            direct / direct.max(),
+            (self.starts <= headline) & (headline < self.ends),
+            np.log(np.bincount(siblings)[siblings]) / 2,
+        ]
+        return np.array(rows, np.float32)
+
+
+def _array(numbers: Iterable[int]) -> Indexes:
+    return np.fromiter(numbers, np.intp)
+
+
+def _groups(keys: Indexes) -> Indexes:
+    """Give equal keys the same small number."""
+    return np.sort(keys).searchsorted(keys)
+
+
+def _running(values: Floats) -> NDArray[np.float64]:
+    """Return the sums of the first 0, 1, 2... values along the last axis."""
+    running = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
+    values.cumsum(-1, np.float64, running[..., 1:])
+    return running
+
+
+def _shifted(values: Floats, by: int) -> Floats:
+    """Return the values of the block that lies *by* places on, or of the last one that way."""
+    return values.take(np.arange(by, values.shape[-1] + by), -1, mode="clip")

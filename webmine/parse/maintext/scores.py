@@ -1,0 +1,79 @@
+"""Turns the classifier's scores of single blocks into a main text that hangs together."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from webmine.parse.maintext.features import Flags, Floats, Layout
+from webmine.parse.maintext.markup import is_call_out, is_question
+from webmine.parse.names import HINTS, any_of
+
+_NEVER_TEXT = any_of("overlay comments related sharing")
+_CLUTTER = _NEVER_TEXT | any_of("promotion widget author navigation")
+_ADORNMENT = _CLUTTER | any_of(
+    "header footer sidebar hidden button date details caption form contents"
+)
+_RESTORED = any_of("heading button code sidebar note")
+_REFERENCE = any_of("code definition")
+_MAX_ANSWER_BLOCKS = 10
+
+
+def by_scores(layout: Layout, scores: Floats) -> Flags:
+    scores = _smoothed(layout, scores)
+    scores *= ~layout.within(layout.is_template & (layout.hints & _NEVER_TEXT > 0))
+    kept = scores > _threshold(scores, layout.lengths)
+    return _restored(layout, _without_gaps(layout, scores, kept)) if kept.any() else kept
+
+
+def _smoothed(layout: Layout, scores: Floats) -> Floats:
+    """Move each score towards its siblings' mean: most of the way in a list or a table."""
+    parents, sizes = layout.ancestors[0], np.minimum(layout.lengths, 200)
+    means = np.bincount(parents, scores * sizes)[parents] / np.bincount(parents, sizes)[parents]
+    is_listed = layout.hints[layout.elements] & any_of("item definition") > 0
+    is_listed |= layout.hints[parents] & HINTS["table"] > 0
+    return np.asarray(scores + np.where(is_listed, 0.75, 0.1) * (means - scores), np.float32)
+
+
+def _threshold(scores: Floats, lengths: Floats) -> float:
+    """Return the score above which a block raises the page's expected F1: half of the best F1.
+
+    So where the classifier is unsure of a whole page, more of it is kept.
+    """
+    order = np.argsort(-scores)
+    right = (scores * lengths)[order].cumsum()
+    return float((right / (lengths[order].cumsum() + right[-1])).max())
+
+
+def _without_gaps(layout: Layout, scores: Floats, kept: Flags) -> Flags:
+    """Fill the element that holds the text. In a manual, whose lines are short, fill all of it."""
+    found, size = layout.totals(np.array([layout.lengths * kept, layout.lengths]))
+    element = np.flatnonzero(found >= 0.95 * found[0])[-1]
+    is_manual = (layout.hints[layout.elements[kept]] & _REFERENCE).any()
+    if found[element] < (0.5 if is_manual else 0.8) * size[element]:
+        return kept
+    first, last = np.flatnonzero(kept)[[0, -1]]
+    inside = slice(max(first, layout.starts[element]), layout.ends[element] if is_manual else last)
+    plain = ~layout.within((layout.hints & _ADORNMENT > 0) & layout.is_named)
+    kept[inside] |= (plain if is_manual else plain & (scores > 0.15))[inside]
+    return kept
+
+
+def _restored(layout: Layout, kept: Flags) -> Flags:
+    """Add what belongs to the kept text: its headings, code, call-outs and questions."""
+    blocks = layout.blocks
+    missing = ~kept & ~layout.within((layout.hints & _CLUTTER > 0) & layout.is_named)
+    for element in np.flatnonzero((layout.hints & _RESTORED > 0) & missing[layout.starts]).tolist():
+        hints, start, end = blocks.hints[element], blocks.starts[element], blocks.ends[element]
+        before, after = start and kept[start - 1], end < len(kept) and kept[end]
+        if not (before or after):
+            continue
+        if hints & HINTS["code"]:
+            kept[start] = True
+        elif hints & HINTS["sidebar"]:
+            kept[start:end] |= bool(before) and is_call_out(layout, element, link_share=0.2)
+        elif is_question(layout, element):
+            end = min(blocks.ends[layout.ancestors[0, start]], end + _MAX_ANSWER_BLOCKS)
+            kept[start:end] |= missing[start:end] & (layout.link_share[start:end] < 0.5)
+        elif before and after and not hints & HINTS["button"]:
+            kept[start:end] |= layout.link_share[start:end].mean() < 0.5
+    return kept

@@ -1,0 +1,59 @@
+"""Writes lines as CommonMark, with GitHub's tables. A page's own text never becomes markup."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
+
+from webmine.parse.lines import Line
+
+_INLINE_MARKUP = re.compile(r"[\\`*]|(?<!\w)_|_(?!\w)|<(?=[\w/!?])|&(?=#?\w+;)|\](?=[(:])|~(?=~)")
+_BLOCK_MARKUP = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[>|]|[-+=:\s]+$|(?:#+|[-+])(?:\s|$)))")
+_BACKTICKS = re.compile("`+")
+
+
+def as_markdown(lines: Iterable[Line]) -> str:
+    parts: list[str] = []
+    previous = Line("")
+    for (kind, _), group in groupby(lines, lambda line: (line.kind, line.group)):
+        same = list(group)
+        if kind in ("code", "row"):
+            pieces = [(same[0], _fenced(same) if kind == "code" else _table(same))]
+        else:
+            pieces = [
+                (line, [_heading(line) if line.level else _escaped(line.text)]) for line in same
+            ]
+        for line, (first, *rest) in pieces:
+            if parts and not (line.marker and previous.marker):
+                parts.append(line.indent.rstrip() if line.indent == previous.indent else "")
+            parts.append((line.marker or line.indent) + first)
+            parts += [(line.indent + each).rstrip() for each in rest]
+            previous = line
+    return "\n".join(parts)
+
+
+def _heading(line: Line) -> str:
+    return f"{'#' * line.level} {_inline(line.text)}".replace(" #", " \\#")
+
+
+def _fenced(lines: list[Line]) -> list[str]:
+    texts = [line.text for line in lines]
+    fence = "`" * max(3, 1 + max(map(len, _BACKTICKS.findall("\n".join(texts))), default=0))
+    return [fence + lines[0].language, *texts, fence]
+
+
+def _table(lines: list[Line]) -> list[str]:
+    """The first row is the header, which has to be as wide as any other."""
+    header, *rows = ([_inline(cell).replace("|", "\\|") for cell in line.cells] for line in lines)
+    width = max(map(len, [header, *rows]))
+    rows = [header + [""] * (width - len(header)), ["---"] * width, *rows]
+    return [f"| {' | '.join(row)} |" for row in rows]
+
+
+def _escaped(text: str) -> str:
+    return _BLOCK_MARKUP.sub(r"\g<0>\\", _inline(text.strip()))
+
+
+def _inline(text: str) -> str:
+    return _INLINE_MARKUP.sub(r"\\\g<0>", text)

@@ -1,0 +1,212 @@
+"""What an HTML page says about itself: in meta tags, in JSON-LD, and beside its headline."""
+
+from __future__ import annotations
+
+import html
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+from selectolax.lexbor import LexborNode
+
+from webmine.parse.blocks import Blocks
+from webmine.parse.dates import date_in_text, date_in_url
+from webmine.parse.headline import Headline, find_headline
+from webmine.parse.names import HINTS, any_of, hints_of, name_of
+from webmine.urls.normalize import resolve
+
+_MODIFIED = ("article:modified_time", "dcterms.modified", "last-modified")
+_PUBLISHED = (
+    *("article:published_time", "datepublished", "og:published_time", "og:article:published_time"),
+    *("citation_publication_date", "citation_date", "dcterms.issued", "dc.date.issued"),
+    *("dcterms.created", "dc.date.created", "parsely-pub-date", "sailthru.date", "pubdate"),
+    *("publishdate", "publish-date", "publish_date", "publication_date", "published_time"),
+    *("dc.date", "dcterms.date", "date", "datecreated"),
+)
+_AUTHORS = ("author", "article:author", "citation_author", "dc.creator", "dcterms.creator")
+_DESCRIPTIONS = ("description", "og:description", "twitter:description", "dc.description")
+_LICENSES = ("dcterms.license", "dc.license", "license", "dc.rights.license")
+_LICENSE_URL = re.compile(
+    r"(?:https?:)?//(?:www\.)?creativecommons\.org/(?:licenses|publicdomain)/."
+)
+_WORK = re.compile(r"Article|Posting|Report|Recipe|Review|Question|HowTo|Book|Dataset")
+_BY = re.compile(
+    r"^(?:(?:written|posted|geschrieben|publié)\s+)?"
+    r"(?:by|von|par|por|di|door|av|af|author|autor(?:in)?|auteur|автор|作者)\b\s*[:：]?\s*",
+    re.IGNORECASE,
+)
+_AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
+_UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
+_ELSEWHERE = any_of("comments related widget navigation sidebar")
+_MAX_JSON_CHARACTERS = 500_000
+_MAX_CANDIDATES = 30
+_LONGEST_LABEL = 160
+
+
+class Metadata:
+    """A page's statements about itself. Each property takes the most reliable one."""
+
+    def __init__(self, blocks: Blocks, title: str, meta: dict[str, str], url: str) -> None:
+        self._blocks, self._title, self._meta, self._url = blocks, title, meta, url
+        self._things = [thing for node in blocks.scripts for thing in _linked_data(node)]
+        kinds = [(str(thing.get("@type")), thing) for thing in self._things]
+        self._works = [thing for kind, thing in kinds if _WORK.search(kind)]
+        self._works += [thing for kind, thing in kinds if "Page" in kind or "Product" in kind]
+        self._sites = [thing for kind, thing in kinds if kind == "WebSite"]
+
+    @cached_property
+    def headline(self) -> Headline:
+        titles = chain(self._tags("og:title"), self._stated("headline"), [self._title])
+        titles = chain(titles, self._tags("twitter:title", "citation_title", "dc.title"))
+        sites = chain(self._tags("og:site_name"), *(self._texts(each) for each in self._sites))
+        return find_headline(self._blocks, titles, next(sites, ""), self._url)
+
+    @cached_property
+    def description(self) -> str:
+        return next(chain(self._tags(*_DESCRIPTIONS), self._stated("description")), "")
+
+    def modified(self) -> datetime | None:
+        stated = chain(self._tags(*_MODIFIED), self._stated("dateModified"))
+        return _first_date(chain(stated, self._tags("og:updated_time", "datemodified")))
+
+    def published(self) -> datetime | None:
+        stated = chain(self._tags(_PUBLISHED[0]), self._stated("datePublished"))
+        stated = chain(stated, self._tags(*_PUBLISHED), self._stated("dateCreated"))
+        if date := _first_date(stated):
+            return date
+        shown, in_url = _first_date(self._shown_dates()), date_in_url(self._url)
+        return in_url if in_url and not (shown and shown.date() == in_url.date()) else shown
+
+    def author(self) -> str:
+        stated = ("; ".join(dict.fromkeys(self._texts(each.get("author")))) for each in self._works)
+        for text in chain(stated, self._tags(*_AUTHORS), self._shown_authors()):
+            if (name := _BY.sub("", text).strip()) and "//" not in name:
+                return name
+        return ""
+
+    def license(self) -> str:
+        """Return a URL or a name. Only in a footer is a plain link to a licence the page's own."""
+        if stated := next(chain(self._stated("license"), self._tags(*_LICENSES)), ""):
+            return stated
+        for node, attributes, _ in self._blocks.links:
+            href = attributes.get("href") or ""
+            if ("rel" in attributes and "license" in (attributes["rel"] or "")) or (
+                "creativecommons" in href and _LICENSE_URL.match(href) and _is_in_footer(node)
+            ):
+                with suppress(ValueError):
+                    return resolve(href, self._url)
+        return ""
+
+    def _tags(self, *names: str) -> Iterator[str]:
+        return (self._meta[name] for name in names if name in self._meta)
+
+    def _stated(self, key: str) -> Iterator[str]:
+        return (text for work in self._works for text in self._texts(work.get(key)))
+
+    def _texts(self, value: Any) -> Iterator[str]:
+        """Yield a JSON-LD value as text. It may be a list, a thing, or a reference to one."""
+        for each in value[:_MAX_CANDIDATES] if isinstance(value, list) else [value]:
+            if isinstance(each, dict):
+                same = (t for t in self._things if "@id" in t and t["@id"] == each.get("@id"))
+                names = [thing["name"] for thing in (each, *same) if thing.get("name")]
+                each = names[0] if names else each.get("@value") or each.get("url")
+            if isinstance(each, str) and (text := html.unescape(each).strip()):
+                yield text
+
+    def _shown_dates(self) -> Iterator[str]:
+        later = []
+        for node in self._labelled(HINTS["date"]):
+            attributes = node.attributes
+            values = (attributes.get(key) for key in ("datetime", "content", "title"))
+            texts = [*filter(None, values), _text_of(node)]
+            name = f"{attributes.get('class')} {attributes.get('itemprop')}"
+            if _UPDATED.search(name + texts[-1]) and "publi" not in name.lower():
+                later += texts
+            else:
+                yield from texts
+        if (at := self.headline.block) is not None:
+            near = self._blocks.texts[at + 1 : at + 5] + self._blocks.texts[max(at - 2, 0) : at]
+            yield from (text for text in near if len(text) < 100 and not _is_sentence(text))
+        yield from map(_text_of, self._labelled(HINTS["details"] | HINTS["author"]))
+        yield from later
+
+    def _shown_authors(self) -> Iterator[str]:
+        texts = [_text_of(node) for node in self._labelled(HINTS["author"])]
+        if (at := self.headline.block) is not None:
+            near = self._blocks.texts[at + 1 : at + 4]
+            texts += [text for text in near if _BY.match(text) and not _is_sentence(text)]
+        for text in texts:
+            name = _AFTER_NAME.split(_BY.sub("", text), 1)[0].strip(" ,:|")
+            if 2 < len(name) <= 60 and name.count(" ") < 6 and not name[0].islower():
+                yield name
+
+    @cached_property
+    def _labelled_elements(self) -> list[int]:
+        return self._blocks.with_hints(any_of("author date details"))
+
+    def _labelled(self, hints: int) -> Iterator[LexborNode]:
+        """Yield short elements with one of the *hints*, the nearest to the headline first."""
+        blocks, at = self._blocks, self.headline.block or 0
+        found = [(block, node) for block, node, given in blocks.labelled if given & hints]
+        found += [
+            (blocks.starts[element], blocks.nodes[element])
+            for element in reversed(self._labelled_elements)
+            if blocks.hints[element] & hints and blocks.ends[element] - blocks.starts[element] <= 4
+        ]
+        found.sort(key=lambda each: each[0] - at if each[0] >= at else 3 * (at - each[0]))
+        elements = blocks.elements if found else []
+        for block, node in found[:_MAX_CANDIDATES]:
+            element = elements[min(block, len(elements) - 1)] if elements else 0
+            while element and not blocks.starts[element] <= at < blocks.ends[element]:
+                if blocks.hints[element] & _ELSEWHERE:
+                    break
+                element = blocks.parents[element]
+            else:
+                yield node
+
+
+def _linked_data(node: LexborNode) -> list[dict[str, Any]]:
+    """Return the top-level things of a JSON-LD script."""
+    if "ld+json" not in (node.attributes.get("type") or ""):
+        return []
+    text = node.text().strip().removeprefix("//<![CDATA[").removesuffix("//]]>")
+    try:
+        values = [json.loads(text[:_MAX_JSON_CHARACTERS], strict=False)]
+    except (ValueError, RecursionError):
+        return []
+    things = []
+    for value in values:
+        if isinstance(value, list):
+            values += value[:100]
+        elif isinstance(value, dict):
+            things.append(value)
+            values += [value[key] for key in ("@graph", "mainEntity") if key in value]
+    return things[:100]
+
+
+def _text_of(node: LexborNode) -> str:
+    text = " ".join(node.text(separator=" ").split())
+    return text if len(text) <= _LONGEST_LABEL else ""
+
+
+def _is_in_footer(node: LexborNode) -> bool:
+    parent = node.parent
+    while parent is not None and parent.tag != "body":
+        if hints_of(name_of(parent)) & HINTS["footer"]:
+            return True
+        parent = parent.parent
+    return False
+
+
+def _is_sentence(text: str) -> bool:
+    """A date or a "by" within a sentence belongs to its subject."""
+    return text.endswith((".", "。")) and text.count(" ") > 4
+
+
+def _first_date(texts: Iterator[str]) -> datetime | None:
+    return next(filter(None, map(date_in_text, texts)), None)

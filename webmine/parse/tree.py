@@ -1,0 +1,96 @@
+"""Builds a page's tree, in bounded time and memory even if its markup is pathological."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
+_NEVER_NEST = frozenset({
+    "a", "area", "base", "body", "br", "col", "dd", "dt", "embed", "frame", "hr", "html", "img",
+    "input", "li", "link", "meta", "option", "p", "param", "source", "tbody", "td", "th", "tr",
+    "track", "wbr",
+})  # fmt: skip
+# Each of these that is left open is cloned into every later paragraph.
+_FORMATTING = frozenset({
+    "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u",
+})  # fmt: skip
+_MAX_OPEN = 256
+_MAX_NAMES = 500
+_MAX_OPEN_FORMATTING = 8
+_HARMLESS_UNCLOSED_TAGS = 500
+_HARMLESS_TAGS = 50_000
+_VOID = re.compile(r"<(?:!--|(?:br|hr|img|input|link|meta|source)[\s/>])")
+
+# Text after one of these may be joined to earlier text, as a table's stray text is.
+_BEFORE_STRAY_TEXT = re.compile(
+    r"""<(?:/(?:t[dh]|caption|script|style|template)|/?(?:tr|tbody|thead|tfoot|col|colgroup)
+    |body|html|head|form|frame|input|!)(?![a-z])[^<>]*+>(?=[ \t\r\n]*+[^<])""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_MAX_JOINS = 32
+# The same tags by their first two letters, which can be counted quickly.
+_MAY_JOIN = np.zeros((256, 256), bool)
+for _start in b"td th tr tb tf te ca co sc st bo ht he fo fr in !-".split():
+    _MAY_JOIN[*_start] = True
+_HARMLESS_COPYING = 500_000_000
+
+
+def build_tree(markup: str) -> LexborHTMLParser:
+    """Parse any markup in linear time and memory, with all its text and links."""
+    data = markup.encode(errors="replace")
+    bounded = _bounded(markup, np.frombuffer(data, np.uint8))
+    # With DOM events on, each <option> costs a pass over all before it.
+    options = LexborDocumentOptions.WO_EVENTS
+    return LexborHTMLParser(data if bounded is markup else bounded, options=options)
+
+
+def _bounded(markup: str, data: NDArray[np.uint8]) -> str:
+    names = np.flatnonzero(data[:-3] == ord("<")) + 1
+    if (tags := len(names)) < _HARMLESS_UNCLOSED_TAGS and tags * len(data) < _HARMLESS_COPYING:
+        return markup
+    closes = data[names] == ord("/")
+    first, second = data[names + closes] | 0x20, data[names + closes + 1] | 0x20
+    if np.count_nonzero(_MAY_JOIN[first, second]) * len(data) >= _HARMLESS_COPYING:
+        markup = _with_stray_text_split(markup)
+    unclosed = tags - 2 * int(np.count_nonzero(closes))
+    if unclosed >= _HARMLESS_UNCLOSED_TAGS:
+        unclosed -= len(_VOID.findall(markup))
+    if tags < _HARMLESS_TAGS and unclosed < _HARMLESS_UNCLOSED_TAGS:
+        return markup
+    return _without_deep_tags(markup)
+
+
+def _with_stray_text_split(markup: str) -> str:
+    """Each time the parser adds to a text node it copies it, and frees no copy until the end."""
+    joins = count(1)
+    return _BEFORE_STRAY_TEXT.sub(
+        lambda tag: tag[0] if next(joins) % _MAX_JOINS else tag[0] + "<wbr>", markup
+    )
+
+
+def _without_deep_tags(markup: str) -> str:
+    """Building the tree takes time quadratic in the depth."""
+    depths: Counter[str] = Counter()
+
+    def keep_if_shallow(tag: re.Match[str]) -> str:
+        name = tag[2].lower()
+        if name in _NEVER_NEST or name in ("script", "style"):
+            return tag[0]
+        if name not in depths and len(depths) >= _MAX_NAMES:
+            return " "
+        if tag[1]:
+            depth = depths[name]
+            depths[name] = max(depth - 1, 0)
+        else:
+            depth = depths[name] = depths[name] + 1
+        if name in _FORMATTING:
+            return tag[0] if depth <= _MAX_OPEN_FORMATTING else ""
+        return tag[0] if depth <= _MAX_OPEN else " "
+
+    return _TAG.sub(keep_if_shallow, markup)

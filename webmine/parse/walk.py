@@ -1,0 +1,336 @@
+"""Cuts a parsed page into blocks of text, in one walk that also collects its links.
+
+This is most of the time that parsing takes, so the common paths avoid calls.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+from itertools import islice
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from webmine.parse.blocks import COUNTS, Blocks
+from webmine.parse.names import HINTS, any_of, hints_of, name_of
+
+_MAX_DEPTH = 200
+_MAX_CELL_BLOCKS = 12
+_MENU_LINK_SHARE = 0.7
+_INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 0x7F, 0xAD, 0xFEFF])
+_LABELS = any_of("author date details caption hidden sharing button navigation promotion related")
+_PERMALINKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "\u200b", "\uf0c1"})
+_EDIT_LINK = re.compile(r"edit-?section|section-?edit")
+_BASE_OF_POWER = re.compile(r"(?:[\d)]|(?<!\w)\w\w?)\Z")
+
+_Reader = Callable[["_Walker", LexborNode, int], None]
+
+
+def read_blocks(root: LexborNode) -> Blocks:
+    walker = _Walker()
+    walker.block(root, 0)
+    found = walker.found
+    if walker.elements:
+        columns = map(list, zip(*walker.elements, strict=True))
+        found.nodes, found.parents, found.starts, found.ends = columns
+        _name_elements(found, walker.titles)
+    return found
+
+
+def _name_elements(found: Blocks, titles: list[int]) -> None:
+    """Leave the elements within menus unnamed. They are half of many a page's, and tell nothing."""
+    nodes, starts, ends, navigation = found.nodes, found.starts, found.ends, HINTS["navigation"]
+    names = found.names = [""] * len(nodes)
+    hints = found.hints = [0] * len(nodes)
+    element, width = 1, len(COUNTS)
+    while element < len(nodes):
+        names[element] = name = name_of(nodes[element])
+        hints[element] = given = hints_of(name)
+        if given & navigation and (end := ends[element]) - (start := starts[element]) > 1:
+            linked = sum(found.counts[start * width + 1 : end * width : width])
+            is_menu = linked > _MENU_LINK_SHARE * sum(map(len, found.texts[start:end]))
+            if is_menu and bisect_left(titles, start) == bisect_left(titles, end):
+                element = bisect_left(starts, end, element) - 1
+        element += 1
+
+
+class _Walker:
+    """The state of one walk. Each public method reads one kind of element."""
+
+    def __init__(self) -> None:
+        self.found = Blocks()
+        self.elements: list[tuple[LexborNode, int, int, int] | None] = []
+        self.titles: list[int] = []
+        """The blocks at which an <h1> begins."""
+        self._texts = self.found.texts
+        self._parts: list[str] = []
+        self._element = self._landmarks = 0
+        self._linked = self._links = self._labelled = self._images = self._controls = 0
+        self._in_link = self._in_code = self._has_header = False
+        self._label_end = -1
+
+    def inline(self, node: LexborNode, depth: int) -> None:
+        if depth > _MAX_DEPTH:
+            self._read_flat(node)
+            return
+        parts, child = self._parts, node.first_child
+        while child is not None:
+            if (tag_id := child.tag_id) != _TEXT:
+                _reader_of(tag_id, _CUSTOM)(self, child, depth + 1)
+            elif (text := child.text_content) and (parts or not text.isspace()):
+                parts.append(text)
+            child = child.next
+
+    def block(self, node: LexborNode, depth: int, read: _Reader = inline) -> None:
+        parts, texts, elements = self._parts, self._texts, self.elements
+        if parts:
+            if self._in_code:
+                self._block_in_code(node, depth)
+                return
+            self._end_block()
+        parent, start = self._element, len(texts)
+        self._element = element = len(elements)
+        elements.append(None)
+        read(self, node, depth)
+        if parts:
+            self._end_block()
+        self._element = parent
+        if (end := len(texts)) > start:
+            elements[element] = node, parent, start, end
+        else:
+            elements.pop()
+
+    def landmark(self, node: LexborNode, depth: int) -> None:
+        """An element that a table holds only if it lays out the page."""
+        self._landmarks += 1
+        self.block(node, depth)
+
+    def title(self, node: LexborNode, depth: int) -> None:
+        self.titles.append(len(self._texts))
+        self.landmark(node, depth)
+
+    def table(self, node: LexborNode, depth: int) -> None:
+        outer, self._has_header = self._has_header, False
+        self.landmark(node, depth)
+        self._has_header = outer
+
+    def row(self, node: LexborNode, depth: int) -> None:
+        self.block(node, depth, _Walker._read_row)
+
+    def code(self, node: LexborNode, depth: int) -> None:
+        self._landmarks += 1
+        self.block(node, depth, _Walker._read_code)
+
+    def custom(self, node: LexborNode, depth: int) -> None:
+        """An unknown element is inline, unless it begins with a block."""
+        child = None if self._parts else next(node.iter(include_text=True, skip_empty=True), None)
+        if child is not None and _reader_of(child.tag_id, _CUSTOM) in _HOLD_BLOCKS:
+            self.block(node, depth)
+        else:
+            self.inline(node, depth)
+
+    def span(self, node: LexborNode, depth: int) -> None:
+        attributes = None if self._in_code else node.attributes
+        name = attributes and (attributes.get("itemprop") or attributes.get("class"))
+        if name and (hints := hints_of(name[:200]) & _LABELS):
+            self._read_label(node, depth, hints)
+        elif name and "edit" in name and _EDIT_LINK.search(name):
+            start = len(self._parts)
+            self.inline(node, depth)
+            del self._parts[start:]
+        else:
+            self.inline(node, depth)
+
+    def time(self, node: LexborNode, depth: int) -> None:
+        self._read_label(node, depth, HINTS["date"])
+
+    def anchor(self, node: LexborNode, depth: int) -> None:
+        attributes, parts = node.attributes, self._parts
+        if not (href := attributes.get("href")):
+            self.inline(node, depth)
+            return
+        if href[0] == "#" and hints_of(name_of(node)) & HINTS["template"]:
+            self.block(node, depth)  # Such as "Skip to content".
+            return
+        # Links that touch are separate words, which a style sheet sets apart.
+        if self._label_end == (start := len(parts)) and not self._in_code:
+            parts.append(" ")
+        child = node.first_child
+        if child is not None and (text := child.text_content) and child.next is None:
+            parts.append(text)
+        else:
+            first, was_in_link, self._in_link = len(self._texts), self._in_link, True
+            self.inline(node, depth)
+            self._in_link = was_in_link
+            if len(self._texts) == first:
+                text = "".join(parts[start:])
+            else:
+                text = " ".join([*self._texts[first : first + 20], "".join(parts)])
+        text = " ".join(text.split())
+        self.found.links.append((node, attributes, text))
+        if text in _PERMALINKS and "#" in href and not self._in_code:
+            del parts[start:]
+        elif parts and text:
+            self._linked += len(text)
+            self._links += 1
+            self._label_end = len(parts)
+
+    def superscript(self, node: LexborNode, depth: int) -> None:
+        """Keep an exponent or a footnote's number apart from its word, unlike the "st" of 1st."""
+        parts, start = self._parts, len(self._parts)
+        self.inline(node, depth)
+        if len(parts) > start and parts[start].lstrip("+-−")[:1].isdigit():
+            is_power = start and _BASE_OF_POWER.search(parts[start - 1][-3:])
+            parts.insert(start, "^" if is_power else " ")
+            following = node.next
+            if following is not None and (following.text_content or "")[:1].isalnum():
+                parts.append(" ")
+
+    def line_break(self, node: LexborNode, depth: int) -> None:
+        if self._in_code:
+            self._parts.append("\n")
+        elif self._parts:
+            self._end_block()
+
+    def template(self, node: LexborNode, depth: int) -> None:
+        if not {"shadowrootmode", "shadowroot"}.isdisjoint(node.attributes):
+            for content in node.template_fragments()[:1]:
+                self.inline(content, depth)
+
+    def image(self, node: LexborNode, depth: int) -> None:
+        self._images += 1
+
+    def control(self, node: LexborNode, depth: int) -> None:
+        self._controls += node.attributes.get("type") != "hidden"
+
+    def reference(self, node: LexborNode, depth: int) -> None:
+        self.found.links.append((node, node.attributes, ""))
+        if node.tag == "object":
+            self.inline(node, depth)
+
+    def head(self, node: LexborNode, depth: int) -> None:
+        self.found.head.append(node)
+
+    def script(self, node: LexborNode, depth: int) -> None:
+        self.found.scripts.append(node)
+
+    def unseen(self, node: LexborNode, depth: int) -> None:
+        pass
+
+    def _end_block(self, code: str | None = None) -> None:
+        text = " ".join("".join(self._parts).split()) if code is None else code
+        self._parts.clear()
+        if code is None and not text.isprintable():
+            text = " ".join(text.translate(_INVISIBLE).split())
+            text = text if text.strip("\u200b\u200c\u200d ") else ""
+        if text:
+            self._texts.append(text)
+            self.found.counts += (
+                self._element,
+                len(text) if self._in_link else self._linked,
+                self._links,
+                self._labelled,
+                self._images,
+                self._controls,
+            )
+            self._images = self._controls = 0
+        self._linked = self._links = self._labelled = 0
+        self._label_end = -1
+
+    def _read_label(self, node: LexborNode, depth: int, hints: int) -> None:
+        parts, start = self._parts, len(self._parts)
+        self.found.labelled.append((len(self._texts), node, hints))
+        if self._label_end == start and not self._in_code:
+            parts.append(" ")
+        self.inline(node, depth)
+        if len(parts) > start:
+            self._labelled += len("".join(parts[start:]).strip())
+            self._label_end = len(parts)
+
+    def _read_code(self, node: LexborNode, depth: int) -> None:
+        self._in_code = True
+        self._parts.append("")  # White space after a part is kept.
+        self.inline(node, depth)
+        self._in_code = False
+        code = "".join(self._parts).replace("\xa0", " ")
+        lines = (line.rstrip() for line in code.splitlines())
+        kept = (line if line.isprintable() else line.translate(_INVISIBLE) for line in lines)
+        self._end_block("\n".join(kept).lstrip("\n").rstrip())
+
+    def _block_in_code(self, node: LexborNode, depth: int) -> None:
+        if node.tag != "button":
+            self.inline(node, depth)
+            if not self._parts[-1].endswith("\n"):
+                self._parts.append("\n")
+
+    def _read_row(self, node: LexborNode, depth: int) -> None:
+        """Join a row's cells into one block, unless the table lays out the page."""
+        texts, first, landmarks = self._texts, len(self._texts), self._landmarks
+        cells: list[list[str]] = []
+        for cell in node.iter():
+            start = len(texts)
+            if (tag := cell.tag) in ("td", "th"):
+                self._has_header |= tag == "th"
+                self.block(cell, depth + 1)
+                cells.append(texts[start : start + _MAX_CELL_BLOCKS + 1])
+                if (span := cell.attributes.get("colspan")) and span.isdecimal() and len(span) < 3:
+                    cells += [[]] * (int(span) - 1)
+            else:
+                _reader_of(cell.tag_id, _CUSTOM)(self, cell, depth + 1)
+        if len(cells) < 2 or self._landmarks != landmarks:
+            return
+        if 0 < max(map(len, cells)) <= (_MAX_CELL_BLOCKS if self._has_header else 1):
+            at, width = first * len(COUNTS), len(COUNTS)
+            counts = self.found.counts
+            counts[at:] = self._element, *[sum(counts[at + n :: width]) for n in range(1, width)]
+            self.found.cells[first] = list(map(" ".join, cells))
+            texts[first:] = ["\t".join(filter(None, self.found.cells[first]))]
+            del self.elements[self._element + 1 :]
+
+    def _read_flat(self, node: LexborNode) -> None:
+        """Read what lies too deep for recursion: the text and links, without the structure."""
+        for each in islice(node.traverse(include_text=True), 1, None):
+            reader = _reader_of(each.tag_id, _CUSTOM)
+            if reader is _Walker.anchor:
+                self.found.links.append((each, each.attributes, " ".join(each.text().split())))
+            elif reader in (_Walker.block, _Walker.landmark, _Walker.title, _Walker.line_break):
+                self.line_break(each, 0)
+            elif (text := each.text_content) and (parent := each.parent):
+                unseen = (_Walker.head, _Walker.script, _Walker.unseen)
+                self._parts += [] if _reader_of(parent.tag_id, _CUSTOM) in unseen else [text]
+
+
+_TAGS: dict[_Reader, str] = {
+    _Walker.block: "address aside blockquote button caption center dd details dialog div dl dt "
+    "fieldset figcaption figure footer header legend li main menu noscript ol option p section "
+    "select summary td th ul",
+    _Walker.landmark: "article form h2 h3 h4 h5 h6 nav",
+    _Walker.title: "h1",
+    _Walker.inline: "b body code em font head i kbd picture strong svg tbody tfoot thead tt u var",
+    _Walker.span: "abbr cite label small span",
+    _Walker.time: "time",
+    _Walker.anchor: "a",
+    _Walker.superscript: "sup",
+    _Walker.line_break: "br hr",
+    _Walker.table: "table",
+    _Walker.row: "tr",
+    _Walker.code: "pre",
+    _Walker.template: "template",
+    _Walker.image: "img",
+    _Walker.control: "input textarea",
+    _Walker.reference: "area embed frame iframe link object",
+    _Walker.head: "base meta title",
+    _Walker.script: "script",
+    _Walker.unseen: "datalist desc noembed path rp rt source style wbr",
+}
+_CUSTOM: _Reader = _Walker.custom
+_HOLD_BLOCKS = (_Walker.block, _Walker.landmark, _Walker.title, _Walker.table, _Walker.template)
+_SAMPLE = LexborHTMLParser("text<!---->")
+_TEXT, _COMMENT = (node.tag_id for node in _SAMPLE.css("body")[0].iter(include_text=True))
+_READERS = {
+    _SAMPLE.create_node(tag).tag_id: reader
+    for reader, tags in _TAGS.items()
+    for tag in tags.split()
+}
+_reader_of = (_READERS | {_COMMENT: _Walker.unseen}).get
