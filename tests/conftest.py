@@ -23,6 +23,8 @@ def pytest_configure(config):
         return
     for name in [name for name in os.environ if name.startswith("WEBMINE_")]:
         del os.environ[name]
+    # Scrapy's cookies middleware would download the public suffix list.
+    os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
     home = os.environ["WEBMINE_HOME"] = tempfile.mkdtemp(prefix="webmine-tests-")
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     config.add_cleanup(lambda: Webmine("default").run("services", "stop", expect=None))

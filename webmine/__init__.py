@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from webmine.addon import Addon as Addon
     from webmine.api import Crawl as Crawl
     from webmine.api import open_crawl as open_crawl
     from webmine.errors import UsageError as UsageError
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from webmine.models import Page as Page
 
 _MODULES = {
+    "Addon": "addon",
     "Crawl": "api",
     "Link": "models",
     "Page": "models",

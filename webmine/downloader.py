@@ -1,16 +1,23 @@
-"""Downloads without Scrapy's slots, whose waiting the scheduler has done already."""
+"""Downloads each request within its server's slot, behind the address guard."""
 
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from scrapy import signals
 from scrapy.core.downloader import Downloader
+from scrapy.exceptions import DownloadCancelledError
 from scrapy.utils.defer import deferred_from_coro
+from scrapy.utils.httpobj import urlparse_cached
 
-from webmine.crawl.requests import RequestCancelled, fetch_item_of
-from webmine.spiders.base import spider_of
+from webmine.addon import worker_of
+from webmine.crawl.requests import SEED, FetchItem, RequestCancelled, attempt_of, server_of
+from webmine.errors import FetchError
+from webmine.handlers.failures import for_scrapy
+from webmine.handlers.http import PLAIN, ROBOTS
+from webmine.urls.normalize import host_of
 
 if TYPE_CHECKING:
     from scrapy import Request, Spider
@@ -20,16 +27,22 @@ if TYPE_CHECKING:
 
 
 class TurnDownloader(Downloader):
-    """The downloader. It frees a host's slot the moment that a download ends: the pause starts."""
+    """The downloader. It frees a slot the moment that a download ends: the pause starts there.
+
+    The scheduler has waited for the slot of its requests. Any other download waits here.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._worker = spider_of(crawler).worker
+        self._worker = worker_of(crawler)
         self._tasks: set[asyncio.Task[Any] | None] = set()
         self._aborted = False
-        # These two work on slots, which then add their own waiting to the scheduler's.
-        slotted = self.settings.getbool("AUTOTHROTTLE_ENABLED") or self.per_slot_settings
-        self._send = self._enqueue_request if slotted else self._send_now
+        self._plain = not self._worker.plan.follows_links
+        # Scrapy's own slots cost time, so the built-in spiders skip them unless a setting needs
+        # them. They add their waiting to ours, and so start with none.
+        throttled = self.settings.getbool("AUTOTHROTTLE_ENABLED") or self.per_slot_settings
+        self._transfer = self._enqueue_request if throttled or self._plain else self._transfer_now
+        self._delay = 0.0
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
@@ -37,31 +50,82 @@ class TurnDownloader(Downloader):
         return download.addBoth(self._finish, request)
 
     def abort(self) -> None:
-        """End the downloads under way. Their URLs stay queued."""
+        """End the frontier's downloads. Their URLs stay queued."""
         self._aborted = True
         for task in filter(None, self._tasks):
             task.cancel()
 
     async def _send_in_slot(self, request: Request) -> Response:
-        item, fetcher = fetch_item_of(request), self._worker.fetcher
-        if item is None:
-            return await self._send(request)
-        if self._aborted or item.host.lost or not self._worker.control.may_request:
+        if item := self._worker.fetcher.item_of(request):
+            return await self._send_scheduled(item)
+        if ROBOTS in request.meta:
+            return await self._unless_aborted(self._send_direct, request)
+        # A pipeline's download is left to finish, or its item would be stored without the file.
+        return await self._send_direct(request)
+
+    async def _send_scheduled(self, item: FetchItem) -> Response:
+        fetcher = self._worker.fetcher
+        try:
+            if item.host.lost or not self._worker.control.may_request:
+                raise RequestCancelled
+            item.response = await self._unless_aborted(self._send, item.request)
+        except RequestCancelled:
+            item.cancel()
+            raise
+        except Exception as error:
+            fetcher.end_download(item, error)
+            raise
+        fetcher.end_download(item, item.response)
+        return item.response
+
+    async def _send_direct(self, request: Request) -> Response:
+        worker, attempt = self._worker, None
+        slot = await worker.slots.of_host(host_of(server_of(request.url)))
+        await worker.slots.acquire(slot)
+        try:
+            response = await self._send(request)
+            attempt = attempt_of(response)
+            return response
+        except Exception as error:
+            attempt = attempt_of(error)
+            raise
+        finally:
+            worker.frontier.end_download(slot, attempt)
+
+    async def _unless_aborted(
+        self, send: Callable[[Request], Awaitable[Response]], request: Request
+    ) -> Response:
+        if self._aborted:
             raise RequestCancelled
         self._tasks.add(task := asyncio.current_task())
         try:
-            response = await self._send(request)
-        except (Exception, asyncio.CancelledError) as error:
-            fetcher.end_download(item, error)
-            if isinstance(error, asyncio.CancelledError):
-                raise RequestCancelled from None
-            raise
+            return await send(request)
+        except asyncio.CancelledError:
+            raise RequestCancelled from None
         finally:
             self._tasks.discard(task)
-        fetcher.end_download(item, response)
-        return response
 
-    async def _send_now(self, request: Request) -> Response:
+    async def _send(self, request: Request) -> Response:
+        meta, item = request.meta, self._worker.fetcher.item_of(request)
+        # These are taken out again, or a redirect would inherit them.
+        meta.setdefault(SEED, item.visit.record.given if item else self._worker.is_starting)
+        meta[PLAIN] = self._plain
+        try:
+            # A project may have download handlers of its own, which know nothing of the guard.
+            if self._plain and request.url.startswith(("http", "ftp")) and not meta.get("proxy"):
+                await self._worker.guard.addresses(
+                    urlparse_cached(request).hostname or "", meta[SEED]
+                )
+            response = await self._transfer(request)
+            if self._plain and "truncated" in response.flags and ROBOTS not in meta:
+                raise DownloadCancelledError(f"{request.url} is larger than DOWNLOAD_MAXSIZE")
+            return response
+        except FetchError as error:
+            raise for_scrapy(error) from None
+        finally:
+            del meta[SEED], meta[PLAIN]
+
+    async def _transfer_now(self, request: Request) -> Response:
         response = await self.handlers.download_request_async(request)
         self.signals.send_catch_log(
             signals.response_downloaded,
@@ -73,7 +137,5 @@ class TurnDownloader(Downloader):
 
     def _finish(self, result: Any, request: Request) -> Any:
         self.active.discard(request)
-        if item := fetch_item_of(request):
-            # A middleware may have answered or refused, so that the server was never asked.
-            self._worker.fetcher.end_download(item, None)
+        self._worker.downloaded(request, result)
         return result

@@ -1,75 +1,146 @@
-"""The item pipelines. Parsing takes a page's one trip to a parser process, for all of them."""
+"""The item pipelines. Each lets pass the items that are not its concern.
+
+``LanguagePipeline`` and ``NearDuplicatePipeline`` work in any Scrapy project. For the built-in
+spiders' pages, they use the parser process's result while the text is unchanged.
+"""
 
 from __future__ import annotations
 
+import logging
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from itemadapter import ItemAdapter, is_item
 from scrapy import signals
-from scrapy.exceptions import DropItem
 
-from webmine.frontier.outcome import Failure
+from webmine.addon import worker_of
+from webmine.config import Config
+from webmine.crawl.scrapy_settings import own_config
 from webmine.items import PageItem
-from webmine.spiders.base import spider_of
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
-    from twisted.python.failure import Failure as TwistedFailure
+    from scrapy.exceptions import DropItem
+    from twisted.python.failure import Failure
+
+    from webmine.crawl.mining import PageMiner
+    from webmine.dedup.memory import NearDuplicateIndex
+
+logger = logging.getLogger(__name__)
 
 
 class _Pipeline:
-    def __init__(self, crawler: Crawler) -> None:
-        self._worker = spider_of(crawler).worker
+    crawler: Crawler | None = None
+
+    def __init__(self, crawler: Crawler | None = None) -> None:
+        self.crawler = crawler
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        # A subclass may have a constructor of its own, with or without the crawler.
+        pipeline = cls(crawler) if cls.__init__.__code__.co_argcount > 1 else cls()
+        pipeline.crawler = crawler
+        return pipeline
+
+    @cached_property
+    def _miner(self) -> PageMiner:
+        assert self.crawler
+        return worker_of(self.crawler).miner
+
+
+class _TextPipeline(_Pipeline):
+    @cached_property
+    def _config(self) -> Config:
+        return own_config(self.crawler.settings) if self.crawler else Config.load()
+
+    @cached_property
+    def _undeclared(self) -> set[tuple[type, str]]:
+        return set()
+
+    def _get(self, item: Any, setting: str) -> str | None:
+        value = ItemAdapter(item).get(self._config[setting]) if is_item(item) else None
+        # An ItemLoader without an output processor leaves a list.
+        if isinstance(value, list) and value and all(isinstance(each, str) for each in value):
+            return "\n".join(value)
+        return value if isinstance(value, str) else None
+
+    def _set(self, item: Any, **values: Any) -> None:
+        for name, value in values.items():
+            try:
+                ItemAdapter(item)[name] = value
+            except KeyError:
+                if (type(item), name) not in self._undeclared:
+                    self._undeclared.add((type(item), name))
+                    logger.warning("%s has no field %r: add it.", type(item).__name__, name)
 
 
 class ParsePipeline(_Pipeline):
-    """Gives the item its title, texts and links. Drops what is no page."""
+    """Gives a built-in spider's page its title, texts and links. Drops what is no page."""
 
-    async def process_item(self, item: PageItem) -> PageItem:
-        await self._worker.miner.parse(item)
+    async def process_item(self, item: Any) -> Any:
+        if isinstance(item, PageItem):
+            await self._miner.parse(item)
         return item
 
 
-class LanguagePipeline:
-    """Labels the item. Turned off, no language is computed."""
+class LanguagePipeline(_TextPipeline):
+    """Sets ``language`` and ``language_confidence`` on an item with ``text``."""
 
-    async def process_item(self, item: PageItem) -> PageItem:
-        if item.visit.parsed and item.visit.parsed.language:
-            item.language, item.language_confidence = item.visit.parsed.language
+    parse_option = "language"
+
+    async def process_item(self, item: Any) -> Any:
+        if isinstance(item, PageItem):
+            self._miner.label(item)
+        elif (text := self._get(item, "WEBMINE_TEXT_FIELD")) is not None:
+            from webmine.language import language_model
+
+            guess = language_model(self._config["WEBMINE_LANGUAGE_MODEL"]).identify(text)
+            self._set(item, language=guess.language, language_confidence=guess.confidence)
         return item
 
 
-class NearDuplicatePipeline(_Pipeline):
-    """Sets ``duplicate_of``. Turned off, no sketch is computed."""
+class NearDuplicatePipeline(_TextPipeline):
+    """Sets ``duplicate_of`` on an item with ``text`` and ``url``: an earlier URL, or None."""
 
-    async def process_item(self, item: PageItem) -> PageItem:
-        await self._worker.miner.mark_duplicate(item)
+    parse_option = "sketch"
+
+    @cached_property
+    def _index(self) -> NearDuplicateIndex:
+        from webmine.dedup.memory import NearDuplicateIndex
+
+        threshold = self._config["WEBMINE_DUPLICATE_THRESHOLD"]
+        return NearDuplicateIndex() if threshold is None else NearDuplicateIndex(threshold)
+
+    async def process_item(self, item: Any) -> Any:
+        if isinstance(item, PageItem):
+            await self._miner.mark_duplicate(item)
+            return item
+        url, text = self._get(item, "WEBMINE_URL_FIELD"), self._get(item, "WEBMINE_TEXT_FIELD")
+        if url and text is not None:
+            title = self._get(item, "WEBMINE_TITLE_FIELD") or ""
+            self._set(item, duplicate_of=self._index.add(url, text, title))
         return item
 
 
 class StorePipeline(_Pipeline):
-    """Returns once the page and its links are in MongoDB. A dropped item leaves its reason."""
+    """Returns once a built-in spider's page is in MongoDB. A dropped page leaves its reason."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        crawler.signals.connect(self._dropped, signals.item_dropped)
-        crawler.signals.connect(self._failed, signals.item_error)
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        pipeline = super().from_crawler(crawler)
+        crawler.signals.connect(pipeline._dropped, signals.item_dropped)
+        crawler.signals.connect(pipeline._failed, signals.item_error)
+        return pipeline
 
-    async def process_item(self, item: PageItem) -> PageItem:
-        await self._worker.miner.store(item)
+    async def process_item(self, item: Any) -> Any:
+        if isinstance(item, PageItem):
+            await self._miner.store(item)
         return item
 
     def _dropped(self, item: Any, exception: DropItem) -> None:
-        self._record_without_page(item, Failure("dropped", str(exception)), transient=False)
-
-    def _failed(self, item: Any, failure: TwistedFailure) -> None:
-        self._record_without_page(
-            item, Failure("pipeline-error", ascii(failure.value)), transient=True
-        )
-
-    def _record_without_page(self, item: Any, failure: Failure, *, transient: bool) -> None:
         if isinstance(item, PageItem):
-            self._worker.miner.store_without_page(item.visit, failure, transient=transient)
+            self._miner.store_without_page(item.visit, exception)
+
+    def _failed(self, item: Any, failure: Failure) -> None:
+        if isinstance(item, PageItem):
+            self._miner.store_without_page(item.visit, failure.value or Exception())

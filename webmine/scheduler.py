@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 from typing import TYPE_CHECKING, Self
 
 from scrapy import signals
@@ -11,16 +10,14 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.exceptions import CloseSpider
 from scrapy.utils.defer import deferred_from_coro
 
-from webmine.crawl.requests import fetch_item_of
+from webmine.addon import worker_of
+from webmine.crawl.engine import is_closing
 from webmine.downloader import TurnDownloader
-from webmine.spiders.base import spider_of
 
 if TYPE_CHECKING:
     from scrapy import Request, Spider
     from scrapy.crawler import Crawler
     from twisted.internet.defer import Deferred
-
-logger = logging.getLogger(__name__)
 
 # When the crawl is stopped, downloads and then parsers get this long to finish.
 GRACE_SECONDS = 2.0
@@ -32,8 +29,7 @@ class FrontierScheduler(BaseScheduler):
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._spider = spider_of(crawler)
-        self._worker = self._spider.worker
+        self._worker = worker_of(crawler)
         self._alarm: asyncio.TimerHandle | None = None
         self._watcher: asyncio.Task[None] | None = None
         crawler.signals.connect(self._name_reason, signals.spider_idle)
@@ -50,32 +46,21 @@ class FrontierScheduler(BaseScheduler):
         for waiting in (self._watcher, self._alarm):
             if waiting:
                 waiting.cancel()
-        self._worker.close_reason = reason
-        return deferred_from_coro(self._worker.close())
+        return deferred_from_coro(self._worker.close(reason, GRACE_SECONDS))
 
     def has_pending_requests(self) -> bool:
-        """The engine asks only when it has nothing in hand."""
-        self._worker.fetcher.fail_leaked()
+        """Return True until no worker of the crawl has anything left to fetch."""
         return not self._worker.finished
 
     def enqueue_request(self, request: Request) -> bool:
-        """Take back what a middleware wants sent again. New URLs come through the pipelines."""
-        if item := fetch_item_of(request):
-            self._worker.fetcher.follow_up(item, request)
-        else:
-            logger.warning("%s is not fetched: add it to an item's links instead.", request.url)
-        return item is not None
+        """Return False for a duplicate. One that another run has seen is dropped later."""
+        return self._worker.enqueue(request)
 
     def next_request(self) -> Request | None:
-        worker = self._worker
-        if not worker.control.may_request:
-            return None
-        request = worker.fetcher.next_request()
-        worker.feeder.refill()
+        """Return None while no host is ready. The engine is woken when one is."""
+        request = self._worker.next_request()
         if request is None:
-            self._set_alarm(worker.frontier.seconds_to_next_host())
-        else:
-            request.errback = self._spider.failed
+            self._set_alarm(self._worker.frontier.seconds_to_next_host())
         return request
 
     def _set_alarm(self, seconds: float | None) -> None:
@@ -83,15 +68,15 @@ class FrontierScheduler(BaseScheduler):
         if self._alarm:
             self._alarm.cancel()
         if seconds is not None:
-            self._alarm = asyncio.get_running_loop().call_later(
-                max(seconds, 0.001), self._worker.control.wake_engine
-            )
+            wake = self._worker.control.wake_engine
+            self._alarm = asyncio.get_running_loop().call_later(max(seconds, 0.001), wake)
 
     async def _watch(self) -> None:
         """Bound the time that stopping takes. No signal tells that it has begun."""
         engine, worker = self._crawler.engine, self._worker
-        while not (worker.control.error or (engine._slot and engine._slot.closing)):
+        while not (worker.control.error or is_closing(self._crawler)):
             await asyncio.sleep(_WATCH_SECONDS)
+            worker.collect()  # The engine asks for no request while it is paused or full.
         await asyncio.sleep(0 if worker.control.error else GRACE_SECONDS)
         if isinstance(engine.downloader, TurnDownloader):
             engine.downloader.abort()

@@ -43,11 +43,11 @@ class World:
         if (host := self.frontier.next_host()) is None:
             return None, None
         taken = self.frontier.take(host)
-        self.frontier.begin_download(host, host.slot)
+        self.frontier.begin_download(host)
         return host, taken
 
     def end(self, host, taken):
-        self.frontier.end_download(host, host.slot, Attempt.of_status(200))
+        self.frontier.end_download(host.slot, Attempt.of_status(200), host)
         self.frontier.close(host, taken.id, new_page=False, skipped=False)
 
     def fetch(self):
@@ -144,7 +144,7 @@ def test_a_retry_goes_before_new_urls_and_is_returned_when_its_host_leaves():
     world = World()
     host = world.host("a", [1])
     world.host("b", [0])
-    world.frontier.add_followup(host, host.slot, "retry")
+    world.frontier.add_followup(host, "retry")
     assert world.frontier.next_host() is host
     assert world.frontier.leave(host) == ["retry"]
     assert [world.fetch(), world.fetch()] == [("b", 0), None]

@@ -167,6 +167,10 @@ def _full_name(name: str) -> str | None:
     return short if short.startswith("PLAYWRIGHT_") or short in _scrapy_names() else None
 
 
+def is_setting(name: str) -> bool:
+    return _full_name(name) is not None
+
+
 def _is_users_own(name: str) -> bool:
     """A setting for a user's component is in upper case, and is no near miss of a known one."""
     if not re.fullmatch(r"[A-Z][A-Z0-9_]*", name) or name.startswith(_PREFIX):

@@ -6,7 +6,9 @@ import asyncio
 import math
 import time
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
 
 
 class RunControl:
@@ -18,8 +20,10 @@ class RunControl:
         self.error: BaseException | None = None
         self.sync_needed = asyncio.Event()
         """Set when the leases should be looked at before the usual time."""
+        self.new_work = False
+        """A spider has queued requests since the last look at the leases began."""
         self.lease_trusted_until = -math.inf
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[Any]] = set()
         self._progress = asyncio.Event()
 
     @property
@@ -30,13 +34,13 @@ class RunControl:
     def has_tasks(self) -> bool:
         return bool(self._tasks)
 
-    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def spawn(self, work: Coroutine[Any, Any, _T]) -> asyncio.Task[_T]:
         task = asyncio.ensure_future(work)
         self._tasks.add(task)
         task.add_done_callback(self._task_done)
         return task
 
-    def _task_done(self, task: asyncio.Task[None]) -> None:
+    def _task_done(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             self.fail(error)
@@ -46,6 +50,9 @@ class RunControl:
             self.error = error
             self.notify()
             self.wake_engine()
+
+    def note_new_work(self) -> None:
+        self.new_work = True
 
     def notify(self) -> None:
         """Have the conditions of ``until`` checked again."""

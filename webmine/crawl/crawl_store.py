@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
 from typing import NamedTuple
 
 from webmine.config import Config
@@ -15,16 +18,21 @@ from webmine.crawl.updater import Enqueued, FrontierUpdater
 from webmine.crawl.visit import Visit
 from webmine.crawl.writer import VisitWriter
 from webmine.dedup.online import mark_duplicates
+from webmine.errors import WebmineError
 from webmine.frontier.host_queue import HostState
 from webmine.frontier.losses import Loss
 from webmine.frontier.outcome import Failure
-from webmine.frontier.url_record import QUEUE, FetchList, UrlRecord
+from webmine.frontier.url_record import FetchList, UrlRecord
 from webmine.models import Fetch, Page
 from webmine.parse.sitemaps import SitemapEntry
-from webmine.store import hosts, leases, urls
+from webmine.store import hosts, leases, requests, urls
 from webmine.store.database import CrawlDb
 from webmine.store.seeds import share_address_kinds
+from webmine.store.workers import live_workers
+from webmine.urls.normalize import HOST_ID_BYTES, host_of
 from webmine.urls.seeds import Seed
+
+logger = logging.getLogger(__name__)
 
 
 class Renewal(NamedTuple):
@@ -65,15 +73,68 @@ class CrawlStore:
         self._updater = FrontierUpdater(db, config)
         self._writer = VisitWriter(db, config, self._updater)
         self._injector = Injector(db, config, self._updater)
+        self._job: requests.SpiderJob | None = None
         self._shared_addresses: set[str] = set()
 
-    def join(self, fetch_list: FetchList) -> Renewal:
-        self._leases = HostLeases(self._db, self._config, fetch_list)
+    def join(self, fetch_list: FetchList, worker_id: str) -> Renewal:
+        self._leases = HostLeases(self._db, self._config, fetch_list, worker_id)
         return self._renewal()
 
-    def rejoin(self) -> Renewal:
+    def open_job(self, spider: str, key_id: str) -> str:
+        """Fetch the requests of the spider's job too, and return its name."""
+        job = requests.current_job(self._db, spider, key_id)
+        if self._config["WEBMINE_REFRESH"] and self._leases.worker.first:
+            requests.end_job(self._db, job)
+            job = requests.current_job(self._db, spider, key_id)
+        if job.key_id != key_id:
+            raise WebmineError(
+                f"The stored requests of spider {spider!r} were encrypted with another key: give "
+                "all its workers one WEBMINE_SECRET_KEY, or start afresh with WEBMINE_REFRESH=1."
+            )
+        if queued := requests.count_requests(self._db, job.name):
+            logger.info("Resuming spider %r, with %d requests queued.", spider, queued)
+        self._job = job
+        self._leases.fetch_list = replace(self._leases.fetch_list, job=job.name)
+        return job.name
+
+    def end_job(self) -> None:
+        """Forget the job's requests, unless some wait or another worker is still at it."""
+        if not self._job or any(
+            w.fetch_list == self._leases.fetch_list.name for w in live_workers(self._db)
+        ):
+            return
+        if queued := requests.count_requests(self._db, self._job.name):
+            logger.warning("%d requests stay queued, and the next run resumes with them.", queued)
+        else:
+            requests.end_job(self._db, self._job)
+
+    def add_requests(
+        self, records: Sequence[UrlRecord], seeds: Sequence[str], cookies: Mapping[bytes, bytes]
+    ) -> tuple[Enqueued, int]:
+        """Queue a spider's requests. Return also how many the job had seen before."""
+        assert self._job
+        fetch_list, enqueued = self._leases.fetch_list, Enqueued()
+        requests.save_cookies(self._db, self._job.name, cookies)
+        if seeds and fetch_list.continuous:
+            self._updater.add_seeds(seeds)
+        known = requests.insert_requests(self._db, self._job.name, records)
+        others: dict[str, float] = {}
+        for record in (each for each in records if each.id not in known):
+            if self._leases.holds(record.id[:HOST_ID_BYTES]):
+                enqueued.records.append((record, True))
+            else:
+                host = host_of(record.url)
+                others[host] = min(record.key, others.get(host, record.key))
+        hosts.mark_pending(self._db, fetch_list, others)
+        enqueued.other_hosts = bool(others)
+        return enqueued, len(known)
+
+    def cookies_since(self, moment: datetime | None) -> Sequence[requests.StoredCookie]:
+        return requests.cookies_since(self._db, self._job.name, moment) if self._job else ()
+
+    def rejoin(self, worker_id: str) -> Renewal:
         """Join as a new worker, trusting nothing that was known before."""
-        self._leases.start_over()
+        self._leases.start_over(worker_id)
         self._updater.forget()
         return self._renewal()
 
@@ -94,7 +155,7 @@ class CrawlStore:
         first_worker = self._leases.worker.first
         if first_worker:
             hosts.unpark(self._db)
-        if self._leases.fetch_list is QUEUE:
+        if self._leases.fetch_list.continuous:
             self._injector.inject(seeds, update=True)
             # A worker that joins must not queue again what the others have just done.
             if first_worker:
@@ -107,13 +168,14 @@ class CrawlStore:
 
     def find_work(self) -> bool:
         """Look once more before the end. A seed's redirect may have widened the scope."""
-        if self._leases.fetch_list is not QUEUE:
+        if self._leases.fetch_list.continuous:
+            self._injector.recheck_skipped()
+        elif not self._job:
             return False
-        self._injector.recheck_skipped()
         return self._leases.find_work()
 
     def change_fetch_list(self, fetch_list: FetchList) -> None:
-        self._leases.change_fetch_list(fetch_list)
+        self._leases.change_fetch_list(replace(fetch_list, job=self._leases.fetch_list.job))
 
     def sync_leases(
         self,
@@ -143,13 +205,15 @@ class CrawlStore:
     def queue_heads(self, requests: Iterable[HeadRequest]) -> list[StoredHead]:
         fetch_list, updater, heads = self._leases.fetch_list, self._updater, []
         for host, limit, known_size, clock in requests:
-            if fetch_list is QUEUE and self._leases.holds(host):
+            if fetch_list.continuous and self._leases.holds(host):
                 updater.hold(host, clock)
             records = urls.queue_head(self._db, host, fetch_list, limit)
             size = len(records)
             if updater.strategy.uniform and known_size < size == limit:
                 size = urls.count_listed(self._db, fetch_list, host)
-            heads.append(StoredHead(records, size, updater.out_of_scope(records)))
+            heads.append(
+                StoredHead(records, size, updater.out_of_scope(r for r in records if not r.request))
+            )
         return heads
 
     def write(
@@ -164,7 +228,11 @@ class CrawlStore:
         if opened - self._shared_addresses:
             self.share_addresses(opened)
         self._updater.set_clocks(clocks)
-        return list(visits), self._writer.write(visits)
+        enqueued = self._writer.write([visit for visit in visits if not visit.record.request])
+        requests.close_requests(
+            self._db, {v.record.id: v.token for v in visits if v.record.request}
+        )
+        return list(visits), enqueued
 
     def add_sitemaps(self, robots_url: str, sitemaps: Sequence[SitemapEntry]) -> Enqueued:
         updater, enqueued = self._updater, Enqueued()
@@ -183,6 +251,9 @@ class CrawlStore:
 
     def mark_duplicates(self, pages: Sequence[tuple[str, bytes | None]]) -> list[str | None]:
         return mark_duplicates(self._db, self._config, pages)
+
+    def records_for(self, urls: Sequence[str]) -> list[UrlRecord]:
+        return replay.records_for(self._db, urls)
 
     def archived_visits(self, fetches: Sequence[Fetch]) -> list[Visit]:
         return replay.archived_visits(self._db, fetches)

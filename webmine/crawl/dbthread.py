@@ -3,25 +3,18 @@
 from __future__ import annotations
 
 import asyncio
-import logging
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
-from webmine import servers
 from webmine.config import Config
 from webmine.crawl.crawl_store import CrawlStore, Renewal
 from webmine.store.database import is_outage
-
-logger = logging.getLogger(__name__)
+from webmine.store.outages import retry_on_outage
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
-
-# Long enough for a replica set to elect a new primary.
-OUTAGE_SECONDS = 25
 
 
 class DatabaseThread:
@@ -49,21 +42,14 @@ class DatabaseThread:
         return await asyncio.to_thread(self._retry_on_outage, job)
 
     def _retry_on_outage(self, job: Callable[[], _T]) -> _T:
-        deadline = None
-        while not self._outage:
-            try:
-                return job()
-            except Exception as error:
-                if not is_outage(error):
-                    raise
-                if deadline is None:
-                    logger.warning("MongoDB does not answer; waiting for it.")
-                    deadline = time.monotonic() + OUTAGE_SECONDS
-                elif time.monotonic() > deadline:
-                    self._outage = error
-            time.sleep(0.2)
-            servers.mongo_uri(self._config)  # Starts the local server again.
-        raise self._outage
+        if self._outage:
+            raise self._outage
+        try:
+            return retry_on_outage(self._config, job)
+        except Exception as error:
+            # The jobs behind this one need not each wait for the server in turn.
+            self._outage = error if is_outage(error) else None
+            raise
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)

@@ -6,10 +6,10 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from itertools import islice
-from weakref import WeakValueDictionary
+from uuid import uuid4
 
 from webmine.config import Config
 from webmine.crawl.control import RunControl
@@ -17,14 +17,13 @@ from webmine.crawl.crawl_store import CrawlStore, HeadRequest
 from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.fetcher import Fetcher
 from webmine.crawl.leases import LeaseUpdate
-from webmine.errors import FetchError
+from webmine.crawl.slots import SlotTable
 from webmine.frontier.budget import PageBudget
 from webmine.frontier.host_queue import HostQueue, HostState, LeasedHost
 from webmine.frontier.politeness import Slot
 from webmine.frontier.queues import Frontier
 from webmine.frontier.url_record import QUEUE, REFRESH, FetchList
 from webmine.handlers.address_guard import AddressGuard
-from webmine.urls.domains import hostname_of, registered_domain
 from webmine.urls.traps import HostTraps
 
 logger = logging.getLogger(__name__)
@@ -49,8 +48,10 @@ class QueueFeeder:
         fetcher: Fetcher,
         budget: PageBudget,
         guard: AddressGuard,
+        slots: SlotTable,
+        before_fetching: Callable[[], Awaitable[None]],
     ) -> None:
-        self.finished = self.limit_reached = False
+        self.limit_reached = self._drained = False
         self._config = config
         self._control = control
         self._database = database
@@ -58,6 +59,8 @@ class QueueFeeder:
         self._fetcher = fetcher
         self._budget = budget
         self._guard = guard
+        self._slots = slots
+        self._before_fetching = before_fetching
         self._fetch_list = QUEUE
         self._worker: str | None = None
         self._running = self._lease_lost = self._refilling = False
@@ -65,13 +68,15 @@ class QueueFeeder:
         self._saved_at = time.monotonic()
         self._pages_saved: dict[HostQueue, int] = {}
         self._avoided: dict[bytes, float] = {}
-        self._slots: WeakValueDictionary[str, Slot] = WeakValueDictionary()
-        per_host = config["CONCURRENT_REQUESTS_PER_DOMAIN"] or 1
-        self._parallel = min(per_host, config["CONCURRENT_REQUESTS"] or per_host)
+
+    @property
+    def finished(self) -> bool:
+        """Whether no worker has anything left to fetch."""
+        return self._drained and not self._control.new_work
 
     async def join(self, fetch_list: FetchList) -> None:
         self._fetch_list = fetch_list
-        renewal = await self._database.call(CrawlStore.join, fetch_list)
+        renewal = await self._database.call(CrawlStore.join, fetch_list, uuid4().hex)
         self._worker, self._control.lease_trusted_until = renewal
 
     async def leave(self) -> bool:
@@ -92,11 +97,12 @@ class QueueFeeder:
             await asyncio.sleep(pause)
 
     async def run(self) -> None:
-        """Synchronise the leases until no worker has anything left to fetch."""
+        """Synchronise the leases until cancelled: an idle spider may still add requests."""
         self._running, needed = True, self._control.sync_needed
-        while not self.finished:
+        while True:
             started = time.monotonic()
             needed.clear()
+            self._drained, self._control.new_work = self.finished, False
             await self._sync()
             self._control.wake_engine()
             # However often it is asked to, this leaves most of the database thread to the pages.
@@ -137,7 +143,7 @@ class QueueFeeder:
         done = [h for h in frontier.hosts.values() if h.idle and (h.leaving or h.drained)]
         self._avoided = {host: until for host, until in self._avoided.items() if until > now}
         released = self._remove(done)
-        limited = self._budget.limit is not None and self._fetch_list is QUEUE
+        limited = self._budget.limit is not None and self._fetch_list.continuous
         kept = self._budget.shrink(busy=bool(frontier.hosts)) if limited else None
         update = await call(
             CrawlStore.sync_leases, released, self._unsaved(now), set(self._avoided), kept
@@ -147,14 +153,19 @@ class QueueFeeder:
             return
         self._budget.allow(update.allowed)
         self._guard.opened.update(await call(CrawlStore.share_addresses, set(self._guard.opened)))
+        if update.claimed or update.changed:
+            await self._before_fetching()
+        self._slots.forget_idle()
         self._add_claimed(update.claimed)
         for host in filter(None, map(frontier.hosts.get, update.changed)):
             frontier.invalidate(host)
         self._give_way(update, now)
         if update.limit_reached:
             await self._refresh_only()
-        elif not (update.pending or frontier.hosts or self._grouping):
-            self.finished = not await call(CrawlStore.find_work)
+        elif update.pending or frontier.hosts or self._grouping:
+            self._drained = False
+        elif not self._drained:
+            self._drained = not await call(CrawlStore.find_work)
 
     def _unsaved(self, now: float) -> dict[bytes, HostState]:
         states, held = self._frontier.take_unsaved(), self._frontier.hosts.values()
@@ -201,7 +212,7 @@ class QueueFeeder:
             self._frontier.remove(host, lost=True)
         self._worker = None
         self._worker, self._control.lease_trusted_until = await self._database.call(
-            CrawlStore.rejoin
+            CrawlStore.rejoin, uuid4().hex
         )
         self._lease_lost = False
         self._control.sync_needed.set()
@@ -209,14 +220,14 @@ class QueueFeeder:
     def _add_claimed(self, claimed: list[LeasedHost]) -> None:
         if self._config["WEBMINE_PAUSE_BY"] == "host":
             for host in claimed:
-                self._add(host, self._new_slot(host.name))
+                self._add(host, self._slots.named(host.name))
         elif claimed:
             self._grouping += 1
             self._control.spawn(self._add_in_groups(claimed, self._worker))
 
     async def _add_in_groups(self, claimed: list[LeasedHost], worker: str | None) -> None:
         """Hosts that share a slot must be held by the same worker."""
-        names = await asyncio.gather(*(self._group_of(host.name) for host in claimed))
+        names = await asyncio.gather(*(self._slots.name_for(host.name) for host in claimed))
         members = {host.id: name for host, name in zip(claimed, names, strict=True)}
         groups = await self._database.call(CrawlStore.join_groups, members)
         foreign = []
@@ -226,25 +237,13 @@ class QueueFeeder:
                 foreign.append(host.id)
                 self._avoided[host.id] = time.monotonic() + _AVOID_SECONDS
                 continue
-            slot = self._slots.setdefault(name, self._new_slot(name))
+            slot = self._slots.named(name)
             # A parked member's time is its own, and must not hold up the whole group.
             ready_at = min(group.ready_at, time.monotonic() + slot.delay) if group else -math.inf
             self._add(host, slot, ready_at)
         await self._database.call(CrawlStore.release, dict.fromkeys(foreign))
         self._grouping -= 1
         self._control.wake_engine()
-
-    async def _group_of(self, name: str) -> str:
-        if self._config["WEBMINE_PAUSE_BY"] == "domain" or not name:
-            return name and registered_domain(name)
-        try:
-            return await self._guard.first_address(hostname_of(name))
-        except FetchError:
-            return name
-
-    def _new_slot(self, name: str) -> Slot:
-        # Local files have no host, and no server to spare.
-        return Slot(self._config["DOWNLOAD_DELAY"] if name else 0.0, self._parallel)
 
     def _add(self, leased: LeasedHost, slot: Slot, ready_at: float = -math.inf) -> None:
         host = HostQueue(

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
+from collections.abc import Set
 from datetime import UTC, datetime
 from typing import cast
 
@@ -10,32 +12,33 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Request, Response
 
 from webmine.config import Config
-from webmine.crawl import requests, robots
+from webmine.crawl import requests
 from webmine.crawl.control import RunControl
 from webmine.crawl.crawl_store import CrawlStore
 from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.plan import CrawlPlan
-from webmine.crawl.requests import FetchItem, RequestCancelled, RobotsDisallowed, attempt_of
+from webmine.crawl.requests import FetchItem, RequestCancelled, Robots, RobotsDisallowed, attempt_of
+from webmine.crawl.robots import RobotsCache, robots_url, sitemaps_in
+from webmine.crawl.spider_requests import SpiderRequests
 from webmine.crawl.visit import Steps, Visit
 from webmine.errors import WebmineError
-from webmine.frontier.budget import PageBudget
 from webmine.frontier.host_queue import HostQueue
 from webmine.frontier.outcome import HOST_BUDGET, ROBOTS, TRAP, Failure, Outcome
-from webmine.frontier.politeness import Parking, ParkingPolicy, Slot
+from webmine.frontier.politeness import Parking, ParkingPolicy
 from webmine.frontier.queues import Frontier
-from webmine.frontier.redirects import http_target
-from webmine.frontier.retry import ROBOTS_ATTEMPTS, TOO_MANY_REQUESTS, Attempt, RetryPolicy
+from webmine.frontier.retry import Attempt, RetryPolicy
 from webmine.frontier.url_record import UrlRecord
-from webmine.urls.normalize import host_id, host_of
 
 logger = logging.getLogger(__name__)
 
-_MOST_OPEN_VISITS = 1024
-
 
 class Fetcher:
-    """The downloads in flight: pages, and the robots.txt that comes before a host's first page."""
+    """The requests that the frontier has let go, each until Scrapy's engine is done with it.
+
+    The fetcher retries and stores the crawl's own URLs. A spider's requests are left to Scrapy's
+    middlewares and the spider's callbacks.
+    """
 
     def __init__(
         self,
@@ -45,122 +48,138 @@ class Fetcher:
         database: DatabaseThread,
         frontier: Frontier,
         visits: OpenVisits,
-        budget: PageBudget,
+        robots: RobotsCache,
+        spider_requests: SpiderRequests,
     ) -> None:
+        self._config = config
         self._plan = plan
         self._control = control
         self._database = database
         self._frontier = frontier
         self._visits = visits
-        self._budget = budget
-        self._robots = robots.RobotsCache(config)
-        self._retry_policy = RetryPolicy(config["RETRY_TIMES"])
+        self._robots = robots
+        self._spider_requests = spider_requests
+        self._retry_policy = RetryPolicy.from_config(config)
         self._parking = ParkingPolicy(
             config["WEBMINE_MAX_HOST_PAUSE"], config["WEBMINE_PARK_SECONDS"]
         )
         self._pages_per_host: int | None = config["WEBMINE_MAX_PAGES_PER_HOST"]
-        self._reads_sitemaps: bool = config["WEBMINE_SITEMAPS"]
-        self._most_open: int = _MOST_OPEN_VISITS + config["CONCURRENT_REQUESTS"]
-        self._in_flight: set[FetchItem] = set()
+        self._in_flight: dict[Request, FetchItem] = {}
+
+    def item_of(self, request: Request | None) -> FetchItem | None:
+        return self._in_flight.get(request) if request else None
 
     def next_request(self) -> Request | None:
         frontier = self._frontier
-        while True:
-            full = len(self._visits) >= self._most_open or self._budget.spent
-            if (host := frontier.next_host(followups_only=full)) is None:
-                return None
-            slot, found = frontier.take_followup(host) if host.followups else self._begin(host)
-            if request := cast("Request | None", found):
-                item = request.meta[requests.FETCH_ITEM]
-                item.slot = slot
-                frontier.begin_download(host, slot)
-                self._in_flight.add(item)
-                return request
+        while host := frontier.next_host(followups_only=self._visits.full):
+            item = (
+                cast("FetchItem", frontier.take_followup(host))
+                if host.followups
+                else self._begin(host)
+            )
+            if item:
+                item.holds_slot = True
+                frontier.begin_download(host)
+                self._in_flight[item.request] = item
+                return item.request
+        return None
 
-    def follow_up(self, item: FetchItem, request: Request, slot: Slot | None = None) -> None:
-        """Send a further request for the same item, when the slot is next ready."""
-        self._in_flight.discard(item)
+    def follow_up(self, item: FetchItem, request: Request) -> None:
+        """Send another request in place of the item's last one, when its host is next ready."""
+        del self._in_flight[item.request]
+        item.request = request
         if item.host.leaving:
-            self._abandon(item)
+            self._visits.abandon(item.visit)
         else:
-            self._frontier.add_followup(item.host, slot or item.host.slot, request)
+            self._frontier.add_followup(item.host, item)
 
     def end_download(self, item: FetchItem, result: Response | BaseException | None) -> None:
         """Call this the moment that a download ends, or with None if there was none."""
-        slot, item.slot = item.slot, None
-        if slot is None:
+        if not item.holds_slot:
             return
+        item.holds_slot, host = False, item.host
         attempt = None if result is None else attempt_of(result)
-        self._frontier.end_download(item.host, slot, attempt)
-        if item.host.unsaved:
+        self._frontier.end_download(host.slot, attempt, host)
+        if host.unsaved:
             self._control.sync_needed.set()
-        if attempt and (parking := self._parking.after_attempt(attempt, slot.consecutive_failures)):
-            self._park(item.host, parking)
+        if attempt and (
+            parking := self._parking.after_attempt(attempt, host.slot.consecutive_failures)
+        ):
+            self._park(host, parking)
 
-    def answered(self, item: FetchItem, request: Request, response: Response) -> Visit | None:
-        """Return the visit, if its body is now to be parsed."""
-        self._in_flight.discard(item)
-        if (visit := item.visit) is None:
-            self._robots_answered(item, request, response)
-            return None
-        if self._retry_page(item, request, attempt_of(response)):
-            return None
+    def answered(self, item: FetchItem, response: Response) -> bool:
+        """Take the response for one of the crawl's URLs. Return whether it is to be parsed."""
+        visit = item.visit
+        if self._retry(item, attempt_of(response)):
+            return False
         visit.fetch = requests.as_fetch(visit.record.url, response, self._plan.batch)
-        visit.outcome = Outcome.of_fetch(visit.fetch)
+        visit.outcome = outcome = Outcome.of_fetch(visit.fetch)
         # A round's batch is a segment, which holds every answer as Nutch's does, bodies aside.
-        whole = Steps.UPDATE in visit.steps or visit.outcome.has_body
-        visit.outcome.repeated = whole and visit.outcome.repeats(visit.record)
-        if visit.needs_parsing:
-            return visit
-        self._visits.save(visit)
-        return None
+        whole = Steps.UPDATE in visit.steps or outcome.has_body
+        outcome.repeated = whole and outcome.repeats(visit.record)
+        if not visit.needs_parsing:
+            self._visits.save(visit)
+        return visit.needs_parsing
 
-    def failed(self, item: FetchItem, request: Request, error: BaseException) -> None:
-        self._in_flight.discard(item)
+    def failed(self, item: FetchItem, error: BaseException) -> None:
+        """Take the error for one of the crawl's URLs."""
+        visit = item.visit
         if isinstance(error, WebmineError):
             self._control.fail(error)
-        attempt = attempt_of(error)
         if isinstance(error, RequestCancelled | WebmineError):
-            self._abandon(item)
-        elif (visit := item.visit) is None:
-            self._robots_failed(item, request, attempt)
+            self._visits.abandon(visit)
         elif isinstance(error, RobotsDisallowed):
             self._visits.skip(visit, Failure(ROBOTS, str(error)), keep_page=False)
-        elif not self._retry_page(item, request, attempt):
+        elif not self._retry(item, attempt := attempt_of(error)):
             visit.outcome = Outcome(datetime.now(UTC), transient=True).fail(attempt.failure)
             self._visits.save(visit)
 
-    def fail_leaked(self) -> None:
-        """With the engine idle, what is still in flight was swallowed by a user's component."""
-        for item in list(self._in_flight):
+    def collect(self, in_engine: Set[Request]) -> list[Visit]:
+        """End the items that have left the engine. Return the visits that nobody has parsed."""
+        unparsed = []
+        for request in self._in_flight.keys() - in_engine:
+            item = self._in_flight[request]
             self.end_download(item, None)
-            request = requests.robots_request(item, item.url)
-            self.failed(item, request, IgnoreRequest("a component dropped the request"))
-        for visit in [each for each in self._visits if each.fetch and not each.ended]:
-            visit.outcome.fail(Failure("dropped", "a component dropped the item"))
-            self._visits.save(visit)
+            visit = item.visit
+            if visit.record.request:
+                self._spider_requests.finish(item)
+            elif not (visit.ended or visit.fetch):
+                self.failed(item, IgnoreRequest("a component dropped the request"))
+            elif not visit.ended and item.page:
+                visit.outcome.fail(Failure("dropped", "a component dropped the item"))
+                self._visits.save(visit)
+            elif not visit.ended:
+                unparsed.append(visit)
+            del self._in_flight[request]
+        return unparsed
 
     def leave(self, host: HostQueue) -> None:
         """Take no more of the host's URLs. It is given back once the open ones are stored."""
-        for request in self._frontier.leave(host):
-            self._abandon(cast("Request", request).meta[requests.FETCH_ITEM])
+        for item in self._frontier.leave(host):
+            self._visits.abandon(cast("FetchItem", item).visit)
 
-    def _begin(self, host: HostQueue) -> tuple[Slot, Request | None]:
-        record = host.head.peek()
+    def _begin(self, host: HostQueue) -> FetchItem | None:
+        record, steps = host.head.peek(), self._plan.steps
         if failure := self._reason_to_skip(host, record):
-            self._visits.skip(self._visits.begin(host, self._plan.steps), failure, keep_page=True)
-            return host.slot, None
-        if (known := self._robots.get(record.url)) is None:
+            self._visits.skip(self._visits.begin(host, steps), failure, keep_page=True)
+            return None
+        if (robots := self._robots.get(record.url)) is None:
             self._frontier.await_robots(host, True)
-            item = FetchItem(host, robots.robots_url(record.url))
-            return host.slot, requests.robots_request(item, item.url, seed=record.given)
-        if not self._obey_crawl_delay(host, known, record.url):
-            return host.slot, None
-        item = FetchItem(host, record.url, self._visits.begin(host, self._plan.steps), known)
-        return host.slot, requests.page_request(item, record)
+            self._control.spawn(self._fetch_robots(host, record))
+            return None
+        if not self._may_fetch(host, robots, record):
+            return None
+        visit = self._visits.begin(host, steps)
+        if record.request is None:
+            request = requests.page_request(record, self._config, self._plan.conditional)
+        elif (restored := self._spider_requests.restore(visit)) is None:
+            return None
+        else:
+            request = restored
+        return FetchItem(host, visit, request, robots)
 
     def _reason_to_skip(self, host: HostQueue, record: UrlRecord) -> Failure | None:
-        if (failure := host.out_of_scope.get(record.id)) or record.stored:
+        if (failure := host.out_of_scope.get(record.id)) or not record.may_add_page:
             return failure
         if self._pages_per_host is not None and host.pages >= self._pages_per_host:
             return Failure(HOST_BUDGET, f"the host has its {self._pages_per_host} pages")
@@ -168,36 +187,44 @@ class Fetcher:
             return Failure(TRAP, pattern)
         return None
 
-    def _obey_crawl_delay(self, host: HostQueue, known: robots.Robots, url: str) -> bool:
-        """Return False if the host asks for more than the longest pause, and is parked."""
-        delay = known.rules.crawl_delay or 0
-        if delay <= host.slot.delay:
-            return True
-        if parking := self._parking.for_crawl_delay(delay):
-            self._robots.forget(url)
+    def _may_fetch(self, host: HostQueue, robots: Robots, record: UrlRecord) -> bool:
+        """Apply the Crawl-delay. Return False if robots.txt parks the host."""
+        delay, parking = robots.rules.crawl_delay or 0, None
+        # A spider's request is not kept waiting: its errback is to hear of the failure.
+        if robots.failed and robots.failed.transient and not record.request:
+            parking = self._parking.without_robots(robots.failed)
+        elif delay > host.slot.delay and not (parking := self._parking.for_crawl_delay(delay)):
+            self._frontier.raise_delay(host, delay)
+        if parking:
+            self._robots.forget(record.url)
             self._park(host, parking)
-            return False
-        self._frontier.raise_delay(host, delay)
-        return True
+        return parking is None
 
-    def _retry_page(self, item: FetchItem, request: Request, attempt: Attempt) -> bool:
+    async def _fetch_robots(self, host: HostQueue, record: UrlRecord) -> None:
+        try:
+            robots = await self._robots.fetch(record.url, seed=record.given)
+            if self._may_fetch(host, robots, record) and robots.rules.crawl_delay:
+                self._frontier.pause(host, host.slot.delay)
+            if self._plan.follows_links and self._config["WEBMINE_SITEMAPS"]:
+                await self._queue_sitemaps(robots_url(record.url), robots)
+        except (RequestCancelled, asyncio.CancelledError):
+            self._frontier.drain(host)
+        finally:
+            self._frontier.await_robots(host, False)
+            self._control.wake_engine()
+
+    async def _queue_sitemaps(self, url: str, robots: Robots) -> None:
+        if sitemaps := sitemaps_in(robots.rules, url):
+            self._visits.enqueue(await self._database.call(CrawlStore.add_sitemaps, url, sitemaps))
+
+    def _retry(self, item: FetchItem, attempt: Attempt) -> bool:
         attempts = self._retry_policy.max_attempts(attempt, item.host.slot.consecutive_failures)
-        return attempts > 0 and self._retry(item, request, attempts)
-
-    def _retry(self, item: FetchItem, request: Request, attempts: int) -> bool:
         # A parked host's URL stays queued, however often it has failed.
-        if item.attempts >= attempts and not item.host.parked:
+        if not attempts or (item.attempts >= attempts and not item.host.parked):
             return False
         item.attempts += 1
-        self.follow_up(item, request.replace())
+        self.follow_up(item, item.request.replace())
         return True
-
-    def _abandon(self, item: FetchItem) -> None:
-        if item.visit:
-            self._visits.abandon(item.visit)
-        else:
-            self._frontier.drain(item.host)
-            self._end_robots(item)
 
     def _park(self, host: HostQueue, parking: Parking) -> None:
         if not host.parked:
@@ -206,40 +233,3 @@ class Fetcher:
             self._frontier.park(host, parking)
             self.leave(host)
             self._control.sync_needed.set()
-
-    def _robots_answered(self, item: FetchItem, request: Request, response: Response) -> None:
-        status, host = response.status, item.host
-        target = http_target(status, requests.header(response, "Location"), response.url)
-        if status >= 500 or status == TOO_MANY_REQUESTS:
-            self._robots_failed(item, request, attempt_of(response))
-        elif target and item.redirects < robots.MAX_REDIRECTS:
-            item.redirects += 1
-            other = self._frontier.hosts.get(host_id(host_of(target)), host)
-            self.follow_up(item, requests.robots_request(item, target), other.slot)
-        else:
-            known = self._robots.put(item.url, response.body if 200 <= status < 300 else b"")
-            if known.rules.crawl_delay and self._obey_crawl_delay(host, known, item.url):
-                self._frontier.pause(host, host.slot.delay)
-            self._control.spawn(self._queue_sitemaps(item, known))
-
-    async def _queue_sitemaps(self, item: FetchItem, known: robots.Robots) -> None:
-        try:
-            if self._reads_sitemaps and (sitemaps := robots.sitemaps_in(known.rules, item.url)):
-                enqueued = await self._database.call(CrawlStore.add_sitemaps, item.url, sitemaps)
-                self._visits.enqueue(enqueued)
-        finally:
-            self._end_robots(item)
-
-    def _robots_failed(self, item: FetchItem, request: Request, attempt: Attempt) -> None:
-        if not attempt.transient:
-            self._robots.put(item.url, failure=attempt.failure)
-        else:
-            self._frontier.pause(item.host, item.attempts)
-            if self._retry(item, request, ROBOTS_ATTEMPTS):
-                return
-            self._park(item.host, self._parking.without_robots(attempt))
-        self._end_robots(item)
-
-    def _end_robots(self, item: FetchItem) -> None:
-        self._frontier.await_robots(item.host, False)
-        self._control.wake_engine()

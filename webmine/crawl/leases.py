@@ -43,9 +43,11 @@ class LeaseUpdate:
 class HostLeases:
     """The hosts that this worker holds, and its own lease. Part of the ``CrawlStore``."""
 
-    def __init__(self, db: CrawlDb, config: Config, fetch_list: FetchList) -> None:
+    def __init__(
+        self, db: CrawlDb, config: Config, fetch_list: FetchList, worker_id: str | None = None
+    ) -> None:
         self.fetch_list = fetch_list
-        self.worker = WorkerLease(db, config["WEBMINE_LEASE_SECONDS"])
+        self.worker = WorkerLease(db, config["WEBMINE_LEASE_SECONDS"], worker_id)
         self._db = db
         self._config = config
         self._tokens: dict[bytes, int] = {}
@@ -126,9 +128,9 @@ class HostLeases:
         hosts.mark_all_pending(self._db, fetch_list)
         self.fetch_list = fetch_list
 
-    def start_over(self) -> None:
+    def start_over(self, worker_id: str) -> None:
         self.worker.leave()
-        self.worker = WorkerLease(self._db, self._config["WEBMINE_LEASE_SECONDS"])
+        self.worker = WorkerLease(self._db, self._config["WEBMINE_LEASE_SECONDS"], worker_id)
         self._tokens.clear()
         self._server_run = server.server_run(self._db)
         hosts.mark_all_pending(self._db, self.fetch_list)

@@ -31,6 +31,7 @@ class OpenVisits:
         budget: PageBudget,
         guard: AddressGuard,
         parsers_busy: Callable[[], bool],
+        most_open: int,
     ) -> None:
         self.stats = CrawlStats()
         self._control = control
@@ -38,6 +39,7 @@ class OpenVisits:
         self._frontier = frontier
         self._budget = budget
         self._guard = guard
+        self._most_open = most_open
         self._hosts: dict[Visit, HostQueue | None] = {}
         self._batcher: Batcher[Visit, bool] = Batcher(
             self._write, self.__len__, parsers_busy, control.spawn
@@ -46,15 +48,23 @@ class OpenVisits:
     def __len__(self) -> int:
         return len(self._hosts)
 
+    def __contains__(self, visit: Visit) -> bool:
+        return visit in self._hosts
+
     def __iter__(self) -> Iterator[Visit]:
         return iter(self._hosts)
+
+    @property
+    def full(self) -> bool:
+        """Whether no further visit may begin for now."""
+        return len(self._hosts) >= self._most_open or self._budget.spent
 
     def begin(self, host: HostQueue, steps: Steps) -> Visit:
         """Open a visit of the host's first URL."""
         record = self._frontier.take(host)
         visit = Visit(record, steps, Outcome(datetime.now(UTC)), token=host.token)
         self._hosts[visit] = host
-        if not record.stored:
+        if record.may_add_page:
             self._budget.reserve()
         return visit
 
@@ -101,7 +111,9 @@ class OpenVisits:
             done = set(written)
             for visit in visits:
                 if visit in done:
-                    self.stats.count(visit)
+                    visit.written = True
+                    if not visit.record.request:
+                        self.stats.count(visit)
                     self._close(visit, has_page=visit.outcome.has_page)
                 else:
                     self.abandon(visit)
@@ -109,7 +121,7 @@ class OpenVisits:
         return [visit in done for visit in visits]
 
     def _close(self, visit: Visit, *, has_page: bool) -> None:
-        host, new = self._hosts.pop(visit), not visit.record.stored
+        host, new = self._hosts.pop(visit), visit.record.may_add_page
         self._control.notify()
         if host is None:
             return

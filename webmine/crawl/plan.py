@@ -33,6 +33,15 @@ class CrawlPlan:
     archived: Iterable[Fetch] = ()
     batch: str = ""
     """The batch that downloads and archived answers belong to."""
+    spider: str | None = None
+    """The spider whose own requests are stored and fetched too."""
+    conditional: bool = True
+    """Whether a stored page is requested only if it has been modified."""
+
+    @property
+    def follows_links(self) -> bool:
+        """False for an ordinary spider, which chooses its own requests."""
+        return self.fetch_list is None or self.fetch_list.state is not None
 
 
 _NO_SEEDS = "There are no seeds: give a URL, a seed file or a folder of them"
@@ -40,13 +49,13 @@ _NO_SEEDS = "There are no seeds: give a URL, a seed file or a folder of them"
 
 def check_config(config: Config) -> None:
     """Refuse now what a parser process or a download would refuse later."""
-    from webmine.crawl.scrapy_settings import check_components, parse_options
+    from webmine.crawl.scrapy_settings import own_components, parse_options
     from webmine.handlers.http import check_settings
     from webmine.language import language_model
     from webmine.parse.registry import Parsers
 
     parse_options(config)
-    check_components(config)
+    own_components(config)
     load_strategy(config)
     CrawlScope(config)
     Parsers(config)
@@ -54,12 +63,14 @@ def check_config(config: Config) -> None:
     check_settings(config)
 
 
-def plan_crawl(config: Config, sources: Sequence[str]) -> tuple[CrawlDb, Config, CrawlPlan]:
+def plan_crawl(
+    config: Config, sources: Sequence[str], *, needs_seeds: bool = True
+) -> tuple[CrawlDb, Config, CrawlPlan]:
     """With no seed *sources*, go on with the stored crawl and the settings that it had."""
     seeds = list(read_seeds(sources))
     if sources and not seeds:
         raise UsageError(f"{', '.join(sources)} holds no URL: write one on each line.")
-    if seeds:
+    if seeds or not needs_seeds:
         config = _with_logins(config, seeds)
         check_config(config)
         db = open_database(config, create=True)
@@ -79,6 +90,18 @@ def plan_crawl(config: Config, sources: Sequence[str]) -> tuple[CrawlDb, Config,
         waiting_visits(db, State.FETCHED, None, Steps.PARSE | Steps.UPDATE),
     )
     return db, config, CrawlPlan(QUEUE, seeds=seeds, replays=replays, batch=new_batch(db, "crawl"))
+
+
+def plan_spider(config: Config, spider: str) -> tuple[CrawlDb, Config, CrawlPlan]:
+    """Plan the run of an ordinary spider, whose requests are all that is fetched."""
+    db = open_database(config, create=True)
+    # Its order is that of its requests' priorities.
+    config = config.replace(WEBMINE_STRATEGY="breadth", WEBMINE_TRAP_PAGES=0)
+    return (
+        db,
+        config,
+        CrawlPlan(FetchList.of_spider(spider), batch=new_batch(db, "crawl"), spider=spider),
+    )
 
 
 def _with_logins(config: Config, seeds: Sequence[Seed]) -> Config:

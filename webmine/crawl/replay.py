@@ -50,26 +50,28 @@ def stored_visits(db: CrawlDb) -> Iterator[Visit]:
                 yield Visit(record, steps, Outcome.of_fetch(fetch), fetch)
 
 
+def records_for(db: CrawlDb, urls: Sequence[str]) -> list[UrlRecord]:
+    """Return the records of URLs that were fetched from outside the queue, adding new ones."""
+    known = find_records(db, map(url_id, urls))
+    records = [
+        known.get(url_id(url)) or UrlRecord(url_id(url), url, State.SKIPPED, reason="importing")
+        for url in urls
+    ]
+    new = [record for record in records if record.id not in known]
+    insert_records(db, new)
+    register_hosts(db, {host_of(record.url) for record in new})
+    return records
+
+
 def archived_visits(db: CrawlDb, fetches: Sequence[Fetch]) -> list[Visit]:
     """Leave out what is no newer than the URL's last fetch. Each URL must come only once."""
-    ids = [url_id(fetch.url) for fetch in fetches]
-    records = find_records(db, ids)
-    new = {
-        key: UrlRecord(key, fetch.url, State.SKIPPED, reason="importing")
-        for key, fetch in zip(ids, fetches, strict=True)
-        if key not in records
-    }
-    insert_records(db, new.values())
-    register_hosts(db, {host_of(record.url) for record in new.values()})
-    records |= new
-    visits = []
-    for key, fetch in zip(ids, fetches, strict=True):
-        last = records[key].fetched_at
-        if last is None or fetch.fetched_at - last >= _STORED_PRECISION:
-            visits.append(
-                Visit(records[key], Steps.ALL, Outcome.of_fetch(fetch), fetch, imported=True)
-            )
-    return visits
+    return [
+        Visit(record, Steps.ALL, Outcome.of_fetch(fetch), fetch, imported=True)
+        for record, fetch in zip(
+            records_for(db, [each.url for each in fetches]), fetches, strict=True
+        )
+        if record.fetched_at is None or fetch.fetched_at - record.fetched_at >= _STORED_PRECISION
+    ]
 
 
 def without_repeats(fetches: Iterable[Fetch]) -> Iterator[dict[bytes, Fetch]]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from string import punctuation
@@ -10,32 +13,67 @@ from urllib.parse import quote_from_bytes
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Request, Response
 
-from webmine.crawl.robots import Robots
+from webmine.config import Config
+from webmine.crawl.item import PageItem
 from webmine.crawl.visit import Visit
 from webmine.errors import FetchError
 from webmine.frontier.host_queue import HostQueue
 from webmine.frontier.outcome import Failure
-from webmine.frontier.politeness import Slot, retry_after_seconds
+from webmine.frontier.politeness import retry_after_seconds
 from webmine.frontier.retry import OVERLOAD_STATUSES, Attempt
 from webmine.frontier.url_record import UrlRecord
+from webmine.handlers.failures import for_scrapy
 from webmine.models import Fetch
-from webmine.urls.robots import MAX_ROBOTS_BYTES
+from webmine.urls.normalize import SCHEMES, origin_of, resolve
+from webmine.urls.robots import RobotsRules
 
-FETCH_ITEM = "webmine_fetch_item"
+SEED = "webmine_seed"
+"""In a request's meta: the kind of address that its host is on may be fetched from."""
+
+_SECRET_PARAMETER = re.compile(
+    r"[?&;](pass|pw|auth|token|[^=&]*(passw(or)?d|pwd|secret|api_?key|(access|auth)_?token)[^=&]*)=",
+    re.I,
+)
+# Scrapy's middlewares, where a built-in spider has them, leave its own URLs to the frontier.
+_PAGE_META = dict.fromkeys(
+    ("verbatim_url", "dont_redirect", "dont_retry", "handle_httpstatus_all"), True
+)
+
+
+@dataclass(slots=True)
+class Robots:
+    """One origin's robots.txt."""
+
+    rules: RobotsRules
+    expires: float
+    failed: Attempt | None = None
+    """Why it could not be fetched. Nothing else may be fetched from the origin then."""
+    used: bool = False
 
 
 @dataclass(slots=True, eq=False)
 class FetchItem:
-    """The state of one request in flight: a visit's, or with no visit, a robots.txt's."""
+    """The state of one request that the frontier has let go."""
 
     host: HostQueue
-    url: str
-    visit: Visit | None = None
-    robots: Robots | None = None
-    slot: Slot | None = None
-    """Held from the scheduler to the end of the download."""
+    visit: Visit
+    request: Request
+    robots: Robots
+    holds_slot: bool = False
     attempts: int = 1
-    redirects: int = 0
+    response: Response | None = None
+    """As the server sent it, before any middleware."""
+    page: PageItem | None = None
+    """The item of one of the crawl's own URLs, once the spider has asked for it."""
+    mining: asyncio.Future[bool] | None = None
+    """For a spider's request: whether the page that it brought was stored."""
+    cancelled: bool = False
+
+    def cancel(self) -> None:
+        """Leave the request queued. A spider's errback must not hear of that."""
+        self.cancelled = True
+        if self.visit.record.request:
+            self.request.errback = None
 
 
 class RobotsDisallowed(IgnoreRequest):
@@ -46,20 +84,44 @@ class RequestCancelled(IgnoreRequest):
     """The crawl is stopping, or has lost the host. The URL stays queued."""
 
 
-def fetch_item_of(request: Request) -> FetchItem | None:
-    return request.meta.get(FETCH_ITEM)
-
-
-def page_request(item: FetchItem, record: UrlRecord) -> Request:
+def page_request(record: UrlRecord, config: Config, conditional: bool) -> Request:
     validators = {"If-None-Match": record.etag, "If-Modified-Since": record.last_modified}
-    headers = {name: value for name, value in validators.items() if value and record.stored}
-    meta = {FETCH_ITEM: item, "verbatim_url": True, "webmine_seed": record.given}
-    return Request(record.url, headers=headers, meta=meta, dont_filter=True)
+    headers = {k: v for k, v in validators.items() if v and record.stored and conditional}
+    if config["REFERER_ENABLED"] and (source := record.found_on or "").startswith("http"):
+        downgrade = source.startswith("https:") and not record.url.startswith("https:")
+        headers |= {} if downgrade else {"Referer": source}
+    return Request(
+        record.url, headers=headers, meta=_PAGE_META | {"depth": record.depth}, dont_filter=True
+    )
 
 
-def robots_request(item: FetchItem, url: str, *, seed: bool = False) -> Request:
-    meta = {FETCH_ITEM: item, "verbatim_url": True, "webmine_seed": seed, "webmine_robots": True}
-    return Request(url, meta=meta | {"download_maxsize": MAX_ROBOTS_BYTES + 1}, dont_filter=True)
+def server_of(url: str) -> str:
+    """Return the root of the server that any request goes to. That of local data is "file:///"."""
+    if url.startswith(("http:", "https:", "ftp:")):
+        with suppress(ValueError):
+            return f"{origin_of(resolve(url))}/"
+    return "file:///"
+
+
+def page_url(request: Request) -> str | None:
+    """Return the URL under which a spider's request has its page stored, if it has one."""
+    if request.method != "GET" or request.body or holds_secret(request.url):
+        return None
+    try:
+        url = resolve(request.url)
+    except ValueError:
+        return None
+    return url if url.startswith(SCHEMES) else None
+
+
+def holds_secret(url: str) -> bool:
+    return _SECRET_PARAMETER.search(url) is not None
+
+
+def error_of(attempt: Attempt) -> FetchError:
+    """Return the error for a request whose server has failed in this way."""
+    retry = attempt.transient and attempt.status is None
+    return for_scrapy(FetchError(*attempt.failure, retry=retry, host_wide=attempt.host_wide))
 
 
 def attempt_of(result: Response | BaseException) -> Attempt:

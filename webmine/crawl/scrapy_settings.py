@@ -2,59 +2,203 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Any
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from webmine.config import DEFAULTS, Config
 from webmine.errors import UsageError
 from webmine.parse.results import ParseOptions
+from webmine.settings import components
 from webmine.utils.plugins import load_plugin
 
-_PARSE, _LANGUAGE, _DUPLICATES, _STORE = DEFAULTS["ITEM_PIPELINES"]
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+_PARSE, _LANGUAGE, _, _STORE = DEFAULTS["ITEM_PIPELINES"]
 _COMPONENT_TABLES = (
     *("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "ADDONS"),
+)
+# These belong to the project or the process, and are fixed before any spider is made.
+_OF_THE_PROCESS = (
+    *("BOT_NAME", "SPIDER_MODULES", "COMMANDS_MODULE", "ASYNCIO_EVENT_LOOP", "LOG_LEVEL", "ADDONS"),
+    *("TELNETCONSOLE_ENABLED", "REMOTE_CONTROL_ENABLED", "FEED_EXPORT_ENCODING"),
+)
+_BUILT_IN = {k: v for k, v in vars(components).items() if k.isupper() and k not in _OF_THE_PROCESS}
+_BUILT_IN |= {k: DEFAULTS[k] for k in ("RETRY_HTTP_CODES", "REFERER_ENABLED", "USER_AGENT")}
+# What the add-on changes in Scrapy's base lists for an ordinary spider.
+_ADDON: dict[str, dict[str, Any]] = {
+    "DOWNLOAD_HANDLERS_BASE": {
+        scheme: components.DOWNLOAD_HANDLERS_BASE[scheme] for scheme in ("http", "https")
+    },
+    "DOWNLOADER_MIDDLEWARES_BASE": {
+        "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+        "webmine.middlewares.robots.RobotsMiddleware": 100,
+        "webmine.middlewares.frontier.SharedCookiesMiddleware": 701,
+    },
+    "SPIDER_MIDDLEWARES_BASE": dict(components.SPIDER_MIDDLEWARES_BASE),
+    "EXTENSIONS_BASE": {
+        "scrapy.extensions.spiderstate.SpiderState": None,
+        **{
+            path: order
+            for path, order in components.EXTENSIONS_BASE.items()
+            if path.startswith("webmine.")
+        },
+    },
+}
+# Scrapy's settings that the frontier reads when it serves an ordinary spider.
+_READ_BY_FRONTIER = (
+    *("DOWNLOAD_DELAY", "CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN"),
+    *("ROBOTSTXT_OBEY", "ROBOTSTXT_USER_AGENT", "USER_AGENT"),
+)
+_NEVER_USED = (
+    *("JOBDIR", "SCHEDULER_*DISK_QUEUE", "SCHEDULER_PRIORITY_QUEUE", "SCHEDULER_DEBUG"),
+    *("SCHEDULER_START_MEMORY_QUEUE", "DUPEFILTER_DEBUG", "ROBOTSTXT_PARSER"),
+    *("DOWNLOAD_DELAY_JITTER", "RANDOMIZE_DOWNLOAD_DELAY", "CONCURRENT_REQUESTS_PER_IP"),
+    *("DNSCACHE_*", "DNS_*", "TWISTED_DNS_RESOLVER", "DOWNLOAD_WARNSIZE", "HTTP2_*", "HTTPX_*"),
+    *("DOWNLOADER_CLIENTCONTEXTFACTORY", "DOWNLOADER_CLIENT_TLS_METHOD", "*_TLS_VERBOSE_LOGGING"),
+)
+_UNUSED_BY_BUILT_INS = (
+    "DOWNLOAD_FAIL_ON_DATALOSS",
+    *("COOKIES_DEBUG", "DEPTH_PRIORITY", "DEPTH_STATS_VERBOSE", "METAREFRESH_*", "REFERRER_POLIC*"),
+    *("HTTPERROR_*", "HTTPPROXY_AUTH_ENCODING", "RETRY_EXCEPTIONS", "*_PRIORITY_ADJUST"),
+    *("RETRY_GIVE_UP_LOG_LEVEL", "DUPEFILTER_CLASS", "REQUEST_FINGERPRINTER_CLASS"),
+    *("SCHEDULER_MEMORY_QUEUE", "LOGSTATS_INTERVAL", "MEMDEBUG_ENABLED", "FTP_PASSIVE_MODE"),
+)
+_UNUSED_BY_OTHER_SPIDERS = (
+    *("WEBMINE_SCOPE", "WEBMINE_MAX_DEPTH", "WEBMINE_MAX_PAGES*", "WEBMINE_INCLUDE"),
+    *("WEBMINE_EXCLUDE", "WEBMINE_URL_FILTERS", "WEBMINE_SITEMAPS", "WEBMINE_TRAP_PAGES"),
+    *("WEBMINE_REVISIT_*", "WEBMINE_PROXY", "WEBMINE_NO_PROXY"),
 )
 
 
 def config_of(settings: BaseSettings, arguments: Mapping[str, Any]) -> Config:
-    """Read what the user told Scrapy: ``-a`` beats ``-s``, which beats the environment."""
+    """Read a built-in spider's settings: ``-a`` beats ``-s``, which beats the environment."""
     chosen = {}
-    for key in settings:
-        priority = settings.getpriority(key) or 0
+    for key, value, priority in _set_by_user(settings):
         given = priority >= SETTINGS_PRIORITIES["cmdline"]
-        if given or (
-            priority and (key in (*DEFAULTS, *_COMPONENT_TABLES) or str(key).startswith("WEBMINE_"))
-        ):
-            value = settings[key]
-            value = dict(value) if isinstance(value, BaseSettings) else value
-            if given or value != DEFAULTS.get(str(key)):
-                chosen[str(key)] = value
+        known = key in DEFAULTS or key in _COMPONENT_TABLES or key.startswith("WEBMINE_")
+        if given or ((known or hasattr(default_settings, key)) and value != DEFAULTS.get(key)):
+            chosen[key] = value
     return Config.load(Config(chosen).chosen | Config(arguments).chosen)
 
 
+def own_config(settings: BaseSettings) -> Config:
+    """Read the ``WEBMINE_`` settings alone, for a component in anyone's project."""
+    chosen = {k: v for k, v, _ in _set_by_user(settings) if k.startswith("WEBMINE_")}
+    return Config.load({key: value for key, value in chosen.items() if value != DEFAULTS.get(key)})
+
+
+def addon_config(settings: BaseSettings) -> Config:
+    return own_config(settings).replace(**{key: settings[key] for key in _READ_BY_FRONTIER})
+
+
+def _set_by_user(settings: BaseSettings) -> Iterator[tuple[str, Any, int]]:
+    for key in map(str, settings):
+        if priority := settings.getpriority(key):
+            value = settings[key]
+            yield key, dict(value) if isinstance(value, BaseSettings) else value, priority
+
+
 def apply_config(config: Config, settings: BaseSettings) -> None:
+    """Set Scrapy up for a built-in spider, in webmine's project or in any other."""
+    settings.setdict({k: v for k, v in DEFAULTS.items() if k not in _OF_THE_PROCESS}, "addon")
     settings.setdict(config.chosen | {"ITEM_PIPELINES": _pipelines(config)}, "cmdline")
     settings.set("ADDONS", DEFAULTS["ADDONS"] | settings.getdict("ADDONS"), "cmdline")
 
 
-def parse_options(config: Config) -> ParseOptions:
-    pipelines = _pipelines(config)
-    options = ParseOptions(
-        pipelines.get(_LANGUAGE) is not None, pipelines.get(_DUPLICATES) is not None
+def add_request_middlewares(settings: BaseSettings) -> None:
+    """Give a built-in spider's own requests their usual redirects, retries and errbacks."""
+    if settings["RETRY_HTTP_CODES"] is None:
+        reset(settings, "RETRY_HTTP_CODES")
+    for table, names in (
+        ("DOWNLOADER_MIDDLEWARES_BASE", ("RetryMiddleware", "RedirectMiddleware")),
+        ("SPIDER_MIDDLEWARES_BASE", ("HttpErrorMiddleware",)),
+    ):
+        stock = getattr(default_settings, table)
+        _add(settings, table, {k: v for k, v in stock.items() if k.rpartition(".")[2] in names})
+
+
+def use_stock_components(settings: BaseSettings) -> None:
+    """Undo what ``webmine.settings`` has chosen for the built-in spiders' fast path."""
+    for key, value, _ in list(_set_by_user(settings)):
+        if key in _BUILT_IN and value == _BUILT_IN[key] and hasattr(default_settings, key):
+            reset(settings, key)
+
+
+def reset(settings: BaseSettings, key: str) -> None:
+    stock = getattr(default_settings, key)
+    del settings[key]
+    settings.set(
+        key, BaseSettings(stock, "default") if isinstance(stock, dict) else stock, "default"
     )
+
+
+def apply_addon(settings: BaseSettings) -> None:
+    """Set Scrapy up for an ordinary spider. Whatever its project has chosen stays."""
+    config = own_config(settings)
+    polite = {key: DEFAULTS[key] for key in ("ROBOTSTXT_OBEY", "DOWNLOAD_DELAY")}
+    own = {key: value for key, value in config.items() if key.startswith("WEBMINE_")}
+    settings.setdict(polite | config.chosen, "addon")
+    settings.setdict(own, "cmdline")
+    for key in ("SCHEDULER", "DOWNLOADER"):
+        settings.set(key, DEFAULTS[key], "addon")
+        if settings[key] != DEFAULTS[key]:
+            raise UsageError(f"webmine.Addon brings its own {key}: remove that setting.")
+    for table, entries in _ADDON.items():
+        _add(settings, table, entries)
+    if "WEBMINE_STRATEGY" in config.chosen:
+        _add(settings, "SPIDER_MIDDLEWARES_BASE", {"webmine.middlewares.StrategyMiddleware": 850})
+
+
+def _add(settings: BaseSettings, table: str, entries: Mapping[str, Any]) -> None:
+    settings.set(table, dict(settings[table]) | dict(entries), settings.getpriority(table) or 0)
+
+
+def is_inspecting(crawler: Crawler) -> bool:
+    """Whether ``scrapy shell``, ``fetch``, ``parse`` or ``check`` runs. Those store nothing."""
+    replaced_start = crawler.spidercls.start.__module__.startswith("scrapy.commands")
+    # The shell alone applies the settings before it makes a spider.
+    return replaced_start or crawler.settings.frozen
+
+
+def ineffective(settings: BaseSettings, *, built_in: bool) -> list[str]:
+    """Return a warning if the user has changed settings that this crawl does not read."""
+    patterns = (*_NEVER_USED, *(_UNUSED_BY_BUILT_INS if built_in else _UNUSED_BY_OTHER_SPIDERS))
+    names = sorted(
+        key
+        for key, value, _ in _set_by_user(settings)
+        if any(fnmatchcase(key, pattern) for pattern in patterns)
+        and value not in (DEFAULTS.get(key), getattr(default_settings, key, None))
+    )
+    spider = "webmine's spiders" if built_in else "webmine.Addon"
+    return [f"These settings have no effect with {spider}: {', '.join(names)}."] if names else []
+
+
+def parse_options(config: Config) -> ParseOptions:
+    """Return what the enabled pipelines want from a parser process."""
+    paths = [path for path, order in _pipelines(config).items() if order is not None]
+    wanted = {getattr(_loaded(path, "ITEM_PIPELINES"), "parse_option", None) for path in paths}
+    options = ParseOptions("language" in wanted, "sketch" in wanted)
     if config["WEBMINE_STRATEGY"].lower() == "language" and not options.language:
         raise UsageError(f"The language strategy needs {_LANGUAGE}: turn it on in ITEM_PIPELINES.")
     return options
 
 
-def check_components(config: Config) -> None:
-    """Scrapy would stop with a traceback at a component that cannot be imported."""
-    for name in _COMPONENT_TABLES:
-        for path, order in BaseSettings(config.chosen.get(name)).items():
-            if isinstance(path, str) and order is not None:
-                load_plugin(path, name)
+def own_components(config: Config) -> list[object]:
+    """Load the user's components. Scrapy would end in a traceback at one that is missing."""
+    return [
+        _loaded(path, name)
+        for name in _COMPONENT_TABLES
+        for path, order in BaseSettings(config.chosen.get(name)).items()
+        if order is not None and not str(path).startswith("webmine.")
+    ]
+
+
+def _loaded(path: object, setting: str) -> object:
+    return load_plugin(path, setting) if isinstance(path, str) else path
 
 
 def _pipelines(config: Config) -> dict[str, int | None]:

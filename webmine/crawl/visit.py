@@ -37,7 +37,9 @@ class Visit:
     parsed: ParseResult | None = None
     page: Page | None = None
     imported: bool = False
+    follows_links: bool = True
     ended: bool = False
+    written: bool = False
 
     @property
     def number(self) -> int:

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections import Counter
+from collections.abc import AsyncIterator, Coroutine
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from random import Random
+from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakKeyDictionary, WeakSet
+
+from scrapy.http import Request, Response
 
 from webmine.config import Config
+from webmine.crawl import engine
 from webmine.crawl.control import RunControl
 from webmine.crawl.crawl_store import CrawlStore
 from webmine.crawl.dbthread import DatabaseThread
@@ -19,16 +26,27 @@ from webmine.crawl.mining import PageMiner
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.replay import REPLAYED_AT_ONCE, without_repeats
+from webmine.crawl.requests import FetchItem, as_fetch, header, holds_secret, page_url
+from webmine.crawl.robots import RobotsCache
 from webmine.crawl.scrapy_settings import parse_options
+from webmine.crawl.slots import SlotTable
+from webmine.crawl.spider_requests import Parent, SpiderRequests
 from webmine.crawl.visit import Steps, Visit
 from webmine.frontier.budget import PageBudget
 from webmine.frontier.queues import Frontier
+from webmine.frontier.redirects import REDIRECT_STATUSES
 from webmine.frontier.strategies import load_strategy
 from webmine.frontier.url_record import QUEUE
 from webmine.handlers.address_guard import AddressGuard
 from webmine.parse.pool import ParserPool
 from webmine.store.database import CrawlDb, upgrade
 
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+_T = TypeVar("_T")
+
+_MOST_OPEN_VISITS = 1024
 # How many of one host's URLs may be between the frontier and the store, where there is no pause.
 WINDOW = 256
 
@@ -36,43 +54,137 @@ WINDOW = 256
 class CrawlWorker:
     """One process's part in a crawl. Scrapy's components call its parts, all on the event loop."""
 
-    def __init__(
-        self,
-        db: CrawlDb,
-        config: Config,
-        plan: CrawlPlan,
-        guard: AddressGuard,
-        wake_engine: Callable[[], object],
-    ) -> None:
+    def __init__(self, crawler: Crawler, db: CrawlDb, config: Config, plan: CrawlPlan) -> None:
         upgrade(db)
         self.db, self.config, self.plan = db, config, plan
         self.was_last = False
         self.close_reason = ""
-        self.control = control = RunControl(wake_engine)
+        self.is_starting = True
+        """No queued request has gone out yet, so a direct download counts as one for a seed."""
+        self.guard = guard = AddressGuard.of(crawler)
+        self.control = control = RunControl(partial(engine.wake, crawler))
         self.database = database = DatabaseThread(CrawlStore(db, config), config)
-        self.parsers = ParserPool(config, parse_options(config), control.spawn)
+        options = parse_options(config)
+        self.parsers = parsers = ParserPool(config, options, control.spawn)
         self.frontier = frontier = _frontier(config)
+        self.slots = slots = SlotTable(config, frontier, guard)
+        self.robots = RobotsCache(config, slots, lambda each: crawler.engine.download_async(each))
         budget = PageBudget(config["WEBMINE_MAX_PAGES"] if plan.fetch_list is QUEUE else None)
-        self.visits = OpenVisits(
-            control, database, frontier, budget, guard, self.parsers.has_backlog
+        most_open = _MOST_OPEN_VISITS + config["CONCURRENT_REQUESTS"]
+        self.visits = visits = OpenVisits(
+            control, database, frontier, budget, guard, parsers.has_backlog, most_open
         )
-        self.miner = PageMiner(config, control, database, self.visits, self.parsers)
-        self.fetcher = Fetcher(config, plan, control, database, frontier, self.visits, budget)
-        self.feeder = QueueFeeder(config, control, database, frontier, self.fetcher, budget, guard)
+        self.miner = PageMiner(config, options, control, database, visits, parsers)
+        self.spider_requests = requests = SpiderRequests(crawler, config, control, database, visits)
+        self.fetcher = fetcher = Fetcher(
+            config, plan, control, database, frontier, visits, self.robots, requests
+        )
+        self.feeder = QueueFeeder(
+            config,
+            control,
+            database,
+            frontier,
+            fetcher,
+            budget,
+            guard,
+            slots,
+            requests.cookies.load,
+        )
+        self._crawler = crawler
+        self._resent: WeakKeyDictionary[Request, FetchItem] = WeakKeyDictionary()
+        self._from_memory: WeakSet[Request] = WeakSet()
         self._loops: list[asyncio.Task[None]] = []
+        self._mining: set[asyncio.Future[Any]] = set()
 
     @property
     def finished(self) -> bool:
         drained = self.feeder.finished or not self.plan.fetch_list
-        return bool(self.control.error) or (drained and not self.visits)
+        busy = self.visits or self.spider_requests.pending or self._mining
+        return bool(self.control.error) or (drained and not busy)
 
     async def start(self) -> None:
         if Steps.PARSE in self.plan.steps:
             self.parsers.start_process()
-        if self.plan.fetch_list:
+        if not self.plan.fetch_list:
+            return
+        try:
             await self.feeder.join(self.plan.fetch_list)
             self._loops.append(self.control.spawn(self.feeder.heartbeat(self._report)))
+            if spider := self.plan.spider:
+                key_id = self.spider_requests.cipher.key_id
+                self.spider_requests.job = await self.database.call(
+                    CrawlStore.open_job, spider, key_id
+                )
             await self.database.call(CrawlStore.prepare_queue, self.plan.seeds)
+        except Exception as error:
+            self.control.fail(error)
+
+    def enqueue(self, request: Request) -> bool:
+        if item := self._resent.pop(request, None):
+            self.fetcher.follow_up(item, request)
+            return True
+        return not self.control.error and self.spider_requests.enqueue(request)
+
+    def next_request(self) -> Request | None:
+        self.collect()
+        if not self.control.may_request:
+            return None
+        if self.spider_requests.in_memory:
+            self._from_memory.add(request := self.spider_requests.in_memory.popleft())
+            return request
+        scheduled = self.fetcher.next_request()
+        self.feeder.refill()
+        if item := self.fetcher.item_of(scheduled):
+            self.is_starting = False
+            if not item.visit.record.request:
+                item.request.errback = self._crawler.spider.failed  # type: ignore[union-attr]
+        return scheduled
+
+    def downloaded(self, request: Request, result: object) -> None:
+        """Take what the downloader middlewares have made of a request."""
+        item = self.fetcher.item_of(request)
+        if item is None:
+            if request in self._from_memory:
+                self.is_starting = False
+                self._mine(request, result)
+            return
+        # A middleware may have answered or refused, so that the server was never asked.
+        self.fetcher.end_download(item, None)
+        if not item.visit.record.request:
+            if isinstance(result, Request):
+                self._resent[result] = item
+            return
+        if isinstance(result, Request):
+            self.spider_requests.set_parent(result, Parent(item.visit.record.id, Counter()))
+            result = (
+                item.response
+                if item.response and item.response.status in REDIRECT_STATUSES
+                else None
+            )
+        item.mining, item.response = self._mine(request, result), None
+
+    def collect(self) -> None:
+        """End the visits whose requests have left Scrapy's engine."""
+        for visit in self.fetcher.collect(engine.requests_in_progress(self._crawler)):
+            self._track(self.miner.mine(visit))
+
+    def _mine(self, request: Request, response: object) -> asyncio.Future[bool] | None:
+        if not (isinstance(response, Response) and (url := page_url(request))):
+            return None
+        if holds_secret(header(response, "Location") or ""):
+            return None
+        fetch, depth = as_fetch(url, response, self.plan.batch), request.meta.get("depth", 0)
+        return self._track(self.miner.mine_response(fetch, depth, follow=self.plan.follows_links))
+
+    def _track(self, work: Coroutine[Any, Any, _T]) -> asyncio.Task[_T]:
+        task = self.control.spawn(work)
+        self._mining.add(task)
+        task.add_done_callback(self._mined)
+        return task
+
+    def _mined(self, task: asyncio.Future[Any]) -> None:
+        self._mining.discard(task)
+        self.control.wake_engine()
 
     async def replay(self) -> AsyncIterator[Visit]:
         """Yield the plan's stored and archived visits that need parsing, as fast as they end."""
@@ -94,10 +206,15 @@ class CrawlWorker:
         if self.plan.fetch_list and not self.control.error:
             self._loops.append(self.control.spawn(self.feeder.run()))
 
-    async def close(self) -> None:
-        control = self.control
+    async def close(self, reason: str, grace_seconds: float) -> None:
+        control, self.close_reason = self.control, reason
         for task in self._loops:
             task.cancel()
+        self.robots.cancel()
+        self.collect()
+        self.spider_requests.flush()
+        if self._mining and not control.error:
+            await asyncio.wait(self._mining, timeout=grace_seconds)
         self.parsers.close()
         for host in self.frontier.hosts.values():
             self.fetcher.leave(host)
@@ -105,6 +222,8 @@ class CrawlWorker:
             while control.has_tasks or any(visit.ended for visit in self.visits):
                 await asyncio.sleep(0.005)
             self.was_last = await self.feeder.leave()
+            if reason == "finished" and not control.error:
+                await self.database.call(CrawlStore.end_job)
         except Exception as error:
             control.fail(error)
         finally:

@@ -44,7 +44,8 @@ class VisitWriter:
         enqueued = Enqueued()
         closing = [visit for visit in visits if Steps.UPDATE in visit.steps]
         self._remove_pages([v for v in closing if v.outcome.removes_page and not self._loss(v)])
-        self._follow(closing, enqueued)
+        following = [visit for visit in closing if visit.follows_links]
+        self._follow(following, enqueued)
         changes = UrlUpdates()
         for visit in visits:
             changes.close(visit.record.id, visit.token, self._closing_values(visit))
@@ -55,7 +56,9 @@ class VisitWriter:
         # Pages of one batch link to each other, and were still queued when the links were entered.
         closed = {visit.record.id for visit in visits}
         enqueued.records = [each for each in enqueued.records if each[0].id not in closed]
-        self._retry_redirect_loops([visit for visit in closing if visit.outcome.location], enqueued)
+        self._retry_redirect_loops(
+            [visit for visit in following if visit.outcome.location], enqueued
+        )
         self.new_pages += sum(bool(v.token and v.page) and not v.record.stored for v in visits)
         return enqueued
 
@@ -131,7 +134,8 @@ class VisitWriter:
             widens = record.seed and same_kind and not self._loss(visit)
             if widens and not updater.scope.covers(target):
                 updater.add_seeds([target])
-            yield updater.scorer.of_redirect(record, target)
+            if self._config["REDIRECT_ENABLED"]:
+                yield updater.scorer.of_redirect(record, target)
 
     def _sitemap_outlinks(self, visit: Visit) -> Iterator[Outlink]:
         record = visit.record

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Self
 
 from scrapy import signals
 
+from webmine.addon import worker_of
 from webmine.errors import WebmineError
-from webmine.spiders.base import spider_of
 from webmine.store.database import database_errors
 from webmine.store.urls import count_listed
 from webmine.utils.terminal import counted, live_line
@@ -31,7 +31,7 @@ class ProgressDisplay:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._worker = spider_of(crawler).worker
+        self._worker = worker_of(crawler)
         self._queued: int | None = None
         self._closing = ExitStack()
         crawler.signals.connect(self._begin, signals.spider_opened)
@@ -42,7 +42,8 @@ class ProgressDisplay:
         return cls(crawler)
 
     def _begin(self) -> None:
-        for work in (self._show(), self._count_queue()):
+        # An ordinary spider has Scrapy's own log of its progress.
+        for work in (self._show(), self._count_queue()) if self._worker.plan.follows_links else ():
             self._closing.callback(asyncio.ensure_future(work).cancel)
 
     def _end(self) -> None:

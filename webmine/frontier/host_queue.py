@@ -112,8 +112,8 @@ class HostQueue:
     """URLs taken and not yet stored."""
     skipping: int = 0
     """Those of the open URLs that will not be requested."""
-    followups: deque[tuple[Slot, object]] = field(default_factory=deque)
-    """Downloads that continue work begun: a retry, or a redirect of robots.txt."""
+    followups: deque[object] = field(default_factory=deque)
+    """Downloads that continue work begun, such as retries."""
     awaits_robots: bool = False
     leaving: bool = False
     """No more URLs are taken, and the lease is given back once the open ones are stored."""
@@ -122,10 +122,6 @@ class HostQueue:
     parked: Failure | None = None
     parked_until: float = -math.inf
     unsaved: bool = False
-
-    @property
-    def next_slot(self) -> Slot:
-        return self.followups[0][0] if self.followups else self.slot
 
     @property
     def idle(self) -> bool:

@@ -21,7 +21,7 @@ _FIRST_BACKOFF_SECONDS = 1.0
 _NEGLIGIBLE_SECONDS = 0.02
 
 
-@dataclass(slots=True, eq=False, weakref_slot=True)
+@dataclass(slots=True, eq=False)
 class Slot:
     """One server's delay and concurrency. Hosts of one domain or address may share it."""
 
@@ -29,6 +29,8 @@ class Slot:
     parallel: int
     """Requests at once while there is no pause to keep."""
     active: int = 0
+    waiting: int = 0
+    """Downloads from outside the queue, which go first."""
     ready_at: float = -math.inf
     backoff: float = 0.0
     consecutive_failures: int = 0
@@ -40,7 +42,7 @@ class Slot:
 
     @property
     def busy(self) -> bool:
-        return self.active >= self.limit
+        return self.active + self.waiting >= self.limit
 
     def begin(self) -> None:
         self.active += 1
@@ -103,7 +105,8 @@ class ParkingPolicy:
         return Parking(Failure("crawl-delay", detail), self.seconds)
 
     def without_robots(self, attempt: Attempt) -> Parking:
-        return Parking(attempt.failure.within("for robots.txt"), self.seconds)
+        failure = attempt.failure.within("for robots.txt")
+        return self.after_attempt(attempt, 0) or Parking(failure, self.seconds)
 
 
 def retry_after_seconds(retry_after: str | None, date: str | None) -> float:

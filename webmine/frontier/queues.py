@@ -79,7 +79,7 @@ class Frontier:
     def leave(self, host: HostQueue) -> list[object]:
         """Take no more of the host's URLs. Return the follow-ups that will not be sent."""
         host.leaving = True
-        dropped = [followup for _, followup in host.followups]
+        dropped = list(host.followups)
         host.followups.clear()
         self._review(host)
         return dropped
@@ -139,7 +139,7 @@ class Frontier:
             self._review(host)
 
     def take(self, host: HostQueue) -> UrlRecord:
-        """Open the host's first URL. ``begin_download`` or ``skip`` must follow."""
+        """Open the host's first URL. ``begin_download``, ``skip`` or ``close`` must follow."""
         record = host.head.pop()
         host.open.add(record.id)
         host.size -= 1
@@ -167,19 +167,31 @@ class Frontier:
         host.awaits_robots = waiting
         self._review(host)
 
-    def add_followup(self, host: HostQueue, slot: Slot, followup: object) -> None:
-        host.followups.append((slot, followup))
+    def add_followup(self, host: HostQueue, followup: object) -> None:
+        host.followups.append(followup)
         self._review(host)
 
-    def take_followup(self, host: HostQueue) -> tuple[Slot, object]:
+    def take_followup(self, host: HostQueue) -> object:
         """``begin_download`` must follow."""
         return host.followups.popleft()
 
-    def begin_download(self, host: HostQueue, slot: Slot) -> None:
-        slot.begin()
+    def begin_download(self, host: HostQueue) -> None:
+        host.slot.begin()
         self._review(host)
 
-    def end_download(self, host: HostQueue, slot: Slot, attempt: Attempt | None) -> None:
+    def wait_for_slot(self, slot: Slot) -> None:
+        """Keep a place on the slot for a download from outside the queue."""
+        slot.waiting += 1
+
+    def stop_waiting(self, slot: Slot, *, begin: bool) -> None:
+        slot.waiting -= 1
+        if begin:
+            slot.begin()
+        self._review_behind(slot)
+
+    def end_download(
+        self, slot: Slot, attempt: Attempt | None, host: HostQueue | None = None
+    ) -> None:
         """Free the slot. With no *attempt*, nothing was sent and no pause follows."""
         if attempt is None:
             slot.cancel()
@@ -190,11 +202,16 @@ class Frontier:
                 retry_after=attempt.retry_after,
                 longest_pause=self._longest_pause,
             )
+        self._review_behind(slot)
+        if host:
             # The wait that a server asks for must outlast this process.
-            host.unsaved |= attempt.retry_after > 0
-        for waiting in self._behind.pop(slot, ()):
-            self._review(waiting)
-        self._review(host)
+            host.unsaved |= bool(attempt and attempt.retry_after)
+            self._review(host)
+
+    def slow_down(self, slot: Slot, delay: float) -> None:
+        if delay > slot.delay:
+            slot.delay = delay
+            slot.wait_until(self._clock() + delay)
 
     def raise_delay(self, host: HostQueue, delay: float) -> None:
         host.slot.delay, host.unsaved = delay, True
@@ -213,7 +230,7 @@ class Frontier:
         while self._following_up or (self._ready and not followups_only):
             host = next(iter(self._following_up), None) or self._choose()
             # Another host may have taken a shared slot since this one became ready.
-            slot = host.next_slot
+            slot = host.slot
             if not slot.busy and slot.ready_at <= now:
                 return host
             self._review(host)
@@ -223,6 +240,10 @@ class Frontier:
     def seconds_to_next_host(self) -> float | None:
         return max(0.0, self._pausing[0][0] - self._clock()) if self._pausing else None
 
+    def _review_behind(self, slot: Slot) -> None:
+        for host in self._behind.pop(slot, ()):
+            self._review(host)
+
     def _review(self, host: HostQueue) -> None:
         if not (host.leaving or host.head.complete) and len(host.head) <= self.capacity // 4:
             self.low.add(host)
@@ -230,7 +251,7 @@ class Frontier:
         self._following_up.pop(host, None)
         if not (host.followups or self._may_take(host)):
             return
-        slot = host.next_slot
+        slot = host.slot
         if slot.busy:
             self._behind.setdefault(slot, {})[host] = None
         elif slot.ready_at <= self._clock():

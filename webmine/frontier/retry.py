@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from webmine.config import Config
 from webmine.errors import FetchError
 from webmine.frontier.outcome import Failure, is_transient_status
 
@@ -44,11 +45,23 @@ class RetryPolicy:
     """The number of attempts that a page gets in one run."""
 
     retries: int
+    statuses: frozenset[int] | None = None
+    """The statuses to retry, in place of the transient ones."""
+
+    @classmethod
+    def from_config(cls, config: Config) -> RetryPolicy:
+        if not config["RETRY_ENABLED"]:
+            return cls(0, frozenset())
+        codes = config["RETRY_HTTP_CODES"]
+        return cls(config["RETRY_TIMES"], None if codes is None else frozenset(codes))
 
     def max_attempts(self, attempt: Attempt, consecutive_failures: int) -> int:
         """*consecutive_failures* are the host's. The result is 0 for a permanent failure."""
         attempts = 1 + self.retries
-        if not attempt.transient:
+        if self.statuses is not None and attempt.status:
+            if attempt.status not in self.statuses:
+                return int(attempt.transient)
+        elif not attempt.transient:
             return 0
         if attempt.status == TOO_MANY_REQUESTS:
             return attempts + _EXTRA_ATTEMPTS_FOR_429

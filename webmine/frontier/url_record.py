@@ -29,9 +29,21 @@ class FetchList:
     """The URLs that a run fetches. Hosts are marked as pending in it by its *name*."""
 
     name: str
-    state: State
+    state: State | None
+    """None: only requests are fetched."""
     batch: str | None = None
     only_stored: bool = False
+    job: str | None = None
+    """The spider's job whose requests are fetched too."""
+
+    @property
+    def continuous(self) -> bool:
+        """Whether it is the whole queue, which grows as links are found."""
+        return self.name == "queue"
+
+    @classmethod
+    def of_spider(cls, spider: str) -> FetchList:
+        return cls(f"spider {spider}", None)
 
     @classmethod
     def of_batch(cls, batch: str) -> FetchList:
@@ -88,6 +100,13 @@ class UrlRecord:
     signature: bytes | None = None
     etag: str | None = None
     last_modified: str | None = None
+    request: bytes | None = None
+    """A spider's request, encrypted. Such a record holds only its place in the queue besides."""
+
+    @property
+    def may_add_page(self) -> bool:
+        """Whether a visit counts against the page limits."""
+        return not (self.stored or self.request)
 
     @property
     def given(self) -> bool:

@@ -143,8 +143,6 @@ class HttpHandler:
             response = await self._receive(request, cast("Reply", reply))
         if jars and (set_cookies := reply.headers.getall("Set-Cookie", None)):
             jars.remember(url, set_cookies)
-        if plain and response.flags == ["truncated"]:
-            logger.warning("%s was cut at %d bytes (DOWNLOAD_MAXSIZE).", url, len(response.body))
         return response
 
     async def _receive(self, request: Request, reply: Reply) -> Response:

@@ -1,1 +1,9 @@
-"""Downloader middlewares."""
+"""Spider and downloader middlewares. Those named here work in any Scrapy project."""
+
+from webmine.middlewares.order import (
+    LanguagePriorityMiddleware,
+    RandomOrderMiddleware,
+    StrategyMiddleware,
+)
+
+__all__ = ["LanguagePriorityMiddleware", "RandomOrderMiddleware", "StrategyMiddleware"]

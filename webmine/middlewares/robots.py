@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Self
 
 from scrapy.exceptions import NotConfigured
 
-from webmine.crawl.requests import RobotsDisallowed, fetch_item_of
-from webmine.errors import FetchError
+from webmine.addon import worker_of
+from webmine.crawl.requests import Robots, RobotsDisallowed, error_of
+from webmine.urls.normalize import host_of, resolve
 
 if TYPE_CHECKING:
     from scrapy import Request
@@ -15,19 +16,35 @@ if TYPE_CHECKING:
 
 
 class RobotsMiddleware:
-    """The robots.txt check. No request waits here: URLs stay queued until the rules arrive."""
+    """The robots.txt check. Only a download that has bypassed the frontier may wait here."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._worker = worker_of(crawler)
+        self._stats = crawler.stats
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         if not crawler.settings.getbool("ROBOTSTXT_OBEY"):
             raise NotConfigured
-        return cls()
+        return cls(crawler)
 
-    def process_request(self, request: Request) -> None:
-        item = fetch_item_of(request)
-        if item is None or item.robots is None:
+    async def process_request(self, request: Request) -> None:
+        if request.meta.get("dont_obey_robotstxt") or not request.url.startswith("http"):
             return
-        if failure := item.robots.failure:
-            raise FetchError(*failure)
-        if line := item.robots.rules.refusal(item.url):
+        item = self._worker.fetcher.item_of(request)
+        own = item and item.visit.record.url == request.url
+        url = request.url if own else resolve(request.url)
+        robots = item.robots if item and host_of(url) == item.host.name else await self._robots(url)
+        if robots.failed:
+            raise error_of(robots.failed)
+        if line := robots.rules.refusal(url):
+            self._stats.inc_value("robotstxt/forbidden")
             raise RobotsDisallowed(line)
+
+    async def _robots(self, url: str) -> Robots:
+        worker = self._worker
+        robots = worker.robots.get(url) or await worker.robots.fetch(url, seed=worker.is_starting)
+        if (delay := robots.rules.crawl_delay or 0) > worker.config["WEBMINE_MAX_HOST_PAUSE"]:
+            raise RobotsDisallowed(f"Crawl-delay: {delay:g} is over WEBMINE_MAX_HOST_PAUSE")
+        worker.frontier.slow_down(await worker.slots.of_host(host_of(url)), delay)
+        return robots

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from scrapy.exceptions import NotConfigured
-
 if TYPE_CHECKING:
     from scrapy.settings import Settings
 
@@ -14,10 +12,13 @@ class RenderAddon:
     """The Scrapy add-on that installs the rendering download handler if rendering is on."""
 
     def update_settings(self, settings: Settings) -> None:
-        if settings["WEBMINE_RENDER"] == "never":
-            raise NotConfigured
+        use_rendering(settings)
+
+
+def use_rendering(settings: Settings) -> None:
+    if settings.get("WEBMINE_RENDER", "never") != "never":
         from webmine.rendering.chromium import find_chromium
 
         find_chromium(settings)
-        for scheme in ("http", "https"):
-            settings["DOWNLOAD_HANDLERS_BASE"][scheme] = f"{__name__}.handler.RenderingHandler"
+        handlers = dict.fromkeys(("http", "https"), f"{__name__}.handler.RenderingHandler")
+        settings["DOWNLOAD_HANDLERS_BASE"].update(handlers, "cmdline")

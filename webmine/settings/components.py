@@ -7,6 +7,12 @@ ITEM_PIPELINES: dict[str, int | None] = {
     "webmine.pipelines.NearDuplicatePipeline": 300,
     "webmine.pipelines.StorePipeline": 800,
 }
+# The field in which `LanguagePipeline` and `NearDuplicatePipeline` find your own item's text.
+WEBMINE_TEXT_FIELD: str = "text"
+# The same for its URL.
+WEBMINE_URL_FIELD: str = "url"
+# The same for its title, which it need not have.
+WEBMINE_TITLE_FIELD: str = "title"
 
 BOT_NAME = "webmine"
 SPIDER_MODULES = ["webmine.spiders"]
@@ -14,9 +20,10 @@ COMMANDS_MODULE = "webmine.commands"
 SCHEDULER = "webmine.scheduler.FrontierScheduler"
 DOWNLOADER = "webmine.downloader.TurnDownloader"
 ASYNCIO_EVENT_LOOP = "uvloop.Loop"
-ADDONS = {"webmine.rendering.RenderAddon": 0}
+ADDONS = {"webmine.Addon": 0}
 
-# These replace Scrapy's base lists, which leaves the usual settings free for users' own parts.
+# For the built-in spiders, these replace Scrapy's base lists,
+# which leaves the usual settings free for users' own parts.
 # Redirects, retries, depth and scope are the frontier's work; headers, cookies, proxies and
 # content codings are the HTTP handler's.
 DOWNLOAD_HANDLERS_BASE = {
@@ -27,9 +34,10 @@ DOWNLOAD_HANDLERS_BASE = {
 }
 DOWNLOADER_MIDDLEWARES_BASE = {
     "webmine.middlewares.robots.RobotsMiddleware": 100,
+    "scrapy.downloadermiddlewares.stats.DownloaderStats": 850,
     "scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware": 900,
 }
-SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
+SPIDER_MIDDLEWARES_BASE = {"webmine.middlewares.frontier.FrontierMiddleware": 10}
 EXTENSIONS_BASE = {
     "scrapy.extensions.corestats.CoreStats": 0,
     "scrapy.extensions.logcount.LogCount": 0,
@@ -40,6 +48,7 @@ EXTENSIONS_BASE = {
     "scrapy.extensions.telnet.TelnetConsole": 0,
     "scrapy.extensions.remote_control.RemoteControl": 0,
     "webmine.extensions.progress.ProgressDisplay": 0,
+    "webmine.extensions.postprocess.PostProcess": 0,
 }
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False

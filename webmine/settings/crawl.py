@@ -24,6 +24,10 @@ WEBMINE_MAX_PAGES: int | None = None
 WEBMINE_MAX_PAGES_PER_HOST: int | None = None
 # Read the sitemaps that robots.txt names. A crawl with a depth limit never does.
 WEBMINE_SITEMAPS: bool = True
+# Follow redirects. Without that, a redirect is only recorded.
+REDIRECT_ENABLED: bool = True
+# Send the page on which a link was found as the Referer header.
+REFERER_ENABLED: bool = False
 # Redirects to follow in a row.
 REDIRECT_MAX_TIMES: int = 20
 # Fetch every known URL again, due or not (`--refresh`).

@@ -20,3 +20,7 @@ WEBMINE_MAX_HOST_PAUSE: float = 120
 WEBMINE_PARK_SECONDS: float = 3600
 # Further attempts, in one run, after a network error or a status such as 503.
 RETRY_TIMES: int = 2
+# Make such attempts at all.
+RETRY_ENABLED: bool = True
+# The statuses to retry. Unset: 408, 425, 429 and all from 500 up.
+RETRY_HTTP_CODES: list[int] | None = None

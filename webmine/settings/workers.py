@@ -12,3 +12,5 @@ WEBMINE_ACTIVE_HOSTS: int = 2000
 WEBMINE_LEASE_SECONDS: float = 30
 # The crawl stops, resumable, when MongoDB's disk has fewer megabytes free.
 WEBMINE_MIN_FREE_MB: int = 200
+# The key that encrypts a spider's stored requests and cookies. Unset: `secret-key` in the home.
+WEBMINE_SECRET_KEY: str | None = None

@@ -1,31 +1,33 @@
+"""One built-in spider for each strategy."""
+
 from webmine.spiders.base import FrontierSpider
 
 
 class BreadthSpider(FrontierSpider):
     """Nearest to a seed first."""
 
-    name = "breadth"
+    name = strategy = "breadth"
 
 
 class DepthSpider(FrontierSpider):
     """Farthest from a seed first."""
 
-    name = "depth"
+    name = strategy = "depth"
 
 
 class RandomSpider(FrontierSpider):
     """A uniform pick among the queued URLs whose host is ready."""
 
-    name = "random"
+    name = strategy = "random"
 
 
 class BestSpider(FrontierSpider):
     """Highest OPIC score first."""
 
-    name = "best"
+    name = strategy = "best"
 
 
 class LanguageSpider(FrontierSpider):
     """First the links of the pages that are surest to be in ``-a language=CODE``."""
 
-    name = "language"
+    name = strategy = "language"

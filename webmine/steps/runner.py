@@ -16,12 +16,13 @@ from scrapy.utils.log import configure_logging
 from scrapy.utils.reactor import install_reactor
 
 from webmine import settings as defaults
+from webmine.addon import worker_of
 from webmine.config import Config
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.scrapy_settings import apply_config
 from webmine.crawl.worker import CrawlWorker
 from webmine.parse.process import tune_gc
-from webmine.spiders.base import FrontierSpider, spider_of
+from webmine.spiders.base import FrontierSpider
 from webmine.store.database import CrawlDb
 from webmine.utils.plugins import allow_local_modules
 
@@ -51,6 +52,8 @@ def run_spider(spider: type[Spider], settings: Settings, **arguments: Any) -> Cr
     """Raise what stopped the crawl: its error, or KeyboardInterrupt for a signal."""
     allow_local_modules()
     loop = _event_loop(settings["TWISTED_REACTOR"], settings["ASYNCIO_EVENT_LOOP"])
+    # The caller post-processes, in the main thread, where Ctrl-C and the exit status work.
+    settings["EXTENSIONS"].set("webmine.extensions.postprocess.PostProcess", None, "cmdline")
     crawler = Crawler(spider, settings)
     stopping: list[asyncio.Task[None]] = []
     before = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
@@ -76,7 +79,7 @@ def run_spider(spider: type[Spider], settings: Settings, **arguments: Any) -> Cr
     finally:
         for number in _STOP_SIGNALS if in_main_thread else ():
             signal.signal(number, before[number])
-    worker = spider_of(crawler).worker
+    worker = worker_of(crawler)
     if worker.control.error:
         raise worker.control.error
     if stopping:

@@ -46,6 +46,7 @@ class CrawlDb:
         self.pages: Collection[Document] = database["pages"]
         self.held_pages: Collection[Document] = database["held_pages"]
         self.requests: Collection[Document] = database["requests"]
+        self.cookies: Collection[Document] = database["cookies"]
         self.hosts: Collection[Document] = database["hosts"]
         self.workers: Collection[Document] = database["workers"]
         self.seeds: Collection[Document] = database["seeds"]
@@ -125,6 +126,9 @@ def _index_format_2(db: CrawlDb) -> None:
     create_index(db.urls, "due", sparse=True)
     create_index(db.urls, "held.at", sparse=True)
     create_index(db.urls, "bounced", partialFilterExpression={"bounced": True})
+    in_order = [(name, 1) for name in ("job", "state", "host", "key", "order")]
+    create_index(db.requests, in_order, name="queue")
+    create_index(db.cookies, [("job", 1), ("at", 1)])
 
 
 def create_index(collection: Collection[Document], keys: Any, **options: Any) -> None:

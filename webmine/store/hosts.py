@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from pymongo import UpdateOne
+from pymongo.collection import Collection
 
 from webmine.frontier.outcome import Failure
 from webmine.frontier.politeness import RETRY_AFTER
 from webmine.frontier.url_record import FetchList
 from webmine.store.bulk import ids_of_host, insert_new
 from webmine.store.database import CrawlDb, Document
+from webmine.store.requests import queued_filter
 from webmine.store.urls import filter_of
 from webmine.urls.normalize import host_id, host_of
 from webmine.utils.iterables import batched
@@ -41,9 +43,18 @@ def mark_pending(db: CrawlDb, fetch_list: FetchList, best_keys: Mapping[str, flo
 
 def mark_all_pending(db: CrawlDb, fetch_list: FetchList) -> None:
     """Mark every host that has a URL in the fetch list."""
-    heads = db.urls.aggregate(
+    if fetch_list.state:
+        _mark_heads(db, fetch_list, db.urls, filter_of(fetch_list))
+    if fetch_list.job:
+        _mark_heads(db, fetch_list, db.requests, queued_filter(fetch_list.job))
+
+
+def _mark_heads(
+    db: CrawlDb, fetch_list: FetchList, queue: Collection[Document], where: Document
+) -> None:
+    heads = queue.aggregate(
         [
-            {"$match": filter_of(fetch_list)},
+            {"$match": where},
             {"$sort": {"state": 1, "host": 1, "key": 1}},
             {"$group": {"_id": "$host", "key": {"$first": "$key"}, "url": {"$first": "$url"}}},
         ],

@@ -27,9 +27,9 @@ class HostGroup(NamedTuple):
 
 
 def count_pending(db: CrawlDb, fetch_list: FetchList, limit: int) -> int:
-    """Count the hosts that are held, or that wait with work in the fetch list."""
+    """Count the hosts that are held for the fetch list, or that wait with work in it."""
     waiting = {"owner": None, "pending": fetch_list.name} | _NOT_PARKED
-    where = {"$or": [waiting, {"owner": {"$type": "string"}}]}
+    where = {"$or": [waiting, {"owner": {"$type": "string"}, "pending": fetch_list.name}]}
     return db.hosts.count_documents(where, limit=limit)
 
 

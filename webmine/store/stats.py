@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from webmine.config import Config
 from webmine.frontier.url_record import State
 from webmine.store.database import CrawlDb, Document, all_databases
+from webmine.store.requests import count_requests
 from webmine.store.workers import WorkerInfo, live_workers
 
 _PARKED_SHOWN = 100
@@ -26,7 +27,7 @@ def crawl_status(db: CrawlDb) -> Document:
         "name": db.name,
         "pages": sum(group["count"] for group in pages),
         "duplicates": _by(pages, "copy").get(True, 0),
-        "queued": _by(urls, "state").get(State.QUEUED, 0),
+        "queued": _by(urls, "state").get(State.QUEUED, 0) + count_requests(db),
         "urls": sum(group["count"] for group in urls),
         "hosts": db.hosts.estimated_document_count(),
         "states": _by(urls, "state"),

@@ -15,10 +15,11 @@ from webmine.frontier.url_record import FetchList, State, UrlRecord
 from webmine.models import PackedLinks
 from webmine.store.bulk import fenced, ids_of_host, insert_new, scan
 from webmine.store.database import CrawlDb, Document
+from webmine.store.requests import count_requests, request_head
 from webmine.urls.normalize import HOST_ID_BYTES
 from webmine.utils.iterables import batched
 
-_FIELDS = tuple(each.name for each in fields(UrlRecord) if each.name != "id")
+_FIELDS = tuple(each.name for each in fields(UrlRecord) if each.name not in ("id", "request"))
 # Attributes that are stored under another name.
 _STORED_AS = {"redirect_retried": "bounced", "transient": "passing", "requested": "asked"}
 _ATTRIBUTES = {stored: name for name, stored in _STORED_AS.items()}
@@ -99,12 +100,19 @@ def filter_of(fetch_list: FetchList, host_id: bytes | None = None) -> Document:
 
 
 def queue_head(db: CrawlDb, host_id: bytes, fetch_list: FetchList, limit: int) -> list[UrlRecord]:
-    found = db.urls.find(filter_of(fetch_list, host_id), _PROJECTION, limit=limit, batch_size=limit)
-    return [_record(each) for each in found.sort([("key", 1), ("order", 1)]).hint("queue")]
+    head = request_head(db, fetch_list.job, host_id, limit) if fetch_list.job else []
+    if fetch_list.state:
+        where = filter_of(fetch_list, host_id)
+        found = db.urls.find(where, _PROJECTION, limit=limit, batch_size=limit)
+        head += map(_record, found.sort([("key", 1), ("order", 1)]).hint("queue"))
+    return sorted(head, key=lambda each: each.sort_key)[:limit] if fetch_list.job else head
 
 
 def count_listed(db: CrawlDb, fetch_list: FetchList, host_id: bytes | None = None) -> int:
-    return db.urls.count_documents(filter_of(fetch_list, host_id), hint="queue")
+    count = count_requests(db, fetch_list.job, host_id) if fetch_list.job else 0
+    if fetch_list.state:
+        count += db.urls.count_documents(filter_of(fetch_list, host_id), hint="queue")
+    return count
 
 
 def count_waiting(db: CrawlDb, state: State, batch: str | None = None) -> int:

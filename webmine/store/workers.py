@@ -43,14 +43,16 @@ class WorkerInfo(NamedTuple):
 class WorkerLease:
     """This process's lease. Its hosts are held for as long as it is. Any thread may renew it."""
 
-    def __init__(self, db: CrawlDb, seconds: float) -> None:
-        self.id = uuid4().hex
+    def __init__(self, db: CrawlDb, seconds: float, worker_id: str | None = None) -> None:
+        """With a *worker_id*, joining can be repeated after an outage."""
+        self.id = worker_id or uuid4().hex
         self._db = db
         self._seconds = seconds
         self._asked_at = -math.inf
         self._lock = threading.Lock()
         self._pages = 0
         with exclusive(db, "workers"):
+            db.workers.delete_one({"_id": self.id})
             self.first = not live_workers(db)
             self._write({"_id": self.id}, process_identity(), upsert=True)
 

@@ -1,0 +1,235 @@
+"""Anyone's spider runs on the stored frontier as it does on Scrapy's own."""
+
+import json
+from itertools import pairwise
+
+import bson
+import pytest
+
+from tests.support.commands import wait_until
+from tests.support.project import PASSWORD, Project, Shop
+from tests.support.site import Reply, html
+from tests.support.stored import pages_by_path
+
+SHOP = f"""
+from dataclasses import dataclass
+from scrapy import FormRequest, Request
+from scrapy.linkextractors import LinkExtractor
+from scrapy.spiders import CrawlSpider, Rule
+
+@dataclass
+class Product:
+    name: str
+    kind: str
+
+class Shop(CrawlSpider):
+    name = "shop"
+    rules = (
+        Rule(LinkExtractor("/list/")),
+        Rule(LinkExtractor(), "product", cb_kwargs={{"kind": "boat"}}, errback="missing"),
+    )
+
+    async def start(self):
+        yield Request(self.url, self.form, dont_filter=True)
+
+    def form(self, response):
+        yield FormRequest.from_response(response, formdata={{"password": "{PASSWORD}"}})
+
+    def product(self, response, kind):
+        yield Product(response.css("title::text").get(), kind)
+
+    def missing(self, failure):
+        yield Product("/" + failure.request.url.split("/", 3)[3], "failed")
+"""
+
+
+def expected(products):
+    items = [(f"/product/{n}", "boat") for n in range(products)]
+    items += [("/product/none", "failed"), ("/private/x", "failed")]
+    return {json.dumps({"name": name, "kind": kind}) for name, kind in items}
+
+
+def everything_stored(db):
+    names = db.database.list_collection_names()
+    return b"".join(bson.encode(each) for name in names for each in db.database[name].find())
+
+
+def test_a_crawl_spider_logs_in_and_gives_the_same_items_and_its_pages_are_found(
+    webmine, serve, db
+):
+    project, site = Project(webmine, SHOP), serve(Shop(20))
+    url = f"-aurl={site.url('/login')}"
+    project.crawl("shop", "stock", url, addon=False)
+    site.log.clear()
+    log = project.crawl("shop", "ours", url).stderr
+    assert project.items("ours") == project.items("stock") == expected(20)
+    assert "/private/x" not in site.paths
+    assert "downloader/response_status_count/200" in log
+    assert "have no effect" not in log
+    assert webmine.json("search", "kayak")["total"] == 20
+    assert webmine.json("why", site.url("/old"))["redirect_to"] == site.url("/product/3")
+    assert db.requests.count_documents({}) == db.cookies.count_documents({}) == 0
+
+
+@pytest.mark.slow
+def test_killed_twice_and_then_as_two_workers_it_gives_the_same_items(webmine, serve, db):
+    project = Project(webmine, SHOP, "CONCURRENT_REQUESTS_PER_DOMAIN = 4\nWEBMINE_INDEX = False")
+    site = serve(shop := Shop(300, wait=0.02))
+    url = f"-aurl={site.url('/login')}"
+    for feed, requests in (("first", 30), ("second", 100)):
+        crawler = project.start("shop", feed, url)
+        wait_until(lambda: len(site.paths) >= requests)  # noqa: B023
+        crawler.kill()
+        stored = everything_stored(db)
+        assert b"session=open" not in stored
+        assert PASSWORD.encode() not in stored
+    assert webmine.json("status")["queued"] > 0
+    refused = project.crawl("shop", "none", url, "-sWEBMINE_SECRET_KEY=other")
+    assert "encrypted with another key" in refused.stderr
+
+    workers = [project.start("shop", feed, url) for feed in ("a", "b")]
+    assert [worker.wait() for worker in workers] == [0, 0]
+    assert project.items("first", "second", "a", "b") == expected(300)
+    assert shop.logins == 1
+    assert len(site.paths) < 450
+    assert sum(path.startswith("/product/") for path in pages_by_path(db)) == 300
+
+
+HABITS = """
+import scrapy
+from scrapy.spiders import SitemapSpider
+
+class Stamp:
+    def process_request(self, request):
+        request.headers["X-Stamp"] = "mine"
+
+class Habits(scrapy.Spider):
+    name = "habits"
+
+    async def start(self):
+        yield scrapy.Request(self.url, meta={"note": {1, 2}})
+
+    async def parse(self, response):
+        yield {"note": sorted(response.meta["note"])}
+        for priority in (1, 3, 2):
+            yield response.follow(f"/p{priority}", self.page, priority=priority)
+        for _ in range(2):
+            yield response.follow("/twice", self.page, dont_filter=True)
+            yield response.follow("/once", self.page, cookies={"mine": "1"})
+        yield response.follow("/unstorable", lambda response: {"lambda": True})
+        yield response.follow("/flaky", self.page)
+        yield {"file_urls": [response.urljoin(p) for p in ("/f1", "/f2", "/private/f")]}
+
+    def page(self, response):
+        yield {"title": response.css("title::text").get()}
+
+class Lured(scrapy.Spider):
+    name = "lured"
+    start_urls = ["data:,a page that is on no network"]
+
+    async def parse(self, response):
+        yield scrapy.Request(self.url, errback=lambda failure: {"lambda": str(failure.value)})
+        yield scrapy.Request(self.url + "queued", errback=self.failed)
+        try:
+            await self.crawler.engine.download_async(scrapy.Request(self.url + "direct"))
+        except Exception as error:
+            yield {"direct": str(error)}
+
+    def failed(self, failure):
+        yield {"queued": str(failure.value)}
+
+class Mapped(SitemapSpider):
+    name = "mapped"
+
+    def __init__(self, url):
+        self.sitemap_urls = [url]
+        super().__init__()
+
+    def parse(self, response):
+        yield {"url": response.url}
+"""
+
+
+def test_scrapys_habits_hold_and_every_download_is_polite(webmine, serve):
+    answers = iter([Reply("", 500), html("flaky")])
+    routes = {f"/{name}": html(name) for name in ("p1", "p2", "p3", "twice", "once", "unstorable")}
+    routes |= {"/robots.txt": "User-agent: *\nDisallow: /private", "/": html("home")}
+    site = serve(routes | {"/f1": "1", "/f2": "2", "/flaky": lambda hit: next(answers)})
+    settings = """
+DOWNLOAD_DELAY = 0.1
+WEBMINE_INDEX = False
+JOBDIR = "job"
+FILES_STORE = "files"
+ITEM_PIPELINES = {"scrapy.pipelines.files.FilesPipeline": 1}
+DOWNLOADER_MIDDLEWARES = {"shop.spiders.own.Stamp": 500}
+"""
+    project = Project(webmine, HABITS, settings)
+    done = project.webmine.run(
+        *project.command("habits", "out", f"-aurl={site.url()}"),
+        module="scrapy",
+        expect=None,
+    )
+    items = [json.loads(line) for line in (project.folder / "out.jsonl").read_text().splitlines()]
+    titles = [item["title"] for item in items if "title" in item]
+    assert sorted(titles) == ["flaky", "once", "p1", "p2", "p3", "twice", "twice"], done.stderr
+    assert [title for title in titles if title.startswith("p")] == ["p3", "p2", "p1"]
+    for item in ({"note": [1, 2]}, {"lambda": True}):
+        assert item | {"files": []} in items
+    assert [len(item["files"]) for item in items if "file_urls" in item] == [2]
+    assert "/private/f" not in site.paths
+    assert min(site.gaps) >= 0.1
+    assert {hit.headers["X-Stamp"] for hit in site.log} == {"mine"}
+    assert next(hit for hit in site.log if hit.path == "/once").headers["Cookie"] == "mine=1"
+    assert "no effect with webmine.Addon: JOBDIR" in done.stderr
+
+
+@pytest.mark.parametrize("robots", [0, 1])
+def test_the_address_guard_holds_for_every_request(webmine, serve, robots):
+    project, site = Project(webmine, HABITS, "WEBMINE_INDEX = False"), serve({})
+    project.crawl("lured", "out", f"-aurl={site.url()}", f"-sROBOTSTXT_OBEY={robots}")
+    assert ["private-address" in item for item in project.items("out")] == [True] * 3
+    assert site.log == []
+
+
+SCRIPT = """
+import sys
+from scrapy.crawler import CrawlerProcess
+from own import Mapped
+
+process = CrawlerProcess({
+    "ADDONS": {"webmine.Addon": 0}, "DOWNLOAD_DELAY": 0, "LOG_LEVEL": "WARNING",
+    "HTTPCACHE_ENABLED": True, "AUTOTHROTTLE_ENABLED": True, "AUTOTHROTTLE_START_DELAY": 0.4,
+    "DOWNLOAD_DELAY_JITTER": 0, "FEEDS": {"out.jsonl": {"format": "jsonlines"}},
+})
+process.crawl(Mapped, url=sys.argv[1])
+process.start()
+"""
+
+
+def test_a_script_with_a_sitemap_spider_autothrottle_and_the_cache(webmine, serve):
+    site = serve({f"/{n}": html(f"heron {n}") for n in range(2)})
+    listed = "".join(f"<url><loc>{site.url(f'/{n}')}</loc></url>" for n in range(2))
+    xml = {"Content-Type": "application/xml"}
+    site.routes["/sitemap.xml"] = Reply(f"<urlset>{listed}</urlset>", headers=xml)
+    (webmine.folder / "own.py").write_text(HABITS)
+    (webmine.folder / "script.py").write_text(SCRIPT)
+    for _ in range(2):
+        webmine.run(site.url("/sitemap.xml"), module="script")
+    assert sorted(site.paths) == ["/0", "/1", "/sitemap.xml"]
+    assert min(b.start - a.start for a, b in pairwise(site.log)) > 0.03
+    assert len((webmine.folder / "out.jsonl").read_text().splitlines()) == 4
+    assert webmine.json("search", "heron")["total"] == 2
+
+
+@pytest.mark.parametrize("settings", ["shop.settings", "webmine.settings"])
+def test_shell_fetch_and_parse_work_and_store_nothing(webmine, serve, settings):
+    site = serve({"/": html("home")})
+    Project(webmine, HABITS, 'ADDONS = {"webmine.Addon": 0}')
+    options = {"module": "scrapy", "env": {"SCRAPY_SETTINGS_MODULE": settings}}
+    title = "response.css('title::text').get()"
+    assert webmine.run("shell", site.url(), "-c", title, **options).stdout == "home\n"
+    assert webmine.run("fetch", site.url(), **options).stdout.strip() == html("home")
+    if settings == "shop.settings":
+        parsed = webmine.run("parse", site.url(), "--spider=habits", "-cpage", **options)
+        assert "'title': 'home'" in parsed.stdout
+    assert webmine.name not in webmine.run("crawls").stdout

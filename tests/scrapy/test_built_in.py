@@ -1,0 +1,102 @@
+"""The built-in spiders, as a Scrapy developer extends and configures them."""
+
+import json
+from pathlib import Path
+
+from tests.support.site import Reply, html, prose, redirect
+from tests.support.stored import pages_by_path, record
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "own_fields.py"
+QUICK = ("-adelay=0", "-aindex=0", "-Oout.jsonl")
+GERMAN = "Der Leuchtturm steht auf der Düne und zeigt den Schiffen in der Nacht ihren Weg."
+SUBCLASS = f"""
+from scrapy import FormRequest, Request
+from webmine.pipelines import LanguagePipeline, NearDuplicatePipeline
+from webmine.spiders.strategies import BreadthSpider
+
+class Translate:
+    def process_item(self, item):
+        if getattr(item, "title", "").startswith("translated"):
+            item.title, item.text = "translated", "{GERMAN}"
+        return item
+
+class Labels(LanguagePipeline):
+    pass
+
+class Copies(NearDuplicatePipeline):
+    pass
+
+class Own(BreadthSpider):
+    name = "own"
+    home = None
+    custom_settings = {{"ITEM_PIPELINES": {{
+        "webmine.pipelines.ParsePipeline": 100, Translate: 150, Labels: 200, Copies: 300,
+        "webmine.pipelines.StorePipeline": 800,
+    }}}}
+
+    async def start(self):
+        yield Request(self.home, self.form)
+
+    def form(self, response):
+        yield FormRequest(response.urljoin("/send"), formdata={{"a": "1"}}, callback=self.sent)
+
+    def sent(self, response):
+        yield {{"sent": response.css("title::text").get()}}
+
+    def parse(self, response):
+        page = super().parse(response)
+        page.fields["colour"] = self.colour
+        yield page
+        if response.url.endswith("/a"):
+            yield Request(response.urljoin("/extra"), self.sent, meta=response.meta)
+"""
+
+
+def items(webmine):
+    return [json.loads(line) for line in (webmine.folder / "out.jsonl").read_text().splitlines()]
+
+
+def test_the_example_picks_fields_while_the_pages_are_stored(webmine, serve, db):
+    site = serve({"/": html("home", "/a", "/gone") + "<h1>Home</h1>", "/a": html("a")})
+    webmine.run("runspider", EXAMPLE, f"-aseeds={site.url()}", *QUICK, module="scrapy")
+    assert {item["url"]: item["heading"] for item in items(webmine)} == {
+        site.url(): "Home",
+        site.url("/a"): None,
+    }
+    assert set(pages_by_path(db)) == {"/", "/a"}
+    assert pages_by_path(db)["/"].pagerank
+
+
+def test_a_subclass_has_its_own_start_requests_arguments_and_pipelines(webmine, serve, db):
+    routes = {"/": html("home", "/a", "/b"), "/send": redirect("/thanks", 303)}
+    routes |= {f"/{name}": html(f"translated {name}", text=prose(name)) for name in "ab"}
+    site = serve(routes | {"/thanks": html("thanks"), "/extra": html("extra")})
+    (webmine.folder / "own.py").write_text(SUBCLASS)
+    arguments = (f"-ahome={site.url()}", "-acolour=red", *QUICK)
+    webmine.run("runspider", "own.py", *arguments, module="scrapy")
+    assert {item["sent"] for item in items(webmine) if "sent" in item} == {"thanks", "extra"}
+    pages = pages_by_path(db)
+    assert {path: page.title for path, page in pages.items()} == {
+        "/": "home",
+        "/a": "translated",
+        "/b": "translated",
+        "/thanks": "thanks",
+        "/extra": "extra",
+    }
+    assert (pages["/a"].language, pages["/a"].fields) == ("de", {"colour": "red"})
+    assert pages["/b"].duplicate_of == site.url("/a")
+
+
+def test_scrapys_settings_take_effect_or_are_named(webmine, serve, db):
+    routes = {"/busy": Reply("", 500), "/odd": Reply("", 418), "/moved": redirect("/new")}
+    site = serve(routes | {"/": html("home", *routes), "/new": html("new")})
+    settings = ("RETRY_HTTP_CODES=418", "REDIRECT_ENABLED=0", "REFERER_ENABLED=1", "DNS_TIMEOUT=5")
+    done = webmine.crawl(site.url(), *(f"-s{each}" for each in settings))
+    assert sorted(site.paths) == ["/", "/busy", "/moved", "/odd", "/odd", "/odd"]
+    assert site.log[-1].headers["Referer"] == site.url()
+    assert record(db, site.url("/moved"))["redirect_to"] == site.url("/new")
+    assert "no effect with webmine's spiders: DNS_TIMEOUT." in done.stderr
+
+    site.log.clear()
+    webmine.crawl(site.url("/odd"), "-sRETRY_HTTP_CODES=418", "-sRETRY_ENABLED=0", expect=1)
+    assert site.paths.count("/odd") == 1

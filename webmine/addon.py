@@ -1,0 +1,66 @@
+"""The add-on that runs a Scrapy spider on webmine's frontier."""
+
+from __future__ import annotations
+
+import logging
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from scrapy.exceptions import NotConfigured
+
+from webmine.crawl import scrapy_settings
+from webmine.crawl.plan import plan_spider
+from webmine.crawl.worker import CrawlWorker
+from webmine.errors import UsageError
+from webmine.rendering import use_rendering
+from webmine.store.database import database_errors
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+    from scrapy.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+
+class Addon:
+    """``ADDONS = {"webmine.Addon": 0}``: a stored, polite frontier, and mining, for any spider."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        # A built-in spider has made its plan, and chosen its components.
+        self._planned = getattr(crawler.spider, "planned", None)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def update_settings(self, settings: Settings) -> None:
+        if self._planned is None:
+            scrapy_settings.use_stock_components(settings)
+            if self._crawler.spider is None or scrapy_settings.is_inspecting(self._crawler):
+                raise NotConfigured
+            scrapy_settings.apply_addon(settings)
+        for warning in scrapy_settings.ineffective(settings, built_in=self._planned is not None):
+            logger.warning(warning)
+        use_rendering(settings)
+
+    @cached_property
+    def worker(self) -> CrawlWorker:
+        crawler = self._crawler
+        assert crawler.spider
+        with database_errors():
+            planned = self._planned or plan_spider(
+                scrapy_settings.addon_config(crawler.settings), crawler.spider.name
+            )
+            return CrawlWorker(crawler, *planned)
+
+
+def find_worker(crawler: Crawler) -> CrawlWorker | None:
+    addon = crawler.get_addon(Addon)
+    return addon.worker if addon else None
+
+
+def worker_of(crawler: Crawler) -> CrawlWorker:
+    if worker := find_worker(crawler):
+        return worker
+    raise UsageError('This component needs the add-on: set ADDONS = {"webmine.Addon": 0}.')

@@ -1,0 +1,228 @@
+"""A spider's own requests, kept in the stored frontier."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
+
+from scrapy.dupefilters import BaseDupeFilter, RFPDupeFilter
+from scrapy.extensions.feedexport import FeedExporter
+from scrapy.utils.misc import build_from_crawler, load_object
+from scrapy.utils.request import request_from_dict
+
+from webmine.config import Config
+from webmine.crawl.cipher import Cipher
+from webmine.crawl.control import RunControl
+from webmine.crawl.cookies import SharedCookies
+from webmine.crawl.crawl_store import CrawlStore
+from webmine.crawl.dbthread import DatabaseThread
+from webmine.crawl.open_visits import OpenVisits
+from webmine.crawl.requests import FetchItem, page_url, server_of
+from webmine.crawl.visit import Visit
+from webmine.frontier.outcome import Failure
+from webmine.frontier.url_record import UrlRecord
+from webmine.urls.normalize import HOST_ID_BYTES, ID_BYTES, host_id, host_of
+
+if TYPE_CHECKING:
+    from scrapy import Request
+    from scrapy.crawler import Crawler
+
+logger = logging.getLogger(__name__)
+
+START = b"start"
+_FLUSH_SECONDS = 0.01
+_LARGEST_FLUSH = 1000
+_REMEMBERED_REQUESTS = 200_000
+# What a document holds, less room for the record itself.
+_MAX_REQUEST_BYTES = 15 * 1024**2
+
+
+class Parent(NamedTuple):
+    """What yielded some requests: a request's id or START, and how often each has come from it.
+
+    An unfiltered request's id is made of these, so yielding it again after a crash adds nothing.
+    """
+
+    id: bytes
+    yielded: Counter[bytes]
+
+
+class SpiderRequests:
+    """The queue and duplicate filter for requests that a spider or a component yields.
+
+    A request is done only when its page, its items and the requests that it led to are written.
+    """
+
+    def __init__(
+        self,
+        crawler: Crawler,
+        config: Config,
+        control: RunControl,
+        database: DatabaseThread,
+        visits: OpenVisits,
+    ) -> None:
+        self.job: str | None = None
+        """Without one, requests are kept in memory."""
+        self.in_memory: deque[Request] = deque()
+        self.cookies = SharedCookies(crawler, database, lambda: self.cipher)
+        self._crawler = crawler
+        self._config = config
+        self._control = control
+        self._database = database
+        self._visits = visits
+        self._parents: WeakKeyDictionary[Request, Parent] = WeakKeyDictionary()
+        self._seen: set[bytes] = set()
+        self._order = count(time.time_ns() // 1000)
+        self._last_in_first_out = "Lifo" in str(crawler.settings["SCHEDULER_MEMORY_QUEUE"])
+        self._records: list[UrlRecord] = []
+        self._seeds: list[str] = []
+        self._timer: asyncio.TimerHandle | None = None
+        self._writing: set[asyncio.Task[None]] = set()
+
+    @cached_property
+    def cipher(self) -> Cipher:
+        return Cipher.from_config(self._config)
+
+    @cached_property
+    def _own_filter(self) -> BaseDupeFilter | None:
+        """The project's duplicate filter, unless it is the one that the store stands in for."""
+        kind: Callable[..., BaseDupeFilter] = load_object(
+            self._crawler.settings["DUPEFILTER_CLASS"]
+        )
+        return None if kind is RFPDupeFilter else build_from_crawler(kind, self._crawler)
+
+    @property
+    def pending(self) -> bool:
+        """Whether some request is not in the store."""
+        return bool(self.in_memory or self._records or self._writing)
+
+    def set_parent(self, request: Request, parent: Parent) -> None:
+        self._parents[request] = parent
+
+    def enqueue(self, request: Request) -> bool:
+        """Return False for a request that is known to be a duplicate."""
+        stats, parent = self._crawler.stats, self._parents.pop(request, None)
+        record_id = self._id_of(request, parent)
+        if record_id is None or record_id in self._seen:
+            stats.inc_value("dupefilter/filtered")
+            return False
+        if len(self._seen) > _REMEMBERED_REQUESTS and self.job:
+            self._seen.clear()
+        self._seen.add(record_id)
+        stats.inc_value("scheduler/enqueued")
+        if (sealed := self._seal(request)) is None:
+            self.in_memory.append(request)
+            return True
+        seed, order = parent is not None and parent.id == START, next(self._order)
+        record = UrlRecord(record_id, server_of(request.url), seed=seed, request=sealed)
+        record.key, record.order = (
+            -request.priority,
+            -order if self._last_in_first_out and not seed else order,
+        )
+        self._records.append(record)
+        if seed and (url := page_url(request)):
+            self._seeds.append(url)
+        if len(self._records) >= _LARGEST_FLUSH:
+            self.flush()
+        elif self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(_FLUSH_SECONDS, self.flush)
+        return True
+
+    def flush(self) -> None:
+        """Start writing the new requests, and the cookies that they may need."""
+        if self._timer:
+            self._timer.cancel()
+        records, seeds, cookies = self._records, self._seeds, self.cookies.take_unsaved()
+        self._records, self._seeds, self._timer = [], [], None
+        if self.job and (records or cookies):
+            task = self._control.spawn(self._write(records, seeds, cookies))
+            self._writing.add(task)
+            task.add_done_callback(self._writing.discard)
+
+    def restore(self, visit: Visit) -> Request | None:
+        """Return None for a request that the spider's code no longer fits. It is dropped."""
+        assert visit.record.request
+        self._crawler.stats.inc_value("scheduler/dequeued")
+        try:
+            return request_from_dict(
+                self.cipher.open(visit.record.request), spider=self._crawler.spider
+            )
+        except Exception as error:
+            logger.error("A stored request for %s is dropped: %r", visit.record.url, error)
+            self._visits.skip(visit, Failure("dropped"), keep_page=True)
+            return None
+
+    def finish(self, item: FetchItem) -> None:
+        """Mark a request as done, now that its callback and its items have run."""
+        if item.cancelled:
+            self._visits.abandon(item.visit)
+        else:
+            self.flush()
+            self._control.spawn(self._finish(item, list(self._writing)))
+
+    async def _finish(self, item: FetchItem, writing: list[asyncio.Task[None]]) -> None:
+        await asyncio.gather(*writing, return_exceptions=True)
+        # Its failure is the run's, which is reported where it happened.
+        mining = [item.mining] if item.mining else []
+        mined = await asyncio.gather(*mining, return_exceptions=True)
+        if all(each is True for each in mined) and not self._control.error:
+            self._flush_feeds()
+            self._visits.save(item.visit)
+        else:
+            self._visits.abandon(item.visit)
+
+    async def _write(
+        self, records: list[UrlRecord], seeds: list[str], cookies: dict[bytes, bytes]
+    ) -> None:
+        enqueued, known = await self._database.call(
+            CrawlStore.add_requests, records, seeds, cookies
+        )
+        if known:
+            self._crawler.stats.inc_value("dupefilter/filtered", known)
+        self._control.note_new_work()
+        self._visits.enqueue(enqueued)
+
+    def _id_of(self, request: Request, parent: Parent | None) -> bytes | None:
+        parts = [self._crawler.request_fingerprinter.fingerprint(request)]
+        if self._own_filter and not request.dont_filter and self._own_filter.request_seen(request):
+            return None
+        if (request.dont_filter or self._own_filter) and parent:
+            parent.yielded[parts[0]] += 1
+            parts += [parent.id, parent.yielded[parts[0]].to_bytes(4)]
+        elif request.dont_filter or self._own_filter:
+            parts.append(os.urandom(ID_BYTES))
+        own = self.cipher.digest((self.job or "").encode(), *parts)[: ID_BYTES - HOST_ID_BYTES]
+        return host_id(host_of(server_of(request.url))) + own
+
+    def _seal(self, request: Request) -> bytes | None:
+        if self.job is None:
+            return None
+        try:
+            sealed = self.cipher.seal(request.to_dict(spider=self._crawler.spider))
+            if len(sealed) > _MAX_REQUEST_BYTES:
+                raise ValueError("it takes more than 15 MB")
+        except Exception as error:
+            if not self._crawler.stats.get_value("scheduler/unserializable"):
+                logger.warning(
+                    "%s cannot be stored (%s). Such requests stay in this worker's memory, and "
+                    "are lost if it is killed: use the spider's methods as callbacks.",
+                    *(request, error),
+                )
+            self._crawler.stats.inc_value("scheduler/unserializable")
+            return None
+        return sealed
+
+    def _flush_feeds(self) -> None:
+        """Items in a file's buffer would die with the process, and not be scraped again."""
+        feeds = self._crawler.get_extension(FeedExporter)
+        for slot in feeds.slots if feeds else ():
+            if slot.file and not slot.feed_options.get("postprocessing") and not slot.file.closed:
+                slot.file.flush()

@@ -1,0 +1,70 @@
+"""The middlewares through which the stored frontier follows a spider's requests and cookies."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING, Any, Self
+
+from scrapy import Request
+from scrapy.exceptions import NotConfigured
+
+from webmine.addon import worker_of
+from webmine.crawl.spider_requests import START, Parent
+from webmine.items import PageItem
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+    from scrapy.http import Response
+
+
+class FrontierMiddleware:
+    """A spider middleware that tells the frontier what each request came from.
+
+    Before the spider's start, it passes the stored bodies that wait for parsing to the pipelines.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._worker = worker_of(crawler)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        async for visit in self._worker.replay():
+            yield PageItem.of(visit)
+        self._worker.begin_downloads()
+        async for output in self._from(START, start):
+            yield output
+
+    async def process_spider_output(
+        self, response: Response, result: AsyncIterator[Any]
+    ) -> AsyncIterator[Any]:
+        item = self._worker.fetcher.item_of(response.request)
+        async for output in self._from(item.visit.record.id, result) if item else result:
+            yield output
+
+    async def _from(self, parent_id: bytes, outputs: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        parent = Parent(parent_id, Counter())
+        async for output in outputs:
+            if isinstance(output, Request):
+                self._worker.spider_requests.set_parent(output, parent)
+            yield output
+
+
+class SharedCookiesMiddleware:
+    """A downloader middleware that has cookies stored, so that a login outlasts its worker."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._cookies = worker_of(crawler).spider_requests.cookies
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not crawler.settings.getbool("COOKIES_ENABLED"):
+            raise NotConfigured
+        return cls(crawler)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        self._cookies.note(request, response)
+        return response
