@@ -83,6 +83,7 @@ def deploy(copy, url):
     for name in ("pyproject.toml", "README.md", "scrapy.cfg"):
         text = (CHECKOUT / name).read_text()
         (copy / name).write_text(text.replace("http://127.0.0.1:6800/", url))
+    (copy / "webmine/spiders/titles.py").write_text((CHECKOUT / "examples/addon.py").read_text())
     # Shows in each request that the egg's code ran, and not the checkout's.
     with (copy / "webmine/settings/fetch.py").open("a") as settings:
         settings.write('WEBMINE_AGENT_NAME = "from-the-egg"\n')
@@ -92,7 +93,7 @@ def deploy(copy, url):
 
 
 def test_every_spider_runs_from_the_egg_with_its_arguments(scrapyd, serve, config, name):
-    assert sorted(scrapyd.call("listspiders")["spiders"]) == SPIDERS
+    assert sorted(scrapyd.call("listspiders")["spiders"]) == [*SPIDERS, "titles"]
     german = "Der Leuchtturm steht auf der nördlichen Düne und weist den Schiffen nachts den Weg. "
     pages = {"/": html("Start", "/a", "/b", "/c", text=german * 3)}
     sites = {spider: serve(lambda hit: pages.get(hit.path, html(hit.path))) for spider in SPIDERS}
@@ -137,3 +138,10 @@ def test_cancelling_does_not_wait_for_a_slow_body_and_scheduling_resumes(scrapyd
     scrapyd.finish(scrapyd.schedule("breadth", **arguments))
     assert site.paths == ["/", "/a", "/slow", "/slow", "/b"]
     assert db.pages.count_documents({}) == 4
+
+
+def test_an_ordinary_spider_is_mined_and_indexed(scrapyd, serve, config, name):
+    site = serve({"/": html("egret", "/a"), "/a": html("another egret")})
+    settings = [f"WEBMINE_CRAWL={name}", "DOWNLOAD_DELAY=0"]
+    scrapyd.finish(scrapyd.schedule("titles", url=site.url(), setting=settings))
+    assert Searcher(config).search("egret").total == 2

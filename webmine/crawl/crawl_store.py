@@ -59,6 +59,15 @@ class StoredHead(NamedTuple):
     out_of_scope: dict[bytes, Failure]
 
 
+class RequestWrite(NamedTuple):
+    """What a spider has added to its job, in the order in which it is written."""
+
+    cookies: Mapping[bytes, bytes]
+    records: Sequence[UrlRecord]
+    seeds: Sequence[str]
+    done: Visit | None
+
+
 class CrawlStore:
     """A worker's database work. It runs on the database thread, as do users' filters and strategy.
 
@@ -108,16 +117,17 @@ class CrawlStore:
         else:
             requests.end_job(self._db, self._job)
 
-    def add_requests(
-        self, records: Sequence[UrlRecord], seeds: Sequence[str], cookies: Mapping[bytes, bytes]
-    ) -> tuple[Enqueued, int]:
+    def add_requests(self, write: RequestWrite) -> tuple[Enqueued, int]:
         """Queue a spider's requests. Return also how many the job had seen before."""
         assert self._job
+        cookies, records, seeds, done = write
         fetch_list, enqueued = self._leases.fetch_list, Enqueued()
         requests.save_cookies(self._db, self._job.name, cookies)
         if seeds and fetch_list.continuous:
             self._updater.add_seeds(seeds)
         known = requests.insert_requests(self._db, self._job.name, records)
+        if done and self._leases.holds(done.host_id, done.token):
+            requests.close_requests(self._db, {done.record.id: done.token})
         others: dict[str, float] = {}
         for record in (each for each in records if each.id not in known):
             if self._leases.holds(record.id[:HOST_ID_BYTES]):

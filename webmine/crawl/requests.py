@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import re
+from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from string import punctuation
 from urllib.parse import quote_from_bytes
@@ -27,6 +28,7 @@ from webmine.models import Fetch
 from webmine.urls.normalize import SCHEMES, origin_of, resolve
 from webmine.urls.robots import RobotsRules
 
+START = b"start"
 SEED = "webmine_seed"
 """In a request's meta: the kind of address that its host is on may be fetched from."""
 
@@ -51,6 +53,18 @@ class Robots:
     used: bool = False
 
 
+@dataclass(slots=True)
+class Parent:
+    """What yielded some of a spider's requests: a request, by its id, or START."""
+
+    id: bytes
+    held: list[UrlRecord] | None = None
+    """Where the response set cookies, its requests wait here until it is done. Repeated after a
+    crash, a login form would otherwise end the session that they have begun."""
+    yielded: Counter[bytes] = field(default_factory=Counter)
+    """By fingerprint. An unfiltered request's id holds this count, so a repeat adds nothing."""
+
+
 @dataclass(slots=True, eq=False)
 class FetchItem:
     """The state of one request that the frontier has let go."""
@@ -67,6 +81,7 @@ class FetchItem:
     """The item of one of the crawl's own URLs, once the spider has asked for it."""
     mining: asyncio.Future[bool] | None = None
     """For a spider's request: whether the page that it brought was stored."""
+    parent: Parent | None = None
     cancelled: bool = False
 
     def cancel(self) -> None:

@@ -6,11 +6,11 @@ import asyncio
 import logging
 import os
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from functools import cached_property
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from scrapy.dupefilters import BaseDupeFilter, RFPDupeFilter
@@ -22,10 +22,10 @@ from webmine.config import Config
 from webmine.crawl.cipher import Cipher
 from webmine.crawl.control import RunControl
 from webmine.crawl.cookies import SharedCookies
-from webmine.crawl.crawl_store import CrawlStore
+from webmine.crawl.crawl_store import CrawlStore, RequestWrite
 from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.open_visits import OpenVisits
-from webmine.crawl.requests import FetchItem, page_url, server_of
+from webmine.crawl.requests import START, FetchItem, Parent, page_url, server_of
 from webmine.crawl.visit import Visit
 from webmine.frontier.outcome import Failure
 from webmine.frontier.url_record import UrlRecord
@@ -37,22 +37,11 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-START = b"start"
 _FLUSH_SECONDS = 0.01
 _LARGEST_FLUSH = 1000
 _REMEMBERED_REQUESTS = 200_000
 # What a document holds, less room for the record itself.
 _MAX_REQUEST_BYTES = 15 * 1024**2
-
-
-class Parent(NamedTuple):
-    """What yielded some requests: a request's id or START, and how often each has come from it.
-
-    An unfiltered request's id is made of these, so yielding it again after a crash adds nothing.
-    """
-
-    id: bytes
-    yielded: Counter[bytes]
 
 
 class SpiderRequests:
@@ -127,6 +116,9 @@ class SpiderRequests:
             -request.priority,
             -order if self._last_in_first_out and not seed else order,
         )
+        if parent and parent.held is not None:
+            parent.held.append(record)
+            return True
         self._records.append(record)
         if seed and (url := page_url(request)):
             self._seeds.append(url)
@@ -136,14 +128,14 @@ class SpiderRequests:
             self._timer = asyncio.get_running_loop().call_later(_FLUSH_SECONDS, self.flush)
         return True
 
-    def flush(self) -> None:
-        """Start writing the new requests, and the cookies that they may need."""
+    def flush(self, done: Visit | None = None) -> None:
+        """Start writing the new requests, and with them that *done* is done."""
         if self._timer:
             self._timer.cancel()
-        records, seeds, cookies = self._records, self._seeds, self.cookies.take_unsaved()
+        write = RequestWrite(self.cookies.take_unsaved(), self._records, self._seeds, done)
         self._records, self._seeds, self._timer = [], [], None
-        if self.job and (records or cookies):
-            task = self._control.spawn(self._write(records, seeds, cookies))
+        if self.job and any(write):
+            task = self._control.spawn(self._write(write))
             self._writing.add(task)
             task.add_done_callback(self._writing.discard)
 
@@ -165,26 +157,26 @@ class SpiderRequests:
         if item.cancelled:
             self._visits.abandon(item.visit)
         else:
-            self.flush()
-            self._control.spawn(self._finish(item, list(self._writing)))
+            self._control.spawn(self._finish(item))
 
-    async def _finish(self, item: FetchItem, writing: list[asyncio.Task[None]]) -> None:
-        await asyncio.gather(*writing, return_exceptions=True)
-        # Its failure is the run's, which is reported where it happened.
-        mining = [item.mining] if item.mining else []
-        mined = await asyncio.gather(*mining, return_exceptions=True)
-        if all(each is True for each in mined) and not self._control.error:
-            self._flush_feeds()
+    async def _finish(self, item: FetchItem) -> None:
+        # Failures are the run's, and are reported where they happen.
+        mined = await asyncio.gather(*filter(None, [item.mining]), return_exceptions=True)
+        done = all(each is True for each in mined) and not self._control.error
+        self._flush_feeds()
+        held = item.parent.held if item.parent else None
+        if held is not None:
+            self._records += held
+        if self._records or held is not None:
+            self.flush(item.visit if done and held is not None else None)
+        await asyncio.gather(*self._writing, return_exceptions=True)
+        if done and not self._control.error:
             self._visits.save(item.visit)
         else:
             self._visits.abandon(item.visit)
 
-    async def _write(
-        self, records: list[UrlRecord], seeds: list[str], cookies: dict[bytes, bytes]
-    ) -> None:
-        enqueued, known = await self._database.call(
-            CrawlStore.add_requests, records, seeds, cookies
-        )
+    async def _write(self, write: RequestWrite) -> None:
+        enqueued, known = await self._database.call(CrawlStore.add_requests, write)
         if known:
             self._crawler.stats.inc_value("dupefilter/filtered", known)
         self._control.note_new_work()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import AsyncIterator, Coroutine
 from dataclasses import replace
 from functools import partial
@@ -26,11 +25,11 @@ from webmine.crawl.mining import PageMiner
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.replay import REPLAYED_AT_ONCE, without_repeats
-from webmine.crawl.requests import FetchItem, as_fetch, header, holds_secret, page_url
+from webmine.crawl.requests import FetchItem, Parent, as_fetch, header, holds_secret, page_url
 from webmine.crawl.robots import RobotsCache
 from webmine.crawl.scrapy_settings import parse_options
 from webmine.crawl.slots import SlotTable
-from webmine.crawl.spider_requests import Parent, SpiderRequests
+from webmine.crawl.spider_requests import SpiderRequests
 from webmine.crawl.visit import Steps, Visit
 from webmine.frontier.budget import PageBudget
 from webmine.frontier.queues import Frontier
@@ -154,8 +153,10 @@ class CrawlWorker:
             if isinstance(result, Request):
                 self._resent[result] = item
             return
+        sets_cookies = item.response is not None and b"Set-Cookie" in item.response.headers
+        item.parent = Parent(item.visit.record.id, [] if sets_cookies else None)
         if isinstance(result, Request):
-            self.spider_requests.set_parent(result, Parent(item.visit.record.id, Counter()))
+            self.spider_requests.set_parent(result, item.parent)
             result = (
                 item.response
                 if item.response and item.response.status in REDIRECT_STATUSES

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,7 +9,7 @@ from scrapy import Request
 from scrapy.exceptions import NotConfigured
 
 from webmine.addon import worker_of
-from webmine.crawl.spider_requests import START, Parent
+from webmine.crawl.requests import START, Parent
 from webmine.items import PageItem
 
 if TYPE_CHECKING:
@@ -35,18 +34,17 @@ class FrontierMiddleware:
         async for visit in self._worker.replay():
             yield PageItem.of(visit)
         self._worker.begin_downloads()
-        async for output in self._from(START, start):
+        async for output in self._from(Parent(START), start):
             yield output
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
         item = self._worker.fetcher.item_of(response.request)
-        async for output in self._from(item.visit.record.id, result) if item else result:
+        async for output in self._from(item.parent, result) if item and item.parent else result:
             yield output
 
-    async def _from(self, parent_id: bytes, outputs: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        parent = Parent(parent_id, Counter())
+    async def _from(self, parent: Parent, outputs: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for output in outputs:
             if isinstance(output, Request):
                 self._worker.spider_requests.set_parent(output, parent)
