@@ -35,14 +35,14 @@ from webmine.config import Config
 from webmine.graph import rank_crawl
 from webmine.search import Searcher, index_crawl
 from webmine.store.database import CrawlDb, open_database
-from webmine.store.index_state import live_state
+from webmine.store.index_state import is_indexed
 from webmine.store.pages import PageWrite, iter_pages, save_pages
 from webmine.utils.iterables import batched
 
 _CHANGED_PAGES = 100
 _CLIENTS = 8
 _LOAD_SECONDS = 6
-_CHECKED_CAPS = 4
+_CHECKED_CAPS = 10
 
 
 def cpu_seconds(pids: Sequence[int]) -> float:
@@ -99,14 +99,16 @@ def milliseconds(port: int, questions: Sequence[Question], until: float = np.inf
 
 def best_found(config: Config, questions: Sequence[Question]) -> float | None:
     """Where the candidates were capped: the share of the true top ten that was returned."""
-    usual = Searcher(config)
+    usual, usual_size = Searcher(config), config["WEBMINE_SEARCH_CANDIDATES"]
     thorough = Searcher(config.replace(WEBMINE_SEARCH_CANDIDATES=10**9))
     answers = (usual.search(each.text, each.match) for each in questions)
     shares = []
-    for answer in islice((each for each in answers if each.notes and each.hits), _CHECKED_CAPS):
+    for answer in islice(
+        (each for each in answers if each.total > usual_size and each.hits), _CHECKED_CAPS
+    ):
         best = {hit.url for hit in thorough.search(answer.query, answer.match).hits}
         shares.append(len(best & {hit.url for hit in answer.hits}) / len(best))
-    return round(fmean(shares), 2) if shares else None
+    return round(fmean(shares), 3) if shares else None
 
 
 def report_latency(config: Config, questions: list[Question]) -> None:
@@ -141,7 +143,7 @@ def report_load(questions: list[Question], processes: int) -> None:
 def run(config: Config, size: int, sample: int) -> None:
     db = open_database(config, create=True)
     servers.meili_servers(config)
-    if not live_state(db):
+    if not is_indexed(db):
         build(db, config, size)
     chance = random.Random(0)
     pages = sorted(iter_pages(db, {"url": {"$regex": "00$"}}), key=lambda page: page.url)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import igraph
 
     from webmine.search import Searcher
-    from webmine.search.results import Match, Rank, Results
+    from webmine.search.results import Match, Rank, Results, Sort
 
 
 def open_crawl(name: str | None = None, **settings: Any) -> Crawl:
@@ -158,9 +158,10 @@ class Crawl:
         offset: int = 0,
         per_host: int | None = None,
         explain: bool = False,
+        sort: Sort = "score",
     ) -> Results:
         """Search the crawl's index. *per_host* 0 lifts the limit for each host."""
-        return self._searcher.search(query, match, rank, limit, offset, per_host, explain)
+        return self._searcher.search(query, match, rank, limit, offset, per_host, explain, sort)
 
     @cached_property
     def _searcher(self) -> Searcher:

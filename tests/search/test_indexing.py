@@ -1,4 +1,7 @@
-import sys
+import multiprocessing
+import os
+import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -7,14 +10,18 @@ import pytest
 
 from tests.support.indexes import names, page
 from tests.support.pages import store_pages
+from tests.support.site import html, prose
 from webmine import servers
 from webmine.errors import UsageError, WebmineError
 from webmine.graph import rank_crawl
 from webmine.models import Link
 from webmine.search import Searcher, drop_index, index_crawl
-from webmine.search.engine import Engine
-from webmine.search.results import NotIndexedError
-from webmine.store.index_state import IndexLease, live_state
+from webmine.search.backends import open_engine
+from webmine.search.embedded import TantivyWriter
+from webmine.store import changes as feed
+from webmine.store.database import open_database
+from webmine.store.pages import remove_pages
+from webmine.store.sketches import set_marks
 from webmine.urls.normalize import url_id
 
 
@@ -26,11 +33,6 @@ def sizes(page):
 
 def changes(summary):
     return summary.added, summary.updated, summary.removed, summary.indexed
-
-
-def meili_indexes(db, config):
-    client = meilisearch.Client(*servers.meili_servers(config)[0])
-    return [uid for uid in client.get_all_stats()["indexes"] if db.name in uid]
 
 
 def scores(config, query):
@@ -53,14 +55,13 @@ def test_only_changes_are_indexed_and_the_result_equals_a_rebuild(db, config):
     store_pages(db, [page("edit", "tide and a longer storm"), copy, new])
     db.pages.delete_one({"_id": url_id(page("gone").url)})
     rank_crawl(db, config)
-    assert changes(index_crawl(db, config)) == (1, 2, 2, 4)
+    assert changes(index_crawl(db, config)) == (1, 3, 2, 4)  # One is for its new rank.
     assert sorted(names(Searcher(config).search("tide"))) == ["edit", "new", "same", "to"]
     assert names(Searcher(config).search("lighthouse")) == ["to"]
 
     stepwise = scores(config, "tide storm lighthouse")
     assert index_crawl(db, config, rebuild=True).rebuilt
     assert scores(config, "tide storm lighthouse") == stepwise
-    assert meili_indexes(db, config) == [live_state(db).uid]
 
 
 def test_searches_see_one_whole_version_while_the_index_changes(db, config):
@@ -69,7 +70,7 @@ def test_searches_see_one_whole_version_while_the_index_changes(db, config):
         index_crawl(db, config, rebuild=version % 2 == 0)
 
     publish(0)
-    searcher, seen = Searcher(config), set()
+    searcher, seen = Searcher(config, follow=False), set()
     with ThreadPoolExecutor(1) as pool:
         writing = pool.submit(lambda: [publish(version) for version in (1, 2, 3)])
         while not writing.done():
@@ -88,58 +89,84 @@ def test_two_indexers_take_turns(db, config):
     assert sorted(summary.added for summary in summaries) == [0, 20]
 
 
-@pytest.mark.parametrize("rebuild", [False, True])
-def test_a_failed_task_leaves_the_live_index_alone(db, config, monkeypatch, rebuild):
+def index_until_killed(config):
+    TantivyWriter.commit = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+    index_crawl(open_database(config), config.replace(WEBMINE_MEILI=False))
+
+
+def test_what_a_killed_indexer_wrote_is_never_seen(db, config):
     store_pages(db, [page("a", "tide")])
     index_crawl(db, config)
     store_pages(db, [page("a", "storm"), page("b", "storm")])
-    add = Engine.add
-
-    def add_with_a_bad_id(engine, documents):
-        add(engine, documents)
-        add(engine, [{"key": "http://no.id/"}])
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Engine, "add", add_with_a_bad_id)
-        with pytest.raises(WebmineError, match="Meilisearch failed a task"):
-            index_crawl(db, config, rebuild)
-    assert (Searcher(config).search("tide").total, Searcher(config).search("storm").total) == (1, 0)
-    assert meili_indexes(db, config) == [live_state(db).uid]
-    assert changes(index_crawl(db, config)) == (1, 1, 0, 2)
+    process = multiprocessing.get_context("spawn").Process(target=index_until_killed, args=[config])
+    process.start()
+    process.join()
+    assert process.exitcode == -signal.SIGKILL
+    assert names(Searcher(config, follow=False).search("tide OR storm")) == ["a"]
+    assert [Searcher(config).search(word).total for word in ("tide", "storm")] == [0, 2]
 
 
-def test_what_a_killed_indexer_wrote_is_never_seen(db, config, monkeypatch):
+def test_a_search_follows_writes_removals_marks_and_links(db, config):
+    searcher = Searcher(config)
+    store_pages(db, [page(name, "tide") for name in "abc"])
+    assert names(searcher.search("tide")) == ["a", "b", "c"]
+    remove_pages(db, {url_id(page("a").url): 0})
+    set_marks(db, {url_id(page("b").url): page("c").url})
+    store_pages(db, [page("d", "tide", links=[Link(page("c").url, ("moon",))])])
+    assert sorted(names(searcher.search("tide"))) == ["c", "d"]
+    rank_crawl(db, config)
+    assert names(searcher.search("moon")) == ["c"]
+
+
+def test_the_feed_names_a_slow_write_again_and_notices_a_rollback(db):
+    slow, quick = b"s" * 16, b"q" * 16
+    start, _ = feed.changes_since(db, None)
+    with feed.recording(db, [slow]):
+        with feed.recording(db, [quick]):
+            pass
+        during, ids = feed.changes_since(db, start)
+        assert ids == {slow, quick}
+    after, ids = feed.changes_since(db, during)
+    assert (ids, feed.has_changed(db, after)) == ({slow}, False)
+    db.database.changes.delete_one({"_id": 2})
+    with feed.recording(db, [slow]):
+        pass
+    assert feed.changes_since(db, after)[1] is None
+
+
+def test_a_damaged_index_is_built_anew(db, config):
     store_pages(db, [page("a", "tide")])
     index_crawl(db, config)
-    store_pages(db, [page("a", "storm"), page("b", "storm")])
-    with monkeypatch.context() as patch:
-        patch.setattr(IndexLease, "publish", lambda *_: sys.exit())
-        with pytest.raises(SystemExit):
-            index_crawl(db, config)
-    assert names(Searcher(config).search("tide OR storm")) == ["a"]
-
-    store_pages(db, [page("a", "tide"), page("b", "calm")])
-    assert changes(index_crawl(db, config)) == (1, 0, 0, 2)
-    assert [Searcher(config).search(word).total for word in ("tide", "storm", "calm")] == [1, 0, 1]
-
-
-def test_an_index_that_meilisearch_lost_is_named_and_rebuilt(db, config):
-    store_pages(db, [page("a", "tide")])
-    index_crawl(db, config)
-    Engine(servers.meili_servers(config)[0], live_state(db).uid).drop()
-    with pytest.raises(WebmineError, match="run `webmine index"):
-        Searcher(config).search("tide")
-    assert index_crawl(db, config).rebuilt
+    [meta] = (servers.home(config) / "indexes").glob(f"{db.name}.*/*/meta.json")
+    meta.write_text("{")
     assert Searcher(config).search("tide").total == 1
 
 
-def test_a_proxy_that_is_set_for_crawling_sees_no_indexing(db, config, serve, monkeypatch):
-    proxy = serve({})
-    monkeypatch.setenv("http_proxy", proxy.url())
-    monkeypatch.setenv("no_proxy", "intranet.example")
-    store_pages(db, [page("a", "tide")])
-    assert index_crawl(db, config).added == 1
-    assert proxy.log == []
+def test_the_first_release_s_index_is_replaced_and_cleared_away(db, config):
+    store_pages(db, [page("a", "tide", meta={"author": "Zoe"})])
+    uid = f"webmine_{db.name}_{db.uid}_0123abcd"
+    client = meilisearch.Client(*servers.meili_servers(config)[0])
+    client.wait_for_task(client.create_index(uid).task_uid)
+    db.database.index_0123abcd_entries.insert_one({})
+    db.set_note("index", builds=[uid], live={"uid": uid, "fields": {"by": "meta:author"}})
+    assert names(Searcher(config).search("tide by:zoe")) == ["a"]
+    assert uid not in client.get_all_stats()["indexes"]
+    assert "index_0123abcd_entries" not in db.database.list_collection_names()
+
+
+def test_the_index_follows_a_running_crawl(webmine, db, config, serve):
+    engine, held = open_engine(db, config), []
+
+    def slow(_request):
+        deadline = time.monotonic() + 30
+        while not (engine.reader() and engine.reader().pages) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        held.append(engine.reader() and engine.reader().pages)
+        return html("Slow", text=prose(2))
+
+    site = serve({"/": html("Home", "/slow", text=prose(1)), "/slow": slow})
+    webmine.run("crawl", site.url(), "--delay", 0, "-s", "INDEX_INTERVAL=0.2")
+    assert held == [1]
 
 
 @pytest.mark.parametrize("address", ["localhost:7700", "http://127.0.0.1:port", "http://["])
@@ -153,10 +180,9 @@ def test_dropping_leaves_nothing(db, config):
     store_pages(db, [page("a", "tide")])
     index_crawl(db, config)
     drop_index(db, config)
-    assert meili_indexes(db, config) == []
-    assert not [name for name in db.database.list_collection_names() if "index" in name]
-    with pytest.raises(NotIndexedError):
-        Searcher(config).search("tide")
+    client = meilisearch.Client(*servers.meili_servers(config)[0])
+    assert f"webmine_{db.name}" not in client.get_all_stats()["indexes"]
+    assert not list((servers.home(config) / "indexes").glob(f"{db.name}.*"))
 
 
 def test_own_fields(db, config):

@@ -134,20 +134,14 @@ def test_random_queries_find_what_brute_force_finds(world, candidates, queries):
     assert telling > queries * 0.7
 
 
-def test_a_total_is_right_or_says_that_it_is_an_estimate(world):
+def test_totals_and_facets_are_exact_beyond_the_candidates(world):
     samples, config = world
-    searcher = Searcher(config.replace(WEBMINE_SEARCH_CANDIDATES=10))
-    chance, estimates = random.Random(2), 0
-    for _ in range(40):
+    searcher, chance = Searcher(config.replace(WEBMINE_SEARCH_CANDIDATES=5)), random.Random(2)
+    for _ in range(60):
         text, matches = random_query(chance, depth=1)
         results = searcher.search(text, limit=1)
-        if results.total_is_exact:
-            assert results.total == sum(map(matches, samples)), text
-            assert sum(each.count for each in results.facets["site"]) == results.total
-        else:
-            estimates += 1
-            assert "estimated" in {note.kind for note in results.notes}
-    assert 0 < estimates < 40
+        assert (results.total, results.total_is_exact) == (sum(map(matches, samples)), True), text
+        assert sum(each.count for each in results.facets["site"]) == results.total
 
 
 def test_any_word_finds_the_union(world):
@@ -178,6 +172,6 @@ def test_any_word_finds_the_union(world):
 )
 def test_no_query_is_an_error(world, text):
     searcher = Searcher(world[1].replace(WEBMINE_SEARCH_CANDIDATES=40))
-    for match in ("all", "any"):
+    for match in ("all", "any", "auto"):
         results = searcher.search(text, match=match, explain=True)
         assert len(results.hits) <= results.total

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from webmine.search.matching import PLACE_BITS, POSITION_BITS
 from webmine.search.proximity import neighbour_counts, shortest_covers
-from webmine.search.terms import PLACE_BITS, POSITION_BITS, SCORED_FIELDS, Field
+from webmine.search.terms import SCORED_FIELDS, Field
 
 
 def spots_of(texts, letter):

@@ -125,11 +125,8 @@ def test_more_than_a_thousand_matches_are_counted_and_reached(crowd):
     [("common", "all"), ("common usual", "all"), ("red green blue grey usual", "any")],
 )
 def test_the_best_pages_are_among_the_capped_candidates(crowd, query, match):
-    results = capped(crowd, 200).search(query, match, per_host=0)
+    results = capped(crowd).search(query, match, per_host=0)
     assert names(results) == names(capped(crowd, 2000).search(query, match, per_host=0))
-    [note] = results.notes
-    assert note.kind == "capped"
-    assert "200" in note.text
 
 
 def test_paging_is_stable_across_rounds(crowd):
@@ -162,6 +159,6 @@ def test_hits_are_not_cut_when_one_host_matches(crowd, query):
 def test_a_rare_phrase_of_common_words_is_found_or_the_limit_is_stated(crowd):
     found = capped(crowd).search('"usual common"')
     assert (names(found), found.total_is_exact) == (["big.example/rare"], True)
-    stopped = capped(crowd, WEBMINE_SEARCH_SCAN_LIMIT=300).search('"usual common"')
+    stopped = capped(crowd, WEBMINE_SEARCH_SCAN_LIMIT=300).search('"usual common"~3')
     assert not stopped.total_is_exact
-    assert "of the 1,500 pages that might match" in stopped.notes[0].text
+    assert "pages that might have those words close together" in stopped.notes[0].text

@@ -6,7 +6,7 @@ import pytest
 from tests.support.indexes import indexed, names, page
 from tests.support.pages import store_pages
 from webmine.search import Searcher
-from webmine.search.results import NotIndexedError, segments
+from webmine.search.results import segments
 from webmine.store.database import open_database
 
 LONG = " ".join(f"w{number % 5000}" for number in range(70_000))
@@ -75,7 +75,7 @@ def test_titles_are_highlighted_and_long_snippets_end_at_a_word(library):
 
 def test_a_page_that_changed_since_indexing_gets_no_wrong_highlight(library):
     store_pages(open_database(library), [replace(CHANGING, text="All is calm now.")])
-    [hit] = Searcher(library).search("storm").hits
+    [hit] = Searcher(library, follow=False).search("storm").hits
     assert (hit.snippet, hit.highlights) == ("All is calm now.", [])
 
 
@@ -120,10 +120,9 @@ def test_each_facet_leads_to_as_many_pages_as_it_counts(library):
         assert searcher.search(value.query).total == value.count
 
 
-def test_a_prefix_of_too_many_words_says_so(library):
+def test_a_prefix_of_many_words_finds_the_rarest_too(library):
     results = Searcher(library).search("q*")
-    assert (names(results), results.total_is_exact) == (["many"], False)
-    assert results.notes[0].text.startswith("2,401 words start with q")
+    assert (names(results), results.total_is_exact) == (["many"], True)
 
 
 def test_several_crawls_rank_as_one_and_their_copies_fold():
@@ -139,10 +138,3 @@ def test_several_crawls_rank_as_one_and_their_copies_fold():
         with indexed(copies) as three:
             results = Searcher(one, [crawls[0], three["WEBMINE_CRAWL"]]).search("tide")
         assert (results.total, len(results.hits)) == (2, 2)
-
-
-def test_a_crawl_without_an_index(library, db, config):
-    with pytest.raises(NotIndexedError, match=f"run `webmine index --name {db.name}`"):
-        Searcher(config).search("library")
-    results = Searcher(config, [db.name, library["WEBMINE_CRAWL"]]).search("library")
-    assert (names(results), results.notes[0].kind) == (["lib"], "partial")

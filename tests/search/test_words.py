@@ -6,6 +6,7 @@ from tests.support.indexes import page
 from webmine.search.analysis import Analyzer
 from webmine.search.terms import Field
 from webmine.search.words import WORD, find_words, split_words
+from webmine.store.index_pages import PageStamp
 
 texts = st.text("cC1é図ก한ー +#.-_'“\n\xa0\u0301\u00ad\u200d½ж", max_size=20)
 
@@ -27,5 +28,6 @@ def test_splitting_and_folding(text, words):
 @given(texts)
 def test_the_quick_ways_find_the_same_words(text):
     assert find_words(text) == WORD.findall(text)
-    analysis = Analyzer().analyze(page("a", text), [], {})
-    assert analysis.lengths[Field.BODY] == len(WORD.findall(text))
+    document = Analyzer().analyze(page("a", text), PageStamp(bytes(16), b"", 1), {})
+    assert document.lengths[Field.BODY] == len(WORD.findall(text))
+    assert len("".join(document.columns.get("body_words", [])).split()) == len(WORD.findall(text))

@@ -23,7 +23,9 @@ def names(results):
 @contextmanager
 def indexed(pages, ranked=False, **settings):
     """Yield the settings that name a new crawl of these pages."""
-    config = Config.load({"WEBMINE_CRAWL": f"t{uuid4().hex[:12]}"} | settings)
+    config = Config.load(
+        {"WEBMINE_CRAWL": f"t{uuid4().hex[:12]}", "WEBMINE_MEILI": False} | settings
+    )
     db = open_database(config, create=True)
     store_pages(db, pages)
     if ranked:

@@ -157,11 +157,37 @@ def test_facets_sites_and_paging(visit, root):
 @pytest.mark.browser
 def test_an_empty_result_offers_a_way_on(visit, root):
     page = visit("search?q=librery")
+    expect(page.locator(".notice")).to_contain_text("Showing results for library.")
+    expect(page.locator(".hits")).to_contain_text("The library")
+    page.get_by_role("link", name="Search for exactly librery").click()
     page.get_by_role("link", name="library", exact=True).click()
     expect(page.locator(".hits")).to_contain_text("The library")
-    page.goto(f"{root}search?q=campus+minutes")
+    page.goto(f"{root}search?q=campus+minutes&match=all")
     page.get_by_role("link", name="some of the words").click()
     expect(page.get_by_role("status")).to_contain_text("61 results with any of the words")
+
+
+@pytest.mark.browser
+def test_suggestions_by_keyboard(visit):
+    page = visit("")
+    box, options = page.get_by_role("combobox"), page.get_by_role("option")
+    box.press_sequentially("trikcy")
+    expect(options).to_contain_text([MARKUP])
+    box.press("Escape")
+    expect(box).to_have_attribute("aria-expanded", "false")
+    box.fill("the libr")
+    expect(options.first).to_contain_text("The library")
+    box.press("ArrowDown")
+    expect(box).to_have_attribute("aria-activedescendant", options.first.get_attribute("id"))
+    address = options.first.locator("small").inner_text()
+    other = page.context.new_page()
+    other.route(address, lambda route: route.fulfill(body="arrived"))
+    other.goto(page.url)
+    other.keyboard.type("the libr")
+    expect(other.get_by_role("option").first).to_contain_text("The library")
+    for key in ("ArrowDown", "Enter"):
+        other.keyboard.press(key)
+    expect(other).to_have_url(address)
 
 
 @pytest.mark.browser
@@ -234,6 +260,7 @@ def test_the_api_answers_as_its_description_says(get):
     described = get("api/openapi.json").json()
     validate(described)
     asked = {"/search": {"q": "library", "explain": 1}, "/anchors": {"url": LIBRARY}, "/status": {}}
+    asked["/suggest"] = {"q": "libr"}
     assert asked.keys() == described["paths"].keys()
     answers = {path: get(f"api{path}", **asked[path]).json() for path in asked}
     for path, answer in answers.items():
@@ -311,8 +338,8 @@ def test_a_public_site_shows_only_its_own_crawl(crawl, db):
         assert (answer.status_code, answer.access_control_allow_origin) == (200, allowed)
 
 
-def test_a_crawl_without_an_index_says_so(get, db):
-    assert "webmine index" in get("api/search", 503, q="a", crawl=db.name).json()["error"]
+def test_a_crawl_without_an_index_gets_one(get, db):
+    assert get("api/search", q="a", crawl=db.name).json()["total"] == 0
 
 
 def test_several_processes_answer_are_replaced_and_end_with_the_server(crawl):

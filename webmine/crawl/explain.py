@@ -11,7 +11,6 @@ from webmine.frontier.outcome import REDIRECT
 from webmine.frontier.url_record import NEXT_STEP, State, UrlRecord
 from webmine.store.database import CrawlDb
 from webmine.store.hosts import parked_reason
-from webmine.store.index_state import live_state
 from webmine.store.pages import pages_by_id
 from webmine.store.seeds import seed_urls
 from webmine.store.stats import count_pages
@@ -82,8 +81,6 @@ def _of_page(db: CrawlDb, page: Explanation) -> str:
         return f"Stored, but not indexed: {_EXCLUDED.get(page['excluded'], page['excluded'])}."
     if page["duplicate_of"]:
         return f"Stored, but not indexed: it is a duplicate of {page['duplicate_of']}."
-    if live_state(db) is None:
-        return "Stored. The crawl has no index yet: run `webmine index`."
     return "Stored, and nothing keeps it from the index."
 
 

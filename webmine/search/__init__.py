@@ -1,4 +1,4 @@
-"""Meilisearch finds the pages; webmine checks phrases and scores. See docs/ranking.md."""
+"""An engine finds the best candidates; webmine scores and explains them. See docs/ranking.md."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from webmine.search.indexing import IndexSummary, drop_index, index_crawl
+    from webmine.search.indexing import drop_index, index_crawl
     from webmine.search.searcher import Searcher
 
-__all__ = ["IndexSummary", "Searcher", "drop_index", "index_crawl"]
+__all__ = ["Searcher", "drop_index", "index_crawl"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,140 +1,193 @@
-"""A page into what the index holds of it: postings for MongoDB, term numbers for Meilisearch."""
+"""The analyzer: a page into the columns that an engine matches and the record that is scored."""
 
 from __future__ import annotations
 
+import json
 import re
 import string
 import struct
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from webmine.models import Page
-from webmine.search import terms
-from webmine.search.bm25 import Bm25
-from webmine.search.labels import page_labels, plain_name
-from webmine.search.terms import Field, Floats, Integers
-from webmine.search.words import LONGEST_WORD, find_words, fold, is_unspaced, split_words, stem
+from webmine.search.engine import Document
+from webmine.search.labels import day_number, is_listing, page_labels, plain_name, type_name
+from webmine.search.terms import (
+    HEAD,
+    SCORED_FIELDS,
+    STEM_COLUMNS,
+    TOKEN,
+    VARIANTS,
+    WORD_COLUMNS,
+    Field,
+    Record,
+    page_key,
+    term_hash,
+)
+from webmine.search.variants import joined_entries, word_entries
+from webmine.search.words import find_words, fold, spelling, stem
+from webmine.store.index_pages import Anchors, PageStamp
+from webmine.urls.normalize import host_of
 
-# With the other fields, this keeps a page's postings under MongoDB's 16 MB.
 MAX_WORDS = {Field.BODY: 1_500_000, Field.MARGIN: 200_000}
+MAX_TITLE_CHARACTERS = 1000
+UNDATED = -(2**62)
+
 _MAX_OTHER_WORDS = 20_000
-# Positions left empty between two anchor texts or values, so that no phrase spans them.
-_GAP = 50
-_BLOCK_CHARACTERS = 1000
+# Positions left empty between two anchor texts or values, so that they do not count as close.
+_GAP = bytes(50 * TOKEN.itemsize)
+_BLOCK_CHARACTERS = 500
 _BLOCK_END = re.compile(r"[\s。、，]")
-_CACHE_SIZE = 1_200_000
+_CACHE_SIZE = 600_000
 _LONGEST_CACHED = 200
 _PUNCTUATION = string.punctuation.replace("+", "").replace("#", "") + "“”„«»‘’"
-
-# A token is a word on its way to a posting: term | bucket (5 bits) | unspaced (1) | spelling (16).
-_TOKEN = struct.Struct("<Q")
-_NO_WORD = bytes(_TOKEN.size)
-
-Anchors = Sequence[tuple[str, int]]
+_DIGITS = re.compile(r"[\W\d_]+")
+_TOKEN = struct.Struct("<II")
+# How far below every page a listing starts, in link weights.
+_LISTING_MERIT = 3
 
 
-@dataclass(slots=True)
-class Analysis:
-    """The indexed form of one page: its terms, their positions and its field lengths."""
+class Tokens(NamedTuple):
+    """An analysed text. Each term in it is followed by a space."""
 
-    lengths: Integers
-    """Words in each scored field."""
-    buckets: dict[int, bytes]
-    blocks: dict[str, bytes]
-    """For the body and the margin: pairs of a character offset and the position of its word."""
-    _terms: Integers
-    _fields: Integers
+    words: str = ""
+    stems: str = ""
+    hashes: bytes = b""
+    entries: str = ""
 
-    def filter_numbers(self, bm25: Bm25, averages: Floats) -> list[int]:
-        weights = np.append(bm25.field_weights(self.lengths.astype(float), averages), 0.0)
-        distinct, inverse = np.unique(self._terms, return_inverse=True)
-        strength = bm25.saturate(np.bincount(inverse, weights[self._fields]).astype(float))
-        levels = np.minimum(strength * terms.LEVELS, terms.LEVELS - 1).astype(np.int64)
-        outside_margin = np.bincount(inverse, self._fields != Field.MARGIN) > 0
-        levels = np.maximum(levels, 1) * outside_margin
-        numbers: list[int] = terms.filter_number(distinct, 0, levels).tolist()
-        for field, scope in terms.SCOPES.items():
-            level = min(self.lengths[field], terms.LEVELS - 1) if field is Field.TITLE else 0
-            found = terms.filter_number(self._terms[self._fields == field], scope, level)
-            numbers += set(found.tolist())
-        return numbers
+    def cut(self, most: int) -> Tokens:
+        if len(self.hashes) <= most * TOKEN.itemsize:
+            return self
+        words, stems = (" ".join(each.split(" ", most)[:most]) + " " for each in self[:2])
+        return Tokens(words, stems, self.hashes[: most * TOKEN.itemsize], self.entries)
 
 
-class _Tokens(dict[str, bytes]):
+def _joined(pieces: Iterable[Tokens]) -> Tokens:
+    if not (parts := list(zip(*pieces, strict=True))):
+        return Tokens()
+    return Tokens("".join(parts[0]), "".join(parts[1]), b"".join(parts[2]), "".join(parts[3]))
+
+
+class _Tokenizer(dict[str, Tokens]):
     """The tokens of each piece of text between spaces. Most pieces have been seen before."""
 
-    def __init__(self, language: str, vocabulary: set[str]) -> None:
+    def __init__(self, language: str) -> None:
         self._language = language
-        self._vocabulary = vocabulary
 
-    def __missing__(self, piece: str) -> bytes:
+    def __missing__(self, piece: str) -> Tokens:
         if (bare := piece.strip(_PUNCTUATION)) != piece:
             tokens = self[bare]
         elif (words := find_words(piece)) != [piece]:
-            tokens = b"".join(map(self.__getitem__, words))
-        elif (word := fold(piece)) != piece and word.isascii() and word.isalnum():
-            tokens = self[word]
+            tokens = _joined(map(self.__getitem__, words))
+            entries = "".join(f"{each} " for each in joined_entries(piece, self._language))
+            tokens = Tokens(*tokens[:3], tokens.entries + entries)
         else:
-            tokens = _token(word, stem(word, self._language), self._vocabulary)
+            tokens = self._word(piece)
         if len(piece) < _LONGEST_CACHED:
             self[piece] = tokens
         return tokens
 
-    def of(self, text: str) -> bytes:
-        return b"".join(map(self.__getitem__, text.split()))
+    def _word(self, written: str) -> Tokens:
+        word, word_stem = fold(written), stem(spelling(written), self._language)
+        term, entries = (
+            f"{word_stem}/{self._language}",
+            word_entries(written, word_stem, self._language),
+        )
+        hashes = _TOKEN.pack(term_hash(term), term_hash(word))
+        return Tokens(f"{word} ", f"{term} ", hashes, "".join([f"{each} " for each in entries]))
 
+    def of(self, text: str) -> Tokens:
+        return _joined(map(self.__getitem__, text.split()))
 
-def _token(word: str, word_stem: str, vocabulary: set[str] | None = None) -> bytes:
-    unspaced = is_unspaced(word)
-    if vocabulary is not None and not unspaced and len(word) <= LONGEST_WORD:
-        vocabulary.add(f"{word}\t{word_stem}")
-    head = (terms.term_of(word_stem) << 5 | terms.bucket_of(word_stem)) << 1 | unspaced
-    return _TOKEN.pack(head << terms.SPELLING_BITS | terms.spelling_of(word))
+    def in_blocks(self, text: str) -> tuple[Tokens, list[int]]:
+        """Also return pairs of an offset and its word's position, where a snippet can start."""
+        blocks, marks, start, position = [], [], 0, 0
+        while start < len(text):
+            found = _BLOCK_END.search(text, start + _BLOCK_CHARACTERS)
+            end = found.end() if found else len(text)
+            blocks.append(self.of(text[start:end]))
+            marks += [start, position]
+            start, position = end, position + len(blocks[-1].hashes) // TOKEN.itemsize
+        return _joined(blocks), marks
 
 
 class Analyzer:
-    """Tokenises and stems a page's fields for the index."""
+    """Tokenises and stems pages for the index."""
 
     def __init__(self) -> None:
-        self.vocabulary: set[str] = set()
-        """Lines of a word and its stem, seen since the caller last cleared this."""
-        self._caches: dict[str, _Tokens] = {}
+        self._tokenizers: dict[str, _Tokenizer] = {}
 
-    def analyze(self, page: Page, anchors: Anchors, own: dict[str, list[str]]) -> Analysis:
-        language = plain_name(page.language)
-        tokens = self._tokens(language)
-        host, _, path = page.url.partition("//")[2].partition("/")
-        body, body_blocks = _in_blocks(page.text, tokens)
-        margin, margin_blocks = _in_blocks(margin_of(page.text, page.full_text), tokens)
-        labels = dict.fromkeys(page_labels(host, language, page.content_type))
-        streams = {
-            Field.URL: tokens.of(f"{host} {unquote(path)}"),
-            Field.ANCHOR: _apart(tokens.of(text) for text, times in anchors for _ in range(times)),
-            Field.HOST: tokens.of(host),
-            Field.TITLE: tokens.of(page.title),
-            Field.BODY: body,
-            Field.MARGIN: margin,
-            Field.LABEL: _apart(
-                [b"".join(_token(each, each) for each in labels), *self._own_tokens(own)]
-            ),
+    def analyze(self, page: Page, stamp: PageStamp, own: dict[str, list[str]]) -> Document:
+        names = {
+            "host": host_of(page.url),
+            "language": plain_name(page.language),
+            "type": type_name(page.content_type),
         }
-        return _analysis(streams, {"body": body_blocks, "margin": margin_blocks})
+        fields, blocks = self._fields(page, names["language"], stamp.anchors, own)
+        lengths = [
+            sum(len(each.hashes) for each in fields[f]) // TOKEN.itemsize for f in SCORED_FIELDS
+        ]
+        streams = [_GAP.join(each.hashes for each in fields[field]) for field in Field]
+        sizes = [len(stream) // TOKEN.itemsize for stream in streams]
+        date = int(dated.timestamp()) if (dated := page.published or page.date) else UNDATED
+        listing = is_listing(page)
+        hashes = (_fingerprint(page), _series(page, names))
+        head = (page_key(stamp.id), sizes, lengths, stamp.prior, date, *hashes, listing)
+        record = Record(
+            np.array(head, HEAD).tobytes(),
+            b"".join(streams),
+            "\n".join([page.url, *names.values()]).encode(),
+            json.dumps(_shown(page, stamp) | {"fields": own, "blocks": blocks}).encode(),
+        )
+        return Document(
+            stamp.id,
+            index_stamp(stamp),
+            _columns(fields, page),
+            names | {"path": f"/{unquote(page.url.partition('//')[2].partition('/')[2])}"},
+            day_number(page.date or page.fetched_at),
+            date,
+            stamp.prior,
+            0 if listing else _LISTING_MERIT + stamp.prior / (stamp.prior + 1),
+            lengths,
+            record,
+        )
 
-    def _tokens(self, language: str) -> _Tokens:
-        if sum(map(len, self._caches.values())) > _CACHE_SIZE:
-            self._caches.clear()
-        if language not in self._caches:
-            self._caches[language] = _Tokens(language, self.vocabulary)
-        return self._caches[language]
+    def _fields(
+        self, page: Page, language: str, anchors: Anchors, own: dict[str, list[str]]
+    ) -> tuple[dict[Field, list[Tokens]], dict[str, list[int]]]:
+        if sum(map(len, self._tokenizers.values())) > _CACHE_SIZE:
+            self._tokenizers.clear()
+        tokens = self._tokenizers.setdefault(language, _Tokenizer(language))
+        host, _, path = page.url.partition("//")[2].partition("/")
+        body, body_blocks = tokens.in_blocks(page.text)
+        margin, margin_blocks = tokens.in_blocks(margin_of(page.text, page.full_text))
+        values: dict[Field, Iterable[Tokens]] = {
+            Field.URL: [tokens.of(f"{host} {unquote(path)}")],
+            Field.ANCHOR: chain.from_iterable([tokens.of(text)] * times for text, times in anchors),
+            Field.HOST: [tokens.of(host)],
+            Field.TITLE: [tokens.of(page.title)],
+            Field.BODY: [body],
+            Field.MARGIN: [margin],
+            Field.DESCRIPTION: [tokens.of(page.description or page.meta.get("description", ""))],
+            Field.HEADING: [tokens.of(" ".join(page.headings))],
+            Field.LABEL: (_own(name, value) for name in own for value in own[name]),
+        }
+        fields = {
+            f: _within(each, MAX_WORDS.get(f, _MAX_OTHER_WORDS)) for f, each in values.items()
+        }
+        return fields, {"body": body_blocks, "margin": margin_blocks}
 
-    def _own_tokens(self, own: dict[str, list[str]]) -> Iterable[bytes]:
-        for name, values in own.items():
-            for value in values:
-                words = (f"{name}:{word}" for word in split_words(value))
-                yield b"".join(_token(word, word, self.vocabulary) for word in words)
+
+def index_stamp(page: PageStamp) -> int:
+    """A new rank alone has a page indexed again only if it changes the choice of candidates."""
+    tier = round(4 * np.log2(max(page.prior, 1e-9)))
+    return xxh3_64_intdigest(page.digest + repr((page.anchors, tier)).encode())
 
 
 def margin_of(text: str, full_text: str) -> str:
@@ -145,46 +198,58 @@ def margin_of(text: str, full_text: str) -> str:
     return "\n".join(line for line in full_text.splitlines() if line.strip() not in main)
 
 
-def _apart(values: Iterable[bytes]) -> bytes:
-    return (_NO_WORD * _GAP).join(values)
+def _own(name: str, value: str) -> Tokens:
+    words = [fold(f"{name}:{word}") for word in find_words(value)]
+    hashes = b"".join(_TOKEN.pack(0, term_hash(word)) for word in words)
+    return Tokens(" ".join(words), "", hashes)
 
 
-def _in_blocks(text: str, tokens: _Tokens) -> tuple[bytes, bytes]:
-    """Return the tokens, and marks by which a snippet can start deep in a long text."""
-    pieces, marks, start, position = [], [], 0, 0
-    while start < len(text):
-        found = _BLOCK_END.search(text, start + _BLOCK_CHARACTERS)
-        end = found.end() if found else len(text)
-        pieces.append(tokens.of(text[start:end]))
-        marks += [start, position]
-        start, position = end, position + len(pieces[-1]) // _TOKEN.size
-    return b"".join(pieces), np.array(marks, "<u4").tobytes()
+def _within(values: Iterable[Tokens], most: int) -> list[Tokens]:
+    kept = []
+    for value in values:
+        if most > 0 and value.hashes:
+            kept.append(value.cut(most))
+            most -= len(value.hashes) // TOKEN.itemsize
+    return kept
 
 
-def _analysis(streams: dict[Field, bytes], blocks: dict[str, bytes]) -> Analysis:
-    kept = [
-        stream[: MAX_WORDS.get(field, _MAX_OTHER_WORDS) * _TOKEN.size]
-        for field, stream in streams.items()
-    ]
-    tokens = np.frombuffer(b"".join(kept), "<u8")
-    sizes = np.array([len(stream) // _TOKEN.size for stream in kept])
-    offsets = (np.arange(len(sizes)) << terms.POSITION_BITS) - (sizes.cumsum() - sizes)
-    real = np.flatnonzero(tokens)
-    tokens, places = tokens[real], np.repeat(offsets, sizes)[real] + real
-    fields = places >> terms.POSITION_BITS
-    lengths = np.bincount(fields, minlength=len(Field))[: len(terms.SCORED_FIELDS)]
+def _columns(fields: dict[Field, list[Tokens]], page: Page) -> dict[str, list[str]]:
+    content = [each for f in SCORED_FIELDS if f is not Field.MARGIN for each in fields[f]]
+    columns = {
+        name: list(dict.fromkeys(each.words for each in fields[field]))
+        for field, name in WORD_COLUMNS.items()
+    }
+    for field, name in STEM_COLUMNS.items():
+        columns[name] = _one([each.stems for each in (content if field is None else fields[field])])
+    # An engine compares a field's length with the average, which must not fall below one word.
+    for field in (Field.TITLE, Field.ANCHOR):
+        columns[STEM_COLUMNS[field]] = columns[STEM_COLUMNS[field]] or ["_"]
+    columns[VARIANTS] = _one([each.entries for each in content])
+    labels = page_labels(host_of(page.url), plain_name(page.language), page.content_type)
+    columns[WORD_COLUMNS[Field.LABEL]] += dict.fromkeys(labels)
+    return {name: values for name, values in columns.items() if values}
 
-    ids = tokens >> 22
-    postings = (ids & terms.CHECK_MASK) << terms.SPELLING_BITS | tokens & 0xFFFF
-    postings = postings << terms.PLACE_BITS | places.astype(np.uint64)
-    homes = (tokens >> 17).astype(np.uint8) % terms.BUCKETS
-    packed = postings[np.argsort(homes, kind="stable")].astype("<u8").tobytes()
-    ends = (np.bincount(homes, minlength=terms.BUCKETS).cumsum() * _TOKEN.size).tolist()
-    spans = enumerate(zip([0, *ends], ends, strict=False))
-    buckets = {bucket: packed[start:end] for bucket, (start, end) in spans if end > start}
 
-    words = ids.astype(np.int64)
-    unspaced = (tokens & 0x10000) != 0
-    pairs = np.flatnonzero(unspaced[:-1] & unspaced[1:] & (np.diff(places) == 1))
-    all_terms = np.concatenate([words, terms.pair_terms(words[pairs], words[pairs + 1])])
-    return Analysis(lengths, buckets, blocks, all_terms, np.concatenate([fields, fields[pairs]]))
+def _one(texts: Sequence[str]) -> list[str]:
+    return [joined] if (joined := "".join(texts)) else []
+
+
+def _fingerprint(page: Page) -> int:
+    return xxh3_64_intdigest(f"{page.title}\n{page.text or page.url}".encode())
+
+
+def _series(page: Page, names: dict[str, str]) -> int:
+    """Pages of one site whose titles differ in numbers alone, as years do, are a series."""
+    words = _DIGITS.sub(" ", page.title.lower()).strip()
+    return (
+        xxh3_64_intdigest(f"{names['host']} {names['language']} {words}".encode()) if words else 0
+    )
+
+
+def _shown(page: Page, stamp: PageStamp) -> dict[str, object]:
+    dates: dict[str, datetime | None] = {"date": page.date, "published": page.published}
+    return {name: date and date.isoformat() for name, date in dates.items()} | {
+        "title": page.title[:MAX_TITLE_CHARACTERS],
+        "noarchive": page.noarchive,
+        "digest": stamp.digest.hex(),
+    }

@@ -1,120 +1,166 @@
-"""Changes to the Meilisearch indexes. Every task is awaited, and a failed one raises."""
+"""The interface of a search engine: it matches, counts, and returns the best candidates.
+
+An engine knows columns and terms, and nothing of languages, of the query syntax or of webmine's
+scores. ``embedded.py`` is the one that comes with webmine.
+"""
 
 from __future__ import annotations
 
-import json
-import time
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial, update_wrapper
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
-import meilisearch
-from meilisearch._httprequests import HttpRequests
-from meilisearch.errors import MeilisearchApiError, MeilisearchError
-
-from webmine.errors import WebmineError
-from webmine.search.finder import FACETS, LISTING_SIZE, refusal, server_address, unreachable
-from webmine.servers import MeiliServer
-
-_TIMEOUT_SECONDS = 120
-# Meilisearch indexes all that is waiting in one go, which is far quicker than piece by piece.
-_MAX_WAITING_TASKS = 40
-
-_SETTINGS = {
-    "searchableAttributes": ["type"],
-    "displayedAttributes": ["key"],
-    "filterableAttributes": ["key", "generation", "terms", "day", *FACETS],
-    "pagination": {"maxTotalHits": 2**31 - 1},
-    "faceting": {
-        "maxValuesPerFacet": LISTING_SIZE,
-        "sortFacetValuesBy": {"*": "alpha", "host": "count"},
-    },
-}
+if TYPE_CHECKING:
+    from webmine.search.terms import Floats, Record
+    from webmine.store.changes import FeedPosition
 
 
-class _DirectRequests(HttpRequests):
-    """The client's transport, without the proxy that is set for crawling: it would see the key."""
+class Terms(NamedTuple):
+    """A clause for the pages that have any of these terms in a column."""
 
-    def __init__(self, config: meilisearch.config.Config, host: str | None) -> None:
-        super().__init__(config)
-        self._proxies = {"no_proxy": host}
-
-    def send_request(self, http_method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        direct = update_wrapper(partial(http_method, proxies=self._proxies), http_method)
-        return super().send_request(direct, *args, **kwargs)
+    column: str
+    terms: tuple[str, ...]
 
 
-class Engine:
-    """One index on one server."""
+class Run(NamedTuple):
+    """A clause for words in a row, in this order, with at most *slop* others between two."""
 
-    def __init__(self, server: MeiliServer, uid: str) -> None:
-        host = server_address(server).hostname
-        self._server = server
-        self._client = meilisearch.Client(server.url, server.key, timeout=_TIMEOUT_SECONDS)
-        self._index = self._client.index(uid)
-        direct = _DirectRequests(self._client.config, host)
-        self._client.http = self._client.task_handler.http = self._index.http = direct
-        self._tasks: deque[int] = deque()
+    column: str
+    words: tuple[str, ...]
+    slop: int = 0
 
-    def create(self) -> None:
-        with self._errors():
-            index = {"uid": self._index.uid, "primaryKey": "key"}
-            self._tasks += [
-                self._client.http.post("indexes", index)["taskUid"],
-                self._index.update_settings(_SETTINGS).task_uid,
-            ]
 
-    def count(self, where: str | None = None) -> int | None:
-        """Return the number of documents, or None if the index does not exist."""
-        with self._errors():
-            try:
-                found = self._index.search("", {"limit": 0, "filter": where})
-            except MeilisearchApiError as error:
-                if error.code in ("index_not_found", "invalid_search_filter"):
-                    return None
-                raise
-        return int(found["estimatedTotalHits"])
+class Starts(NamedTuple):
+    """A clause for the pages that have a term with this start."""
 
-    def add(self, documents: Sequence[dict[str, Any]]) -> None:
-        payload = json.dumps(documents, separators=(",", ":")).encode()
-        with self._errors():
-            task = self._index.add_documents_raw(payload, "key", "application/json")
-        self._tasks.append(task.task_uid)
-        self.wait(leaving=_MAX_WAITING_TASKS)
+    column: str
+    start: str
 
-    def delete(self, where: str) -> None:
-        with self._errors():
-            self._tasks.append(self._index.delete_documents(filter=where).task_uid)
 
-    def drop(self) -> None:
-        with self._errors():
-            self._tasks = deque([self._client.delete_index(self._index.uid).task_uid])
-        self.wait()
+class Days(NamedTuple):
+    """A clause for the pages of these days, each written as the number yyyymmdd."""
 
-    def wait(self, leaving: int = 0) -> None:
-        pause = 0.005
-        while len(self._tasks) > leaving:
-            with self._errors():
-                task = self._client.get_task(self._tasks[0])
-            if task.status in ("enqueued", "processing"):
-                time.sleep(pause := min(pause * 1.3, 0.25))
-                continue
-            self._tasks.popleft()
-            error = task.error or {}
-            gone = task.type == "indexDeletion" and error.get("code") == "index_not_found"
-            if task.status != "succeeded" and not gone:
-                cause = " ".join(error.get("message", task.status).split())[:300]
-                raise WebmineError(
-                    f"Meilisearch failed a task ({cause}): mend that, then run `webmine index`."
-                )
+    first: int
+    last: int
 
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except MeilisearchApiError as error:
-            raise refusal(self._server, error.status_code, error.message) from error
-        except (MeilisearchError, OSError, ValueError) as error:
-            raise unreachable(self._server) from error
+
+class AtLeast(NamedTuple):
+    """A clause for the pages that match *needed* of the children and none of the excluded."""
+
+    needed: int
+    children: tuple[Clause, ...]
+    excluded: tuple[Clause, ...] = ()
+
+
+Clause = Terms | Run | Starts | Days | AtLeast
+NO_PAGE = AtLeast(1, ())
+
+
+def all_of(*clauses: Clause) -> Clause:
+    return clauses[0] if len(clauses) == 1 else AtLeast(len(clauses), clauses)
+
+
+def any_of(*clauses: Clause) -> Clause:
+    kept = tuple(each for each in clauses if each != NO_PAGE)
+    return kept[0] if len(kept) == 1 else AtLeast(1, kept)
+
+
+def none_of(*clauses: Clause) -> Clause:
+    return AtLeast(0, (), clauses)
+
+
+class Order(NamedTuple):
+    """Which matches are the best: by a stored number, or by a sum that is near webmine's score."""
+
+    by: Literal["score", "prior", "date"] = "score"
+    weights: Sequence[tuple[Terms | Run, float]] = ()
+    """Each clause adds its BM25 score, with this weight in place of its idf."""
+    merit_weight: float = 0.0
+
+
+class Document(NamedTuple):
+    """A page as an engine gets it."""
+
+    id: bytes
+    stamp: int
+    columns: dict[str, list[str]]
+    """For each column, its values. No phrase spans two values."""
+    names: dict[str, str]
+    """The ``FACETS`` and ``path``, each of them one term."""
+    day: int
+    date: int
+    prior: float
+    merit: float
+    """What the page adds to its score whatever the query, for ``Order.merit_weight``."""
+    lengths: list[int]
+    record: Record
+
+
+class IndexState(NamedTuple):
+    """What an index was made from."""
+
+    position: FeedPosition
+    fields: dict[str, str]
+    """The sources of the user's own fields."""
+
+
+class IndexReader(Protocol):
+    """One version of an index. It does not change while it is read."""
+
+    state: IndexState
+    pages: int
+    lengths: list[int]
+    """Words in each scored field, over all pages."""
+    languages: list[str]
+
+    def best(self, where: Clause, order: Order, limit: int) -> tuple[Sequence[Record], int]:
+        """Return the best matches, always in the same order, and the number of all."""
+
+    def count(self, where: Clause) -> int: ...
+
+    def facets(self, where: Clause) -> dict[str, Counter[str]]:
+        """Count the matches by the commonest values of each of the ``FACETS``."""
+
+    def terms(self, column: str, start: str) -> list[tuple[str, int]]:
+        """Return the terms with this start, and about how many pages have each, the most first."""
+
+    def priors(self, records: Sequence[Record]) -> Floats:
+        """Return each page's current PageRank, which may be newer than its record's."""
+
+
+class StampedIndex(Protocol):
+    """An index that can be compared with the crawl, to find what has changed."""
+
+    def stamps(self, ids: Sequence[bytes]) -> dict[bytes, int]:
+        """Return the stamps of those pages that the index held when the update began."""
+
+    def ids(self) -> Iterator[bytes]:
+        """Yield the pages that the index held when the update began."""
+
+    def remove(self, ids: Collection[bytes]) -> None: ...
+
+
+class IndexWriter(StampedIndex, Protocol):
+    """One update of an index. Readers see all of it after ``commit``, and nothing before."""
+
+    def clear(self) -> None: ...
+
+    def put(self, document: Document) -> None: ...
+
+    def set_priors(self, priors: Mapping[bytes, float]) -> None:
+        """Take new ranks for pages that need not be indexed again."""
+
+    def commit(self, state: IndexState) -> None: ...
+
+
+class Engine(Protocol):
+    """The ranked index of one crawl."""
+
+    def reader(self) -> IndexReader | None:
+        """Return the latest version, if there is one. This is cheap while nothing changes."""
+
+    def writer(self, *, wait: bool) -> AbstractContextManager[IndexWriter | None]:
+        """Become the only writer. Without *wait*, give None if another process is writing."""
+
+    def drop(self) -> None: ...

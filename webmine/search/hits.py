@@ -1,76 +1,102 @@
-"""The ranked entries of one page of results into what the searcher sees of them."""
+"""Builds the hits of one page of results: title, snippet, highlights."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
 
 from webmine.search.analysis import margin_of
-from webmine.search.matching import positions_in
-from webmine.search.query import Word, leaves
+from webmine.search.expansion import Term
+from webmine.search.matching import merged, positions_in
+from webmine.search.plan import Plan
+from webmine.search.query import Phrase, Word
 from webmine.search.ranking import Ranked
 from webmine.search.results import Hit
+from webmine.search.scoring import Scores
 from webmine.search.snapshot import Snapshot
 from webmine.search.snippets import Marks, Spans, snippet, title_highlights
-from webmine.search.terms import Field
+from webmine.search.terms import Field, Integers
 from webmine.search.words import STOP_WORDS
-from webmine.store.database import Document
-from webmine.store.index_entries import page_texts
+from webmine.store.index_pages import PageText, page_texts
+from webmine.urls.normalize import url_id
 
-_COPIED = ("url", "title", "host", "language", "type", "date", "noarchive", "fields")
-
-
-def make_hits(snapshot: Snapshot, ranked: Sequence[Ranked], *, explain: bool) -> list[Hit]:
-    """Pages that left the index a moment ago are left out."""
-    hits: dict[int, Hit] = {}
-    for crawl, db in enumerate(snapshot.dbs):
-        own = {at: each for at, each in enumerate(ranked) if each.entry["crawl"] == crawl}
-        if not own:
-            continue
-        shown = snapshot.entries[crawl].to_show([each.entry["_id"] for each in own.values()])
-        own = {at: each for at, each in own.items() if each.entry["_id"] in shown}
-        marks = {at: _marks(each) for at, each in own.items()}
-        full = any(not each[Field.BODY] and each[Field.MARGIN] for each in marks.values())
-        pages = page_texts(db, [entry["page"] for entry in shown.values()], full=full)
-        for at, (entry, scores, row) in own.items():
-            entry = entry | shown[entry["_id"]]
-            text, highlights = _snippet(entry, pages.get(entry["page"]), marks[at])
-            hits[at] = Hit(
-                snippet=text,
-                score=float(scores.total[row]),
-                crawl=db.name,
-                highlights=highlights,
-                title_highlights=title_highlights(entry["title"], marks[at][Field.TITLE]),
-                explanation=scores.explain(row) if explain else None,
-                **{name: entry[name] for name in _COPIED},
-            )
-    return [hits[at] for at in sorted(hits)]
+_FieldMarks = Mapping[int, list[Marks]]
 
 
-def _marks(ranked: Ranked) -> dict[Field, list[Marks]]:
-    batch = ranked.scores.batch
-    wanted = {leaf for leaf, excluded in leaves(batch.plan.root) if not excluded}
-    wanted = {leaf for leaf in wanted if batch.plan.terms_of[leaf]}
-    telling = {leaf for leaf in wanted if not (isinstance(leaf, Word) and leaf.word in STOP_WORDS)}
-    marks: dict[Field, list[Marks]] = {Field.TITLE: [], Field.BODY: [], Field.MARGIN: []}
-    for leaf, terms in batch.plan.terms_of.items():
-        if leaf in (telling or wanted):
-            weight = ranked.scores.rarity(terms)
-            for field, found in marks.items():
-                if len(positions := positions_in(batch.leaf_spots(leaf), ranked.row, field)):
-                    found.append(Marks(positions, weight))
+def make_hits(
+    snapshot: Snapshot, plan: Plan, ranked: Sequence[Ranked], *, explain: bool
+) -> list[Hit]:
+    spots = {scores: _spots(plan, scores) for scores in {each.scores for each in ranked}}
+    marks = [_marks(spots[each.scores], each.row) for each in ranked]
+    full = any(not each[Field.BODY] and each[Field.MARGIN] for each in marks)
+    ids = [url_id(each.page.url) for each in ranked]
+    texts = {}
+    for crawl in {each.page.crawl for each in ranked}:
+        own = [at for at, each in zip(ids, ranked, strict=True) if each.page.crawl == crawl]
+        texts[crawl] = page_texts(snapshot.dbs[crawl], own, full=full)
+    hits = []
+    for (_, page, scores, row), page_id, found in zip(ranked, ids, marks, strict=True):
+        shown = page.record.details()
+        text, highlights = _snippet(shown, texts[page.crawl].get(page_id), found)
+        hit = Hit(
+            page.url,
+            shown["title"],
+            text,
+            float(scores.total[row]),
+            crawl=snapshot.dbs[page.crawl].name,
+            host=page.host,
+            language=page.language,
+            type=page.type,
+            date=shown["date"] and datetime.fromisoformat(shown["date"]),
+            published=shown["published"] and datetime.fromisoformat(shown["published"]),
+            noarchive=shown["noarchive"],
+            highlights=highlights,
+            title_highlights=title_highlights(shown["title"], found[Field.TITLE]),
+            fields=shown["fields"],
+            explanation=scores.explain(row) if explain else None,
+        )
+        hits.append(hit)
+    return hits
+
+
+def _spots(plan: Plan, scores: Scores) -> list[tuple[Integers, float]]:
+    """Return the spots by which the batch matches each part of the query, and its weight."""
+    wanted = [leaf for leaf, terms in plan.terms_of.items() if terms]
+    wanted = [leaf for leaf in wanted if plan.terms_of[leaf][0].field is not Field.LABEL]
+    telling = [leaf for leaf in wanted if not (isinstance(leaf, Word) and leaf.word in STOP_WORDS)]
+    found = []
+    for leaf in telling or wanted:
+        terms: list[Term] = plan.terms_of[leaf]
+        if isinstance(leaf, Phrase):
+            spots = scores.batch.phrase_spots(terms, leaf.slop)
+            if leaf.bare:
+                spots = merged([spots, scores.batch.spots(plan.joined(leaf))])
+        else:
+            spots = scores.batch.spots(terms[0])
+        found.append((spots, scores.rarity(terms)))
+    return found
+
+
+def _marks(parts: Sequence[tuple[Integers, float]], row: int) -> _FieldMarks:
+    marks: dict[int, list[Marks]] = defaultdict(list)
+    for spots, weight in parts:
+        for field, positions in positions_in(spots, row).items():
+            marks[field].append(Marks(positions, weight))
     return marks
 
 
-def _snippet(
-    entry: Document, page: Document | None, marks: Mapping[Field, list[Marks]]
-) -> tuple[str, Spans]:
-    if page is None or "nosnippet" in page.get("meta", {}).get("robots", "").lower():
+def _snippet(shown: dict[str, Any], page: PageText | None, marks: _FieldMarks) -> tuple[str, Spans]:
+    if page is None or "nosnippet" in page.robots.lower():
         return "", []
     # Positions hold only for the text that was indexed.
-    if entry["digest"].startswith(page["digest"]):
+    if shown["digest"] == page.digest.hex():
         if marks[Field.BODY]:
-            return snippet(page["text"], entry["blocks"]["body"], marks[Field.BODY])
+            return snippet(page.text, shown["blocks"]["body"], marks[Field.BODY])
+        if marks[Field.DESCRIPTION]:
+            return snippet(page.description, [0, 0], marks[Field.DESCRIPTION])
         if marks[Field.MARGIN] and not marks[Field.TITLE]:
-            margin = margin_of(page["text"], page["full_text"])
-            return snippet(margin, entry["blocks"]["margin"], marks[Field.MARGIN])
-    return snippet(page.get("meta", {}).get("description") or page["text"], b"", [])
+            margin = margin_of(page.text, page.full_text)
+            return snippet(margin, shown["blocks"]["margin"], marks[Field.MARGIN])
+    return snippet(page.description or page.text, [], [])

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 
+from webmine.models import Page
+
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
 _TYPE_NAMES = {
@@ -56,6 +58,13 @@ def page_labels(host: str, language: str, content_type: str) -> Iterator[str]:
     yield from (f"lang:{code}" for code in (language, language.partition("-")[0]))
     names = (type_name(content_type), content_type, *content_type.split("/"))
     yield from (f"type:{each}" for each in names)
+
+
+def is_listing(page: Page) -> bool:
+    """Tell a feed or a folder's bare listing, which only repeats the names of other pages."""
+    is_folder = page.url.endswith("/") and not page.url.startswith("http")
+    is_feed = type_name(page.content_type) in ("rss", "atom", "rdf", "feed")
+    return is_folder or is_feed or page.title.startswith(("Index of /", "Directory listing for /"))
 
 
 def day_number(day: date) -> int:

@@ -1,4 +1,4 @@
-"""Decides from their postings which pages match, many pages at a time.
+"""Finds where a query's terms stand in the records of many pages at a time.
 
 A *spot* is where a word stands: the page's row in the batch, the field and the position, packed
 into one number that sorts in that order.
@@ -8,19 +8,17 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from urllib.parse import unquote
 
 import numpy as np
 
-from webmine.search import terms
-from webmine.search.layout import HEAD
-from webmine.search.plan import Form, Plan, Term
-from webmine.search.query import And, Dates, Folder, Node, Not, Or, Phrase
-from webmine.search.terms import PLACE_BITS, POSITION_BITS, SPELLING_BITS, Integers, Mask
-from webmine.store.database import Document
-from webmine.store.index_entries import bucket_field
+from webmine.search.expansion import Term
+from webmine.search.snapshot import Candidate
+from webmine.search.terms import HEAD, TOKEN, Field, Integers, Mask, term_hash
 
+POSITION_BITS = 22
 NO_SPOTS: Integers = np.empty(0, np.int64)
+
+PLACE_BITS = POSITION_BITS + 4
 
 
 def rows_of(spots: Integers) -> Integers:
@@ -28,124 +26,99 @@ def rows_of(spots: Integers) -> Integers:
 
 
 def fields_of(spots: Integers) -> Integers:
-    return spots >> POSITION_BITS & 7
+    return spots >> POSITION_BITS & 15
 
 
-def positions_in(spots: Integers, row: int, field: int) -> Integers:
-    first = row << PLACE_BITS | field << POSITION_BITS
-    start, end = np.searchsorted(spots, [first, first + (1 << POSITION_BITS)])
-    return spots[start:end] - first
+def positions_in(spots: Integers, row: int) -> dict[int, list[int]]:
+    """Return one page's positions, by field."""
+    start, end = spots.searchsorted((row << PLACE_BITS, row + 1 << PLACE_BITS))
+    found: dict[int, list[int]] = {}
+    for spot in spots[start:end].tolist():
+        found.setdefault(spot >> POSITION_BITS & 15, []).append(spot & (1 << POSITION_BITS) - 1)
+    return found
 
 
 def merged(spots: Sequence[Integers]) -> Integers:
-    return spots[0] if len(spots) == 1 else np.sort(np.concatenate([NO_SPOTS, *spots]))
+    found = [each for each in spots if len(each)]
+    return found[0] if len(found) == 1 else np.sort(np.concatenate([NO_SPOTS, *found]))
 
 
 class Batch:
-    """Index entries of candidate pages, matched together against a query plan."""
+    """The records of candidate pages, read together."""
 
-    def __init__(self, plan: Plan, entries: list[Document]) -> None:
-        self.plan = plan
-        self.entries = entries
-        self.heads = np.frombuffer(b"".join([entry["head"] for entry in entries]), HEAD)
-        self._buckets: dict[int, tuple[Integers, Integers]] = {}
-        self._term_spots: dict[Term, Integers] = {}
-        self._leaf_spots: dict[Node, Integers] = {}
+    def __init__(self, pages: Sequence[Candidate]) -> None:
+        self.pages = pages
+        self.heads = np.frombuffer(b"".join([page.record.head for page in pages]), HEAD)
+        self._tokens = np.frombuffer(b"".join([page.record.tokens for page in pages]), TOKEN)
+        sizes = self.heads["sizes"].astype(np.int64).ravel()
+        self._ends = sizes.cumsum()
+        rows, fields = np.arange(len(pages)) << PLACE_BITS, np.arange(len(Field)) << POSITION_BITS
+        self._offsets = (rows[:, None] | fields).ravel() - (self._ends - sizes)
+        self._found: dict[Term, tuple[Integers, Integers]] = {}
 
     def __len__(self) -> int:
-        return len(self.entries)
-
-    def matches(self, node: Node) -> Mask:
-        match node:
-            case Not(child):
-                return ~self.matches(child)
-            case And(children) | Or(children):
-                masks = np.array([self.matches(child) for child in children], bool)
-                combine = np.all if isinstance(node, And) else np.any
-                return np.asarray(combine(masks.reshape(len(children), len(self)), axis=0))
-            case Dates(first, last):
-                return np.asarray((first <= self.heads["day"]) & (self.heads["day"] <= last))
-            case Folder(path):
-                paths = (unquote(entry["url"].split("/", 3)[3]) for entry in self.entries)
-                return np.array([f"/{each}".startswith(path) for each in paths], bool)
-        return self.have(self.leaf_spots(node))
+        return len(self.pages)
 
     def have(self, spots: Integers) -> Mask:
         found = np.zeros(len(self), bool)
         found[rows_of(spots)] = True
         return found
 
-    def leaf_spots(self, leaf: Node) -> Integers:
-        """Return the spots of the words by which pages match a word, a prefix or a phrase."""
-        if leaf not in self._leaf_spots:
-            needed = self.plan.terms_of[leaf]
-            if not isinstance(leaf, Phrase):
-                spots = merged([self.spots(term) for term in needed])
-            elif leaf.slop:
-                spots = self._near(needed, leaf.slop)
-            else:
-                spots = self._in_a_row(needed)
-            self._leaf_spots[leaf] = spots
-        return self._leaf_spots[leaf]
-
     def spots(self, term: Term) -> Integers:
-        if term not in self._term_spots:
-            spelled: dict[int, list[int]] = {}
-            found = []
-            for form in term.forms:
-                if form.word:
-                    name = _check(form) << SPELLING_BITS | terms.spelling_of(form.word)
-                    spelled.setdefault(terms.bucket_of(form.stem), []).append(name)
-                else:
-                    found.append(self._stem_spots(form))
-            for bucket, wanted in spelled.items():
-                names, spots = self._bucket(bucket)
-                found.append(spots[np.isin(names, wanted)])
-            spots = merged(found)
-            if term.field is not None:
-                spots = spots[fields_of(spots) == term.field]
-            self._term_spots[term] = spots
-        return self._term_spots[term]
+        return self._spots(term)[0]
 
-    def _stem_spots(self, form: Form) -> Integers:
-        names, spots = self._bucket(terms.bucket_of(form.stem))
-        spots = spots[names >> SPELLING_BITS == _check(form)]
-        if form.languages and len(spots):
-            languages = set(form.languages)
-            fitting = np.array([entry["language"] in languages for entry in self.entries])
-            spots = spots[fitting[rows_of(spots)]]
-        return np.asarray(spots)
+    def variant_spots(self, term: Term) -> Integers:
+        """Return those of the term's spots that hold a variant."""
+        return self._spots(term)[1]
 
-    def _bucket(self, bucket: int) -> tuple[Integers, Integers]:
-        """Return each posting's term and spelling, and its spot."""
-        if bucket not in self._buckets:
-            name = bucket_field(bucket)
-            packed = [entry.get(name, b"") for entry in self.entries]
-            postings = np.frombuffer(b"".join(packed), "<u8")
-            sizes = np.fromiter(map(len, packed), np.int64) // postings.itemsize
-            rows = np.repeat(np.arange(len(self)) << PLACE_BITS, sizes)
-            places = (postings & (1 << PLACE_BITS) - 1).view(np.int64)
-            self._buckets[bucket] = (postings >> PLACE_BITS).view(np.int64), rows | places
-        return self._buckets[bucket]
-
-    def _in_a_row(self, needed: Sequence[Term]) -> Integers:
-        starts = self.spots(needed[0])
-        for distance, term in enumerate(needed[1:], 1):
-            starts = starts[_between(self.spots(term), starts + distance, starts + distance) > 0]
-        return merged([starts + distance for distance in range(len(needed))])
-
-    def _near(self, needed: Sequence[Term], slop: int) -> Integers:
-        width = len(needed) + slop
-        starts = every = merged([self.spots(term) for term in set(needed)])
-        for term, times in Counter(needed).items():
+    def phrase_spots(self, terms: Sequence[Term], slop: int) -> Integers:
+        if not slop:
+            return _in_a_row([self.spots(term) for term in terms])
+        width = len(terms) + slop
+        starts = every = merged([self.spots(term) for term in set(terms)])
+        for term, times in Counter(terms).items():
             starts = starts[_between(self.spots(term), starts, starts + width - 1) >= times]
         return every[_between(starts, every - width + 1, every) > 0]
 
+    def _spots(self, term: Term) -> tuple[Integers, Integers]:
+        if term not in self._found:
+            spots = merged([self._find("stem", term.stems), self._find("word", term.words)])
+            singles = [each[0] for each in term.variant_phrases if len(each) == 1]
+            found = [self._find("stem", term.variant_stems), self._find("word", singles)]
+            for words in (each for each in term.variant_phrases if len(each) > 1):
+                found.append(_in_a_row([self._find("word", [word]) for word in words]))
+            variants = NO_SPOTS
+            if any(map(len, found)):
+                variants = np.setdiff1d(merged(found), spots)
+                spots = merged([spots, variants])
+            if term.field is not None:
+                spots = spots[fields_of(spots) == term.field]
+            self._found[term] = spots, variants
+        return self._found[term]
 
-def _check(form: Form) -> int:
-    return terms.term_of(form.stem) & terms.CHECK_MASK
+    def _find(self, kind: str, terms: Sequence[str]) -> Integers:
+        if not terms:
+            return NO_SPOTS
+        column, hashes = self._tokens[kind], np.array(list(map(term_hash, terms)), np.uint32)
+        if len(hashes) == 1:
+            at = np.flatnonzero(column == hashes[0])
+        else:
+            # A table of the hashes' low halves leaves few tokens to compare.
+            table = np.zeros(1 << 16, bool)
+            table[hashes.astype(np.uint16)] = True
+            at = np.flatnonzero(table[column.astype(np.uint16)])
+            at = at[np.isin(column[at], hashes)]
+        spots: Integers = at + self._offsets[self._ends.searchsorted(at, "right")]
+        return spots
+
+
+def _in_a_row(words: Sequence[Integers]) -> Integers:
+    starts = words[0]
+    for distance, spots in enumerate(words[1:], 1):
+        starts = starts[_between(spots, starts + distance, starts + distance) > 0]
+    return merged([starts + distance for distance in range(len(words))])
 
 
 def _between(spots: Integers, firsts: Integers, lasts: Integers) -> Integers:
     """Count the spots in each span."""
-    return np.searchsorted(spots, lasts, "right") - np.searchsorted(spots, firsts)
+    return spots.searchsorted(lasts, "right") - spots.searchsorted(firsts)

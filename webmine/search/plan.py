@@ -1,173 +1,163 @@
-"""A parsed query into the index's terms, and into a filter that lets every match through."""
+"""The query plan: a parsed query into the clause that matches it and the terms that score."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import combinations, pairwise
 
-from webmine.search import terms
-from webmine.search.filters import EVERY_PAGE, NO_PAGE, all_of, any_of, has_term, negated, one_of
+import numpy as np
+
+from webmine.search.engine import (
+    AtLeast,
+    Clause,
+    Days,
+    Order,
+    Run,
+    Starts,
+    Terms,
+    all_of,
+    any_of,
+    none_of,
+)
+from webmine.search.expansion import CONTENT, Term, prefixed, stemmed, with_variants
+from webmine.search.matching import Batch, rows_of
 from webmine.search.query import And, Dates, Folder, Node, Not, Or, Phrase, Prefix, Word, leaves
 from webmine.search.results import Note
 from webmine.search.snapshot import Snapshot
-from webmine.search.terms import SCOPES, Field
-from webmine.search.words import is_unspaced, split_words, stem
+from webmine.search.terms import WORD_COLUMNS, Field
+from webmine.search.words import STOP_WORDS, is_unspaced
+from webmine.urls.normalize import url_id
 
-MAX_PREFIX_WORDS = 2000
-
-
-class Form(NamedTuple):
-    """One way for a page to have a query word."""
-
-    stem: str
-    languages: tuple[str, ...] = ()
-    """If not all: the languages in which the word has this stem."""
-    word: str = ""
-    """If the stem is not enough: the spelling."""
-
-
-@dataclass(frozen=True, slots=True)
-class Term:
-    """A query word, with the forms in which a page may contain it."""
-
-    text: str = field(compare=False)
-    forms: tuple[Form, ...]
-    field: Field | None = None
-
-    @property
-    def filter(self) -> str:
-        return self._filter(0)
-
-    @property
-    def content_filter(self) -> str:
-        """Leaves out the margins: a word in every page's menu can still be a rare subject."""
-        return self._filter(0 if self.field in SCOPES else 1)
-
-    def _filter(self, lowest: int) -> str:
-        scope = SCOPES.get(self.field, 0)
-        return any_of(
-            all_of(
-                [has_term(terms.term_of(form.stem), scope, lowest), _in_languages(form.languages)]
-            )
-            for form in self.forms
-        )
-
-    def rough_filter(self, scope: int, lowest: int, highest: int = terms.LEVELS - 1) -> str:
-        """Find pages by their level for this term, whatever their language."""
-        numbers = (terms.term_of(form.stem) for form in self.forms)
-        return any_of(has_term(number, scope, lowest, highest) for number in numbers)
-
-
-class Bounds(NamedTuple):
-    """Filters for the pages that may match, and for those that surely do."""
-
-    may: str
-    must: str
+_NEAR_WORDS_PAIRED = 4
 
 
 class Plan:
-    """A parsed query, expanded against the index into terms and Meilisearch filters."""
+    """A parsed query, expanded against the index.
 
-    def __init__(self, root: Node, snapshot: Snapshot) -> None:
+    Without *margin*, a plain word does not match in a menu. *scan_limit* is the most pages that
+    are read to check a phrase with slop.
+    """
+
+    def __init__(
+        self, root: Node, snapshot: Snapshot, scan_limit: int, *, margin: bool = True
+    ) -> None:
         self.root = root
         self.notes: list[Note] = []
-        self._snapshot = snapshot
-        distinct = dict.fromkeys(leaf for leaf, _ in leaves(root))
-        prefixes = sum(isinstance(leaf, Prefix) for leaf in distinct)
-        self._words_for_a_prefix = MAX_PREFIX_WORDS // max(prefixes, 1)
-        self.terms_of = {leaf: self._terms(leaf) for leaf in distinct}
-        """What each leaf needs of a page, word by word."""
-        self.scored = Counter(self._scored_terms())
+        self._snapshot, self._scan_limit, self._margin = snapshot, scan_limit, margin
+        wanted = [leaf for leaf, excluded in leaves(root) if not excluded]
+        self.terms_of = {leaf: self._terms(leaf) for leaf in dict.fromkeys(wanted)}
+        """What each leaf that is not excluded needs of a page, word by word."""
+        self._join_neighbours(wanted)
+        self.scored = Counter(term for leaf in wanted for term in self._scored_terms(leaf))
         """The terms that score, in the order written, with how often each was written."""
-        self.where, surely = self.bounds(root)
-        self.is_exact = self.where == surely
-        needed = (term for each in (*self.terms_of.values(), self.scored) for term in each)
-        self.buckets = {terms.bucket_of(form.stem) for term in needed for form in term.forms}
-
-    def bounds(self, node: Node) -> Bounds:
-        match node:
-            case Not(child):
-                may, must = self.bounds(child)
-                return Bounds(negated(must), negated(may))
-            case And(children) | Or(children):
-                join = all_of if isinstance(node, And) else any_of
-                parts = [self.bounds(child) for child in children]
-                return Bounds(join(each.may for each in parts), join(each.must for each in parts))
-            case Dates(first, last):
-                return Bounds(*[f"day {first} TO {last}"] * 2)
-            case Folder(path):
-                # The letter joins the last word if that may be cut short, and both are dropped.
-                whole = split_words(f"{path}x")[:-1]
-                found = (stemmed(word, self._snapshot, Field.URL).filter for word in whole[:10])
-                return Bounds(all_of(found), NO_PAGE)
-            case Phrase():
-                return self._phrase_bounds(node)
-        where = self.terms_of[node][0].filter
-        return Bounds(where, where if isinstance(node, Word) else NO_PAGE)
-
-    def _phrase_bounds(self, phrase: Phrase) -> Bounds:
-        words, scope = phrase.words, SCOPES.get(phrase.field, 0)
-        pairs = [pair for pair in pairwise(words) if all(map(is_unspaced, pair))]
-        pairs = [] if phrase.slop else pairs
-        numbers = (int(terms.pair_terms(*map(terms.term_of, pair))) for pair in pairs)
-        paired = {word for pair in pairs for word in pair}
-        singles = (term.filter for term in self.terms_of[phrase] if term.text not in paired)
-        where = all_of([*(has_term(number, scope) for number in numbers), *singles])
-        unstemmed = phrase.field is Field.LABEL or is_unspaced(words[0])
-        exact = (len(words) == 1 and unstemmed) or (len(words) == 2 and pairs)
-        return Bounds(where, where if exact else NO_PAGE)
+        self.where = self._clause(root, excluded=False)
 
     def _terms(self, leaf: Node) -> list[Term]:
         match leaf:
-            case Word(word, where):
-                return [stemmed(word, self._snapshot, where)]
-            case Phrase(words, where):
-                return [self._spelled(word, where) for word in words]
-            case Prefix():
-                return [self._expanded(leaf)]
+            case Word(word, None, written):
+                return [with_variants(self._snapshot, written or word)]
+            case Word(word, field, written):
+                return [stemmed(self._snapshot, written or word, field)]
+            case Phrase(words, field):
+                return [Term(word, field, words=(word,)) for word in words]
+            case Prefix(start, field):
+                return [prefixed(self._snapshot, start, field)]
         return []
 
-    def _scored_terms(self) -> Iterator[Term]:
-        for leaf, excluded in leaves(self.root):
-            for term in self.terms_of[leaf]:
-                if not excluded and term.field is not Field.LABEL:
-                    in_phrase = isinstance(leaf, Phrase)
-                    yield stemmed(term.text, self._snapshot, term.field) if in_phrase else term
+    def _join_neighbours(self, wanted: list[Node]) -> None:
+        """Let "help desk" find "helpdesk"."""
+        for first, second in pairwise(wanted):
+            if _is_plain(first) and _is_plain(second):
+                [left], [right] = self.terms_of[first], self.terms_of[second]
+                if left.text not in STOP_WORDS and not (left.text + right.text).isdigit():
+                    joined = stemmed(self._snapshot, left.text + right.text)
+                    self.terms_of[first] = [left.with_variant(joined)]
+                    self.terms_of[second] = [right.with_variant(joined)]
 
-    def _spelled(self, word: str, where: Field | None) -> Term:
-        if where is Field.LABEL:
-            return Term(word, (Form(word),), where)
-        forms = stemmed(word, self._snapshot).forms
-        return Term(word, tuple(Form(form.stem, word=word) for form in forms), where)
+    def _scored_terms(self, leaf: Node) -> Iterator[Term]:
+        for term in self.terms_of[leaf]:
+            if term.field is Field.LABEL:
+                continue
+            if not isinstance(leaf, Phrase):
+                yield term
+            elif leaf.bare:
+                yield stemmed(self._snapshot, term.text).with_variant(self.joined(leaf))
+            else:
+                yield stemmed(self._snapshot, term.text, term.field)
 
-    def _expanded(self, prefix: Prefix) -> Term:
-        found = sorted(set(self._snapshot.words_starting(prefix.start)))
-        words = sorted(dict.fromkeys(word for word, _ in found), key=len)
-        kept = set(words[: self._words_for_a_prefix])
-        if len(kept) < len(words):
+    def joined(self, phrase: Phrase) -> Term:
+        """Return "wifi" for "wi-fi". 3.12 is not 312."""
+        joined = "".join(phrase.words)
+        return (
+            Term("") if joined.isdigit() or is_unspaced(joined) else stemmed(self._snapshot, joined)
+        )
+
+    def _clause(self, node: Node, *, excluded: bool) -> Clause:
+        match node:
+            case Not(child):
+                return none_of(self._clause(child, excluded=not excluded))
+            case And(children):
+                wanted = [
+                    self._clause(c, excluded=excluded) for c in children if type(c) is not Not
+                ]
+                others = (c.child for c in children if isinstance(c, Not))
+                unwanted = tuple(self._clause(each, excluded=not excluded) for each in others)
+                return AtLeast(len(wanted), tuple(wanted), unwanted)
+            case Or(children, needed):
+                clauses = tuple(self._clause(child, excluded=excluded) for child in children)
+                return AtLeast(needed, clauses)
+            case Dates(first, last):
+                return Days(first, last)
+            case Folder(path):
+                return Starts("path", path)
+            case Phrase():
+                return self._phrase(node, excluded=excluded)
+            case Word(word, field, written) if excluded:
+                return stemmed(self._snapshot, written or word, field).clause(margin=True)
+        [term] = self.terms_of.get(node) or self._terms(node)
+        return term.clause(margin=self._margin or excluded)
+
+    def _phrase(self, phrase: Phrase, *, excluded: bool) -> Clause:
+        is_loose = phrase.bare and not excluded
+        around = [Field.MARGIN] * (self._margin or not is_loose)
+        fields = [*CONTENT, *around] if phrase.field is None else [phrase.field]
+        columns, words = [WORD_COLUMNS[field] for field in fields], phrase.words
+        if len(words) == 1:
+            return any_of(*(Terms(column, words) for column in columns))
+        if phrase.slop:
+            return self._near(phrase, any_of(*(_maybe_near(each, phrase) for each in columns)))
+        forms, others = [words], []
+        if is_loose:
+            others.append(self.joined(phrase).clause(margin=self._margin))
+            # A version is written with a "v" or without.
+            if (number := words[0].removeprefix("v")).isdigit():
+                forms = [(number, *words[1:]), (f"v{number}", *words[1:])]
+        return any_of(*(Run(column, form) for column in columns for form in forms), *others)
+
+    def _near(self, phrase: Phrase, maybe: Clause) -> Clause:
+        """Engines count slop in moves, and not in words between, so these pages are read."""
+        limit = max(self._scan_limit, 1)
+        candidates, counts = self._snapshot.best(maybe, Order("prior"), limit)
+        if max(counts) > limit:
             text = (
-                f"{len(words):,} words start with {prefix.start}: only the {len(kept):,} shortest "
-                "are searched for. Give more letters."
+                f"Only {len(candidates):,} of the {sum(counts):,} pages that might have those "
+                "words close together were checked. Add a rarer word."
             )
             self.notes.append(Note("capped", text))
-        forms = tuple(Form(word_stem, word=word) for word, word_stem in found if word in kept)
-        return Term(f"{prefix.start}*", forms, prefix.field)
+        spots = Batch(candidates).phrase_spots(self._terms(phrase), phrase.slop)
+        rows = np.unique(rows_of(spots)).tolist()
+        return all_of(maybe, Terms("id", tuple(url_id(candidates[row].url).hex() for row in rows)))
 
 
-def stemmed(word: str, snapshot: Snapshot, where: Field | None = None) -> Term:
-    """Each page's words are stemmed in its own language, so a query word is stemmed in all."""
-    languages: dict[str, list[str]] = {}
-    for language in snapshot.languages:
-        languages.setdefault(stem(word, language), []).append(language)
-    forms = (
-        Form(word_stem, tuple(codes) if len(languages) > 1 else ())
-        for word_stem, codes in languages.items()
+def _is_plain(leaf: Node) -> bool:
+    return isinstance(leaf, Word) and leaf.field is None and not is_unspaced(leaf.word)
+
+
+def _maybe_near(column: str, phrase: Phrase) -> Clause:
+    words, between = list(dict.fromkeys(phrase.words)), len(phrase.words) + phrase.slop - 2
+    pairs = (
+        any_of(Run(column, (first, second), between), Run(column, (second, first), between))
+        for first, second in combinations(words[:_NEAR_WORDS_PAIRED], 2)
     )
-    return Term(word, tuple(forms), where)
-
-
-def _in_languages(languages: tuple[str, ...]) -> str:
-    return one_of("language", languages) if languages else EVERY_PAGE
+    return all_of(*(Terms(column, (word,)) for word in words), *pairs)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from webmine.search.matching import NO_SPOTS, fields_of, rows_of
-from webmine.search.terms import POSITION_BITS, Field, Floats, Integers
+from webmine.search.matching import NO_SPOTS, POSITION_BITS, fields_of, rows_of
+from webmine.search.terms import Field, Floats, Integers
 
 FULL_COVER_WORDS = 16
 _FARTHEST_NEIGHBOUR = 8

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from dataclasses import field as attribute
+from functools import lru_cache
 from itertools import groupby, pairwise, takewhile
 from urllib.parse import unquote
 
 from webmine.search.labels import date_range, site_name
 from webmine.search.terms import Field
-from webmine.search.words import STOP_WORDS, WORD, fold, is_unspaced, split_words
+from webmine.search.words import STOP_WORDS, WORD, find_words, fold, is_unspaced
 
 MAX_CHARACTERS = 4000
 MAX_WORDS = 300
@@ -23,7 +25,7 @@ FIELD_NAMES = frozenset({*_TEXT_FIELDS, "site", "lang", "type", "date"})
 _QUOTES = '"“”„«»＂「」'
 _TOKEN = re.compile(
     rf"""(?P<close>\))
-    | (?:(?<![^\s(])(?P<minus>-)|\+)?
+    | (?:(?<![^\s(])(?P<minus>[-－−–—‐‑])|\+)?
       (?:(?P<name>[^\W\d][\w-]{{0,49}}):(?=[^\s)]))?
       (?: (?P<open>\()
         | [{_QUOTES}] (?P<quoted>[^{_QUOTES}]*) (?:[{_QUOTES}](?:~(?P<slop>[0-9]{{1,9}}))?)?
@@ -39,6 +41,8 @@ class Word:
 
     word: str
     field: Field | None = None
+    written: str = attribute(default="", compare=False)
+    """The word with its case and accents."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +52,8 @@ class Phrase:
     words: tuple[str, ...]
     field: Field | None = None
     slop: int = 0
+    bare: bool = False
+    """Whether punctuation or the script made the phrase, and no quotes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,9 +95,10 @@ class And:
 
 @dataclass(frozen=True, slots=True)
 class Or:
-    """A query node that matches the pages that any of its children matches."""
+    """A query node that matches the pages that *needed* of its children match."""
 
     children: tuple[Node, ...]
+    needed: int = 1
 
 
 Node = Word | Phrase | Prefix | Dates | Folder | Not | And | Or
@@ -103,9 +110,11 @@ class Query:
     """A parsed query: its tree, and the problems found in its text."""
 
     root: Node = NOTHING
-    problems: list[str] = field(default_factory=list)
-    plain_words: list[tuple[int, int]] = field(default_factory=list)
+    problems: list[str] = attribute(default_factory=list)
+    plain_words: list[tuple[int, int]] = attribute(default_factory=list)
     """Where in the text the words stand that a spelling correction may replace."""
+    strict_words: set[tuple[int, int]] = attribute(default_factory=set)
+    """Those of them that stand in quotes, in brackets or in a field."""
 
 
 def label(name: str, value: str) -> Phrase:
@@ -118,6 +127,13 @@ def parse_query(text: str, own_fields: Collection[str] = (), *, any_word: bool =
 
 def narrowed(text: str, name: str, value: str) -> str:
     """Return the query with one more restriction, outside any quote or bracket left open."""
+    closed, last_fields = _closed(text)
+    return text.strip() if f"{name}:{value}" in last_fields else f"{closed} {name}:{value}".lstrip()
+
+
+@lru_cache(maxsize=16)
+def _closed(text: str) -> tuple[str, list[str]]:
+    """Return the query ready to be added to, and the restrictions that it ends with."""
     text, depth, closing = text.strip(), 0, ""
     tokens = list(_TOKEN.finditer(text))
     for token in tokens:
@@ -125,11 +141,10 @@ def narrowed(text: str, name: str, value: str) -> str:
         closing = '"' if token.end("quoted") == len(text) else ""
     last_fields = takewhile(lambda token: token["name"] and token["bare"], reversed(tokens))
     is_plain = not depth and all(token[0] != "OR" for token in tokens)
-    if is_plain and f"{name}:{value}" in (token[0] for token in last_fields):
-        return text
+    ending = [token[0] for token in last_fields if is_plain]
     while tokens and tokens[-1][0] == "OR":
         text = text[: tokens.pop().start()].rstrip()
-    return f"{text}{closing}{')' * depth} {name}:{value}".lstrip()
+    return f"{text}{closing}{')' * depth}", ending
 
 
 def leaves(node: Node, *, excluded: bool = False) -> Iterator[tuple[Node, bool]]:
@@ -198,10 +213,9 @@ class _Parser:
                 text, start = f"{token['name']}:{text}", token.start("name")
             node = self._value(chosen, text, token, loose)
             if node and chosen in (None, *_TEXT_FIELDS) and not token["minus"]:
-                spans = (
-                    word.span() for word in WORD.finditer(token.string, start, token.end(part))
-                )
+                spans = [w.span() for w in WORD.finditer(token.string, start, token.end(part))]
                 self.query.plain_words += spans if not text.endswith("*") else ()
+                self.query.strict_words.update(spans if chosen or depth or part != "bare" else ())
         return Not(node) if node and token["minus"] else node
 
     def _value(self, name: str | None, text: str, token: re.Match[str], loose: bool) -> Node | None:
@@ -213,7 +227,7 @@ class _Parser:
             return self._restriction(name, text.strip())
         if scheme := _SCHEME.match(text):
             text = unquote(text[scheme.end() :].partition("#")[0])
-        words = split_words(text)
+        words = find_words(text)
         if len(words) > self._words_left:
             self._problem(f"Only the first {MAX_WORDS} words of the query are used.")
         words = words[: self._words_left]
@@ -222,12 +236,12 @@ class _Parser:
             return None
         where = _TEXT_FIELDS.get(name, Field.LABEL) if name else None
         if where is Field.LABEL:
-            words = [f"{name}:{word}" for word in words]
+            words = [fold(f"{name}:{word}") for word in words]
         if not token["bare"]:
-            return Phrase(tuple(words), where, min(int(token["slop"] or 0), MAX_SLOP))
+            return Phrase(tuple(map(fold, words)), where, min(int(token["slop"] or 0), MAX_SLOP))
         last = []
         if text.endswith("*") and not is_unspaced(words[-1]):
-            last = [Prefix(words.pop(), where)]
+            last = [Prefix(fold(words.pop()), where)]
         loose = loose and where is not Field.LABEL
         return _join(Or if loose else And, [*_runs(words, where, loose), *last])
 
@@ -247,13 +261,14 @@ class _Parser:
 def _runs(words: list[str], where: Field | None, loose: bool) -> Iterator[Node]:
     """Words joined by punctuation are a phrase. A change of script parts them like a space."""
     for unspaced, group in groupby(words, is_unspaced):
-        run = tuple(group)
+        written = list(group)
+        run = tuple(map(fold, written))
         if where is Field.LABEL or (len(run) > 1 and not loose):
-            yield Phrase(run, where)
+            yield Phrase(run, where, bare=where is None)
         elif unspaced and len(run) > 1:
             yield from (Phrase(pair, where) for pair in pairwise(run))
         else:
-            yield from (Word(word, where) for word in run)
+            yield from (Word(fold(word), where, word) for word in written)
 
 
 def is_restriction(node: Node) -> bool:

@@ -7,16 +7,12 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any, Literal, get_args
 
-from webmine.errors import WebmineError
-
-Match = Literal["all", "any"]
+Match = Literal["all", "any", "auto"]
 Rank = Literal["combined", "text", "pagerank", "hits", "proximity"]
+Sort = Literal["score", "date"]
 MATCHES: tuple[Match, ...] = get_args(Match)
 RANKS: tuple[Rank, ...] = get_args(Rank)
-
-
-class NotIndexedError(WebmineError):
-    """The crawl has no index that can be searched."""
+SORTS: tuple[Sort, ...] = get_args(Sort)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +38,7 @@ class FacetValue:
 class Note:
     """A sentence for the searcher about how far the results can be trusted."""
 
-    kind: Literal["capped", "estimated", "partial", "query", "ranking"]
+    kind: Literal["capped", "estimated", "partial", "query", "ranking", "widened"]
     text: str
 
 
@@ -70,9 +66,16 @@ class Hit:
     """The values of the user's own fields."""
     explanation: list[Factor] | None = None
     """If asked for: factors whose values add up to the score."""
+    published: datetime | None = None
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self) | {"date": self.date.isoformat() if self.date else None}
+        return _values(self) | {
+            "date": self.date and self.date.isoformat(),
+            "published": self.published and self.published.isoformat(),
+            "explanation": None
+            if self.explanation is None
+            else list(map(asdict, self.explanation)),
+        }
 
 
 @dataclass(slots=True)
@@ -93,13 +96,25 @@ class Results:
     """By "language", "site" and "type", the commonest value first."""
     notes: list[Note] = field(default_factory=list)
     suggestion: str | None = None
-    """If nothing matched: a respelled query that does match."""
+    """If little or nothing matched: a respelled query that matches more."""
     any_total: int = 0
     """If nothing has all the words: about how many pages ``match="any"`` finds."""
     seconds: float = 0.0
+    sort: Sort = "score"
+    searched: str | None = None
+    """If ``match="auto"`` respelled or completed the query: what it searched for."""
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self) | {"hits": [hit.as_json() for hit in self.hits]}
+        return _values(self) | {
+            "hits": [hit.as_json() for hit in self.hits],
+            "facets": {name: list(map(_values, each)) for name, each in self.facets.items()},
+            "notes": list(map(_values, self.notes)),
+        }
+
+
+def _values(instance: Hit | Results | FacetValue | Note) -> dict[str, Any]:
+    """``asdict`` copies every number, which takes as long as a quick search."""
+    return {name: getattr(instance, name) for name in instance.__dataclass_fields__}
 
 
 def segments(text: str, highlights: list[tuple[int, int]]) -> Iterator[tuple[str, bool]]:

@@ -10,17 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from webmine.config import Config
+from webmine.search.analysis import UNDATED
 from webmine.search.bm25 import FIELD_NAMES, Bm25, idf
+from webmine.search.candidates import candidate_order
+from webmine.search.engine import Order
+from webmine.search.expansion import Term
 from webmine.search.matching import Batch, fields_of, merged, rows_of
-from webmine.search.plan import Plan, Term
+from webmine.search.plan import Plan
 from webmine.search.proximity import FULL_COVER_WORDS, neighbour_counts, shortest_covers
 from webmine.search.results import Factor, Note, Rank
-from webmine.search.snapshot import Snapshot
-from webmine.search.terms import Field, Floats, Mask
+from webmine.search.snapshot import Candidate, Snapshot
+from webmine.search.terms import Field, Floats, Integers
 
 HITS_ROOT_PAGES = 200
 
 _TELLING_IDF = 3
+_VARIANT_SHARE = 0.5
+_LISTING_SHARE = 0.6
+# The newest of a series goes first if it has at least this share of the best one's score.
+_NEARLY_AS_GOOD = 0.7
 
 
 class Column(NamedTuple):
@@ -44,32 +52,49 @@ class Column(NamedTuple):
 class Scorer:
     """The scoring parameters and term statistics of one query."""
 
-    def __init__(
-        self, config: Config, snapshot: Snapshot, plan: Plan, counts: Sequence[int], rank: Rank
-    ) -> None:
-        self.config, self.snapshot, self.rank = config, snapshot, rank
+    def __init__(self, config: Config, snapshot: Snapshot, plan: Plan, rank: Rank) -> None:
+        self.config, self.snapshot, self.plan, self.rank = config, snapshot, plan, rank
         self.bm25 = Bm25(config)
-        self.pages_with = dict(zip(plan.scored, counts, strict=True))
+        # A word in every page's menu can still be a rare subject.
+        self.pages_with = {term: snapshot.count(term.clause(margin=False)) for term in plan.scored}
         self.idf = {term: idf(count, snapshot.pages) for term, count in self.pages_with.items()}
         self.weights = {term: times * self.idf[term] for term, times in plan.scored.items()}
+        self.link_weight: float = config["WEBMINE_SEARCH_LINK_WEIGHT"]
+        if self.idf:
+            # Words that nearly every page has score little, and must not drown in the links.
+            self.link_weight *= min(1, sum(self.idf.values()) / _TELLING_IDF)
         self.notes: list[Note] = []
         self._authorities: list[dict[str, float]] = []
 
-    def authorities(self, batch: Batch, text_scores: Floats, matches: Mask) -> Floats:
+    def engine_order(self) -> Order:
+        """Return the sum of BM25 scores that comes nearest to this ranking."""
+        if self.rank == "pagerank" or not self.weights:
+            return Order("prior")
+        is_combined = self.rank == "combined"
+        return candidate_order(
+            self.weights,
+            self.bm25,
+            title=self.config["WEBMINE_SEARCH_TITLE_WEIGHT"] * is_combined,
+            proximity=self.config["WEBMINE_SEARCH_PROXIMITY_WEIGHT"] * is_combined
+            + (self.rank == "proximity"),
+            links=self.link_weight * is_combined,
+        )
+
+    def authorities(self, batch: Batch, text_scores: Floats) -> Floats:
         """Run HITS around the best of the first matches; later batches use its result."""
         if not any(self._authorities):
-            rows = np.flatnonzero(matches).tolist()
-            rows.sort(key=lambda row: (-text_scores[row], batch.entries[row]["url"]))
-            self._run_hits([batch.entries[row] for row in rows[:HITS_ROOT_PAGES]])
-        found = (self._authorities[each["crawl"]].get(each["url"], 0) for each in batch.entries)
+            pages = batch.pages
+            rows = sorted(range(len(pages)), key=lambda row: (-text_scores[row], pages[row].url))
+            self._run_hits([pages[row] for row in rows[:HITS_ROOT_PAGES]])
+        found = (self._authorities[page.crawl].get(page.url, 0) for page in batch.pages)
         return np.fromiter(found, float)
 
-    def _run_hits(self, root: Sequence[Mapping[str, Any]]) -> None:
+    def _run_hits(self, root: Sequence[Candidate]) -> None:
         from webmine.graph import query_hits
 
         self._authorities = []
         for crawl, db in enumerate(self.snapshot.dbs):
-            urls = [entry["url"] for entry in root if entry["crawl"] == crawl]
+            urls = [page.url for page in root if page.crawl == crawl]
             found = query_hits(db, urls) if urls else None
             self._authorities.append(found.authority if found else {})
             self.notes += [Note("ranking", text) for text in (found.warnings if found else ())]
@@ -80,19 +105,22 @@ class Scores:
 
     def __init__(self, scorer: Scorer, batch: Batch) -> None:
         self.batch = batch
-        self.matches = batch.matches(batch.plan.root)
         self._scorer = scorer
-        self._spots = [batch.spots(term) for term in batch.plan.scored]
+        self._spots = [batch.spots(term) for term in scorer.plan.scored]
         self._idf = np.array(list(scorer.idf.values()))
         self._lengths = batch.heads["lengths"].astype(float)
         self._weights = scorer.bm25.field_weights(self._lengths, scorer.snapshot.average_lengths)
-        words = [self._word(term, times) for term, times in batch.plan.scored.items()]
+        words = [self._word(term, times) for term, times in scorer.plan.scored.items()]
         self.text = self._sum(words)
         self._columns = self._chosen_columns(words)
         self.total = self._sum(self._columns)
 
     def explain(self, row: int) -> list[Factor]:
         return [each.factor(row) for each in self._columns if each.always_shown or each.values[row]]
+
+    @property
+    def links(self) -> Floats:
+        return self._links().values
 
     def rarity(self, terms: Sequence[Term]) -> float:
         """Return about how much finding these terms says. A phrase's words count as rare."""
@@ -106,27 +134,38 @@ class Scores:
             case "pagerank":
                 return [Column("PageRank", self._priors, "As a multiple of the average.", {})]
             case "hits":
-                values = self._scorer.authorities(self.batch, self.text, self.matches)
+                values = self._scorer.authorities(self.batch, self.text)
                 detail = "Its share among the best matches and the pages linked with them (HITS)."
                 return [Column("authority", values, detail, {})]
             case "proximity":
                 return self._covers()
-        return [*words, self._closeness(), self._title(), self._links()]
+        columns = [*words, self._closeness(), self._title(), self._links()]
+        if self.batch.heads["is_listing"].any():
+            columns.append(self._listing(self._sum(columns)))
+        return [*columns, self._newest(self._sum(columns))]
 
     def _sum(self, columns: Sequence[Column]) -> Floats:
         return sum((column.values for column in columns), np.zeros(len(self.batch)))
 
     @cached_property
     def _priors(self) -> Floats:
-        return np.array([entry["prior"] for entry in self.batch.entries], float)
+        return np.array([page.prior for page in self.batch.pages], float)
+
+    def _by_field(self, spots: Integers) -> Integers:
+        cells = rows_of(spots) * len(FIELD_NAMES) + fields_of(spots)
+        return np.bincount(cells, minlength=self._weights.size).reshape(self._weights.shape)
+
+    @cached_property
+    def _in_title(self) -> list[Integers]:
+        return [spots[fields_of(spots) == Field.TITLE] for spots in self._spots]
 
     def _word(self, term: Term, times: int) -> Column:
-        bm25, spots = self._scorer.bm25, self.batch.spots(term)
-        cells = rows_of(spots) * len(FIELD_NAMES) + fields_of(spots)
-        counts = np.bincount(cells, minlength=self._weights.size).reshape(self._weights.shape)
-        weighted = (counts * self._weights).sum(axis=1)
+        bm25, counts = self._scorer.bm25, self._by_field(self.batch.spots(term))
+        variants = self._by_field(self.batch.variant_spots(term))
+        weighted = ((counts - (1 - _VARIANT_SHARE) * variants) * self._weights).sum(axis=1)
         values = self._scorer.weights[term] * (bm25.k1 + 1) * bm25.saturate(weighted)
         parts = {f"in_{name}": counts[:, at] for at, name in enumerate(FIELD_NAMES)} | {
+            "as_variant": variants.sum(axis=1),
             "weighted_count": weighted,
             "idf": self._scorer.idf[term],
             "pages_with_word": self._scorer.pages_with[term],
@@ -147,7 +186,7 @@ class Scores:
         return Column("proximity", values, detail, parts, always_shown=False)
 
     def _title(self) -> Column:
-        in_title = [spots[fields_of(spots) == Field.TITLE] for spots in self._spots]
+        in_title = self._in_title
         found = sum(map(self.batch.have, in_title), np.zeros(len(self.batch)))
         of_query = found / max(len(in_title), 1)
         covered = np.bincount(rows_of(np.unique(merged(in_title))), minlength=len(self.batch))
@@ -159,13 +198,32 @@ class Scores:
         return Column("title", values, detail, parts, always_shown=False)
 
     def _links(self) -> Column:
-        weight = self._scorer.config["WEBMINE_SEARCH_LINK_WEIGHT"]
-        if len(self._idf):
-            # Words that nearly every page has score little, and must not drown in the links.
-            weight *= min(1, self._idf.sum() / _TELLING_IDF)
+        weight = self._scorer.link_weight
         values = weight * self._priors / (self._priors + 1)
         detail = "weight × PageRank / (PageRank + 1), where the average page's PageRank is 1."
         return Column("links", values, detail, {"pagerank": self._priors, "weight": weight})
+
+    def _listing(self, scores: Floats) -> Column:
+        values = -_LISTING_SHARE * scores * self.batch.heads["is_listing"]
+        detail = f"A feed or a folder's bare listing loses {_LISTING_SHARE:.0%} of its score."
+        return Column("listing", values, detail, {}, always_shown=False)
+
+    def _newest(self, scores: Floats) -> Column:
+        """A title that has a query word which the others lack, such as a year, is not alike."""
+        heads, values = self.batch.heads, np.zeros(len(self.batch))
+        dated = np.flatnonzero((heads["date"] != UNDATED) & (heads["series"] != 0)).tolist()
+        in_title = [self.batch.have(spots).tolist() for spots in self._in_title if dated]
+        groups: dict[tuple[int, ...], list[int]] = {}
+        for row, series in zip(dated, heads["series"][dated].tolist(), strict=True):
+            groups.setdefault((series, *(has[row] for has in in_title)), []).append(row)
+        for (_, *found), rows in groups.items():
+            if len(rows) > 1 and any(found):
+                best = max(rows, key=scores.__getitem__)
+                good = [row for row in rows if scores[row] >= _NEARLY_AS_GOOD * scores[best]]
+                newest = max(good, key=lambda row: (heads["date"][row] // 86400, scores[row]))
+                values[newest] = (1.01 * scores[best] - scores[newest]) * (newest != best)
+        detail = "Of pages whose titles differ only in numbers, the newest is lifted to the top."
+        return Column("newest", values, detail, {}, always_shown=False)
 
     def _covers(self) -> list[Column]:
         covers = shortest_covers(self._spots, len(self.batch))

@@ -2,54 +2,65 @@
 
 from __future__ import annotations
 
+import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
+from functools import cache
 
 from webmine.config import Config
-from webmine.errors import UsageError
-from webmine.search.finder import Candidate, Connections, Finder, ServerDownError
+from webmine.errors import UsageError, WebmineError
+from webmine.search.backends import open_engine
+from webmine.search.engine import Engine, IndexReader
 from webmine.search.hits import make_hits
-from webmine.search.layout import layout_version
 from webmine.search.plan import Plan
-from webmine.search.query import narrowed, parse_query
+from webmine.search.query import Node, narrowed, parse_query
 from webmine.search.ranking import Ranking
 from webmine.search.results import (
     MATCHES,
     RANKS,
+    SORTS,
     FacetValue,
     Hit,
     Match,
     Note,
-    NotIndexedError,
     Rank,
     Results,
+    Sort,
 )
 from webmine.search.snapshot import Snapshot
 from webmine.search.spelling import respelled
-from webmine.servers import meili_servers
-from webmine.store.database import database_errors, open_database
-from webmine.store.index_state import IndexState, live_state
-from webmine.urls.normalize import url_id
+from webmine.search.widening import Widened, widen
+from webmine.store.changes import has_changed
+from webmine.store.database import CrawlDb, database_errors, open_database
+from webmine.store.index_state import indexed_fields
+
+logger = logging.getLogger(__name__)
 
 MAX_FACET_VALUES = 20
 
-_T = TypeVar("_T")
-_MAX_ATTEMPTS = 5
+# With so few matches, a word may be misspelled in the query and in the pages alike.
+_FEW_MATCHES = 3
 # A facet's name in the results, in the index, and in a query.
 _FACETS = (("language", "language", "lang"), ("site", "host", "site"), ("type", "type", "type"))
 
 
 class Searcher:
-    """Threads may share one. Each search sees the index that is live at that moment."""
+    """Searches crawls through their indexes. Threads may share one.
 
-    def __init__(self, config: Config, names: Sequence[str] = ()) -> None:
+    Each search first brings the indexes up to date with their crawls. Without *follow*, it only
+    builds one that is missing, and the caller runs ``catch_up`` from time to time.
+    """
+
+    def __init__(self, config: Config, names: Sequence[str] = (), *, follow: bool = True) -> None:
         listed = (name.strip().lower() for name in names or config["WEBMINE_CRAWL"].split(","))
-        self._config = config
-        self._dbs = [open_database(config, name) for name in dict.fromkeys(filter(None, listed))]
-        self._dbs = self._dbs or [open_database(config)]
-        self._connections = Connections()
+        self._config, self._follow = config, follow
+        self.dbs = [open_database(config, name) for name in dict.fromkeys(filter(None, listed))]
+        self.dbs = self.dbs or [open_database(config)]
+        with database_errors():
+            self._engines = [open_engine(db, config) for db in self.dbs]
+        self._latest: Snapshot | None = None
+        self._lags: list[Note] = []
 
     def search(
         self,
@@ -60,18 +71,18 @@ class Searcher:
         offset: int = 0,
         per_host: int | None = None,
         explain: bool = False,
+        sort: Sort = "score",
     ) -> Results:
         """*per_host* is the most hits from one host; 0: no limit; None: as the settings say."""
         started = time.perf_counter()
-        _check_choices(match, rank)
+        _check_choices(match, rank, sort)
         most = self._config["WEBMINE_SEARCH_PER_HOST"] if per_host is None else per_host
         if min(limit, offset, most) < 0:
             raise UsageError("limit, offset and per_host must be 0 or more.")
-        results, notes = self._consistently(
-            lambda run: run.search(_encodable(query), match, rank, limit, offset, most, explain)
-        )
-        results.notes[:0] = notes
-        results.total_is_exact &= not notes
+        with database_errors():
+            search = _Search(self._config, self._snapshot(), _encodable(query), match, rank, sort)
+            results = search.results(limit, offset, most, explain=explain)
+        results.notes[:0] = self._lags
         results.seconds = time.perf_counter() - started
         return results
 
@@ -79,118 +90,114 @@ class Searcher:
         self, query: str, url: str, match: Match = "all", rank: Rank = "combined"
     ) -> Hit | None:
         """Return the hit for one URL with its explanation, or None if the page does not match."""
-        _check_choices(match, rank)
-        return self._consistently(lambda run: run.explain(_encodable(query), url, match, rank))[0]
-
-    def _consistently(self, work: Callable[[_Run], _T]) -> tuple[_T, list[Note]]:
-        """Start again if an index changes meanwhile, or without a server if it is down."""
-        servers = meili_servers(self._config)
-        up, attempts = list(servers), 1
+        _check_choices(match, rank, "score")
         with database_errors():
-            states = self._states()
-            while True:
-                snapshot = self._snapshot(states, len(servers))
-                finder = Finder(self._connections, up, snapshot.states)
-                try:
-                    result = work(_Run(self._config, snapshot, finder))
-                except ServerDownError as error:
-                    if states == (states := self._states()):
-                        up.remove(error.server)
-                        if not up:
-                            raise
-                    continue
-                if states == (states := self._states()) or attempts == _MAX_ATTEMPTS:
-                    return result, self._gaps(states, len(servers) - len(up), len(servers))
-                attempts += 1
+            snapshot = self._snapshot()
+            ranking = _Search(
+                self._config, snapshot, _encodable(query), match, rank, "score"
+            ).ranking
+            hits = make_hits(snapshot, ranking.plan, ranking.find(url)[:1], explain=True)
+        return next(iter(hits), None)
 
-    def _states(self) -> list[IndexState | None]:
-        return [live_state(db) for db in self._dbs]
+    def catch_up(self) -> None:
+        """Index what has changed, unless another process is at it. A failure becomes a note."""
+        lags = []
+        for db, engine in zip(self.dbs, self._engines, strict=True):
+            try:
+                with database_errors():
+                    self._update(db, engine)
+            except WebmineError as error:
+                if engine.reader() is None:
+                    raise
+                lags.append(Note("partial", f"The index is behind crawl {db.name!r}."))
+                if lags[-1] not in self._lags:
+                    logger.warning("%s", error)
+        self._lags = lags
 
-    def _snapshot(self, states: Sequence[IndexState | None], servers: int) -> Snapshot:
-        live = [(db, state) for db, state in zip(self._dbs, states, strict=True) if state]
-        if not live:
-            raise _not_indexed(self._dbs[0].name, "has no search index yet")
-        for db, state in live:
-            if state.layout != layout_version():
-                raise _not_indexed(db.name, "was indexed by another version of webmine")
-            if state.servers != servers:
-                cause = f"was indexed on {state.servers} Meilisearch servers, not {servers}"
-                raise _not_indexed(db.name, cause)
-        return Snapshot(live)
+    def _update(self, db: CrawlDb, engine: Engine) -> None:
+        reader = engine.reader()
+        state = reader and reader.state
+        if not state or has_changed(db, state.position) or state.fields != indexed_fields(db):
+            from webmine.search.indexing import catch_up
 
-    def _gaps(self, states: Sequence[IndexState | None], down: int, servers: int) -> list[Note]:
-        causes = [
-            f"crawl {db.name!r} has no search index yet"
-            for db, state in zip(self._dbs, states, strict=True)
-            if state is None
-        ]
-        causes += [f"{down} of {servers} search servers did not answer"] if down else []
-        return [Note("partial", f"These results are partial: {cause}.") for cause in causes]
+            catch_up(db, self._config, engine)
+
+    def _snapshot(self) -> Snapshot:
+        if self._follow or not all(engine.reader() for engine in self._engines):
+            self.catch_up()
+        readers: list[IndexReader] = []
+        for db, engine in zip(self.dbs, self._engines, strict=True):
+            if not (reader := engine.reader()):
+                raise WebmineError(f"The index of crawl {db.name!r} was deleted: search again.")
+            readers.append(reader)
+        if (snapshot := self._latest) is None or snapshot.readers != readers:
+            snapshot = self._latest = Snapshot(self.dbs, readers)
+        return snapshot
 
 
-class _Run:
-    """Searching on one snapshot, with the servers that are up."""
+class _Search:
+    """One query on one snapshot."""
 
-    def __init__(self, config: Config, snapshot: Snapshot, finder: Finder) -> None:
-        self._config, self._snapshot, self._finder = config, snapshot, finder
+    def __init__(
+        self, config: Config, snapshot: Snapshot, text: str, match: Match, rank: Rank, sort: Sort
+    ) -> None:
+        self._config, self._snapshot, self._text = config, snapshot, text
+        self._match, self._rank, self._sort = match, rank, sort
+        self._query = parse_query(text, snapshot.own_fields, any_word=match == "any")
+        self._searched = Widened(text, self._query.root, [])
+        ranked = cache(self._ranked)
+        if match == "auto":
+            self._searched = widen(text, snapshot, lambda root: ranked(root, "combined", "score"))
+        self.ranking = ranked(self._searched.root, rank, sort)
 
-    def search(
-        self,
-        text: str,
-        match: Match,
-        rank: Rank,
-        limit: int,
-        offset: int,
-        per_host: int,
-        explain: bool,
-    ) -> Results:
-        query = parse_query(text, self._snapshot.own_fields, any_word=match == "any")
-        plan = Plan(query.root, self._snapshot)
-        ranking = Ranking(self._config, self._snapshot, self._finder, plan, rank)
+    def results(self, limit: int, offset: int, per_host: int, *, explain: bool) -> Results:
+        ranking, text = self.ranking, self._text
         ranked, cut_hosts = ranking.best(offset + limit + 1, per_host)
+        shown = ranked[offset : offset + limit]
         results = Results(
             text,
             total=ranking.total,
-            total_is_exact=ranking.is_total_exact and not plan.notes,
-            hits=make_hits(self._snapshot, ranked[offset : offset + limit], explain=explain),
+            total_is_exact=ranking.is_total_exact,
+            hits=make_hits(self._snapshot, ranking.plan, shown, explain=explain),
             offset=offset,
             has_more=len(ranked) > offset + limit,
-            match=match,
-            rank=rank,
-            facets=_facets(text, ranking.facets),
-            notes=[*(Note("query", each) for each in query.problems), *plan.notes],
+            match=self._match,
+            rank=self._rank,
+            sort=self._sort,
+            facets=_facets(self._searched.text, ranking.facets),
+            notes=[*(Note("query", each) for each in self._query.problems), *self._searched.notes],
+            searched=None if self._searched.text == text else self._searched.text,
         )
         results.notes += ranking.notes()
         for hit in results.hits:
             if hit.host and hit.host in cut_hosts:
-                hit.more_from_site = narrowed(text, "site", hit.host)
-        if not ranked:
-            better = respelled(text, query, self._snapshot, self._finder)
-            if better and self._ranking(better, match, "pagerank").best(1, 0)[0]:
-                results.suggestion = better
-            loose = self._plan(text, "any")
-            if loose.root != plan.root:
-                [results.any_total] = self._finder.count([loose.where])
+                hit.more_from_site = narrowed(self._searched.text, "site", hit.host)
+        if results.total <= _FEW_MATCHES and not results.searched:
+            results.suggestion = self._suggestion(results.total)
+        if not results.total and (loose := self._root(text, "any")) != self._query.root:
+            results.any_total = self._count(loose)
+        if not results.total and self._match == "auto" and self._count(self._query.root):
+            results.notes.append(Note("widened", "Pages have these words only in their menus."))
         return results
 
-    def explain(self, text: str, url: str, match: Match, rank: Rank) -> Hit | None:
-        ranking = self._ranking(text, match, rank)
-        if rank == "hits":
-            ranking.best(1, 0)
-        snapshot = self._snapshot
-        candidates = [
-            Candidate(key, crawl)
-            for crawl, state in enumerate(snapshot.states)
-            for key in snapshot.entries[crawl].keys_of(url_id(url), state.generation)
-        ]
-        return next(iter(make_hits(snapshot, ranking.score(candidates), explain=True)), None)
+    def _suggestion(self, total: int) -> str | None:
+        if total and min(self.ranking.scorer.pages_with.values(), default=total) > _FEW_MATCHES:
+            return None
+        better = respelled(self._text, self._query, self._snapshot, is_empty=not total)
+        return better if better and self._count(self._root(better, self._match)) > total else None
 
-    def _plan(self, text: str, match: Match) -> Plan:
-        query = parse_query(text, self._snapshot.own_fields, any_word=match == "any")
-        return Plan(query.root, self._snapshot)
+    def _root(self, text: str, match: Match) -> Node:
+        return parse_query(text, self._snapshot.own_fields, any_word=match == "any").root
 
-    def _ranking(self, text: str, match: Match, rank: Rank) -> Ranking:
-        return Ranking(self._config, self._snapshot, self._finder, self._plan(text, match), rank)
+    def _plan(self, root: Node, *, margin: bool = True) -> Plan:
+        return Plan(root, self._snapshot, self._config["WEBMINE_SEARCH_SCAN_LIMIT"], margin=margin)
+
+    def _count(self, root: Node) -> int:
+        return self._snapshot.count(self._plan(root).where)
+
+    def _ranked(self, root: Node, rank: Rank, sort: Sort) -> Ranking:
+        plan = self._plan(root, margin=self._match != "auto")
+        return Ranking(self._config, self._snapshot, plan, rank, sort)
 
 
 def _facets(text: str, counts: dict[str, Counter[str]]) -> dict[str, list[FacetValue]]:
@@ -205,13 +212,9 @@ def _facets(text: str, counts: dict[str, Counter[str]]) -> dict[str, list[FacetV
     return facets
 
 
-def _not_indexed(name: str, cause: str) -> NotIndexedError:
-    option = "" if name == "default" else f" --name {name}"
-    return NotIndexedError(f"Crawl {name!r} {cause}: run `webmine index{option}`.")
-
-
-def _check_choices(match: str, rank: str) -> None:
-    for name, value, choices in (("match", match, MATCHES), ("rank", rank, RANKS)):
+def _check_choices(match: str, rank: str, sort: str) -> None:
+    given = (("match", match, MATCHES), ("rank", rank, RANKS), ("sort", sort, SORTS))
+    for name, value, choices in given:
         if value not in choices:
             raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
 

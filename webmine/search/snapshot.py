@@ -1,49 +1,68 @@
-"""The live indexes of the searched crawls, as one query sees them."""
+"""The indexes of the searched crawls, as one query sees them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from webmine.search.finder import Candidate
-from webmine.store.database import CrawlDb, Document
-from webmine.store.index_entries import Entries
-from webmine.store.index_state import IndexState
-from webmine.store.vocabulary import Vocabulary
+from webmine.search.engine import Clause, IndexReader, Order
+from webmine.search.terms import FACETS, Record
+from webmine.search.words import stop_words
+from webmine.store.database import CrawlDb
+
+_REMEMBERED = 2000
+
+
+class Candidate(NamedTuple):
+    """A matching page, not yet scored."""
+
+    url: str
+    host: str
+    language: str
+    type: str
+    crawl: int
+    prior: float
+    record: Record
 
 
 class Snapshot:
-    """Its statistics cover all crawls and all servers, so that scores can be compared."""
+    """One version of each crawl's index. Its statistics cover them all, so scores compare."""
 
-    def __init__(self, crawls: Sequence[tuple[CrawlDb, IndexState]]) -> None:
-        self.dbs = [db for db, _ in crawls]
-        self.states = [state for _, state in crawls]
-        self.entries = [Entries(db, state.uid) for db, state in crawls]
-        self.pages = sum(state.pages for state in self.states)
-        lengths = np.sum([state.lengths for state in self.states], axis=0)
+    def __init__(self, dbs: Sequence[CrawlDb], readers: Sequence[IndexReader]) -> None:
+        self.dbs, self.readers = dbs, readers
+        self.pages = sum(reader.pages for reader in readers)
+        lengths = np.sum([reader.lengths for reader in readers], axis=0)
         self.average_lengths = lengths / max(self.pages, 1)
-        self.languages = sorted({code for state in self.states for code in state.languages})
-        self.own_fields = {name for state in self.states for name in state.fields}
-        self._vocabularies = [Vocabulary(db, state.uid) for db, state in crawls]
+        self.languages = sorted({code for reader in readers for code in reader.languages})
+        self.own_fields = {name for reader in readers for name in reader.state.fields}
+        self.stop_words = stop_words(self.languages)
+        self.count = lru_cache(_REMEMBERED)(self._count)
 
-    def words_starting(self, prefix: str) -> Iterator[tuple[str, str]]:
-        """Yield words with their stems. Those of own fields come only if the prefix names one."""
-        for line in chain.from_iterable(each.starting_with(prefix) for each in self._vocabularies):
-            word, _, word_stem = line.partition("\t")
-            if word and (":" in word) == (":" in prefix):
-                yield word, word_stem
+    def best(self, where: Clause, order: Order, limit: int) -> tuple[list[Candidate], list[int]]:
+        """Return up to *limit* candidates of each crawl, and each crawl's number of matches."""
+        candidates, counts = [], []
+        for crawl, reader in enumerate(self.readers):
+            records, count = reader.best(where, order, limit)
+            counts.append(count)
+            for record, prior in zip(records, reader.priors(records).tolist(), strict=True):
+                url, host, language, kind = record.names.decode().split("\n")
+                candidates.append(Candidate(url, host, language, kind, crawl, prior, record))
+        return candidates, counts
 
-    def has_fewer_words_than(self, count: int) -> bool:
-        return sum(each.rough_size() for each in self._vocabularies) < count
+    def facets(self, where: Clause) -> dict[str, Counter[str]]:
+        first, *others = [reader.facets(where) for reader in self.readers]
+        return {name: sum((each[name] for each in others), first[name]) for name in FACETS}
 
-    def load(self, candidates: Sequence[Candidate], buckets: Iterable[int]) -> list[Document]:
-        """Return the candidates' entries, each with its ``crawl``."""
-        loaded = []
-        for crawl, (entries, state) in enumerate(zip(self.entries, self.states, strict=True)):
-            if keys := [each.key for each in candidates if each.crawl == crawl]:
-                for entry in entries.to_score(keys, state.generation, buckets):
-                    entry["crawl"] = crawl
-                    loaded.append(entry)
-        return loaded
+    def terms(self, column: str, start: str) -> dict[str, int]:
+        """Return the terms with this start, and about how many pages have each, the most first."""
+        if len(self.readers) == 1:
+            return dict(self.readers[0].terms(column, start))
+        found = (Counter(dict(reader.terms(column, start))) for reader in self.readers)
+        return dict(sum(found, Counter[str]()).most_common())
+
+    def _count(self, where: Clause) -> int:
+        return sum(reader.count(where) for reader in self.readers)

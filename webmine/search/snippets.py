@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
-import numpy as np
+import regex
 
-from webmine.search.matching import merged
-from webmine.search.terms import Integers
-from webmine.search.words import WORD
+from webmine.search.words import is_unspaced, word_pattern
 
 CHARACTERS = 220
 
 _WINDOW_WORDS = 24
+_MOST_WINDOWS = 200
 _LEAD_WORDS = 8
 _LEAD_CHARACTERS = 70
 _ELLIPSIS = "…"
 _SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")
+# Without spaces, a change of script is the surest sign of a word's start.
+_WORD_SO_FAR = regex.compile(r"(?:[\p{Katakana}ー]+|\p{Han}+\p{Hiragana}*|\p{Hangul}+)\Z")
 _SPACE = re.compile(r"\s+")
 
 Spans = list[tuple[int, int]]
@@ -28,20 +30,20 @@ Spans = list[tuple[int, int]]
 class Marks(NamedTuple):
     """The positions at which one part of the query matched, and what that part is worth."""
 
-    positions: Integers
+    positions: list[int]
     weight: float
 
 
-def snippet(text: str, blocks: bytes, marks: Sequence[Marks]) -> tuple[str, Spans]:
+def snippet(text: str, blocks: Sequence[int], marks: Sequence[Marks]) -> tuple[str, Spans]:
     """*blocks* holds pairs of a character offset and the position of the word there."""
-    positions = merged([each.positions for each in marks])
-    if not len(positions):
+    positions = sorted({position for each in marks for position in each.positions})
+    if not positions:
         return _cut(text, 0, [])
     first = _best_window(positions, marks)
     lead = max(first - _LEAD_WORDS, 0)
-    offsets, starts = np.frombuffer(blocks, "<u4").reshape(-1, 2).T
-    block = np.searchsorted(starts, lead, "right") - 1
-    words = islice(WORD.finditer(text, int(offsets[block])), lead - int(starts[block]), None)
+    offsets, starts = blocks[::2], blocks[1::2]
+    block = bisect_right(starts, lead) - 1
+    words = islice(word_pattern(text).finditer(text, offsets[block]), lead - starts[block], None)
     spans: dict[int, tuple[int, int]] = {}
     for position, word in enumerate(words, lead):
         spans[position] = word.span()
@@ -54,22 +56,40 @@ def snippet(text: str, blocks: bytes, marks: Sequence[Marks]) -> tuple[str, Span
     if not lead and target <= _LEAD_CHARACTERS:
         start = 0
     start = max((end.end() for end in _SENTENCE_END.finditer(text, start, target)), default=start)
-    marked = positions[(positions >= first) & (positions < lead + len(spans))]
-    return _cut(text, start, [spans[position] for position in dict.fromkeys(marked.tolist())])
+    marked = positions[bisect_left(positions, lead) : bisect_left(positions, lead + len(spans))]
+    found = [spans[position] for position in marked]
+    if is_unspaced(text[start]) and (
+        begun := _WORD_SO_FAR.search(text, max(start - 20, 0), start + 1)
+    ):
+        start = begun.start()
+    return _cut(text, start, [span for span in found if span[0] >= start])
 
 
 def title_highlights(title: str, marks: Sequence[Marks]) -> Spans:
-    marked = {position for each in marks for position in each.positions.tolist()}
-    return _joined([word.span() for at, word in enumerate(WORD.finditer(title)) if at in marked])
+    marked = {position for each in marks for position in each.positions}
+    return _joined(
+        [word.span() for at, word in enumerate(word_pattern(title).finditer(title)) if at in marked]
+    )
 
 
-def _best_window(starts: Integers, marks: Sequence[Marks]) -> int:
-    worth = np.zeros(len(starts))
-    for positions, weight in marks:
-        ends = np.searchsorted(positions, starts + _WINDOW_WORDS)
-        count = ends - np.searchsorted(positions, starts)
-        worth += weight * ((count > 0) + 0.1 * (count > 1))
-    return int(starts[worth.argmax()])
+def _best_window(positions: list[int], marks: Sequence[Marks]) -> int:
+    """A window starts at a match, and never inside a phrase."""
+
+    def worth(start: int) -> float:
+        total = 0.0
+        for found, weight in marks:
+            if count := bisect_left(found, start + _WINDOW_WORDS) - bisect_left(found, start):
+                total += weight * (1.1 if count > 1 else 1)
+        return total
+
+    # The best window holds a rare word, so the others need not be tried on a long page.
+    rarest = sorted(marks, key=lambda each: -each.weight)
+    starts = islice(chain.from_iterable(each.positions for each in rarest), _MOST_WINDOWS)
+    first = max(sorted(starts), key=worth)
+    at = bisect_left(positions, first)
+    while at and positions[at - 1] == positions[at] - 1 and first - positions[at] < _WINDOW_WORDS:
+        at -= 1
+    return positions[at]
 
 
 def _cut(text: str, start: int, spans: Spans) -> tuple[str, Spans]:

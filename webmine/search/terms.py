@@ -1,28 +1,18 @@
-"""The numbers that stand for words, in Meilisearch and in a page's postings.
+"""What an index holds of a page: its fields, its columns of terms, and its record.
 
-Meilisearch holds one number for each distinct stem of a page::
-
-    term (42 bits) | scope (2) | level (5)
-
-The level says how strongly the page is about the term, so one range filter finds the pages that
-have a term at all, or only the best of them. Level 0: only in the margin. A stem in the title, the
-URL or an anchor has a second number with that scope; the title's has its length as the level.
-
-MongoDB holds one posting for each word of a page::
-
-    term (low 24 bits) | spelling (16) | field (3) | position (21)
-
-Postings are kept in buckets, and a query reads only the buckets of its words.
+The engine matches on the *columns*, which are plain terms with spaces between. The *record* is
+stored beside them, and is what webmine scores, explains and shows.
 """
 
 from __future__ import annotations
 
+import json
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh32_intdigest
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -39,40 +29,64 @@ class Field(IntEnum):
     BODY = 4
     MARGIN = 5
     """What a page shows around its main text: menus, footers."""
-    LABEL = 6
+    DESCRIPTION = 6
+    HEADING = 7
+    LABEL = 8
     """Words of the form name:value. They select pages, and are neither stemmed nor scored."""
 
 
 SCORED_FIELDS = tuple(field for field in Field if field is not Field.LABEL)
-SCOPES: dict[Field | None, int] = {Field.TITLE: 1, Field.URL: 2, Field.ANCHOR: 3}
-LEVELS = 32
-BUCKETS = 32
-POSITION_BITS = 21
-PLACE_BITS = POSITION_BITS + 3
-SPELLING_BITS = 16
-CHECK_MASK = (1 << 24) - 1
-_TERM_MASK = (1 << 42) - 1
+
+# Folded words with their positions. The host is a part of the URL, and headings of the body.
+WORD_COLUMNS: dict[Field, str] = {
+    field: f"{field.name.lower()}_words"
+    for field in Field
+    if field not in (Field.HOST, Field.HEADING)
+}
+# Stems with their page's language, as in "tide/en". Under None: all fields but the margin.
+STEM_COLUMNS: dict[Field | None, str] = {None: "stems"} | {
+    field: f"{field.name.lower()}_stems"
+    for field in (Field.URL, Field.ANCHOR, Field.TITLE, Field.MARGIN)
+}
+VARIANTS = "variants"
+"""The column of dictionary entries that ``variants.py`` describes."""
+FACETS = ("host", "language", "type")
+
+HEAD = np.dtype(
+    [
+        ("key", "<u8"),
+        ("sizes", "<u4", len(Field)),
+        ("lengths", "<u4", len(SCORED_FIELDS)),
+        ("prior", "<f8"),
+        ("date", "<i8"),
+        ("fingerprint", "<u8"),
+        ("series", "<u8"),
+        ("is_listing", "?"),
+    ]
+)
+"""A record's figures. ``sizes`` counts each field's tokens, ``lengths`` those that are words."""
+TOKEN = np.dtype([("stem", "<u4"), ("word", "<u4")])
 
 
-def term_of(stem: str) -> int:
-    return xxh3_64_intdigest(stem.encode()) & _TERM_MASK
+class Record(NamedTuple):
+    """The stored form of an indexed page."""
+
+    head: bytes
+    tokens: bytes
+    """A ``TOKEN`` for each word, field after field."""
+    names: bytes
+    """The URL and the values of the ``FACETS``, a line each."""
+    shown: bytes
+    """JSON, read only for the hits that are shown."""
+
+    def details(self) -> dict[str, Any]:
+        return dict(json.loads(self.shown))
 
 
-def pair_terms(first: Any, second: Any) -> Integers:
-    """Return the terms for neighbouring characters of an unspaced script."""
-    mixed = np.asarray(first, np.int64) * 1_000_003 + np.asarray(second, np.int64) * 8191 + 1
-    return mixed & _TERM_MASK
+def term_hash(term: str) -> int:
+    return xxh32_intdigest(term.encode())
 
 
-def spelling_of(word: str) -> int:
-    """Tells apart the words that share a stem."""
-    return xxh3_64_intdigest(word.encode()) >> (64 - SPELLING_BITS)
-
-
-def bucket_of(stem: str) -> int:
-    # By the first letters, so that a word's stems in all languages tend to share a bucket.
-    return xxh3_64_intdigest(stem[:3].encode()) % BUCKETS
-
-
-def filter_number(term: Any, scope: Any = 0, level: Any = 0) -> Any:
-    return (term * 4 + scope) * LEVELS + level
+def page_key(page_id: bytes) -> int:
+    """Return the half of a page's id that is the hash of its URL."""
+    return int.from_bytes(page_id[8:])

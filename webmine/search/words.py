@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 
 import regex
@@ -13,11 +14,14 @@ import Stemmer
 # characters is a word here, so a run of them is a phrase.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ]"
 _LETTER = r"[\p{L}\p{N}]"
+INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 WORD = regex.compile(
     rf"""(?xV1)
       [a-zA-Z] (?:\+\+|\#) (?!{_LETTER}(?<!{_UNSPACED}))
-    | [{_LETTER}--{_UNSPACED}] [[{_LETTER}\p{{M}}\u00ad\u200c\u200d]--{_UNSPACED}]*
+    | [{_LETTER}--{_UNSPACED}] [[{_LETTER}\p{{M}}{INVISIBLE}]--{_UNSPACED}]*
     | (?={_LETTER}) \X
+    | [\p{{Extended_Pictographic}}&&[\u231a-\u23ff\u2600-\u2b55\U0001f000-\U0001ffff]]
+    | \p{{Regional_Indicator}}{{2}}
     """
 )
 _ASCII_WORD = re.compile(r"[a-zA-Z](?:\+\+|#)(?![a-zA-Z0-9])|[a-zA-Z0-9]+")
@@ -27,15 +31,22 @@ _STARTS_UNSPACED = regex.compile(_UNSPACED)
 # Accents, Hebrew and Arabic vowel signs, and invisible characters. Russian й is its own letter.
 _IGNORED = re.compile(
     "(?<!и)\u0306|[\u0300-\u0305\u0307-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670"
-    "\u00ad\u200c\u200d\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+    f" {INVISIBLE}\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )
-_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
+_VISIBLE = str.maketrans("", "", INVISIBLE)
+_ALIKE = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
+    # Persian and Urdu keyboards have their own kaf, yeh and heh.
+    | {"\u06a9": "\u0643", "\u06cc": "\u064a", "\u0649": "\u064a", "\u06c1": "\u0647"}
+)
+_NATIVE_DIGIT = re.compile(r"(?![0-9])\d")
 
 _STEMMED = frozenset(
     "ar ca cs da de el en eo es et eu fa fi fr ga hi hu hy id it lt ne nl no pl pt ro ru sr sv "  # noqa: SIM905
     "ta tr yi".split()
 )
 LONGEST_WORD = 100
+"""Only so many characters of a word are compared."""
 
 STOP_WORDS = frozenset(
     """a about above after again all also am an and any anyone anything are as at be because been
@@ -48,6 +59,26 @@ STOP_WORDS = frozenset(
     which while who whom whose why will with within without would yet you your yours
     """.split()  # noqa: SIM905
 )
+_OTHER_STOP_WORDS = {
+    "de": """aber als am an auf aus bei bin bis das dass dem den der des die ein eine einem einen
+        einer es für gibt hat ich im in ist kann können man mein meine meinen mich mir mit muss
+        nach oder sich sie sind und vom von wann warum was welche welcher welches wenn wer werden
+        wie wird wo zu zum zur""",
+    "es": """a al cómo con cuál cuándo cuánto de del dónde el en es está hay la las lo los me mi
+        mis para por puedo qué quién se su un una y""",
+    "fr": """à au aux avec ce combien comment d dans de des du en est et il j je l la le les ma
+        mes mon où par peut pour pourquoi puis qu quand que quel quelle quels qui sont sur un
+        une""",
+    "it": "a che chi come con cosa da del della di dove e il in la le mio per posso quando un una",
+    "nl": "de een en het hoe ik in is kan met mijn op te van voor waar waarom wanneer wat wie",
+    "pt": "a as como da de do e em é meu minha na no o onde os para por posso qual quando que um",
+}
+
+
+def stop_words(languages: Iterable[str]) -> frozenset[str]:
+    """Return the question words and other small words of English and of these languages."""
+    others = " ".join(_OTHER_STOP_WORDS.get(code, "") for code in languages)
+    return STOP_WORDS.union(split_words(others))
 
 
 def find_words(text: str) -> list[str]:
@@ -57,16 +88,29 @@ def find_words(text: str) -> list[str]:
     return _ASCII_WORD.findall(text) if text.isascii() else WORD.findall(text)
 
 
+def word_pattern(text: str) -> re.Pattern[str] | regex.Pattern[str]:
+    """Return the quickest pattern that finds in this text what ``WORD`` finds."""
+    return _ASCII_WORD if text.isascii() else WORD
+
+
 def split_words(text: str) -> list[str]:
     return [fold(word) for word in find_words(text)]
 
 
 def fold(word: str) -> str:
-    """Remove the differences of case, accents and width."""
+    """Remove the differences of case, accents, width, keyboard and script of digits."""
+    word = word[:LONGEST_WORD]
     if word.isascii():
         return word.lower()
     apart = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", word).casefold())
-    return unicodedata.normalize("NFC", _IGNORED.sub("", apart).translate(_STROKED)) or word
+    plain = _NATIVE_DIGIT.sub(lambda digit: str(int(digit[0])), _IGNORED.sub("", apart))
+    return unicodedata.normalize("NFC", plain.translate(_ALIKE)) or word
+
+
+def spelling(word: str) -> str:
+    """Return a word in lower case, with its accents."""
+    word = word[:LONGEST_WORD].lower()
+    return word if word.isascii() else unicodedata.normalize("NFC", word.translate(_VISIBLE))
 
 
 def is_unspaced(word: str) -> bool:
@@ -74,10 +118,10 @@ def is_unspaced(word: str) -> bool:
 
 
 def stem(word: str, language: str) -> str:
-    """Return the stem of a folded word."""
-    if len(word) > LONGEST_WORD or is_unspaced(word):
-        return word
-    return _stemmer(language).stemWord(word) or word
+    """Return the folded stem of a word's ``spelling``. The stemmers need the accents."""
+    if is_unspaced(word):
+        return fold(word)
+    return fold(_stemmer(language).stemWord(word) or word)
 
 
 @cache
@@ -86,7 +130,3 @@ def _stemmer(language: str) -> Stemmer.Stemmer:
     # Without its cache a stemmer keeps no state between calls, so threads can share it.
     code = language.partition("-")[0]
     return Stemmer.Stemmer(code if code in _STEMMED else "en", 0)
-
-
-def stemming_version() -> str:
-    return str(Stemmer.version())

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import secrets
+import shutil
 import socket
 import subprocess
 import time
@@ -26,6 +27,7 @@ from webmine.servers.programs import (
     ServerProgram,
     find_program,
     python_command,
+    version_of,
 )
 
 if TYPE_CHECKING:
@@ -91,6 +93,9 @@ class LocalServer(ABC):
             folder.server.terminate_holder()
         return running
 
+    def _find_program(self, channel: str) -> tuple[Path, str]:
+        return find_program(self.program, self.series, channel)
+
     def _wait_for_address(self) -> str | None:
         while self.folder.supervisor.held:
             if address := self.folder.address:
@@ -103,7 +108,7 @@ class LocalServer(ABC):
         folder.path.chmod(0o700)
         if not folder.server.held:
             channel = self._config["WEBMINE_CONDA_CHANNEL"]
-            executable, series = find_program(self.program, self.series, channel)
+            executable, series = self._find_program(channel)
             folder.data.mkdir(exist_ok=True)
             write_atomically(folder.series, series)
             idle = {"idle_seconds": self._config["WEBMINE_SERVER_IDLE_SECONDS"]}
@@ -171,6 +176,14 @@ class LocalMeilisearch(LocalServer):
     """The local Meilisearch, which listens on loopback with a generated key."""
 
     program = MEILISEARCH
+
+    def _find_program(self, channel: str) -> tuple[Path, str]:
+        """Meilisearch refuses the data of another release. That data is derived, so it goes."""
+        executable, series = find_program(self.program, None, channel)
+        made_by = self.folder.data / "VERSION"
+        if made_by.exists() and made_by.read_text().strip() != version_of(executable):
+            shutil.rmtree(self.folder.data)
+        return executable, series
 
     @property
     def key(self) -> str:

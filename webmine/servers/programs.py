@@ -49,6 +49,11 @@ def find_program(
 
 
 def _release(executable: str) -> tuple[int, int] | None:
+    numbers = (version_of(executable) or "").split(".")
+    return (int(numbers[0]), int(numbers[1])) if numbers[0] else None
+
+
+def version_of(executable: str | Path) -> str | None:
     try:
         answer = subprocess.run(
             [executable, "--version"],
@@ -59,8 +64,8 @@ def _release(executable: str) -> tuple[int, int] | None:
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
-    version = re.search(rb"(\d+)\.(\d+)\.\d+", answer.stdout)
-    return (int(version[1]), int(version[2])) if version else None
+    version = re.search(rb"\d+\.\d+\.\d+", answer.stdout)
+    return version[0].decode() if version else None
 
 
 def _installed(program: ServerProgram, series: str, channel: str) -> Path:

@@ -48,6 +48,7 @@ EXTENSIONS_BASE = {
     "scrapy.extensions.telnet.TelnetConsole": 0,
     "scrapy.extensions.remote_control.RemoteControl": 0,
     "webmine.extensions.progress.ProgressDisplay": 0,
+    "webmine.extensions.indexing.LiveIndexing": 0,
     "webmine.extensions.postprocess.PostProcess": 0,
 }
 TELNETCONSOLE_ENABLED = False

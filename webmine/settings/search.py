@@ -11,6 +11,8 @@ WEBMINE_SEARCH_BOOSTS: dict[str, float] = {
     "title": 3.0,
     "body": 1.0,
     "margin": 0.1,
+    "description": 1.0,
+    "heading": 1.0,
 }
 # BM25's k1: the higher, the longer further occurrences of a word keep adding to the score.
 WEBMINE_SEARCH_K1: float = 2.0
@@ -24,7 +26,13 @@ WEBMINE_SEARCH_TITLE_WEIGHT: float = 1.0
 WEBMINE_SEARCH_LINK_WEIGHT: float = 1.5
 # Hits shown from one host when several hosts match (`--per-host`). 0: no limit.
 WEBMINE_SEARCH_PER_HOST: int = 2
-# When more pages match, this many of the best candidates are scored at a time.
-WEBMINE_SEARCH_CANDIDATES: int = 500
-# The most pages that are checked for a phrase that few of them have.
+# How many of the index's best candidates are scored for the first page of results.
+WEBMINE_SEARCH_CANDIDATES: int = 80
+# The most pages that are checked for a phrase with slop, such as `"tide tables"~5`.
 WEBMINE_SEARCH_SCAN_LIMIT: int = 20_000
+# Whether pages also go to Meilisearch, for suggestions while typing and for stock clients.
+WEBMINE_MEILI: bool = True
+# How much of each page's text goes to Meilisearch. Its time and size grow with this.
+WEBMINE_MEILI_TEXT_CHARACTERS: int = 1000
+# Seconds between two updates of the index while a crawl runs. 0: only at its end.
+WEBMINE_INDEX_INTERVAL: float = 30

@@ -1,128 +1,110 @@
-"""Which search index is live, and who may change it."""
+"""What the crawl records about its search indexes, and who may write to Meilisearch."""
 
 from __future__ import annotations
 
-import logging
 import threading
-import time
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from typing import Self
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from pymongo.errors import PyMongoError
 
-from webmine.errors import WebmineError
+from webmine.store.changes import FeedPosition
 from webmine.store.database import CrawlDb, Document
-from webmine.store.jobs import require_no_restart
-
-logger = logging.getLogger(__name__)
 
 _NOTE = "index"
-# An indexer that died keeps the next one waiting this long, by MongoDB's clock.
+# A writer that died keeps the next one waiting this long, by MongoDB's clock.
 _LEASE_MILLISECONDS = 10_000
 _RENEW_SECONDS = 1.0
+_UNTIL: Document = {"$add": ["$$NOW", _LEASE_MILLISECONDS]}
 
 
-@dataclass(frozen=True, slots=True)
-class IndexState:
-    """The description of one search index."""
+class MeiliState(NamedTuple):
+    """What the documents in Meilisearch were made from."""
 
-    uid: str
-    """Names the index on each Meilisearch server, and its collections here."""
-    layout: str
-    servers: int
-    fields: dict[str, str]
-    generation: int = 0
-    serial: int = 0
-    pages: int = 0
-    lengths: list[int] = field(default_factory=list)
-    """Words in each field, over all pages."""
-    languages: list[str] = field(default_factory=list)
+    made_from: list[Any]
+    position: FeedPosition | None
 
 
-def live_state(db: CrawlDb) -> IndexState | None:
-    live = db.note(_NOTE).get("live")
-    return IndexState(**live) if live else None
+def is_indexed(db: CrawlDb) -> bool:
+    """Tell whether a command has indexed the crawl, on any machine."""
+    note = db.note(_NOTE)
+    return "fields" in note or bool(note.get("live"))
 
 
-def collection_name(uid: str, part: str) -> str:
-    return f"index_{uid.rpartition('_')[2]}_{part}"
+def indexed_fields(db: CrawlDb) -> dict[str, str]:
+    """Return the sources of the user's own fields. The first release kept them under "live"."""
+    note = db.note(_NOTE)
+    return dict(note.get("fields", (note.get("live") or {}).get("fields", {})))
 
 
-def builds(db: CrawlDb) -> list[str]:
-    """Return the uids of all indexes that take up space, live or not."""
-    return list(db.note(_NOTE).get("builds", []))
+def set_indexed_fields(db: CrawlDb, sources: Mapping[str, str]) -> None:
+    db.set_note(_NOTE, fields=sources)
 
 
-def add_build(db: CrawlDb, uid: str) -> None:
-    db.meta.update_one({"_id": _NOTE}, {"$addToSet": {"builds": uid}})
+def meili_state(db: CrawlDb) -> MeiliState | None:
+    if not (state := db.note(_NOTE).get("meilisearch")):
+        return None
+    return MeiliState(state[0], state[1] and FeedPosition(*state[1]))
 
 
-def forget_build(db: CrawlDb, uid: str) -> None:
-    for part in ("entries", "words"):
-        db.database.drop_collection(collection_name(uid, part))
-    db.meta.update_one({"_id": _NOTE}, {"$pull": {"builds": uid}})
+def set_meili_state(db: CrawlDb, made_from: list[Any], position: FeedPosition | None) -> None:
+    db.set_note(_NOTE, meilisearch=[made_from, position])
 
 
-def needs_sweep(db: CrawlDb) -> bool:
-    return bool(db.note(_NOTE).get("needs_sweep"))
+def forget_index(db: CrawlDb) -> None:
+    db.meta.delete_one({"_id": _NOTE})
 
 
-def set_needs_sweep(db: CrawlDb, *, needed: bool) -> None:
-    db.set_note(_NOTE, needs_sweep=needed)
+def drop_old_collections(db: CrawlDb) -> list[str]:
+    """Drop the first release's postings, and return the names of its indexes in Meilisearch."""
+    note = db.note(_NOTE)
+    if live := note.get("live"):
+        unset = {"_id": _NOTE, "fields": {"$exists": False}}
+        db.meta.update_one(unset, {"$set": {"fields": live["fields"]}})
+        db.meta.update_one({"_id": _NOTE}, {"$unset": {"live": "", "needs_sweep": ""}})
+    for name in note.get("builds", ()):
+        for part in ("entries", "words"):
+            db.database.drop_collection(f"index_{name.rpartition('_')[2]}_{part}")
+    return list(note.get("builds", ()))
 
 
-class IndexLease:
-    """Lets one process at a time change a crawl's index. Others wait their turn."""
+def forget_old_indexes(db: CrawlDb) -> None:
+    db.meta.update_one({"_id": _NOTE}, {"$unset": {"builds": ""}})
 
-    def __init__(self, db: CrawlDb) -> None:
-        self._db = db
-        self._holder = uuid4().hex
-        self._mine = {"_id": _NOTE, "holder": self._holder}
-        self._released = threading.Event()
 
-    def __enter__(self) -> Self:
-        if not self._take():
-            logger.warning("Another process is indexing this crawl: waiting for it.")
-            while not self._take():
-                time.sleep(_RENEW_SECONDS / 4)
-        threading.Thread(target=self._renew, daemon=True).start()
-        return self
+@contextmanager
+def meili_lease(db: CrawlDb, stop: threading.Event, *, wait: bool) -> Iterator[bool]:
+    """Let one process at a time write to Meilisearch. Give whether this is the one."""
+    mine = {"_id": _NOTE, "holder": uuid4().hex}
+    while not _take(db, mine["holder"]):
+        if not wait or stop.wait(_RENEW_SECONDS / 4):
+            yield False
+            return
+    released = threading.Event()
 
-    def __exit__(self, *_: object) -> None:
-        self._released.set()
-        with suppress(PyMongoError):
-            self._db.meta.update_one(self._mine, {"$set": {"holder": None, "until": None}})
-
-    def is_held(self) -> bool:
-        return bool(self._db.meta.update_one(self._mine, [{"$set": _until()}]).matched_count)
-
-    def publish(self, state: IndexState | None) -> None:
-        require_no_restart(self._db)
-        live = {"$set": {"live": asdict(state) if state else None}}
-        if not self._db.meta.update_one(self._mine, live).matched_count:
-            raise WebmineError(
-                "Another process took over the indexing while this one stood still: "
-                "run `webmine index` again."
-            )
-
-    def _take(self) -> bool:
-        free = {"$lt": ["$until", "$$NOW"]}
-        take = {
-            "holder": {"$cond": [free, self._holder, "$holder"]},
-            "until": {"$cond": [free, _until()["until"], "$until"]},
-        }
-        now = self._db.meta.find_one_and_update(
-            {"_id": _NOTE}, [{"$set": take}], upsert=True, return_document=True
-        )
-        return bool(now and now["holder"] == self._holder)
-
-    def _renew(self) -> None:
-        while not self._released.wait(_RENEW_SECONDS):
+    def renew() -> None:
+        while not released.wait(_RENEW_SECONDS):
             with suppress(PyMongoError):
-                self.is_held()
+                db.meta.update_one(mine, [{"$set": {"until": _UNTIL}}])
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield True
+    finally:
+        released.set()
+        with suppress(PyMongoError):
+            db.meta.update_one(mine, {"$set": {"holder": None, "until": None}})
 
 
-def _until() -> Document:
-    return {"until": {"$add": ["$$NOW", _LEASE_MILLISECONDS]}}
+def _take(db: CrawlDb, holder: str) -> bool:
+    free = {"$lt": ["$until", "$$NOW"]}
+    take = {
+        "holder": {"$cond": [free, holder, "$holder"]},
+        "until": {"$cond": [free, _UNTIL, "$until"]},
+    }
+    now = db.meta.find_one_and_update(
+        {"_id": _NOTE}, [{"$set": take}], upsert=True, return_document=True
+    )
+    return bool(now and now["holder"] == holder)

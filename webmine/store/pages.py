@@ -18,6 +18,7 @@ from pymongo import DeleteOne
 from webmine.language.codes import language_code
 from webmine.models import PackedLinks, Page, unpack_links
 from webmine.store.bulk import fenced, put_fenced, scan
+from webmine.store.changes import recording
 from webmine.store.database import CrawlDb, Document
 from webmine.urls.normalize import host_of, url_id
 from webmine.utils.iterables import batched
@@ -97,8 +98,9 @@ def check_storable(page: Page) -> None:
 
 def save_pages(db: CrawlDb, pages: Iterable[PageWrite]) -> dict[str, str]:
     """Return the URLs of the pages that cannot be stored, each with the cause."""
-    documents, refused = encode_pages(pages)
-    put_fenced(db.pages, documents)
+    documents, refused = encode_pages(writes := list(pages))
+    with recording(db, [url_id(each.page.url) for each in writes]):
+        put_fenced(db.pages, documents)
     return refused
 
 
@@ -138,7 +140,10 @@ def page_write(document: Document) -> PageWrite:
 def remove_pages(db: CrawlDb, tokens: Mapping[bytes, int]) -> None:
     """Remove pages by id, each under its host's fencing token."""
     if tokens:
-        db.pages.bulk_write([DeleteOne(fenced(*each)) for each in tokens.items()], ordered=False)
+        with recording(db, tokens):
+            db.pages.bulk_write(
+                [DeleteOne(fenced(*each)) for each in tokens.items()], ordered=False
+            )
 
 
 def iter_pages(

@@ -11,6 +11,7 @@ from pymongo import UpdateMany, UpdateOne
 from pymongo.collection import Collection
 
 from webmine.store.bulk import ids_of_host, insert_new, replace_collection
+from webmine.store.changes import recording
 from webmine.store.database import CrawlDb, Document, create_index
 from webmine.urls.normalize import host_id, url_id
 from webmine.utils.iterables import batched
@@ -185,7 +186,8 @@ def set_marks(db: CrawlDb, marks: Mapping[bytes, str | None]) -> None:
         for some in batched(ids)
     ]
     if updates:
-        db.pages.bulk_write(updates, ordered=False)
+        with recording(db, marks):
+            db.pages.bulk_write(updates, ordered=False)
 
 
 def set_sketches(db: CrawlDb, sketches: Mapping[bytes, bytes]) -> None:

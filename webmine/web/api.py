@@ -14,10 +14,12 @@ from webmine.urls.normalize import url_id
 from webmine.web.monitoring import statuses
 from webmine.web.pages import requested_page
 from webmine.web.params import MAX_LIMIT, SearchParams, flag, number
-from webmine.web.site import current_site
+from webmine.web.site import current_site, split_names
 from webmine.web.templating import static_files
 
 routes = Blueprint("api", __name__, url_prefix="/api")
+
+_MAX_SUGGESTIONS = 50
 
 
 @routes.get("/search")
@@ -25,6 +27,16 @@ def search() -> Response:
     if "q" not in request.args and "query" not in request.args:
         raise BadRequest("Give the query as q, as in /api/search?q=library.")
     return _json(SearchParams.from_request().search(flag("explain")).as_json())
+
+
+@routes.get("/suggest")
+def suggest() -> Response:
+    if "q" not in request.args:
+        raise BadRequest("Give what has been typed as q, as in /api/suggest?q=libr.")
+    text, limit = request.args["q"], number("limit", most=_MAX_SUGGESTIONS)
+    suggester = current_site().suggester(split_names(request.args.getlist("crawl")))
+    found = suggester.suggest(text, 8 if limit is None else limit)
+    return _json({"query": text, "hits": [each._asdict() for each in found]})
 
 
 @routes.get("/anchors")

@@ -9,7 +9,6 @@ from werkzeug.exceptions import BadRequest, HTTPException, InternalServerError, 
 
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
-from webmine.search.results import NotIndexedError
 from webmine.store.database import database_errors
 from webmine.web import api, monitoring, opensearch, pages
 from webmine.web.site import Site, current_site
@@ -69,8 +68,7 @@ def _as_http(error: Exception) -> HTTPException:
     except UsageError as wrong:
         return BadRequest(str(wrong))
     except WebmineError as failure:
-        if not isinstance(failure, NotIndexedError):
-            logger.warning("%s", failure)
+        logger.warning("%s", failure)
         # The cause may name servers and folders, which only the site's owner should see.
         private = current_site().shows_status
         return ServiceUnavailable(str(failure) if private else "Search is unavailable. Try later.")

@@ -17,7 +17,7 @@ from webmine.store.ranks import ranked_at
 from webmine.store.stats import crawl_status, estimate_pages
 from webmine.web.params import SearchParams, parameter
 from webmine.web.site import Site, current_site, split_names
-from webmine.web.templating import POLICY, render
+from webmine.web.templating import render
 
 routes = Blueprint("monitoring", __name__)
 
@@ -43,7 +43,6 @@ _making_report = Lock()
 @routes.get("/status")
 def status() -> Response:
     response = render("status.html", crawls=statuses())
-    response.headers["Content-Security-Policy"] = f"{POLICY}; script-src 'self'; connect-src 'self'"
     response.cache_control.no_store = True
     return response
 

@@ -15,7 +15,7 @@ from webmine.urls.normalize import SCHEMES, resolve, url_id
 from webmine.web.cached import sanitized_copy
 from webmine.web.params import SearchParams, number, parameter
 from webmine.web.site import current_site, split_names
-from webmine.web.templating import POLICY, render
+from webmine.web.templating import NO_SCRIPTS, render
 
 routes = Blueprint("pages", __name__)
 
@@ -46,7 +46,7 @@ def cached() -> Response:
     response = render(
         "cached.html", SearchParams.from_request(), crawl=db.name, page=page, copy=copy
     )
-    response.headers["Content-Security-Policy"] = f"{POLICY}; sandbox allow-forms"
+    response.headers["Content-Security-Policy"] = f"{NO_SCRIPTS}; sandbox allow-forms"
     return response
 
 

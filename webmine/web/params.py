@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from flask import request
 from werkzeug.exceptions import BadRequest
 
-from webmine.search.results import MATCHES, RANKS, Hit, Match, Rank, Results
+from webmine.search.results import MATCHES, RANKS, Hit, Match, Rank, Results, Sort
 from webmine.web.site import current_site, split_names
 
 MAX_LIMIT = 1000
@@ -26,8 +26,9 @@ class SearchParams:
     """The parameters of a search request. The fields have the parameters' names."""
 
     q: str = ""
-    match: Match = "all"
+    match: Match = "auto"
     rank: Rank = "combined"
+    sort: Sort = "score"
     limit: int = 10
     offset: int = 0
     per_host: int | None = None
@@ -43,7 +44,9 @@ class SearchParams:
         limit = cls.limit if limit is None else limit
         return cls(
             q=query,
-            match=_choice("match", MATCHES, cls.match),
+            match=_choice("match", MATCHES, "all" if _is_for_programs() else cls.match),
+            # Nutch's clients send a sort field of their own.
+            sort="date" if parameter("sort").lower() == "date" else "score",
             rank=_choice("rank", RANKS, cls.rank),
             limit=limit,
             offset=number("offset", "start", most=MAX_DEPTH - limit) or 0,
@@ -65,6 +68,7 @@ class SearchParams:
             offset=self.offset,
             per_host=self.per_host,
             explain=explain,
+            sort=self.sort,
         )
 
     def parameters(self, **changes: Any) -> dict[str, Any]:
@@ -76,7 +80,13 @@ class SearchParams:
         return {each.name: value for each, value in values if value != each.default}
 
     def link(self, page: str = "search", **changes: Any) -> str:
-        return address(page, **self.parameters(**changes))
+        parameters = self.parameters(**changes)
+        if page == "opensearch":
+            # A feed's default is "all", and the search page's is "auto".
+            parameters.pop("match", None)
+            match = changes.get("match", self.match)
+            parameters |= {} if match == "all" else {"match": match}
+        return address(page, **parameters)
 
     def hit_link(self, page: str, hit: Hit) -> str:
         """Link to a hit's cached, explain or anchors page, which leads back to this search."""
@@ -99,6 +109,10 @@ class SearchParams:
             )
             for term in terms
         }
+
+
+def _is_for_programs() -> bool:
+    return request.path.startswith(("/api/", "/opensearch"))
 
 
 def address(page: str, **parameters: Any) -> str:

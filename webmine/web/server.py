@@ -79,7 +79,7 @@ def _address(listener: socket.socket) -> str:
 def _answer(app: Flask, listener: socket.socket) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with app.app_context():
-        current_site().warm_up()
+        current_site().follow_crawls()
     create_server(
         app,
         sockets=[listener],

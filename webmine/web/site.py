@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ipaddress
+import logging
+import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import urlsplit
 
@@ -12,9 +13,15 @@ from flask import current_app, request
 from werkzeug.exceptions import NotFound
 
 from webmine.config import Config
-from webmine.errors import UsageError, WebmineError
+from webmine.errors import UsageError
 from webmine.search import Searcher
+from webmine.search.follower import follow
+from webmine.search.suggestions import Suggester
 from webmine.store.database import CrawlDb, crawl_names, open_database
+
+logger = logging.getLogger(__name__)
+
+_FOLLOW_SECONDS = 2
 
 
 class Site:
@@ -30,7 +37,8 @@ class Site:
         chosen = config["WEBMINE_SITE_STATUS"]
         self.shows_status: bool = self._on_loopback and not self._url if chosen is None else chosen
         self._named = split_names([config["WEBMINE_CRAWL"]])
-        self._searchers = lru_cache(maxsize=32)(lambda names: Searcher(config, list(names)))
+        self._searchers = lru_cache(maxsize=32)(self._open)
+        self._followed: tuple[str, ...] = ()
 
     def check(self) -> None:
         """Start the database, and refuse a crawl that was asked for and does not exist."""
@@ -39,10 +47,23 @@ class Site:
             for name in self._named:
                 open_database(self.config, name)
 
-    def warm_up(self) -> None:
-        """Start the search server and load the scorer, so that the first visitor does not wait."""
-        with suppress(WebmineError):
-            self.searcher().search("search", limit=1)
+    def follow_crawls(self) -> None:
+        """Keep the served crawls' indexes up to date in the background, so no visitor waits."""
+
+        def ranked() -> None:
+            if set(names := tuple(self._served())) <= set(crawl_names(self.config)):
+                self._searchers(names, True)[0].catch_up()
+                self._followed = names
+            else:
+                self._followed = ()
+
+        def suggestions() -> None:
+            if self._followed:
+                self.suggester().catch_up()
+
+        for work, seconds in ((ranked, _FOLLOW_SECONDS), (suggestions, 5 * _FOLLOW_SECONDS)):
+            arguments = (work, seconds, logger.warning)
+            threading.Thread(target=follow, args=arguments, daemon=True).start()
 
     def visible(self) -> list[str]:
         return crawl_names(self.config) if self.shows_status else self._named
@@ -63,7 +84,18 @@ class Site:
         return self._named if self._named[0] in visible else visible or self._named
 
     def searcher(self, requested: Sequence[str] = ()) -> Searcher:
-        return self._searchers(tuple(self.crawls(requested)))
+        return self._opened(requested)[0]
+
+    def suggester(self, requested: Sequence[str] = ()) -> Suggester:
+        return self._opened(requested)[1]
+
+    def _opened(self, requested: Sequence[str]) -> tuple[Searcher, Suggester]:
+        names = tuple(self.crawls(requested)) if requested or not self._followed else self._followed
+        return self._searchers(names, names == self._followed)
+
+    def _open(self, names: tuple[str, ...], is_followed: bool) -> tuple[Searcher, Suggester]:
+        searcher = Searcher(self.config, names, follow=not is_followed)
+        return searcher, Suggester(self.config, searcher)
 
     def database(self, name: str) -> CrawlDb:
         return open_database(self.config, name)

@@ -18,10 +18,11 @@ from webmine.search.results import segments
 from webmine.web.params import SearchParams, address
 from webmine.web.site import current_site
 
-POLICY = (
+NO_SCRIPTS = (
     "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; "
     "frame-ancestors 'self'"
 )
+POLICY = f"{NO_SCRIPTS}; script-src 'self'; connect-src 'self'"
 
 _ACRONYMS = {"pagerank": "PageRank", "hits": "HITS"}
 

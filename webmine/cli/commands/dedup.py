@@ -95,13 +95,13 @@ def _refresh(db: CrawlDb, config: Config) -> None:
     """Both leave duplicates out. Neither is built here for the first time."""
     from webmine.graph import rank_crawl
     from webmine.search import index_crawl
-    from webmine.store.index_state import live_state
+    from webmine.store.index_state import is_indexed
     from webmine.store.ranks import top_ranks
 
     if top_ranks(db, limit=1):
         rank_crawl(db, config)
         note("Updated the ranks.")
-    if config["WEBMINE_INDEX"] and live_state(db):
+    if config["WEBMINE_INDEX"] and is_indexed(db):
         index_crawl(db, config)
         note("Updated the search index.")
 

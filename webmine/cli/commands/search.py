@@ -17,7 +17,7 @@ from webmine.cli.app import app, json_option, setting_option, with_config
 from webmine.cli.output import echo, note, print_json
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.search.results import MATCHES, RANKS, Hit, Match, Rank, Results, segments
+from webmine.search.results import MATCHES, RANKS, SORTS, Hit, Match, Rank, Results, Sort, segments
 from webmine.utils.terminal import counted, live_line, printable
 
 _COUNT = click.IntRange(0, 2**31 - 1)
@@ -43,13 +43,19 @@ def _excludes(argument: str) -> bool:
     "--match",
     type=click.Choice(MATCHES, case_sensitive=False),
     default="all",
-    help="Whether a page needs all words or any. [default: all]",
+    help="Whether a page needs all words or any; auto forgives slips and questions. [default: all]",
 )
 @click.option(
     "--rank",
     type=click.Choice(RANKS, case_sensitive=False),
     default="combined",
     help="What orders the hits. [default: combined]",
+)
+@click.option(
+    "--sort",
+    type=click.Choice(SORTS, case_sensitive=False),
+    default="score",
+    help="date puts the newest first. [default: score]",
 )
 @click.option("--limit", type=_COUNT, metavar="N", default=10, help="Hits to show. [default: 10]")
 @click.option("--offset", type=_COUNT, metavar="N", default=0, help="Skip this many first.")
@@ -68,6 +74,7 @@ def search(
     words: tuple[str, ...],
     match: Match,
     rank: Rank,
+    sort: Sort,
     limit: int,
     offset: int,
     explain: bool,
@@ -86,7 +93,13 @@ def search(
     from webmine.search import Searcher
 
     find = partial(
-        Searcher(config).search, match=match, rank=rank, limit=limit, offset=offset, explain=explain
+        Searcher(config).search,
+        match=match,
+        rank=rank,
+        sort=sort,
+        limit=limit,
+        offset=offset,
+        explain=explain,
     )
     for query in [" ".join(word.strip() for word in words)] if words else _prompts(find):
         results = find(query)
@@ -121,6 +134,8 @@ def print_results(results: Results) -> None:
     note(_summary(results))
     for each in results.notes:
         note(each.text)
+    if any(each.kind == "widened" for each in results.notes):
+        note("--match all searches for just what you typed.")
     if results.suggestion:
         note(f"Did you mean: {results.suggestion}")
     if results.any_total:
@@ -203,3 +218,5 @@ def index(config: Config, rebuild: bool, as_json: bool) -> None:
             f"The index has {counted(summary.indexed, 'page')}: {summary.added:,} added, "
             f"{summary.updated:,} updated, {summary.removed:,} removed."
         )
+    if summary.meilisearch_error:
+        sys.exit(1)

@@ -7,7 +7,7 @@ from typing import Any
 
 from webmine import servers
 from webmine.cli.app import app, json_option, with_config
-from webmine.cli.output import note, print_json, print_table
+from webmine.cli.output import echo, note, print_json, print_table
 from webmine.config import Config
 
 
@@ -47,7 +47,8 @@ def start(config: Config, as_json: bool) -> None:
       webmine services start -s SERVER_IDLE_SECONDS=86400
     """
     servers.mongo_uri(config)
-    servers.meili_servers(config)
+    if config["WEBMINE_MEILI"]:
+        servers.meili_servers(config)
     _print_status(config, as_json)
 
 
@@ -62,6 +63,31 @@ def stop(config: Config) -> None:
     """
     stopped = [server.program.title for server in servers.local_servers(config) if server.stop()]
     note(f"Stopped {' and '.join(stopped)}." if stopped else "No server was running.")
+
+
+@services.command("search-key")
+@json_option
+@with_config
+def search_key(config: Config, as_json: bool) -> None:
+    """Show a crawl's index in Meilisearch, its address, and a key that can only search it.
+
+    \b
+    Example:
+      webmine services search-key --name campus
+    """
+    from webmine.search.meili import index_name, meili_clients
+    from webmine.store.database import open_database
+
+    index = index_name(open_database(config))
+    rows = [
+        {"url": _without_secrets(client.url), "index": index, "key": client.search_key(index)}
+        for client in meili_clients(config)
+    ]
+    if as_json:
+        print_json(rows)
+    else:
+        for row in rows:
+            echo("\n".join(f"{name:6} {value}" for name, value in row.items()))
 
 
 def _print_status(config: Config, as_json: bool) -> None:

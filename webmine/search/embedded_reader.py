@@ -1,0 +1,195 @@
+"""The schema of the tantivy index, and the engine's clauses as tantivy's queries."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import tantivy
+from tantivy import Occur, Query
+
+from webmine.search.bm25 import FIELD_NAMES, idf
+from webmine.search.engine import AtLeast, Clause, Days, IndexState, Order, Run, Starts, Terms
+from webmine.search.terms import FACETS, HEAD, STEM_COLUMNS, VARIANTS, WORD_COLUMNS, Floats, Record
+from webmine.store.changes import FeedPosition
+
+LENGTHS = [f"{name}_length" for name in FIELD_NAMES]
+PRIOR = np.dtype([("key", "<u8"), ("prior", "<f8")])
+
+_FACET_VALUES = 100
+# The number of values that each segment reports. Counts are exact below it.
+_SEGMENT_FACET_VALUES = 20_000
+# A longer pattern has more states than tantivy allows.
+_LONGEST_PATTERN_BYTES = 200
+_FEW_TERMS = 4
+_MERIT_SLOPE = 0.002
+
+
+def _schema() -> tantivy.Schema:
+    schema = tantivy.SchemaBuilder()
+    for names, option in (
+        (WORD_COLUMNS.values(), "position"),
+        (STEM_COLUMNS.values(), "freq"),
+        ([VARIANTS], "basic"),
+    ):
+        for name in names:
+            schema.add_text_field(name, tokenizer_name="whitespace", index_option=option)
+    for name in ("id", "kind", "path", *FACETS):
+        schema.add_text_field(name, fast=name in FACETS, tokenizer_name="raw", index_option="basic")
+    for name in ("host_key", "key", "stamp", *LENGTHS):
+        schema.add_unsigned_field(name, fast=True)
+    for name in ("day", "date"):
+        schema.add_integer_field(name, fast=True)
+    for name in ("prior", "merit"):
+        schema.add_float_field(name, fast=True)
+    return schema.add_bytes_field("record", stored=True).build()
+
+
+SCHEMA = _schema()
+
+
+def merit_value(merit: float) -> float:
+    """Return what to store so that tantivy's only use of a stored number amounts to a sum.
+
+    It multiplies a score by log2(2 + value), here 1 + slope × merit. With weight / slope added
+    to every score first, and a small slope, that adds weight × merit.
+    """
+    return float(2 ** (1 + _MERIT_SLOPE * merit) - 2)
+
+
+def term(column: str, text: str, option: str = "basic") -> Query:
+    return Query.term_query(SCHEMA, column, text, option)
+
+
+class TantivyReader:
+    """One committed version of a tantivy index."""
+
+    def __init__(self, searcher: tantivy.Searcher, state: bytes) -> None:
+        self._searcher = searcher
+        position, fields = json.loads(state)
+        self.state = IndexState(FeedPosition(*position), fields)
+        sums = {name: {"sum": {"field": name}} for name in LENGTHS}
+        codes = {"codes": {"terms": {"field": "language", "size": 1000}}}
+        found = searcher.aggregate(term("kind", "page"), sums | codes)
+        self.lengths = [int(found[name]["value"] or 0) for name in LENGTHS]
+        self.languages = sorted(each["key"] for each in found["codes"]["buckets"])
+        self.pages = sum(each["doc_count"] for each in found["codes"]["buckets"])
+        # Until segments are merged, their term statistics include deleted pages.
+        self._has_deleted = searcher.doc_freq("kind", "page") > self.pages
+        self._priors = np.frombuffer(_stored(searcher, "priors"), PRIOR)
+        self._prior_keys = np.ascontiguousarray(self._priors["key"])
+
+    @classmethod
+    def open(cls, path: Path) -> TantivyReader | None:
+        index = tantivy.Index.open(str(path))
+        index.config_reader("manual")
+        searcher = index.searcher()
+        state = _stored(searcher, "state")
+        return cls(searcher, state) if state else None
+
+    def best(self, where: Clause, order: Order, limit: int) -> tuple[Sequence[Record], int]:
+        limit = max(min(limit, self.pages), 1)
+        if order.by != "score":
+            found: Any = self._searcher.search(self.query(where), limit, order_by_field=order.by)
+        else:
+            query = Query.const_score_query(self.query(where), order.merit_weight / _MERIT_SLOPE)
+            for clause, weight in order.weights:
+                # Nested, each part is read only at the matches. In one union, it is read whole.
+                for part in self._weighted(clause, weight):
+                    query = Query.boolean_query([(Occur.Must, query), (Occur.Should, part)])
+            merit = "merit" if order.merit_weight else None
+            found = self._searcher.search(query, limit, weight_by_field=merit)
+        read = self._searcher.doc
+        return [Record._make(read(at).get_all("record")) for _, at in found.hits], found.count
+
+    def count(self, where: Clause) -> int:
+        if isinstance(where, Terms) and len(where.terms) == 1 and not self._has_deleted:
+            return self._searcher.doc_freq(where.column, where.terms[0])
+        found = self._searcher.aggregate(
+            self.query(where), {"n": {"value_count": {"field": "day"}}}
+        )
+        return int(found["n"]["value"])
+
+    def facets(self, where: Clause) -> dict[str, Counter[str]]:
+        sizes = {"size": _FACET_VALUES, "segment_size": _SEGMENT_FACET_VALUES}
+        asked = {name: {"terms": {"field": name} | sizes} for name in FACETS}
+        found = self._searcher.aggregate(self.query(where), asked)
+        return {
+            name: Counter({each["key"]: each["doc_count"] for each in found[name]["buckets"]})
+            for name in FACETS
+        }
+
+    def terms(self, column: str, start: str) -> list[tuple[str, int]]:
+        return self._searcher.terms_with_prefix(column, start)
+
+    def priors(self, records: Sequence[Record]) -> Floats:
+        heads = np.frombuffer(b"".join([record.head for record in records]), HEAD)
+        if not len(self._priors):
+            return heads["prior"].astype(float)
+        rows = self._priors.take(np.searchsorted(self._prior_keys, heads["key"]), mode="clip")
+        return np.where(rows["key"] == heads["key"], rows["prior"], heads["prior"])
+
+    def stamps(self, query: Query, limit: int) -> dict[bytes, int]:
+        found = [at for _, at in self._searcher.search(query, limit, count=False).hits]
+        values = (self._searcher.fast_field_values(n, found) for n in ("host_key", "key", "stamp"))
+        rows = zip(*cast("list[list[int]]", values), strict=True)
+        return {host.to_bytes(8) + key.to_bytes(8): stamp for host, key, stamp in rows}
+
+    def query(self, clause: Clause) -> Query:
+        match clause:
+            case Terms(column, terms):
+                if len(terms) > _FEW_TERMS:
+                    return Query.term_set_query(SCHEMA, column, terms)
+                return _at_least(1, [term(column, each) for each in terms])
+            case Run(column, words, slop):
+                if not all(self._searcher.doc_freq(column, word) for word in words):
+                    return Query.empty_query()
+                return Query.phrase_query(SCHEMA, column, list(words), slop)
+            case Starts(column, start):
+                if len(start.encode()) > _LONGEST_PATTERN_BYTES:
+                    return self.query(Terms(column, tuple(dict(self.terms(column, start)))))
+                escaped = "".join(rf"\x{{{ord(each):x}}}" for each in start)
+                return Query.regex_query(SCHEMA, column, f"(?s){escaped}.*")
+            case Days(first, last):
+                return Query.range_query(SCHEMA, "day", tantivy.FieldType.Integer, first, last)
+            case AtLeast(needed, children, excluded):
+                wanted = _at_least(needed, [self.query(each) for each in children])
+                return wanted.and_must_not_match(*map(self.query, excluded)) if excluded else wanted
+
+    def _weighted(self, clause: Terms | Run, weight: float) -> list[Query]:
+        """Return the clause's scoring query, if any page has it, with tantivy's idf undone."""
+        words = clause.terms if isinstance(clause, Terms) else clause.words
+        counts = {word: self._searcher.doc_freq(clause.column, word) for word in words}
+        # tantivy counts the deleted pages too.
+        pages = self._searcher.doc_freq("kind", "page") + self._searcher.num_docs - self.pages
+        if isinstance(clause, Run):
+            rarity = sum(idf(counts[word], pages) for word in words)
+            scoring = [Query.boost_query(self.query(clause), weight / rarity)]
+            return scoring if all(counts.values()) else []
+        parts = [
+            Query.boost_query(term(clause.column, word, "freq"), weight / idf(count, pages))
+            for word, count in counts.items()
+            if count
+        ]
+        return [Query.disjunction_max_query(parts, 0.4)] if len(parts) > 1 else parts
+
+
+def _at_least(needed: int, queries: list[Query]) -> Query:
+    if not needed:
+        return term("kind", "page")
+    if needed > len(queries):
+        return Query.empty_query()
+    if len(queries) == 1:
+        return queries[0]
+    if needed == len(queries):
+        return Query.boolean_query([(Occur.Must, each) for each in queries])
+    return Query.boolean_query([(Occur.Should, each) for each in queries], needed)
+
+
+def _stored(searcher: tantivy.Searcher, kind: str) -> bytes:
+    hits = searcher.search(term("kind", kind), 1).hits
+    return b"".join(searcher.doc(at).get_all("record")[0] for _, at in hits)

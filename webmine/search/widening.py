@@ -1,0 +1,177 @@
+"""``--match auto``: searches for what a visitor typed, and widens a weak result step by step.
+
+Only plain words are loosened. Quotes, exclusions, fields and brackets keep their meaning.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from webmine.search.expansion import stemmed, words_starting
+from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, parse_query
+from webmine.search.ranking import Ranking
+from webmine.search.results import Note
+from webmine.search.snapshot import Snapshot
+from webmine.search.spelling import MAX_CORRECTIONS, Span, replaced, similar_words, word_counts
+from webmine.search.terms import Field
+from webmine.search.words import fold, is_unspaced
+
+# A result's strength is its best page's score for each unit of idf. A page that mentions each
+# word once has about 1, and one that is about them, in its title too, has 3 or more.
+_GOOD = 2.2
+# A change to a word that pages do have must make the result this many times as strong.
+_CLEARLY_BETTER = 1.4
+_SPELLINGS_TRIED = 3
+_MOST_WORDS_CHANGED = 8
+_EACH_FURTHER_EDIT = 0.75
+
+
+class Widened(NamedTuple):
+    """The query that is searched in the end, and what was done to get it."""
+
+    text: str
+    root: Node
+    notes: list[Note]
+
+
+class _Trial(NamedTuple):
+    text: str
+    root: Node
+    strength: float
+
+
+def widen(text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking]) -> Widened:
+    widener = _Widener(snapshot, rank)
+    best = literal = widener.trial(text)
+    if best.strength < _GOOD:
+        best = widener.corrected(literal)
+    notes = []
+    if best.text != text:
+        notes.append(Note("widened", f"Showing results for {best.text}."))
+    root = best.root
+    loose = _some_words(root, snapshot) if best.strength < _GOOD else root
+    # Where a page with all the words would come first even so, the others add only noise.
+    if _best_score(rank(loose)) > _best_score(rank(root)) + 1e-6:
+        root, have = loose, "No good page has" if best.strength else "No page has"
+        notes.append(Note("widened", f"{have} all the words, so these may have only some."))
+    return Widened(best.text, root, notes)
+
+
+def _best_score(ranking: Ranking) -> float:
+    return float(ranking.first_round[0].scores.total.max()) if ranking.first_round else -1
+
+
+class _Widener:
+    def __init__(self, snapshot: Snapshot, rank: Callable[[Node], Ranking]) -> None:
+        self._snapshot, self._rank = snapshot, rank
+
+    def trial(self, text: str) -> _Trial:
+        root = parse_query(text, self._snapshot.own_fields).root
+        root = _without_stop_words(root, self._snapshot)
+        ranking = self._rank(root)
+        rarity = sum(ranking.scorer.weights.values())
+        if not ranking.first_round or not rarity:
+            return _Trial(text, root, _GOOD * bool(ranking.first_round))
+        scores = ranking.first_round[0].scores
+        return _Trial(text, root, float(np.max(scores.total - scores.links)) / rarity)
+
+    def corrected(self, literal: _Trial) -> _Trial:
+        """Respell or complete the words that no page has, and then the one that helps most."""
+        counts = self._loose_words(literal)
+        unknown = [span for span, pages in counts.items() if not pages]
+        if len(unknown) > MAX_CORRECTIONS or len(counts) > _MOST_WORDS_CHANGED:
+            return literal
+        choices = {span: list(self._choices(literal.text, span, counts[span])) for span in counts}
+        changes = {span: choices[span][0][0] for span in unknown if choices[span]}
+        best = self.trial(replaced(literal.text, changes))
+        for span in sorted(counts, key=counts.__getitem__):
+            if counts[span] and best.strength >= _GOOD:
+                break
+            to_beat = best.strength * _CLEARLY_BETTER if counts[span] else 0
+            for word, likelihood in choices[span]:
+                other = self.trial(replaced(literal.text, changes | {span: word}))
+                # Where no page has all the words, any common word in place of one would win.
+                is_enough = not counts[span] or other.strength >= _GOOD or likelihood > 1
+                if is_enough and other.strength * likelihood > to_beat:
+                    best, to_beat, changes[span] = other, other.strength * likelihood, word
+        return best
+
+    def _loose_words(self, trial: _Trial) -> dict[Span, int]:
+        query = parse_query(trial.text, self._snapshot.own_fields)
+        loose = {
+            each.word for each in _parts(trial.root) if _is_loose(each) and isinstance(each, Word)
+        }
+        query.plain_words = [
+            (start, end)
+            for start, end in query.plain_words
+            if fold(trial.text[start:end]) in loose and (start, end) not in query.strict_words
+        ]
+        return word_counts(trial.text, query, self._snapshot)
+
+    def _choices(self, text: str, span: Span, pages: int) -> Iterator[tuple[str, float]]:
+        """Yield what the visitor may have meant by a word, each with how likely that is."""
+        written = text[slice(*span)]
+        similar = similar_words(self._snapshot, written)
+        similar = [each for each in similar if not pages or each[1] == 1][:_SPELLINGS_TRIED]
+        longer = words_starting(self._snapshot, fold(written), (Field.BODY, Field.TITLE))
+        longer.pop(fold(written), None)
+        own = set(stemmed(self._snapshot, written).stems)
+        is_last = not text[span[1] :].strip() or ":" in text[span[1] :].split()[0]
+        if (is_last or pages <= 3) and any(
+            not own.issuperset(stemmed(self._snapshot, word).stems)
+            for word, _ in longer.most_common(5)
+        ):
+            yield f"{written}*", 1.0
+        for word, edits, others in similar:
+            is_slip = pages <= 3 and others > 10 * pages
+            yield word, _EACH_FURTHER_EDIT ** (edits - 1) * (1.1 if is_slip else 1)
+
+
+def _parts(root: Node) -> tuple[Node, ...]:
+    if isinstance(root, And):
+        return tuple(part for child in root.children for part in _parts(child))
+    return (root,)
+
+
+def _is_loose(node: Node) -> bool:
+    return (
+        node.bare
+        if isinstance(node, Phrase)
+        else isinstance(node, Word | Prefix) and node.field is None
+    )
+
+
+def _without_stop_words(root: Node, snapshot: Snapshot) -> Node:
+    """Capitals make "IT" and "WHO" names. "what's" is two stop words."""
+
+    def is_stop_word(node: Node) -> bool:
+        if isinstance(node, Phrase):
+            return node.bare and snapshot.stop_words.issuperset(node.words)
+        if not isinstance(node, Word) or node.field is not None:
+            return False
+        return node.word in snapshot.stop_words and not (
+            len(node.word) > 1 and node.written.isupper()
+        )
+
+    kept = tuple(part for part in _parts(root) if not is_stop_word(part))
+    return And(kept) if any(map(_is_loose, kept)) else root
+
+
+def _some_words(root: Node, snapshot: Snapshot) -> Node:
+    """Ask for half of the plain words. Those that punctuation or the script joined come apart."""
+    words: list[Node] = []
+    for part in filter(_is_loose, _parts(root)):
+        if not isinstance(part, Phrase) or "".join(part.words).removeprefix("v").isdigit():
+            words.append(part)
+        elif is_unspaced(part.words[0]):
+            words += [Phrase(pair, bare=True) for pair in pairwise(part.words)]
+        else:
+            words += [Word(word) for word in part.words if word not in snapshot.stop_words]
+    if len(words) < 2:
+        return root
+    strict = [part for part in _parts(root) if not _is_loose(part)]
+    return And((Or(tuple(words), min((len(words) + 1) // 2, 3)), *strict))

@@ -1,0 +1,76 @@
+"""What a search index reads of the pages: which version each has, and the texts for snippets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from webmine.store.bulk import scan
+from webmine.store.database import CrawlDb, Document
+from webmine.store.inlinks import anchors_of
+from webmine.store.pages import INDEXABLE
+
+Anchors = Sequence[tuple[str, int]]
+
+
+class PageStamp(NamedTuple):
+    """The version of a page that belongs in the index."""
+
+    id: bytes
+    digest: bytes
+    prior: float
+    """PageRank, as a multiple of the average. 1 for a page that has not been ranked."""
+    anchors: Anchors = ()
+    """Each text counts once for one linking page, and once more for each doubling of them."""
+
+
+class PageText(NamedTuple):
+    """What a snippet is cut from."""
+
+    digest: bytes
+    text: str
+    full_text: str
+    description: str
+    robots: str
+
+
+def all_stamps(db: CrawlDb, *, anchors: bool) -> Iterator[list[PageStamp]]:
+    for pages in scan(db.pages, INDEXABLE, {"digest": True}, size=1000):
+        yield _stamps(db, pages, anchors=anchors)
+
+
+def stamps_by_id(db: CrawlDb, ids: Sequence[bytes], *, anchors: bool) -> list[PageStamp]:
+    pages = db.pages.find(INDEXABLE | {"_id": {"$in": ids}}, ["digest"], batch_size=len(ids) + 1)
+    return _stamps(db, list(pages), anchors=anchors)
+
+
+def _stamps(db: CrawlDb, pages: list[Document], *, anchors: bool) -> list[PageStamp]:
+    ids, nodes = [page["_id"] for page in pages], db.note("ranks").get("nodes", 0)
+    ranked = {"_id": {"$in": ids}, "pagerank": {"$ne": None}}
+    # One reply: a new ranking would close a cursor that is still open.
+    ranks = db.ranks.find(ranked, ["pagerank"], batch_size=len(ids) + 1) if nodes else ()
+    priors = {rank["_id"]: float(f"{rank['pagerank'] * nodes:.4g}") for rank in ranks}
+    texts = anchors_of(db, ids) if anchors else {}
+    return [
+        PageStamp(
+            page_id,
+            page["digest"],
+            priors.get(page_id, 1),
+            sorted((text, count.bit_length()) for text, count in texts.get(page_id, ())),
+        )
+        for page_id, page in zip(ids, pages, strict=True)
+    ]
+
+
+def page_texts(db: CrawlDb, ids: Sequence[bytes], *, full: bool) -> dict[bytes, PageText]:
+    wanted = ["digest", "text", "description", "meta.description", "meta.robots"]
+    return {
+        page["_id"]: PageText(
+            page["digest"],
+            page["text"],
+            page.get("full_text", ""),
+            page.get("description") or page.get("meta", {}).get("description", ""),
+            page.get("meta", {}).get("robots", ""),
+        )
+        for page in db.pages.find({"_id": {"$in": ids}}, wanted + ["full_text"] * full)
+    }

@@ -1,0 +1,65 @@
+// Turns each search box into a combobox that lists pages while the visitor types.
+for (const [number, form] of document.querySelectorAll("form[data-suggest]").entries()) {
+  const input = form.elements.q;
+  const list = Object.assign(document.createElement("ul"), {
+    id: `suggestions-${number}`, className: "suggestions", role: "listbox", ariaLabel: "Pages", hidden: true,
+  });
+  Object.assign(input, {role: "combobox", autocomplete: "off", ariaAutoComplete: "list", ariaExpanded: "false"});
+  input.setAttribute("aria-controls", list.id);
+  form.append(list);
+  let chosen = -1, timer, request;
+
+  const choose = (index) => {
+    chosen = index;
+    [...list.children].forEach((item, at) => item.ariaSelected = String(at === index));
+    if (index < 0) input.removeAttribute("aria-activedescendant");
+    else input.setAttribute("aria-activedescendant", list.children[index].id);
+  };
+  const show = (hits) => {
+    // A browser follows no link from a web page to a local file or to FTP.
+    list.replaceChildren(...hits.filter((hit) => /^https?:/.test(hit.url)).map((hit, at) => {
+      const item = Object.assign(document.createElement("li"), {id: `${list.id}-${at}`, role: "option", dir: "auto"});
+      const address = Object.assign(document.createElement("small"), {textContent: hit.url});
+      item.append(hit.title || hit.url, address);
+      item.addEventListener("click", () => location.assign(hit.url));
+      return item;
+    }));
+    list.hidden = !list.children.length;
+    input.ariaExpanded = String(!list.hidden);
+    choose(-1);
+  };
+  const cancel = () => {
+    clearTimeout(timer);
+    request?.abort();
+  };
+  const close = () => {
+    cancel();
+    show([]);
+  };
+  const ask = () => {
+    const url = new URL(form.dataset.suggest, location.href);
+    url.searchParams.set("q", input.value);
+    request = new AbortController();
+    fetch(url, {signal: request.signal})
+      .then((response) => response.json())
+      .then((answer) => show(answer.hits ?? []), () => {});
+  };
+
+  input.addEventListener("input", () => {
+    cancel();
+    choose(-1);
+    if (input.value.trim().length < 2) show([]);
+    else timer = setTimeout(ask, 80);
+  });
+  input.addEventListener("keydown", (event) => {
+    const step = {ArrowDown: 1, ArrowUp: -1}[event.key], places = list.children.length + 1;
+    if (event.isComposing || list.hidden) return;
+    if (step) choose((chosen + 1 + step + places) % places - 1);
+    else if (event.key === "Escape") close();
+    else if (event.key === "Enter" && chosen >= 0) list.children[chosen].click();
+    else return;
+    event.preventDefault();
+  });
+  input.addEventListener("blur", close);
+  list.addEventListener("mousedown", (event) => event.preventDefault());
+}
