@@ -26,7 +26,7 @@ from webmine.models import Link, Page
 from webmine.search import Searcher
 from webmine.search.results import Match
 from webmine.store.database import crawl_names, open_database
-from webmine.store.pages import PageWrite, save_pages
+from webmine.store.pages import PageWrite, iter_pages, save_pages
 
 _CAMPUS = "http://campus.example/"
 _MATCHES: tuple[Match, ...] = ("all", "auto")
@@ -52,12 +52,12 @@ def campus_pages(folder: Path) -> list[Page]:
     return made
 
 
-def place(searcher: Searcher, query: dict[str, Any], match: Match) -> int:
-    """Return the place of the first right page, or 99."""
+def place(searcher: Searcher, query: dict[str, Any], match: Match, kept: dict[str, str]) -> int:
+    """Return the place of the first right page, or 99. A duplicate stands for the page kept."""
     wanted = query["wanted"]
-    endings = tuple(f"/{each}" for each in ([wanted] if isinstance(wanted, str) else wanted))
+    urls = {kept.get(path) for path in ([wanted] if isinstance(wanted, str) else wanted)}
     results = searcher.search(query["query"], match, per_host=0)
-    found = next((at for at, hit in enumerate(results.hits, 1) if hit.url.endswith(endings)), 99)
+    found = next((at for at, hit in enumerate(results.hits, 1) if hit.url in urls), 99)
     if found > 1 and match == "auto":
         first = results.hits[0].url if results.hits else None
         print(f"{found:2} for {query['query']!r} as {results.searched!r}; first: {first}")
@@ -73,6 +73,8 @@ def run(config: Config, folder: Path) -> None:
     save_pages(db, [PageWrite(page) for page in campus_pages(folder)])
     rank_crawl(db, config)
     searcher = Searcher(config)
+    pages = iter_pages(db, without=("text", "full_text", "links"))
+    kept = {page.url.split("/", 3)[3]: page.duplicate_of or page.url for page in pages}
     sets = {
         "campus": [e for e in json_lines(folder / "queries.jsonl") if e["kind"] != "meaning"],
         "Debian": json_lines(Path(__file__).parent / "data" / "debian-queries.jsonl"),
@@ -80,7 +82,7 @@ def run(config: Config, folder: Path) -> None:
     rows = []
     for name, queries in sets.items():
         for match in _MATCHES:
-            places = [place(searcher, each, match) for each in queries]
+            places = [place(searcher, each, match, kept) for each in queries]
             rows.append([name, match, len(places), places.count(1), sum(at <= 3 for at in places)])
     print_table(("queries", "match", "all", "first", "in the top three"), rows)
 

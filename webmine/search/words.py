@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
+from typing import cast
 
 import regex
 import Stemmer
@@ -88,9 +89,9 @@ def find_words(text: str) -> list[str]:
     return _ASCII_WORD.findall(text) if text.isascii() else WORD.findall(text)
 
 
-def word_pattern(text: str) -> re.Pattern[str] | regex.Pattern[str]:
+def word_pattern(text: str) -> regex.Pattern[str]:
     """Return the quickest pattern that finds in this text what ``WORD`` finds."""
-    return _ASCII_WORD if text.isascii() else WORD
+    return cast("regex.Pattern[str]", _ASCII_WORD) if text.isascii() else WORD
 
 
 def split_words(text: str) -> list[str]:
