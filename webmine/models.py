@@ -24,6 +24,14 @@ class Link(NamedTuple):
     hreflang: str = ""
 
 
+class SitemapEntry(NamedTuple):
+    """A URL that a sitemap lists: a page or, in a sitemap index, another sitemap."""
+
+    url: str
+    is_sitemap: bool = False
+    modified: datetime | None = None
+
+
 @dataclass(slots=True)
 class Fetch:
     """One answer from a server, or from an archive. The body has no content coding."""

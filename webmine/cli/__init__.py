@@ -41,10 +41,14 @@ def _start_and_end_quickly() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-def main() -> None:
+def set_up_process() -> None:
     _start_and_end_quickly()
     logging.lastResort = _Notes()
     logging.getLogger("webmine.progress").setLevel(logging.INFO)
+
+
+def main() -> None:
+    set_up_process()
     try:
         sys.exit(load_commands().main(prog_name="webmine", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -79,9 +79,11 @@ def print_status(status: Mapping[str, Any], indexed: int | None = None) -> None:
     }
     print_table(None, [(label, value) for label, value in rows.items() if value])
     for host in status["parked"][:_PARKED_SHOWN]:
-        echo(f"Set aside: {host['host']}: {host['reason']} ({host['detail']})")
+        echo(f"Parked: {host['host']}: {host['reason']} ({host['detail']})")
     if len(status["parked"]) > _PARKED_SHOWN:
         echo("More hosts are parked: `webmine status --json` lists up to 100.")
+    for problem in status["problems"] if indexed is None else ():
+        echo(f"Problem: {problem}")
     if workers := status["workers"]:
         echo()
         columns = ("machine", "pid", "hosts", "pages", "rate")

@@ -23,8 +23,7 @@ from webmine.frontier.host_queue import HostState
 from webmine.frontier.losses import Loss
 from webmine.frontier.outcome import Failure
 from webmine.frontier.url_record import FetchList, UrlRecord
-from webmine.models import Fetch, Page
-from webmine.parse.sitemaps import SitemapEntry
+from webmine.models import Fetch, Page, SitemapEntry
 from webmine.store import hosts, leases, requests, urls
 from webmine.store.database import CrawlDb
 from webmine.store.seeds import share_address_kinds
@@ -254,6 +253,7 @@ class CrawlStore:
     def add_listed(self, url: str, depth: int, listed: Sequence[SitemapEntry]) -> Enqueued:
         """Queue what the sitemap at *url* lists."""
         self._updater.enter_many(self._updater.scorer.of_sitemap(url, depth, listed))
+        self._updater.queue_modified(listed)
         return Enqueued(other_hosts=True)
 
     def find_losses(self, pages: Sequence[tuple[UrlRecord, Page]]) -> list[Loss | None]:

@@ -23,8 +23,8 @@ from webmine.urls.normalize import HOST_ID_BYTES, host_of, url_id
 from webmine.utils.iterables import batched
 
 _HOSTS_NAMED = 3
-# Pages that were answered this long before a host's first loss belong to the same run.
-_SAME_RUN = timedelta(hours=1)
+# In rounds, pages that were answered this long before a host's first loss count as its run's.
+_ROUND = timedelta(hours=1)
 
 
 class KeptHost(NamedTuple):
@@ -59,21 +59,20 @@ def find_losses(db: CrawlDb, pages: Sequence[tuple[UrlRecord, Page]]) -> list[Lo
     return found
 
 
-def judge_losses(db: CrawlDb, config: Config) -> Verdict:
-    """Apply the held losses, except a host's that together are a mass loss. Repeatable."""
-    applied, kept, targets = 0, [], list[UrlRecord]()
+def judge_losses(db: CrawlDb, config: Config, started: datetime | None = None) -> Verdict:
+    """Apply the held losses, except a host's that together are a mass loss. Repeatable.
+
+    *started* is when the run began.
+    """
+    applied, kept, targets = 0, list[KeptHost](), list[UrlRecord]()
     settled = (r for r in losses.held_records(db) if r.state in (State.UPDATED, State.SKIPPED))
     for host, group in groupby(settled, lambda record: record.id[:HOST_ID_BYTES]):
         records = list(group)
         targets += (each for each in records if _held(each).kind == Loss.TARGET)
-        records = [each for each in records if _held(each).kind != Loss.TARGET]
-        lost = [] if config["WEBMINE_ACCEPT_LOSSES"] else _real_losses(db, records)
-        staying: set[bytes] = set()
-        if lost and (kept_host := _mass_loss(db, host, lost)):
-            grace = config["WEBMINE_LOSS_GRACE_SECONDS"]
-            if staying := {each.id for each in lost if not _held(each).has_lasted(grace)}:
-                kept.append(kept_host)
-        applied += _apply(db, config, [each for each in records if each.id not in staying])
+        if records := [each for each in records if _held(each).kind != Loss.TARGET]:
+            verdict = _judge_host(db, config, host, records, started)
+            applied += verdict.applied
+            kept += verdict.kept
     return Verdict(applied + _judge_targets(db, config, targets), kept)
 
 
@@ -112,13 +111,25 @@ def _real_losses(db: CrawlDb, records: list[UrlRecord]) -> list[UrlRecord]:
     return [each for each in records if each.id not in harmless]
 
 
-def _mass_loss(db: CrawlDb, host: bytes, lost: list[UrlRecord]) -> KeptHost | None:
-    stored = hosts.count_pages(db, host)
-    unharmed = losses.count_unharmed(db, host, min(_held(each).at for each in lost) - _SAME_RUN)
-    if not is_mass_loss(len(lost), stored, len(lost) + unharmed):
-        return None
+def _judge_host(
+    db: CrawlDb, config: Config, host: bytes, records: list[UrlRecord], started: datetime | None
+) -> Verdict:
+    lost = [] if config["WEBMINE_ACCEPT_LOSSES"] else _real_losses(db, records)
+    if not lost:
+        return Verdict(_apply(db, config, records), [])
+    first = min(_held(each).at for each in lost)
+    unharmed = losses.count_unharmed(db, host, min(started or first - _ROUND, first))
+    # Pages that were rewritten are good answers too.
+    checked, stored = len(records) + unharmed, hosts.count_pages(db, host)
+    if not is_mass_loss(len(lost), stored, checked, seed_lost=any(each.seed for each in lost)):
+        # With no good answer beside them, the next run checks that it was no outage.
+        return Verdict(_apply(db, config, records, due_now=checked == len(lost)), [])
+    grace = config["WEBMINE_LOSS_GRACE_SECONDS"]
+    staying = {each.id for each in lost if not _held(each).has_lasted(grace)}
+    applied = _apply(db, config, [each for each in records if each.id not in staying])
     [(answer, _)] = Counter(_held(each).answer for each in lost).most_common(1)
-    return KeptHost(host_of(lost[0].url), len(lost), stored, answer)
+    kept = KeptHost(host_of(lost[0].url), len(staying), stored, answer)
+    return Verdict(applied, [kept] if staying else [])
 
 
 def _judge_targets(db: CrawlDb, config: Config, targets: list[UrlRecord]) -> int:
@@ -140,7 +151,7 @@ def _judge_targets(db: CrawlDb, config: Config, targets: list[UrlRecord]) -> int
     return _apply(db, config, moved)
 
 
-def _apply(db: CrawlDb, config: Config, records: list[UrlRecord]) -> int:
+def _apply(db: CrawlDb, config: Config, records: list[UrlRecord], *, due_now: bool = False) -> int:
     for some in batched(records, 100):
         removed = [each for each in some if _held(each).kind == Loss.REMOVED]
         remove_pages(db, {each.id: 0 for each in removed})
@@ -154,8 +165,8 @@ def _apply(db: CrawlDb, config: Config, records: list[UrlRecord]) -> int:
         changes = UrlUpdates()
         for record in some:
             values = _held(record).deferred | {"held": None}
-            if record.seed and _is_held_redirect(record):
-                # Only now may the seed's redirect widen the scope, which takes another visit.
+            # Only now may a seed's redirect widen the scope, which takes another visit.
+            if due_now or (record.seed and _is_held_redirect(record)):
                 values["due"] = datetime.now(UTC)
             changes.set(record.id, values)
         changes.write(db)

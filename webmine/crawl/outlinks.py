@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from webmine.frontier.crawl_scope import CrawlScope
 from webmine.frontier.strategies import Source, Strategy, checked_key
 from webmine.frontier.url_record import UrlRecord
-from webmine.models import Link, PackedLinks, unpack_ids, unpack_links
-from webmine.parse.sitemaps import SitemapEntry
+from webmine.models import Link, PackedLinks, SitemapEntry, unpack_ids, unpack_links
 from webmine.urls.normalize import SCHEMES, url_id
 from webmine.urls.seeds import Seed
 

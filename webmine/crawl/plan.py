@@ -66,6 +66,13 @@ def check_config(config: Config) -> None:
 def plan_crawl(
     config: Config, sources: Sequence[str], *, needs_seeds: bool = True
 ) -> tuple[CrawlDb, Config, CrawlPlan]:
+    db, config, seeds = open_for_crawl(config, sources, needs_seeds=needs_seeds)
+    return db, config, queue_plan(db, seeds, new_batch(db, "crawl"))
+
+
+def open_for_crawl(
+    config: Config, sources: Sequence[str], *, needs_seeds: bool = True
+) -> tuple[CrawlDb, Config, list[Seed]]:
     """With no seed *sources*, go on with the stored crawl and the settings that it had."""
     seeds = list(read_seeds(sources))
     if sources and not seeds:
@@ -84,12 +91,16 @@ def plan_crawl(
         check_config(config)
     warn_of_changes(db, config)
     save_settings(db, config)
+    return db, config, seeds
+
+
+def queue_plan(db: CrawlDb, seeds: Sequence[Seed], batch: str) -> CrawlPlan:
     # What rounds of steps have left half done is finished first.
     replays = chain(
         waiting_visits(db, State.PARSED, None, Steps.UPDATE),
         waiting_visits(db, State.FETCHED, None, Steps.PARSE | Steps.UPDATE),
     )
-    return db, config, CrawlPlan(QUEUE, seeds=seeds, replays=replays, batch=new_batch(db, "crawl"))
+    return CrawlPlan(QUEUE, seeds=seeds, replays=replays, batch=batch)
 
 
 def plan_spider(config: Config, spider: str) -> tuple[CrawlDb, Config, CrawlPlan]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from webmine.config import Config
@@ -18,6 +19,7 @@ from webmine.store import batches
 from webmine.store.database import CrawlDb
 from webmine.store.hosts import parked_reason
 from webmine.store.jobs import crawl_job
+from webmine.store.outages import retry_on_outage
 from webmine.store.seeds import seed_urls
 from webmine.store.stats import count_pages
 from webmine.store.urls import find_record
@@ -46,16 +48,26 @@ class Summary:
     """Pages in the search index, if this run brought it up to date."""
     error: WebmineError | None = None
     """Why the run counts as failed, although it was completed."""
+    finished: bool = True
+    """False where another worker is left to rank and index."""
 
 
-def postprocess(worker: CrawlWorker) -> Summary:
+def postprocess(worker: CrawlWorker, *, unless_unchanged: bool = False) -> Summary:
     """Of several workers, the last to leave does the finishing."""
+    return retry_on_outage(worker.config, lambda: _postprocess(worker, unless_unchanged))
+
+
+def _postprocess(worker: CrawlWorker, unless_unchanged: bool) -> Summary:
     db, config, plan, stats = worker.db, worker.config, worker.plan, worker.visits.stats
     seconds, indexed = time.monotonic() - stats.started, None
     if plan.batch:
         batches.close_batch(db, plan.batch, stats.answers)
     last = worker.was_last or not plan.fetch_list
-    verdict = judge_losses(db, config) if last else Verdict(0, [])
+    verdict = (
+        judge_losses(db, config, datetime.now(UTC) - timedelta(seconds=seconds))
+        if last
+        else Verdict(0, [])
+    )
     error = loss_error(verdict.kept, config) if verdict.kept else None
     if plan.fetch_list is QUEUE and not (error or stats.successes):
         normalize = UrlRules(config).normalize
@@ -66,10 +78,11 @@ def postprocess(worker: CrawlWorker) -> Summary:
     if last:
         if plan.fetch_list is QUEUE and worker.close_reason == "finished":
             batches.finish_rounds(db)
-        indexed = finish(db, config)
+        if stats.changed or verdict.applied or not unless_unchanged:
+            indexed = finish(db, config)
     else:
         logger.info("Other workers are still running. The last to end ranks and indexes.")
-    return Summary(db, stats, seconds, worker.feeder.limit_reached, indexed, error)
+    return Summary(db, stats, seconds, worker.feeder.limit_reached, indexed, error, last)
 
 
 @crawl_job("finishing")

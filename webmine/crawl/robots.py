@@ -19,7 +19,7 @@ from webmine.errors import WebmineError
 from webmine.frontier.redirects import http_target
 from webmine.frontier.retry import ROBOTS_ATTEMPTS, TOO_MANY_REQUESTS, Attempt
 from webmine.handlers.http import ROBOTS
-from webmine.parse.sitemaps import SitemapEntry
+from webmine.models import SitemapEntry
 from webmine.urls.normalize import host_of, origin_of, resolve
 from webmine.urls.robots import MAX_ROBOTS_BYTES, RobotsRules, agent_names
 

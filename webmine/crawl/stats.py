@@ -15,7 +15,7 @@ class CrawlStats:
     """Counts of the visits that were stored."""
 
     def __init__(self) -> None:
-        self.pages = self.unchanged = self.errors = self.answers = 0
+        self.pages = self.unchanged = self.errors = self.answers = self.changed = 0
         self.languages: Counter[str] = Counter()
         self.reasons: Counter[str] = Counter()
         self.started = time.monotonic()
@@ -28,6 +28,8 @@ class CrawlStats:
     def count(self, visit: Visit) -> None:
         outcome = visit.outcome
         self.answers += visit.fetch is not None
+        new = not (outcome.repeated or outcome.transient) and outcome.reason != SITEMAP
+        self.changed += new and (outcome.requested or visit.record.stored)
         self.pages += outcome.has_page
         self.unchanged += outcome.status == NOT_MODIFIED
         if visit.page:

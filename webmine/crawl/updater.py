@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from webmine.config import Config
 from webmine.crawl.outlinks import Outlink, OutlinkScorer
 from webmine.frontier.crawl_scope import NOFOLLOW, CrawlScope
 from webmine.frontier.outcome import HOST_REFUSALS, Failure
+from webmine.frontier.schedule import latest_moment
 from webmine.frontier.strategies import load_strategy
 from webmine.frontier.url_record import QUEUE, State, UrlRecord
-from webmine.models import PackedLinks
+from webmine.models import PackedLinks, SitemapEntry
 from webmine.store import hosts, seeds
 from webmine.store.database import CrawlDb
 from webmine.store.links import find_pages
 from webmine.store.urls import UrlUpdates, find_records, insert_records
-from webmine.urls.normalize import HOST_ID_BYTES, host_of
+from webmine.urls.normalize import HOST_ID_BYTES, SCHEMES, host_of, url_id
 from webmine.utils.iterables import batched
 
 _TAKEN_OVER = (
@@ -48,6 +50,7 @@ class FrontierUpdater:
         self.seed_count = 0
         self._seeds_version: int | None = None
         self._db = db
+        self._started = datetime.now(UTC)
         self._held: dict[bytes, float] = {}
         self.load_seeds()
 
@@ -94,6 +97,23 @@ class FrontierUpdater:
         for some in batched(outlinks, 2000):
             self.enter(some, enqueued := Enqueued())
             self._mark_pending([record for record, _ in enqueued.records])
+
+    def queue_modified(self, listed: Iterable[SitemapEntry]) -> None:
+        """Queue the pages that a sitemap says have changed since an earlier run fetched them."""
+        normalize, now = self.scope.rules.normalize, datetime.now(UTC)
+        modified = {
+            url_id(normalize(each.url)): latest_moment(each.modified, now)
+            for each in listed
+            if each.modified and each.url.startswith(SCHEMES)
+        }
+        changes, queued = UrlUpdates(), []
+        for record in find_records(self._db, modified).values():
+            last = record.fetched_at if record.state == State.UPDATED else None
+            if last and last < self._started and last < modified[record.id] <= now:
+                changes.set(record.id, {"state": State.QUEUED}, if_state=State.UPDATED)
+                queued.append(record)
+        changes.write(self._db)
+        self._mark_pending(queued)
 
     def report(self, queued: Iterable[tuple[UrlRecord, bool]], enqueued: Enqueued) -> None:
         """Make newly queued URLs, and those with a better key, known to their hosts' holders."""

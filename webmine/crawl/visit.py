@@ -5,7 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Flag, auto
 
-from webmine.frontier.outcome import BROKEN, TRANSIENT_REASONS, Failure, Outcome
+from webmine.frontier.outcome import (
+    BROKEN,
+    FEED_TYPES,
+    SITEMAP,
+    TRANSIENT_REASONS,
+    Failure,
+    Outcome,
+)
 from webmine.frontier.url_record import UrlRecord
 from webmine.models import Fetch, Page, unpack_links
 from webmine.parse.results import ParseResult
@@ -50,6 +57,12 @@ class Visit:
     @property
     def sketch(self) -> bytes | None:
         return self.parsed.sketch if self.parsed else None
+
+    @property
+    def brings_news(self) -> bool:
+        """Whether it is a seed, a sitemap or a feed, where new pages are first linked."""
+        feed = self.page is not None and self.page.content_type in FEED_TYPES
+        return feed or self.record.seed or self.outcome.reason == SITEMAP
 
     @property
     def guarded(self) -> bool:

@@ -18,8 +18,15 @@ from webmine.frontier.url_record import State
 from webmine.models import compress
 from webmine.parse.sitemaps import read_sitemap
 from webmine.store import hosts
+from webmine.store.batches import WATCH
 from webmine.store.database import CrawlDb
-from webmine.store.fetches import FetchWrite, fetch_id, fetch_of_visit, save_fetches
+from webmine.store.fetches import (
+    FetchWrite,
+    drop_superseded,
+    fetch_id,
+    fetch_of_visit,
+    save_fetches,
+)
 from webmine.store.losses import drop_held_pages, hold_pages
 from webmine.store.pages import PageWrite, remove_pages, save_pages
 from webmine.store.urls import UrlUpdates, find_records
@@ -47,9 +54,21 @@ class VisitWriter:
         following = [visit for visit in closing if visit.follows_links]
         self._follow(following, enqueued)
         changes = UrlUpdates()
+        needed: dict[bytes, tuple[int, int]] = {}
         for visit in visits:
-            changes.close(visit.record.id, visit.token, self._closing_values(visit))
+            record, values = visit.record, self._closing_values(visit)
+            changes.close(
+                record.id, visit.token, values | ({"news": True} if visit.brings_news else {})
+            )
+            if (
+                visit.fetch
+                and visit.fetch.batch == WATCH
+                and record.visits
+                and _has_new_fetch(visit)
+            ):
+                needed[record.id] = visit.number, values.get("body_visit", record.body_visit)
         changes.write(self._db)
+        drop_superseded(self._db, WATCH, needed)
         drop_held_pages(
             self._db, [v.record.id for v in closing if v.record.held and not self._loss(v)]
         )

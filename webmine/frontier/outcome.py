@@ -34,6 +34,7 @@ HOST_REFUSALS = frozenset({ROBOTS, TRAP, HOST_BUDGET})
 # Failures of a body that say nothing about the page, which therefore stays.
 TRANSIENT_REASONS = frozenset({"parser-died", "parser-timeout", "bot-wall"})
 BROKEN = "broken"
+FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 
 
 class Failure(NamedTuple):

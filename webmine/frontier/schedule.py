@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
 from webmine.config import Config
 from webmine.frontier.url_record import UrlRecord
@@ -68,6 +68,12 @@ class AdaptiveFetchSchedule:
 
     def _interval(self, record: UrlRecord) -> float:
         return self.default if record.interval is None else record.interval
+
+
+def latest_moment(modified: datetime, now: datetime) -> datetime:
+    """A bare date, which reads as midnight, means the end of that day once the day is over."""
+    end = modified + timedelta(days=1) if modified.time() == time() and modified < now else modified
+    return end if end <= now else modified
 
 
 def _fixed_interval(record: UrlRecord) -> float | None:

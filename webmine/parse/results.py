@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from webmine.models import PackedLinks
-from webmine.parse.sitemaps import SitemapEntry
+from webmine.models import PackedLinks, SitemapEntry
 
 MAX_TEXT_BYTES = 5_000_000
 MAX_LINKS = 100_000

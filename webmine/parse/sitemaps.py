@@ -15,9 +15,11 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from webmine.config import DEFAULTS
+from webmine.models import SitemapEntry
+from webmine.parse.directives import read_date
 from webmine.urls.normalize import resolve
 
 logger = logging.getLogger(__name__)
@@ -61,13 +63,6 @@ _FEED_ENTRIES = ("item", "entry")
 _SITEMAP_ENTRIES = ("url", "sitemap")
 
 
-class SitemapEntry(NamedTuple):
-    """A URL that a sitemap lists: a page or, in a sitemap index, another sitemap."""
-
-    url: str
-    is_sitemap: bool = False
-
-
 def sitemap_kind(body: bytes) -> Kind | None:
     """Return the kind of sitemap that a body is, judged by its first few kilobytes."""
     head = next(_texts(body, _SNIFF_BYTES, lambda cause: None), "")
@@ -99,9 +94,12 @@ def read_sitemap(body: bytes, url: str) -> Iterator[SitemapEntry]:
         return
     texts = _texts(body, _CHUNK_BYTES, partial(warn_of_cut, url))
     entries = _FEED_ENTRIES if kind == "feed" else _SITEMAP_ENTRIES
-    for href in _listed(texts) if kind == "text" else _locations(texts, entries):
+    listed = (
+        ((href, None) for href in _listed(texts)) if kind == "text" else _locations(texts, entries)
+    )
+    for href, modified in listed:
         try:
-            yield SitemapEntry(resolve(href, url), kind == "index")
+            yield SitemapEntry(resolve(href, url), kind == "index", read_date(modified))
         except ValueError:
             continue
 
@@ -169,8 +167,8 @@ def _tokens(texts: Iterable[str]) -> Iterator[re.Match[str]]:
         yield held
 
 
-def _locations(texts: Iterable[str], entries: tuple[str, ...]) -> Iterator[str]:
-    """Yield one address for each entry: the best of those that its elements give."""
+def _locations(texts: Iterable[str], entries: tuple[str, ...]) -> Iterator[tuple[str, str | None]]:
+    """Yield each entry's best address, and when it says that it was modified."""
     found: dict[str, str] | None = None
     text = prefix = ""
     for token in _tokens(texts):
@@ -182,14 +180,14 @@ def _locations(texts: Iterable[str], entries: tuple[str, ...]) -> Iterator[str]:
             if found is not None:
                 bare = [each for each in (found.get("guid", ""), value) if _URL_LINE.match(each)]
                 if href := found.get("loc") or found.get("link") or next(iter(bare), None):
-                    yield href
+                    yield href, found.get("lastmod") or found.get("updated")
             found = None if token["closing"] else {}
             prefix = token["prefix"]
         elif found is None or token["prefix"] != prefix:
             # An extension, such as an image with a <loc> of its own.
             continue
         elif token["closing"]:
-            if value and name in ("loc", "link", "guid"):
+            if value and name in ("loc", "link", "guid", "lastmod", "updated"):
                 found.setdefault(name, value)
         elif name == "link" and "entry" in entries:
             attributes = {key: each for key, _, each in _ATTRIBUTE.findall(token["attributes"])}

@@ -42,5 +42,7 @@ WEBMINE_REVISIT_SECONDS: float = 30 * 86_400
 WEBMINE_REVISIT_MIN_SECONDS: float = 60
 # The longest adapted interval.
 WEBMINE_REVISIT_MAX_SECONDS: float = 90 * 86_400
+# Seconds from the end of one run to the start of the next, with `--watch`.
+WEBMINE_WATCH_SECONDS: float = 900
 # Bring the search index up to date after the crawl (`--no-index` turns it off).
 WEBMINE_INDEX: bool = True

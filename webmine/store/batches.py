@@ -7,6 +7,9 @@ from datetime import UTC, datetime, timedelta
 from webmine.store.bulk import insert_new
 from webmine.store.database import CrawlDb
 
+WATCH = "watch"
+"""The batch of all of a watcher's runs. Of its fetches, only each URL's current ones are kept."""
+
 _ID_FORMAT = "%Y%m%d%H%M%S"
 _MARKERS = ("fetched", "parsed", "updated")
 
@@ -40,7 +43,7 @@ def mark_batch(db: CrawlDb, batch: str, *markers: str) -> None:
 def close_batch(db: CrawlDb, batch: str, size: int) -> None:
     """End the batch of a crawl or an import, whose steps all happen at once."""
     mark_batch(db, batch, *_MARKERS)
-    if size:
+    if size or batch == WATCH:
         set_size(db, batch, size)
     else:
         db.batches.delete_one({"_id": batch})

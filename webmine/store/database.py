@@ -124,6 +124,7 @@ def upgrade(db: CrawlDb) -> None:
 
 def _index_format_2(db: CrawlDb) -> None:
     create_index(db.urls, "due", sparse=True)
+    create_index(db.urls, "news", sparse=True)
     create_index(db.urls, "held.at", sparse=True)
     create_index(db.urls, "bounced", partialFilterExpression={"bounced": True})
     in_order = [(name, 1) for name in ("job", "state", "host", "key", "order")]

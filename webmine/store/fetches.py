@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from webmine.models import Fetch, decompress
@@ -47,6 +47,20 @@ def _document(write: FetchWrite) -> Document:
 
 def save_fetches(db: CrawlDb, fetches: Sequence[FetchWrite]) -> None:
     put_fenced(db.fetches, [_split_body(db, _document(fetch)) for fetch in fetches])
+
+
+def drop_superseded(db: CrawlDb, batch: str, kept: Mapping[bytes, Collection[int]]) -> None:
+    """Delete a batch's fetches of these URLs, but for those of the *kept* visits."""
+    ranges = [{"_id": {"$gte": fetch_id(url, 0), "$lte": fetch_id(url, 2**32 - 1)}} for url in kept]
+    needed = {fetch_id(url, visit) for url, visits in kept.items() for visit in visits}
+    found = (
+        db.fetches.find({"$or": ranges, "batch": batch, "merged": None}, ["parts"]) if kept else ()
+    )
+    if old := [each for each in found if each["_id"] not in needed]:
+        db.body_parts.delete_many(
+            {"_id": {"$in": [p for each in old for p in each.get("parts", ())]}}
+        )
+        db.fetches.delete_many({"_id": {"$in": [each["_id"] for each in old]}})
 
 
 def _split_body(db: CrawlDb, document: Document) -> Document:

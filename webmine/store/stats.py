@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from webmine.config import Config
 from webmine.frontier.url_record import State
 from webmine.store.database import CrawlDb, Document, all_databases
+from webmine.store.health import problems, watch_state
 from webmine.store.requests import count_requests
 from webmine.store.workers import WorkerInfo, live_workers
 
@@ -22,9 +23,17 @@ def crawl_status(db: CrawlDb) -> Document:
     reasons = _by(urls, "reason") | _by(pages, "excluded")
     workers = [_shown(worker) for worker in live_workers(db)]
     strategy, language, *_ = db.note("queue").get("order", (None, None))
+    watch = watch_state(db)
+    found = problems(db, watch)
     parked = db.hosts.find({"parked.reason": {"$exists": True}}, ["name", "parked"])
     return {
         "name": db.name,
+        "ok": not found,
+        "problems": found,
+        "watch": watch
+        and {
+            k: v.isoformat() if isinstance(v, datetime) else v for k, v in watch._asdict().items()
+        },
         "pages": sum(group["count"] for group in pages),
         "duplicates": _by(pages, "copy").get(True, 0),
         "queued": _by(urls, "state").get(State.QUEUED, 0) + count_requests(db),

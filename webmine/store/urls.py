@@ -10,7 +10,7 @@ from typing import Any
 from pymongo import UpdateOne
 
 from webmine.frontier.losses import HeldLoss
-from webmine.frontier.outcome import HOST_REFUSALS, Outcome
+from webmine.frontier.outcome import FEED_TYPES, HOST_REFUSALS, SITEMAP, Outcome
 from webmine.frontier.url_record import FetchList, State, UrlRecord
 from webmine.models import PackedLinks
 from webmine.store.bulk import fenced, ids_of_host, insert_new, scan
@@ -237,6 +237,16 @@ def queue_due(db: CrawlDb, moment: datetime, files_before: datetime | None = Non
     if files_before:
         due["$nor"] = [{"interval": 0, "fixed_interval": None, "fetched_at": {"$gt": files_before}}]
     _move(db, due, _QUEUED)
+
+
+def queue_news(db: CrawlDb, *, search: bool) -> None:
+    """Queue the sitemaps, feeds and seeds. With *search*, first mark those that are not yet."""
+    if search:
+        feeds = db.pages.find({"content_type": {"$in": list(FEED_TYPES)}}, ["_id"])
+        for some in batched(each["_id"] for each in feeds):
+            _move(db, {"_id": {"$in": some}}, {"news": True})
+        _move(db, {"$or": [{"reason": SITEMAP}, {"seed": True}], "news": None}, {"news": True})
+    _move(db, {"news": True, "state": State.UPDATED}, _QUEUED)
 
 
 def unqueue_not_due(db: CrawlDb, moment: datetime) -> None:

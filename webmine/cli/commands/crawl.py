@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import signal
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -15,7 +17,7 @@ from webmine.errors import UsageError
 
 _DEMO_QUERY = "lighthouse lens"
 
-serve_option = click.option("--serve", is_flag=True, help="Then serve the search page.")
+serve_option = click.option("--serve", is_flag=True, help="Also serve the search page.")
 
 
 @app.command()
@@ -26,10 +28,11 @@ serve_option = click.option("--serve", is_flag=True, help="Then serve the search
 @crawl_options.refresh_option
 @crawl_options.accept_losses_option
 @crawl_options.no_index_option
+@click.option("--watch", is_flag=True, help="Keep running, and keep the crawl fresh.")
 @serve_option
 @json_option
 @with_config
-def crawl(config: Config, seeds: tuple[str, ...], serve: bool, as_json: bool) -> None:
+def crawl(config: Config, seeds: tuple[str, ...], watch: bool, serve: bool, as_json: bool) -> None:
     """Crawl, rank and index. Run again, it resumes and refreshes what is due.
 
     A SEED is a URL, a file of URLs, a folder of such files, or a folder of documents.
@@ -38,10 +41,16 @@ def crawl(config: Config, seeds: tuple[str, ...], serve: bool, as_json: bool) ->
     \b
     Example:
       webmine crawl https://example.org/ --max-pages 200
+      webmine crawl https://example.org/ --watch --serve
       webmine crawl seeds.txt --name german --scope any --strategy language --language de
     """
     from webmine import steps
 
+    if watch and as_json:
+        raise UsageError("--watch never ends, so it prints no JSON: use `webmine status --json`.")
+    if watch:
+        _watch(config, seeds, serve)
+        return
     summary = steps.crawl(config, seeds)
     print_summary(summary, as_json)
     if serve:
@@ -130,6 +139,21 @@ def _clear_earlier_demo(config: Config) -> None:
 def _name_flag(config: Config) -> str:
     name = config["WEBMINE_CRAWL"]
     return "" if name == "default" else f" --name {name}"
+
+
+def _watch(config: Config, seeds: tuple[str, ...], serve: bool) -> None:
+    from webmine.cli import set_up_process
+    from webmine.steps.watch import Watcher
+
+    watcher = Watcher(config, seeds, set_up_process)
+    # A service manager stops a program with SIGTERM.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    watcher.start()
+    try:
+        with suppress(KeyboardInterrupt):
+            _serve(config) if serve else watcher.wait()
+    finally:
+        watcher.stop()
 
 
 def _serve(config: Config) -> None:
