@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from selectolax.lexbor import LexborNode
@@ -44,6 +44,7 @@ _AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
 _UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
 _ELSEWHERE = any_of("comments related widget navigation sidebar")
 _MAX_JSON_CHARACTERS = 500_000
+_MAX_THINGS = 100
 _MAX_CANDIDATES = 30
 _LONGEST_LABEL = 160
 
@@ -53,7 +54,7 @@ class Metadata:
 
     def __init__(self, blocks: Blocks, title: str, meta: dict[str, str], url: str) -> None:
         self._blocks, self._title, self._meta, self._url = blocks, title, meta, url
-        self._things = [thing for node in blocks.scripts for thing in _linked_data(node)]
+        self._things = list(islice(chain.from_iterable(map(_linked_data, blocks.scripts)), _MAX_THINGS))
         kinds = [(str(thing.get("@type")), thing) for thing in self._things]
         self._works = [thing for kind, thing in kinds if _WORK.search(kind)]
         self._works += [thing for kind, thing in kinds if "Page" in kind or "Product" in kind]
@@ -182,11 +183,11 @@ def _linked_data(node: LexborNode) -> list[dict[str, Any]]:
     things = []
     for value in values:
         if isinstance(value, list):
-            values += value[:100]
+            values += value[:_MAX_THINGS]
         elif isinstance(value, dict):
             things.append(value)
             values += [value[key] for key in ("@graph", "mainEntity") if key in value]
-    return things[:100]
+    return things
 
 
 def _text_of(node: LexborNode) -> str:

@@ -17,6 +17,7 @@ from webmine.parse.names import HINTS, any_of, hints_of, name_of
 
 _MAX_DEPTH = 200
 _MAX_CELL_BLOCKS = 12
+_MAX_SPANNED = 30
 _MENU_LINK_SHARE = 0.7
 _INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 0x7F, 0xAD, 0xFEFF])
 _LABELS = any_of("author date details caption hidden sharing button navigation promotion related")
@@ -274,8 +275,8 @@ class _Walker:
                 self._has_header |= tag == "th"
                 self.block(cell, depth + 1)
                 cells.append(texts[start : start + _MAX_CELL_BLOCKS + 1])
-                if (span := cell.attributes.get("colspan")) and span.isdecimal() and len(span) < 3:
-                    cells += [[]] * (int(span) - 1)
+                if (span := cell.attributes.get("colspan")) and span[:2].isdecimal():
+                    cells += [[]] * min(int(span[:2]) - 1, _MAX_SPANNED - len(cells))
             else:
                 _reader_of(cell.tag_id, _CUSTOM)(self, cell, depth + 1)
         if len(cells) < 2 or self._landmarks != landmarks:
