@@ -56,6 +56,14 @@ def _name_elements(found: Blocks, titles: list[int]) -> None:
         element += 1
 
 
+def _tidy(text: str) -> str:
+    """Return text with single spaces and no control characters, or "" if none of it shows."""
+    if (text := " ".join(text.split())).isprintable():
+        return text
+    text = " ".join(text.translate(_INVISIBLE).split())
+    return text if text.strip("\u200b\u200c\u200d ") else ""
+
+
 class _Walker:
     """The state of one walk. Each public method reads one kind of element."""
 
@@ -79,8 +87,8 @@ class _Walker:
         while child is not None:
             if (tag_id := child.tag_id) != _TEXT:
                 _reader_of(tag_id, _CUSTOM)(self, child, depth + 1)
-            elif (text := child.text_content) and (parts or not text.isspace()):
-                parts.append(text)
+            elif parts or not child.is_empty_text_node:
+                parts.append(child.text_content or "")
             child = child.next
 
     def block(self, node: LexborNode, depth: int, read: _Reader = inline) -> None:
@@ -168,7 +176,8 @@ class _Walker:
                 text = "".join(parts[start:])
             else:
                 text = " ".join([*self._texts[first : first + 20], "".join(parts)])
-        text = " ".join(text.split())
+        if not (text := text.strip()).isprintable() or "  " in text:
+            text = " ".join(text.split())
         self.found.links.append((node, attributes, text))
         if text in _PERMALINKS and "#" in href and not self._in_code:
             del parts[start:]
@@ -199,6 +208,10 @@ class _Walker:
             for content in node.template_fragments()[:1]:
                 self.inline(content, depth)
 
+    def drawing(self, node: LexborNode, depth: int) -> None:
+        if node.text(strip=True):
+            self.inline(node, depth)
+
     def image(self, node: LexborNode, depth: int) -> None:
         self._images += 1
 
@@ -220,11 +233,10 @@ class _Walker:
         pass
 
     def _end_block(self, code: str | None = None) -> None:
-        text = " ".join("".join(self._parts).split()) if code is None else code
+        text = "".join(self._parts).strip() if code is None else code
         self._parts.clear()
-        if code is None and not text.isprintable():
-            text = " ".join(text.translate(_INVISIBLE).split())
-            text = text if text.strip("\u200b\u200c\u200d ") else ""
+        if code is None and (not text.isprintable() or "  " in text):
+            text = _tidy(text)
         if text:
             self._texts.append(text)
             self.found.counts += (
@@ -308,7 +320,9 @@ _TAGS: dict[_Reader, str] = {
     "select summary td th ul",
     _Walker.landmark: "article form h2 h3 h4 h5 h6 nav",
     _Walker.title: "h1",
-    _Walker.inline: "b body code em font head i kbd picture strong svg tbody tfoot thead tt u var",
+    _Walker.inline: "b bdi big body code del em font head i ins kbd mark picture q s samp strong "
+    "sub tbody tfoot thead tt u var",
+    _Walker.drawing: "svg",
     _Walker.span: "abbr cite label small span",
     _Walker.time: "time",
     _Walker.anchor: "a",
