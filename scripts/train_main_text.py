@@ -80,7 +80,7 @@ def examples_of(row: Row) -> list[Example]:
 
     def example(kind: str, blocks: Blocks, kept: np.ndarray, share: float) -> Example:
         block = None if headline.block is None else int(kept[: headline.block].sum())
-        layout = Layout(blocks, headline._replace(block=block), page.metadata.description)
+        layout = Layout(blocks, headline._replace(block=block), page.metadata)
         weights = np.minimum(sizes[kept], 60) + 3.0
         weights *= trust * share / (np.dot(weights, labels[kept] + 0.2) + 100)
         return Example(row, kind, host, layout, labels[kept], weights)

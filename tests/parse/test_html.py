@@ -195,10 +195,10 @@ def test_pathological_markup_keeps_its_text_and_links():
 @pytest.mark.parametrize("between", ["<tr><td>cell</td></tr>", "<TR>", "<!-- -->"])
 def test_stray_text_in_a_table_is_not_joined_into_one_node(between):
     """Joining takes memory that is quadratic in the node's length."""
-    markup = "<table>" + f"{between}a line of stray text " * 6000
+    markup = "<table>" + f"{between}a line of stray text " * 8000
     nodes = build_tree(markup).body.traverse(include_text=True)
     assert max(len(node.text_content or "") for node in nodes) < 1000
-    assert parse(markup).full_text.count("a line of stray text") == 6000
+    assert parse(markup).full_text.count("a line of stray text") == 8000
 
 
 PIECES = re.split(

@@ -24,6 +24,7 @@ class PageItem(Page):
         item = cls(record.url, fetch.fetched_at, depth=record.depth, truncated=fetch.truncated)
         item.fields.update(record.metadata or ())
         item.visit, item._links = visit, None
+        item.with_markdown(_markdown)
         return item
 
     @property
@@ -42,6 +43,13 @@ class PageItem(Page):
 
     def packed_links(self) -> PackedLinks | None:
         return self.visit.outcome.links if self._links is None else _packed(self._links, self.url)
+
+
+def _markdown(page: Page) -> str:
+    from webmine.parse.structure import markdown_of
+
+    assert isinstance(page, PageItem)
+    return markdown_of(page, page.visit.fetch)
 
 
 def _packed(links: list[Link], base: str) -> PackedLinks:

@@ -35,6 +35,12 @@ _LICENSE_URL = re.compile(
     r"(?:https?:)?//(?:www\.)?creativecommons\.org/(?:licenses|publicdomain)/."
 )
 _WORK = re.compile(r"Article|Posting|Report|Recipe|Review|Question|HowTo|Book|Dataset")
+_GENRES = (
+    ("article", "blogposting"),
+    ("product",),
+    ("discussion", "qapage", "question", "socialmedia"),
+    ("collection", "itemlist"),
+)
 _BY = re.compile(
     r"^(?:(?:written|posted|geschrieben|publié)\s+)?"
     r"(?:by|von|par|por|di|door|av|af|author|autor(?:in)?|auteur|автор|作者)\b\s*[:：]?\s*",
@@ -54,10 +60,13 @@ class Metadata:
 
     def __init__(self, blocks: Blocks, title: str, meta: dict[str, str], url: str) -> None:
         self._blocks, self._title, self._meta, self._url = blocks, title, meta, url
-        self._things = list(islice(chain.from_iterable(map(_linked_data, blocks.scripts)), _MAX_THINGS))
+        self._things = list(
+            islice(chain.from_iterable(map(_linked_data, blocks.scripts)), _MAX_THINGS)
+        )
         kinds = [(str(thing.get("@type")), thing) for thing in self._things]
         self._works = [thing for kind, thing in kinds if _WORK.search(kind)]
         self._works += [thing for kind, thing in kinds if "Page" in kind or "Product" in kind]
+        self._kinds = " ".join([meta.get("og:type", ""), *(kind for kind, _ in kinds)]).lower()
         self._sites = [thing for kind, thing in kinds if kind == "WebSite"]
 
     @cached_property
@@ -70,6 +79,11 @@ class Metadata:
     @cached_property
     def description(self) -> str:
         return next(chain(self._tags(*_DESCRIPTIONS), self._stated("description")), "")
+
+    @property
+    def genres(self) -> tuple[bool, ...]:
+        """Whether the page calls itself an article, a product, a discussion and a list."""
+        return tuple(any(word in self._kinds for word in words) for words in _GENRES)
 
     def modified(self) -> datetime | None:
         stated = chain(self._tags(*_MODIFIED), self._stated("dateModified"))

@@ -22,7 +22,7 @@ _PATTERNS = {
     r"|recent|outbrain|taboola|yarpp|upsells?|crosssell|suggest.*",
     "sharing": r"share.*|sharing|shariff|social.*|addthis|addtoany|follow|likes?|print|sociable",
     "promotion": r"ads?|advert.*|adsense|anzeige|werbung|sponsor.*|promo.*|cta|.*newsletter.*"
-    r"|subscri.*|signup|paywall|donat.*|login|register|affiliate|optin|mailchimp|testimonials?",
+    r"|subscri.*|signup|paywall|donat.*|login|register|affiliate|optin|mailchimp",
     "overlay": r"<dialog|.*cookie.*|.*consent.*|gdpr|cmplz|onetrust|modal|popup|overlay"
     r"|(alert)?dialog|drawer|offcanvas|tooltip|dropdown",
     "author": r"authors?|autor(in|en)?|auteur|byline|bio|vcard|creator|writer",
@@ -40,7 +40,11 @@ _PATTERNS = {
     "content": r".*content|.*body|text|prose|rte|richtext|markdown|inhalt"
     r"|description|document|editor|wysiwyg|message|cooked",
     "summary": r"intro|lead|lede|excerpt|summary|abstract|standfirst|subtitle|dek|vorspann",
-    "card": r"cards?|tile|item|grid|carousel|slider?|swiper|products?",
+    "card": r"cards?|tile|item|grid|carousel|slider?|swiper",
+    "product": r"products?|pdp|specs?|specifications?|features|details",
+    "offer": r"price|pricing|cart|shipping|delivery|variants?|swatch(es)?|quantity|facets?|sort",
+    "review": r"reviews?|testimonials?|yotpo|jdgm|stars?",
+    "forum": r"forums?|thread|topic|message|postbody|cooked|answers",
     "contents": r"toc|toctree|contents",
     "question": r"<details|<summary|faqs?|accordion|question|answer",
     "note": r"note|warning|caution|tip|important|admonition|callout|alert|notice|danger",

@@ -38,7 +38,7 @@ _MAX_JOINS = 32
 _MAY_JOIN = np.zeros((256, 256), bool)
 for _start in b"td th tr tb tf te ca co sc st bo ht he fo fr in !-".split():
     _MAY_JOIN[*_start] = True
-_HARMLESS_COPYING = 500_000_000
+_HARMLESS_COPYING = 1_000_000_000
 
 
 def build_tree(markup: str) -> LexborHTMLParser:

@@ -81,7 +81,7 @@ def main_text(
 
 
 def layout_of(blocks: Blocks, metadata: Metadata) -> Layout:
-    return Layout(blocks, metadata.headline, metadata.description)
+    return Layout(blocks, metadata.headline, metadata)
 
 
 def choose(layout: Layout, scores: Floats | None = None) -> Flags:
@@ -113,7 +113,7 @@ def _selected(root: LexborNode, metadata: Metadata, selectors: Selectors) -> Mai
         return MainText(blocks, [])
     headline = metadata.headline.text
     shown = blocks.texts.index(headline) if headline in blocks.texts else None
-    layout = Layout(blocks, Headline(headline, shown), metadata.description)
+    layout = Layout(blocks, Headline(headline, shown), metadata)
     kept = _within(layout, only_ids)
     kept = kept if kept.any() else choose(layout)
     return MainText(blocks, (kept | _within(layout, keep_ids)).tolist())

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from webmine.parse.blocks import COUNTS, Blocks
 from webmine.parse.headline import Headline
+from webmine.parse.metadata import Metadata
 from webmine.parse.names import HINTS
 
 Floats = NDArray[np.float32]
@@ -21,16 +22,21 @@ _ANCESTORS = 4
 # An element with this share of the page's prose is a wrapper, whatever its name says.
 _WRAPPER_SHARE = 0.9
 _OWN_HEADER = HINTS["main"] | HINTS["article"]
+_PAGE_HINTS = [
+    list(HINTS).index(name)
+    for name in ("main", "article", "comments", "card", "product", "forum", "code")
+]
 STOPS = ".!?。！？؟।۔։።"
-# Each UTF-16 unit has a 1 in one of five bit fields, so that one sum counts all five kinds.
+# Each UTF-16 unit has a 1 in one of six bit fields, so that one sum counts all six kinds.
 _COUNTED: tuple[slice | str, ...] = (
     slice(0x3040, 0xD7B0),
     STOPS,
     ",;、，،",
     "0123456789",
     "©®|»›→",
+    "$€£¥₹₽₩",
 )
-_FIELD_BITS = 12
+_FIELD_BITS = 10  # A count of over 1,023 in one block spills into the next field.
 _FIELDS = np.arange(len(_COUNTED), dtype=np.uint64)[:, None] * np.uint64(_FIELD_BITS)
 
 
@@ -48,8 +54,9 @@ _ENDINGS = _table([(STOPS + '"”“)', 1), (":：", 2), ("…]→›»>", 3)], 
 class Layout:
     """A page's blocks and elements as arrays. Sums over elements take no loop."""
 
-    def __init__(self, blocks: Blocks, headline: Headline, description: str = "") -> None:
-        self.blocks, self.headline, self._description = blocks, headline.block, description
+    def __init__(self, blocks: Blocks, headline: Headline, metadata: Metadata) -> None:
+        self.blocks, self.headline = blocks, headline.block
+        self._description, self._genres = metadata.description, metadata.genres
         self.shows_headline = self.headline is not None and headline.text.startswith(
             blocks.texts[self.headline]
         )
@@ -156,6 +163,11 @@ class Layout:
         return np.array(found)
 
     @cached_property
+    def copies(self) -> Indexes:
+        """A small number for each block, which blocks with the same text share."""
+        return _groups(_array(map(hash, self.blocks.texts)))
+
+    @cached_property
     def _parents(self) -> Indexes:
         return _array(self.blocks.parents)
 
@@ -168,7 +180,9 @@ class Layout:
         own = self._of_text()
         near = [_shifted(own[:6], by) for by in (-1, 1)] + [_shifted(own[:2], by) for by in (-2, 2)]
         around = self._of_elements().take(self.ancestors, 1).reshape(-1, len(self.lengths))
-        rows = [self._of_hints(), own, *near, self._of_position(), around]
+        hints = self._of_hints()
+        page = np.repeat(self._of_page(hints)[:, None], len(self.lengths), 1)
+        rows = [hints, own, *near, self._of_position(), around, page]
         return np.concatenate(rows, dtype=np.float32)
 
     def _of_hints(self) -> Floats:
@@ -182,12 +196,12 @@ class Layout:
 
     def _of_text(self) -> Floats:
         texts, sizes, names = self.blocks.texts, self.sizes, self._name_hashes
-        _, stops, commas, digits, signs = self._characters[0]
+        _, stops, commas, digits, signs, prices = self._characters[0]
         _, links, labelled, images, controls = self._counts
         endings = self._characters[1]
         # Blocks have one style if their elements, and the parents of those, are named alike.
         styles = _groups((names + 3 * names[self._parents])[self.elements])
-        copies = _groups(_array(map(hash, texts)))
+        copies = self.copies
         is_described = np.zeros(len(texts))
         if len(opening := self._description[:40]) == 40:
             is_described[:] = [opening in text for text in texts]
@@ -199,7 +213,7 @@ class Layout:
             np.minimum(images, 2),
             np.minimum(controls, 2),
             *(endings == 2, endings == 3, np.minimum(sizes, 400) / 200),
-            *np.log1p([stops, commas, links, signs, np.bincount(copies)[copies] - 1]),
+            *np.log1p([stops, commas, links, signs, prices, np.bincount(copies)[copies] - 1]),
             np.sqrt(digits / sizes),
             np.minimum(labelled / self.lengths, 1),
             is_described,
@@ -213,7 +227,6 @@ class Layout:
         numbers, before = np.arange(count), running[:-1] / running[-1]
         offsets = numbers - (self.headline or 0)
         known = self.headline is not None
-        main = (self.hints & HINTS["main"]) > 0
         rows = [
             *(numbers / count, before, running[1:] / running[-1]),
             (offsets < 0) * known,
@@ -221,8 +234,19 @@ class Layout:
             np.log1p(abs(offsets)) / 3 * known,
             (before - before[self.headline or 0]) * known,
         ]
-        page = [known, self.prose_share[main].max(initial=0), np.log1p(running[-1]) / 5]
-        return np.array([*rows, *(np.full(count, value) for value in page)], np.float32)
+        return np.array(rows, np.float32)
+
+    def _of_page(self, hints: Floats) -> Floats:
+        """What kind of page this is: replies are a forum's content, and a blog's boilerplate."""
+        prose, sizes = self.prose.sum(), self.sizes
+        values = [
+            self.headline is not None,
+            np.log1p(prose) / 5,
+            np.dot(self.prose, sizes > 200) / prose,
+            np.sqrt(self._characters[0][5].mean()) * 3,
+            *self._genres,
+        ]
+        return np.concatenate([values, np.sqrt(hints[_PAGE_HINTS] @ self.prose / prose)])
 
     def _of_elements(self) -> Floats:
         sizes = self.sizes

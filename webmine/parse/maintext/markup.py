@@ -11,7 +11,7 @@ from webmine.parse.maintext.features import STOPS, Flags, Layout
 from webmine.parse.names import HINTS, any_of
 
 # A page with none of these is a document in a simple frame, as a manual's pages are.
-_DOUBTS = any_of("comments related sharing promotion widget author card")
+_DOUBTS = any_of("comments related sharing promotion widget author card offer review")
 _KNOWN_FRAME = any_of("navigation footer main")
 _FRAME = any_of("navigation header footer sidebar overlay comments related sharing")
 _FURNITURE = any_of("navigation footer sidebar overlay hidden button")

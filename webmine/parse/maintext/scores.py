@@ -16,13 +16,18 @@ _ADORNMENT = _CLUTTER | any_of(
 _RESTORED = any_of("heading button code sidebar note")
 _REFERENCE = any_of("code definition")
 _MAX_ANSWER_BLOCKS = 10
+_SHORTEST_COPY = 40
 
 
 def by_scores(layout: Layout, scores: Floats) -> Flags:
     scores = _smoothed(layout, scores)
     scores *= ~layout.within(layout.is_template & (layout.hints & _NEVER_TEXT > 0))
     kept = scores > _threshold(scores, layout.lengths)
-    return _restored(layout, _without_gaps(layout, scores, kept)) if kept.any() else kept
+    if not kept.any():
+        return kept
+    is_manual = bool((layout.hints[layout.elements[kept]] & _REFERENCE).any())
+    kept = _restored(layout, _without_gaps(layout, scores, kept, is_manual))
+    return kept if is_manual else _without_copies(layout, kept)
 
 
 def _smoothed(layout: Layout, scores: Floats) -> Floats:
@@ -44,11 +49,10 @@ def _threshold(scores: Floats, lengths: Floats) -> float:
     return float((right / (lengths[order].cumsum() + right[-1])).max())
 
 
-def _without_gaps(layout: Layout, scores: Floats, kept: Flags) -> Flags:
+def _without_gaps(layout: Layout, scores: Floats, kept: Flags, is_manual: bool) -> Flags:
     """Fill the element that holds the text. In a manual, whose lines are short, fill all of it."""
     found, size = layout.totals(np.array([layout.lengths * kept, layout.lengths]))
     element = np.flatnonzero(found >= 0.95 * found[0])[-1]
-    is_manual = (layout.hints[layout.elements[kept]] & _REFERENCE).any()
     if found[element] < (0.5 if is_manual else 0.8) * size[element]:
         return kept
     first, last = np.flatnonzero(kept)[[0, -1]]
@@ -76,4 +80,15 @@ def _restored(layout: Layout, kept: Flags) -> Flags:
             kept[start:end] |= missing[start:end] & (layout.link_share[start:end] < 0.5)
         elif before and after and not hints & HINTS["button"]:
             kept[start:end] |= layout.link_share[start:end].mean() < 0.5
+    return kept
+
+
+def _without_copies(layout: Layout, kept: Flags) -> Flags:
+    """Drop a quoted post, or a copy for small screens. A refrain, among its siblings, stays."""
+    long = np.flatnonzero(kept & (layout.lengths >= _SHORTEST_COPY))
+    copies, parents = layout.copies[long], layout.ancestors[0, long]
+    first: dict[int, int] = {}
+    for block, copy, parent in zip(long.tolist(), copies.tolist(), parents.tolist(), strict=True):
+        if first.setdefault(copy, parent) != parent:
+            kept[block] = False
     return kept
