@@ -1,6 +1,7 @@
 """Documents and awkward HTML, from a web server to a search."""
 
 import json
+import pickle
 from types import SimpleNamespace
 from uuid import uuid4
 
@@ -9,6 +10,7 @@ import pytest
 from tests.support.commands import Webmine
 from tests.support.documents import SAMPLES, found, pages_of, reason_of, sample
 from tests.support.site import Reply, Site, html, prose
+from webmine import open_crawl
 
 JAPANESE = "図書館は平日の午前九時から午後八時まで開いています。返却は入口の箱へどうぞ。" * 8
 NOSCRIPT = "<noscript><meta http-equiv=refresh content='0;url={}'></noscript>"
@@ -50,6 +52,8 @@ ROUTES = {
     "/garbled": Reply(f"<p>dingo {JAPANESE}".encode("shift_jis")),
     "/article": html("Article", head=NOSCRIPT.format("/need-js")),
     "/stub": NOSCRIPT.format("/real"),
+    "/guide": "<title>Tides | Harbour</title><meta name=author content=Ann>"
+    "<h1>Tides</h1><ol><li>Ebb",
     "/real": html("Real"),
     "/frames": "<base href=/deep/><frameset><frame src=left></frameset>",
     "/deep/left": html("Left"),
@@ -74,6 +78,12 @@ def crawl(tmp_path_factory):
             webmine=webmine, site=site, url=site.url, pages=pages_of(webmine), imports=run.stderr
         )
     site.close()
+
+
+def test_a_stored_page_has_its_metadata_and_markdown(crawl):
+    page = open_crawl(crawl.webmine.name).page(crawl.url("/guide"))
+    assert (page.headline, page.author, page.headings) == ("Tides", "Ann", ["Tides"])
+    assert page.markdown == pickle.loads(pickle.dumps(page)).markdown == "# Tides\n\n1. Ebb"
 
 
 def test_every_format_is_read_and_its_twins_are_marked(crawl):

@@ -108,6 +108,20 @@ def test_a_short_notice_and_a_list_of_links_keep_their_content():
         assert "Section 1" not in listing.text
 
 
+def test_a_copy_for_small_screens_is_dropped():
+    text = page(f"<article>{ARTICLE}<div>{paragraphs(STORY[:2])}</div></article>{CLUTTER}").text
+    assert text == TEXT
+
+
+def test_a_reference_page_keeps_its_short_lines():
+    entries = "".join(
+        f"<dt>level_{n}(gauge)<dd><p>In metres.</p><pre>level_{n}(g)</pre>" for n in range(9)
+    )
+    text = page(f"<main>{ARTICLE}<dl>{entries}</dl></main>{CLUTTER}").text
+    assert text.startswith(TEXT)
+    assert (text.count("level_"), text.count("In metres.")) == (18, 9)
+
+
 def test_a_page_is_not_lost_for_being_hidden():
     assert STORY[2] in page(f"<p>Loading...</p><div style='display:none'>{ARTICLE}</div>").text
 
