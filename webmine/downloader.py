@@ -108,7 +108,9 @@ class TurnDownloader(Downloader):
     async def _send(self, request: Request) -> Response:
         meta, item = request.meta, self._worker.fetcher.item_of(request)
         # These are taken out again, or a redirect would inherit them.
-        meta.setdefault(SEED, item.visit.record.given if item else self._worker.is_starting)
+        meta.setdefault(
+            SEED, item.visit.record.given if item else self._worker.dispatcher.is_starting
+        )
         meta[PLAIN] = self._plain
         try:
             # A project may have download handlers of its own, which know nothing of the guard.
@@ -137,5 +139,5 @@ class TurnDownloader(Downloader):
 
     def _finish(self, result: Any, request: Request) -> Any:
         self.active.discard(request)
-        self._worker.downloaded(request, result)
+        self._worker.dispatcher.downloaded(request, result)
         return result

@@ -54,11 +54,11 @@ class FrontierScheduler(BaseScheduler):
 
     def enqueue_request(self, request: Request) -> bool:
         """Return False for a duplicate. One that another run has seen is dropped later."""
-        return self._worker.enqueue(request)
+        return self._worker.dispatcher.enqueue(request)
 
     def next_request(self) -> Request | None:
         """Return None while no host is ready. The engine is woken when one is."""
-        request = self._worker.next_request()
+        request = self._worker.dispatcher.next_request()
         if request is None:
             self._set_alarm(self._worker.frontier.seconds_to_next_host())
         return request
@@ -76,7 +76,7 @@ class FrontierScheduler(BaseScheduler):
         engine, worker = self._crawler.engine, self._worker
         while not (worker.control.error or is_closing(self._crawler)):
             await asyncio.sleep(_WATCH_SECONDS)
-            worker.collect()  # The engine asks for no request while it is paused or full.
+            worker.dispatcher.collect()  # The engine asks for no request while it is paused or full.
         await asyncio.sleep(0 if worker.control.error else GRACE_SECONDS)
         if isinstance(engine.downloader, TurnDownloader):
             engine.downloader.abort()

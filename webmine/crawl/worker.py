@@ -4,28 +4,25 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from random import Random
-from typing import TYPE_CHECKING, Any, TypeVar
-from weakref import WeakKeyDictionary, WeakSet
-
-from scrapy.http import Request, Response
+from typing import TYPE_CHECKING
 
 from webmine.config import Config
 from webmine.crawl import engine
 from webmine.crawl.control import RunControl
 from webmine.crawl.crawl_store import CrawlStore
 from webmine.crawl.dbthread import DatabaseThread
+from webmine.crawl.dispatcher import Dispatcher
 from webmine.crawl.feeder import QueueFeeder
 from webmine.crawl.fetcher import Fetcher
 from webmine.crawl.mining import PageMiner
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.replay import REPLAYED_AT_ONCE, without_repeats
-from webmine.crawl.requests import FetchItem, Parent, as_fetch, header, holds_secret, page_url
 from webmine.crawl.robots import RobotsCache
 from webmine.crawl.scrapy_settings import parse_options
 from webmine.crawl.slots import SlotTable
@@ -33,7 +30,6 @@ from webmine.crawl.spider_requests import SpiderRequests
 from webmine.crawl.visit import Steps, Visit
 from webmine.frontier.budget import PageBudget
 from webmine.frontier.queues import Frontier
-from webmine.frontier.redirects import REDIRECT_STATUSES
 from webmine.frontier.strategies import load_strategy
 from webmine.frontier.url_record import QUEUE
 from webmine.handlers.address_guard import AddressGuard
@@ -42,8 +38,6 @@ from webmine.store.database import CrawlDb, upgrade
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
-
-_T = TypeVar("_T")
 
 _MOST_OPEN_VISITS = 1024
 # How many of one host's URLs may be between the frontier and the store, where there is no pause.
@@ -58,8 +52,6 @@ class CrawlWorker:
         self.db, self.config, self.plan = db, config, plan
         self.was_last = False
         self.close_reason = ""
-        self.is_starting = True
-        """No queued request has gone out yet, so a direct download counts as one for a seed."""
         self.guard = guard = AddressGuard.of(crawler)
         self.control = control = RunControl(partial(engine.wake, crawler))
         self.database = database = DatabaseThread(CrawlStore(db, config), config)
@@ -89,16 +81,15 @@ class CrawlWorker:
             slots,
             requests.cookies.load,
         )
-        self._crawler = crawler
-        self._resent: WeakKeyDictionary[Request, FetchItem] = WeakKeyDictionary()
-        self._from_memory: WeakSet[Request] = WeakSet()
+        self.dispatcher = Dispatcher(
+            crawler, plan, control, fetcher, self.feeder, requests, self.miner
+        )
         self._loops: list[asyncio.Task[None]] = []
-        self._mining: set[asyncio.Future[Any]] = set()
 
     @property
     def finished(self) -> bool:
         drained = self.feeder.finished or not self.plan.fetch_list
-        busy = self.visits or self.spider_requests.pending or self._mining
+        busy = self.visits or self.spider_requests.pending or self.dispatcher.mining
         return bool(self.control.error) or (drained and not busy)
 
     async def start(self) -> None:
@@ -117,75 +108,6 @@ class CrawlWorker:
             await self.database.call(CrawlStore.prepare_queue, self.plan.seeds)
         except Exception as error:
             self.control.fail(error)
-
-    def enqueue(self, request: Request) -> bool:
-        if item := self._resent.pop(request, None):
-            self.fetcher.follow_up(item, request)
-            return True
-        return not self.control.error and self.spider_requests.enqueue(request)
-
-    def next_request(self) -> Request | None:
-        self.collect()
-        if not self.control.may_request:
-            return None
-        if self.spider_requests.in_memory:
-            self._from_memory.add(request := self.spider_requests.in_memory.popleft())
-            return request
-        scheduled = self.fetcher.next_request()
-        self.feeder.refill()
-        if item := self.fetcher.item_of(scheduled):
-            self.is_starting = False
-            if not item.visit.record.request:
-                item.request.errback = self._crawler.spider.failed  # type: ignore[union-attr]
-        return scheduled
-
-    def downloaded(self, request: Request, result: object) -> None:
-        """Take what the downloader middlewares have made of a request."""
-        item = self.fetcher.item_of(request)
-        if item is None:
-            if request in self._from_memory:
-                self.is_starting = False
-                self._mine(request, result)
-            return
-        # A middleware may have answered or refused, so that the server was never asked.
-        self.fetcher.end_download(item, None)
-        if not item.visit.record.request:
-            if isinstance(result, Request):
-                self._resent[result] = item
-            return
-        sets_cookies = item.response is not None and b"Set-Cookie" in item.response.headers
-        item.parent = Parent(item.visit.record.id, [] if sets_cookies else None)
-        if isinstance(result, Request):
-            self.spider_requests.set_parent(result, item.parent)
-            result = (
-                item.response
-                if item.response and item.response.status in REDIRECT_STATUSES
-                else None
-            )
-        item.mining, item.response = self._mine(request, result), None
-
-    def collect(self) -> None:
-        """End the visits whose requests have left Scrapy's engine."""
-        for visit in self.fetcher.collect(engine.requests_in_progress(self._crawler)):
-            self._track(self.miner.mine(visit))
-
-    def _mine(self, request: Request, response: object) -> asyncio.Future[bool] | None:
-        if not (isinstance(response, Response) and (url := page_url(request))):
-            return None
-        if holds_secret(header(response, "Location") or ""):
-            return None
-        fetch, depth = as_fetch(url, response, self.plan.batch), request.meta.get("depth", 0)
-        return self._track(self.miner.mine_response(fetch, depth, follow=self.plan.follows_links))
-
-    def _track(self, work: Coroutine[Any, Any, _T]) -> asyncio.Task[_T]:
-        task = self.control.spawn(work)
-        self._mining.add(task)
-        task.add_done_callback(self._mined)
-        return task
-
-    def _mined(self, task: asyncio.Future[Any]) -> None:
-        self._mining.discard(task)
-        self.control.wake_engine()
 
     async def replay(self) -> AsyncIterator[Visit]:
         """Yield the plan's stored and archived visits that need parsing, as fast as they end."""
@@ -212,10 +134,10 @@ class CrawlWorker:
         for task in self._loops:
             task.cancel()
         self.robots.cancel()
-        self.collect()
+        self.dispatcher.collect()
         self.spider_requests.flush()
-        if self._mining and not control.error:
-            await asyncio.wait(self._mining, timeout=grace_seconds)
+        if self.dispatcher.mining and not control.error:
+            await asyncio.wait(self.dispatcher.mining, timeout=grace_seconds)
         self.parsers.close()
         for host in self.frontier.hosts.values():
             self.fetcher.leave(host)

@@ -1,0 +1,122 @@
+"""Follows each request through Scrapy's engine, from the scheduler until its page is mined."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Coroutine
+from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakKeyDictionary, WeakSet
+
+from scrapy.http import Request, Response
+
+from webmine.crawl import engine
+from webmine.crawl.control import RunControl
+from webmine.crawl.feeder import QueueFeeder
+from webmine.crawl.fetcher import Fetcher
+from webmine.crawl.mining import PageMiner
+from webmine.crawl.plan import CrawlPlan
+from webmine.crawl.requests import FetchItem, Parent, as_fetch, header, holds_secret, page_url
+from webmine.crawl.spider_requests import SpiderRequests
+from webmine.frontier.redirects import REDIRECT_STATUSES
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+_T = TypeVar("_T")
+
+
+class Dispatcher:
+    """What the scheduler and the downloader call for each request."""
+
+    def __init__(
+        self,
+        crawler: Crawler,
+        plan: CrawlPlan,
+        control: RunControl,
+        fetcher: Fetcher,
+        feeder: QueueFeeder,
+        spider_requests: SpiderRequests,
+        miner: PageMiner,
+    ) -> None:
+        self.is_starting = True
+        """No queued request has gone out yet, so a direct download counts as one for a seed."""
+        self.mining: set[asyncio.Future[Any]] = set()
+        """The pages that are being mined outside the item pipelines."""
+        self._crawler = crawler
+        self._plan = plan
+        self._control = control
+        self._fetcher = fetcher
+        self._feeder = feeder
+        self._spider_requests = spider_requests
+        self._miner = miner
+        self._resent: WeakKeyDictionary[Request, FetchItem] = WeakKeyDictionary()
+        self._from_memory: WeakSet[Request] = WeakSet()
+
+    def enqueue(self, request: Request) -> bool:
+        if item := self._resent.pop(request, None):
+            self._fetcher.follow_up(item, request)
+            return True
+        return not self._control.error and self._spider_requests.enqueue(request)
+
+    def next_request(self) -> Request | None:
+        self.collect()
+        if not self._control.may_request:
+            return None
+        if self._spider_requests.in_memory:
+            self._from_memory.add(request := self._spider_requests.in_memory.popleft())
+            return request
+        scheduled = self._fetcher.next_request()
+        self._feeder.refill()
+        if item := self._fetcher.item_of(scheduled):
+            self.is_starting = False
+            if not item.visit.record.request:
+                item.request.errback = self._crawler.spider.failed  # type: ignore[union-attr]
+        return scheduled
+
+    def downloaded(self, request: Request, result: object) -> None:
+        """Take what the downloader middlewares have made of a request."""
+        item = self._fetcher.item_of(request)
+        if item is None:
+            if request in self._from_memory:
+                self.is_starting = False
+                self._mine(request, result)
+            return
+        # A middleware may have answered or refused, so that the server was never asked.
+        self._fetcher.end_download(item, None)
+        if not item.visit.record.request:
+            if isinstance(result, Request):
+                self._resent[result] = item
+            return
+        sets_cookies = item.response is not None and b"Set-Cookie" in item.response.headers
+        item.parent = Parent(item.visit.record.id, [] if sets_cookies else None)
+        if isinstance(result, Request):
+            self._spider_requests.set_parent(result, item.parent)
+            result = (
+                item.response
+                if item.response and item.response.status in REDIRECT_STATUSES
+                else None
+            )
+        item.mining, item.response = self._mine(request, result), None
+
+    def collect(self) -> None:
+        """End the visits whose requests have left Scrapy's engine."""
+        for visit in self._fetcher.collect(engine.requests_in_progress(self._crawler)):
+            self._track(self._miner.mine(visit))
+
+    def _mine(self, request: Request, response: object) -> asyncio.Future[bool] | None:
+        if not (isinstance(response, Response) and (url := page_url(request))):
+            return None
+        if holds_secret(header(response, "Location") or ""):
+            return None
+        fetch, depth = as_fetch(url, response, self._plan.batch), request.meta.get("depth", 0)
+        return self._track(self._miner.mine_response(fetch, depth, follow=self._plan.follows_links))
+
+    def _track(self, work: Coroutine[Any, Any, _T]) -> asyncio.Task[_T]:
+        task = self._control.spawn(work)
+        self.mining.add(task)
+        task.add_done_callback(self._mined)
+        return task
+
+    def _mined(self, task: asyncio.Future[Any]) -> None:
+        self.mining.discard(task)
+        self._control.wake_engine()
