@@ -108,6 +108,12 @@ def test_a_short_notice_and_a_list_of_links_keep_their_content():
         assert "Section 1" not in listing.text
 
 
+def test_an_article_outside_main_that_has_a_teaser():
+    assert (
+        STORY[2] in page(f"<main><h1>The flood</h1><p>A wet week.</main>{paragraphs(STORY)}").text
+    )
+
+
 def test_a_copy_for_small_screens_is_dropped():
     text = page(f"<article>{ARTICLE}<div>{paragraphs(STORY[:2])}</div></article>{CLUTTER}").text
     assert text == TEXT

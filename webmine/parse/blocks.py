@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
+from webmine.parse.names import HINTS, any_of, hints_of, name_of
+
 Attributes = dict[str, str | None]
 
 COUNTS = ("element", "linked", "links", "labelled", "images", "controls")
+
+_MENU_LINK_SHARE = 0.7
+_MAX_BYLINE_BLOCKS = 8
+_FRAME = any_of("navigation footer overlay form")
 
 
 @dataclass(slots=True)
@@ -55,3 +62,31 @@ class Blocks:
         """The blocks of a heading. One that was left open holds more than its own words."""
         start, end = self.starts[element], self.ends[element]
         return range(start, end if end - start <= 2 else start + 1)
+
+
+def name_elements(found: Blocks, titles: list[int]) -> None:
+    """Fill in the names and hints. *titles* are the blocks at which an <h1> begins.
+
+    The elements within menus and footers stay unnamed: they are half of many a page's.
+    """
+    nodes, starts, ends = found.nodes, found.starts, found.ends
+    names = found.names = [""] * len(nodes)
+    hints = found.hints = [0] * len(nodes)
+    element = 1
+    while element < len(nodes):
+        names[element] = name = name_of(nodes[element])
+        hints[element] = given = hints_of(name)
+        if given & _FRAME and (end := ends[element]) - (start := starts[element]) > 1:
+            has_title = bisect_left(titles, start) != bisect_left(titles, end)
+            if not has_title and _is_frame(found, given, start, end):
+                element = bisect_left(starts, end, element) - 1
+        element += 1
+
+
+def _is_frame(found: Blocks, hints: int, start: int, end: int) -> bool:
+    if hints & HINTS["template"] and not hints & HINTS["navigation"]:
+        return end - start > _MAX_BYLINE_BLOCKS
+    if not hints & HINTS["navigation"]:
+        return False
+    linked = sum(found.counts[start * len(COUNTS) + 1 : end * len(COUNTS) : len(COUNTS)])
+    return linked > _MENU_LINK_SHARE * sum(map(len, found.texts[start:end]))

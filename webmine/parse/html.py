@@ -33,7 +33,7 @@ class HtmlPage(NamedTuple):
 
 
 def open_html(
-    markup: str, agents: Collection[str] = (), *, scripted: bool = False, url: str = ""
+    markup: str | bytes, agents: Collection[str] = (), *, scripted: bool = False, url: str = ""
 ) -> HtmlPage:
     tree = build_tree(markup)
     if scripted:
@@ -46,7 +46,7 @@ def open_html(
 
 
 def read_html(
-    markup: str,
+    markup: str | bytes,
     agents: Collection[str] = (),
     *,
     scripted: bool = False,
@@ -55,6 +55,7 @@ def read_html(
 ) -> Parsed:
     """Extract a page's title, text, links and metadata.
 
+    *markup* as bytes is valid UTF-8.
     *agents* are the lower-case names by which a robots meta tag may address this crawler.
     *scripted* says that the page's scripts have run, so ``<noscript>`` is ignored.
     """

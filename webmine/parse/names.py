@@ -74,6 +74,7 @@ _WORD = re.compile(r"^[<@][a-z][a-z0-9]*|[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 # These name a state, the page's subject or a style rule, as "has-sidebar" and "tag-social" do.
 _NO_NAME = re.compile(
     r"(?:has|with|without|no|is|not|show|tag|category|format|overflow|text|bg)[-_]|.*[:\[]"
+    r"|(?:content|layout|template).*sidebar"
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 # Other elements take their ids from their text, and so from the page's subject.

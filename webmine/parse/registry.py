@@ -105,8 +105,10 @@ class Parsers:
 
     def _parse_html(self, fetch: Fetch) -> Parsed:
         text, encoding, source = decode(fetch.body, fetch.header("content-type"), markup=True)
+        is_utf8 = encoding == "utf-8" and "\ufffd" not in text and fetch.body[:1] != b"\xef"
+        markup = fetch.body if is_utf8 else text
         parsed = read_html(
-            text, self._agents, scripted=fetch.rendered, url=fetch.url, selectors=self._selectors
+            markup, self._agents, scripted=fetch.rendered, url=fetch.url, selectors=self._selectors
         )
         if self._extractor and (extracted := _valid(self._extractor(text) or "").strip()):
             lines = set(extracted.splitlines())

@@ -7,7 +7,6 @@ from collections import Counter
 from itertools import count
 
 import numpy as np
-from numpy.typing import NDArray
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
@@ -25,11 +24,11 @@ _MAX_NAMES = 500
 _MAX_OPEN_FORMATTING = 8
 _HARMLESS_UNCLOSED_TAGS = 500
 _HARMLESS_TAGS = 50_000
-_VOID = re.compile(r"<(?:!--|(?:br|hr|img|input|link|meta|source)[\s/>])")
+_VOID = re.compile(rb"<(?:!--|(?:br|hr|img|input|link|meta|source)[\s/>])")
 
 # Text after one of these may be joined to earlier text, as a table's stray text is.
 _BEFORE_STRAY_TEXT = re.compile(
-    r"""<(?:/(?:t[dh]|caption|script|style|template)|/?(?:tr|tbody|thead|tfoot|col|colgroup)
+    rb"""<(?:/(?:t[dh]|caption|script|style|template)|/?(?:tr|tbody|thead|tfoot|col|colgroup)
     |body|html|head|form|frame|input|!)(?![a-z])[^<>]*+>(?=[ \t\r\n]*+[^<])""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -41,16 +40,15 @@ for _start in b"td th tr tb tf te ca co sc st bo ht he fo fr in !-".split():
 _HARMLESS_COPYING = 1_000_000_000
 
 
-def build_tree(markup: str) -> LexborHTMLParser:
-    """Parse any markup in linear time and memory, with all its text and links."""
-    data = markup.encode(errors="replace")
-    bounded = _bounded(markup, np.frombuffer(data, np.uint8))
+def build_tree(markup: str | bytes) -> LexborHTMLParser:
+    """Parse any markup in linear time and memory, with all its text and links. Bytes are UTF-8."""
+    data = markup if isinstance(markup, bytes) else markup.encode(errors="replace")
     # With DOM events on, each <option> costs a pass over all before it.
-    options = LexborDocumentOptions.WO_EVENTS
-    return LexborHTMLParser(data if bounded is markup else bounded, options=options)
+    return LexborHTMLParser(_bounded(data), options=LexborDocumentOptions.WO_EVENTS)
 
 
-def _bounded(markup: str, data: NDArray[np.uint8]) -> str:
+def _bounded(markup: bytes) -> bytes:
+    data = np.frombuffer(markup, np.uint8)
     names = np.flatnonzero(data[:-3] == ord("<")) + 1
     if (tags := len(names)) < _HARMLESS_UNCLOSED_TAGS and tags * len(data) < _HARMLESS_COPYING:
         return markup
@@ -63,14 +61,14 @@ def _bounded(markup: str, data: NDArray[np.uint8]) -> str:
         unclosed -= len(_VOID.findall(markup))
     if tags < _HARMLESS_TAGS and unclosed < _HARMLESS_UNCLOSED_TAGS:
         return markup
-    return _without_deep_tags(markup)
+    return _without_deep_tags(markup.decode()).encode()
 
 
-def _with_stray_text_split(markup: str) -> str:
+def _with_stray_text_split(markup: bytes) -> bytes:
     """Each time the parser adds to a text node it copies it, and frees no copy until the end."""
     joins = count(1)
     return _BEFORE_STRAY_TEXT.sub(
-        lambda tag: tag[0] if next(joins) % _MAX_JOINS else tag[0] + "<wbr>", markup
+        lambda tag: tag[0] if next(joins) % _MAX_JOINS else tag[0] + b"<wbr>", markup
     )
 
 

@@ -6,19 +6,17 @@ This is most of the time that parsing takes, so the common paths avoid calls.
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections.abc import Callable
 from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from webmine.parse.blocks import COUNTS, Blocks
-from webmine.parse.names import HINTS, any_of, hints_of, name_of
+from webmine.parse.blocks import COUNTS, Blocks, name_elements
+from webmine.parse.names import HINTS, any_of, hints_of
 
 _MAX_DEPTH = 200
 _MAX_CELL_BLOCKS = 12
 _MAX_SPANNED = 30
-_MENU_LINK_SHARE = 0.7
 _INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 0x7F, 0xAD, 0xFEFF])
 _LABELS = any_of("author date details caption hidden sharing button navigation promotion related")
 _PERMALINKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "\u200b", "\uf0c1"})
@@ -35,25 +33,8 @@ def read_blocks(root: LexborNode) -> Blocks:
     if walker.elements:
         columns = map(list, zip(*walker.elements, strict=True))
         found.nodes, found.parents, found.starts, found.ends = columns
-        _name_elements(found, walker.titles)
+        name_elements(found, walker.titles)
     return found
-
-
-def _name_elements(found: Blocks, titles: list[int]) -> None:
-    """Leave the elements within menus unnamed. They are half of many a page's, and tell nothing."""
-    nodes, starts, ends, navigation = found.nodes, found.starts, found.ends, HINTS["navigation"]
-    names = found.names = [""] * len(nodes)
-    hints = found.hints = [0] * len(nodes)
-    element, width = 1, len(COUNTS)
-    while element < len(nodes):
-        names[element] = name = name_of(nodes[element])
-        hints[element] = given = hints_of(name)
-        if given & navigation and (end := ends[element]) - (start := starts[element]) > 1:
-            linked = sum(found.counts[start * width + 1 : end * width : width])
-            is_menu = linked > _MENU_LINK_SHARE * sum(map(len, found.texts[start:end]))
-            if is_menu and bisect_left(titles, start) == bisect_left(titles, end):
-                element = bisect_left(starts, end, element) - 1
-        element += 1
 
 
 def _tidy(text: str) -> str:
@@ -159,7 +140,7 @@ class _Walker:
         if not (href := attributes.get("href")):
             self.inline(node, depth)
             return
-        if href[0] == "#" and hints_of(name_of(node)) & HINTS["template"]:
+        if href[0] == "#" and hints_of((attributes.get("class") or "")[:200]) & HINTS["template"]:
             self.block(node, depth)  # Such as "Skip to content".
             return
         # Links that touch are separate words, which a style sheet sets apart.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -188,10 +189,11 @@ class Layout:
     def _of_hints(self) -> Floats:
         """For each hint, whether an element around the block gives it."""
         hints = np.where(self.is_named, self.hints, self.hints & (HINTS["main"] | HINTS["table"]))
-        inherited = hints.tolist()
-        for element, parent in enumerate(self.blocks.parents):
-            inherited[element] |= inherited[parent]
-        packed = np.array(inherited, "<i8")[self.elements].view(np.uint8).reshape(-1, 8)
+        # Each round takes in twice as many ancestors.
+        above = self._parents
+        while above.any():
+            hints, above = hints | hints[above], above[above]
+        packed = hints[self.elements].astype("<i8").view(np.uint8).reshape(-1, 8)
         return np.unpackbits(packed, 1, len(HINTS), "little").T.astype(np.float32)
 
     def _of_text(self) -> Floats:
@@ -277,7 +279,9 @@ class Layout:
 
 
 def _array(numbers: Iterable[int]) -> Indexes:
-    return np.fromiter(numbers, np.intp)
+    """This takes less than half the time of ``np.array``."""
+    values = tuple(numbers)
+    return np.frombuffer(struct.pack(f"{len(values)}n", *values), np.intp)
 
 
 def _groups(keys: Indexes) -> Indexes:

@@ -50,7 +50,8 @@ def by_markup(layout: Layout) -> Flags:
     mains = layout.hints & HINTS["main"] > 0
     if mains.any():
         in_main = kept & layout.within(mains)
-        if not is_next_to_nothing(layout, in_main) or _is_notice(layout, in_main):
+        is_enough = not is_next_to_nothing(layout, in_main) or _is_notice(layout, in_main)
+        if is_enough and not _has_article(layout, kept & ~in_main, in_main):
             return in_main
     return _without_menus(layout, kept)
 
@@ -72,6 +73,13 @@ def with_all_prose(layout: Layout, kept: Flags) -> Flags:
     hidden = layout.template & ~layout.within(frame)
     is_worth_it = np.dot(layout.prose, hidden) >= _LITTLE_CHARACTERS > np.dot(layout.lengths, kept)
     return kept | hidden if is_worth_it else kept
+
+
+def _has_article(layout: Layout, outside: Flags, in_main: Flags) -> bool:
+    """Say whether the paragraphs outside <main> far outweigh all that is in it."""
+    paragraphs = outside & (layout.hints[layout.elements] & HINTS["paragraph"] > 0)
+    least = max(2 * np.dot(layout.lengths, in_main), _LITTLE_CHARACTERS)
+    return bool(np.dot(layout.prose, paragraphs) > least)
 
 
 def _is_notice(layout: Layout, kept: Flags) -> bool:
