@@ -76,7 +76,8 @@ class FrontierScheduler(BaseScheduler):
         engine, worker = self._crawler.engine, self._worker
         while not (worker.control.error or is_closing(self._crawler)):
             await asyncio.sleep(_WATCH_SECONDS)
-            worker.dispatcher.collect()  # The engine asks for no request while it is paused or full.
+            # The engine asks for no request while it is paused or full.
+            worker.dispatcher.collect()
         await asyncio.sleep(0 if worker.control.error else GRACE_SECONDS)
         if isinstance(engine.downloader, TurnDownloader):
             engine.downloader.abort()
