@@ -66,6 +66,19 @@ def with_config(command: Command) -> Command:
     return configured
 
 
+def repeatable(command: Command) -> Command:
+    """Run a command again if webmine's own MongoDB dies between the steps that wait for it."""
+
+    @functools.wraps(command)
+    def repeated(config: Config, **arguments: Any) -> Any:
+        from webmine.store.outages import retry_on_outage
+
+        run = functools.partial(command, config, **arguments)
+        return run() if config["WEBMINE_MONGO_URI"] else retry_on_outage(config, run)
+
+    return repeated
+
+
 def _split(pair: str) -> tuple[str, str]:
     key, equals, value = pair.partition("=")
     if not equals:

@@ -204,7 +204,7 @@ def explain(error: PyMongoError) -> WebmineError:
 def is_outage(error: BaseException) -> bool:
     """Whether the same work may succeed once a server is back or another has taken over."""
     if not isinstance(error, PyMongoError):
-        return False
+        return isinstance(error, WebmineError) and is_outage(error.__cause__ or Exception())
     if isinstance(error, ConnectionFailure) or error.has_error_label("RetryableWriteError"):
         return True
     details = getattr(error, "details", None) or {}

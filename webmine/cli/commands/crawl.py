@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from webmine.cli import crawl_options
-from webmine.cli.app import app, json_option, with_config
+from webmine.cli.app import app, json_option, repeatable, with_config
 from webmine.cli.output import echo, note
 from webmine.cli.summaries import print_summary
 from webmine.config import Config
@@ -32,6 +32,7 @@ serve_option = click.option("--serve", is_flag=True, help="Also serve the search
 @serve_option
 @json_option
 @with_config
+@repeatable
 def crawl(config: Config, seeds: tuple[str, ...], watch: bool, serve: bool, as_json: bool) -> None:
     """Crawl, rank and index. Run again, it resumes and refreshes what is due.
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from webmine.cli.app import app, json_option, with_config
+from webmine.cli.app import app, json_option, repeatable, with_config
 from webmine.cli.crawl_options import no_index_option
 from webmine.cli.output import echo, note, print_json
 from webmine.config import Config
@@ -39,6 +39,7 @@ _SHOWN_PIECES = 40
 @no_index_option
 @json_option
 @with_config
+@repeatable
 def dedup(config: Config, threshold: float | None, exact: bool, sample: int, as_json: bool) -> None:
     """Find the near-duplicates among the stored pages anew. Nothing is fetched or deleted.
 

@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from webmine.cli.app import Command, app, export, json_option, setting_option, with_config
+from webmine.cli.app import (
+    Command,
+    app,
+    export,
+    json_option,
+    repeatable,
+    setting_option,
+    with_config,
+)
 from webmine.cli.output import echo, note, print_json, print_table
 from webmine.config import Config
 from webmine.errors import UsageError
@@ -67,6 +75,7 @@ def _graph_options(command: Command) -> Command:
 @click.option("--master", metavar="URL", help="The Spark cluster. [default: local[*]]")
 @json_option
 @with_config
+@repeatable
 def rank(
     config: Config, by: str, personalize: tuple[str, ...], as_json: bool, **arguments: Any
 ) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from webmine.cli.app import app, json_option, with_config
+from webmine.cli.app import app, json_option, repeatable, with_config
 from webmine.cli.output import note, print_json, print_table
 from webmine.config import Config
 from webmine.utils.terminal import counted
@@ -14,6 +14,7 @@ _COUNT = click.IntRange(0, 2**31 - 1)
 
 @app.command()
 @with_config
+@repeatable
 def invertlinks(config: Config) -> None:
     """Rebuild every URL's in-links and anchor texts. A crawl that indexes does this too.
 

@@ -13,7 +13,7 @@ from functools import partial
 
 import click
 
-from webmine.cli.app import app, json_option, setting_option, with_config
+from webmine.cli.app import app, json_option, repeatable, setting_option, with_config
 from webmine.cli.output import echo, note, print_json
 from webmine.config import Config
 from webmine.errors import UsageError
@@ -192,6 +192,7 @@ def _snippet_lines(hit: Hit) -> Iterator[str]:
 @click.option("--rebuild", is_flag=True, help="Index every page anew, then swap the index in.")
 @json_option
 @with_config
+@repeatable
 def index(config: Config, rebuild: bool, as_json: bool) -> None:
     """Bring the search index up to date. `webmine crawl` does this by itself.
 
