@@ -91,6 +91,33 @@ def test_a_relaunch_gets_through_when_accepted_or_when_it_lasts(webmine, serve, 
     assert found() == [0, 12]
 
 
+def test_runs_that_ask_for_part_of_a_site_do_not_empty_it_bit_by_bit(webmine, serve, db):
+    def refresh(paths, expect):
+        webmine.run("refresh", *map(site.url, paths), "--no-index", expect=expect)
+        return len(pages_by_path(db))
+
+    site = serve(healthy)
+    webmine.crawl(site.url())
+    site.routes = BAD_DAYS["HTTP 403"]
+    assert refresh(PATHS[:4], expect=0) == 9
+    assert refresh(PATHS[4:], expect=1) == 9
+    # A round queues all held URLs again, and takes only some.
+    for step in (["generate", "--top-n=6"], ["fetch"], ["parse"]):
+        webmine.run(*step)
+    webmine.run("updatedb", expect=1)
+    assert len(pages_by_path(db)) == 9
+
+
+def test_a_kept_loss_is_not_applied_because_other_pages_have_recovered(webmine, serve, db):
+    site = serve(healthy)
+    webmine.crawl(site.url())
+    site.routes = BAD_DAYS["HTTP 404"]
+    webmine.crawl("--refresh", expect=1)
+    site.routes = healthy
+    webmine.run("refresh", site.url(), *map(site.url, PATHS[:8]), "--no-index")
+    assert len(pages_by_path(db)) == 13
+
+
 def test_pages_that_are_each_rewritten_are_no_loss(webmine, serve, db):
     site = serve(healthy)
     webmine.crawl(site.url())

@@ -23,6 +23,7 @@ from webmine.urls.normalize import HOST_ID_BYTES, host_of, url_id
 from webmine.utils.iterables import batched
 
 _HOSTS_NAMED = 3
+_SETTLED = (State.UPDATED, State.SKIPPED)
 # In rounds, pages that were answered this long before a host's first loss count as its run's.
 _ROUND = timedelta(hours=1)
 
@@ -65,10 +66,9 @@ def judge_losses(db: CrawlDb, config: Config, started: datetime | None = None) -
     *started* is when the run began.
     """
     applied, kept, targets = 0, list[KeptHost](), list[UrlRecord]()
-    settled = (r for r in losses.held_records(db) if r.state in (State.UPDATED, State.SKIPPED))
-    for host, group in groupby(settled, lambda record: record.id[:HOST_ID_BYTES]):
+    for host, group in groupby(losses.held_records(db), lambda each: each.id[:HOST_ID_BYTES]):
         records = list(group)
-        targets += (each for each in records if _held(each).kind == Loss.TARGET)
+        targets += (r for r in records if _held(r).kind == Loss.TARGET and r.state in _SETTLED)
         if records := [each for each in records if _held(each).kind != Loss.TARGET]:
             verdict = _judge_host(db, config, host, records, started)
             applied += verdict.applied
@@ -114,19 +114,32 @@ def _real_losses(db: CrawlDb, records: list[UrlRecord]) -> list[UrlRecord]:
 def _judge_host(
     db: CrawlDb, config: Config, host: bytes, records: list[UrlRecord], started: datetime | None
 ) -> Verdict:
-    lost = [] if config["WEBMINE_ACCEPT_LOSSES"] else _real_losses(db, records)
-    if not lost:
-        return Verdict(_apply(db, config, records), [])
-    first = min(_held(each).at for each in lost)
+    """A run that asks for part of a host judges its own losses, but counts the earlier ones too."""
+    settled = [each for each in records if each.state in _SETTLED]
+    if config["WEBMINE_ACCEPT_LOSSES"]:
+        return Verdict(_apply(db, config, settled), [])
+    new = [r for r in settled if not _held(r).kept or (started and _held(r).at >= started)]
+    real = {each.id for each in _real_losses(db, records)} if new else set()
+    if not (lost := [each for each in new if each.id in real]):
+        return Verdict(_apply(db, config, new), [])
+    first, stored = min(_held(each).at for each in lost), hosts.count_pages(db, host)
     unharmed = losses.count_unharmed(db, host, min(started or first - _ROUND, first))
     # Pages that were rewritten are good answers too.
-    checked, stored = len(records) + unharmed, hosts.count_pages(db, host)
-    if not is_mass_loss(len(lost), stored, checked, seed_lost=any(each.seed for each in lost)):
+    good = unharmed + len(new) - len(lost)
+    earlier = 0 if good else losses.count_unconfirmed(db, host)
+    count, seed_lost = len(real) + earlier, any(each.seed for each in lost)
+    if not is_mass_loss(count, stored + earlier, count + good, seed_lost=seed_lost):
         # With no good answer beside them, the next run checks that it was no outage.
-        return Verdict(_apply(db, config, records, due_now=checked == len(lost)), [])
+        applied = _apply(db, config, new, due_now=not good)
+        losses.set_unconfirmed(db, host, 0 if good else earlier + len(lost))
+        return Verdict(applied, [])
     grace = config["WEBMINE_LOSS_GRACE_SECONDS"]
-    staying = {each.id for each in lost if not _held(each).has_lasted(grace)}
-    applied = _apply(db, config, [each for each in records if each.id not in staying])
+    staying = {each.id: _held(each) for each in lost if not _held(each).has_lasted(grace)}
+    changes = UrlUpdates()
+    for record_id, held in staying.items():
+        changes.set(record_id, {"held": held._replace(kept=True)})
+    changes.write(db)
+    applied = _apply(db, config, [each for each in new if each.id not in staying])
     [(answer, _)] = Counter(_held(each).answer for each in lost).most_common(1)
     kept = KeptHost(host_of(lost[0].url), len(staying), stored, answer)
     return Verdict(applied, [kept] if staying else [])

@@ -53,6 +53,8 @@ class HeldLoss(NamedTuple):
     at: datetime
     deferred: dict[str, Any]
     """The changes to the record that applying it makes."""
+    kept: bool = False
+    """It was judged part of a mass loss, so only another response can have it applied."""
 
     def has_lasted(self, seconds: float) -> bool:
         return (self.at - self.since).total_seconds() >= seconds

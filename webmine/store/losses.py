@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from webmine.frontier.url_record import UrlRecord
 from webmine.store.bulk import ids_of_host, put_fenced
@@ -42,3 +42,14 @@ def count_unharmed(db: CrawlDb, host: bytes, since: datetime) -> int:
     """Count the host's stored pages that were fetched since then with no loss."""
     where = {"stored": True, "held": None, "failures": 0, "fetched_at": {"$gte": since}}
     return db.urls.count_documents({"_id": ids_of_host(host)} | where)
+
+
+def count_unconfirmed(db: CrawlDb, host: bytes) -> int:
+    """Count the losses that were applied since the host last gave a good answer."""
+    note = (db.hosts.find_one({"_id": host}, ["unconfirmed"]) or {}).get("unconfirmed")
+    return note["count"] if note and not count_unharmed(db, host, note["at"]) else 0
+
+
+def set_unconfirmed(db: CrawlDb, host: bytes, count: int) -> None:
+    note = {"count": count, "at": datetime.now(UTC)}
+    db.hosts.update_one({"_id": host}, {"$set": {"unconfirmed": note}})
