@@ -119,9 +119,7 @@ class TurnDownloader(Downloader):
                     urlparse_cached(request).hostname or "", meta[SEED]
                 )
             response = await self._transfer(request)
-            if self._plain and "truncated" in response.flags and ROBOTS not in meta:
-                raise DownloadCancelledError(f"{request.url} is larger than DOWNLOAD_MAXSIZE")
-            return response
+            return _as_in_scrapy(response) if self._plain and ROBOTS not in meta else response
         except FetchError as error:
             raise for_scrapy(error) from None
         finally:
@@ -141,3 +139,12 @@ class TurnDownloader(Downloader):
         self.active.discard(request)
         self._worker.dispatcher.downloaded(request, result)
         return result
+
+
+def _as_in_scrapy(response: Response) -> Response:
+    """Make up for where webmine's HTTP handler differs from the one that spiders expect."""
+    if "truncated" in response.flags and "dataloss" not in response.flags:
+        raise DownloadCancelledError(f"{response.url} is larger than DOWNLOAD_MAXSIZE")
+    if "#" in response.url and response.url.startswith("http"):
+        return response.replace(url=response.url.partition("#")[0])
+    return response

@@ -33,7 +33,7 @@ SEED = "webmine_seed"
 """In a request's meta: the kind of address that its host is on may be fetched from."""
 
 _SECRET_PARAMETER = re.compile(
-    r"[?&;](pass|pw|auth|token|[^=&]*(passw(or)?d|pwd|secret|api_?key|(access|auth)_?token)[^=&]*)=",
+    r"[?&;](pass|pw|auth|token|[^=&]*(passw(or)?d|pwd|secret|api.?key|(access|auth).?token)[^=&]*)=",
     re.I,
 )
 # Scrapy's middlewares, where a built-in spider has them, leave its own URLs to the frontier.

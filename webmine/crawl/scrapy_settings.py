@@ -17,7 +17,9 @@ from webmine.utils.plugins import load_plugin
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
-_PARSE, _LANGUAGE, _, _STORE = DEFAULTS["ITEM_PIPELINES"]
+_PARSE, _LANGUAGE, _STORE = (
+    f"webmine.pipelines.{stage}Pipeline" for stage in ("Parse", "Language", "Store")
+)
 _COMPONENT_TABLES = (
     *("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "ADDONS"),
 )
@@ -28,6 +30,11 @@ _OF_THE_PROCESS = (
 )
 _BUILT_IN = {k: v for k, v in vars(components).items() if k.isupper() and k not in _OF_THE_PROCESS}
 _BUILT_IN |= {k: DEFAULTS[k] for k in ("RETRY_HTTP_CODES", "REFERER_ENABLED", "USER_AGENT")}
+# A project may have added its own pipelines to this very table.
+_BUILT_IN["ITEM_PIPELINES"] = {
+    k: v for k, v in DEFAULTS["ITEM_PIPELINES"].items() if str(k).startswith("webmine.")
+}
+_OWN_EXTENSIONS = {k: v for k, v in components.EXTENSIONS_BASE.items() if k.startswith("webmine.")}
 # What the add-on changes in Scrapy's base lists for an ordinary spider.
 _ADDON: dict[str, dict[str, Any]] = {
     "DOWNLOAD_HANDLERS_BASE": {
@@ -41,11 +48,7 @@ _ADDON: dict[str, dict[str, Any]] = {
     "SPIDER_MIDDLEWARES_BASE": dict(components.SPIDER_MIDDLEWARES_BASE),
     "EXTENSIONS_BASE": {
         "scrapy.extensions.spiderstate.SpiderState": None,
-        **{
-            path: order
-            for path, order in components.EXTENSIONS_BASE.items()
-            if path.startswith("webmine.")
-        },
+        **_OWN_EXTENSIONS,
     },
 }
 # Scrapy's settings that the frontier reads when it serves an ordinary spider.
@@ -123,8 +126,12 @@ def add_request_middlewares(settings: BaseSettings) -> None:
 
 def use_stock_components(settings: BaseSettings) -> None:
     """Undo what ``webmine.settings`` has chosen for the built-in spiders' fast path."""
-    for key, value, _ in list(_set_by_user(settings)):
-        if key in _BUILT_IN and value == _BUILT_IN[key] and hasattr(default_settings, key):
+    # In any other project, a value that happens to be ours is the user's choice.
+    if dict(settings["EXTENSIONS_BASE"]).keys().isdisjoint(_OWN_EXTENSIONS):
+        return
+    for key, value, priority in list(_set_by_user(settings)):
+        inherited = priority <= SETTINGS_PRIORITIES["project"] and hasattr(default_settings, key)
+        if inherited and key in _BUILT_IN and value == _BUILT_IN[key]:
             reset(settings, key)
 
 
