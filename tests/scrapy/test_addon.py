@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.commands import wait_until
 from tests.support.project import PASSWORD, Project, Shop
-from tests.support.site import Reply, html
+from tests.support.site import Reply, html, redirect
 from tests.support.stored import pages_by_path
 
 SHOP = f"""
@@ -96,7 +96,7 @@ def test_killed_twice_and_then_as_two_workers_it_gives_the_same_items(webmine, s
 
 
 HABITS = """
-import scrapy
+import scrapy.dupefilters
 from scrapy.spiders import SitemapSpider
 
 class Stamp:
@@ -118,10 +118,36 @@ class Habits(scrapy.Spider):
             yield response.follow("/once", self.page, cookies={"mine": "1"})
         yield response.follow("/unstorable", lambda response: {"lambda": True})
         yield response.follow("/flaky", self.page)
+        yield response.follow("/cut#end", self.cut, meta={"download_fail_on_dataloss": False})
         yield {"file_urls": [response.urljoin(p) for p in ("/f1", "/f2", "/private/f")]}
 
     def page(self, response):
         yield {"title": response.css("title::text").get()}
+
+    def cut(self, response):
+        yield {"cut": response.url.rpartition("/")[2]}
+
+class Filter(scrapy.dupefilters.BaseDupeFilter):
+    def open(self):
+        self.seen = {"/seen"}
+
+    def request_seen(self, request):
+        return request.url.endswith(tuple(self.seen))
+
+    def close(self, reason):
+        print("filter closed:", reason)
+
+class Daily(scrapy.Spider):
+    name = "daily"
+    custom_settings = {"DUPEFILTER_CLASS": Filter, "CONCURRENT_REQUESTS": 1}
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        yield {"url": response.url}
+        yield from response.follow_all(["/seen", "/old"])
+        raise scrapy.exceptions.CloseSpider("up to date")
 
 class Lured(scrapy.Spider):
     name = "lured"
@@ -154,11 +180,13 @@ def test_scrapys_habits_hold_and_every_download_is_polite(webmine, serve):
     answers = iter([Reply("", 500), html("flaky")])
     routes = {f"/{name}": html(name) for name in ("p1", "p2", "p3", "twice", "once", "unstorable")}
     routes |= {"/robots.txt": "User-agent: *\nDisallow: /private", "/": html("home")}
+    routes["/cut"] = Reply("half", headers={"Content-Length": 8, "Connection": "close"})
     site = serve(routes | {"/f1": "1", "/f2": "2", "/flaky": lambda hit: next(answers)})
     settings = """
 DOWNLOAD_DELAY = 0.1
 WEBMINE_INDEX = False
 JOBDIR = "job"
+REFERER_ENABLED = False
 FILES_STORE = "files"
 ITEM_PIPELINES = {"scrapy.pipelines.files.FilesPipeline": 1}
 DOWNLOADER_MIDDLEWARES = {"shop.spiders.own.Stamp": 500}
@@ -173,14 +201,56 @@ DOWNLOADER_MIDDLEWARES = {"shop.spiders.own.Stamp": 500}
     titles = [item["title"] for item in items if "title" in item]
     assert sorted(titles) == ["flaky", "once", "p1", "p2", "p3", "twice", "twice"], done.stderr
     assert [title for title in titles if title.startswith("p")] == ["p3", "p2", "p1"]
-    for item in ({"note": [1, 2]}, {"lambda": True}):
+    for item in ({"note": [1, 2]}, {"lambda": True}, {"cut": "cut"}):
         assert item | {"files": []} in items
     assert [len(item["files"]) for item in items if "file_urls" in item] == [2]
     assert "/private/f" not in site.paths
     assert min(site.gaps) >= 0.1
     assert {hit.headers["X-Stamp"] for hit in site.log} == {"mine"}
+    assert not any(hit.headers["Referer"] for hit in site.log)
     assert next(hit for hit in site.log if hit.path == "/once").headers["Cookie"] == "mine=1"
     assert "no effect with webmine.Addon: JOBDIR" in done.stderr
+
+
+def test_a_spider_that_closes_itself_starts_afresh_and_its_own_filter_is_used(webmine, serve, db):
+    project, site = Project(webmine, HABITS, "WEBMINE_INDEX = False"), serve({"/": html("home")})
+    done = project.crawl("daily", "out", f"-aurl={site.url()}")
+    assert done.stdout == "filter closed: up to date\n"
+    assert "/seen" not in site.paths
+    assert "The next run starts afresh" in done.stderr
+    assert db.requests.count_documents({}) == 0
+
+
+INHERITING = """
+from webmine.settings import *
+SPIDER_MODULES = ["shop.spiders"]
+DOWNLOAD_DELAY = 0
+WEBMINE_INDEX = False
+ITEM_PIPELINES["shop.spiders.own.Mark"] = 500
+"""
+MARKED = """
+import scrapy
+
+class Mark:
+    def process_item(self, item):
+        return item | {"marked": True}
+
+class Own(scrapy.Spider):
+    name = "own"
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        yield {"heading": response.css("title::text").get()}
+"""
+
+
+def test_a_project_that_inherits_webmines_settings_keeps_its_own_pipeline(webmine, serve):
+    site = serve({"/": redirect("/home"), "/home": html("home")})
+    project = Project(webmine, MARKED, INHERITING)
+    project.crawl("own", "out", f"-aurl={site.url()}", addon=False)
+    assert project.items("out") == {json.dumps({"heading": "home", "marked": True})}
 
 
 @pytest.mark.parametrize("robots", [0, 1])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -30,6 +30,7 @@ from webmine.store.seeds import share_address_kinds
 from webmine.store.workers import live_workers
 from webmine.urls.normalize import HOST_ID_BYTES, host_of
 from webmine.urls.seeds import Seed
+from webmine.utils.terminal import counted
 
 logger = logging.getLogger(__name__)
 
@@ -105,16 +106,22 @@ class CrawlStore:
         self._leases.fetch_list = replace(self._leases.fetch_list, job=job.name)
         return job.name
 
-    def end_job(self) -> None:
-        """Forget the job's requests, unless some wait or another worker is still at it."""
+    def end_job(self, resumes: Callable[[set[bytes]], bool]) -> None:
+        """Forget the job's requests, unless another worker is still at it or it *resumes*.
+
+        That is asked with the hosts that still have queued requests.
+        """
         if not self._job or any(
             w.fetch_list == self._leases.fetch_list.name for w in live_workers(self._db)
         ):
             return
-        if queued := requests.count_requests(self._db, self._job.name):
-            logger.warning("%d requests stay queued, and the next run resumes with them.", queued)
-        else:
-            requests.end_job(self._db, self._job)
+        left = counted(queued := requests.count_requests(self._db, self._job.name), "request")
+        if resumes(requests.queued_hosts(self._db, self._job.name)):
+            logger.warning("The next run resumes, with %s. WEBMINE_REFRESH=1 starts afresh.", left)
+            return
+        if queued:
+            logger.warning("The job ends with %s unsent. The next run starts afresh.", left)
+        requests.end_job(self._db, self._job)
 
     def add_requests(self, write: RequestWrite) -> tuple[Enqueued, int]:
         """Queue a spider's requests. Return also how many the job had seen before."""

@@ -17,6 +17,7 @@ from webmine.crawl.mining import PageMiner
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.requests import FetchItem, Parent, as_fetch, header, holds_secret, page_url
 from webmine.crawl.spider_requests import SpiderRequests
+from webmine.frontier.outcome import is_transient_status
 from webmine.frontier.redirects import REDIRECT_STATUSES
 
 if TYPE_CHECKING:
@@ -87,6 +88,8 @@ class Dispatcher:
             if isinstance(result, Request):
                 self._resent[result] = item
             return
+        if item.response is not None and not is_transient_status(item.response.status):
+            self._spider_requests.progress.answered.add(item.host.id)
         sets_cookies = item.response is not None and b"Set-Cookie" in item.response.headers
         item.parent = Parent(item.visit.record.id, [] if sets_cookies else None)
         if isinstance(result, Request):

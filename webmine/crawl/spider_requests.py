@@ -15,6 +15,7 @@ from weakref import WeakKeyDictionary
 
 from scrapy.dupefilters import BaseDupeFilter, RFPDupeFilter
 from scrapy.extensions.feedexport import FeedExporter
+from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.request import request_from_dict
 
@@ -27,6 +28,7 @@ from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.requests import START, FetchItem, Parent, page_url, server_of
 from webmine.crawl.visit import Visit
+from webmine.frontier.job import JobProgress
 from webmine.frontier.outcome import Failure
 from webmine.frontier.url_record import UrlRecord
 from webmine.urls.normalize import HOST_ID_BYTES, ID_BYTES, host_id, host_of
@@ -60,6 +62,7 @@ class SpiderRequests:
     ) -> None:
         self.job: str | None = None
         """Without one, requests are kept in memory."""
+        self.progress = JobProgress()
         self.in_memory: deque[Request] = deque()
         self.cookies = SharedCookies(crawler, database, lambda: self.cipher)
         self._crawler = crawler
@@ -87,6 +90,14 @@ class SpiderRequests:
             self._crawler.settings["DUPEFILTER_CLASS"]
         )
         return None if kind is RFPDupeFilter else build_from_crawler(kind, self._crawler)
+
+    async def open_filter(self) -> None:
+        if self._own_filter is not None:
+            await ensure_awaitable(self._own_filter.open())
+
+    async def close_filter(self, reason: str) -> None:
+        if self.job and self._own_filter is not None:
+            await ensure_awaitable(self._own_filter.close(reason))
 
     @property
     def pending(self) -> bool:
@@ -184,12 +195,14 @@ class SpiderRequests:
 
     def _id_of(self, request: Request, parent: Parent | None) -> bytes | None:
         parts = [self._crawler.request_fingerprinter.fingerprint(request)]
-        if self._own_filter and not request.dont_filter and self._own_filter.request_seen(request):
+        own_filter = self._own_filter
+        if own_filter is not None and not request.dont_filter and own_filter.request_seen(request):
             return None
-        if (request.dont_filter or self._own_filter) and parent:
+        may_repeat = request.dont_filter or own_filter is not None
+        if may_repeat and parent:
             parent.yielded[parts[0]] += 1
             parts += [parent.id, parent.yielded[parts[0]].to_bytes(4)]
-        elif request.dont_filter or self._own_filter:
+        elif may_repeat:
             parts.append(os.urandom(ID_BYTES))
         own = self.cipher.digest((self.job or "").encode(), *parts)[: ID_BYTES - HOST_ID_BYTES]
         return host_id(host_of(server_of(request.url))) + own

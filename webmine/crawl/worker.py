@@ -101,6 +101,7 @@ class CrawlWorker:
             await self.feeder.join(self.plan.fetch_list)
             self._loops.append(self.control.spawn(self.feeder.heartbeat(self._report)))
             if spider := self.plan.spider:
+                await self.spider_requests.open_filter()
                 key_id = self.spider_requests.cipher.key_id
                 self.spider_requests.job = await self.database.call(
                     CrawlStore.open_job, spider, key_id
@@ -145,8 +146,10 @@ class CrawlWorker:
             while control.has_tasks or any(visit.ended for visit in self.visits):
                 await asyncio.sleep(0.005)
             self.was_last = await self.feeder.leave()
-            if reason == "finished" and not control.error:
-                await self.database.call(CrawlStore.end_job)
+            if reason != "shutdown" and not control.error:
+                resumes = partial(self.spider_requests.progress.resumes, reason)
+                await self.database.call(CrawlStore.end_job, resumes)
+            await self.spider_requests.close_filter(reason)
         except Exception as error:
             control.fail(error)
         finally:

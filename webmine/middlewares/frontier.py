@@ -36,6 +36,7 @@ class FrontierMiddleware:
         self._worker.begin_downloads()
         async for output in self._from(Parent(START), start):
             yield output
+        self._worker.spider_requests.progress.start_done = True
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]

@@ -89,6 +89,10 @@ def count_requests(db: CrawlDb, job: str | None = None, host_id: bytes | None = 
     return db.requests.count_documents(where)
 
 
+def queued_hosts(db: CrawlDb, job: str) -> set[bytes]:
+    return set(db.requests.distinct("host", queued_filter(job)))
+
+
 def save_cookies(db: CrawlDb, job: str, cookies: Mapping[bytes, bytes]) -> None:
     """Store encrypted cookies by id. A later one replaces an earlier one."""
     updates = [

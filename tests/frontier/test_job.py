@@ -1,0 +1,24 @@
+"""Which runs of a spider leave its job open."""
+
+import pytest
+
+from webmine.frontier.job import JobProgress
+
+SITE, OTHER = b"site", b"other"
+
+
+@pytest.mark.parametrize(
+    ("reason", "start_done", "answered", "queued", "resumes"),
+    [
+        ("finished", True, {SITE}, set(), False),
+        ("finished", True, {SITE}, {SITE}, True),
+        ("finished", True, {SITE}, {OTHER}, False),
+        ("finished", True, set(), {SITE}, True),
+        ("closespider_itemcount", True, {SITE}, {SITE}, True),
+        ("closespider_itemcount", True, {SITE}, set(), False),
+        ("closespider_timeout", False, {SITE}, set(), True),
+        ("up to date", True, {SITE}, {SITE}, False),
+    ],
+)
+def test_only_unfinished_work_keeps_a_job_open(reason, start_done, answered, queued, resumes):
+    assert JobProgress(start_done, answered).resumes(reason, queued) == resumes
