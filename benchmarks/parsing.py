@@ -18,6 +18,7 @@ from benchmarks.corpus import corpus_folder
 from webmine.cli.output import note, print_table
 from webmine.config import Config
 from webmine.models import Fetch
+from webmine.parse.process import tune_gc
 from webmine.parse.registry import Parsers
 
 _BATCH = 20
@@ -46,6 +47,7 @@ def main() -> None:
         "lexbor: the tree alone": lambda fetch: LexborHTMLParser(fetch.body),
         "Scrapy: LinkExtractor and XPath text": with_scrapy,
     }
+    tune_gc()
     seconds = dict.fromkeys(readers, 0.0)
     # Taking turns spreads a busy machine's noise over all readers alike.
     for first in range(0, len(fetches), _BATCH):
