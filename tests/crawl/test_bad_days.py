@@ -118,6 +118,15 @@ def test_a_kept_loss_is_not_applied_because_other_pages_have_recovered(webmine, 
     assert len(pages_by_path(db)) == 13
 
 
+def test_many_small_hosts_that_fail_at_once_keep_their_pages(webmine, serve, db):
+    sites = [serve({"/": html(f"home {n}")}) for n in range(6)]
+    webmine.crawl(*(site.url() for site in sites))
+    for site in sites[1:]:
+        site.routes = BAD_DAYS["HTTP 403"]
+    assert "2 more hosts" in webmine.crawl("--refresh", expect=1).stderr
+    assert len(stored(db)) == 6
+
+
 def test_pages_that_are_each_rewritten_are_no_loss(webmine, serve, db):
     site = serve(healthy)
     webmine.crawl(site.url())

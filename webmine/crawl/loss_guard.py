@@ -18,11 +18,13 @@ from webmine.models import Page
 from webmine.store import hosts, losses
 from webmine.store.database import CrawlDb
 from webmine.store.pages import pages_by_id, remove_pages, save_pages
+from webmine.store.stats import count_pages
 from webmine.store.urls import UrlUpdates, find_records
 from webmine.urls.normalize import HOST_ID_BYTES, host_of, url_id
 from webmine.utils.iterables import batched
 
 _HOSTS_NAMED = 3
+_FEWEST_HOSTS = 5
 _SETTLED = (State.UPDATED, State.SKIPPED)
 # In rounds, pages that were answered this long before a host's first loss count as its run's.
 _ROUND = timedelta(hours=1)
@@ -45,6 +47,17 @@ class Verdict(NamedTuple):
     kept: list[KeptHost]
 
 
+class _HostLosses(NamedTuple):
+    host: bytes
+    new: list[UrlRecord]
+    """The held losses that are up for judgement."""
+    lost: list[UrlRecord]
+    """Those of them that are no mere rewrite."""
+    mass: bool = False
+    unconfirmed: int = 0
+    """The losses since the host's last good answer, if this run had none."""
+
+
 def find_losses(db: CrawlDb, pages: Sequence[tuple[UrlRecord, Page]]) -> list[Loss | None]:
     """Return what storing each page, which has changed or was reached by a redirect, may lose."""
     ids = [record.id for record, _ in pages if record.stored]
@@ -65,15 +78,20 @@ def judge_losses(db: CrawlDb, config: Config, started: datetime | None = None) -
 
     *started* is when the run began.
     """
-    applied, kept, targets = 0, list[KeptHost](), list[UrlRecord]()
+    verdicts, small, targets = list[Verdict](), list[_HostLosses](), list[UrlRecord]()
     for host, group in groupby(losses.held_records(db), lambda each: each.id[:HOST_ID_BYTES]):
         records = list(group)
         targets += (r for r in records if _held(r).kind == Loss.TARGET and r.state in _SETTLED)
         if records := [each for each in records if _held(each).kind != Loss.TARGET]:
-            verdict = _judge_host(db, config, host, records, started)
-            applied += verdict.applied
-            kept += verdict.kept
-    return Verdict(applied + _judge_targets(db, config, targets), kept)
+            found = _weigh(db, config, host, records, started)
+            if found.unconfirmed and not found.mass:
+                small.append(found)
+            else:
+                verdicts.append(_judge_host(db, config, found))
+    widespread = _is_widespread(db, small, started)
+    verdicts += (_judge_host(db, config, each._replace(mass=widespread)) for each in small)
+    applied = sum(each.applied for each in verdicts) + _judge_targets(db, config, targets)
+    return Verdict(applied, [host for each in verdicts for host in each.kept])
 
 
 def loss_error(kept: Sequence[KeptHost], config: Config) -> WebmineError:
@@ -111,29 +129,48 @@ def _real_losses(db: CrawlDb, records: list[UrlRecord]) -> list[UrlRecord]:
     return [each for each in records if each.id not in harmless]
 
 
-def _judge_host(
+def _weigh(
     db: CrawlDb, config: Config, host: bytes, records: list[UrlRecord], started: datetime | None
-) -> Verdict:
+) -> _HostLosses:
     """A run that asks for part of a host judges its own losses, but counts the earlier ones too."""
     settled = [each for each in records if each.state in _SETTLED]
     if config["WEBMINE_ACCEPT_LOSSES"]:
-        return Verdict(_apply(db, config, settled), [])
+        return _HostLosses(host, settled, [])
     new = [r for r in settled if not _held(r).kept or (started and _held(r).at >= started)]
     real = {each.id for each in _real_losses(db, records)} if new else set()
     if not (lost := [each for each in new if each.id in real]):
-        return Verdict(_apply(db, config, new), [])
-    first, stored = min(_held(each).at for each in lost), hosts.count_pages(db, host)
-    unharmed = losses.count_unharmed(db, host, min(started or first - _ROUND, first))
+        return _HostLosses(host, new, [])
     # Pages that were rewritten are good answers too.
-    good = unharmed + len(new) - len(lost)
+    good = losses.count_unharmed(db, host, _run_start(lost, started)) + len(new) - len(lost)
     earlier = 0 if good else losses.count_unconfirmed(db, host)
-    count, seed_lost = len(real) + earlier, any(each.seed for each in lost)
-    if not is_mass_loss(count, stored + earlier, count + good, seed_lost=seed_lost):
+    count, stored = len(real) + earlier, hosts.count_pages(db, host) + earlier
+    mass = is_mass_loss(count, stored, count + good, seed_lost=any(each.seed for each in lost))
+    return _HostLosses(host, new, lost, mass, 0 if good else earlier + len(lost))
+
+
+def _run_start(lost: Sequence[UrlRecord], started: datetime | None) -> datetime:
+    first = min(_held(each).at for each in lost)
+    return min(started or first - _ROUND, first)
+
+
+def _is_widespread(db: CrawlDb, small: Sequence[_HostLosses], started: datetime | None) -> bool:
+    """Whether hosts that each lose little are a mass loss together, as behind a broken proxy."""
+    if len(small) < _FEWEST_HOSTS:
+        return False
+    lost = [record for each in small for record in each.lost]
+    unharmed = losses.count_unharmed(db, None, _run_start(lost, started))
+    return is_mass_loss(len(lost), count_pages(db), len(lost) + unharmed)
+
+
+def _judge_host(db: CrawlDb, config: Config, found: _HostLosses) -> Verdict:
+    host, new, lost, mass, unconfirmed = found
+    if not mass:
         # With no good answer beside them, the next run checks that it was no outage.
-        applied = _apply(db, config, new, due_now=not good)
-        losses.set_unconfirmed(db, host, 0 if good else earlier + len(lost))
+        applied = _apply(db, config, new, due_now=unconfirmed > 0)
+        if unconfirmed:
+            losses.set_unconfirmed(db, host, unconfirmed)
         return Verdict(applied, [])
-    grace = config["WEBMINE_LOSS_GRACE_SECONDS"]
+    grace, stored = config["WEBMINE_LOSS_GRACE_SECONDS"], hosts.count_pages(db, host)
     staying = {each.id: _held(each) for each in lost if not _held(each).has_lasted(grace)}
     changes = UrlUpdates()
     for record_id, held in staying.items():

@@ -38,10 +38,10 @@ def held_records(db: CrawlDb) -> Iterator[UrlRecord]:
         yield from (found[each] for each in some if each in found and found[each].held)
 
 
-def count_unharmed(db: CrawlDb, host: bytes, since: datetime) -> int:
-    """Count the host's stored pages that were fetched since then with no loss."""
+def count_unharmed(db: CrawlDb, host: bytes | None, since: datetime) -> int:
+    """Count the stored pages, of one host or all, that were fetched since then with no loss."""
     where = {"stored": True, "held": None, "failures": 0, "fetched_at": {"$gte": since}}
-    return db.urls.count_documents({"_id": ids_of_host(host)} | where)
+    return db.urls.count_documents(({"_id": ids_of_host(host)} if host else {}) | where)
 
 
 def count_unconfirmed(db: CrawlDb, host: bytes) -> int:
