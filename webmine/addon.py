@@ -42,6 +42,7 @@ class Addon:
             scrapy_settings.apply_addon(settings)
         for warning in scrapy_settings.ineffective(settings, built_in=self._planned is not None):
             logger.warning(warning)
+        scrapy_settings.require_asyncio(settings)
         use_rendering(settings)
 
     @cached_property

@@ -253,6 +253,17 @@ def test_a_project_that_inherits_webmines_settings_keeps_its_own_pipeline(webmin
     assert project.items("out") == {json.dumps({"heading": "home", "marked": True})}
 
 
+def test_it_needs_asyncio_but_no_reactor(webmine, serve):
+    project, site = Project(webmine, MARKED, "WEBMINE_INDEX = False"), serve({"/": html("home")})
+    command = project.command("own", "out", f"-aurl={site.url()}")
+    done = webmine.run(*command, "-sTWISTED_REACTOR_ENABLED=0", module="scrapy")
+    assert project.items("out") == {json.dumps({"heading": "home"})}
+    assert "AiohttpDownloadHandler" not in done.stderr
+    reactor = "-sTWISTED_REACTOR=twisted.internet.selectreactor.SelectReactor"
+    refused = webmine.run(*command, reactor, module="scrapy", expect=None)
+    assert (refused.returncode, "set TWISTED_REACTOR" in refused.stderr) == (1, True)
+
+
 @pytest.mark.parametrize("robots", [0, 1])
 def test_the_address_guard_holds_for_every_request(webmine, serve, robots):
     project, site = Project(webmine, HABITS, "WEBMINE_INDEX = False"), serve({})
@@ -268,6 +279,7 @@ from own import Mapped
 
 process = CrawlerProcess({
     "ADDONS": {"webmine.Addon": 0}, "DOWNLOAD_DELAY": 0, "LOG_LEVEL": "WARNING",
+    "DOWNLOAD_MAXSIZE": 1e7,
     "HTTPCACHE_ENABLED": True, "AUTOTHROTTLE_ENABLED": True, "AUTOTHROTTLE_START_DELAY": 0.4,
     "DOWNLOAD_DELAY_JITTER": 0, "FEEDS": {"out.jsonl": {"format": "jsonlines"}},
 })

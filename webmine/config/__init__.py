@@ -211,7 +211,7 @@ def _convert(value: Any, kind: Any) -> Any:
         if isinstance(value, list | dict):
             raise TypeError(value)
         return str(value).strip()
-    number = kind(str(value))
+    number = kind(str(int(value) if isinstance(value, float) and value.is_integer() else value))
     if number < 0 or not math.isfinite(number):
         raise ValueError(value)
     if number > _LARGEST[kind]:

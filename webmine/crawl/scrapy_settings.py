@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
+from scrapy.http import Headers
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
-from webmine.config import DEFAULTS, Config
+from webmine.config import DEFAULTS, Config, is_setting
 from webmine.errors import UsageError
 from webmine.parse.results import ParseOptions
 from webmine.settings import components
@@ -77,14 +78,22 @@ _UNUSED_BY_OTHER_SPIDERS = (
 )
 
 
-def config_of(settings: BaseSettings, arguments: Mapping[str, Any]) -> Config:
-    """Read a built-in spider's settings: ``-a`` beats ``-s``, which beats the environment."""
+def config_of(settings: BaseSettings, arguments: Mapping[str, Any], *, stock: bool) -> Config:
+    """Read a built-in spider's settings: ``-a`` beats ``-s``, which beats the environment.
+
+    A subclass may read a setting by any name, where a *stock* spider takes it for a typo.
+    """
     chosen = {}
     for key, value, priority in _set_by_user(settings):
         given = priority >= SETTINGS_PRIORITIES["cmdline"]
+        given = given and (stock or key.isupper() or is_setting(key))
         known = key in DEFAULTS or key in _COMPONENT_TABLES or key.startswith("WEBMINE_")
         if given or ((known or hasattr(default_settings, key)) and value != DEFAULTS.get(key)):
             chosen[key] = value
+    if isinstance(headers := chosen.get("DEFAULT_REQUEST_HEADERS"), dict):
+        # Scrapy also takes bytes, lists, and None for no header.
+        sent = Headers({name: value for name, value in headers.items() if value is not None})
+        chosen["DEFAULT_REQUEST_HEADERS"] = dict(sent.to_unicode_dict())
     return Config.load(Config(chosen).chosen | Config(arguments).chosen)
 
 
@@ -162,6 +171,16 @@ def apply_addon(settings: BaseSettings) -> None:
 
 def _add(settings: BaseSettings, table: str, entries: Mapping[str, Any]) -> None:
     settings.set(table, dict(settings[table]) | dict(entries), settings.getpriority(table) or 0)
+
+
+def require_asyncio(settings: BaseSettings) -> None:
+    reactor = default_settings.TWISTED_REACTOR
+    if not settings.getbool("TWISTED_REACTOR_ENABLED"):
+        # Scrapy would put in its own HTTP handler, which knows nothing of the address guard.
+        handlers = settings["DOWNLOAD_HANDLERS_BASE"]
+        handlers.update({k: v for k, v in handlers.items() if "webmine." in str(v)}, "cmdline")
+    elif settings["TWISTED_REACTOR"] != reactor:
+        raise UsageError(f"webmine runs on asyncio: set TWISTED_REACTOR to {reactor!r}.")
 
 
 def is_inspecting(crawler: Crawler) -> bool:

@@ -94,7 +94,7 @@ class FrontierSpider(Spider):
         strategy = type(self).strategy or (self.name if self.name in STRATEGIES else None)
         chosen = {"strategy": strategy} if strategy else {}
         chosen |= {name: value for name, value in arguments.items() if self._is_for_config(name)}
-        config = scrapy_settings.config_of(self.crawler.settings, chosen)
+        config = scrapy_settings.config_of(self.crawler.settings, chosen, stock=self._is_stock)
         listed = _SEED_GAP.split(seeds.strip()) if isinstance(seeds, str) else seeds
         sources = [each for each in listed if each] or self.start_urls
         return plan_crawl(config, sources, needs_seeds=type(self).start is FrontierSpider.start)
