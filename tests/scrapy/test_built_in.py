@@ -29,6 +29,7 @@ class Copies(NearDuplicatePipeline):
 class Own(BreadthSpider):
     name = "own"
     home = None
+    allowed_domains = ["127.0.0.1"]
     custom_settings = {{"ITEM_PIPELINES": {{
         "webmine.pipelines.ParsePipeline": 100, Translate: 150, Labels: 200, Copies: 300,
         "webmine.pipelines.StorePipeline": 800,
@@ -38,6 +39,7 @@ class Own(BreadthSpider):
         yield Request(self.home, self.form)
 
     def form(self, response):
+        yield Request(self.home.replace("127.0.0.1", "localhost") + "extra", self.sent)
         yield FormRequest(response.urljoin("/send"), formdata={{"a": "1"}}, callback=self.sent)
 
     def sent(self, response):
@@ -72,8 +74,11 @@ def test_a_subclass_has_its_own_start_requests_arguments_and_pipelines(webmine, 
     routes |= {f"/{name}": html(f"translated {name}", text=prose(name)) for name in "ab"}
     site = serve(routes | {"/thanks": html("thanks"), "/extra": html("extra")})
     (webmine.folder / "own.py").write_text(SUBCLASS)
-    arguments = (f"-ahome={site.url()}", "-acolour=red", *QUICK)
-    webmine.run("runspider", "own.py", *arguments, module="scrapy")
+    arguments = (f"-ahome={site.url()}", "-acolour=red", "-smy_own=1", *QUICK)
+    assert "found no" not in webmine.run("runspider", "own.py", *arguments, module="scrapy").stderr
+    assert {hit.headers["Host"] for hit in site.log} == {site.host}
+    referers = {hit.path: hit.headers["Referer"] for hit in site.log}
+    assert (referers["/send"], referers["/a"]) == (site.url(), None)
     assert {item["sent"] for item in items(webmine) if "sent" in item} == {"thanks", "extra"}
     pages = pages_by_path(db)
     assert {path: page.title for path, page in pages.items()} == {

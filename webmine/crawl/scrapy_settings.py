@@ -121,16 +121,20 @@ def apply_config(config: Config, settings: BaseSettings) -> None:
     settings.set("ADDONS", DEFAULTS["ADDONS"] | settings.getdict("ADDONS"), "cmdline")
 
 
-def add_request_middlewares(settings: BaseSettings) -> None:
-    """Give a built-in spider's own requests their usual redirects, retries and errbacks."""
+def add_request_middlewares(settings: BaseSettings, config: Config) -> None:
+    """Give a built-in spider's own requests the middlewares that a spider counts on."""
     if settings["RETRY_HTTP_CODES"] is None:
         reset(settings, "RETRY_HTTP_CODES")
-    for table, names in (
-        ("DOWNLOADER_MIDDLEWARES_BASE", ("RetryMiddleware", "RedirectMiddleware")),
-        ("SPIDER_MIDDLEWARES_BASE", ("HttpErrorMiddleware",)),
+    # Ours came with SCHEDULER, whether from apply_config or from the project's import.
+    inherited = settings.getpriority("REFERER_ENABLED") == settings.getpriority("SCHEDULER")
+    if inherited and "REFERER_ENABLED" not in config.chosen:
+        reset(settings, "REFERER_ENABLED")
+    for table, modules in (
+        ("DOWNLOADER_MIDDLEWARES_BASE", ("offsite", "retry", "redirect.Redirect")),
+        ("SPIDER_MIDDLEWARES_BASE", ("httperror", "referer")),
     ):
-        stock = getattr(default_settings, table)
-        _add(settings, table, {k: v for k, v in stock.items() if k.rpartition(".")[2] in names})
+        stock = getattr(default_settings, table).items()
+        _add(settings, table, {k: v for k, v in stock if k.split(".", 2)[2].startswith(modules)})
 
 
 def use_stock_components(settings: BaseSettings) -> None:

@@ -117,7 +117,7 @@ class FrontierSpider(Spider):
         """Make room for the requests and items of a subclass, or of the user's components."""
         settings = self.crawler.settings
         if not self._is_stock or scrapy_settings.own_components(config):
-            scrapy_settings.add_request_middlewares(settings)
+            scrapy_settings.add_request_middlewares(settings, config)
             plan = replace(plan, spider="webmine" if self._is_stock else self.name)
         if type(self).parse is not FrontierSpider.parse:
             for key in ("FEED_EXPORT_FIELDS", "CONCURRENT_ITEMS"):
