@@ -13,7 +13,7 @@ from scrapy.utils.defer import deferred_from_coro
 from scrapy.utils.httpobj import urlparse_cached
 
 from webmine.addon import worker_of
-from webmine.crawl.requests import SEED, FetchItem, RequestCancelled, attempt_of, server_of
+from webmine.crawl.requests import SEED, FetchItem, RequestCancelled, attempt_for, server_of
 from webmine.errors import FetchError
 from webmine.handlers.failures import for_scrapy
 from webmine.handlers.http import PLAIN, ROBOTS
@@ -84,10 +84,10 @@ class TurnDownloader(Downloader):
         await worker.slots.acquire(slot)
         try:
             response = await self._send(request)
-            attempt = attempt_of(response)
+            attempt = attempt_for(request, response)
             return response
         except Exception as error:
-            attempt = attempt_of(error)
+            attempt = attempt_for(request, error)
             raise
         finally:
             worker.frontier.end_download(slot, attempt)

@@ -35,6 +35,14 @@ def test_the_pause_doubles_under_distress_and_halves_back_to_the_delay():
     ]
 
 
+def test_the_retries_of_a_few_broken_pages_keep_a_pause_but_park_no_host():
+    slot = Slot(delay=0, parallel=1)
+    for _ in range(20):
+        slot.begin()
+        slot.end(now := max(slot.ready_at, 0), overloaded=True, retried=True)
+    assert (slot.consecutive_failures, slot.ready_at - now) == (3, 4)
+
+
 def test_a_burst_of_refusals_is_one_strike_and_ends_parallel_requests_for_a_while():
     slot = Slot(delay=0, parallel=16)
     for _ in range(16):

@@ -98,7 +98,7 @@ class Fetcher:
         if not item.holds_slot:
             return
         item.holds_slot, host = False, item.host
-        attempt = None if result is None else attempt_of(result)
+        attempt = None if result is None else requests.attempt_for(item.request, result)
         self._frontier.end_download(host.slot, attempt, host)
         if host.unsaved:
             self._control.sync_needed.set()

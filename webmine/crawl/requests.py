@@ -21,7 +21,7 @@ from webmine.errors import FetchError
 from webmine.frontier.host_queue import HostQueue
 from webmine.frontier.outcome import Failure
 from webmine.frontier.politeness import retry_after_seconds
-from webmine.frontier.retry import OVERLOAD_STATUSES, Attempt
+from webmine.frontier.retry import OVERLOAD_STATUSES, TOO_MANY_REQUESTS, Attempt
 from webmine.frontier.url_record import UrlRecord
 from webmine.handlers.failures import for_scrapy
 from webmine.models import Fetch
@@ -150,6 +150,12 @@ def attempt_of(result: Response | BaseException) -> Attempt:
         return Attempt.of_status(result.status)
     wait = retry_after_seconds(header(result, "Retry-After"), header(result, "Date"))
     return Attempt.of_status(result.status, wait)
+
+
+def attempt_for(request: Request, result: Response | BaseException) -> Attempt:
+    attempt = attempt_of(result)
+    retried = "retry_times" in request.meta and attempt.status != TOO_MANY_REQUESTS
+    return attempt._replace(retried=True) if retried else attempt
 
 
 def header(response: Response, name: str) -> str | None:

@@ -19,6 +19,7 @@ MAX_BACKOFF_SECONDS = 60.0
 MAX_RETRY_AFTER_SECONDS = 86_400.0
 _FIRST_BACKOFF_SECONDS = 1.0
 _NEGLIGIBLE_SECONDS = 0.02
+_FAILURES_OF_RETRIES = 3
 
 
 @dataclass(slots=True, eq=False)
@@ -56,12 +57,15 @@ class Slot:
         now: float,
         *,
         overloaded: bool = False,
+        retried: bool = False,
         retry_after: float = 0.0,
         longest_pause: float = math.inf,
     ) -> None:
         self.active -= 1
         # Answers to requests sent before the current pause began say nothing new.
-        if now >= self.ready_at:
+        # Nor do a spider's retries, which all come last: a few broken pages would park the host.
+        known = overloaded and retried and self.consecutive_failures >= _FAILURES_OF_RETRIES
+        if now >= self.ready_at and not known:
             if overloaded:
                 self.consecutive_failures += 1
                 doubled = max(2 * self.backoff, 2 * self.delay, _FIRST_BACKOFF_SECONDS)

@@ -199,6 +199,7 @@ class Frontier:
             slot.end(
                 self._clock(),
                 overloaded=attempt.overloaded,
+                retried=attempt.retried,
                 retry_after=attempt.retry_after,
                 longest_pause=self._longest_pause,
             )

@@ -27,6 +27,8 @@ class Attempt(NamedTuple):
     """The host's other URLs would fail in the same way."""
     overloaded: bool = False
     retry_after: float = 0.0
+    retried: bool = False
+    """Scrapy's RetryMiddleware sent it, so the fault may lie with this URL alone."""
 
     @classmethod
     def of_status(cls, status: int, retry_after: float = 0.0) -> Attempt:
