@@ -1,8 +1,9 @@
 """Indexes made-up pages, then times searches through HTTP: one at a time, and under load.
 
-python -m benchmarks.latency [--pages N] [--home FOLDER]
+python -m benchmarks.latency [--pages N] [--home FOLDER] [--beside CHECKOUT HOME]
 
-With --home the crawl and its index are kept there, and a second run only searches.
+With --home the crawl and its index are kept there, and a second run only searches. --beside
+asks another checkout, with the home of its own run, the same queries in alternation.
 """
 
 from __future__ import annotations
@@ -39,6 +40,9 @@ from webmine.store.index_state import is_indexed
 from webmine.store.pages import PageWrite, iter_pages, save_pages
 from webmine.utils.iterables import batched
 
+Other = tuple[str, str]
+"""Another checkout of webmine, and a home in which it has run this benchmark."""
+
 _CHANGED_PAGES = 100
 _CLIENTS = 8
 _LOAD_SECONDS = 6
@@ -70,11 +74,15 @@ def build(db: CrawlDb, config: Config, size: int) -> None:
 
 
 @contextmanager
-def serving(processes: int) -> Iterator[tuple[int, int]]:
+def serving(processes: int, other: Other | None = None) -> Iterator[tuple[int, int]]:
     """Yield the port and the process id."""
     port = free_port()
     command = [*WEBMINE, "serve", "--port", str(port), "--processes", str(processes)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+    quiet = subprocess.DEVNULL
+    environment = other and os.environ | {"PYTHONPATH": other[0], "WEBMINE_HOME": other[1]}
+    with subprocess.Popen(
+        command, stdout=quiet, stderr=quiet, env=environment, cwd=other and other[0]
+    ) as server:
         try:
             wait_for_port(port, server)
             yield port, server.pid
@@ -126,21 +134,37 @@ def report_latency(config: Config, questions: list[Question]) -> None:
     print_table(("query", "median ms", "p95 ms", "mean CPU ms", "top ten found"), rows)
 
 
-def _percentiles(times: Sequence[float]) -> list[int]:
-    return [round(value) for value in np.percentile(times, [50, 95])]
+def _percentiles(times: Sequence[float]) -> list[float]:
+    return [round(float(value), 1) for value in np.percentile(times, [50, 95])]
 
 
-def report_load(questions: list[Question], processes: int) -> None:
+def load_rate(questions: list[Question], processes: int, other: Other | None = None) -> float:
     shares = [questions[client::_CLIENTS] for client in range(_CLIENTS)]
-    with serving(processes) as (port, _), ThreadPoolExecutor(_CLIENTS) as pool:
+    with serving(processes, other) as (port, _), ThreadPoolExecutor(_CLIENTS) as pool:
         list(pool.map(lambda share: milliseconds(port, share[:3]), shares))
         started = time.perf_counter()
         answers = pool.map(lambda share: milliseconds(port, share, started + _LOAD_SECONDS), shares)
-        rate = sum(map(len, answers)) / (time.perf_counter() - started)
-    print(f"{_CLIENTS} clients, --processes {processes}: {rate:.0f} queries a second", flush=True)
+        return sum(map(len, answers)) / (time.perf_counter() - started)
 
 
-def run(config: Config, size: int, sample: int) -> None:
+def report_beside(questions: list[Question], other: Other) -> None:
+    times: dict[int, list[float]] = {}
+    with serving(1, other) as (theirs, _), serving(1) as (ours, _):
+        for port in (theirs, ours):
+            milliseconds(port, questions[:: len(questions) // 20])
+        for some in batched(questions, 9):
+            for port in (theirs, ours):
+                times.setdefault(port, []).extend(milliseconds(port, some))
+    rates = [[load_rate(questions, 2, each) for each in (other, None)] for _ in range(2)]
+    rows = zip(("the other", "this"), times.values(), np.mean(rates, axis=0), strict=True)
+    print_table(
+        ("checkout", "median ms", "p95 ms", "queries a second, 2 processes"),
+        [[name, *_percentiles(each), round(rate)] for name, each, rate in rows],
+    )
+    print(f"Load average: {os.getloadavg()[0]:.1f}")
+
+
+def run(config: Config, size: int, sample: int, other: Other | None) -> None:
     db = open_database(config, create=True)
     servers.meili_servers(config)
     if not is_indexed(db):
@@ -149,9 +173,13 @@ def run(config: Config, size: int, sample: int) -> None:
     pages = sorted(iter_pages(db, {"url": {"$regex": "00$"}}), key=lambda page: page.url)
     pages = chance.sample(pages, min(sample, len(pages)))
     questions = [each for page in pages for each in questions_for(page, chance)]
+    if other:
+        report_beside(questions, other)
+        return
     report_latency(config, questions)
     for processes in (1, 2, 4):
-        report_load(questions, processes)
+        rate = load_rate(questions, processes)
+        print(f"{_CLIENTS} clients, --processes {processes}: {rate:.0f} queries a second")
     costs = [measure([*WEBMINE, "search", page.title]) for page in pages[:3]]
     print(
         f"A warm `webmine search`: {median(cost.seconds for cost in costs):.2f} s, "
@@ -164,13 +192,14 @@ def main() -> None:
     parser.add_argument("--pages", type=int, default=100_000, help="default: 100000")
     parser.add_argument("--queries", type=int, default=50, help="of each kind; default: 50")
     parser.add_argument("--home", type=Path, metavar="FOLDER", help="keep the index here")
+    parser.add_argument("--beside", nargs=2, metavar=("CHECKOUT", "HOME"))
     options = parser.parse_args()
     if options.home:
         os.environ["WEBMINE_HOME"] = str(options.home)
-        run(Config.load(), options.pages, options.queries)
+        run(Config.load(), options.pages, options.queries, options.beside)
     else:
         with scratch_home() as config:
-            run(config, options.pages, options.queries)
+            run(config, options.pages, options.queries, options.beside)
 
 
 if __name__ == "__main__":

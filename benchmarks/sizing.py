@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.corpus import sections, serve_corpus
 from benchmarks.measure import WEBMINE, scratch_home
 from webmine.cli.output import print_table
-from webmine.servers import local_servers
+from webmine.servers import home, local_servers
 from webmine.store.database import CrawlDb, connect, open_database
 
 _SIZES = (10**6, 10**7, 2 * 10**8)
@@ -46,6 +46,7 @@ def main() -> None:
         html = sum(fetch["size"] for fetch in db.fetches.find({}, {"size": True}))
         sizes = collection_bytes(db)
         search = bytes_on_disk(local_servers(config)[1].folder.data / "indexes")
+        ranked = bytes_on_disk(home(config) / "indexes")
 
     print(f"{pages:,} pages of {html // pages:,} bytes, {indexed:,} indexed, {urls:,} URLs\n")
     print_table(
@@ -56,6 +57,7 @@ def main() -> None:
     each_page = {
         "MongoDB data, GB": sum(data for data, _ in sizes.values()) / pages / 1e9,
         "MongoDB indexes, GB": sum(index for _, index in sizes.values()) / pages / 1e9,
+        "Ranked index, GB, every page indexed": ranked / indexed / 1e9,
         "Meilisearch, GB, every page indexed": search / indexed / 1e9,
         "documents written, millions": (documents["inserted"] + documents["updated"]) / pages / 1e6,
         "documents read, millions": documents["returned"] / pages / 1e6,

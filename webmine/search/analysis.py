@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 import string
 import struct
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -21,7 +23,9 @@ from webmine.search.labels import day_number, is_listing, page_labels, plain_nam
 from webmine.search.terms import (
     HEAD,
     SCORED_FIELDS,
+    SMALLEST_TITLE_SHARE,
     STEM_COLUMNS,
+    TITLE_SHARES,
     TOKEN,
     VARIANTS,
     WORD_COLUMNS,
@@ -68,39 +72,44 @@ class Tokens(NamedTuple):
         return Tokens(words, stems, self.hashes[: most * TOKEN.itemsize], self.entries)
 
 
-def _joined(pieces: Iterable[Tokens]) -> Tokens:
-    if not (parts := list(zip(*pieces, strict=True))):
-        return Tokens()
-    return Tokens("".join(parts[0]), "".join(parts[1]), b"".join(parts[2]), "".join(parts[3]))
+# The same as a plain tuple, which is quicker to unpack, and which the garbage collector ignores.
+_Piece = tuple[str, str, bytes, str]
 
 
-class _Tokenizer(dict[str, Tokens]):
+def _joined(pieces: Iterable[_Piece]) -> Tokens:
+    flat: list[Any] = list(chain.from_iterable(pieces))
+    return Tokens(
+        "".join(flat[::4]), "".join(flat[1::4]), b"".join(flat[2::4]), "".join(flat[3::4])
+    )
+
+
+class _Tokenizer(dict[str, _Piece]):
     """The tokens of each piece of text between spaces. Most pieces have been seen before."""
 
     def __init__(self, language: str) -> None:
         self._language = language
 
-    def __missing__(self, piece: str) -> Tokens:
+    def __missing__(self, piece: str) -> _Piece:
         if (bare := piece.strip(_PUNCTUATION)) != piece:
             tokens = self[bare]
         elif (words := find_words(piece)) != [piece]:
-            tokens = _joined(map(self.__getitem__, words))
+            whole = _joined(map(self.__getitem__, words))
             entries = "".join(f"{each} " for each in joined_entries(piece, self._language))
-            tokens = Tokens(*tokens[:3], tokens.entries + entries)
+            tokens = (whole.words, whole.stems, whole.hashes, whole.entries + entries)
         else:
             tokens = self._word(piece)
         if len(piece) < _LONGEST_CACHED:
             self[piece] = tokens
         return tokens
 
-    def _word(self, written: str) -> Tokens:
+    def _word(self, written: str) -> _Piece:
         word, word_stem = fold(written), stem(spelling(written), self._language)
         term, entries = (
             f"{word_stem}/{self._language}",
             word_entries(written, word_stem, self._language),
         )
         hashes = _TOKEN.pack(term_hash(term), term_hash(word))
-        return Tokens(f"{word} ", f"{term} ", hashes, "".join([f"{each} " for each in entries]))
+        return f"{word} ", f"{term} ", hashes, "".join([f"{each} " for each in entries])
 
     def of(self, text: str) -> Tokens:
         return _joined(map(self.__getitem__, text.split()))
@@ -186,7 +195,7 @@ class Analyzer:
 
 def index_stamp(page: PageStamp) -> int:
     """A new rank alone has a page indexed again only if it changes the choice of candidates."""
-    tier = round(4 * np.log2(max(page.prior, 1e-9)))
+    tier = round(4 * math.log2(max(page.prior, 1e-9)))
     return xxh3_64_intdigest(page.digest + repr((page.anchors, tier)).encode())
 
 
@@ -224,6 +233,9 @@ def _columns(fields: dict[Field, list[Tokens]], page: Page) -> dict[str, list[st
     # An engine compares a field's length with the average, which must not fall below one word.
     for field in (Field.TITLE, Field.ANCHOR):
         columns[STEM_COLUMNS[field]] = columns[STEM_COLUMNS[field]] or ["_"]
+    title = "".join(each.words for each in fields[Field.TITLE]).split()
+    shares = {word: round(len(title) / count) for word, count in Counter(title).items()}
+    columns[TITLE_SHARES] = [f"{w}/{n}" for w, n in shares.items() if n <= SMALLEST_TITLE_SHARE]
     columns[VARIANTS] = _one([each.entries for each in content])
     labels = page_labels(host_of(page.url), plain_name(page.language), page.content_type)
     columns[WORD_COLUMNS[Field.LABEL]] += dict.fromkeys(labels)

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from itertools import pairwise
+from collections.abc import Iterator, Mapping
+from itertools import accumulate, pairwise
 
 from webmine.search.bm25 import Bm25
-from webmine.search.engine import Order, Run, Terms
+from webmine.search.engine import Clause, Order, Run, Terms, any_of
 from webmine.search.expansion import Term
-from webmine.search.terms import STEM_COLUMNS, WORD_COLUMNS, Field
+from webmine.search.terms import (
+    SMALLEST_TITLE_SHARE,
+    STEM_COLUMNS,
+    TITLE_SHARES,
+    WORD_COLUMNS,
+    Field,
+)
 
 _MAX_TERMS = 32
 _MAX_FORMS = 30
@@ -17,9 +23,12 @@ _MAX_FORMS = 30
 _LIGHT = 0.03
 _LIGHT_PAIR = 0.08
 # What BM25 with k1 = 1.2 must be multiplied by, and what each unit of a field's boost adds.
-_TEXT = 1.25
-_FIELD = 0.15
-_TITLE = 0.25
+_TEXT = 1.5
+_FIELD = 0.07
+_PAIR = 1.0
+_TITLE_PAIR = 0.4
+_TITLE_SLOP = 2
+_LIGHTEST_SHARE = 0.15
 _VARIANT = 0.6
 _SLOP = 1
 
@@ -28,29 +37,42 @@ def candidate_order(
     weights: Mapping[Term, float], bm25: Bm25, *, title: float, proximity: float, links: float
 ) -> Order:
     """*weights* has each term's idf, in the query's order. The rest are the factors' weights."""
-    whole = sum(weights.values())
+    whole, count = sum(weights.values()), len(weights)
     parts: list[tuple[Terms | Run, float]] = []
+    bonuses: list[tuple[Terms | Run, float]] = []
     for term in sorted(weights, key=weights.__getitem__, reverse=True)[:_MAX_TERMS]:
-        weight = weights[term]
-        if weight > _LIGHT * whole:
-            parts.append((_terms(term, term.field), _TEXT * weight))
-            for field in (Field.ANCHOR, Field.URL):
-                parts.append((_terms(term, field), _FIELD * bm25.boosts[field] * weight))
-            singles = tuple(each[0] for each in term.variant_phrases if len(each) == 1)
-            parts.append((Terms(STEM_COLUMNS[None], term.variant_stems), _VARIANT * weight))
-            for column in (WORD_COLUMNS[Field.TITLE], WORD_COLUMNS[Field.BODY]):
-                parts.append((Terms(column, singles[:_MAX_FORMS]), _VARIANT * weight))
-                runs = (Run(column, each) for each in term.variant_phrases if len(each) > 1)
-                parts += [(run, _VARIANT * weight) for run in runs]
-        in_title = (
-            _FIELD * bm25.boosts[Field.TITLE] * weight + title * _TITLE * whole / len(weights) ** 2
-        )
-        parts.append((_terms(term, Field.TITLE), in_title))
+        if weights[term] > _LIGHT * whole:
+            parts += [(clause, share * weights[term]) for clause, share in _parts(term, bm25)]
+        for share in range(1, SMALLEST_TITLE_SHARE // count + 1):
+            words = tuple(f"{word}/{share}" for word in term.words[:_MAX_FORMS] or [term.text])
+            bonuses.append((Terms(TITLE_SHARES, words), title * whole / (count * share) ** 2))
     for first, second in pairwise(list(weights)[:_MAX_TERMS]):
-        weight = proximity * min(weights[first], weights[second])
-        if weight > _LIGHT_PAIR * proximity * whole and first.text != second.text:
-            parts.append((Run(WORD_COLUMNS[Field.BODY], (first.text, second.text), _SLOP), weight))
-    return Order("score", [part for part in parts if part[0][1] and part[1]], links)
+        pair, weight = (first.text, second.text), min(weights[first], weights[second])
+        if count <= SMALLEST_TITLE_SHARE:
+            in_title = Run(WORD_COLUMNS[Field.TITLE], pair, _TITLE_SLOP)
+            bonuses.append((in_title, _TITLE_PAIR * title * whole / (count - 1) ** 2))
+        if weight > _LIGHT_PAIR * whole and first.text != second.text:
+            parts.append((Run(WORD_COLUMNS[Field.BODY], pair, _SLOP), _PAIR * proximity * weight))
+    return Order("score", [part for part in parts if part[0][1] and part[1]], bonuses, links)
+
+
+def likely_pages(weights: Mapping[Term, float]) -> Clause | None:
+    """Where any word will do, the lightest words alone bring no page among the best."""
+    terms = sorted(weights, key=weights.__getitem__)
+    sums = accumulate(weights[term] for term in terms)
+    light = sum(each < _LIGHTEST_SHARE * sum(weights.values()) for each in sums)
+    return any_of(*(term.clause(margin=False) for term in terms[light:])) if light else None
+
+
+def _parts(term: Term, bm25: Bm25) -> Iterator[tuple[Terms | Run, float]]:
+    yield _terms(term, term.field), _TEXT
+    for field in (Field.TITLE, Field.ANCHOR, Field.URL):
+        yield _terms(term, field), _FIELD * bm25.boosts[field]
+    yield Terms(STEM_COLUMNS[None], term.variant_stems[:_MAX_FORMS]), _VARIANT
+    singles = tuple(each[0] for each in term.variant_phrases if len(each) == 1)
+    for column in (WORD_COLUMNS[Field.TITLE], WORD_COLUMNS[Field.BODY]):
+        yield Terms(column, singles[:_MAX_FORMS]), _VARIANT
+        yield from ((Run(column, each), _VARIANT) for each in term.variant_phrases if len(each) > 1)
 
 
 def _terms(term: Term, field: Field | None) -> Terms:

@@ -30,7 +30,7 @@ from webmine.store.database import CrawlDb
 logger = logging.getLogger(__name__)
 
 # An index of another layout is not read: a new one is built beside it.
-_LAYOUT = f"3-snowball-{Stemmer.version()}-tantivy-{version('tantivy')}"
+_LAYOUT = f"4-snowball-{Stemmer.version()}-tantivy-{version('tantivy')}"
 _WRITER_BYTES = 256_000_000
 _KEY_RANGES = 64
 

@@ -13,8 +13,27 @@ import tantivy
 from tantivy import Occur, Query
 
 from webmine.search.bm25 import FIELD_NAMES, idf
-from webmine.search.engine import AtLeast, Clause, Days, IndexState, Order, Run, Starts, Terms
-from webmine.search.terms import FACETS, HEAD, STEM_COLUMNS, VARIANTS, WORD_COLUMNS, Floats, Record
+from webmine.search.engine import (
+    AtLeast,
+    Clause,
+    Days,
+    IndexState,
+    Order,
+    Run,
+    Starts,
+    Terms,
+    all_of,
+)
+from webmine.search.terms import (
+    FACETS,
+    HEAD,
+    STEM_COLUMNS,
+    TITLE_SHARES,
+    VARIANTS,
+    WORD_COLUMNS,
+    Floats,
+    Record,
+)
 from webmine.store.changes import FeedPosition
 
 LENGTHS = [f"{name}_length" for name in FIELD_NAMES]
@@ -26,6 +45,9 @@ _SEGMENT_FACET_VALUES = 20_000
 # A longer pattern has more states than tantivy allows.
 _LONGEST_PATTERN_BYTES = 200
 _FEW_TERMS = 4
+_TERMS_CHECKED = 16
+# What each form of a word adds besides the best one. Their sum would not saturate.
+_FURTHER_FORMS = 0.25
 _MERIT_SLOPE = 0.002
 
 
@@ -34,7 +56,7 @@ def _schema() -> tantivy.Schema:
     for names, option in (
         (WORD_COLUMNS.values(), "position"),
         (STEM_COLUMNS.values(), "freq"),
-        ([VARIANTS], "basic"),
+        ([VARIANTS, TITLE_SHARES], "basic"),
     ):
         for name in names:
             schema.add_text_field(name, tokenizer_name="whitespace", index_option=option)
@@ -93,18 +115,19 @@ class TantivyReader:
 
     def best(self, where: Clause, order: Order, limit: int) -> tuple[Sequence[Record], int]:
         limit = max(min(limit, self.pages), 1)
+        found: Any
         if order.by != "score":
-            found: Any = self._searcher.search(self.query(where), limit, order_by_field=order.by)
+            found = self._searcher.search(self.query(where), limit, order_by_field=order.by)
+            count = found.count
+        elif (
+            order.likely
+            and (found := self._top(all_of(order.likely, where), order, limit)).count >= limit
+        ):
+            count = self.count(where)
         else:
-            query = Query.const_score_query(self.query(where), order.merit_weight / _MERIT_SLOPE)
-            for clause, weight in order.weights:
-                # Nested, each part is read only at the matches. In one union, it is read whole.
-                for part in self._weighted(clause, weight):
-                    query = Query.boolean_query([(Occur.Must, query), (Occur.Should, part)])
-            merit = "merit" if order.merit_weight else None
-            found = self._searcher.search(query, limit, weight_by_field=merit)
+            count = (found := self._top(where, order, limit)).count
         read = self._searcher.doc
-        return [Record._make(read(at).get_all("record")) for _, at in found.hits], found.count
+        return [Record._make(read(at).get_all("record")) for _, at in found.hits], count
 
     def count(self, where: Clause) -> int:
         if isinstance(where, Terms) and len(where.terms) == 1 and not self._has_deleted:
@@ -142,6 +165,8 @@ class TantivyReader:
     def query(self, clause: Clause) -> Query:
         match clause:
             case Terms(column, terms):
+                if len(terms) <= _TERMS_CHECKED:
+                    terms = tuple(each for each in terms if self._searcher.doc_freq(column, each))
                 if len(terms) > _FEW_TERMS:
                     return Query.term_set_query(SCHEMA, column, terms)
                 return _at_least(1, [term(column, each) for each in terms])
@@ -160,6 +185,16 @@ class TantivyReader:
                 wanted = _at_least(needed, [self.query(each) for each in children])
                 return wanted.and_must_not_match(*map(self.query, excluded)) if excluded else wanted
 
+    def _top(self, where: Clause, order: Order, limit: int) -> Any:
+        parts = [part for each in order.weights for part in self._weighted(*each)]
+        bonuses = [Query.const_score_query(self.query(each), add) for each, add in order.bonuses]
+        query = Query.const_score_query(self.query(where), order.merit_weight / _MERIT_SLOPE)
+        # Nested, each part is read only at the matches. In one union, it is read whole.
+        for part in [*parts, _at_least(1, bonuses)]:
+            query = Query.boolean_query([(Occur.Must, query), (Occur.Should, part)])
+        merit = "merit" if order.merit_weight else None
+        return self._searcher.search(query, limit, weight_by_field=merit)
+
     def _weighted(self, clause: Terms | Run, weight: float) -> list[Query]:
         """Return the clause's scoring query, if any page has it, with tantivy's idf undone."""
         words = clause.terms if isinstance(clause, Terms) else clause.words
@@ -175,7 +210,7 @@ class TantivyReader:
             for word, count in counts.items()
             if count
         ]
-        return [Query.disjunction_max_query(parts, 0.4)] if len(parts) > 1 else parts
+        return [Query.disjunction_max_query(parts, _FURTHER_FORMS)] if len(parts) > 1 else parts
 
 
 def _at_least(needed: int, queries: list[Query]) -> Query:

@@ -76,7 +76,11 @@ class Order(NamedTuple):
     by: Literal["score", "prior", "date"] = "score"
     weights: Sequence[tuple[Terms | Run, float]] = ()
     """Each clause adds its BM25 score, with this weight in place of its idf."""
+    bonuses: Sequence[tuple[Terms | Run, float]] = ()
+    """Each clause adds just its weight."""
     merit_weight: float = 0.0
+    likely: Clause | None = None
+    """The best matches are among these pages, if there are enough. It only saves time."""
 
 
 class Document(NamedTuple):

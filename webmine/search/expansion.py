@@ -51,6 +51,9 @@ class Term:
             clauses += [Run(column, each) for each in self.variant_phrases if len(each) > 1]
         return any_of(*clauses) if clauses else NO_PAGE
 
+    def without_variants(self) -> Term:
+        return replace(self, variant_stems=(), variant_phrases=())
+
     def with_variant(self, other: Term) -> Term:
         return replace(self, variant_stems=self.variant_stems + other.stems)
 
@@ -110,7 +113,7 @@ def as_written(snapshot: Snapshot, word: str) -> str:
     """Return a folded word with the accents that most pages give it."""
     start = variants.entry(word, variants.SPELLING)
     counts = {each[len(start) :]: n for each, n in snapshot.terms(VARIANTS, start).items()}
-    counts[word] = _pages_with(snapshot, word) - sum(counts.values())
+    counts[word] = pages_with(snapshot, word) - sum(counts.values())
     return max(counts, key=counts.__getitem__)
 
 
@@ -128,13 +131,13 @@ def _looked_up(snapshot: Snapshot, key: str, kind: str) -> list[str]:
     return [each[len(start) :] for each in snapshot.terms(VARIANTS, start)]
 
 
-def _pages_with(snapshot: Snapshot, word: str) -> int:
+def pages_with(snapshot: Snapshot, word: str) -> int:
     return max(snapshot.count(Terms(WORD_COLUMNS[f], (word,))) for f in (Field.BODY, Field.TITLE))
 
 
 def _is_phrase(snapshot: Snapshot, words: Sequence[str]) -> bool:
     """Tell whether pages have these words in a row. A stop word begins none: "not able"."""
-    if words[0] in STOP_WORDS or not all(_pages_with(snapshot, word) for word in words):
+    if words[0] in STOP_WORDS or not all(pages_with(snapshot, word) for word in words):
         return False
     runs = (Run(WORD_COLUMNS[field], tuple(words)) for field in (Field.TITLE, Field.BODY))
     return any(map(snapshot.count, runs))

@@ -10,7 +10,7 @@ from typing import Any
 from webmine.search.analysis import margin_of
 from webmine.search.expansion import Term
 from webmine.search.matching import merged, positions_in
-from webmine.search.plan import Plan
+from webmine.search.plan import Plan, spellings
 from webmine.search.query import Phrase, Word
 from webmine.search.ranking import Ranked
 from webmine.search.results import Hit
@@ -68,11 +68,12 @@ def _spots(plan: Plan, scores: Scores) -> list[tuple[Integers, float]]:
     telling = [leaf for leaf in wanted if not (isinstance(leaf, Word) and leaf.word in STOP_WORDS)]
     found = []
     for leaf in telling or wanted:
-        terms: list[Term] = plan.terms_of[leaf]
-        if isinstance(leaf, Phrase):
+        terms = plan.terms_of[leaf]
+        if isinstance(leaf, Phrase) and leaf.bare:
+            forms = (Term("", variant_phrases=tuple(spellings(leaf))), plan.joined(leaf))
+            spots = merged([scores.batch.spots(each) for each in forms])
+        elif isinstance(leaf, Phrase):
             spots = scores.batch.phrase_spots(terms, leaf.slop)
-            if leaf.bare:
-                spots = merged([spots, scores.batch.spots(plan.joined(leaf))])
         else:
             spots = scores.batch.spots(terms[0])
         found.append((spots, scores.rarity(terms)))

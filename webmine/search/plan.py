@@ -90,7 +90,9 @@ class Plan:
         """Return "wifi" for "wi-fi". 3.12 is not 312."""
         joined = "".join(phrase.words)
         return (
-            Term("") if joined.isdigit() or is_unspaced(joined) else stemmed(self._snapshot, joined)
+            Term("")
+            if joined.isdigit() or is_unspaced(joined)
+            else with_variants(self._snapshot, joined)
         )
 
     def _clause(self, node: Node, *, excluded: bool) -> Clause:
@@ -127,13 +129,10 @@ class Plan:
             return any_of(*(Terms(column, words) for column in columns))
         if phrase.slop:
             return self._near(phrase, any_of(*(_maybe_near(each, phrase) for each in columns)))
-        forms, others = [words], []
-        if is_loose:
-            others.append(self.joined(phrase).clause(margin=self._margin))
-            # A version is written with a "v" or without.
-            if (number := words[0].removeprefix("v")).isdigit():
-                forms = [(number, *words[1:]), (f"v{number}", *words[1:])]
-        return any_of(*(Run(column, form) for column in columns for form in forms), *others)
+        if not is_loose:
+            return any_of(*(Run(column, words) for column in columns))
+        runs = (Run(column, form) for column in columns for form in spellings(phrase))
+        return any_of(*runs, self.joined(phrase).clause(margin=self._margin))
 
     def _near(self, phrase: Phrase, maybe: Clause) -> Clause:
         """Engines count slop in moves, and not in words between, so these pages are read."""
@@ -148,6 +147,12 @@ class Plan:
         spots = Batch(candidates).phrase_spots(self._terms(phrase), phrase.slop)
         rows = np.unique(rows_of(spots)).tolist()
         return all_of(maybe, Terms("id", tuple(url_id(candidates[row].url).hex() for row in rows)))
+
+
+def spellings(phrase: Phrase) -> list[tuple[str, ...]]:
+    """A version is written with a "v" or without."""
+    number, rest = phrase.words[0].removeprefix("v"), phrase.words[1:]
+    return [(number, *rest), (f"v{number}", *rest)] if number.isdigit() else [phrase.words]
 
 
 def _is_plain(leaf: Node) -> bool:

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from webmine.config import Config
 from webmine.search.analysis import UNDATED
 from webmine.search.bm25 import FIELD_NAMES, Bm25, idf
-from webmine.search.candidates import candidate_order
+from webmine.search.candidates import candidate_order, likely_pages
 from webmine.search.engine import Order
 from webmine.search.expansion import Term
 from webmine.search.matching import Batch, fields_of, merged, rows_of
 from webmine.search.plan import Plan
 from webmine.search.proximity import FULL_COVER_WORDS, neighbour_counts, shortest_covers
+from webmine.search.query import And, Or
 from webmine.search.results import Factor, Note, Rank
 from webmine.search.snapshot import Candidate, Snapshot
 from webmine.search.terms import Field, Floats, Integers
@@ -56,7 +57,11 @@ class Scorer:
         self.config, self.snapshot, self.plan, self.rank = config, snapshot, plan, rank
         self.bm25 = Bm25(config)
         # A word in every page's menu can still be a rare subject.
-        self.pages_with = {term: snapshot.count(term.clause(margin=False)) for term in plan.scored}
+        self.pages_with = {
+            term: snapshot.count(term.without_variants().clause(margin=False))
+            or snapshot.count(term.clause(margin=False))
+            for term in plan.scored
+        }
         self.idf = {term: idf(count, snapshot.pages) for term, count in self.pages_with.items()}
         self.weights = {term: times * self.idf[term] for term, times in plan.scored.items()}
         self.link_weight: float = config["WEBMINE_SEARCH_LINK_WEIGHT"]
@@ -71,13 +76,22 @@ class Scorer:
         if self.rank == "pagerank" or not self.weights:
             return Order("prior")
         is_combined = self.rank == "combined"
-        return candidate_order(
+        order = candidate_order(
             self.weights,
             self.bm25,
             title=self.config["WEBMINE_SEARCH_TITLE_WEIGHT"] * is_combined,
             proximity=self.config["WEBMINE_SEARCH_PROXIMITY_WEIGHT"] * is_combined
             + (self.rank == "proximity"),
             links=self.link_weight * is_combined,
+        )
+        root = self.plan.root
+        is_any = isinstance(
+            root.children[0] if isinstance(root, And) and root.children else root, Or
+        )
+        return (
+            order._replace(likely=likely_pages(self.weights))
+            if is_any and len(self.weights) > 3
+            else order
         )
 
     def authorities(self, batch: Batch, text_scores: Floats) -> Floats:

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from webmine.search.engine import Clause, IndexReader, Order
-from webmine.search.terms import FACETS, Record
+from webmine.search.terms import FACETS, WORD_COLUMNS, Field, Record
 from webmine.search.words import stop_words
 from webmine.store.database import CrawlDb
 
 _REMEMBERED = 2000
+_REMEMBERED_LETTERS = 32
+_MOST_WORDS_A_LETTER = 30_000
 
 
 class Candidate(NamedTuple):
@@ -41,6 +44,7 @@ class Snapshot:
         self.own_fields = {name for reader in readers for name in reader.state.fields}
         self.stop_words = stop_words(self.languages)
         self.count = lru_cache(_REMEMBERED)(self._count)
+        self.vocabulary = lru_cache(_REMEMBERED_LETTERS)(self._vocabulary)
 
     def best(self, where: Clause, order: Order, limit: int) -> tuple[list[Candidate], list[int]]:
         """Return up to *limit* candidates of each crawl, and each crawl's number of matches."""
@@ -63,6 +67,12 @@ class Snapshot:
             return dict(self.readers[0].terms(column, start))
         found = (Counter(dict(reader.terms(column, start))) for reader in self.readers)
         return dict(sum(found, Counter[str]()).most_common())
+
+    def _vocabulary(self, start: str) -> dict[str, int]:
+        """Return the commonest words of letters alone with this start, to compare spellings."""
+        words = self.terms(WORD_COLUMNS[Field.TITLE], start)
+        words |= islice(self.terms(WORD_COLUMNS[Field.BODY], start).items(), _MOST_WORDS_A_LETTER)
+        return {word: pages for word, pages in words.items() if word.isalpha()}
 
     def _count(self, where: Clause) -> int:
         return sum(reader.count(where) for reader in self.readers)

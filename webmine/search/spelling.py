@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from webmine.search.expansion import as_written, stemmed, with_variants, words_starting
+from webmine.search.expansion import as_written, pages_with, stemmed, with_variants
 from webmine.search.query import Query
 from webmine.search.snapshot import Snapshot
-from webmine.search.terms import Field
 from webmine.search.words import fold, is_unspaced
 
 MAX_CORRECTIONS = 4
 
 Span = tuple[int, int]
 
+_MAX_CHOICES = 6
 _COMMONER = 5
 # Pages have slips too: a word that so few of them have is in doubt.
-_RARE_PAGES = 3
+RARE_PAGES = 3
 # In a larger index, only words that start with one of the first two letters are compared.
 _SMALL_INDEX = 300
 
@@ -24,7 +24,7 @@ _SMALL_INDEX = 300
 def respelled(text: str, query: Query, snapshot: Snapshot, *, is_empty: bool) -> str | None:
     """If the query *is_empty* and has no rare word, its rarest is in doubt."""
     counts = word_counts(text, query, snapshot)
-    doubtful = [span for span, pages in counts.items() if pages <= _RARE_PAGES]
+    doubtful = [span for span, pages in counts.items() if pages <= RARE_PAGES]
     if is_empty and not doubtful:
         doubtful = sorted(counts, key=counts.__getitem__)[:1]
     if sum(not pages for pages in counts.values()) > MAX_CORRECTIONS:
@@ -35,7 +35,17 @@ def respelled(text: str, query: Query, snapshot: Snapshot, *, is_empty: bool) ->
         commoner = (word for word, _, pages in similar if pages > _COMMONER * counts[span])
         if word := next(commoner, None):
             changes[span] = word
-    return replaced(text, changes) if changes else None
+    if not changes:
+        return None
+    # "managment" has the stem of "management", and so finds pages, but is no word to suggest.
+    for span in list(counts.keys() - changes.keys())[:MAX_CORRECTIONS]:
+        word = fold(text[slice(*span)])
+        if (pages := pages_with(snapshot, word)) <= RARE_PAGES:
+            for other, edits in _near_words(snapshot, word)[:1]:
+                is_slip = edits == 1 and other[-2:] == word[-2:]
+                if is_slip and pages_with(snapshot, other) > _COMMONER * max(pages, 1):
+                    changes[span] = as_written(snapshot, other)
+    return replaced(text, changes)
 
 
 def word_counts(text: str, query: Query, snapshot: Snapshot) -> dict[Span, int]:
@@ -47,29 +57,33 @@ def word_counts(text: str, query: Query, snapshot: Snapshot) -> dict[Span, int]:
     }
 
 
-def similar_words(snapshot: Snapshot, written: str, most: int = 12) -> list[tuple[str, int, int]]:
-    """Return real spellings with their edits and pages: the nearest first, then the commonest."""
+def similar_words(snapshot: Snapshot, written: str) -> list[tuple[str, int, int]]:
+    """Return real spellings of other stems, each with its edits and its pages."""
+    own, found = set(stemmed(snapshot, written).stems), []
+    for other, edits in _near_words(snapshot, fold(written)):
+        term = stemmed(snapshot, spelled := as_written(snapshot, other))
+        if not own.issuperset(term.stems):
+            found.append((spelled, edits, snapshot.count(term.clause(margin=False))))
+    return found
+
+
+def _near_words(snapshot: Snapshot, word: str) -> list[tuple[str, int]]:
+    """Return words with their number of edits: the nearest first, then the commonest."""
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extract
 
-    word = fold(written)
     known: dict[str, int] = {}
     for start in {""} if snapshot.pages < _SMALL_INDEX else set(word[:2]):
-        known |= words_starting(snapshot, start, (Field.BODY, Field.TITLE))
+        known |= snapshot.vocabulary(start)
     most_edits = 1 if len(word) < 6 else 2
     near = extract(word, list(known), scorer=OSA.distance, score_cutoff=most_edits, limit=None)
-    own = set(stemmed(snapshot, written).stems)
-    found = []
-    for other, edits, _ in sorted(near, key=lambda each: (each[1], -known[each[0]], each[0]))[
-        :most
-    ]:
+    found = [
+        (other, int(edits))
+        for other, edits, _ in near
         # One other letter makes another word of three: "gym" is not "gpm".
-        if edits and other.isalpha() and (len(word) > 3 or sorted(word) == sorted(other)):
-            spelled = as_written(snapshot, other)
-            term = stemmed(snapshot, spelled)
-            if not own.issuperset(term.stems):
-                found.append((spelled, int(edits), snapshot.count(term.clause(margin=False))))
-    return found
+        if edits and (len(word) > 3 or sorted(word) == sorted(other))
+    ]
+    return sorted(found, key=lambda each: (each[1], -known[each[0]], each[0]))[:_MAX_CHOICES]
 
 
 def replaced(text: str, changes: Mapping[Span, str]) -> str:

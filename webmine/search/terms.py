@@ -50,6 +50,9 @@ STEM_COLUMNS: dict[Field | None, str] = {None: "stems"} | {
 }
 VARIANTS = "variants"
 """The column of dictionary entries that ``variants.py`` describes."""
+TITLE_SHARES = "title_shares"
+"""The column in which "tide/2" says that the word makes up about half of the title."""
+SMALLEST_TITLE_SHARE = 4
 FACETS = ("host", "language", "type")
 
 HEAD = np.dtype(

@@ -65,7 +65,8 @@ def joined_entries(piece: str, language: str) -> Iterator[str]:
 
 def other_forms(written: str) -> Iterator[str]:
     """Yield an identifier's parts, a word's umlauts as two letters, and Hebrew without prefixes."""
-    if 1 < len(parts := _PART.findall(written)) <= _MOST_PARTS:
+    is_plain = written.isalpha() and (written.islower() or written.istitle())
+    if not is_plain and 1 < len(parts := _PART.findall(written)) <= _MOST_PARTS:
         yield from (spelling(part) for part in parts if len(part) > 1 or part.isdigit())
     if not written.isascii():
         lower = spelling(written)

@@ -16,7 +16,14 @@ from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, parse_quer
 from webmine.search.ranking import Ranking
 from webmine.search.results import Note
 from webmine.search.snapshot import Snapshot
-from webmine.search.spelling import MAX_CORRECTIONS, Span, replaced, similar_words, word_counts
+from webmine.search.spelling import (
+    MAX_CORRECTIONS,
+    RARE_PAGES,
+    Span,
+    replaced,
+    similar_words,
+    word_counts,
+)
 from webmine.search.terms import Field
 from webmine.search.words import fold, is_unspaced
 
@@ -27,7 +34,7 @@ _GOOD = 2.2
 _CLEARLY_BETTER = 1.4
 _SPELLINGS_TRIED = 3
 _MOST_WORDS_CHANGED = 8
-_EACH_FURTHER_EDIT = 0.75
+_EACH_EDIT = 0.75
 
 
 class Widened(NamedTuple):
@@ -36,6 +43,13 @@ class Widened(NamedTuple):
     text: str
     root: Node
     notes: list[Note]
+
+
+class _Choice(NamedTuple):
+    word: str
+    likelihood: float
+    is_likely: bool
+    """Whether it may replace the typed word even if the result is still weak."""
 
 
 class _Trial(NamedTuple):
@@ -86,16 +100,16 @@ class _Widener:
         if len(unknown) > MAX_CORRECTIONS or len(counts) > _MOST_WORDS_CHANGED:
             return literal
         choices = {span: list(self._choices(literal.text, span, counts[span])) for span in counts}
-        changes = {span: choices[span][0][0] for span in unknown if choices[span]}
+        changes = {span: choices[span][0].word for span in unknown if choices[span]}
         best = self.trial(replaced(literal.text, changes))
         for span in sorted(counts, key=counts.__getitem__):
             if counts[span] and best.strength >= _GOOD:
                 break
             to_beat = best.strength * _CLEARLY_BETTER if counts[span] else 0
-            for word, likelihood in choices[span]:
+            for word, likelihood, is_likely in choices[span]:
                 other = self.trial(replaced(literal.text, changes | {span: word}))
                 # Where no page has all the words, any common word in place of one would win.
-                is_enough = not counts[span] or other.strength >= _GOOD or likelihood > 1
+                is_enough = is_likely or other.strength >= _GOOD
                 if is_enough and other.strength * likelihood > to_beat:
                     best, to_beat, changes[span] = other, other.strength * likelihood, word
         return best
@@ -112,8 +126,8 @@ class _Widener:
         ]
         return word_counts(trial.text, query, self._snapshot)
 
-    def _choices(self, text: str, span: Span, pages: int) -> Iterator[tuple[str, float]]:
-        """Yield what the visitor may have meant by a word, each with how likely that is."""
+    def _choices(self, text: str, span: Span, pages: int) -> Iterator[_Choice]:
+        """Yield what the visitor may have meant by a word."""
         written = text[slice(*span)]
         similar = similar_words(self._snapshot, written)
         similar = [each for each in similar if not pages or each[1] == 1][:_SPELLINGS_TRIED]
@@ -121,14 +135,13 @@ class _Widener:
         longer.pop(fold(written), None)
         own = set(stemmed(self._snapshot, written).stems)
         is_last = not text[span[1] :].strip() or ":" in text[span[1] :].split()[0]
-        if (is_last or pages <= 3) and any(
-            not own.issuperset(stemmed(self._snapshot, word).stems)
-            for word, _ in longer.most_common(5)
-        ):
-            yield f"{written}*", 1.0
-        for word, edits, others in similar:
-            is_slip = pages <= 3 and others > 10 * pages
-            yield word, _EACH_FURTHER_EDIT ** (edits - 1) * (1.1 if is_slip else 1)
+        others = (stemmed(self._snapshot, word).stems for word, _ in longer.most_common(5))
+        if is_start := (is_last or pages <= RARE_PAGES) and not all(map(own.issuperset, others)):
+            yield _Choice(f"{written}*", 1, is_likely=not pages)
+        for word, edits, count in similar:
+            # The start of a word takes no edit, and so is likelier than any slip.
+            likelihood = _EACH_EDIT ** (edits - (not is_start))
+            yield _Choice(word, likelihood, pages <= RARE_PAGES and count > 10 * pages)
 
 
 def _parts(root: Node) -> tuple[Node, ...]:

@@ -1,0 +1,132 @@
+"""Words that should match, and what --match auto and --sort date do."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support.indexes import indexed, names, page
+from webmine.search import Searcher
+from webmine.search.results import segments
+
+# A query, the text of the page that it must find, and that page's language.
+WORDS = [
+    ("réserver", "places réservées", "fr"),
+    ("reservee", "places réservées", "fr"),
+    ("universites", "une université", "fr"),
+    ("Hafenmeisterei", "die Hafen\u200bmeisterei", "de"),
+    ("wifi", "free Wi-Fi", "en"),
+    ("e-mail", "by email", "en"),
+    ("helpdesk", "the help desk", "en"),
+    ("check list", "a checklist", "en"),
+    ("CHEM 101", "take CHEM101", "en"),
+    ("PHYS202", "take PHYS 202", "en"),
+    ("life-jacket", "wear life-jackets", "en"),
+    ("tide table", "call loadTideTable", "en"),
+    ("3.12.5", "get v3.12.5", "en"),
+    ("ODwyer", "ask O’Dwyer", "en"),
+    ("Fahrplan", "der Winterfahrplan", "de"),
+    ("Duesseldorf", "in Düsseldorf", "en"),
+    ("Münster", "in Muenster", "en"),
+    ("\u0643تاب", "\u06a9تاب", "ur"),
+    ("1403", "سال ۱۴۰۳", "fa"),
+    ("ספרייה", "הספרייה", "he"),
+    ("🦭", "look🦭!", "en"),
+]
+MENU = "Library hours\nParking"
+
+
+def dated(name, title, year):
+    return page(name, f"{title}. Agreed.", title=title, published=datetime(year, 6, 1, tzinfo=UTC))
+
+
+@pytest.fixture(scope="module")
+def searcher():
+    pages = [page(f"w{at}", text, language=code) for at, (_, text, code) in enumerate(WORDS)]
+    pages += [
+        page("hours", "The library is closed on Sundays.", title="Library hours"),
+        page("rooms", "Six halls.", title="Accommodation", full_text=f"{MENU}\nSix halls."),
+        page("reset", "Choose a new password.", title="Reset your password"),
+        page("feed", "Password password.", title="Password", content_type="application/rss+xml"),
+        page("told", "Body.", description="All about cormorants."),
+        page("crypt", "Zur Verschlüsselung.", language="de"),
+        page("ja", "これは新しいパッケージです。", language="ja"),
+        page("slip", "debain gpm managment"),
+        *(page(f"d{number}", "debian package management") for number in range(12)),
+        dated("2019", "Term dates 2019", 2019),
+        dated("2026", "Term dates 2026/27", 2026),
+        page("undated", "The term and its dates."),
+    ]
+    with indexed(pages) as config:
+        yield Searcher(config)
+
+
+@pytest.mark.parametrize("match", ["all", "auto"])
+@pytest.mark.parametrize(("query", "text", "language"), WORDS)
+def test_words_match_as_people_expect(searcher, match, query, text, language):
+    hit = searcher.search(query, match).hits[0]
+    assert (hit.snippet, hit.language) == (text, language)
+    assert hit.highlights
+
+
+def test_a_description_is_searched_and_shown(searcher):
+    [hit] = searcher.search("cormorant").hits
+    assert (hit.snippet, hit.highlights) == ("All about cormorants.", [(10, 20)])
+
+
+def test_a_highlight_covers_a_whole_japanese_word(searcher):
+    [hit] = searcher.search("パッケージ").hits
+    assert [piece for piece, lit in segments(hit.snippet, hit.highlights) if lit] == ["パッケージ"]
+
+
+@pytest.mark.parametrize(
+    ("query", "suggestion"),
+    [
+        ("Verschlüselung", "Verschlüsselung"),
+        ("packge managment", "package management"),
+        ("debain", "debian"),
+        ("gym", None),
+    ],
+)
+def test_suggestions_are_real_spellings(searcher, query, suggestion):
+    assert searcher.search(query).suggestion == suggestion
+
+
+@pytest.mark.parametrize(
+    ("query", "first", "searched"),
+    [
+        ("when does the library close", "hours", None),
+        ("libary hours", "hours", "library hours"),
+        ("accom", "rooms", "accom*"),
+        ("forgot password", "reset", None),
+        ("term dates", "2026", None),
+        ("term dates 2019", "2019", None),
+    ],
+)
+def test_auto_finds_the_page_and_says_how(searcher, query, first, searched):
+    results = searcher.search(query, "auto", explain=True)
+    assert (names(results)[0], results.searched) == (first, searched)
+    assert bool(searched or "forgot" in query) == any(n.kind == "widened" for n in results.notes)
+    best = results.hits[0]
+    assert sum(factor.value for factor in best.explanation) == pytest.approx(best.score)
+    assert searcher.explain(query, best.url, "auto") == best
+
+
+@pytest.mark.parametrize(
+    "query", ['"libary hours"', "title:libary", "library -hours", "library lang:de", "xyzzy plugh"]
+)
+def test_auto_keeps_quotes_exclusions_and_fields_strict(searcher, query):
+    assert searcher.search(query, "auto").total == 0
+
+
+def test_auto_does_not_match_in_menus(searcher):
+    assert names(searcher.search("library hours")) == ["hours", "rooms"]
+    assert names(searcher.search("library hours", "auto")) == ["hours"]
+    assert "only in their menus" in searcher.search("parking", "auto").notes[0].text
+
+
+def test_a_feed_follows_the_pages(searcher):
+    assert names(searcher.search("password")) == ["reset", "feed"]
+
+
+def test_sorting_by_date_puts_undated_pages_last(searcher):
+    assert names(searcher.search("term", sort="date")) == ["2026", "2019", "undated"]
