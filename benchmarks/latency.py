@@ -141,25 +141,30 @@ def _percentiles(times: Sequence[float]) -> list[float]:
 def load_rate(questions: list[Question], processes: int, other: Other | None = None) -> float:
     shares = [questions[client::_CLIENTS] for client in range(_CLIENTS)]
     with serving(processes, other) as (port, _), ThreadPoolExecutor(_CLIENTS) as pool:
-        list(pool.map(lambda share: milliseconds(port, share[:3]), shares))
+        warm = time.perf_counter() + _LOAD_SECONDS
+        list(pool.map(lambda share: milliseconds(port, share, warm), shares))
         started = time.perf_counter()
         answers = pool.map(lambda share: milliseconds(port, share, started + _LOAD_SECONDS), shares)
         return sum(map(len, answers)) / (time.perf_counter() - started)
 
 
-def report_beside(questions: list[Question], other: Other) -> None:
-    times: dict[int, list[float]] = {}
-    with serving(1, other) as (theirs, _), serving(1) as (ours, _):
-        for port in (theirs, ours):
+def report_beside(config: Config, questions: list[Question], other: Other) -> None:
+    homes = (config.replace(WEBMINE_HOME=other[1]), config)
+    times: list[list[float]] = [[], []]
+    with serving(1, other) as theirs, serving(1) as ours:
+        for port, _ in (theirs, ours):
             milliseconds(port, questions[:: len(questions) // 20])
+        pids = [[pid, *server_pids(h)] for (_, pid), h in zip((theirs, ours), homes, strict=True)]
+        before = np.array(list(map(cpu_seconds, pids)))
         for some in batched(questions, 9):
-            for port in (theirs, ours):
-                times.setdefault(port, []).extend(milliseconds(port, some))
-    rates = [[load_rate(questions, 2, each) for each in (other, None)] for _ in range(2)]
-    rows = zip(("the other", "this"), times.values(), np.mean(rates, axis=0), strict=True)
+            for (port, _), taken in zip((theirs, ours), times, strict=True):
+                taken += milliseconds(port, some)
+        cpu = 1000 * (list(map(cpu_seconds, pids)) - before) / len(questions)
+    rates = [load_rate(questions, 2, each) for each in (other, None)]
+    rows = zip(("the other", "this"), times, cpu.round(1).tolist(), rates, strict=True)
     print_table(
-        ("checkout", "median ms", "p95 ms", "queries a second, 2 processes"),
-        [[name, *_percentiles(each), round(rate)] for name, each, rate in rows],
+        ("checkout", "median ms", "p95 ms", "mean CPU ms", "queries a second, 2 processes"),
+        [[name, *_percentiles(each), mean, round(rate)] for name, each, mean, rate in rows],
     )
     print(f"Load average: {os.getloadavg()[0]:.1f}")
 
@@ -174,7 +179,7 @@ def run(config: Config, size: int, sample: int, other: Other | None) -> None:
     pages = chance.sample(pages, min(sample, len(pages)))
     questions = [each for page in pages for each in questions_for(page, chance)]
     if other:
-        report_beside(questions, other)
+        report_beside(config, questions, other)
         return
     report_latency(config, questions)
     for processes in (1, 2, 4):

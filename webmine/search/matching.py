@@ -71,6 +71,15 @@ class Batch:
         """Return those of the term's spots that hold a variant."""
         return self._spots(term)[1]
 
+    def titled(self, words: Sequence[str]) -> Mask:
+        """Tell which titles are just these words."""
+        found = self.heads["sizes"][:, Field.TITLE] == len(words)
+        hashes = list(map(term_hash, words))
+        for row in np.flatnonzero(found).tolist():
+            end = self._ends[row * len(Field) + Field.TITLE]
+            found[row] = self._tokens["word"][end - len(words) : end].tolist() == hashes
+        return np.asarray(found)
+
     def phrase_spots(self, terms: Sequence[Term], slop: int) -> Integers:
         if not slop:
             return _in_a_row([self.spots(term) for term in terms])

@@ -43,6 +43,8 @@ class Plan:
         self, root: Node, snapshot: Snapshot, scan_limit: int, *, margin: bool = True
     ) -> None:
         self.root = root
+        first = root.children[0] if isinstance(root, And) and root.children else root
+        self.is_any = isinstance(first, Or) and first.needed == 1
         self.notes: list[Note] = []
         self._snapshot, self._scan_limit, self._margin = snapshot, scan_limit, margin
         wanted = [leaf for leaf, excluded in leaves(root) if not excluded]
@@ -51,6 +53,8 @@ class Plan:
         self._join_neighbours(wanted)
         self.scored = Counter(term for leaf in wanted for term in self._scored_terms(leaf))
         """The terms that score, in the order written, with how often each was written."""
+        terms = (term for leaf in wanted for term in self.terms_of[leaf])
+        self.words = [term.text for term in terms if term.field is not Field.LABEL]
         self.where = self._clause(root, excluded=False)
 
     def _terms(self, leaf: Node) -> list[Term]:

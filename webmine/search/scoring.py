@@ -18,7 +18,6 @@ from webmine.search.expansion import Term
 from webmine.search.matching import Batch, fields_of, merged, rows_of
 from webmine.search.plan import Plan
 from webmine.search.proximity import FULL_COVER_WORDS, neighbour_counts, shortest_covers
-from webmine.search.query import And, Or
 from webmine.search.results import Factor, Note, Rank
 from webmine.search.snapshot import Candidate, Snapshot
 from webmine.search.terms import Field, Floats, Integers
@@ -27,6 +26,9 @@ HITS_ROOT_PAGES = 200
 
 _TELLING_IDF = 3
 _VARIANT_SHARE = 0.5
+# Among the many words of a question, variants are more often chance than meant.
+_VARIANT_SHARE_IN_ANY = 0.05
+_EXACT_TITLE = 0.25
 _LISTING_SHARE = 0.6
 # The newest of a series goes first if it has at least this share of the best one's score.
 _NEARLY_AS_GOOD = 0.7
@@ -57,10 +59,11 @@ class Scorer:
         self.config, self.snapshot, self.plan, self.rank = config, snapshot, plan, rank
         self.bm25 = Bm25(config)
         # A word in every page's menu can still be a rare subject.
-        self.pages_with = {
-            term: snapshot.count(term.without_variants().clause(margin=False))
-            or snapshot.count(term.clause(margin=False))
-            for term in plan.scored
+        own = {t: snapshot.count(t.without_variants().clause(margin=False)) for t in plan.scored}
+        self.pages_with = {t: n or snapshot.count(t.clause(margin=False)) for t, n in own.items()}
+        self.variant_shares = {
+            term: _VARIANT_SHARE_IN_ANY if plan.is_any and pages else _VARIANT_SHARE
+            for term, pages in own.items()
         }
         self.idf = {term: idf(count, snapshot.pages) for term, count in self.pages_with.items()}
         self.weights = {term: times * self.idf[term] for term, times in plan.scored.items()}
@@ -84,15 +87,8 @@ class Scorer:
             + (self.rank == "proximity"),
             links=self.link_weight * is_combined,
         )
-        root = self.plan.root
-        is_any = isinstance(
-            root.children[0] if isinstance(root, And) and root.children else root, Or
-        )
-        return (
-            order._replace(likely=likely_pages(self.weights))
-            if is_any and len(self.weights) > 3
-            else order
-        )
+        is_long = self.plan.is_any and len(self.weights) > 3
+        return order._replace(likely=likely_pages(self.weights)) if is_long else order
 
     def authorities(self, batch: Batch, text_scores: Floats) -> Floats:
         """Run HITS around the best of the first matches; later batches use its result."""
@@ -176,7 +172,9 @@ class Scores:
     def _word(self, term: Term, times: int) -> Column:
         bm25, counts = self._scorer.bm25, self._by_field(self.batch.spots(term))
         variants = self._by_field(self.batch.variant_spots(term))
-        weighted = ((counts - (1 - _VARIANT_SHARE) * variants) * self._weights).sum(axis=1)
+        weighted = (
+            (counts - (1 - self._scorer.variant_shares[term]) * variants) * self._weights
+        ).sum(axis=1)
         values = self._scorer.weights[term] * (bm25.k1 + 1) * bm25.saturate(weighted)
         parts = {f"in_{name}": counts[:, at] for at, name in enumerate(FIELD_NAMES)} | {
             "as_variant": variants.sum(axis=1),
@@ -206,8 +204,14 @@ class Scores:
         covered = np.bincount(rows_of(np.unique(merged(in_title))), minlength=len(self.batch))
         of_title = covered / np.maximum(self._lengths[:, Field.TITLE], 1)
         weight = self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
-        values = weight * self._idf.sum() * (of_query * of_title) ** 2
-        parts = {"share_of_query": of_query, "share_of_title": of_title, "weight": weight}
+        exact = self.batch.titled(self._scorer.plan.words) * _EXACT_TITLE
+        values = weight * self._idf.sum() * ((of_query * of_title) ** 2 + exact)
+        parts = {
+            "share_of_query": of_query,
+            "share_of_title": of_title,
+            "word_for_word": exact,
+            "weight": weight,
+        }
         detail = "How nearly the title says what the query says, and nothing else."
         return Column("title", values, detail, parts, always_shown=False)
 
