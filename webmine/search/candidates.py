@@ -26,6 +26,7 @@ _LIGHT_PAIR = 0.08
 _TEXT = 1.5
 _FIELD = 0.07
 _PAIR = 1.0
+_WHOLE_TITLE = 3
 _TITLE_PAIR = 0.4
 _TITLE_SLOP = 2
 _LIGHTEST_SHARE = 0.15
@@ -45,7 +46,8 @@ def candidate_order(
             parts += [(clause, share * weights[term]) for clause, share in _parts(term, bm25)]
         for share in range(1, SMALLEST_TITLE_SHARE // count + 1):
             words = tuple(f"{word}/{share}" for word in term.words[:_MAX_FORMS] or [term.text])
-            bonuses.append((Terms(TITLE_SHARES, words), title * whole / (count * share) ** 2))
+            worth = _WHOLE_TITLE if count * share == 1 else 1 / (count * share) ** 2
+            bonuses.append((Terms(TITLE_SHARES, words), title * whole * worth))
     for first, second in pairwise(list(weights)[:_MAX_TERMS]):
         pair, weight = (first.text, second.text), min(weights[first], weights[second])
         if count <= SMALLEST_TITLE_SHARE:
