@@ -107,8 +107,10 @@ class QueueFeeder:
             self._control.wake_engine()
             # However often it is asked to, this leaves most of the database thread to the pages.
             await asyncio.sleep(min(2 * (time.monotonic() - started), _SYNC_SECONDS / 2))
+            # Python 3.11's wait_for would swallow a cancellation that comes with the event.
             with suppress(TimeoutError):
-                await asyncio.wait_for(needed.wait(), _SYNC_SECONDS / 2)
+                async with asyncio.timeout(_SYNC_SECONDS / 2):
+                    await needed.wait()
 
     def refill(self) -> None:
         if self._frontier.low and not self._refilling:
