@@ -1,10 +1,11 @@
 import pytest
 
+from webmine.config import Config
 from webmine.models import Link, unpack_links
 from webmine.parse.links import MAX_PACKED_BYTES, LinkReader
 from webmine.parse.results import Parsed
 
-READER = LinkReader(lambda url: url)
+READER = LinkReader(Config({"stock_rules": False}))
 
 
 def read(*links, base="http://h/a/b?x=1/2", **values):

@@ -4,7 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webmine.urls.normalize import host_id, normal_form, resolve, url_id, without_login
+from webmine.urls.normalize import (
+    host_id,
+    normal_form,
+    resolve,
+    resolve_page,
+    url_id,
+    without_login,
+)
 
 tails = st.lists(st.sampled_from([*"%?/.;&=[|^ aE2é", "%2e", "%25", "%41", "%2F", "%c3"])).map(
     "".join
@@ -80,3 +87,19 @@ def test_the_canonical_form_is_stable(tail):
 )
 def test_messages_leave_logins_out(typed, shown):
     assert without_login(typed) == shown
+
+
+@pytest.mark.parametrize(
+    ("href", "page"),
+    [
+        ("#/guide/café", "app/#/guide/caf%C3%A9"),
+        ("../b#!/list?page=2", "b#!/list?page=2"),
+        ("#/guide?id=setup", "app/#/guide"),
+        ("#/item?id=12", "app/#/item?id=12"),
+        ("#/guide#setup", "app/#/guide"),
+        ("#/", "app/"),
+        ("#top", "app/"),
+    ],
+)
+def test_a_route_is_part_of_a_pages_url(href, page):
+    assert resolve_page(href, "http://example.org/app/#/old") == f"http://example.org/{page}"

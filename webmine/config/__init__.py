@@ -69,7 +69,7 @@ class Config(Mapping[str, Any]):
         """Combine *overrides*, the environment, the profile and Nutch's files, strongest first."""
         chosen = _from_environment() | _checked(overrides or {})
         profile = chosen.get("WEBMINE_CONFIG")
-        return cls(_over_nutch_conf((_from_profile(Path(profile)) if profile else {}) | chosen))
+        return cls(_over_nutch_conf((read_profile(Path(profile)) if profile else {}) | chosen))
 
     def replace(self, **values: Any) -> Config:
         return Config(self.chosen | values)
@@ -108,7 +108,7 @@ def _from_environment() -> dict[str, Any]:
     )
 
 
-def _from_profile(path: Path) -> dict[str, Any]:
+def read_profile(path: Path) -> dict[str, Any]:
     text = read_text(path)
     try:
         values = _checked(tomllib.loads(text))

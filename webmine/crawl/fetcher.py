@@ -16,6 +16,7 @@ from webmine.crawl import requests
 from webmine.crawl.control import RunControl
 from webmine.crawl.crawl_store import CrawlStore
 from webmine.crawl.dbthread import DatabaseThread
+from webmine.crawl.login_gate import LoginGate
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.requests import FetchItem, RequestCancelled, Robots, RobotsDisallowed, attempt_of
@@ -29,6 +30,7 @@ from webmine.frontier.politeness import Parking, ParkingPolicy
 from webmine.frontier.queues import Frontier
 from webmine.frontier.retry import Attempt, RetryPolicy
 from webmine.frontier.url_record import UrlRecord
+from webmine.handlers.logins import form_logins
 
 logger = logging.getLogger(__name__)
 
@@ -65,6 +67,8 @@ class Fetcher:
         )
         self._pages_per_host: int | None = config["WEBMINE_MAX_PAGES_PER_HOST"]
         self._in_flight: dict[Request, FetchItem] = {}
+        logins = form_logins(config) if plan.follows_links else []
+        self._logins = LoginGate(logins, robots.download, control, frontier, visits, self)
 
     def item_of(self, request: Request | None) -> FetchItem | None:
         return self._in_flight.get(request) if request else None
@@ -87,7 +91,10 @@ class Fetcher:
     def follow_up(self, item: FetchItem, request: Request) -> None:
         """Send another request in place of the item's last one, when its host is next ready."""
         del self._in_flight[item.request]
-        item.request = request
+        self.send_again(item, request)
+
+    def send_again(self, item: FetchItem, request: Request | None = None) -> None:
+        item.request = request or item.request.replace()
         if item.host.leaving:
             self._visits.abandon(item.visit)
         else:
@@ -109,9 +116,27 @@ class Fetcher:
 
     def answered(self, item: FetchItem, response: Response) -> bool:
         """Take the response for one of the crawl's URLs. Return whether it is to be parsed."""
-        visit = item.visit
         if self._retry(item, attempt_of(response)):
             return False
+        if self._logins.takes(item, response):
+            del self._in_flight[item.request]
+            return False
+        return self._record(item.visit, response)
+
+    def accept(self, item: FetchItem, response: Response) -> None:
+        """Take a response that was held back. If it is a page, ``collect`` has it parsed."""
+        if self._record(item.visit, response):
+            self._in_flight[item.request] = item
+
+    def awaits_answer(self, host: HostQueue) -> bool:
+        return any(
+            item.holds_slot
+            or not (item.visit.fetch or item.visit.ended or item.visit.record.request)
+            for item in self._in_flight.values()
+            if item.host is host
+        )
+
+    def _record(self, visit: Visit, response: Response) -> bool:
         visit.fetch = requests.as_fetch(visit.record.url, response, self._plan.batch)
         visit.outcome = outcome = Outcome.of_fetch(visit.fetch)
         # A round's batch is a segment, which holds every answer as Nutch's does, bodies aside.
@@ -155,6 +180,7 @@ class Fetcher:
 
     def leave(self, host: HostQueue) -> None:
         """Take no more of the host's URLs. It is given back once the open ones are stored."""
+        self._logins.release(host)
         for item in self._frontier.leave(host):
             self._visits.abandon(cast("FetchItem", item).visit)
 
@@ -167,7 +193,7 @@ class Fetcher:
             self._frontier.await_robots(host, True)
             self._control.spawn(self._fetch_robots(host, record))
             return None
-        if not self._may_fetch(host, robots, record):
+        if not (self._may_fetch(host, robots, record) and self._logins.admits(host, record)):
             return None
         visit = self._visits.begin(host, steps)
         if record.request is None:

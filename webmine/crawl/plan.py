@@ -8,7 +8,13 @@ from itertools import chain
 
 from webmine.config import Config
 from webmine.crawl.replay import waiting_visits
-from webmine.crawl.saved_settings import save_settings, warn_of_changes, with_saved_settings
+from webmine.crawl.saved_login import remember_login, with_saved_login
+from webmine.crawl.saved_settings import (
+    save_settings,
+    warn_of_changes,
+    with_crawl_defaults,
+    with_saved_settings,
+)
 from webmine.crawl.visit import Steps, Visit
 from webmine.errors import UsageError, WebmineError
 from webmine.frontier.crawl_scope import CrawlScope
@@ -51,7 +57,9 @@ def check_config(config: Config) -> None:
     """Refuse now what a parser process or a download would refuse later."""
     from webmine.crawl.scrapy_settings import own_components, parse_options
     from webmine.handlers.http import check_settings
+    from webmine.handlers.logins import form_logins
     from webmine.language import language_model
+    from webmine.parse.directives import RobotsOverride
     from webmine.parse.registry import Parsers
 
     parse_options(config)
@@ -61,6 +69,18 @@ def check_config(config: Config) -> None:
     Parsers(config)
     language_model(config["WEBMINE_LANGUAGE_MODEL"])
     check_settings(config)
+    form_logins(config)
+    RobotsOverride(config["WEBMINE_IGNORE_ROBOTS_META"])
+
+
+def ready_to_log_in(db: CrawlDb, config: Config) -> Config:
+    """Return the settings for a run that downloads, or refuse it if a secret is missing."""
+    from webmine.handlers.logins import check_logins
+
+    config = with_saved_login(db, config)
+    check_logins(config)
+    remember_login(db, config)
+    return config
 
 
 def plan_crawl(
@@ -81,6 +101,7 @@ def open_for_crawl(
         config = _with_logins(config, seeds)
         check_config(config)
         db = open_database(config, create=True)
+        config = with_crawl_defaults(db, config)
     else:
         if config["WEBMINE_CRAWL"].lower() not in crawl_names(config):
             raise UsageError(f"{_NO_SEEDS} (to a spider: -a seeds=URL).")
@@ -89,6 +110,7 @@ def open_for_crawl(
             raise WebmineError(f"{_NO_SEEDS}, since crawl {db.name!r} has none yet.")
         config = with_saved_settings(db, config)
         check_config(config)
+    config = ready_to_log_in(db, config)
     warn_of_changes(db, config)
     save_settings(db, config)
     return db, config, seeds
@@ -106,6 +128,7 @@ def queue_plan(db: CrawlDb, seeds: Sequence[Seed], batch: str) -> CrawlPlan:
 def plan_spider(config: Config, spider: str) -> tuple[CrawlDb, Config, CrawlPlan]:
     """Plan the run of an ordinary spider, whose requests are all that is fetched."""
     db = open_database(config, create=True)
+    remember_login(db, config)
     # Its order is that of its requests' priorities.
     config = config.replace(WEBMINE_STRATEGY="breadth", WEBMINE_TRAP_PAGES=0)
     return (

@@ -83,6 +83,10 @@ class FetchItem:
     """For a spider's request: whether the page that it brought was stored."""
     parent: Parent | None = None
     cancelled: bool = False
+    was_refused: bool = False
+    """It is being sent again after a new login."""
+    sessions_ended: int = 0
+    """How often it was the first to find the session lost."""
 
     def cancel(self) -> None:
         """Leave the request queued. A spider's errback must not hear of that."""
@@ -104,7 +108,7 @@ def page_request(record: UrlRecord, config: Config, conditional: bool) -> Reques
     headers = {k: v for k, v in validators.items() if v and record.stored and conditional}
     if config["REFERER_ENABLED"] and (source := record.found_on or "").startswith("http"):
         downgrade = source.startswith("https:") and not record.url.startswith("https:")
-        headers |= {} if downgrade else {"Referer": source}
+        headers |= {} if downgrade else {"Referer": source.partition("#")[0]}
     return Request(
         record.url, headers=headers, meta=_PAGE_META | {"depth": record.depth}, dont_filter=True
     )

@@ -46,7 +46,7 @@ class RobotsCache:
         self, config: Config, slots: SlotTable, download: Callable[[Request], Awaitable[Response]]
     ) -> None:
         self._slots = slots
-        self._download = download
+        self.download = download
         self._obeyed: bool = config["ROBOTSTXT_OBEY"]
         self._agents = agent_names(config)
         self._seconds: float = config["WEBMINE_ROBOTS_SECONDS"]
@@ -107,7 +107,7 @@ class RobotsCache:
     async def _get(self, url: str, seed: bool) -> Response | Exception:
         try:
             async with self._at_once:
-                return await self._download(Request(url, meta=_META | {SEED: seed}))
+                return await self.download(Request(url, meta=_META | {SEED: seed}))
         except (RequestCancelled, WebmineError):
             raise
         except Exception as error:

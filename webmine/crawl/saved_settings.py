@@ -11,8 +11,15 @@ from typing import Any
 
 from webmine import settings
 from webmine.config import DEFAULTS, PATH_SUFFIXES, Config
+from webmine.crawl.saved_login import remember_login, save_login
 from webmine.store.database import CrawlDb
-from webmine.store.metadata import saved_settings, set_saved_settings, withheld_settings
+from webmine.store.metadata import (
+    first_format,
+    is_behind_login,
+    saved_settings,
+    set_saved_settings,
+    withheld_settings,
+)
 from webmine.store.seeds import has_seeds
 
 logger = logging.getLogger(__name__)
@@ -39,15 +46,21 @@ _SECRET_VALUE = re.compile(r'://[^/\s"]*@|(pass|pwd|secret|token|key)\w*("\s*:|=
 
 
 def save_settings(db: CrawlDb, config: Config) -> None:
-    chosen, withheld = _savable(config)
+    chosen, withheld = _savable(db, config)
     set_saved_settings(db, chosen, withheld, config["WEBMINE_MAX_PAGES"])
+    remember_login(db, config)
+    save_login(db, config)
+
+
+def with_crawl_defaults(db: CrawlDb, config: Config) -> Config:
+    return Config(_crawl_defaults(db) | config.chosen)
 
 
 def with_saved_settings(db: CrawlDb, config: Config) -> Config:
     """A Nutch configuration is complete in itself, and so inherits nothing."""
     if config["WEBMINE_NUTCH_CONF"] or config["WEBMINE_NUTCH_PROPERTIES"]:
-        return config
-    chosen = saved_settings(db) | config.chosen
+        return with_crawl_defaults(db, config)
+    chosen = _crawl_defaults(db) | saved_settings(db) | config.chosen
     # The proxy and the headers of a saved conf folder are not stored, so it is read again.
     return Config.load(chosen) if chosen.get("WEBMINE_NUTCH_CONF") else Config(chosen)
 
@@ -56,11 +69,12 @@ def warn_of_changes(db: CrawlDb, config: Config) -> None:
     """Say what this run changes or lacks of the last run's settings, before they are replaced."""
     if not has_seeds(db):
         return
-    before, (now, _) = saved_settings(db), _savable(config)
+    before, (now, _) = saved_settings(db), _savable(db, config)
+    usual = DEFAULTS | _crawl_defaults(db)
     changes = [
         f"{key} from {_shown(old)} to {_shown(new)}"
         for key in sorted(before.keys() | now.keys())
-        if (old := before.get(key, DEFAULTS.get(key))) != (new := now.get(key, DEFAULTS.get(key)))
+        if (old := before.get(key, usual.get(key))) != (new := now.get(key, usual.get(key)))
     ]
     if changes:
         logger.warning(
@@ -73,11 +87,19 @@ def warn_of_changes(db: CrawlDb, config: Config) -> None:
         logger.warning("The last run had %s. Secrets are not saved: give them again.", names)
 
 
-def _savable(config: Config) -> tuple[dict[str, Any], list[str]]:
+def _crawl_defaults(db: CrawlDb) -> dict[str, Any]:
+    """Return the defaults that follow from the crawl's past."""
+    # Rules that came after format 1 would stop the refresh of pages that such a crawl holds.
+    older = {"WEBMINE_CMS_RULES": False} if first_format(db) == 1 else {}
+    return older | ({"WEBMINE_ACTION_RULES": True} if is_behind_login(db) else {})
+
+
+def _savable(db: CrawlDb, config: Config) -> tuple[dict[str, Any], list[str]]:
     """Return the settings to save, and the names of those that are left out as secrets."""
     chosen, withheld = {}, []
+    usual = _crawl_defaults(db).items()
     for key, value in config.chosen.items():
-        if key not in _OWN and _OF_ONE_PROCESS.match(key):
+        if (key, value) in usual or (key not in _OWN and _OF_ONE_PROCESS.match(key)):
             continue
         text = json.dumps(_plain(_absolute(key, value)), default=str)
         unknown = key not in DEFAULTS and (_SECRET_NAME.search(key) or _SECRET_VALUE.search(text))

@@ -9,6 +9,7 @@ from webmine.crawl.visit import Visit
 from webmine.frontier.outcome import NOT_MODIFIED, REDIRECT, SITEMAP
 
 _RATE_SECONDS = 10
+_NO_ERRORS = (REDIRECT, SITEMAP, "unsupported-type")
 
 
 class CrawlStats:
@@ -36,7 +37,7 @@ class CrawlStats:
             self.languages[visit.page.language] += 1
         if outcome.reason:
             self.reasons[outcome.reason] += 1
-            self.errors += outcome.requested and outcome.reason not in (REDIRECT, SITEMAP)
+            self.errors += outcome.requested and outcome.reason not in _NO_ERRORS
 
     def __iadd__(self, other: CrawlStats) -> CrawlStats:
         self.pages += other.pages

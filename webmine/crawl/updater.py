@@ -184,7 +184,7 @@ class FrontierUpdater:
         for record, nofollow, _ in first.values():
             failure = self.scope.rejection(record)
             _skip_for(
-                record, failure or (Failure(NOFOLLOW, "no link allows it") if nofollow else None)
+                record, failure or (self.scope.not_followed(record.url) if nofollow else None)
             )
         source_ids = {r.id: source for r, _, source in first.values() if source is not None}
         taken = insert_records(self._db, (outlink.record for outlink in first.values()), source_ids)

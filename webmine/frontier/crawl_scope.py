@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from webmine.config import Config
 from webmine.frontier.outcome import Failure
 from webmine.frontier.url_record import UrlRecord
+from webmine.urls import cms_rules
 from webmine.urls.normalize import host_of
-from webmine.urls.rules import UrlRules
+from webmine.urls.rules import UrlRules, uses_cms_rules
 from webmine.urls.scope import SeedScope
 
 NOFOLLOW = "nofollow"
@@ -26,6 +27,7 @@ class CrawlScope:
             self.max_depth = int(config.get("DEPTH_LIMIT", 0)) or None
         self._kind: str = config["WEBMINE_SCOPE"]
         self._max_redirects: int = config["REDIRECT_MAX_TIMES"]
+        self._skips_feeds = uses_cms_rules(config)
         self._scope = SeedScope(self._kind)
 
     @property
@@ -39,6 +41,12 @@ class CrawlScope:
 
     def covers(self, url: str) -> bool:
         return self._scope.allows(url)
+
+    def not_followed(self, url: str) -> Failure:
+        """Say why a URL is skipped that only links marked nofollow lead to."""
+        if self._skips_feeds and cms_rules.is_feed_address(url):
+            return Failure(NOFOLLOW, f"a feed of comments or of one listing ({cms_rules.SETTING})")
+        return Failure(NOFOLLOW, "no link allows it")
 
     def rejection(self, record: UrlRecord) -> Failure | None:
         if record.given:

@@ -115,6 +115,7 @@ class HostQueue:
     followups: deque[object] = field(default_factory=deque)
     """Downloads that continue work begun, such as retries."""
     awaits_robots: bool = False
+    awaits_login: bool = False
     leaving: bool = False
     """No more URLs are taken, and the lease is given back once the open ones are stored."""
     lost: bool = False
@@ -125,7 +126,7 @@ class HostQueue:
 
     @property
     def idle(self) -> bool:
-        return not (self.open or self.awaits_robots)
+        return not (self.open or self.awaits_robots or self.awaits_login)
 
     @property
     def drained(self) -> bool:

@@ -13,7 +13,7 @@ from webmine.frontier.redirects import REDIRECT_STATUSES
 from webmine.frontier.schedule import AdaptiveFetchSchedule
 from webmine.frontier.url_record import State, UrlRecord
 from webmine.models import Fetch, PackedLinks
-from webmine.urls.normalize import resolve
+from webmine.urls.normalize import resolve, route_of
 
 NOT_MODIFIED = 304
 _GONE = frozenset({404, 410})
@@ -89,7 +89,8 @@ class Outcome:
             outcome.last_modified = _validator(fetch.header("last-modified"))
         elif status in REDIRECT_STATUSES and (location := fetch.header("location")) is not None:
             try:
-                outcome.location = resolve(location, fetch.url)
+                # As in a browser, the target inherits the route.
+                outcome.location = resolve(location, fetch.url) + route_of(fetch.url)
                 outcome.sets_cookie = fetch.header("set-cookie") is not None
                 outcome.fail(Failure(REDIRECT, f"HTTP {status}"))
             except ValueError:

@@ -167,6 +167,11 @@ class Frontier:
         host.awaits_robots = waiting
         self._review(host)
 
+    def await_login(self, host: HostQueue, waiting: bool) -> None:
+        """While the crawler logs in, not even a host's follow-ups are taken."""
+        host.awaits_login = waiting
+        self._review(host)
+
     def add_followup(self, host: HostQueue, followup: object) -> None:
         host.followups.append(followup)
         self._review(host)
@@ -250,7 +255,7 @@ class Frontier:
             self.low.add(host)
         was = self._ready.pop(host, None)
         self._following_up.pop(host, None)
-        if not (host.followups or self._may_take(host)):
+        if host.awaits_login or not (host.followups or self._may_take(host)):
             return
         slot = host.slot
         if slot.busy:

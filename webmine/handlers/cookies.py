@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from aiohttp import CookieJar
 from scrapy.http.request import CookiesT
 from yarl import URL
 
+from webmine.handlers.cookie_file import SavedCookie, read_cookie_file
+from webmine.handlers.logins import form_logins
 from webmine.urls.domains import registered_domain
+
+#: The meta key that names the login, by its origin, whose jar a request uses.
+JAR = "webmine_jar"
+#: The meta key of a request that first puts that jar back as it was at the start.
+NEW_JAR = "webmine_new_jar"
 
 MAX_SITES = 2000
 MAX_COOKIES = 30
@@ -22,29 +29,57 @@ _WELL_FORMED = re.compile(r"[\w!#$%&'*+./:@\[\]^`|~-]+ *=[ -~]*", re.ASCII)
 
 
 class CookieJars:
-    """A size-limited cookie jar for each registered domain, so no cookie crosses sites."""
+    """A size-limited cookie jar for each registered domain, so no cookie crosses sites.
 
-    def __init__(self) -> None:
+    A form login has a jar of its own, so its session reaches no other host, port or scheme.
+    """
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
         self._jars: dict[str, CookieJar] = {}
+        self._logins = {key: each.origin for each in form_logins(settings) for key in each.site}
+        self._saved: dict[str, list[SavedCookie]] = {}
+        for cookie in read_cookie_file(path) if (path := settings["WEBMINE_COOKIES_FILE"]) else ():
+            self._saved.setdefault(_site(cookie.url), []).append(cookie)
 
-    def header(self, url: URL, given: CookiesT) -> str:
+    def header(self, url: URL, given: CookiesT, meta: Mapping[str, Any]) -> str:
         """Return the Cookie header. A request's own cookies are *given*, and join the jar."""
-        if given:
-            self.remember(url, list(_as_set_cookies(given)))
-        if not self._jars or (jar := self._jars.get(_site(url))) is None:
+        if not (self._jars or self._saved or given):
+            return ""
+        name = self._name(url, meta)
+        if meta.get(NEW_JAR):
+            self._jars.pop(name, None)
+        if given or (name not in self._jars and _site(url) in self._saved):
+            self.remember(url, list(_as_set_cookies(given)), meta)
+        if (jar := self._jars.get(name)) is None:
             return ""
         cookies = jar.filter_cookies(url).values()
         return "; ".join(f"{cookie.key}={cookie.coded_value}" for cookie in cookies)
 
-    def remember(self, url: URL, set_cookies: Sequence[str]) -> None:
-        jar = self._jars.pop(_site(url), None) or CookieJar(unsafe=True, quote_cookie=False)
-        self._jars[_site(url)] = jar
-        if len(self._jars) > MAX_SITES:
-            del self._jars[next(iter(self._jars))]
-        jar.update_cookies_from_headers(list(filter(_WELL_FORMED.fullmatch, set_cookies)), url)
-        while len(jar) > MAX_COOKIES or sum(len(c.key) + len(c.value) for c in jar) > MAX_JAR_BYTES:
+    def remember(self, url: URL, set_cookies: Sequence[str], meta: Mapping[str, Any]) -> None:
+        name, saved = self._name(url, meta), self._saved.get(_site(url), ())
+        if (jar := self._jars.pop(name, None)) is None:
+            jar = CookieJar(unsafe=True, quote_cookie=False)
+            for cookie in saved:
+                _update(jar, [cookie.set_cookie], cookie.url)
+        self._jars[name] = jar
+        if len(self._jars) > MAX_SITES + len(self._logins):
+            del self._jars[next(key for key in self._jars if key not in self._logins)]
+        _update(jar, set_cookies, url)
+        # What the user has saved comes on top of the limits.
+        most, room = MAX_COOKIES + len(saved), MAX_JAR_BYTES + sum(len(c.set_cookie) for c in saved)
+        while len(jar) > most or sum(len(c.key) + len(c.value) for c in jar) > room:
             oldest = next(iter(jar))
             jar.clear(lambda cookie, oldest=oldest: cookie is oldest)  # type: ignore[misc]
+
+    def _name(self, url: URL, meta: Mapping[str, Any]) -> str:
+        login = self._logins and meta.get(
+            JAR, self._logins.get(f"{url.scheme}://{url.raw_authority}")
+        )
+        return str(login or _site(url))
+
+
+def _update(jar: CookieJar, set_cookies: Sequence[str], url: URL) -> None:
+    jar.update_cookies_from_headers(list(filter(_WELL_FORMED.fullmatch, set_cookies)), url)
 
 
 def _as_set_cookies(given: CookiesT) -> Iterator[str]:

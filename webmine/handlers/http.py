@@ -76,7 +76,7 @@ class HttpHandler:
         self._guard = guard
         self._crawler = ref(crawler) if crawler else lambda: None
         self._proxies = ProxySelector(settings)
-        self._cookies = CookieJars() if settings["COOKIES_ENABLED"] else None
+        self._cookies = CookieJars(settings) if settings["COOKIES_ENABLED"] else None
         self._timeout: float = settings["DOWNLOAD_TIMEOUT"]
         self._max_size: int = settings["DOWNLOAD_MAXSIZE"]
         self._whole_only = str(settings.get("DOWNLOAD_FAIL_ON_DATALOSS")).lower() not in _FALSE
@@ -117,7 +117,7 @@ class HttpHandler:
 
         headers = self.headers.for_request(request, origin_of(request.url), plain=plain)
         jars = None if plain else self._cookies
-        if jars and (cookies := jars.header(url, request.cookies)):
+        if jars and (cookies := jars.header(url, request.cookies, meta)):
             headers["Cookie"] = "; ".join([*headers.getall("Cookie", ()), cookies])
         proxy_headers = None
         if login := headers.popall("Proxy-Authorization", None):
@@ -142,7 +142,7 @@ class HttpHandler:
             meta["download_latency"] = asyncio.get_running_loop().time() - started
             response = await self._receive(request, cast("Reply", reply))
         if jars and (set_cookies := reply.headers.getall("Set-Cookie", None)):
-            jars.remember(url, set_cookies)
+            jars.remember(url, set_cookies, meta)
         return response
 
     async def _receive(self, request: Request, reply: Reply) -> Response:

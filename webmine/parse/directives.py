@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
+from webmine.errors import UsageError
 from webmine.parse.results import Parsed
+from webmine.urls.domains import hostname_of
+from webmine.urls.normalize import host_of, resolve
 
 _WORD = re.compile(r"([\w*./-]+)(\s*:)?")
 _TAKE_A_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
@@ -38,6 +42,30 @@ def obey_robots(parsed: Parsed, value: str, agents: Collection[str]) -> None:
             parsed.noarchive |= word in ("noarchive", "nocache")
             # "noimageai" reserves only the images, of which none is kept.
             parsed.opted_out |= word == "noai"
+
+
+class RobotsOverride:
+    """The hosts whose owner has their robots meta tags ignored. A bare name covers every port."""
+
+    def __init__(self, hosts: Iterable[str]) -> None:
+        self._hosts = set(map(_host, hosts))
+
+    def apply(self, parsed: Parsed, url: str) -> None:
+        if not (self._hosts and url.startswith("http")):
+            return
+        if self._hosts & {host_of(url), hostname_of(host_of(url))}:
+            parsed.noindex = parsed.nofollow = parsed.noarchive = False
+            parsed.links = [(href, text, False, lang) for href, text, _, lang in parsed.links]
+
+
+def _host(text: str) -> str:
+    with suppress(ValueError, IndexError):
+        if "*" not in text:
+            return host_of(resolve(text if "://" in text else f"http://{text}"))
+    raise UsageError(
+        f"WEBMINE_IGNORE_ROBOTS_META has {text[:80]!r}, which is not a host: "
+        "name each one, as in wiki.example.org."
+    )
 
 
 def follow_refresh(parsed: Parsed, value: str, *, in_noscript: bool = False) -> None:

@@ -15,9 +15,11 @@ from webmine.parse.metadata import Metadata
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
 from webmine.parse.tree import build_tree
 from webmine.parse.walk import read_blocks
+from webmine.urls.normalize import is_jump
 
 _MAX_META_TAGS = 100
 _FOLLOWED_RELATIONS = frozenset({"alternate", "next", "prev", "previous"})
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 _EMBEDDED_DOCUMENT = re.compile(r"/pdf |text/html |\.(?:pdf|html?)(?:$|[?#])", re.IGNORECASE)
 
 
@@ -88,13 +90,13 @@ def _read_links(parsed: Parsed, found: list[tuple[LexborNode, Attributes, str]])
     for node, attributes, text in found:
         href = attributes.get("href")
         if href and text and "rel" not in attributes:
-            if href[0] != "#" or parsed.base:
+            if not is_jump(href) or parsed.base:
                 hreflang = attributes.get("hreflang") or ""
                 links.append((href, text[:MAX_ANCHOR_CHARACTERS], False, hreflang))
             continue
         if (tag := node.tag) in ("frame", "iframe", "embed", "object"):
             href, text = _embedded(tag, attributes), attributes.get("title") or ""
-        if not href or (href[0] == "#" and not parsed.base):
+        if not href or (is_jump(href) and not parsed.base):
             continue
         relations = (attributes.get("rel") or "").lower().replace(",", " ").split()
         if tag == "link":
@@ -102,6 +104,8 @@ def _read_links(parsed: Parsed, found: list[tuple[LexborNode, Attributes, str]])
                 parsed.canonical = parsed.canonical or href
             if _FOLLOWED_RELATIONS.isdisjoint(relations) or "stylesheet" in relations:
                 continue
+            if attributes.get("type") in _FEED_TYPES:
+                parsed.feeds.append(href)
         elif tag in ("a", "area"):
             text = text or _plain(_label(node, attributes))
             if not text and tag == "a" and links and links[-1][0] == href:

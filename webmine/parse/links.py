@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 from webmine.models import Link, PackedLinks
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
-from webmine.urls.normalize import SCHEMES, resolve, url_id
+from webmine.urls.actions import says_log_out, skips_actions
+from webmine.urls.cms_rules import minor_feeds
+from webmine.urls.normalize import ROUTE_MARKS, SCHEMES, resolve, resolve_page, url_id
+from webmine.urls.rules import UrlRules, uses_cms_rules
 
 MAX_HREF_CHARACTERS = 16_384
 MAX_ANCHORS = 4
@@ -16,18 +20,23 @@ MAX_PACKED_BYTES = 5_000_000
 
 _CACHED_HREFS = 30_000
 _LONGEST_CACHED = 500
+_MAX_FEEDS = 20
 _BAD = ("", b"")
 
 
 class LinkReader:
     """Resolves, normalises and merges the outlinks of parsed pages."""
 
-    def __init__(self, normalize: Callable[[str], str]) -> None:
-        self._normalize = normalize
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        self._normalize = UrlRules(config).normalize
+        self._keeps_routes: bool = config["WEBMINE_RENDER"] != "never"
+        self._skips_feeds = uses_cms_rules(config)
+        self._skips_actions = skips_actions(config)
         # A site's pages repeat the same menus, so most hrefs have been resolved before.
         self._cached = lru_cache(_CACHED_HREFS)(self._target)
 
     def base_of(self, parsed: Parsed, url: str) -> str:
+        url = url.partition("#")[0]
         try:
             base = resolve(parsed.base, url) if parsed.base else url
         except ValueError:
@@ -44,10 +53,12 @@ class LinkReader:
         found: dict[bytes, Link] = {}
         bad = 0
         for written, anchor, nofollow, hreflang in parsed.links:
-            href, jump, _ = written.partition("#")
-            if jump and not href:
+            href, jump, fragment = written.partition("#")
+            if jump and self._keeps_routes and (jump + fragment).startswith(ROUTE_MARKS):
+                href = written
+            elif jump and not href:
                 continue
-            if href[:1] > " " and href[0] != "?" and len(href) <= _LONGEST_CACHED:
+            if href[:1] > " " and href[0] not in "?#" and len(href) <= _LONGEST_CACHED:
                 target = self._cached(href, folder)
             else:
                 target = self._target(href, base)
@@ -68,14 +79,26 @@ class LinkReader:
             found[target_id] = Link(
                 url, anchors, count + 1, none_followed and nofollow, language or hreflang
             )
+        for target_id in self._unwanted(parsed, base, found):
+            found[target_id] = found[target_id]._replace(nofollow=True)
         return _packed(list(found.values()), list(found)), bad
+
+    def _unwanted(self, parsed: Parsed, base: str, found: Mapping[bytes, Link]) -> set[bytes]:
+        """Return the links that only their page shows to be a comment feed, or to log out."""
+        ids: set[bytes] = set()
+        if self._skips_feeds and parsed.feeds:
+            feeds = [url for href in parsed.feeds[:_MAX_FEEDS] if (url := self.url_of(href, base))]
+            ids.update(map(url_id, minor_feeds(feeds)))
+        if self._skips_actions:
+            ids.update(key for key, link in found.items() if any(map(says_log_out, link.anchors)))
+        return ids & found.keys()
 
     def _target(self, href: str, base: str) -> tuple[str, bytes] | None:
         """Return an href's URL and id; None if its scheme is not crawled, such as mailto:."""
         if len(href) > MAX_HREF_CHARACTERS:
             return None if href.lstrip().startswith(("data:", "javascript:")) else _BAD
         try:
-            url = resolve(href, base)
+            url = resolve_page(href, base)
         except ValueError:
             return _BAD
         if not url.startswith(SCHEMES):

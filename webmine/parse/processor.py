@@ -10,14 +10,14 @@ from webmine.errors import ParseError
 from webmine.frontier.outcome import REDIRECT, SITEMAP
 from webmine.language import language_model
 from webmine.models import Fetch, compress
+from webmine.parse.directives import RobotsOverride
 from webmine.parse.error_pages import error_page
 from webmine.parse.links import LinkReader
 from webmine.parse.registry import Parsers
 from webmine.parse.results import Parsed, ParseOptions, ParseResult
 from webmine.parse.sitemaps import read_sitemap, sitemap_kind, warn_of_cut
 from webmine.urls.fingerprints import text_fingerprint
-from webmine.urls.normalize import url_id
-from webmine.urls.rules import UrlRules
+from webmine.urls.normalize import route_of, url_id
 
 _AS_PARSED = (
     *("title", "text", "full_text", "content_type", "date"),
@@ -31,7 +31,8 @@ class PageProcessor:
 
     def __init__(self, config: Config, options: ParseOptions) -> None:
         self._parsers = Parsers(config)
-        self._links = LinkReader(UrlRules(config).normalize)
+        self._links = LinkReader(config)
+        self._override = RobotsOverride(config["WEBMINE_IGNORE_ROBOTS_META"])
         self._model = language_model(config["WEBMINE_LANGUAGE_MODEL"]) if options.language else None
         self._wanted: str | None = config["WEBMINE_LANGUAGE"]
         self._sketches = options.sketch
@@ -60,6 +61,7 @@ class PageProcessor:
             return ParseResult(body, (error.reason, error.detail))
         if failure := error_page(fetch, parsed):
             return ParseResult(body, failure)
+        self._override.apply(parsed, fetch.url)
         base = self._links.base_of(parsed, fetch.url)
         target = self._links.url_of(parsed.redirect, base)
         # A page that also links elsewhere, such as a choice of languages, is more than a stub.
@@ -74,7 +76,10 @@ class PageProcessor:
         links, bad_links = self._links.read(parsed, base)
         excluded = "noindex" if parsed.noindex else "garbled" if parsed.garbled else None
         page = {name: getattr(parsed, name) for name in _AS_PARSED}
-        page |= {"canonical": self._links.url_of(parsed.canonical, base), "excluded": excluded}
+        canonical = self._links.url_of(parsed.canonical, base)
+        if route_of(fetch.url) and not route_of(canonical or ""):
+            canonical = None  # The application's shell names it for all routes alike.
+        page |= {"canonical": canonical, "excluded": excluded}
         guess = self._model.identify(parsed.text) if self._model else None
         return ParseResult(
             body,

@@ -27,6 +27,8 @@ class Parsed:
     full_text: str = ""
     content_type: str = ""
     links: list[RawLink] = field(default_factory=list)
+    feeds: list[str] = field(default_factory=list)
+    """The hrefs of the feeds that the page announces. They are among the links too."""
     base: str | None = None
     canonical: str | None = None
     redirect: str | None = None

@@ -20,7 +20,7 @@ from typing import Literal
 from webmine.config import DEFAULTS
 from webmine.models import SitemapEntry
 from webmine.parse.directives import read_date
-from webmine.urls.normalize import resolve
+from webmine.urls.normalize import resolve_page
 
 logger = logging.getLogger(__name__)
 
@@ -99,7 +99,7 @@ def read_sitemap(body: bytes, url: str) -> Iterator[SitemapEntry]:
     )
     for href, modified in listed:
         try:
-            yield SitemapEntry(resolve(href, url), kind == "index", read_date(modified))
+            yield SitemapEntry(resolve_page(href, url), kind == "index", read_date(modified))
         except ValueError:
             continue
 

@@ -13,6 +13,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmine.parse.blocks import COUNTS, Blocks, name_elements
 from webmine.parse.names import HINTS, any_of, hints_of
+from webmine.urls.normalize import is_jump
 
 _MAX_DEPTH = 200
 _MAX_CELL_BLOCKS = 12
@@ -140,7 +141,7 @@ class _Walker:
         if not (href := attributes.get("href")):
             self.inline(node, depth)
             return
-        if href[0] == "#" and hints_of((attributes.get("class") or "")[:200]) & HINTS["template"]:
+        if is_jump(href) and hints_of((attributes.get("class") or "")[:200]) & HINTS["template"]:
             self.block(node, depth)  # Such as "Skip to content".
             return
         # Links that touch are separate words, which a style sheet sets apart.

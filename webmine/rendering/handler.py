@@ -18,7 +18,7 @@ from webmine.rendering.browser import BrowserPool
 from webmine.rendering.detection import looks_script_built
 from webmine.rendering.page_load import PageLoad
 from webmine.rendering.resources import ResourceFetcher
-from webmine.urls.normalize import path_and_query
+from webmine.urls.normalize import path_and_query, route_of
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -48,7 +48,10 @@ class RenderingHandler:
 
     async def download_request(self, request: Request) -> Response:
         response = await self._http.download_request(request)
-        if not _is_web_page(response) or not (self._always or looks_script_built(response.body)):
+        if not _is_web_page(response):
+            return response
+        needs_scripts = bool(route_of(request.url)) or looks_script_built(response.body)
+        if not (self._always or needs_scripts):
             return response
         for _ in range(_ATTEMPTS):
             try:
@@ -62,7 +65,7 @@ class RenderingHandler:
                 failure = FetchError("render-failed", str(error).partition("\n")[0])
             logger.debug("Could not render %s: %s", response.url, failure)
             self._crawler.stats.inc_value(f"webmine/{failure.reason}")
-        if looks_script_built(response.body):
+        if needs_scripts:
             raise failure
         return response
 

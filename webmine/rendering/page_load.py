@@ -16,6 +16,7 @@ from scrapy_playwright.page import PageMethod
 
 from webmine.errors import FetchError
 from webmine.handlers.headers import user_agent
+from webmine.handlers.logins import UNAUTHORIZED
 from webmine.parse.encoding import decode
 from webmine.rendering.browser import Browser, Tab
 from webmine.rendering.resources import ResourceFetcher
@@ -60,6 +61,7 @@ class PageLoad:
         self, fetched: Response, resources: ResourceFetcher, settings: BaseSettings
     ) -> None:
         self._fetched = fetched
+        self._document = fetched.url.partition("#")[0]
         self._origin = origin_of(fetched.url)
         self._resources = resources
         self._settings = settings
@@ -72,6 +74,7 @@ class PageLoad:
         self._markup = ""
         self._is_empty = True
         self._missing: str | None = None
+        self._unauthorized = False
 
     async def render(self, browser: Browser) -> Response:
         try:
@@ -127,7 +130,7 @@ class PageLoad:
                 break
         if not self._destination:
             limit = self._settings["DOWNLOAD_MAXSIZE"]
-            self._markup = await page.evaluate(_MARKUP, [self._fetched.url, limit])
+            self._markup = await page.evaluate(_MARKUP, [self._document, limit])
         raise _PageRead
 
     def _response(self) -> Response:
@@ -142,6 +145,7 @@ class PageLoad:
         markup = "<!doctype html><html>" + _SHADOW_ROOT.sub("", self._markup)
         body, limit = markup.encode(errors="replace"), self._settings["DOWNLOAD_MAXSIZE"]
         flags = [*self._fetched.flags, "playwright", *["truncated"] * (0 < limit < len(body))]
+        flags += [UNAUTHORIZED] * self._unauthorized
         return self._fetched.replace(
             cls=HtmlResponse,
             headers=headers,
@@ -175,7 +179,7 @@ class PageLoad:
             await route.fulfill(headers=self._page_headers(), body=self._fetched.body)
             return
         is_leaving = request.frame.parent_frame is None and request.method == "GET"
-        if is_leaving and resolve(request.url) != self._fetched.url:
+        if is_leaving and resolve(request.url) != self._document:
             self._destination = self._destination or request.url
         # "No content" leaves the page as it is, where an abort would show an error page.
         await route.fulfill(status=204)
@@ -200,6 +204,7 @@ class PageLoad:
                 return
             if response.status >= 500 or response.status == 429:
                 self._note_missing(route)
+            self._unauthorized |= response.status == 401 and origin_of(response.url) == self._origin
             headers = {
                 name: (response.headers.get(name) or b"").decode("latin-1")
                 for name in ("content-type", _ALLOW_ORIGIN, "access-control-allow-credentials")

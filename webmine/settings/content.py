@@ -13,6 +13,8 @@ WEBMINE_TEXT_KEEP: str = ""
 WEBMINE_TEXT_DROP: str = ""
 # The import path of a function from a page's HTML to its main text, such as trafilatura.extract.
 WEBMINE_TEXT_EXTRACTOR: str | None = None
+# Your own hosts, on which robots meta tags, `X-Robots-Tag` and `rel="nofollow"` are ignored.
+WEBMINE_IGNORE_ROBOTS_META: list[str] = []
 # Which HTML pages go through Chromium (`--render`).
 WEBMINE_RENDER: Literal["never", "auto", "always"] = "never"
 # The browser's program. Unset: Chromium or Chrome on PATH, else Playwright's own.

@@ -1,8 +1,8 @@
 """URLs and downloads"""
 
-from typing import Literal
+from typing import Any, Literal
 
-secret_settings = ("WEBMINE_BASIC_AUTH", "WEBMINE_HOST_HEADERS", "WEBMINE_PROXY")
+secret_settings = ("WEBMINE_BASIC_AUTH", "WEBMINE_HOST_HEADERS", "WEBMINE_LOGIN", "WEBMINE_PROXY")
 
 # The crawler's name, in its User-Agent header and for robots.txt.
 WEBMINE_AGENT_NAME: str = "webmine"
@@ -26,6 +26,10 @@ DEFAULT_REQUEST_HEADERS: dict[str, str | None] = {
 WEBMINE_HOST_HEADERS: dict[str, dict[str, str]] = {}
 # Basic authentication: host to `user:password`. Never logged or stored.
 WEBMINE_BASIC_AUTH: dict[str, str] = {}
+# Form logins: origin to a table with `page` and `fields`. Never logged or stored.
+WEBMINE_LOGIN: dict[str, dict[str, Any]] = {}
+# Cookies saved from a browser, as a cookies.txt file. Only its path is stored.
+WEBMINE_COOKIES_FILE: str | None = None
 # An HTTP proxy, as `http://user:password@host:port`. Unset: `http_proxy` and `https_proxy`.
 WEBMINE_PROXY: str | None = None
 # Use the variables `http_proxy`, `https_proxy`, `all_proxy` and `no_proxy`.
@@ -71,6 +75,11 @@ WEBMINE_URL_FILTERS: list[str] = []
 WEBMINE_URL_NORMALIZERS: list[str] = []
 # Drop session ids, tracking and repeated parameters; skip media, archives, scripts and long URLs.
 WEBMINE_STOCK_RULES: bool = True
+# Skip the edit, history, reply and API URLs of wikis, blogs, forums and code browsers.
+# Off for a crawl that began in format 1.
+WEBMINE_CMS_RULES: bool = True
+# Skip links that log out or act, such as `/delete?id=3`. Unset: if the crawl has credentials.
+WEBMINE_ACTION_RULES: bool | None = None
 # Suffixes to fetch although the built-in rules skip them, such as `js`.
 WEBMINE_KEEP_SUFFIXES: list[str] = []
 # The built-in rules skip longer URLs. 0: no limit.

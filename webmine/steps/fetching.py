@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from webmine.config import Config
 from webmine.crawl.injector import Injector
-from webmine.crawl.plan import CrawlPlan
+from webmine.crawl.plan import CrawlPlan, ready_to_log_in
 from webmine.crawl.postprocess import Summary, postprocess
 from webmine.crawl.replay import stored_visits, waiting_visits
 from webmine.crawl.saved_settings import with_saved_settings
@@ -39,7 +39,7 @@ def crawl(config: Config, seeds: Sequence[str]) -> Summary:
 def refresh(config: Config, urls: Sequence[str]) -> Summary:
     """Fetch only these URLs, under the crawl's saved settings, which stay as they are."""
     db = open_database(config)
-    config = with_saved_settings(db, config)
+    config = ready_to_log_in(db, with_saved_settings(db, config))
     ids = Injector(db, config, FrontierUpdater(db, config)).queue_now(urls)
     batch = new_batch(db, "crawl")
     add_to_batch(db, ids, batch)
@@ -56,7 +56,7 @@ def refresh(config: Config, urls: Sequence[str]) -> Summary:
 def fetch(config: Config, batch: str | None = None) -> CrawlStats:
     """*batch* is an id, "all", or None for the latest."""
     db = open_database(config)
-    config, stats = round_config(db, config), CrawlStats()
+    config, stats = ready_to_log_in(db, round_config(db, config)), CrawlStats()
     for each in chosen_batches(db, batch):
         fetch_list = FetchList.of_batch(each)
         if count_waiting(db, State.GENERATED, each):

@@ -112,6 +112,7 @@ def _create(db: CrawlDb) -> None:
     create_index(db.hosts, "group", sparse=True)
     _index_format_2(db)
     first = {"version": FORMAT_VERSION, "uid": uuid4().hex[:12], "created": datetime.now(UTC)}
+    first["first_version"] = FORMAT_VERSION
     db.meta.update_one({"_id": "format"}, {"$setOnInsert": first}, upsert=True)
 
 

@@ -20,6 +20,36 @@ class NutchState(NamedTuple):
     indexed: bool = False
 
 
+class SavedLogin(NamedTuple):
+    """Whether the crawl uses a form login, and the profile that holds it, if one does."""
+
+    used: bool
+    profile: str | None
+
+
+def first_format(db: CrawlDb) -> int:
+    """Return the format in which the crawl began, whatever it was upgraded to."""
+    return int(db.note("format").get("first_version", 1))
+
+
+def is_behind_login(db: CrawlDb) -> bool:
+    """Tell whether any run has had credentials, so that pages may not be public."""
+    return bool(db.note("login").get("credentials"))
+
+
+def mark_behind_login(db: CrawlDb) -> None:
+    db.set_note("login", credentials=True)
+
+
+def form_login(db: CrawlDb) -> SavedLogin:
+    note = db.note("login")
+    return SavedLogin(note.get("form", False), note.get("profile"))
+
+
+def set_form_login(db: CrawlDb, used: bool, profile: str | None) -> None:
+    db.set_note("login", form=used, profile=profile)
+
+
 def saved_settings(db: CrawlDb) -> dict[str, Any]:
     return dict(json.loads(db.note("settings").get("chosen", "{}")))
 

@@ -72,7 +72,7 @@ class SuffixFilter:
         }
 
     def __call__(self, url: str) -> bool | str:
-        path = url.partition("?")[0]
+        path = url.partition("#")[0].partition("?")[0]
         suffix = path.rpartition(".")[2].lower()
         if suffix not in self._kinds or _PACKED_SITEMAP.search(path):
             return True

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from webmine.urls.normalize import SCHEMES, normal_form, resolve, without_login
+from webmine.urls.normalize import SCHEMES, normal_form, resolve_page, without_login
 from webmine.urls.robots import RobotsRules, agent_names
 from webmine.urls.rules import RuleStep, UrlRules
 from webmine.urls.scope import SeedScope
@@ -71,6 +71,6 @@ class UrlChecker:
 
 def _read(text: str) -> str | None:
     try:
-        return resolve(text) if text.lower().startswith(SCHEMES) else parse_seed(text).url
+        return resolve_page(text) if text.lower().startswith(SCHEMES) else parse_seed(text).url
     except ValueError:
         return None

@@ -15,6 +15,9 @@ SCHEMES = ("http:", "https:", "ftp:", "file:")
 
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _LOGIN = re.compile(r"^([^/]*//|)[^/:@]*:[^/]*@")
+ROUTE_MARKS = ("#/", "#!/")
+# A heading within the route, as a second fragment or as docsify writes it.
+_WITHIN_ROUTE = re.compile(r"(?<=.)#.*|\?id=(?!\d+$)[^&]*$")
 _RESPELLED = re.compile(r"%([0-9A-Fa-f]{2})?|[\[\]^{|}`]")
 
 
@@ -28,6 +31,25 @@ def resolve(href: str, base: str | None = None) -> str:
         scheme, _, authority, path = url.split("/", 3)
         url = f"{scheme}//{authority.rpartition('@')[2]}/{path}"
     return url
+
+
+def resolve_page(href: str, base: str | None = None) -> str:
+    """As ``resolve``, but keep a fragment that is an application's route, such as #/guide."""
+    url = resolve(href, base)
+    if "#" not in href or not url.startswith("http"):
+        return url
+    return url + route_of(join_url(url, href[href.index("#") :]))
+
+
+def route_of(url: str) -> str:
+    """Return the fragment if it is a route. The root route is the page without one."""
+    route = _WITHIN_ROUTE.sub("", "".join(url.partition("#")[1:]))
+    return route if route.startswith(ROUTE_MARKS) and route not in ROUTE_MARKS else ""
+
+
+def is_jump(href: str) -> bool:
+    """Whether a link leads to a place within its own page."""
+    return href[0] == "#" and not href.startswith(ROUTE_MARKS)
 
 
 def without_login(text: str) -> str:

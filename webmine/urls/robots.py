@@ -87,7 +87,7 @@ class RobotsRules:
         """Return the line that forbids a resolved URL, or None if it may be fetched."""
         if not self._refused_starts:
             return None
-        path = _comparable(path_and_query(url))
+        path = _comparable(path_and_query(url).partition("#")[0])
         if path.startswith(self._refused_starts) and path != "/robots.txt":
             for rule in self._rules:
                 if path.startswith(rule.pieces[0]) and rule.matches(path):

@@ -9,7 +9,7 @@ from inspect import getmodule, getsource
 from typing import Any, NamedTuple
 
 from webmine.errors import UsageError
-from webmine.urls import builtin_rules
+from webmine.urls import actions, builtin_rules, cms_rules
 from webmine.urls.normalize import SCHEMES, resolve
 from webmine.urls.patterns import PatternFilter, Rewrite, read_rule_file
 from webmine.utils.plugins import load_plugin
@@ -42,8 +42,14 @@ class UrlRules:
         self._filters: list[tuple[str, Filter]] = []
         self._sources: list[Any] = []
         self._warned: set[str] = set()
+        self._keeps_routes: bool = config["WEBMINE_RENDER"] != "never"
         if config["WEBMINE_STOCK_RULES"]:
             self._add_builtin_rules(config)
+        if uses_cms_rules(config):
+            self._normalizers.append(("CMS parameters", cms_rules.drop_cms_parameters))
+            self._filters.append(("CMS pages", cms_rules.CmsFilter()))
+        if actions.skips_actions(config):
+            self._filters.append(("actions", actions.reject_actions))
         self._add_patterns(config)
         self._normalizers += self._plugins(config, "WEBMINE_URL_NORMALIZERS")
         self._filters += self._plugins(config, "WEBMINE_URL_FILTERS")
@@ -54,9 +60,11 @@ class UrlRules:
         ).hexdigest()
 
     def normalize(self, url: str) -> str:
+        """A route is kept, as it is, only by a crawl that renders."""
+        url, mark, route = url.partition("#")
         for name, normalizer in self._normalizers:
             url = self._normalized(url, name, normalizer)
-        return url
+        return url + mark + route if self._keeps_routes else url
 
     def rejection(self, url: str) -> str | None:
         """Return the rule that rejects a normalised URL, in words."""
@@ -71,6 +79,7 @@ class UrlRules:
         A rule that is made of smaller ones may name them, with ``steps`` or ``accepted_by``.
         """
         steps: list[RuleStep] = []
+        url, mark, route = url.partition("#")
         for name, normalizer in self._normalizers:
             result = self._normalized(url, name, normalizer)
             parts = list(normalizer.steps(url)) if hasattr(normalizer, "steps") else []
@@ -78,6 +87,9 @@ class UrlRules:
             if not parts or steps[-1].url != result:
                 steps.append(RuleStep("normaliser", name, result))
             url = result
+        if mark:
+            url += (mark + route) * self._keeps_routes
+            steps.append(RuleStep("normaliser", "routes are pages only with --render", url))
         for name, accepts in self._filters:
             if words := _rejection(url, name, accepts):
                 return [*steps, RuleStep("filter", name, url, words)]
@@ -134,6 +146,10 @@ class UrlRules:
                 raise UsageError(f"{setting} names {path!r}: name a function of a URL instead.")
             self._sources += [_source(plugin), getattr(rule, "fingerprint", None)]
             yield path, rule
+
+
+def uses_cms_rules(config: Mapping[str, Any]) -> bool:
+    return bool(config["WEBMINE_STOCK_RULES"] and config[cms_rules.SETTING])
 
 
 def _rejection(url: str, name: str, accepts: Filter) -> str | None:

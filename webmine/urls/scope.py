@@ -51,5 +51,5 @@ class SeedScope:
 
 
 def _place(url: str) -> str:
-    path = normal_form(url).partition("?")[0]
+    path = normal_form(url).partition("#")[0].partition("?")[0]
     return "http" + path[5:] if path.startswith("https") else path

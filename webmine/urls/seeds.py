@@ -15,7 +15,7 @@ from urllib.parse import unquote, urlsplit
 
 from webmine.errors import UsageError
 from webmine.urls.domains import hostname_of, public_suffix
-from webmine.urls.normalize import SCHEMES, host_of, resolve, without_login
+from webmine.urls.normalize import SCHEMES, host_of, resolve, resolve_page, without_login
 from webmine.utils.files import decode_text, read_text
 from webmine.utils.terminal import printable
 
@@ -181,7 +181,7 @@ def parse_seed(line: str) -> Seed:
     pairs = (each.partition("=") for each in fields if not each.startswith("#"))
     metadata = {k.strip(): v.strip() for k, equals, v in pairs if equals and _KEY.fullmatch(k)}
     written = _with_scheme(written)
-    url = resolve(written)
+    url = resolve_page(written)
     if not url.startswith(SCHEMES) or not _HOST.fullmatch(host_of(url)):
         raise ValueError(line)
     if _SECOND_URL.search(written.partition("?")[0]):

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from webmine.models import Fetch, Page
 from webmine.parse.encoding import decode
 from webmine.parse.tree import build_tree
-from webmine.urls.normalize import SCHEMES, resolve
+from webmine.urls.normalize import SCHEMES, is_jump, resolve
 
 MAX_CHARACTERS = 4_000_000
 
@@ -77,7 +77,7 @@ def _cleaned(markup: str, url: str) -> Markup:
     def relink(_: str, attribute: str, value: str) -> str | None:
         if attribute != "href":
             return value
-        return f"#{_ID_PREFIX}{value[1:]}" if value.startswith("#") else _absolute(value, base)
+        return f"#{_ID_PREFIX}{value[1:]}" if value and is_jump(value) else _absolute(value, base)
 
     cleaner = nh3.Cleaner(_TAGS, _DROPPED, _ATTRIBUTES, relink, id_prefix=_ID_PREFIX)
     return Markup(cleaner.clean((tree.body and tree.body.html) or ""))

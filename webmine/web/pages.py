@@ -11,7 +11,7 @@ from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.inlinks import anchors_of, count_inlinks, inlinks, is_inverted
 from webmine.store.pages import pages_by_id
-from webmine.urls.normalize import SCHEMES, resolve, url_id
+from webmine.urls.normalize import SCHEMES, resolve_page, url_id
 from webmine.web.cached import sanitized_copy
 from webmine.web.params import SearchParams, number, parameter
 from webmine.web.site import current_site, split_names
@@ -85,7 +85,7 @@ def anchors() -> Response:
 def requested_page(*needed: str) -> tuple[CrawlDb, Page]:
     """Find the page that the request names. One that asks not to be indexed is not shown."""
     try:
-        url = resolve(parameter("url"))
+        url = resolve_page(parameter("url"))
     except ValueError:
         url = ""
     if not url.startswith(SCHEMES):

@@ -18,10 +18,15 @@ from webmine.search import Searcher
 from webmine.search.follower import follow
 from webmine.search.suggestions import Suggester
 from webmine.store.database import CrawlDb, crawl_names, open_database
+from webmine.store.metadata import is_behind_login
 
 logger = logging.getLogger(__name__)
 
 _FOLLOW_SECONDS = 2
+_BEHIND_LOGIN = (
+    "Warning: crawl %r was made behind a login, and all who reach this site can read its pages: "
+    "put a login in front of the site, or serve it on 127.0.0.1."
+)
 
 
 class Site:
@@ -46,6 +51,10 @@ class Site:
         if "WEBMINE_CRAWL" in self.config.chosen or not self.shows_status:
             for name in self._named:
                 open_database(self.config, name)
+        if self._url or not self._on_loopback:
+            for name in sorted(set(self.visible()) & set(crawl_names(self.config))):
+                if is_behind_login(self.database(name)):
+                    logger.warning(_BEHIND_LOGIN, name)
 
     def follow_crawls(self) -> None:
         """Keep the served crawls' indexes up to date in the background, so no visitor waits."""

@@ -1,0 +1,140 @@
+"""Crawls behind a login form, or with cookies from a browser."""
+
+import bson
+import pytest
+
+from tests.support.members import PASSWORD, PATHS, REFUSALS, Members, profile
+from tests.support.site import Reply, html, redirect
+from tests.support.stored import pages_by_path, record
+from webmine.store.pages import iter_pages
+from webmine.web.site import Site
+
+ALL = {"/", *PATHS}
+
+
+@pytest.fixture(autouse=True)
+def password(monkeypatch):
+    monkeypatch.setenv("MEMBERS_PASSWORD", PASSWORD)
+
+
+def titles(db):
+    return {page.url: page.title for page in iter_pages(db)}
+
+
+def whole(site):
+    return {site.url(path): path for path in PATHS} | {site.url(): "home"}
+
+
+def everything_in(db):
+    names = db.database.list_collection_names()
+    return b"".join(bson.encode(each) for name in names for each in db.database[name].find())
+
+
+def test_sites_are_crawled_whole_through_expiring_sessions(webmine, serve, db, tmp_path):
+    sites = [serve(Members(refusal, lifetime=9)) for refusal in REFUSALS]
+    options = (*profile(tmp_path, *sites), "-s", "LOG_LEVEL=DEBUG")
+    run = webmine.crawl(*(site.url() for site in sites), *options)
+
+    assert titles(db) == {url: title for site in sites for url, title in whole(site).items()}
+    # Many requests fail together, and each time there is one login.
+    assert all(3 <= site.routes.posts <= 5 for site in sites)
+    kept = everything_in(db) + (run.stdout + run.stderr).encode()
+    secrets = ["s3cr", *(session for site in sites for session in site.routes.sessions)]
+    assert [secret for secret in secrets if secret.encode() in kept] == []
+
+
+def test_forbidden_pages_cost_one_login_and_leave_no_login_page(webmine, serve, db, tmp_path):
+    closed = {f"/closed/{kind}/{n}": each for kind, each in REFUSALS.items() for n in range(3)}
+    box = html("With a login box") + "<form><input name=user><input type=password name=pass></form>"
+    pages = closed | {"/box": box, "/0": html("/0", *closed, "/box")}
+    site = serve(Members(pages=pages))
+    webmine.crawl(site.url(), *profile(tmp_path, site), "-s", "CONCURRENT_REQUESTS=2")
+
+    assert titles(db) == whole(site) | {site.url("/box"): "With a login box"}
+    assert site.routes.posts == 2
+    reasons = [record(db, site.url(f"/closed/{kind}/0"))["reason"] for kind in REFUSALS]
+    assert reasons == ["login", "http-error", "http-error", "login"]
+
+    site.routes.pages["/5"] = Reply("", 403)
+    webmine.run("refresh", site.url("/5"), "-s", "INDEX=false", module="webmine")
+    assert set(pages_by_path(db)) == ALL - {"/5"} | {"/box"}
+
+
+def test_links_that_log_out_or_act_are_not_followed(webmine, serve, db, tmp_path):
+    def end_session(hit):
+        site.routes.sessions.clear()
+        return redirect("/door")
+
+    acts = ["/logout", "/doku.php?do=logout&sectok=1", "/posts/3/delete", "/x?action=remove"]
+    links = html("/0", *acts, "/hidden-exit") + '<a href="/leave">Sign out</a>'
+    site = serve(Members(pages={"/0": links, "/hidden-exit": end_session}))
+    webmine.crawl(site.url(), *profile(tmp_path, site))
+
+    assert titles(db) == whole(site)
+    assert not {*acts, "/leave"} & set(site.paths)
+    assert "logs out" in webmine.json("why", site.url("/logout"))["verdict"]
+    assert "ended the session" in webmine.json("why", site.url("/hidden-exit"))["verdict"]
+
+
+def test_a_failed_login_or_a_missing_secret_stops_the_run(
+    webmine, serve, db, tmp_path, monkeypatch
+):
+    site, other = serve(Members()), serve({})
+    site.routes.pages["/0"] = html("/0", other.url())
+    options = profile(tmp_path, site)
+    webmine.crawl(site.url(), *options, "--scope", "any")
+    assert [hit.headers["Cookie"] for hit in other.log] == [None, None]
+
+    def refused(status):
+        site.log.clear()
+        message = webmine.crawl("--refresh", "--scope", "host", expect=status).stderr
+        assert titles(db) == whole(site)
+        assert not ALL & set(site.paths)
+        return message.splitlines()[-1]
+
+    site.routes.password = "another"
+    assert "check the name and the password" in refused(1)
+    site.routes.action = other.url("/session")
+    assert f"the password would go to {other.url('')}" in refused(1)
+    assert "/session" not in other.paths
+    monkeypatch.delenv("MEMBERS_PASSWORD")
+    assert "MEMBERS_PASSWORD" in refused(2)
+    options[1].unlink()
+    assert "made behind a login" in refused(2)
+
+
+def test_a_login_that_fails_silently_removes_nothing(webmine, serve, db, tmp_path):
+    site = serve(Members("403"))
+    webmine.crawl(site.url(), *profile(tmp_path, site))
+    site.routes.lifetime, site.routes.posts = 0, 0
+    assert "is still refused" in webmine.crawl("--refresh", expect=1).stderr
+    assert titles(db) == whole(site)
+    assert site.routes.posts <= 3
+
+
+def test_rounds_log_in_politely_and_serve_warns(webmine, serve, db, config, tmp_path, caplog):
+    site = serve(Members(lifetime=3))
+    webmine.run("inject", *map(site.url, PATHS[:4]), "--delay", 0.05, *profile(tmp_path, site))
+    for step in ("generate", "fetch", "parse"):
+        webmine.run(step)
+    assert set(pages_by_path(db)) == set(PATHS[:4])
+    assert site.routes.posts == 2
+    assert min(site.gaps) >= 0.049
+
+    Site(config).check()
+    assert "behind a login" not in caplog.text
+    Site(config.replace(WEBMINE_SERVE_HOST="0.0.0.0")).check()
+    assert "behind a login" in caplog.text
+
+
+def test_cookies_from_a_browser_serve_until_they_expire(webmine, serve, db, tmp_path):
+    site = serve(Members(pages={"/3": REFUSALS["redirect"]}))
+    site.routes.sessions["saved"] = 1000
+    (tmp_path / "cookies.txt").write_text("#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tid\tsaved\n")
+    options = profile(tmp_path, site, fields="")
+    webmine.crawl(site.url(), *options, "-s", "COOKIES_FILE=cookies.txt")
+    assert set(pages_by_path(db)) == ALL - {"/3"}
+
+    site.routes.sessions.clear()
+    assert "save them again" in webmine.crawl("--refresh", expect=1).stderr
+    assert set(pages_by_path(db)) == ALL - {"/3"}

@@ -1,0 +1,86 @@
+"""The login tables of a profile, a browser's cookies file, and where cookies go."""
+
+import asyncio
+
+import pytest
+from yarl import URL
+
+from webmine.config import Config
+from webmine.errors import UsageError
+from webmine.handlers.cookie_file import read_cookie_file
+from webmine.handlers.cookies import CookieJars
+from webmine.handlers.logins import check_logins, form_logins
+
+SITE = "https://wiki.example.org"
+
+
+def login(key=SITE, **table):
+    return Config({"login": {key: {"page": "/login", "fields": {"p": "hunter2"}} | table}})
+
+
+def sent(jars, url, *set_cookies):
+    """The cookies that go to a URL, after its site has set some. A jar needs an event loop."""
+
+    async def header():
+        jars.remember(URL(url), set_cookies, {})
+        return jars.header(URL(url), {}, {})
+
+    return sorted(filter(None, asyncio.run(header()).split("; ")))
+
+
+def test_values_come_from_the_environment(monkeypatch):
+    monkeypatch.setenv("PW", " a b ")
+    fields = {"a": "$PW", "b": "${PW}", "c": "$$PW", "d": "$5 x", "e": 7}
+    (read,) = form_logins(login("Wiki.example.org/docs/", fields=fields))
+    assert (read.origin, read.page) == (SITE, f"{SITE}/login")
+    assert list(read.values().values()) == [" a b ", " a b ", "$PW", "$5 x", "7"]
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        (login(page="http://wiki.example.org/login"), "unencrypted"),
+        (login(password="hunter2"), "nothing else"),
+        (login(fields={"p": ["hunter2"]}), "not text"),
+        (login(fields={}), "no fields"),
+        (login(fields={"p": "$hunter2"}), "not set"),
+        (login("ftp://ann:hunter2@example.org"), "web addresses"),
+        (login().replace(COOKIES_ENABLED=False), "needs cookies"),
+    ],
+)
+def test_a_faulty_login_is_refused_without_its_secret(config, words):
+    with pytest.raises(UsageError, match=words) as error:
+        check_logins(config)
+    assert "hunter2" not in str(error.value)
+
+
+def test_a_session_stays_on_its_origin():
+    jars = CookieJars(login())
+    assert sent(jars, f"{SITE}/a", "id=1; Domain=example.org; Path=/") == ["id=1"]
+    for other in (f"{SITE}:8443", "http://wiki.example.org", "https://www.example.org"):
+        assert sent(jars, f"{other}/a") == []
+
+
+def test_saved_cookies_go_where_a_browser_sends_them(tmp_path):
+    lines = [
+        "# Netscape HTTP Cookie File",
+        ".example.org\tTRUE\t/\tTRUE\t9999999999\twide\t1",
+        "#HttpOnly_wiki.example.org\tFALSE\t/a\tFALSE\t\town\t2",
+        "wiki.example.org\tFALSE\t/\tFALSE\t1\texpired\t3",
+        *(f"many.example.org\tFALSE\t/\tFALSE\t0\tc{n}\t4" for n in range(40)),
+    ]
+    (path := tmp_path / "cookies.txt").write_text("\r\n".join(lines), "utf-16")
+    jars = CookieJars(Config({"cookies_file": str(path)}))
+    assert sent(jars, f"{SITE}/a/b") == ["own=2", "wide=1"]
+    assert sent(jars, "http://wiki.example.org/b") == sent(jars, "https://example.com/a") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("id=hunter2", "line 1"), ("", "no cookie"), ("a.org\tTRUE\t/\tTRUE\t1\ta\tb", "expired")],
+)
+def test_a_useless_cookies_file_is_refused_without_its_secret(tmp_path, text, words):
+    (path := tmp_path / "cookies.txt").write_text(text)
+    with pytest.raises(UsageError, match=words) as error:
+        read_cookie_file(str(path))
+    assert "hunter2" not in str(error.value)

@@ -1,0 +1,42 @@
+"""An application whose pages are routes, behind a login."""
+
+import pytest
+
+from tests.rendering.test_crawl import pytestmark  # noqa: F401
+from tests.support.members import PASSWORD, Members, profile
+from tests.support.site import Reply, prose
+from webmine.store.pages import iter_pages
+from webmine.web.app import create_app
+
+SHELL = """<!doctype html><link rel=canonical href=/><div id=root></div><script>
+const name = location.hash.replace(/^#!?\\//, '') || 'home';
+fetch('/text/' + name).then(answer => answer.text()).then(text => {
+    document.title = name;
+    root.innerHTML = `<p>${text}</p><a class=nav-link href="#/tides">Tides</a>
+        <a href="#!/seals">Seals</a> <a href="#/tides?id=spring">Spring</a>
+        <a href="#/">Home</a> <a href="#top">Top</a> <a href="#/logout">Leave</a>`;
+});
+</script>"""
+
+
+@pytest.mark.slow
+def test_routes_are_pages_through_an_expiring_session(webmine, serve, db, config, tmp_path):
+    texts = {f"/text/{n}": Reply(f"{n}word {prose(n)}") for n in ("home", "tides", "seals")}
+    site = serve(Members("401", lifetime=5, pages={"/": SHELL} | texts))
+    options = profile(tmp_path, site, fields=f'{{ user = "ann", pass = "{PASSWORD}" }}')
+    webmine.run("crawl", site.url(), "--delay", 0.01, "--render", "auto", *options)
+
+    pages = {page.url.removeprefix(site.url()): page for page in iter_pages(db)}
+    assert {route: page.text.split()[0] for route, page in pages.items()} == {
+        "": "homeword",
+        "#/tides": "tidesword",
+        "#!/seals": "sealsword",
+    }
+    assert site.routes.posts == 2
+    assert site.url("/#!/seals") in [link.url for link in pages["#/tides"].links]
+    assert webmine.json("search", "tidesword")["hits"][0]["url"] == site.url("/#/tides")
+    assert webmine.json("why", site.url("/#/tides"))["page"]["title"] == "tides"
+    client = create_app(config).test_client()
+    copy = client.get("/cached", query_string={"url": site.url("/#/tides")}).text
+    assert "tidesword" in copy
+    assert f'href="{site.url("/#!/seals")}"' in copy

@@ -1,0 +1,117 @@
+"""The URLs of site software that a crawl skips, and the look-alikes that it must keep."""
+
+import pytest
+
+from webmine.config import Config
+from webmine.urls.rules import UrlRules
+
+SITE = "http://example.org"
+SHA = "9e144cf0a1b2c3d4e5f60718293a4b5c6d7e8f90"
+RULES = UrlRules(Config())
+LOGGED_IN = UrlRules(Config({"cms_rules": False, "basic_auth": {"example.org": "a:b"}}))
+
+SKIPPED = f"""
+/index.php?title=Tides&action=edit&section=2 /w/index.php?title=Tides&action=history
+/wiki/Tides?action=history /index.php?title=Tides&oldid=12 /index.php?title=Tides&diff=prev&oldid=3
+/index.php?title=Tides&action=info /index.php/Special:WhatLinksHere/Tides /wiki/Spezial:Suche
+/index.php?title=Special%3AUserLogin&returnto=Tides /wiki/%E7%89%B9%E5%88%A5:Log /api.php?action=rsd
+/index.php?title=Tides&printable=yes /doku.php?id=a:b&do=revisions /doku.php?id=a&rev=1700000000
+/doku.php?id=a&do=media&ns=b /ns/page?do=backlink /ns/page?do=recent /doku.php?do=export_raw&id=a
+/lib/exe/detail.php?id=a&media=b.png /feed.php?mode=list&ns=a /FrontPage?action=info
+/pmwiki.php?n=Main.Home?action=diff /bin/edit/Main/WebHome /pages/diffpagesbyversion.action?pageId=1
+/wp-json/wp/v2/posts/3 /?rest_route=/wp/v2/pages/2 /xmlrpc.php?rsd /wp-login.php
+/hello/?replytocom=4
+/comments/feed/ /?feed=rss2&p=12 /?feed=comments-rss2 /category/news/feed/ /2024/05/01/hello/feed/
+/hello/?share=facebook /feeds/123/comments/default /node/12/revisions /comment/reply/node/12/comment
+/posting.php?mode=reply&t=3 /ucp.php?mode=register /viewtopic.php?t=3&view=print /newreply.php?tid=3
+/index.php?action=post;topic=3.0 /threads/tides.12/reply?quote=4 /t/tides/12.rss /login?next=/a
+/g/p/-/blame/main/a.py /g/p/-/commits/main /o/r/commit/{SHA} /o/r/src/commit/{SHA}/a.py
+/o/r/commits/branch/main /o/r/blob/{SHA}/a.py /r/tree/a.c?id={SHA} /r.git/log/a.c /r/diff/?h=next
+/gitweb.cgi?p=r.git;a=commitdiff;h=1 /hg/rev/9e144cf0a1b2 /trac/changeset/12 /files/?C=N;O=D
+""".split()
+KEPT = f"""
+/index.php?title=Page /index.php?title=Category:Birds&pagefrom=M /wiki/Talk:Tides /wiki/History
+/wiki/Special_relativity /wiki/Special:AllPages /wiki/Special:MyLanguage/Help /wiki/Diff /wiki/API
+/wiki/Special:_The_Film /index.php?title=Special:RecentChanges&feed=atom /index.php?curid=4
+/doku.php?id=history /doku.php?id=wiki:edit /doku.php?do=index /lib/exe/fetch.php?media=a.pdf
+/feed.php /feed/ /blog/feed/ /?feed=rss2 /atom.xml /feeds/posts/default /latest.rss
+/?p=12 /?page_id=2 /?cat=3&paged=2 /category/news/page/2/ /tag/edit/ /2024/05/ /author/ann/
+/viewtopic.php?t=3&start=20 /viewtopic.php?p=77 /viewforum.php?f=2 /index.php?topic=3.15
+/threads/tides.12/page-2 /t/tides/12?page=2 /node/12 /pages/viewpage.action?pageId=1
+/history /about/history/ /api/ /api/v2/users.html /docs/api/feed/ /rest/api/storage/ /manual/api.php
+/docs/edit /docs/diff/ /docs/commit/ /docs/login /docs/embed/ /blog/log/2024 /compare/a-vs-b /raw/
+/index.php?action=history /index.php?action=info&id=5 /index.php?do=media /shop?action=info&id=5
+/report.php?id=7 /report.php?year=2024 /quiz?diff=2 /drawing?rev=3 /stocks?share=ACME /commit/decade
+/file/{SHA} /o/r/src/branch/main/a.py /g/p/-/blob/main/a.py /g/p/-/issues/3 /r/tree/a.c
+/wiki/Commits
+""".split()
+ACTIONS = [
+    "/logout",
+    "/accounts/logout/?next=/",
+    "/Account/LogOff",
+    "/users/sign_out",
+    "/logout.php",
+    "/user_logout",
+    "/abmelden",
+    "/wp-login.php?action=logout",
+    "/index.php?title=Special:UserLogout",
+    "/?logout",
+    "/j_spring_security_logout",
+    "/index.php?task=user.logout",
+    "/Shibboleth.sso/Logout",
+    "/posts/3/delete",
+    "/delete/3",
+    "/delete.php?id=3",
+    "/delete",
+    "/item?action=delete&id=3",
+    "/list?remove=3",
+    "/deleteUser.do?userId=3",
+    "/unsubscribe?u=1",
+    "/?add-to-cart=3",
+    "/posts/3/vote",
+    "/course/view.php?id=2&sesskey=abc",
+    "/doku.php?id=a&sectok=1",
+]
+NO_ACTIONS = [
+    "/wiki/How_to_log_out",
+    "/docs/delete.html",
+    "/blog/remove-stains/",
+    "/watch?v=1",
+    "/campaigns/vote",
+    "/catalogoutline",
+    "/2024/05/remove-stains",
+    "/wiki/Blogout",
+    "/download?token=abc",
+    "/docs/csrf",
+    "/publish",
+    "/news/3/cancelled",
+]
+
+
+@pytest.mark.parametrize(
+    ("rules", "skipped", "kept"), [(RULES, SKIPPED, KEPT), (LOGGED_IN, ACTIONS, NO_ACTIONS)]
+)
+def test_what_is_skipped_and_what_is_kept(rules, skipped, kept):
+    assert [path for path in skipped if not rules.rejection(SITE + path)] == []
+    assert [path for path in kept if rules.rejection(SITE + path)] == []
+
+
+def test_each_set_of_rules_names_its_switch():
+    assert RULES.rejection(SITE + SKIPPED[0]) == "an editor (WEBMINE_CMS_RULES)"
+    assert LOGGED_IN.rejection(SITE + SKIPPED[0]) is None
+    assert RULES.rejection(f"{SITE}/logout") is None
+    harmless = Config({"host_headers": {"example.org": {"Accept-Language": "de"}}})
+    assert UrlRules(harmless).rejection(f"{SITE}/logout") is None
+
+
+@pytest.mark.parametrize(
+    ("path", "normal"),
+    [
+        ("/doku.php?id=a:b&do=index", "/doku.php?do=index"),
+        ("/doku.php?id=start&idx=a", "/doku.php?idx=a"),
+        (f"/viewtopic.php?t=3&sid={SHA[:32]}", "/viewtopic.php?t=3"),
+        ("/index.php?sid=12", "/index.php?sid=12"),
+    ],
+)
+def test_parameters_that_multiply_a_page_are_dropped(path, normal):
+    assert RULES.normalize(SITE + path) == SITE + normal

@@ -1,0 +1,126 @@
+"""Fills in a site's login form, and knows it again in the site's answers."""
+
+from __future__ import annotations
+
+import re
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from form2request import form2request
+from parsel import Selector
+from scrapy.http import Request, Response, TextResponse
+
+from webmine.crawl.requests import header
+from webmine.frontier.redirects import http_target
+from webmine.handlers.logins import UNAUTHORIZED, FormLogin
+
+_LOGIN_WORD = re.compile(
+    r"log[-_]?[io]n|sign[-_]?[io]n|anmeld|connexion"
+    r"|(?<![a-z])(?:o?auth\d?|authenticate|authorize|sso|saml\d?|cas|idp|sessions?)(?![a-z])",
+    re.IGNORECASE,
+)
+_PASSWORD_INPUT = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
+_SERVES_MANY_PAGES = re.compile(r"^/$|/(?:index|default|main|doku)\.\w+$", re.IGNORECASE)
+_URL_ENCODED = "application/x-www-form-urlencoded"
+
+
+class LoginForm:
+    """The form of one login: where it is, and what it looks like."""
+
+    def __init__(self, login: FormLogin) -> None:
+        self._login = login
+        self._addresses = {login.page}
+        self._title: str | None = None
+        self._names = set(login.fields)
+        self._has_password = True
+
+    def submission(self, response: Response) -> Request:
+        """Return the request that logs in, with the form's own hidden fields and button.
+
+        Raises ValueError, with the cause and the fix, if the page has no such form.
+        """
+        wanted = set(self._login.fields)
+        forms = sorted(_forms(response), key=lambda form: _fit(form, wanted), reverse=True)
+        if not (forms and wanted & _names(forms[0])):
+            raise ValueError("it has no form with those fields: check `page` and `fields`")
+        form, names = forms[0], _names(forms[0])
+        # Other fields may be ones that the page's scripts would add.
+        if not all(wanted & _names(each) for each in _passwords(form)[:1]):
+            listed = ", ".join(sorted(names))[:200]
+            raise ValueError(f"`fields` lacks its password: use the form's own names ({listed})")
+        self._addresses.add(response.url.partition("#")[0])
+        self._title, self._names = _title(response), wanted & names
+        self._has_password = bool(_passwords(form))
+        values = self._login.values()
+        buttons = form.xpath(".//button | .//input[@type='submit']")
+        click = False if wanted & set(buttons.xpath("@name").getall()) else None
+        # Always a POST, since servers and proxies log the URL of a GET.
+        filled = form2request(form, values, click=click, method="POST", enctype=_URL_ENCODED)
+        headers = [*filled.headers, ("Referer", response.url)]
+        return Request(filled.url, method="POST", headers=headers, body=filled.body)
+
+    def is_in(self, response: Response) -> bool:
+        if self._has_password and not _PASSWORD_INPUT.search(response.body):
+            return False
+        # A form to register or to change the password asks for it twice.
+        return any(
+            self._names <= _names(form) and len(_passwords(form)) == self._has_password
+            for form in _forms(response)
+        )
+
+    def may_refuse(self, response: Response) -> bool:
+        """Whether this could be the answer to someone who is not logged in."""
+        if response.status in (401, 403) or UNAUTHORIZED in response.flags:
+            return True
+        if not (target := redirect_target(response)):
+            return self.is_in(response)
+        source, to = urlsplit(unquote(response.url)), urlsplit(unquote(target))
+        comes_back = len(source.path) > 1 and source.path in to.query
+        hinted = _LOGIN_WORD.search(unquote(target)) and to.path.rstrip("/") != source.path
+        return bool(comes_back or hinted or self._is_at(target))
+
+    def replaces_page(self, response: Response) -> bool:
+        """Whether the answer is the login page or leads there, and is no page with a login box."""
+        if target := redirect_target(response):
+            return self._is_at(target)
+        is_page = response.status == 200 and self.is_in(response)
+        return is_page and self._title in (None, _title(response))
+
+    def _is_at(self, url: str) -> bool:
+        return any(_is_same_form(url, address) for address in self._addresses)
+
+
+def redirect_target(response: Response) -> str | None:
+    return http_target(response.status, header(response, "Location"), response.url)
+
+
+def _is_same_form(url: str, address: str) -> bool:
+    """Compare two URLs without the parameters that only say where to return to."""
+    found, known = urlsplit(url), urlsplit(address)
+    if (found.netloc, found.path.rstrip("/")) != (known.netloc, known.path.rstrip("/")):
+        return False
+    given, own = ({p for p in parse_qsl(each.query) if "/" not in p[1]} for each in (found, known))
+    if naming := {pair for pair in own if _LOGIN_WORD.search(pair[1])}:
+        return naming <= given or bool(_LOGIN_WORD.search(known.path))
+    return own == given or not _SERVES_MANY_PAGES.search(known.path)
+
+
+def _forms(response: Response) -> list[Selector]:
+    is_html = isinstance(response, TextResponse) and response.selector.type == "html"
+    return list(response.xpath("//form")) if is_html else []
+
+
+def _names(element: Selector) -> set[str]:
+    fields = "descendant-or-self::*[self::input or self::select or self::textarea]"
+    return set(element.xpath(f"{fields}/@name").getall())
+
+
+def _passwords(form: Selector) -> list[Selector]:
+    return list(form.xpath(".//input[re:test(@type, '^password$', 'i')]"))
+
+
+def _fit(form: Selector, wanted: set[str]) -> tuple[int, bool]:
+    return len(wanted & _names(form)), len(_passwords(form)) == 1
+
+
+def _title(response: Response) -> str:
+    return response.xpath("normalize-space(//title)").get("")

@@ -1,0 +1,54 @@
+"""Reads the cookies.txt that browsers' add-ons, curl and wget write.
+
+``MozillaCookieJar`` would quote a faulty line, and so a session, in its error.
+"""
+
+from __future__ import annotations
+
+import re
+import time
+from typing import NamedTuple
+
+from yarl import URL
+
+from webmine.errors import UsageError
+from webmine.utils.files import read_text
+
+_HTTP_ONLY = re.compile(r"^#HttpOnly_", re.IGNORECASE)
+_LINE = re.compile(
+    r"\.?([\w.-]+|\[[\da-f:]+\])(?::\d+)?\s+(true|false)\s+(/\S*)\s+(true|false)"
+    r"\s+(?:(-?\d+(?:\.\d+)?)\s+)?([^\s=;]+)(?:\s+(.*))?",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+class SavedCookie(NamedTuple):
+    """A cookie from the file, as the header that its site once sent."""
+
+    url: URL
+    set_cookie: str
+
+
+def read_cookie_file(path: str) -> list[SavedCookie]:
+    """Return the cookies that have not expired. There is at least one."""
+    cookies, expired = [], False
+    for number, written in enumerate(read_text(path).split("\n"), 1):
+        if not (line := _HTTP_ONLY.sub("", written.strip())) or line.startswith("#"):
+            continue
+        if not (match := _LINE.fullmatch(line)):
+            raise UsageError(
+                f"{path}, line {number}, is not a cookie: save the file in the Netscape format "
+                "(cookies.txt), with seven columns a line."
+            )
+        domain, subdomains, folder, secure, expires, name, value = match.groups("")
+        if 0 < float(expires or 0) < time.time():
+            expired = True
+            continue
+        header = f"{name}={value}; Path={folder}"
+        header += f"; Domain={domain.lower()}" * (subdomains.lower() == "true")
+        header += "; Secure" * (secure.lower() == "true")
+        cookies.append(SavedCookie(URL(f"https://{domain}/"), header))
+    if not cookies:
+        cause = f"The cookies in {path} have expired" if expired else f"{path} holds no cookie"
+        raise UsageError(f"{cause}: log in with your browser, and save them again.")
+    return cookies

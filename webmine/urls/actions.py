@@ -1,0 +1,66 @@
+"""Links that log out or act, which a crawl with credentials must not follow."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import unquote
+
+from webmine.urls.normalize import path_and_query
+
+SETTING = "WEBMINE_ACTION_RULES"
+
+_LOG_OUT = (
+    r"(?:log|sign)[-_ ]?(?:me[-_ ]?)?(?:out|off)|end[-_ ]?session|abmelden|abmeldung|ausloggen"
+    r"|d[ée]connexion|(?:se[-_ ])?d[ée]connecter|cerrar[-_ ]?sesi[oó]n|uitloggen|afmelden"
+    r"|logga[-_ ]?ut|wyloguj|выйти|ログアウト|退出登录|登出|로그아웃"
+)
+_ACT = (
+    r"delete|remove|destroy|trash|purge|revert|rollback|(?:un)?subscribe|(?:un)?watch|unfollow"
+    r"|(?:up|down)?vote|approve|reject|revoke|deactivate|disable|cancel|(?:un)?publish|(?:un)?lock"
+    r"|mark[-_]?(?:all[-_]?)?(?:as[-_]?)?read|add[-_]?to[-_]?(?:cart|basket)"
+)
+# These are also the names of ordinary pages, as in /watch?v=1 or /campaigns/vote.
+_NEEDS_ID = r"watch|vote|lock|publish|subscribe"
+_SCRIPT = r"(?:\.(?:php|aspx?|jsp|cfm|cgi|pl|do|action))?"
+_KINDS = {
+    "a link that logs out": rf"""
+        [/=?&;:.](?:(?:user|do|account|wp|saml|sso|cas|auth|j_\w+)[-_]?)?(?:{_LOG_OUT})
+        (?:[-_]?(?:user|all|now))?(?:\.\w+)?(?:[/?&;=]|$)""",
+    "a link that acts": rf"""
+        /(?!(?:{_NEEDS_ID})\b)(?:{_ACT}){_SCRIPT}(?:/?(?:[?;]|$)|/\d)
+        | /\d+/(?:{_ACT})\b(?![-.]) | /(?:up|down)?vote/\d
+        | /(?:delete|remove)[-_]?\w*(?:\.(?:php|aspx?|jsp|do|action))?\?(?:.*&)?\w*id=
+        | [?&;](?:action|act|do|op|cmd|task|mode)=(?:\w+\.)?(?:{_ACT})(?:[-_]\w+)?(?:[&;]|$)
+        | [?&;](?!(?:{_NEEDS_ID})=)(?:{_ACT})=""",
+    "a link with a token against forged requests": r"""
+        [?&;](?:sectok|_?wpnonce|sesskey|atl_token|authenticity_token|[\w-]*[cx]srf[\w-]*)=[^&]""",
+}
+_PATTERNS = {kind: re.compile(each, re.IGNORECASE | re.VERBOSE) for kind, each in _KINDS.items()}
+_LOG_OUT_LABEL = re.compile(rf"\W*(?:{_LOG_OUT})\W*(?:[(\[].*)?", re.IGNORECASE)
+_HARMLESS_HEADER = re.compile(r"accept.*|user-agent|referer|from|host|cache-control|dnt", re.I)
+_CREDENTIALS = (
+    *("WEBMINE_LOGIN", "WEBMINE_COOKIES_FILE", "WEBMINE_BASIC_AUTH"),
+    *("HTTPAUTH_USER", "HTTPAUTH_PASS", "FTP_USER"),
+)
+
+
+def has_credentials(config: Mapping[str, Any]) -> bool:
+    names = (name for headers in config["WEBMINE_HOST_HEADERS"].values() for name in headers)
+    return any(map(config.get, _CREDENTIALS)) or not all(map(_HARMLESS_HEADER.fullmatch, names))
+
+
+def skips_actions(config: Mapping[str, Any]) -> bool:
+    return has_credentials(config) if config[SETTING] is None else bool(config[SETTING])
+
+
+def reject_actions(url: str) -> bool | str:
+    """A URL filter that rejects what would end the session or change the site."""
+    path = unquote(path_and_query(url)) if url.startswith("http") else ""
+    found = (f"{kind} ({SETTING})" for kind, pattern in _PATTERNS.items() if pattern.search(path))
+    return next(found, True)
+
+
+def says_log_out(anchor: str) -> bool:
+    return _LOG_OUT_LABEL.fullmatch(anchor) is not None

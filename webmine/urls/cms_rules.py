@@ -1,0 +1,174 @@
+"""Rules for the pages that wikis, blogs, forums and code browsers make around their content.
+
+A word such as "history" or "api" is never enough: each pattern is the shape of one program's URLs.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from urllib.parse import unquote
+
+from webmine.urls.normalize import path_and_query
+
+SETTING = "WEBMINE_CMS_RULES"
+
+# In the patterns below, < and > are the edges of a query parameter.
+_SHORTHANDS = {
+    "<": r"[?&;]",
+    ">": r"(?:[&;]|$)",
+    "SHA": r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b",
+    # A wiki page's own path, as opposed to a script or a folder.
+    "PAGE": r"^[^?]*(?<!\.php)(?<!\.asp)(?<!\.aspx)(?<!\.jsp)(?<!\.cgi)(?<!\.cfm)(?<!/)",
+    "SPECIAL": r"(?:/|[?&]title=)(?:special|spezial|spécial|especial|speciale|speciaal|specjalna"
+    r"|speciální|speciális|spesial|speciel|toiminnot|özel|istimewa|đặc_biệt|ειδικό|служебная"
+    r"|спеціальна|מיוחד|خاص|ویژه|特別|特殊|특수):",
+}
+# These lead to content that may have no other link, or are the site's main feed.
+_KEPT = r"""
+    SPECIAL(?:mylanguage|meine_sprache|filepath|dateipfad|redirect/file)/
+    SPECIAL(?:specialpages|spezialseiten|pages_spéciales|categories|kategorien|catégories)$
+    SPECIAL(?:allpages|alle_seiten|toutes_les_pages|todas)(?:<from=[^&]*)?$
+    SPECIAL[^&/]+<feed=atom$
+"""
+_SKIPPED = {
+    "an editor": r"""
+        <(?:action|do|veaction)=(?:edit|editsource|formedit|editredlink)>
+        <title=.*<action=(?:submit|delete|protect|unprotect|purge|watch|unwatch|rollback)>
+        \?n=.*[?&]action=(?:upload|attr)>
+        /pages/(?:edit|create|copy)page\.action
+        /bin/(?:edit|attach|rename|manage|oops|inline|create)/[^/]+/
+        /node/\d+/(?:edit|delete)\b
+        /projects/[^/]+/wiki/[^/]+/(?:edit|rename)\b
+        /-/(?:edit|new|ide)/ | /wiki/[^/]+/_edit$ | /_(?:edit|new)/ | <action=_(?:edit|new)>
+        <task=\w+\.edit>
+    """,
+    "a history, an old version or a diff": r"""
+        <(?:title|n)=.*<action=(?:history|diff)> | <action=(?:history|diff)<(?:.*<)?title=
+        PAGE\?action=(?:history|diff|recall|_revision)(?:$|<(?:rev\d?|version|offset|limit|feed)=)
+        <oldid=\d | <diff=(?:prev|next|cur)> | <title=.*<diff=\d
+        <do=(?:revisions|diff)> | <rev=\d{10}>
+        /wiki/[^?]+\?version=\d+$ | /wikis?/.+/_(?:history|compare)\b
+        /-/wikis/.+/(?:history|diff)\b
+        /projects/[^/]+/wiki/[^/]+/(?:history|diff|\d+/(?:diff|annotate))\b
+        /pages/(?:viewpreviousversions|diffpages\w*)\.action | <pageVersion=\d
+        /bin/(?:rdiff|compare)/ | /bin/view/.*<(?:rev=\d|viewer=(?:history|changes)>)
+        /node/\d+/revisions\b | /posts/\d+/revisions\b
+    """,
+    "a wiki's tool page": r"""
+        SPECIAL[^_\ ]
+        <title=.*<action=(?:info|credits|pagevalues)> | PAGE\?action=(?:info|credits)$
+        PAGE\?action=(?:attachfile|likepages|localsitemap|spellcheck|fullsearch)>
+        <do=(?:backlink|resendpwd)>
+        (?:/doku\.php.*<|PAGE\?)do=(?:media|recent|search|admin|profile|subscribe|register)>
+        /doku\.php.*<do=(?!show>|index>)
+        /lib/exe/(?!fetch\.php)\w+\.php | /_detail/
+        /pages/(?:viewinfo|viewpagesrc|viewpageattachments)\.action
+    """,
+    "another view of a page": r"""
+        <printable=yes> | <mobileaction= | <useskin= | <title=.*<(?:redirect=no>|uselang=)
+        (?:<(?:title|n)=.*<|PAGE\?)action=(?:raw|render|print|source)>
+        <do=export_\w+ | /_export/\w+/ | /exportword\?pageId= | /spaces/flyingpdf/
+        /bin/view/.*<(?:raw=(?:on|text)|viewer=code|xpage=print|cover=print)>
+        /viewtopic\.php.*<view=(?:print|next|previous|unread)>
+        /printthread\.php | <action=printpage> | <tmpl=component<print=1>
+        <(?:p|page_id)=\d+<embed=true>
+        /\?C=[NMSD]<O=[AD]$
+    """,
+    "a form to reply, share or report": r"""
+        <replytocom=\d | <(?:like_comment|showComment)=\d | /wp-(?:comments-post|trackback)\.php
+        <share=(?:email|facebook|twitter|x|linkedin|reddit|pinterest|tumblr|pocket|telegram)>
+        <share=(?:jetpack-\w+|mastodon|bluesky|threads|print)> | /\d{4}/\d\d/.+/trackback/?$
+        /posting\.php\?(?:.*<)?mode= | /report\.php\?(?:f=\d+<)?p(?:id)?=\d+$
+        /(?:newreply|newthread|editpost|sendthread)\.php
+        /index\.php\?action=(?:post|reporttm|emailuser|notify\w*);
+        /threads/[^/]+/(?:reply|add-reply)\b
+        /posts/\d+/(?:report|react|reactions|share|bookmark)\b
+        /comment/reply/(?:node|\d) | <do=(?:reportComment|newreply)>
+        com_mailto | /component/mailto/
+    """,
+    "a login or account page": r"""
+        /wp-(?:login|signup)\.php | /wp-admin/ | /[um]cp\.php | /(?:do)?login\.action
+        <(?:do|action)=(?:login|logout|lostpw)> | /index\.php\?action=(?:register|reminder)$
+        /users/sign_(?:in|up)\b
+        /(?:log[-_]?in|sign[-_]?(?:in|up))\b.*<(?:next|destination|redirect\w*|return\w*|back_url)=
+        /memberlist\.php\?(?:.*<)?mode=(?:email|contactadmin|searchuser)>
+        /search\.php\?(?:.*<)?(?:search_id|author_id)=
+    """,
+    "an API": r"""
+        /wp-json(?:/|$) | <rest_route= | /xmlrpc\.php | /wlwmanifest\.xml
+        /api\.php\?(?:.*<)?action=(?!feedrecentchanges) | /load\.php\?(?:.*<)?modules=
+        /rest\.php/v\d | /opensearch_desc\.php | /rest/api/content/\d | /jsonapi/node/
+        /oembed(?:\.\w+|/)?\?(?:.*<)?url=
+    """,
+    "a feed of comments or of one listing": r"""
+        /comments/feed(?:/|$) | <feed=comments- | /feeds/(?:\d+/)?comments/default
+        <feed=(?:rss2?|atom|rdf)<(?:p|page_id|attachment_id|cat|tag|author|s)=
+        /(?:category|tag|author|\d{4}/\d\d)/.+/feed(?:/(?:atom|rss2?))?/$
+        /t/[^/]+/\d+\.rss$ | /feed\.php\?(?:[ft]=\d|mode=list>) | /app\.php/feed/(?:topic|forum)/
+    """,
+    "a repository's history": r"""
+        /-/(?:blame|commits?|compare|network|graphs|archive|find_file)(?:[/?]|$)
+        /(?:commits?|blame|annotate|changeset)/SHA | /(?:blob|tree|raw)/[0-9a-f]{40}\b
+        /(?:rev|diff|log|shortlog|comparison)/(?=[0-9a-f]{12}\b)SHA
+        /(?:commits|blame)/(?:branch|tag|commit)/ | /(?:src|raw)/commit/
+        ^/[^/]+/[^/]+/(?:commits|blame)/(?:main|master)(?:[/?]|$) | /compare/[^/]+\.\.\.[^/]
+        /(?:commit|diff|patch|log|tree|plain|blame|refs)/[^?]*\?(?:.*<)?id2?=SHA
+        (?:\.git|/cgit(?:\.cgi)?/.+?)/(?:commit|diff|patch|log|blame|stats)/
+        /(?:commit|diff|log|stats)/[^?]*\?(?:h|ofs|showmsg|qt|period)=
+        \?p=.*<a=(?:commit|commitdiff|blobdiff|history|blame|log|shortlog|snapshot|patch)>
+        <r1=[\d.]+<r2=\d | /viewvc.*<(?:view=(?:log|revision)|annotate=)
+        /changeset/\d+ | /(?:log|browser)/[^?]*\?(?:.*<)?rev=\w
+        /repository/(?:[^/]+/)?revisions\b
+    """,
+}
+
+_SITE_MAP = re.compile(r"(?<=/doku\.php\?)id=[^&]*&(?=do=index$|idx=[^&]*$)")
+_FORUM_SESSION = re.compile(r"(/(?:view(?:topic|forum)|index)\.php.*?)[?&]sid=[0-9a-f]{32}$")
+_FEED = re.compile(r"(?<=/)feed(?:/(?:atom|rss2?))?/?$")
+
+
+def _compile(lines: str) -> re.Pattern[str]:
+    """Each line is one or more alternatives."""
+    pattern = "|".join(lines.strip().splitlines())
+    pattern = re.sub(r"(?<!\(\?)[<>]|SHA|PAGE|SPECIAL", lambda each: _SHORTHANDS[each[0]], pattern)
+    return re.compile(pattern, re.IGNORECASE | re.VERBOSE)
+
+
+class CmsFilter:
+    """A URL filter that rejects the editors, histories, forms and APIs of common site software."""
+
+    def __init__(self) -> None:
+        self._kept = _compile(_KEPT)
+        self._skipped = {kind: _compile(lines) for kind, lines in _SKIPPED.items()}
+
+    def __call__(self, url: str) -> bool | str:
+        if not url.startswith("http"):
+            return True
+        path = unquote(path_and_query(url).partition("#")[0])
+        for kind, pattern in self._skipped.items():
+            if pattern.search(path) and not self._kept.search(path):
+                return f"{kind} ({SETTING})"
+        return True
+
+
+def drop_cms_parameters(url: str) -> str:
+    """Drop phpBB's session id, and the page from which DokuWiki's site map was opened."""
+    return _FORUM_SESSION.sub(r"\1", _SITE_MAP.sub("", url)) if ".php?" in url else url
+
+
+def is_feed_address(url: str) -> bool:
+    return _FEED.search(url) is not None
+
+
+def minor_feeds(feeds: Collection[str]) -> set[str]:
+    """Of the feeds that a page announces, return those below another: /post/feed/ below /feed/.
+
+    The URL alone cannot tell a post's comment feed from the main feed of a blog in a folder.
+    """
+    owners = {feed: _FEED.sub("", feed) for feed in feeds if is_feed_address(feed)}
+    return {
+        feed
+        for feed, owner in owners.items()
+        if any(owner != other and owner.startswith(other) for other in owners.values())
+    }
