@@ -12,8 +12,8 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,7 +26,13 @@ MANUALS = {
     "apache": ("apache2-doc", "usr/share/doc/apache2-doc/manual"),
     "python": ("python3.11-doc", "usr/share/doc/python3.11/html"),
 }
-DISALLOWED = ("/python/_sources/", "/python/search.html", "/python/whatsnew/2.")
+# About 3,700 small pages with few links.
+SMALL_MANUALS = {
+    "postgresql": ("postgresql-doc-15", "usr/share/doc/postgresql-doc-15/html"),
+    "gnuplot": ("gnuplot-doc", "usr/share/doc/gnuplot/htmldocs"),
+    "cmake": ("cmake-doc", "usr/share/doc/cmake-data/html"),
+}
+DISALLOWED = ("/python/_sources/", "/python/search.html", "/python/whatsnew/2.", "/cmake/_sources/")
 
 # With no master process nginx stays the user who started it, and so can read that user's cache.
 _NGINX_CONF = """
@@ -51,11 +57,11 @@ http {{
 """
 
 
-def corpus_folder() -> Path:
-    """Return the folder that holds the three manuals, fetching them on first use."""
+def corpus_folder(manuals: dict[str, tuple[str, str]] = MANUALS) -> Path:
+    """Return the folder that holds the manuals, fetching them on first use."""
     folder = user_cache_path("webmine", ensure_exists=True) / "debian-corpus"
     with FileLock(folder.with_suffix(".lock")):
-        for name, (package, pages) in MANUALS.items():
+        for name, (package, pages) in manuals.items():
             if not (folder / name).exists():
                 folder.mkdir(exist_ok=True)
                 _unpack(package, pages, folder / name)
@@ -83,11 +89,22 @@ def sections() -> list[str]:
     return [f"handbook/{language}" for language in languages] + ["python", "apache"]
 
 
-@contextmanager
 def serve_corpus(
     only: Sequence[str] | None = None, *, access_log: Path | None = None, port: int = 0
+) -> AbstractContextManager[str]:
+    """Serve the corpus, or *only* some of its ``sections()``."""
+    folders = {name: corpus_folder() / name for name in MANUALS}
+    return serve(folders, [f"{name}/index.html" for name in only or sections()], access_log, port)
+
+
+@contextmanager
+def serve(
+    folders: Mapping[str, Path],
+    linked: Sequence[str],
+    access_log: Path | None = None,
+    port: int = 0,
 ) -> Iterator[str]:
-    """Serve the corpus, or *only* some of its ``sections()``, and yield the index page's URL.
+    """Serve folders with nginx, and yield the URL of an index page with the *linked* paths.
 
     Each line of *access_log* is a status and a path.
     """
@@ -95,7 +112,7 @@ def serve_corpus(
     if not nginx:
         sys.exit("nginx is not installed: run `apt-get install nginx-light`.")
     with TemporaryDirectory(prefix="webmine-corpus-") as scratch:
-        _lay_out(Path(scratch, "site"), only or sections())
+        _lay_out(Path(scratch, "site"), folders, linked)
         port = port or free_port()
         log = access_log.absolute() if access_log else "access.log"
         Path(scratch, "nginx.conf").write_text(_NGINX_CONF.format(access_log=log, port=port))
@@ -108,11 +125,13 @@ def serve_corpus(
                 server.terminate()
 
 
-def _lay_out(site: Path, linked: Sequence[str]) -> None:
+def _lay_out(site: Path, folders: Mapping[str, Path], linked: Sequence[str]) -> None:
     site.mkdir()
-    for name in MANUALS:
-        (site / name).symlink_to(corpus_folder() / name)
-    items = "".join(f'<li><a href="{name}/index.html">{name}</a>\n' for name in linked)
+    for name, folder in folders.items():
+        (site / name).symlink_to(folder)
+    items = "".join(
+        f'<li><a href="{path}">{path.removesuffix("/index.html")}</a>\n' for path in linked
+    )
     (site / "index.html").write_text(
         f"<!doctype html><title>Debian documentation</title><ul>\n{items}</ul>"
     )

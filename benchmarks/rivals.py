@@ -17,7 +17,9 @@ from urllib.parse import urlsplit
 _IN_FLIGHT = 16
 
 
-def stock_scrapy(url: str, on_page: Callable[[Any], None] | None = None) -> None:
+def stock_scrapy(
+    url: str, on_page: Callable[[Any], None] | None = None, follow: bool = True
+) -> None:
     """Scrapy as it comes, following links and storing nothing."""
     from scrapy.crawler import CrawlerProcess
     from scrapy.linkextractors import LinkExtractor
@@ -27,13 +29,14 @@ def stock_scrapy(url: str, on_page: Callable[[Any], None] | None = None) -> None
         name = "follower"
         start_urls = (url,)
         allowed_domains = (urlsplit(url).hostname,)
-        rules = (Rule(LinkExtractor(allow=f"^{re.escape(url)}"), on_page, follow=True),)
+        rules = (Rule(LinkExtractor(allow=f"^{re.escape(url)}"), on_page, follow=follow),)
 
     process = CrawlerProcess(
         {
             "ROBOTSTXT_OBEY": True,
             "CONCURRENT_REQUESTS_PER_DOMAIN": _IN_FLIGHT,
             "DOWNLOAD_DELAY": 0,
+            "METAREFRESH_ENABLED": follow,
             "LOG_LEVEL": "WARNING",
             "TELNETCONSOLE_ENABLED": False,
             "REMOTE_CONTROL_ENABLED": False,
@@ -41,6 +44,16 @@ def stock_scrapy(url: str, on_page: Callable[[Any], None] | None = None) -> None
     )
     process.crawl(Follower)
     process.start()
+
+
+def with_trafilatura(url: str) -> None:
+    """Stock Scrapy, which extracts the text of each page that the index links."""
+    import trafilatura
+
+    def extract(response: Any) -> None:
+        trafilatura.extract(response.body, url=response.url)
+
+    stock_scrapy(url, extract, follow=False)
 
 
 def textbook(url: str) -> None:
@@ -103,4 +116,10 @@ def crawlee(url: str) -> None:
 
 
 if __name__ == "__main__":
-    {"scrapy": stock_scrapy, "textbook": textbook, "crawlee": crawlee}[sys.argv[1]](sys.argv[2])
+    rivals = {
+        "scrapy": stock_scrapy,
+        "trafilatura": with_trafilatura,
+        "textbook": textbook,
+        "crawlee": crawlee,
+    }
+    rivals[sys.argv[1]](sys.argv[2])
