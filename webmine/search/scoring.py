@@ -26,8 +26,6 @@ HITS_ROOT_PAGES = 200
 
 _TELLING_IDF = 3
 _VARIANT_SHARE = 0.5
-# Among the many words of a question, variants are more often chance than meant.
-_VARIANT_SHARE_IN_ANY = 0.05
 _EXACT_TITLE = 0.25
 _LISTING_SHARE = 0.6
 # The newest of a series goes first if it has at least this share of the best one's score.
@@ -61,9 +59,9 @@ class Scorer:
         # A word in every page's menu can still be a rare subject.
         own = {t: snapshot.count(t.without_variants().clause(margin=False)) for t in plan.scored}
         self.pages_with = {t: n or snapshot.count(t.clause(margin=False)) for t, n in own.items()}
+        # Among the many words of a question, variants are more often chance than meant.
         self.variant_shares = {
-            term: _VARIANT_SHARE_IN_ANY if plan.is_any and pages else _VARIANT_SHARE
-            for term, pages in own.items()
+            term: 0 if plan.is_any and pages else _VARIANT_SHARE for term, pages in own.items()
         }
         self.idf = {term: idf(count, snapshot.pages) for term, count in self.pages_with.items()}
         self.weights = {term: times * self.idf[term] for term, times in plan.scored.items()}
