@@ -60,6 +60,16 @@ def test_forbidden_pages_cost_one_login_and_leave_no_login_page(webmine, serve, 
     assert set(pages_by_path(db)) == ALL - {"/5"} | {"/box"}
 
 
+@pytest.mark.slow
+def test_several_workers_log_in_for_themselves(webmine, serve, db, tmp_path):
+    sites = [serve(Members(lifetime=12)) for _ in range(2)]
+    options = ("--delay", 0.02, "--no-index", *profile(tmp_path, *sites), "-s", "ACTIVE_HOSTS=1")
+    webmine.run("inject", *(site.url() for site in sites))
+    for worker in [webmine.start("crawl", *options) for _ in sites]:
+        assert worker.wait() == 0, worker.stderr.read()
+    assert titles(db) == whole(sites[0]) | whole(sites[1])
+
+
 def test_links_that_log_out_or_act_are_not_followed(webmine, serve, db, tmp_path):
     def end_session(hit):
         site.routes.sessions.clear()

@@ -56,3 +56,8 @@ def test_an_owner_can_ignore_robots_meta_tags_on_named_hosts(webmine, serve, db)
     webmine.crawl(own.url(), other.url(), "-s", f"IGNORE_ROBOTS_META={own.host}")
     assert (own.paths, other.paths) == (["/", "/a", "/b"], ["/"])
     assert [p["url"] for p in db.pages.find({"excluded": "noindex"})] == [other.url()]
+
+    webmine.run("parse", "--all", "-s", "IGNORE_ROBOTS_META=127.0.0.1", "-s", "INDEX=false")
+    assert db.pages.count_documents({"excluded": "noindex"}) == 0
+    webmine.crawl("-s", "IGNORE_ROBOTS_META=127.0.0.1")
+    assert other.paths == ["/", "/a", "/b"]

@@ -77,7 +77,12 @@ def test_saved_cookies_go_where_a_browser_sends_them(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("id=hunter2", "line 1"), ("", "no cookie"), ("a.org\tTRUE\t/\tTRUE\t1\ta\tb", "expired")],
+    [
+        ("id=hunter2", "line 1"),
+        ("a.org\tTRUE\t/\tTRUE\tsoon\ta\thunter2", "line 1"),
+        ("", "no cookie"),
+        ("a.org\tTRUE\t/\tTRUE\t1\ta\tb", "expired"),
+    ],
 )
 def test_a_useless_cookies_file_is_refused_without_its_secret(tmp_path, text, words):
     (path := tmp_path / "cookies.txt").write_text(text)

@@ -17,7 +17,7 @@ from webmine.utils.files import read_text
 _HTTP_ONLY = re.compile(r"^#HttpOnly_", re.IGNORECASE)
 _LINE = re.compile(
     r"\.?([\w.-]+|\[[\da-f:]+\])(?::\d+)?\s+(true|false)\s+(/\S*)\s+(true|false)"
-    r"\s+(?:(-?\d+(?:\.\d+)?)\s+)?([^\s=;]+)(?:\s+(.*))?",
+    r"(?:\s+(-?\d+(?:\.\d+)?)\s+|\t\t)([^\s=;]+)(?:\s+([^\t]*))?",
     re.IGNORECASE | re.ASCII,
 )
 

@@ -74,7 +74,7 @@ def _read(key: str, written: Mapping[str, Any]) -> FormLogin:
     name = f'[login."{without_login(key)}"]'
     table = {part.strip().lower(): value for part, value in written.items()}
     page, fields = table.pop("page", None), table.pop("fields", {})
-    if table or not isinstance(page, str) or not isinstance(fields, Mapping):
+    if table or not (page and isinstance(page, str)) or not isinstance(fields, Mapping):
         raise UsageError(
             f"{name} takes `page` (the form's address) and `fields` (a table), and nothing else: "
             "see docs/login.md."

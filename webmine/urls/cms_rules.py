@@ -85,7 +85,7 @@ _SKIPPED = {
         /threads/[^/]+/(?:reply|add-reply)\b
         /posts/\d+/(?:report|react|reactions|share|bookmark)\b
         /comment/reply/(?:node|\d) | <do=(?:reportComment|newreply)>
-        com_mailto | /component/mailto/
+        <option=com_mailto> | /component/mailto/
     """,
     "a login or account page": r"""
         /wp-(?:login|signup)\.php | /wp-admin/ | /[um]cp\.php | /(?:do)?login\.action
@@ -123,16 +123,20 @@ _SKIPPED = {
     """,
 }
 
+_CHARACTERS_READ = 600
 _SITE_MAP = re.compile(r"(?<=/doku\.php\?)id=[^&]*&(?=do=index$|idx=[^&]*$)")
 _FORUM_SESSION = re.compile(r"(/(?:view(?:topic|forum)|index)\.php.*?)[?&]sid=[0-9a-f]{32}$")
 _FEED = re.compile(r"(?<=/)feed(?:/(?:atom|rss2?))?/?$")
 
 
-def _compile(lines: str) -> re.Pattern[str]:
-    """Each line is one or more alternatives."""
-    pattern = "|".join(lines.strip().splitlines())
-    pattern = re.sub(r"(?<!\(\?)[<>]|SHA|PAGE|SPECIAL", lambda each: _SHORTHANDS[each[0]], pattern)
-    return re.compile(pattern, re.IGNORECASE | re.VERBOSE)
+def _compile(lines: str, *, with_query: bool = True) -> re.Pattern[str]:
+    """Join the alternatives, which stand on lines of their own or between " | "."""
+    alternatives = re.split(r"\n| \| ", lines)
+    wanted = (each for each in alternatives if with_query or not re.search(r"<|\\\?", each))
+    pattern = "|".join(filter(str.strip, wanted))
+    pattern = re.sub(r"[<>]|SHA|PAGE|SPECIAL", lambda each: _SHORTHANDS[each[0]], pattern)
+    # Matching in lower case is much faster than IGNORECASE.
+    return re.compile(pattern.lower(), re.VERBOSE)
 
 
 class CmsFilter:
@@ -141,11 +145,13 @@ class CmsFilter:
     def __init__(self) -> None:
         self._kept = _compile(_KEPT)
         self._skipped = {kind: _compile(lines) for kind, lines in _SKIPPED.items()}
+        self._skipped_path = _compile("\n".join(_SKIPPED.values()), with_query=False)
 
     def __call__(self, url: str) -> bool | str:
-        if not url.startswith("http"):
+        path = unquote(path_and_query(url).partition("#")[0])[:_CHARACTERS_READ].lower()
+        # Most URLs have no query, and need this one search.
+        if not (url.startswith("http") and ("?" in path or self._skipped_path.search(path))):
             return True
-        path = unquote(path_and_query(url).partition("#")[0])
         for kind, pattern in self._skipped.items():
             if pattern.search(path) and not self._kept.search(path):
                 return f"{kind} ({SETTING})"
