@@ -123,16 +123,16 @@ def _is_bot_wall(fetch: Fetch, parsed: Parsed, headlines: list[str]) -> bool:
 
 
 def _is_soft_404(parsed: Parsed, headlines: list[str]) -> bool:
+    named = [each for each in headlines if _HEADLINE.fullmatch(each)]
+    vague = [each for each in headlines if _VAGUE_HEADLINE.fullmatch(each)]
     text = _words(parsed.text)
-    if _EXPLAINS.search(text):
+    if not (named or vague or len(text) <= _MAX_WITH_APOLOGY) or _EXPLAINS.search(text):
         return False
     # A title such as "Fixing 'page not found'" names the error without being it.
     titles = [_words(part) for part in _TITLE_PARTS.split(parsed.title)]
     naming = [each for each in titles if _APOLOGY.search(each) or "404" in each]
     if naming and not any(_HEADLINE.match(e) or _VAGUE_HEADLINE.match(e) for e in naming):
         return False
-    named = [each for each in headlines if _HEADLINE.fullmatch(each)]
-    vague = [each for each in headlines if _VAGUE_HEADLINE.fullmatch(each)]
     rest = text
     for headline in (*named, *vague):
         rest = rest.replace(headline, "", 1)

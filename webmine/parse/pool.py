@@ -1,4 +1,4 @@
-"""The parser processes. Each answers page by page, so a crash, a hang or a leak costs that page."""
+"""The parser processes. A crash, a hang or a leak costs only the page that caused it."""
 
 from __future__ import annotations
 
@@ -6,11 +6,14 @@ import asyncio
 import logging
 import os
 import pickle
+import socket
+import subprocess
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
 import psutil
@@ -20,11 +23,13 @@ from webmine.errors import WebmineError
 from webmine.models import Fetch
 from webmine.parse.process import LENGTH_BYTES, framed
 from webmine.parse.results import ParseOptions, ParseResult
+from webmine.utils.plugins import allow_local_modules
 
 _MOST_PROCESSES = 4
-# Enough pages are sent ahead that a process never waits, and few enough to wait behind a slow one.
-_SENT_AHEAD = 32
-_BACKLOG_FOR_ANOTHER = 16
+# With one batch sent ahead a process never waits, and few pages wait behind a slow one.
+_BATCHES_SENT = 2
+_BATCH_PAGES = 24
+_BATCH_BYTES = 1024**2
 _WATCH_SECONDS = 0.05
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
@@ -32,24 +37,66 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 class _Task(NamedTuple):
     message: tuple[Fetch, bool]
     result: asyncio.Future[ParseResult | None]
+    alone: bool
+    """It shares its batch with no other page, so that a failure is surely its own."""
+
+
+class _Child(NamedTuple):
+    process: subprocess.Popen[bytes]
+    connection: socket.socket
+
+
+_started_early: list[_Child] = []
+
+
+def start_early() -> None:
+    """Start a pool's first process now, so that it loads while the crawler does."""
+    _started_early[:] = _started_early or [_start_child()]
+
+
+def _start_child() -> _Child:
+    allow_local_modules()
+    ours, theirs = socket.socketpair()
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", framed.__module__],
+            stdin=theirs.fileno(),
+            stdout=theirs.fileno(),
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            # Ctrl-C is for the crawler, which lets the pages in hand be finished.
+            start_new_session=True,
+        )
+    return _Child(process, ours)
 
 
 class _Process:
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+
     def __init__(self) -> None:
-        self.sent: deque[_Task] = deque()
-        self.child: asyncio.subprocess.Process | None = None
+        self.sent: deque[list[_Task]] = deque()
+        self.child: subprocess.Popen[bytes] | None = None
         self.ready = False
         self.answers = 0
 
+    async def start(self) -> None:
+        self.child, connection = _started_early.pop() if _started_early else _start_child()
+        self.reader, self.writer = await asyncio.open_connection(sock=connection, limit=4 * 1024**2)
+
+    async def end(self) -> None:
+        assert self.child
+        self.ready = False
+        self.kill()
+        self.writer.close()
+        await asyncio.to_thread(self.child.wait)
+
     def send(self, message: Any) -> None:
-        assert self.child and self.child.stdin  # noqa: PT018
-        if not self.child.stdin.is_closing():
-            self.child.stdin.writelines(framed(message))
+        if not self.writer.is_closing():
+            self.writer.writelines(framed(message))
 
     async def receive(self) -> Any:
-        assert self.child and self.child.stdout  # noqa: PT018
-        length = int.from_bytes(await self.child.stdout.readexactly(LENGTH_BYTES))
-        return pickle.loads(await self.child.stdout.readexactly(length))
+        length = int.from_bytes(await self.reader.readexactly(LENGTH_BYTES))
+        return pickle.loads(await self.reader.readexactly(length))
 
     def megabytes(self) -> float:
         """Return the resident memory, or 0 if the process has ended."""
@@ -61,8 +108,7 @@ class _Process:
 
     def kill(self) -> None:
         if self.child:
-            with suppress(ProcessLookupError):
-                self.child.kill()
+            self.child.kill()
 
 
 class ParserPool:
@@ -93,7 +139,10 @@ class ParserPool:
 
     def analyse(self, fetch: Fetch, listed: bool) -> asyncio.Future[ParseResult | None]:
         """The result is None if the pool was closed first."""
-        task = _Task((fetch, listed), asyncio.get_running_loop().create_future())
+        small_html = len(fetch.body) <= _BATCH_BYTES and "html" in (
+            fetch.header("content-type") or ""
+        )
+        task = _Task((fetch, listed), asyncio.get_running_loop().create_future(), not small_html)
         if self._closed:
             task.result.set_result(None)
         else:
@@ -102,47 +151,51 @@ class ParserPool:
         return task.result
 
     def has_backlog(self) -> bool:
-        return sum(len(each.sent) for each in self._processes) >= _SENT_AHEAD
+        return len(self._waiting) >= _BATCH_PAGES
 
     def close(self) -> None:
         self._closed = True
         for process in self._processes:
             process.kill()
-            self._waiting += process.sent
+            self._waiting += chain.from_iterable(process.sent)
             process.sent.clear()
         while self._waiting:
             self._waiting.pop().result.set_result(None)
 
     def _hand_out(self) -> None:
+        """Batches grow by themselves, from what arrives while the processes are busy."""
         while self._waiting and (ready := [each for each in self._processes if each.ready]):
             process = min(ready, key=lambda each: len(each.sent))
-            if len(process.sent) >= _BACKLOG_FOR_ANOTHER and len(self._processes) < self._size:
+            if self.has_backlog() and len(self._processes) < self._size:
                 self.start_process()
-            if len(process.sent) >= _SENT_AHEAD:
+            if len(process.sent) >= _BATCHES_SENT:
                 return
-            process.sent.append(task := self._waiting.popleft())
-            process.send(task.message)
+            process.sent.append(batch := self._next_batch())
+            process.send([task.message for task in batch])
+
+    def _next_batch(self) -> list[_Task]:
+        batch = [self._waiting.popleft()]
+        room = 0 if batch[0].alone else _BATCH_BYTES
+        while (
+            self._waiting and room > 0 and len(batch) < _BATCH_PAGES and not self._waiting[0].alone
+        ):
+            batch.append(task := self._waiting.popleft())
+            room -= len(task.message[0].body)
+        return batch
 
     async def _run(self, process: _Process) -> None:
         while not self._closed:
-            process.child = child = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", framed.__module__),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                limit=4 * 1024**2,
-                env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
-                # Ctrl-C is for the crawler, which lets the pages in hand be finished.
-                start_new_session=True,
-            )
+            await process.start()
             try:
                 failure = await self._serve(process)
             finally:
-                process.ready = False
-                process.kill()
-                await child.wait()
+                await process.end()
             if process.sent and failure:
-                process.sent.popleft().result.set_result(ParseResult(failure=failure))
-            self._waiting.extendleft(reversed(process.sent))
+                suspects = process.sent.popleft()
+                if len(suspects) == 1:
+                    suspects.pop().result.set_result(ParseResult(failure=failure))
+                process.sent.appendleft([task._replace(alone=True) for task in suspects])
+            self._waiting.extendleft(reversed([*chain.from_iterable(process.sent)]))
             process.sent.clear()
             self._hand_out()
 
@@ -164,12 +217,14 @@ class ParserPool:
             with suppress(asyncio.IncompleteReadError, ConnectionError):
                 while not self._closed:
                     self._hand_out()
-                    parsed, log_lines = await process.receive()
+                    results, log_lines = await process.receive()
                     process.answers += 1
                     for name, level, message in log_lines:
                         logging.getLogger(name).log(level, "%s", message)
-                    if process.sent:
-                        process.sent.popleft().result.set_result(parsed)
+                    for task, parsed in zip(
+                        process.sent.popleft() if process.sent else (), results, strict=False
+                    ):
+                        task.result.set_result(parsed)
         finally:
             killed = not watchdog.cancel()
         if killed:
@@ -180,7 +235,7 @@ class ParserPool:
 
     async def _watch(
         self, process: _Process, idle_megabytes: float
-    ) -> tuple[_Task | None, tuple[str, str] | None]:
+    ) -> tuple[list[_Task] | None, tuple[str, str] | None]:
         """Kill a process that takes too much time or memory for a page, and say which and why."""
         seconds, page, failure = 0.0, None, None
         while True:
@@ -196,7 +251,7 @@ class ParserPool:
                 break
             if page and 0 < self._megabytes < process.megabytes() - idle_megabytes:
                 # Earlier pages may have left that memory behind. Then a new process tries again.
-                if not process.answers:
+                if not process.answers or len(page) > 1:
                     detail = f"it needs over {self._megabytes:,} MB of memory (WEBMINE_PARSE_MB)"
                     failure = "parser-died", detail
                 break

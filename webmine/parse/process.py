@@ -54,7 +54,6 @@ def main() -> None:
 
     from webmine.config import Config
     from webmine.parse.processor import PageProcessor
-    from webmine.parse.results import ParseResult
 
     def receive() -> Any:
         length = int.from_bytes(sys.stdin.buffer.read(LENGTH_BYTES))
@@ -72,16 +71,12 @@ def main() -> None:
     tune_gc()
     send(None)
     while True:
-        fetch, listed = receive()
+        tasks = receive()
         # The crawler ends a process that hangs. This ends one whose crawler was killed.
         signal.alarm(min(math.ceil(2 * config["WEBMINE_PARSE_SECONDS"]), _LONGEST_ALARM))
-        try:
-            result = processor.analyse(fetch, listed)
-        except Exception as error:
-            logger.exception("An error in webmine or a plug-in, while processing %s:", fetch.url)
-            result = ParseResult(failure=("broken", ascii(error)))
+        results = processor.analyse_all(tasks)
         signal.alarm(0)
-        send((result, log.take()))
+        send((results, log.take()))
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from webmine.config import Config
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.scrapy_settings import apply_config
 from webmine.crawl.worker import CrawlWorker
+from webmine.graph.importing import import_igraph_without_plotting
 from webmine.parse.process import tune_gc
 from webmine.spiders.base import FrontierSpider
 from webmine.store.database import CrawlDb
@@ -84,6 +85,7 @@ def run_spider(spider: type[Spider], settings: Settings, **arguments: Any) -> Cr
         raise worker.control.error
     if stopping:
         raise KeyboardInterrupt
+    import_igraph_without_plotting()
     return worker
 
 

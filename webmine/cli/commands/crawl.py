@@ -45,13 +45,16 @@ def crawl(config: Config, seeds: tuple[str, ...], watch: bool, serve: bool, as_j
       webmine crawl https://example.org/ --watch --serve
       webmine crawl seeds.txt --name german --scope any --strategy language --language de
     """
-    from webmine import steps
-
     if watch and as_json:
         raise UsageError("--watch never ends, so it prints no JSON: use `webmine status --json`.")
     if watch:
         _watch(config, seeds, serve)
         return
+    from webmine.parse.pool import start_early
+
+    start_early()
+    from webmine import steps
+
     summary = steps.crawl(config, seeds)
     print_summary(summary, as_json)
     if serve:
