@@ -19,7 +19,8 @@ def test_each_value_gets_its_own_result_and_the_last_ones_do_not_wait_for_ever()
     async def sized(values):
         return [(value, len(values)) for value in values]
 
-    assert run(sized, "abc") == ([("a", 2), ("b", 2), ("c", 1)], None)
+    assert run(sized, "abc") == ([("a", 3), ("b", 3), ("c", 3)], None)
+    assert run(sized, "a") == ([("a", 1)], None)
 
 
 def test_a_failed_batch_fails_each_of_its_values_and_the_run():

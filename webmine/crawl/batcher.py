@@ -9,7 +9,8 @@ from typing import Any, Generic, TypeVar
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 
-_LARGEST_BATCH = 128
+_ENOUGH = 128
+_LARGEST_BATCH = 256
 _WAIT_SECONDS = 0.1
 _WAIT_UNDER_BACKLOG_SECONDS = 0.5
 
@@ -30,29 +31,37 @@ class Batcher(Generic[_T, _R]):
         self._spawn = spawn
         self._values: list[_T] = []
         self._results: list[asyncio.Future[_R]] = []
+        self._running = False
         self._timer: asyncio.Handle | None = None
 
     def add(self, value: _T) -> asyncio.Future[_R]:
         """Return the value's result. If the job fails, each result of its batch holds the error."""
-        loop = asyncio.get_running_loop()
-        result: asyncio.Future[_R] = loop.create_future()
+        result: asyncio.Future[_R] = asyncio.get_running_loop().create_future()
         self._values.append(value)
         self._results.append(result)
-        if len(self._values) >= min(self._open_work() / 4, _LARGEST_BATCH):
+        self._consider()
+        return result
+
+    def _consider(self) -> None:
+        """While the job runs, the next batch grows. So a slow database gets fewer, larger ones."""
+        if self._running or not self._values:
+            return
+        if len(self._values) >= min(self._open_work() / 4, _ENOUGH):
             self._flush()
         elif self._timer is None:
             # Waiting costs nothing while the parsers have other pages to work on.
             seconds = _WAIT_UNDER_BACKLOG_SECONDS if self._backlog() else _WAIT_SECONDS
-            self._timer = loop.call_later(seconds, self._flush)
-        return result
+            self._timer = asyncio.get_running_loop().call_later(seconds, self._flush)
 
     def _flush(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self._spawn(self._run(self._values, self._results))
-        self._values, self._results, self._timer = [], [], None
+        self._running, self._timer = True, None
+        self._spawn(self._run())
 
-    async def _run(self, values: list[_T], results: list[asyncio.Future[_R]]) -> None:
+    async def _run(self) -> None:
+        values, self._values = self._values[:_LARGEST_BATCH], self._values[_LARGEST_BATCH:]
+        results, self._results = self._results[:_LARGEST_BATCH], self._results[_LARGEST_BATCH:]
         try:
             answers = await self._job(values)
         except Exception as error:
@@ -60,5 +69,8 @@ class Batcher(Generic[_T, _R]):
                 result.set_exception(error)
                 result.exception()  # The task reports it, so nobody else has to.
             raise
+        finally:
+            self._running = False
+            asyncio.get_running_loop().call_soon(self._consider)
         for result, answer in zip(results, answers, strict=True):
             result.set_result(answer)

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 
 _MOST_OPEN_VISITS = 1024
 # How many of one host's URLs may be between the frontier and the store, where there is no pause.
-WINDOW = 256
+WINDOW = 512
 
 
 class CrawlWorker:

@@ -151,7 +151,7 @@ class ParserPool:
         return task.result
 
     def has_backlog(self) -> bool:
-        return len(self._waiting) >= _BATCH_PAGES
+        return any(len(batch) > 1 for process in self._processes for batch in process.sent)
 
     def close(self) -> None:
         self._closed = True
@@ -166,7 +166,7 @@ class ParserPool:
         """Batches grow by themselves, from what arrives while the processes are busy."""
         while self._waiting and (ready := [each for each in self._processes if each.ready]):
             process = min(ready, key=lambda each: len(each.sent))
-            if self.has_backlog() and len(self._processes) < self._size:
+            if len(self._waiting) >= _BATCH_PAGES and len(self._processes) < self._size:
                 self.start_process()
             if len(process.sent) >= _BATCHES_SENT:
                 return
