@@ -18,11 +18,12 @@ from webmine.search.backends import open_engine
 from webmine.search.engine import Engine, IndexState, IndexWriter
 from webmine.search.fields import OwnFields
 from webmine.search.meili import MeiliError, check_addresses
-from webmine.search.updates import Comparison, IndexSummary
+from webmine.search.updates import Comparison, IndexSummary, VectorSummary
 from webmine.store import index_state
 from webmine.store.changes import changes_since
 from webmine.store.database import CrawlDb, database_errors, open_database
 from webmine.store.jobs import crawl_job, require_no_restart
+from webmine.store.vectors import drop_vectors, vector_state
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +55,21 @@ def index_crawl(
             stop.set()
     if summary.meilisearch_error:
         logger.warning("Suggestions are not up to date. %s", summary.meilisearch_error)
+    summary.vectors = _update_vectors(db, config, summary.indexed)
     return replace(summary, seconds=time.monotonic() - started)
+
+
+def _update_vectors(db: CrawlDb, config: Config, pages: int) -> VectorSummary | None:
+    if (wanted := config["WEBMINE_SEMANTIC"]) is False:
+        drop_vectors(db)
+    if not (wanted or vector_state(db)):
+        return None
+    from webmine.search.semantic.embedding import embed_crawl
+
+    summary = embed_crawl(db, config, pages)
+    if summary.error:
+        logger.warning("Search by meaning is not up to date. %s", summary.error)
+    return summary
 
 
 def catch_up(db: CrawlDb, config: Config, engine: Engine) -> None:

@@ -17,6 +17,18 @@ _PAGES_AT_ONCE = 100
 
 
 @dataclass(slots=True)
+class VectorSummary:
+    """The counts of one update of the vectors."""
+
+    model: str
+    passages: int = 0
+    """Passages that have a vector now."""
+    embedded: int = 0
+    error: str | None = None
+    """Why the vectors are not up to date, though the ranked index is."""
+
+
+@dataclass(slots=True)
 class IndexSummary:
     """The counts of one index update."""
 
@@ -29,6 +41,7 @@ class IndexSummary:
     seconds: float = 0.0
     meilisearch_error: str | None = None
     """Why Meilisearch is not up to date, though the ranked index is."""
+    vectors: VectorSummary | None = None
 
 
 class Comparison:

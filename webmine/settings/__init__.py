@@ -13,6 +13,7 @@ from webmine.settings.mining import *
 from webmine.settings.nutch import *
 from webmine.settings.politeness import *
 from webmine.settings.search import *
+from webmine.settings.semantic import *
 from webmine.settings.servers import *
 from webmine.settings.web import *
 from webmine.settings.workers import *

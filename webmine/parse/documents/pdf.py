@@ -60,6 +60,14 @@ def parse_pdf(fetch: Fetch) -> Parsed:
     return parsed
 
 
+def page_texts(body: bytes) -> Iterator[str]:
+    """Yield the text of each page of a PDF that has been parsed before."""
+    with closing(pdfium.PdfDocument(body)) as pdf:
+        for number in range(len(pdf)):
+            with closing(pdf[number]) as page, closing(page.get_textpage()) as text:
+                yield _text(text)
+
+
 def _text(page: pdfium.PdfTextPage) -> str:
     text: str = page.get_text_range()
     return reading_order(page) if RIGHT_TO_LEFT.search(text) else with_accents(text, page)

@@ -1,0 +1,1 @@
+"""Search by meaning: passages, their vectors, and the hybrid ranking. See docs/semantic.md."""

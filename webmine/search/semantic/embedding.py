@@ -1,0 +1,122 @@
+"""Brings a crawl's vectors up to date with its pages. What is done is saved as it goes."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from xxhash import xxh3_64_intdigest
+
+from webmine.config import Config
+from webmine.errors import WebmineError
+from webmine.models import Page
+from webmine.search.semantic.model import STORED, Model, chosen_settings, load_model
+from webmine.search.semantic.passages import passages_of
+from webmine.search.updates import Comparison, VectorSummary
+from webmine.store import vectors as store
+from webmine.store.database import CrawlDb
+from webmine.store.fetches import fetch_of_page
+from webmine.store.index_pages import PageStamp
+from webmine.store.vectors import PageVectors, Place
+from webmine.utils.iterables import batched
+from webmine.utils.terminal import live_line
+
+logger = logging.getLogger("webmine.progress")
+
+# What one document of MongoDB holds, with room to spare.
+_BYTES_A_PAGE = 15_000_000
+_SAVE_SECONDS = 2
+_REPORT_SECONDS = 30
+
+
+def embed_crawl(db: CrawlDb, config: Config, pages: int) -> VectorSummary:
+    """Embed the passages that are new among the index's *pages*, and remember the settings."""
+    settings = chosen_settings(config, store.vector_state(db))
+    config = config.replace(**settings)
+    summary = VectorSummary(config["WEBMINE_SEMANTIC_MODEL"])
+    try:
+        with live_line() as show:
+            show(f"Loading the model {summary.model}")
+            model = load_model(config)
+        store.choose_model(db, settings, model.fingerprint, model.dimensions)
+        _Embedding(db, model, summary, config["WEBMINE_SEMANTIC_MAX_PASSAGES"]).run(pages)
+    except WebmineError as error:
+        summary.error = str(error)
+    return summary
+
+
+@dataclass
+class _Embedding:
+    db: CrawlDb
+    model: Model
+    summary: VectorSummary
+    most: int
+
+    def run(self, pages: int) -> None:
+        db, summary, stored = self.db, self.summary, store.StoredVectors(self.db)
+        comparison = Comparison(db, stored, self._stamp, anchors=False)
+        # What is gone goes first, and so makes room under the limit.
+        stale: list[PageStamp] = []
+        for stamps in comparison.batches(None, pages + len(stored) + 1):
+            held = stored.stamps([each.id for each in stamps])
+            stale += [each for each in stamps if held.get(each.id) != self._stamp(each)]
+        summary.passages = stored.passages(self.model.fingerprint)
+        unsaved: list[PageVectors] = []
+        started = saved = reported = time.monotonic()
+        try:
+            with live_line() as show:
+                for done, (stamp, page) in enumerate(self._pages(comparison, stale), 1):
+                    unsaved.append(self._embed(stamp, page))
+                    minutes = ((now := time.monotonic()) - started) / 60 * (len(stale) / done - 1)
+                    line = f"Embedding: {done:,} of {len(stale):,} pages, {minutes:,.0f} min left"
+                    show(line)
+                    if now - saved > _SAVE_SECONDS:
+                        store.save_vectors(db, unsaved)
+                        unsaved, saved = [], now
+                    if now - reported > _REPORT_SECONDS:
+                        store.publish_vectors(db)
+                        if not sys.stderr.isatty():
+                            logger.info("%s", line)
+                        reported = now
+        finally:
+            store.save_vectors(db, unsaved)
+            store.publish_vectors(db)
+
+    def _pages(
+        self, comparison: Comparison, stale: list[PageStamp]
+    ) -> Iterator[tuple[PageStamp, Page]]:
+        for some in batched(stale):
+            yield from comparison.changed(some, ("links", "full_text"))
+
+    def _stamp(self, page: PageStamp) -> int:
+        return xxh3_64_intdigest(page.digest + self.model.fingerprint.encode()) >> 1
+
+    def _embed(self, stamp: PageStamp, page: Page) -> PageVectors:
+        """A passage whose text is as before keeps its vector."""
+        model, size = self.model.fingerprint, self.model.dimensions * STORED.itemsize
+        old = store.vectors_by_id(self.db, [stamp.id], model).get(stamp.id)
+        old_keys = old.keys if old else []
+        known = {k: old.vectors[n * size : (n + 1) * size] for n, k in enumerate(old_keys) if old}
+        passages, room = [], _BYTES_A_PAGE
+        for passage in passages_of(page, fetch_of_page(self.db, page.url)):
+            if (room := room - size - 100 - len(repr((passage.anchor, passage.headings)).encode())) < 0:
+                logger.warning("Only the first %d passages of %s fit.", len(passages), page.url)
+                break
+            passages.append(passage)
+        if (total := self.summary.passages + len(passages) - len(old_keys)) > self.most:
+            raise WebmineError(
+                f"The crawl has over {self.most:,} passages, and the rest are found by their words "
+                "alone: raise WEBMINE_SEMANTIC_MAX_PASSAGES if the memory allows."
+            )
+        keys = [passage.key for passage in passages]
+        for key, passage in zip(keys, passages, strict=True):
+            if key not in known:
+                known[key] = self.model.passage(passage.text).astype(STORED).tobytes()
+                self.summary.embedded += 1
+        self.summary.passages = total
+        places = [Place(each.start, each.end, each.anchor, each.headings) for each in passages]
+        rows = b"".join(known[key] for key in keys)
+        return PageVectors(stamp.id, self._stamp(stamp), stamp.digest, model, keys, places, rows)
