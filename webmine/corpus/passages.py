@@ -1,0 +1,86 @@
+"""The passages of a crawl as records for retrieval pipelines. This needs no model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from webmine.search.semantic.model import STORED
+from webmine.search.semantic.passages import passages_of, with_anchor
+from webmine.store.database import CrawlDb
+from webmine.store.fetches import fetch_of_page
+from webmine.store.pages import PageSelection, select_pages
+from webmine.store.vectors import vector_state, vectors_by_id
+from webmine.urls.normalize import url_id
+
+
+class PassageRecord(NamedTuple):
+    """A passage as it is exported."""
+
+    id: str
+    url: str
+    page_url: str
+    title: str
+    headings: list[str]
+    markdown: str
+    language: str
+    opted_out: bool
+    vector: list[float] | None
+
+
+def passage_records(
+    db: CrawlDb, selection: PageSelection, *, vectors: bool
+) -> Iterator[PassageRecord]:
+    """A passage has a vector only if that was made from its present text."""
+    state = vector_state(db) if vectors else None
+    for page in select_pages(db, selection, ["text"]):
+        if page.excluded:
+            continue
+        rows = {}
+        for stored in vectors_by_id(db, [url_id(page.url)], state.model).values() if state else ():
+            if stored.keys:
+                matrix = np.frombuffer(stored.vectors, STORED).reshape(len(stored.keys), -1)
+                rows = dict(zip(stored.keys, matrix.astype(float).round(6).tolist(), strict=True))
+        for passage in passages_of(page, fetch_of_page(db, page.url)):
+            yield PassageRecord(
+                passage.id,
+                with_anchor(page.url, passage.anchor),
+                page.url,
+                page.title,
+                list(passage.headings),
+                passage.markdown,
+                page.language,
+                page.opted_out,
+                rows.get(passage.key),
+            )
+
+
+def _write_jsonl(file: BinaryIO, records: Iterable[PassageRecord]) -> int:
+    count = 0
+    for record in records:
+        file.write(as_json(record._asdict()).encode() + b"\n")
+        count += 1
+    return count
+
+
+def _write_parquet(file: BinaryIO, records: Iterable[PassageRecord]) -> int:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    types = {
+        "headings": pa.list_(pa.string()),
+        "opted_out": pa.bool_(),
+        "vector": pa.list_(pa.float32()),
+    }
+    schema = pa.schema([(name, types.get(name, pa.string())) for name in PassageRecord._fields])
+    count = 0
+    with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+        for rows in batched(records, _ROWS_A_GROUP):
+            writer.write_table(pa.table(list(zip(*rows, strict=True)), schema=schema))
+            count += len(rows)
+    return count
+
+
+WRITERS = {"jsonl": _write_jsonl, "parquet": _write_parquet}

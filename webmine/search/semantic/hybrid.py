@@ -1,0 +1,175 @@
+"""``--rank hybrid``: adds the pages that are near a query in meaning, and scores their nearness."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from webmine.search.engine import Clause, Order, Terms, all_of, any_of
+from webmine.search.expansion import stemmed
+from webmine.search.matching import Batch
+from webmine.search.plan import Plan
+from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, leaves, parse_query
+from webmine.search.scoring import Column
+from webmine.search.semantic.matrix import LoadedVectors
+from webmine.search.snapshot import Snapshot
+from webmine.search.terms import Field, Floats
+from webmine.search.words import is_unspaced
+from webmine.urls.normalize import url_id
+
+NEAREST_PAGES = 40
+
+# A page that lacks the words is added only if its cosine is about as high as the best one.
+_MARGIN = 0.12
+# Under a filter, ever more of the nearest pages are tried until enough of them pass it.
+_TRIED = (NEAREST_PAGES, 500, 10_000)
+
+
+class Meaning:
+    """One query, compared with the passages of each crawl that has vectors."""
+
+    def __init__(
+        self, text: str, snapshot: Snapshot, crawls: Sequence[LoadedVectors | None]
+    ) -> None:
+        self._snapshot = snapshot
+        self.crawls = {number: each for number, each in enumerate(crawls) if each}
+        root = parse_query(text, snapshot.own_fields).root
+        self._strict = [part for part in _parts(root) if not _is_loose(part)]
+        self._loose = [word for part in _parts(root) if _is_loose(part) for word in _words(part)]
+        self.words = _words(root)
+        asked = " ".join(self.words)
+        self.vectors = {number: each.model.query(asked) for number, each in self.crawls.items()}
+        self._similarities = {
+            number: each.matrix.similarities(self.vectors[number]) * bool(asked)
+            for number, each in self.crawls.items()
+        }
+        self.nearest: Clause = any_of()
+        """The pages that must be scored if they match, however few of the words they have."""
+        self._best_score = 1.0
+
+    def is_meant(self, respelled: str) -> bool:
+        """Tell whether the words that were respelled are real ones, which some page is near."""
+        kept = _words(parse_query(respelled, self._snapshot.own_fields).root, prefixes=False)
+        changed = set(self.words) - set(kept)
+        return any(
+            all(map(each.model.knows, changed))
+            and self._similarities[number].max(initial=0) >= _least(each)
+            for number, each in self.crawls.items()
+        )
+
+    def extend(self, plan: Plan, make_plan: Callable[[Node], Plan], best_score: float) -> None:
+        """Let the plan match the near pages too. *best_score* is the best that words gave."""
+        self._best_score = max(best_score, 1.0)
+        if not self.words:
+            return
+        allowed = make_plan(And(tuple(self._strict))).where
+        found = self._nearest_pages(allowed)
+        self.nearest = _pages([page_id for _, _, page_id in found])
+        if found and self._has_sense():
+            least = found[0][0] - _MARGIN
+            near = [
+                page_id
+                for similarity, number, page_id in found
+                if similarity >= max(least, _least(self.crawls[number]))
+            ]
+            if near:
+                plan.where = any_of(plan.where, all_of(_pages(near), allowed))
+
+    def column(self, batch: Batch, by_words: Floats) -> Column:
+        """A page that has no vector yet is taken to be as near as its words suggest."""
+        cosines = np.full(len(batch), np.nan)
+        for row, page in enumerate(batch.pages):
+            crawl = self.crawls.get(page.crawl)
+            if crawl and (at := crawl.matrix.numbers.get(url_id(page.url))) is not None:
+                cosines[row] = self._similarities[page.crawl][at]
+        unknown = np.isnan(cosines)
+        guesses = self._best_cosine * np.minimum(by_words / self._best_score, 1) * unknown
+        cosines = np.nan_to_num(cosines)
+        weight = next(iter(self.crawls.values())).config["WEBMINE_SEMANTIC_WEIGHT"]
+        values = weight * self._best_score * np.maximum(cosines + guesses, 0)
+        parts = {
+            "cosine": cosines,
+            "estimated_cosine": guesses,
+            "weight": weight,
+            "best_by_words": self._best_score,
+        }
+        detail = "weight × the cosine of the page's nearest passage × the best score by words."
+        return Column("meaning", values, detail, parts)
+
+    @cached_property
+    def _best_cosine(self) -> float:
+        return float(max(each.max(initial=0) for each in self._similarities.values()))
+
+    def _has_sense(self) -> bool:
+        """Any row of letters is near something, so most words must be known to pages or model."""
+
+        def is_known(word: str) -> bool:
+            in_pages = self._snapshot.count(stemmed(self._snapshot, word).clause(margin=True))
+            return bool(in_pages) or any(each.model.knows(word) for each in self.crawls.values())
+
+        words = [word for word in self._loose if word.lower() not in self._snapshot.stop_words]
+        words = words or [word for word in self._loose if word.isupper() and len(word) > 1]
+        return 2 * sum(map(is_known, words)) > len(words)
+
+    def _nearest_pages(self, allowed: Clause) -> list[tuple[float, int, bytes]]:
+        """Return the cosine, crawl and id of the nearest pages that the index still allows."""
+        found: list[tuple[float, int, bytes]] = []
+        for tried in _TRIED:
+            cosines = {}
+            for number, similarities in self._similarities.items():
+                count = min(tried, len(similarities))
+                for at in np.argpartition(-similarities, count - 1)[:count] if count else ():
+                    cosines[number, self.crawls[number].matrix.ids[at]] = float(similarities[at])
+            where = all_of(_pages([page_id for _, page_id in cosines]), allowed)
+            if tried < _TRIED[-1] and len(cosines) >= tried and self._is_too_few(where):
+                continue
+            for page in self._snapshot.best(where, Order("prior"), max(len(cosines), 1))[0]:
+                if (key := (page.crawl, url_id(page.url))) in cosines:
+                    found.append((cosines[key], *key))
+            break
+        return sorted(found, reverse=True)[:NEAREST_PAGES]
+
+    def _is_too_few(self, where: Clause) -> bool:
+        return sum(reader.count(where) for reader in self._snapshot.readers) < NEAREST_PAGES // 4
+
+
+def _least(crawl: LoadedVectors) -> float:
+    return float(crawl.config["WEBMINE_SEMANTIC_MIN_SIMILARITY"])
+
+
+def _pages(ids: Sequence[bytes]) -> Clause:
+    return Terms("id", tuple(each.hex() for each in ids)) if ids else any_of()
+
+
+def _parts(root: Node) -> list[Node]:
+    if isinstance(root, And):
+        return [part for child in root.children for part in _parts(child)]
+    return [root]
+
+
+def _is_loose(node: Node) -> bool:
+    """Meaning may stand in for plain words. Quotes, fields, prefixes and exclusions hold."""
+    match node:
+        case And(children) | Or(children):
+            return bool(children) and all(map(_is_loose, children))
+        case Phrase():
+            return node.bare
+    return isinstance(node, Word) and node.field is None
+
+
+def _words(root: Node, *, prefixes: bool = True) -> list[str]:
+    """Return the words that say what is wanted, without the exclusions and the filters."""
+    words: list[str] = []
+    for leaf, excluded in leaves(root):
+        if excluded or getattr(leaf, "field", None) is Field.LABEL:
+            continue
+        match leaf:
+            case Word(word, _, written):
+                words.append(written or word)
+            case Phrase(run):
+                words += ["".join(run)] if is_unspaced(run[0]) else run
+            case Prefix(start) if prefixes:
+                words.append(start)
+    return words
