@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from webmine.corpus.formats import as_json
 from webmine.search.semantic.model import STORED
 from webmine.search.semantic.passages import passages_of, with_anchor
 from webmine.store.database import CrawlDb
@@ -14,6 +15,9 @@ from webmine.store.fetches import fetch_of_page
 from webmine.store.pages import PageSelection, select_pages
 from webmine.store.vectors import vector_state, vectors_by_id
 from webmine.urls.normalize import url_id
+from webmine.utils.iterables import batched
+
+_ROWS_A_GROUP = 5000
 
 
 class PassageRecord(NamedTuple):

@@ -55,18 +55,18 @@ def index_crawl(
             stop.set()
     if summary.meilisearch_error:
         logger.warning("Suggestions are not up to date. %s", summary.meilisearch_error)
-    summary.vectors = _update_vectors(db, config, summary.indexed)
+    summary.vectors = _update_vectors(db, config)
     return replace(summary, seconds=time.monotonic() - started)
 
 
-def _update_vectors(db: CrawlDb, config: Config, pages: int) -> VectorSummary | None:
+def _update_vectors(db: CrawlDb, config: Config) -> VectorSummary | None:
     if (wanted := config["WEBMINE_SEMANTIC"]) is False:
         drop_vectors(db)
     if not (wanted or vector_state(db)):
         return None
     from webmine.search.semantic.embedding import embed_crawl
 
-    summary = embed_crawl(db, config, pages)
+    summary = embed_crawl(db, config)
     if summary.error:
         logger.warning("Search by meaning is not up to date. %s", summary.error)
     return summary

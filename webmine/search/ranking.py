@@ -16,7 +16,7 @@ from webmine.search.engine import AtLeast, Clause, Order, Terms, all_of
 from webmine.search.matching import Batch
 from webmine.search.plan import Plan
 from webmine.search.results import Note, Rank, Sort
-from webmine.search.scoring import HITS_ROOT_PAGES, Scorer, Scores
+from webmine.search.scoring import HITS_ROOT_PAGES, Addition, Scorer, Scores
 from webmine.search.snapshot import Candidate, Snapshot
 from webmine.search.terms import FACETS
 from webmine.urls.normalize import url_id
@@ -24,6 +24,7 @@ from webmine.urls.normalize import url_id
 # The engine's order is only near webmine's. So a round settles the places of its best third, and
 # the rest compete again with the next round.
 _SETTLED_SHARE = 3
+_MOST_ADDED = 200
 
 
 class Ranked(NamedTuple):
@@ -39,15 +40,26 @@ class Ranking:
     """Collects the top-scoring pages for one query."""
 
     def __init__(
-        self, config: Config, snapshot: Snapshot, plan: Plan, rank: Rank, sort: Sort = "score"
+        self,
+        config: Config,
+        snapshot: Snapshot,
+        plan: Plan,
+        rank: Rank,
+        sort: Sort = "score",
+        addition: Addition | None = None,
     ) -> None:
         self.plan = plan
-        self.scorer = Scorer(config, snapshot, plan, rank)
+        self.scorer = Scorer(config, snapshot, plan, rank, addition)
         self._snapshot, self._by_date = snapshot, sort == "date"
         self._order = Order("date") if self._by_date else self.scorer.engine_order()
         fewest = HITS_ROOT_PAGES if rank == "hits" else 1
         self._size: int = max(config["WEBMINE_SEARCH_CANDIDATES"], fewest)
         candidates, self._counts = snapshot.best(plan.where, self._order, self._size)
+        if addition and not self._by_date and len(candidates) < sum(self._counts):
+            more, _ = snapshot.best(
+                all_of(addition.nearest, plan.where), Order("prior"), _MOST_ADDED
+            )
+            candidates = list({(each.crawl, each.url): each for each in candidates + more}.values())
         self._seen = {(each.crawl, each.url) for each in candidates}
         self._owners: dict[str | int, int] = {}
         self.first_round = self._fold_copies(self.score(candidates))

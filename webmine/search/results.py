@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, Literal, get_args
 
 Match = Literal["all", "any", "auto"]
-Rank = Literal["combined", "text", "pagerank", "hits", "proximity"]
+Rank = Literal["combined", "text", "pagerank", "hits", "proximity", "hybrid"]
 Sort = Literal["score", "date"]
 MATCHES: tuple[Match, ...] = get_args(Match)
 RANKS: tuple[Rank, ...] = get_args(Rank)
@@ -67,6 +67,10 @@ class Hit:
     explanation: list[Factor] | None = None
     """If asked for: factors whose values add up to the score."""
     published: datetime | None = None
+    passage_url: str | None = None
+    """In the hybrid ranking: the URL with the anchor of the snippet's heading or PDF page."""
+    headings: list[str] = field(default_factory=list)
+    """In the hybrid ranking: the headings above the snippet, outermost first."""
 
     def as_json(self) -> dict[str, Any]:
         return _values(self) | {

@@ -1,10 +1,10 @@
-"""The five rankings. A score is the sum of its columns, and each column is a line of "explain"."""
+"""The rankings. A score is the sum of its columns, and each column is a line of "explain"."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from webmine.config import Config
 from webmine.search.analysis import UNDATED
 from webmine.search.bm25 import FIELD_NAMES, Bm25, idf
 from webmine.search.candidates import candidate_order, likely_pages
-from webmine.search.engine import Order
+from webmine.search.engine import Clause, Order
 from webmine.search.expansion import Term
 from webmine.search.matching import Batch, fields_of, merged, rows_of
 from webmine.search.plan import Plan
@@ -50,10 +50,22 @@ class Column(NamedTuple):
         return Factor(self.name, float(self.values[row]), self.detail, shown)
 
 
+class Addition(Protocol):
+    """A further factor of the combined score, which the engine's order knows nothing of."""
+
+    nearest: Clause
+    """The pages to which it adds most."""
+
+    def column(self, batch: Batch, by_words: Floats) -> Column: ...
+
+
 class Scorer:
     """The scoring parameters and term statistics of one query."""
 
-    def __init__(self, config: Config, snapshot: Snapshot, plan: Plan, rank: Rank) -> None:
+    def __init__(
+        self, config: Config, snapshot: Snapshot, plan: Plan, rank: Rank, addition: Addition | None
+    ) -> None:
+        self.addition = addition
         self.config, self.snapshot, self.plan, self.rank = config, snapshot, plan, rank
         self.bm25 = Bm25(config)
         # A word in every page's menu can still be a rare subject.
@@ -148,6 +160,8 @@ class Scores:
             case "proximity":
                 return self._covers()
         columns = [*words, self._closeness(), self._title(), self._links()]
+        if self._scorer.addition:
+            columns.append(self._scorer.addition.column(self.batch, self._sum(columns)))
         if self.batch.heads["is_listing"].any():
             columns.append(self._listing(self._sum(columns)))
         return [*columns, self._newest(self._sum(columns))]

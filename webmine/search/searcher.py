@@ -5,8 +5,10 @@ from __future__ import annotations
 import logging
 import time
 from collections import Counter
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
@@ -34,6 +36,11 @@ from webmine.search.widening import Widened, widen
 from webmine.store.changes import has_changed
 from webmine.store.database import CrawlDb, database_errors, open_database
 from webmine.store.index_state import indexed_fields
+from webmine.store.vectors import vector_state
+
+if TYPE_CHECKING:
+    from webmine.search.semantic.hybrid import Meaning
+    from webmine.search.semantic.matrix import LoadedVectors, VectorCache
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +50,7 @@ MAX_FACET_VALUES = 20
 _FEW_MATCHES = 3
 # A facet's name in the results, in the index, and in a query.
 _FACETS = (("language", "language", "lang"), ("site", "host", "site"), ("type", "type", "type"))
+_NO_VECTORS = "These hits are ranked by words alone: meaning needs `webmine index --semantic`."
 
 
 class Searcher:
@@ -80,7 +88,7 @@ class Searcher:
         if min(limit, offset, most) < 0:
             raise UsageError("limit, offset and per_host must be 0 or more.")
         with database_errors():
-            search = _Search(self._config, self._snapshot(), _encodable(query), match, rank, sort)
+            search = self._search(self._snapshot(), query, match, rank, sort)
             results = search.results(limit, offset, most, explain=explain)
         results.notes[:0] = self._lags
         results.seconds = time.perf_counter() - started
@@ -93,11 +101,29 @@ class Searcher:
         _check_choices(match, rank, "score")
         with database_errors():
             snapshot = self._snapshot()
-            ranking = _Search(
-                self._config, snapshot, _encodable(query), match, rank, "score"
-            ).ranking
+            ranking = self._search(snapshot, query, match, rank, "score").ranking
             hits = make_hits(snapshot, ranking.plan, ranking.find(url)[:1], explain=True)
         return next(iter(hits), None)
+
+    def has_vectors(self) -> bool:
+        """Tell whether the hybrid ranking can be had: a crawl has vectors, and their model loads."""
+        with database_errors():
+            return any(map(vector_state, self.dbs)) and any(self._vectors())
+
+    def _vectors(self) -> list[LoadedVectors | None]:
+        return [each.current() for each in self._vector_caches]
+
+    @cached_property
+    def _vector_caches(self) -> list[VectorCache]:
+        from webmine.search.semantic.matrix import VectorCache
+
+        return [VectorCache(db, self._config) for db in self.dbs]
+
+    def _search(
+        self, snapshot: Snapshot, query: str, match: Match, rank: Rank, sort: Sort
+    ) -> _Search:
+        vectors = self._vectors() if rank == "hybrid" else []
+        return _Search(self._config, snapshot, _encodable(query), match, rank, sort, vectors)
 
     def catch_up(self) -> None:
         """Index what has changed, unless another process is at it. A failure becomes a note."""
@@ -139,7 +165,14 @@ class _Search:
     """One query on one snapshot."""
 
     def __init__(
-        self, config: Config, snapshot: Snapshot, text: str, match: Match, rank: Rank, sort: Sort
+        self,
+        config: Config,
+        snapshot: Snapshot,
+        text: str,
+        match: Match,
+        rank: Rank,
+        sort: Sort,
+        vectors: Sequence[LoadedVectors | None],
     ) -> None:
         self._config, self._snapshot, self._text = config, snapshot, text
         self._match, self._rank, self._sort = match, rank, sort
@@ -148,7 +181,30 @@ class _Search:
         ranked = cache(self._ranked)
         if match == "auto":
             self._searched = widen(text, snapshot, lambda root: ranked(root, "combined", "score"))
-        self.ranking = ranked(self._searched.root, rank, sort)
+        self._meaning: Meaning | None = None
+        if any(vectors):
+            self.ranking = self._hybrid(vectors, lambda root: ranked(root, "combined", "score"))
+        else:
+            self.ranking = ranked(
+                self._searched.root, "combined" if rank == "hybrid" else rank, sort
+            )
+
+    def _hybrid(
+        self, vectors: Sequence[LoadedVectors | None], by_words: Callable[[Node], Ranking]
+    ) -> Ranking:
+        from webmine.search.semantic.hybrid import Meaning
+
+        meaning = Meaning(self._text, self._snapshot, vectors)
+        if self._searched.text != self._text:
+            if meaning.is_meant(self._searched.text):
+                self._searched = widen(self._text, self._snapshot, by_words, respell=False)
+            else:
+                meaning = Meaning(self._searched.text, self._snapshot, vectors)
+        words = by_words(self._searched.root)
+        best = max((each.scores.total[each.row] for each in words.first_round[:1]), default=0)
+        plan, self._meaning = copy(words.plan), meaning
+        meaning.extend(plan, self._plan, float(best))
+        return Ranking(self._config, self._snapshot, plan, "combined", self._sort, meaning)
 
     def results(self, limit: int, offset: int, per_host: int, *, explain: bool) -> Results:
         ranking, text = self.ranking, self._text
@@ -169,6 +225,12 @@ class _Search:
             searched=None if self._searched.text == text else self._searched.text,
         )
         results.notes += ranking.notes()
+        if self._meaning:
+            from webmine.search.semantic.best_passage import show_best_passages
+
+            show_best_passages(results.hits, self._meaning, self._snapshot)
+        elif self._rank == "hybrid":
+            results.notes.append(Note("ranking", _NO_VECTORS))
         for hit in results.hits:
             if hit.host and hit.host in cut_hosts:
                 hit.more_from_site = narrowed(self._searched.text, "site", hit.host)

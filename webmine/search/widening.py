@@ -58,10 +58,12 @@ class _Trial(NamedTuple):
     strength: float
 
 
-def widen(text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking]) -> Widened:
+def widen(
+    text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking], *, respell: bool = True
+) -> Widened:
     widener = _Widener(snapshot, rank)
     best = literal = widener.trial(text)
-    if best.strength < _GOOD:
+    if respell and best.strength < _GOOD:
         best = widener.corrected(literal)
     notes = []
     if best.text != text:

@@ -107,9 +107,6 @@ class StoredVectors:
     def __init__(self, db: CrawlDb) -> None:
         self._vectors = db.database[_NAME]
 
-    def __len__(self) -> int:
-        return self._vectors.count_documents({})
-
     def passages(self, model: str) -> int:
         total = {"$group": {"_id": None, "passages": {"$sum": "$passages"}}}
         found = self._vectors.aggregate([{"$match": {"model": model}}, total])

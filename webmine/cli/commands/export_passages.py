@@ -41,11 +41,17 @@ def export_passages(
     from webmine.store.pages import PageSelection
 
     output = output or "-"
-    if output.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".xlsx", ".xls", ".ods", ".xml")):
+    if (
+        output.lower()
+        .removesuffix(".gz")
+        .endswith((".csv", ".tsv", ".xlsx", ".xls", ".ods", ".xml"))
+    ):
         raise UsageError(f"Passages cannot be written as {output}: use .jsonl or .parquet.")
     kind = exporting.format_of(output)
     db = open_database(config)
-    selection = PageSelection(tuple(exporting.names(*languages)), min_confidence, False, False, since)
+    selection = PageSelection(
+        tuple(exporting.names(*languages)), min_confidence, False, False, since
+    )
     with exporting.opened(output, kind) as file:
         count = WRITERS[kind](file, passage_records(db, selection, vectors=vectors))
     if output != "-":

@@ -49,7 +49,7 @@ def _excludes(argument: str) -> bool:
     "--rank",
     type=click.Choice(RANKS, case_sensitive=False),
     default="combined",
-    help="What orders the hits. [default: combined]",
+    help="What orders the hits. hybrid also finds pages by meaning. [default: combined]",
 )
 @click.option(
     "--sort",
@@ -159,8 +159,9 @@ def _print_hit(number: int, hit: Hit, *, several_crawls: bool) -> None:
         for piece, marked in segments(hit.title or hit.url, hit.title_highlights)
     )
     click.echo(f"{number:>2}. {' '.join(title.splitlines())}")
+    address = hit.passage_url or hit.url
     facts = [f"score {hit.score:.4g}", *([hit.crawl] if several_crawls else [])]
-    click.echo(f"{_INDENT}{click.style(printable(hit.url), fg='cyan')}  ({', '.join(facts)})")
+    click.echo(f"{_INDENT}{click.style(printable(address), fg='cyan')}  ({', '.join(facts)})")
     for line in _snippet_lines(hit):
         click.echo(_INDENT + line)
     for factor in hit.explanation or ():
@@ -190,6 +191,11 @@ def _snippet_lines(hit: Hit) -> Iterator[str]:
 
 @app.command()
 @click.option("--rebuild", is_flag=True, help="Index every page anew, then swap the index in.")
+@setting_option(
+    "--semantic/--no-semantic",
+    "WEBMINE_SEMANTIC",
+    help="Also embed passages for --rank hybrid, from now on; or delete their vectors.",
+)
 @json_option
 @with_config
 @repeatable
@@ -199,6 +205,7 @@ def index(config: Config, rebuild: bool, as_json: bool) -> None:
     \b
     Example:
       webmine index
+      webmine index --semantic
       webmine index -s FIELDS='{"author": "meta:author"}'
     """
     from webmine import graph
@@ -206,6 +213,10 @@ def index(config: Config, rebuild: bool, as_json: bool) -> None:
     from webmine.store.database import open_database
     from webmine.store.ranks import has_unranked_pages
 
+    if config["WEBMINE_SEMANTIC"]:
+        from webmine.search.semantic.model import require_libraries
+
+        require_libraries()
     db = open_database(config)
     with live_line() as show:
         show("Collecting anchor texts")
@@ -219,5 +230,10 @@ def index(config: Config, rebuild: bool, as_json: bool) -> None:
             f"The index has {counted(summary.indexed, 'page')}: {summary.added:,} added, "
             f"{summary.updated:,} updated, {summary.removed:,} removed."
         )
-    if summary.meilisearch_error:
+        if (vectors := summary.vectors) and vectors.passages:
+            note(
+                f"Search by meaning has {counted(vectors.passages, 'passage')}: "
+                f"{vectors.embedded:,} embedded now with {vectors.model}."
+            )
+    if summary.meilisearch_error or (summary.vectors and summary.vectors.error):
         sys.exit(1)

@@ -60,7 +60,7 @@ def _with_snippet(hit: Hit, text: str, places: Sequence[Place]) -> list[int]:
         return []
     matched = hit.snippet[hit.highlights[0][0] :].rstrip("…").split()
     found = re.search(r"\s+".join(map(re.escape, matched)), text)
-    return [next((n for n, each in enumerate(places) if found.start() < each.end), 0)] if found else []
+    return [row for row, place in enumerate(places) if found and found.start() < place.end][:1]
 
 
 def _marks(text: str, stems: set[str], language: str) -> list[Marks]:

@@ -28,12 +28,13 @@ logger = logging.getLogger("webmine.progress")
 
 # What one document of MongoDB holds, with room to spare.
 _BYTES_A_PAGE = 15_000_000
+_BYTES_A_PLACE = 100
 _SAVE_SECONDS = 2
 _REPORT_SECONDS = 30
 
 
-def embed_crawl(db: CrawlDb, config: Config, pages: int) -> VectorSummary:
-    """Embed the passages that are new among the index's *pages*, and remember the settings."""
+def embed_crawl(db: CrawlDb, config: Config) -> VectorSummary:
+    """Embed the passages that are new, and remember the settings."""
     settings = chosen_settings(config, store.vector_state(db))
     config = config.replace(**settings)
     summary = VectorSummary(config["WEBMINE_SEMANTIC_MODEL"])
@@ -42,7 +43,7 @@ def embed_crawl(db: CrawlDb, config: Config, pages: int) -> VectorSummary:
             show(f"Loading the model {summary.model}")
             model = load_model(config)
         store.choose_model(db, settings, model.fingerprint, model.dimensions)
-        _Embedding(db, model, summary, config["WEBMINE_SEMANTIC_MAX_PASSAGES"]).run(pages)
+        _Embedding(db, model, summary, config["WEBMINE_SEMANTIC_MAX_PASSAGES"]).run()
     except WebmineError as error:
         summary.error = str(error)
     return summary
@@ -55,12 +56,12 @@ class _Embedding:
     summary: VectorSummary
     most: int
 
-    def run(self, pages: int) -> None:
+    def run(self) -> None:
         db, summary, stored = self.db, self.summary, store.StoredVectors(self.db)
         comparison = Comparison(db, stored, self._stamp, anchors=False)
         # What is gone goes first, and so makes room under the limit.
         stale: list[PageStamp] = []
-        for stamps in comparison.batches(None, pages + len(stored) + 1):
+        for stamps in comparison.batches(None, held=sys.maxsize):
             held = stored.stamps([each.id for each in stamps])
             stale += [each for each in stamps if held.get(each.id) != self._stamp(each)]
         summary.passages = stored.passages(self.model.fingerprint)
@@ -102,7 +103,8 @@ class _Embedding:
         known = {k: old.vectors[n * size : (n + 1) * size] for n, k in enumerate(old_keys) if old}
         passages, room = [], _BYTES_A_PAGE
         for passage in passages_of(page, fetch_of_page(self.db, page.url)):
-            if (room := room - size - 100 - len(repr((passage.anchor, passage.headings)).encode())) < 0:
+            room -= size + _BYTES_A_PLACE + len(repr((passage.anchor, passage.headings)).encode())
+            if room < 0:
                 logger.warning("Only the first %d passages of %s fit.", len(passages), page.url)
                 break
             passages.append(passage)
