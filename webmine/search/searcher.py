@@ -106,7 +106,7 @@ class Searcher:
         return next(iter(hits), None)
 
     def has_vectors(self) -> bool:
-        """Tell whether the hybrid ranking can be had: a crawl has vectors, and their model loads."""
+        """Tell whether a crawl has vectors, and their model can be loaded here."""
         with database_errors():
             return any(map(vector_state, self.dbs)) and any(self._vectors())
 

@@ -76,7 +76,13 @@ def feed() -> Response:
 def _add_item(item: Any, hit: Hit, params: SearchParams) -> None:
     absolute = current_site().absolute
     snippet = highlighted(hit.snippet, hit.highlights, "b")
-    _add(item, title=hit.title or hit.url, description=snippet, link=hit.url, guid=hit.url)
+    _add(
+        item,
+        title=hit.title or hit.url,
+        description=snippet,
+        link=hit.passage_url or hit.url,
+        guid=hit.url,
+    )
     _add(item, _NUTCH, site=hit.host)
     if not hit.noarchive:
         _add(item, _NUTCH, cache=absolute(params.hit_link("cached", hit)))

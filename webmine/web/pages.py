@@ -6,7 +6,6 @@ from flask import Blueprint, Response
 from werkzeug.exceptions import BadRequest, Forbidden, NotFound
 
 from webmine.models import Page
-from webmine.search.results import RANKS
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.inlinks import anchors_of, count_inlinks, inlinks, is_inverted
@@ -29,7 +28,7 @@ def search() -> Response:
     params = SearchParams.from_request()
     if not params.q:
         return render("home.html", params)
-    return render("results.html", params, results=params.search(), ranks=RANKS)
+    return render("results.html", params, results=params.search(), ranks=params.ranks)
 
 
 @routes.get("/help")
@@ -57,10 +56,10 @@ def explain() -> Response:
         raise BadRequest("A score belongs to a query: give one as q.")
     db, page = requested_page()
     searcher = current_site().searcher(split_names([params.crawl]))
-    hit = searcher.explain(params.q, page.url, match=params.match, rank=params.rank)
+    hit = searcher.explain(params.q, page.url, match=params.match, rank=params.ranking)
     if hit is None:
         raise NotFound("This page is not among the results of that query.")
-    return render("explain.html", params, crawl=db.name, page=page, hit=hit, ranks=RANKS)
+    return render("explain.html", params, crawl=db.name, page=page, hit=hit, ranks=params.ranks)
 
 
 @routes.get("/anchors")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -27,7 +28,8 @@ class SearchParams:
 
     q: str = ""
     match: Match = "auto"
-    rank: Rank = "combined"
+    rank: Rank | None = None
+    """None: hybrid on the search page if the crawl has vectors, and else combined."""
     sort: Sort = "score"
     limit: int = 10
     offset: int = 0
@@ -47,7 +49,7 @@ class SearchParams:
             match=_choice("match", MATCHES, "all" if _is_for_programs() else cls.match),
             # Nutch's clients send a sort field of their own.
             sort="date" if parameter("sort").lower() == "date" else "score",
-            rank=_choice("rank", RANKS, cls.rank),
+            rank=_choice("rank", RANKS, "combined") if parameter("rank") else None,
             limit=limit,
             offset=number("offset", "start", most=MAX_DEPTH - limit) or 0,
             per_host=number("per_host", "hitsPerDup", "hitsPerSite", most=MAX_DEPTH),
@@ -58,12 +60,23 @@ class SearchParams:
     def crawls(self) -> list[str]:
         return current_site().crawls(split_names([self.crawl]))
 
+    @cached_property
+    def ranks(self) -> list[Rank]:
+        """The rankings on offer, the search page's usual one first."""
+        by_words = [rank for rank in RANKS if rank != "hybrid"]
+        has_vectors = current_site().searcher(split_names([self.crawl])).has_vectors()
+        return ["hybrid", *by_words] if has_vectors else list(by_words)
+
+    @property
+    def ranking(self) -> Rank:
+        return self.rank or ("combined" if _is_for_programs() else self.ranks[0])
+
     def search(self, explain: bool = False) -> Results:
         searcher = current_site().searcher(split_names([self.crawl]))
         return searcher.search(
             self.q,
             match=self.match,
-            rank=self.rank,
+            rank=self.ranking,
             limit=self.limit,
             offset=self.offset,
             per_host=self.per_host,
@@ -75,6 +88,8 @@ class SearchParams:
         """Return those that differ from their default. Any change leads to the first page."""
         if changes:
             changes.setdefault("offset", 0)
+        if changes.get("rank") and changes["rank"] == self.ranks[0]:
+            changes["rank"] = None
         other = replace(self, **changes)
         values = ((each, getattr(other, each.name)) for each in fields(other))
         return {each.name: value for each, value in values if value != each.default}
@@ -86,6 +101,7 @@ class SearchParams:
             parameters.pop("match", None)
             match = changes.get("match", self.match)
             parameters |= {} if match == "all" else {"match": match}
+            parameters |= {"rank": "hybrid"} if self.ranking == "hybrid" else {}
         return address(page, **parameters)
 
     def hit_link(self, page: str, hit: Hit) -> str:

@@ -61,7 +61,9 @@ class Site:
 
         def ranked() -> None:
             if set(names := tuple(self._served())) <= set(crawl_names(self.config)):
-                self._searchers(names, True)[0].catch_up()
+                searcher = self._searchers(names, True)[0]
+                searcher.catch_up()
+                searcher.has_vectors()  # Loads them, and the model.
                 self._followed = names
             else:
                 self._followed = ()
