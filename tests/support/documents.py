@@ -70,3 +70,18 @@ def _database(webmine):
 
 def parse(*arguments, settings=None, **options):
     return Parsers(Config(settings)).parse(fetched(*arguments, **options))
+
+
+def pdf_of_pages(*pages):
+    """A PDF in which each page is a list of lines."""
+    font = "/Resources<</Font<</F <</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    for lines in pages:
+        content = f"BT /F 12 Tf 14 TL 50 700 Td {''.join(f'({each}) Tj T* ' for each in lines)}ET"
+        objects += [
+            f"<</Type/Page/Parent 2 0 R/Contents {len(objects) + 2} 0 R{font}>>",
+            f"<</Length {len(content)}>>stream\n{content}\nendstream",
+        ]
+    body = "".join(f"{number} 0 obj {each} endobj\n" for number, each in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()

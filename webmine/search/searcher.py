@@ -17,7 +17,7 @@ from webmine.search.engine import Engine, IndexReader
 from webmine.search.hits import make_hits
 from webmine.search.plan import Plan
 from webmine.search.query import Node, narrowed, parse_query
-from webmine.search.ranking import Ranking
+from webmine.search.ranking import Ranked, Ranking
 from webmine.search.results import (
     MATCHES,
     RANKS,
@@ -88,7 +88,7 @@ class Searcher:
         if min(limit, offset, most) < 0:
             raise UsageError("limit, offset and per_host must be 0 or more.")
         with database_errors():
-            search = self._search(self._snapshot(), query, match, rank, sort)
+            search = self._search(query, match, rank, sort)
             results = search.results(limit, offset, most, explain=explain)
         results.notes[:0] = self._lags
         results.seconds = time.perf_counter() - started
@@ -100,9 +100,8 @@ class Searcher:
         """Return the hit for one URL with its explanation, or None if the page does not match."""
         _check_choices(match, rank, "score")
         with database_errors():
-            snapshot = self._snapshot()
-            ranking = self._search(snapshot, query, match, rank, "score").ranking
-            hits = make_hits(snapshot, ranking.plan, ranking.find(url)[:1], explain=True)
+            search = self._search(query, match, rank, "score")
+            hits = search.hits(search.ranking.find(url)[:1], explain=True)
         return next(iter(hits), None)
 
     def has_vectors(self) -> bool:
@@ -119,11 +118,11 @@ class Searcher:
 
         return [VectorCache(db, self._config) for db in self.dbs]
 
-    def _search(
-        self, snapshot: Snapshot, query: str, match: Match, rank: Rank, sort: Sort
-    ) -> _Search:
+    def _search(self, query: str, match: Match, rank: Rank, sort: Sort) -> _Search:
         vectors = self._vectors() if rank == "hybrid" else []
-        return _Search(self._config, snapshot, _encodable(query), match, rank, sort, vectors)
+        return _Search(
+            self._config, self._snapshot(), _encodable(query), match, rank, sort, vectors
+        )
 
     def catch_up(self) -> None:
         """Index what has changed, unless another process is at it. A failure becomes a note."""
@@ -214,7 +213,7 @@ class _Search:
             text,
             total=ranking.total,
             total_is_exact=ranking.is_total_exact,
-            hits=make_hits(self._snapshot, ranking.plan, shown, explain=explain),
+            hits=self.hits(shown, explain=explain),
             offset=offset,
             has_more=len(ranked) > offset + limit,
             match=self._match,
@@ -225,11 +224,7 @@ class _Search:
             searched=None if self._searched.text == text else self._searched.text,
         )
         results.notes += ranking.notes()
-        if self._meaning:
-            from webmine.search.semantic.best_passage import show_best_passages
-
-            show_best_passages(results.hits, self._meaning, self._snapshot)
-        elif self._rank == "hybrid":
+        if self._rank == "hybrid" and not self._meaning:
             results.notes.append(Note("ranking", _NO_VECTORS))
         for hit in results.hits:
             if hit.host and hit.host in cut_hosts:
@@ -241,6 +236,14 @@ class _Search:
         if not results.total and self._match == "auto" and self._count(self._query.root):
             results.notes.append(Note("widened", "Pages have these words only in their menus."))
         return results
+
+    def hits(self, ranked: Sequence[Ranked], *, explain: bool) -> list[Hit]:
+        hits = make_hits(self._snapshot, self.ranking.plan, ranked, explain=explain)
+        if self._meaning:
+            from webmine.search.semantic.best_passage import show_best_passages
+
+            show_best_passages(hits, self._meaning, self._snapshot)
+        return hits
 
     def _suggestion(self, total: int) -> str | None:
         if total and min(self.ranking.scorer.pages_with.values(), default=total) > _FEW_MATCHES:

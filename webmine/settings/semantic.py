@@ -18,7 +18,7 @@ WEBMINE_SEMANTIC_PASSAGE_PREFIX: str = ""
 # The most tokens of a passage or a query that the model reads.
 WEBMINE_SEMANTIC_MAX_TOKENS: int = 256
 # The least cosine at which a page is found without the query's words. It depends on the model.
-WEBMINE_SEMANTIC_MIN_SIMILARITY: float = 0.3
+WEBMINE_SEMANTIC_MIN_SIMILARITY: float = 0.27
 # The weight of the cosine in the hybrid ranking, where the best score by words counts as 1.
 WEBMINE_SEMANTIC_WEIGHT: float = 1.5
 # The most passages of one crawl that get a vector. Each searching process holds them in memory.

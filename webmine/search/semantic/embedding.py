@@ -14,7 +14,7 @@ from webmine.config import Config
 from webmine.errors import WebmineError
 from webmine.models import Page
 from webmine.search.semantic.model import STORED, Model, chosen_settings, load_model
-from webmine.search.semantic.passages import passages_of
+from webmine.search.semantic.passages import Passage, passages_of
 from webmine.search.updates import Comparison, VectorSummary
 from webmine.store import vectors as store
 from webmine.store.database import CrawlDb
@@ -101,7 +101,8 @@ class _Embedding:
         old = store.vectors_by_id(self.db, [stamp.id], model).get(stamp.id)
         old_keys = old.keys if old else []
         known = {k: old.vectors[n * size : (n + 1) * size] for n, k in enumerate(old_keys) if old}
-        passages, room = [], _BYTES_A_PAGE
+        passages: list[Passage] = []
+        room = _BYTES_A_PAGE
         for passage in passages_of(page, fetch_of_page(self.db, page.url)):
             room -= size + _BYTES_A_PLACE + len(repr((passage.anchor, passage.headings)).encode())
             if room < 0:

@@ -139,29 +139,25 @@ _loaded = lru_cache(maxsize=4)(Model)
 def _file(model: str, names: Sequence[str]) -> Path:
     """Return the first of these files that the model has. Hugging Face is asked only once."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.utils import disable_progress_bars, validate_repo_id
+    from huggingface_hub.errors import HFValidationError
 
     if (folder := Path(model)).is_dir():
         if found := [folder / name for name in names if (folder / name).is_file()]:
             return found[0]
         raise UsageError(f"{model} has no {' or '.join(names)}: name the folder of an ONNX model.")
-    try:
-        validate_repo_id(model)
-    except ValueError:
-        raise UsageError(
-            f"The model {model!r} is no folder, and no name on Hugging Face: "
-            "correct WEBMINE_SEMANTIC_MODEL."
-        ) from None
-    for name in names:
-        if isinstance(cached := try_to_load_from_cache(model, name), str):
-            return Path(cached)
     causes = []
-    for name in names:
-        try:
-            with disable_progress_bars():
-                return Path(hf_hub_download(model, name))
-        except Exception as error:
-            causes.append(_cause(error))
+    for fetch in (try_to_load_from_cache, hf_hub_download):
+        for name in names:
+            try:
+                if isinstance(path := fetch(model, name), str):
+                    return Path(path)
+            except HFValidationError:
+                raise UsageError(
+                    f"The model {model!r} is no folder, and no name on Hugging Face: "
+                    "correct WEBMINE_SEMANTIC_MODEL."
+                ) from None
+            except Exception as error:
+                causes.append(_cause(error))
     raise WebmineError(
         f"{names[0]} of the model {model} cannot be downloaded from Hugging Face ({causes[0]}): "
         "check the name and the network, or set WEBMINE_SEMANTIC_MODEL to a folder with a copy."
