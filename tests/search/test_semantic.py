@@ -13,6 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 from tests.support.documents import pdf_of_pages
 from tests.support.indexes import indexed, names, page
 from tests.support.pages import store_pages
+from tests.support.site import Reply
 from webmine import open_crawl
 from webmine.config import Config
 from webmine.errors import WebmineError
@@ -221,7 +222,9 @@ def test_crawls_keep_the_vectors_and_hits_lead_to_their_passage(webmine, serve, 
     guide = """<title>Guide</title><main><h2 id="post">Post</h2><p>Letters come at nine each day.
     <h2 id="health">Health</h2><p>A nurse and two physicians see <a href="/r.pdf">patients</a>."""
     report = pdf_of_pages(["Ferries ran on time all year."], ["Seals and dolphins came back."])
-    server = serve({"/": guide, "/r.pdf": Reply(report, type="application/pdf")})
+    server = serve(
+        {"/": guide, "/r.pdf": Reply(report, headers={"Content-Type": "application/pdf"})}
+    )
     webmine.crawl(server.url(), "--max-pages", 1)
     assert "2 embedded now" in webmine.run("index", "--semantic", "-s", "MEILI=false").stderr
     assert server.url("/#health") in webmine.run("search", "doctor", "--rank", "hybrid").stdout

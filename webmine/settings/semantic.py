@@ -20,7 +20,7 @@ WEBMINE_SEMANTIC_MAX_TOKENS: int = 256
 # The least cosine at which a page is found without the query's words. It depends on the model.
 WEBMINE_SEMANTIC_MIN_SIMILARITY: float = 0.27
 # The weight of the cosine in the hybrid ranking, where the best score by words counts as 1.
-WEBMINE_SEMANTIC_WEIGHT: float = 1.5
+WEBMINE_SEMANTIC_WEIGHT: float = 2.0
 # The most passages of one crawl that get a vector. Each searching process holds them in memory.
 WEBMINE_SEMANTIC_MAX_PASSAGES: int = 1_000_000
 # Threads that embed passages. 0: one for each core.

@@ -83,7 +83,10 @@ def vectors_by_id(db: CrawlDb, ids: Collection[bytes], model: str) -> dict[bytes
 
 
 def _page_vectors(document: Document) -> PageVectors:
-    values: Document = document | {"id": document["_id"], "places": [Place(*p) for p in document["places"]]}
+    values: Document = document | {
+        "id": document["_id"],
+        "places": [Place(*p) for p in document["places"]],
+    }
     return PageVectors(*(values[name] for name in PageVectors._fields))
 
 
