@@ -120,7 +120,7 @@ def test_explain_shows_words_and_meaning_and_adds_up(site):
 
 def test_a_near_page_is_scored_though_the_engine_puts_it_last(site):
     few = site.replace(WEBMINE_SEARCH_CANDIDATES=1, WEBMINE_SEMANTIC_WEIGHT=50)
-    query = "toner, or a cyclist riding a bike"
+    query = "a cyclist pedalling in the morning"
     everything = names(hybrid(few, query, match="any"))
     assert everything[0] == "bikes"
     paged = [names(hybrid(few, query, match="any", limit=1, offset=n)) for n in range(9)]
