@@ -120,7 +120,7 @@ def test_explain_shows_words_and_meaning_and_adds_up(site):
 
 def test_a_near_page_is_scored_though_the_engine_puts_it_last(site):
     few = site.replace(WEBMINE_SEARCH_CANDIDATES=1, WEBMINE_SEMANTIC_WEIGHT=50)
-    query = "a cyclist pedalling in the morning"
+    query = "morning cyclist parking and safety"
     everything = names(hybrid(few, query, match="any"))
     assert everything[0] == "bikes"
     paged = [names(hybrid(few, query, match="any", limit=1, offset=n)) for n in range(9)]
@@ -142,7 +142,7 @@ def test_the_search_page_is_hybrid_and_the_api_is_if_asked(site):
     assert client.get("/api/search?q=medical&rank=hybrid").json["total"] == 2
 
 
-def test_only_what_changed_is_embedded_and_a_searcher_follows(db, config, embed):
+def test_only_what_changed_is_embedded_and_a_searcher_follows(db, config, embed, webmine):
     text = "Meals\nLunch is served at noon.\nPost\nLetters come at nine."
     guide = about("guide", "Guide", text, headings=["Meals", "Post"])
     store_pages(db, [DOCTOR, BIKES, guide])
@@ -162,7 +162,10 @@ def test_only_what_changed_is_embedded_and_a_searcher_follows(db, config, embed)
     [hit] = searcher.search("toothache", rank="hybrid").hits
     assert (hit.snippet, hit.headings) == ("A dentist fixes teeth.", ["Post"])
 
-    assert embed(SEMANTIC=False) is embed() is None
+    assert embed(SEMANTIC=False) is None
+    assert searcher.has_vectors()
+    webmine.run("index", "--no-semantic", "-s", "MEILI=false")
+    assert embed() is None
     results = searcher.search("toothache", rank="hybrid")
     assert not results.hits
     assert "index --semantic" in results.notes[-1].text

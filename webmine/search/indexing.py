@@ -23,7 +23,7 @@ from webmine.store import index_state
 from webmine.store.changes import changes_since
 from webmine.store.database import CrawlDb, database_errors, open_database
 from webmine.store.jobs import crawl_job, require_no_restart
-from webmine.store.vectors import drop_vectors, vector_state
+from webmine.store.vectors import vector_state
 
 logger = logging.getLogger(__name__)
 
@@ -60,9 +60,8 @@ def index_crawl(
 
 
 def _update_vectors(db: CrawlDb, config: Config) -> VectorSummary | None:
-    if (wanted := config["WEBMINE_SEMANTIC"]) is False:
-        drop_vectors(db)
-    if not (wanted or vector_state(db)):
+    wanted = config["WEBMINE_SEMANTIC"]
+    if not (vector_state(db) if wanted is None else wanted):
         return None
     from webmine.search.semantic.embedding import embed_crawl
 

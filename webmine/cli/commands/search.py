@@ -191,15 +191,15 @@ def _snippet_lines(hit: Hit) -> Iterator[str]:
 
 @app.command()
 @click.option("--rebuild", is_flag=True, help="Index every page anew, then swap the index in.")
-@setting_option(
+@click.option(
     "--semantic/--no-semantic",
-    "WEBMINE_SEMANTIC",
+    default=None,
     help="Also embed passages for --rank hybrid, from now on; or delete their vectors.",
 )
 @json_option
 @with_config
 @repeatable
-def index(config: Config, rebuild: bool, as_json: bool) -> None:
+def index(config: Config, rebuild: bool, semantic: bool | None, as_json: bool) -> None:
     """Bring the search index up to date. `webmine crawl` does this by itself.
 
     \b
@@ -212,12 +212,17 @@ def index(config: Config, rebuild: bool, as_json: bool) -> None:
     from webmine.search import index_crawl
     from webmine.store.database import open_database
     from webmine.store.ranks import has_unranked_pages
+    from webmine.store.vectors import drop_vectors
 
+    if semantic is not None:
+        config = config.replace(WEBMINE_SEMANTIC=semantic)
     if config["WEBMINE_SEMANTIC"]:
         from webmine.search.semantic.model import require_libraries
 
         require_libraries()
     db = open_database(config)
+    if semantic is False:
+        drop_vectors(db)
     with live_line() as show:
         show("Collecting anchor texts")
         # Ranks that cover every page stay: `webmine rank` may have made them to order.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -59,7 +60,7 @@ class _Embedding:
     def run(self) -> None:
         db, summary, stored = self.db, self.summary, store.StoredVectors(self.db)
         comparison = Comparison(db, stored, self._stamp, anchors=False)
-        # What is gone goes first, and so makes room under the limit.
+        # A first pass counts the work, and removes what is gone to make room under the limit.
         stale: list[PageStamp] = []
         for stamps in comparison.batches(None, held=sys.maxsize):
             held = stored.stamps([each.id for each in stamps])
@@ -79,7 +80,7 @@ class _Embedding:
                         unsaved, saved = [], now
                     if now - reported > _REPORT_SECONDS:
                         store.publish_vectors(db)
-                        if not sys.stderr.isatty():
+                        if not os.isatty(2):
                             logger.info("%s", line)
                         reported = now
         finally:

@@ -78,9 +78,10 @@ class VectorCache:
 
     def current(self) -> LoadedVectors | None:
         """Return None if the crawl has no vectors, or if their model cannot be had here."""
+        is_first = self._loaded is None and self._failed[0] is None
         if (state := vector_state(self._db)) is None:
             self._loaded = None
-        elif self._is_behind(state) and self._lock.acquire(blocking=self._loaded is None):
+        elif self._is_behind(state) and self._lock.acquire(blocking=is_first):
             try:
                 if self._is_behind(state):
                     self._loaded = self._load(state)
