@@ -12,6 +12,7 @@ from webmine.urls.normalize import ID_BYTES, url_id
 from webmine.utils.compression import zstd
 
 UNDETERMINED = "und"
+REMOVED = "removed"
 
 
 class Link(NamedTuple):
@@ -79,7 +80,7 @@ class Page(_WithMarkdown):
     duplicate_of: str | None = None
     canonical: str | None = None
     excluded: str | None = None
-    """Why the page stays out of the index, duplicates aside: "noindex" or "garbled"."""
+    """Why the page stays out of the index, duplicates aside: "noindex", "garbled" or "removed"."""
     noarchive: bool = False
     truncated: bool = False
     meta: dict[str, str] = field(default_factory=dict)

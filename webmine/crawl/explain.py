@@ -25,7 +25,11 @@ _FIELDS = (
     *("redirect_to", "fetched_at", "changed_at", "due", "visits", "failures", "bad_links"),
 )
 _PAGE_FIELDS = ("title", "language", "duplicate_of", "excluded", "truncated", "pagerank")
-_EXCLUDED = {"noindex": "it asks not to be indexed", "garbled": "its text is garbled"}
+_EXCLUDED = {
+    "noindex": "it asks not to be indexed",
+    "garbled": "its text is garbled",
+    "removed": "an editor has removed it, which `webmine remove --undo` reverses",
+}
 
 
 def explain_url(db: CrawlDb, config: Config, text: str) -> Explanation:

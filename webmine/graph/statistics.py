@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import compress
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from webmine.config import Config
 from webmine.graph.arrays import read_graph
+from webmine.graph.broken import broken_targets
 from webmine.graph.edges import StoredLinks
 from webmine.graph.folding import Folding
 from webmine.graph.ids import ABSENT, KEY, Ints, KeyIndex, id_rows
 from webmine.graph.options import GraphOptions, LinkChoices, require_counts
 from webmine.store.database import CrawlDb
 from webmine.store.links import (
-    BrokenUrl,
-    broken_urls,
     scan_pages,
-    scan_redirects,
 )
 
 if TYPE_CHECKING:
@@ -101,7 +97,7 @@ def _bow_tie(graph: igraph.Graph, strong: Ints) -> dict[str, int]:
 
 def _broken_links(db: CrawlDb, folding: Folding, limit: int | None) -> Facts:
     """Find the links, nofollow ones too, that end in a failed URL, after any redirects."""
-    broken = [*broken_urls(db), *_endless_redirects(db, folding)]
+    broken = broken_targets(db, folding)
     index = KeyIndex(id_rows(each.id for each in broken)[:, KEY])
     counts: Counter[int] = Counter()
     holders: defaultdict[int, list[str]] = defaultdict(list)
@@ -124,10 +120,3 @@ def _broken_links(db: CrawlDb, folding: Folding, limit: int | None) -> Facts:
             for target in worst[:limit]
         ],
     }
-
-
-def _endless_redirects(db: CrawlDb, folding: Folding) -> Iterator[BrokenUrl]:
-    for redirects in scan_redirects(db):
-        ids = id_rows(each.id for each in redirects)
-        for each in compress(redirects, ~folding.is_alias(ids) & ~folding.has_node(ids)):
-            yield BrokenUrl(each.id, each.url, "redirect-loop")

@@ -90,7 +90,7 @@ def _log_log(crawls: list[Figures], key: str, title: str, x_label: str, unit: st
 
 def _decades(values: list[float]) -> tuple[float, float]:
     """Return limits that leave a margin and take in at least two powers of ten."""
-    low = min(values)
+    low: float = 10 ** math.floor(math.log10(min(values)))
     return low / 1.3, max(max(values), 10 * low) * 1.3
 
 

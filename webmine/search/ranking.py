@@ -6,7 +6,7 @@ So paging neither repeats nor skips a hit.
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -25,6 +25,8 @@ from webmine.urls.normalize import url_id
 # the rest compete again with the next round.
 _SETTLED_SHARE = 3
 _MOST_ADDED = 200
+# A hit beyond its host's limit is still shown before one that has less than this of its score.
+_FAR_WORSE = 0.5
 
 
 class Ranked(NamedTuple):
@@ -65,11 +67,18 @@ class Ranking:
         self.first_round = self._fold_copies(self.score(candidates))
         self._matches = [each.page for each in self.first_round]
 
-    def best(self, wanted: int, per_host: int) -> tuple[list[Ranked], set[str]]:
-        """Return at least *wanted* hits if there are so many, and the hosts that were cut."""
+    def best(
+        self, wanted: int, per_host: int, *, strict: bool = True
+    ) -> tuple[list[Ranked], set[str]]:
+        """Return at least *wanted* hits if there are so many, and the hosts that were cut.
+
+        Unless *strict*, the limit for each host gives way where it would favour a far worse hit.
+        """
         if len(self.facets["host"]) < 2:
             per_host = 0
         kept: list[Ranked] = []
+        held: deque[Ranked] = deque()
+        gives_way = not strict and not self._by_date
         shown: Counter[str] = Counter()
         waiting, size, is_last = self.first_round, self._size, self._saw_all
         while True:
@@ -77,16 +86,22 @@ class Ranking:
             for each in waiting[:settled]:
                 shown[host := each.page.host] += 1
                 if not per_host or shown[host] <= per_host:
+                    while gives_way and held and -each.key[1] < _FAR_WORSE * -held[0].key[1]:
+                        kept.append(held.popleft())
                     kept.append(each)
+                else:
+                    held.append(each)
             if is_last or len(kept) >= wanted:
                 break
             full = {host for host, count in shown.items() if 0 < per_host < count}
+            held += (each for each in waiting[settled:] if each.page.host in full)
             waiting = [each for each in waiting[settled:] if each.page.host not in full]
             size *= 1 if full else 2
             ranked, is_last = self._next_round(size, full)
             waiting = sorted([*waiting, *ranked])
         hosts = Counter(page.host for page in self._matches) | self.facets["host"]
-        return kept, {host for host, count in hosts.items() if 0 < per_host < count}
+        left = hosts - Counter(each.page.host for each in kept)
+        return kept, {host for host in left if 0 < per_host < hosts[host]}
 
     def score(self, candidates: Sequence[Candidate]) -> list[Ranked]:
         """Return them with the best first. Ties go to the better text, then by URL."""

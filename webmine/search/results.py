@@ -38,7 +38,7 @@ class FacetValue:
 class Note:
     """A sentence for the searcher about how far the results can be trusted."""
 
-    kind: Literal["capped", "estimated", "partial", "query", "ranking", "widened"]
+    kind: Literal["capped", "estimated", "partial", "query", "ranking", "synonym", "widened"]
     text: str
 
 
@@ -71,6 +71,8 @@ class Hit:
     """In the hybrid ranking: the URL with the anchor of the snippet's heading or PDF page."""
     headings: list[str] = field(default_factory=list)
     """In the hybrid ranking: the headings above the snippet, outermost first."""
+    pinned: bool = False
+    """Whether an editor has put it first for this query."""
 
     def as_json(self) -> dict[str, Any]:
         return _values(self) | {

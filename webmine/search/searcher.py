@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
 from webmine.search.backends import open_engine
+from webmine.search.curation import Curation
 from webmine.search.engine import Engine, IndexReader
 from webmine.search.hits import make_hits
 from webmine.search.plan import Plan
@@ -89,7 +90,8 @@ class Searcher:
             raise UsageError("limit, offset and per_host must be 0 or more.")
         with database_errors():
             search = self._search(query, match, rank, sort)
-            results = search.results(limit, offset, most, explain=explain)
+            strict = per_host is not None or "WEBMINE_SEARCH_PER_HOST" in self._config.chosen
+            results = search.results(limit, offset, most, strict=strict, explain=explain)
         results.notes[:0] = self._lags
         results.seconds = time.perf_counter() - started
         return results
@@ -101,7 +103,8 @@ class Searcher:
         _check_choices(match, rank, "score")
         with database_errors():
             search = self._search(query, match, rank, "score")
-            hits = search.hits(search.ranking.find(url)[:1], explain=True)
+            found = [each for each in search.pinned if each.page.url == url]
+            hits = search.hits((found or search.ranking.find(url))[:1], explain=True)
         return next(iter(hits), None)
 
     def has_vectors(self) -> bool:
@@ -177,15 +180,27 @@ class _Search:
         self._match, self._rank, self._sort = match, rank, sort
         self._query = parse_query(text, snapshot.own_fields, any_word=match == "any")
         self._searched = Widened(text, self._query.root, [])
+        self._curation = curation = Curation.current(snapshot.dbs, snapshot.languages)
         ranked = cache(self._ranked)
         if match == "auto":
-            self._searched = widen(text, snapshot, lambda root: ranked(root, "combined", "score"))
+            # Words that an editor has a rule for are no slip.
+            self._searched = widen(
+                text,
+                snapshot,
+                lambda root: ranked(root, "combined", "score"),
+                respell=not curation.has_rule_for(text),
+            )
         self._meaning: Meaning | None = None
         if any(vectors):
             self.ranking = self._hybrid(vectors, lambda root: ranked(root, "combined", "score"))
         else:
             self.ranking = ranked(
                 self._searched.root, "combined" if rank == "hybrid" else rank, sort
+            )
+        self.pinned: list[Ranked] = []
+        if rank in ("combined", "hybrid") and sort == "score":
+            self.pinned = curation.pinned(
+                self._searched.text, snapshot, self.ranking, lambda node: self._plan(node).where
             )
 
     def _hybrid(
@@ -205,13 +220,22 @@ class _Search:
         meaning.extend(plan, self._plan, float(best))
         return Ranking(self._config, self._snapshot, plan, "combined", self._sort, meaning)
 
-    def results(self, limit: int, offset: int, per_host: int, *, explain: bool) -> Results:
+    def hits(self, ranked: Sequence[Ranked], *, explain: bool) -> list[Hit]:
+        hits = make_hits(self._snapshot, self.ranking.plan, ranked, explain=explain)
+        self._curation.annotate(hits, self.pinned, self._searched.root)
+        return [hit for hit in hits if not self._curation.is_removed(hit.crawl, hit.url)]
+
+    def results(
+        self, limit: int, offset: int, per_host: int, *, strict: bool, explain: bool
+    ) -> Results:
         ranking, text = self.ranking, self._text
-        ranked, cut_hosts = ranking.best(offset + limit + 1, per_host)
+        ranked, cut_hosts = ranking.best(offset + limit + 1, per_host, strict=strict)
+        pinned = {each.page.url for each in self.pinned}
+        ranked = [*self.pinned, *(each for each in ranked if each.page.url not in pinned)]
         shown = ranked[offset : offset + limit]
         results = Results(
             text,
-            total=ranking.total,
+            total=ranking.total + sum(not ranking.find(url) for url in pinned),
             total_is_exact=ranking.is_total_exact,
             hits=self.hits(shown, explain=explain),
             offset=offset,
@@ -223,7 +247,7 @@ class _Search:
             notes=[*(Note("query", each) for each in self._query.problems), *self._searched.notes],
             searched=None if self._searched.text == text else self._searched.text,
         )
-        results.notes += ranking.notes()
+        results.notes += [*self._curation.notes(self._searched.root), *ranking.notes()]
         if self._rank == "hybrid" and not self._meaning:
             results.notes.append(Note("ranking", _NO_VECTORS))
         for hit in results.hits:
@@ -255,6 +279,7 @@ class _Search:
         return parse_query(text, self._snapshot.own_fields, any_word=match == "any").root
 
     def _plan(self, root: Node, *, margin: bool = True) -> Plan:
+        root = self._curation.expanded(root)
         return Plan(root, self._snapshot, self._config["WEBMINE_SEARCH_SCAN_LIMIT"], margin=margin)
 
     def _count(self, root: Node) -> int:

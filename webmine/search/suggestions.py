@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from webmine.config import Config
+from webmine.search.curation import Curation
 from webmine.search.meili import MeiliClient, MeiliError, index_name, meili_clients
 from webmine.search.searcher import Searcher
 from webmine.store.index_state import indexed_fields
@@ -36,11 +37,12 @@ class Suggester:
         text = text[:MAX_CHARACTERS].encode(errors="replace").decode()
         if not limit or not any(map(str.isalnum, text)):
             return []
-        # Meilisearch knows nothing of fields and exclusions.
-        is_plain = ":" not in text and " -" not in f" {text}"
+        # Meilisearch knows nothing of fields, exclusions, pins and synonyms.
+        curation = Curation.current(self._searcher.dbs)
+        is_plain = ":" not in text and " -" not in f" {text}" and not curation.has_rule_for(text)
         if is_plain and self._config["WEBMINE_MEILI"] and time.monotonic() > self._resting_until:
             try:
-                if found := self._from_meilisearch(text, limit):
+                if found := self._from_meilisearch(text, limit, curation):
                     return found
             except MeiliError:
                 self._resting_until = time.monotonic() + _REST_SECONDS
@@ -56,7 +58,7 @@ class Suggester:
             own = OwnFields(indexed_fields(db))
             meili_index.update(db, self._config, own, threading.Event(), by_feed=True)
 
-    def _from_meilisearch(self, text: str, limit: int) -> list[SuggestedPage]:
+    def _from_meilisearch(self, text: str, limit: int, curation: Curation) -> list[SuggestedPage]:
         asked = {
             "q": text,
             "limit": limit,
@@ -67,9 +69,12 @@ class Suggester:
         }
 
         def ask(client: MeiliClient) -> list[Any]:
-            paths = (f"indexes/{index_name(db)}/search" for db in self._searcher.dbs)
-            answers = (client.call("POST", path, asked, _TIMEOUT_SECONDS) for path in paths)
-            return [hit for answer in answers for hit in answer["hits"]]
+            found: list[Any] = []
+            for db in self._searcher.dbs:
+                path = f"indexes/{index_name(db)}/search"
+                hits = client.call("POST", path, asked, _TIMEOUT_SECONDS)["hits"]
+                found += (hit for hit in hits if not curation.is_removed(db.name, hit["url"]))
+            return found
 
         clients = meili_clients(self._config)
         with ThreadPoolExecutor(len(clients)) as pool:

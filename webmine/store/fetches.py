@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from webmine.models import Fetch, decompress
 from webmine.store.bulk import put_fenced
+from webmine.store.curation import removed_urls
 from webmine.store.database import CrawlDb, Document
 from webmine.urls.normalize import url_id
 
@@ -111,7 +112,7 @@ def as_fetch(db: CrawlDb, document: Document) -> Fetch:
 
 
 def archivable_fetches(db: CrawlDb, batch: str | None = None) -> Iterator[Fetch]:
-    """Leave out "not modified", pruned bodies, and the statuses that stand in for file errors."""
+    """Leave out "not modified", pruned bodies, removed pages, and the statuses of file errors."""
     where: Document = {
         "status": {"$ne": 304},
         "$and": [
@@ -119,4 +120,6 @@ def archivable_fetches(db: CrawlDb, batch: str | None = None) -> Iterator[Fetch]
             {"$or": [{"status": 200}, {"url": {"$regex": "^http"}}]},
         ],
     }
-    return iter_fetches(db, where | ({"batch": batch} if batch else {}))
+    fetches = iter_fetches(db, where | ({"batch": batch} if batch else {}))
+    removed = removed_urls(db)
+    return (fetch for fetch in fetches if fetch.url not in removed)

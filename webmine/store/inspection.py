@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from webmine.models import Fetch, Page
 from webmine.store.bulk import scan
+from webmine.store.curation import removed_urls
 from webmine.store.database import CrawlDb, Document
 from webmine.store.fetches import as_fetch, fetch_id
 from webmine.store.pages import pages_by_id
@@ -55,7 +56,8 @@ class FetchRecord(NamedTuple):
 
 
 def url_summaries(db: CrawlDb) -> Iterator[UrlSummary]:
-    return _summaries(db, {})
+    removed = removed_urls(db)
+    return (each for each in _summaries(db, {}) if each.url not in removed)
 
 
 def url_summary(db: CrawlDb, url: str) -> UrlSummary | None:
@@ -82,10 +84,11 @@ def in_batches(batches: list[str]) -> Document:
 
 def visits(db: CrawlDb, batches: list[str], url: str | None = None) -> Iterator[FetchRecord]:
     """Yield the fetches of some batches, URL by URL and oldest first."""
-    where = in_batches(batches)
+    where, removed = in_batches(batches), removed_urls(db)
     if url:
         where["_id"] = {"$gte": fetch_id(url_id(url), 0), "$lte": fetch_id(url_id(url), 2**32 - 1)}
-    for documents in scan(db.fetches, where, size=50):
+    for found in scan(db.fetches, where, size=50):
+        documents = [each for each in found if each["url"] not in removed]
         ids = [each["_id"][:ID_BYTES] for each in documents]
         records = {each["_id"]: each for each in db.urls.find({"_id": {"$in": ids}})}
         current = current_fetches(db, documents)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from webmine.frontier.url_record import State
 from webmine.store.bulk import ids_of_host
 from webmine.store.database import CrawlDb, Document
+from webmine.store.removals import NOT_REMOVED
 from webmine.utils.iterables import batched
 
 _BATCH_PAGES = 2000
@@ -82,8 +83,8 @@ def estimate_size(db: CrawlDb) -> CrawlSize:
 
 
 def scan_pages(db: CrawlDb, *fields: PageField) -> Iterator[list[PageRow]]:
-    """Yield every page's id and *fields*, in batches, in no set order."""
-    with db.pages.find({}, ["_id", *fields], batch_size=_BATCH_PAGES) as cursor:
+    """Yield every page's id and *fields*, in batches, in no set order. Removed pages are none."""
+    with db.pages.find(NOT_REMOVED, ["_id", *fields], batch_size=_BATCH_PAGES) as cursor:
         yield from batched(map(_page_row, cursor), _BATCH_PAGES)
 
 
@@ -92,7 +93,7 @@ def find_pages(db: CrawlDb, ids: Iterable[bytes], *fields: PageField) -> list[Pa
     return [
         _page_row(document)
         for some in batched(ids)
-        for document in db.pages.find({"_id": {"$in": some}}, ["_id", *fields])
+        for document in db.pages.find({"_id": {"$in": some}} | NOT_REMOVED, ["_id", *fields])
     ]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from types import UnionType
@@ -16,10 +16,12 @@ from bson.raw_bson import RawBSONDocument
 from pymongo import DeleteOne
 
 from webmine.language.codes import language_code
-from webmine.models import PackedLinks, Page, unpack_links
+from webmine.models import REMOVED, PackedLinks, Page, unpack_links
 from webmine.store.bulk import fenced, put_fenced, scan
 from webmine.store.changes import recording
+from webmine.store.curation import removed_urls
 from webmine.store.database import CrawlDb, Document
+from webmine.store.removals import NOT_REMOVED, as_removed, mark_removed
 from webmine.urls.normalize import host_of, url_id
 from webmine.utils.iterables import batched
 
@@ -98,27 +100,37 @@ def check_storable(page: Page) -> None:
 
 def save_pages(db: CrawlDb, pages: Iterable[PageWrite]) -> dict[str, str]:
     """Return the URLs of the pages that cannot be stored, each with the cause."""
-    documents, refused = encode_pages(writes := list(pages))
-    with recording(db, [url_id(each.page.url) for each in writes]):
+    if not (writes := list(pages)):
+        return {}
+    documents, refused = encode_pages(writes, removed := removed_urls(db))
+    with recording(db, ids := [url_id(each.page.url) for each in writes]):
         put_fenced(db.pages, documents)
+    if removed_urls(db) is not removed:
+        # An editor changed the rules during the write.
+        mark_removed(db, ids)
     return refused
 
 
-def encode_pages(pages: Iterable[PageWrite]) -> tuple[list[RawBSONDocument], dict[str, str]]:
+def encode_pages(
+    pages: Iterable[PageWrite], removed: Container[str] = ()
+) -> tuple[list[RawBSONDocument], dict[str, str]]:
     """Encode each page alone, so that one which cannot be stored does not fail its batch."""
     documents, refused = [], {}
     for write in pages:
         try:
-            documents.append(_encoded(write))
+            documents.append(_encoded(write, is_removed=write.page.url in removed))
         except (BSONError, ValueError, OverflowError) as error:
             refused[write.page.url] = ascii(error)[:200]
     return documents, refused
 
 
-def _encoded(write: PageWrite) -> RawBSONDocument:
+def _encoded(write: PageWrite, *, is_removed: bool) -> RawBSONDocument:
     """Texts are cut by halves until the page fits in a document."""
-    page = write.page
-    while len(data := bson.encode(page_document(write._replace(page=page)))) > _MAX_DOCUMENT_BYTES:
+    page, mark = write.page, as_removed if is_removed else dict
+    while (
+        len(data := bson.encode(mark(page_document(write._replace(page=page)))))
+        > _MAX_DOCUMENT_BYTES
+    ):
         if not (keep := max(len(page.text), len(page.full_text)) // 2):
             raise ValueError("its links and meta tags take more than 16 MB")
         cut: Document = {
@@ -223,7 +235,7 @@ def languages_present(db: CrawlDb) -> list[str]:
 
 
 def _where(selection: PageSelection) -> Document:
-    where: Document = {}
+    where = dict(NOT_REMOVED)
     if selection.languages:
         where["language"] = {"$in": list(map(language_code, selection.languages))}
     if selection.min_confidence:
@@ -233,5 +245,5 @@ def _where(selection: PageSelection) -> Document:
     if not selection.duplicates:
         where["duplicate_of"] = None
     if not selection.garbled:
-        where["excluded"] = {"$ne": "garbled"}
+        where["excluded"] = {"$nin": ["garbled", REMOVED]}
     return where

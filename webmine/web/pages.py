@@ -5,7 +5,7 @@ from __future__ import annotations
 from flask import Blueprint, Response
 from werkzeug.exceptions import BadRequest, Forbidden, NotFound
 
-from webmine.models import Page
+from webmine.models import REMOVED, Page
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.inlinks import anchors_of, count_inlinks, inlinks, is_inverted
@@ -82,7 +82,7 @@ def anchors() -> Response:
 
 
 def requested_page(*needed: str) -> tuple[CrawlDb, Page]:
-    """Find the page that the request names. One that asks not to be indexed is not shown."""
+    """Find the page that the request names. A removed or noindex page is not shown."""
     try:
         url = resolve_page(parameter("url"))
     except ValueError:
@@ -94,6 +94,6 @@ def requested_page(*needed: str) -> tuple[CrawlDb, Page]:
     for name in site.crawls(split_names([parameter("in", "crawl")])):
         db = site.database(name)
         page = pages_by_id(db, [page_id], without=unread).get(page_id)
-        if page and page.excluded != "noindex":
+        if page and page.excluded not in ("noindex", REMOVED):
             return db, page
     raise NotFound("No such page is stored.")

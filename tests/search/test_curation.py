@@ -1,0 +1,175 @@
+"""Editors' controls from the command line, on one real crawl."""
+
+import csv
+import io
+import json
+
+import pytest
+
+from tests.support.indexes import indexed, names, page
+from tests.support.site import prose
+from webmine.search import Searcher
+from webmine.search.meili import index_name, meili_clients
+from webmine.search.suggestions import Suggester
+from webmine.steps import editing
+from webmine.store.curation import EditorRule, put_rules
+from webmine.store.database import open_database
+from webmine.urls.wildcards import UrlPatterns
+
+
+@pytest.mark.parametrize(
+    ("pattern", "url", "matches"),
+    [
+        ("https://a.test/x", "http://a.test/x", True),
+        ("https://a.test/x", "https://a.test/xy", False),
+        ("https://a.test/café/*", "https://a.test/caf%C3%A9/menu?day=1", True),
+        ("https://a.test/p?id=*", "https://a.test/pxid=1", False),
+        ("https://a.test/[ab]*", "https://a.test/a", False),
+        ("*.pdf", "https://a.test/rules.pdf", True),
+        ("*a" * 40 + "b", "https://a.test/" + "a" * 2000, False),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_patterns(pattern, url, matches):
+    assert (url in UrlPatterns([pattern, "*unused*"])) is matches
+
+
+@pytest.mark.slow
+def test_a_removal_holds_everywhere_and_through_later_crawls(webmine, serve, config, tmp_path):
+    def html(title, body=""):
+        return f"<title>{title}</title><p>{title} {prose(title)}</p>{body}"
+
+    links = "".join(f'<a href="{to}">see</a>' for to in ("/d/1", "/a", "/a-copy", "/b"))
+    routes = {
+        "/": html("Home", f'{links}<a href="/gone">=Old news</a>'),
+        "/d/1": html("Zebrafish one", '<a href="/b">zebrafish tank</a>'),
+        "/a": html("Walrus"),
+        "/a-copy": html("Walrus"),
+        "/b": html("Otter", '<a href="/d/2">next</a>'),
+    }
+    site = serve(routes)
+    webmine.run("crawl", site.url(), "--delay", 0)
+    db, searcher = open_database(config), Searcher(config)
+
+    def traces():
+        asked = {"q": "zebrafish"}
+        meili = meili_clients(config)[0].call("POST", f"indexes/{index_name(db)}/search", asked)
+        webmine.run("export", "warc", "-o", "all.warc")
+        shown = {
+            "search": searcher.search("zebrafish").total * "zebrafish",
+            "suggest": Suggester(config, searcher).suggest("zebraf"),
+            "meilisearch": meili["hits"],
+            "inlinks": webmine.json("inlinks", site.url() + "b"),
+            "pages": webmine.run("export", "pages", "--garbled").stdout,
+            "graph": webmine.run("export", "graph", "--format", "graphml").stdout,
+            "warc": (tmp_path / "all.warc").read_bytes(),
+        }
+        return {name: "zebrafish" in str(each).lower() for name, each in shown.items()}
+
+    assert all(traces().values())
+    row, _ = csv.DictReader(io.StringIO(webmine.run("broken-links", "-o", "-").stdout))
+    assert (row["page"], row["anchor"], row["status"]) == (site.url(), "'=Old news", "404")
+    assert f"{site.url()}b\n  404  {site.url()}d/2  next" in webmine.run("broken-links").stdout
+
+    pattern = site.url() + "d/*"
+    assert "Removed 1 page" in webmine.run("remove", pattern).stderr
+    assert not any(traces().values())
+    assert "editor" in webmine.json("why", site.url() + "d/1")["verdict"]
+    site.routes["/d/1"] = html("Zebrafish changed")
+    site.routes["/d/2"] = html("Zebrafish two")
+    webmine.run("refresh", site.url() + "d/1", site.url() + "d/2")
+    assert not any(traces().values())
+    assert pattern in webmine.run("remove", "--undo", site.url() + "d/1", expect=2).stderr
+    assert "2 pages back" in webmine.run("remove", "--undo", pattern).stderr
+    assert searcher.search("zebrafish").total == 2
+
+    [kept] = searcher.search("walrus").hits
+    said = webmine.run("remove", kept.url).stderr
+    [copy] = searcher.search("walrus").hits
+    assert copy.url != kept.url
+    assert f"still be found at {copy.url}" in said
+    webmine.run("remove", "--undo", kept.url)
+    assert searcher.search("walrus").total == 1
+    assert json.loads(webmine.run("remove", "--json").stdout) == []
+
+
+@pytest.fixture(scope="module")
+def campus():
+    pages = [
+        page("canteen", "The canteen serves lunch.", title="Canteen"),
+        page("hall", "Our dining hall serves dinner.", title="Evenings"),
+        page("menus", "Menus of the week.", title="Menus"),
+        page("map", "Where things are.", title="Map"),
+        page("hidden", "lunch", excluded="noindex"),
+        *(page(f"lunch{n}", f"Lunch talk {n}.", title="Lunch") for n in range(4)),
+        *(page(f"a.example/{n}", "Kayak kayak.", title="Kayak") for n in range(5)),
+        page("b.example/", f"{prose('far')} kayak", title="Minutes"),
+    ]
+    with indexed(pages) as config:
+        yield open_database(config), Searcher(config), config
+
+
+def test_pins_come_first_once_and_are_explained(campus):
+    db, searcher, _ = campus
+    editing.pin(db, "Lunch", [page("map").url, page("lunch3").url])
+    results = searcher.search("LUNCH", explain=True)
+    assert (names(results)[:2], results.total) == (["map", "lunch3"], 6)
+    assert [hit.pinned for hit in results.hits] == [True] * 2 + [False] * 4
+    paged = [names(searcher.search("lunch", limit=1, offset=at)) for at in range(7)]
+    assert [name for each in paged for name in each] == names(results)
+    hit = searcher.explain("lunch", page("map").url)
+    assert hit.explanation[0].name == "pinned"
+    assert sum(factor.value for factor in hit.explanation) == pytest.approx(hit.score)
+    assert names(searcher.search("lunch lang:en"))[0] == "map"
+    for query in ("lunch lang:de", "lunch -things", "lunch talk"):
+        assert "map" not in names(searcher.search(query))
+    editing.unpin(db, "lunch")
+    assert "map" not in names(searcher.search("lunch"))
+
+
+def test_synonyms_find_each_other_and_are_explained(campus):
+    db, searcher, _ = campus
+    editing.add_synonyms(db, ["canteen, Mensa", "dining hall"])
+    for query in ("mensa", "canteens", "dining hall", "mensa serves"):
+        for match in ("all", "auto", "any"):
+            assert sorted(names(searcher.search(query, match))) == ["canteen", "hall"], query
+    assert names(searcher.search("mensa lunch")) == ["canteen"]
+    assert names(searcher.search('"dining hall"')) == ["hall"]
+    factors = searcher.explain("mensa", page("canteen").url).explanation
+    assert "“mensa” also finds “canteen”, “dining hall”." in [each.detail for each in factors]
+    editing.drop_synonyms(db, ["mensa"])
+    assert not searcher.search("mensa").hits
+
+
+def test_a_removal_holds_before_the_index_has_followed(campus):
+    db, searcher, config = campus
+    put_rules(db, "removal", [EditorRule(page("map").url, "")])
+    assert not searcher.search("things").hits
+    editing.restore(db, config, [page("map").url])
+    editing.remove(db, config, ["*/hidden"])
+    editing.restore(db, config, ["*/hidden"])
+    assert names(searcher.search("things")) == ["map"]
+    assert "hidden" not in names(searcher.search("lunch"))
+
+
+def test_the_limit_for_each_host_puts_no_far_worse_hit_first(campus):
+    searcher = campus[1]
+    hosts = [hit.host for hit in searcher.search("kayak").hits]
+    assert hosts == ["a.example"] * 5 + ["b.example"]
+    assert len(searcher.search("kayak", per_host=2).hits) == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["remove", "/staff/*"], "has no host"),
+        (["remove", "--undo"], "Name the URL"),
+        (["pin", "hours"], "Name 1 to 10 pages"),
+        (["pin", "hours", "http://a.test/"], "not in the index"),
+        (["pin", "--undo", "hours"], "Nothing is pinned"),
+        (["synonyms", "Hall", "hall"], "different synonyms"),
+        (["queries", "--keep", "-1"], "0 to 3,650 days"),
+    ],
+)
+def test_a_wrong_command_is_explained(webmine, db, arguments, message):
+    assert message in webmine.run(*arguments, expect=2).stderr

@@ -1,0 +1,66 @@
+"""Broken links: those that end in a failed URL, after any redirects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from webmine.graph.edges import StoredLinks
+from webmine.graph.folding import Folding
+from webmine.graph.ids import ABSENT, KEY, KeyIndex, id_rows
+from webmine.models import unpack_links
+from webmine.store.database import CrawlDb
+from webmine.store.links import BrokenUrl, broken_urls, scan_pages, scan_redirects
+
+
+class BrokenLink(NamedTuple):
+    """A broken link, as its page has it. The fields are the columns of the CSV file."""
+
+    page: str
+    page_title: str
+    link: str
+    anchor: str
+    status: int | None
+    reason: str | None
+    redirects_to: str | None
+
+    @property
+    def fault(self) -> str:
+        return str(self.status if self.status and self.status >= 400 else self.reason or "failed")
+
+
+def broken_targets(db: CrawlDb, folding: Folding) -> list[BrokenUrl]:
+    return [*broken_urls(db), *_endless_redirects(db, folding)]
+
+
+def broken_links_by_page(db: CrawlDb) -> list[list[BrokenLink]]:
+    """Return each page's broken links. The page with the most comes first."""
+    folding = Folding.read(db)
+    broken = broken_targets(db, folding)
+    index = KeyIndex(id_rows(each.id for each in broken)[:, KEY])
+    found: list[list[BrokenLink]] = []
+    for pages in scan_pages(db, "url", "title", "targets", "nofollow", "links") if broken else ():
+        stored = StoredLinks.of(pages)
+        targets = index.positions(folding.fold(stored.targets)[:, KEY])
+        moved = folding.is_alias(stored.targets)
+        for holder in np.unique(stored.holders[targets != ABSENT]).tolist():
+            page, first = pages[holder], int(np.searchsorted(stored.holders, holder))
+            found.append([])
+            for at, link in enumerate(unpack_links(page.links), first):
+                if targets[at] != ABSENT:
+                    end, anchor = broken[targets[at]], next(iter(link.anchors), "")
+                    fault = (end.status, end.reason, end.url if moved[at] else None)
+                    found[-1].append(
+                        BrokenLink(page.url, page.title or "", link.url, anchor, *fault)
+                    )
+    return sorted(found, key=lambda links: (-len(links), links[0].page))
+
+
+def _endless_redirects(db: CrawlDb, folding: Folding) -> Iterator[BrokenUrl]:
+    for redirects in scan_redirects(db):
+        ids = id_rows(each.id for each in redirects)
+        for each in compress(redirects, ~folding.is_alias(ids) & ~folding.has_node(ids)):
+            yield BrokenUrl(each.id, each.url, "redirect-loop")

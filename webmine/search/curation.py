@@ -1,0 +1,166 @@
+"""Applies editors' rules to a search: synonyms to its query, and pins to its order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from webmine.search.engine import Clause, Order, Terms, all_of
+from webmine.search.query import And, Node, Or, Phrase, Word, is_restriction, leaves, parse_query
+from webmine.search.ranking import Ranked, Ranking
+from webmine.search.results import Factor, Hit, Note
+from webmine.search.snapshot import Snapshot
+from webmine.search.words import STOP_WORDS, find_words, fold, stem
+from webmine.store.curation import editor_rules, removed_urls, rules_version
+from webmine.store.database import CrawlDb
+from webmine.urls.normalize import url_id
+
+MAX_SYNONYM_WORDS = 6
+
+Words = tuple[str, ...]
+
+
+class Synonym(NamedTuple):
+    """Words of a query, and what editors have said that they also mean."""
+
+    typed: str
+    others: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"“{self.typed}” also finds {', '.join(f'“{each}”' for each in self.others)}."
+
+
+def folded_words(text: str) -> Words:
+    return tuple(map(fold, find_words(text)))
+
+
+def pin_key(query: str) -> str:
+    """Return what a query is pinned under: its words in any order, without its restrictions."""
+    parts = [part for part in _parts(parse_query(query).root) if not is_restriction(part)]
+    return " ".join(sorted(word for p in parts for leaf, _ in leaves(p) for word in _words(leaf)))
+
+
+class Curation:
+    """The rules of the searched crawls, at one time."""
+
+    def __init__(self, dbs: Sequence[CrawlDb], languages: Sequence[str]) -> None:
+        self._removed = {db.name: removed_urls(db) for db in dbs}
+        self._languages = ("", *languages)
+        self._pins: dict[str, list[str]] = {}
+        self._synonyms: dict[tuple[str, Words], list[str]] = {}
+        for db in dbs:
+            for rule in editor_rules(db, "pin"):
+                self._pins.setdefault(rule.key, []).extend(rule.values)
+            for rule in editor_rules(db, "synonyms"):
+                self._add_synonyms(rule.values)
+
+    @staticmethod
+    def current(dbs: Sequence[CrawlDb], languages: Sequence[str] = ()) -> Curation:
+        """Read the rules, unless they are as they were. Synonyms are stemmed for *languages*."""
+        return _read(tuple(dbs), tuple(languages), tuple(map(rules_version, dbs)))
+
+    def is_removed(self, crawl: str, url: str) -> bool:
+        """An index may be a moment behind, or cut off from its crawl."""
+        return url in self._removed[crawl]
+
+    def has_rule_for(self, query: str) -> bool:
+        return bool(self.pins(query) or (self._synonyms and self.synonyms(parse_query(query).root)))
+
+    def pins(self, query: str) -> list[str]:
+        return self._pins.get(pin_key(query), []) if self._pins else []
+
+    def pinned(
+        self, query: str, snapshot: Snapshot, ranking: Ranking, clause: Callable[[Node], Clause]
+    ) -> list[Ranked]:
+        """Return the query's pinned pages that are indexed and meet its restrictions, in order."""
+        if not (ids := [url_id(url).hex() for url in self.pins(query)]):
+            return []
+        restrictions = filter(is_restriction, _parts(parse_query(query, snapshot.own_fields).root))
+        where = all_of(Terms("id", tuple(ids)), *map(clause, restrictions))
+        scored = ranking.score(snapshot.best(where, Order("prior"), len(ids))[0])
+        found = {url_id(each.page.url).hex(): each for each in reversed(scored)}
+        return [found[each] for each in dict.fromkeys(ids) if each in found]
+
+    def expanded(self, root: Node) -> Node:
+        """Return the query with each plain word, or row of them, ORed with its synonyms."""
+        return self._expand(root, []) if self._synonyms else root
+
+    def synonyms(self, root: Node) -> list[Synonym]:
+        used: list[Synonym] = []
+        if self._synonyms:
+            self._expand(root, used)
+        return list(dict.fromkeys(used))
+
+    def notes(self, root: Node) -> list[Note]:
+        return [Note("synonym", str(each)) for each in self.synonyms(root)]
+
+    def annotate(self, hits: Sequence[Hit], pinned: Sequence[Ranked], root: Node) -> None:
+        """Mark the pinned hits, and name the rules in explanations. They add nothing to a score."""
+        places = {each.page.url: place for place, each in enumerate(pinned, 1)}
+        synonyms = [Factor("synonym", 0.0, str(each)) for each in self.synonyms(root)]
+        for hit in hits:
+            hit.pinned = hit.url in places
+            if hit.explanation is not None:
+                hit.explanation += synonyms
+                if hit.pinned:
+                    detail = f"An editor has put it in place {places[hit.url]}, whatever its score."
+                    hit.explanation.insert(0, Factor("pinned", 0.0, detail))
+
+    def _add_synonyms(self, group: Sequence[str]) -> None:
+        for text in group:
+            words = folded_words(text)
+            # A weak search drops its stop words before it gets here.
+            telling = tuple(word for word in words if word not in STOP_WORDS)
+            for key in {*self._keys(words), *self._keys(telling if telling[1:] else words)}:
+                self._synonyms.setdefault(key, []).extend(each for each in group if each != text)
+
+    def _keys(self, words: Words) -> Iterator[tuple[str, Words]]:
+        for code in self._languages:
+            yield code, tuple(stem(word, code) if code else word for word in words)
+
+    def _expand(self, node: Node, used: list[Synonym]) -> Node:
+        rest, done = list(node.children if isinstance(node, And | Or) else [node]), list[Node]()
+        while rest:
+            length, synonym = self._longest_match(rest)
+            row, rest = rest[:length], rest[length:]
+            if synonym:
+                used.append(synonym)
+                own = Or(tuple(row)) if isinstance(node, Or) else And(tuple(row))
+                done.append(Or((own if row[1:] else row[0], *map(_node, synonym.others))))
+            else:
+                done.append(self._expand(row[0], used) if isinstance(row[0], And | Or) else row[0])
+        if isinstance(node, Or):
+            return Or(tuple(done), min(node.needed, max(len(done), 1)))
+        return And(tuple(done)) if isinstance(node, And) else done[0]
+
+    def _longest_match(self, nodes: Sequence[Node]) -> tuple[int, Synonym | None]:
+        for length in range(min(len(nodes), MAX_SYNONYM_WORDS), 0, -1):
+            if all(map(_is_plain, nodes[:length])):
+                words = tuple(word for node in nodes[:length] for word in _words(node))
+                found = (each for key in self._keys(words) for each in self._synonyms.get(key, ()))
+                if others := tuple(dict.fromkeys(e for e in found if folded_words(e) != words)):
+                    return length, Synonym(" ".join(words), others)
+        return 1, None
+
+
+@lru_cache(maxsize=32)
+def _read(dbs: tuple[CrawlDb, ...], languages: Words, _versions: Words) -> Curation:
+    return Curation(dbs, languages)
+
+
+def _parts(root: Node) -> tuple[Node, ...]:
+    return root.children if isinstance(root, And) else (root,)
+
+
+def _is_plain(node: Node) -> bool:
+    return node.bare if isinstance(node, Phrase) else isinstance(node, Word) and not node.field
+
+
+def _words(leaf: Node) -> Words:
+    return (leaf.word,) if isinstance(leaf, Word) else getattr(leaf, "words", ())
+
+
+def _node(text: str) -> Node:
+    first, *more = words = folded_words(text)
+    return Phrase(words, bare=True) if more else Word(first, None, find_words(text)[0])

@@ -1,0 +1,167 @@
+"""Editors' changes to a crawl, for the commands and for /admin. Each returns what it has done."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from webmine.config import Config
+from webmine.crawl.saved_settings import with_saved_settings
+from webmine.dedup.online import forget_pages, recluster_members, stored_params
+from webmine.errors import UsageError
+from webmine.graph import rank_crawl
+from webmine.search import index_crawl
+from webmine.search.curation import MAX_SYNONYM_WORDS, folded_words, pin_key
+from webmine.store import sketches
+from webmine.store.curation import EditorRule, delete_rules, editor_rules, put_rules
+from webmine.store.database import CrawlDb
+from webmine.store.index_state import is_indexed
+from webmine.store.inlinks import is_inverted
+from webmine.store.pages import find_page
+from webmine.store.removals import MarkedPages, mark_removed
+from webmine.store.urls import find_record
+from webmine.urls.normalize import url_id
+from webmine.urls.seeds import parse_url
+from webmine.urls.wildcards import UrlPatterns
+from webmine.utils.terminal import counted
+
+MAX_PINS = 10
+MAX_SYNONYMS = 20
+MAX_CHARACTERS = 200
+
+_MAX_REDIRECTS = 10
+_NAMED = 5
+
+
+def remove(db: CrawlDb, config: Config, texts: Sequence[str]) -> list[str]:
+    """Take pages out of search, cached copies and exports, and keep them out."""
+    if not (patterns := [_pattern(db, text) for text in texts if text.strip()]):
+        raise UsageError("Name a URL to remove, or a pattern such as https://example.org/old/*.")
+    put_rules(db, "removal", (EditorRule(each, each) for each in patterns))
+    marked = mark_removed(db)
+    copies = [e.url for e in sketches.duplicates_of(db, marked.removed) if not e.excluded]
+    _follow_marks(db, config, marked)
+    if not marked.removed:
+        return ["No further stored page matches. Any that is crawled later will be kept out."]
+    said = [f"Removed {counted(len(marked.removed), 'page')}: {_listed(marked.removed)}"]
+    if copies:
+        said.append(f"The same text can still be found at {_listed(copies)}")
+    return said
+
+
+def restore(db: CrawlDb, config: Config, texts: Sequence[str]) -> list[str]:
+    """Undo removals, each named as it was made."""
+    rules, keys = {rule.key for rule in editor_rules(db, "removal")}, []
+    for text in texts:
+        if (key := text if text in rules else _pattern(db, text)) not in rules:
+            wider = [rule for rule in sorted(rules) if key in UrlPatterns([rule])]
+            advice = f"undo {wider[0]}, which covers it" if wider else "`webmine remove` lists them"
+            raise UsageError(f"{key} is not among the removals: {advice}.")
+        keys.append(key)
+    delete_rules(db, "removal", keys)
+    _follow_marks(db, config, marked := mark_removed(db))
+    return [f"Undid {counted(len(keys), 'removal')}: {counted(len(marked.restored), 'page')} back."]
+
+
+def pin(db: CrawlDb, query: str, urls: Sequence[str]) -> list[str]:
+    """Put these pages first for a query, in place of those that were pinned for it."""
+    key, pages = _pin_key(query), [_indexed_url(db, url) for url in urls if url.strip()]
+    if not 1 <= len(pages := list(dict.fromkeys(pages))) <= MAX_PINS:
+        raise UsageError(f"Name 1 to {MAX_PINS} pages to pin for a query.")
+    put_rules(db, "pin", [EditorRule(key, query := " ".join(query.split()), tuple(pages))])
+    return [f"Pinned for “{query}”: {_listed(pages)}"]
+
+
+def unpin(db: CrawlDb, query: str) -> list[str]:
+    if (key := _pin_key(query)) not in {rule.key for rule in editor_rules(db, "pin")}:
+        raise UsageError(f"Nothing is pinned for “{query}”: `webmine pin` lists the pins.")
+    delete_rules(db, "pin", [key])
+    return [f"Nothing is pinned for “{query}” now."]
+
+
+def add_synonyms(db: CrawlDb, texts: Sequence[str]) -> list[str]:
+    """Let each of these words or phrases find the others. Commas part them too."""
+    if not 2 <= len(terms := _terms(texts)) <= MAX_SYNONYMS:
+        raise UsageError(f"Give 2 to {MAX_SYNONYMS} different synonyms, such as canteen, mensa.")
+    shown = ", ".join(terms.values())
+    put_rules(db, "synonyms", [EditorRule(",".join(sorted(terms)), shown, tuple(terms.values()))])
+    return [f"Each of these now finds the others: {shown}."]
+
+
+def drop_synonyms(db: CrawlDb, texts: Sequence[str]) -> list[str]:
+    """Drop the group of just these terms, or else those that have them all."""
+    terms, rules = set(_terms(texts)), editor_rules(db, "synonyms")
+    groups = [rule for rule in rules if terms == set(rule.key.split(","))]
+    groups = groups or [rule for rule in rules if terms and terms <= set(rule.key.split(","))]
+    if not groups:
+        raise UsageError("No group of synonyms has those words: `webmine synonyms` lists them.")
+    delete_rules(db, "synonyms", (rule.key for rule in groups))
+    return [f"No longer synonyms: {rule.text}." for rule in groups]
+
+
+def _follow_marks(db: CrawlDb, config: Config, marked: MarkedPages) -> None:
+    """Bring duplicates, anchor texts, ranks and the indexes in line."""
+    with suppress(UsageError):
+        config = with_saved_settings(db, config)
+    forget_pages(db, config, marked.removed)
+    if marked.restored:
+        sketches.log_changes(db, sketches.PageChanges(marked.restored, [], []))
+        members = sketches.members_by_url(db, marked.restored).values()
+        recluster_members(db, stored_params(db, config), (e for e in members if e.sketch))
+    # Also when no mark has changed, so that an interrupted command can be run again.
+    if is_inverted(db):
+        rank_crawl(db, config)
+    if is_indexed(db):
+        index_crawl(db, config)
+
+
+def _pattern(db: CrawlDb, text: str) -> str:
+    text = text.strip()
+    if "*" not in text:
+        return _final_url(db, text)
+    if text.startswith("/"):
+        raise UsageError(f"{text} has no host: write https://example.org{text}, or *{text}.")
+    host, slash, path = text.split("://", 1)[-1].partition("/")
+    if "*" not in host:
+        return parse_url(text)
+    # "*Draft*" is no host's name, so its case is kept.
+    return f"{host.lower() if slash else host}{slash}{path}".encode(errors="replace").decode()
+
+
+def _final_url(db: CrawlDb, text: str) -> str:
+    """Return the URL, or the one that it redirects to."""
+    url = parse_url(text.strip())
+    for _ in range(_MAX_REDIRECTS):
+        record = find_record(db, url_id(url))
+        if not record or record.stored or not record.redirect_to:
+            break
+        url = record.redirect_to
+    return url
+
+
+def _indexed_url(db: CrawlDb, text: str) -> str:
+    page = find_page(db, url := _final_url(db, text))
+    if not page or page.excluded:
+        raise UsageError(f"{url} is not in the index: `webmine why URL` says why.")
+    return page.duplicate_of or page.url
+
+
+def _pin_key(query: str) -> str:
+    if len(query) > MAX_CHARACTERS or not query.isprintable() or not (key := pin_key(query)):
+        raise UsageError(f"Pin pages for a query of words, of up to {MAX_CHARACTERS} characters.")
+    return key
+
+
+def _terms(texts: Sequence[str]) -> dict[str, str]:
+    """Return each term as it was written, by its folded words."""
+    parts = ",".join(texts).encode(errors="replace").decode().replace("，", ",").split(",")
+    terms = {" ".join(folded_words(part)): " ".join(part.split()) for part in parts}
+    terms.pop("", None)
+    if any(len(e.split()) > MAX_SYNONYM_WORDS or len(e) > MAX_CHARACTERS for e in terms.values()):
+        raise UsageError(f"A synonym has up to {MAX_SYNONYM_WORDS} words: put commas between them.")
+    return terms
+
+
+def _listed(urls: Sequence[str]) -> str:
+    more = f" and {len(urls) - _NAMED:,} more" if urls[_NAMED:] else ""
+    return ", ".join(urls[:_NAMED]) + more

@@ -1,0 +1,64 @@
+"""The ``curation`` collection: the removals, pins and synonyms that editors have set."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+from uuid import uuid4
+
+from pymongo import ReplaceOne
+
+from webmine.store.database import CrawlDb
+from webmine.urls.wildcards import UrlPatterns
+
+RuleKind = Literal["removal", "pin", "synonyms"]
+
+_NAME = "curation"
+_removals: dict[str, tuple[str, UrlPatterns]] = {}
+
+
+class EditorRule(NamedTuple):
+    """One removal, one query's pins, or one group of synonyms."""
+
+    key: str
+    """Tells the rule from the others of its kind."""
+    text: str
+    """The URL or pattern, the query, or the synonyms, as they are shown."""
+    values: tuple[str, ...] = ()
+    """The pinned URLs in their order, or the synonyms."""
+    added: datetime | None = None
+
+
+def editor_rules(db: CrawlDb, kind: RuleKind) -> list[EditorRule]:
+    """Return the rules of one kind, the newest first."""
+    found = db.database[_NAME].find({"kind": kind})
+    rules = [EditorRule(e["key"], e["text"], tuple(e["values"]), e["added"]) for e in found]
+    return sorted(rules, key=lambda rule: (rule.added, rule.key), reverse=True)
+
+
+def put_rules(db: CrawlDb, kind: RuleKind, rules: Iterable[EditorRule]) -> None:
+    shared = {"kind": kind, "added": datetime.now(UTC)}
+    db.database[_NAME].bulk_write(
+        [ReplaceOne({"_id": f"{kind} {e.key}"}, e._asdict() | shared, upsert=True) for e in rules]
+    )
+    db.set_note(_NAME, version=uuid4().hex)
+
+
+def delete_rules(db: CrawlDb, kind: RuleKind, keys: Iterable[str]) -> None:
+    db.database[_NAME].delete_many({"_id": {"$in": [f"{kind} {key}" for key in keys]}})
+    db.set_note(_NAME, version=uuid4().hex)
+
+
+def rules_version(db: CrawlDb) -> str:
+    """Return a token that changes with the rules. It is empty if there have never been any."""
+    return str(db.note(_NAME).get("version", ""))
+
+
+def removed_urls(db: CrawlDb) -> UrlPatterns:
+    """Return what editors have removed. While the rules stay the same, so does the object."""
+    version, known = rules_version(db), _removals.get(db.name)
+    if not known or known[0] != version:
+        patterns = UrlPatterns(rule.key for rule in editor_rules(db, "removal"))
+        known = _removals[db.name] = version, patterns
+    return known[1]

@@ -1,0 +1,29 @@
+"""URLs and patterns with ``*``, as editors write them to name pages."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+_WEB_SCHEME = re.compile(r"\Ahttps?://")
+
+
+class UrlPatterns:
+    """A set of URLs and patterns. ``*`` stands for any text; http and https count as one."""
+
+    def __init__(self, patterns: Iterable[str] = ()) -> None:
+        self.patterns = tuple(patterns)
+        self._exact = {_comparable(each) for each in self.patterns if "*" not in each}
+        wild = (re.sub(r"[?[]", r"[\g<0>]", _comparable(e)) for e in self.patterns if "*" in e)
+        self._wild = re.compile("|".join(map(fnmatch.translate, wild)) or "(?!)")
+
+    def __contains__(self, url: object) -> bool:
+        if not self.patterns or not isinstance(url, str):
+            return False
+        return (text := _comparable(url)) in self._exact or bool(self._wild.match(text))
+
+
+def _comparable(url: str) -> str:
+    return unquote(_WEB_SCHEME.sub("", url), errors="surrogateescape").removesuffix("?")
