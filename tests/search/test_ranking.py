@@ -138,7 +138,7 @@ def test_paging_is_stable_across_rounds(crowd):
 
 
 def test_a_large_host_leaves_room_for_the_others(crowd):
-    results = capped(crowd).search("common")
+    results = capped(crowd).search("common", per_host=2)
     hosts = [hit.host for hit in results.hits]
     assert sorted(hosts) == sorted(["big.example", "h0.example", "h1.example", "h2.example"] * 2)
     assert (results.total, results.has_more) == (1500, False)

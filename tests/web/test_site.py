@@ -3,7 +3,6 @@
 The tests share a file so that they share the crawl, its index and the server.
 """
 
-import shutil
 from contextlib import suppress
 from uuid import uuid4
 
@@ -15,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 from openapi_spec_validator import validate
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.campus import LIBRARY, MARKUP, PRIVATE, TRICKY, store_campus
@@ -65,16 +64,6 @@ def start(command, *options):
 def root(crawl):
     with Webmine(crawl["WEBMINE_CRAWL"]) as command:
         yield start(command)[1]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which(playwright.chromium.executable_path)
-        if not path:
-            pytest.skip("Chromium is not installed")
-        expect.set_options(timeout=60_000)
-        yield playwright.chromium.launch(executable_path=path, timeout=120_000)
 
 
 @pytest.fixture
@@ -214,16 +203,16 @@ def test_a_cached_page_runs_nothing_and_requests_nothing(visit, elsewhere):
 
 @pytest.mark.browser
 def test_every_page_fits_a_phone_and_follows_dark_mode(visit, root):
-    page = visit("", viewport={"width": 340, "height": 700}, color_scheme="dark")
+    page = visit("", viewport={"width": 320, "height": 700}, color_scheme="dark")
     about = f"?q=library&url={LIBRARY}"
     of_a_hit = [name + about for name in ("search", "cached", "explain", "anchors")]
     for address in ("", "help", "status", "report", *of_a_hit):
         assert page.goto(root + address).ok
-        assert page.evaluate("document.documentElement.scrollWidth") <= 340, address
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320, address
         colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
         assert max(map(int, colour[4:-1].split(","))) < 60, address
         page.evaluate(WIDEN_FONTS)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 340, f"{address}, widened"
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320, f"{address}, widened"
 
 
 @pytest.mark.browser

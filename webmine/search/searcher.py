@@ -220,11 +220,6 @@ class _Search:
         meaning.extend(plan, self._plan, float(best))
         return Ranking(self._config, self._snapshot, plan, "combined", self._sort, meaning)
 
-    def hits(self, ranked: Sequence[Ranked], *, explain: bool) -> list[Hit]:
-        hits = make_hits(self._snapshot, self.ranking.plan, ranked, explain=explain)
-        self._curation.annotate(hits, self.pinned, self._searched.root)
-        return [hit for hit in hits if not self._curation.is_removed(hit.crawl, hit.url)]
-
     def results(
         self, limit: int, offset: int, per_host: int, *, strict: bool, explain: bool
     ) -> Results:
@@ -267,7 +262,8 @@ class _Search:
             from webmine.search.semantic.best_passage import show_best_passages
 
             show_best_passages(hits, self._meaning, self._snapshot)
-        return hits
+        self._curation.annotate(hits, self.pinned, self._searched.root)
+        return [hit for hit in hits if not self._curation.is_removed(hit.crawl, hit.url)]
 
     def _suggestion(self, total: int) -> str | None:
         if total and min(self.ranking.scorer.pages_with.values(), default=total) > _FEW_MATCHES:

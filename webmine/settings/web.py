@@ -13,5 +13,10 @@ WEBMINE_SITE_URL: str | None = None
 # Whether visitors see the status page, the reports and crawls other than the served ones.
 # Unset: only when the site listens on loopback and WEBMINE_SITE_URL is unset.
 WEBMINE_SITE_STATUS: bool | None = None
+# Whether the site has the editors' pages, /admin. `webmine admin` prints their secret.
+# Unset: only when the site listens on loopback and WEBMINE_SITE_URL is unset.
+WEBMINE_SITE_ADMIN: bool | None = None
+# Whether visitors get the researcher's tools: explain, anchors and the choice of ranking.
+WEBMINE_SITE_TOOLS: bool = True
 # Origins whose scripts may call the JSON API, such as `https://www.example.org`, or `*`.
 WEBMINE_SITE_ORIGINS: list[str] = []

@@ -58,6 +58,12 @@ def run_job(db: CrawlDb, config: Config, activity: str, job: Callable[[], _T]) -
         return retry_on_outage(config, partial(_attempt, db, lock, job))
 
 
+def current_job(db: CrawlDb) -> str | None:
+    """Return what is being done to the crawl now, such as "indexing"."""
+    lock = db.meta.find_one(_LOCK | {"$expr": {"$gt": ["$until", "$$NOW"]}})
+    return lock["activity"] if lock and lock.get("holder") and not died_here(lock) else None
+
+
 def require_no_restart(db: CrawlDb) -> None:
     """Start the job anew if MongoDB has restarted. Call this before declaring work complete.
 

@@ -11,7 +11,7 @@ from werkzeug.exceptions import BadRequest
 
 from webmine.store.inlinks import anchors_of, count_inlinks, inlinks
 from webmine.urls.normalize import url_id
-from webmine.web.monitoring import statuses
+from webmine.web.monitoring import site_problems, statuses
 from webmine.web.pages import requested_page
 from webmine.web.params import MAX_LIMIT, SearchParams, flag, number
 from webmine.web.site import current_site, split_names
@@ -26,7 +26,9 @@ _MAX_SUGGESTIONS = 50
 def search() -> Response:
     if "q" not in request.args and "query" not in request.args:
         raise BadRequest("Give the query as q, as in /api/search?q=library.")
-    return _json(SearchParams.from_request().search(flag("explain")).as_json())
+    if explain := flag("explain"):
+        current_site().require_tools()
+    return _json(SearchParams.from_request().search(explain).as_json())
 
 
 @routes.get("/suggest")
@@ -41,6 +43,7 @@ def suggest() -> Response:
 
 @routes.get("/anchors")
 def anchors() -> Response:
+    current_site().require_tools()
     db, page = requested_page()
     page_id, limit = url_id(page.url), number("limit", most=MAX_LIMIT)
     offset = number("offset", most=10**9) or 0
@@ -58,7 +61,14 @@ def anchors() -> Response:
 
 @routes.get("/status")
 def status() -> Response:
-    return _json({"crawls": statuses()})
+    """With ``check``, give only the verdict, also as the HTTP status, and on a public site too."""
+    is_check = flag("check")
+    crawls, problems = [] if is_check else statuses(), site_problems()
+    shown = problems if current_site().shows_status else []
+    response = _json({"ok": not problems, "problems": shown, "crawls": crawls})
+    response.status_code = 503 if is_check and problems else 200
+    response.cache_control.no_store = True
+    return response
 
 
 @routes.get("/openapi.json")
@@ -71,9 +81,14 @@ def description() -> Response:
 @routes.after_request
 def allow_origins(response: Response) -> Response:
     origins = [each.rstrip("/") for each in current_site().config["WEBMINE_SITE_ORIGINS"]]
-    if origins:
-        response.vary.add("Origin")
-    if request.origin and ("*" in origins or request.origin in origins):
+    response.vary.add("Origin")
+    # The widget works on the crawled site's own pages with no setting.
+    is_widget = request.endpoint == "api.suggest" and response.status_code == 200
+    if request.origin and (
+        "*" in origins
+        or request.origin in origins
+        or (is_widget and current_site().is_crawled_origin(request.origin))
+    ):
         response.access_control_allow_origin = "*" if "*" in origins else request.origin
     return response
 

@@ -10,7 +10,8 @@ from werkzeug.exceptions import BadRequest, HTTPException, InternalServerError, 
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
 from webmine.store.database import database_errors
-from webmine.web import api, monitoring, opensearch, pages
+from webmine.web import admin, api, monitoring, opensearch, pages
+from webmine.web.params import SearchParams
 from webmine.web.site import Site, current_site
 from webmine.web.templating import POLICY, assets, render
 
@@ -29,8 +30,9 @@ def create_app(config: Config | None = None) -> Flask:
     """Return the Flask application. Without *config*, settings come from the environment."""
     app = Flask(__name__, static_folder=None)
     app.extensions["webmine"] = Site(Config.load() if config is None else config)
-    for blueprint in (pages.routes, monitoring.routes, api.routes, opensearch.routes, assets):
-        app.register_blueprint(blueprint)
+    for module in (pages, monitoring, api, opensearch, admin):
+        app.register_blueprint(module.routes)
+    app.register_blueprint(assets)
     app.before_request(_check_host)
     app.after_request(_add_headers)
     app.register_error_handler(Exception, _error_page)
@@ -55,7 +57,7 @@ def _error_page(error: Exception) -> Response:
     elif request.path.startswith("/opensearch"):
         response = Response(f"{http_error.description}\n", mimetype="text/plain")
     else:
-        response = render("error.html", http_error=http_error)
+        response = render("error.html", SearchParams.salvaged(), http_error=http_error)
     response.status_code = http_error.code or 500
     response.headers.extend(each for each in http_error.get_headers() if each[0] != "Content-Type")
     return response

@@ -6,6 +6,8 @@ against prefetch hints, which only the cleaning removes.
 
 from __future__ import annotations
 
+import re
+from functools import cache
 from typing import NamedTuple
 
 import nh3
@@ -14,11 +16,15 @@ from markupsafe import Markup
 from webmine.models import Fetch, Page
 from webmine.parse.encoding import decode
 from webmine.parse.tree import build_tree
-from webmine.urls.normalize import SCHEMES, is_jump, resolve
+from webmine.search.query import Phrase, Word, leaves, parse_query
+from webmine.search.words import STOP_WORDS, WORD, fold, stem
+from webmine.urls.normalize import SCHEMES, is_jump, normal_form, resolve
 
 MAX_CHARACTERS = 4_000_000
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
+_MARKED_CHARACTERS = 500_000
+_TAG_OR_ENTITY = re.compile(r"""(<(?:[^>"]++|"[^"]*+")*+>|&#?\w+;)""")
 _ID_PREFIX = "copy-"
 _TAGS = nh3.ALLOWED_TAGS - {"img", "area", "map"} | {"section", "tfoot"}
 _DROPPED = {
@@ -49,8 +55,8 @@ class CachedCopy(NamedTuple):
     is_cut: bool
 
 
-def sanitized_copy(page: Page, fetch: Fetch | None) -> CachedCopy:
-    """Return a copy of a stored page that is safe to show.
+def sanitized_copy(page: Page, fetch: Fetch | None, query: str = "") -> CachedCopy:
+    """Return a copy of a stored page that is safe to show, with the query's words marked.
 
     A document that is not HTML, or whose body is no longer stored, is shown as its text.
     """
@@ -60,6 +66,7 @@ def sanitized_copy(page: Page, fetch: Fetch | None) -> CachedCopy:
     else:
         text = page.full_text
         body, is_text = Markup.escape(text[:MAX_CHARACTERS]), True
+    body = _marked(body, query, page.language)
     return CachedCopy(body, is_text, page.truncated or len(text) > MAX_CHARACTERS)
 
 
@@ -77,10 +84,41 @@ def _cleaned(markup: str, url: str) -> Markup:
     def relink(_: str, attribute: str, value: str) -> str | None:
         if attribute != "href":
             return value
-        return f"#{_ID_PREFIX}{value[1:]}" if value and is_jump(value) else _absolute(value, base)
+        if value and is_jump(value):
+            return f"#{_ID_PREFIX}{value[1:]}"
+        # A table of contents may name its own page in full.
+        target, _, part = (absolute := _absolute(value, base) or "").partition("#")
+        is_own = part and is_jump(f"#{part}") and normal_form(url) == _normal(target)
+        return f"#{_ID_PREFIX}{part}" if is_own else absolute or None
 
     cleaner = nh3.Cleaner(_TAGS, _DROPPED, _ATTRIBUTES, relink, id_prefix=_ID_PREFIX)
     return Markup(cleaner.clean((tree.body and tree.body.html) or ""))
+
+
+def _normal(url: str) -> str | None:
+    return normal_form(url) if url.startswith(SCHEMES) else None
+
+
+def _marked(body: Markup, query: str, language: str) -> Markup:
+    """Mark the words of sanitised HTML that have the stem of one in the query."""
+    words: set[str] = set()
+    for leaf, is_excluded in leaves(parse_query(query).root):
+        if not is_excluded and isinstance(leaf, Word | Phrase):
+            words.update([leaf.word] if isinstance(leaf, Word) else leaf.words)
+    if not (stems := {stem(word, language) for word in words - STOP_WORDS or words}):
+        return body
+
+    @cache
+    def mark(word: str) -> str:
+        return f"<mark>{word}</mark>" if stem(fold(word), language) in stems else word
+
+    pieces, left = _TAG_OR_ENTITY.split(str(body), _MARKED_CHARACTERS // 10), _MARKED_CHARACTERS
+    # If the split has stopped early, the last piece still has tags.
+    for at in range(0, min(len(pieces), _MARKED_CHARACTERS // 5), 2):
+        if left > 0:
+            head, rest = pieces[at][:left], pieces[at][left:]
+            pieces[at], left = WORD.sub(lambda word: mark(word[0]), head) + rest, left - len(head)
+    return Markup("".join(pieces))
 
 
 def _absolute(href: str, base: str) -> str | None:

@@ -9,10 +9,15 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from flask import Blueprint, Response
+from markupsafe import escape
 from werkzeug.exceptions import NotFound
 
 from webmine.errors import WebmineError
-from webmine.store.database import CrawlDb
+from webmine.search.backends import open_engine
+from webmine.store.database import CrawlDb, database_errors
+from webmine.store.health import problems, watch_state
+from webmine.store.index_state import is_indexed
+from webmine.store.jobs import current_job
 from webmine.store.ranks import ranked_at
 from webmine.store.stats import crawl_status, estimate_pages
 from webmine.web.params import SearchParams, parameter
@@ -23,6 +28,8 @@ routes = Blueprint("monitoring", __name__)
 
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _REPORTS_KEPT = 8
+# A kept report links to these pages. Each visitor's query and crawls are added as it is sent.
+_WAYS_BACK = ("search", "status")
 # An answer is reused for this many times as long as it took, so that watching a large crawl
 # takes at most a tenth of the time from it.
 _REUSE = 10
@@ -42,7 +49,7 @@ _making_report = Lock()
 
 @routes.get("/status")
 def status() -> Response:
-    response = render("status.html", crawls=statuses())
+    response = render("status.html", SearchParams.salvaged(), crawls=statuses())
     response.cache_control.no_store = True
     return response
 
@@ -59,17 +66,41 @@ def statuses() -> list[dict[str, Any]]:
 def _status(db: CrawlDb) -> Any:
     started, key = time.monotonic(), db.name
     if key not in _statuses or _statuses[key].fresh_until < started:
-        _statuses[key] = _CacheEntry(crawl_status(db), _reuse_until(started))
+        _statuses[key] = _CacheEntry(crawl_status(db) | _index_status(db), _reuse_until(started))
     return _statuses[key].value
+
+
+def _index_status(db: CrawlDb) -> dict[str, Any]:
+    reader = None
+    with suppress(WebmineError):
+        reader = open_engine(db, current_site().config).reader()
+    return {"job": current_job(db), "indexed": reader.pages if reader else None}
+
+
+def site_problems() -> list[str]:
+    """Return what is wrong with the served crawls. It is quick at any size."""
+    site, found = current_site(), list[str]()
+    try:
+        with database_errors():
+            for db in map(site.database, site.crawls()):
+                found += (f"{db.name}: {each}" for each in problems(db, watch_state(db)))
+                if estimate_pages(db) and is_indexed(db) and not _index_status(db)["indexed"]:
+                    found.append(f"{db.name}: The index is empty or lost: run `webmine index`.")
+    except WebmineError as error:
+        found.append(str(error))
+    return found
 
 
 @routes.get("/report")
 def report() -> Response:
     site = _owners_site()
     other = split_names([parameter("compare")])
-    names = SearchParams.from_request().crawls[:1] + (site.crawls(other[:1]) if other else [])
+    params = SearchParams.from_request()
+    names = params.crawls[:1] + (site.crawls(other[:1]) if other else [])
     with _making_report:
         page = _report(site, [site.database(name) for name in names])
+    for name in _WAYS_BACK:
+        page = page.replace(f'href="{name}"', f'href="{escape(params.link(name))}"', 1)
     return Response(page, headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
@@ -80,7 +111,7 @@ def _report(site: Site, dbs: list[CrawlDb]) -> str:
     state = [(estimate_pages(db), ranked_at(db)) for db in dbs]
     entry = _reports.pop(key, _CacheEntry("", -math.inf))
     if entry.fresh_until + _UNCHANGED_REPORT_SECONDS * (entry.state == state) < started:
-        links = [("Search", f"./?crawl={dbs[0].name}"), ("Status", "status")]
+        links = [(name.title(), name) for name in _WAYS_BACK]
         page = Report(dbs[0], site.config, *dbs[1:]).as_html(links)
         entry = _CacheEntry(page, _reuse_until(started), state)
     _reports[key] = entry

@@ -86,7 +86,8 @@ def _add_item(item: Any, hit: Hit, params: SearchParams) -> None:
     _add(item, _NUTCH, site=hit.host)
     if not hit.noarchive:
         _add(item, _NUTCH, cache=absolute(params.hit_link("cached", hit)))
-    _add(item, _NUTCH, explain=absolute(params.hit_link("explain", hit)))
+    if current_site().shows_tools:
+        _add(item, _NUTCH, explain=absolute(params.hit_link("explain", hit)))
     if hit.more_from_site:
         more = params.link("opensearch", q=hit.more_from_site, per_host=0)
         _add(item, _NUTCH, moreFromSite=absolute(more))

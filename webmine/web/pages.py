@@ -6,9 +6,10 @@ from flask import Blueprint, Response
 from werkzeug.exceptions import BadRequest, Forbidden, NotFound
 
 from webmine.models import REMOVED, Page
+from webmine.parse import links
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
-from webmine.store.inlinks import anchors_of, count_inlinks, inlinks, is_inverted
+from webmine.store.inlinks import MAX_ANCHORS, anchors_of, count_inlinks, inlinks, is_inverted
 from webmine.store.pages import pages_by_id
 from webmine.urls.normalize import SCHEMES, resolve_page, url_id
 from webmine.web.cached import sanitized_copy
@@ -41,7 +42,7 @@ def cached() -> Response:
     db, page = requested_page("full_text")
     if page.noarchive:
         raise Forbidden("This page asks search engines not to show a copy of it.")
-    copy = sanitized_copy(page, fetch_of_page(db, page.url))
+    copy = sanitized_copy(page, fetch_of_page(db, page.url), parameter("q"))
     response = render(
         "cached.html", SearchParams.from_request(), crawl=db.name, page=page, copy=copy
     )
@@ -51,6 +52,7 @@ def cached() -> Response:
 
 @routes.get("/explain")
 def explain() -> Response:
+    current_site().require_tools()
     params = SearchParams.from_request()
     if not params.q:
         raise BadRequest("A score belongs to a query: give one as q.")
@@ -64,6 +66,7 @@ def explain() -> Response:
 
 @routes.get("/anchors")
 def anchors() -> Response:
+    current_site().require_tools()
     db, page = requested_page()
     skip = number("skip", most=10**9) or 0
     page_id = url_id(page.url)
@@ -78,6 +81,8 @@ def anchors() -> Response:
         links=inlinks(db, page.url, _INLINKS_A_PAGE, skip),
         skip=skip,
         step=_INLINKS_A_PAGE,
+        most_texts=MAX_ANCHORS,
+        most_of_a_page=links.MAX_ANCHORS,
     )
 
 

@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 from flask import request
-from werkzeug.exceptions import BadRequest
+from werkzeug.exceptions import BadRequest, NotFound
 
+from webmine.errors import WebmineError
 from webmine.search.results import MATCHES, RANKS, Hit, Match, Rank, Results, Sort
+from webmine.store.database import database_errors
+from webmine.store.queries import log_query
 from webmine.web.site import current_site, split_names
 
 MAX_LIMIT = 1000
 MAX_DEPTH = 10_000
 
 _Choice = TypeVar("_Choice", bound=str)
-_LAST_FILTER = re.compile(r'(.*\S)\s+(lang|site|type):([^\s"()]+)', re.DOTALL)
+_PART = re.compile(r'[()]|(?:[^\s"()]|"[^"]*"?)+')
+_FILTER = re.compile(r'(lang|site|type):([^"]+)', re.IGNORECASE)
+_FILTERS_SHOWN = 10
 _FACETS = {"lang": "language", "site": "site", "type": "type"}
 
 
@@ -44,17 +50,29 @@ class SearchParams:
             query = f"{query} lang:{language}"
         limit = number("limit", "hitsPerPage", "count", most=MAX_LIMIT)
         limit = cls.limit if limit is None else limit
+        has_rank = parameter("rank") and current_site().shows_tools
         return cls(
             q=query,
             match=_choice("match", MATCHES, "all" if _is_for_programs() else cls.match),
             # Nutch's clients send a sort field of their own.
             sort="date" if parameter("sort").lower() == "date" else "score",
-            rank=_choice("rank", RANKS, "combined") if parameter("rank") else None,
+            rank=_choice("rank", RANKS, "combined") if has_rank else None,
             limit=limit,
             offset=number("offset", "start", most=MAX_DEPTH - limit) or 0,
             per_host=number("per_host", "hitsPerDup", "hitsPerSite", most=MAX_DEPTH),
             crawl=",".join(split_names(request.args.getlist("crawl"))),
         )
+
+    @classmethod
+    def salvaged(cls) -> SearchParams:
+        """Return the query and crawls of a request that failed, so that it can be tried again."""
+        names = split_names(request.args.getlist("crawl"))
+        try:
+            with suppress(WebmineError), database_errors():
+                names = names and current_site().crawls(names)
+        except NotFound:
+            names = []
+        return cls(parameter("q", "query"), crawl=",".join(names))
 
     @property
     def crawls(self) -> list[str]:
@@ -73,7 +91,7 @@ class SearchParams:
 
     def search(self, explain: bool = False) -> Results:
         searcher = current_site().searcher(split_names([self.crawl]))
-        return searcher.search(
+        results = searcher.search(
             self.q,
             match=self.match,
             rank=self.ranking,
@@ -83,6 +101,12 @@ class SearchParams:
             explain=explain,
             sort=self.sort,
         )
+        # Paging, reordering and a feed reader's visits are no new searches.
+        is_new = not self.offset and self.sort == "score" and (not self.rank or _is_for_programs())
+        if is_new and request.path != "/opensearch":
+            for db in searcher.dbs:
+                log_query(db, self.q, results.total)
+        return results
 
     def parameters(self, **changes: Any) -> dict[str, Any]:
         """Return those that differ from their default. Any change leads to the first page."""
@@ -113,18 +137,17 @@ class SearchParams:
         return self.link(page, offset=self.offset + self.limit) if more else None
 
     def filters(self) -> dict[tuple[str, str], str]:
-        """Return each (facet, value) that ends the query, with the query that lacks it."""
-        rest, terms = self.q, list[tuple[str, str]]()
-        while len(terms) < len(_FACETS) and (match := _LAST_FILTER.fullmatch(rest)):
-            if match[1].split()[-1] == "OR" or match[1].count('"') % 2:
-                break
-            rest, terms = match[1], [(match[2], match[3]), *terms]
-        return {
-            (_FACETS[term[0]], term[1]): " ".join(
-                [rest, *(":".join(t) for t in terms if t != term)]
-            )
-            for term in terms
-        }
+        """Return each (facet, value) that narrows the whole query, with the query without it."""
+        parts, depth, found = list(_PART.finditer(self.q)), 0, {}
+        for at, part in enumerate(parts):
+            depth = max(0, depth + (part[0] == "(") - (part[0] == ")"))
+            around = [each[0] for each in parts[max(at - 1, 0) : at + 2]]
+            if not depth and "OR" not in around and (term := _FILTER.fullmatch(part[0])):
+                rest = f"{self.q[: part.start()].rstrip()} {self.q[part.end() :].lstrip()}".strip()
+                found[_FACETS[term[1].lower()], term[2]] = rest
+                if len(found) == _FILTERS_SHOWN:
+                    break
+        return found
 
 
 def _is_for_programs() -> bool:

@@ -11,15 +11,19 @@ import socket
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
+from urllib.parse import urlsplit
 
 from flask import Flask
 from waitress.server import create_server
 
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
+from webmine.store.metadata import is_demo
+from webmine.store.seeds import seed_urls
 from webmine.web.app import create_app
 from webmine.web.site import Site, current_site
 
@@ -42,15 +46,29 @@ def serve(config: Config, port: int | None = None, host: str | None = None) -> N
     if not 1 <= processes <= MAX_PROCESSES:
         raise UsageError(f"--processes must be from 1 to {MAX_PROCESSES}, not {processes}.")
     with _listen(config["WEBMINE_SERVE_HOST"], config["WEBMINE_SERVE_PORT"]) as listener:
-        Site(config).check()
+        (site := Site(config)).check()
         app = create_app(config)
-        print(f"Serving on {_address(listener)}", flush=True)
-        print("Press Ctrl-C to stop.", file=sys.stderr)
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), _demo_site(site):
+            print(f"Serving on {_address(listener)}", flush=True)
+            print("Press Ctrl-C to stop.", file=sys.stderr)
             if processes == 1:
                 _answer(app, listener)
             else:
                 _supervise(config, listener, processes)
+
+
+@contextmanager
+def _demo_site(site: Site) -> Iterator[None]:
+    """Serve the bundled site where `webmine demo` crawled it, so that its hits lead somewhere."""
+    with ExitStack() as stack:
+        for name in site.visible():
+            with suppress(OSError, WebmineError):
+                if is_demo(db := site.database(name)):
+                    from webmine.demo import serve_site
+
+                    for url in seed_urls(db, 1):
+                        stack.enter_context(serve_site(urlsplit(url).port or 0))
+        yield
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
@@ -89,7 +107,7 @@ def _answer(app: Flask, listener: socket.socket) -> None:
         connection_limit=500,
         channel_timeout=30,
         max_request_header_size=64 * 1024,
-        max_request_body_size=1024,
+        max_request_body_size=64 * 1024,
     ).run()
 
 

@@ -19,10 +19,12 @@ from webmine.search.follower import follow
 from webmine.search.suggestions import Suggester
 from webmine.store.database import CrawlDb, crawl_names, open_database
 from webmine.store.metadata import is_behind_login
+from webmine.store.seeds import seed_urls
 
 logger = logging.getLogger(__name__)
 
 _FOLLOW_SECONDS = 2
+_SEEDS_READ = 1000
 _BEHIND_LOGIN = (
     "Warning: crawl %r was made behind a login, and all who reach this site can read its pages: "
     "put a login in front of the site, or serve it on 127.0.0.1."
@@ -39,8 +41,11 @@ class Site:
         if self._url and not self._url.startswith(("http://", "https://")):
             raise UsageError("WEBMINE_SITE_URL must start with http:// or https://.")
         self._on_loopback = _is_loopback(config["WEBMINE_SERVE_HOST"])
-        chosen = config["WEBMINE_SITE_STATUS"]
-        self.shows_status: bool = self._on_loopback and not self._url if chosen is None else chosen
+        self._is_public = bool(self._url) or not self._on_loopback
+        status, admin = config["WEBMINE_SITE_STATUS"], config["WEBMINE_SITE_ADMIN"]
+        self.shows_status: bool = not self._is_public if status is None else status
+        self.shows_admin: bool = not self._is_public if admin is None else admin
+        self.shows_tools: bool = config["WEBMINE_SITE_TOOLS"]
         self._named = split_names([config["WEBMINE_CRAWL"]])
         self._searchers = lru_cache(maxsize=32)(self._open)
         self._followed: tuple[str, ...] = ()
@@ -51,7 +56,7 @@ class Site:
         if "WEBMINE_CRAWL" in self.config.chosen or not self.shows_status:
             for name in self._named:
                 open_database(self.config, name)
-        if self._url or not self._on_loopback:
+        if self._is_public:
             for name in sorted(set(self.visible()) & set(crawl_names(self.config))):
                 if is_behind_login(self.database(name)):
                     logger.warning(_BEHIND_LOGIN, name)
@@ -113,6 +118,17 @@ class Site:
 
     def absolute(self, address: str) -> str:
         return f"{(self._url or request.url_root).rstrip('/')}/{address}"
+
+    def require_tools(self) -> None:
+        if not self.shows_tools:
+            raise NotFound("This site shows no explanations or anchors.")
+
+    def is_crawled_origin(self, origin: str) -> bool:
+        """Say whether a seed is at this origin. A private site trusts only this machine's."""
+        seeds = (url for db in self.searcher().dbs for url in seed_urls(db, _SEEDS_READ))
+        return any(url.startswith(f"{origin}/") for url in seeds) and (
+            self._is_public or _is_loopback(urlsplit(origin).hostname or "?")
+        )
 
     def answers_to(self, host: str) -> bool:
         """Say whether a Host header is accepted. On loopback, this prevents DNS rebinding."""

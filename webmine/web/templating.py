@@ -57,7 +57,20 @@ def static_files() -> dict[str, bytes]:
     folder = sorted((files("webmine.web") / "static").iterdir(), key=lambda file: file.name)
     found = {file.name: file.read_bytes() for file in folder if file.is_file()}
     theme = (files("webmine.report") / "templates" / "theme.css").read_bytes()
-    return found | {"site.css": theme + found["site.css"]}
+    suggest = found.pop("suggest.js")
+    return found | {
+        "site.css": theme + found["site.css"],
+        "site.js": suggest + found["site.js"],
+        "widget.js": b"(() => {\n%b%b})();\n" % (suggest, found["widget.js"]),
+    }
+
+
+@assets.get("/widget.js")
+def widget() -> Response:
+    """Other sites name this address, so it has no version, and is kept only for an hour."""
+    response = static_file("widget.js")
+    response.cache_control.max_age = 3600
+    return response
 
 
 @assets.get("/static/<name>")

@@ -1,5 +1,5 @@
-// Turns each search box into a combobox that lists pages while the visitor types.
-for (const [number, form] of document.querySelectorAll("form[data-suggest]").entries()) {
+// Turns a search box into a combobox that lists pages while the visitor types.
+function addSuggestions(form, number) {
   const input = form.elements.q;
   const list = Object.assign(document.createElement("ul"), {
     id: `suggestions-${number}`, className: "suggestions", role: "listbox", ariaLabel: "Pages", hidden: true,

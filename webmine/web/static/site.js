@@ -1,0 +1,2 @@
+// Served after suggest.js.
+document.querySelectorAll("form[data-suggest]").forEach(addSuggestions);
