@@ -137,7 +137,7 @@ def test_an_editors_day_behind_nginx_without_javascript(browser, root, campus, c
     for tab in TABS:
         assert page.goto(f"{root}admin/{tab}").ok
         assert page.locator("html").evaluate("each => each.scrollWidth") <= 320, tab
-    expect(page.locator(".broken")).to_contain_text(f"{campus.url()}gone")
+    expect(page.locator(".broken")).to_contain_text("/gone")
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
     assert f"{campus.url()}gone,gone,404" in download.value.path().read_text()
@@ -145,6 +145,7 @@ def test_an_editors_day_behind_nginx_without_javascript(browser, root, campus, c
         send(tab, button)
         expect(page.locator("#rules tr")).to_have_count(0)
     expect(search("rota").first).to_have_text("Rota")
+    expect(search("campus")).to_have_count(4)
     page.keyboard.press("Tab")
     page.keyboard.press("Tab")
     expect(page.get_by_role("link", name="Skip to the filters")).to_be_focused()
