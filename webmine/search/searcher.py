@@ -6,7 +6,6 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from copy import copy
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -214,10 +213,7 @@ class _Search:
                 self._searched = widen(self._text, self._snapshot, by_words, respell=False)
             else:
                 meaning = Meaning(self._searched.text, self._snapshot, vectors)
-        words = by_words(self._searched.root)
-        best = max((each.scores.total[each.row] for each in words.first_round[:1]), default=0)
-        plan, self._meaning = copy(words.plan), meaning
-        meaning.extend(plan, self._plan, float(best))
+        plan, self._meaning = meaning.extended(by_words(self._searched.root), self._plan), meaning
         return Ranking(self._config, self._snapshot, plan, "combined", self._sort, meaning)
 
     def results(

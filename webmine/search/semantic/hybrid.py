@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,7 @@ from webmine.search.expansion import stemmed
 from webmine.search.matching import Batch
 from webmine.search.plan import Plan
 from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, leaves, parse_query
+from webmine.search.ranking import Ranking
 from webmine.search.scoring import Column
 from webmine.search.semantic.matrix import LoadedVectors
 from webmine.search.snapshot import Snapshot
@@ -23,6 +25,9 @@ NEAREST_PAGES = 40
 
 # A page that lacks the words is added only if its cosine is about as high as the best one.
 _MARGIN = 0.12
+# What a fair match scores for each unit of idf. Where no page does as well on the two rarest
+# words, this sets the scale, or else links and stray words would outweigh the meaning.
+_FAIR_MATCH = 1.5
 # Under a filter, ever more of the nearest pages are tried until enough of them pass it.
 _TRIED = (NEAREST_PAGES, 500, 10_000)
 
@@ -59,11 +64,14 @@ class Meaning:
             for number, each in self.crawls.items()
         )
 
-    def extend(self, plan: Plan, make_plan: Callable[[Node], Plan], best_score: float) -> None:
-        """Let the plan match the near pages too. *best_score* is the best that words gave."""
-        self._best_score = max(best_score, 1.0)
+    def extended(self, by_words: Ranking, make_plan: Callable[[Node], Plan]) -> Plan:
+        """Return the plan of the combined ranking, made to match the near pages too."""
+        plan = copy(by_words.plan)
+        best = [float(each.scores.total[each.row]) for each in by_words.first_round[:1]]
+        rarest = sorted(by_words.scorer.idf.values())[-2:]
+        self._best_score = max(*best, _FAIR_MATCH * sum(rarest), 1.0)
         if not self.words:
-            return
+            return plan
         allowed = make_plan(And(tuple(self._strict))).where
         found = self._nearest_pages(allowed)
         self.nearest = _pages([page_id for _, _, page_id in found])
@@ -76,6 +84,7 @@ class Meaning:
             ]
             if near:
                 plan.where = any_of(plan.where, all_of(_pages(near), allowed))
+        return plan
 
     def column(self, batch: Batch, by_words: Floats) -> Column:
         """A page that has no vector yet is taken to be as near as its words suggest."""
@@ -93,9 +102,9 @@ class Meaning:
             "cosine": cosines,
             "estimated_cosine": guesses,
             "weight": weight,
-            "best_by_words": self._best_score,
+            "scale": self._best_score,
         }
-        detail = "weight × the cosine of the page's nearest passage × the best score by words."
+        detail = "weight × cosine of the nearest passage × scale, which is a good score by words."
         return Column("meaning", values, detail, parts)
 
     @cached_property
