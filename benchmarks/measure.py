@@ -32,8 +32,8 @@ class Cost(NamedTuple):
 def scratch_home() -> Iterator[Config]:
     """Give this process and its children a new, empty home, with MongoDB already running."""
     with TemporaryDirectory(prefix="webmine-benchmark-") as folder:
-        for name in ("WEBMINE_MONGO_URI", "WEBMINE_MEILI_URL", "WEBMINE_CRAWL"):
-            os.environ.pop(name, None)
+        for name in ("MONGO_URI", "MEILI_URL", "OPENSEARCH_URL", "CRAWL"):
+            os.environ.pop(f"WEBMINE_{name}", None)
         os.environ["WEBMINE_HOME"] = folder
         config = Config.load()
         servers = local_servers(config)

@@ -1,21 +1,27 @@
 """Measures the bytes and database writes that a page of the Debian corpus costs, and scales them.
 
-python -m benchmarks.sizing [--sections N]
+python -m benchmarks.sizing [--sections N] [--opensearch URL]
 """
 
 from __future__ import annotations
 
 import argparse
 import subprocess
+import time
 from pathlib import Path
 
 from benchmarks.corpus import sections, serve_corpus
 from benchmarks.measure import WEBMINE, scratch_home
 from webmine.cli.output import print_table
+from webmine.config import Config
+from webmine.search import index_crawl
+from webmine.search.backends import open_engine
 from webmine.servers import home, local_servers
 from webmine.store.database import CrawlDb, connect, open_database
 
 _SIZES = (10**6, 10**7, 2 * 10**8)
+# OpenSearch notes twice a minute which writes no replica needs any more.
+_RETENTION_SECONDS = 65
 
 
 def collection_bytes(db: CrawlDb) -> dict[str, tuple[int, int]]:
@@ -32,10 +38,35 @@ def bytes_on_disk(folder: Path) -> int:
     return sum(512 * path.stat().st_blocks for path in folder.rglob("*"))
 
 
+def opensearch_bytes(db: CrawlDb, config: Config, url: str) -> dict[str, int]:
+    """Bytes of the primary shards. Merges drop the copy of each request that recovery needs."""
+    from webmine.search.opensearch_index.client import OpenSearchClient
+
+    config = config.replace(WEBMINE_OPENSEARCH_URL=url, WEBMINE_MEILI=False)
+    indices, alias = OpenSearchClient(config).api.indices, f"webmine_{db.name}.{db.uid}"
+
+    def size() -> int:
+        indices.flush(index=alias)
+        indices.refresh(index=alias)
+        return int(indices.stats(index=alias)["_all"]["primaries"]["store"]["size_in_bytes"])
+
+    try:
+        index_crawl(db, config)
+        new = size()
+        time.sleep(_RETENTION_SECONDS)
+        indices.flush(index=alias, force="true")
+        indices.forcemerge(index=alias, max_num_segments=1, request_timeout=600)
+        return {"just built": new, "merged": size()}
+    finally:
+        open_engine(db, config).drop()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sections", type=int, help="crawl only the first N of the 28 sections")
-    linked = sections()[: parser.parse_args().sections]
+    parser.add_argument("--opensearch", metavar="URL", help="also measure an index in this cluster")
+    options = parser.parse_args()
+    linked = sections()[: options.sections]
     with scratch_home() as config, serve_corpus(linked) as url:
         subprocess.run([*WEBMINE, "crawl", url, "--delay", "0"], stdout=2, check=True)
         work = connect(config).admin.command("serverStatus")
@@ -47,6 +78,7 @@ def main() -> None:
         sizes = collection_bytes(db)
         search = bytes_on_disk(local_servers(config)[1].folder.data / "indexes")
         ranked = bytes_on_disk(home(config) / "indexes")
+        clustered = opensearch_bytes(db, config, options.opensearch) if options.opensearch else {}
 
     print(f"{pages:,} pages of {html // pages:,} bytes, {indexed:,} indexed, {urls:,} URLs\n")
     print_table(
@@ -59,6 +91,7 @@ def main() -> None:
         "MongoDB indexes, GB": sum(index for _, index in sizes.values()) / pages / 1e9,
         "Ranked index, GB, every page indexed": ranked / indexed / 1e9,
         "Meilisearch, GB, every page indexed": search / indexed / 1e9,
+        **{f"OpenSearch, GB, {when}": size / indexed / 1e9 for when, size in clustered.items()},
         "documents written, millions": (documents["inserted"] + documents["updated"]) / pages / 1e6,
         "documents read, millions": documents["returned"] / pages / 1e6,
         "round trips, millions": work["network"]["numRequests"] / pages / 1e6,

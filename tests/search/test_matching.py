@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import pytest
@@ -109,14 +110,20 @@ def random_query(chance, depth=2):
     return (f"-{text}", lambda s: not test(s)) if chance.random() < 0.2 else (text, test)
 
 
-@pytest.fixture(scope="module")
-def world():
+@contextmanager
+def random_crawl(**settings):
     chance = random.Random(1)
     samples = [Sample(chance, number) for number in range(80)]
     links = [Link(each.url, tuple(map(written, each.anchors))) for each in samples]
     linking = page("c.example/", links=links, excluded="noindex")
-    with indexed([linking, *(each.page() for each in samples)], ranked=True) as config:
+    with indexed([linking, *(each.page() for each in samples)], ranked=True, **settings) as config:
         yield samples, config
+
+
+@pytest.fixture(scope="module")
+def world():
+    with random_crawl() as crawl:
+        yield crawl
 
 
 @pytest.mark.parametrize(("candidates", "queries"), [(1000, 200), (25, 50)])
@@ -155,21 +162,20 @@ def test_any_word_finds_the_union(world):
     }
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "-(x OR (" * 40 + "run kinder",
-        "-(run OR -title:hauses " * 12,
-        " OR ".join(f"kinder{number}" for number in range(400)),
-        " ".join(f"{letter}*" for letter in "abcdefghijklmnopqrstuvwxyz" * 20),
-        '"' + "the " * 500,
-        "lang:\"'\\ site:\\\" type:] date:' OR 1=1",
-        "\x00 \udc80 \u202e site:\udc80",
-        "site:/ site:. site:* date:.. date:<0000 title:",
-        "a" * 100_000,
-    ],
-    ids=lambda text: ascii(text[:12]),
-)
+ODD_QUERIES = [
+    "-(x OR (" * 40 + "run kinder",
+    "-(run OR -title:hauses " * 12,
+    " OR ".join(f"kinder{number}" for number in range(400)),
+    " ".join(f"{letter}*" for letter in "abcdefghijklmnopqrstuvwxyz" * 20),
+    '"' + "the " * 500,
+    "lang:\"'\\ site:\\\" type:] date:' OR 1=1",
+    "\x00 \udc80 \u202e site:\udc80",
+    "site:/ site:. site:* date:.. date:<0000 title:",
+    "a" * 100_000,
+]
+
+
+@pytest.mark.parametrize("text", ODD_QUERIES, ids=lambda text: ascii(text[:12]))
 def test_no_query_is_an_error(world, text):
     searcher = Searcher(world[1].replace(WEBMINE_SEARCH_CANDIDATES=40))
     for match in ("all", "any", "auto"):

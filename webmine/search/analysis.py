@@ -165,6 +165,7 @@ class Analyzer:
             0 if listing else _LISTING_MERIT + stamp.prior / (stamp.prior + 1),
             lengths,
             record,
+            "" if "nosnippet" in page.meta.get("robots", "").lower() else page.text,
         )
 
     def _fields(

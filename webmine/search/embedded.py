@@ -14,7 +14,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-import Stemmer
 import tantivy
 from filelock import FileLock, Timeout
 from xxhash import xxh32_hexdigest
@@ -23,14 +22,14 @@ from webmine.config import Config
 from webmine.errors import WebmineError
 from webmine.search.embedded_reader import LENGTHS, PRIOR, SCHEMA, TantivyReader, merit_value, term
 from webmine.search.engine import Document, IndexState, Terms
-from webmine.search.terms import page_key
+from webmine.search.terms import TERMS_VERSION, page_key
 from webmine.servers import home
 from webmine.store.database import CrawlDb
 
 logger = logging.getLogger(__name__)
 
 # An index of another layout is not read: a new one is built beside it.
-_LAYOUT = f"4-snowball-{Stemmer.version()}-tantivy-{version('tantivy')}"
+_LAYOUT = f"{TERMS_VERSION}-tantivy-{version('tantivy')}"
 _WRITER_BYTES = 256_000_000
 _KEY_RANGES = 64
 

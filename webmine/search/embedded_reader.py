@@ -90,6 +90,8 @@ def term(column: str, text: str, option: str = "basic") -> Query:
 class TantivyReader:
     """One committed version of a tantivy index."""
 
+    is_partial = False
+
     def __init__(self, searcher: tantivy.Searcher, state: bytes) -> None:
         self._searcher = searcher
         position, fields = json.loads(state)

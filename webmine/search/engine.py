@@ -1,7 +1,7 @@
 """The interface of a search engine: it matches, counts, and returns the best candidates.
 
 An engine knows columns and terms, and nothing of languages, of the query syntax or of webmine's
-scores. ``embedded.py`` is the one that comes with webmine.
+scores. ``embedded.py`` is the one that comes with webmine, and ``opensearch_index`` the other.
 """
 
 from __future__ import annotations
@@ -99,6 +99,8 @@ class Document(NamedTuple):
     """What the page adds to its score whatever the query, for ``Order.merit_weight``."""
     lengths: list[int]
     record: Record
+    text: str
+    """The main text, for an engine whose documents other programs read."""
 
 
 class IndexState(NamedTuple):
@@ -117,6 +119,8 @@ class IndexReader(Protocol):
     lengths: list[int]
     """Words in each scored field, over all pages."""
     languages: list[str]
+    is_partial: bool
+    """Whether a part of the index has failed to answer."""
 
     def best(self, where: Clause, order: Order, limit: int) -> tuple[Sequence[Record], int]:
         """Return the best matches, always in the same order, and the number of all."""

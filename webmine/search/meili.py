@@ -130,14 +130,19 @@ def _pool(ca_file: str | None) -> urllib3.PoolManager:
     retries = urllib3.Retry(1, allowed_methods=None, redirect=False, raise_on_redirect=False)
     if not ca_file:
         return urllib3.PoolManager(maxsize=8, retries=retries, ca_certs=certifi.where())
+    return urllib3.PoolManager(maxsize=8, retries=retries, ssl_context=tls_context(ca_file))
+
+
+def tls_context(ca_file: str | None) -> ssl.SSLContext:
+    """Trust the public certificate authorities, and those in WEBMINE_CA_FILE."""
     context = ssl.create_default_context(cafile=certifi.where())
     try:
-        context.load_verify_locations(ca_file)
+        context.load_verify_locations(ca_file or certifi.where())
     except OSError as error:
         raise UsageError(
             f"WEBMINE_CA_FILE {ca_file} cannot be read ({error.strerror}): name a PEM file."
         ) from None
-    return urllib3.PoolManager(maxsize=8, retries=retries, ssl_context=context)
+    return context
 
 
 def _short(message: object) -> str:

@@ -100,7 +100,7 @@ class _Update:
     def run(self, stop: threading.Event, *, rebuild: bool, by_feed: bool) -> None:
         if by_feed and (position := self._position()) and not has_changed(self._db, position):
             return
-        with index_state.meili_lease(self._db, stop, wait=not by_feed) as is_ours:
+        with index_state.writer_lease(self._db, stop, wait=not by_feed) as is_ours:
             if is_ours:
                 self._send(stop, self._position() if by_feed else None, rebuild=rebuild)
 

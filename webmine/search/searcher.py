@@ -250,6 +250,9 @@ class _Search:
             results.any_total = self._count(loose)
         if not results.total and self._match == "auto" and self._count(self._query.root):
             results.notes.append(Note("widened", "Pages have these words only in their menus."))
+        if any(reader.is_partial for reader in self._snapshot.readers):
+            results.total_is_exact = False
+            results.notes.append(Note("partial", "Part of the index is down: pages are missing."))
         return results
 
     def hits(self, ranked: Sequence[Ranked], *, explain: bool) -> list[Hit]:

@@ -11,12 +11,16 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
+import Stemmer
 from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+
+TERMS_VERSION = f"4-snowball-{Stemmer.version()}"
+"""Changes with the columns or the record, so that every engine builds its index anew."""
 
 
 class Field(IntEnum):

@@ -45,7 +45,7 @@ def find_program(
         if found_series == series or (series is None and found >= program.oldest_series):
             return Path(on_path).absolute(), found_series
     series = series or program.pinned_series
-    return _installed(program, series, channel) / "bin" / program.executable, series
+    return installed(program, series, channel) / "bin" / program.executable, series
 
 
 def _release(executable: str) -> tuple[int, int] | None:
@@ -68,7 +68,7 @@ def version_of(executable: str | Path) -> str | None:
     return version[0].decode() if version else None
 
 
-def _installed(program: ServerProgram, series: str, channel: str) -> Path:
+def installed(program: ServerProgram, series: str, channel: str) -> Path:
     from platformdirs import user_cache_path
 
     prefix = user_cache_path("webmine") / "servers" / f"{program.package}-{series}"

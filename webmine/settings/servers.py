@@ -8,6 +8,13 @@ WEBMINE_MONGO_URI: str | None = None
 WEBMINE_MEILI_URL: list[str] = []
 # The API key of your own Meilisearch.
 WEBMINE_MEILI_KEY: str | None = None
+# An OpenSearch cluster to hold the ranked index, as `https://user:password@host:port`; several name
+# its nodes. Never logged or stored. Unset: the embedded index.
+WEBMINE_OPENSEARCH_URL: list[str] = []
+# The number of shards of a new or rebuilt index in OpenSearch.
+WEBMINE_OPENSEARCH_SHARDS: int = 2
+# The replicas of each shard of a new or rebuilt index in OpenSearch, as far as there are nodes.
+WEBMINE_OPENSEARCH_REPLICAS: int = 1
 # Seconds without any command after which the servers that webmine runs stop by themselves.
 WEBMINE_SERVER_IDLE_SECONDS: float = 600
 # Gigabytes of cache for the MongoDB that webmine runs (0.25 at least); read when it starts.

@@ -44,12 +44,18 @@ def stamps_by_id(db: CrawlDb, ids: Sequence[bytes], *, anchors: bool) -> list[Pa
     return _stamps(db, list(pages), anchors=anchors)
 
 
-def _stamps(db: CrawlDb, pages: list[Document], *, anchors: bool) -> list[PageStamp]:
-    ids, nodes = [page["_id"] for page in pages], db.note("ranks").get("nodes", 0)
+def priors_by_id(db: CrawlDb, ids: Sequence[bytes]) -> dict[bytes, float]:
+    """Return the PageRank of those pages that have one, as a multiple of the average."""
+    nodes = db.note("ranks").get("nodes", 0)
     ranked = {"_id": {"$in": ids}, "pagerank": {"$ne": None}}
     # One reply: a new ranking would close a cursor that is still open.
     ranks = db.ranks.find(ranked, ["pagerank"], batch_size=len(ids) + 1) if nodes else ()
-    priors = {rank["_id"]: float(f"{rank['pagerank'] * nodes:.4g}") for rank in ranks}
+    return {rank["_id"]: float(f"{rank['pagerank'] * nodes:.4g}") for rank in ranks}
+
+
+def _stamps(db: CrawlDb, pages: list[Document], *, anchors: bool) -> list[PageStamp]:
+    ids = [page["_id"] for page in pages]
+    priors = priors_by_id(db, ids)
     texts = anchors_of(db, ids) if anchors else {}
     return [
         PageStamp(

@@ -1,4 +1,4 @@
-"""What the crawl records about its search indexes, and who may write to Meilisearch."""
+"""What the crawl records about its search indexes, and who may write to a shared one."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from uuid import uuid4
 
 from pymongo.errors import PyMongoError
 
+from webmine.errors import WebmineError
 from webmine.store.changes import FeedPosition
 from webmine.store.database import CrawlDb, Document
 
@@ -74,37 +75,60 @@ def forget_old_indexes(db: CrawlDb) -> None:
     db.meta.update_one({"_id": _NOTE}, {"$unset": {"builds": ""}})
 
 
+class WriterLease(NamedTuple):
+    """The right to write to an index that several machines share."""
+
+    db: CrawlDb
+    mine: Document
+    token: int
+    """The fencing token: when the lease was taken, in milliseconds by MongoDB's clock."""
+
+    def renew(self) -> bool:
+        return bool(self.db.meta.update_one(self.mine, [{"$set": {"until": _UNTIL}}]).matched_count)
+
+    def require(self) -> None:
+        if not self.renew():
+            raise WebmineError(
+                f"Another process took over the index of crawl {self.db.name!r} while this one "
+                "stood still: run `webmine index`."
+            )
+
+
 @contextmanager
-def meili_lease(db: CrawlDb, stop: threading.Event, *, wait: bool) -> Iterator[bool]:
-    """Let one process at a time write to Meilisearch. Give whether this is the one."""
-    mine = {"_id": _NOTE, "holder": uuid4().hex}
-    while not _take(db, mine["holder"]):
+def writer_lease(
+    db: CrawlDb, stop: threading.Event, *, wait: bool, name: str = _NOTE
+) -> Iterator[WriterLease | None]:
+    """Let one process at a time write to Meilisearch, or to the index *name*. Others get None."""
+    mine = {"_id": name, "holder": uuid4().hex}
+    while not (lease := _take(db, mine)):
         if not wait or stop.wait(_RENEW_SECONDS / 4):
-            yield False
+            yield None
             return
     released = threading.Event()
 
     def renew() -> None:
         while not released.wait(_RENEW_SECONDS):
             with suppress(PyMongoError):
-                db.meta.update_one(mine, [{"$set": {"until": _UNTIL}}])
+                lease.renew()
 
     threading.Thread(target=renew, daemon=True).start()
     try:
-        yield True
+        yield lease
     finally:
         released.set()
         with suppress(PyMongoError):
             db.meta.update_one(mine, {"$set": {"holder": None, "until": None}})
 
 
-def _take(db: CrawlDb, holder: str) -> bool:
+def _take(db: CrawlDb, mine: Document) -> WriterLease | None:
     free = {"$lt": ["$until", "$$NOW"]}
+    later = {"$max": [{"$toLong": "$$NOW"}, {"$add": ["$token", 1]}]}
     take = {
-        "holder": {"$cond": [free, holder, "$holder"]},
+        "holder": {"$cond": [free, mine["holder"], "$holder"]},
         "until": {"$cond": [free, _UNTIL, "$until"]},
+        "token": {"$cond": [free, later, "$token"]},
     }
     now = db.meta.find_one_and_update(
-        {"_id": _NOTE}, [{"$set": take}], upsert=True, return_document=True
+        {"_id": mine["_id"]}, [{"$set": take}], upsert=True, return_document=True
     )
-    return bool(now and now["holder"] == holder)
+    return WriterLease(db, mine, now["token"]) if now and now["holder"] == mine["holder"] else None
