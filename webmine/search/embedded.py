@@ -32,6 +32,8 @@ logger = logging.getLogger(__name__)
 _LAYOUT = f"{TERMS_VERSION}-tantivy-{version('tantivy')}"
 _WRITER_BYTES = 256_000_000
 _KEY_RANGES = 64
+# A whole block is unpacked for each candidate, so it should hold no other page's record.
+_STORE_BLOCK_BYTES = 1024
 
 
 class EmbeddedEngine:
@@ -61,10 +63,11 @@ class EmbeddedEngine:
             # The crawl may have been deleted and made anew since this engine was opened.
             self._path = self._folder / f"{self._db.uid}-{_LAYOUT}"
             if (reader := self.reader()) is None:
-                # Whatever lies here is unfinished, damaged of another layout or of a deleted crawl.
+                # What lies here is unfinished, damaged, of another layout or of a deleted crawl.
                 for each in filter(Path.is_dir, self._folder.iterdir()):
                     shutil.rmtree(each)
-                self._path.mkdir()
+                with _disk_errors(self._path):
+                    _create(self._path)
             writer = TantivyWriter(self._path, reader)
             try:
                 yield writer
@@ -171,6 +174,16 @@ class TantivyWriter:
         stored = tantivy.Document(kind=kind)
         stored.add_bytes("record", value)
         self._writer.add_document(stored)
+
+
+def _create(path: Path) -> None:
+    """Make an empty index. Python's tantivy takes no settings for the store but from its file."""
+    path.mkdir()
+    tantivy.Index(SCHEMA, str(path))
+    meta = path / "meta.json"
+    described = json.loads(meta.read_bytes())
+    described["index_settings"]["docstore_blocksize"] = _STORE_BLOCK_BYTES
+    meta.write_text(json.dumps(described))
 
 
 def _server_key(config: Config) -> str:
