@@ -6,8 +6,10 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate, pairwise
 
 from webmine.search.bm25 import Bm25
-from webmine.search.engine import Clause, Order, Run, Terms, any_of
+from webmine.search.engine import Clause, Order, Run, Terms, all_of, any_of
 from webmine.search.expansion import Term
+from webmine.search.plan import Plan
+from webmine.search.query import And, Node, Or, Prefix, Word
 from webmine.search.terms import (
     SMALLEST_TITLE_SHARE,
     STEM_COLUMNS,
@@ -58,12 +60,24 @@ def candidate_order(
     return Order("score", [part for part in parts if part[0][1] and part[1]], bonuses, links)
 
 
-def likely_pages(weights: Mapping[Term, float]) -> Clause | None:
+def likely_pages(plan: Plan, weights: Mapping[Term, float]) -> Clause | None:
     """Where any word will do, the lightest words alone bring no page among the best."""
     terms = sorted(weights, key=weights.__getitem__)
     sums = accumulate(weights[term] for term in terms)
     light = sum(each < _LIGHTEST_SHARE * sum(weights.values()) for each in sums)
-    return any_of(*(term.clause(margin=False) for term in terms[light:])) if light else None
+    if not light:
+        return None
+    heavy = any_of(*(term.clause(margin=False) for term in terms[light:]))
+    return heavy if _is_any_word(plan.root) else all_of(heavy, plan.where)
+
+
+def _is_any_word(node: Node) -> bool:
+    """Tell whether every page with one of the words matches."""
+    if isinstance(node, Or) and node.needed == 1:
+        return all(map(_is_any_word, node.children))
+    if isinstance(node, And) and len(node.children) == 1:
+        return _is_any_word(node.children[0])
+    return isinstance(node, Word | Prefix)
 
 
 def _parts(term: Term, bm25: Bm25) -> Iterator[tuple[Terms | Run, float]]:

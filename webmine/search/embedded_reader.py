@@ -22,7 +22,6 @@ from webmine.search.engine import (
     Run,
     Starts,
     Terms,
-    all_of,
 )
 from webmine.search.terms import (
     FACETS,
@@ -31,6 +30,7 @@ from webmine.search.terms import (
     TITLE_SHARES,
     VARIANTS,
     WORD_COLUMNS,
+    Field,
     Floats,
     Record,
 )
@@ -49,6 +49,7 @@ _TERMS_CHECKED = 16
 # What each form of a word adds besides the best one. Their sum would not saturate.
 _FURTHER_FORMS = 0.25
 _MERIT_SLOPE = 0.002
+_LONG_COLUMNS = (STEM_COLUMNS[None], WORD_COLUMNS[Field.BODY])
 
 
 def _schema() -> tantivy.Schema:
@@ -97,13 +98,16 @@ class TantivyReader:
         position, fields = json.loads(state)
         self.state = IndexState(FeedPosition(*position), fields)
         sums = {name: {"sum": {"field": name}} for name in LENGTHS}
-        codes = {"codes": {"terms": {"field": "language", "size": 1000}}}
-        found = searcher.aggregate(term("kind", "page"), sums | codes)
+        counts = {name: {"terms": {"field": name, "size": 1000}} for name in FACETS}
+        found = searcher.aggregate(term("kind", "page"), sums | counts)
+        values = {name: [each["key"] for each in found[name]["buckets"]] for name in FACETS}
+        self._only_values = {name: each[0] for name, each in values.items() if len(each) == 1}
         self.lengths = [int(found[name]["value"] or 0) for name in LENGTHS]
-        self.languages = sorted(each["key"] for each in found["codes"]["buckets"])
-        self.pages = sum(each["doc_count"] for each in found["codes"]["buckets"])
+        self.languages = sorted(values["language"])
+        self.pages = sum(each["doc_count"] for each in found["language"]["buckets"])
         # Until segments are merged, their term statistics include deleted pages.
-        self._has_deleted = searcher.doc_freq("kind", "page") > self.pages
+        deleted = searcher.doc_freq("kind", "page") - self.pages
+        self._has_deleted, self._documents = deleted > 0, searcher.num_docs + deleted
         self._priors = np.frombuffer(_stored(searcher, "priors"), PRIOR)
         self._prior_keys = np.ascontiguousarray(self._priors["key"])
 
@@ -121,10 +125,7 @@ class TantivyReader:
         if order.by != "score":
             found = self._searcher.search(self.query(where), limit, order_by_field=order.by)
             count = found.count
-        elif (
-            order.likely
-            and (found := self._top(all_of(order.likely, where), order, limit)).count >= limit
-        ):
+        elif order.likely and (found := self._top(order.likely, order, limit)).count >= limit:
             count = self.count(where)
         else:
             count = (found := self._top(where, order, limit)).count
@@ -141,12 +142,16 @@ class TantivyReader:
 
     def facets(self, where: Clause) -> dict[str, Counter[str]]:
         sizes = {"size": _FACET_VALUES, "segment_size": _SEGMENT_FACET_VALUES}
-        asked = {name: {"terms": {"field": name} | sizes} for name in FACETS}
+        # A value that every page has needs no counting, but one facet must give the total.
+        names = [name for name in FACETS if name not in self._only_values] or FACETS[:1]
+        asked = {name: {"terms": {"field": name} | sizes} for name in names}
         found = self._searcher.aggregate(self.query(where), asked)
-        return {
+        counts = {
             name: Counter({each["key"]: each["doc_count"] for each in found[name]["buckets"]})
-            for name in FACETS
+            for name in names
         }
+        total = counts[names[0]].total() + found[names[0]]["sum_other_doc_count"]
+        return {n: +Counter({value: total}) for n, value in self._only_values.items()} | counts
 
     def terms(self, column: str, start: str) -> list[tuple[str, int]]:
         return self._searcher.terms_with_prefix(column, start)
@@ -188,11 +193,16 @@ class TantivyReader:
                 return wanted.and_must_not_match(*map(self.query, excluded)) if excluded else wanted
 
     def _top(self, where: Clause, order: Order, limit: int) -> Any:
-        parts = [part for each in order.weights for part in self._weighted(*each)]
-        bonuses = [Query.const_score_query(self.query(each), add) for each, add in order.bonuses]
+        # Nested, a part is read only at the matches. In one union it is read whole, but faster:
+        # which suits short postings, and a query that any of its words matches.
+        nested: list[Query] = []
+        union = [Query.const_score_query(self.query(each), add) for each, add in order.bonuses]
+        for clause, weight in order.weights:
+            is_sparse = isinstance(clause, Run) or not order.likely
+            is_nested = is_sparse and clause.column in _LONG_COLUMNS
+            (nested if is_nested else union).extend(self._weighted(clause, weight))
         query = Query.const_score_query(self.query(where), order.merit_weight / _MERIT_SLOPE)
-        # Nested, each part is read only at the matches. In one union, it is read whole.
-        for part in [*parts, _at_least(1, bonuses)]:
+        for part in [*nested, _at_least(1, union)]:
             query = Query.boolean_query([(Occur.Must, query), (Occur.Should, part)])
         merit = "merit" if order.merit_weight else None
         return self._searcher.search(query, limit, weight_by_field=merit)
@@ -201,8 +211,7 @@ class TantivyReader:
         """Return the clause's scoring query, if any page has it, with tantivy's idf undone."""
         words = clause.terms if isinstance(clause, Terms) else clause.words
         counts = {word: self._searcher.doc_freq(clause.column, word) for word in words}
-        # tantivy counts the deleted pages too.
-        pages = self._searcher.doc_freq("kind", "page") + self._searcher.num_docs - self.pages
+        pages = self._documents
         if isinstance(clause, Run):
             rarity = sum(idf(counts[word], pages) for word in words)
             scoring = [Query.boost_query(self.query(clause), weight / rarity)]

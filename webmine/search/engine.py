@@ -80,7 +80,7 @@ class Order(NamedTuple):
     """Each clause adds just its weight."""
     merit_weight: float = 0.0
     likely: Clause | None = None
-    """The best matches are among these pages, if there are enough. It only saves time."""
+    """Some of the matches: the best are among them, if there are enough. It only saves time."""
 
 
 class Document(NamedTuple):

@@ -98,7 +98,7 @@ class Scorer:
             links=self.link_weight * is_combined,
         )
         is_long = self.plan.is_any and len(self.weights) > 3
-        return order._replace(likely=likely_pages(self.weights)) if is_long else order
+        return order._replace(likely=likely_pages(self.plan, self.weights)) if is_long else order
 
     def authorities(self, batch: Batch, text_scores: Floats) -> Floats:
         """Run HITS around the best of the first matches; later batches use its result."""

@@ -85,7 +85,13 @@ def _best_window(positions: list[int], marks: Sequence[Marks]) -> int:
     # The best window holds a rare word, so the others need not be tried on a long page.
     rarest = sorted(marks, key=lambda each: -each.weight)
     starts = islice(chain.from_iterable(each.positions for each in rarest), _MOST_WINDOWS)
-    first = max(sorted(starts), key=worth)
+    most = sum(weight * (1.1 if len(found) > 1 else 1) for found, weight in marks if found)
+    first, best = positions[0], -1.0
+    for start in sorted(starts):
+        if (value := worth(start)) > best:
+            first, best = start, value
+            if best >= most:
+                break
     at = bisect_left(positions, first)
     while at and positions[at - 1] == positions[at] - 1 and first - positions[at] < _WINDOW_WORDS:
         at -= 1
