@@ -10,7 +10,9 @@ import struct
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import reduce
 from itertools import chain
+from operator import iadd
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -76,11 +78,9 @@ class Tokens(NamedTuple):
 _Piece = tuple[str, str, bytes, str]
 
 
-def _joined(pieces: Iterable[_Piece]) -> Tokens:
-    flat: list[Any] = list(chain.from_iterable(pieces))
-    return Tokens(
-        "".join(flat[::4]), "".join(flat[1::4]), b"".join(flat[2::4]), "".join(flat[3::4])
-    )
+def _joined(pieces: Iterable[_Piece]) -> _Piece:
+    flat: list[Any] = reduce(iadd, pieces, [])
+    return "".join(flat[::4]), "".join(flat[1::4]), b"".join(flat[2::4]), "".join(flat[3::4])
 
 
 class _Tokenizer(dict[str, _Piece]):
@@ -93,9 +93,11 @@ class _Tokenizer(dict[str, _Piece]):
         if (bare := piece.strip(_PUNCTUATION)) != piece:
             tokens = self[bare]
         elif (words := find_words(piece)) != [piece]:
-            whole = _joined(map(self.__getitem__, words))
-            entries = "".join(f"{each} " for each in joined_entries(piece, self._language))
-            tokens = (whole.words, whole.stems, whole.hashes, whole.entries + entries)
+            parts = list(map(self.__getitem__, words))
+            parts += [("", "", b"", f"{each} ") for each in joined_entries(piece, self._language)]
+            tokens = parts[0] if len(parts) == 1 else _joined(parts)
+        elif piece.istitle() and piece.isascii() and piece.isalpha():
+            tokens = self[piece.lower()]
         else:
             tokens = self._word(piece)
         if len(piece) < _LONGEST_CACHED:
@@ -104,15 +106,13 @@ class _Tokenizer(dict[str, _Piece]):
 
     def _word(self, written: str) -> _Piece:
         word, word_stem = fold(written), stem(spelling(written), self._language)
-        term, entries = (
-            f"{word_stem}/{self._language}",
-            word_entries(written, word_stem, self._language),
-        )
+        term = f"{word_stem}/{self._language}"
+        entries = " ".join(word_entries(written, word, word_stem, self._language))
         hashes = _TOKEN.pack(term_hash(term), term_hash(word))
-        return f"{word} ", f"{term} ", hashes, "".join([f"{each} " for each in entries])
+        return f"{word} ", f"{term} ", hashes, entries and f"{entries} "
 
     def of(self, text: str) -> Tokens:
-        return _joined(map(self.__getitem__, text.split()))
+        return Tokens(*_joined(map(self.__getitem__, text.split())))
 
     def in_blocks(self, text: str) -> tuple[Tokens, list[int]]:
         """Also return pairs of an offset and its word's position, where a snippet can start."""
@@ -120,10 +120,10 @@ class _Tokenizer(dict[str, _Piece]):
         while start < len(text):
             found = _BLOCK_END.search(text, start + _BLOCK_CHARACTERS)
             end = found.end() if found else len(text)
-            blocks.append(self.of(text[start:end]))
+            blocks.append(block := _joined(map(self.__getitem__, text[start:end].split())))
             marks += [start, position]
-            start, position = end, position + len(blocks[-1].hashes) // TOKEN.itemsize
-        return _joined(blocks), marks
+            start, position = end, position + len(block[2]) // TOKEN.itemsize
+        return Tokens(*_joined(blocks)), marks
 
 
 class Analyzer:

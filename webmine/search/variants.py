@@ -6,6 +6,7 @@ there. So variants take no positions, and leave the index with the last page tha
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 import regex
@@ -26,9 +27,12 @@ SHORTEST_PART = 4
 
 _PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{M}]+")
 _JOINED = regex.compile(
-    rf"[\p{{L}}\p{{N}}\p{{M}}{INVISIBLE}]+(?:[-‐‑'’/.][\p{{L}}\p{{N}}\p{{M}}]+)+"
+    rf"[\p{{L}}\p{{N}}\p{{M}}{INVISIBLE}]++(*SKIP)(?:[-‐‑'’/.][\p{{L}}\p{{N}}\p{{M}}]+)+"
 )
-_JOINERS = regex.compile(r"[-‐‑'’/.]")
+_JOINERS = re.compile(r"[-‐‑'’/.]")
+# The same for ASCII, several times as fast.
+_ASCII_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_ASCII_JOINED = re.compile(r"[a-zA-Z0-9]++(?:[-'/.][a-zA-Z0-9]+)+")
 _MOST_JOINED = 3
 _MOST_PARTS = 6
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
@@ -39,15 +43,15 @@ def entry(key: str, kind: str = "", value: str = "") -> str:
     return f"{key}|{kind}{value}"
 
 
-def word_entries(written: str, word_stem: str, language: str) -> Iterator[str]:
-    word = fold(written)
+def word_entries(written: str, word: str, word_stem: str, language: str) -> Iterator[str]:
+    """*word* is *written*, folded."""
     if is_unspaced(word):
         return
-    if (lower := spelling(written)) != word:
+    if not written.isascii() and (lower := spelling(written)) != word:
         yield entry(word, SPELLING, lower.capitalize() if written.istitle() else lower)
         if (unaccented := stem(word, language)) != word_stem:
             yield entry(unaccented, SAME_STEM, f"{word_stem}/{language}")
-    for other in other_forms(written):
+    for other in _other_forms(written, word):
         yield entry(stem(other, language), WORDS, word)
     if language in COMPOUNDING and len(word_stem) >= 2 * SHORTEST_PART:
         yield f"{COMPOUND}{language}:{word_stem[::-1]}"
@@ -55,7 +59,8 @@ def word_entries(written: str, word_stem: str, language: str) -> Iterator[str]:
 
 def joined_entries(piece: str, language: str) -> Iterator[str]:
     """Yield an entry for each "Wi-Fi" or "O’Dwyer" in a piece of text between spaces."""
-    for found in _JOINED.findall(piece[: 2 * LONGEST_WORD]):
+    pattern = _ASCII_JOINED if piece.isascii() else _JOINED
+    for found in pattern.findall(piece[: 2 * LONGEST_WORD]) if _JOINERS.search(piece) else ():
         words = _JOINERS.split(found)
         is_number = found[0].isdigit() and found[-1].isdigit()
         if len(words) <= _MOST_JOINED and not is_number and not any(map(is_unspaced, words)):
@@ -63,17 +68,21 @@ def joined_entries(piece: str, language: str) -> Iterator[str]:
             yield entry(joined, WORDS, "_".join(map(fold, words)))
 
 
-def other_forms(written: str) -> Iterator[str]:
+def _other_forms(written: str, word: str) -> Iterator[str]:
     """Yield an identifier's parts, a word's umlauts as two letters, and Hebrew without prefixes."""
     is_plain = written.isalpha() and (written.islower() or written.istitle())
-    if not is_plain and 1 < len(parts := _PART.findall(written)) <= _MOST_PARTS:
+    if not is_plain and 1 < len(parts := _parts(written)) <= _MOST_PARTS:
         yield from (spelling(part) for part in parts if len(part) > 1 or part.isdigit())
     if not written.isascii():
         lower = spelling(written)
         if (plain := transliterated(lower)) != lower:
             yield plain
-        if prefixes := _HEBREW_PREFIXES.match(word := fold(written)):
+        if prefixes := _HEBREW_PREFIXES.match(word):
             yield from (word[at:] for at in range(1, min(prefixes.end(), len(word) - 3) + 1))
+
+
+def _parts(written: str) -> list[str]:
+    return _ASCII_PART.findall(written) if written.isascii() else _PART.findall(written)
 
 
 def transliterated(word: str) -> str:
@@ -82,7 +91,7 @@ def transliterated(word: str) -> str:
 
 def splits(written: str) -> Iterator[Sequence[str]]:
     """Yield the ways in which a query's word may be two words, or its parts, on a page."""
-    if 1 < len(parts := _PART.findall(written)) <= _MOST_PARTS:
+    if 1 < len(parts := _parts(written)) <= _MOST_PARTS:
         yield [fold(part) for part in parts]
     if (word := fold(written)).isalpha():
         yield from ((word[:at], word[at:]) for at in range(2, len(word) - 1))

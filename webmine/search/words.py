@@ -104,14 +104,19 @@ def fold(word: str) -> str:
     if word.isascii():
         return word.lower()
     apart = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", word).casefold())
-    plain = _NATIVE_DIGIT.sub(lambda digit: str(int(digit[0])), _IGNORED.sub("", apart))
-    return unicodedata.normalize("NFC", plain.translate(_ALIKE)) or word
+    if (plain := _IGNORED.sub("", apart)).isascii():
+        return plain or word
+    if not plain.isalpha():
+        plain = _NATIVE_DIGIT.sub(lambda digit: str(int(digit[0])), plain)
+    return unicodedata.normalize("NFC", plain.translate(_ALIKE))
 
 
 def spelling(word: str) -> str:
     """Return a word in lower case, with its accents."""
     word = word[:LONGEST_WORD].lower()
-    return word if word.isascii() else unicodedata.normalize("NFC", word.translate(_VISIBLE))
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFC", word if word.isalnum() else word.translate(_VISIBLE))
 
 
 def is_unspaced(word: str) -> bool:
@@ -120,9 +125,7 @@ def is_unspaced(word: str) -> bool:
 
 def stem(word: str, language: str) -> str:
     """Return the folded stem of a word's ``spelling``. The stemmers need the accents."""
-    if is_unspaced(word):
-        return fold(word)
-    return fold(_stemmer(language).stemWord(word) or word)
+    return fold(word if is_unspaced(word) else _stemmer(language).stemWord(word) or word)
 
 
 @cache
