@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import subprocess
 import sys
 import venv
@@ -25,6 +26,32 @@ def find_pip(python: Path) -> list[str]:
     sys.exit("This Python has no pip: install it (on Debian, `apt-get install python3-venv`).")
 
 
+def install_with_uv(folder: Path, arguments: list[str], checkout: str) -> bool:
+    """uv takes a fifth of pip's time. Where it cannot be had or fails, pip is left to try."""
+    pip, uv = [sys.executable, "-m", "pip"], folder / "uv" / "bin" / "uv"
+    pinned = ["--constraint", Path(checkout, "constraints.txt")]
+    if not (uv.exists() or succeeds(*pip, "install", *pinned, "--target", folder / "uv", "uv")):
+        return False
+    # uv does not read pip's configuration, which may name a mirror.
+    listed = subprocess.run([*pip, "config", "list"], capture_output=True, text=True).stdout
+    mirror = dict(re.findall(r"^\S+\.(index-url|cert)='(.*)'$", listed, re.M))
+    names = {"index-url": "UV_DEFAULT_INDEX", "cert": "SSL_CERT_FILE"}
+    environment = {names[key]: value for key, value in mirror.items()} | os.environ
+    compiling = ["--compile-bytecode"] if os.environ.get("PYTHONDONTWRITEBYTECODE") else []
+    command = [uv, "pip", "install", "--python", folder, *compiling, *arguments, "pip"]
+    return not subprocess.run(
+        command, cwd=checkout, env=environment, capture_output=True
+    ).returncode
+
+
+def install_with_pip(python: Path, arguments: list[str], checkout: str) -> None:
+    # Compiling every module takes longer than all the rest; Python compiles those it uses.
+    compiling = [] if os.environ.get("PYTHONDONTWRITEBYTECODE") else ["--no-compile"]
+    command = [*find_pip(python), "install", "-qq", "--disable-pip-version-check", *compiling]
+    if subprocess.run([*command, *arguments], cwd=checkout).returncode:
+        sys.exit("pip could not install webmine: fix what it says above, then run this again.")
+
+
 def install(checkout: str, checksum: str, size: str, extras: str = "") -> None:
     folder = Path(checkout, ".venv")
     python, stamp = folder / "bin" / "python", folder / "installed"
@@ -35,19 +62,14 @@ def install(checkout: str, checksum: str, size: str, extras: str = "") -> None:
     works = succeeds(python, "-c", "import sys; sys.exit(sys.version_info < (3, 11))")
     if works and pins + extras in done and (folder / "bin" / "webmine").exists():
         return
-    print(f"Installing webmine and its libraries in {folder}; the first time takes a minute...")
+    print(f"Installing webmine and its libraries in {folder}...")
     moved = any(not line.startswith(f"{checkout} ") for line in done)
     stamp.unlink(missing_ok=True)
     if moved or not works:
         venv.create(folder, clear=True, symlinks=True)
-    options = ["-qq", "--disable-pip-version-check", "--constraint", "constraints.txt"]
-    if not os.environ.get("PYTHONDONTWRITEBYTECODE"):
-        # Compiling every module takes longer than all the rest; Python compiles those it uses.
-        options.append("--no-compile")
-    target = f".[{extras}]" if extras else "."
-    command = [*find_pip(python), "install", *options, "--editable", target]
-    if subprocess.run(command, cwd=checkout).returncode:
-        sys.exit("pip could not install webmine: mend what it says above, then run this again.")
+    arguments = ["--constraint", "constraints.txt", "--editable", f".[{extras}]" if extras else "."]
+    if not install_with_uv(folder, arguments, checkout):
+        install_with_pip(python, arguments, checkout)
     # pip leaves an editable package alone, and this Python may be told never to compile it.
     succeeds(python, "-m", "compileall", "-q", Path(checkout, "webmine"))
     stamp.write_text(f"{pins}\n{pins}{extras}\n")

@@ -28,7 +28,8 @@ def build_editable(folder, *_, **__):
 
 
 @pytest.mark.slow
-def test_it_runs_from_anywhere_and_installs_only_when_the_pins_change(tmp_path):
+def test_it_runs_from_anywhere_and_installs_only_when_the_pins_change(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
     project = tmp_path / "my checkout"
     shutil.copytree(CHECKOUT / ".ci", project / ".ci")
     shutil.copy(CHECKOUT / "run", project)
