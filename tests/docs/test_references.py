@@ -5,6 +5,8 @@ import sys
 import pytest
 
 from scripts.write_references import DOCS, PAGES, all_commands, settings_page
+from webmine.cli import load_commands
+from webmine.cli.app import SECTIONS
 from webmine.config import DEFAULTS
 
 TEXTS = {path: path.read_text() for path in [DOCS.parent / "README.md", *DOCS.glob("*.md")]}
@@ -56,3 +58,10 @@ def test_help_imports_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert "click" in loaded.split()
     assert not {"scrapy", "pymongo", "numpy", "rich", "flask"} & set(loaded.split())
+
+
+def test_help_lists_every_command_once_in_a_whole_sentence(webmine):
+    assert sorted(" ".join(SECTIONS.values()).split()) == sorted(load_commands().commands)
+    commands = webmine.run("--help").stdout.partition("Crawl and search:")[2]
+    assert commands
+    assert "..." not in commands

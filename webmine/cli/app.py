@@ -14,7 +14,35 @@ from webmine.errors import UsageError
 Command = Callable[..., Any]
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+# The commands in ``webmine --help``, by job, with the everyday ones first.
+SECTIONS = {
+    "Crawl and search": "demo crawl search serve status why refresh",
+    "Run site search": "index remove pin synonyms queries broken-links admin",
+    "Build a corpus": "export language dedup import report estimate-size",
+    "Study the link graph": "rank graph-stats inlinks invertlinks",
+    "Manage": "crawls services prune check-url",
+    "Work in rounds, as in Nutch": "inject generate fetch parse updatedb readdb readlinkdb readseg "
+    "mergesegs nutch",
+}
+
+
+class _GroupInSections(click.Group):
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, names in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), self.commands[name].get_short_help_str(limit=200))
+                        for name in names.split()
+                    ]
+                )
+
+
+@click.group(
+    cls=_GroupInSections,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="webmine")
 def app() -> None:
     """Crawl a site, a file tree or a slice of the web; mine it; search it.
