@@ -6,6 +6,7 @@ from tests.support.site import Reply, html, prose, redirect
 from tests.support.stored import pages_by_path, record
 from webmine.search import Searcher
 from webmine.store.pages import iter_pages
+from webmine.store.ranks import ranked_at
 
 PATHS = [f"/{n}" for n in range(12)]
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -144,6 +145,9 @@ def test_a_failed_seed_is_tried_again_and_an_unchanged_site_adds_no_record(webmi
     fetches = db.fetches.count_documents({})
     webmine.crawl("--refresh")
     assert db.fetches.count_documents({}) == fetches
+    ranked = ranked_at(db)
+    webmine.crawl()
+    assert ranked_at(db) == ranked
     assert record(db, site.url("/a"))["visits"] == 2
     assert "This run: 2 pages" in webmine.run("parse", "--all", "--no-index").stdout
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
+from webmine import settings
 from webmine.config import Config
 from webmine.crawl.loss_guard import Verdict, judge_losses, loss_error
 from webmine.crawl.stats import CrawlStats
@@ -16,9 +17,11 @@ from webmine.errors import WebmineError
 from webmine.frontier.outcome import REDIRECT, SITEMAP
 from webmine.frontier.url_record import QUEUE, State
 from webmine.store import batches
+from webmine.store.changes import changes_since
 from webmine.store.database import CrawlDb
 from webmine.store.hosts import parked_reason
 from webmine.store.jobs import crawl_job
+from webmine.store.metadata import ranked_state, set_ranked_state
 from webmine.store.outages import retry_on_outage
 from webmine.store.seeds import seed_urls
 from webmine.store.stats import count_pages
@@ -79,15 +82,18 @@ def _postprocess(worker: CrawlWorker, unless_unchanged: bool) -> Summary:
         if plan.fetch_list is QUEUE and worker.close_reason == "finished":
             batches.finish_rounds(db)
         if stats.changed or verdict.applied or not unless_unchanged:
-            indexed = finish(db, config)
+            indexed = finish(db, config, changed=bool(stats.changed or verdict.applied))
     else:
         logger.info("Other workers are still running. The last to end ranks and indexes.")
     return Summary(db, stats, seconds, worker.feeder.limit_reached, indexed, error, last)
 
 
 @crawl_job("finishing")
-def finish(db: CrawlDb, config: Config) -> int | None:
-    """Return how many pages the index holds, unless WEBMINE_INDEX is off."""
+def finish(db: CrawlDb, config: Config, *, changed: bool = True) -> int | None:
+    """Return how many pages the index holds, unless WEBMINE_INDEX is off.
+
+    Where no URL has *changed* in this run, and no page since the last ranking, the ranks stay.
+    """
     from webmine.crawl.scrapy_settings import parse_options
 
     if parse_options(config).sketch:
@@ -99,7 +105,9 @@ def finish(db: CrawlDb, config: Config) -> int | None:
     logger.info("%s %s.", work, counted(count_pages(db), "page"))
     try:
         # Only the index needs the anchor texts of in-links.
-        (graph.rank_crawl if indexes else graph.rank)(db, config)
+        if changed or ranked_state(db) != _state(db, config):
+            (graph.rank_crawl if indexes else graph.rank)(db, config)
+            set_ranked_state(db, _state(db, config))
     except WebmineError as error:
         logger.warning("The pages are not ranked: %s", error)
     if not indexes:
@@ -108,6 +116,11 @@ def finish(db: CrawlDb, config: Config) -> int | None:
 
     with live_line() as show:
         return index_crawl(db, config, progress=lambda n: show(f"Indexing: {n:,} pages")).indexed
+
+
+def _state(db: CrawlDb, config: Config) -> str:
+    chosen = [config[name] for name in (*settings.graph.__annotations__, "WEBMINE_INDEX")]
+    return repr((changes_since(db, None)[0], chosen))
 
 
 def _seed_error(db: CrawlDb, urls: list[str]) -> WebmineError | None:

@@ -65,6 +65,15 @@ def set_saved_settings(
     db.set_note("settings", chosen=json.dumps(chosen), withheld=withheld, max_pages=max_pages)
 
 
+def ranked_state(db: CrawlDb) -> str | None:
+    """Return what the pages and the graph's settings were when a run last ranked them."""
+    return db.note("finished").get("state")
+
+
+def set_ranked_state(db: CrawlDb, state: str) -> None:
+    db.set_note("finished", state=state)
+
+
 def nutch_state(db: CrawlDb) -> NutchState:
     note = db.note("nutch")
     return NutchState(**{name: note[name] for name in NutchState._fields if name in note})
