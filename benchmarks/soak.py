@@ -49,6 +49,9 @@ def page(number: int, pages: int) -> str:
 @contextmanager
 def serve_site(pages: int) -> Iterator[str]:
     class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
         def do_GET(self) -> None:
             name = self.path[1:]
             body = page(int(name), pages).encode() if name.isdigit() else b""
@@ -65,6 +68,7 @@ def serve_site(pages: int) -> Iterator[str]:
 
     class Server(ThreadingHTTPServer):
         request_queue_size = 128
+        block_on_close = False
 
         def handle_error(self, *_: Any) -> None:
             """A killed crawler resets its connections."""
