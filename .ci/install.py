@@ -8,6 +8,15 @@ import sys
 import venv
 from pathlib import Path
 
+IMPORT_ALL = """
+import contextlib, importlib, pkgutil, scrapy, webmine
+for package in (webmine, scrapy):
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        if not module.name.endswith("__main__"):
+            with contextlib.suppress(ImportError):
+                importlib.import_module(module.name)
+"""
+
 
 def succeeds(*command: object) -> bool:
     try:
@@ -37,17 +46,14 @@ def install_with_uv(folder: Path, arguments: list[str], checkout: str) -> bool:
     mirror = dict(re.findall(r"^\S+\.(index-url|cert)='(.*)'$", listed, re.M))
     names = {"index-url": "UV_DEFAULT_INDEX", "cert": "SSL_CERT_FILE"}
     environment = {names[key]: value for key, value in mirror.items()} | os.environ
-    compiling = ["--compile-bytecode"] if os.environ.get("PYTHONDONTWRITEBYTECODE") else []
-    command = [uv, "pip", "install", "--python", folder, *compiling, *arguments, "pip"]
+    command = [uv, "pip", "install", "--python", folder, *arguments, "pip"]
     return not subprocess.run(
         command, cwd=checkout, env=environment, capture_output=True
     ).returncode
 
 
 def install_with_pip(python: Path, arguments: list[str], checkout: str) -> None:
-    # Compiling every module takes longer than all the rest; Python compiles those it uses.
-    compiling = [] if os.environ.get("PYTHONDONTWRITEBYTECODE") else ["--no-compile"]
-    command = [*find_pip(python), "install", "-qq", "--disable-pip-version-check", *compiling]
+    command = [*find_pip(python), "install", "-qq", "--disable-pip-version-check", "--no-compile"]
     if subprocess.run([*command, *arguments], cwd=checkout).returncode:
         sys.exit("pip could not install webmine: fix what it says above, then run this again.")
 
@@ -70,8 +76,10 @@ def install(checkout: str, checksum: str, size: str, extras: str = "") -> None:
     arguments = ["--constraint", "constraints.txt", "--editable", f".[{extras}]" if extras else "."]
     if not install_with_uv(folder, arguments, checkout):
         install_with_pip(python, arguments, checkout)
-    # pip leaves an editable package alone, and this Python may be told never to compile it.
-    succeeds(python, "-m", "compileall", "-q", Path(checkout, "webmine"))
+    # Compiling every module takes longer than all the rest, and Python compiles those it uses.
+    # Where it is told not to, they are compiled now, once.
+    if os.environ.get("PYTHONDONTWRITEBYTECODE"):
+        succeeds(python, "-E", "-c", IMPORT_ALL)
     stamp.write_text(f"{pins}\n{pins}{extras}\n")
 
 
