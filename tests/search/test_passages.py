@@ -36,6 +36,7 @@ def test_passages_are_cut_at_headings_and_lead_to_them():
     assert food.markdown == "The refectory serves lunch daily.\n\n- Soup of the day\n- Bread"
     assert food.text == f"Guide\nFood\n{stored.text[food.start : food.end]}"
     assert with_anchor(stored.url, passages[3].anchor) == "http://site.example/p#by%20bike"
+    assert with_anchor("http://site.example/#/guide", "food") == "http://site.example/#/guide"
 
 
 def test_an_id_outlasts_changes_to_its_text_and_to_other_sections():

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from tests.search.test_matching import ODD_QUERIES
 from tests.support.documents import pdf_of_pages
 from tests.support.indexes import indexed, names, page
 from tests.support.pages import store_pages
@@ -19,7 +20,9 @@ from webmine.config import Config
 from webmine.errors import WebmineError
 from webmine.search import Searcher, index_crawl
 from webmine.search.semantic import model as models
+from webmine.steps import editing
 from webmine.store.pages import remove_pages
+from webmine.store.vectors import vector_state
 from webmine.urls.normalize import url_id
 from webmine.web import create_app
 
@@ -44,16 +47,6 @@ PAGES = [
         for y in (2019, 2026, 2022)
     ),
 ]
-
-
-@pytest.fixture(scope="module")
-def model():
-    try:
-        return models.load_model(Config())
-    except WebmineError as error:
-        if error.exit_code != 1:
-            raise
-        pytest.skip(str(error))
 
 
 @pytest.fixture(scope="module")
@@ -103,6 +96,27 @@ def test_slips_are_still_corrected_and_real_words_are_not(site):
     lenient = site.replace(WEBMINE_SEMANTIC_MIN_SIMILARITY=0.01)
     assert hybrid(lenient, "painters", match="auto").searched is None
     assert hybrid(lenient, "libary", match="auto").searched == "library"
+
+
+def test_odd_queries_are_no_error(site):
+    searcher = Searcher(site)
+    for text in ODD_QUERIES:
+        results = searcher.search(text, rank="hybrid", explain=True)
+        assert len(results.hits) <= results.total
+
+
+def test_editors_rules_and_the_order_by_date_hold(db, config, model):
+    store_pages(db, PAGES)
+    index_crawl(db, config := config.replace(MEILI=False, SEMANTIC=True))
+    assert names(hybrid(config, "tuition", sort="date")) == ["fees-2026", "fees-2022", "fees-2019"]
+    assert hybrid(config, "libary", match="auto").searched == "library"
+    assert names(hybrid(config, "how do I borrow a book", match="auto"))[0] == "books"
+    editing.add_synonyms(db, ["velo, bicycle"])
+    assert names(hybrid(config, "velo")) == ["bikes"]
+    editing.pin(db, "medical", [BIKES.url])
+    editing.remove(db, config.replace(SEMANTIC=False), ["http://town.example/*"])
+    results = hybrid(config, "medical")
+    assert (names(results), results.total) == (["bikes", "doctor"], 2)
 
 
 def test_the_newest_of_a_series_is_still_first(site):
@@ -195,13 +209,15 @@ def test_the_limit_is_stated_and_can_be_raised(db, embed):
     assert embed(SEMANTIC_MAX_PASSAGES=2).embedded == 1
 
 
+@pytest.mark.slow
 def test_a_folder_with_other_pooling_and_prefixes(db, config, embed, model, tmp_path, caplog):
     from huggingface_hub import hf_hub_download
 
     store_pages(db, [DOCTOR, BIKES])
     embed(SEMANTIC=True)
     assert "has no tokenizer.json" in embed(SEMANTIC_MODEL=str(tmp_path)).error
-    assert "is no folder" in embed(SEMANTIC_MODEL=str(tmp_path / "absent")).error
+    for absent in (str(tmp_path / "absent"), "~nobody-at-all/model"):
+        assert "is no folder" in embed(SEMANTIC_MODEL=absent).error
     shutil.copy(hf_hub_download(Config()["WEBMINE_SEMANTIC_MODEL"], "tokenizer.json"), tmp_path)
     (tmp_path / "model.onnx").write_text("<html>")
     assert "cannot embed" in embed(SEMANTIC_MODEL=str(tmp_path)).error
@@ -213,8 +229,16 @@ def test_a_folder_with_other_pooling_and_prefixes(db, config, embed, model, tmp_
     assert embed(SEMANTIC_POOLING="cls", SEMANTIC_PASSAGE_PREFIX="passage:").embedded == 2
     assert embed().embedded == 0
     assert names(hybrid(config, "medical"))[0] == "doctor"
+    copy = str(shutil.copytree(tmp_path, tmp_path / "copy"))
+    assert names(hybrid(config.replace(SEMANTIC_MODEL=copy), "medical"))[0] == "doctor"
+    assert embed(SEMANTIC_MODEL=copy).embedded == 0
     assert not hybrid(config.replace(SEMANTIC_POOLING="mean"), "medical").hits
     assert "use the settings that made them" in caplog.text
+
+    with (tmp_path / "tokenizer.json").open("a") as another_model:
+        another_model.write(" ")
+    assert embed(SEMANTIC_MODEL=str(tmp_path)).embedded == 2
+    assert vector_state(db).settings == {"WEBMINE_SEMANTIC_MODEL": str(tmp_path)}
 
     prefixed = models.load_model(Config({"SEMANTIC_QUERY_PREFIX": "query:"}))
     assert np.array_equal(prefixed.query("tides"), model.query("query: tides"))
@@ -238,6 +262,18 @@ def test_crawls_keep_the_vectors_and_hits_lead_to_their_passage(webmine, serve, 
     records = list(map(json.loads, webmine.run("export", "passages").stdout.splitlines()))
     nearest = max(records, key=lambda each: each["vector"] @ model.query("marine mammals"))
     assert nearest["url"] == hit.passage_url
+
+
+def test_a_failed_download_does_not_lead_to_another_file(model, monkeypatch, tmp_path):
+    def download(_model, name):
+        if "quantized" in name:
+            raise ConnectionResetError
+        return str(tmp_path / "any")
+
+    (tmp_path / "any").touch()
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    with pytest.raises(WebmineError, match=r"quantized\.onnx of .* cannot be downloaded"):
+        models.load_model(Config({"SEMANTIC_MODEL": "our/model"}))
 
 
 def test_without_the_extra_there_is_one_clear_line(db, webmine, monkeypatch):

@@ -5,10 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
-import numpy as np
-
 from webmine.corpus.formats import as_json
-from webmine.search.semantic.model import STORED
 from webmine.search.semantic.passages import passages_of, with_anchor
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
@@ -44,9 +41,8 @@ def passage_records(
             continue
         rows = {}
         for stored in vectors_by_id(db, [url_id(page.url)], state.model).values() if state else ():
-            if stored.keys:
-                matrix = np.frombuffer(stored.vectors, STORED).reshape(len(stored.keys), -1)
-                rows = dict(zip(stored.keys, matrix.astype(float).round(6).tolist(), strict=True))
+            rounded = stored.vectors.astype(float).round(6).tolist()
+            rows = dict(zip(stored.keys, rounded, strict=True))
         for passage in passages_of(page, fetch_of_page(db, page.url)):
             yield PassageRecord(
                 passage.id,

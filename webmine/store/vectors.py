@@ -6,13 +6,20 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+import numpy as np
+from numpy.typing import NDArray
 from pymongo import ReplaceOne
 
 from webmine.store.bulk import scan
 from webmine.store.database import CrawlDb, Document
 from webmine.utils.iterables import batched
 
+Rows = NDArray[np.float16]
+"""A vector of length 1 for each passage."""
+
 _NAME = "vectors"
+_FLOAT = np.dtype("<f2")
+FLOAT_BYTES = _FLOAT.itemsize
 
 
 class VectorState(NamedTuple):
@@ -45,8 +52,7 @@ class PageVectors(NamedTuple):
     keys: list[bytes]
     """A hash of each text that was embedded."""
     places: list[Place]
-    vectors: bytes
-    """Rows of little-endian 16-bit floats, each of length 1."""
+    vectors: Rows
 
 
 def vector_state(db: CrawlDb) -> VectorState | None:
@@ -71,7 +77,8 @@ def drop_vectors(db: CrawlDb) -> None:
 def save_vectors(db: CrawlDb, pages: Sequence[PageVectors]) -> None:
     writes = []
     for page in pages:
-        document = page._asdict() | {"passages": len(page.keys)}
+        packed = page.vectors.astype(_FLOAT).tobytes()
+        document = page._asdict() | {"passages": len(page.keys), "vectors": packed}
         writes.append(ReplaceOne({"_id": document.pop("id")}, document, upsert=True))
     if writes:
         db.database[_NAME].bulk_write(writes, ordered=False)
@@ -86,8 +93,14 @@ def _page_vectors(document: Document) -> PageVectors:
     values: Document = document | {
         "id": document["_id"],
         "places": [Place(*p) for p in document["places"]],
+        "vectors": _rows(document),
     }
     return PageVectors(*(values[name] for name in PageVectors._fields))
+
+
+def _rows(document: Document) -> Rows:
+    values, count = np.frombuffer(document["vectors"], _FLOAT), document["passages"]
+    return values.reshape(count, len(values) // max(count, 1))
 
 
 def vector_stamps(db: CrawlDb, model: str) -> Iterator[tuple[bytes, int, int]]:
@@ -96,12 +109,13 @@ def vector_stamps(db: CrawlDb, model: str) -> Iterator[tuple[bytes, int, int]]:
         yield from ((each["_id"], each["stamp"], each["passages"]) for each in batch)
 
 
-def vector_rows(db: CrawlDb, stamps: Mapping[bytes, int]) -> Iterator[tuple[bytes, bytes]]:
+def vector_rows(db: CrawlDb, stamps: Mapping[bytes, int]) -> Iterator[tuple[bytes, Rows]]:
     """Yield the id and the vectors of those pages that still have these stamps."""
     for some in batched(stamps):
-        for each in db.database[_NAME].find({"_id": {"$in": some}}, ["stamp", "vectors"]):
+        wanted = ["stamp", "passages", "vectors"]
+        for each in db.database[_NAME].find({"_id": {"$in": some}}, wanted):
             if each["stamp"] == stamps[each["_id"]]:
-                yield each["_id"], each["vectors"]
+                yield each["_id"], _rows(each)
 
 
 class StoredVectors:

@@ -10,7 +10,7 @@ import numpy as np
 
 from webmine.search.results import Hit
 from webmine.search.semantic.hybrid import Meaning
-from webmine.search.semantic.model import STORED, Vectors
+from webmine.search.semantic.model import Vectors
 from webmine.search.semantic.passages import with_anchor
 from webmine.search.snapshot import Snapshot
 from webmine.search.snippets import Marks, snippet
@@ -39,7 +39,7 @@ def show_best_passages(hits: Sequence[Hit], meaning: Meaning, snapshot: Snapshot
 
 
 def _show(hit: Hit, text: str, page: PageVectors, query: Vectors, words: list[str]) -> None:
-    cosines = np.frombuffer(page.vectors, STORED).reshape(len(page.places), -1) @ query
+    cosines = page.vectors @ query
     # What the index marked includes the variants and the completions of the words.
     marked = [hit.snippet[start:end] for start, end in hit.highlights]
     stems = {stem(fold(word), hit.language) for word in find_words(" ".join(words + marked))}

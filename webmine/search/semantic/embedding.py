@@ -7,21 +7,24 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from webmine.config import Config
 from webmine.errors import WebmineError
 from webmine.models import Page
-from webmine.search.semantic.model import STORED, Model, chosen_settings, load_model
+from webmine.search.semantic.model import MODEL, Model, chosen_settings, load_model
 from webmine.search.semantic.passages import Passage, passages_of
 from webmine.search.updates import Comparison, VectorSummary
 from webmine.store import vectors as store
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.index_pages import PageStamp
-from webmine.store.vectors import PageVectors, Place
+from webmine.store.vectors import PageVectors, Place, VectorState
 from webmine.utils.iterables import batched
 from webmine.utils.terminal import live_line
 
@@ -36,18 +39,29 @@ _REPORT_SECONDS = 30
 
 def embed_crawl(db: CrawlDb, config: Config) -> VectorSummary:
     """Embed the passages that are new, and remember the settings."""
-    settings = chosen_settings(config, store.vector_state(db))
-    config = config.replace(**settings)
-    summary = VectorSummary(config["WEBMINE_SEMANTIC_MODEL"])
+    state = store.vector_state(db)
+    summary = VectorSummary(chosen_settings(config, state)[MODEL])
     try:
         with live_line() as show:
             show(f"Loading the model {summary.model}")
+            config = config.replace(**(settings := _settings_to_remember(config, state)))
             model = load_model(config)
         store.choose_model(db, settings, model.fingerprint, model.dimensions)
         _Embedding(db, model, summary, config["WEBMINE_SEMANTIC_MAX_PASSAGES"]).run()
     except WebmineError as error:
         summary.error = str(error)
     return summary
+
+
+def _settings_to_remember(config: Config, state: VectorState | None) -> dict[str, Any]:
+    """Another model starts from the defaults. A copy of the same one is no other model."""
+    settings = chosen_settings(config, state)
+    if not state or settings[MODEL] == state.settings[MODEL]:
+        return settings
+    with suppress(WebmineError):
+        if load_model(config.replace(**settings)).fingerprint == state.model:
+            return settings
+    return chosen_settings(config, None)
 
 
 @dataclass
@@ -98,10 +112,9 @@ class _Embedding:
 
     def _embed(self, stamp: PageStamp, page: Page) -> PageVectors:
         """A passage whose text is as before keeps its vector."""
-        model, size = self.model.fingerprint, self.model.dimensions * STORED.itemsize
+        model, size = self.model.fingerprint, self.model.dimensions * store.FLOAT_BYTES
         old = store.vectors_by_id(self.db, [stamp.id], model).get(stamp.id)
-        old_keys = old.keys if old else []
-        known = {k: old.vectors[n * size : (n + 1) * size] for n, k in enumerate(old_keys) if old}
+        known = dict(zip(old.keys, old.vectors, strict=True)) if old else {}
         passages: list[Passage] = []
         room = _BYTES_A_PAGE
         for passage in passages_of(page, fetch_of_page(self.db, page.url)):
@@ -110,7 +123,8 @@ class _Embedding:
                 logger.warning("Only the first %d passages of %s fit.", len(passages), page.url)
                 break
             passages.append(passage)
-        if (total := self.summary.passages + len(passages) - len(old_keys)) > self.most:
+        total = self.summary.passages + len(passages) - (len(old.keys) if old else 0)
+        if total > self.most:
             raise WebmineError(
                 f"The crawl has over {self.most:,} passages, and the rest are found by their words "
                 "alone: raise WEBMINE_SEMANTIC_MAX_PASSAGES if the memory allows."
@@ -118,9 +132,9 @@ class _Embedding:
         keys = [passage.key for passage in passages]
         for key, passage in zip(keys, passages, strict=True):
             if key not in known:
-                known[key] = self.model.passage(passage.text).astype(STORED).tobytes()
+                known[key] = self.model.passage(passage.text)
                 self.summary.embedded += 1
         self.summary.passages = total
         places = [Place(each.start, each.end, each.anchor, each.headings) for each in passages]
-        rows = b"".join(known[key] for key in keys)
+        rows = np.array([known[key] for key in keys], np.float16)
         return PageVectors(stamp.id, self._stamp(stamp), stamp.digest, model, keys, places, rows)

@@ -12,7 +12,7 @@ import numpy as np
 
 from webmine.config import Config
 from webmine.errors import WebmineError
-from webmine.search.semantic.model import STORED, Model, Vectors, chosen_settings, load_model
+from webmine.search.semantic.model import Model, Vectors, chosen_settings, load_model
 from webmine.store.database import CrawlDb
 from webmine.store.vectors import VectorState, vector_rows, vector_stamps, vector_state
 
@@ -39,9 +39,9 @@ class Matrix:
         for page_id, rows in old._unchanged(self._stamps) if old else ():
             self._rows_of(page_id)[:] = rows
             del missing[page_id]
-        for page_id, packed in vector_rows(db, missing):
-            if (own := self._rows_of(page_id)).size * STORED.itemsize == len(packed):
-                own[:] = np.frombuffer(packed, STORED).reshape(own.shape)
+        for page_id, stored in vector_rows(db, missing):
+            if (own := self._rows_of(page_id)).shape == stored.shape:
+                own[:] = stored
 
     def similarities(self, query: Vectors) -> Vectors:
         """Return the cosine of each page's nearest passage, in the order of ``ids``."""

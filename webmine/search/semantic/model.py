@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from importlib.util import find_spec
@@ -19,9 +20,8 @@ from webmine.store.vectors import VectorState
 
 Vectors = NDArray[np.float32]
 
-STORED = np.dtype("<f2")
+MODEL = "WEBMINE_SEMANTIC_MODEL"
 
-_MODEL = "WEBMINE_SEMANTIC_MODEL"
 _REMEMBERED = [
     name for name in DEFAULTS if name.startswith("WEBMINE_SEMANTIC_") and "THREADS" not in name
 ]
@@ -33,14 +33,12 @@ _BYTES_A_TOKEN = 3.5
 
 
 def chosen_settings(config: Config, state: VectorState | None) -> dict[str, Any]:
-    """Return the settings given now, over those that the crawl remembers for the same model."""
+    """Return the settings given now, over those that the crawl remembers."""
     given = {name: config[name] for name in _REMEMBERED if name in config.chosen}
-    if _MODEL in given and (folder := Path(given[_MODEL]).expanduser()).is_dir():
-        given[_MODEL] = str(folder.resolve())
-    remembered = state.settings if state else {}
-    if given.get(_MODEL) not in (None, remembered.get(_MODEL)):
-        remembered = {}
-    return {_MODEL: config[_MODEL]} | remembered | given
+    # Path.expanduser raises for a user who does not exist.
+    if MODEL in given and (folder := Path(os.path.expanduser(given[MODEL]))).is_dir():  # noqa: PTH111
+        given[MODEL] = str(folder.resolve())
+    return {MODEL: config[MODEL]} | (state.settings if state else {}) | given
 
 
 def require_libraries() -> None:
@@ -78,7 +76,8 @@ class Model:
         self._pooling, self._prefixes = pooling, (query_prefix, passage_prefix)
         files = _file(name, ["tokenizer.json"]), _file(name, [onnx] if onnx else _ONNX_FILES)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = threads, 4
+        options.intra_op_num_threads = min(threads, os.cpu_count() or 1)
+        options.log_severity_level = 4
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self._tokenizer = Tokenizer.from_file(str(files[0])).compile()
@@ -137,31 +136,38 @@ _loaded = lru_cache(maxsize=4)(Model)
 
 
 def _file(model: str, names: Sequence[str]) -> Path:
-    """Return the first of these files that the model has. Hugging Face is asked only once."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import HFValidationError
-
-    if (folder := Path(model)).is_dir():
-        if found := [folder / name for name in names if (folder / name).is_file()]:
-            return found[0]
-        raise UsageError(f"{model} has no {' or '.join(names)}: name the folder of an ONNX model.")
-    causes = []
-    for fetch in (try_to_load_from_cache, hf_hub_download):
-        for name in names:
-            try:
-                if isinstance(path := fetch(model, name), str):
-                    return Path(path)
-            except HFValidationError:
-                raise UsageError(
-                    f"The model {model!r} is no folder, and no name on Hugging Face: "
-                    "correct WEBMINE_SEMANTIC_MODEL."
-                ) from None
-            except Exception as error:
-                causes.append(_cause(error))
-    raise WebmineError(
-        f"{names[0]} of the model {model} cannot be downloaded from Hugging Face ({causes[0]}): "
-        "check the name and the network, or set WEBMINE_SEMANTIC_MODEL to a folder with a copy."
+    """Return the first of these files that the model has."""
+    for name in names:
+        path = Path(model, name) if Path(model).is_dir() else _downloaded(model, name)
+        if path and path.is_file():
+            return path
+    raise UsageError(
+        f"The model {model} has no {' or '.join(names)}: name one in the ONNX format in {MODEL}."
     )
+
+
+def _downloaded(model: str, name: str) -> Path | None:
+    """Return None if the model has no such file. Hugging Face is asked only once.
+
+    Any other failure is an error: with the next file instead, machines would differ in their model.
+    """
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
+
+    try:
+        path = try_to_load_from_cache(model, name) or hf_hub_download(model, name)
+    except RemoteEntryNotFoundError:
+        return None
+    except HFValidationError:
+        raise UsageError(
+            f"The model {model!r} is no folder, and no name on Hugging Face: correct {MODEL}."
+        ) from None
+    except Exception as error:
+        raise WebmineError(
+            f"{name} of the model {model} cannot be downloaded from Hugging Face "
+            f"({_cause(error)}): check the name and the network, or set {MODEL} to a folder."
+        ) from error
+    return Path(path) if isinstance(path, str) else None
 
 
 def _cause(error: Exception) -> str:

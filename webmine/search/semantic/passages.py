@@ -71,7 +71,8 @@ class _Piece(NamedTuple):
 
 
 def with_anchor(url: str, anchor: str) -> str:
-    return f"{url}#{quote(anchor, safe='=:/?@!$&()*+,;%')}" if anchor else url
+    """A URL that has a fragment is an application's route, which an anchor would break."""
+    return f"{url}#{quote(anchor, safe='=:/?@!$&()*+,;%')}" if anchor and "#" not in url else url
 
 
 def passages_of(page: Page, fetch: Fetch | None) -> list[Passage]:
