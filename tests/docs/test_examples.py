@@ -16,6 +16,8 @@ from webmine.demo import serve_site
 
 pytestmark = pytest.mark.slow
 
+# The second is where the tutorial has its reader serve the demo site.
+SITE = re.compile(r"https://example\.org/|http://127\.0\.0\.1:8000/")
 BLOCKS = {
     path.name: blocks
     for path in [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
@@ -35,7 +37,7 @@ def shell():
         }
 
         def run(script, folder=home):
-            script = script.replace("https://example.org/", site).replace("./run ", "webmine ")
+            script = SITE.sub(site, script).replace("./run ", "webmine ")
             options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
             done = subprocess.run(["bash", "-exc", script], cwd=folder, env=environment, **options)
             assert done.returncode == 0, done.stderr
