@@ -68,10 +68,7 @@ def test_in_links_say_when_they_are_outdated(crawl, db):
     assert [(each.total, each.outdated) for each in (before, after)] == [(2, True), (3, False)]
 
 
-def test_search(crawl, db, config):
-    with pytest.raises(webmine.WebmineError, match="no search index"):
-        crawl.search("ant")
-    index_crawl(db, config)
+def test_search_builds_the_index_that_it_lacks(crawl):
     [hit] = crawl.search("ants zebra", match="any", explain=True).hits
     assert (hit.url, hit.snippet) == (url("a"), "Ant")
     assert sum(factor.value for factor in hit.explanation) == pytest.approx(hit.score)

@@ -180,7 +180,7 @@ def test_noindex_and_nofollow(crawl, site):
 @pytest.mark.parametrize(
     ("path", "verdict"),
     [
-        ("/two#top", "Stored. The crawl has no index yet"),
+        ("/two#top", "Stored, and nothing keeps it from the index."),
         ("/copy", "Stored, but not indexed: it is a duplicate of {}/one."),
         ("/polite", "Stored, but not indexed: it asks not to be indexed."),
         ("/301", "Redirects to {}/after-301 (HTTP 301)."),

@@ -10,6 +10,7 @@ import logging
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 
@@ -42,8 +43,12 @@ class EmbeddedEngine:
     def __init__(self, db: CrawlDb, config: Config) -> None:
         self._folder = home(config) / "indexes" / f"{db.name}.{_server_key(config)}"
         self._db = db
-        self._path = self._folder / f"{db.uid}-{_LAYOUT}"
         self._latest: tuple[object, TantivyReader | None] = (None, None)
+
+    @cached_property
+    def _path(self) -> Path:
+        """Read late, since what remains of a half-deleted crawl has no id."""
+        return self._folder / f"{self._db.uid}-{_LAYOUT}"
 
     def reader(self) -> TantivyReader | None:
         try:
@@ -61,7 +66,7 @@ class EmbeddedEngine:
                 yield None
                 return
             # The crawl may have been deleted and made anew since this engine was opened.
-            self._path = self._folder / f"{self._db.uid}-{_LAYOUT}"
+            vars(self).pop("_path", None)
             if (reader := self.reader()) is None:
                 # What lies here is unfinished, damaged, of another layout or of a deleted crawl.
                 for each in filter(Path.is_dir, self._folder.iterdir()):
