@@ -10,6 +10,7 @@ from scrapy.exceptions import NotConfigured
 
 from webmine.crawl import scrapy_settings
 from webmine.crawl.plan import plan_spider
+from webmine.crawl.scrapy_errors import log_without_traceback
 from webmine.crawl.worker import CrawlWorker
 from webmine.errors import UsageError
 from webmine.rendering import use_rendering
@@ -32,6 +33,7 @@ class Addon:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        log_without_traceback()
         return cls(crawler)
 
     def update_settings(self, settings: Settings) -> None:

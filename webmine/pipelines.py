@@ -15,6 +15,7 @@ from scrapy import signals
 
 from webmine.addon import worker_of
 from webmine.config import Config
+from webmine.crawl.scrapy_errors import log_without_traceback
 from webmine.crawl.scrapy_settings import own_config
 from webmine.items import PageItem
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
     from webmine.crawl.mining import PageMiner
     from webmine.dedup.memory import NearDuplicateIndex
+    from webmine.language import LanguageModel
+    from webmine.language.plugin import PluginModel
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +52,31 @@ class _Pipeline:
 
 
 class _TextPipeline(_Pipeline):
+    _reads: tuple[str, ...] = ("WEBMINE_TEXT_FIELD",)
+    _has_passed = _has_marked = False
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        pipeline = super().from_crawler(crawler)
+        # A built-in spider has checked its settings. Elsewhere, a wrong one would cost each item.
+        if not getattr(crawler.spider, "planned", None):
+            log_without_traceback()
+            pipeline._prepare()
+            crawler.signals.connect(pipeline._warn_if_idle, signals.spider_closed)
+        return pipeline
+
+    def _prepare(self) -> None:
+        raise NotImplementedError
+
+    def _warn_if_idle(self) -> None:
+        if self._has_passed and not self._has_marked:
+            logger.warning(
+                "%s did nothing, as no item had %s: set %s to your items' names.",
+                type(self).__name__,
+                " and ".join(repr(self._config[setting]) for setting in self._reads),
+                " and ".join(self._reads),
+            )
+
     @cached_property
     def _config(self) -> Config:
         return own_config(self.crawler.settings) if self.crawler else Config.load()
@@ -58,6 +86,7 @@ class _TextPipeline(_Pipeline):
         return set()
 
     def _get(self, item: Any, setting: str) -> str | None:
+        self._has_passed = True
         value = ItemAdapter(item).get(self._config[setting]) if is_item(item) else None
         # An ItemLoader without an output processor leaves a list.
         if isinstance(value, list) and value and all(isinstance(each, str) for each in value):
@@ -65,6 +94,7 @@ class _TextPipeline(_Pipeline):
         return value if isinstance(value, str) else None
 
     def _set(self, item: Any, **values: Any) -> None:
+        self._has_marked = True
         for name, value in values.items():
             try:
                 ItemAdapter(item)[name] = value
@@ -88,13 +118,20 @@ class LanguagePipeline(_TextPipeline):
 
     parse_option = "language"
 
+    @cached_property
+    def _model(self) -> LanguageModel | PluginModel:
+        from webmine.language import language_model
+
+        return language_model(self._config["WEBMINE_LANGUAGE_MODEL"])
+
+    def _prepare(self) -> None:
+        _ = self._model
+
     async def process_item(self, item: Any) -> Any:
         if isinstance(item, PageItem):
             self._miner.label(item)
         elif (text := self._get(item, "WEBMINE_TEXT_FIELD")) is not None:
-            from webmine.language import language_model
-
-            guess = language_model(self._config["WEBMINE_LANGUAGE_MODEL"]).identify(text)
+            guess = self._model.identify(text)
             self._set(item, language=guess.language, language_confidence=guess.confidence)
         return item
 
@@ -103,6 +140,10 @@ class NearDuplicatePipeline(_TextPipeline):
     """Sets ``duplicate_of`` on an item with ``text`` and ``url``: an earlier URL, or None."""
 
     parse_option = "sketch"
+    _reads = ("WEBMINE_TEXT_FIELD", "WEBMINE_URL_FIELD")
+
+    def _prepare(self) -> None:
+        _ = self._index
 
     @cached_property
     def _index(self) -> NearDuplicateIndex:

@@ -264,6 +264,16 @@ def test_it_needs_asyncio_but_no_reactor(webmine, serve):
     assert (refused.returncode, "set TWISTED_REACTOR" in refused.stderr) == (1, True)
 
 
+@pytest.mark.slow
+def test_a_wrong_setting_and_a_failed_store_end_in_a_message_and_status_1(webmine, serve, db):
+    project, site = Project(webmine, MARKED), serve({"/": html("home")})
+    command = project.command("own", "out", f"-aurl={site.url()}")
+    wrong = webmine.run(*command, "-sWEBMINE_TEXT_ONLY=<main>", module="scrapy", expect=1)
+    assert "which is no CSS selector" in wrong.stderr
+    db.database.create_collection("pages", validator={"no_such_field": {"$exists": True}})
+    assert "ERROR: MongoDB" in webmine.run(*command, module="scrapy", expect=1).stderr
+
+
 @pytest.mark.parametrize("robots", [0, 1])
 def test_the_address_guard_holds_for_every_request(webmine, serve, robots):
     project, site = Project(webmine, HABITS, "WEBMINE_INDEX = False"), serve({})

@@ -12,6 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from tests.support.site import html, prose
+from webmine.errors import UsageError
 from webmine.middlewares import RandomOrderMiddleware
 from webmine.pipelines import LanguagePipeline, NearDuplicatePipeline
 
@@ -48,6 +49,24 @@ def test_the_pipelines_label_and_mark_any_item_and_pass_the_others():
     assert [each.duplicate_of for each in articles] == [None, None, "http://h/0"]
     [labelled] = through(LanguagePipeline, Article("u", ENGLISH), WEBMINE_TEXT_FIELD="body")
     assert labelled.language == "en"
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "setting"),
+    [(LanguagePipeline, "LANGUAGE_MODEL"), (NearDuplicatePipeline, "DUPLICATE_THRESHOLD")],
+)
+def test_a_wrong_setting_is_refused_before_the_first_item(pipeline, setting):
+    with pytest.raises(UsageError, match="cannot be"):
+        through(pipeline, **{f"WEBMINE_{setting}": "90"})
+
+
+@pytest.mark.parametrize(("field", "warns"), [("text", False), ("body", True)])
+def test_a_pipeline_that_never_found_its_field_says_so(caplog, field, warns):
+    crawler = Crawler(Spider)
+    pipeline = LanguagePipeline.from_crawler(crawler)
+    asyncio.run(pipeline.process_item({field: GERMAN}))
+    crawler.signals.send_catch_log(signals.spider_closed)
+    assert ("set WEBMINE_TEXT_FIELD" in caplog.text) == warns
 
 
 def test_random_order_does_not_let_new_requests_overtake_old_ones():

@@ -58,18 +58,23 @@ def check_config(config: Config) -> None:
     from webmine.crawl.scrapy_settings import own_components, parse_options
     from webmine.handlers.http import check_settings
     from webmine.handlers.logins import form_logins
-    from webmine.language import language_model
-    from webmine.parse.directives import RobotsOverride
-    from webmine.parse.registry import Parsers
 
     parse_options(config)
     own_components(config)
     load_strategy(config)
     CrawlScope(config)
-    Parsers(config)
-    language_model(config["WEBMINE_LANGUAGE_MODEL"])
+    _check_parsing(config)
     check_settings(config)
     form_logins(config)
+
+
+def _check_parsing(config: Config) -> None:
+    from webmine.language import language_model
+    from webmine.parse.directives import RobotsOverride
+    from webmine.parse.registry import Parsers
+
+    Parsers(config)
+    language_model(config["WEBMINE_LANGUAGE_MODEL"])
     RobotsOverride(config["WEBMINE_IGNORE_ROBOTS_META"])
 
 
@@ -127,6 +132,7 @@ def queue_plan(db: CrawlDb, seeds: Sequence[Seed], batch: str) -> CrawlPlan:
 
 def plan_spider(config: Config, spider: str) -> tuple[CrawlDb, Config, CrawlPlan]:
     """Plan the run of an ordinary spider, whose requests are all that is fetched."""
+    _check_parsing(config)
     db = open_database(config, create=True)
     remember_login(db, config)
     # Its order is that of its requests' priorities.

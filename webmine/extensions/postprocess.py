@@ -10,6 +10,7 @@ from scrapy import signals
 
 from webmine.addon import worker_of
 from webmine.crawl.postprocess import postprocess
+from webmine.crawl.scrapy_errors import mark_as_failed
 from webmine.errors import WebmineError
 from webmine.store.database import database_errors
 
@@ -23,8 +24,11 @@ class PostProcess:
     """The end of a crawl under Scrapy's own runners. A run that was interrupted skips it."""
 
     def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
         self._worker = worker_of(crawler)
+        self._failed = True
         crawler.signals.connect(self._closed, signals.spider_closed)
+        crawler.signals.connect(self._stopped, signals.engine_stopped)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -35,9 +39,16 @@ class PostProcess:
             with database_errors():
                 if self._worker.control.error:
                     raise self._worker.control.error
-                if reason == "shutdown":
-                    return
-                if error := (await asyncio.to_thread(postprocess, self._worker)).error:
-                    raise error
+                if reason != "shutdown":
+                    summary = await asyncio.to_thread(postprocess, self._worker)
+                    if summary.error:
+                        raise summary.error
         except WebmineError as error:
             logger.error("%s", error)
+        else:
+            self._failed = False
+
+    def _stopped(self) -> None:
+        if self._failed:
+            # The signal's other receivers still find the spider.
+            asyncio.get_running_loop().call_soon(mark_as_failed, self._crawler)

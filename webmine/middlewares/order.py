@@ -11,6 +11,7 @@ from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 from scrapy.utils.httpobj import urlparse_cached
 
 from webmine.crawl.requests import as_fetch
+from webmine.crawl.scrapy_errors import log_without_traceback
 from webmine.crawl.scrapy_settings import own_config
 from webmine.frontier.strategies import Source, checked_key, load_strategy
 from webmine.models import Link, unpack_links
@@ -33,6 +34,7 @@ class StrategyMiddleware(BaseSpiderMiddleware):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
+        log_without_traceback()
         config = own_config(crawler.settings)
         config = config.replace(WEBMINE_STRATEGY=self.strategy_name or config["WEBMINE_STRATEGY"])
         if config["WEBMINE_STRATEGY"] == "language" and not config["WEBMINE_LANGUAGE"]:

@@ -15,6 +15,7 @@ from webmine.addon import find_worker, worker_of
 from webmine.config import DEFAULTS, Config, is_setting
 from webmine.crawl import scrapy_settings
 from webmine.crawl.plan import CrawlPlan, plan_crawl
+from webmine.crawl.scrapy_errors import log_without_traceback
 from webmine.frontier.strategies import STRATEGIES
 from webmine.items import PageItem
 from webmine.store.database import CrawlDb, database_errors
@@ -48,6 +49,7 @@ class FrontierSpider(Spider):
         planned: tuple[CrawlDb, Config, CrawlPlan] | None = None,
         **arguments: Any,
     ) -> Self:
+        log_without_traceback()
         spider = super().from_crawler(crawler, **arguments)
         if not scrapy_settings.is_inspecting(crawler):
             with database_errors():
