@@ -86,5 +86,20 @@ def test_since_takes_a_day_a_time_or_an_age(webmine, db):
 
 
 def test_a_wrong_language_or_field_is_explained(webmine):
-    assert "de, en, zh" in webmine.run("export", "pages", "--language", "german").stderr
+    assert "de, en, zh" in webmine.run("export", "pages", "--language", "ger").stderr
     assert "no field 'txt'" in webmine.run("export", "pages", "--fields", "txt", expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "fix"),
+    [
+        (["-o", "c.jsonl", "--language", "ger"], "any of de, en, zh"),
+        (["-o", "c.txt"], "use .jsonl"),
+        (["-o", "new/c.jsonl"], "create its folder"),
+        (["german"], "(german). See"),
+    ],
+)
+def test_a_mistake_leaves_an_earlier_corpus_alone(webmine, tmp_path, arguments, fix):
+    (tmp_path / "c.jsonl").write_text("earlier")
+    assert fix in webmine.run("export", "corpus", *arguments, expect=2).stderr
+    assert (tmp_path / "c.jsonl").read_text() == "earlier"

@@ -57,7 +57,11 @@ def test_any_link_gets_a_confidence(path, anchor, hreflang, confidence):
 
 
 @pytest.mark.parametrize(
-    ("tag", "code"), [(" DE ", "de"), ("pt-BR", "pt"), ("zh_CN", "zh"), ("nb-NO", "no")]
+    ("tag", "code"),
+    [
+        *[(" DE ", "de"), ("pt-BR", "pt"), ("zh_CN", "zh"), ("nb-NO", "no"), ("gun", "gun")],
+        *[("German", "de"), ("中文", "zh"), ("Scottish Gaelic", "gd")],
+    ],
 )
 def test_tags_become_labels(tag, code):
     assert language_code(tag) == code

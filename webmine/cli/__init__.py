@@ -56,7 +56,9 @@ def main() -> None:
         sys.exit(error.exit_code)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "webmine"
-        _fail(f"{' '.join(error.format_message().split())} See `{command} --help`.", 2)
+        cause = " ".join(error.format_message().split())
+        stop = "" if cause.endswith((".", "?", "?)")) else "."
+        _fail(f"{cause}{stop} See `{command} --help`.", 2)
     except click.Abort:
         sys.exit(130)
     except WebmineError as error:

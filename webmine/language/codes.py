@@ -50,6 +50,11 @@ FURTHER_LANGUAGES = {
     "yo": "yoruba yorùbá", "zu": "zulu isizulu",
 }  # fmt: skip
 """Those that py3langid knows and langdetect does not."""
+LANGUAGE_OF_NAME = {
+    name: code
+    for code, names in (PROFILE_LANGUAGES | FURTHER_LANGUAGES).items()
+    for name in names.split()
+}
 
 _ALIASES = {
     "nb": "no", "nn": "no", "iw": "he", "fil": "tl",
@@ -58,8 +63,11 @@ _ALIASES = {
 
 
 def language_code(tag: str) -> str:
-    """Return the label that a tag such as ``pt-BR``, ``zh_CN`` or ``DE`` stands for."""
-    primary = tag.strip().lower().replace("_", "-").partition("-")[0]
+    """Return the label that a tag such as ``pt-BR``, ``zh_CN`` or ``German`` stands for."""
+    tag = "-".join(tag.lower().replace("_", "-").split())
+    if len(tag) > 3 or not tag.isascii():
+        tag = LANGUAGE_OF_NAME.get(tag, tag)
+    primary = tag.partition("-")[0]
     return _ALIASES.get(primary, primary)
 
 

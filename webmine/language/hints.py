@@ -5,15 +5,10 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from webmine.language.codes import FURTHER_LANGUAGES, PROFILE_LANGUAGES, language_code
+from webmine.language.codes import LANGUAGE_OF_NAME, PROFILE_LANGUAGES, language_code
 from webmine.models import Link
 from webmine.urls.normalize import host_of, path_and_query
 
-_LANGUAGE_OF_NAME = {
-    name: code
-    for code, names in (PROFILE_LANGUAGES | FURTHER_LANGUAGES).items()
-    for name in names.split()
-}
 _COUNTRIES = {
     "ar": "eg sa", "cs": "cz", "da": "dk", "de": "de at", "el": "gr", "en": "uk us au nz ie",
     "es": "es mx ar cl pe", "et": "ee", "fa": "ir", "he": "il", "ja": "jp", "ko": "kr",
@@ -70,7 +65,7 @@ def _url_language(host: str, url: str, wanted: str) -> str | None:
     marked = _PARAMETER.search(query) or _FILE_SUFFIX.search(path)
     tags = [marked[marked.lastindex or 0]] if marked else []
     for part in (*tags, *path.split("/"), *host.split(".")[:-2][:1]):
-        if language := _if_telling(_LANGUAGE_OF_NAME.get(part) or _tag(part), wanted):
+        if language := _if_telling(LANGUAGE_OF_NAME.get(part) or _tag(part), wanted):
             return language
     return None
 
@@ -83,8 +78,8 @@ def _anchor_cue(anchor: str, wanted: str) -> tuple[str | None, float]:
     words = [word.strip("()[],.:/|") for word in anchor.lower().split()]
     if len(words) == 1 and (language := _if_telling(_tag(words[0]), wanted)):
         return language, _ANCHOR_NAME
-    if len(words) <= 3 and (names := [word for word in words if word in _LANGUAGE_OF_NAME]):
-        return _LANGUAGE_OF_NAME[names[0]], _ANCHOR_NAME
+    if len(words) <= 3 and (names := [word for word in words if word in LANGUAGE_OF_NAME]):
+        return LANGUAGE_OF_NAME[names[0]], _ANCHOR_NAME
     if len(words) < 2 and anchor.isascii():
         return None, 0.0
     guess = language_model("profiles").identify(anchor)

@@ -61,7 +61,8 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
         file = os.fdopen(os.open(draft, flags, 0o600 if private else 0o666), "wb")
     except OSError as error:
-        raise UsageError(f"Cannot write {path} ({error.strerror}): name another file.") from None
+        fix = "create its folder" if isinstance(error, FileNotFoundError) else "name another file"
+        raise UsageError(f"Cannot write {path} ({error.strerror}): {fix}.") from None
     try:
         with file:
             yield file

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -23,6 +23,7 @@ from webmine.utils.terminal import counted
 if TYPE_CHECKING:
     from webmine.corpus.card import DataCard
     from webmine.corpus.cleaning import CleanCorpus
+    from webmine.store.database import CrawlDb
 
 _FIELDS = (
     *("url", "title", "headline", "text", "language", "language_confidence"),
@@ -93,6 +94,7 @@ def export_corpus(
     columns = exporting.columns(fields, _FIELDS)
     selection = PageSelection(tuple(exporting.names(*languages)), min_confidence, since=since)
     db = open_database(config)
+    _require_language(db, selection.languages)
     corpus = CleanCorpus(db, selection, rules)
     if kind == "markdown":
         card = _write_folder(corpus, output, columns, card)
@@ -105,12 +107,28 @@ def export_corpus(
         exporting.note_no_match(db, selection)
 
 
+def _require_language(db: CrawlDb, wanted: Sequence[str]) -> None:
+    """A mistyped language would replace an earlier corpus with an empty one."""
+    from webmine.language.codes import language_code
+    from webmine.store.pages import languages_present
+
+    present = languages_present(db) if wanted else []
+    if present and set(present).isdisjoint(map(language_code, wanted)):
+        raise UsageError(
+            f"No page is in {', '.join(wanted)}: give --language any of {', '.join(present)}."
+        )
+
+
 def _format_of(output: str) -> str:
     path = Path(output).expanduser()
     if output != "-" and (output.endswith("/") or path.is_dir() or not path.suffix):
         return "markdown"
     if path.suffix.lower() == ".md":
         raise UsageError(f"Markdown is written as a folder of files: give -o {path.stem}/.")
+    if output.lower().removesuffix(".gz").endswith(".txt"):
+        raise UsageError(
+            "A corpus is not written as plain text: use .jsonl, .csv, .parquet or a folder."
+        )
     return exporting.format_of(output)
 
 
