@@ -75,6 +75,7 @@ LOADED = {
     "early hints": b"HTTP/1.1 103 Early Hints\r\nLink : </a>\r\n\r\n" + answer(LENGTH, LENGTH),
     "2,000 headers": answer(*[b"X-%d: 1" % number for number in range(2000)], LENGTH),
     "a header of 100 kB": answer(b"X-A: " + b"a" * 100_000, LENGTH),
+    "250,000 carriage returns": answer(b"X-A: 1" + b"\r" * 250_000 + b"X-B: 2", LENGTH),
     "x-gzip": coded(b"X-Gzip", ZIPPED),
     "gzip twice": coded(b"gzip, gzip", gzip.compress(ZIPPED)),
     "two codings": coded(b"gzip\r\nContent-Encoding: br", brotli.compress(ZIPPED)),

@@ -3,9 +3,11 @@
 import asyncio
 
 import pytest
+from scrapy.http import HtmlResponse
 from yarl import URL
 
 from webmine.config import Config
+from webmine.crawl.login_form import LoginForm
 from webmine.errors import UsageError
 from webmine.handlers.cookie_file import read_cookie_file
 from webmine.handlers.cookies import CookieJars
@@ -80,6 +82,7 @@ def test_saved_cookies_go_where_a_browser_sends_them(tmp_path):
     [
         ("id=hunter2", "line 1"),
         ("a.org\tTRUE\t/\tTRUE\tsoon\ta\thunter2", "line 1"),
+        ("[99]\tTRUE\t/\tTRUE\t0\ta\thunter2", "line 1"),
         ("", "no cookie"),
         ("a.org\tTRUE\t/\tTRUE\t1\ta\tb", "expired"),
     ],
@@ -89,3 +92,10 @@ def test_a_useless_cookies_file_is_refused_without_its_secret(tmp_path, text, wo
     with pytest.raises(UsageError, match=words) as error:
         read_cookie_file(str(path))
     assert "hunter2" not in str(error.value)
+
+
+def test_the_form_is_found_within_a_thousand_that_were_left_open():
+    body = "<form><div><input name=q>" * 1000 + "<form><input type=password name=p>"
+    page = HtmlResponse(f"{SITE}/login", body=body.encode())
+    request = LoginForm(*form_logins(login())).submission(page)
+    assert request.body.endswith(b"p=hunter2")

@@ -123,3 +123,16 @@ def test_byline_and_licence_in_the_page():
 )
 def test_opting_out(markup, header, opted_out):
     assert parse(markup, headers=[header]).opted_out == opted_out
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<b>" * 8 + "<span>" * 220 + "<a name=x>deep</a>",
+        '<script type="application/ld+json">{"@type": "Article", "author": "&#%s;"}</script>'
+        % ("9" * 5000),
+    ],
+    ids=["a deep anchor with no address", "a huge character reference"],
+)
+def test_odd_metadata_does_not_cost_the_page(markup):
+    assert parse(f"<h1>Tides</h1>{markup}").headline == "Tides"

@@ -84,3 +84,7 @@ def test_text_never_becomes_markup(text, is_heading):
     body = LexborHTMLParser(MarkdownIt().render(as_markdown([line]))).body
     assert [node.tag for node in body.traverse()] == ["body", "h2" if is_heading else "p"]
     assert body.text().strip() == text
+
+
+def test_a_hash_that_ends_a_heading_stays_text():
+    assert as_markdown([Line("Issue\t#", "heading", 2)]) == "## Issue\t\\#"

@@ -105,8 +105,10 @@ def _is_same_form(url: str, address: str) -> bool:
 
 
 def _forms(response: Response) -> list[Selector]:
+    """Of forms that lie in each other, the middle ones are left out: each costs a pass."""
     is_html = isinstance(response, TextResponse) and response.selector.type == "html"
-    return list(response.xpath("//form")) if is_html else []
+    forms = "//form[not(ancestor::form[1]) or not(descendant::form[1])]"
+    return list(response.xpath(forms)) if is_html else []
 
 
 def _names(element: Selector) -> set[str]:

@@ -17,7 +17,7 @@ from webmine.utils.files import read_text
 _HTTP_ONLY = re.compile(r"^#HttpOnly_", re.IGNORECASE)
 _LINE = re.compile(
     r"\.?([\w.-]+|\[[\da-f:]+\])(?::\d+)?\s+(true|false)\s+(/\S*)\s+(true|false)"
-    r"(?:\s+(-?\d+(?:\.\d+)?)\s+|\t\t)([^\s=;]+)(?:\s+([^\t]*))?",
+    r"(?:\s+(-?\d+(?:\.\d+)?)\s+|\t\t)([^\s=;]+)(?:\s++([^\t]*))?",
     re.IGNORECASE | re.ASCII,
 )
 
@@ -35,7 +35,7 @@ def read_cookie_file(path: str) -> list[SavedCookie]:
     for number, written in enumerate(read_text(path).split("\n"), 1):
         if not (line := _HTTP_ONLY.sub("", written.strip())) or line.startswith("#"):
             continue
-        if not (match := _LINE.fullmatch(line)):
+        if not (match := _LINE.fullmatch(line)) or not (url := _url_of(match[1])):
             raise UsageError(
                 f"{path}, line {number}, is not a cookie: save the file in the Netscape format "
                 "(cookies.txt), with seven columns a line."
@@ -47,8 +47,15 @@ def read_cookie_file(path: str) -> list[SavedCookie]:
         header = f"{name}={value}; Path={folder}"
         header += f"; Domain={domain.lower()}" * (subdomains.lower() == "true")
         header += "; Secure" * (secure.lower() == "true")
-        cookies.append(SavedCookie(URL(f"https://{domain}/"), header))
+        cookies.append(SavedCookie(url, header))
     if not cookies:
         cause = f"The cookies in {path} have expired" if expired else f"{path} holds no cookie"
         raise UsageError(f"{cause}: log in with your browser, and save them again.")
     return cookies
+
+
+def _url_of(domain: str) -> URL | None:
+    try:
+        return URL(f"https://{domain}/")
+    except ValueError:
+        return None

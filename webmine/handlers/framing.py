@@ -24,7 +24,7 @@ _VALID = re.compile(
 _START = re.compile(rb"\s*+.{0,4}?(?=HTTP)", re.I | re.S)
 _END = re.compile(rb"\n\r?\n")
 _STATUS = re.compile(rb"HTTP(?:/(\d(?:\.\d)?))?\S*+[ \t]*+(\d{3})?(?!\d)", re.I)
-_FOLD = re.compile(rb"[\r\n]+[ \t]+")
+_FOLD = re.compile(rb"(?<![\r\n])[\r\n]++[ \t]+")
 _HEADER = re.compile(rb"(%b)[ \t]*:(.*)" % _NAME)
 _CHUNKED = re.compile(rb"\ntransfer-encoding:", re.I)
 _CHUNK_SIZE = re.compile(rb"\s*([0-9a-fA-F]{1,16})\s*(?:;.*)?", re.S)

@@ -33,9 +33,8 @@ def find_headline(blocks: Blocks, titles: Iterable[str], site: str, url: str) ->
     titles = dict.fromkeys(" ".join(t[: 2 * _LONGEST].split()) for t in titles if t.strip())
     host = _letters(url.partition("//")[2].partition("/")[0])
     # A logo is a link to the home page.
-    logos = (
-        text for _, link, text in blocks.links[:60] if text and _HOME.fullmatch(link["href"] or "")
-    )
+    links = blocks.links[:60]
+    logos = (text for _, link, text in links if text and _HOME.fullmatch(link.get("href") or ""))
     sites = {_letters(name) for name in (site, *logos)}
 
     def names_site(letters: str) -> bool:

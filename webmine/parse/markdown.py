@@ -10,6 +10,7 @@ from webmine.parse.lines import Line
 
 _INLINE_MARKUP = re.compile(r"[\\`*]|(?<!\w)_|_(?!\w)|<(?=[\w/!?])|&(?=#?\w+;)|\](?=[(:])|~(?=~)")
 _BLOCK_MARKUP = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[>|]|[-+=:\s]+$|(?:#+|[-+])(?:\s|$)))")
+_CLOSING_HASH = re.compile(r"(?<=[ \t])#")
 _BACKTICKS = re.compile("`+")
 
 
@@ -34,7 +35,7 @@ def as_markdown(lines: Iterable[Line]) -> str:
 
 
 def _heading(line: Line) -> str:
-    return f"{'#' * line.level} {_inline(line.text)}".replace(" #", " \\#")
+    return _CLOSING_HASH.sub(r"\\#", f"{'#' * line.level} {_inline(line.text)}")
 
 
 def _fenced(lines: list[Line]) -> list[str]:

@@ -53,6 +53,8 @@ _MAX_JSON_CHARACTERS = 500_000
 _MAX_THINGS = 100
 _MAX_CANDIDATES = 30
 _LONGEST_LABEL = 160
+# html.unescape raises for a character reference of over 4,300 digits.
+_LONGEST_VALUE = 4000
 
 
 class Metadata:
@@ -130,7 +132,7 @@ class Metadata:
                 same = (t for t in self._things if "@id" in t and t["@id"] == each.get("@id"))
                 names = [thing["name"] for thing in (each, *same) if thing.get("name")]
                 each = names[0] if names else each.get("@value") or each.get("url")
-            if isinstance(each, str) and (text := html.unescape(each).strip()):
+            if isinstance(each, str) and (text := html.unescape(each[:_LONGEST_VALUE]).strip()):
                 yield text
 
     def _shown_dates(self) -> Iterator[str]:
