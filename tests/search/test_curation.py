@@ -55,6 +55,7 @@ def test_a_removal_holds_everywhere_and_through_later_crawls(webmine, serve, con
         asked = {"q": "zebrafish"}
         meili = meili_clients(config)[0].call("POST", f"indexes/{index_name(db)}/search", asked)
         webmine.run("export", "warc", "-o", "all.warc")
+        webmine.run("export", "corpus", "--keep", "all", "-o", "all.jsonl")
         shown = {
             "search": searcher.search("zebrafish").total * "zebrafish",
             "suggest": Suggester(config, searcher).suggest("zebraf"),
@@ -62,6 +63,10 @@ def test_a_removal_holds_everywhere_and_through_later_crawls(webmine, serve, con
             "inlinks": webmine.json("inlinks", site.url() + "b"),
             "pages": webmine.run("export", "pages", "--garbled").stdout,
             "graph": webmine.run("export", "graph", "--format", "graphml").stdout,
+            "corpus": (tmp_path / "all.jsonl").read_text(),
+            "passages": webmine.run("export", "passages").stdout,
+            "segments": webmine.run("readseg", "--dump").stdout,
+            "linkdb": webmine.run("readlinkdb").stdout,
             "warc": (tmp_path / "all.warc").read_bytes(),
         }
         return {name: "zebrafish" in str(each).lower() for name, each in shown.items()}
@@ -88,7 +93,17 @@ def test_a_removal_holds_everywhere_and_through_later_crawls(webmine, serve, con
     [copy] = searcher.search("walrus").hits
     assert copy.url != kept.url
     assert f"still be found at {copy.url}" in said
+    webmine.run("refresh", kept.url)
+    assert [hit.url for hit in searcher.search("walrus").hits] == [copy.url]
     webmine.run("remove", "--undo", kept.url)
+    [kept] = searcher.search("walrus").hits
+    [hidden] = {site.url("/a"), site.url("/a-copy")} - {kept.url}
+    assert f"still be found at {kept.url}" in webmine.run("remove", hidden).stderr
+    assert webmine.json("status")["duplicates"] == 0
+
+    assert "Removed 5 pages" in webmine.run("remove", "*").stderr
+    assert not searcher.search("walrus").total
+    webmine.run("remove", "--undo", hidden, "*")
     assert searcher.search("walrus").total == 1
     assert json.loads(webmine.run("remove", "--json").stdout) == []
 
@@ -110,8 +125,8 @@ def campus():
 
 
 def test_pins_come_first_once_and_are_explained(campus):
-    db, searcher, _ = campus
-    editing.pin(db, "Lunch", [page("map").url, page("lunch3").url])
+    db, searcher, config = campus
+    editing.pin(db, config, "Lunch", [page("map").url, page("lunch3").url])
     results = searcher.search("LUNCH", explain=True)
     assert (names(results)[:2], results.total) == (["map", "lunch3"], 6)
     assert [hit.pinned for hit in results.hits] == [True] * 2 + [False] * 4
@@ -145,9 +160,9 @@ def test_a_removal_holds_before_the_index_has_followed(campus):
     db, searcher, config = campus
     put_rules(db, "removal", [EditorRule(page("map").url, "")])
     assert not searcher.search("things").hits
-    editing.restore(db, config, [page("map").url])
-    editing.remove(db, config, ["*/hidden"])
-    editing.restore(db, config, ["*/hidden"])
+    editing.restore([db], config, [page("map").url])
+    editing.remove([db], config, ["*/hidden"])
+    editing.restore([db], config, ["*/hidden"])
     assert names(searcher.search("things")) == ["map"]
     assert "hidden" not in names(searcher.search("lunch"))
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import compress
+import io
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from webmine.graph.ids import ABSENT, KEY, KeyIndex, id_rows
 from webmine.models import unpack_links
 from webmine.store.database import CrawlDb
 from webmine.store.links import BrokenUrl, broken_urls, scan_pages, scan_redirects
+from webmine.utils.files import write_csv
 
 
 class BrokenLink(NamedTuple):
@@ -57,6 +59,11 @@ def broken_links_by_page(db: CrawlDb) -> list[list[BrokenLink]]:
                         BrokenLink(page.url, page.title or "", link.url, anchor, *fault)
                     )
     return sorted(found, key=lambda links: (-len(links), links[0].page))
+
+
+def as_csv(pages: Iterable[list[BrokenLink]]) -> str:
+    write_csv(text := io.StringIO(), BrokenLink._fields, chain.from_iterable(pages))
+    return text.getvalue()
 
 
 def _endless_redirects(db: CrawlDb, folding: Folding) -> Iterator[BrokenUrl]:

@@ -13,14 +13,15 @@ from webmine.graph import rank_crawl
 from webmine.search import index_crawl
 from webmine.search.curation import MAX_SYNONYM_WORDS, folded_words, pin_key
 from webmine.store import sketches
-from webmine.store.curation import EditorRule, delete_rules, editor_rules, put_rules
+from webmine.store.curation import EditorRule, delete_rules, editor_rules, put_rules, removals
 from webmine.store.database import CrawlDb
 from webmine.store.index_state import is_indexed
 from webmine.store.inlinks import is_inverted
 from webmine.store.pages import find_page
-from webmine.store.removals import MarkedPages, mark_removed
+from webmine.store.removals import MarkedPages, mark_removed, removed_pages
 from webmine.store.urls import find_record
 from webmine.urls.normalize import url_id
+from webmine.urls.rules import UrlRules
 from webmine.urls.seeds import parse_url
 from webmine.urls.wildcards import UrlPatterns
 from webmine.utils.terminal import counted
@@ -33,39 +34,49 @@ _MAX_REDIRECTS = 10
 _NAMED = 5
 
 
-def remove(db: CrawlDb, config: Config, texts: Sequence[str]) -> list[str]:
-    """Take pages out of search, cached copies and exports, and keep them out."""
-    if not (patterns := [_pattern(db, text) for text in texts if text.strip()]):
+def remove(dbs: Sequence[CrawlDb], config: Config, texts: Sequence[str]) -> list[str]:
+    """Take pages out of these crawls' search, cached copies and exports, and keep them out."""
+    if not (texts := [text.strip() for text in texts if text.strip()]):
         raise UsageError("Name a URL to remove, or a pattern such as https://example.org/old/*.")
-    put_rules(db, "removal", (EditorRule(each, each) for each in patterns))
-    marked = mark_removed(db)
-    copies = [e.url for e in sketches.duplicates_of(db, marked.removed) if not e.excluded]
-    _follow_marks(db, config, marked)
-    if not marked.removed:
-        return ["No further stored page matches. Any that is crawled later will be kept out."]
-    said = [f"Removed {counted(len(marked.removed), 'page')}: {_listed(marked.removed)}"]
+    rules = [{text: _pattern(db, config, text) for text in texts} for db in dbs]
+    # Ranking one crawl can take minutes, so every crawl has its rules and marks first.
+    for db, patterns in zip(dbs, rules, strict=True):
+        put_rules(db, "removal", (EditorRule(each, each) for each in patterns.values()))
+    marks, removed, copies = [mark_removed(db) for db in dbs], set[str](), set[str]()
+    for db, marked in zip(dbs, marks, strict=True):
+        removed.update(marked.removed)
+        copies |= _copies(db, marked.removed)
+        _follow_marks(db, config, marked)
+    said = [f"Removed {counted(len(removed), 'page')}: {_listed(removed)}"] if removed else []
     if copies:
         said.append(f"The same text can still be found at {_listed(copies)}")
-    return said
+    out = {url for db in dbs for url in removed_pages(db)}
+    if idle := [text for text in texts if not UrlPatterns(e[text] for e in rules).matches_any(out)]:
+        said.append(f"No stored page matches {_listed(idle)}. Any crawled later is kept out.")
+    return said or ["These pages are removed already."]
 
 
-def restore(db: CrawlDb, config: Config, texts: Sequence[str]) -> list[str]:
+def restore(dbs: Sequence[CrawlDb], config: Config, texts: Sequence[str]) -> list[str]:
     """Undo removals, each named as it was made."""
-    rules, keys = {rule.key for rule in editor_rules(db, "removal")}, []
+    rules, keys = {rule.key for rule in removals(dbs)}, set[str]()
     for text in texts:
-        if (key := text if text in rules else _pattern(db, text)) not in rules:
-            wider = [rule for rule in sorted(rules) if key in UrlPatterns([rule])]
+        named = {text} if text in rules else {_pattern(db, config, text) for db in dbs}
+        if not named & rules:
+            wider = [rule for rule in sorted(rules) if UrlPatterns([rule]).matches_any(named)]
             advice = f"undo {wider[0]}, which covers it" if wider else "`webmine remove` lists them"
-            raise UsageError(f"{key} is not among the removals: {advice}.")
-        keys.append(key)
-    delete_rules(db, "removal", keys)
-    _follow_marks(db, config, marked := mark_removed(db))
-    return [f"Undid {counted(len(keys), 'removal')}: {counted(len(marked.restored), 'page')} back."]
+            raise UsageError(f"{min(named)} is not among the removals: {advice}.")
+        keys |= named & rules
+    restored = set[str]()
+    for db in dbs:
+        delete_rules(db, "removal", keys)
+        _follow_marks(db, config, marked := mark_removed(db))
+        restored.update(marked.restored)
+    return [f"Undid {counted(len(keys), 'removal')}: {counted(len(restored), 'page')} back."]
 
 
-def pin(db: CrawlDb, query: str, urls: Sequence[str]) -> list[str]:
+def pin(db: CrawlDb, config: Config, query: str, urls: Sequence[str]) -> list[str]:
     """Put these pages first for a query, in place of those that were pinned for it."""
-    key, pages = _pin_key(query), [_indexed_url(db, url) for url in urls if url.strip()]
+    key, pages = _pin_key(query), [_indexed_url(db, config, url) for url in urls if url.strip()]
     if not 1 <= len(pages := list(dict.fromkeys(pages))) <= MAX_PINS:
         raise UsageError(f"Name 1 to {MAX_PINS} pages to pin for a query.")
     put_rules(db, "pin", [EditorRule(key, query := " ".join(query.split()), tuple(pages))])
@@ -99,14 +110,20 @@ def drop_synonyms(db: CrawlDb, texts: Sequence[str]) -> list[str]:
     return [f"No longer synonyms: {rule.text}." for rule in groups]
 
 
+def _copies(db: CrawlDb, urls: Sequence[str]) -> set[str]:
+    """Return the pages with the text of these that are still to be indexed."""
+    kept = {page.duplicate_of or url for url, page in sketches.members_by_url(db, urls).items()}
+    cluster = (*sketches.members_by_url(db, kept).values(), *sketches.duplicates_of(db, kept))
+    return {page.url for page in cluster if not page.excluded}
+
+
 def _follow_marks(db: CrawlDb, config: Config, marked: MarkedPages) -> None:
     """Bring duplicates, anchor texts, ranks and the indexes in line."""
-    with suppress(UsageError):
-        config = with_saved_settings(db, config)
+    config = _settings_of(db, config)
     forget_pages(db, config, marked.removed)
     if marked.restored:
         sketches.log_changes(db, sketches.PageChanges(marked.restored, [], []))
-        members = sketches.members_by_url(db, marked.restored).values()
+    if members := sketches.members_by_url(db, [*marked.removed, *marked.restored]).values():
         recluster_members(db, stored_params(db, config), (e for e in members if e.sketch))
     # Also when no mark has changed, so that an interrupted command can be run again.
     if is_inverted(db):
@@ -115,10 +132,17 @@ def _follow_marks(db: CrawlDb, config: Config, marked: MarkedPages) -> None:
         index_crawl(db, config)
 
 
-def _pattern(db: CrawlDb, text: str) -> str:
+def _settings_of(db: CrawlDb, config: Config) -> Config:
+    """A saved Nutch folder that is gone must not stop an editor."""
+    with suppress(UsageError):
+        return with_saved_settings(db, config)
+    return config
+
+
+def _pattern(db: CrawlDb, config: Config, text: str) -> str:
     text = text.strip()
     if "*" not in text:
-        return _final_url(db, text)
+        return _final_url(db, config, text)
     if text.startswith("/"):
         raise UsageError(f"{text} has no host: write https://example.org{text}, or *{text}.")
     host, slash, path = text.split("://", 1)[-1].partition("/")
@@ -128,9 +152,11 @@ def _pattern(db: CrawlDb, text: str) -> str:
     return f"{host.lower() if slash else host}{slash}{path}".encode(errors="replace").decode()
 
 
-def _final_url(db: CrawlDb, text: str) -> str:
-    """Return the URL, or the one that it redirects to."""
-    url = parse_url(text.strip())
+def _final_url(db: CrawlDb, config: Config, text: str) -> str:
+    """Return the URL as the crawl spells it, or the one that it redirects to."""
+    if not find_record(db, url_id(url := parse_url(text.strip()))):
+        with suppress(UsageError):
+            url = UrlRules(_settings_of(db, config)).normalize(url)
     for _ in range(_MAX_REDIRECTS):
         record = find_record(db, url_id(url))
         if not record or record.stored or not record.redirect_to:
@@ -139,8 +165,8 @@ def _final_url(db: CrawlDb, text: str) -> str:
     return url
 
 
-def _indexed_url(db: CrawlDb, text: str) -> str:
-    page = find_page(db, url := _final_url(db, text))
+def _indexed_url(db: CrawlDb, config: Config, text: str) -> str:
+    page = find_page(db, url := _final_url(db, config, text))
     if not page or page.excluded:
         raise UsageError(f"{url} is not in the index: `webmine why URL` says why.")
     return page.duplicate_of or page.url
@@ -162,6 +188,7 @@ def _terms(texts: Sequence[str]) -> dict[str, str]:
     return terms
 
 
-def _listed(urls: Sequence[str]) -> str:
+def _listed(urls: Sequence[str] | set[str]) -> str:
+    urls = sorted(urls) if isinstance(urls, set) else urls
     more = f" and {len(urls) - _NAMED:,} more" if urls[_NAMED:] else ""
     return ", ".join(urls[:_NAMED]) + more

@@ -37,6 +37,11 @@ def editor_rules(db: CrawlDb, kind: RuleKind) -> list[EditorRule]:
     return sorted(rules, key=lambda rule: (rule.added, rule.key), reverse=True)
 
 
+def removals(dbs: Iterable[CrawlDb]) -> list[EditorRule]:
+    """Return the removals of several crawls, each once."""
+    return list({rule.key: rule for db in dbs for rule in editor_rules(db, "removal")}.values())
+
+
 def put_rules(db: CrawlDb, kind: RuleKind, rules: Iterable[EditorRule]) -> None:
     shared = {"kind": kind, "added": datetime.now(UTC)}
     db.database[_NAME].bulk_write(

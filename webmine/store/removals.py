@@ -28,6 +28,10 @@ def as_removed(page: Document) -> Document:
     return page | {"was_excluded": page["excluded"], "excluded": REMOVED}
 
 
+def removed_pages(db: CrawlDb) -> list[str]:
+    return [page["url"] for page in db.pages.find({"excluded": REMOVED}, ["url"])]
+
+
 def mark_removed(db: CrawlDb, ids: Collection[bytes] | None = None) -> MarkedPages:
     """Make the marks of these pages, or of all, agree with the rules."""
     patterns, marked = removed_urls(db), MarkedPages([], [])

@@ -24,6 +24,9 @@ class UrlPatterns:
             return False
         return (text := _comparable(url)) in self._exact or bool(self._wild.match(text))
 
+    def matches_any(self, urls: Iterable[str]) -> bool:
+        return any(url in self for url in urls)
+
 
 def _comparable(url: str) -> str:
     return unquote(_WEB_SCHEME.sub("", url), errors="surrogateescape").removesuffix("?")

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 from flask import Blueprint, Response, current_app, request
@@ -12,9 +10,8 @@ from werkzeug.exceptions import NotFound
 
 from webmine.errors import UsageError
 from webmine.store import queries
-from webmine.store.curation import RuleKind, editor_rules
+from webmine.store.curation import RuleKind, editor_rules, removals
 from webmine.store.database import CrawlDb
-from webmine.utils.files import write_csv
 from webmine.utils.terminal import counted
 from webmine.web import signin
 from webmine.web.params import SearchParams, address, number, parameter
@@ -25,7 +22,7 @@ from webmine.web.templating import render
 routes = Blueprint("admin", __name__, url_prefix="/admin")
 routes.record_once(lambda state: state.app.extensions.update(guesses=signin.GuessLimit()))
 
-_KINDS: dict[str, RuleKind] = {"removed": "removal", "pins": "pin", "synonyms": "synonyms"}
+_KINDS: dict[str, RuleKind] = {"pins": "pin", "synonyms": "synonyms"}
 _QUERIES_SHOWN = 50
 _PAGES_AT_ONCE = 50
 _MESSAGE_SECONDS = 60
@@ -68,6 +65,8 @@ def sign_out() -> Response:
 @routes.get("/<any(queries, removed, pins, synonyms):tab>")
 def show(tab: str = "queries", error: str = "") -> Response:
     db = _crawl()
+    if tab == "removed":
+        return _page(db, tab, error, rules=removals(_searched_with(db)))
     if tab in _KINDS:
         return _page(db, tab, error, rules=editor_rules(db, _KINDS[tab]))
     return _page(
@@ -100,12 +99,10 @@ def broken_links() -> Response:
 
 @routes.get("/broken-links.csv")
 def broken_links_csv() -> Response:
-    from webmine.graph.broken import BrokenLink, broken_links_by_page
+    from webmine.graph.broken import as_csv, broken_links_by_page
 
-    links = chain.from_iterable(broken_links_by_page(_crawl()))
-    write_csv(text := io.StringIO(), BrokenLink._fields, links)
     headers = {"Content-Disposition": "attachment"}
-    return Response(text.getvalue(), mimetype="text/csv", headers=headers)
+    return Response(as_csv(broken_links_by_page(_crawl())), mimetype="text/csv", headers=headers)
 
 
 def _apply(db: CrawlDb, tab: str) -> list[str]:
@@ -114,9 +111,11 @@ def _apply(db: CrawlDb, tab: str) -> list[str]:
     config, form = current_site().config, request.form
     undo, urls = form.get("undo"), form.get("urls", "").splitlines()
     if tab == "removed":
-        return editing.restore(db, config, [undo]) if undo else editing.remove(db, config, urls)
+        dbs = _searched_with(db)
+        return editing.restore(dbs, config, [undo]) if undo else editing.remove(dbs, config, urls)
     if tab == "pins":
-        return editing.unpin(db, undo) if undo else editing.pin(db, form.get("query", ""), urls)
+        query = form.get("query", "")
+        return editing.unpin(db, undo) if undo else editing.pin(db, config, query, urls)
     if tab == "synonyms":
         edit = editing.drop_synonyms if undo else editing.add_synonyms
         return edit(db, [undo or form.get("terms", "")])
@@ -126,6 +125,12 @@ def _apply(db: CrawlDb, tab: str) -> list[str]:
 
 def _crawl() -> CrawlDb:
     return current_site().database(SearchParams.from_request().crawls[0])
+
+
+def _searched_with(db: CrawlDb) -> list[CrawlDb]:
+    """A page is off the site only when it has left every crawl that the site searches."""
+    site = current_site()
+    return list(map(site.database, served)) if db.name in (served := site.crawls()) else [db]
 
 
 def _page(db: CrawlDb, tab: str, error: str = "", **values: Any) -> Response:

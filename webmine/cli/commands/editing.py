@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterable
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -49,24 +48,26 @@ def _list(rows: list[dict[str, object]], as_json: bool, if_none: str) -> None:
 def remove(config: Config, urls: tuple[str, ...], undo: bool, as_json: bool) -> None:
     """Take pages out of search, cached copies and exports, and keep them out.
 
-    In a URL, * stands for any text. With no URL, the removals are listed.
+    In a URL, * stands for any text. With no URL, the removals are listed. A site that serves
+    several crawls needs them all named: --name A,B.
 
     \b
     Example:
       webmine remove https://example.org/staff/rota.html "https://example.org/drafts/*"
       webmine remove --undo "https://example.org/drafts/*"
     """
-    from webmine.store.curation import editor_rules
+    from webmine.store.curation import removals
+    from webmine.store.database import open_database
 
-    db = _open(config)
+    dbs = [open_database(config, name.strip()) for name in config["WEBMINE_CRAWL"].split(",")]
     if urls:
         from webmine.steps import editing
 
-        _say((editing.restore if undo else editing.remove)(db, config, urls))
+        _say((editing.restore if undo else editing.remove)(dbs, config, urls))
     elif undo:
         raise UsageError("Name the URL or pattern to bring back: `webmine remove` lists them.")
     if as_json or not urls:
-        rules = editor_rules(db, "removal")
+        rules = removals(dbs)
         _list([{"url": e.text, "added": e.added} for e in rules], as_json, "Nothing is removed.")
 
 
@@ -92,7 +93,8 @@ def pin(
     if changes:
         from webmine.steps import editing
 
-        _say(editing.unpin(db, query or "") if undo else editing.pin(db, query or "", urls))
+        query = query or ""
+        _say(editing.unpin(db, query) if undo else editing.pin(db, config, query, urls))
     if as_json or not changes:
         rules = editor_rules(db, "pin")
         _list([{"query": e.text, "urls": e.values} for e in rules], as_json, "Nothing is pinned.")
@@ -163,15 +165,13 @@ def broken_links(config: Config, output: str | None, as_json: bool) -> None:
       webmine broken-links
       webmine broken-links -o broken.csv
     """
-    from webmine.graph.broken import BrokenLink, broken_links_by_page
-    from webmine.utils.files import write_csv
+    from webmine.graph.broken import as_csv, broken_links_by_page
 
     pages = broken_links_by_page(_open(config))
     links = list(chain.from_iterable(pages))
     if output:
-        write_csv(text := io.StringIO(), BrokenLink._fields, links)
         with exporting.opened(output, "csv") as file:
-            file.write(text.getvalue().encode())
+            file.write(as_csv(pages).encode())
     elif as_json:
         print_json([link._asdict() for link in links])
     else:
