@@ -7,7 +7,9 @@ import psutil
 import pytest
 
 from tests.support.commands import wait_until
+from tests.support.members import PASSWORD, Members, profile
 from tests.support.site import Reply, html, prose
+from webmine.store.pages import iter_pages
 from webmine.store.stats import crawl_status
 
 XML = {"Content-Type": "application/xml"}
@@ -76,3 +78,24 @@ def test_a_watched_site_stays_fresh_through_a_bad_day_and_a_dead_run(webmine, se
     _, stderr = watcher.communicate()
     assert (watcher.returncode, "Traceback" in stderr) == (0, False), stderr
     assert (crawl_status(db)["watch"], crawl_status(db)["workers"]) == (None, [])
+
+
+@pytest.mark.slow
+def test_a_watcher_logs_in_for_each_run_and_outlasts_a_changed_password(
+    webmine, serve, db, tmp_path
+):
+    site = serve(members := Members(pages={"/": html("home", "/0")}))
+    options = ("--watch", "--delay=0", "--no-index", "-sWATCH_SECONDS=1", *profile(tmp_path, site))
+    watcher = webmine.start("crawl", site.url(), *options, env={"MEMBERS_PASSWORD": PASSWORD})
+
+    def titles():
+        return {page.title for page in iter_pages(db)}
+
+    wait_until(lambda: (crawl_status(db)["watch"] or {}).get("last_success"))
+    members.password, members.sessions = "changed", {}
+    wait_until(lambda: "login" in str(crawl_status(db)["problems"]).lower())
+    assert titles() == {"home", "/0"}
+    members.password, members.pages["/"] = PASSWORD, html("news", "/0", "/1")
+    wait_until(lambda: titles() == {"news", "/0", "/1"} and crawl_status(db)["ok"])
+    watcher.terminate()
+    assert PASSWORD.strip() not in "".join(watcher.communicate())

@@ -74,7 +74,10 @@ class Watcher:
         backoff = 1
         try:
             while not self._stopping.is_set():
-                self._last = self._run_once()
+                try:
+                    self._last = self._run_once()
+                except OSError as error:
+                    self._last = RunResult(False, f"The run could not start: {error}.")
                 if self._stopping.is_set():
                     return
                 backoff = min(2 * backoff, _LONGEST_BACKOFF) if self._last.error else 1
