@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.commands import Webmine, wait_until
-from tests.support.pages import NOON, make_page
+from tests.support.pages import NOON, make_page, store_pages
 from tests.support.site import Site, prose
 from webmine.config import Config
 from webmine.demo import serve_site
@@ -39,7 +39,9 @@ TABS = ("queries", "removed", "pins", "synonyms", "links")
 @pytest.fixture(scope="module")
 def campus():
     def html(title, body=""):
-        return f"<title>{title}</title><p>{title} on campus. {prose(title)}</p>{body}"
+        return (
+            f"<title>{title}</title><h2>{title}</h2><p>{title} on campus. {prose(title)}</p>{body}"
+        )
 
     links = "".join(f'<a href="/{to}">{to}</a>' for to in ("canteen", "rota", "map", "gone"))
     routes = {f"/{name}": html(name.title()) for name in ("canteen", "rota", "map")}
@@ -195,6 +197,35 @@ def test_admin_needs_the_secret_and_its_own_forms(crawl, command):
     assert client.get("admin").status_code == 403
 
 
+def test_a_removal_holds_in_every_crawl_that_the_site_serves(crawl, campus, db, webmine):
+    url, both = campus.url() + "rota", f"{db.name},{crawl['WEBMINE_CRAWL']}"
+    store_pages(db, [make_page(url, "The rota of last year.", title="Rota")])
+    client = client_of(crawl, CRAWL=both)
+    client.post("admin/sign-in", data={"secret": admin_secret(crawl)})
+    token = LexborHTMLParser(client.get("admin").text).css_first("[name=token]").attributes["value"]
+
+    def shown():
+        hits = client.get("api/search?q=rota").json["hits"]
+        return url in [hit["url"] for hit in hits], client.get(f"cached?url={url}").status_code
+
+    form = {"token": token, "urls": f"{url}?utm_source=letter#top\n{url}x"}
+    page = client.get("admin/" + client.post("admin/removed", data=form).location)
+    removed, unmatched = texts(page, ".notice")
+    assert removed == f"Removed 1 page: {url}"
+    assert unmatched.startswith(f"No stored page matches {url}x.")
+    assert (shown(), len(texts(page, "#rules tr"))) == ((False, 404), 2)
+    undone = webmine.run("remove", "--undo", url, f"{url}x", "--name", both, "-sMEILI=false")
+    assert "1 page back" in undone.stderr
+    assert shown() == (True, 200)
+
+
+def test_crawlers_are_kept_out_without_robots_txt(crawl, campus):
+    client = client_of(crawl)
+    assert client.get("/").headers["X-Robots-Tag"] == "nofollow"
+    for path in ("/?q=map", "search?q=map", f"cached?url={campus.url()}", "opensearch?q=map"):
+        assert client.get(path).headers["X-Robots-Tag"] == "noindex, nofollow"
+
+
 def test_guessing_is_stopped(crawl):
     client = client_of(crawl)
     guesses = [*"äbcde", admin_secret(crawl)]
@@ -221,12 +252,17 @@ def test_queries_are_counted_expire_and_can_be_switched_off(crawl, command):
     command.run("queries", "--keep", 2)
     for path in ("search?q=Map", "api/search?q=map+", "search?q=map&offset=1", "search?q=xqzzy"):
         assert "Set-Cookie" not in client.get(path).headers
+    for widened in ("map+xqzzy", "cantene"):
+        assert texts(client.get(f"search?q={widened}"), ".hits h2")
     client.get("api/suggest?q=cant")
     assert [(e["query"], e["searches"]) for e in command.json("queries")] == [
         ("map", 2),
+        ("cantene", 1),
+        ("map xqzzy", 1),
         ("xqzzy", 1),
     ]
-    assert [each["query"] for each in command.json("queries", "--unanswered")] == ["xqzzy"]
+    unanswered = [each["query"] for each in command.json("queries", "--unanswered")]
+    assert unanswered == ["cantene", "map xqzzy", "xqzzy"]
     log = db.database["queries"]
     assert log.find_one().keys() == {"_id", "query", "day", "expires", "results", "searches"}
     assert log.index_information()["expires_1"]["expireAfterSeconds"] == 0
@@ -249,6 +285,12 @@ def test_a_monitor_gets_one_verdict(crawl):
     end_watch(db)
 
 
+def test_a_site_with_no_pages_is_not_well(crawl, db):
+    answer = client_of(crawl, CRAWL=db.name).get("api/status?check=1")
+    assert answer.status_code == 503
+    assert "has no pages" in answer.json["problems"][0]
+
+
 def test_the_query_and_crawl_outlast_an_error_and_the_report(crawl, db):
     client, name = client_of(crawl), crawl["WEBMINE_CRAWL"]
     form = LexborHTMLParser(client.get(f"search?q=map&crawl={name}&rank=best").text)
@@ -258,8 +300,9 @@ def test_the_query_and_crawl_outlast_an_error_and_the_report(crawl, db):
 
 
 def test_explain_says_what_its_figures_mean(crawl, campus):
-    page = client_of(crawl).get(f"explain?q=map&url={campus.url()}map")
-    assert {"idf", "pagerank"} <= set(texts(page, "#glossary th"))
+    page = client_of(crawl).get(f"explain?q=map+campus+map&url={campus.url()}map")
+    shown = {each.rpartition(" ")[0] for each in texts(page, ".parts > span")}
+    assert {"idf", "pagerank", "in heading"} <= shown == set(texts(page, "#glossary th"))
 
 
 @pytest.mark.parametrize(

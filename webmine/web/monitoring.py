@@ -20,6 +20,7 @@ from webmine.store.index_state import is_indexed
 from webmine.store.jobs import current_job
 from webmine.store.ranks import ranked_at
 from webmine.store.stats import crawl_status, estimate_pages
+from webmine.store.workers import live_workers
 from webmine.web.params import SearchParams, parameter
 from webmine.web.site import Site, current_site, split_names
 from webmine.web.templating import render
@@ -83,12 +84,20 @@ def site_problems() -> list[str]:
     try:
         with database_errors():
             for db in map(site.database, site.crawls()):
-                found += (f"{db.name}: {each}" for each in problems(db, watch_state(db)))
-                if estimate_pages(db) and is_indexed(db) and not _index_status(db)["indexed"]:
-                    found.append(f"{db.name}: The index is empty or lost: run `webmine index`.")
+                wrong = problems(db, watch_state(db)) or _index_problems(db)
+                found += (f"{db.name}: {each}" for each in wrong)
     except WebmineError as error:
         found.append(str(error))
     return found
+
+
+def _index_problems(db: CrawlDb) -> list[str]:
+    if not estimate_pages(db):
+        is_starting = watch_state(db) or live_workers(db)
+        return [] if is_starting else ["The crawl has no pages: run `webmine crawl URL`."]
+    if is_indexed(db) and not _index_status(db)["indexed"]:
+        return ["The index is empty or lost: run `webmine index`."]
+    return []
 
 
 @routes.get("/report")

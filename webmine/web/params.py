@@ -104,8 +104,12 @@ class SearchParams:
         # Paging, reordering and a feed reader's visits are no new searches.
         is_new = not self.offset and self.sort == "score" and (not self.rank or _is_for_programs())
         if is_new and request.path != "/opensearch":
+            found = results.total
+            if found and any(note.kind == "widened" for note in results.notes):
+                # Hits for other words, or for fewer, would hide from editors what is missing.
+                found = searcher.search(self.q, limit=0).total
             for db in searcher.dbs:
-                log_query(db, self.q, results.total)
+                log_query(db, self.q, found)
         return results
 
     def parameters(self, **changes: Any) -> dict[str, Any]:
