@@ -249,12 +249,14 @@ def test_queries_are_counted_expire_and_can_be_switched_off(crawl, command):
     client, db = client_of(crawl), open_database(crawl)
     command.run("queries", "--keep", 0)
     client.get("search?q=secret")
+    client.application.extensions["webmine"].query_log.flush()
     command.run("queries", "--keep", 2)
     for path in ("search?q=Map", "api/search?q=map+", "search?q=map&offset=1", "search?q=xqzzy"):
         assert "Set-Cookie" not in client.get(path).headers
     for widened in ("map+xqzzy", "cantene"):
         assert texts(client.get(f"search?q={widened}"), ".hits h2")
     client.get("api/suggest?q=cant")
+    wait_until(lambda: len(command.json("queries")) == 4)
     assert [(e["query"], e["searches"]) for e in command.json("queries")] == [
         ("map", 2),
         ("cantene", 1),

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from pymongo import WriteConcern
+from pymongo import UpdateOne, WriteConcern
 from pymongo.errors import PyMongoError
 
 from webmine.errors import UsageError
@@ -45,24 +47,30 @@ def set_log_days(db: CrawlDb, days: int) -> None:
     log.delete_many({"expires": {"$lte": datetime.now(UTC)}})
 
 
-def log_query(db: CrawlDb, query: str, results: int) -> None:
-    """Count a search. A database that refuses the write does not fail the search."""
-    text = " ".join(query.lower().split())[:MAX_CHARACTERS]
+def log_queries(db: CrawlDb, searches: Iterable[tuple[str, int]]) -> None:
+    """Count searches, each a query and its number of results. A refused write is ignored."""
+    tidy = [(" ".join(query.lower().split())[:MAX_CHARACTERS], found) for query, found in searches]
+    counts, results = Counter(text for text, _ in tidy if text), dict(tidy)
     day = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-    # No visitor should wait for the journal.
     log = db.database.get_collection(_NAME, write_concern=WriteConcern(w=1, j=False))
     with suppress(PyMongoError):
-        if not text or not (days := log_days(db)):
-            return
-        entry = {"_id": f"{day:%F} {text}"}
-        values = {"query": text, "day": day, "expires": day + timedelta(days), "results": results}
-        change = {"$inc": {"searches": 1}, "$set": values}
-        if log.update_one(entry, change).matched_count or not is_crawl(db):
+        if not counts or not (days := log_days(db)) or not is_crawl(db):
             return
         if not (size := log.estimated_document_count()):
             create_index(log, "expires", expireAfterSeconds=0)
-        if size < MAX_ENTRIES:
-            log.update_one(entry, change, upsert=True)
+        dates = {"day": day, "expires": day + timedelta(days)}
+        updates = [
+            UpdateOne(
+                {"_id": f"{day:%F} {text}"},
+                {
+                    "$inc": {"searches": count},
+                    "$set": {"query": text, "results": results[text], **dates},
+                },
+                upsert=size < MAX_ENTRIES,
+            )
+            for text, count in counts.items()
+        ]
+        log.bulk_write(updates, ordered=False)
 
 
 def commonest_queries(db: CrawlDb, limit: int, *, unanswered: bool = False) -> list[QueryCount]:

@@ -69,6 +69,7 @@ def show(tab: str = "queries", error: str = "") -> Response:
         return _page(db, tab, error, rules=removals(_searched_with(db)))
     if tab in _KINDS:
         return _page(db, tab, error, rules=editor_rules(db, _KINDS[tab]))
+    current_site().query_log.flush()
     return _page(
         db,
         tab,

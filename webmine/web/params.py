@@ -15,7 +15,6 @@ from werkzeug.exceptions import BadRequest, NotFound
 from webmine.errors import WebmineError
 from webmine.search.results import MATCHES, RANKS, Hit, Match, Rank, Results, Sort
 from webmine.store.database import database_errors
-from webmine.store.queries import log_query
 from webmine.web.site import current_site, split_names
 
 MAX_LIMIT = 1000
@@ -109,7 +108,7 @@ class SearchParams:
                 # Hits for other words, or for fewer, would hide from editors what is missing.
                 found = searcher.search(self.q, limit=0).total
             for db in searcher.dbs:
-                log_query(db, self.q, found)
+                current_site().query_log.add(db, self.q, found)
         return results
 
     def parameters(self, **changes: Any) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from webmine.search.suggestions import Suggester
 from webmine.store.database import CrawlDb, crawl_names, open_database
 from webmine.store.metadata import is_behind_login
 from webmine.store.seeds import seed_urls
+from webmine.web.query_log import QueryLog
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +47,7 @@ class Site:
         self.shows_status: bool = not self._is_public if status is None else status
         self.shows_admin: bool = not self._is_public if admin is None else admin
         self.shows_tools: bool = config["WEBMINE_SITE_TOOLS"]
+        self.query_log = QueryLog()
         self._named = split_names([config["WEBMINE_CRAWL"]])
         self._searchers = lru_cache(maxsize=32)(self._open)
         self._followed: tuple[str, ...] = ()
