@@ -69,6 +69,12 @@ def test_a_pipeline_that_never_found_its_field_says_so(caplog, field, warns):
     assert ("set WEBMINE_TEXT_FIELD" in caplog.text) == warns
 
 
+def test_a_middleware_in_the_wrong_table_is_refused():
+    table = {"webmine.middlewares.RandomOrderMiddleware": 850, "no.such.Thing": None}
+    with pytest.raises(UsageError, match="move it to SPIDER_MIDDLEWARES"):
+        RandomOrderMiddleware.from_crawler(Crawler(Spider, {"DOWNLOADER_MIDDLEWARES": table}))
+
+
 def test_random_order_does_not_let_new_requests_overtake_old_ones():
     crawler = Crawler(Spider, {"WEBMINE_RANDOM_SEED": 1})
     middleware = RandomOrderMiddleware.from_crawler(crawler)

@@ -8,11 +8,14 @@ from weakref import WeakKeyDictionary
 from scrapy import signals
 from scrapy.exceptions import NotConfigured
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
+from scrapy.utils.conf import build_component_list
 from scrapy.utils.httpobj import urlparse_cached
+from scrapy.utils.misc import load_object
 
 from webmine.crawl.requests import as_fetch
 from webmine.crawl.scrapy_errors import log_without_traceback
 from webmine.crawl.scrapy_settings import own_config
+from webmine.errors import UsageError
 from webmine.frontier.strategies import Source, checked_key, load_strategy
 from webmine.models import Link, unpack_links
 from webmine.parse.results import ParseOptions, ParseResult
@@ -35,6 +38,10 @@ class StrategyMiddleware(BaseSpiderMiddleware):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         log_without_traceback()
+        misplaced = build_component_list(crawler.settings.getdict("DOWNLOADER_MIDDLEWARES"))
+        if type(self) in map(load_object, misplaced):
+            name = type(self).__name__
+            raise UsageError(f"{name} is a spider middleware: move it to SPIDER_MIDDLEWARES.")
         config = own_config(crawler.settings)
         config = config.replace(WEBMINE_STRATEGY=self.strategy_name or config["WEBMINE_STRATEGY"])
         if config["WEBMINE_STRATEGY"] == "language" and not config["WEBMINE_LANGUAGE"]:
