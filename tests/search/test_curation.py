@@ -124,6 +124,16 @@ def campus():
         yield open_database(config), Searcher(config), config
 
 
+def test_a_removed_pages_words_are_not_offered():
+    pages = [page("secret", "Quokkarota."), *(page(n, prose(n)) for n in range(20))]
+    with indexed(pages) as config:
+        searcher = Searcher(config)
+        for removed in (False, True):
+            for query in ("quokkarotta", "quokk"):
+                assert bool(searcher.search(query, "auto").searched) is not removed
+            editing.remove([open_database(config)], config, [page("secret").url])
+
+
 def test_pins_come_first_once_and_are_explained(campus):
     db, searcher, config = campus
     editing.pin(db, config, "Lunch", [page("map").url, page("lunch3").url])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import islice
 
 from webmine.search.expansion import as_written, pages_with, stemmed, with_variants
 from webmine.search.query import Query
@@ -83,7 +84,9 @@ def _near_words(snapshot: Snapshot, word: str) -> list[tuple[str, int]]:
         # One other letter makes another word of three: "gym" is not "gpm".
         if edits and (len(word) > 3 or sorted(word) == sorted(other))
     ]
-    return sorted(found, key=lambda each: (each[1], -known[each[0]], each[0]))[:_MAX_CHOICES]
+    found.sort(key=lambda each: (each[1], -known[each[0]], each[0]))
+    # The vocabulary keeps the words of removed pages until segments are merged.
+    return list(islice((each for each in found if pages_with(snapshot, each[0])), _MAX_CHOICES))
 
 
 def replaced(text: str, changes: Mapping[Span, str]) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from webmine.search.expansion import stemmed, words_starting
+from webmine.search.expansion import pages_with, stemmed, words_starting
 from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, parse_query
 from webmine.search.ranking import Ranking
 from webmine.search.results import Note
@@ -137,7 +137,8 @@ class _Widener:
         longer.pop(fold(written), None)
         own = set(stemmed(self._snapshot, written).stems)
         is_last = not text[span[1] :].strip() or ":" in text[span[1] :].split()[0]
-        others = (stemmed(self._snapshot, word).stems for word, _ in longer.most_common(5))
+        present = (word for word, _ in longer.most_common(5) if pages_with(self._snapshot, word))
+        others = (stemmed(self._snapshot, word).stems for word in present)
         if is_start := (is_last or pages <= RARE_PAGES) and not all(map(own.issuperset, others)):
             yield _Choice(f"{written}*", 1, is_likely=not pages)
         for word, edits, count in similar:
