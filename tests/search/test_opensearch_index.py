@@ -12,6 +12,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.search import test_matching as matching
+from tests.search import test_semantic as semantic
 from tests.support.indexes import indexed, names, page
 from tests.support.network import self_signed
 from tests.support.pages import store_pages
@@ -85,6 +86,12 @@ def test_random_queries_find_what_brute_force_finds(world, candidates, queries):
 
 def test_totals_and_facets_are_exact_beyond_the_candidates(world):
     matching.test_totals_and_facets_are_exact_beyond_the_candidates(world)
+
+
+def test_meaning_forgiving_dates_and_editors_rules_hold(node, db, config, model):
+    semantic.test_editors_rules_and_the_order_by_date_hold(db, config, model)
+    assert node.ask("GET", f"webmine_{db.name}/_count?q=host:town.example")["count"] == 0
+    assert not list(servers.home(config).glob(f"indexes/{db.name}.*"))
 
 
 def test_odd_queries_are_no_error(world):
@@ -186,6 +193,18 @@ def test_bulk_indexing_backs_off_for_a_request_and_for_an_item(proxy, db, config
     proxy.fault = lambda path, _: "_search" in path and refusals and refusals.pop()
     assert Searcher(through(proxy, config)).search("tide").total == 5
     assert not refusals
+
+
+def test_bulk_requests_shrink_to_what_a_proxy_takes(proxy, db, config):
+    proxy.fault = lambda path, body: "_bulk" in path and len(body) > 5000 and (413, "Too large")
+    store_pages(db, tides(20))
+    assert index_crawl(db, through(proxy, config)).indexed == 20
+    store_pages(db, [page("long", prose("long", 1000))])
+    with pytest.raises(WebmineError, match=r"refused http://site\.example/long .*larger requests"):
+        index_crawl(db, through(proxy, config))
+    proxy.fault = lambda *_: (301, "Moved")
+    with pytest.raises(WebmineError, match=r"status 301.*correct WEBMINE_OPENSEARCH_URL"):
+        index_crawl(db, through(proxy, config))
 
 
 def test_a_refused_page_is_named_and_is_sent_again(node, db, config):

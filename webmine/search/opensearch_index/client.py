@@ -18,6 +18,7 @@ from webmine.search.meili import tls_context
 
 Json = dict[str, Any]
 
+TOO_LARGE = 413
 TOO_MANY_REQUESTS = 429
 
 _TIMEOUT_SECONDS = 30
@@ -70,7 +71,9 @@ class OpenSearchClient:
             raise self.refusal(503, str(error)) from None
 
     def stranger(self) -> WebmineError:
-        return WebmineError(f"That is no {self.name}: correct WEBMINE_OPENSEARCH_URL.")
+        return WebmineError(
+            f"Something else answers in place of {self.name}: correct WEBMINE_OPENSEARCH_URL."
+        )
 
     def refusal(self, status: int, details: Any, what: str = "a request") -> WebmineError:
         """*details* is the "error" of a response, or of an item in a bulk response."""
@@ -87,12 +90,16 @@ class OpenSearchClient:
             details = next(
                 filter(None, (each.get("reason") for each in reasons)), cause.get("type")
             )
+        # OpenSearch gives its reasons, and a proxy in front of it says 500, 502 or 504.
+        is_stranger = not details and status not in (500, 502, 504)
+        otherwise = "look at the cluster's health and log, then try again"
         fix = {
             403: "give the user all rights on the indexes webmine_*",
             404: "run `webmine index`, or correct WEBMINE_OPENSEARCH_URL",
+            TOO_LARGE: "let it, or the proxy in front of it, take larger requests",
             TOO_MANY_REQUESTS: "try again when it is less busy and has room on its disks",
             503: "bring its nodes back, or run `webmine index --rebuild` if a shard is lost",
-        }.get(status, "look at the cluster's health and log, then try again")
+        }.get(status, "correct WEBMINE_OPENSEARCH_URL" if is_stranger else otherwise)
         cause = _short(details or f"status {status}")
         return WebmineError(f"{self.name} refused {what} ({cause}): {fix}.")
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from uuid import uuid4
 
-from opensearchpy import helpers
+from opensearchpy import TransportError, helpers
 
 from webmine.search.engine import Document, IndexState, Terms
-from webmine.search.opensearch_index.client import Json, OpenSearchClient
+from webmine.search.opensearch_index.client import TOO_LARGE, Json, OpenSearchClient
 from webmine.search.opensearch_index.mapping import LAYOUT, field_of, source_of
 from webmine.search.opensearch_index.queries import filtered
 from webmine.store.index_state import WriterLease
@@ -57,7 +57,7 @@ class OpenSearchWriter:
         self._target = names.own
         self._new_index: str | None = None
         self._actions: list[Json] = []
-        self._bytes = 0
+        self._bytes, self._most_bytes = 0, _BULK_BYTES
         self._has_written = False
         if not live:
             self.clear()
@@ -131,11 +131,28 @@ class OpenSearchWriter:
         self._actions.append(action | fence)
         self._has_written = True
         self._bytes += len(action.get("_source", ""))
-        if self._bytes >= _BULK_BYTES or len(self._actions) >= _BULK_ITEMS:
+        if self._bytes >= self._most_bytes or len(self._actions) >= _BULK_ITEMS:
             self._flush()
 
     def _flush(self) -> None:
         actions, self._actions, self._bytes = self._actions, [], 0
+        self._send(actions)
+
+    def _send(self, actions: list[Json]) -> None:
+        """A request that is too large, most often for a proxy, is sent in halves."""
+        try:
+            self._bulk(actions)
+        except TransportError as error:
+            if error.status_code != TOO_LARGE:
+                raise
+            if not (half := len(actions) // 2):
+                raise self._client.refusal(TOO_LARGE, None, _subject(actions[0])) from None
+            refused = sum(len(each.get("_source", "")) for each in actions)
+            self._most_bytes = min(self._most_bytes, refused // 2)
+            self._send(actions[:half])
+            self._send(actions[half:])
+
+    def _bulk(self, actions: list[Json]) -> None:
         self._lease.require()
         failures = helpers.streaming_bulk(
             self._client.api,
@@ -153,8 +170,11 @@ class OpenSearchWriter:
             if item.get("result") != "not_found":
                 self._lease.require()
                 sent = next(each for each in actions if each["_id"] == item["_id"])
-                url = json.loads(sent.get("_source", "{}")).get("url", "to remove a page")
-                raise self._client.refusal(item["status"], item.get("error"), url)
+                raise self._client.refusal(item["status"], item.get("error"), _subject(sent))
+
+
+def _subject(action: Json) -> str:
+    return str(json.loads(action.get("_source", "{}")).get("url", "to remove a page"))
 
 
 def refresh(client: OpenSearchClient, alias: str) -> None:
