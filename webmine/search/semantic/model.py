@@ -152,23 +152,26 @@ def _downloaded(model: str, name: str) -> Path | None:
     Any other failure is an error: with the next file instead, machines would differ in their model.
     """
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
+    from huggingface_hub.errors import HFValidationError
 
     try:
         path = try_to_load_from_cache(model, name) or hf_hub_download(model, name)
-    except RemoteEntryNotFoundError:
-        return None
     except HFValidationError:
         raise UsageError(
             f"The model {model!r} is no folder, and no name on Hugging Face: correct {MODEL}."
         ) from None
     except Exception as error:
+        cause = error.__cause__ or error
+        # By the status, since a mirror's 404 is no RemoteEntryNotFoundError.
+        if getattr(getattr(cause, "response", None), "status_code", None) == 404:
+            return None
         raise WebmineError(
             f"{name} of the model {model} cannot be downloaded from Hugging Face "
-            f"({_cause(error)}): check the name and the network, or set {MODEL} to a folder."
+            f"({_cause(cause)}): check the name and the network, or set {MODEL} "
+            "to a folder."
         ) from error
     return Path(path) if isinstance(path, str) else None
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0].partition(". ")[0][:150] or type(error).__name__
