@@ -3,7 +3,8 @@
 python -m benchmarks.semantic FOLDER... [--visitors FOLDER] [--home FOLDER]
 
 The folders are those of benchmarks/relevance.py and benchmarks/visitors.py. A home that is kept
-is not embedded again, and settings in the environment, such as WEBMINE_SEMANTIC_WEIGHT, apply.
+is not embedded again. Settings in the environment, such as WEBMINE_SEMANTIC_WEIGHT, apply, and
+that home remembers them.
 """
 
 from __future__ import annotations

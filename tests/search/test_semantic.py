@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
+import requests
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.search.test_matching import ODD_QUERIES
@@ -130,6 +131,14 @@ def test_explain_shows_words_and_meaning_and_adds_up(site):
     for hit in hits:
         assert sum(factor.value for factor in hit.explanation) == pytest.approx(hit.score)
         assert Searcher(site).explain(query, hit.url, "any", "hybrid") == hit
+
+
+def test_meaning_counts_for_less_where_a_page_is_about_the_words(site):
+    def weight(query):
+        factors = hybrid(site, query, explain=True).hits[0].explanation
+        return next(each.parts["weight"] for each in factors if each.name == "meaning")
+
+    assert (weight("health centre"), weight("medical")) == (0.5, 2)
 
 
 def test_a_near_page_is_scored_though_the_engine_puts_it_last(site):
@@ -264,16 +273,18 @@ def test_crawls_keep_the_vectors_and_hits_lead_to_their_passage(webmine, serve, 
     assert nearest["url"] == hit.passage_url
 
 
-def test_a_failed_download_does_not_lead_to_another_file(model, monkeypatch, tmp_path):
-    def download(_model, name):
-        if "quantized" in name:
-            raise ConnectionResetError
-        return str(tmp_path / "any")
+@pytest.mark.parametrize(("status", "said"), [(404, "has no onnx/"), (503, "quantized.onnx of")])
+def test_only_a_missing_file_leads_to_the_next(model, monkeypatch, serve, status, said):
+    hub = serve(lambda hit: Reply(status=200 if "tokenizer" in hit.path else status))
 
-    (tmp_path / "any").touch()
+    def download(_model, name):
+        requests.get(hub.url(f"/{name}")).raise_for_status()
+        return __file__
+
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    with pytest.raises(WebmineError, match=r"quantized\.onnx of .* cannot be downloaded"):
+    with pytest.raises(WebmineError, match=said):
         models.load_model(Config({"SEMANTIC_MODEL": "our/model"}))
+    assert ("/model.onnx" in hub.paths) == (status == 404)
 
 
 def test_without_the_extra_there_is_one_clear_line(db, webmine, monkeypatch):

@@ -28,6 +28,10 @@ _MARGIN = 0.12
 # What a fair match scores for each unit of idf. Where no page does as well on the two rarest
 # words, this sets the scale, or else links and stray words would outweigh the meaning.
 _FAIR_MATCH = 1.5
+# Where a page scores this for each unit of idf, it is about all the words, which then say more
+# than the cosine of so short a query does. Meaning keeps this share of its weight.
+_GOOD_MATCH = 2.2
+_SHARE_BESIDE_GOOD_MATCH = 0.25
 # Under a filter, ever more of the nearest pages are tried until enough of them pass it.
 _TRIED = (NEAREST_PAGES, 500, 10_000)
 
@@ -52,7 +56,7 @@ class Meaning:
         }
         self.nearest: Clause = any_of()
         """The pages that must be scored if they match, however few of the words they have."""
-        self._best_score = 1.0
+        self._best_score, self._share = 1.0, 1.0
 
     def is_meant(self, respelled: str) -> bool:
         """Tell whether the words that were respelled are real ones, which some page is near."""
@@ -70,6 +74,8 @@ class Meaning:
         best = [float(each.scores.total[each.row]) for each in by_words.first_round[:1]]
         rarest = sorted(by_words.scorer.idf.values())[-2:]
         self._best_score = max(*best, _FAIR_MATCH * sum(rarest), 1.0)
+        if best and best[0] >= _GOOD_MATCH * sum(by_words.scorer.weights.values()):
+            self._share = _SHARE_BESIDE_GOOD_MATCH
         if not self.words:
             return plan
         allowed = make_plan(And(tuple(self._strict))).where
@@ -96,7 +102,7 @@ class Meaning:
         unknown = np.isnan(cosines)
         guesses = self._best_cosine * np.minimum(by_words / self._best_score, 1) * unknown
         cosines = np.nan_to_num(cosines)
-        weight = next(iter(self.crawls.values())).config["WEBMINE_SEMANTIC_WEIGHT"]
+        weight = self._share * next(iter(self.crawls.values())).config["WEBMINE_SEMANTIC_WEIGHT"]
         values = weight * self._best_score * np.maximum(cosines + guesses, 0)
         parts = {
             "cosine": cosines,
