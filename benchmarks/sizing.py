@@ -8,18 +8,23 @@ from __future__ import annotations
 import argparse
 import subprocess
 import time
+from itertools import groupby, islice
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.corpus import sections, serve_corpus
 from benchmarks.measure import WEBMINE, scratch_home
 from webmine.cli.output import print_table
 from webmine.config import Config
+from webmine.corpus.passages import passage_records
 from webmine.search import index_crawl
 from webmine.search.backends import open_engine
 from webmine.servers import home, local_servers
 from webmine.store.database import CrawlDb, connect, open_database
+from webmine.store.pages import PageSelection
 
 _SIZES = (10**6, 10**7, 2 * 10**8)
+_PAGES_CUT = 400
 # OpenSearch notes twice a minute which writes no replica needs any more.
 _RETENTION_SECONDS = 65
 
@@ -36,6 +41,13 @@ def collection_bytes(db: CrawlDb) -> dict[str, tuple[int, int]]:
 
 def bytes_on_disk(folder: Path) -> int:
     return sum(512 * path.stat().st_blocks for path in folder.rglob("*"))
+
+
+def passages_a_page(db: CrawlDb) -> float:
+    """Pages come in the order of their URLs' hashes, so the first ones are a fair sample."""
+    records = passage_records(db, PageSelection(duplicates=False), vectors=False)
+    pages = groupby(records, lambda each: each.page_url)
+    return fmean(len(list(own)) for _, own in islice(pages, _PAGES_CUT))
 
 
 def opensearch_bytes(db: CrawlDb, config: Config, url: str) -> dict[str, int]:
@@ -78,9 +90,11 @@ def main() -> None:
         sizes = collection_bytes(db)
         search = bytes_on_disk(local_servers(config)[1].folder.data / "indexes")
         ranked = bytes_on_disk(home(config) / "indexes")
+        passages = passages_a_page(db)
         clustered = opensearch_bytes(db, config, options.opensearch) if options.opensearch else {}
 
-    print(f"{pages:,} pages of {html // pages:,} bytes, {indexed:,} indexed, {urls:,} URLs\n")
+    print(f"{pages:,} pages of {html // pages:,} bytes, {indexed:,} indexed, {urls:,} URLs")
+    print(f"{passages:.1f} passages an indexed page\n")
     print_table(
         ["collection", "data bytes/page", "index bytes/page"],
         [[name, data // pages, index // pages] for name, (data, index) in sizes.items()],
