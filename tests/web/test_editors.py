@@ -4,6 +4,7 @@ import re
 import shutil
 import socket
 import subprocess
+import threading
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from uuid import uuid4
@@ -245,18 +246,26 @@ def test_a_public_site_has_no_admin_and_may_hide_the_tools(crawl, campus):
         assert not re.search("explain|anchors|pagerank|editors", answer.text, re.I), path
 
 
+def wait_for_query_logs():
+    """Wait until the searches so far, those of earlier tests too, are in the store."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer) and thread.function.__name__ == "flush":
+            thread.join()
+
+
 def test_queries_are_counted_expire_and_can_be_switched_off(crawl, command):
     client, db = client_of(crawl), open_database(crawl)
+    wait_for_query_logs()
     command.run("queries", "--keep", 0)
     client.get("search?q=secret")
-    client.application.extensions["webmine"].query_log.flush()
+    wait_for_query_logs()
     command.run("queries", "--keep", 2)
     for path in ("search?q=Map", "api/search?q=map+", "search?q=map&offset=1", "search?q=xqzzy"):
         assert "Set-Cookie" not in client.get(path).headers
     for widened in ("map+xqzzy", "cantene"):
         assert texts(client.get(f"search?q={widened}"), ".hits h2")
     client.get("api/suggest?q=cant")
-    wait_until(lambda: len(command.json("queries")) == 4)
+    wait_for_query_logs()
     assert [(e["query"], e["searches"]) for e in command.json("queries")] == [
         ("map", 2),
         ("cantene", 1),
