@@ -114,8 +114,8 @@ def test_editors_rules_and_the_order_by_date_hold(db, config, model):
     assert names(hybrid(config, "how do I borrow a book", match="auto"))[0] == "books"
     editing.add_synonyms(db, ["velo, bicycle"])
     assert names(hybrid(config, "velo")) == ["bikes"]
-    editing.pin(db, "medical", [BIKES.url])
-    editing.remove(db, config.replace(SEMANTIC=False), ["http://town.example/*"])
+    editing.pin(db, config, "medical", [BIKES.url])
+    editing.remove([db], config.replace(SEMANTIC=False), ["http://town.example/*"])
     results = hybrid(config, "medical")
     assert (names(results), results.total) == (["bikes", "doctor"], 2)
 

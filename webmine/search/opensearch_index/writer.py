@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from opensearchpy import TransportError, helpers
@@ -86,7 +86,7 @@ class OpenSearchWriter:
         self._new_index = f"{self._names.own}.{uuid4().hex[:8]}"
         # A write to an index that was deleted would make it anew. One to an alias can be refused.
         self._target = f"{self._new_index}.unfinished"
-        body = self._definition | {"aliases": {self._target: {}}}
+        body: dict[str, Any] = self._definition | {"aliases": {self._target: {}}}
         indices.create(index=self._new_index, body=body, request_timeout=_BULK_SECONDS)
 
     def remove(self, ids: Collection[bytes]) -> None:
