@@ -259,3 +259,15 @@ def test_the_state_stays_small():
         url = f"{SITE}/{word * 100}/1?{word}=1"
         traps.observe(TrapSample(url, None, number, False, "", list))
     assert len(bson.encode(traps.state())) < 32_000
+
+
+@pytest.mark.parametrize(("tail", "is_cut"), [("Nothing here.", True), ("Weight: {} kg", False)])
+def test_what_follows_many_new_pages_of_one_pattern_is_still_judged(tail, is_cut):
+    def page(path):
+        number = int(path.partition("=")[2] or 0)
+        text = prose(path) if number < 200 else tail.format(7 * number + 100_000)
+        return text, [f"/item?id={number + 1}"] if number < 3000 else []
+
+    fetched, cut = crawl(page)
+    assert bool(cut) == is_cut
+    assert 1000 < len(fetched) < 1300 if is_cut else len(fetched) == 3001

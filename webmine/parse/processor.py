@@ -11,7 +11,7 @@ from webmine.config import Config
 from webmine.dedup.minhash import sketch
 from webmine.errors import ParseError
 from webmine.frontier.outcome import BROKEN, REDIRECT, SITEMAP
-from webmine.language import language_model
+from webmine.language import LanguageGuess, language_model
 from webmine.models import Fetch, compress
 from webmine.parse.directives import RobotsOverride
 from webmine.parse.error_pages import error_page
@@ -29,6 +29,10 @@ _AS_PARSED = (
     *("encoding", "encoding_source", "noarchive", "meta"),
     *("headline", "author", "published", "description", "license", "opted_out", "headings"),
 )
+_RECENT_TEXTS = 1000
+_LONGEST_RECENT_TEXT = 100_000
+
+_TextAnalysis = tuple[LanguageGuess | None, bytes | None]
 
 
 class PageProcessor:
@@ -42,6 +46,7 @@ class PageProcessor:
         self._wanted: str | None = config["WEBMINE_LANGUAGE"]
         self._sketches = options.sketch
         self._traps = bool(config["WEBMINE_TRAP_PAGES"])
+        self._recent: dict[bytes, _TextAnalysis] = {}
 
     def analyse(self, fetch: Fetch, listed: bool) -> ParseResult:
         """Process one response.
@@ -115,21 +120,32 @@ class PageProcessor:
             canonical = None  # The application's shell names it for all routes alike.
         page |= {"canonical": canonical, "excluded": excluded}
         yield
-        guess = self._model.identify(parsed.text) if self._model else None
-        yield
-        minhash = sketch(parsed.text, parsed.title) if self._sketches and not excluded else None
+        signature = xxh3_64_digest(f"{parsed.title}\n{parsed.text}".encode())
+        guess, minhash = yield from self._of_text(parsed, signature)
         yield
         return ParseResult(
             body,
             page=page,
             links=links,
             bad_links=bad_links,
-            signature=xxh3_64_digest(f"{parsed.title}\n{parsed.text}".encode()),
+            signature=signature,
             fingerprint=text_fingerprint(fetch.url, parsed.full_text) if self._traps else None,
             language=(guess.language, guess.confidence) if guess else None,
             wanted_confidence=guess.confidence_for(self._wanted) if guess and self._wanted else 0.0,
-            sketch=minhash,
+            sketch=None if excluded else minhash,
         )
+
+    def _of_text(self, parsed: Parsed, signature: bytes) -> Generator[None, None, _TextAnalysis]:
+        """Sites serve many exact copies, such as untranslated pages, and these share the work."""
+        if (found := self._recent.pop(signature, None)) is None:
+            guess = self._model.identify(parsed.text) if self._model else None
+            yield
+            found = guess, sketch(parsed.text, parsed.title) if self._sketches else None
+        if len(parsed.text) <= _LONGEST_RECENT_TEXT:
+            self._recent[signature] = found
+            if len(self._recent) > _RECENT_TEXTS:
+                del self._recent[next(iter(self._recent))]
+        return found
 
 
 def _may_be_sitemap(fetch: Fetch) -> bool:

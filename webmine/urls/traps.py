@@ -91,6 +91,8 @@ class HostTraps:
             words = f"{page.fingerprint} {pattern}"
             if not self._texts.add(words):
                 costs.append(COPY_COST * page.duplicate)
+            elif self._is_mostly_new(pattern):
+                costs.append(COPY_COST)
             elif not self._texts.add(f"{words} {figures()}"):
                 # The figures of the first page with these words were not read.
                 surely_new = self._texts.add(f"{words} again") and not page.duplicate
@@ -102,6 +104,11 @@ class HostTraps:
             self._count(combined, cost=not self._facets.add_words(url, page.text))
         elif page.found_on and not any(costs) and not self._facets.pattern(url):
             self._credit(page.found_on, besides=patterns)
+
+    def _is_mostly_new(self, pattern: str) -> bool:
+        """Such a pattern is far from its limit, so its repeats are not worth a closer reading."""
+        new, repeats = self._yields.get(pattern, (0, 0.0))
+        return new >= self._allowance and repeats < COPY_COST * new
 
     def _figures(self, page: TrapSample) -> str:
         """Scores repeat by chance, so they count as repeats only if they do so at once."""

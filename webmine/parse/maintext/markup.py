@@ -104,8 +104,10 @@ def is_call_out(layout: Layout, element: int, link_share: float = 0.5) -> bool:
             blocks.parents[n] == parent and blocks.hints[n] & HINTS["paragraph"] for n in neighbours
         )
     )
-    linked = np.average(layout.link_share[start:end], weights=layout.lengths[start:end])
-    return bool(is_amid_text and linked < link_share)
+    if not is_amid_text:
+        return False
+    lengths = layout.lengths[start:end]
+    return bool(layout.link_share[start:end].dot(lengths) < link_share * lengths.sum())
 
 
 def is_question(layout: Layout, element: int) -> bool:
