@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 from tests.support.indexes import indexed, names, page
-from tests.support.pages import store_pages
+from tests.support.pages import make_page, store_pages
 from webmine.search import Searcher
 from webmine.search.results import segments
 from webmine.store.database import open_database
@@ -63,6 +63,20 @@ def test_snippets(library, query, name, snippet):
     results = Searcher(library).search(query)
     assert names(results) == [name]
     assert marked(results.hits[0].snippet, results.hits[0].highlights) == snippet
+
+
+@pytest.mark.parametrize(
+    ("query", "snippet"),
+    [
+        ("tide", "The [tide] turns at noon."),
+        ("tide tables", "[Tide] [tables] The [tide] turns at noon."),
+    ],
+)
+def test_a_snippet_repeats_the_title_only_where_it_must(db, config, query, snippet):
+    text = "Tide tables\nThe tide turns at noon."
+    store_pages(db, [make_page("http://a.example/", text=text, title="Tide tables | Harbour")])
+    [hit] = Searcher(config).search(query).hits
+    assert marked(hit.snippet, hit.highlights) == snippet
 
 
 def test_titles_are_highlighted_and_long_snippets_end_at_a_word(library):

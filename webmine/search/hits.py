@@ -16,7 +16,7 @@ from webmine.search.ranking import Ranked
 from webmine.search.results import Hit
 from webmine.search.scoring import Scores
 from webmine.search.snapshot import Snapshot
-from webmine.search.snippets import Marks, Spans, snippet, title_highlights
+from webmine.search.snippets import Marks, Spans, after_headline, snippet, title_highlights
 from webmine.search.terms import Field, Integers
 from webmine.search.words import STOP_WORDS
 from webmine.store.index_pages import PageText, page_texts
@@ -94,7 +94,8 @@ def _snippet(shown: dict[str, Any], page: PageText | None, marks: _FieldMarks) -
     # Positions hold only for the text that was indexed.
     if shown["digest"] == page.digest.hex():
         if marks[Field.BODY]:
-            return snippet(page.text, shown["blocks"]["body"], marks[Field.BODY])
+            in_body = after_headline(page.text, shown["title"], marks[Field.BODY])
+            return snippet(page.text, shown["blocks"]["body"], in_body)
         if marks[Field.DESCRIPTION]:
             return snippet(page.description, [0, 0], marks[Field.DESCRIPTION])
         if marks[Field.MARGIN] and not marks[Field.TITLE]:

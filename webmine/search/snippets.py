@@ -65,6 +65,16 @@ def snippet(text: str, blocks: Sequence[int], marks: Sequence[Marks]) -> tuple[s
     return _cut(text, start, [span for span in found if span[0] >= start])
 
 
+def after_headline(text: str, title: str, marks: Sequence[Marks]) -> Sequence[Marks]:
+    """Drop the marks in a first line that repeats the title, if the rest has all that it has."""
+    headline = text[: len(title) + 1].partition("\n")[0]
+    if headline not in title:
+        return marks
+    words = sum(1 for _ in word_pattern(text).finditer(headline))
+    later = [Marks(found[bisect_left(found, words) :], weight) for found, weight in marks]
+    return later if all(each.positions for each in later) else marks
+
+
 def title_highlights(title: str, marks: Sequence[Marks]) -> Spans:
     marked = {position for each in marks for position in each.positions}
     return _joined(
