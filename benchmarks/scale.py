@@ -21,10 +21,10 @@ def costs(pages: int) -> dict[str, Cost]:
         crawl = ["crawl", url, "--delay", "0"]
         steps = {
             "crawl, duplicates and ranks": [*crawl, "--no-index"],
+            "a run with nothing due": [*crawl, "--no-index"],
             "in-links": ["invertlinks"],
             "both indexes": ["index"],
             "a search": ["search", "babben"],
-            "a run with nothing due": [*crawl, "--no-index"],
         }
         results = {}
         for name, words in steps.items():
