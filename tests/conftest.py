@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 from uuid import uuid4
@@ -21,6 +22,8 @@ def pytest_configure(config):
     """Give the run a home of its own. Parallel workers inherit it, and so share its servers."""
     if hasattr(config, "workerinput"):
         return
+    # `./check &` ignores SIGINT, and the commands that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for name in [name for name in os.environ if name.startswith("WEBMINE_")]:
         del os.environ[name]
     # Scrapy's cookies middleware would download the public suffix list.
