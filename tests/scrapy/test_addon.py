@@ -84,7 +84,7 @@ def test_killed_twice_and_then_as_two_workers_it_gives_the_same_items(webmine, s
         assert b"session=open" not in stored
         assert PASSWORD.encode() not in stored
     assert webmine.json("status")["queued"] > 0
-    refused = project.crawl("shop", "none", url, "-sWEBMINE_SECRET_KEY=other")
+    refused = project.crawl("shop", "none", url, "-sWEBMINE_SECRET_KEY=other", expect=1)
     assert "encrypted with another key" in refused.stderr
 
     workers = [project.start("shop", feed, url) for feed in ("a", "b")]

@@ -26,8 +26,9 @@ class Project:
         words = self.command(*arguments, **options)
         return self.webmine.start(*words, "-s", "LOG_FILE=log", module="scrapy")
 
-    def crawl(self, *arguments, **options):
-        return self.webmine.run(*self.command(*arguments, **options), module="scrapy")
+    def crawl(self, *arguments, expect=0, **options):
+        words = self.command(*arguments, **options)
+        return self.webmine.run(*words, expect=expect, module="scrapy")
 
     def items(self, *feeds):
         texts = [(self.folder / f"{feed}.jsonl").read_text() for feed in feeds]
