@@ -8,6 +8,8 @@ from webmine.search import Searcher
 from webmine.store.pages import iter_pages
 from webmine.store.ranks import ranked_at
 
+pytestmark = pytest.mark.slow
+
 PATHS = [f"/{n}" for n in range(12)]
 NOINDEX = '<meta name="robots" content="noindex">'
 

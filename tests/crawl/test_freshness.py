@@ -1,6 +1,10 @@
+import pytest
+
 from tests.support.site import Reply, html, prose, redirect
 from tests.support.stored import pages_by_path, record
 from webmine.search import Searcher
+
+pytestmark = pytest.mark.slow
 
 MODIFIED = "Mon, 05 Jan 2026 10:00:00 GMT"
 

@@ -1,5 +1,9 @@
+import pytest
+
 from tests.support.site import Reply, html, redirect
 from tests.support.stored import pages_by_path, record
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_page_limit_is_exact_counts_only_pages_and_can_be_raised(webmine, serve, db):

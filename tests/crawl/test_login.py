@@ -9,6 +9,8 @@ from tests.support.stored import pages_by_path, record
 from webmine.store.pages import iter_pages
 from webmine.web.site import Site
 
+pytestmark = pytest.mark.slow
+
 ALL = {"/", *PATHS}
 
 
@@ -60,7 +62,6 @@ def test_forbidden_pages_cost_one_login_and_leave_no_login_page(webmine, serve, 
     assert set(pages_by_path(db)) == ALL - {"/5"} | {"/box"}
 
 
-@pytest.mark.slow
 def test_several_workers_log_in_for_themselves(webmine, serve, db, tmp_path):
     sites = [serve(Members(lifetime=12)) for _ in range(2)]
     options = ("--delay", 0.02, "--no-index", *profile(tmp_path, *sites), "-s", "ACTIVE_HOSTS=1")

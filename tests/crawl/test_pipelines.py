@@ -1,7 +1,11 @@
 import json
 
+import pytest
+
 from tests.support.site import html
 from tests.support.stored import pages_by_path, record
+
+pytestmark = pytest.mark.slow
 
 OWN = """
 from scrapy.exceptions import DropItem

@@ -14,6 +14,8 @@ from webmine.config import Config
 from webmine.servers import local_servers
 from webmine.store.database import open_database
 
+pytestmark = pytest.mark.slow
+
 PAGES = 1000
 PARSER = """
 import os, time
@@ -53,7 +55,6 @@ def start(webmine, site):
     return webmine.start("crawl", site.url("/0"), "--delay=0", "--no-index")
 
 
-@pytest.mark.slow
 def test_after_sigkill_and_ctrl_c_the_pages_and_links_are_those_of_an_unbroken_run(
     webmine, serve, db
 ):
@@ -83,7 +84,6 @@ def test_after_sigkill_and_ctrl_c_the_pages_and_links_are_those_of_an_unbroken_r
     assert db.pages.count_documents({"duplicate_of": None}) == PAGES
 
 
-@pytest.mark.slow
 def test_the_crawl_outlives_a_killed_mongodb(webmine, serve, tmp_path, name):
     webmine.env["WEBMINE_HOME"] = home = str(tmp_path / "home")
     config = Config.load({"WEBMINE_HOME": home, "WEBMINE_CRAWL": name})
@@ -101,7 +101,6 @@ def test_the_crawl_outlives_a_killed_mongodb(webmine, serve, tmp_path, name):
         mongo.stop()
 
 
-@pytest.mark.slow
 def test_a_parser_that_dies_or_hangs_costs_that_one_page(webmine, serve, db):
     paths = [f"/{n}" for n in range(30)]
     routes = {"/": html("home", *paths[:10], "/die", *paths[10:20], "/hang", *paths[20:])}
@@ -125,7 +124,6 @@ def test_a_parser_that_dies_in_a_refresh_deletes_no_page(webmine, serve, db):
     assert record(db, site.url("/die"))["reason"] == "parser-died"
 
 
-@pytest.mark.slow
 def test_a_retry_after_outlasts_a_killed_crawler(webmine, serve, db):
     site = serve({"/0": Reply("", 429, {"Retry-After": 6})})
     crawler = start(webmine, site)

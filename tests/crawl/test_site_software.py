@@ -1,7 +1,11 @@
 """What a crawl makes of a wiki or a blog with default options, and of an owner's overrides."""
 
+import pytest
+
 from tests.support.site import Reply, html
 from tests.support.stored import pages_by_path
+
+pytestmark = pytest.mark.slow
 
 EDIT = "/index.php?title=Tides&action=edit"
 FEED = Reply(

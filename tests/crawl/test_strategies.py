@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.site import html
 
+pytestmark = pytest.mark.slow
+
 ONE_AT_A_TIME = ("-s", "CONCURRENT_REQUESTS=1")
 SCRAPY = {"module": "scrapy", "env": {"SCRAPY_SETTINGS_MODULE": "webmine.settings"}}
 GERMAN = "Der Leuchtturm steht auf der Düne und weist den Schiffen in der Nacht den Weg. "

@@ -5,6 +5,8 @@ import pytest
 from tests.support.site import html, redirect
 from webmine import open_crawl
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("first_strategy", ["breadth", "best"])
 def test_best_follows_the_ranks_that_were_fed_back(webmine, serve, first_strategy):

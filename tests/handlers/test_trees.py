@@ -19,6 +19,8 @@ from webmine.handlers.file import FileHandler
 from webmine.handlers.ftp import FtpHandler
 from webmine.urls.normalize import resolve
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def tree(tmp_path):

@@ -8,11 +8,14 @@ import json
 from base64 import b64encode
 
 import bson
+import pytest
 
 from tests.support.crawled import crawled
 from tests.support.network import self_signed
 from tests.support.site import Reply, html, redirect
 from webmine.store.fetches import fetch_of_page
+
+pytestmark = pytest.mark.slow
 
 
 async def resolver(hostname):

@@ -11,6 +11,8 @@ from tests.support.network import RESOLVER
 from tests.support.site import Reply, html, redirect
 from webmine.frontier.politeness import PARK_AFTER_FAILURES
 
+pytestmark = pytest.mark.slow
+
 DELAY = 0.2
 HOSTS = 50
 PAGES = [f"/{n}" for n in range(6)]

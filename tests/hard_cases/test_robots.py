@@ -8,6 +8,8 @@ import pytest
 from tests.support.crawled import crawled
 from tests.support.site import Reply, html, redirect
 
+pytestmark = pytest.mark.slow
+
 RULES = "User-agent: *\nDisallow: /hr\n"
 ERROR_PAGE = "<html><body><pre>\nUser-agent: *\nDisallow: /hr\n</pre></body></html>"
 WILD = "User-agent: mine\nDisallow: /\n\nUser-agent: *\nDisallow: /\nAllow: /*/list/n=*/$"

@@ -8,6 +8,8 @@ import pytest
 from tests.support.crawled import crawled
 from tests.support.site import html, prose
 
+pytestmark = pytest.mark.slow
+
 
 def news(hit):
     if hit.path.startswith("/cal?m="):

@@ -12,6 +12,8 @@ from tests.support.documents import SAMPLES, found, pages_of, reason_of, sample
 from tests.support.site import Reply, Site, html, prose
 from webmine import open_crawl
 
+pytestmark = pytest.mark.slow
+
 JAPANESE = "図書館は平日の午前九時から午後八時まで開いています。返却は入口の箱へどうぞ。" * 8
 NOSCRIPT = "<noscript><meta http-equiv=refresh content='0;url={}'></noscript>"
 STAFF = [f"/staff/{number}" for number in range(20)]

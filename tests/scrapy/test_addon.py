@@ -11,6 +11,8 @@ from tests.support.project import PASSWORD, Project, Shop
 from tests.support.site import Reply, html, redirect
 from tests.support.stored import pages_by_path
 
+pytestmark = pytest.mark.slow
+
 SHOP = f"""
 from dataclasses import dataclass
 from scrapy import FormRequest, Request
@@ -71,7 +73,6 @@ def test_a_crawl_spider_logs_in_and_gives_the_same_items_and_its_pages_are_found
     assert db.requests.count_documents({}) == db.cookies.count_documents({}) == 0
 
 
-@pytest.mark.slow
 def test_killed_twice_and_then_as_two_workers_it_gives_the_same_items(webmine, serve, db):
     project = Project(webmine, SHOP, "CONCURRENT_REQUESTS_PER_DOMAIN = 4\nWEBMINE_INDEX = False")
     site = serve(shop := Shop(300, wait=0.02))
@@ -264,7 +265,6 @@ def test_it_needs_asyncio_but_no_reactor(webmine, serve):
     assert (refused.returncode, "set TWISTED_REACTOR" in refused.stderr) == (1, True)
 
 
-@pytest.mark.slow
 def test_a_wrong_setting_and_a_failed_store_end_in_a_message_and_status_1(webmine, serve, db):
     project, site = Project(webmine, MARKED), serve({"/": html("home")})
     command = project.command("own", "out", f"-aurl={site.url()}")

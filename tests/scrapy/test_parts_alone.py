@@ -16,6 +16,8 @@ from webmine.errors import UsageError
 from webmine.middlewares import RandomOrderMiddleware
 from webmine.pipelines import LanguagePipeline, NearDuplicatePipeline
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GERMAN = "Der Leuchtturm steht auf der Düne und zeigt den Schiffen in der Nacht ihren Weg."
 ENGLISH = "The lighthouse stands on the dune and shows the ships their way through the night."

@@ -8,6 +8,8 @@ from tests.support.commands import Webmine
 from tests.support.documents import found, pages_of, sample
 from tests.support.site import Reply, html, redirect
 
+pytestmark = pytest.mark.slow
+
 ROUTES = {
     "/": html("Home", "/old", "/letter.pdf", "/zipped", "/missing"),
     "/old": redirect("/new", 301),
