@@ -17,8 +17,6 @@ from webmine.errors import UsageError, WebmineError
 from webmine.nutch.paths import open_crawl
 from webmine.store.pages import iter_pages
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def site(serve):
@@ -83,6 +81,7 @@ def titles(folder):
     return sorted(page.title for page in iter_pages(crawl_in(folder)))
 
 
+@pytest.mark.slow
 def test_the_one_step_crawl_and_its_readers(shell, nutch, site, tmp_path):
     shell("nutch crawl urls -dir mycrawl -depth 3 -threads 10 -delay 1 -topN 50")
     assert titles(tmp_path / "mycrawl") == ["Deep", "Home", "Otters", "Otters"]
@@ -123,6 +122,7 @@ def test_the_one_step_crawl_and_its_readers(shell, nutch, site, tmp_path):
         nutch("readdb mycrawl/crawldb -dump urls")
 
 
+@pytest.mark.slow
 def test_nutch_0_7(shell, site, tmp_path, webmine):
     shell(
         """
@@ -138,6 +138,7 @@ def test_nutch_0_7(shell, site, tmp_path, webmine):
     assert next(iter_pages(db)).pagerank > 0
 
 
+@pytest.mark.slow
 def test_nutch_1(shell, site, tmp_path, webmine):
     (tmp_path / "urls/more.txt").write_text(f"{site.url('/a')}\n{site.url('/copy')}\n")
     done = shell(
@@ -155,6 +156,7 @@ def test_nutch_1(shell, site, tmp_path, webmine):
     assert webmine.json("search", "otters", "--name", name)["total"] == 1
 
 
+@pytest.mark.slow
 def test_nutch_2(shell, nutch, name, site):
     batch = shell("nutch inject urls/ ; nutch generate -topN 10").stdout.split()[-1]
     shell(
@@ -169,6 +171,7 @@ def test_nutch_2(shell, nutch, name, site):
         assert piece in row
 
 
+@pytest.mark.slow
 def test_rule_files_alone_decide_the_scope(shell, nutch, monkeypatch, serve, tmp_path):
     other = serve(
         {"/": html("Other", "/no"), "/notes.js": Reply("a", headers={"Content-Type": "text/plain"})}
@@ -196,6 +199,7 @@ def test_rule_files_alone_decide_the_scope(shell, nutch, monkeypatch, serve, tmp
     assert checked == "+http://a.example/no\n-http://a.example/secret\n"
 
 
+@pytest.mark.slow
 def test_rounds_end_where_the_continuous_crawl_does(shell, site, tmp_path, webmine, db):
     site.routes["/robots.txt"].body += f"\nSitemap: {site.url('/map.xml')}"
     listed = f"<urlset><url><loc>{site.url('/unlinked')}</loc></url></urlset>"

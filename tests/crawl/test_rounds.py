@@ -17,9 +17,8 @@ from webmine.store.urls import find_records
 from webmine.urls.normalize import url_id
 from webmine.urls.seeds import Seed
 
-pytestmark = pytest.mark.slow
 
-
+@pytest.mark.slow
 def test_steps_can_be_interrupted_repeated_and_left_for_the_continuous_crawl(webmine, serve, db):
     stalled = {"/b"}
 

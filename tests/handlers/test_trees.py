@@ -19,8 +19,6 @@ from webmine.handlers.file import FileHandler
 from webmine.handlers.ftp import FtpHandler
 from webmine.urls.normalize import resolve
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def tree(tmp_path):
@@ -142,6 +140,7 @@ def test_ftp_login_guard_and_deadline(tree):
         assert fault(url, DOWNLOAD_TIMEOUT=0.2) == "timeout"
 
 
+@pytest.mark.slow
 def test_a_tree_is_crawled_searched_and_kept_up_to_date(base, tree, webmine):
     seed = base.rstrip("/")
     webmine.run("crawl", seed, "--delay", 0)

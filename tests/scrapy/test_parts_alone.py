@@ -16,8 +16,6 @@ from webmine.errors import UsageError
 from webmine.middlewares import RandomOrderMiddleware
 from webmine.pipelines import LanguagePipeline, NearDuplicatePipeline
 
-pytestmark = pytest.mark.slow
-
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GERMAN = "Der Leuchtturm steht auf der Düne und zeigt den Schiffen in der Nacht ihren Weg."
 ENGLISH = "The lighthouse stands on the dune and shows the ships their way through the night."
@@ -95,6 +93,7 @@ def test_random_order_does_not_let_new_requests_overtake_old_ones():
     assert picks[True] == pytest.approx(2000, rel=0.12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("addon", ["{}", '{"webmine.Addon": 0}'])
 def test_the_example_fetches_the_links_of_german_pages_first(webmine, serve, addon):
     routes = {"/": html("home", "/en", "/de", text=GERMAN)}
