@@ -193,11 +193,7 @@ ITEM_PIPELINES = {"scrapy.pipelines.files.FilesPipeline": 1}
 DOWNLOADER_MIDDLEWARES = {"shop.spiders.own.Stamp": 500}
 """
     project = Project(webmine, HABITS, settings)
-    done = project.webmine.run(
-        *project.command("habits", "out", f"-aurl={site.url()}"),
-        module="scrapy",
-        expect=None,
-    )
+    done = project.crawl("habits", "out", f"-aurl={site.url()}", expect=None)
     items = [json.loads(line) for line in (project.folder / "out.jsonl").read_text().splitlines()]
     titles = [item["title"] for item in items if "title" in item]
     assert sorted(titles) == ["flaky", "once", "p1", "p2", "p3", "twice", "twice"], done.stderr
@@ -256,22 +252,22 @@ def test_a_project_that_inherits_webmines_settings_keeps_its_own_pipeline(webmin
 
 def test_it_needs_asyncio_but_no_reactor(webmine, serve):
     project, site = Project(webmine, MARKED, "WEBMINE_INDEX = False"), serve({"/": html("home")})
-    command = project.command("own", "out", f"-aurl={site.url()}")
-    done = webmine.run(*command, "-sTWISTED_REACTOR_ENABLED=0", module="scrapy")
+    job = ("own", "out", f"-aurl={site.url()}")
+    done = project.crawl(*job, "-sTWISTED_REACTOR_ENABLED=0")
     assert project.items("out") == {json.dumps({"heading": "home"})}
     assert "AiohttpDownloadHandler" not in done.stderr
     reactor = "-sTWISTED_REACTOR=twisted.internet.selectreactor.SelectReactor"
-    refused = webmine.run(*command, reactor, module="scrapy", expect=None)
+    refused = project.crawl(*job, reactor, expect=None)
     assert (refused.returncode, "set TWISTED_REACTOR" in refused.stderr) == (1, True)
 
 
 def test_a_wrong_setting_and_a_failed_store_end_in_a_message_and_status_1(webmine, serve, db):
     project, site = Project(webmine, MARKED), serve({"/": html("home")})
-    command = project.command("own", "out", f"-aurl={site.url()}")
-    wrong = webmine.run(*command, "-sWEBMINE_TEXT_ONLY=<main>", module="scrapy", expect=1)
+    job = ("own", "out", f"-aurl={site.url()}")
+    wrong = project.crawl(*job, "-sWEBMINE_TEXT_ONLY=<main>", expect=1)
     assert "which is no CSS selector" in wrong.stderr
     db.database.create_collection("pages", validator={"no_such_field": {"$exists": True}})
-    assert "ERROR: MongoDB" in webmine.run(*command, module="scrapy", expect=1).stderr
+    assert "ERROR: MongoDB" in project.crawl(*job, expect=1).stderr
 
 
 @pytest.mark.parametrize("robots", [0, 1])
