@@ -52,8 +52,7 @@ def test_a_removal_holds_everywhere_and_through_later_crawls(webmine, serve, con
     db, searcher = open_database(config), Searcher(config)
 
     def traces():
-        asked = {"q": "zebrafish"}
-        meili = meili_clients(config)[0].call("POST", f"indexes/{index_name(db)}/search", asked)
+        meili = meili_clients(config)[0].index(index_name(db)).search("zebrafish")
         webmine.run("export", "warc", "-o", "all.warc")
         webmine.run("export", "corpus", "--keep", "all", "-o", "all.jsonl")
         shown = {

@@ -57,12 +57,13 @@ def test_a_stock_client_searches_with_the_printed_key(webmine, db, config, tmp_p
 
 def test_a_refusal_and_a_failed_task_are_named_and_are_no_outage(db, config):
     index_crawl(db, config)
-    [client], path = meili_clients(config), f"indexes/webmine_{db.name}"
+    [client] = meili_clients(config)
+    index = client.index(f"webmine_{db.name}")
     with pytest.raises(MeiliError, match="refused the work") as refused:
-        client.call("POST", f"{path}/search", {"filter": "("})
+        index.search("", {"filter": "("})
     assert not isinstance(refused.value, MeiliDownError)
     with pytest.raises(MeiliError, match="failed a task"):
-        client.wait(client.call("POST", f"{path}/documents", [{"id": "no id"}])["taskUid"])
+        client.wait(index.add_documents([{"id": "no id"}]).task_uid)
 
 
 def test_our_own_server_may_die_or_be_upgraded(db, config, tmp_path):

@@ -10,9 +10,9 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xxhash import xxh3_64_intdigest
 
@@ -21,7 +21,7 @@ from webmine.models import Page
 from webmine.search.analysis import MAX_TITLE_CHARACTERS
 from webmine.search.fields import OwnFields
 from webmine.search.labels import is_listing, plain_name, type_name
-from webmine.search.meili import MeiliClient, MeiliDownError, MeiliError, index_name, meili_clients
+from webmine.search.meili import MeiliDownError, MeiliError, index_name, meili_clients
 from webmine.search.updates import Comparison
 from webmine.store import index_state
 from webmine.store.changes import FeedPosition, changes_since, has_changed
@@ -29,6 +29,11 @@ from webmine.store.database import CrawlDb, database_errors
 from webmine.store.index_pages import PageStamp
 from webmine.urls.normalize import host_of
 from webmine.utils.iterables import batched
+
+if TYPE_CHECKING:
+    from meilisearch.models.task import TaskInfo
+
+    from webmine.search.meili_client import MeiliClient
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +90,7 @@ def clear_old_index(db: CrawlDb, config: Config) -> None:
 def _delete_indexes(config: Config, names: Sequence[str]) -> None:
     for client in meili_clients(config):
         for name in names:
-            client.wait(client.call("DELETE", f"indexes/{name}")["taskUid"])
+            client.wait(client.delete_index(name).task_uid)
 
 
 class _Update:
@@ -179,7 +184,7 @@ class _Shard:
 
     def __init__(self, client: MeiliClient, name: str) -> None:
         self.held = 0
-        self._client, self._name, self._path = client, name, f"indexes/{name}"
+        self._client, self._index = client, client.index(name)
         self._is_stale = False
         self._unsent: list[dict[str, Any]] = []
         self._batch_size = _DOCUMENTS_IN_A_TASK
@@ -187,7 +192,7 @@ class _Shard:
 
     def created(self) -> str | None:
         try:
-            return str(self._client.call("GET", self._path)["createdAt"])
+            return str(self._client.get_raw_index(self._index.uid)["createdAt"])
         except MeiliError as error:
             if error.status != 404:
                 raise
@@ -195,41 +200,37 @@ class _Shard:
 
     def begin(self, settings: dict[str, Any] | None, *, anew: bool) -> None:
         """Let the tasks of a killed update end first, or they would undo this one's."""
-        asked = f"tasks?indexUids={self._name}&statuses=enqueued,processing&limit=1"
-        for task in self._client.call("GET", asked)["results"]:
+        for task in self._index.get_tasks({"statuses": "enqueued,processing", "limit": 1}).results:
             with suppress(MeiliError):
-                self._client.wait(task["uid"])
-        if not self.created():
-            self._enqueue("POST", "indexes", {"uid": self._name, "primaryKey": "id"})
+                self._client.wait(task.uid)
+        # This also makes an index that is missing.
         if settings:
-            self._enqueue("PATCH", f"{self._path}/settings", settings)
-        self.wait(leaving=0)
-        self.held = self._client.call("GET", f"{self._path}/stats")["numberOfDocuments"]
+            self._client.wait(self._index.update_settings(settings).task_uid)
+        self.held = self._index.get_stats().number_of_documents
         self._is_stale = anew
 
     def stamps(self, ids: Sequence[bytes]) -> dict[bytes, int]:
         if not self.held or not ids:
             return {}
-        where = f"id IN [{','.join(each.hex() for each in ids)}]"
-        asked = {"filter": where, "fields": ["id", "stamp"], "limit": len(ids)}
+        asked = {"filter": _among(ids), "fields": ["id", "stamp"], "limit": len(ids)}
         try:
-            found = self._client.call("POST", f"{self._path}/documents/fetch", asked)["results"]
+            found = self._index.get_documents(asked).results
         except MeiliError as error:
             if error.status != 413 or len(ids) == 1:
                 raise
             return self.stamps(ids[: len(ids) // 2]) | self.stamps(ids[len(ids) // 2 :])
-        return {bytes.fromhex(e["id"]): -1 if self._is_stale else e["stamp"] for e in found}
+        return {bytes.fromhex(e.id): -1 if self._is_stale else e.stamp for e in found}
 
     def ids(self) -> Iterator[bytes]:
         self.wait(leaving=0)
         found: list[bytes] = []
-        asked = f"{self._path}/documents?fields=id&limit=50000&offset="
-        while some := self._client.call("GET", f"{asked}{len(found)}")["results"]:
-            found += [bytes.fromhex(each["id"]) for each in some]
+        asked = {"fields": ["id"], "limit": 50_000}
+        while some := self._index.get_documents(asked | {"offset": len(found)}).results:
+            found += [bytes.fromhex(each.id) for each in some]
         return iter(found)
 
     def remove(self, ids: Collection[bytes]) -> None:
-        self._in_batches("documents/delete-batch", [each.hex() for each in ids])
+        self._in_batches(lambda some: self._index.delete_documents(filter=_among(some)), list(ids))
 
     def put(self, document: dict[str, Any]) -> None:
         self._unsent.append(document)
@@ -237,28 +238,29 @@ class _Shard:
             self.flush()
 
     def flush(self) -> None:
-        self._in_batches("documents", self._unsent)
+        self._in_batches(lambda some: self._index.add_documents(some, "id"), self._unsent)
         self._unsent = []
 
     def wait(self, leaving: int) -> None:
         while len(self._tasks) > leaving:
             self._client.wait(self._tasks.popleft())
 
-    def _in_batches(self, path: str, items: list[Any]) -> None:
+    def _in_batches(self, send: Callable[[list[Any]], TaskInfo], items: list[Any]) -> None:
         for some in batched(items, self._batch_size):
             try:
-                self._enqueue("POST", f"{self._path}/{path}", some)
+                self._tasks.append(send(some).task_uid)
             except MeiliError as error:
                 # A proxy refuses a large request, often by hanging up while it is being sent.
                 hung_up = isinstance(error, MeiliDownError) and self.created()
                 if len(some) == 1 or not (error.status == 413 or hung_up):
                     raise
                 self._batch_size = min(self._batch_size, len(some) // 2)
-                self._in_batches(path, some)
+                self._in_batches(send, some)
             self.wait(leaving=_MAX_WAITING_TASKS)
 
-    def _enqueue(self, method: str, path: str, body: Any) -> None:
-        self._tasks.append(self._client.call(method, path, body)["taskUid"])
+
+def _among(ids: Sequence[bytes]) -> str:
+    return f"id IN [{','.join(each.hex() for each in ids)}]"
 
 
 def _pagerank(page: PageStamp) -> float:

@@ -5,13 +5,16 @@ from __future__ import annotations
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from webmine.config import Config
 from webmine.search.curation import Curation
-from webmine.search.meili import MeiliClient, MeiliError, index_name, meili_clients
+from webmine.search.meili import MeiliError, index_name, meili_clients
 from webmine.search.searcher import Searcher
 from webmine.store.index_state import indexed_fields
+
+if TYPE_CHECKING:
+    from webmine.search.meili_client import MeiliClient
 
 MAX_CHARACTERS = 200
 
@@ -60,7 +63,6 @@ class Suggester:
 
     def _from_meilisearch(self, text: str, limit: int, curation: Curation) -> list[SuggestedPage]:
         asked = {
-            "q": text,
             "limit": limit,
             "filter": "listing = false",
             "matchingStrategy": "all",
@@ -71,12 +73,11 @@ class Suggester:
         def ask(client: MeiliClient) -> list[Any]:
             found: list[Any] = []
             for db in self._searcher.dbs:
-                path = f"indexes/{index_name(db)}/search"
-                hits = client.call("POST", path, asked, _TIMEOUT_SECONDS)["hits"]
+                hits = client.index(index_name(db)).search(text, asked)["hits"]
                 found += (hit for hit in hits if not curation.is_removed(db.name, hit["url"]))
             return found
 
-        clients = meili_clients(self._config)
+        clients = meili_clients(self._config, _TIMEOUT_SECONDS)
         with ThreadPoolExecutor(len(clients)) as pool:
             hits = [hit for some in pool.map(ask, clients) for hit in some]
         hits.sort(key=lambda hit: -hit["_rankingScore"])
