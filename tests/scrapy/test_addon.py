@@ -218,6 +218,47 @@ def test_a_spider_that_closes_itself_starts_afresh_and_its_own_filter_is_used(we
     assert db.requests.count_documents({}) == 0
 
 
+LISTING = """
+import scrapy
+
+class Listing(scrapy.Spider):
+    name = "listing"
+
+    def __init__(self, url, section, **others):
+        self.start_urls, self.section = [url], section
+
+    def parse(self, response):
+        for number in range(6):
+            yield response.follow(f"/{self.section}/{number}", self.page)
+
+    def page(self, response):
+        yield {"title": response.css("title::text").get()}
+
+class Lambdas(Listing):
+    name = "lambdas"
+
+    def parse(self, response):
+        for request in super().parse(response):
+            yield request.replace(callback=lambda response: self.page(response))
+"""
+
+
+def titles(section):
+    return {json.dumps({"title": f"/{section}/{number}"}) for number in range(6)}
+
+
+def test_requests_that_cannot_be_stored_are_not_lost_in_a_crash(webmine, serve, db):
+    project = Project(webmine, LISTING, "WEBMINE_INDEX = False")
+    site = serve(lambda hit: html(hit.path))
+    arguments = (f"-aurl={site.url()}", "-asection=a")
+    crawler = project.start("lambdas", "first", *arguments, "-sDOWNLOAD_DELAY=0.3")
+    wait_until(lambda: len(site.paths) >= 4)
+    crawler.kill()
+    assert "cannot be stored" in project.crawl("lambdas", "second", *arguments).stderr
+    assert project.items("second") == titles("a")
+    assert db.requests.count_documents({}) == 0
+
+
 INHERITING = """
 from webmine.settings import *
 SPIDER_MODULES = ["shop.spiders"]

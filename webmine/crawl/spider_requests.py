@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from scrapy.dupefilters import BaseDupeFilter, RFPDupeFilter
 from scrapy.extensions.feedexport import FeedExporter
@@ -20,6 +20,7 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.request import request_from_dict
 
 from webmine.config import Config
+from webmine.crawl import engine
 from webmine.crawl.cipher import Cipher
 from webmine.crawl.control import RunControl
 from webmine.crawl.cookies import SharedCookies
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _FLUSH_SECONDS = 0.01
+_POLL_SECONDS = 0.05
 _LARGEST_FLUSH = 1000
 _REMEMBERED_REQUESTS = 200_000
 # What a document holds, less room for the record itself.
@@ -50,6 +52,8 @@ class SpiderRequests:
     """The queue and duplicate filter for requests that a spider or a component yields.
 
     A request is done only when its page, its items and the requests that it led to are written.
+    If some of those cannot be stored, it stays open until they have run, so that a run which is
+    cut short leaves it to be sent again.
     """
 
     def __init__(
@@ -71,6 +75,9 @@ class SpiderRequests:
         self._database = database
         self._visits = visits
         self._parents: WeakKeyDictionary[Request, Parent] = WeakKeyDictionary()
+        self._unstored: WeakSet[Request] = WeakSet()
+        self._parents_of_unstored: set[bytes] = set()
+        self._draining: asyncio.Task[bool] | None = None
         self._seen: set[bytes] = set()
         self._order = count(time.time_ns() // 1000)
         self._last_in_first_out = "Lifo" in str(crawler.settings["SCHEDULER_MEMORY_QUEUE"])
@@ -120,6 +127,9 @@ class SpiderRequests:
         stats.inc_value("scheduler/enqueued")
         if (sealed := self._seal(request)) is None:
             self.in_memory.append(request)
+            self._unstored.add(request)
+            if parent:
+                self._parents_of_unstored.add(parent.id)
             return True
         seed, order = parent is not None and parent.id == START, next(self._order)
         record = UrlRecord(record_id, server_of(request.url), seed=seed, request=sealed)
@@ -174,6 +184,11 @@ class SpiderRequests:
         # Failures are the run's, and are reported where they happen.
         mined = await asyncio.gather(*filter(None, [item.mining]), return_exceptions=True)
         done = all(each is True for each in mined) and not self._control.error
+        if item.visit.record.id in self._parents_of_unstored:
+            self._parents_of_unstored.remove(item.visit.record.id)
+            if self._draining is None or self._draining.done():
+                self._draining = self._control.spawn(self._drain_unstored())
+            done = await self._draining and done
         self._flush_feeds()
         held = item.parent.held if item.parent else None
         if held is not None:
@@ -185,6 +200,15 @@ class SpiderRequests:
             self._visits.save(item.visit)
         else:
             self._visits.abandon(item.visit)
+
+    async def _drain_unstored(self) -> bool:
+        """Wait until every request in memory has run. Return False if the run stops first."""
+        while not (self._control.error or engine.is_closing(self._crawler)):
+            running = engine.requests_in_progress(self._crawler)
+            if not self.in_memory and self._unstored.isdisjoint(running):
+                return True
+            await asyncio.sleep(_POLL_SECONDS)
+        return False
 
     async def _write(self, write: RequestWrite) -> None:
         enqueued, known = await self._database.call(CrawlStore.add_requests, write)
@@ -217,8 +241,8 @@ class SpiderRequests:
         except Exception as error:
             if not self._crawler.stats.get_value("scheduler/unserializable"):
                 logger.warning(
-                    "%s cannot be stored (%s). Such requests stay in this worker's memory, and "
-                    "are lost if it is killed: use the spider's methods as callbacks.",
+                    "%s cannot be stored (%s). Such requests stay in memory, and a run that "
+                    "resumes repeats them: use the spider's methods as callbacks.",
                     *(request, error),
                 )
             self._crawler.stats.inc_value("scheduler/unserializable")
