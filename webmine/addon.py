@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 import logging
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from scrapy.exceptions import NotConfigured
 
@@ -13,6 +14,7 @@ from webmine.crawl.plan import plan_spider
 from webmine.crawl.scrapy_errors import log_without_traceback
 from webmine.crawl.worker import CrawlWorker
 from webmine.errors import UsageError
+from webmine.frontier.job import job_owner
 from webmine.rendering import use_rendering
 from webmine.store.database import database_errors
 
@@ -22,12 +24,17 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+# Scrapy logs at DEBUG by default, where these libraries write some thirty lines for each page.
+for _library in map(logging.getLogger, ("pymongo", "urllib3.connectionpool", "matplotlib")):
+    _library.setLevel(_library.level or logging.WARNING)
+
 
 class Addon:
     """``ADDONS = {"webmine.Addon": 0}``: a stored, polite frontier, and mining, for any spider."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
+        self._arguments = _spider_arguments(crawler)
         # A built-in spider has made its plan, and chosen its components.
         self._planned = getattr(crawler.spider, "planned", None)
 
@@ -53,9 +60,24 @@ class Addon:
         assert crawler.spider
         with database_errors():
             planned = self._planned or plan_spider(
-                scrapy_settings.addon_config(crawler.settings), crawler.spider.name
+                scrapy_settings.addon_config(crawler.settings),
+                job_owner(crawler.spider.name, self._arguments),
             )
             return CrawlWorker(crawler, *planned)
+
+
+def _spider_arguments(crawler: Crawler) -> dict[str, Any]:
+    """Return what ``Crawler.crawl`` was called with. Only that running call still has it.
+
+    The spider's attributes would not do: it may keep none of them, or add the time of day.
+    """
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code.co_name in ("crawl", "crawl_async"):
+            names = frame.f_locals
+            if names.get("self") is crawler and {"args", "kwargs"} <= names.keys():
+                return {str(at): value for at, value in enumerate(names["args"])} | names["kwargs"]
+    return {}
 
 
 def find_worker(crawler: Crawler) -> CrawlWorker | None:

@@ -259,6 +259,20 @@ def test_requests_that_cannot_be_stored_are_not_lost_in_a_crash(webmine, serve, 
     assert db.requests.count_documents({}) == 0
 
 
+def test_other_arguments_make_another_job_and_the_log_is_scrapys(webmine, serve):
+    project = Project(webmine, LISTING, "WEBMINE_INDEX = False")
+    site = serve(lambda hit: html(hit.path))
+    url = f"-aurl={site.url()}"
+    limit = ("-sCLOSESPIDER_ITEMCOUNT=1", "-sDOWNLOAD_DELAY=0.3")
+    project.crawl("listing", "a", url, "-asection=a", "-a_job=1", *limit)
+    assert project.items("a") < titles("a")
+    log = project.crawl("listing", "b", url, "-asection=b", "-sLOG_LEVEL=DEBUG").stderr
+    assert project.items("b") == titles("b")
+    assert "[pymongo" not in log
+    assert "Resuming" in project.crawl("listing", "a", "-asection=a", url, "-a_job=2").stderr
+    assert project.items("a") == titles("a")
+
+
 INHERITING = """
 from webmine.settings import *
 SPIDER_MODULES = ["shop.spiders"]

@@ -29,7 +29,6 @@ class Command(crawl.Command):
         if len(args) != 1 or args[0] not in spiders.list():
             raise UsageError(f"Name one spider: {', '.join(spiders.list())}.", print_help=False)
         configure_logging(self.settings)
-        logging.getLogger("pymongo").setLevel(logging.WARNING)
         try:
             with database_errors():
                 worker = run_spider(spiders.load(args[0]), self.settings, **opts.spargs)
