@@ -97,8 +97,9 @@ def test_hit_counts(saved, text):
         (read_hit_counts, "ebbe,1.5", "not a word and its hit count"),
         (read_hit_counts, "ebbe,1\nEbbe,2", "second hit count"),
         (read_queries, "# none", "holds no query"),
+        (read_hit_counts, "a" + " " * 1_000_000 + "b\nc", "not a word and its hit count"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_wrong_file_is_explained(saved, read, text, message):
     with pytest.raises(UsageError, match=message):

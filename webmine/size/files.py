@@ -25,6 +25,7 @@ _HEADER_ROWS = 20
 _IGNORED = re.compile("[\u200b\u200e\u200f]|^[ \t]*(?:#(?![,;\t])|//|```).*", re.MULTILINE)
 _COUNT_IN_WORDS = re.compile(r"(?i)^(?:about|approx\.?|ca\.?|~) ?| (?:results|hits)$")
 _WHOLE_ADDRESS = re.compile(r"(?i)\b(?:https?|ftp|file)://\S+")
+_BEFORE_COUNT = re.compile(r"(?<!\s)(?:\s*[,;:\t]\s*|\s+(?=\d))")
 _PLAIN_COUNT = re.compile(r"(\d+)(?:[.,]0{1,2})?")
 _GROUPED_COUNT = re.compile(r"\d{1,3}([., '’_])(?:\d{2,3}\1)*\d{3}(?:(?!\1)[.,]0+)?")
 _SCIENTIFIC_COUNT = re.compile(r"\d(?:[.,]\d+)?[eE]\+?\d\d?")
@@ -202,7 +203,7 @@ def _table(path: str, text: str, delimiter: str) -> list[tuple[str, list[str]]]:
 def _count_lines(text: str) -> list[Row]:
     rows = []
     for place, line in _lines(text):
-        word, *rest = re.split(r"\s*[,;:\t]\s*|\s+(?=\d)", line, maxsplit=1)
+        word, *rest = _BEFORE_COUNT.split(line, maxsplit=1)
         rows.append((place, word, "".join(rest).strip('",; \t')))
     has_header = rows and not any(character.isdigit() for character in rows[0][2])
     return rows[1:] if has_header else rows
