@@ -87,10 +87,10 @@ def test_titles_are_highlighted_and_long_snippets_end_at_a_word(library):
     assert f" {hit.snippet.strip('…')} " in LONG
 
 
-def test_a_page_that_changed_since_indexing_gets_no_wrong_highlight(library):
+def test_a_page_that_changed_since_indexing_shows_the_text_that_matched(library):
     store_pages(open_database(library), [replace(CHANGING, text="All is calm now.")])
     [hit] = Searcher(library, follow=False).search("storm").hits
-    assert (hit.snippet, hit.highlights) == ("All is calm now.", [])
+    assert (hit.snippet, hit.highlights) == ("Before the storm.", [(11, 16)])
 
 
 def test_words_after_the_tenth_count(library):

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import math
 import re
 import string
 import struct
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from functools import reduce
 from itertools import chain
 from operator import iadd
@@ -33,6 +31,7 @@ from webmine.search.terms import (
     WORD_COLUMNS,
     Field,
     Record,
+    packed,
     page_key,
     term_hash,
 )
@@ -138,7 +137,14 @@ class Analyzer:
             "language": plain_name(page.language),
             "type": type_name(page.content_type),
         }
-        fields, blocks = self._fields(page, names["language"], stamp.anchors, own)
+        texts = {
+            "body": page.text,
+            "margin": _margin(page.text, page.full_text),
+            "description": page.description or page.meta.get("description", ""),
+        }
+        fields, blocks = self._fields(page, texts, stamp.anchors, own)
+        if "nosnippet" in page.meta.get("robots", "").lower():
+            texts = dict.fromkeys(texts, "")
         lengths = [
             sum(len(each.hashes) for each in fields[f]) // TOKEN.itemsize for f in SCORED_FIELDS
         ]
@@ -149,10 +155,10 @@ class Analyzer:
         hashes = (_fingerprint(page), _series(page, names))
         head = (page_key(stamp.id), sizes, lengths, stamp.prior, date, *hashes, listing)
         record = Record(
-            np.array(head, HEAD).tobytes(),
-            b"".join(streams),
-            "\n".join([page.url, *names.values()]).encode(),
-            json.dumps(_shown(page, stamp) | {"fields": own, "blocks": blocks}).encode(),
+            np.array(head, HEAD).tobytes().hex(),
+            b"".join(streams).decode(),
+            "\n".join([page.url, *names.values()]),
+            packed(_shown(page) | texts | {"fields": own, "blocks": blocks}),
         )
         return Document(
             stamp.id,
@@ -165,18 +171,18 @@ class Analyzer:
             0 if listing else _LISTING_MERIT + stamp.prior / (stamp.prior + 1),
             lengths,
             record,
-            "" if "nosnippet" in page.meta.get("robots", "").lower() else page.text,
         )
 
     def _fields(
-        self, page: Page, language: str, anchors: Anchors, own: dict[str, list[str]]
+        self, page: Page, texts: dict[str, str], anchors: Anchors, own: dict[str, list[str]]
     ) -> tuple[dict[Field, list[Tokens]], dict[str, list[int]]]:
         if sum(map(len, self._tokenizers.values())) > _CACHE_SIZE:
             self._tokenizers.clear()
+        language = plain_name(page.language)
         tokens = self._tokenizers.setdefault(language, _Tokenizer(language))
         host, _, path = page.url.partition("//")[2].partition("/")
         body, body_blocks = tokens.in_blocks(page.text)
-        margin, margin_blocks = tokens.in_blocks(margin_of(page.text, page.full_text))
+        margin, margin_blocks = tokens.in_blocks(texts["margin"])
         values: dict[Field, Iterable[Tokens]] = {
             Field.URL: [tokens.of(f"{host} {unquote(path)}")],
             Field.ANCHOR: chain.from_iterable([tokens.of(text)] * times for text, times in anchors),
@@ -184,7 +190,7 @@ class Analyzer:
             Field.TITLE: [tokens.of(page.title)],
             Field.BODY: [body],
             Field.MARGIN: [margin],
-            Field.DESCRIPTION: [tokens.of(page.description or page.meta.get("description", ""))],
+            Field.DESCRIPTION: [tokens.of(texts["description"])],
             Field.HEADING: [tokens.of(" ".join(page.headings))],
             Field.LABEL: (_own(name, value) for name in own for value in own[name]),
         }
@@ -200,7 +206,7 @@ def index_stamp(page: PageStamp) -> int:
     return xxh3_64_intdigest(page.digest + repr((page.anchors, tier)).encode())
 
 
-def margin_of(text: str, full_text: str) -> str:
+def _margin(text: str, full_text: str) -> str:
     """Return the lines that a page shows besides its main text."""
     if full_text == text:
         return ""
@@ -259,10 +265,10 @@ def _series(page: Page, names: dict[str, str]) -> int:
     )
 
 
-def _shown(page: Page, stamp: PageStamp) -> dict[str, object]:
-    dates: dict[str, datetime | None] = {"date": page.date, "published": page.published}
-    return {name: date and date.isoformat() for name, date in dates.items()} | {
+def _shown(page: Page) -> dict[str, object]:
+    return {
         "title": page.title[:MAX_TITLE_CHARACTERS],
+        "date": page.date and page.date.isoformat(),
+        "published": page.published and page.published.isoformat(),
         "noarchive": page.noarchive,
-        "digest": stamp.digest.hex(),
     }

@@ -21,9 +21,17 @@ from xxhash import xxh32_hexdigest
 
 from webmine.config import Config
 from webmine.errors import WebmineError
-from webmine.search.embedded_reader import LENGTHS, PRIOR, SCHEMA, TantivyReader, merit_value, term
+from webmine.search.embedded_reader import (
+    LENGTHS,
+    NO_TERMS,
+    PRIOR,
+    SCHEMA,
+    TantivyReader,
+    merit_value,
+    term,
+)
 from webmine.search.engine import Document, IndexState, Terms
-from webmine.search.terms import TERMS_VERSION, page_key
+from webmine.search.terms import FACETS, TERMS_VERSION, heads_of, page_key
 from webmine.servers import home
 from webmine.store.database import CrawlDb
 
@@ -33,8 +41,9 @@ logger = logging.getLogger(__name__)
 _LAYOUT = f"{TERMS_VERSION}-tantivy-{version('tantivy')}"
 _WRITER_BYTES = 256_000_000
 _KEY_RANGES = 64
-# A whole block is unpacked for each candidate, so it should hold no other page's record.
-_STORE_BLOCK_BYTES = 1024
+# A whole block is read for each candidate, so it should hold no other page's record. Records hardly
+# compress.
+_STORE = {"docstore_blocksize": 1, "docstore_compression": "none"}
 
 
 class EmbeddedEngine:
@@ -111,6 +120,8 @@ class TantivyWriter:
         with _disk_errors(path):
             index = tantivy.Index(SCHEMA, str(path))
             index.config_reader("manual")
+            whole = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
+            index.register_tokenizer(NO_TERMS, whole.filter(tantivy.Filter.remove_long(0)).build())
             self._writer = index.writer(_WRITER_BYTES, num_threads=1)
             # A killed writer may have left files under the names that this one will choose.
             self._writer.garbage_collect_files()
@@ -138,20 +149,19 @@ class TantivyWriter:
             self._writer.delete_documents_by_term("id", each.hex())
 
     def put(self, document: Document) -> None:
-        stored = tantivy.Document(**document.columns, **document.names)
+        stored = tantivy.Document(**document.columns, **document.names, record=[*document.record])
         stored.add_text("id", document.id.hex())
         stored.add_text("kind", "page")
         stored.add_unsigned("host_key", int.from_bytes(document.id[:8]))
         stored.add_unsigned("key", page_key(document.id))
         stored.add_unsigned("stamp", document.stamp)
+        stored.add_unsigned("fingerprint", int(heads_of([document.record])["fingerprint"][0]))
         stored.add_integer("day", document.day)
         stored.add_integer("date", document.date)
         stored.add_float("prior", document.prior)
         stored.add_float("merit", merit_value(document.merit))
         for name, length in zip(LENGTHS, document.lengths, strict=True):
             stored.add_unsigned(name, length)
-        for part in document.record:
-            stored.add_bytes("record", part)
         with _disk_errors(self._path):
             if self._reader:
                 self.remove([document.id])
@@ -176,8 +186,10 @@ class TantivyWriter:
 
     def _replace(self, kind: str, value: bytes) -> None:
         self._writer.delete_documents_by_query(term("kind", kind))
-        stored = tantivy.Document(kind=kind)
-        stored.add_bytes("record", value)
+        # A fast field that any document lacks is slower to read for all of them.
+        stored = tantivy.Document(kind=kind, **dict.fromkeys(FACETS, ""))
+        stored.add_float("merit", 0)
+        stored.add_bytes("value", value)
         self._writer.add_document(stored)
 
 
@@ -187,7 +199,7 @@ def _create(path: Path) -> None:
     tantivy.Index(SCHEMA, str(path))
     meta = path / "meta.json"
     described = json.loads(meta.read_bytes())
-    described["index_settings"]["docstore_blocksize"] = _STORE_BLOCK_BYTES
+    described["index_settings"] |= _STORE
     meta.write_text(json.dumps(described))
 
 

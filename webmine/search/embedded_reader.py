@@ -25,7 +25,6 @@ from webmine.search.engine import (
 )
 from webmine.search.terms import (
     FACETS,
-    HEAD,
     STEM_COLUMNS,
     TITLE_SHARES,
     VARIANTS,
@@ -33,10 +32,13 @@ from webmine.search.terms import (
     Field,
     Floats,
     Record,
+    heads_of,
 )
 from webmine.store.changes import FeedPosition
 
 LENGTHS = [f"{name}_length" for name in FIELD_NAMES]
+NO_TERMS = "no_terms"
+"""A tokenizer for text that is only stored, since Python's tantivy indexes every text field."""
 PRIOR = np.dtype([("key", "<u8"), ("prior", "<f8")])
 
 _FACET_VALUES = 100
@@ -63,13 +65,14 @@ def _schema() -> tantivy.Schema:
             schema.add_text_field(name, tokenizer_name="whitespace", index_option=option)
     for name in ("id", "kind", "path", *FACETS):
         schema.add_text_field(name, fast=name in FACETS, tokenizer_name="raw", index_option="basic")
-    for name in ("host_key", "key", "stamp", *LENGTHS):
+    for name in ("host_key", "key", "stamp", "fingerprint", *LENGTHS):
         schema.add_unsigned_field(name, fast=True)
     for name in ("day", "date"):
         schema.add_integer_field(name, fast=True)
     for name in ("prior", "merit"):
         schema.add_float_field(name, fast=True)
-    return schema.add_bytes_field("record", stored=True).build()
+    schema.add_text_field("record", stored=True, tokenizer_name=NO_TERMS, index_option="basic")
+    return schema.add_bytes_field("value", stored=True).build()
 
 
 SCHEMA = _schema()
@@ -157,7 +160,7 @@ class TantivyReader:
         return self._searcher.terms_with_prefix(column, start)
 
     def priors(self, records: Sequence[Record]) -> Floats:
-        heads = np.frombuffer(b"".join([record.head for record in records]), HEAD)
+        heads = heads_of(records)
         if not len(self._priors):
             return heads["prior"].astype(float)
         rows = self._priors.take(np.searchsorted(self._prior_keys, heads["key"]), mode="clip")
@@ -238,4 +241,4 @@ def _at_least(needed: int, queries: list[Query]) -> Query:
 
 def _stored(searcher: tantivy.Searcher, kind: str) -> bytes:
     hits = searcher.search(term("kind", kind), 1).hits
-    return b"".join(searcher.doc(at).get_all("record")[0] for _, at in hits)
+    return b"".join(searcher.doc(at).get_all("value")[0] for _, at in hits)

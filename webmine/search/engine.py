@@ -99,8 +99,6 @@ class Document(NamedTuple):
     """What the page adds to its score whatever the query, for ``Order.merit_weight``."""
     lengths: list[int]
     record: Record
-    text: str
-    """The main text, for an engine whose documents other programs read."""
 
 
 class IndexState(NamedTuple):

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from webmine.search.analysis import margin_of
 from webmine.search.expansion import Term
 from webmine.search.matching import merged, positions_in
 from webmine.search.plan import Plan, spellings
@@ -19,8 +18,6 @@ from webmine.search.snapshot import Snapshot
 from webmine.search.snippets import Marks, Spans, after_headline, snippet, title_highlights
 from webmine.search.terms import Field, Integers
 from webmine.search.words import STOP_WORDS
-from webmine.store.index_pages import PageText, page_texts
-from webmine.urls.normalize import url_id
 
 _FieldMarks = Mapping[int, list[Marks]]
 
@@ -29,17 +26,10 @@ def make_hits(
     snapshot: Snapshot, plan: Plan, ranked: Sequence[Ranked], *, explain: bool
 ) -> list[Hit]:
     spots = {scores: _spots(plan, scores) for scores in {each.scores for each in ranked}}
-    marks = [_marks(spots[each.scores], each.row) for each in ranked]
-    full = any(not each[Field.BODY] and each[Field.MARGIN] for each in marks)
-    ids = [url_id(each.page.url) for each in ranked]
-    texts = {}
-    for crawl in {each.page.crawl for each in ranked}:
-        own = [at for at, each in zip(ids, ranked, strict=True) if each.page.crawl == crawl]
-        texts[crawl] = page_texts(snapshot.dbs[crawl], own, full=full)
     hits = []
-    for (_, page, scores, row), page_id, found in zip(ranked, ids, marks, strict=True):
-        shown = page.record.details()
-        text, highlights = _snippet(shown, texts[page.crawl].get(page_id), found)
+    for _, page, scores, row in ranked:
+        shown, found = page.record.details(), _marks(spots[scores], row)
+        text, highlights = _snippet(shown, found)
         hit = Hit(
             page.url,
             shown["title"],
@@ -88,17 +78,14 @@ def _marks(parts: Sequence[tuple[Integers, float]], row: int) -> _FieldMarks:
     return marks
 
 
-def _snippet(shown: dict[str, Any], page: PageText | None, marks: _FieldMarks) -> tuple[str, Spans]:
-    if page is None or "nosnippet" in page.robots.lower():
-        return "", []
-    # Positions hold only for the text that was indexed.
-    if shown["digest"] == page.digest.hex():
-        if marks[Field.BODY]:
-            in_body = after_headline(page.text, shown["title"], marks[Field.BODY])
-            return snippet(page.text, shown["blocks"]["body"], in_body)
-        if marks[Field.DESCRIPTION]:
-            return snippet(page.description, [0, 0], marks[Field.DESCRIPTION])
-        if marks[Field.MARGIN] and not marks[Field.TITLE]:
-            margin = margin_of(page.text, page.full_text)
-            return snippet(margin, shown["blocks"]["margin"], marks[Field.MARGIN])
-    return snippet(page.description or page.text, [], [])
+def _snippet(shown: dict[str, Any], marks: _FieldMarks) -> tuple[str, Spans]:
+    body, blocks = shown["body"], shown["blocks"]
+    if marks[Field.BODY]:
+        return snippet(
+            body, blocks["body"], after_headline(body, shown["title"], marks[Field.BODY])
+        )
+    if marks[Field.DESCRIPTION]:
+        return snippet(shown["description"], [0, 0], marks[Field.DESCRIPTION])
+    if marks[Field.MARGIN] and not marks[Field.TITLE]:
+        return snippet(shown["margin"], blocks["margin"], marks[Field.MARGIN])
+    return snippet(shown["description"] or body, [], [])

@@ -13,7 +13,7 @@ import numpy as np
 
 from webmine.search.expansion import Term
 from webmine.search.snapshot import Candidate
-from webmine.search.terms import HEAD, TOKEN, Field, Integers, Mask, term_hash
+from webmine.search.terms import TOKEN, Field, Integers, Mask, heads_of, term_hash
 
 POSITION_BITS = 22
 NO_SPOTS: Integers = np.empty(0, np.int64)
@@ -48,8 +48,10 @@ class Batch:
 
     def __init__(self, pages: Sequence[Candidate]) -> None:
         self.pages = pages
-        self.heads = np.frombuffer(b"".join([page.record.head for page in pages]), HEAD)
-        self._tokens = np.frombuffer(b"".join([page.record.tokens for page in pages]), TOKEN)
+        self.heads = heads_of(page.record for page in pages)
+        self._tokens = np.frombuffer(
+            "".join([page.record.tokens for page in pages]).encode(), TOKEN
+        )
         sizes = self.heads["sizes"].astype(np.int64).ravel()
         self._ends = sizes.cumsum()
         rows, fields = np.arange(len(pages)) << PLACE_BITS, np.arange(len(Field)) << POSITION_BITS

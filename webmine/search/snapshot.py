@@ -53,7 +53,7 @@ class Snapshot:
             records, count = reader.best(where, order, limit)
             counts.append(count)
             for record, prior in zip(records, reader.priors(records).tolist(), strict=True):
-                url, host, language, kind = record.names.decode().split("\n")
+                url, host, language, kind = record.names.split("\n")
                 candidates.append(Candidate(url, host, language, kind, crawl, prior, record))
         return candidates, counts
 

@@ -7,6 +7,8 @@ stored beside them, and is what webmine scores, explains and shows.
 from __future__ import annotations
 
 import json
+from base64 import b64decode, b64encode
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -15,11 +17,13 @@ import Stemmer
 from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
+from webmine.utils.compression import zstd
+
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-TERMS_VERSION = f"4-snowball-{Stemmer.version()}"
+TERMS_VERSION = f"5-snowball-{Stemmer.version()}"
 """Changes with the columns or the record, so that every engine builds its index anew."""
 
 
@@ -76,22 +80,32 @@ TOKEN = np.dtype([("stem", "<u4"), ("word", "<u4")])
 
 
 class Record(NamedTuple):
-    """The stored form of an indexed page."""
+    """The stored form of an indexed page. It is text, which tantivy reads faster than bytes."""
 
-    head: bytes
-    tokens: bytes
+    head: str
+    """A ``HEAD``, in hexadecimal."""
+    tokens: str
     """A ``TOKEN`` for each word, field after field."""
-    names: bytes
+    names: str
     """The URL and the values of the ``FACETS``, a line each."""
-    shown: bytes
-    """JSON, read only for the hits that are shown."""
+    shown: str
+    """The title, texts and dates, which are unpacked only for the hits that are shown."""
 
     def details(self) -> dict[str, Any]:
-        return dict(json.loads(self.shown))
+        return dict(json.loads(zstd.decompress(b64decode(self.shown)).decode()))
+
+
+def packed(details: dict[str, Any]) -> str:
+    return b64encode(zstd.compress(json.dumps(details, ensure_ascii=False).encode(), 1)).decode()
+
+
+def heads_of(records: Iterable[Record]) -> NDArray[np.void]:
+    return np.frombuffer(bytes.fromhex("".join([record.head for record in records])), HEAD)
 
 
 def term_hash(term: str) -> int:
-    return xxh32_intdigest(term.encode())
+    """Return a hash whose four bytes are ASCII."""
+    return xxh32_intdigest(term.encode()) & 0x7F7F7F7F
 
 
 def page_key(page_id: bytes) -> int:

@@ -1,4 +1,4 @@
-"""What a search index reads of the pages: which version each has, and the texts for snippets."""
+"""What a search index reads of the pages: which version each has, and the texts of passages."""
 
 from __future__ import annotations
 
@@ -25,13 +25,10 @@ class PageStamp(NamedTuple):
 
 
 class PageText(NamedTuple):
-    """What a snippet is cut from."""
+    """What a passage is cut from."""
 
     digest: bytes
     text: str
-    full_text: str
-    description: str
-    robots: str
 
 
 def all_stamps(db: CrawlDb, *, anchors: bool) -> Iterator[list[PageStamp]]:
@@ -68,15 +65,10 @@ def _stamps(db: CrawlDb, pages: list[Document], *, anchors: bool) -> list[PageSt
     ]
 
 
-def page_texts(db: CrawlDb, ids: Sequence[bytes], *, full: bool) -> dict[bytes, PageText]:
-    wanted = ["digest", "text", "description", "meta.description", "meta.robots"]
+def page_texts(db: CrawlDb, ids: Sequence[bytes]) -> dict[bytes, PageText]:
+    """Return the texts of those pages that allow snippets."""
     return {
-        page["_id"]: PageText(
-            page["digest"],
-            page["text"],
-            page.get("full_text", ""),
-            page.get("description") or page.get("meta", {}).get("description", ""),
-            page.get("meta", {}).get("robots", ""),
-        )
-        for page in db.pages.find({"_id": {"$in": ids}}, wanted + ["full_text"] * full)
+        page["_id"]: PageText(page["digest"], page["text"])
+        for page in db.pages.find({"_id": {"$in": ids}}, ["digest", "text", "meta.robots"])
+        if "nosnippet" not in page.get("meta", {}).get("robots", "").lower()
     }

@@ -109,6 +109,7 @@ def index_definition(config: Config) -> Json:
 def source_of(document: Document) -> Json:
     """Return the readable fields, and under "webmine." those that webmine searches."""
     shown, columns = document.record.details(), document.columns
+    record = (b64encode(part.encode()).decode() for part in document.record)
     own = {
         "path": document.names["path"][:_TERM_CHARACTERS],
         "key": page_key(document.id),
@@ -118,10 +119,10 @@ def source_of(document: Document) -> Json:
         "merit": document.merit,
     }
     return {
-        "url": document.record.names.decode().partition("\n")[0],
+        "url": document.record.names.partition("\n")[0],
         **{name: shown[name] for name in ("title", "date", "published", "fields")},
         **{name: document.names[name] for name in FACETS},
-        "text": document.text[:_TEXT_CHARACTERS],
+        "text": shown["body"][:_TEXT_CHARACTERS],
         "pagerank": document.prior,
         **{field_of(name): value for name, value in (own | columns).items()},
         **{
@@ -130,5 +131,5 @@ def source_of(document: Document) -> Json:
             if name in columns
         },
         **dict(zip(LENGTHS, document.lengths, strict=True)),
-        **dict(zip(RECORD, (b64encode(part).decode() for part in document.record), strict=True)),
+        **dict(zip(RECORD, record, strict=True)),
     }

@@ -57,7 +57,9 @@ class OpenSearchReader:
             size = min(max(limit - len(records), 1), _RECORDS_AT_ONCE)
             found = self._search(body | {"size": size}, preference=replica)["hits"]
             hits, count = found["hits"], found["total"]["value"]
-            records += [Record._make(b64decode(h["fields"][n][0]) for n in RECORD) for h in hits]
+            records += (
+                Record(*(b64decode(h["fields"][n][0]).decode() for n in RECORD)) for h in hits
+            )
             if len(hits) < size or len(records) >= min(limit, count):
                 return records, count
             body["search_after"] = hits[-1]["sort"]
@@ -77,7 +79,7 @@ class OpenSearchReader:
 
     def priors(self, records: Sequence[Record]) -> Floats:
         """They come from the crawl, since OpenSearch would index a page again to change one."""
-        ids = [url_id(each.names.decode().partition("\n")[0]) for each in records]
+        ids = [url_id(each.names.partition("\n")[0]) for each in records]
         priors = priors_by_id(self._db, ids)
         return np.array([priors.get(each, 1) for each in ids], float)
 

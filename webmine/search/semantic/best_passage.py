@@ -30,11 +30,10 @@ def show_best_passages(hits: Sequence[Hit], meaning: Meaning, snapshot: Snapshot
     for number, crawl in meaning.crawls.items() if meaning.words else ():
         db = snapshot.dbs[number]
         own = {url_id(hit.url): hit for hit in hits if hit.crawl == db.name}
-        texts = page_texts(db, list(own), full=False)
+        texts = page_texts(db, list(own))
         for page_id, page in vectors_by_id(db, own, crawl.state.model).items():
             text = texts.get(page_id)
-            is_current = text and text.digest == page.digest and page.places
-            if text and is_current and "nosnippet" not in text.robots.lower():
+            if text and text.digest == page.digest and page.places:
                 _show(own[page_id], text.text, page, meaning.vectors[number], words)
 
 
