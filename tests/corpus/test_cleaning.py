@@ -10,6 +10,7 @@ from tests.support.pages import make_page, store_pages
 from tests.support.site import html
 from webmine.corpus import repeats
 from webmine.corpus.cleaning import CleanCorpus
+from webmine.corpus.folder import write_markdown
 from webmine.corpus.quality import failed_rule
 from webmine.corpus.rules import QUALITY_RULES, RULES, rules_without
 from webmine.store.pages import PageSelection
@@ -167,3 +168,9 @@ def test_crawled_text_stays_text_in_names_front_matter_and_card(webmine, db, tmp
     (file,) = (tmp_path / "out" / "a.test").iterdir()
     assert f"title: {json.dumps(stated['title'])}\n" in file.read_text()
     assert "| \\<script\\>\\|\\[x\\](y)\ufffd | 1 |" in (tmp_path / "out/README.md").read_text()
+
+
+def test_urls_that_are_spelled_alike_get_a_file_each(tmp_path):
+    paths = ["c", "C", "c++", "c/", "a/b", "a?b", "x" * 200 + "1", "x" * 200 + "2"]
+    write_markdown(tmp_path, [page(path, "Text") for path in paths], ["url"])
+    assert len(list(tmp_path.glob("a.test/*.md"))) == len(paths)

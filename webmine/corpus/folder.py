@@ -64,9 +64,9 @@ def _is_exported(path: Path) -> bool:
 
 
 def _path_of(url: str) -> Path:
-    """The URL's id keeps names apart, also where the file system ignores case."""
+    """The end of the URL's id keeps names apart. Its start is the same for the whole host."""
     name = _slug(unquote(path_and_query(url))) or "index"
-    return Path(_slug(host_of(url)) or "files", f"{name}-{url_id(url).hex()[:12]}.md")
+    return Path(_slug(host_of(url)) or "files", f"{name}-{url_id(url).hex()[-12:]}.md")
 
 
 def _slug(text: str) -> str:
