@@ -163,5 +163,6 @@ def test_changed_rules_are_named_and_refresh_changes_none(webmine, serve, db):
     assert (sorted(site.paths), "saved settings" in done.stderr) == (["/a", "/b"], False)
     assert pages_by_path(db)["/a"].title == "edited"
     assert "filtered" in webmine.run("refresh", site.url("/private"), expect=2).stderr
-    warning = webmine.crawl(site.url(), "--depth", 0).stderr
+    warning = webmine.crawl(site.url(), "--depth", 0, "--max-pages", 9).stderr
+    assert "MAX_PAGES" not in warning
     assert 'WEBMINE_EXCLUDE from ["private"] to []; WEBMINE_MAX_DEPTH from unset to 0' in warning

@@ -71,9 +71,11 @@ def warn_of_changes(db: CrawlDb, config: Config) -> None:
         return
     before, (now, _) = saved_settings(db), _savable(db, config)
     usual = DEFAULTS | _crawl_defaults(db)
+    # Giving a new page limit is the usual way to go on.
+    expected = now.keys() & {"WEBMINE_MAX_PAGES"}
     changes = [
         f"{key} from {_shown(old)} to {_shown(new)}"
-        for key in sorted(before.keys() | now.keys())
+        for key in sorted((before.keys() | now.keys()) - expected)
         if (old := before.get(key, usual.get(key))) != (new := now.get(key, usual.get(key)))
     ]
     if changes:
