@@ -112,7 +112,9 @@ def open_for_crawl(
             raise UsageError(f"{_NO_SEEDS} (to a spider: -a seeds=URL).")
         db = open_database(config)
         if not has_seeds(db):
-            raise WebmineError(f"{_NO_SEEDS}, since crawl {db.name!r} has none yet.")
+            raise WebmineError(
+                f"{_NO_SEEDS}. Crawl {db.name!r} has none: if a spider of yours made it, run that."
+            )
         config = with_saved_settings(db, config)
         check_config(config)
     config = ready_to_log_in(db, config)
