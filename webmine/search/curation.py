@@ -12,7 +12,7 @@ from webmine.search.ranking import Ranked, Ranking
 from webmine.search.results import Factor, Hit, Note
 from webmine.search.snapshot import Snapshot
 from webmine.search.words import STOP_WORDS, find_words, fold, stem
-from webmine.store.curation import editor_rules, removed_urls, rules_version
+from webmine.store.curation import editor_rules, removed_urls
 from webmine.store.database import CrawlDb
 from webmine.urls.normalize import url_id
 
@@ -42,7 +42,7 @@ def pin_key(query: str) -> str:
 
 
 class Curation:
-    """The rules of the searched crawls, at one time."""
+    """The rules of the searched crawls, at one time. Synonyms are stemmed for *languages*."""
 
     def __init__(self, dbs: Sequence[CrawlDb], languages: Sequence[str]) -> None:
         self._removed = {db.name: removed_urls(db) for db in dbs}
@@ -54,11 +54,6 @@ class Curation:
                 self._pins.setdefault(rule.key, []).extend(rule.values)
             for rule in editor_rules(db, "synonyms"):
                 self._add_synonyms(rule.values)
-
-    @staticmethod
-    def current(dbs: Sequence[CrawlDb], languages: Sequence[str] = ()) -> Curation:
-        """Read the rules, unless they are as they were. Synonyms are stemmed for *languages*."""
-        return _read(tuple(dbs), tuple(languages), tuple(map(rules_version, dbs)))
 
     def is_removed(self, crawl: str, url: str) -> bool:
         """An index may be a moment behind, or cut off from its crawl."""
@@ -145,7 +140,8 @@ class Curation:
 
 
 @lru_cache(maxsize=32)
-def _read(dbs: tuple[CrawlDb, ...], languages: Words, _versions: Words) -> Curation:
+def read_curation(dbs: tuple[CrawlDb, ...], languages: Words, _versions: Words) -> Curation:
+    """Read the rules, unless their versions are as they were."""
     return Curation(dbs, languages)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -98,6 +99,9 @@ class TantivyReader:
 
     def __init__(self, searcher: tantivy.Searcher, state: bytes) -> None:
         self._searcher = searcher
+        # One search asks for the same clause and the same term's count several times.
+        self.query = lru_cache(8)(self._query)
+        self._doc_freq = lru_cache(128)(searcher.doc_freq)
         position, fields = json.loads(state)
         self.state = IndexState(FeedPosition(*position), fields)
         sums = {name: {"sum": {"field": name}} for name in LENGTHS}
@@ -136,8 +140,10 @@ class TantivyReader:
         return [Record._make(read(at).get_all("record")) for _, at in found.hits], count
 
     def count(self, where: Clause) -> int:
-        if isinstance(where, Terms) and len(where.terms) == 1 and not self._has_deleted:
-            return self._searcher.doc_freq(where.column, where.terms[0])
+        if isinstance(where, Terms) and len(where.terms) == 1:
+            pages = self._doc_freq(where.column, where.terms[0])
+            if not pages or not self._has_deleted:
+                return pages
         found = self._searcher.aggregate(
             self.query(where), {"n": {"value_count": {"field": "day"}}}
         )
@@ -172,34 +178,36 @@ class TantivyReader:
         rows = zip(*cast("list[list[int]]", values), strict=True)
         return {host.to_bytes(8) + key.to_bytes(8): stamp for host, key, stamp in rows}
 
-    def query(self, clause: Clause) -> Query:
+    def _query(self, clause: Clause) -> Query:
         match clause:
             case Terms(column, terms):
                 if len(terms) <= _TERMS_CHECKED:
-                    terms = tuple(each for each in terms if self._searcher.doc_freq(column, each))
+                    terms = tuple(each for each in terms if self._doc_freq(column, each))
                 if len(terms) > _FEW_TERMS:
                     return Query.term_set_query(SCHEMA, column, terms)
                 return _at_least(1, [term(column, each) for each in terms])
             case Run(column, words, slop):
-                if not all(self._searcher.doc_freq(column, word) for word in words):
+                if not all(self._doc_freq(column, word) for word in words):
                     return Query.empty_query()
                 return Query.phrase_query(SCHEMA, column, list(words), slop)
             case Starts(column, start):
                 if len(start.encode()) > _LONGEST_PATTERN_BYTES:
-                    return self.query(Terms(column, tuple(dict(self.terms(column, start)))))
+                    return self._query(Terms(column, tuple(dict(self.terms(column, start)))))
                 escaped = "".join(rf"\x{{{ord(each):x}}}" for each in start)
                 return Query.regex_query(SCHEMA, column, f"(?s){escaped}.*")
             case Days(first, last):
                 return Query.range_query(SCHEMA, "day", tantivy.FieldType.Integer, first, last)
             case AtLeast(needed, children, excluded):
-                wanted = _at_least(needed, [self.query(each) for each in children])
-                return wanted.and_must_not_match(*map(self.query, excluded)) if excluded else wanted
+                wanted = _at_least(needed, [self._query(each) for each in children])
+                return (
+                    wanted.and_must_not_match(*map(self._query, excluded)) if excluded else wanted
+                )
 
     def _top(self, where: Clause, order: Order, limit: int) -> Any:
         # Nested, a part is read only at the matches. In one union it is read whole, but faster:
         # which suits short postings, and a query that any of its words matches.
         nested: list[Query] = []
-        union = [Query.const_score_query(self.query(each), add) for each, add in order.bonuses]
+        union = [Query.const_score_query(self._query(each), add) for each, add in order.bonuses]
         for clause, weight in order.weights:
             is_sparse = isinstance(clause, Run) or not order.likely
             is_nested = is_sparse and clause.column in _LONG_COLUMNS
@@ -213,11 +221,11 @@ class TantivyReader:
     def _weighted(self, clause: Terms | Run, weight: float) -> list[Query]:
         """Return the clause's scoring query, if any page has it, with tantivy's idf undone."""
         words = clause.terms if isinstance(clause, Terms) else clause.words
-        counts = {word: self._searcher.doc_freq(clause.column, word) for word in words}
+        counts = {word: self._doc_freq(clause.column, word) for word in words}
         pages = self._documents
         if isinstance(clause, Run):
             rarity = sum(idf(counts[word], pages) for word in words)
-            scoring = [Query.boost_query(self.query(clause), weight / rarity)]
+            scoring = [Query.boost_query(self._query(clause), weight / rarity)]
             return scoring if all(counts.values()) else []
         parts = [
             Query.boost_query(term(clause.column, word, "freq"), weight / idf(count, pages))

@@ -52,10 +52,11 @@ class Term:
         return any_of(*clauses) if clauses else NO_PAGE
 
     def without_variants(self) -> Term:
-        return replace(self, variant_stems=(), variant_phrases=())
+        return Term(self.text, self.field, self.stems, self.words, self.start)
 
     def with_variant(self, other: Term) -> Term:
-        return replace(self, variant_stems=self.variant_stems + other.stems)
+        stems = self.variant_stems + other.stems
+        return replace(self, variant_stems=stems) if other.stems else self
 
 
 def stemmed(snapshot: Snapshot, written: str, field: Field | None = None) -> Term:

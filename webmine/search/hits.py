@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from webmine.search.expansion import Term
-from webmine.search.matching import merged, positions_in
+from webmine.search.matching import PLACE_BITS, POSITION_BITS, POSITION_MASK, merged
 from webmine.search.plan import Plan, spellings
 from webmine.search.query import Phrase, Word
 from webmine.search.ranking import Ranked
@@ -19,16 +20,26 @@ from webmine.search.snippets import Marks, Spans, after_headline, snippet, title
 from webmine.search.terms import Field, Integers
 from webmine.search.words import STOP_WORDS
 
-_FieldMarks = Mapping[int, list[Marks]]
+_SHOWN = (Field.TITLE, Field.BODY, Field.MARGIN, Field.DESCRIPTION)
+
+
+class _FieldMarks(NamedTuple):
+    title: list[Marks]
+    body: list[Marks]
+    margin: list[Marks]
+    description: list[Marks]
 
 
 def make_hits(
     snapshot: Snapshot, plan: Plan, ranked: Sequence[Ranked], *, explain: bool
 ) -> list[Hit]:
-    spots = {scores: _spots(plan, scores) for scores in {each.scores for each in ranked}}
+    marks = {
+        scores: _marks(plan, scores, [each.row for each in ranked if each.scores is scores])
+        for scores in {each.scores for each in ranked}
+    }
     hits = []
     for _, page, scores, row in ranked:
-        shown, found = page.record.details(), _marks(spots[scores], row)
+        shown, found = page.record.details(), marks[scores][row]
         text, highlights = _snippet(shown, found)
         hit = Hit(
             page.url,
@@ -43,7 +54,7 @@ def make_hits(
             published=shown["published"] and datetime.fromisoformat(shown["published"]),
             noarchive=shown["noarchive"],
             highlights=highlights,
-            title_highlights=title_highlights(shown["title"], found[Field.TITLE]),
+            title_highlights=title_highlights(shown["title"], found.title),
             fields=shown["fields"],
             explanation=scores.explain(row) if explain else None,
         )
@@ -70,22 +81,26 @@ def _spots(plan: Plan, scores: Scores) -> list[tuple[Integers, float]]:
     return found
 
 
-def _marks(parts: Sequence[tuple[Integers, float]], row: int) -> _FieldMarks:
-    marks: dict[int, list[Marks]] = defaultdict(list)
-    for spots, weight in parts:
-        for field, positions in positions_in(spots, row).items():
-            marks[field].append(Marks(positions, weight))
-    return marks
+def _marks(plan: Plan, scores: Scores, rows: Sequence[int]) -> dict[int, _FieldMarks]:
+    """Return the marks of these rows of a batch."""
+    firsts = [row << PLACE_BITS | field << POSITION_BITS for row in rows for field in _SHOWN]
+    edges = np.array([firsts, [first + POSITION_MASK for first in firsts]])
+    marks: list[list[Marks]] = [[] for _ in firsts]
+    for spots, weight in _spots(plan, scores):
+        positions = (spots & POSITION_MASK).tolist()
+        for found, start, end in zip(marks, *spots.searchsorted(edges).tolist(), strict=True):
+            if start < end:
+                found.append(Marks(positions[start:end], weight))
+    step = len(_SHOWN)
+    return {row: _FieldMarks(*marks[n * step : (n + 1) * step]) for n, row in enumerate(rows)}
 
 
 def _snippet(shown: dict[str, Any], marks: _FieldMarks) -> tuple[str, Spans]:
     body, blocks = shown["body"], shown["blocks"]
-    if marks[Field.BODY]:
-        return snippet(
-            body, blocks["body"], after_headline(body, shown["title"], marks[Field.BODY])
-        )
-    if marks[Field.DESCRIPTION]:
-        return snippet(shown["description"], [0, 0], marks[Field.DESCRIPTION])
-    if marks[Field.MARGIN] and not marks[Field.TITLE]:
-        return snippet(shown["margin"], blocks["margin"], marks[Field.MARGIN])
+    if marks.body:
+        return snippet(body, blocks["body"], after_headline(body, shown["title"], marks.body))
+    if marks.description:
+        return snippet(shown["description"], [0, 0], marks.description)
+    if marks.margin and not marks.title:
+        return snippet(shown["margin"], blocks["margin"], marks.margin)
     return snippet(shown["description"] or body, [], [])

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from webmine.search.expansion import Term
 from webmine.search.snapshot import Candidate
@@ -17,8 +19,10 @@ from webmine.search.terms import TOKEN, Field, Integers, Mask, heads_of, term_ha
 
 POSITION_BITS = 22
 NO_SPOTS: Integers = np.empty(0, np.int64)
-
 PLACE_BITS = POSITION_BITS + 4
+POSITION_MASK = (1 << POSITION_BITS) - 1
+
+_FIELD_STARTS = np.arange(len(Field)) << POSITION_BITS
 
 
 def rows_of(spots: Integers) -> Integers:
@@ -29,18 +33,9 @@ def fields_of(spots: Integers) -> Integers:
     return spots >> POSITION_BITS & 15
 
 
-def positions_in(spots: Integers, row: int) -> dict[int, list[int]]:
-    """Return one page's positions, by field."""
-    start, end = spots.searchsorted((row << PLACE_BITS, row + 1 << PLACE_BITS))
-    found: dict[int, list[int]] = {}
-    for spot in spots[start:end].tolist():
-        found.setdefault(spot >> POSITION_BITS & 15, []).append(spot & (1 << POSITION_BITS) - 1)
-    return found
-
-
 def merged(spots: Sequence[Integers]) -> Integers:
     found = [each for each in spots if len(each)]
-    return found[0] if len(found) == 1 else np.sort(np.concatenate([NO_SPOTS, *found]))
+    return np.sort(np.concatenate(found)) if found[1:] else next(iter(found), NO_SPOTS)
 
 
 class Batch:
@@ -54,17 +49,13 @@ class Batch:
         )
         sizes = self.heads["sizes"].astype(np.int64).ravel()
         self._ends = sizes.cumsum()
-        rows, fields = np.arange(len(pages)) << PLACE_BITS, np.arange(len(Field)) << POSITION_BITS
-        self._offsets = (rows[:, None] | fields).ravel() - (self._ends - sizes)
+        rows = np.arange(0, len(pages) << PLACE_BITS, 1 << PLACE_BITS)
+        self._offsets = (rows[:, None] | _FIELD_STARTS).ravel() - self._ends + sizes
+        self._has_labels = sizes[Field.LABEL :: len(_FIELD_STARTS)].any()
         self._found: dict[Term, tuple[Integers, Integers]] = {}
 
     def __len__(self) -> int:
         return len(self.pages)
-
-    def have(self, spots: Integers) -> Mask:
-        found = np.zeros(len(self), bool)
-        found[rows_of(spots)] = True
-        return found
 
     def spots(self, term: Term) -> Integers:
         return self._spots(term)[0]
@@ -104,21 +95,26 @@ class Batch:
                 spots = merged([spots, variants])
             if term.field is not None:
                 spots = spots[fields_of(spots) == term.field]
+            elif self._has_labels:
+                # A label's hash may equal a word's, and a label has no weight.
+                spots = spots[fields_of(spots) != Field.LABEL]
+                variants = variants[fields_of(variants) != Field.LABEL]
             self._found[term] = spots, variants
         return self._found[term]
 
     def _find(self, kind: str, terms: Sequence[str]) -> Integers:
         if not terms:
             return NO_SPOTS
-        column, hashes = self._tokens[kind], np.array(list(map(term_hash, terms)), np.uint32)
-        if len(hashes) == 1:
-            at = np.flatnonzero(column == hashes[0])
+        column = self._tokens[kind]
+        if len(terms) == 1:
+            [at] = (column == term_hash(terms[0])).nonzero()
         else:
+            hashes = np.array(sorted(map(term_hash, terms)), np.uint32)
             # A table of the hashes' low halves leaves few tokens to compare.
             table = np.zeros(1 << 16, bool)
             table[hashes.astype(np.uint16)] = True
-            at = np.flatnonzero(table[column.astype(np.uint16)])
-            at = at[np.isin(column[at], hashes)]
+            at = np.flatnonzero(table.take(column.astype(np.uint16)))
+            at = at[_between(hashes, column[at], column[at]) > 0]
         spots: Integers = at + self._offsets[self._ends.searchsorted(at, "right")]
         return spots
 
@@ -130,6 +126,6 @@ def _in_a_row(words: Sequence[Integers]) -> Integers:
     return merged([starts + distance for distance in range(len(words))])
 
 
-def _between(spots: Integers, firsts: Integers, lasts: Integers) -> Integers:
+def _between(spots: NDArray[Any], firsts: NDArray[Any], lasts: NDArray[Any]) -> Integers:
     """Count the spots in each span."""
     return spots.searchsorted(lasts, "right") - spots.searchsorted(firsts)

@@ -13,6 +13,7 @@ from webmine.search.terms import Field, Floats, Integers
 FULL_COVER_WORDS = 16
 _FARTHEST_NEIGHBOUR = 8
 _NO_COVER = 1 << 62
+_TERM = 1 << 50
 
 
 class Covers(NamedTuple):
@@ -29,16 +30,19 @@ def neighbour_counts(spots: Sequence[Integers], field_weights: Floats) -> Floats
 
     Two words in the query's order count 1 / distance²; the other way round, half as much.
     """
-    counts = np.zeros((len(field_weights), max(len(spots) - 1, 0)))
-    for pair in range(counts.shape[1]):
-        left, right = spots[pair : pair + 2]
-        for first, second, share in ((left, right, 1.0), (right, left, 0.5)):
-            following = np.append(second, _NO_COVER)[np.searchsorted(second, first, "right")]
-            close = following - first <= _FARTHEST_NEIGHBOUR
-            near, distances = first[close], (following - first)[close]
-            weights = share * field_weights[rows_of(near), fields_of(near)] / distances**2
-            counts[:, pair] += np.bincount(rows_of(near), weights, len(counts))
-    return counts
+    pages, pairs = len(field_weights), max(len(spots) - 1, 0)
+    # With its term's number before each spot, one search finds the next spot of the next term.
+    keys = np.concatenate([*(each + n * _TERM for n, each in enumerate(spots)), [_NO_COVER]])
+    counts = np.zeros(pages * pairs)
+    for step, share in ((1, 1.0), (-1, 0.5)):
+        wanted = keys[:-1] + step * _TERM
+        distances = keys[keys.searchsorted(wanted, "right")] - wanted
+        [close] = (distances <= _FARTHEST_NEIGHBOUR).nonzero()
+        terms, near = np.divmod(keys[close], _TERM)
+        rows = rows_of(near)
+        weights = share * field_weights[rows, fields_of(near)] / distances[close] ** 2
+        counts += np.bincount(rows * pairs + terms + min(step, 0), weights, len(counts))
+    return counts.reshape(pages, pairs)
 
 
 def shortest_covers(spots: Sequence[Integers], pages: int) -> Covers:

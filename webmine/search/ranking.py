@@ -9,7 +9,10 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import count, repeat
 from typing import NamedTuple
+
+import numpy as np
 
 from webmine.config import Config
 from webmine.search.engine import AtLeast, Clause, Order, Terms, all_of
@@ -93,27 +96,30 @@ class Ranking:
                     held.append(each)
             if is_last or len(kept) >= wanted:
                 break
-            full = {host for host, count in shown.items() if 0 < per_host < count}
+            full = {host for host, hits in shown.items() if 0 < per_host < hits}
             held += (each for each in waiting[settled:] if each.page.host in full)
             waiting = [each for each in waiting[settled:] if each.page.host not in full]
             size *= 1 if full else 2
             ranked, is_last = self._next_round(size, full)
             waiting = sorted([*waiting, *ranked])
-        hosts = Counter(page.host for page in self._matches) | self.facets["host"]
-        left = hosts - Counter(each.page.host for each in kept)
-        return kept, {host for host in left if 0 < per_host < hosts[host]}
+        seen, listed = (
+            Counter([p.host for p in self._matches]),
+            Counter([e.page.host for e in kept]),
+        )
+        hosts = {host: max(seen[host], self.facets["host"][host]) for host in listed}
+        return kept, {host for host, n in hosts.items() if 0 < per_host < n and listed[host] < n}
 
     def score(self, candidates: Sequence[Candidate]) -> list[Ranked]:
         """Return them with the best first. Ties go to the better text, then by URL."""
         scores = Scores(self.scorer, Batch(candidates))
         dates = scores.batch.heads["date"] * self._by_date
         keys = zip(
-            (-dates).tolist(), (-scores.total).tolist(), (-scores.text).tolist(), strict=True
+            *(-np.array([dates, scores.total, scores.text])).tolist(),
+            [page.url for page in candidates],
+            [page.crawl for page in candidates],
+            strict=True,
         )
-        return sorted(
-            Ranked((*key, page.url, page.crawl), page, scores, row)
-            for row, (key, page) in enumerate(zip(keys, candidates, strict=True))
-        )
+        return list(map(Ranked._make, sorted(zip(keys, candidates, repeat(scores), count()))))
 
     def find(self, url: str) -> list[Ranked]:
         """Return the page at *url* with its score, if it matches."""

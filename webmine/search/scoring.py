@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -15,15 +15,16 @@ from webmine.search.bm25 import FIELD_NAMES, Bm25, idf
 from webmine.search.candidates import candidate_order, likely_pages
 from webmine.search.engine import Clause, Order
 from webmine.search.expansion import Term
-from webmine.search.matching import Batch, fields_of, merged, rows_of
+from webmine.search.matching import NO_SPOTS, Batch, fields_of, rows_of
 from webmine.search.plan import Plan
 from webmine.search.proximity import FULL_COVER_WORDS, neighbour_counts, shortest_covers
 from webmine.search.results import Factor, Note, Rank
 from webmine.search.snapshot import Candidate, Snapshot
-from webmine.search.terms import Field, Floats, Integers
+from webmine.search.terms import Field, Floats, Integers, Mask
 
 HITS_ROOT_PAGES = 200
 
+_TITLE = int(Field.TITLE)
 _TELLING_IDF = 3
 _VARIANT_SHARE = 0.5
 _EXACT_TITLE = 0.25
@@ -130,13 +131,23 @@ class Scores:
         self._idf = np.array(list(scorer.idf.values()))
         self._lengths = batch.heads["lengths"].astype(float)
         self._weights = scorer.bm25.field_weights(self._lengths, scorer.snapshot.average_lengths)
-        words = [self._word(term, times) for term, times in scorer.plan.scored.items()]
-        self.text = self._sum(words)
-        self._columns = self._chosen_columns(words)
-        self.total = self._sum(self._columns)
+        self._every = np.concatenate([NO_SPOTS, *self._spots])
+        self._fields, rows = fields_of(self._every), rows_of(self._every)
+        terms = np.arange(len(self._spots)).repeat([len(each) for each in self._spots])
+        self._cells = rows * len(self._spots) + terms
+        self._weighted = self._weighted_counts(self._weights[rows, self._fields])
+        most = np.array([weight * (scorer.bm25.k1 + 1) for weight in scorer.weights.values()])
+        self._words = most * scorer.bm25.saturate(self._weighted)
+        self.text: Floats = self._words.sum(axis=1)
+        self._columns: list[Column] = []
+        self.total = self.text if scorer.rank in ("combined", "text") else np.zeros(len(batch))
+        for column in self._other_columns():
+            self._columns.append(column)
+            self.total = self.total + column.values
 
     def explain(self, row: int) -> list[Factor]:
-        return [each.factor(row) for each in self._columns if each.always_shown or each.values[row]]
+        columns = self._word_columns + self._columns
+        return [each.factor(row) for each in columns if each.always_shown or each.values[row]]
 
     @property
     def links(self) -> Floats:
@@ -144,53 +155,69 @@ class Scores:
 
     def rarity(self, terms: Sequence[Term]) -> float:
         """Return about how much finding these terms says. A phrase's words count as rare."""
-        rarest = float(self._idf.max(initial=1))
+        rarest = max([1.0, *self._scorer.idf.values()])
         return sum(self._scorer.idf.get(term, rarest) for term in terms)
 
-    def _chosen_columns(self, words: list[Column]) -> list[Column]:
+    def _other_columns(self) -> Iterator[Column]:
+        """Yield the factors besides the words. Each may use the total of those before it."""
         match self._scorer.rank:
-            case "text":
-                return words
             case "pagerank":
-                return [Column("PageRank", self._priors, "As a multiple of the average.", {})]
+                yield Column("PageRank", self._priors, "As a multiple of the average.", {})
             case "hits":
                 values = self._scorer.authorities(self.batch, self.text)
                 detail = "Its share among the best matches and the pages linked with them (HITS)."
-                return [Column("authority", values, detail, {})]
+                yield Column("authority", values, detail, {})
             case "proximity":
-                return self._covers()
-        columns = [*words, self._closeness(), self._title(), self._links()]
-        if self._scorer.addition:
-            columns.append(self._scorer.addition.column(self.batch, self._sum(columns)))
-        if self.batch.heads["is_listing"].any():
-            columns.append(self._listing(self._sum(columns)))
-        return [*columns, self._newest(self._sum(columns))]
-
-    def _sum(self, columns: Sequence[Column]) -> Floats:
-        return sum((column.values for column in columns), np.zeros(len(self.batch)))
+                yield from self._covers()
+            case "combined":
+                if len(self._spots) > 1:
+                    yield self._closeness()
+                yield from (self._title(), self._links())
+                if self._scorer.addition:
+                    yield self._scorer.addition.column(self.batch, self.total)
+                if self.batch.heads["is_listing"].any():
+                    yield self._listing(self.total)
+                yield self._newest(self.total)
 
     @cached_property
     def _priors(self) -> Floats:
         return np.array([page.prior for page in self.batch.pages], float)
 
+    def _by_term(self, cells: Integers, weights: Floats | None = None) -> NDArray[Any]:
+        """Add up some of the spots' cells, as a table of pages and terms."""
+        shape = len(self.batch), len(self._spots)
+        return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
+
     def _by_field(self, spots: Integers) -> Integers:
         cells = rows_of(spots) * len(FIELD_NAMES) + fields_of(spots)
         return np.bincount(cells, minlength=self._weights.size).reshape(self._weights.shape)
 
-    @cached_property
-    def _in_title(self) -> list[Integers]:
-        return [spots[fields_of(spots) == Field.TITLE] for spots in self._spots]
+    def _weighted_counts(self, weights: Floats) -> Floats:
+        start = 0
+        for (term, share), spots in zip(
+            self._scorer.variant_shares.items(), self._spots, strict=True
+        ):
+            if len(variants := self.batch.variant_spots(term)):
+                weights[start + spots.searchsorted(variants)] *= share
+            start += len(spots)
+        return self._by_term(self._cells, weights)
 
-    def _word(self, term: Term, times: int) -> Column:
-        bm25, counts = self._scorer.bm25, self._by_field(self.batch.spots(term))
-        variants = self._by_field(self.batch.variant_spots(term))
-        weighted = (
-            (counts - (1 - self._scorer.variant_shares[term]) * variants) * self._weights
-        ).sum(axis=1)
-        values = self._scorer.weights[term] * (bm25.k1 + 1) * bm25.saturate(weighted)
+    @cached_property
+    def _in_title(self) -> Mask:
+        """By page and term."""
+        return self._by_term(self._cells[self._fields == _TITLE]) > 0
+
+    @cached_property
+    def _word_columns(self) -> list[Column]:
+        terms = self._scorer.plan.scored if self._scorer.rank in ("combined", "text") else ()
+        return [self._word(number, term) for number, term in enumerate(terms)]
+
+    def _word(self, number: int, term: Term) -> Column:
+        bm25, times = self._scorer.bm25, self._scorer.plan.scored[term]
+        counts, values = self._by_field(self._spots[number]), self._words[:, number]
         parts = {f"in_{name}": counts[:, at] for at, name in enumerate(FIELD_NAMES)} | {
-            "as_variant": variants.sum(axis=1),
-            "weighted_count": weighted,
+            "as_variant": self._by_field(self.batch.variant_spots(term)).sum(axis=1),
+            "weighted_count": self._weighted[:, number],
             "idf": self._scorer.idf[term],
             "pages_with_word": self._scorer.pages_with[term],
             "times_in_query": times if times > 1 else 0,
@@ -210,14 +237,13 @@ class Scores:
         return Column("proximity", values, detail, parts, always_shown=False)
 
     def _title(self) -> Column:
-        in_title = self._in_title
-        found = sum(map(self.batch.have, in_title), np.zeros(len(self.batch)))
-        of_query = found / max(len(in_title), 1)
-        covered = np.bincount(rows_of(np.unique(merged(in_title))), minlength=len(self.batch))
-        of_title = covered / np.maximum(self._lengths[:, Field.TITLE], 1)
+        of_query = self._in_title.sum(axis=1) / max(len(self._spots), 1)
+        distinct = np.fromiter(set(self._every[self._fields == _TITLE].tolist()), np.int64)
+        covered = np.bincount(rows_of(distinct), minlength=len(self.batch))
+        of_title = covered / np.maximum(self._lengths[:, _TITLE], 1)
         weight = self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
         exact = self.batch.titled(self._scorer.plan.words) * _EXACT_TITLE
-        values = weight * self._idf.sum() * ((of_query * of_title) ** 2 + exact)
+        values = weight * sum(self._scorer.idf.values()) * ((of_query * of_title) ** 2 + exact)
         parts = {
             "share_of_query": of_query,
             "share_of_title": of_title,
@@ -242,10 +268,10 @@ class Scores:
         """A title that has a query word which the others lack, such as a year, is not alike."""
         heads, values = self.batch.heads, np.zeros(len(self.batch))
         dated = np.flatnonzero((heads["date"] != UNDATED) & (heads["series"] != 0)).tolist()
-        in_title = [self.batch.have(spots).tolist() for spots in self._in_title if dated]
+        in_title = self._in_title.tolist() if dated else []
         groups: dict[tuple[int, ...], list[int]] = {}
         for row, series in zip(dated, heads["series"][dated].tolist(), strict=True):
-            groups.setdefault((series, *(has[row] for has in in_title)), []).append(row)
+            groups.setdefault((series, *in_title[row]), []).append(row)
         for (_, *found), rows in groups.items():
             if len(rows) > 1 and any(found):
                 best = max(rows, key=scores.__getitem__)

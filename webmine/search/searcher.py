@@ -7,13 +7,14 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
 from webmine.search.backends import open_engine
-from webmine.search.curation import Curation
-from webmine.search.engine import Engine, IndexReader
+from webmine.search.curation import Curation, read_curation
+from webmine.search.engine import Engine
 from webmine.search.hits import make_hits
 from webmine.search.plan import Plan
 from webmine.search.query import Node, narrowed, parse_query
@@ -34,6 +35,7 @@ from webmine.search.snapshot import Snapshot
 from webmine.search.spelling import respelled
 from webmine.search.widening import Widened, widen
 from webmine.store.changes import has_changed
+from webmine.store.curation import recent_rules_version, rules_version
 from webmine.store.database import CrawlDb, database_errors, open_database
 from webmine.store.index_state import indexed_fields
 from webmine.store.vectors import vector_state
@@ -57,7 +59,8 @@ class Searcher:
     """Searches crawls through their indexes. Threads may share one.
 
     Each search first brings the indexes up to date with their crawls. Without *follow*, it only
-    builds one that is missing, and the caller runs ``catch_up`` from time to time.
+    builds one that is missing, and the caller runs ``catch_up`` from time to time. Editors' rules
+    from another process may then take a second to hold.
     """
 
     def __init__(self, config: Config, names: Sequence[str] = (), *, follow: bool = True) -> None:
@@ -106,6 +109,10 @@ class Searcher:
             hits = search.hits((found or search.ranking.find(url))[:1], explain=True)
         return next(iter(hits), None)
 
+    def curation(self, languages: Sequence[str] = ()) -> Curation:
+        versions = map(rules_version if self._follow else recent_rules_version, self.dbs)
+        return read_curation(tuple(self.dbs), tuple(languages), tuple(versions))
+
     def has_vectors(self) -> bool:
         """Tell whether a crawl has vectors, and their model can be loaded here."""
         with database_errors():
@@ -122,9 +129,9 @@ class Searcher:
 
     def _search(self, query: str, match: Match, rank: Rank, sort: Sort) -> _Search:
         vectors = self._vectors() if rank == "hybrid" else []
-        return _Search(
-            self._config, self._snapshot(), _encodable(query), match, rank, sort, vectors
-        )
+        snapshot, text = self._snapshot(), _encodable(query)
+        curation = self.curation(snapshot.languages)
+        return _Search(self._config, snapshot, curation, text, match, rank, sort, vectors)
 
     def catch_up(self) -> None:
         """Index what has changed, unless another process is at it. A failure becomes a note."""
@@ -150,13 +157,12 @@ class Searcher:
             catch_up(db, self._config, engine)
 
     def _snapshot(self) -> Snapshot:
-        if self._follow or not all(engine.reader() for engine in self._engines):
+        if self._follow or not all(found := [each.reader() for each in self._engines]):
             self.catch_up()
-        readers: list[IndexReader] = []
-        for db, engine in zip(self.dbs, self._engines, strict=True):
-            if not (reader := engine.reader()):
-                raise WebmineError(f"The index of crawl {db.name!r} was deleted: search again.")
-            readers.append(reader)
+            found = [each.reader() for each in self._engines]
+        if len(readers := list(filter(None, found))) < len(found):
+            name = self.dbs[found.index(None)].name
+            raise WebmineError(f"The index of crawl {name!r} was deleted: search again.")
         if (snapshot := self._latest) is None or snapshot.readers != readers:
             snapshot = self._latest = Snapshot(self.dbs, readers)
         return snapshot
@@ -169,6 +175,7 @@ class _Search:
         self,
         config: Config,
         snapshot: Snapshot,
+        curation: Curation,
         text: str,
         match: Match,
         rank: Rank,
@@ -179,7 +186,7 @@ class _Search:
         self._match, self._rank, self._sort = match, rank, sort
         self._query = parse_query(text, snapshot.own_fields, any_word=match == "any")
         self._searched = Widened(text, self._query.root, [])
-        self._curation = curation = Curation.current(snapshot.dbs, snapshot.languages)
+        self._curation = curation
         ranked = cache(self._ranked)
         if match == "auto":
             # Words that an editor has a rule for are no slip.
@@ -288,7 +295,7 @@ class _Search:
 def _facets(text: str, counts: dict[str, Counter[str]]) -> dict[str, list[FacetValue]]:
     facets = {}
     for shown, stored, name in _FACETS:
-        commonest = sorted(counts[stored].items(), key=lambda item: (-item[1], item[0]))
+        commonest = sorted(sorted(counts[stored].items()), key=itemgetter(1), reverse=True)
         facets[shown] = [
             FacetValue(value, count, narrowed(text, name, value))
             for value, count in commonest[:MAX_FACET_VALUES]

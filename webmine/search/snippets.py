@@ -22,7 +22,6 @@ _ELLIPSIS = "…"
 _SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")
 # Without spaces, a change of script is the surest sign of a word's start.
 _WORD_SO_FAR = regex.compile(r"(?:[\p{Katakana}ー]+|\p{Han}+\p{Hiragana}*|\p{Hangul}+)\Z")
-_SPACE = re.compile(r"\s+")
 
 Spans = list[tuple[int, int]]
 
@@ -36,32 +35,32 @@ class Marks(NamedTuple):
 
 def snippet(text: str, blocks: Sequence[int], marks: Sequence[Marks]) -> tuple[str, Spans]:
     """*blocks* holds pairs of a character offset and the position of the word there."""
-    positions = sorted({position for each in marks for position in each.positions})
+    positions = sorted(set().union(*[each.positions for each in marks]))
     if not positions:
         return _cut(text, 0, [])
     first = _best_window(positions, marks)
     lead = max(first - _LEAD_WORDS, 0)
-    offsets, starts = blocks[::2], blocks[1::2]
-    block = bisect_right(starts, lead) - 1
-    words = islice(word_pattern(text).finditer(text, offsets[block]), lead - starts[block], None)
-    spans: dict[int, tuple[int, int]] = {}
-    for position, word in enumerate(words, lead):
-        spans[position] = word.span()
-        if position > first and word.end() > spans[first][0] + CHARACTERS:
-            break
-    if first not in spans:
+    pattern, block = word_pattern(text), 2 * (bisect_right(blocks[1::2], lead) - 1)
+    skipped = blocks[block + 1]
+    words = list(islice(pattern.finditer(text, blocks[block]), lead - skipped, first - skipped + 1))
+    if len(words) <= first - lead:
         return _cut(text, 0, [])
-    target = spans[first][0]
-    start = next(at for at, _ in spans.values() if target - at <= _LEAD_CHARACTERS)
+    target = words[-1].start()
+    start = next(word.start() for word in words if target - word.start() <= _LEAD_CHARACTERS)
     if not lead and target <= _LEAD_CHARACTERS:
         start = 0
-    start = max((end.end() for end in _SENTENCE_END.finditer(text, start, target)), default=start)
-    marked = positions[bisect_left(positions, lead) : bisect_left(positions, lead + len(spans))]
-    found = [spans[position] for position in marked]
+    for end in _SENTENCE_END.finditer(text, start, target):
+        start = end.end()
     if is_unspaced(text[start]) and (
         begun := _WORD_SO_FAR.search(text, max(start - 20, 0), start + 1)
     ):
         start = begun.start()
+    later, found = pattern.finditer(text, words[-1].end(), start + CHARACTERS + 1), []
+    for position in positions[bisect_left(positions, lead) :]:
+        words += islice(later, max(position - lead + 1 - len(words), 0))
+        if position - lead >= len(words):
+            break
+        found.append(words[position - lead].span())
     return _cut(text, start, [span for span in found if span[0] >= start])
 
 
@@ -76,10 +75,11 @@ def after_headline(text: str, title: str, marks: Sequence[Marks]) -> Sequence[Ma
 
 
 def title_highlights(title: str, marks: Sequence[Marks]) -> Spans:
-    marked = {position for each in marks for position in each.positions}
-    return _joined(
-        [word.span() for at, word in enumerate(word_pattern(title).finditer(title)) if at in marked]
-    )
+    if not marks:
+        return []
+    marked = set().union(*[each.positions for each in marks])
+    words = enumerate(word_pattern(title).finditer(title))
+    return _joined([word.span() for at, word in words if at in marked])
 
 
 def _best_window(positions: list[int], marks: Sequence[Marks]) -> int:
@@ -111,18 +111,22 @@ def _best_window(positions: list[int], marks: Sequence[Marks]) -> int:
 def _cut(text: str, start: int, spans: Spans) -> tuple[str, Spans]:
     end = min(start + CHARACTERS, len(text))
     if end < len(text):
-        last_space = max(text.rfind(space, end - 30, end + 1) for space in " \n")
+        last_space = max(text.rfind(" ", end - 30, end + 1), text.rfind("\n", end - 30, end + 1))
         end = last_space if last_space > start else end
     mid_sentence = start and not _SENTENCE_END.search(text, max(start - 2, 0), start)
     cut, highlights, at = _ELLIPSIS if mid_sentence else "", [], start
     for first, last in spans:
         if first < end:
-            cut = (cut + _SPACE.sub(" ", text[at:first])).lstrip()
+            cut = (cut + _one_line(text[at:first])).lstrip()
             at = min(last, end)
             highlights.append((len(cut), len(cut) + at - first))
             cut += text[first:at]
-    cut = (cut + _SPACE.sub(" ", text[at:end])).strip()
+    cut = (cut + _one_line(text[at:end])).strip()
     return cut + (_ELLIPSIS if end < len(text) else ""), _joined(highlights)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(f"|{text}|".split())[1:-1]
 
 
 def _joined(spans: Spans) -> Spans:

@@ -41,7 +41,7 @@ class Suggester:
         if not limit or not any(map(str.isalnum, text)):
             return []
         # Meilisearch knows nothing of fields, exclusions, pins and synonyms.
-        curation = Curation.current(self._searcher.dbs)
+        curation = self._searcher.curation()
         is_plain = ":" not in text and " -" not in f" {text}" and not curation.has_rule_for(text)
         if is_plain and self._config["WEBMINE_MEILI"] and time.monotonic() > self._resting_until:
             try:

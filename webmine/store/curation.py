@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Literal, NamedTuple
 from uuid import uuid4
 
@@ -16,6 +18,7 @@ RuleKind = Literal["removal", "pin", "synonyms"]
 
 _NAME = "curation"
 _removals: dict[str, tuple[str, UrlPatterns]] = {}
+_own_edits: dict[str, str] = {}
 
 
 class EditorRule(NamedTuple):
@@ -47,17 +50,32 @@ def put_rules(db: CrawlDb, kind: RuleKind, rules: Iterable[EditorRule]) -> None:
     db.database[_NAME].bulk_write(
         [ReplaceOne({"_id": f"{kind} {e.key}"}, e._asdict() | shared, upsert=True) for e in rules]
     )
-    db.set_note(_NAME, version=uuid4().hex)
+    _announce(db)
 
 
 def delete_rules(db: CrawlDb, kind: RuleKind, keys: Iterable[str]) -> None:
     db.database[_NAME].delete_many({"_id": {"$in": [f"{kind} {key}" for key in keys]}})
-    db.set_note(_NAME, version=uuid4().hex)
+    _announce(db)
+
+
+def _announce(db: CrawlDb) -> None:
+    db.set_note(_NAME, version=(version := uuid4().hex))
+    _own_edits[db.name] = version
 
 
 def rules_version(db: CrawlDb) -> str:
     """Return a token that changes with the rules. It is empty if there have never been any."""
     return str(db.note(_NAME).get("version", ""))
+
+
+def recent_rules_version(db: CrawlDb) -> str:
+    """Return ``rules_version``, which for another process's edits may be up to a second old."""
+    return _version_during(db, int(time.monotonic()), _own_edits.get(db.name))
+
+
+@lru_cache(maxsize=64)
+def _version_during(db: CrawlDb, _second: int, _own_edit: str | None) -> str:
+    return rules_version(db)
 
 
 def removed_urls(db: CrawlDb) -> UrlPatterns:
