@@ -152,3 +152,21 @@ def test_several_crawls_rank_as_one_and_their_copies_fold():
         with indexed(copies) as three:
             results = Searcher(one, [crawls[0], three["WEBMINE_CRAWL"]]).search("tide")
         assert (results.total, len(results.hits)) == (2, 2)
+
+
+def test_merged_crawls_count_their_copies_once_beyond_the_candidates():
+    first = [page(f"a.example/{n}", f"tide {'sand' if n % 2 else 'moon'} a{n}") for n in range(40)]
+    second = [page(f"b.example/{n}", f"tide sand b{n}") for n in range(30)]
+    second += [page(f"a.example/{n}", f"tide sand new{n}") for n in range(10)]
+    second += [page(f"b.example/copy{n}", first[n].text) for n in range(20, 26)]
+    with indexed(first) as one, indexed(second) as two:
+        config = one.replace(WEBMINE_SEARCH_CANDIDATES=5)
+        crawls = [one["WEBMINE_CRAWL"], two["WEBMINE_CRAWL"]]
+        searcher = Searcher(config, crawls)
+        for query, total in (("tide", 70), ("sand", 55), ("moon", 20)):
+            results = searcher.search(query, limit=1, per_host=0)
+            assert (results.total, results.total_is_exact) == (total, True)
+            assert sum(each.count for each in results.facets["site"]) == total
+            assert len(searcher.search(query, limit=100, per_host=0).hits) == total
+        capped = Searcher(config.replace(WEBMINE_SEARCH_SCAN_LIMIT=3), crawls)
+        assert not capped.search("tide", limit=1, per_host=0).total_is_exact

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
 import string
@@ -31,7 +32,6 @@ from webmine.search.terms import (
     WORD_COLUMNS,
     Field,
     Record,
-    packed,
     page_key,
     term_hash,
 )
@@ -154,11 +154,12 @@ class Analyzer:
         listing = is_listing(page)
         hashes = (_fingerprint(page), _series(page, names))
         head = (page_key(stamp.id), sizes, lengths, stamp.prior, date, *hashes, listing)
+        details = {"description": texts["description"], "fields": own, "blocks": blocks}
         record = Record(
             np.array(head, HEAD).tobytes().hex(),
             b"".join(streams).decode(),
             "\n".join([page.url, *names.values()]),
-            packed(_shown(page) | texts | {"fields": own, "blocks": blocks}),
+            lambda: (json.dumps(_shown(page) | details), texts["body"], texts["margin"]),
         )
         return Document(
             stamp.id,

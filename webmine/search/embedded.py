@@ -41,8 +41,8 @@ logger = logging.getLogger(__name__)
 _LAYOUT = f"{TERMS_VERSION}-tantivy-{version('tantivy')}"
 _WRITER_BYTES = 256_000_000
 _KEY_RANGES = 64
-# A whole block is read for each candidate, so it should hold no other page's record. Records hardly
-# compress.
+# A whole block is read for each candidate, so it should hold no other page's record. Unpacking
+# would take longer than all else in reading it.
 _STORE = {"docstore_blocksize": 1, "docstore_compression": "none"}
 
 
@@ -149,7 +149,8 @@ class TantivyWriter:
             self._writer.delete_documents_by_term("id", each.hex())
 
     def put(self, document: Document) -> None:
-        stored = tantivy.Document(**document.columns, **document.names, record=[*document.record])
+        record = {"record": list(document.record[:3]), "shown": list(document.record.shown())}
+        stored = tantivy.Document(**document.columns, **document.names, **record)
         stored.add_text("id", document.id.hex())
         stored.add_text("kind", "page")
         stored.add_unsigned("host_key", int.from_bytes(document.id[:8]))

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import tantivy
@@ -18,6 +18,7 @@ from webmine.search.engine import (
     AtLeast,
     Clause,
     Days,
+    Identities,
     IndexState,
     Order,
     Run,
@@ -72,7 +73,8 @@ def _schema() -> tantivy.Schema:
         schema.add_integer_field(name, fast=True)
     for name in ("prior", "merit"):
         schema.add_float_field(name, fast=True)
-    schema.add_text_field("record", stored=True, tokenizer_name=NO_TERMS, index_option="basic")
+    for name in ("record", "shown"):
+        schema.add_text_field(name, stored=True, tokenizer_name=NO_TERMS, index_option="basic")
     return schema.add_bytes_field("value", stored=True).build()
 
 
@@ -101,6 +103,7 @@ class TantivyReader:
         self._searcher = searcher
         # One search asks for the same clause and the same term's count several times.
         self.query = lru_cache(8)(self._query)
+        self._counted = lru_cache(4)(self._count_by_facets)
         self._doc_freq = lru_cache(128)(searcher.doc_freq)
         position, fields = json.loads(state)
         self.state = IndexState(FeedPosition(*position), fields)
@@ -133,11 +136,12 @@ class TantivyReader:
             found = self._searcher.search(self.query(where), limit, order_by_field=order.by)
             count = found.count
         elif order.likely and (found := self._top(order.likely, order, limit)).count >= limit:
-            count = self.count(where)
+            # The facets will be asked for next, and take no longer than the count alone.
+            count = self._counted(where)[1]
         else:
             count = (found := self._top(where, order, limit)).count
-        read = self._searcher.doc
-        return [Record._make(read(at).get_all("record")) for _, at in found.hits], count
+        stored = [self._searcher.doc(at) for _, at in found.hits]
+        return [Record._make([*e["record"], partial(e.get_all, "shown")]) for e in stored], count
 
     def count(self, where: Clause) -> int:
         if isinstance(where, Terms) and len(where.terms) == 1:
@@ -150,6 +154,9 @@ class TantivyReader:
         return int(found["n"]["value"])
 
     def facets(self, where: Clause) -> dict[str, Counter[str]]:
+        return self._counted(where)[0]
+
+    def _count_by_facets(self, where: Clause) -> tuple[dict[str, Counter[str]], int]:
         sizes = {"size": _FACET_VALUES, "segment_size": _SEGMENT_FACET_VALUES}
         # A value that every page has needs no counting, but one facet must give the total.
         names = [name for name in FACETS if name not in self._only_values] or FACETS[:1]
@@ -160,7 +167,8 @@ class TantivyReader:
             for name in names
         }
         total = counts[names[0]].total() + found[names[0]]["sum_other_doc_count"]
-        return {n: +Counter({value: total}) for n, value in self._only_values.items()} | counts
+        only = {name: +Counter({value: total}) for name, value in self._only_values.items()}
+        return only | counts, total
 
     def terms(self, column: str, start: str) -> list[tuple[str, int]]:
         return self._searcher.terms_with_prefix(column, start)
@@ -172,11 +180,19 @@ class TantivyReader:
         rows = self._priors.take(np.searchsorted(self._prior_keys, heads["key"]), mode="clip")
         return np.where(rows["key"] == heads["key"], rows["prior"], heads["prior"])
 
+    def identities(self, where: Clause, limit: int) -> Identities | None:
+        if (count := self.count(where)) > limit:
+            return None
+        return np.array(self._numbers(self.query(where), count, "fingerprint"), np.uint64)
+
     def stamps(self, query: Query, limit: int) -> dict[bytes, int]:
-        found = [at for _, at in self._searcher.search(query, limit, count=False).hits]
-        values = (self._searcher.fast_field_values(n, found) for n in ("host_key", "key", "stamp"))
-        rows = zip(*cast("list[list[int]]", values), strict=True)
+        rows = zip(*self._numbers(query, limit, "stamp"), strict=True)
         return {host.to_bytes(8) + key.to_bytes(8): stamp for host, key, stamp in rows}
+
+    def _numbers(self, query: Query, limit: int, field: str) -> list[Any]:
+        """Return the halves of the matches' ids, and one more of their fast fields."""
+        found = [at for _, at in self._searcher.search(query, max(limit, 1), count=False).hits]
+        return [self._searcher.fast_field_values(n, found) for n in ("host_key", "key", field)]
 
     def _query(self, clause: Clause) -> Query:
         match clause:

@@ -11,6 +11,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 if TYPE_CHECKING:
     from webmine.search.terms import Floats, Record
     from webmine.store.changes import FeedPosition
@@ -55,6 +58,8 @@ class AtLeast(NamedTuple):
 
 Clause = Terms | Run | Starts | Days | AtLeast
 NO_PAGE = AtLeast(1, ())
+Identities = NDArray[np.uint64]
+"""Three rows: the two halves of each page's id, and the fingerprint of its text."""
 
 
 def all_of(*clauses: Clause) -> Clause:
@@ -127,6 +132,9 @@ class IndexReader(Protocol):
 
     def facets(self, where: Clause) -> dict[str, Counter[str]]:
         """Count the matches by the commonest values of each of the ``FACETS``."""
+
+    def identities(self, where: Clause, limit: int) -> Identities | None:
+        """Return those of the matches, unless they are over *limit*, or slow to read."""
 
     def terms(self, column: str, start: str) -> list[tuple[str, int]]:
         """Return the terms with this start, and about how many pages have each, the most first."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -39,8 +40,9 @@ def make_hits(
     }
     hits = []
     for _, page, scores, row in ranked:
-        shown, found = page.record.details(), marks[scores][row]
-        text, highlights = _snippet(shown, found)
+        details, body, margin = page.record.shown()
+        shown, found = json.loads(details), marks[scores][row]
+        text, highlights = _snippet(shown, body, margin, found)
         hit = Hit(
             page.url,
             shown["title"],
@@ -95,12 +97,14 @@ def _marks(plan: Plan, scores: Scores, rows: Sequence[int]) -> dict[int, _FieldM
     return {row: _FieldMarks(*marks[n * step : (n + 1) * step]) for n, row in enumerate(rows)}
 
 
-def _snippet(shown: dict[str, Any], marks: _FieldMarks) -> tuple[str, Spans]:
-    body, blocks = shown["body"], shown["blocks"]
+def _snippet(
+    shown: dict[str, Any], body: str, margin: str, marks: _FieldMarks
+) -> tuple[str, Spans]:
+    blocks = shown["blocks"]
     if marks.body:
         return snippet(body, blocks["body"], after_headline(body, shown["title"], marks.body))
     if marks.description:
         return snippet(shown["description"], [0, 0], marks.description)
     if marks.margin and not marks.title:
-        return snippet(shown["margin"], blocks["margin"], marks.margin)
+        return snippet(margin, blocks["margin"], marks.margin)
     return snippet(shown["description"] or body, [], [])

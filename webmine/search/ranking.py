@@ -10,6 +10,7 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import count, repeat
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +57,7 @@ class Ranking:
         self.plan = plan
         self.scorer = Scorer(config, snapshot, plan, rank, addition)
         self._snapshot, self._by_date = snapshot, sort == "date"
+        self._scan_limit: int = config["WEBMINE_SEARCH_SCAN_LIMIT"]
         self._order = Order("date") if self._by_date else self.scorer.engine_order()
         fewest = HITS_ROOT_PAGES if rank == "hits" else 1
         self._size: int = max(config["WEBMINE_SEARCH_CANDIDATES"], fewest)
@@ -132,19 +134,32 @@ class Ranking:
     def _saw_all(self) -> bool:
         return len(self._seen) == sum(self._counts)
 
+    @cached_property
+    def _copies(self) -> list[Terms] | None:
+        """Each crawl's matches that another has too. None if they are too many to check."""
+        if sum(map(bool, self._counts)) < 2:
+            return []
+        return self._snapshot.copies.among(self.plan.where, self._scan_limit)
+
     @property
     def is_total_exact(self) -> bool:
-        return not self.plan.notes and (self._saw_all or sum(map(bool, self._counts)) == 1)
+        return not self.plan.notes and (self._saw_all or self._copies is not None)
 
     @property
     def total(self) -> int:
-        return sum(self._counts) - (len(self._seen) - len(self._matches))
+        if self._saw_all or self._copies is None:
+            return sum(self._counts) - (len(self._seen) - len(self._matches))
+        return sum(self._counts) - sum(len(each.terms) for each in self._copies)
 
     @cached_property
     def facets(self) -> dict[str, Counter[str]]:
-        if not self._saw_all:
-            return self._snapshot.facets(self.plan.where)
-        return {name: Counter(getattr(page, name) for page in self._matches) for name in FACETS}
+        if self._saw_all:
+            return {name: Counter(map(attrgetter(name), self._matches)) for name in FACETS}
+        counts = self._snapshot.facets(self.plan.where)
+        for reader, copies in zip(self._snapshot.readers, self._copies or (), strict=False):
+            for name, repeated in reader.facets(copies).items() if copies.terms else ():
+                counts[name] = counts[name] - repeated
+        return counts
 
     def notes(self) -> Iterator[Note]:
         yield from self.plan.notes

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from webmine.search.copies import Copies
 from webmine.search.engine import Clause, IndexReader, Order
 from webmine.search.terms import FACETS, WORD_COLUMNS, Field, Record
 from webmine.search.words import stop_words
@@ -43,6 +44,7 @@ class Snapshot:
         self.languages = sorted({code for reader in readers for code in reader.languages})
         self.own_fields = {name for reader in readers for name in reader.state.fields}
         self.stop_words = stop_words(self.languages)
+        self.copies = Copies(readers)
         self.count = lru_cache(_REMEMBERED)(self._count)
         self.vocabulary = lru_cache(_REMEMBERED_LETTERS)(self._vocabulary)
 

@@ -6,24 +6,20 @@ stored beside them, and is what webmine scores, explains and shows.
 
 from __future__ import annotations
 
-import json
-from base64 import b64decode, b64encode
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
-from webmine.utils.compression import zstd
-
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-TERMS_VERSION = f"5-snowball-{Stemmer.version()}"
+TERMS_VERSION = f"6-snowball-{Stemmer.version()}"
 """Changes with the columns or the record, so that every engine builds its index anew."""
 
 
@@ -88,15 +84,8 @@ class Record(NamedTuple):
     """A ``TOKEN`` for each word, field after field."""
     names: str
     """The URL and the values of the ``FACETS``, a line each."""
-    shown: str
-    """The title, texts and dates, which are unpacked only for the hits that are shown."""
-
-    def details(self) -> dict[str, Any]:
-        return dict(json.loads(zstd.decompress(b64decode(self.shown)).decode()))
-
-
-def packed(details: dict[str, Any]) -> str:
-    return b64encode(zstd.compress(json.dumps(details, ensure_ascii=False).encode(), 1)).decode()
+    shown: Callable[[], Sequence[str]]
+    """Gives what only a hit that is shown needs: JSON of its details, its text and its margin."""
 
 
 def heads_of(records: Iterable[Record]) -> NDArray[np.void]:

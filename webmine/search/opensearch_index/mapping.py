@@ -24,7 +24,7 @@ from webmine.search.terms import (
 )
 
 LENGTHS = [f"webmine.{name}_length" for name in FIELD_NAMES]
-RECORD = [f"webmine.record_{part}" for part in Record._fields]
+RECORD = [f"webmine.record_{part}" for part in (*Record._fields, "body", "margin")]
 
 _TEXT_CHARACTERS = 1_000_000
 # Lucene takes terms of up to 32,766 bytes.
@@ -108,8 +108,9 @@ def index_definition(config: Config) -> Json:
 
 def source_of(document: Document) -> Json:
     """Return the readable fields, and under "webmine." those that webmine searches."""
-    shown, columns = document.record.details(), document.columns
-    record = (b64encode(part.encode()).decode() for part in document.record)
+    details, body, margin = document.record.shown()
+    shown, columns = json.loads(details), document.columns
+    record = (b64encode(e.encode()).decode() for e in (*document.record[:3], details, body, margin))
     own = {
         "path": document.names["path"][:_TERM_CHARACTERS],
         "key": page_key(document.id),
@@ -122,7 +123,7 @@ def source_of(document: Document) -> Json:
         "url": document.record.names.partition("\n")[0],
         **{name: shown[name] for name in ("title", "date", "published", "fields")},
         **{name: document.names[name] for name in FACETS},
-        "text": shown["body"][:_TEXT_CHARACTERS],
+        "text": body[:_TEXT_CHARACTERS],
         "pagerank": document.prior,
         **{field_of(name): value for name, value in (own | columns).items()},
         **{

@@ -57,9 +57,7 @@ class OpenSearchReader:
             size = min(max(limit - len(records), 1), _RECORDS_AT_ONCE)
             found = self._search(body | {"size": size}, preference=replica)["hits"]
             hits, count = found["hits"], found["total"]["value"]
-            records += (
-                Record(*(b64decode(h["fields"][n][0]).decode() for n in RECORD)) for h in hits
-            )
+            records += (_record(each["fields"]) for each in hits)
             if len(hits) < size or len(records) >= min(limit, count):
                 return records, count
             body["search_after"] = hits[-1]["sort"]
@@ -72,6 +70,9 @@ class OpenSearchReader:
         asked = {name: {"terms": {"field": name} | sizes} for name in FACETS}
         found, _ = self._aggregate(filtered(where), asked)
         return {name: Counter(_counts(found[name])) for name in FACETS}
+
+    def identities(self, where: Clause, limit: int) -> None:
+        """Reading them from a cluster would take far longer than the search."""
 
     def terms(self, column: str, start: str) -> list[tuple[str, int]]:
         read = self._terms if len(start) < _SHORTEST_REMEMBERED else self._remembered_terms
@@ -111,6 +112,13 @@ class OpenSearchReader:
         if found["timed_out"] or found["_shards"]["successful"] < found["_shards"]["total"]:
             self.is_partial = True
         return found
+
+
+def _record(fields: Json) -> Record:
+    def read(names: Sequence[str]) -> list[str]:
+        return [b64decode(fields[name][0]).decode() if name in fields else "" for name in names]
+
+    return Record._make([*read(RECORD[:3]), lambda: read(RECORD[3:])])
 
 
 def _counts(aggregation: Json) -> dict[str, int]:
