@@ -76,7 +76,8 @@ def _spider_arguments(crawler: Crawler) -> dict[str, Any]:
         if frame.f_code.co_name in ("crawl", "crawl_async"):
             names = frame.f_locals
             if names.get("self") is crawler and {"args", "kwargs"} <= names.keys():
-                return {str(at): value for at, value in enumerate(names["args"])} | names["kwargs"]
+                by_place = {str(at): value for at, value in enumerate(names["args"])}
+                return {**by_place, **names["kwargs"]}
     return {}
 
 
