@@ -176,6 +176,7 @@ def test_any_graph_survives_bvgraph(lists, tmp_path):
     assert save_bvgraph(lists, tmp_path / "any") == read_bvgraph(tmp_path / "any")
 
 
+@pytest.mark.slow
 def test_the_decoder_reads_cnr_2000_and_the_writer_repeats_its_bits(shared_data, tmp_path):
     base = shared_data / "graphs" / "cnr-2000"
     lists = read_bvgraph(base)

@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -35,7 +36,12 @@ def redirect(location, status=302, **headers):
 
 def prose(seed, words=60):
     """Text that is no near-duplicate of any other seed's."""
-    chance = random.Random(str(seed))
+    return _prose(str(seed), words)
+
+
+@lru_cache(maxsize=20_000)
+def _prose(seed, words):
+    chance = random.Random(seed)
     return " ".join("".join(chance.choices("aeioubdklmnprst", k=6)) for _ in range(words))
 
 
