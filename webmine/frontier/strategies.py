@@ -99,7 +99,9 @@ class LanguageFirst(Strategy):
         if not self._wanted or (known and self._wanted not in known):
             cause = f"knows no language {self._wanted!r}" if self._wanted else "needs a language"
             choice = f"one of {' '.join(sorted(known))}" if known else "its code"
-            raise UsageError(f"The language strategy {cause}: give --language with {choice}.")
+            raise UsageError(
+                f"The language strategy {cause}: give --language (WEBMINE_LANGUAGE) with {choice}."
+            )
 
     def key(self, link: Link, source: Source) -> float:
         if self._hinted:
