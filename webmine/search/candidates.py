@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate, pairwise
 
 from webmine.search.bm25 import Bm25
-from webmine.search.engine import Clause, Order, Run, Terms, all_of, any_of
+from webmine.search.engine import AtLeast, Clause, Order, Run, Terms, all_of, any_of
 from webmine.search.expansion import Term
 from webmine.search.plan import Plan
 from webmine.search.query import And, Node, Or, Prefix, Word
@@ -19,20 +19,29 @@ from webmine.search.terms import (
 )
 
 _MAX_TERMS = 32
-_MAX_FORMS = 30
+_MAX_FORMS = 16
+# The rarer forms of a prefix count only in a title, and all the same.
+_MAX_TITLE_FORMS = 300
+_RARE_FORM = 2.5
 # A part that weighs less than this share of the whole query hardly moves a page, and its
 # postings are the longest.
 _LIGHT = 0.03
 _LIGHT_PAIR = 0.08
 # What BM25 with k1 = 1.2 must be multiplied by, and what each unit of a field's boost adds.
 _TEXT = 1.5
-_FIELD = 0.07
+_FIELD = 0.05
+# What it adds besides for a rare word, and for a rare prefix, whose text is the body alone.
+_RARE_FIELD = 0.05
+_RARE_PREFIX_FIELD = 0.2
+_RARE_IDF = 5
+_FIELD_SHARES = {Field.TITLE: 1.0, Field.ANCHOR: 0.4, Field.URL: 0.4}
 _PAIR = 1.0
 _WHOLE_TITLE = 3
+_TWO_WORD_TITLE = 3
 _TITLE_PAIR = 0.4
 _TITLE_SLOP = 2
 _LIGHTEST_SHARE = 0.15
-_VARIANT = 0.6
+_VARIANT = 0.3
 _SLOP = 1
 
 
@@ -42,14 +51,21 @@ def candidate_order(
     """*weights* has each term's idf, in the query's order. The rest are the factors' weights."""
     whole, count = sum(weights.values()), len(weights)
     parts: list[tuple[Terms | Run, float]] = []
-    bonuses: list[tuple[Terms | Run, float]] = []
+    bonuses: list[tuple[Clause, float]] = []
     for term in sorted(weights, key=weights.__getitem__, reverse=True)[:_MAX_TERMS]:
         if weights[term] > _LIGHT * whole:
-            parts += [(clause, share * weights[term]) for clause, share in _parts(term, bm25)]
+            parts += [
+                (clause, share * weights[term])
+                for clause, share in _parts(term, weights[term], bm25)
+            ]
+        if rare := term.words[_MAX_FORMS:_MAX_TITLE_FORMS]:
+            bonuses.append((Terms(WORD_COLUMNS[Field.TITLE], rare), _RARE_FORM * weights[term]))
         for share in range(1, SMALLEST_TITLE_SHARE // count + 1):
-            words = tuple(f"{word}/{share}" for word in term.words[:_MAX_FORMS] or [term.text])
             worth = _WHOLE_TITLE if count * share == 1 else 1 / (count * share) ** 2
-            bonuses.append((Terms(TITLE_SHARES, words), title * whole * worth))
+            bonuses.append((_in_title(term, share), title * whole * worth))
+    if 1 < count <= SMALLEST_TITLE_SHARE:
+        halves = AtLeast(2, tuple(_in_title(term, 2) for term in weights))
+        bonuses.append((halves, _TWO_WORD_TITLE * title * whole / count**2))
     for first, second in pairwise(list(weights)[:_MAX_TERMS]):
         pair, weight = (first.text, second.text), min(weights[first], weights[second])
         if count <= SMALLEST_TITLE_SHARE:
@@ -80,15 +96,26 @@ def _is_any_word(node: Node) -> bool:
     return isinstance(node, Word | Prefix)
 
 
-def _parts(term: Term, bm25: Bm25) -> Iterator[tuple[Terms | Run, float]]:
+def _in_title(term: Term, share: int) -> Terms:
+    words = term.words[:_MAX_FORMS] or [term.text]
+    return Terms(TITLE_SHARES, tuple([f"{word}/{share}" for word in words]))
+
+
+def _parts(term: Term, idf: float, bm25: Bm25) -> Iterator[tuple[Terms | Run, float]]:
+    """The best pages for a common word are near saturation by their text, so the rest adds less."""
     yield _terms(term, term.field), _TEXT
-    for field in (Field.TITLE, Field.ANCHOR, Field.URL):
-        yield _terms(term, field), _FIELD * bm25.boosts[field]
-    yield Terms(STEM_COLUMNS[None], term.variant_stems[:_MAX_FORMS]), _VARIANT
+    rarity = min(idf / _RARE_IDF, 1)
+    unit = _FIELD + rarity * (_RARE_PREFIX_FIELD if term.words else _RARE_FIELD)
+    for field, share in _FIELD_SHARES.items():
+        yield _terms(term, field), unit * share * bm25.boosts.item(field)
+    if not (term.variant_stems or term.variant_phrases):
+        return
+    variant = _VARIANT * (rarity if term.stems else 2)
+    yield Terms(STEM_COLUMNS[None], term.variant_stems[:_MAX_FORMS]), variant
     singles = tuple(each[0] for each in term.variant_phrases if len(each) == 1)
     for column in (WORD_COLUMNS[Field.TITLE], WORD_COLUMNS[Field.BODY]):
-        yield Terms(column, singles[:_MAX_FORMS]), _VARIANT
-        yield from ((Run(column, each), _VARIANT) for each in term.variant_phrases if len(each) > 1)
+        yield Terms(column, singles[:_MAX_FORMS]), variant
+        yield from ((Run(column, each), variant) for each in term.variant_phrases if len(each) > 1)
 
 
 def _terms(term: Term, field: Field | None) -> Terms:

@@ -51,7 +51,7 @@ _LONGEST_PATTERN_BYTES = 200
 _FEW_TERMS = 4
 _TERMS_CHECKED = 16
 # What each form of a word adds besides the best one. Their sum would not saturate.
-_FURTHER_FORMS = 0.25
+_FURTHER_FORMS = 0.05
 _MERIT_SLOPE = 0.002
 _LONG_COLUMNS = (STEM_COLUMNS[None], WORD_COLUMNS[Field.BODY])
 

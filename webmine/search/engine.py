@@ -81,7 +81,7 @@ class Order(NamedTuple):
     by: Literal["score", "prior", "date"] = "score"
     weights: Sequence[tuple[Terms | Run, float]] = ()
     """Each clause adds its BM25 score, with this weight in place of its idf."""
-    bonuses: Sequence[tuple[Terms | Run, float]] = ()
+    bonuses: Sequence[tuple[Clause, float]] = ()
     """Each clause adds just its weight."""
     merit_weight: float = 0.0
     likely: Clause | None = None

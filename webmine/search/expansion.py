@@ -45,7 +45,8 @@ class Term:
             Terms(STEM_COLUMNS[f], stems) for f in (self.field, *around) if stems
         ]
         singles = self.words + tuple(each[0] for each in self.variant_phrases if len(each) == 1)
-        for column in (WORD_COLUMNS[each] for each in fields):
+        has_words = self.start or singles or self.variant_phrases
+        for column in [WORD_COLUMNS[each] for each in fields] if has_words else ():
             if self.start or singles:
                 clauses.append(Starts(column, self.start) if self.start else Terms(column, singles))
             clauses += [Run(column, each) for each in self.variant_phrases if len(each) > 1]
@@ -65,7 +66,8 @@ def stemmed(snapshot: Snapshot, written: str, field: Field | None = None) -> Ter
     for key, languages in _stems(snapshot, written).items():
         wanted = {f"{key}/{language}" for language in languages}
         for column in (_STEMS, STEM_COLUMNS[Field.MARGIN]):
-            found |= wanted & snapshot.terms(column, f"{key}/").keys()
+            if not wanted <= found:
+                found |= wanted & snapshot.terms(column, f"{key}/").keys()
         accented = _looked_up(snapshot, key, variants.SAME_STEM)
         found |= {each for each in accented if each.rpartition("/")[2] in languages}
     return Term(word, field, tuple(sorted(found)))
@@ -94,7 +96,7 @@ def with_variants(snapshot: Snapshot, written: str) -> Term:
     ]
     if (plain := variants.transliterated(spelling(written))) != spelling(written):
         stems += stemmed(snapshot, plain).stems
-    return replace(term, variant_stems=tuple(stems), variant_phrases=(*singles, *several))
+    return Term(term.text, None, term.stems, (), "", tuple(stems), (*singles, *several))
 
 
 def prefixed(snapshot: Snapshot, start: str, field: Field | None) -> Term:

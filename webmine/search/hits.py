@@ -5,30 +5,28 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from webmine.search.expansion import Term
-from webmine.search.matching import PLACE_BITS, POSITION_BITS, POSITION_MASK, merged
+from webmine.search.matching import PLACE_BITS, POSITION_BITS, merged
 from webmine.search.plan import Plan, spellings
 from webmine.search.query import Phrase, Word
 from webmine.search.ranking import Ranked
 from webmine.search.results import Hit
 from webmine.search.scoring import Scores
 from webmine.search.snapshot import Snapshot
-from webmine.search.snippets import Marks, Spans, after_headline, snippet, title_highlights
+from webmine.search.snippets import (
+    Marks,
+    Spans,
+    after_headline,
+    find_marks,
+    snippet,
+    title_highlights,
+)
 from webmine.search.terms import Field, Integers
 from webmine.search.words import STOP_WORDS
 
 _SHOWN = (Field.TITLE, Field.BODY, Field.MARGIN, Field.DESCRIPTION)
-
-
-class _FieldMarks(NamedTuple):
-    title: list[Marks]
-    body: list[Marks]
-    margin: list[Marks]
-    description: list[Marks]
 
 
 def make_hits(
@@ -56,7 +54,7 @@ def make_hits(
             published=shown["published"] and datetime.fromisoformat(shown["published"]),
             noarchive=shown["noarchive"],
             highlights=highlights,
-            title_highlights=title_highlights(shown["title"], found.title),
+            title_highlights=title_highlights(shown["title"], found[0]),
             fields=shown["fields"],
             explanation=scores.explain(row) if explain else None,
         )
@@ -83,28 +81,21 @@ def _spots(plan: Plan, scores: Scores) -> list[tuple[Integers, float]]:
     return found
 
 
-def _marks(plan: Plan, scores: Scores, rows: Sequence[int]) -> dict[int, _FieldMarks]:
-    """Return the marks of these rows of a batch."""
+def _marks(plan: Plan, scores: Scores, rows: Sequence[int]) -> dict[int, list[Marks]]:
+    """Return the marks of these rows of a batch, in each field that is shown."""
     firsts = [row << PLACE_BITS | field << POSITION_BITS for row in rows for field in _SHOWN]
-    edges = np.array([firsts, [first + POSITION_MASK for first in firsts]])
-    marks: list[list[Marks]] = [[] for _ in firsts]
-    for spots, weight in _spots(plan, scores):
-        positions = (spots & POSITION_MASK).tolist()
-        for found, start, end in zip(marks, *spots.searchsorted(edges).tolist(), strict=True):
-            if start < end:
-                found.append(Marks(positions[start:end], weight))
-    step = len(_SHOWN)
-    return {row: _FieldMarks(*marks[n * step : (n + 1) * step]) for n, row in enumerate(rows)}
+    marks, step = find_marks(_spots(plan, scores), firsts), len(_SHOWN)
+    return {row: marks[n * step : (n + 1) * step] for n, row in enumerate(rows)}
 
 
 def _snippet(
-    shown: dict[str, Any], body: str, margin: str, marks: _FieldMarks
+    shown: dict[str, Any], body: str, margin: str, marks: list[Marks]
 ) -> tuple[str, Spans]:
-    blocks = shown["blocks"]
-    if marks.body:
-        return snippet(body, blocks["body"], after_headline(body, shown["title"], marks.body))
-    if marks.description:
-        return snippet(shown["description"], [0, 0], marks.description)
-    if marks.margin and not marks.title:
-        return snippet(margin, blocks["margin"], marks.margin)
-    return snippet(shown["description"] or body, [], [])
+    in_title, in_body, in_margin, in_description = marks
+    if in_body.positions:
+        return snippet(body, shown["blocks"]["body"], after_headline(body, shown["title"], in_body))
+    if in_description.positions:
+        return snippet(shown["description"], marks=in_description)
+    if in_margin.positions and not in_title.positions:
+        return snippet(margin, shown["blocks"]["margin"], in_margin)
+    return snippet(shown["description"] or body)

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from webmine.search.labels import date_range, site_name
 from webmine.search.terms import Field
-from webmine.search.words import STOP_WORDS, WORD, find_words, fold, is_unspaced
+from webmine.search.words import STOP_WORDS, find_words, fold, is_unspaced, word_pattern
 
 MAX_CHARACTERS = 4000
 MAX_WORDS = 300
@@ -213,7 +213,8 @@ class _Parser:
                 text, start = f"{token['name']}:{text}", token.start("name")
             node = self._value(chosen, text, token, loose)
             if node and chosen in (None, *_TEXT_FIELDS) and not token["minus"]:
-                spans = [w.span() for w in WORD.finditer(token.string, start, token.end(part))]
+                words = word_pattern(token.string).finditer(token.string, start, token.end(part))
+                spans = [word.span() for word in words]
                 self.query.plain_words += spans if not text.endswith("*") else ()
                 self.query.strict_words.update(spans if chosen or depth or part != "bare" else ())
         return Not(node) if node and token["minus"] else node

@@ -5,17 +5,21 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import regex
 
+from webmine.search.matching import NO_SPOTS, POSITION_MASK
+from webmine.search.terms import Integers
 from webmine.search.words import is_unspaced, word_pattern
 
 CHARACTERS = 220
 
 _WINDOW_WORDS = 24
-_MOST_WINDOWS = 200
+# What a part of the query adds to a window in which it matches never, once, or more often.
+_BY_MATCHES = np.array([0, 1, 1.1])
 _LEAD_WORDS = 8
 _LEAD_CHARACTERS = 70
 _ELLIPSIS = "…"
@@ -27,18 +31,42 @@ Spans = list[tuple[int, int]]
 
 
 class Marks(NamedTuple):
-    """The positions at which one part of the query matched, and what that part is worth."""
+    """The matches in one text, in order."""
 
     positions: list[int]
-    weight: float
+    parts: list[int]
+    """The part of the query that each is for."""
+    worths: list[float]
+    """What a window that starts at each holds."""
 
 
-def snippet(text: str, blocks: Sequence[int], marks: Sequence[Marks]) -> tuple[str, Spans]:
+def find_marks(parts: Sequence[tuple[Integers, float]], firsts: Sequence[int]) -> list[Marks]:
+    """*parts* has the spots and the weight of each part of a query, *firsts* each text's start."""
+    spots = np.concatenate([NO_SPOTS, *(each for each, _ in parts)])
+    numbers = np.arange(len(parts)).repeat([len(each) for each, _ in parts])
+    edges = np.array([sorted(firsts)]).T + np.array([0, POSITION_MASK])
+    [kept] = (edges.ravel().searchsorted(spots, "right") & 1).nonzero()
+    kept = kept[spots[kept].argsort(kind="stable")]
+    spots, numbers, worths = spots[kept], numbers[kept], np.zeros(len(kept))
+    for own, weight in parts:
+        counts = own.searchsorted(spots + _WINDOW_WORDS) - own.searchsorted(spots)
+        worths += (weight * _BY_MATCHES).take(counts, mode="clip")
+    positions, by_part, worth = (spots & POSITION_MASK).tolist(), numbers.tolist(), worths.tolist()
+    spans = dict(zip(sorted(firsts), spots.searchsorted(edges).tolist(), strict=True))
+    return [
+        Marks(positions[start:end], by_part[start:end], worth[start:end]) if start < end else _NONE
+        for start, end in map(spans.__getitem__, firsts)
+    ]
+
+
+_NONE = Marks([], [], [])
+
+
+def snippet(text: str, blocks: Sequence[int] = (0, 0), marks: Marks = _NONE) -> tuple[str, Spans]:
     """*blocks* holds pairs of a character offset and the position of the word there."""
-    positions = sorted(set().union(*[each.positions for each in marks]))
-    if not positions:
+    if not (positions := marks.positions):
         return _cut(text, 0, [])
-    first = _best_window(positions, marks)
+    first = _best_window(marks)
     lead = max(first - _LEAD_WORDS, 0)
     pattern, block = word_pattern(text), 2 * (bisect_right(blocks[1::2], lead) - 1)
     skipped = blocks[block + 1]
@@ -56,7 +84,7 @@ def snippet(text: str, blocks: Sequence[int], marks: Sequence[Marks]) -> tuple[s
     ):
         start = begun.start()
     later, found = pattern.finditer(text, words[-1].end(), start + CHARACTERS + 1), []
-    for position in positions[bisect_left(positions, lead) :]:
+    for position in dict.fromkeys(positions[bisect_left(positions, lead) :][:CHARACTERS]):
         words += islice(later, max(position - lead + 1 - len(words), 0))
         if position - lead >= len(words):
             break
@@ -64,46 +92,28 @@ def snippet(text: str, blocks: Sequence[int], marks: Sequence[Marks]) -> tuple[s
     return _cut(text, start, [span for span in found if span[0] >= start])
 
 
-def after_headline(text: str, title: str, marks: Sequence[Marks]) -> Sequence[Marks]:
+def after_headline(text: str, title: str, marks: Marks) -> Marks:
     """Drop the marks in a first line that repeats the title, if the rest has all that it has."""
     headline = text[: len(title) + 1].partition("\n")[0]
     if headline not in title:
         return marks
-    words = sum(1 for _ in word_pattern(text).finditer(headline))
-    later = [Marks(found[bisect_left(found, words) :], weight) for found, weight in marks]
-    return later if all(each.positions for each in later) else marks
+    at = bisect_left(marks.positions, len(word_pattern(text).findall(headline)))
+    later = Marks._make(each[at:] for each in marks)
+    return later if set(later.parts) == set(marks.parts) else marks
 
 
-def title_highlights(title: str, marks: Sequence[Marks]) -> Spans:
-    if not marks:
+def title_highlights(title: str, marks: Marks) -> Spans:
+    if not (marked := set(marks.positions)):
         return []
-    marked = set().union(*[each.positions for each in marks])
     words = enumerate(word_pattern(title).finditer(title))
     return _joined([word.span() for at, word in words if at in marked])
 
 
-def _best_window(positions: list[int], marks: Sequence[Marks]) -> int:
+def _best_window(marks: Marks) -> int:
     """A window starts at a match, and never inside a phrase."""
-
-    def worth(start: int) -> float:
-        total = 0.0
-        for found, weight in marks:
-            if count := bisect_left(found, start + _WINDOW_WORDS) - bisect_left(found, start):
-                total += weight * (1.1 if count > 1 else 1)
-        return total
-
-    # The best window holds a rare word, so the others need not be tried on a long page.
-    rarest = sorted(marks, key=lambda each: -each.weight)
-    starts = islice(chain.from_iterable(each.positions for each in rarest), _MOST_WINDOWS)
-    most = sum(weight * (1.1 if len(found) > 1 else 1) for found, weight in marks if found)
-    first, best = positions[0], -1.0
-    for start in sorted(starts):
-        if (value := worth(start)) > best:
-            first, best = start, value
-            if best >= most:
-                break
-    at = bisect_left(positions, first)
-    while at and positions[at - 1] == positions[at] - 1 and first - positions[at] < _WINDOW_WORDS:
+    positions, at = marks.positions, marks.worths.index(max(marks.worths))
+    first = positions[at]
+    while at and positions[at - 1] >= positions[at] - 1 and first - positions[at] < _WINDOW_WORDS:
         at -= 1
     return positions[at]
 

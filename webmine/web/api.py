@@ -81,7 +81,7 @@ def description() -> Response:
 @routes.after_request
 def allow_origins(response: Response) -> Response:
     origins = [each.rstrip("/") for each in current_site().config["WEBMINE_SITE_ORIGINS"]]
-    response.vary.add("Origin")
+    response.headers.add("Vary", "Origin")
     # The widget works on the crawled site's own pages with no setting.
     is_widget = request.endpoint == "api.suggest" and response.status_code == 200
     if request.origin and (

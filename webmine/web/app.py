@@ -45,8 +45,8 @@ def _check_host() -> None:
 
 
 def _add_headers(response: Response) -> Response:
-    for name, value in _HEADERS.items():
-        response.headers.setdefault(name, value)
+    own = set(response.headers.keys())
+    response.headers.extend([each for each in _HEADERS.items() if each[0] not in own])
     # Under a proxy's path no crawler reads /robots.txt, not even the one that feeds this site.
     is_front_page = request.path == "/" and not request.args
     response.headers["X-Robots-Tag"] = "nofollow" if is_front_page else "noindex, nofollow"

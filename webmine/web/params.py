@@ -165,7 +165,8 @@ def address(page: str, **parameters: Any) -> str:
 
 def parameter(*names: str) -> str:
     """Return the first non-empty parameter. OpenSearch clients send unused ones empty."""
-    return next(filter(None, (request.args.get(name, "").strip() for name in names)), "")
+    given = request.args
+    return next(filter(None, [given[name].strip() for name in names if name in given]), "")
 
 
 def number(*names: str, most: int) -> int | None:

@@ -7,7 +7,7 @@ import threading
 from webmine.store.database import CrawlDb
 from webmine.store.queries import log_queries
 
-_WAIT_SECONDS = 0.2
+_WAIT_SECONDS = 1
 
 
 class QueryLog:

@@ -11,7 +11,7 @@ from webmine.search.opensearch_index.mapping import field_of
 # OpenSearch takes 1,024 clauses by default. Those that match come first, then the highest weights.
 _MOST_CLAUSES = 1000
 # What each form of a word adds besides the best one. Their sum would not saturate.
-_FURTHER_FORMS = 0.25
+_FURTHER_FORMS = 0.05
 
 
 def matching(clause: Clause) -> Json:
@@ -74,8 +74,8 @@ def _scoring(order: Order) -> Iterator[tuple[float, int, Json]]:
         elif forms := [{"term": {field_of(clause.column): each}} for each in clause.terms]:
             best = {"queries": forms, "tie_breaker": _FURTHER_FORMS, "boost": weight}
             yield weight, len(forms), {"dis_max": best}
-    for clause, weight in order.bonuses:
-        yield weight, 1, {"constant_score": {"filter": matching(clause), "boost": weight}}
+    for bonus, weight in order.bonuses:
+        yield weight, _size(bonus), {"constant_score": {"filter": matching(bonus), "boost": weight}}
 
 
 def _phrase(run: Run, boost: float = 1) -> Json:

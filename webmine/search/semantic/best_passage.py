@@ -13,7 +13,8 @@ from webmine.search.semantic.hybrid import Meaning
 from webmine.search.semantic.model import Vectors
 from webmine.search.semantic.passages import with_anchor
 from webmine.search.snapshot import Snapshot
-from webmine.search.snippets import Marks, snippet
+from webmine.search.snippets import find_marks, snippet
+from webmine.search.terms import Integers
 from webmine.search.words import find_words, fold, stem, word_pattern
 from webmine.store.index_pages import page_texts
 from webmine.store.vectors import PageVectors, Place, vectors_by_id
@@ -49,7 +50,7 @@ def _show(hit: Hit, text: str, page: PageVectors, query: Vectors, words: list[st
     best = max(texts, key=lambda row: cosines[row] + _WORDS_WEIGHT * len(marks[row]) / most)
     if texts[best].strip():
         place = page.places[best]
-        hit.snippet, hit.highlights = snippet(texts[best], [0, 0], marks[best])
+        hit.snippet, hit.highlights = snippet(texts[best], marks=find_marks(marks[best], [0])[0])
         hit.passage_url, hit.headings = with_anchor(hit.url, place.anchor), list(place.headings)
 
 
@@ -62,9 +63,9 @@ def _with_snippet(hit: Hit, text: str, places: Sequence[Place]) -> list[int]:
     return [row for row, place in enumerate(places) if found and found.start() < place.end][:1]
 
 
-def _marks(text: str, stems: set[str], language: str) -> list[Marks]:
+def _marks(text: str, stems: set[str], language: str) -> list[tuple[Integers, float]]:
     positions = defaultdict(list)
     for position, word in enumerate(word_pattern(text).finditer(text)):
         if (found := stem(fold(word[0]), language)) in stems:
             positions[found].append(position)
-    return [Marks(each, 1.0) for each in positions.values()]
+    return [(np.array(each), 1.0) for each in positions.values()]
