@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from tests.support.commands import wait_until
 from tests.support.indexes import indexed, names, page
 from tests.support.site import prose
 from webmine.search import Searcher
@@ -174,6 +175,18 @@ def test_a_removal_holds_before_the_index_has_followed(campus):
     editing.restore([db], config, ["*/hidden"])
     assert names(searcher.search("things")) == ["map"]
     assert "hidden" not in names(searcher.search("lunch"))
+
+
+def test_a_serving_searcher_takes_own_edits_at_once_and_others_soon(campus):
+    db, _, config = campus
+    searcher = Searcher(config, follow=False)
+    assert names(searcher.search("things")) == ["map"]
+    put_rules(db, "removal", [rule := EditorRule(page("map").url, "")])
+    assert not searcher.search("things").hits
+    # Another process's edit leaves nothing but this in the store.
+    db.database["curation"].delete_one({"key": rule.key})
+    db.set_note("curation", version="another")
+    wait_until(lambda: searcher.search("things").hits)
 
 
 def test_the_limit_for_each_host_puts_no_far_worse_hit_first(campus):

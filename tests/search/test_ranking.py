@@ -129,6 +129,13 @@ def test_the_best_pages_are_among_the_capped_candidates(crowd, query, match):
     assert names(results) == names(capped(crowd, 2000).search(query, match, per_host=0))
 
 
+def test_a_prefix_finds_its_rarest_word_in_a_title():
+    texts = [f"harb{n % 40}x pad " * (1 + n % 2) + "pad " * 20 for n in range(200)]
+    pages = [page(f"p{n}", text) for n, text in enumerate([*texts, *["pad"] * 800])]
+    with indexed([*pages, page("titled", "pad " * 20, title="Harbour")]) as config:
+        assert names(capped(config, 20).search("harb*"))[0] == "titled"
+
+
 def test_paging_is_stable_across_rounds(crowd):
     searcher = capped(crowd)
     whole = names(searcher.search("common", limit=280, per_host=0))

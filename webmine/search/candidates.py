@@ -26,7 +26,7 @@ _RARE_FORM = 2.5
 # A part that weighs less than this share of the whole query hardly moves a page, and its
 # postings are the longest.
 _LIGHT = 0.03
-_LIGHT_PAIR = 0.08
+_LIGHT_PAIR = 0.15
 # What BM25 with k1 = 1.2 must be multiplied by, and what each unit of a field's boost adds.
 _TEXT = 1.5
 _FIELD = 0.05

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +53,7 @@ _TERMS_CHECKED = 16
 # What each form of a word adds besides the best one. Their sum would not saturate.
 _FURTHER_FORMS = 0.05
 _MERIT_SLOPE = 0.002
+_EMPTY = Query.empty_query()
 _LONG_COLUMNS = (STEM_COLUMNS[None], WORD_COLUMNS[Field.BODY])
 
 
@@ -140,8 +141,12 @@ class TantivyReader:
             count = self._counted(where)[1]
         else:
             count = (found := self._top(where, order, limit)).count
-        stored = [self._searcher.doc(at) for _, at in found.hits]
-        return [Record._make([*e["record"], partial(e.get_all, "shown")]) for e in stored], count
+        return [self._record(at) for _, at in found.hits], count
+
+    def _record(self, at: tantivy.DocAddress) -> Record:
+        """Its texts are read again if they are shown, so that many candidates take less memory."""
+        read = self._searcher.doc
+        return Record._make([*read(at)["record"], lambda: read(at)["shown"]])
 
     def count(self, where: Clause) -> int:
         if isinstance(where, Terms) and len(where.terms) == 1:
@@ -204,7 +209,7 @@ class TantivyReader:
                 return _at_least(1, [term(column, each) for each in terms])
             case Run(column, words, slop):
                 if not all(self._doc_freq(column, word) for word in words):
-                    return Query.empty_query()
+                    return _EMPTY
                 return Query.phrase_query(SCHEMA, column, list(words), slop)
             case Starts(column, start):
                 if len(start.encode()) > _LONGEST_PATTERN_BYTES:
@@ -223,13 +228,14 @@ class TantivyReader:
         # Nested, a part is read only at the matches. In one union it is read whole, but faster:
         # which suits short postings, and a query that any of its words matches.
         nested: list[Query] = []
-        union = [Query.const_score_query(self._query(each), add) for each, add in order.bonuses]
+        bonuses = ((self._query(each), add) for each, add in order.bonuses)
+        union = [Query.const_score_query(each, add) for each, add in bonuses if each is not _EMPTY]
         for clause, weight in order.weights:
             is_sparse = isinstance(clause, Run) or not order.likely
             is_nested = is_sparse and clause.column in _LONG_COLUMNS
             (nested if is_nested else union).extend(self._weighted(clause, weight))
         query = Query.const_score_query(self.query(where), order.merit_weight / _MERIT_SLOPE)
-        for part in [*nested, _at_least(1, union)]:
+        for part in [*nested, _at_least(1, union)] if union else nested:
             query = Query.boolean_query([(Occur.Must, query), (Occur.Should, part)])
         merit = "merit" if order.merit_weight else None
         return self._searcher.search(query, limit, weight_by_field=merit)
@@ -239,6 +245,8 @@ class TantivyReader:
         words = clause.terms if isinstance(clause, Terms) else clause.words
         counts = {word: self._doc_freq(clause.column, word) for word in words}
         pages = self._documents
+        if not any(counts.values()):
+            return []
         if isinstance(clause, Run):
             rarity = sum(idf(counts[word], pages) for word in words)
             scoring = [Query.boost_query(self._query(clause), weight / rarity)]
@@ -254,8 +262,8 @@ class TantivyReader:
 def _at_least(needed: int, queries: list[Query]) -> Query:
     if not needed:
         return term("kind", "page")
-    if needed > len(queries):
-        return Query.empty_query()
+    if needed > len(queries := [each for each in queries if each is not _EMPTY]):
+        return _EMPTY
     if len(queries) == 1:
         return queries[0]
     if needed == len(queries):

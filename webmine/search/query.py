@@ -147,6 +147,13 @@ def _closed(text: str) -> tuple[str, list[str]]:
     return f"{text}{closing}{')' * depth}", ending
 
 
+def required_parts(root: Node) -> tuple[Node, ...]:
+    """Return the nodes that a page must all match, whatever brackets they stand in."""
+    if isinstance(root, And):
+        return tuple(part for child in root.children for part in required_parts(child))
+    return (root,)
+
+
 def leaves(node: Node, *, excluded: bool = False) -> Iterator[tuple[Node, bool]]:
     """Yield the leaves in the order written, each with whether it is excluded."""
     if isinstance(node, Not):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from collections.abc import Sequence
+from functools import cached_property
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
@@ -187,20 +187,17 @@ class _Search:
         self._query = parse_query(text, snapshot.own_fields, any_word=match == "any")
         self._searched = Widened(text, self._query.root, [])
         self._curation = curation
-        ranked = cache(self._ranked)
+        self._rankings: dict[tuple[Node, Rank, Sort], Ranking] = {}
         if match == "auto":
             # Words that an editor has a rule for are no slip.
             self._searched = widen(
-                text,
-                snapshot,
-                lambda root: ranked(root, "combined", "score"),
-                respell=not curation.has_rule_for(text),
+                text, snapshot, self._ranked, respell=not curation.has_rule_for(text)
             )
         self._meaning: Meaning | None = None
         if any(vectors):
-            self.ranking = self._hybrid(vectors, lambda root: ranked(root, "combined", "score"))
+            self.ranking = self._hybrid(vectors)
         else:
-            self.ranking = ranked(
+            self.ranking = self._ranked(
                 self._searched.root, "combined" if rank == "hybrid" else rank, sort
             )
         self.pinned: list[Ranked] = []
@@ -209,18 +206,17 @@ class _Search:
                 self._searched.text, snapshot, self.ranking, lambda node: self._plan(node).where
             )
 
-    def _hybrid(
-        self, vectors: Sequence[LoadedVectors | None], by_words: Callable[[Node], Ranking]
-    ) -> Ranking:
+    def _hybrid(self, vectors: Sequence[LoadedVectors | None]) -> Ranking:
         from webmine.search.semantic.hybrid import Meaning
 
         meaning = Meaning(self._text, self._snapshot, vectors)
         if self._searched.text != self._text:
             if meaning.is_meant(self._searched.text):
-                self._searched = widen(self._text, self._snapshot, by_words, respell=False)
+                self._searched = widen(self._text, self._snapshot, self._ranked, respell=False)
             else:
                 meaning = Meaning(self._searched.text, self._snapshot, vectors)
-        plan, self._meaning = meaning.extended(by_words(self._searched.root), self._plan), meaning
+        plan = meaning.extended(self._ranked(self._searched.root), self._plan)
+        self._meaning = meaning
         return Ranking(self._config, self._snapshot, plan, "combined", self._sort, meaning)
 
     def results(
@@ -287,9 +283,11 @@ class _Search:
     def _count(self, root: Node) -> int:
         return self._snapshot.count(self._plan(root).where)
 
-    def _ranked(self, root: Node, rank: Rank, sort: Sort) -> Ranking:
-        plan = self._plan(root, margin=self._match != "auto")
-        return Ranking(self._config, self._snapshot, plan, rank, sort)
+    def _ranked(self, root: Node, rank: Rank = "combined", sort: Sort = "score") -> Ranking:
+        if not (ranking := self._rankings.get(key := (root, rank, sort))):
+            plan = self._plan(root, margin=self._match != "auto")
+            ranking = self._rankings[key] = Ranking(self._config, self._snapshot, plan, rank, sort)
+        return ranking
 
 
 def _facets(text: str, counts: dict[str, Counter[str]]) -> dict[str, list[FacetValue]]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from webmine.search.expansion import pages_with, stemmed, words_starting
-from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, parse_query
+from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
 from webmine.search.results import Note
 from webmine.search.snapshot import Snapshot
@@ -119,7 +119,9 @@ class _Widener:
     def _loose_words(self, trial: _Trial) -> dict[Span, int]:
         query = parse_query(trial.text, self._snapshot.own_fields)
         loose = {
-            each.word for each in _parts(trial.root) if _is_loose(each) and isinstance(each, Word)
+            each.word
+            for each in required_parts(trial.root)
+            if _is_loose(each) and isinstance(each, Word)
         }
         query.plain_words = [
             (start, end)
@@ -147,12 +149,6 @@ class _Widener:
             yield _Choice(word, likelihood, pages <= RARE_PAGES and count > 10 * pages)
 
 
-def _parts(root: Node) -> tuple[Node, ...]:
-    if isinstance(root, And):
-        return tuple(part for child in root.children for part in _parts(child))
-    return (root,)
-
-
 def _is_loose(node: Node) -> bool:
     return (
         node.bare
@@ -173,14 +169,14 @@ def _without_stop_words(root: Node, snapshot: Snapshot) -> Node:
             len(node.word) > 1 and node.written.isupper()
         )
 
-    kept = tuple(part for part in _parts(root) if not is_stop_word(part))
+    kept = tuple(part for part in required_parts(root) if not is_stop_word(part))
     return And(kept) if any(map(_is_loose, kept)) else root
 
 
 def _some_words(root: Node, snapshot: Snapshot) -> Node:
     """Ask for half of the plain words. Those that punctuation or the script joined come apart."""
     words: list[Node] = []
-    for part in filter(_is_loose, _parts(root)):
+    for part in filter(_is_loose, required_parts(root)):
         if not isinstance(part, Phrase) or "".join(part.words).removeprefix("v").isdigit():
             words.append(part)
         elif is_unspaced(part.words[0]):
@@ -189,5 +185,5 @@ def _some_words(root: Node, snapshot: Snapshot) -> Node:
             words += [Word(word) for word in part.words if word not in snapshot.stop_words]
     if len(words) < 2:
         return root
-    strict = [part for part in _parts(root) if not _is_loose(part)]
+    strict = [part for part in required_parts(root) if not _is_loose(part)]
     return And((Or(tuple(words), min((len(words) + 1) // 2, 3)), *strict))

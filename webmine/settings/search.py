@@ -28,7 +28,8 @@ WEBMINE_SEARCH_LINK_WEIGHT: float = 1.5
 WEBMINE_SEARCH_PER_HOST: int = 2
 # How many of the index's best candidates are scored for the first page of results.
 WEBMINE_SEARCH_CANDIDATES: int = 40
-# The most pages that are checked for a phrase with slop, such as `"tide tables"~5`.
+# The most pages that are checked for a phrase with slop, such as `"tide tables"~5`, or compared
+# to count what merged crawls share.
 WEBMINE_SEARCH_SCAN_LIMIT: int = 20_000
 # Whether pages also go to Meilisearch, for suggestions while typing and for stock clients.
 WEBMINE_MEILI: bool = True

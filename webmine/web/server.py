@@ -26,6 +26,7 @@ from webmine.store.metadata import is_demo
 from webmine.store.seeds import seed_urls
 from webmine.web.app import create_app
 from webmine.web.site import Site, current_site
+from webmine.web.turns import SearchTurns
 
 MAX_PROCESSES = 256
 
@@ -98,8 +99,11 @@ def _answer(app: Flask, listener: socket.socket) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with app.app_context():
         current_site().follow_crawls()
+        config = current_site().config
+    # Searches gain from running together only if a core is free, or they wait for a cluster.
+    has_spare_core = config["WEBMINE_SERVE_PROCESSES"] < (os.cpu_count() or 1)
     create_server(
-        app,
+        app if has_spare_core or config["WEBMINE_OPENSEARCH_URL"] else SearchTurns(app),
         sockets=[listener],
         threads=_THREADS,
         ident="webmine",

@@ -12,7 +12,17 @@ from webmine.search.engine import Clause, Order, Terms, all_of, any_of
 from webmine.search.expansion import stemmed
 from webmine.search.matching import Batch
 from webmine.search.plan import Plan
-from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, leaves, parse_query
+from webmine.search.query import (
+    And,
+    Node,
+    Or,
+    Phrase,
+    Prefix,
+    Word,
+    leaves,
+    parse_query,
+    required_parts,
+)
 from webmine.search.ranking import Ranking
 from webmine.search.scoring import Column
 from webmine.search.semantic.matrix import LoadedVectors
@@ -45,8 +55,10 @@ class Meaning:
         self._snapshot = snapshot
         self.crawls = {number: each for number, each in enumerate(crawls) if each}
         root = parse_query(text, snapshot.own_fields).root
-        self._strict = [part for part in _parts(root) if not _is_loose(part)]
-        self._loose = [word for part in _parts(root) if _is_loose(part) for word in _words(part)]
+        self._strict = [part for part in required_parts(root) if not _is_loose(part)]
+        self._loose = [
+            word for part in required_parts(root) if _is_loose(part) for word in _words(part)
+        ]
         self.words = _words(root)
         asked = " ".join(self.words)
         self.vectors = {number: each.model.query(asked) for number, each in self.crawls.items()}
@@ -156,12 +168,6 @@ def _least(crawl: LoadedVectors) -> float:
 
 def _pages(ids: Sequence[bytes]) -> Clause:
     return Terms("id", tuple(each.hex() for each in ids)) if ids else any_of()
-
-
-def _parts(root: Node) -> list[Node]:
-    if isinstance(root, And):
-        return [part for child in root.children for part in _parts(child)]
-    return [root]
 
 
 def _is_loose(node: Node) -> bool:
