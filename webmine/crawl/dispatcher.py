@@ -60,7 +60,9 @@ class Dispatcher:
         return not self._control.error and self._spider_requests.enqueue(request)
 
     def next_request(self) -> Request | None:
-        self.collect()
+        # Where the numbers agree by chance, the scheduler's watch collects a moment later.
+        if self._fetcher.in_flight != len(engine.requests_in_progress(self._crawler)):
+            self.collect()
         if not self._control.may_request:
             return None
         if self._spider_requests.in_memory:

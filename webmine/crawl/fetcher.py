@@ -70,6 +70,10 @@ class Fetcher:
         logins = form_logins(config) if plan.follows_links else []
         self._logins = LoginGate(logins, robots.download, control, frontier, visits, self)
 
+    @property
+    def in_flight(self) -> int:
+        return len(self._in_flight)
+
     def item_of(self, request: Request | None) -> FetchItem | None:
         return self._in_flight.get(request) if request else None
 

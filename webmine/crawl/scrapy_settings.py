@@ -36,6 +36,7 @@ _BUILT_IN["ITEM_PIPELINES"] = {
     k: v for k, v in DEFAULTS["ITEM_PIPELINES"].items() if str(k).startswith("webmine.")
 }
 _OWN_EXTENSIONS = {k: v for k, v in components.EXTENSIONS_BASE.items() if k.startswith("webmine.")}
+_FOLLOWS_REQUESTS = {"webmine.middlewares.frontier.ParentMiddleware": 11}
 # What the add-on changes in Scrapy's base lists for an ordinary spider.
 _ADDON: dict[str, dict[str, Any]] = {
     "DOWNLOAD_HANDLERS_BASE": {
@@ -46,7 +47,7 @@ _ADDON: dict[str, dict[str, Any]] = {
         "webmine.middlewares.robots.RobotsMiddleware": 100,
         "webmine.middlewares.frontier.SharedCookiesMiddleware": 701,
     },
-    "SPIDER_MIDDLEWARES_BASE": dict(components.SPIDER_MIDDLEWARES_BASE),
+    "SPIDER_MIDDLEWARES_BASE": components.SPIDER_MIDDLEWARES_BASE | _FOLLOWS_REQUESTS,
     "EXTENSIONS_BASE": {
         "scrapy.extensions.spiderstate.SpiderState": None,
         **_OWN_EXTENSIONS,
@@ -136,6 +137,7 @@ def add_request_middlewares(settings: BaseSettings, config: Config) -> None:
     ):
         stock = getattr(default_settings, table).items()
         _add(settings, table, {k: v for k, v in stock if k.split(".", 2)[2].startswith(modules)})
+    _add(settings, "SPIDER_MIDDLEWARES_BASE", _FOLLOWS_REQUESTS)
 
 
 def use_stock_components(settings: BaseSettings) -> None:

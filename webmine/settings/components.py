@@ -19,6 +19,7 @@ SPIDER_MODULES = ["webmine.spiders"]
 COMMANDS_MODULE = "webmine.commands"
 SCHEDULER = "webmine.scheduler.FrontierScheduler"
 DOWNLOADER = "webmine.downloader.TurnDownloader"
+STATS_CLASS = "webmine.extensions.stats.QuickStatsCollector"
 ASYNCIO_EVENT_LOOP = "uvloop.Loop"
 ADDONS = {"webmine.Addon": 0}
 
@@ -37,7 +38,7 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "scrapy.downloadermiddlewares.stats.DownloaderStats": 850,
     "scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware": 900,
 }
-SPIDER_MIDDLEWARES_BASE = {"webmine.middlewares.frontier.FrontierMiddleware": 10}
+SPIDER_MIDDLEWARES_BASE = {"webmine.middlewares.frontier.StartMiddleware": 10}
 EXTENSIONS_BASE = {
     "scrapy.extensions.corestats.CoreStats": 0,
     "scrapy.extensions.logcount.LogCount": 0,

@@ -19,7 +19,7 @@ from webmine import settings as defaults
 from webmine.addon import worker_of
 from webmine.config import Config
 from webmine.crawl.plan import CrawlPlan
-from webmine.crawl.scrapy_settings import apply_config
+from webmine.crawl.scrapy_settings import apply_config, own_components
 from webmine.crawl.worker import CrawlWorker
 from webmine.graph.importing import import_igraph_without_plotting
 from webmine.parse.process import tune_gc
@@ -46,6 +46,10 @@ def run_plan(db: CrawlDb, config: Config, plan: CrawlPlan) -> CrawlWorker:
     else:
         # Python prints warnings only while no handler is installed, and this one merely counts.
         settings["EXTENSIONS_BASE"]["scrapy.extensions.logcount.LogCount"] = None
+        if not own_components(config):
+            # With no log and no component of the user's, nobody could read Scrapy's stats.
+            settings["EXTENSIONS_BASE"]["scrapy.extensions.corestats.CoreStats"] = None
+            settings.set("DOWNLOADER_STATS", False, "addon")
     return run_spider(_PlannedSpider, settings, planned=(db, config, plan))
 
 

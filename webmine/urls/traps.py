@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -85,7 +84,7 @@ class HostTraps:
                 if repeated:
                     return
         patterns = [pattern for pattern, _ in _patterns(url)]
-        figures, links = cache(lambda: self._figures(page)), cache(lambda: _leads(page))
+        figures = links = None
         costs = []
         for pattern in patterns:
             words = f"{page.fingerprint} {pattern}"
@@ -93,12 +92,13 @@ class HostTraps:
                 costs.append(COPY_COST * page.duplicate)
             elif self._is_mostly_new(pattern):
                 costs.append(COPY_COST)
-            elif not self._texts.add(f"{words} {figures()}"):
+            elif not self._texts.add(f"{words} {(figures := figures or self._figures(page))}"):
                 # The figures of the first page with these words were not read.
                 surely_new = self._texts.add(f"{words} again") and not page.duplicate
                 costs.append(0 if surely_new else COPY_COST)
             else:
-                costs.append(1 if self._texts.add(f"{pattern} {links()}") else LISTING_COST)
+                links = links or _leads(page)
+                costs.append(1 if self._texts.add(f"{pattern} {links}") else LISTING_COST)
             self._count(pattern, costs[-1])
         if combined := self._facets.observe(url, page.found_on, page.links):
             self._count(combined, cost=not self._facets.add_words(url, page.text))
