@@ -31,6 +31,7 @@ from webmine.parse.html import open_html
 from webmine.parse.maintext import MainText, choose
 from webmine.parse.maintext.features import Floats, Layout
 from webmine.parse.maintext.model import WEIGHTS, Network, predict
+from webmine.parse.maintext.outline import Outline
 from webmine.parse.names import hints_of
 
 FOLDS = 5
@@ -80,7 +81,7 @@ def examples_of(row: Row) -> list[Example]:
 
     def example(kind: str, blocks: Blocks, kept: np.ndarray, share: float) -> Example:
         block = None if headline.block is None else int(kept[: headline.block].sum())
-        layout = Layout(blocks, headline._replace(block=block), page.metadata)
+        layout = Layout(Outline(blocks, headline._replace(block=block)), page.metadata)
         weights = np.minimum(sizes[kept], 60) + 3.0
         weights *= trust * share / (np.dot(weights, labels[kept] + 0.2) + 100)
         return Example(row, kind, host, layout, labels[kept], weights)
@@ -196,7 +197,9 @@ def main() -> None:
     np.savez_compressed(options.output, *fit(examples))
 
     texts = {
-        each.row["id"]: MainText(each.layout.blocks, choose(each.layout, own).tolist()).text
+        each.row["id"]: MainText(
+            each.layout.blocks, choose(each.layout.outline, each.layout.metadata, own)
+        ).text
         for each, own in zip(examples, held_out_scores(examples), strict=True)
         if each.kind == "original"
     }

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from itertools import compress
 from typing import NamedTuple
 
-import numpy as np
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from webmine.config import Config
@@ -14,8 +13,9 @@ from webmine.errors import UsageError
 from webmine.parse.blocks import Blocks
 from webmine.parse.headline import Headline
 from webmine.parse.maintext import markup
-from webmine.parse.maintext.features import Flags, Floats, Layout
+from webmine.parse.maintext.features import Floats, Layout
 from webmine.parse.maintext.model import predict, shipped_network
+from webmine.parse.maintext.outline import Mask, Outline
 from webmine.parse.maintext.scores import by_scores
 from webmine.parse.metadata import Metadata
 from webmine.parse.names import HINTS
@@ -54,7 +54,7 @@ class MainText(NamedTuple):
     """A page's blocks, and which of them are its main text."""
 
     blocks: Blocks
-    kept: list[bool]
+    kept: Mask
 
     @property
     def text(self) -> str:
@@ -77,27 +77,25 @@ def main_text(
     """Choose the main text. With *selectors*, this takes the dropped nodes out of the tree."""
     if selectors != NO_SELECTORS:
         return _selected(root, metadata, selectors)
-    return MainText(blocks, choose(layout_of(blocks, metadata)).tolist() if blocks.texts else [])
+    kept = choose(Outline(blocks, metadata.headline), metadata) if blocks.texts else []
+    return MainText(blocks, kept)
 
 
-def layout_of(blocks: Blocks, metadata: Metadata) -> Layout:
-    return Layout(blocks, metadata.headline, metadata)
-
-
-def choose(layout: Layout, scores: Floats | None = None) -> Flags:
+def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> Mask:
     """Say of each block whether it is main text. *scores* stand in for the shipped model's."""
-    if len(layout.lengths) > MAX_CLASSIFIED_BLOCKS or markup.leaves_no_doubt(layout):
-        kept = markup.by_markup(layout)
+    if len(page.lengths) > MAX_CLASSIFIED_BLOCKS or markup.leaves_no_doubt(page.blocks):
+        kept = markup.by_markup(page)
     else:
+        layout = Layout(page, metadata)
         scores = predict(shipped_network(), layout.features()) if scores is None else scores
-        kept = by_scores(layout, scores)
-        if markup.is_next_to_nothing(layout, kept):
-            kept |= markup.by_markup(layout)
-    kept = markup.with_all_prose(layout, kept)
-    if not kept.any():
-        return ~kept
-    if layout.shows_headline:
-        kept[layout.headline] = True
+        kept = by_scores(layout, scores).tolist()
+        if markup.is_next_to_nothing(page, kept):
+            kept = markup.union(kept, markup.by_markup(page))
+    kept = markup.with_all_prose(page, kept)
+    if not any(kept):
+        return [True] * len(kept)
+    if page.shows_headline:
+        kept[page.headline or 0] = True
     return kept
 
 
@@ -113,10 +111,10 @@ def _selected(root: LexborNode, metadata: Metadata, selectors: Selectors) -> Mai
         return MainText(blocks, [])
     headline = metadata.headline.text
     shown = blocks.texts.index(headline) if headline in blocks.texts else None
-    layout = Layout(blocks, Headline(headline, shown), metadata)
-    kept = _within(layout, only_ids)
-    kept = kept if kept.any() else choose(layout)
-    return MainText(blocks, (kept | _within(layout, keep_ids)).tolist())
+    page = Outline(blocks, Headline(headline, shown))
+    kept = _within(page, only_ids)
+    kept = kept if any(kept) else choose(page, metadata)
+    return MainText(blocks, markup.union(kept, _within(page, keep_ids)))
 
 
 def _set_apart(node: LexborNode) -> int:
@@ -129,5 +127,5 @@ def _set_apart(node: LexborNode) -> int:
     return wrapper.mem_id
 
 
-def _within(layout: Layout, ids: Collection[int]) -> Flags:
-    return layout.within(np.array([node.mem_id in ids for node in layout.blocks.nodes]))
+def _within(page: Outline, ids: Collection[int]) -> Mask:
+    return page.within(at for at, node in enumerate(page.blocks.nodes) if node.mem_id in ids)

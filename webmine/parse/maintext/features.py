@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from webmine.parse.blocks import COUNTS, Blocks
-from webmine.parse.headline import Headline
+from webmine.parse.blocks import COUNTS
+from webmine.parse.maintext.outline import Outline
 from webmine.parse.metadata import Metadata
 from webmine.parse.names import HINTS
 
@@ -20,9 +20,6 @@ Indexes = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 _ANCESTORS = 4
-# An element with this share of the page's prose is a wrapper, whatever its name says.
-_WRAPPER_SHARE = 0.9
-_OWN_HEADER = HINTS["main"] | HINTS["article"]
 _PAGE_HINTS = [
     list(HINTS).index(name)
     for name in ("main", "article", "comments", "card", "product", "forum", "code")
@@ -55,22 +52,23 @@ _ENDINGS = _table([(STOPS + '"”“)', 1), (":：", 2), ("…]→›»>", 3)], 
 class Layout:
     """A page's blocks and elements as arrays. Sums over elements take no loop."""
 
-    def __init__(self, blocks: Blocks, headline: Headline, metadata: Metadata) -> None:
-        self.blocks, self.headline = blocks, headline.block
-        self._description, self._genres = metadata.description, metadata.genres
-        self.shows_headline = self.headline is not None and headline.text.startswith(
-            blocks.texts[self.headline]
-        )
+    def __init__(self, outline: Outline, metadata: Metadata) -> None:
+        blocks = outline.blocks
+        self.outline, self.blocks, self.headline = outline, blocks, outline.headline
+        self.metadata = metadata
         counts = _array(blocks.counts).reshape(-1, len(COUNTS)).T
         self.elements: Indexes = counts[0]
         self._counts = counts[1:].astype(np.float32)
         self.starts, self.ends = _array(blocks.starts), _array(blocks.ends)
         self.hints = _array(blocks.hints)
-        self.lengths = _array(map(len, blocks.texts)).astype(np.float32)
-        self.links: Floats = self._counts[1]
-        # What stands between two links, such as " | ", counts as linked.
-        linked = self._counts[0] + 3 * np.maximum(self.links - 1, 0)
-        self.link_share: Floats = np.minimum(linked / self.lengths, 1)
+        self.lengths = _array(outline.lengths).astype(np.float32)
+        self.link_share: Floats = _array(outline.linked).astype(np.float32) / self.lengths
+        self.prose = np.array(outline.prose, np.float32)
+        self.is_template, self.is_named = (
+            np.zeros(len(self.hints), bool),
+            np.ones(len(self.hints), bool),
+        )
+        self.is_template[outline.template], self.is_named[list(outline.wrappers)] = True, False
 
     def within(self, elements: Flags) -> Flags:
         """Say of each block whether it lies in one of the *elements*."""
@@ -105,49 +103,6 @@ class Layout:
         """Lengths, in which an East Asian character counts for the letters that it replaces."""
         sizes: Floats = self.lengths + 1.5 * self._characters[0][0]
         return sizes
-
-    @cached_property
-    def prose(self) -> Floats:
-        """The size of each block's running text: what is no link, and no short label."""
-        unlinked = self.lengths * (1 - self.link_share)
-        prose: Floats = np.maximum(
-            np.minimum(unlinked, 1500) - 25, 0.1 * np.minimum(unlinked, 30) + 0.01
-        )
-        return prose
-
-    @cached_property
-    def prose_share(self) -> Floats:
-        totals = self.totals(self.prose)
-        share: Floats = totals / totals[0]
-        return share
-
-    @cached_property
-    def is_named(self) -> Flags:
-        """Whether each element's name says something about its blocks."""
-        return (self.prose_share < _WRAPPER_SHARE) & ~self._holds_content | self.is_template
-
-    @cached_property
-    def is_template(self) -> Flags:
-        """Whether each element is beyond doubt a part of the site's frame, such as its footer."""
-        found = (self.hints & HINTS["template"] > 0) & ~self._holds_content
-        hints, parents = self.blocks.hints, self.blocks.parents
-        for element in np.flatnonzero(found & (self.hints & HINTS["header"] > 0)).tolist():
-            parent = parents[element]
-            while parent and not hints[parent] & _OWN_HEADER:
-                parent = parents[parent]
-            found[element] = not parent
-        return found
-
-    @cached_property
-    def template(self) -> Flags:
-        return self.within(self.is_template)
-
-    @cached_property
-    def _holds_content(self) -> Flags:
-        """An unclosed <nav> may hold the article, and so may a wrapper named for its sidebar."""
-        mains = self.starts[self.hints & HINTS["main"] > 0][:1].tolist()
-        landmark = self.headline if self.headline is not None else mains[0] if mains else -1
-        return (self.starts <= landmark) & (landmark < self.ends) & (self.prose_share > 0.5)
 
     @cached_property
     def ancestors(self) -> Indexes:
@@ -205,7 +160,7 @@ class Layout:
         styles = _groups((names + 3 * names[self._parents])[self.elements])
         copies = self.copies
         is_described = np.zeros(len(texts))
-        if len(opening := self._description[:40]) == 40:
+        if len(opening := self.metadata.description[:40]) == 40:
             is_described[:] = [opening in text for text in texts]
         rows = [
             np.log(sizes) / 3,
@@ -246,7 +201,7 @@ class Layout:
             np.log1p(prose) / 5,
             np.dot(self.prose, sizes > 200) / prose,
             np.sqrt(self._characters[0][5].mean()) * 3,
-            *self._genres,
+            *self.metadata.genres,
         ]
         return np.concatenate([values, np.sqrt(hints[_PAGE_HINTS] @ self.prose / prose)])
 
@@ -259,12 +214,12 @@ class Layout:
             self._is_heading * self.link_share,
         ]
         size, linked, images, controls, linked_headings = self.totals(np.array(values))
-        count = self.ends - self.starts
+        count, prose = self.ends - self.starts, self.totals(self.prose)
         direct = np.bincount(self.ancestors[0], self.prose, len(count))
         headline = -1 if self.headline is None else self.headline
         siblings = _groups(self._name_hashes + self._parents)
         rows = [
-            np.sqrt(self.prose_share),
+            np.sqrt(prose / prose[0]),
             linked / size,
             np.log(count) / 3,
             np.log(size / count) / 3,

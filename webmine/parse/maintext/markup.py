@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from itertools import compress
+from operator import and_, gt, or_
 
-import numpy as np
-
-from webmine.parse.maintext.features import STOPS, Flags, Layout
+from webmine.parse.blocks import Blocks
+from webmine.parse.maintext.features import STOPS
+from webmine.parse.maintext.outline import Mask, Outline
 from webmine.parse.names import HINTS, any_of
 
 # A page with none of these is a document in a simple frame, as a manual's pages are.
@@ -25,10 +26,9 @@ _LITTLE_CHARACTERS = 200
 _LITTLE_SHARE = 0.25
 
 
-def leaves_no_doubt(layout: Layout) -> bool:
+def leaves_no_doubt(blocks: Blocks) -> bool:
     """Say whether the markup alone tells the main text."""
-    blocks, navigation = layout.blocks, HINTS["navigation"]
-    present = set(blocks.hints)
+    present, navigation = set(blocks.hints), HINTS["navigation"]
     if len(blocks.scripts) > _MAX_SCRIPTS or any(
         hints & _DOUBTS and not hints & navigation for hints in present
     ):
@@ -39,64 +39,75 @@ def leaves_no_doubt(layout: Layout) -> bool:
     )
 
 
-def by_markup(layout: Layout) -> Flags:
+def by_markup(page: Outline) -> Mask:
     """Keep <main>, or else the page without its menus. Leave out what is named as furniture."""
-    furniture = layout.is_template | (layout.hints & _FURNITURE > 0) & layout.is_named
-    for element in np.flatnonzero(furniture).tolist():
-        furniture[element] = not (is_call_out(layout, element) or is_question(layout, element))
-    kept = ~layout.within(furniture)
-    if layout.shows_headline:
-        kept[: layout.headline] &= layout.link_share[: layout.headline] < _MENU_LINK_SHARE
-    mains = layout.hints & HINTS["main"] > 0
-    if mains.any():
-        in_main = kept & layout.within(mains)
-        is_enough = not is_next_to_nothing(layout, in_main) or _is_notice(layout, in_main)
-        if is_enough and not _has_article(layout, kept & ~in_main, in_main):
+    named = {*page.blocks.with_hints(_FURNITURE)} - page.wrappers
+    furniture = (
+        element
+        for element in sorted(named.union(page.template))
+        if not (is_call_out(page, element) or is_question(page.blocks, element))
+    )
+    kept = page.within(furniture, inside=False)
+    if page.shows_headline:
+        for block in compress(range(page.headline or 0), kept):
+            kept[block] = page.linked[block] / page.lengths[block] < _MENU_LINK_SHARE
+    if page.mains:
+        in_main = list(map(and_, kept, page.within(page.mains)))
+        is_enough = not is_next_to_nothing(page, in_main) or _is_notice(page, in_main)
+        if is_enough and not _has_article(page, _without(kept, in_main), in_main):
             return in_main
-    return _without_menus(layout, kept)
+    return _without_menus(page, kept)
 
 
-def is_next_to_nothing(layout: Layout, kept: Flags) -> bool:
-    size = np.dot(layout.lengths, kept)
-    if size >= _LITTLE_CHARACTERS:
+def is_next_to_nothing(page: Outline, kept: Mask) -> bool:
+    if (size := page.size_of(kept)) >= _LITTLE_CHARACTERS:
         return False
-    return not size or size < _LITTLE_SHARE * np.dot(layout.prose, ~layout.template)
+    own = page.within(page.template, inside=False)
+    return not size or size < _LITTLE_SHARE * page.prose_of(own)
 
 
-def with_all_prose(layout: Layout, kept: Flags) -> Flags:
+def with_all_prose(page: Outline, kept: Mask) -> Mask:
     """Where next to nothing is kept, add the prose outside the frame, and then what is hidden."""
-    if np.dot(layout.lengths, kept) >= _LITTLE_CHARACTERS or _is_notice(layout, kept):
+    if page.size_of(kept) >= _LITTLE_CHARACTERS or _is_notice(page, kept):
         return kept
-    if is_next_to_nothing(layout, kept):
-        kept = kept | ~layout.template
-    frame = layout.is_template & (layout.hints & _FRAME > 0)
-    hidden = layout.template & ~layout.within(frame)
-    is_worth_it = np.dot(layout.prose, hidden) >= _LITTLE_CHARACTERS > np.dot(layout.lengths, kept)
-    return kept | hidden if is_worth_it else kept
+    if is_next_to_nothing(page, kept):
+        kept = union(kept, page.within(page.template, inside=False))
+    frame = (each for each in page.template if page.blocks.hints[each] & _FRAME)
+    hidden = _without(page.within(page.template), page.within(frame))
+    is_worth_it = page.prose_of(hidden) >= _LITTLE_CHARACTERS > page.size_of(kept)
+    return union(kept, hidden) if is_worth_it else kept
 
 
-def _has_article(layout: Layout, outside: Flags, in_main: Flags) -> bool:
+def union(first: Mask, second: Mask) -> Mask:
+    return list(map(or_, first, second))
+
+
+def _without(first: Mask, second: Mask) -> Mask:
+    return list(map(gt, first, second))
+
+
+def _has_article(page: Outline, outside: Mask, in_main: Mask) -> bool:
     """Say whether the paragraphs outside <main> far outweigh all that is in it."""
-    paragraphs = outside & (layout.hints[layout.elements] & HINTS["paragraph"] > 0)
-    least = max(2 * np.dot(layout.lengths, in_main), _LITTLE_CHARACTERS)
-    return bool(np.dot(layout.prose, paragraphs) > least)
+    blocks = compress(zip(page.prose, page.elements, strict=True), outside)
+    prose = sum(size for size, element in blocks if page.blocks.hints[element] & HINTS["paragraph"])
+    return prose > max(2 * page.size_of(in_main), _LITTLE_CHARACTERS)
 
 
-def _is_notice(layout: Layout, kept: Flags) -> bool:
+def _is_notice(page: Outline, kept: Mask) -> bool:
     """A headline with a sentence after it says something, however short it is."""
-    if not layout.shows_headline or not kept[at := layout.headline or 0]:
+    if not page.shows_headline or not kept[at := page.headline or 0]:
         return False
-    following = compress(layout.blocks.texts[at + 1 :], kept[at + 1 :])
+    following = compress(page.blocks.texts[at + 1 :], kept[at + 1 :])
     return any(text[-1] in STOPS and not text.endswith("...") for text in following)
 
 
-def is_call_out(layout: Layout, element: int, link_share: float = 0.5) -> bool:
+def is_call_out(page: Outline, element: int, link_share: float = 0.5) -> bool:
     """An <aside> or a "sidebar" among paragraphs is a box within the running text."""
-    blocks = layout.blocks
+    blocks = page.blocks
     start, end, parent = blocks.starts[element], blocks.ends[element], blocks.parents[element]
     if blocks.hints[element] & _FURNITURE != HINTS["sidebar"] or not parent:
         return False
-    neighbours = layout.elements[[max(start - 1, 0), min(end, len(blocks.texts) - 1)]].tolist()
+    neighbours = page.elements[max(start - 1, 0)], page.elements[min(end, len(blocks.texts) - 1)]
     is_amid_text = (
         blocks.hints[element] & HINTS["note"]
         or _DIVISION.match(blocks.names[parent])
@@ -106,13 +117,11 @@ def is_call_out(layout: Layout, element: int, link_share: float = 0.5) -> bool:
     )
     if not is_amid_text:
         return False
-    lengths = layout.lengths[start:end]
-    return bool(layout.link_share[start:end].dot(lengths) < link_share * lengths.sum())
+    return sum(page.linked[start:end]) < link_share * sum(page.lengths[start:end])
 
 
-def is_question(layout: Layout, element: int) -> bool:
+def is_question(blocks: Blocks, element: int) -> bool:
     """A button that asks something, or that unfolds an answer."""
-    blocks = layout.blocks
     if not blocks.hints[element] & HINTS["button"]:
         return False
     text = blocks.texts[blocks.starts[element]].rstrip(" +")
@@ -120,21 +129,26 @@ def is_question(layout: Layout, element: int) -> bool:
     return bool(is_heading or text.endswith(("?", "？", "؟")))
 
 
-def _without_menus(layout: Layout, kept: Flags) -> Flags:
+def _without_menus(page: Outline, kept: Mask) -> Mask:
     """Drop runs of blocks that are mostly links, unless they are what the page has to say."""
-    is_heading = layout.hints[layout.elements] & HINTS["heading"] > 0
-    is_link = kept & (layout.link_share >= _MENU_LINK_SHARE) & ~is_heading
-    if not is_link.any():
-        return kept
-    runs = (kept & ~is_link).cumsum()
-    is_menu = is_link & (np.bincount(runs, layout.links * is_link)[runs] >= _MENU_LINKS)
-    rest: Flags = kept & ~is_menu
+    hints, heading = page.blocks.hints, HINTS["heading"]
+    runs: list[list[int]] = [[]]
+    prose = 0
+    for block in compress(range(len(kept)), kept):
+        length, is_heading = page.lengths[block], hints[page.elements[block]] & heading
+        prose += 0 if is_heading else length
+        if not is_heading and page.linked[block] / length >= _MENU_LINK_SHARE:
+            runs[-1].append(block)
+        elif runs[-1]:
+            runs.append([])
+    menus = [b for run in runs if sum(page.links[b] for b in run) >= _MENU_LINKS for b in run]
+    prose -= sum(page.lengths[block] for block in menus)
     # A list of links that follows the headline, and outweighs the prose, is the page's content.
-    below = np.arange(len(kept)) > (-1 if layout.headline is None else layout.headline)
-    listed = np.dot(layout.lengths, is_menu & below)
-    prose = np.dot(layout.lengths, rest & ~is_heading)
-    if not prose or (
-        listed > prose and (layout.headline is not None or prose < _LITTLE_CHARACTERS)
-    ):
-        return rest | (kept & below) if listed else kept
+    headline = -1 if page.headline is None else page.headline
+    listed = sum(page.lengths[block] for block in menus if block > headline)
+    if not prose or (listed > prose and (headline >= 0 or prose < _LITTLE_CHARACTERS)):
+        menus = [block for block in menus if block <= headline] if listed else []
+    rest = kept.copy()
+    for block in menus:
+        rest[block] = False
     return rest

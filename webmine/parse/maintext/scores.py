@@ -74,8 +74,8 @@ def _restored(layout: Layout, kept: Flags) -> Flags:
         if hints & HINTS["code"]:
             kept[start] = True
         elif hints & HINTS["sidebar"]:
-            kept[start:end] |= bool(before) and is_call_out(layout, element, link_share=0.2)
-        elif is_question(layout, element):
+            kept[start:end] |= bool(before) and is_call_out(layout.outline, element, 0.2)
+        elif is_question(blocks, element):
             end = min(blocks.ends[layout.ancestors[0, start]], end + _MAX_ANSWER_BLOCKS)
             kept[start:end] |= missing[start:end] & (layout.link_share[start:end] < 0.5)
         elif before and after and not hints & HINTS["button"]:
