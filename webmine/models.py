@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -14,6 +14,9 @@ from webmine.utils.compression import zstd
 UNDETERMINED = "und"
 REMOVED = "removed"
 
+_COMPRESSOR = zstd.ZstdCompressor(1)
+_LINKS_AS_JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
 
 class Link(NamedTuple):
     """All the links from one page to one URL."""
@@ -23,6 +26,10 @@ class Link(NamedTuple):
     occurrences: int = 1
     nofollow: bool = False
     hreflang: str = ""
+
+
+LinkFields = tuple[str, tuple[str, ...], int, bool, str]
+"""A ``Link`` as a plain tuple, which is quicker to make and to pack."""
 
 
 class SitemapEntry(NamedTuple):
@@ -115,7 +122,7 @@ class Page(_WithMarkdown):
 
 
 def compress(data: bytes) -> bytes:
-    return zstd.compress(data, 1)
+    return _COMPRESSOR.compress(data, _COMPRESSOR.FLUSH_FRAME)
 
 
 def decompress(data: bytes) -> bytes:
@@ -132,18 +139,19 @@ class PackedLinks(NamedTuple):
     """One byte a link."""
 
     @classmethod
-    def of(cls, links: Sequence[Link], ids: Sequence[bytes] | None = None) -> PackedLinks:
+    def of(cls, links: Sequence[LinkFields], ids: Sequence[bytes] | None = None) -> PackedLinks:
         return cls(
-            compress(json.dumps(links, separators=(",", ":")).encode()),
-            b"".join(ids or (url_id(link.url) for link in links)),
-            bytes(link.nofollow for link in links),
+            compress(_LINKS_AS_JSON(links).encode()),
+            b"".join(ids or (url_id(url) for url, *_ in links)),
+            bytes([link[3] for link in links]),
         )
 
 
-def unpack_links(packed: bytes) -> list[Link]:
-    return [
-        Link(url, tuple(anchors), *rest) for url, anchors, *rest in json.loads(decompress(packed))
-    ]
+def unpack_links(packed: bytes, places: Iterable[int] | None = None) -> list[Link]:
+    """Return all the links, or those at these places."""
+    rows = json.loads(decompress(packed))
+    chosen = rows if places is None else map(rows.__getitem__, places)
+    return [Link(url, tuple(anchors), *rest) for url, anchors, *rest in chosen]
 
 
 def unpack_ids(targets: bytes) -> list[bytes]:

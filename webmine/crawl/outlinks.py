@@ -66,12 +66,11 @@ class OutlinkScorer:
         ]
         if not wanted:
             return
-        links = unpack_links(packed.links)
         source = Source(page.url, depth, page.score / (packed.nofollow.count(0) or 1), confidence)
         adds = credits and self._strategy.repeats == "sum"
         source_id = int.from_bytes(page.id[-4:], signed=True) if adds else None
-        for at in wanted:
-            link, target = links[at], ids[at]
+        for at, link in zip(wanted, unpack_links(packed.links, wanted), strict=True):
+            target = ids[at]
             record = self._record(link, source, target)
             changes = (
                 adds or depths.get(target, _NEVER) > depth or record.key < keys.get(target, -_NEVER)

@@ -171,7 +171,7 @@ def _identifies(figure: Figure) -> bool:
 
 def _properties(text: str, words: NDArray[np.uint32]) -> tuple[int, ...]:
     colours, labels, slots = _vocabulary()
-    places = np.flatnonzero(slots.take(words.astype(np.uint16)))
+    places = slots.take(words.astype(np.uint16)).nonzero()[0]
     pairs = list(
         zip(words[places].tolist(), words.take(places + 1, mode="clip").tolist(), strict=True)
     )

@@ -9,6 +9,7 @@ from __future__ import annotations
 import importlib
 import importlib.util
 import math
+import operator
 import struct
 import sys
 from copy import copy
@@ -20,6 +21,7 @@ import numpy as np
 
 from webmine.dedup.identity import Identity
 from webmine.dedup.shingles import Shingles, shingles_of_words, text_words
+from webmine.utils.stages import Staged, run_through
 
 SCHEME = b"mh2"
 """Leads every sketch. It stands for the shingles, the identity, the layout below, and datasketch's
@@ -89,9 +91,16 @@ def _count(bitmap: int, width: int) -> float:
 
 def sketch(text: str, title: str = "") -> bytes | None:
     """Return None for a text without words: such pages are never duplicates."""
+    return run_through(sketch_in_stages(text, title))
+
+
+def sketch_in_stages(text: str, title: str) -> Staged[bytes | None]:
     digest = md5(text.encode(errors="replace"), usedforsecurity=False).digest()
-    words = text_words(text)
-    return sketch_shingles(shingles_of_words(words), digest, Identity.of(text, title, words))
+    hashes = shingles_of_words(words := text_words(text))
+    yield
+    identity = Identity.of(text, title, words)
+    yield
+    return sketch_shingles(hashes, digest, identity)
 
 
 def sketch_shingles(hashes: Shingles, digest: bytes, identity: Identity | None) -> bytes | None:
@@ -111,7 +120,9 @@ def sketch_shingles(hashes: Shingles, digest: bytes, identity: Identity | None) 
 @cache
 def _first_minhash() -> Any:
     """All others share its permutations."""
-    return _minhash_module().MinHash(PERMUTATIONS, seed=1, hashfunc=int, scheme="affine32")
+    return _minhash_module().MinHash(
+        PERMUTATIONS, seed=1, hashfunc=operator.index, scheme="affine32"
+    )
 
 
 def _minhash_module() -> Any:

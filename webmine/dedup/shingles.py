@@ -20,6 +20,9 @@ MAX_CHARACTERS = 2_000_000
 UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 
 _BASE = 0x9E3779B1
+_INVERSE = pow(_BASE, -1, 2**32)
+# NumPy would convert a Python number anew for each operation.
+_MULTIPLIER, _SHIFT = np.array(0x85EBCA6B, np.uint32), np.array(15, np.uint32)
 _TIMESTAMP = re.compile(
     r"\d(?:\d{3}\s?[-/.年년]\s?\d\d?\s?[-/.月월]\s?\d\d?[T日일]?"
     r"|\d?[-/.]\d\d?[-/.]\d{4}"
@@ -48,8 +51,10 @@ def shingles_of_words(words: NDArray[np.uint32]) -> Shingles:
     runs = words[:count]
     for offset in range(1, min(WORDS_PER_SHINGLE, len(words))):
         runs = _scrambled(runs) + words[offset : offset + count]
-    runs = np.sort(_scrambled(runs))
-    return runs[np.concatenate(([True], runs[1:] != runs[:-1]))]
+    runs = _scrambled(runs)
+    runs.sort()
+    repeats = runs[1:] == runs[:-1]
+    return np.append(runs[0], runs[1:][~repeats]) if repeats.any() else runs
 
 
 def jaccard(first: Shingles, second: Shingles) -> float:
@@ -71,13 +76,13 @@ def word_hashes(text: str) -> NDArray[np.uint32]:
     if points.max() >= TABLE_SIZE:
         values = np.where(points < TABLE_SIZE, values, points << 1)
     joins = (values.astype(np.uint8) & 1).view(bool)
-    starts = np.flatnonzero((values[1:] != 0) & ~(joins[1:] & joins[:-1]))
+    starts = (values[1:].astype(bool) > (joins[1:] & joins[:-1])).nonzero()[0]
     if not len(starts):
         return values[:0]
     size = 1 << max(16, len(values).bit_length())
     terms = values[1:] * _powers(_BASE, size)[: len(values) - 1]
     sums: NDArray[np.uint32] = np.add.reduceat(terms, starts, dtype=np.uint32)
-    return sums * _powers(pow(_BASE, -1, 2**32), size).take(starts)
+    return sums * _powers(_INVERSE, size).take(starts)
 
 
 @cache
@@ -98,6 +103,6 @@ def _powers(base: int, count: int) -> NDArray[np.uint32]:
 
 
 def _scrambled(values: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    values = values * np.uint32(0x85EBCA6B)
-    values ^= values >> 15
+    values = values * _MULTIPLIER
+    values ^= values >> _SHIFT
     return values

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 
 from webmine.errors import UsageError
 from webmine.parse.results import Parsed
@@ -86,6 +87,7 @@ def canonical_in(link_header: str) -> str | None:
     return match[1] if match else None
 
 
+@lru_cache(256)
 def read_date(value: str | None) -> datetime | None:
     """Read an ISO 8601 or HTTP date. One without a zone is taken as UTC."""
     for reader in (datetime.fromisoformat, parsedate_to_datetime) if value else ():

@@ -20,6 +20,7 @@ _MAX_WALL_LINKS = 10
 _MAX_WITH_BOTH = 2000
 _MAX_WITH_HEADLINE = 600
 _MAX_WITH_APOLOGY = 250
+_OPENING_CHARACTERS = 320
 _MAX_HEADLINE = 80
 _HEADLINES = 2
 
@@ -59,6 +60,9 @@ _APOLOGY = re.compile(
     r"|(?:angeforderte|gesuchte|gewünschte) seite (?:\w+ ){0,4}nicht"
     r"|page (?:demandée|que vous \w+) (?:n existe|est introuvable)"
     r"|página (?:solicitada|que \w+) no (?:existe|se)|запрашиваемая страница не"
+)
+_OPENING_APOLOGY = re.compile(
+    rf"{_SORRY}(?:{_404} )?(?:but )?(?:the |die |la )?(?:{_APOLOGY.pattern})"
 )
 # An article about the error uses words that the error page has no use for.
 _EXPLAINS = re.compile(
@@ -112,41 +116,45 @@ def _is_bot_wall(fetch: Fetch, parsed: Parsed, headlines: list[str]) -> bool:
     """It takes two signs: a challenge's headline, its wording, its script, or noindex."""
     if len(parsed.full_text) > _MAX_WALL_CHARACTERS or len(parsed.links) > _MAX_WALL_LINKS:
         return False
-    body, text = fetch.body[:_MAX_WALL_BYTES], _words(parsed.full_text)
+    body = fetch.body[:_MAX_WALL_BYTES]
     script = _CHALLENGE_SCRIPT.search(body)
     if script and script[0].decode() not in parsed.full_text:
         return True
-    headline, wording = any(map(_WALL_HEADLINE.fullmatch, headlines)), _WALL_TEXT.search(text)
+    headline, challenge = any(map(_WALL_HEADLINE.fullmatch, headlines)), _ANY_CHALLENGE.search(body)
+    if not (headline or challenge):
+        return False
+    wording = _WALL_TEXT.search(text := _words(parsed.full_text))
     if headline:
-        return bool(wording or parsed.noindex or _ANY_CHALLENGE.search(body))
-    return bool(wording and len(text) <= _MAX_WITH_APOLOGY and _ANY_CHALLENGE.search(body))
+        return bool(wording or parsed.noindex or challenge)
+    return bool(wording and len(text) <= _MAX_WITH_APOLOGY)
 
 
 def _is_soft_404(parsed: Parsed, headlines: list[str]) -> bool:
     named = [each for each in headlines if _HEADLINE.fullmatch(each)]
     vague = [each for each in headlines if _VAGUE_HEADLINE.fullmatch(each)]
-    text = _words(parsed.text)
-    if not (named or vague or len(text) <= _MAX_WITH_APOLOGY) or _EXPLAINS.search(text):
+    if not (named or vague or _opens_with_apology(parsed.text)):
+        return False
+    if _EXPLAINS.search(text := _words(parsed.text)):
         return False
     # A title such as "Fixing 'page not found'" names the error without being it.
     titles = [_words(part) for part in _TITLE_PARTS.split(parsed.title)]
     naming = [each for each in titles if _APOLOGY.search(each) or "404" in each]
     if naming and not any(_HEADLINE.match(e) or _VAGUE_HEADLINE.match(e) for e in naming):
         return False
+    if not (named or vague):
+        return len(text) <= _MAX_WITH_APOLOGY
     rest = text
     for headline in (*named, *vague):
         rest = rest.replace(headline, "", 1)
-    apology = _APOLOGY.search(rest)
-    if apology and (named or vague):
+    if _APOLOGY.search(rest):
         return True
     if named or any("404" in each and not each.isdigit() for each in vague):
         return len(text) <= _MAX_WITH_HEADLINE
-    if vague:
-        return len(text) <= _MAX_HEADLINE and not (rest.strip() and "".join(vague).isdigit())
-    opening = re.match(rf"{_SORRY}(?:{_404} )?(?:but )?(?:the |die |la )?", text)
-    return bool(
-        apology and opening and apology.start() <= opening.end() and len(text) <= _MAX_WITH_APOLOGY
-    )
+    return len(text) <= _MAX_HEADLINE and not (rest.strip() and "".join(vague).isdigit())
+
+
+def _opens_with_apology(text: str) -> bool:
+    return _OPENING_APOLOGY.match(_words(text[:_OPENING_CHARACTERS])) is not None
 
 
 def _words(text: str) -> str:

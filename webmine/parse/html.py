@@ -16,6 +16,7 @@ from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
 from webmine.parse.tree import build_tree
 from webmine.parse.walk import read_blocks
 from webmine.urls.normalize import is_jump
+from webmine.utils.stages import Staged, run_through
 
 _MAX_META_TAGS = 100
 _FOLLOWED_RELATIONS = frozenset({"alternate", "next", "prev", "previous"})
@@ -47,14 +48,18 @@ def open_html(
     return HtmlPage(tree.root, blocks, metadata, parsed, refreshes)
 
 
-def read_html(
+def read_html(markup: str | bytes) -> Parsed:
+    return run_through(read_html_in_stages(markup))
+
+
+def read_html_in_stages(
     markup: str | bytes,
     agents: Collection[str] = (),
     *,
     scripted: bool = False,
     url: str = "",
     selectors: Selectors = NO_SELECTORS,
-) -> Parsed:
+) -> Staged[Parsed]:
     """Extract a page's title, text, links and metadata.
 
     *markup* as bytes is valid UTF-8.
@@ -65,11 +70,13 @@ def read_html(
         markup, agents, scripted=scripted, url=url
     )
     _read_links(parsed, blocks.links)
+    yield
     parsed.full_text = "\n".join(blocks.texts)
     parsed.headline, parsed.description = metadata.headline.text, metadata.description
     parsed.published, parsed.date = metadata.published(), metadata.modified()
     parsed.author, parsed.license = metadata.author(), metadata.license()
     parsed.title = parsed.title or parsed.meta.get("og:title") or _first_h1(blocks)
+    yield
     main = main_text(root, blocks, metadata, selectors)
     parsed.text, parsed.headings = main.text, main.headings
     for value, in_noscript in refreshes:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from webmine.models import Link, PackedLinks
+from webmine.models import LinkFields, PackedLinks
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
 from webmine.urls.actions import says_log_out, skips_actions
 from webmine.urls.cms_rules import minor_feeds
@@ -50,7 +50,7 @@ class LinkReader:
     def read(self, parsed: Parsed, base: str) -> tuple[PackedLinks, int]:
         """Return the links, and the number of invalid hrefs."""
         folder = base.partition("?")[0].rpartition("/")[0] + "/"
-        found: dict[bytes, Link] = {}
+        found: dict[bytes, LinkFields] = {}
         bad = 0
         for written, anchor, nofollow, hreflang in parsed.links:
             href, jump, fragment = written.partition("#")
@@ -71,26 +71,26 @@ class LinkReader:
             anchor = anchor[:MAX_ANCHOR_CHARACTERS]
             nofollow = nofollow or parsed.nofollow
             if (link := found.get(target_id)) is None:
-                found[target_id] = Link(url, (anchor,) if anchor else (), 1, nofollow, hreflang)
+                found[target_id] = url, (anchor,) if anchor else (), 1, nofollow, hreflang
                 continue
             url, anchors, count, none_followed, language = link
             if anchor and len(anchors) < MAX_ANCHORS and anchor not in anchors:
                 anchors += (anchor,)
-            found[target_id] = Link(
-                url, anchors, count + 1, none_followed and nofollow, language or hreflang
-            )
+            nofollow = none_followed and nofollow
+            found[target_id] = url, anchors, count + 1, nofollow, language or hreflang
         for target_id in self._unwanted(parsed, base, found):
-            found[target_id] = found[target_id]._replace(nofollow=True)
+            url, anchors, count, _, language = found[target_id]
+            found[target_id] = url, anchors, count, True, language
         return _packed(list(found.values()), list(found)), bad
 
-    def _unwanted(self, parsed: Parsed, base: str, found: Mapping[bytes, Link]) -> set[bytes]:
+    def _unwanted(self, parsed: Parsed, base: str, found: Mapping[bytes, LinkFields]) -> set[bytes]:
         """Return the links that only their page shows to be a comment feed, or to log out."""
         ids: set[bytes] = set()
         if self._skips_feeds and parsed.feeds:
             feeds = [url for href in parsed.feeds[:_MAX_FEEDS] if (url := self.url_of(href, base))]
             ids.update(map(url_id, minor_feeds(feeds)))
         if self._skips_actions:
-            ids.update(key for key, link in found.items() if any(map(says_log_out, link.anchors)))
+            ids.update(key for key, link in found.items() if any(map(says_log_out, link[1])))
         return ids & found.keys()
 
     def _target(self, href: str, base: str) -> tuple[str, bytes] | None:
@@ -107,7 +107,7 @@ class LinkReader:
         return url, url_id(url)
 
 
-def _packed(links: list[Link], ids: list[bytes]) -> PackedLinks:
+def _packed(links: list[LinkFields], ids: list[bytes]) -> PackedLinks:
     packed = PackedLinks.of(links, ids)
     if sum(map(len, packed)) <= MAX_PACKED_BYTES:
         return packed

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 
 from xxhash import xxh3_64_digest
 
 from webmine.config import Config
-from webmine.dedup.minhash import sketch
+from webmine.dedup.minhash import sketch_in_stages
 from webmine.errors import ParseError
 from webmine.frontier.outcome import BROKEN, REDIRECT, SITEMAP
 from webmine.language import LanguageGuess, language_model
@@ -21,6 +21,7 @@ from webmine.parse.results import Parsed, ParseOptions, ParseResult
 from webmine.parse.sitemaps import read_sitemap, sitemap_kind, warn_of_cut
 from webmine.urls.fingerprints import text_fingerprint
 from webmine.urls.normalize import route_of, url_id
+from webmine.utils.stages import Staged
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +77,7 @@ class PageProcessor:
                     del running[at]
         return results
 
-    def _stages(self, fetch: Fetch, listed: bool) -> Generator[None, None, ParseResult]:
+    def _stages(self, fetch: Fetch, listed: bool) -> Staged[ParseResult]:
         body = compress(fetch.body)
         kind = sitemap_kind(fetch.body) if listed or _may_be_sitemap(fetch) else None
         if kind and (listed or kind in ("urlset", "index")):
@@ -91,7 +92,7 @@ class PageProcessor:
             )
         yield
         try:
-            parsed = self._parsers.parse(fetch)
+            parsed = yield from self._parsers.parse_in_stages(fetch)
         except ParseError as error:
             return ParseResult(body, (error.reason, error.detail))
         yield
@@ -108,9 +109,7 @@ class PageProcessor:
             return ParseResult(body, (REDIRECT, "a refresh"), target)
         return (yield from self._of_page(fetch, parsed, base, body))
 
-    def _of_page(
-        self, fetch: Fetch, parsed: Parsed, base: str, body: bytes
-    ) -> Generator[None, None, ParseResult]:
+    def _of_page(self, fetch: Fetch, parsed: Parsed, base: str, body: bytes) -> Staged[ParseResult]:
         yield
         links, bad_links = self._links.read(parsed, base)
         excluded = "noindex" if parsed.noindex else "garbled" if parsed.garbled else None
@@ -135,12 +134,13 @@ class PageProcessor:
             sketch=None if excluded else minhash,
         )
 
-    def _of_text(self, parsed: Parsed, signature: bytes) -> Generator[None, None, _TextAnalysis]:
+    def _of_text(self, parsed: Parsed, signature: bytes) -> Staged[_TextAnalysis]:
         """Sites serve many exact copies, such as untranslated pages, and these share the work."""
         if (found := self._recent.pop(signature, None)) is None:
             guess = self._model.identify(parsed.text) if self._model else None
             yield
-            found = guess, sketch(parsed.text, parsed.title) if self._sketches else None
+            staged = sketch_in_stages(parsed.text, parsed.title)
+            found = guess, (yield from staged) if self._sketches else None
         if len(parsed.text) <= _LONGEST_RECENT_TEXT:
             self._recent[signature] = found
             if len(self._recent) > _RECENT_TEXTS:

@@ -15,17 +15,19 @@ from webmine.models import Fetch
 from webmine.parse import mediatypes
 from webmine.parse.directives import canonical_in, follow_refresh, obey_robots, read_date
 from webmine.parse.encoding import decode, is_garbled
-from webmine.parse.html import read_html
+from webmine.parse.html import read_html_in_stages
 from webmine.parse.maintext import Selectors
 from webmine.parse.results import MAX_LINKS, MAX_TEXT_BYTES, Parsed
 from webmine.urls.robots import agent_names
 from webmine.utils.plugins import load_plugin
+from webmine.utils.stages import Staged, run_through
 
 logger = logging.getLogger(__name__)
 
 __all__ = ["Parsed", "Parsers"]
 
-Parser = Callable[[Fetch], Parsed | Mapping[str, Any] | str]
+Parser = Callable[[Fetch], Any]
+"""It returns a ``Parsed``, a mapping of its fields, or the text."""
 
 # The first pattern that matches decides. Names are under webmine.parse.documents.
 _DOCUMENTS = {
@@ -68,24 +70,28 @@ class Parsers:
 
     def parse(self, fetch: Fetch) -> Parsed:
         """Read a body, or raise ``ParseError``."""
+        return run_through(self.parse_in_stages(fetch))
+
+    def parse_in_stages(self, fetch: Fetch) -> Staged[Parsed]:
         kind = mediatypes.media_type(fetch)
         if (parser := self._parser_for(kind)) is None:
             if kind == mediatypes.ENCRYPTED:
                 raise ParseError("encrypted", "the document needs a password")
             raise ParseError("unsupported-type", _valid(kind[:100]))
+        is_html = parser == self._parse_html
         try:
-            parsed = _as_parsed(parser(fetch))
+            parsed = (yield from parser(fetch)) if is_html else _as_parsed(parser(fetch))
             parsed.content_type = kind[:100]
             parsed.date = parsed.date or parsed.published
             self._obey_headers(parsed, fetch)
             _bound(parsed)
-            if parser != self._parse_html:
+            if not is_html:
                 _complete(parsed, fetch)
-        except (KeyboardInterrupt, SystemExit, ParseError):
+        except (KeyboardInterrupt, SystemExit, GeneratorExit, ParseError):
             raise
         except BaseException as error:  # A panic in a Rust library is no Exception.
             # Damaged documents are common. There is no such thing as HTML that cannot be read.
-            level = logging.ERROR if parser == self._parse_html else logging.DEBUG
+            level = logging.ERROR if is_html else logging.DEBUG
             logger.log(level, "The parser failed on %s:", fetch.url, exc_info=True)
             if fetch.truncated:
                 raise ParseError("too-large", "cut short: raise DOWNLOAD_MAXSIZE") from error
@@ -103,17 +109,19 @@ class Parsers:
         name = next((name for key, name in _DOCUMENTS.items() if fnmatchcase(kind, key)), None)
         return pkgutil.resolve_name(f"webmine.parse.documents.{name}") if name else None
 
-    def _parse_html(self, fetch: Fetch) -> Parsed:
+    def _parse_html(self, fetch: Fetch) -> Staged[Parsed]:
         text, encoding, source = decode(fetch.body, fetch.header("content-type"), markup=True)
         is_utf8 = encoding == "utf-8" and "\ufffd" not in text and fetch.body[:1] != b"\xef"
         markup = fetch.body if is_utf8 else text
-        parsed = read_html(
+        yield
+        parsed = yield from read_html_in_stages(
             markup, self._agents, scripted=fetch.rendered, url=fetch.url, selectors=self._selectors
         )
         if self._extractor and (extracted := _valid(self._extractor(text) or "").strip()):
             lines = set(extracted.splitlines())
             parsed.text = extracted
             parsed.headings = [heading for heading in parsed.headings if heading in lines]
+        yield
         parsed.encoding, parsed.encoding_source = encoding, source
         return parsed
 

@@ -24,7 +24,7 @@ _MAX_NAMES = 500
 _MAX_OPEN_FORMATTING = 8
 _HARMLESS_UNCLOSED_TAGS = 500
 _HARMLESS_TAGS = 50_000
-_VOID = re.compile(rb"<(?:!--|(?:br|hr|img|input|link|meta|source)[\s/>])")
+_VOID = re.compile(rb"<(?:!--|(?:br|hr|img|input|link|meta|source)[\s/>])", re.IGNORECASE)
 
 # Text after one of these may be joined to earlier text, as a table's stray text is.
 _BEFORE_STRAY_TEXT = re.compile(
@@ -49,14 +49,17 @@ def build_tree(markup: str | bytes) -> LexborHTMLParser:
 
 def _bounded(markup: bytes) -> bytes:
     data = np.frombuffer(markup, np.uint8)
-    names = np.flatnonzero(data[:-3] == ord("<")) + 1
-    if (tags := len(names)) < _HARMLESS_UNCLOSED_TAGS and tags * len(data) < _HARMLESS_COPYING:
+    opens = data[:-3] == ord("<")
+    tags = int(np.count_nonzero(opens))
+    if tags * len(data) >= _HARMLESS_COPYING:
+        names = np.flatnonzero(opens) + 1
+        names += data[names] == ord("/")
+        may_join = _MAY_JOIN[data[names] | 0x20, data[names + 1] | 0x20]
+        if np.count_nonzero(may_join) * len(data) >= _HARMLESS_COPYING:
+            markup = _with_stray_text_split(markup)
+    if tags < _HARMLESS_UNCLOSED_TAGS:
         return markup
-    closes = data[names] == ord("/")
-    first, second = data[names + closes] | 0x20, data[names + closes + 1] | 0x20
-    if np.count_nonzero(_MAY_JOIN[first, second]) * len(data) >= _HARMLESS_COPYING:
-        markup = _with_stray_text_split(markup)
-    unclosed = tags - 2 * int(np.count_nonzero(closes))
+    unclosed = tags - 2 * int(np.count_nonzero(opens & (data[1:-2] == ord("/"))))
     if unclosed >= _HARMLESS_UNCLOSED_TAGS:
         unclosed -= len(_VOID.findall(markup))
     if tags < _HARMLESS_TAGS and unclosed < _HARMLESS_UNCLOSED_TAGS:
