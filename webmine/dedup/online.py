@@ -20,7 +20,7 @@ from webmine.store.sketches import ClusterMember, PageChanges, Representative
 from webmine.urls.normalize import url_id
 from webmine.utils.iterables import batched
 
-BATCH_SIZE = 200
+BATCH_SIZE = 1000
 
 Marks = dict[bytes, str | None]
 """The URL of the representative that a page duplicates, by the page's id."""

@@ -7,10 +7,10 @@ from itertools import groupby
 from typing import Any, NamedTuple
 from weakref import WeakSet
 
-from pymongo import UpdateMany, UpdateOne
+from pymongo import UpdateOne
 from pymongo.collection import Collection
 
-from webmine.store.bulk import ids_of_host, insert_new, replace_collection
+from webmine.store.bulk import ids_of_host, insert_new, replace_collection, set_each
 from webmine.store.changes import recording
 from webmine.store.database import CrawlDb, Document, create_index
 from webmine.urls.normalize import host_id, url_id
@@ -177,15 +177,7 @@ def _representative(document: Document) -> Representative:
 
 def set_marks(db: CrawlDb, marks: Mapping[bytes, str | None]) -> None:
     """Set ``duplicate_of``, by page id."""
-    ids_by_mark: dict[str | None, list[bytes]] = {}
-    for page_id, mark in marks.items():
-        ids_by_mark.setdefault(mark, []).append(page_id)
-    updates = [
-        UpdateMany({"_id": {"$in": some}}, {"$set": {"duplicate_of": mark}})
-        for mark, ids in ids_by_mark.items()
-        for some in batched(ids)
-    ]
-    if updates:
+    if updates := list(set_each({key: {"duplicate_of": mark} for key, mark in marks.items()})):
         with recording(db, marks):
             db.pages.bulk_write(updates, ordered=False)
 

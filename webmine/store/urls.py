@@ -7,13 +7,13 @@ from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Any
 
-from pymongo import UpdateOne
+from pymongo import UpdateMany, UpdateOne
 
 from webmine.frontier.losses import HeldLoss
 from webmine.frontier.outcome import FEED_TYPES, HOST_REFUSALS, SITEMAP, Outcome
 from webmine.frontier.url_record import FetchList, State, UrlRecord
 from webmine.models import PackedLinks
-from webmine.store.bulk import fenced, ids_of_host, insert_new, scan
+from webmine.store.bulk import fenced, ids_of_host, insert_new, scan, set_each
 from webmine.store.database import CrawlDb, Document
 from webmine.store.requests import count_requests, request_head
 from webmine.urls.normalize import HOST_ID_BYTES
@@ -150,7 +150,8 @@ class UrlUpdates:
     """Updates to URL records, by attribute name, written in one trip."""
 
     def __init__(self) -> None:
-        self._operations: list[UpdateOne] = []
+        self._operations: list[UpdateOne | UpdateMany] = []
+        self._closed: dict[int, dict[bytes, Document]] = {}
 
     def set(self, record_id: bytes, values: Document, *, if_state: str | None = None) -> None:
         where = {"_id": record_id} | ({"state": if_state} if if_state else {})
@@ -162,7 +163,10 @@ class UrlUpdates:
     def close(self, record_id: bytes, token: int, values: Document) -> None:
         """End a step of a visit, unless a later holder of the host's lease has."""
         update = _update(values | {"token": token} if token else values)
-        self._operations.append(UpdateOne(fenced(record_id, token), update))
+        if values.get("outcome"):  # It holds the page's links, which may fill a command alone.
+            self._operations.append(UpdateOne(fenced(record_id, token), update))
+        else:
+            self._closed.setdefault(token, {}).setdefault(record_id, {}).update(update["$set"])
 
     def credit(self, record_id: bytes, shares: dict[int, float], *, rekey: bool) -> None:
         """Add each linking page's share to the score, once."""
@@ -180,9 +184,11 @@ class UrlUpdates:
         self._operations.append(UpdateOne({"_id": record_id}, stages))
 
     def write(self, db: CrawlDb) -> None:
+        for token, values in self._closed.items():
+            self._operations += set_each(values, token)
         if self._operations:
             db.urls.bulk_write(self._operations, ordered=False)
-        self._operations = []
+        self._operations, self._closed = [], {}
 
 
 def waiting_outcomes(db: CrawlDb, ids: Sequence[bytes]) -> dict[bytes, Outcome]:
