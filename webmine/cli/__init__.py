@@ -36,7 +36,7 @@ class _Notes(logging.Handler):
 
 def _start_and_end_quickly() -> None:
     """Collecting garbage among imports, and at exit, finds none. BLAS threads only cost here."""
-    gc.set_threshold(20_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

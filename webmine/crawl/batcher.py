@@ -13,6 +13,7 @@ _ENOUGH = 128
 _LARGEST_BATCH = 256
 _WAIT_SECONDS = 0.1
 _WAIT_UNDER_BACKLOG_SECONDS = 0.5
+_LOOK_AGAIN_SECONDS = 0.025
 
 
 class Batcher(Generic[_T, _R]):
@@ -49,9 +50,18 @@ class Batcher(Generic[_T, _R]):
         if len(self._values) >= min(self._open_work() / 4, _ENOUGH):
             self._flush()
         elif self._timer is None:
-            # Waiting costs nothing while the parsers have other pages to work on.
-            seconds = _WAIT_UNDER_BACKLOG_SECONDS if self._backlog() else _WAIT_SECONDS
-            self._timer = asyncio.get_running_loop().call_later(seconds, self._flush)
+            self._wait(0)
+
+    def _wait(self, waited: float) -> None:
+        # Waiting costs nothing while the parsers have other pages to work on.
+        longest = _WAIT_UNDER_BACKLOG_SECONDS if self._backlog() else _WAIT_SECONDS
+        if waited >= longest:
+            self._flush()
+        else:
+            self._timer = asyncio.get_running_loop().call_later(
+                _LOOK_AGAIN_SECONDS, self._wait, waited + _LOOK_AGAIN_SECONDS
+            )
+            self._consider()
 
     def _flush(self) -> None:
         if self._timer:

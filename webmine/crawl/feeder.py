@@ -29,6 +29,7 @@ from webmine.urls.traps import HostTraps
 logger = logging.getLogger(__name__)
 
 _SYNC_SECONDS = 1.0
+_BRIEF_SECONDS = 0.025
 _SAVE_SECONDS = 10.0
 _AVOID_SECONDS = 3.0
 # While hosts wait for a worker, a held one is given up after this long.
@@ -106,7 +107,12 @@ class QueueFeeder:
             await self._sync()
             self._control.wake_engine()
             # However often it is asked to, this leaves most of the database thread to the pages.
-            await asyncio.sleep(min(2 * (time.monotonic() - started), _SYNC_SECONDS / 2))
+            ended = time.monotonic()
+            rested = ended + min(2 * (ended - started), _SYNC_SECONDS / 2)
+            while (left := rested - time.monotonic()) > 0:
+                await asyncio.sleep(min(left, _BRIEF_SECONDS))
+                if not self._fetcher.in_flight:
+                    break
             # Python 3.11's wait_for would swallow a cancellation that comes with the event.
             with suppress(TimeoutError):
                 async with asyncio.timeout(_SYNC_SECONDS / 2):

@@ -6,6 +6,8 @@ import logging
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from webmine import settings
@@ -96,6 +98,9 @@ def finish(db: CrawlDb, config: Config, *, changed: bool = True) -> int | None:
     """
     from webmine.crawl.scrapy_settings import parse_options
 
+    if changed:
+        # Loading SciPy takes 0.3 s, which passes while the reclustering waits for MongoDB.
+        Thread(target=import_module, args=["scipy.sparse.csgraph"]).start()
     if parse_options(config).sketch:
         recluster_changed(db, config)
     from webmine import graph

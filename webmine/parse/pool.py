@@ -7,7 +7,6 @@ import logging
 import os
 import pickle
 import socket
-import subprocess
 import sys
 import time
 from collections import deque
@@ -32,6 +31,8 @@ _BATCH_PAGES = 24
 _BATCH_BYTES = 1024**2
 _WATCH_SECONDS = 0.05
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+# Otherwise glibc gives each batch's memory back to the system, and faults it in for the next.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(4 << 20)}
 
 
 class _Task(NamedTuple):
@@ -42,27 +43,33 @@ class _Task(NamedTuple):
 
 
 class _Child(NamedTuple):
-    process: subprocess.Popen[bytes]
+    process: psutil.Popen
     connection: socket.socket
 
 
 _started_early: list[_Child] = []
 
 
-def start_early() -> None:
-    """Start a pool's first process now, so that it loads while the crawler does."""
-    _started_early[:] = _started_early or [_start_child()]
+def start_early(config: Config) -> None:
+    """Start a pool's first processes now, so that they load while the crawler does."""
+    wanted = 1 if config["DOWNLOAD_DELAY"] else min(_pool_size(config), 2)
+    while len(_started_early) < wanted:
+        _started_early.append(_start_child())
+
+
+def _pool_size(config: Config) -> int:
+    return config["WEBMINE_PARSE_PROCESSES"] or min(os.cpu_count() or 1, _MOST_PROCESSES)
 
 
 def _start_child() -> _Child:
     allow_local_modules()
     ours, theirs = socket.socketpair()
     with theirs:
-        process = subprocess.Popen(
+        process = psutil.Popen(
             [sys.executable, "-P", "-m", framed.__module__],
             stdin=theirs.fileno(),
             stdout=theirs.fileno(),
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=_KEEP_MEMORY | os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
             # Ctrl-C is for the crawler, which lets the pages in hand be finished.
             start_new_session=True,
         )
@@ -75,7 +82,7 @@ class _Process:
 
     def __init__(self) -> None:
         self.sent: deque[list[_Task]] = deque()
-        self.child: subprocess.Popen[bytes] | None = None
+        self.child: psutil.Popen | None = None
         self.ready = False
         self.answers = 0
 
@@ -102,13 +109,14 @@ class _Process:
         """Return the resident memory, or 0 if the process has ended."""
         assert self.child
         try:
-            return float(psutil.Process(self.child.pid).memory_info().rss) / 1024**2
+            return float(self.child.memory_info().rss) / 1024**2
         except psutil.Error:
             return 0
 
     def kill(self) -> None:
-        if self.child:
-            self.child.kill()
+        with suppress(psutil.Error):
+            if self.child:
+                self.child.kill()
 
 
 class ParserPool:
@@ -124,9 +132,7 @@ class ParserPool:
         self._options = options
         self._megabytes: int = config["WEBMINE_PARSE_MB"]
         self._debug = str(config.get("LOG_LEVEL")).upper() in ("DEBUG", str(logging.DEBUG))
-        self._size: int = config["WEBMINE_PARSE_PROCESSES"] or min(
-            os.cpu_count() or 1, _MOST_PROCESSES
-        )
+        self._size = _pool_size(config)
         self._seconds: float = config["WEBMINE_PARSE_SECONDS"]
         self._spawn = spawn
         self._processes: list[_Process] = []
@@ -134,8 +140,10 @@ class ParserPool:
         self._closed = False
 
     def start_process(self) -> None:
-        self._processes.append(process := _Process())
-        self._spawn(self._run(process))
+        """Add a process, or all that were started early."""
+        for _ in range(min(len(_started_early), self._size) or 1):
+            self._processes.append(process := _Process())
+            self._spawn(self._run(process))
 
     def analyse(self, fetch: Fetch, listed: bool) -> asyncio.Future[ParseResult | None]:
         """The result is None if the pool was closed first."""

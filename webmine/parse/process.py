@@ -29,7 +29,7 @@ def framed(message: Any) -> tuple[bytes, bytes]:
 def tune_gc() -> None:
     """What exists by now lasts the whole run, and a page's objects go with the page."""
     gc.freeze()
-    gc.set_threshold(20_000, 2, 5)
+    gc.set_threshold(100_000, 2, 5)
 
 
 class _LogCollector(logging.Handler):
@@ -52,6 +52,7 @@ def main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
 
+    gc.set_threshold(0)  # Imports leave no garbage.
     from webmine.config import Config
     from webmine.parse.processor import PageProcessor
 

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from webmine import servers
 from webmine.config import Config
-from webmine.store.database import is_outage
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +32,9 @@ def retry_on_outage(config: Config, job: Callable[[], _T]) -> _T:
         try:
             return job()
         except Exception as error:
+            # Not at the top: a command may have work to start before the driver is loaded.
+            from webmine.store.database import is_outage
+
             if not is_outage(error):
                 raise
             now = time.monotonic()

@@ -52,7 +52,7 @@ def crawl(config: Config, seeds: tuple[str, ...], watch: bool, serve: bool, as_j
         return
     from webmine.parse.pool import start_early
 
-    start_early()
+    start_early(config)
     from webmine import steps
 
     summary = steps.crawl(config, seeds)
