@@ -116,7 +116,8 @@ def test_an_editors_day_behind_nginx_without_javascript(browser, root, campus, c
 
     expect(search("Mensa")).to_have_count(0)
     send("", "Sign in", secret=command.run("admin").stdout)
-    expect(page.locator("#unanswered")).to_contain_text("mensa")
+    # The query may still wait in another process.
+    wait_until(lambda: page.reload() and "mensa" in page.locator("#unanswered").inner_text())
     assert [each["path"] for each in page.context.cookies()] == ["/find/admin"]
     page.locator("#unanswered tr", has_text="mensa").get_by_text("Synonym").click()
     page.get_by_role("textbox").fill(page.get_by_role("textbox").input_value() + "canteen")

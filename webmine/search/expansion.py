@@ -62,7 +62,7 @@ class Term:
 
 def stemmed(snapshot: Snapshot, written: str, field: Field | None = None) -> Term:
     """Each page is stemmed in its own language, so a query word is stemmed in all."""
-    word, found = fold(written), set()
+    word, found = fold(written), set[str]()
     for key, languages in _stems(snapshot, written).items():
         wanted = {f"{key}/{language}" for language in languages}
         for column in (_STEMS, STEM_COLUMNS[Field.MARGIN]):
