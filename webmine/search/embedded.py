@@ -41,9 +41,8 @@ logger = logging.getLogger(__name__)
 _LAYOUT = f"{TERMS_VERSION}-tantivy-{version('tantivy')}"
 _WRITER_BYTES = 256_000_000
 _KEY_RANGES = 64
-# A whole block is read for each candidate, so it should hold no other page's record. Unpacking
-# would take longer than all else in reading it.
-_STORE = {"docstore_blocksize": 1, "docstore_compression": "none"}
+# A whole block is unpacked for each candidate, so it should hold no other page's record.
+_STORE_BLOCK_BYTES = 1024
 
 
 class EmbeddedEngine:
@@ -200,7 +199,7 @@ def _create(path: Path) -> None:
     tantivy.Index(SCHEMA, str(path))
     meta = path / "meta.json"
     described = json.loads(meta.read_bytes())
-    described["index_settings"] |= _STORE
+    described["index_settings"]["docstore_blocksize"] = _STORE_BLOCK_BYTES
     meta.write_text(json.dumps(described))
 
 
