@@ -38,6 +38,7 @@ _FIELD_SHARES = {Field.TITLE: 1.0, Field.ANCHOR: 0.4, Field.URL: 0.4}
 _PAIR = 1.0
 _WHOLE_TITLE = 3
 _TWO_WORD_TITLE = 3
+_LONG_TITLE = 0.8
 _TITLE_PAIR = 0.4
 _TITLE_SLOP = 2
 _LIGHTEST_SHARE = 0.15
@@ -66,6 +67,9 @@ def candidate_order(
     if 1 < count <= SMALLEST_TITLE_SHARE:
         halves = AtLeast(2, tuple(_in_title(term, 2) for term in weights))
         bonuses.append((halves, _TWO_WORD_TITLE * title * whole / count**2))
+    elif SMALLEST_TITLE_SHARE < count <= _MAX_TERMS:
+        every_word = all_of(*(_terms(term, Field.TITLE) for term in weights))
+        bonuses.append((every_word, _LONG_TITLE * title * whole))
     for first, second in pairwise(list(weights)[:_MAX_TERMS]):
         pair, weight = (first.text, second.text), min(weights[first], weights[second])
         if count <= SMALLEST_TITLE_SHARE:
