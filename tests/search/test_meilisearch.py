@@ -14,7 +14,8 @@ from tests.support.indexes import page
 from tests.support.pages import store_pages
 from webmine import servers
 from webmine.search import Searcher, index_crawl
-from webmine.search.meili import MeiliDownError, MeiliError, meili_clients
+from webmine.search.meili import meili_clients
+from webmine.search.remote import MeiliDownError, MeiliError
 from webmine.search.suggestions import Suggester
 from webmine.servers.programs import MEILISEARCH, find_program
 from webmine.store.pages import remove_pages

@@ -17,7 +17,8 @@ from webmine.search.analysis import Analyzer, index_stamp
 from webmine.search.backends import open_engine
 from webmine.search.engine import Engine, IndexState, IndexWriter
 from webmine.search.fields import OwnFields
-from webmine.search.meili import MeiliError, check_addresses
+from webmine.search.meili import check_addresses
+from webmine.search.remote import MeiliError
 from webmine.search.updates import Comparison, IndexSummary, VectorSummary
 from webmine.store import index_state
 from webmine.store.changes import changes_since

@@ -1,33 +1,19 @@
-"""The Meilisearch servers: their addresses, clients and errors."""
+"""The Meilisearch servers: their addresses and clients."""
 
 from __future__ import annotations
 
-import ssl
 from contextlib import suppress
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-import certifi
-
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
+from webmine.search.remote import MeiliError
 from webmine.servers import meili_servers
 from webmine.store.database import CrawlDb
 
 if TYPE_CHECKING:
     from webmine.search.meili_client import MeiliClient
-
-
-class MeiliError(WebmineError):
-    """Meilisearch refused or failed some work. *status* is the HTTP status, if there was one."""
-
-    def __init__(self, message: str, status: int = 0) -> None:
-        super().__init__(message)
-        self.status = status
-
-
-class MeiliDownError(MeiliError):
-    """A Meilisearch server does not answer."""
 
 
 def index_name(db: CrawlDb) -> str:
@@ -53,15 +39,3 @@ def check_addresses(config: Config) -> None:
             if url.scheme in ("http", "https") and url.hostname and url.port != 0:
                 continue
         raise UsageError("WEBMINE_MEILI_URL is no address: write http://HOST:PORT.")
-
-
-def tls_context(ca_file: str | None) -> ssl.SSLContext:
-    """Trust the public certificate authorities, and those in WEBMINE_CA_FILE."""
-    context = ssl.create_default_context(cafile=certifi.where())
-    try:
-        context.load_verify_locations(ca_file or certifi.where())
-    except OSError as error:
-        raise UsageError(
-            f"WEBMINE_CA_FILE {ca_file} cannot be read ({error.strerror}): name a PEM file."
-        ) from None
-    return context

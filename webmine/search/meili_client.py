@@ -14,7 +14,7 @@ from meilisearch.index import Index
 from requests.adapters import HTTPAdapter, Retry
 
 from webmine.config import Config
-from webmine.search.meili import MeiliDownError, MeiliError, tls_context
+from webmine.search.remote import MeiliDownError, MeiliError, short_cause, tls_context
 from webmine.servers import MeiliServer
 
 _POLL_MILLISECONDS = 25
@@ -39,7 +39,7 @@ class MeiliClient(meilisearch.Client):
         error = task.error or {}
         was_gone = task.type == "indexDeletion" and error.get("code") == "index_not_found"
         if task.status != "succeeded" and not was_gone:
-            cause = _short(error.get("message", task.status))
+            cause = short_cause(error.get("message", task.status))
             raise MeiliError(
                 f"{self._transport.name} failed a task ({cause}): fix that, then run "
                 "`webmine index`."
@@ -74,7 +74,7 @@ class _Transport(HttpRequests):
             pass
         except (MeilisearchError, requests.RequestException) as error:
             if isinstance(error.__cause__, requests.exceptions.SSLError):
-                cause = _short(getattr(error.__cause__.args[0], "reason", error))
+                cause = short_cause(getattr(error.__cause__.args[0], "reason", error))
                 raise MeiliError(
                     f"{self.name} has no trusted certificate ({cause}): name its authority in "
                     "WEBMINE_CA_FILE."
@@ -95,7 +95,7 @@ class _Transport(HttpRequests):
             fix = "correct WEBMINE_MEILI_KEY"
         elif status == 413:
             fix = "raise its limit on the size of a request, or its proxy's"
-        cause = _short(error.message) if error.code else f"HTTP status {status}"
+        cause = short_cause(error.message) if error.code else f"HTTP status {status}"
         return MeiliError(f"{self.name} refused the work ({cause}): {fix}.", status)
 
 
@@ -111,7 +111,3 @@ def _session(is_secure: bool, ca_file: str | None) -> requests.Session:
     session.auth = lambda request: request
     session.mount("https://" if is_secure else "http://", adapter)
     return session
-
-
-def _short(message: object) -> str:
-    return " ".join(str(message).split())[:200]

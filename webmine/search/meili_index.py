@@ -21,7 +21,8 @@ from webmine.models import Page
 from webmine.search.analysis import MAX_TITLE_CHARACTERS
 from webmine.search.fields import OwnFields
 from webmine.search.labels import is_listing, plain_name, type_name
-from webmine.search.meili import MeiliDownError, MeiliError, index_name, meili_clients
+from webmine.search.meili import index_name, meili_clients
+from webmine.search.remote import MeiliDownError, MeiliError
 from webmine.search.updates import Comparison
 from webmine.store import index_state
 from webmine.store.changes import FeedPosition, changes_since, has_changed

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from webmine.config import Config
 from webmine.search.curation import Curation
-from webmine.search.meili import MeiliError, index_name, meili_clients
+from webmine.search.meili import index_name, meili_clients
+from webmine.search.remote import MeiliError
 from webmine.search.searcher import Searcher
 from webmine.store.index_state import indexed_fields
 

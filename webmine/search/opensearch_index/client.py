@@ -14,7 +14,7 @@ from opensearchpy import OpenSearch, exceptions
 
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
-from webmine.search.meili import tls_context
+from webmine.search.remote import short_cause, tls_context
 
 Json = dict[str, Any]
 
@@ -55,7 +55,7 @@ class OpenSearchClient:
             yield
         except exceptions.SSLError as error:
             raise WebmineError(
-                f"No secure connection to {self.name} ({_short(error.error)}): name its "
+                f"No secure connection to {self.name} ({short_cause(error.error)}): name its "
                 "certificate authority in WEBMINE_CA_FILE, or correct WEBMINE_OPENSEARCH_URL."
             ) from None
         except exceptions.ConnectionError:
@@ -100,7 +100,7 @@ class OpenSearchClient:
             TOO_MANY_REQUESTS: "try again when it is less busy and has room on its disks",
             503: "bring its nodes back, or run `webmine index --rebuild` if a shard is lost",
         }.get(status, "correct WEBMINE_OPENSEARCH_URL" if is_stranger else otherwise)
-        cause = _short(details or f"status {status}")
+        cause = short_cause(details or f"status {status}")
         return WebmineError(f"{self.name} refused {what} ({cause}): {fix}.")
 
 
@@ -129,7 +129,3 @@ def _node(address: str, ca_file: str | None) -> Json:
         "WEBMINE_OPENSEARCH_URL is no address: write https://USER:PASSWORD@HOST:PORT, with any "
         "punctuation in the password percent-encoded."
     )
-
-
-def _short(message: object) -> str:
-    return " ".join(str(message).split())[:200]
