@@ -26,3 +26,29 @@ def test_a_copy_gets_the_result_that_it_would_get_alone():
     assert results == [processor().analyse(each, listed=False) for each in fetches]
     assert [bool(each.sketch) for each in results] == [False, True, True, False]
     assert results[1].sketch != results[2].sketch
+
+
+def test_a_body_at_several_urls_gets_what_each_url_and_its_headers_say():
+    article = f"<title>Harbour | Tides</title><p>{prose('tides')}</p><a href=next>Next</a>"
+    html, licensed = ("Content-Type", "text/html"), article + "<a rel=license href=terms>Terms</a>"
+    served = [
+        ("http://a.test/x/1", article, [("X-Robots-Tag", "noindex"), ("Refresh", "60; url=/r")]),
+        ("http://a.test/y/1", article, []),
+        ("http://a.test/2024/05/06/1", article, []),
+        ("http://harbour.test/x/1", article, []),
+        ("http://a.test/x/2", licensed, []),
+        ("http://a.test/y/2", licensed, []),
+    ]
+    fetches = [
+        Fetch(url, 200, datetime.now(UTC), [html, *headers], body.encode())
+        for url, body, headers in served
+    ]
+    options = ParseOptions(language=False, sketch=False)
+    shared = PageProcessor(Config(), options)
+    results = [shared.analyse(each, listed=False) for each in fetches]
+    assert results == [PageProcessor(Config(), options).analyse(e, listed=False) for e in fetches]
+    pages = [each.page for each in results]
+    assert [page["excluded"] for page in pages[:2]] == ["noindex", None]
+    assert (pages[1]["published"], pages[2]["published"].year) == (None, 2024)
+    assert (pages[1]["headline"], pages[3]["headline"]) == ("Harbour", "Tides")
+    assert [page["license"] for page in pages[4:]] == [f"http://a.test/{f}/terms" for f in "xy"]

@@ -82,7 +82,8 @@ def word_hashes(text: str) -> NDArray[np.uint32]:
     size = 1 << max(16, len(values).bit_length())
     terms = values[1:] * _powers(_BASE, size)[: len(values) - 1]
     sums: NDArray[np.uint32] = np.add.reduceat(terms, starts, dtype=np.uint32)
-    return sums * _powers(_INVERSE, size).take(starts)
+    sums *= _powers(_INVERSE, size).take(starts)
+    return sums
 
 
 @cache

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
+from itertools import compress, count
 
 from selectolax.lexbor import LexborNode
 
@@ -56,7 +57,10 @@ class Blocks:
 
     def with_hints(self, hints: int) -> list[int]:
         """The elements whose names give one of the *hints*."""
-        return [element for element, given in enumerate(self.hints) if given & hints]
+        # A page has few kinds of element, and mostly none of these.
+        if not (kinds := {each for each in set(self.hints) if each & hints}):
+            return []
+        return list(compress(count(), map(kinds.__contains__, self.hints)))
 
     def heading_blocks(self, element: int) -> range:
         """The blocks of a heading. One that was left open holds more than its own words."""

@@ -25,16 +25,16 @@ class Headline(NamedTuple):
     block: int | None
 
 
-def find_headline(blocks: Blocks, titles: Iterable[str], site: str, url: str) -> Headline:
+def find_headline(blocks: Blocks, titles: Iterable[str], site: str, host: str) -> Headline:
     """Choose the heading that agrees with the page's *titles*, which come best first.
 
     *site* is the site's name, if the page states it.
     """
     titles = dict.fromkeys(" ".join(t[: 2 * _LONGEST].split()) for t in titles if t.strip())
-    host = _letters(url.partition("//")[2].partition("/")[0])
+    host = _letters(host)
     # A logo is a link to the home page.
     links = blocks.links[:60]
-    logos = (text for _, link, text in links if text and _HOME.fullmatch(link.get("href") or ""))
+    logos = [text for _, link, text in links if text and _HOME.fullmatch(link.get("href") or "")]
     sites = {_letters(name) for name in (site, *logos)}
 
     def names_site(letters: str) -> bool:

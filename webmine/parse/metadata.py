@@ -57,11 +57,17 @@ _LONGEST_LABEL = 160
 _LONGEST_VALUE = 4000
 
 
+def facts_of_url(url: str) -> tuple[str, datetime | None]:
+    """Return the host and the date: all that a URL adds to its page's metadata, links aside."""
+    return url.partition("//")[2].partition("/")[0], date_in_url(url)
+
+
 class Metadata:
     """A page's statements about itself. Each property takes the most reliable one."""
 
     def __init__(self, blocks: Blocks, title: str, meta: dict[str, str], url: str) -> None:
         self._blocks, self._title, self._meta, self._url = blocks, title, meta, url
+        self._host, self._date_in_url = facts_of_url(url)
         self._things = list(
             islice(chain.from_iterable(map(_linked_data, blocks.scripts)), _MAX_THINGS)
         )
@@ -76,7 +82,7 @@ class Metadata:
         titles = chain(self._tags("og:title"), self._stated("headline"), [self._title])
         titles = chain(titles, self._tags("twitter:title", "citation_title", "dc.title"))
         sites = chain(self._tags("og:site_name"), *(self._texts(each) for each in self._sites))
-        return find_headline(self._blocks, titles, next(sites, ""), self._url)
+        return find_headline(self._blocks, titles, next(sites, ""), self._host)
 
     @cached_property
     def description(self) -> str:
@@ -96,7 +102,7 @@ class Metadata:
         stated = chain(stated, self._tags(*_PUBLISHED), self._stated("dateCreated"))
         if date := _first_date(stated):
             return date
-        shown, in_url = _first_date(self._shown_dates()), date_in_url(self._url)
+        shown, in_url = _first_date(self._shown_dates()), self._date_in_url
         return in_url if in_url and not (shown and shown.date() == in_url.date()) else shown
 
     def author(self) -> str:

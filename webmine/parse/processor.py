@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 
+from cachetools import LRUCache
 from xxhash import xxh3_64_digest
 
 from webmine.config import Config
@@ -47,7 +48,7 @@ class PageProcessor:
         self._wanted: str | None = config["WEBMINE_LANGUAGE"]
         self._sketches = options.sketch
         self._traps = bool(config["WEBMINE_TRAP_PAGES"])
-        self._recent: dict[bytes, _TextAnalysis] = {}
+        self._recent: LRUCache[bytes, _TextAnalysis] = LRUCache(_RECENT_TEXTS)
 
     def analyse(self, fetch: Fetch, listed: bool) -> ParseResult:
         """Process one response.
@@ -136,15 +137,13 @@ class PageProcessor:
 
     def _of_text(self, parsed: Parsed, signature: bytes) -> Staged[_TextAnalysis]:
         """Sites serve many exact copies, such as untranslated pages, and these share the work."""
-        if (found := self._recent.pop(signature, None)) is None:
+        if (found := self._recent.get(signature)) is None:
             guess = self._model.identify(parsed.text) if self._model else None
             yield
             staged = sketch_in_stages(parsed.text, parsed.title)
             found = guess, (yield from staged) if self._sketches else None
-        if len(parsed.text) <= _LONGEST_RECENT_TEXT:
-            self._recent[signature] = found
-            if len(self._recent) > _RECENT_TEXTS:
-                del self._recent[next(iter(self._recent))]
+            if len(parsed.text) <= _LONGEST_RECENT_TEXT:
+                self._recent[signature] = found
         return found
 
 

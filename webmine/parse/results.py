@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -49,6 +50,12 @@ class Parsed:
     opted_out: bool = False
     headings: list[str] = field(default_factory=list)
     """The lines of the main text that are headings."""
+
+    def copy(self) -> Parsed:
+        other = copy(self)
+        other.links, other.feeds = self.links.copy(), self.feeds.copy()
+        other.meta, other.headings = self.meta.copy(), self.headings.copy()
+        return other
 
 
 class ParseOptions(NamedTuple):

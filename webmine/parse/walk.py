@@ -11,7 +11,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from webmine.parse.blocks import COUNTS, Blocks, name_elements
+from webmine.parse.blocks import COUNTS, Attributes, Blocks, name_elements
 from webmine.parse.names import HINTS, any_of, hints_of
 from webmine.urls.normalize import is_jump
 
@@ -44,6 +44,11 @@ def _tidy(text: str) -> str:
         return text
     text = " ".join(text.translate(_INVISIBLE).split())
     return text if text.strip("\u200b\u200c\u200d ") else ""
+
+
+def _is_skip_link(attributes: Attributes) -> int:
+    """Such as "Skip to content"."""
+    return hints_of((attributes["class"] or "")[:200]) & HINTS["template"]
 
 
 class _Walker:
@@ -141,8 +146,8 @@ class _Walker:
         if not (href := attributes.get("href")):
             self.inline(node, depth)
             return
-        if is_jump(href) and hints_of((attributes.get("class") or "")[:200]) & HINTS["template"]:
-            self.block(node, depth)  # Such as "Skip to content".
+        if "class" in attributes and is_jump(href) and _is_skip_link(attributes):
+            self.block(node, depth)
             return
         # Links that touch are separate words, which a style sheet sets apart.
         if self._label_end == (start := len(parts)) and not self._in_code:
@@ -265,14 +270,14 @@ class _Walker:
         cells: list[list[str]] = []
         for cell in node.iter():
             start = len(texts)
-            if (tag := cell.tag) in ("td", "th"):
-                self._has_header |= tag == "th"
+            if (tag_id := cell.tag_id) in _CELLS:
+                self._has_header |= _CELLS[tag_id]
                 self.block(cell, depth + 1)
                 cells.append(texts[start : start + _MAX_CELL_BLOCKS + 1])
                 if (span := cell.attributes.get("colspan")) and span[:2].isdecimal():
                     cells += [[]] * min(int(span[:2]) - 1, _MAX_SPANNED - len(cells))
             else:
-                _reader_of(cell.tag_id, _CUSTOM)(self, cell, depth + 1)
+                _reader_of(tag_id, _CUSTOM)(self, cell, depth + 1)
         if len(cells) < 2 or self._landmarks != landmarks:
             return
         if 0 < max(map(len, cells)) <= (_MAX_CELL_BLOCKS if self._has_header else 1):
@@ -325,6 +330,8 @@ _CUSTOM: _Reader = _Walker.custom
 _HOLD_BLOCKS = (_Walker.block, _Walker.landmark, _Walker.title, _Walker.table, _Walker.template)
 _SAMPLE = LexborHTMLParser("text<!---->")
 _TEXT, _COMMENT = (node.tag_id for node in _SAMPLE.css("body")[0].iter(include_text=True))
+_CELLS = {_SAMPLE.create_node(tag).tag_id: tag == "th" for tag in ("td", "th")}
+"""Whether each kind of cell is a header."""
 _READERS = {
     _SAMPLE.create_node(tag).tag_id: reader
     for reader, tags in _TAGS.items()

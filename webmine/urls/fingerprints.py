@@ -6,8 +6,10 @@ import re
 import string
 from collections.abc import Iterable
 from itertools import filterfalse
+from threading import Lock
 from urllib.parse import unquote, unquote_to_bytes
 
+from cachetools import LRUCache, cached
 from xxhash import xxh3_64_intdigest
 
 from webmine.urls.normalize import host_of, path_and_query
@@ -16,6 +18,7 @@ from webmine.utils.figures import CALENDAR_WORDS, YEAR, stable_figures
 RANDOM_TOKEN = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![a-z0-9])(?=[a-z]*\d)[a-z0-9]{16,}"
 MAX_FIGURES = 1000
 
+_RECENT_TEXTS = 500
 _CALENDAR_WORDS = [word.encode() for word in CALENDAR_WORDS]
 _TO_WORDS = bytes.maketrans(
     (string.ascii_uppercase + string.punctuation).encode(),
@@ -52,7 +55,7 @@ def text_fingerprint(url: str, text: str) -> int:
 
 def own_figures(url: str, text: str) -> list[str]:
     """Return a text's figures in order, without those of a calendar, a clock or its URL."""
-    figures = _without_runs([each.text for each in stable_figures(text, MAX_FIGURES)])
+    figures = _figures(text)
     echo, numbers = unquote(path_and_query(url)).lower(), _echoed_numbers(url)
     return [
         figure
@@ -61,6 +64,12 @@ def own_figures(url: str, text: str) -> list[str]:
         and not _YEAR_OR_MONTH.fullmatch(figure)
         and (figure.isdigit() or figure not in echo)
     ]
+
+
+@cached(LRUCache(_RECENT_TEXTS), key=hash, lock=Lock())
+def _figures(text: str) -> list[str]:
+    """Only a text that repeats is read for these, so it may well come again."""
+    return _without_runs([each.text for each in stable_figures(text, MAX_FIGURES)])
 
 
 def own_links(url: str, links: Iterable[str]) -> list[str]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -38,6 +39,8 @@ MAX_LINKS = 500
 RECENT_TOKENLESS_URLS = 16_384
 REPEATING = "paths that repeat their folders"
 
+# A URL is read before its download and after it, and so are the links that pages share.
+_OPEN_URLS = 4096
 _PLACED_TOKEN = re.compile(rf"(?<![\w-])([\w-]{{0,40}}[^\w-])(?:{RANDOM_TOKEN})", re.I)
 _VARIABLE = re.compile(rf"(%[0-9a-f]{{2}})|{RANDOM_TOKEN}|-?\d+|(?<==)[^/;&]+", re.I)
 _SCORE = re.compile(r"\d[:-]\d")
@@ -177,6 +180,7 @@ def _leads(page: TrapSample) -> list[str]:
     return sorted(set(own_links(page.url, others)))
 
 
+@lru_cache(_OPEN_URLS)
 def _token(url: str) -> tuple[str, str] | None:
     """Return where a possible session id stands, as "sid=*", and the URL without it."""
     path = path_and_query(url)
@@ -186,8 +190,13 @@ def _token(url: str) -> tuple[str, str] | None:
     return f"a random id in {places[-1]}*", _PLACED_TOKEN.sub(r"\1*", path)
 
 
-def _patterns(url: str) -> Iterator[tuple[str, int]]:
-    """Yield the URL's patterns, narrowest first, each with the factor of its allowance."""
+@lru_cache(_OPEN_URLS)
+def _patterns(url: str) -> tuple[tuple[str, int], ...]:
+    """Return the URL's patterns, narrowest first, each with the factor of its allowance."""
+    return tuple(_find_patterns(url))
+
+
+def _find_patterns(url: str) -> Iterator[tuple[str, int]]:
     path, _, query = path_and_query(url)[1:].partition("?")
     names = sorted({pair.partition("=")[0] if "=" in pair else "" for pair in query.split("&")})
     query_shape = "?" + "&".join(f"{_masked(n)}=*" if n else "*" for n in names) if query else ""
@@ -203,5 +212,6 @@ def _patterns(url: str) -> Iterator[tuple[str, int]]:
         yield f"any {folders}{query_shape}"[:MAX_PATTERN_LENGTH], WIDE_FACTOR
 
 
+@lru_cache(_OPEN_URLS)
 def _masked(text: str) -> str:
     return _VARIABLE.sub(lambda match: match[1] or "*", text)
