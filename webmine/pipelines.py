@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import logging
 from functools import cached_property
+from inspect import signature
 from typing import TYPE_CHECKING, Any, Self
 
 from itemadapter import ItemAdapter, is_item
@@ -41,7 +42,13 @@ class _Pipeline:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         # A subclass may have a constructor of its own, with or without the crawler.
-        pipeline = cls(crawler) if cls.__init__.__code__.co_argcount > 1 else cls()
+        first = next(iter(signature(cls).parameters.values()), None)
+        wants_crawler = (
+            first
+            and first.kind is first.POSITIONAL_OR_KEYWORD
+            and (first.name == "crawler" or first.default is first.empty)
+        )
+        pipeline = cls(crawler) if wants_crawler else cls()
         pipeline.crawler = crawler
         return pipeline
 

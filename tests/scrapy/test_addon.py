@@ -70,6 +70,7 @@ def test_a_crawl_spider_logs_in_and_gives_the_same_items_and_its_pages_are_found
     assert "have no effect" not in log
     assert webmine.json("search", "kayak")["total"] == 20
     assert webmine.json("why", site.url("/old"))["redirect_to"] == site.url("/product/3")
+    assert webmine.json("why", site.url("/unlinked"))["reason"] is None
     assert db.requests.count_documents({}) == db.cookies.count_documents({}) == 0
 
 

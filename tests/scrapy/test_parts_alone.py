@@ -34,6 +34,14 @@ def through(pipeline, *items, **settings):
     return [asyncio.run(built.process_item(item)) for item in items]
 
 
+def test_a_subclass_keeps_the_defaults_of_its_own_constructor():
+    class Own(LanguagePipeline):
+        def __init__(self, least=0.9):
+            self.least = least
+
+    assert Own.from_crawler(Crawler(Spider)).least == 0.9
+
+
 def test_the_pipelines_label_and_mark_any_item_and_pass_the_others():
     class Own(LanguagePipeline):
         def __init__(self):

@@ -12,7 +12,7 @@ from webmine.frontier.url_record import NEXT_STEP, State, UrlRecord
 from webmine.store.database import CrawlDb
 from webmine.store.hosts import parked_reason
 from webmine.store.pages import pages_by_id
-from webmine.store.seeds import seed_urls
+from webmine.store.seeds import has_seeds, seed_urls
 from webmine.store.stats import count_pages
 from webmine.store.urls import find_record
 from webmine.urls.normalize import url_id
@@ -41,7 +41,7 @@ def explain_url(db: CrawlDb, config: Config, text: str) -> Explanation:
         url = scope.rules.normalize(url)
         if (record := find_record(db, url_id(url))) is None:
             scope.add_seeds(seed_urls(db))
-            return _of_unknown(scope, url)
+            return _of_unknown(scope if has_seeds(db) else None, url)
     page = pages_by_id(db, [record.id], without=("text", "full_text", "links")).get(record.id)
     facts: Explanation = {"url": record.url} | {name: getattr(record, name) for name in _FIELDS}
     facts["page"] = page and {name: getattr(page, name) for name in _PAGE_FIELDS}
@@ -54,10 +54,11 @@ def explain_url(db: CrawlDb, config: Config, text: str) -> Explanation:
     return facts | {"verdict": _verdict(db, config, facts)}
 
 
-def _of_unknown(scope: CrawlScope, url: str) -> Explanation:
+def _of_unknown(scope: CrawlScope | None, url: str) -> Explanation:
+    """A crawl without seeds, such as a spider's own, has no scope."""
     facts = {"url": url, **dict.fromkeys((*_FIELDS, "page")), "state": "unknown"}
     verdict = "Not known: no fetched page links to it."
-    if failure := scope.rejection(UrlRecord(url_id(url), url)):
+    if failure := scope and scope.rejection(UrlRecord(url_id(url), url)):
         facts |= failure._asdict()
         verdict += f" It would be skipped: {_cause(facts)}."
     return facts | {"verdict": verdict}

@@ -105,7 +105,8 @@ def loss_error(kept: Sequence[KeptHost], config: Config) -> WebmineError:
     days = config["WEBMINE_LOSS_GRACE_SECONDS"] / 86_400
     return WebmineError(
         f"Pages were kept from being lost: {'; '.join(named)}. The next run asks again. If the "
-        f"change is real, add --accept-losses; it is also accepted after {days:g} days."
+        "change is real, add --accept-losses (WEBMINE_ACCEPT_LOSSES for a spider); it is also "
+        f"accepted after {days:g} days."
     )
 
 
