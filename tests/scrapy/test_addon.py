@@ -241,11 +241,32 @@ class Lambdas(Listing):
     def parse(self, response):
         for request in super().parse(response):
             yield request.replace(callback=lambda response: self.page(response))
+
+class Polling(Listing):
+    name = "polling"
+
+    def parse(self, response):
+        yield from super().parse(response)
+        yield from self.poll(0)
+
+    def poll(self, times):
+        if self.crawler.stats.get_value("item_scraped_count", 0) < 6 and times < 500:
+            url = self.start_urls[0].replace("127.0.0.1", "localhost") + f"poll/{times}"
+            yield scrapy.Request(url, lambda response: self.poll(times + 1))
 """
 
 
 def titles(section):
     return {json.dumps({"title": f"/{section}/{number}"}) for number in range(6)}
+
+
+def test_stored_requests_do_not_wait_for_those_in_memory(webmine, serve):
+    project = Project(webmine, LISTING, "WEBMINE_INDEX = False")
+    site = serve(lambda hit: html(hit.path))
+    project.crawl("polling", "out", f"-aurl={site.url()}", "-asection=a", "-sDOWNLOAD_DELAY=0.02")
+    assert project.items("out") == titles("a")
+    assert "/poll/0" in site.paths
+    assert "/poll/499" not in site.paths
 
 
 def test_requests_that_cannot_be_stored_are_not_lost_in_a_crash(webmine, serve, db):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from webmine.crawl.batcher import Batcher
@@ -86,6 +87,18 @@ class OpenVisits:
         visit.outcome = Outcome(now, transient=keep_page, requested=False).fail(failure)
         self._frontier.skip(host)
         self.save(visit)
+
+    @contextmanager
+    def set_aside(self, visit: Visit) -> Iterator[None]:
+        """Let the host's other URLs go ahead of a visit that has its answer, but must stay open."""
+        host = self._hosts[visit]
+        assert host
+        self._frontier.skip(host)
+        self._control.wake_engine()
+        try:
+            yield
+        finally:
+            self._frontier.skip(host, -1)
 
     def abandon(self, visit: Visit) -> None:
         """Leave the URL as the store has it. It is read again when its host is next leased."""

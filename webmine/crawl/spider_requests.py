@@ -184,15 +184,16 @@ class SpiderRequests:
         # Failures are the run's, and are reported where they happen.
         mined = await asyncio.gather(*filter(None, [item.mining]), return_exceptions=True)
         done = all(each is True for each in mined) and not self._control.error
+        held = item.parent.held if item.parent else None
+        self._records += held or []
         if item.visit.record.id in self._parents_of_unstored:
             self._parents_of_unstored.remove(item.visit.record.id)
+            self.flush()
             if self._draining is None or self._draining.done():
                 self._draining = self._control.spawn(self._drain_unstored())
-            done = await self._draining and done
+            with self._visits.set_aside(item.visit):
+                done = await self._draining and done
         self._flush_feeds()
-        held = item.parent.held if item.parent else None
-        if held is not None:
-            self._records += held
         if self._records or held is not None:
             self.flush(item.visit if done and held is not None else None)
         await asyncio.gather(*self._writing, return_exceptions=True)

@@ -147,9 +147,9 @@ class Frontier:
             host.clock = max(host.clock, record.key)
         return record
 
-    def skip(self, host: HostQueue) -> None:
-        """Note that one of the open URLs will not be requested."""
-        host.skipping += 1
+    def skip(self, host: HostQueue, count: int = 1) -> None:
+        """Note that *count* more of the open URLs will not be requested."""
+        host.skipping += count
         self._review(host)
 
     def observe(self, host: HostQueue, page: TrapSample) -> None:

@@ -16,6 +16,7 @@ from webmine.config import DEFAULTS, Config, is_setting
 from webmine.crawl import scrapy_settings
 from webmine.crawl.plan import CrawlPlan, plan_crawl
 from webmine.crawl.scrapy_errors import log_without_traceback
+from webmine.frontier.job import job_owner
 from webmine.frontier.strategies import STRATEGIES
 from webmine.items import PageItem
 from webmine.store.database import CrawlDb, database_errors
@@ -55,7 +56,7 @@ class FrontierSpider(Spider):
             with database_errors():
                 db, config, plan = planned or spider._plan(seeds, arguments)
             scrapy_settings.apply_config(config, crawler.settings)
-            spider.planned = db, config, spider._with_own_code(config, plan)
+            spider.planned = db, config, spider._with_own_code(config, plan, arguments)
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
@@ -115,12 +116,15 @@ class FrontierSpider(Spider):
     def _is_stock(self) -> bool:
         return type(self).__module__.startswith("webmine.")
 
-    def _with_own_code(self, config: Config, plan: CrawlPlan) -> CrawlPlan:
+    def _with_own_code(
+        self, config: Config, plan: CrawlPlan, arguments: dict[str, Any]
+    ) -> CrawlPlan:
         """Make room for the requests and items of a subclass, or of the user's components."""
         settings = self.crawler.settings
         if not self._is_stock or scrapy_settings.own_components(config):
             scrapy_settings.add_request_middlewares(settings, config)
-            plan = replace(plan, spider="webmine" if self._is_stock else self.name)
+            own = {key: value for key, value in arguments.items() if not self._is_for_config(key)}
+            plan = replace(plan, spider="webmine" if self._is_stock else job_owner(self.name, own))
         if type(self).parse is not FrontierSpider.parse:
             for key in ("FEED_EXPORT_FIELDS", "CONCURRENT_ITEMS"):
                 if settings[key] == DEFAULTS[key]:
