@@ -28,3 +28,14 @@ def test_each_url_gets_its_own_values_as_text_unless_a_later_lease_has_written(d
     assert {(e.state, e.detail, e.fetched_at, e.depth) for e in closed} == {
         (State.UPDATED, "$url", now, 4)
     }
+
+
+def test_values_that_together_exceed_a_command_are_all_written(db):
+    records = [UrlRecord(url_id(url := f"http://a.test/{n}"), url) for n in range(100)]
+    insert_records(db, records)
+    changes, long = UrlUpdates(), "a" * 200_000
+    for record in records:
+        changes.close(record.id, 1, {"redirect_to": record.url + long})
+    changes.write(db)
+    stored = find_records(db, [record.id for record in records]).values()
+    assert [each.redirect_to == each.url + long for each in stored] == [True] * 100

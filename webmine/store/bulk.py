@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
+import bson
 from bson import ObjectId
+from bson.raw_bson import RawBSONDocument
 from pymongo import ReplaceOne, UpdateMany
 from pymongo.collection import Collection
 from pymongo.errors import BulkWriteError
@@ -19,7 +21,7 @@ from webmine.utils.iterables import batched
 _D = TypeVar("_D", bound=Mapping[str, Any])
 
 _DUPLICATE_KEY = 11000
-_SET_AT_ONCE = 128
+_SET_BYTES = 64 * 1024
 # A younger draft may belong to another process that is still writing it.
 _ABANDONED_AFTER = timedelta(days=1)
 
@@ -58,14 +60,25 @@ def fenced(document_id: bytes | Document, token: int) -> Document:
 
 
 def set_each(values: Mapping[bytes, Document], token: int = 0) -> Iterator[UpdateMany]:
-    """Yield fenced updates that give documents their own small values, by id.
+    """Yield fenced updates that give documents their own values, by id.
 
     The server takes half as long for these as for one update a document.
     """
-    for ids in batched(values, _SET_AT_ONCE):
-        own = [{"$literal": [values[each] for each in ids]}, {"$indexOfArray": [ids, "$_id"]}]
-        merged = {"$mergeObjects": ["$$ROOT", {"$arrayElemAt": own}]}
-        yield UpdateMany(fenced({"$in": ids}, token), [{"$replaceWith": merged}])
+    some: dict[bytes, RawBSONDocument] = {}
+    size = 0
+    for document_id, own in values.items():
+        some[document_id] = encoded = RawBSONDocument(bson.encode(own))
+        if (size := size + len(encoded.raw)) > _SET_BYTES:
+            yield _merging(some, token)
+            some, size = {}, 0
+    if some:
+        yield _merging(some, token)
+
+
+def _merging(values: Mapping[bytes, RawBSONDocument], token: int) -> UpdateMany:
+    own = [{"$literal": list(values.values())}, {"$indexOfArray": [list(values), "$_id"]}]
+    merged = {"$mergeObjects": ["$$ROOT", {"$arrayElemAt": own}]}
+    return UpdateMany(fenced({"$in": list(values)}, token), [{"$replaceWith": merged}])
 
 
 def scan(

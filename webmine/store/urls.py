@@ -13,7 +13,7 @@ from webmine.frontier.losses import HeldLoss
 from webmine.frontier.outcome import FEED_TYPES, HOST_REFUSALS, SITEMAP, Outcome
 from webmine.frontier.url_record import FetchList, State, UrlRecord
 from webmine.models import PackedLinks
-from webmine.store.bulk import fenced, ids_of_host, insert_new, scan, set_each
+from webmine.store.bulk import ids_of_host, insert_new, scan, set_each
 from webmine.store.database import CrawlDb, Document
 from webmine.store.requests import count_requests, request_head
 from webmine.urls.normalize import HOST_ID_BYTES
@@ -163,10 +163,7 @@ class UrlUpdates:
     def close(self, record_id: bytes, token: int, values: Document) -> None:
         """End a step of a visit, unless a later holder of the host's lease has."""
         update = _update(values | {"token": token} if token else values)
-        if values.get("outcome"):  # It holds the page's links, which may fill a command alone.
-            self._operations.append(UpdateOne(fenced(record_id, token), update))
-        else:
-            self._closed.setdefault(token, {}).setdefault(record_id, {}).update(update["$set"])
+        self._closed.setdefault(token, {}).setdefault(record_id, {}).update(update["$set"])
 
     def credit(self, record_id: bytes, shares: dict[int, float], *, rekey: bool) -> None:
         """Add each linking page's share to the score, once."""
