@@ -5,6 +5,7 @@ from tests.support.site import prose
 from webmine.config import Config
 from webmine.models import Fetch
 from webmine.parse.processor import PageProcessor
+from webmine.parse.recent import REPEATS_NEEDED
 from webmine.parse.results import ParseOptions
 
 
@@ -45,6 +46,8 @@ def test_a_body_at_several_urls_gets_what_each_url_and_its_headers_say():
     ]
     options = ParseOptions(language=False, sketch=False)
     shared = PageProcessor(Config(), options)
+    for _ in range(REPEATS_NEEDED + 1):
+        shared.analyse(replace(fetches[0], body=b"<p>Again"), listed=False)
     results = [shared.analyse(each, listed=False) for each in fetches]
     assert results == [PageProcessor(Config(), options).analyse(e, listed=False) for e in fetches]
     pages = [each.page for each in results]

@@ -7,11 +7,7 @@ import pkgutil
 from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from operator import itemgetter
 from typing import Any
-
-from cachetools import LRUCache
-from xxhash import xxh3_128_digest
 
 from webmine.config import Config
 from webmine.errors import ParseError, UsageError
@@ -21,7 +17,7 @@ from webmine.parse.directives import canonical_in, follow_refresh, obey_robots, 
 from webmine.parse.encoding import decode, is_garbled
 from webmine.parse.html import read_html_in_stages
 from webmine.parse.maintext import Selectors
-from webmine.parse.metadata import facts_of_url
+from webmine.parse.recent import RecentBodies
 from webmine.parse.results import MAX_LINKS, MAX_TEXT_BYTES, Parsed
 from webmine.urls.robots import agent_names
 from webmine.utils.plugins import load_plugin
@@ -55,8 +51,6 @@ _DOCUMENTS = {
 }
 _MAX_TITLE_CHARACTERS = 500
 _MAX_META_CHARACTERS = 2000
-# The bodies whose results are kept for their copies: so many bytes, each counting as at least 4 kB.
-_RECENT_BYTES, _LEAST_BYTES = 24 * 1024**2, 4096
 _MAX_HEADINGS = 1000
 _LONGEST_HEADING = 200
 
@@ -74,8 +68,7 @@ class Parsers:
             for pattern, path in config["WEBMINE_PARSERS"].items()
         }
         self._parser_for = lru_cache(maxsize=256)(self._find)
-        self._recent: LRUCache[object, tuple[Parsed, int]]
-        self._recent = LRUCache(_RECENT_BYTES, itemgetter(1))
+        self._recent = RecentBodies()
 
     def parse(self, fetch: Fetch) -> Parsed:
         """Read a body, or raise ``ParseError``."""
@@ -119,15 +112,10 @@ class Parsers:
         return pkgutil.resolve_name(f"webmine.parse.documents.{name}") if name else None
 
     def _parse_html(self, fetch: Fetch) -> Staged[Parsed]:
-        """A body that several URLs serve, as with a session id or no translation, is read once."""
-        served = fetch.header("content-type"), fetch.rendered
-        key = xxh3_128_digest(fetch.body), served, facts_of_url(fetch.url)
-        if known := self._recent.get(key):
-            return known[0].copy()
-        parsed = yield from self._read_html(fetch)
-        # A licence's link may be relative.
-        if not parsed.license and len(fetch.body) <= _RECENT_BYTES // 10:
-            self._recent[key] = parsed.copy(), max(len(fetch.body), _LEAST_BYTES)
+        key = self._recent.key(fetch)
+        if (parsed := self._recent.get(key)) is None:
+            parsed = yield from self._read_html(fetch)
+            self._recent.put(key, parsed)
         return parsed
 
     def _read_html(self, fetch: Fetch) -> Staged[Parsed]:
