@@ -1,7 +1,9 @@
+import gc
 import multiprocessing
 import os
 import signal
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -80,6 +82,20 @@ def test_searches_see_one_whole_version_while_the_index_changes(db, config):
         writing.result()
     assert seen <= {0, 20}
     assert searcher.search("v3").total == 20
+
+
+def test_an_old_version_of_the_index_is_freed_without_a_collection(db, config):
+    store_pages(db, [page("a", "tide")])
+    searcher = Searcher(config)
+    gc.disable()
+    try:
+        assert searcher.search("tide").total == 1
+        old = weakref.ref(searcher._latest.readers[0])
+        store_pages(db, [page("b", "tide moon")])
+        assert searcher.search("tide").total == 2
+        assert old() is None
+    finally:
+        gc.enable()
 
 
 def test_two_indexers_take_turns(db, config):

@@ -37,6 +37,7 @@ from webmine.search.terms import (
     heads_of,
 )
 from webmine.store.changes import FeedPosition
+from webmine.utils.recent import remembering
 
 LENGTHS = [f"{name}_length" for name in FIELD_NAMES]
 NO_TERMS = "no_terms"
@@ -103,8 +104,8 @@ class TantivyReader:
     def __init__(self, searcher: tantivy.Searcher, state: bytes) -> None:
         self._searcher = searcher
         # One search asks for the same clause and the same term's count several times.
-        self.query = lru_cache(8)(self._query)
-        self._counted = lru_cache(4)(self._count_by_facets)
+        self.query = remembering(self._query, 8)
+        self._counted = remembering(self._count_by_facets, 4)
         self._doc_freq = lru_cache(128)(searcher.doc_freq)
         position, fields = json.loads(state)
         self.state = IndexState(FeedPosition(*position), fields)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from webmine.search.engine import Clause, IndexReader, Order
 from webmine.search.terms import FACETS, WORD_COLUMNS, Field, Record
 from webmine.search.words import stop_words
 from webmine.store.database import CrawlDb
+from webmine.utils.recent import remembering
 
 _REMEMBERED = 2000
 _REMEMBERED_LETTERS = 32
@@ -45,8 +45,8 @@ class Snapshot:
         self.own_fields = {name for reader in readers for name in reader.state.fields}
         self.stop_words = stop_words(self.languages)
         self.copies = Copies(readers)
-        self.count = lru_cache(_REMEMBERED)(self._count)
-        self.vocabulary = lru_cache(_REMEMBERED_LETTERS)(self._vocabulary)
+        self.count = remembering(self._count, _REMEMBERED)
+        self.vocabulary = remembering(self._vocabulary, _REMEMBERED_LETTERS)
 
     def best(self, where: Clause, order: Order, limit: int) -> tuple[list[Candidate], list[int]]:
         """Return up to *limit* candidates of each crawl, and each crawl's number of matches."""

@@ -1,8 +1,22 @@
-"""A small set that forgets."""
+"""A small set and a cache, both of which forget."""
 
 from __future__ import annotations
 
+import weakref
+from collections.abc import Callable
+from functools import lru_cache, partial
+from types import MethodType
+from typing import Any, TypeVar, cast
+
 from xxhash import xxh32_digest
+
+_M = TypeVar("_M", bound=Callable[..., Any])
+
+
+def remembering(method: _M, size: int) -> _M:
+    """Cache a bound method, without the cycle that would keep its object until a collection."""
+    assert isinstance(method, MethodType)
+    return cast("_M", lru_cache(size)(partial(method.__func__, weakref.proxy(method.__self__))))
 
 
 class RecentStrings:

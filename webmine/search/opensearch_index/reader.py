@@ -6,7 +6,6 @@ import re
 from base64 import b64decode
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from xxhash import xxh32_hexdigest
@@ -19,6 +18,7 @@ from webmine.search.terms import FACETS, Floats, Record
 from webmine.store.database import CrawlDb
 from webmine.store.index_pages import priors_by_id
 from webmine.urls.normalize import url_id
+from webmine.utils.recent import remembering
 
 _RECORDS_AT_ONCE = 1000
 _FACET_VALUES = 100
@@ -46,7 +46,7 @@ class OpenSearchReader:
         found, self.pages = self._aggregate({"match_all": {}}, sums | codes)
         self.lengths = [int(found[name]["value"]) for name in LENGTHS]
         self.languages = sorted(_counts(found["codes"]))
-        self._remembered_terms = lru_cache(_REMEMBERED_STARTS)(self._terms)
+        self._remembered_terms = remembering(self._terms, _REMEMBERED_STARTS)
 
     def best(self, where: Clause, order: Order, limit: int) -> tuple[Sequence[Record], int]:
         body = ordered(where, order) | {"stored_fields": RECORD, "_source": False}
