@@ -43,12 +43,9 @@ class _Pipeline:
     def from_crawler(cls, crawler: Crawler) -> Self:
         # A subclass may have a constructor of its own, with or without the crawler.
         first = next(iter(signature(cls).parameters.values()), None)
-        wants_crawler = (
-            first
-            and first.kind is first.POSITIONAL_OR_KEYWORD
-            and (first.name == "crawler" or first.default is first.empty)
-        )
-        pipeline = cls(crawler) if wants_crawler else cls()
+        takes_it = first and first.kind not in (first.KEYWORD_ONLY, first.VAR_KEYWORD)
+        wants_it = first and (first.name == "crawler" or first.default is first.empty)
+        pipeline = cls(crawler) if takes_it and wants_it else cls()
         pipeline.crawler = crawler
         return pipeline
 

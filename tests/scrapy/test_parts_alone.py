@@ -39,7 +39,13 @@ def test_a_subclass_keeps_the_defaults_of_its_own_constructor():
         def __init__(self, least=0.9):
             self.least = least
 
-    assert Own.from_crawler(Crawler(Spider)).least == 0.9
+    class Passing(LanguagePipeline):
+        def __init__(self, *arguments, **named):
+            super().__init__(*arguments, **named)
+            self.settings = self.crawler.settings
+
+    assert Own.from_crawler(crawler := Crawler(Spider)).least == 0.9
+    assert Passing.from_crawler(crawler).settings is crawler.settings
 
 
 def test_the_pipelines_label_and_mark_any_item_and_pass_the_others():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -50,16 +51,16 @@ class Batcher(Generic[_T, _R]):
         if len(self._values) >= min(self._open_work() / 4, _ENOUGH):
             self._flush()
         elif self._timer is None:
-            self._wait(0)
+            self._wait(time.monotonic())
 
-    def _wait(self, waited: float) -> None:
+    def _wait(self, since: float) -> None:
         # Waiting costs nothing while the parsers have other pages to work on.
         longest = _WAIT_UNDER_BACKLOG_SECONDS if self._backlog() else _WAIT_SECONDS
-        if waited >= longest:
+        if time.monotonic() - since >= longest:
             self._flush()
         else:
             self._timer = asyncio.get_running_loop().call_later(
-                _LOOK_AGAIN_SECONDS, self._wait, waited + _LOOK_AGAIN_SECONDS
+                _LOOK_AGAIN_SECONDS, self._wait, since
             )
             self._consider()
 

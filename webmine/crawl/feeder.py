@@ -106,7 +106,7 @@ class QueueFeeder:
             self._drained, self._control.new_work = self.finished, False
             await self._sync()
             self._control.wake_engine()
-            # However often it is asked to, this leaves most of the database thread to the pages.
+            # While pages are on their way, this leaves most of the database thread to them.
             ended = time.monotonic()
             rested = ended + min(2 * (ended - started), _SYNC_SECONDS / 2)
             while (left := rested - time.monotonic()) > 0:

@@ -138,5 +138,5 @@ def _minhash_module() -> Any:
     try:
         return importlib.import_module("datasketch.minhash")
     finally:
-        for name in [name for name in sys.modules if name.partition(".")[0] == "datasketch"]:
+        for name in [name for name in list(sys.modules) if name.partition(".")[0] == "datasketch"]:
             del sys.modules[name]

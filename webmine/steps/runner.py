@@ -46,7 +46,7 @@ def run_plan(db: CrawlDb, config: Config, plan: CrawlPlan) -> CrawlWorker:
     else:
         # Python prints warnings only while no handler is installed, and this one merely counts.
         settings["EXTENSIONS_BASE"]["scrapy.extensions.logcount.LogCount"] = None
-        if not own_components(config):
+        if not (own_components(config) or "STATS_CLASS" in config.chosen or logging.root.handlers):
             # With no log and no component of the user's, nobody could read Scrapy's stats.
             settings["EXTENSIONS_BASE"]["scrapy.extensions.corestats.CoreStats"] = None
             settings.set("DOWNLOADER_STATS", False, "addon")
