@@ -155,3 +155,13 @@ def test_stored_bodies_are_parsed_again_with_new_settings(crawl):
     assert {url: again[url]["text"] for url in crawl.pages} == {
         url: page["text"] for url, page in crawl.pages.items()
     }
+
+
+def test_two_parsers_that_start_early_give_the_same_pages_as_one(webmine, serve):
+    paths = [f"/{number}" for number in range(60)]
+    site = serve(lambda hit: html(hit.path, *paths))
+    crawls = {count: f"{webmine.name}-{count}" for count in (1, 2)}
+    for count, name in crawls.items():
+        webmine.crawl(site.url(), "--name", name, f"--set=PARSE_PROCESSES={count}")
+    one, two = ({p.url: p.text for p in open_crawl(name).pages()} for name in crawls.values())
+    assert (len(two), two) == (61, one)
