@@ -7,6 +7,7 @@ spiders' pages, they use the parser process's result while the text is unchanged
 from __future__ import annotations
 
 import logging
+from abc import ABC, abstractmethod
 from functools import cached_property
 from inspect import signature
 from typing import TYPE_CHECKING, Any, Self
@@ -55,7 +56,7 @@ class _Pipeline:
         return worker_of(self.crawler).miner
 
 
-class _TextPipeline(_Pipeline):
+class _TextPipeline(_Pipeline, ABC):
     _reads: tuple[str, ...] = ("WEBMINE_TEXT_FIELD",)
     _has_passed = _has_marked = False
 
@@ -69,8 +70,9 @@ class _TextPipeline(_Pipeline):
             crawler.signals.connect(pipeline._warn_if_idle, signals.spider_closed)
         return pipeline
 
+    @abstractmethod
     def _prepare(self) -> None:
-        raise NotImplementedError
+        """Load what the settings name, so that a wrong one is refused at once."""
 
     def _warn_if_idle(self) -> None:
         if self._has_passed and not self._has_marked:

@@ -16,57 +16,47 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.http import Response
 
-    from webmine.crawl.worker import CrawlWorker
+
+class _SpiderMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._worker = worker_of(crawler)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def _from(self, parent: Parent, outputs: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        async for output in outputs:
+            if isinstance(output, Request):
+                self._worker.spider_requests.set_parent(output, parent)
+            yield output
 
 
-class StartMiddleware:
+class StartMiddleware(_SpiderMiddleware):
     """A spider middleware that begins the crawl, and tells the frontier of the start's requests.
 
     First it passes the stored bodies that wait for parsing to the pipelines.
     """
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._worker = worker_of(crawler)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for visit in self._worker.replay():
             yield PageItem.of(visit)
         self._worker.begin_downloads()
-        async for output in _from(self._worker, Parent(START), start):
+        async for output in self._from(Parent(START), start):
             yield output
         self._worker.spider_requests.progress.start_done = True
 
 
-class ParentMiddleware:
+class ParentMiddleware(_SpiderMiddleware):
     """A spider middleware that tells the frontier which request's callback yielded each request."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        self._worker = worker_of(crawler)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
         item = self._worker.fetcher.item_of(response.request)
         parent = item and item.parent
-        async for output in _from(self._worker, parent, result) if parent else result:
+        async for output in self._from(parent, result) if parent else result:
             yield output
-
-
-async def _from(
-    worker: CrawlWorker, parent: Parent, outputs: AsyncIterator[Any]
-) -> AsyncIterator[Any]:
-    async for output in outputs:
-        if isinstance(output, Request):
-            worker.spider_requests.set_parent(output, parent)
-        yield output
 
 
 class SharedCookiesMiddleware:

@@ -34,7 +34,7 @@ def find_headline(blocks: Blocks, titles: Iterable[str], site: str, host: str) -
     host = _letters(host)
     # A logo is a link to the home page.
     links = blocks.links[:60]
-    logos = [text for _, link, text in links if text and _HOME.fullmatch(link.get("href") or "")]
+    logos = (text for _, link, text in links if text and _HOME.fullmatch(link.get("href") or ""))
     sites = {_letters(name) for name in (site, *logos)}
 
     def names_site(letters: str) -> bool:

@@ -15,6 +15,7 @@ from tantivy import Occur, Query
 
 from webmine.search.bm25 import FIELD_NAMES, idf
 from webmine.search.engine import (
+    FURTHER_FORMS,
     AtLeast,
     Clause,
     Days,
@@ -51,8 +52,6 @@ _SEGMENT_FACET_VALUES = 20_000
 _LONGEST_PATTERN_BYTES = 200
 _FEW_TERMS = 4
 _TERMS_CHECKED = 16
-# What each form of a word adds besides the best one. Their sum would not saturate.
-_FURTHER_FORMS = 0.05
 _MERIT_SLOPE = 0.002
 _EMPTY = Query.empty_query()
 _LONG_COLUMNS = (STEM_COLUMNS[None], WORD_COLUMNS[Field.BODY])
@@ -257,7 +256,7 @@ class TantivyReader:
             for word, count in counts.items()
             if count
         ]
-        return [Query.disjunction_max_query(parts, _FURTHER_FORMS)] if len(parts) > 1 else parts
+        return [Query.disjunction_max_query(parts, FURTHER_FORMS)] if len(parts) > 1 else parts
 
 
 def _at_least(needed: int, queries: list[Query]) -> Query:

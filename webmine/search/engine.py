@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from webmine.search.terms import Floats, Record
     from webmine.store.changes import FeedPosition
 
+FURTHER_FORMS = 0.05
+"""What each form of a word adds to an engine's score besides the best. A sum would not saturate."""
+
 
 class Terms(NamedTuple):
     """A clause for the pages that have any of these terms in a column."""

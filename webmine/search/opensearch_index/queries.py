@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from webmine.search.engine import AtLeast, Clause, Days, Order, Run, Starts, Terms
+from webmine.search.engine import FURTHER_FORMS, AtLeast, Clause, Days, Order, Run, Starts, Terms
 from webmine.search.opensearch_index.client import Json
 from webmine.search.opensearch_index.mapping import field_of
 
 # OpenSearch takes 1,024 clauses by default. Those that match come first, then the highest weights.
 _MOST_CLAUSES = 1000
-# What each form of a word adds besides the best one. Their sum would not saturate.
-_FURTHER_FORMS = 0.05
 
 
 def matching(clause: Clause) -> Json:
@@ -72,7 +70,7 @@ def _scoring(order: Order) -> Iterator[tuple[float, int, Json]]:
             # A scripted similarity scores a phrase once for each of its words.
             yield weight, 1, _phrase(clause, boost=weight / len(clause.words))
         elif forms := [{"term": {field_of(clause.column): each}} for each in clause.terms]:
-            best = {"queries": forms, "tie_breaker": _FURTHER_FORMS, "boost": weight}
+            best = {"queries": forms, "tie_breaker": FURTHER_FORMS, "boost": weight}
             yield weight, len(forms), {"dis_max": best}
     for bonus, weight in order.bonuses:
         yield weight, _size(bonus), {"constant_score": {"filter": matching(bonus), "boost": weight}}
