@@ -28,6 +28,8 @@ SKIPPED = f"""
 /g/p/-/blame/main/a.py /g/p/-/commits/main /o/r/commit/{SHA} /o/r/src/commit/{SHA}/a.py
 /o/r/commits/branch/main /o/r/blob/{SHA}/a.py /r/tree/a.c?id={SHA} /r.git/log/a.c /r/diff/?h=next
 /gitweb.cgi?p=r.git;a=commitdiff;h=1 /hg/rev/9e144cf0a1b2 /trac/changeset/12 /files/?C=N;O=D
+/posts/12/react?reaction_id=1 /posts/12/report /posts/12/revisions/2.json /g/p/-/wikis/a/history
+/projects/a/wiki/b/3/diff /projects/a/repository/revisions/5 /node/12/edit?destination=/
 """.split()
 KEPT = f"""
 /index.php?title=Page /index.php?title=Category:Birds&pagefrom=M /wiki/Talk:Tides /wiki/History
@@ -43,7 +45,9 @@ KEPT = f"""
 /index.php?action=history /index.php?action=info&id=5 /index.php?do=media /shop?action=info&id=5
 /report.php?id=7 /report.php?year=2024 /quiz?diff=2 /drawing?rev=3 /stocks?share=ACME /commit/decade
 /file/{SHA} /o/r/src/branch/main/a.py /g/p/-/blob/main/a.py /g/p/-/issues/3 /r/tree/a.c
-/wiki/Commits
+/wiki/Commits /posts/2023/react-hooks/ /posts/2023/react/ /posts/2024/share-your-story.html
+/posts/2020/revisions-to-gdp /docs/node/18/delete-files /g/p/-/wikis/about/history-of-x
+/threads/intro/reply-etiquette /projects/a/wiki/b/history-of-x /repository/revisions-policy
 """.split()
 ACTIONS = [
     "/logout",
@@ -53,6 +57,9 @@ ACTIONS = [
     "/logout.php",
     "/user_logout",
     "/abmelden",
+    "/logout#/login",
+    "/#/logout",
+    "/item?action=delete#/list",
     "/wp-login.php?action=logout",
     "/index.php?title=Special:UserLogout",
     "/?logout",

@@ -57,7 +57,8 @@ def skips_actions(config: Mapping[str, Any]) -> bool:
 
 def reject_actions(url: str) -> bool | str:
     """A URL filter that rejects what would end the session or change the site."""
-    path = unquote(path_and_query(url)) if url.startswith("http") else ""
+    # The server acts on what stands before a route, so that must end as a query's parts do.
+    path = unquote(path_and_query(url).replace("#", ";", 1)) if url.startswith("http") else ""
     found = (f"{kind} ({SETTING})" for kind, pattern in _PATTERNS.items() if pattern.search(path))
     return next(found, True)
 

@@ -18,6 +18,8 @@ _SHORTHANDS = {
     "<": r"[?&;]",
     ">": r"(?:[&;]|$)",
     "SHA": r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b",
+    # The end of a word that is not the start of a slug, such as delete-files.
+    "END": r"(?![\w-])",
     # A wiki page's own path, as opposed to a script or a folder.
     "PAGE": r"^[^?]*(?<!\.php)(?<!\.asp)(?<!\.aspx)(?<!\.jsp)(?<!\.cgi)(?<!\.cfm)(?<!/)",
     "SPECIAL": r"(?:/|[?&]title=)(?:special|spezial|spécial|especial|speciale|speciaal|specjalna"
@@ -38,8 +40,8 @@ _SKIPPED = {
         \?n=.*[?&]action=(?:upload|attr)>
         /pages/(?:edit|create|copy)page\.action
         /bin/(?:edit|attach|rename|manage|oops|inline|create)/[^/]+/
-        /node/\d+/(?:edit|delete)\b
-        /projects/[^/]+/wiki/[^/]+/(?:edit|rename)\b
+        /node/\d+/(?:edit|delete)END
+        /projects/[^/]+/wiki/[^/]+/(?:edit|rename)END
         /-/(?:edit|new|ide)/ | /wiki/[^/]+/_edit$ | /_(?:edit|new)/ | <action=_(?:edit|new)>
         <task=\w+\.edit>
     """,
@@ -49,11 +51,11 @@ _SKIPPED = {
         <oldid=\d | <diff=(?:prev|next|cur)> | <title=.*<diff=\d
         <do=(?:revisions|diff)> | <rev=\d{10}>
         /wiki/[^?]+\?version=\d+$ | /wikis?/.+/_(?:history|compare)\b
-        /-/wikis/.+/(?:history|diff)\b
-        /projects/[^/]+/wiki/[^/]+/(?:history|diff|\d+/(?:diff|annotate))\b
+        /-/wikis/.+/(?:history|diff)END
+        /projects/[^/]+/wiki/[^/]+/(?:history|diff|\d+/(?:diff|annotate))END
         /pages/(?:viewpreviousversions|diffpages\w*)\.action | <pageVersion=\d
         /bin/(?:rdiff|compare)/ | /bin/view/.*<(?:rev=\d|viewer=(?:history|changes)>)
-        /node/\d+/revisions\b | /posts/\d+/revisions\b
+        /node/\d+/revisionsEND | /posts/\d+/revisionsEND
     """,
     "a wiki's tool page": r"""
         SPECIAL[^_\ ]
@@ -82,8 +84,8 @@ _SKIPPED = {
         /posting\.php\?(?:.*<)?mode= | /report\.php\?(?:f=\d+<)?p(?:id)?=\d+$
         /(?:newreply|newthread|editpost|sendthread)\.php
         /index\.php\?action=(?:post|reporttm|emailuser|notify\w*);
-        /threads/[^/]+/(?:reply|add-reply)\b
-        /posts/\d+/(?:report|react|reactions|share|bookmark)\b
+        /threads/[^/]+/(?:reply|add-reply)END
+        /posts/\d+/(?:report|react|reactions|share|bookmark)(?:[?]|$)
         /comment/reply/(?:node|\d) | <do=(?:reportComment|newreply)>
         <option=com_mailto> | /component/mailto/
     """,
@@ -119,7 +121,7 @@ _SKIPPED = {
         \?p=.*<a=(?:commit|commitdiff|blobdiff|history|blame|log|shortlog|snapshot|patch)>
         <r1=[\d.]+<r2=\d | /viewvc.*<(?:view=(?:log|revision)|annotate=)
         /changeset/\d+ | /(?:log|browser)/[^?]*\?(?:.*<)?rev=\w
-        /repository/(?:[^/]+/)?revisions\b
+        /repository/(?:[^/]+/)?revisionsEND
     """,
 }
 
@@ -134,7 +136,7 @@ def _compile(lines: str, *, with_query: bool = True) -> re.Pattern[str]:
     alternatives = re.split(r"\n| \| ", lines)
     wanted = (each for each in alternatives if with_query or not re.search(r"<|\\\?", each))
     pattern = "|".join(filter(str.strip, wanted))
-    pattern = re.sub(r"[<>]|SHA|PAGE|SPECIAL", lambda each: _SHORTHANDS[each[0]], pattern)
+    pattern = re.sub(r"[<>]|SHA|END|PAGE|SPECIAL", lambda each: _SHORTHANDS[each[0]], pattern)
     # Matching in lower case is much faster than IGNORECASE.
     return re.compile(pattern.lower(), re.VERBOSE)
 
