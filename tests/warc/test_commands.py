@@ -1,12 +1,15 @@
 import gzip
 import shutil
 import subprocess
+from datetime import UTC, datetime
 
 import pytest
 
 from tests.support.commands import Webmine
 from tests.support.documents import found, pages_of, sample
 from tests.support.site import Reply, html, redirect
+from webmine.models import Fetch
+from webmine.warc.writing import write_warc
 
 pytestmark = pytest.mark.slow
 
@@ -67,3 +70,16 @@ def test_what_is_no_archive_makes_no_crawl(webmine, tmp_path):
     assert "not a WARC" in webmine.run("import", "notes.warc", expect=2).stderr
     assert webmine.name in webmine.run("export", "warc", expect=1).stderr
     assert not (tmp_path / f"{webmine.name}.warc.gz").exists()
+
+
+def test_the_routes_of_a_rendered_crawl_are_imported_as_pages(webmine, tmp_path):
+    titles = {f"http://app.test/{route}": f"Part {route}".strip() for route in ("", "#/a", "#/b")}
+    headers = [("Content-Type", "text/html")]
+    fetches = [
+        Fetch(url, 200, datetime.now(UTC), headers, html(title).encode(), rendered=True)
+        for url, title in titles.items()
+    ]
+    with (tmp_path / "app.warc").open("wb") as file:
+        write_warc(file, fetches, {}, compress=False)
+    webmine.run("import", "app.warc", "--no-index")
+    assert {url: page["title"] for url, page in pages_of(webmine).items()} == titles

@@ -125,3 +125,9 @@ def test_files_that_are_no_archives_are_refused_first(tmp_path):
             archive_files([str(tmp_path / name)])
     (tmp_path / "A.WARC.GZ").write_bytes(written(FETCHES))
     assert archive_files([str(tmp_path)]) == [tmp_path / "A.WARC.GZ"]
+
+
+def test_a_rendered_route_stays_a_page_of_its_own(read):
+    route = replace(FETCHES[0], url="http://example.org/#/guide")
+    fetches, _ = read(written([route, replace(route, rendered=False)]))
+    assert [each.url for each in fetches] == [route.url, "http://example.org/"]

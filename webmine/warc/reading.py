@@ -21,7 +21,7 @@ from warcio.statusandheaders import StatusAndHeadersParserException
 from webmine.errors import UsageError
 from webmine.models import Fetch
 from webmine.parse.directives import read_date
-from webmine.urls.normalize import SCHEMES, path_and_query, resolve
+from webmine.urls.normalize import SCHEMES, path_and_query, resolve, resolve_page
 from webmine.utils.compression import zstd
 from webmine.warc import FRAMING_HEADERS, RENDERED_FIELD
 
@@ -99,8 +99,10 @@ class ArchiveReader:
         if record.rec_type not in ("response", "resource"):
             return None
         fields, http = record.rec_headers, record.http_headers
+        rendered = bool(fields.get_header(RENDERED_FIELD))
         try:
-            url = resolve(fields.get_header("WARC-Target-URI") or "")
+            target = fields.get_header("WARC-Target-URI") or ""
+            url = resolve_page(target) if rendered else resolve(target)
             status = 200 if http is None else int(http.get_statuscode())
             if not 200 <= status <= 999:
                 raise ValueError(status)
@@ -124,7 +126,7 @@ class ArchiveReader:
             [(name, value) for name, value in headers if name.lower() not in FRAMING_HEADERS],
             body[: self._max_size or None],
             truncated=0 < self._max_size < len(body) or bool(fields.get_header("WARC-Truncated")),
-            rendered=bool(fields.get_header(RENDERED_FIELD)),
+            rendered=rendered,
         )
 
     def _body(self, record: Any) -> bytes | None:
