@@ -1,9 +1,17 @@
 import networkx as nx
 import pytest
 
-from tests.support.graphs import page, random_graph, short, store_graph, store_redirect, url
+from tests.support.graphs import (
+    page,
+    random_graph,
+    short,
+    store_graph,
+    store_redirect,
+    store_url,
+    url,
+)
 from tests.support.pages import store_pages
-from webmine.graph import invert_links, links_to, query_hits, spill
+from webmine.graph import invert_links, links_to, query_hits, rank, spill
 from webmine.models import Link
 from webmine.store.inlinks import Inlink, anchors_of, count_inlinks, inlinks, iter_inlinks
 from webmine.urls.normalize import url_id
@@ -103,3 +111,12 @@ def test_query_hits_caps_in_links_folds_aliases_and_drops_navigation(db, config)
     assert found.authority[url("root")] == 1
     assert found == query_hits(db, [url("old")], max_inlinks=10)
     assert query_hits(db, [url("root")], max_inlinks=10, internal=True).edges == 11
+
+
+def test_a_typed_route_names_its_own_page_if_the_crawl_has_it(db, config):
+    root, route = url(""), url("site.example/#/guide")
+    store_pages(db, [page("", "site.example/#/guide"), page("site.example/#/guide"), page("a", "")])
+    store_url(db, "site.example/#/guide")
+    assert [each.url for each in links_to(db, config, f"{route}#setup").links] == [root]
+    assert rank(db, config, personalize=route, store=False).top[0].url == route
+    assert links_to(db, config, f"{root}#/other").url == root

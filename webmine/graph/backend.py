@@ -16,7 +16,7 @@ from webmine.graph.arrays import CrawlGraph, LinkGraph, node_name, read_graph
 from webmine.graph.folding import Folding
 from webmine.graph.hits import hits
 from webmine.graph.ids import ABSENT, KEY, Ints, KeyIndex, id_list, id_rows
-from webmine.graph.options import GraphOptions, typed_url
+from webmine.graph.options import GraphOptions
 from webmine.graph.pagerank import pagerank
 from webmine.store.database import CrawlDb
 from webmine.store.ranks import SCORES, Rank
@@ -33,10 +33,10 @@ class Job:
     options: GraphOptions
     damping: float
     favourites: Sequence[str]
-    """The URLs that PageRank's jumps land on. Empty: any node."""
+    """The resolved URLs that PageRank's jumps land on. Empty: any node."""
 
     def favourite_keys(self, folding: Folding) -> Ints:
-        return folding.fold(id_rows(url_id(typed_url(url)) for url in self.favourites))[:, KEY]
+        return folding.fold(id_rows(map(url_id, self.favourites)))[:, KEY]
 
     def warn_of_missing(self, found: Iterable[bool]) -> list[str]:
         """Given which favourites are in the graph, refuse none of them and warn of some."""
@@ -109,5 +109,5 @@ def _favourite_nodes(crawl: CrawlGraph, job: Job) -> list[int]:
         found = KeyIndex(crawl.ids[:, KEY]).positions(job.favourite_keys(crawl.folding))
         return [int(node) for node in found]
     numbers = {name: number for number, name in enumerate(crawl.graph.names)}
-    names = (node_name(typed_url(url), job.options.level) for url in job.favourites)
+    names = (node_name(url, job.options.level) for url in job.favourites)
     return [numbers.get(name, ABSENT) for name in names]

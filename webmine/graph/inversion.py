@@ -15,7 +15,7 @@ from webmine.config import Config
 from webmine.graph.edges import StoredLinks
 from webmine.graph.folding import Folding
 from webmine.graph.ids import id_list
-from webmine.graph.options import require_counts, typed_url
+from webmine.graph.options import crawled_url, require_counts
 from webmine.graph.spill import Spill, scratch_folder
 from webmine.models import Link, unpack_links
 from webmine.store.database import CrawlDb
@@ -30,12 +30,7 @@ from webmine.store.inlinks import (
     replace_inlinks,
 )
 from webmine.store.jobs import crawl_job
-from webmine.store.links import (
-    PageRow,
-    estimate_size,
-    scan_pages,
-    scan_redirects,
-)
+from webmine.store.links import PageRow, estimate_size, scan_pages, scan_redirects
 from webmine.urls.normalize import url_id
 
 MAX_ANCHORS_PER_LINK = 10
@@ -78,7 +73,7 @@ def links_to(
 ) -> LinksTo:
     """Return *limit* in-links (0: all) of a URL as a user typed it."""
     require_counts(limit=limit, offset=offset)
-    url = typed_url(url)
+    url = crawled_url(db, url)
     ensure_inverted(db, config)
     anchors = anchors_of(db, [url_id(url)]).get(url_id(url), [])
     links = inlinks(db, url, limit or None, offset)

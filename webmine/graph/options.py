@@ -8,7 +8,9 @@ from typing import TypedDict, Unpack
 
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.urls.normalize import SCHEMES, resolve
+from webmine.store.database import CrawlDb
+from webmine.store.urls import find_record
+from webmine.urls.normalize import SCHEMES, resolve, resolve_page, url_id
 
 LEVELS = ("page", "host", "domain")
 
@@ -63,3 +65,10 @@ def typed_url(text: str) -> str:
     if not url.startswith(SCHEMES):
         raise UsageError(f"{text[:200]!r} is not a URL: write it in full, as https://HOST/PATH.")
     return url
+
+
+def crawled_url(db: CrawlDb, text: str) -> str:
+    """As ``typed_url``, but keep a route such as #/guide if the crawl has it as a URL."""
+    url = typed_url(text)
+    route = resolve_page(text.strip())
+    return route if route != url and find_record(db, url_id(route)) else url

@@ -11,7 +11,13 @@ from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.graph.backend import Job, Scored, score_in_memory
 from webmine.graph.inversion import invert_links
-from webmine.graph.options import GraphOptions, LinkChoices, require_choice, require_counts
+from webmine.graph.options import (
+    GraphOptions,
+    LinkChoices,
+    crawled_url,
+    require_choice,
+    require_counts,
+)
 from webmine.store.database import CrawlDb
 from webmine.store.jobs import crawl_job, run_job
 from webmine.store.outages import retry_on_outage
@@ -79,10 +85,10 @@ def rank(
         from webmine.graph.spark import score_on_spark
 
         score = score_on_spark
-    job = Job(options, damping, favourites)
     store = store and level == "page"
 
     def run() -> GraphRanking:
+        job = Job(options, damping, [crawled_url(db, url) for url in favourites])
         with score(db, config, job) as scored:
             if store:
                 _store(db, job, scored)
