@@ -174,3 +174,19 @@ def test_urls_that_are_spelled_alike_get_a_file_each(tmp_path):
     paths = ["c", "C", "c++", "c/", "a/b", "a?b", "x" * 200 + "1", "x" * 200 + "2"]
     write_markdown(tmp_path, [page(path, "Text") for path in paths], ["url"])
     assert len(list(tmp_path.glob("a.test/*.md"))) == len(paths)
+
+
+def test_a_card_that_is_named_into_the_folder_survives_a_second_export(webmine, db, tmp_path):
+    store_pages(db, [page("a", prose(1))])
+    for _ in range(2):
+        webmine.run("export", "corpus", "-o", "out/", "--card", "out/README.md")
+        assert (tmp_path / "out/README.md").is_file()
+    webmine.run("export", "corpus", "-o", "out/", "--card", "card.md")
+    assert not (tmp_path / "out/README.md").exists()
+
+
+def test_a_page_that_loses_a_paragraph_as_boilerplate_does_not_keep_it_from_others(db):
+    pages = [page(f"{n}", prose(n, 90), BANNER) for n in range(6)]
+    source = make_page("http://b.test/", f"{prose('b')}\n{BANNER}")
+    texts, _ = cleaned(db, [*pages, source])
+    assert texts == {f"{n}": prose(n, 90) for n in range(6)} | {source.url: source.text}

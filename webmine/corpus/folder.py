@@ -39,7 +39,7 @@ def replacing_corpus(path: str) -> Iterator[Path]:
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{path} is a file, and Markdown is written to a folder: name another.")
     folder.mkdir(parents=True, exist_ok=True)
-    old = [each for each in folder.iterdir() if not each.name.startswith(".")]
+    old = {each: each.lstat().st_ino for each in folder.iterdir() if not each.name.startswith(".")}
     if other := next((each for each in old if not _is_exported(each)), None):
         raise UsageError(f"{other} is no part of an exported corpus: name a new or empty folder.")
     draft = folder / _DRAFT
@@ -47,8 +47,11 @@ def replacing_corpus(path: str) -> Iterator[Path]:
     draft.mkdir()
     try:
         yield draft
-        for each in old:
-            shutil.rmtree(each) if each.is_dir() else each.unlink()
+        for each, inode in old.items():
+            if each.is_dir():
+                shutil.rmtree(each)
+            elif each.lstat().st_ino == inode:  # Otherwise the new card was written there.
+                each.unlink()
         for each in draft.iterdir():
             each.rename(folder / each.name)
     finally:

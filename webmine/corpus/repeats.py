@@ -37,24 +37,25 @@ class RepeatedLines:
         by_host, by_text = _SpilledLines(folder / "by-host"), _SpilledLines(folder / "by-text")
         hosts, urls = array("Q"), array("Q")
         for number, page in enumerate(pages):
-            lines, letters = page.text.split("\n"), letters_by_line(page.text)
-            hosts.append(_hash(host_of(page.url)))
+            keys, letters = _keys(page.text.split("\n")), letters_by_line(page.text)
+            hosts.append(_host_key(page.url))
             urls.append(_hash(page.url))
-            by_host.add(_keys(lines, hosts[-1]), number, letters, least=1)
-            by_text.add(_keys(lines), number, letters, least=PARAGRAPH_LETTERS)
+            by_host.add(keys ^ np.uint64(hosts[-1]), number, letters, least=1)
+            by_text.add(keys, number, letters, least=PARAGRAPH_LETTERS)
         _, host, host_sizes = np.unique(hosts, return_inverse=True, return_counts=True)
         files = [folder / name for name in ("boilerplate", "shared", "owners")]
         with files[0].open("wb") as boilerplate:
             boilerplate.writelines(_boilerplate(by_host, host_sizes[host]))
+        self._boilerplate = _mapped(files[0])
         with files[1].open("wb") as shared, files[2].open("wb") as owners:
-            for keys, owner in _owners(by_text, len(urls)):
+            for keys, owner in _owners(by_text, np.array(hosts, np.uint64), self._boilerplate):
                 shared.write(keys.tobytes())
                 owners.write(np.frombuffer(urls, np.uint64)[owner].tobytes())
-        self._boilerplate, self._shared, self._owners = map(_mapped, files)
+        self._shared, self._owners = map(_mapped, files[1:])
 
     def boilerplate(self, url: str, lines: Sequence[str]) -> list[bool]:
         """Say for each line whether it stands all over the page's host."""
-        found, _ = _look_up(self._boilerplate, _keys(lines, _hash(host_of(url))))
+        found, _ = _look_up(self._boilerplate, _keys(lines) ^ np.uint64(_host_key(url)))
         return list(found.tolist())
 
     def kept_elsewhere(self, url: str, lines: Sequence[str]) -> list[bool]:
@@ -106,13 +107,16 @@ def _boilerplate(lines: _SpilledLines, host_sizes: NDArray[np.intp]) -> Iterator
         yield keys[pages >= least].tobytes()
 
 
-def _owners(lines: _SpilledLines, pages: int) -> Iterator[tuple[Keys, NDArray[np.uint32]]]:
+def _owners(
+    lines: _SpilledLines, hosts: Keys, boilerplate: Keys
+) -> Iterator[tuple[Keys, NDArray[np.uint32]]]:
     """Yield the shared paragraphs, each with the page that has the most text of its own.
 
     So an article keeps its opening, and the front page that quotes it does not. Of two pages with
     nothing of their own, the shorter one wins: a post, rather than the archive of all posts.
+    A page on whose host the paragraph is boilerplate comes last, since it would not keep it.
     """
-    own, whole = np.zeros(pages), np.zeros(pages)
+    own, whole = np.zeros(len(hosts)), np.zeros(len(hosts))
     for part in lines.parts():
         np.add.at(whole, part["page"], part["letters"].astype(float))
         alone = part[~_is_shared(part)]
@@ -120,7 +124,9 @@ def _owners(lines: _SpilledLines, pages: int) -> Iterator[tuple[Keys, NDArray[np
     for part in lines.parts():
         shared = part[_is_shared(part)]
         page = shared["page"]
-        shared = shared[np.lexsort((page, whole[page], -own[page] / whole[page], shared["key"]))]
+        is_boilerplate, _ = _look_up(boilerplate, shared["key"] ^ hosts[page])
+        own_share = own[page] / whole[page]
+        shared = shared[np.lexsort((page, whole[page], -own_share, is_boilerplate, shared["key"]))]
         keys, first = np.unique(shared["key"], return_index=True)
         yield keys, shared["page"][first]
 
@@ -138,8 +144,13 @@ def _hash(text: str) -> int:
     return xxh3_64_intdigest(text.encode())
 
 
-def _keys(lines: Sequence[str], seed: int = 0) -> Keys:
-    return np.array([xxh3_64_intdigest(line.encode(), seed) for line in lines], np.uint64)
+def _host_key(url: str) -> int:
+    """A line's key on a host is XORed with this. Unseeded, it would cancel the host's own name."""
+    return xxh3_64_intdigest(host_of(url).encode(), seed=1)
+
+
+def _keys(lines: Sequence[str]) -> Keys:
+    return np.array([xxh3_64_intdigest(line.encode()) for line in lines], np.uint64)
 
 
 def _mapped(file: Path) -> Keys:
