@@ -56,10 +56,11 @@ _ROW_GROUP_CHARACTERS = 32 * 1024**2
 _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
-def write_jsonl(file: BinaryIO, pages: Iterable[Page], fields: Sequence[str]) -> int:
+def write_jsonl(file: BinaryIO, records: Iterable[object], fields: Sequence[str]) -> int:
+    """Write the attributes *fields* of each record."""
     count = 0
-    for page in pages:
-        file.write(as_json({name: getattr(page, name) for name in fields}).encode() + b"\n")
+    for record in records:
+        file.write(as_json({name: getattr(record, name) for name in fields}).encode() + b"\n")
         count += 1
     return count
 
@@ -73,15 +74,22 @@ def write_table(file: BinaryIO, pages: Iterable[Page], fields: Sequence[str]) ->
 
 def write_parquet(file: BinaryIO, pages: Iterable[Page], fields: Sequence[str]) -> int:
     import pyarrow as pa
-    from pyarrow import parquet
 
     special = {"time": pa.timestamp("ms", "UTC"), "json": pa.string()}
     schema = pa.schema(
         [(name, special.get(FIELD_TYPES[name], FIELD_TYPES[name])) for name in fields]
     )
+    return write_row_groups(file, schema, _row_groups(_flat(page, fields) for page in pages))
+
+
+def write_row_groups(file: BinaryIO, schema: Any, groups: Iterable[Sequence[Sequence[Any]]]) -> int:
+    """Write Parquet with this Arrow *schema*, and return the number of rows."""
+    import pyarrow as pa
+    from pyarrow import parquet
+
     count = 0
     with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
-        for rows in _row_groups(_flat(page, fields) for page in pages):
+        for rows in groups:
             writer.write_table(pa.table(list(zip(*rows, strict=True)), schema=schema))
             count += len(rows)
     return count

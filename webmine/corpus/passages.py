@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
-from webmine.corpus.formats import as_json
+from webmine.corpus.formats import write_jsonl, write_row_groups
 from webmine.search.semantic.passages import passages_of, with_anchor
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
@@ -58,16 +58,11 @@ def passage_records(
 
 
 def _write_jsonl(file: BinaryIO, records: Iterable[PassageRecord]) -> int:
-    count = 0
-    for record in records:
-        file.write(as_json(record._asdict()).encode() + b"\n")
-        count += 1
-    return count
+    return write_jsonl(file, records, PassageRecord._fields)
 
 
 def _write_parquet(file: BinaryIO, records: Iterable[PassageRecord]) -> int:
     import pyarrow as pa
-    from pyarrow import parquet
 
     types = {
         "headings": pa.list_(pa.string()),
@@ -75,12 +70,7 @@ def _write_parquet(file: BinaryIO, records: Iterable[PassageRecord]) -> int:
         "vector": pa.list_(pa.float32()),
     }
     schema = pa.schema([(name, types.get(name, pa.string())) for name in PassageRecord._fields])
-    count = 0
-    with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
-        for rows in batched(records, _ROWS_A_GROUP):
-            writer.write_table(pa.table(list(zip(*rows, strict=True)), schema=schema))
-            count += len(rows)
-    return count
+    return write_row_groups(file, schema, batched(records, _ROWS_A_GROUP))
 
 
 WRITERS = {"jsonl": _write_jsonl, "parquet": _write_parquet}
