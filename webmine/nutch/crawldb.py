@@ -22,7 +22,7 @@ from webmine.store.database import CrawlDb
 from webmine.store.inspection import url_summaries, url_summary
 from webmine.urls.normalize import host_of
 from webmine.urls.rules import UrlRules
-from webmine.urls.seeds import parse_seed
+from webmine.urls.seeds import parse_url
 from webmine.utils.javaregex import MATCH_SECONDS, Pattern, PatternError, compile_pattern
 
 _FORMATS = {"text": layouts.dump_text, "csv": layouts.dump_csv, "json": layouts.dump_json}
@@ -87,10 +87,7 @@ def schedule_defaults(db: CrawlDb, config: Config) -> tuple[float, datetime]:
 
 def known_spelling(db: CrawlDb, config: Config, typed: str) -> str:
     """Return the URL that the crawl holds for what the user typed."""
-    try:
-        url = parse_seed(typed).url
-    except ValueError:
-        raise UsageError(f"{typed!r} is not a URL: write it as in https://example.org/.") from None
+    url = parse_url(typed)
     return url if url_summary(db, url) else UrlRules(config).normalize(url)
 
 

@@ -119,7 +119,6 @@ def _is_list(path: Path) -> bool | None:
     try:
         with path.open("rb") as file:
             start = decode_text(file.read(16384), strict=False)
-
     except OSError:
         return False
     # A list in a wide encoding still counts as one, so that reading it names the cause.
@@ -169,7 +168,7 @@ def parse_url(text: str) -> str:
         return parse_seed(text).url
     except ValueError:
         raise UsageError(
-            f"{without_login(text)!r} is no URL: write it in full, as in https://example.org/page."
+            f"{without_login(text)!r} is not a URL: write it in full, as in https://example.org/."
         ) from None
 
 
