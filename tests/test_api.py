@@ -7,7 +7,7 @@ import networkx as nx
 import pytest
 
 import webmine
-from tests.support.graphs import page, short, short_edges, url
+from tests.support.graphs import page, short, short_edges, store_url, url
 from tests.support.pages import store_pages
 from webmine.models import Link
 from webmine.search import index_crawl
@@ -45,6 +45,13 @@ def test_pages_are_whole_and_can_be_chosen(crawl):
     assert (found.text, found.links[0]) == ("Ant", webmine.Link(url("b"), ("Bee",)))
     assert crawl.page(" HTTP://site.example/a#top") == found
     assert crawl.page(url("never")) is None
+
+
+def test_a_route_names_its_own_page_if_the_crawl_has_it(db, crawl):
+    store_pages(db, [page(""), page("site.example/#/guide")])
+    store_url(db, "site.example/#/guide")
+    assert crawl.page(url("site.example/#/guide")).url.endswith("/#/guide")
+    assert crawl.page(url("site.example/#/other")).url == url("")
 
 
 def test_the_graph_its_scores_and_its_in_links(crawl, tmp_path):

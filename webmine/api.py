@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
 from webmine import graph as link_graph
 from webmine.config import Config
-from webmine.graph.options import LinkChoices, typed_url
+from webmine.graph.options import LinkChoices, crawled_url
 from webmine.models import Page
 from webmine.store.database import database_errors, open_database
 from webmine.store.fetches import fetch_of_page
@@ -61,7 +61,7 @@ class Crawl:
     @database_errors()
     def page(self, url: str) -> Page | None:
         """Return the page that is stored for *url*, if there is one."""
-        page = find_page(self._db, typed_url(url))
+        page = find_page(self._db, crawled_url(self._db, url))
         return page and page.with_markdown(self._markdown)
 
     @database_errors()
@@ -111,7 +111,7 @@ class Crawl:
         self, root: str | Iterable[str], *, max_inlinks: int = 50, internal: bool | None = None
     ) -> link_graph.QueryHits:
         """Compute HITS on the base set that grows from the URLs in *root*."""
-        urls = [typed_url(url) for url in ([root] if isinstance(root, str) else root)]
+        urls = [crawled_url(self._db, url) for url in ([root] if isinstance(root, str) else root)]
         link_graph.ensure_inverted(self._db, self._config)
         return link_graph.query_hits(self._db, urls, max_inlinks, internal)
 
