@@ -111,7 +111,7 @@ class LoginSession:
         raise self._failure(f"there were over {_MAX_REDIRECTS} redirects: check `page`")
 
     async def _send(self, request: Request) -> Response:
-        origin = "/".join(request.url.split("/", 3)[:3])
+        origin = origin_of(request.url)
         is_trusted = origin in self.login.trusted
         if request.body and not is_trusted:
             raise self._failure(
