@@ -73,23 +73,37 @@ def snippet(text: str, blocks: Sequence[int] = (0, 0), marks: Marks = _NONE) -> 
     words = list(islice(pattern.finditer(text, blocks[block]), lead - skipped, first - skipped + 1))
     if len(words) <= first - lead:
         return _cut(text, 0, [])
+    start = _start(text, words, is_opening=not lead)
+    later, spans = pattern.finditer(text, words[-1].end(), start + CHARACTERS + 1), []
+    at = bisect_left(positions, lead)
+    for position in dict.fromkeys(positions[at : at + CHARACTERS]):
+        if (missing := position - lead + 1 - len(words)) > 0:
+            # Each word has a character at least.
+            if missing > start + CHARACTERS - words[-1].end():
+                break
+            words += islice(later, missing)
+            if position - lead >= len(words):
+                break
+        if (span := words[position - lead].span())[0] >= start:
+            spans.append(span)
+    return _cut(text, start, spans)
+
+
+def _start(text: str, words: Sequence[regex.Match[str]], *, is_opening: bool) -> int:
+    """Return where to start a little before the last of these words."""
     target = words[-1].start()
-    start = next(word.start() for word in words if target - word.start() <= _LEAD_CHARACTERS)
-    if not lead and target <= _LEAD_CHARACTERS:
+    for word in words:
+        if target - (start := word.start()) <= _LEAD_CHARACTERS:
+            break
+    if is_opening and target <= _LEAD_CHARACTERS:
         start = 0
     for end in _SENTENCE_END.finditer(text, start, target):
         start = end.end()
     if is_unspaced(text[start]) and (
         begun := _WORD_SO_FAR.search(text, max(start - 20, 0), start + 1)
     ):
-        start = begun.start()
-    later, found = pattern.finditer(text, words[-1].end(), start + CHARACTERS + 1), []
-    for position in dict.fromkeys(positions[bisect_left(positions, lead) :][:CHARACTERS]):
-        words += islice(later, max(position - lead + 1 - len(words), 0))
-        if position - lead >= len(words):
-            break
-        found.append(words[position - lead].span())
-    return _cut(text, start, [span for span in found if span[0] >= start])
+        return begun.start()
+    return start
 
 
 def after_headline(text: str, title: str, marks: Marks) -> Marks:
@@ -124,19 +138,13 @@ def _cut(text: str, start: int, spans: Spans) -> tuple[str, Spans]:
         last_space = max(text.rfind(" ", end - 30, end + 1), text.rfind("\n", end - 30, end + 1))
         end = last_space if last_space > start else end
     mid_sentence = start and not _SENTENCE_END.search(text, max(start - 2, 0), start)
-    cut, highlights, at = _ELLIPSIS if mid_sentence else "", [], start
+    line, shift = " ".join(text[start:end].split()), len(_ELLIPSIS) if mid_sentence else 0
+    is_shorter, highlights = len(line) < end - start, []
     for first, last in spans:
         if first < end:
-            cut = (cut + _one_line(text[at:first])).lstrip()
-            at = min(last, end)
-            highlights.append((len(cut), len(cut) + at - first))
-            cut += text[first:at]
-    cut = (cut + _one_line(text[at:end])).strip()
-    return cut + (_ELLIPSIS if end < len(text) else ""), _joined(highlights)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(f"|{text}|".split())[1:-1]
+            at = len(" ".join(text[start : first + 1].split())) - 1 if is_shorter else first - start
+            highlights.append((shift + at, shift + at + min(last, end) - first))
+    return f"{_ELLIPSIS[:shift]}{line}{_ELLIPSIS * (end < len(text))}", _joined(highlights)
 
 
 def _joined(spans: Spans) -> Spans:
