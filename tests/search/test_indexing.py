@@ -6,6 +6,7 @@ import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from urllib.parse import quote
 
 import meilisearch
 import pytest
@@ -64,6 +65,27 @@ def test_only_changes_are_indexed_and_the_result_equals_a_rebuild(db, config):
     stepwise = scores(config, "tide storm lighthouse")
     assert index_crawl(db, config, rebuild=True).rebuilt
     assert scores(config, "tide storm lighthouse") == stepwise
+
+
+def test_removed_pages_barely_move_a_common_word_s_idf_and_never_a_total(db, config):
+    store_pages(db, [page(n, "tide" if n < 1100 else "sand") for n in range(1500)])
+    index_crawl(db, config)
+    db.pages.delete_many({"_id": {"$in": [url_id(page(n).url) for n in range(1100, 1140)]}})
+    index_crawl(db, config)
+    searcher = Searcher(config)
+    assert [searcher.search(text).total for text in ("tide", "sand")] == [1100, 360]
+    assert searcher.search("tide ebb").any_total == 1100
+    for word, least, most in (("tide", 1100 * 0.95, 1100 * 1.05), ("sand", 360, 360)):
+        [hit] = searcher.search(word, limit=1, explain=True).hits
+        assert least <= hit.explanation[0].parts["pages_with_word"] <= most
+
+
+@pytest.mark.parametrize("folder", ["docs", "Ünï/日本語", "a.b+(c)", "x" * 1500])
+def test_a_site_filter_takes_its_path_as_plain_text(db, config, folder):
+    paths = [f"{folder}/in", f"{folder[:-1]}_/out", f"other/{folder}/out"]
+    store_pages(db, [page(f"site.example/{quote(path)}", "tide") for path in paths])
+    [hit] = Searcher(config).search(f'tide site:"site.example/{folder}/"').hits
+    assert hit.url.endswith("/in")
 
 
 def test_searches_see_one_whole_version_while_the_index_changes(db, config):

@@ -48,11 +48,12 @@ PRIOR = np.dtype([("key", "<u8"), ("prior", "<f8")])
 _FACET_VALUES = 100
 # The number of values that each segment reports. Counts are exact below it.
 _SEGMENT_FACET_VALUES = 20_000
-# A longer pattern has more states than tantivy allows.
-_LONGEST_PATTERN_BYTES = 200
-_FEW_TERMS = 4
-_TERMS_CHECKED = 16
+# A set of terms takes as long to prepare, in each search, as a union of about so many.
+_FEW_TERMS = 64
 _MERIT_SLOPE = 0.002
+# To leave deleted pages out of so common a term's count takes long, and hardly changes its idf.
+_COMMON_PAGES = 1000
+_COMMON_OVER_DELETED = 20
 _EMPTY = Query.empty_query()
 _LONG_COLUMNS = (STEM_COLUMNS[None], WORD_COLUMNS[Field.BODY])
 
@@ -105,7 +106,7 @@ class TantivyReader:
         # One search asks for the same clause and the same term's count several times.
         self.query = remembering(self._query, 8)
         self._counted = remembering(self._count_by_facets, 4)
-        self._doc_freq = lru_cache(128)(searcher.doc_freq)
+        self._doc_freq = lru_cache(512)(searcher.doc_freq)
         position, fields = json.loads(state)
         self.state = IndexState(FeedPosition(*position), fields)
         sums = {name: {"sum": {"field": name}} for name in LENGTHS}
@@ -117,8 +118,8 @@ class TantivyReader:
         self.languages = sorted(values["language"])
         self.pages = sum(each["doc_count"] for each in found["language"]["buckets"])
         # Until segments are merged, their term statistics include deleted pages.
-        deleted = searcher.doc_freq("kind", "page") - self.pages
-        self._has_deleted, self._documents = deleted > 0, searcher.num_docs + deleted
+        self._deleted = searcher.doc_freq("kind", "page") - self.pages
+        self._documents = searcher.num_docs + self._deleted
         self._priors = np.frombuffer(_stored(searcher, "priors"), PRIOR)
         self._prior_keys = np.ascontiguousarray(self._priors["key"])
 
@@ -146,17 +147,23 @@ class TantivyReader:
     def _record(self, at: tantivy.DocAddress) -> Record:
         """Its texts are read again if they are shown, so that many candidates take less memory."""
         read = self._searcher.doc
-        return Record._make([*read(at)["record"], lambda: read(at)["shown"]])
+        head, tokens, names = read(at)["record"]
+        return Record(head, tokens, names, lambda: read(at)["shown"])
 
     def count(self, where: Clause) -> int:
-        if isinstance(where, Terms) and len(where.terms) == 1:
-            pages = self._doc_freq(where.column, where.terms[0])
-            if not pages or not self._has_deleted:
-                return pages
         found = self._searcher.aggregate(
             self.query(where), {"n": {"value_count": {"field": "day"}}}
         )
         return int(found["n"]["value"])
+
+    def doc_freq(self, where: Clause) -> int:
+        if isinstance(where, Terms) and len(where.terms) == 1:
+            pages = self._doc_freq(where.column, where.terms[0])
+            if not pages or not self._deleted:
+                return pages
+            if pages >= max(_COMMON_PAGES, _COMMON_OVER_DELETED * self._deleted):
+                return round(pages * self.pages / (self.pages + self._deleted))
+        return self.count(where)
 
     def facets(self, where: Clause) -> dict[str, Counter[str]]:
         return self._counted(where)[0]
@@ -182,7 +189,7 @@ class TantivyReader:
         heads = heads_of(records)
         if not len(self._priors):
             return heads["prior"].astype(float)
-        rows = self._priors.take(np.searchsorted(self._prior_keys, heads["key"]), mode="clip")
+        rows = self._priors.take(self._prior_keys.searchsorted(heads["key"]), mode="clip")
         return np.where(rows["key"] == heads["key"], rows["prior"], heads["prior"])
 
     def identities(self, where: Clause, limit: int) -> Identities | None:
@@ -202,20 +209,16 @@ class TantivyReader:
     def _query(self, clause: Clause) -> Query:
         match clause:
             case Terms(column, terms):
-                if len(terms) <= _TERMS_CHECKED:
-                    terms = tuple(each for each in terms if self._doc_freq(column, each))
                 if len(terms) > _FEW_TERMS:
                     return Query.term_set_query(SCHEMA, column, terms)
-                return _at_least(1, [term(column, each) for each in terms])
+                return _at_least(1, [term(column, t) for t in terms if self._doc_freq(column, t)])
             case Run(column, words, slop):
                 if not all(self._doc_freq(column, word) for word in words):
                     return _EMPTY
                 return Query.phrase_query(SCHEMA, column, list(words), slop)
             case Starts(column, start):
-                if len(start.encode()) > _LONGEST_PATTERN_BYTES:
-                    return self._query(Terms(column, tuple(dict(self.terms(column, start)))))
-                escaped = "".join(rf"\x{{{ord(each):x}}}" for each in start)
-                return Query.regex_query(SCHEMA, column, f"(?s){escaped}.*")
+                # A regular expression would take half a millisecond to compile.
+                return Query.fuzzy_term_query(SCHEMA, column, start, distance=0, prefix=True)
             case Days(first, last):
                 return Query.range_query(SCHEMA, "day", tantivy.FieldType.Integer, first, last)
             case AtLeast(needed, children, excluded):

@@ -133,6 +133,9 @@ class IndexReader(Protocol):
 
     def count(self, where: Clause) -> int: ...
 
+    def doc_freq(self, where: Clause) -> int:
+        """As ``count``, but a common term's may be an estimate that is good enough for its idf."""
+
     def facets(self, where: Clause) -> dict[str, Counter[str]]:
         """Count the matches by the commonest values of each of the ``FACETS``."""
 

@@ -135,7 +135,9 @@ def _looked_up(snapshot: Snapshot, key: str, kind: str) -> list[str]:
 
 
 def pages_with(snapshot: Snapshot, word: str) -> int:
-    return max(snapshot.count(Terms(WORD_COLUMNS[f], (word,))) for f in (Field.BODY, Field.TITLE))
+    return max(
+        snapshot.doc_freq(Terms(WORD_COLUMNS[f], (word,))) for f in (Field.BODY, Field.TITLE)
+    )
 
 
 def _is_phrase(snapshot: Snapshot, words: Sequence[str]) -> bool:
@@ -161,5 +163,5 @@ def _compounds(snapshot: Snapshot, key: str, language: str) -> Iterator[str]:
             parts = tuple(
                 f"{rest[at:]}/{code}" for at in range(3) if len(rest) - at >= SHORTEST_PART
             )
-            if any(snapshot.count(Terms(_STEMS, (part,))) for part in parts):
+            if any(snapshot.doc_freq(Terms(_STEMS, (part,))) for part in parts):
                 yield each

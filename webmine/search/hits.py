@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
+
+import orjson
 
 from webmine.search.expansion import Term
 from webmine.search.matching import PLACE_BITS, POSITION_BITS, merged
@@ -39,7 +40,7 @@ def make_hits(
     hits = []
     for _, page, scores, row in ranked:
         details, body, margin = page.record.shown()
-        shown, found = json.loads(details), marks[scores][row]
+        shown, found = orjson.loads(details), marks[scores][row]
         text, highlights = _snippet(shown, body, margin, found)
         hit = Hit(
             page.url,

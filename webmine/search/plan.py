@@ -60,7 +60,7 @@ class Plan:
     def _terms(self, leaf: Node) -> list[Term]:
         match leaf:
             case Word(word, None, written):
-                return [with_variants(self._snapshot, written or word)]
+                return [self._snapshot.expanded(with_variants, written or word)]
             case Word(word, field, written):
                 return [stemmed(self._snapshot, written or word, field)]
             case Phrase(words, field):
@@ -75,7 +75,7 @@ class Plan:
             if _is_plain(first) and _is_plain(second):
                 [left], [right] = self.terms_of[first], self.terms_of[second]
                 if left.text not in STOP_WORDS and not (left.text + right.text).isdigit():
-                    joined = stemmed(self._snapshot, left.text + right.text)
+                    joined = self._snapshot.expanded(stemmed, left.text + right.text)
                     self.terms_of[first] = [left.with_variant(joined)]
                     self.terms_of[second] = [right.with_variant(joined)]
 

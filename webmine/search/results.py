@@ -15,7 +15,7 @@ RANKS: tuple[Rank, ...] = get_args(Rank)
 SORTS: tuple[Sort, ...] = get_args(Sort)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Factor:
     """One summand of a score. *parts* are the figures that it was worked out from."""
 
@@ -25,7 +25,7 @@ class Factor:
     parts: dict[str, float] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class FacetValue:
     """*query* is the search narrowed to this value."""
 
@@ -34,7 +34,7 @@ class FacetValue:
     query: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Note:
     """A sentence for the searcher about how far the results can be trusted."""
 
@@ -42,7 +42,7 @@ class Note:
     text: str
 
 
-@dataclass(slots=True)
+@dataclass
 class Hit:
     """One search result."""
 
@@ -75,7 +75,7 @@ class Hit:
     """Whether an editor has put it first for this query."""
 
     def as_json(self) -> dict[str, Any]:
-        return _values(self) | {
+        return vars(self) | {
             "date": self.date and self.date.isoformat(),
             "published": self.published and self.published.isoformat(),
             "explanation": None
@@ -84,7 +84,7 @@ class Hit:
         }
 
 
-@dataclass(slots=True)
+@dataclass
 class Results:
     """One page of search results, with the total, facets and notes."""
 
@@ -111,16 +111,11 @@ class Results:
     """If ``match="auto"`` respelled or completed the query: what it searched for."""
 
     def as_json(self) -> dict[str, Any]:
-        return _values(self) | {
+        return vars(self) | {
             "hits": [hit.as_json() for hit in self.hits],
-            "facets": {name: list(map(_values, each)) for name, each in self.facets.items()},
-            "notes": list(map(_values, self.notes)),
+            "facets": {name: [{**vars(v)} for v in each] for name, each in self.facets.items()},
+            "notes": list(map(asdict, self.notes)),
         }
-
-
-def _values(instance: Hit | Results | FacetValue | Note) -> dict[str, Any]:
-    """``asdict`` copies every number, which takes as long as a quick search."""
-    return {name: getattr(instance, name) for name in instance.__dataclass_fields__}
 
 
 def segments(text: str, highlights: list[tuple[int, int]]) -> Iterator[tuple[str, bool]]:

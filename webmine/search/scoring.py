@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from webmine.config import Config
 from webmine.search.analysis import UNDATED
-from webmine.search.bm25 import FIELD_NAMES, Bm25, idf
+from webmine.search.bm25 import FIELD_NAMES, idf
 from webmine.search.candidates import candidate_order, likely_pages
 from webmine.search.engine import Clause, Order
 from webmine.search.expansion import Term
@@ -68,10 +68,12 @@ class Scorer:
     ) -> None:
         self.addition = addition
         self.config, self.snapshot, self.plan, self.rank = config, snapshot, plan, rank
-        self.bm25 = Bm25(config)
+        self.bm25 = snapshot.bm25
         # A word in every page's menu can still be a rare subject.
-        own = {t: snapshot.count(t.without_variants().clause(margin=False)) for t in plan.scored}
-        self.pages_with = {t: n or snapshot.count(t.clause(margin=False)) for t, n in own.items()}
+        own = {t: snapshot.doc_freq(t.without_variants().clause(margin=False)) for t in plan.scored}
+        self.pages_with = {
+            t: n or snapshot.doc_freq(t.clause(margin=False)) for t, n in own.items()
+        }
         # Among the many words of a question, variants are more often chance than meant.
         self.variant_shares = {
             term: 0 if plan.is_any and pages else _VARIANT_SHARE for term, pages in own.items()

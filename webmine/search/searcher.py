@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
 from webmine.search.backends import open_engine
+from webmine.search.bm25 import Bm25
 from webmine.search.curation import Curation, read_curation
 from webmine.search.engine import Engine
 from webmine.search.hits import make_hits
@@ -164,7 +165,7 @@ class Searcher:
             name = self.dbs[found.index(None)].name
             raise WebmineError(f"The index of crawl {name!r} was deleted: search again.")
         if (snapshot := self._latest) is None or snapshot.readers != readers:
-            snapshot = self._latest = Snapshot(self.dbs, readers)
+            snapshot = self._latest = Snapshot(self.dbs, readers, Bm25(self._config))
         return snapshot
 
 

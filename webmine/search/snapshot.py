@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from webmine.search.bm25 import Bm25
 from webmine.search.copies import Copies
 from webmine.search.engine import Clause, IndexReader, Order
 from webmine.search.terms import FACETS, WORD_COLUMNS, Field, Record
 from webmine.search.words import stop_words
 from webmine.store.database import CrawlDb
 from webmine.utils.recent import remembering
+
+if TYPE_CHECKING:
+    from webmine.search.expansion import Term
 
 _REMEMBERED = 2000
 _REMEMBERED_LETTERS = 32
@@ -36,8 +40,8 @@ class Candidate(NamedTuple):
 class Snapshot:
     """One version of each crawl's index. Its statistics cover them all, so scores compare."""
 
-    def __init__(self, dbs: Sequence[CrawlDb], readers: Sequence[IndexReader]) -> None:
-        self.dbs, self.readers = dbs, readers
+    def __init__(self, dbs: Sequence[CrawlDb], readers: Sequence[IndexReader], bm25: Bm25) -> None:
+        self.dbs, self.readers, self.bm25 = dbs, readers, bm25
         self.pages = sum(reader.pages for reader in readers)
         lengths = np.sum([reader.lengths for reader in readers], axis=0)
         self.average_lengths = lengths / max(self.pages, 1)
@@ -45,7 +49,8 @@ class Snapshot:
         self.own_fields = {name for reader in readers for name in reader.state.fields}
         self.stop_words = stop_words(self.languages)
         self.copies = Copies(readers)
-        self.count = remembering(self._count, _REMEMBERED)
+        self.doc_freq = remembering(self._doc_freq, _REMEMBERED)
+        self.expanded = remembering(self._expanded, _REMEMBERED)
         self.vocabulary = remembering(self._vocabulary, _REMEMBERED_LETTERS)
 
     def best(self, where: Clause, order: Order, limit: int) -> tuple[list[Candidate], list[int]]:
@@ -58,6 +63,9 @@ class Snapshot:
                 url, host, language, kind = record.names.split("\n")
                 candidates.append(Candidate(url, host, language, kind, crawl, prior, record))
         return candidates, counts
+
+    def count(self, where: Clause) -> int:
+        return sum(reader.count(where) for reader in self.readers)
 
     def facets(self, where: Clause) -> dict[str, Counter[str]]:
         first, *others = [reader.facets(where) for reader in self.readers]
@@ -76,5 +84,8 @@ class Snapshot:
         words |= islice(self.terms(WORD_COLUMNS[Field.BODY], start).items(), _MOST_WORDS_A_LETTER)
         return {word: pages for word, pages in words.items() if word.isalpha()}
 
-    def _count(self, where: Clause) -> int:
-        return sum(reader.count(where) for reader in self.readers)
+    def _expanded(self, expand: Callable[[Snapshot, str], Term], word: str) -> Term:
+        return expand(self, word)
+
+    def _doc_freq(self, where: Clause) -> int:
+        return sum(reader.doc_freq(where) for reader in self.readers)

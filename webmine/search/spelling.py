@@ -52,7 +52,7 @@ def respelled(text: str, query: Query, snapshot: Snapshot, *, is_empty: bool) ->
 def word_counts(text: str, query: Query, snapshot: Snapshot) -> dict[Span, int]:
     """Return how many pages have each word of the query that can be misspelled."""
     return {
-        span: snapshot.count(with_variants(snapshot, text[slice(*span)]).clause(margin=True))
+        span: snapshot.doc_freq(with_variants(snapshot, text[slice(*span)]).clause(margin=True))
         for span in query.plain_words
         if len(word := fold(text[slice(*span)])) > 2 and word.isalpha() and not is_unspaced(word)
     }
@@ -64,7 +64,7 @@ def similar_words(snapshot: Snapshot, written: str) -> list[tuple[str, int, int]
     for other, edits in _near_words(snapshot, fold(written)):
         term = stemmed(snapshot, spelled := as_written(snapshot, other))
         if not own.issuperset(term.stems):
-            found.append((spelled, edits, snapshot.count(term.clause(margin=False))))
+            found.append((spelled, edits, snapshot.doc_freq(term.clause(margin=False))))
     return found
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from importlib.metadata import version
 from typing import Any
 
+import orjson
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import BadRequest
 
@@ -73,7 +73,7 @@ def status() -> Response:
 
 @routes.get("/openapi.json")
 def description() -> Response:
-    described = json.loads(static_files()["openapi.json"])
+    described = orjson.loads(static_files()["openapi.json"])
     described["info"]["version"] = version("webmine")
     return _json(described | {"servers": [{"url": current_site().absolute("api")}]})
 
@@ -94,4 +94,4 @@ def allow_origins(response: Response) -> Response:
 
 
 def _json(value: Any) -> Response:
-    return Response(json.dumps(value, separators=(",", ":")), mimetype="application/json")
+    return Response(orjson.dumps(value), mimetype="application/json")

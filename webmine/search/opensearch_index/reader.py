@@ -65,6 +65,8 @@ class OpenSearchReader:
     def count(self, where: Clause) -> int:
         return self._aggregate(filtered(where), {})[1]
 
+    doc_freq = count
+
     def facets(self, where: Clause) -> dict[str, Counter[str]]:
         sizes = {"size": _FACET_VALUES, "shard_size": _SHARD_FACET_VALUES}
         asked = {name: {"terms": {"field": name} | sizes} for name in FACETS}

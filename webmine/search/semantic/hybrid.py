@@ -133,7 +133,7 @@ class Meaning:
         """Any row of letters is near something, so most words must be known to pages or model."""
 
         def is_known(word: str) -> bool:
-            in_pages = self._snapshot.count(stemmed(self._snapshot, word).clause(margin=True))
+            in_pages = self._snapshot.doc_freq(stemmed(self._snapshot, word).clause(margin=True))
             return bool(in_pages) or any(each.model.knows(word) for each in self.crawls.values())
 
         words = [word for word in self._loose if word.lower() not in self._snapshot.stop_words]
@@ -159,7 +159,7 @@ class Meaning:
         return sorted(found, reverse=True)[:NEAREST_PAGES]
 
     def _is_too_few(self, where: Clause) -> bool:
-        return sum(reader.count(where) for reader in self._snapshot.readers) < NEAREST_PAGES // 4
+        return self._snapshot.count(where) < NEAREST_PAGES // 4
 
 
 def _least(crawl: LoadedVectors) -> float:
