@@ -18,7 +18,7 @@ from webmine.store import sketches as store
 from webmine.store.database import CrawlDb
 from webmine.store.sketches import ClusterMember, PageChanges, Representative
 from webmine.urls.normalize import url_id
-from webmine.utils.iterables import batched
+from webmine.utils.iterables import batched, prefetched
 
 BATCH_SIZE = 1000
 
@@ -97,9 +97,13 @@ def _adopt(db: CrawlDb, params: LshParams, orphans: Sequence[ClusterMember]) -> 
 def recluster_members(db: CrawlDb, params: LshParams, members: Iterable[ClusterMember]) -> Marks:
     """Mark stored pages anew. Of duplicates among them, the earliest represents them."""
     marks: Marks = {}
-    for some in batched(members, BATCH_SIZE):
+
+    def marked(some: Sequence[ClusterMember]) -> tuple[Sequence[ClusterMember], Marks]:
         eligible = [each._replace(sketch=None) if each.excluded else each for each in some]
-        marks |= _mark(db, params, eligible, [])
+        return some, _mark(db, params, eligible, [])
+
+    for some, new in prefetched(map(marked, batched(members, BATCH_SIZE))):
+        marks |= new
         store.set_marks(db, {e.id: marks[e.id] for e in some if marks[e.id] != e.duplicate_of})
     return marks
 
