@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from tests.support.site import Reply, html, prose, redirect
 from tests.support.stored import pages_by_path, record
 
@@ -105,3 +107,36 @@ def test_scrapys_settings_take_effect_or_are_named(webmine, serve, db):
     site.log.clear()
     webmine.crawl(site.url("/odd"), "-sRETRY_HTTP_CODES=418", "-sRETRY_ENABLED=0", expect=1)
     assert site.paths.count("/odd") == 1
+
+
+SECTIONS = """
+from scrapy import Request
+from webmine.spiders.strategies import BreadthSpider
+
+class Sections(BreadthSpider):
+    name = "sections"
+    home = section = None
+
+    async def start(self):
+        for number in range(6):
+            yield Request(f"{self.home}{self.section}/{number}", self.entry)
+
+    def entry(self, response):
+        yield {"entry": response.css("title::text").get()}
+"""
+
+
+@pytest.mark.slow
+def test_a_subclass_with_other_arguments_does_not_resume_a_stopped_job(webmine, serve):
+    site = serve(lambda hit: html(hit.path))
+    (webmine.folder / "own.py").write_text(SECTIONS)
+
+    def entries(section, *more):
+        arguments = (f"-ahome={site.url()}", f"-asection={section}", *QUICK, *more)
+        webmine.run("runspider", "own.py", *arguments, module="scrapy")
+        return {item["entry"] for item in items(webmine) if "entry" in item}
+
+    first = entries("a", "-sCLOSESPIDER_ITEMCOUNT=1", "-adelay=0.3")
+    assert 0 < len(first) < 6
+    assert entries("b") == {f"/b/{number}" for number in range(6)}
+    assert first | entries("a") == {f"/a/{number}" for number in range(6)}

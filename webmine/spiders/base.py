@@ -100,7 +100,7 @@ class FrontierSpider(Spider):
         config = scrapy_settings.config_of(self.crawler.settings, chosen, stock=self._is_stock)
         listed = _SEED_GAP.split(seeds.strip()) if isinstance(seeds, str) else seeds
         sources = [each for each in listed if each] or self.start_urls
-        return plan_crawl(config, sources, needs_seeds=type(self).start is FrontierSpider.start)
+        return plan_crawl(config, sources, needs_seeds=not self._overrides("start"))
 
     def _is_for_config(self, name: str) -> bool:
         """A stock spider has no use for a near miss of a setting, which is then refused."""
@@ -125,10 +125,12 @@ class FrontierSpider(Spider):
             scrapy_settings.add_request_middlewares(settings, config)
             own = {key: value for key, value in arguments.items() if not self._is_for_config(key)}
             plan = replace(plan, spider="webmine" if self._is_stock else job_owner(self.name, own))
-        if type(self).parse is not FrontierSpider.parse:
+        if self._overrides("parse") or self._overrides("start"):
             for key in ("FEED_EXPORT_FIELDS", "CONCURRENT_ITEMS"):
                 if settings[key] == DEFAULTS[key]:
                     scrapy_settings.reset(settings, key)
-            # "Not modified" has no body to call back with.
-            plan = replace(plan, conditional=False)
-        return plan
+        # "Not modified" has no body to call back with.
+        return replace(plan, conditional=False) if self._overrides("parse") else plan
+
+    def _overrides(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(FrontierSpider, method)
