@@ -130,3 +130,14 @@ def test_a_feed_follows_the_pages(searcher):
 
 def test_sorting_by_date_puts_undated_pages_last(searcher):
     assert names(searcher.search("term", sort="date")) == ["2026", "2019", "undated"]
+
+
+@pytest.mark.parametrize(
+    ("query", "said"),
+    [
+        ("accom", "accommodation, and for other words that start with accom"),
+        ("libary hour*", "library hour*"),
+    ],
+)
+def test_auto_names_a_completed_word_in_full(searcher, query, said):
+    assert searcher.search(query, "auto").notes[0].text == f"Showing results for {said}."

@@ -5,13 +5,15 @@ Only plain words are loosened. Quotes, exclusions, fields and brackets keep thei
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
-from webmine.search.expansion import pages_with, stemmed, words_starting
+from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
 from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
 from webmine.search.results import Note
@@ -35,6 +37,7 @@ _CLEARLY_BETTER = 1.4
 _SPELLINGS_TRIED = 3
 _MOST_WORDS_CHANGED = 8
 _EACH_EDIT = 0.75
+_START = regex.compile(r"\b(\w++)\*")
 
 
 class Widened(NamedTuple):
@@ -67,7 +70,7 @@ def widen(
         best = widener.corrected(literal)
     notes = []
     if best.text != text:
-        notes.append(Note("widened", f"Showing results for {best.text}."))
+        notes.append(Note("widened", _describe(text, best.text, snapshot)))
     root = best.root
     loose = _some_words(root, snapshot) if best.strength < _GOOD else root
     # Where a page with all the words would come first even so, the others add only noise.
@@ -75,6 +78,24 @@ def widen(
         root, have = loose, "No good page has" if best.strength else "No page has"
         notes.append(Note("widened", f"{have} all the words, so these may have only some."))
     return Widened(best.text, root, notes)
+
+
+def _describe(typed: str, searched: str, snapshot: Snapshot) -> str:
+    """Name each completed word by its commonest form, since visitors do not know the ``*``."""
+    starts = [each for each in _START.findall(searched) if each not in _START.findall(typed)]
+
+    def completed(found: regex.Match[str]) -> str:
+        words = _longer_words(snapshot, found[1]) if found[1] in starts else Counter()
+        return as_written(snapshot, words.most_common(1)[0][0]) if words else found[0]
+
+    others = f", and for other words that start with {' or '.join(starts)}" if starts else ""
+    return f"Showing results for {_START.sub(completed, searched)}{others}."
+
+
+def _longer_words(snapshot: Snapshot, start: str) -> Counter[str]:
+    words = words_starting(snapshot, fold(start), (Field.BODY, Field.TITLE))
+    words.pop(fold(start), None)
+    return words
 
 
 def _best_score(ranking: Ranking) -> float:
@@ -135,8 +156,7 @@ class _Widener:
         written = text[slice(*span)]
         similar = similar_words(self._snapshot, written)
         similar = [each for each in similar if not pages or each[1] == 1][:_SPELLINGS_TRIED]
-        longer = words_starting(self._snapshot, fold(written), (Field.BODY, Field.TITLE))
-        longer.pop(fold(written), None)
+        longer = _longer_words(self._snapshot, written)
         own = set(stemmed(self._snapshot, written).stems)
         is_last = not text[span[1] :].strip() or ":" in text[span[1] :].split()[0]
         present = (word for word, _ in longer.most_common(5) if pages_with(self._snapshot, word))
