@@ -26,6 +26,8 @@ from webmine.urls.wildcards import UrlPatterns
         ("https://a.test/café/*", "https://a.test/caf%C3%A9/menu?day=1", True),
         ("https://a.test/p?id=*", "https://a.test/pxid=1", False),
         ("https://a.test/[ab]*", "https://a.test/a", False),
+        ("https://a.test/a%2Ab/*", "https://a.test/a*b/c", True),
+        ("https://a.test/a%2Ab/*", "https://a.test/axb/c", False),
         ("*.pdf", "https://a.test/rules.pdf", True),
         ("*a" * 40 + "b", "https://a.test/" + "a" * 2000, False),
     ],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import glob
 import re
 from collections.abc import Iterable
 from urllib.parse import unquote
@@ -16,7 +17,7 @@ class UrlPatterns:
     def __init__(self, patterns: Iterable[str] = ()) -> None:
         self.patterns = tuple(patterns)
         self._exact = {_comparable(each) for each in self.patterns if "*" not in each}
-        wild = (re.sub(r"[?[]", r"[\g<0>]", _comparable(e)) for e in self.patterns if "*" in e)
+        wild = (_as_glob(each) for each in self.patterns if "*" in each)
         self._wild = re.compile("|".join(map(fnmatch.translate, wild)) or "(?!)")
 
     def __contains__(self, url: object) -> bool:
@@ -26,6 +27,12 @@ class UrlPatterns:
 
     def matches_any(self, urls: Iterable[str]) -> bool:
         return any(url in self for url in urls)
+
+
+def _as_glob(pattern: str) -> str:
+    """Only a plain ``*`` stands for any text, and not one that is written as %2A."""
+    parts = _WEB_SCHEME.sub("", pattern).removesuffix("?").split("*")
+    return "*".join(glob.escape(unquote(part, errors="surrogateescape")) for part in parts)
 
 
 def _comparable(url: str) -> str:
