@@ -48,6 +48,7 @@ KEPT = f"""
 /wiki/Commits /posts/2023/react-hooks/ /posts/2023/react/ /posts/2024/share-your-story.html
 /posts/2020/revisions-to-gdp /docs/node/18/delete-files /g/p/-/wikis/about/history-of-x
 /threads/intro/reply-etiquette /projects/a/wiki/b/history-of-x /repository/revisions-policy
+/blog/login-tips?returning=1 /commit/abc1234-notes
 """.split()
 ACTIONS = [
     "/logout",

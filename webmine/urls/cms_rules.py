@@ -17,7 +17,7 @@ SETTING = "WEBMINE_CMS_RULES"
 _SHORTHANDS = {
     "<": r"[?&;]",
     ">": r"(?:[&;]|$)",
-    "SHA": r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b",
+    "SHA": r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}(?![\w-])",
     # The end of a word that is not the start of a slug, such as delete-files.
     "END": r"(?![\w-])",
     # A wiki page's own path, as opposed to a script or a folder.
@@ -93,7 +93,7 @@ _SKIPPED = {
         /wp-(?:login|signup)\.php | /wp-admin/ | /[um]cp\.php | /(?:do)?login\.action
         <(?:do|action)=(?:login|logout|lostpw)> | /index\.php\?action=(?:register|reminder)$
         /users/sign_(?:in|up)\b
-        /(?:log[-_]?in|sign[-_]?(?:in|up))\b.*<(?:next|destination|redirect\w*|return\w*|back_url)=
+        /(?:log[-_]?in|sign[-_]?(?:in|up))END.*<(?:next|destination|redirect\w*|return\w*|back_url)=
         /memberlist\.php\?(?:.*<)?mode=(?:email|contactadmin|searchuser)>
         /search\.php\?(?:.*<)?(?:search_id|author_id)=
     """,
