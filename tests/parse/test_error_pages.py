@@ -91,6 +91,7 @@ def test_a_bot_wall_is_recognised(title, body, head):
         ("Error 404", main(prose(1, 150))),
         ("Not found", main(prose(1, 60))),
         ("Lost and found", main("Your item was not found? Ask at the desk.")),
+        ("Harbour", main("Sorry, the page you are looking for does not exist.", prose(1, 100))),
         ("Forum", main("Ann wrote: I get page not found when I log in.")),
         ("Just a moment", "<p>A poem about waiting.</p><script src=/stats.js></script>"),
         ("Just a moment...", main("It says: checking your browser.", prose(1, 300))),

@@ -192,6 +192,12 @@ def test_pathological_markup_keeps_its_text_and_links():
     assert len(parse("<a href=x>x</a>" * (MAX_LINKS + 1)).links) == MAX_LINKS
 
 
+@pytest.mark.parametrize("void", ["<br>", "<BR>", "<IMG SRC=a>"])
+def test_many_void_tags_are_not_taken_for_deep_nesting(void):
+    """Only a pathological page loses formatting that is nested so deep."""
+    assert len(build_tree("<b>" * 12 + "text" + void * 900).css("b")) == 12
+
+
 @pytest.mark.parametrize("between", ["<tr><td>cell</td></tr>", "<TR>", "<!-- -->"])
 def test_stray_text_in_a_table_is_not_joined_into_one_node(between):
     """Joining takes memory that is quadratic in the node's length."""
