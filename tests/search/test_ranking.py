@@ -144,6 +144,15 @@ def test_paging_is_stable_across_rounds(crowd):
     assert len(set(whole)) == 280
 
 
+def test_a_long_question_gets_past_a_host_that_has_all_the_best_pages():
+    pages = [page(f"big.example/{n}", "red green blue usual") for n in range(100)]
+    pages += [page(f"h{n}.example/red", f"red usual {FILLER}") for n in range(60)]
+    pages += [page(f"other.example/{n}", "usual") for n in range(100)]
+    with indexed(pages) as config:
+        found = names(Searcher(config).search("red green blue usual", "any", per_host=2))
+    assert [name.endswith("/red") for name in found] == [False] * 2 + [True] * 8
+
+
 def test_a_large_host_leaves_room_for_the_others(crowd):
     results = capped(crowd).search("common", per_host=2)
     hosts = [hit.host for hit in results.hits]

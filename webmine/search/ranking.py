@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from webmine.config import Config
-from webmine.search.engine import AtLeast, Clause, Order, Terms, all_of
+from webmine.search.engine import AtLeast, Order, Terms, all_of
 from webmine.search.matching import Batch
 from webmine.search.plan import Plan
 from webmine.search.results import Note, Rank, Sort
@@ -169,12 +169,14 @@ class Ranking:
 
     def _next_round(self, size: int, full_hosts: set[str]) -> tuple[list[Ranked], bool]:
         """Return about *size* more pages of the other hosts, and whether they are the last."""
-        where: Clause = self.plan.where
+        where, order = self.plan.where, self._order
         if full_hosts:
-            where = AtLeast(1, (where,), (Terms("host", tuple(sorted(full_hosts))),))
+            full = (Terms("host", tuple(sorted(full_hosts))),)
+            where = AtLeast(1, (where,), full)
+            order = order._replace(likely=order.likely and AtLeast(1, (order.likely,), full))
         known = sum(page.host not in full_hosts for page in self._matches)
         limit = known + len(self._seen) - len(self._matches) + size
-        candidates, counts = self._snapshot.best(where, self._order, limit)
+        candidates, counts = self._snapshot.best(where, order, limit)
         new = [each for each in candidates if (each.crawl, each.url) not in self._seen]
         self._seen.update((each.crawl, each.url) for each in new)
         ranked = self._fold_copies(self.score(new))
