@@ -78,6 +78,20 @@ def test_the_text_score_is_bm25f_as_documented():
     assert hit.score == pytest.approx(math.log(1 + 1.5 / 1.5) * 3 * weighted / (weighted + 2))
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("(tide OR moon)", "wifi"), ("(lang:en OR lang:de)", "wifi"), ("wifi OR moon", "lang:en")],
+)
+def test_the_order_of_a_query_does_not_change_what_a_variant_scores(first, second):
+    with indexed([page("variant", "Wi-Fi tide"), page("own", "wifi tide")]) as config:
+        one, other = (
+            [hit.score for hit in Searcher(config).search(query, rank="text").hits]
+            for query in (f"{first} {second}", f"{second} {first}")
+        )
+    assert len(one) == 2
+    assert one == pytest.approx(other)
+
+
 def test_boosts_apply_without_indexing_again(site):
     config = site.replace(WEBMINE_SEARCH_BOOSTS={"Title": 0, "margin": 50})
     assert names(Searcher(config).search("ferry", rank="text"))[0] == "menu"

@@ -22,7 +22,20 @@ from webmine.search.engine import (
 )
 from webmine.search.expansion import CONTENT, Term, prefixed, stemmed, with_variants
 from webmine.search.matching import Batch, rows_of
-from webmine.search.query import And, Dates, Folder, Node, Not, Or, Phrase, Prefix, Word, leaves
+from webmine.search.query import (
+    And,
+    Dates,
+    Folder,
+    Node,
+    Not,
+    Or,
+    Phrase,
+    Prefix,
+    Word,
+    is_restriction,
+    leaves,
+    required_parts,
+)
 from webmine.search.results import Note
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import WORD_COLUMNS, Field
@@ -43,8 +56,9 @@ class Plan:
         self, root: Node, snapshot: Snapshot, scan_limit: int, *, margin: bool = True
     ) -> None:
         self.root = root
-        first = root.children[0] if isinstance(root, And) and root.children else root
-        self.is_any = isinstance(first, Or) and first.needed == 1
+        parts = [part for part in required_parts(root) if not is_restriction(part)]
+        self.is_any = len(parts) == 1 and isinstance(parts[0], Or) and parts[0].needed == 1
+        """Whether any one of the words will do, within the query's restrictions."""
         self.notes: list[Note] = []
         self._snapshot, self._scan_limit, self._margin = snapshot, scan_limit, margin
         wanted = [leaf for leaf, excluded in leaves(root) if not excluded]
