@@ -23,6 +23,7 @@ from tests.support.pages import make_page, store_pages
 from tests.support.site import Site
 from webmine.config import Config
 from webmine.graph import rank_crawl
+from webmine.models import Link
 from webmine.search import drop_index, index_crawl
 from webmine.size.endpoints import Endpoint
 from webmine.store.database import drop_database, open_database
@@ -312,6 +313,16 @@ def test_no_query_gives_a_server_error(root, pieces):
 def test_a_foreign_host_name_is_refused_on_loopback(root):
     assert requests.get(root, headers={"Host": "rebound.test"}).status_code == 400
     assert requests.get(root, headers={"Host": "localhost:1"}).ok
+
+
+def test_the_api_escapes_a_lone_surrogate(db, config):
+    target, texts = "http://c.test/", [*(f"a{n}" for n in range(50)), "z\ud800"]
+    links = [Link(target, (text,)) for text in texts]
+    pages = [make_page(f"{target}{n:02}", links=[link]) for n, link in enumerate(links)]
+    store_pages(db, [make_page(target), *pages])
+    rank_crawl(db, config)
+    found = create_app(config).test_client().get(f"api/anchors?url={target}").json
+    assert [link["anchors"] for link in found["inlinks"]] == [[text] for text in texts]
 
 
 def test_a_public_site_shows_only_its_own_crawl(crawl, db):

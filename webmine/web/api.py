@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from importlib.metadata import version
 from typing import Any
 
@@ -94,4 +95,9 @@ def allow_origins(response: Response) -> Response:
 
 
 def _json(value: Any) -> Response:
-    return Response(orjson.dumps(value), mimetype="application/json")
+    try:
+        body = orjson.dumps(value)
+    except orjson.JSONEncodeError:
+        # It cannot escape a lone surrogate, which an anchor text or a path in a message may have.
+        body = json.dumps(value, separators=(",", ":")).encode()
+    return Response(body, mimetype="application/json")
