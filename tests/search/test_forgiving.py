@@ -141,3 +141,10 @@ def test_sorting_by_date_puts_undated_pages_last(searcher):
 )
 def test_auto_names_a_completed_word_in_full(searcher, query, said):
     assert searcher.search(query, "auto").notes[0].text == f"Showing results for {said}."
+
+
+def test_only_words_that_stand_side_by_side_are_joined():
+    with indexed([page("rug", "a carpet")]) as config:
+        search = Searcher(config).search
+        assert search("car pet").total == search("car pet", "any").total == 1
+        assert search("car OR pet").total == search("car -van pet").total == 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, pairwise
+from typing import TypeGuard
 
 import numpy as np
 
@@ -86,7 +87,7 @@ class Plan:
     def _join_neighbours(self, wanted: list[Node]) -> None:
         """Let "help desk" find "helpdesk"."""
         for first, second in pairwise(wanted):
-            if _is_plain(first) and _is_plain(second):
+            if _is_plain(first) and _is_plain(second) and not second.is_apart:
                 [left], [right] = self.terms_of[first], self.terms_of[second]
                 if left.text not in STOP_WORDS and not (left.text + right.text).isdigit():
                     joined = self._snapshot.expanded(stemmed, left.text + right.text)
@@ -173,7 +174,7 @@ def spellings(phrase: Phrase) -> list[tuple[str, ...]]:
     return [(number, *rest), (f"v{number}", *rest)] if number.isdigit() else [phrase.words]
 
 
-def _is_plain(leaf: Node) -> bool:
+def _is_plain(leaf: Node) -> TypeGuard[Word]:
     return isinstance(leaf, Word) and leaf.field is None and not is_unspaced(leaf.word)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from dataclasses import field as attribute
 from functools import lru_cache
 from itertools import groupby, pairwise, takewhile
@@ -43,6 +43,8 @@ class Word:
     field: Field | None = None
     written: str = attribute(default="", compare=False)
     """The word with its case and accents."""
+    is_apart: bool = attribute(default=False, compare=False)
+    """Whether an OR or an exclusion stands between it and the word before."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,6 +196,9 @@ class _Parser:
                 self._problem(f"Brackets nested more than {MAX_DEPTH} deep are ignored.")
                 ignored_brackets += 1
             elif node := self._operand(token, outer_name, depth, loose):
+                is_apart = clauses and (after_or or isinstance(clauses[-1][-1], Not))
+                if is_apart and isinstance(node, Word):
+                    node = replace(node, is_apart=True)
                 if after_or and clauses:
                     clauses[-1].append(node)
                 else:
