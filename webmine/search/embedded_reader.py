@@ -50,6 +50,8 @@ _FACET_VALUES = 100
 _SEGMENT_FACET_VALUES = 20_000
 # A set of terms takes as long to prepare, in each search, as a union of about so many.
 _FEW_TERMS = 64
+# The automaton for a longer start is slow to build, and few terms have it.
+_LONGEST_START = 200
 _MERIT_SLOPE = 0.002
 # To leave deleted pages out of so common a term's count takes long, and hardly changes its idf.
 _COMMON_PAGES = 1000
@@ -216,6 +218,8 @@ class TantivyReader:
                 if not all(self._doc_freq(column, word) for word in words):
                     return _EMPTY
                 return Query.phrase_query(SCHEMA, column, list(words), slop)
+            case Starts(column, start) if len(start) > _LONGEST_START:
+                return self._query(Terms(column, tuple(dict(self.terms(column, start)))))
             case Starts(column, start):
                 # A regular expression would take half a millisecond to compile.
                 return Query.fuzzy_term_query(SCHEMA, column, start, distance=0, prefix=True)

@@ -145,7 +145,7 @@ def _is_phrase(snapshot: Snapshot, words: Sequence[str]) -> bool:
     if words[0] in STOP_WORDS or not all(pages_with(snapshot, word) for word in words):
         return False
     runs = (Run(WORD_COLUMNS[field], tuple(words)) for field in (Field.TITLE, Field.BODY))
-    return any(map(snapshot.count, runs))
+    return any(map(snapshot.doc_freq, runs))
 
 
 def _compounds(snapshot: Snapshot, key: str, language: str) -> Iterator[str]:
