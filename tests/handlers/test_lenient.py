@@ -21,9 +21,9 @@ from tests.support.network import self_signed
 from webmine.config import Config
 from webmine.errors import FetchError
 from webmine.handlers.address_guard import AddressGuard
-from webmine.handlers.codings import BodyDecoder
 from webmine.handlers.connections import tls_context
 from webmine.handlers.http import HttpHandler
+from webmine.utils.codings import BodyDecoder
 from webmine.utils.compression import zstd
 
 PAGE = b"<title>Tides</title><p>High water at noon."
@@ -81,6 +81,7 @@ LOADED = {
     "two codings": coded(b"gzip\r\nContent-Encoding: br", brotli.compress(ZIPPED)),
     "comment after gzip": coded(b"gzip", ZIPPED + b"<!-- 0.2 s -->"),
     "comment after deflate": coded(b"deflate", zlib.compress(PAGE) + b"<!-- 0.2 s -->"),
+    "comment after Brotli": coded(b"br", brotli.compress(PAGE) + b"<!-- 0.2 s -->"),
     "no gzip trailer": coded(b"gzip", ZIPPED[:-8]),
     "wrong gzip checksum": coded(b"gzip", ZIPPED[:-8] + bytes(8)),
     "length before gzip": answer(b"Content-Encoding: gzip", b"Content-Length: 999", body=ZIPPED),

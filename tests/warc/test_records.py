@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 import brotli
 import pytest
@@ -74,6 +75,26 @@ def test_chunked_and_compressed_bodies_are_decoded_up_to_the_limit(read, coding,
     assert (whole.body, whole.headers, whole.truncated) == (b"a" * 5000, [], False)
     [cut], _ = read(record, max_size=100)
     assert (cut.body, cut.truncated) == (b"a" * 100, True)
+
+
+@pytest.mark.parametrize("tail", [b"\n", b"<!-- cached -->", b"\x28\xb5\x2f\xfd and no frame"])
+@pytest.mark.parametrize("size", [10, 400_000])
+@pytest.mark.parametrize(
+    ("coding", "pack"),
+    [("gzip", gzip.compress), ("br", partial(brotli.compress, quality=1)), ("zstd", zstd.compress)],
+)
+def test_bytes_after_a_compressed_body_are_ignored(read, coding, pack, size, tail):
+    body = random.Random(0).randbytes(size).hex().encode()
+    head = f"HTTP/1.1 200 OK\r\nContent-Encoding: {coding}\r\n\r\n".encode()
+    [fetch], _ = read(response(head + pack(body) + tail))
+    assert fetch.body == body
+
+
+@pytest.mark.parametrize("coding", [b"br", b"zstd"])
+def test_a_body_that_cannot_be_decoded_costs_only_its_record(read, coding):
+    bad = response(b"HTTP/1.1 200 OK\r\nContent-Encoding: %b\r\n\r\n; nonsense" % coding)
+    fetches, reader = read(bad + response(b"HTTP/1.1 200 OK\r\n\r\nbody"))
+    assert ([each.body for each in fetches], reader.skipped) == ([b"body"], {"malformed": 1})
 
 
 def test_an_arc_file_is_read(read):

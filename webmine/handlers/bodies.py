@@ -10,9 +10,9 @@ from aiohttp.http_exceptions import HttpProcessingError
 from w3lib.encoding import read_bom
 
 from webmine.errors import FetchError
-from webmine.handlers.codings import GZIP_MAGIC, ZSTD_MAGIC, BodyDecoder
 from webmine.handlers.signals import DownloadSignals
 from webmine.parse.sitemaps import size_limit
+from webmine.utils.codings import GZIP_MAGIC, ZSTD_MAGIC, BodyDecoder
 
 # Nothing depends on a redirect's body. It is read only so that the connection can be kept.
 _REDIRECT_BODY_SECONDS = 2

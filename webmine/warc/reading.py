@@ -7,22 +7,21 @@ import io
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import brotli
 from warcio.archiveiterator import ArchiveIterator
 from warcio.bufferedreaders import BufferedReader
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParserException
 
-from webmine.errors import UsageError
+from webmine.errors import FetchError, UsageError
 from webmine.models import Fetch
 from webmine.parse.directives import read_date
 from webmine.urls.normalize import SCHEMES, path_and_query, resolve, resolve_page
-from webmine.utils.compression import zstd
+from webmine.utils.codings import BodyDecoder
 from webmine.warc import FRAMING_HEADERS, RENDERED_FIELD
 
 _SUFFIXES = (".warc", ".warc.gz", ".arc", ".arc.gz")
@@ -133,16 +132,11 @@ class ArchiveReader:
         http = record.http_headers
         coding = http.get_header("Content-Encoding", "").lower() if http else ""
         stream = record.content_stream()
-        try:
-            if coding == "zstd":
-                body = _decompress_zstd(stream, self._max_size + 1 if self._max_size else -1)
-            else:
-                body = stream.read(self._max_size + 1) if self._max_size else stream.read()
-            if coding == "br" and "br" not in BufferedReader.get_supported_decompressors():
-                limit = {"output_buffer_limit": self._max_size + 1} if self._max_size else {}
-                body = brotli.Decompressor().process(body, **limit)
-        except (zstd.ZstdError, brotli.error):
-            return None
+        body: bytes | None
+        if coding in ("br", "zstd") and coding not in BufferedReader.get_supported_decompressors():
+            body = _decoded(stream, coding, self._max_size)
+        else:
+            body = stream.read(self._max_size + 1) if self._max_size else stream.read()
         while record.raw_stream.read(1 << 20):
             pass
         if getattr(record.raw_stream, "limit", 0):
@@ -150,10 +144,18 @@ class ArchiveReader:
         return body
 
 
-def _decompress_zstd(stream: Any, limit: int) -> bytes:
-    """Return about *limit* bytes at most (-1: all). A body that was cut short keeps its start."""
-    body = bytearray()
-    with suppress(EOFError), zstd.ZstdFile(stream) as file:
-        while not 0 <= limit <= len(body) and (chunk := file.read1()):
-            body += chunk
+def _decoded(stream: Any, coding: str, limit: int) -> bytes | None:
+    """Return a little over *limit* bytes at most (0: all), or None if nothing can be decoded.
+
+    What comes before a cut or a fault is kept.
+    """
+    decoder, body = BodyDecoder([coding], limit), bytearray()
+    try:
+        while data := stream.read(1 << 16):
+            for piece in decoder.decode(data):
+                body += piece
+                if 0 < limit < len(body):
+                    return bytes(body)
+    except FetchError:
+        return bytes(body) or None
     return bytes(body)

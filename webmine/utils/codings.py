@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import brotli
@@ -32,13 +33,34 @@ class _Layer(ABC):
 class _Brotli(_Layer):
     def __init__(self) -> None:
         self._stream = brotli.Decompressor()
+        self._taken: list[bytes] = []
+        self._size = 0
 
     def decode(self, data: bytes) -> Iterator[bytes]:
+        try:
+            yield from self._unpack(data)
+        except brotli.error:
+            yield from self._up_to_the_end(data)
+            if not self._size:
+                raise
+        if not self.complete:
+            self._taken.append(data)
+
+    def _up_to_the_end(self, data: bytes) -> Iterator[bytes]:
+        """Start again and take *data* byte by byte: the library fails on bytes after the end."""
+        self._stream, given, self._size = brotli.Decompressor(), self._size, 0
+        for part in chain(self._taken, (data[at : at + 1] for at in range(len(data)))):
+            for piece in self._unpack(part):
+                if self._size > given:
+                    yield piece[given - self._size :]
+
+    def _unpack(self, data: bytes) -> Iterator[bytes]:
         while not self.complete:
             piece = self._stream.process(data, output_buffer_limit=_PIECE_BYTES)
             self.complete, data = self._stream.is_finished(), b""
             if not piece:
                 return
+            self._size += len(piece)
             yield piece
 
 
