@@ -223,3 +223,8 @@ def test_any_markup_gives_clean_and_repeatable_text(pieces):
     assert parsed == parse(markup)
     assert not re.search("[\x00-\x07\ud800-\udfff]", parsed.text + parsed.full_text)
     assert bool(parsed.text) == bool(parsed.full_text)
+
+
+def test_a_label_is_looked_for_only_near_the_start_of_a_link():
+    markup = f"<a href=/x title=Near>{'<br>' * 2000}<img alt=Far></a>"
+    assert [link[1] for link in parse(markup).links] == ["Near"]

@@ -1,5 +1,7 @@
+import time
 from dataclasses import replace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -88,3 +90,18 @@ def test_text_never_becomes_markup(text, is_heading):
 
 def test_a_hash_that_ends_a_heading_stays_text():
     assert as_markdown([Line("Issue\t#", "heading", 2)]) == "## Issue\t\\#"
+
+
+CROWDED = {
+    "a list with many attributes": f"<ol {' '.join(f'a{n}' for n in range(3000))}>"
+    + "<li>x" * 10_000,
+    "code under a long class": f'<div class="{"a " * 25_000}">' + "<pre>x</pre>" * 4000,
+    "headings in each other": "<h1><div>" * 240 + "<br>" * 60_000 + "x",
+}
+
+
+@pytest.mark.parametrize("case", CROWDED)
+def test_an_element_is_not_read_again_for_each_one_near_it(case):
+    start = time.process_time()
+    assert "x" in markdown_of(*stored(CROWDED[case]))
+    assert time.process_time() - start < 3

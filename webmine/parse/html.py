@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -19,6 +20,7 @@ from webmine.urls.normalize import is_jump
 from webmine.utils.stages import Staged, run_through
 
 _MAX_META_TAGS = 100
+_MAX_LABEL_NODES = 1000
 _FOLLOWED_RELATIONS = frozenset({"alternate", "next", "prev", "previous"})
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 _EMBEDDED_DOCUMENT = re.compile(r"/pdf |text/html |\.(?:pdf|html?)(?:$|[?#])", re.IGNORECASE)
@@ -133,7 +135,7 @@ def _embedded(tag: str | None, attributes: Attributes) -> str | None:
 
 def _label(anchor: LexborNode, attributes: Attributes) -> str:
     """Return the accessible name of a link that has no text."""
-    for node in anchor.traverse():
+    for node in islice(anchor.traverse(), _MAX_LABEL_NODES):
         if node.tag in ("img", "area") and (label := node.attributes.get("alt")):
             return label
         if node.tag == "title" and (label := node.text()):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -14,6 +15,8 @@ _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight)-(?!default|none|text)([\w+#]+)")
 _NUMBER = re.compile(r"[0-9]{1,8}")
 _MAX_INDENT = 60
+_MAX_LANGUAGE = 40
+_MAX_ANCHOR_NODES = 30
 
 
 class Line(NamedTuple):
@@ -36,23 +39,51 @@ class Line(NamedTuple):
     """The language of code, if the page names it."""
 
 
+class _Stated(NamedTuple):
+    """What an element's attributes say about the lines in and near it."""
+
+    target: str | None
+    start: int
+    language: str
+
+
+class _AttributeReader:
+    """Reads each element's attributes once, however many of its children ask."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, _Stated] = {}
+
+    def __call__(self, node: LexborNode) -> _Stated:
+        if (stated := self._known.get(node.mem_id)) is None:
+            get = node.attributes.get
+            start, language = get("start") or "", _LANGUAGE.search(get("class") or "")
+            stated = self._known[node.mem_id] = _Stated(
+                get("id") or (get("name") if node.tag == "a" else None),
+                int(start) if _NUMBER.fullmatch(start) else 1,
+                language[1][:_MAX_LANGUAGE] if language else "",
+            )
+        return stated
+
+
 def describe(blocks: Blocks) -> list[list[Line]]:
     """Return the lines of each block. Only code has several."""
     inherited = [Line("")]
     items: Counter[int] = Counter()
+    read = _AttributeReader()
     for element in range(1, len(blocks.nodes)):
         node, parent = blocks.nodes[element], blocks.parents[element]
         line, tag = inherited[parent], node.tag
         if blocks.starts[element] != blocks.starts[parent]:
             line = _continued(line)
         if tag in _HEADINGS:
-            line = line._replace(kind="heading", level=_HEADINGS[tag], anchor=_anchor(node))
+            line = line._replace(kind="heading", level=_HEADINGS[tag], anchor=_anchor(node, read))
         elif tag == "pre":
-            line = line._replace(kind="code", level=0, group=element, language=_language(node))
+            language = _language(node, read)
+            line = line._replace(kind="code", level=0, group=element, language=language)
         elif tag == "table":
             line = line._replace(group=element)
         elif tag in ("li", "blockquote") and len(line.indent) < _MAX_INDENT:
-            own = _bullet(blocks.nodes[parent], items[parent]) if tag == "li" else "> "
+            own = _bullet(blocks.nodes[parent], items[parent], read) if tag == "li" else "> "
             items[parent] += tag == "li"
             line = line._replace(
                 kind="item" if tag == "li" else line.kind,
@@ -77,40 +108,34 @@ def _continued(line: Line) -> Line:
     return line._replace(kind=kind, level=0, anchor="", marker="")
 
 
-def _bullet(parent: LexborNode, before: int) -> str:
-    if parent.tag != "ol":
-        return "- "
-    start = parent.attributes.get("start") or ""
-    return f"{(int(start) if _NUMBER.fullmatch(start) else 1) + before}. "
+def _bullet(parent: LexborNode, before: int, read: _AttributeReader) -> str:
+    return f"{read(parent).start + before}. " if parent.tag == "ol" else "- "
 
 
-def _anchor(heading: LexborNode) -> str:
+def _anchor(heading: LexborNode, read: _AttributeReader) -> str:
     """Look in the heading, then at the section that it opens and the empty anchor before it."""
-    for node in heading.traverse():
-        if name := _target(node):
+    for node in islice(heading.traverse(), _MAX_ANCHOR_NODES):
+        if name := read(node).target:
             return name
     node = heading
     for _ in range(5):
         previous = node.prev
-        while previous is not None and not previous.text().strip():
-            if name := _target(previous):
+        for _ in range(_MAX_ANCHOR_NODES):
+            if previous is None or previous.text().strip():
+                break
+            if name := read(previous).target:
                 return name
             previous = previous.prev
         if previous is not None or (parent := node.parent) is None or parent.tag == "body":
             break
-        if name := _target(node := parent):
+        if name := read(node := parent).target:
             return name
     return ""
 
 
-def _target(node: LexborNode) -> str | None:
-    attributes = node.attributes
-    return attributes.get("id") or (attributes.get("name") if node.tag == "a" else None)
-
-
-def _language(pre: LexborNode) -> str:
+def _language(pre: LexborNode, read: _AttributeReader) -> str:
     parent = pre.parent
     for node in (pre.first_child, pre, parent, parent and parent.parent):
-        if node and (match := _LANGUAGE.search(node.attributes.get("class") or "")):
-            return match[1]
+        if node and (language := read(node).language):
+            return language
     return ""
