@@ -53,6 +53,14 @@ def test_in_links_carry_anchors_and_follow_aliases(db, config):
     assert (inlinks(db, url("c")), count_inlinks(db, url("c"))) == ([], 0)
 
 
+def test_a_lone_surrogate_in_a_stored_anchor_is_replaced(db, config):
+    several = link("c", "z\ud800", "z\udfff", "soft\xadhyphen")
+    store_pages(db, [page("a", link("c", "z\ud800")), page("b", several)])
+    invert_links(db, config)
+    assert [each.anchors for each in inlinks(db, url("c"))] == [("z?",), ("z?", "soft\xadhyphen")]
+    assert links_to(db, config, url("c")).anchors == [("z?", 2), ("soft\xadhyphen", 1)]
+
+
 def test_a_target_that_is_linked_only_through_aliases_has_its_own_name(db, config):
     store_pages(db, [page("a", "old", "copy"), page("b"), page("copy", duplicate_of=url("b"))])
     store_redirect(db, "old", "new")

@@ -10,7 +10,7 @@ from tests.support.documents import SAMPLES, edited, fetched, parse, sample
 from webmine.errors import ParseError, UsageError
 from webmine.parse.documents import office
 from webmine.parse.mediatypes import media_type
-from webmine.parse.results import MAX_TEXT_BYTES
+from webmine.parse.results import MAX_TEXT_BYTES, Parsed
 
 
 def hrefs(parsed):
@@ -165,6 +165,15 @@ def test_long_text_is_cut_between_characters():
 
 def read_json(fetch):
     return json.loads(fetch.body)
+
+
+def read_broken_link(fetch):
+    return Parsed(text="a", links=[("/b\ud800", "c\ud800", True, "d\ud800")])
+
+
+def test_no_part_of_a_link_has_a_lone_surrogate():
+    own = {"PARSERS": {"application/json": f"{__name__}:read_broken_link"}}
+    assert parse("{}", "application/json", settings=own).links == [("/b?", "c?", True, "d?")]
 
 
 def test_a_parser_of_ones_own():

@@ -3,6 +3,7 @@
 The tests share a file so that they share the crawl, its index and the server.
 """
 
+from collections import Counter
 from contextlib import suppress
 from uuid import uuid4
 
@@ -23,10 +24,11 @@ from tests.support.pages import make_page, store_pages
 from tests.support.site import Site
 from webmine.config import Config
 from webmine.graph import rank_crawl
-from webmine.models import Link
 from webmine.search import drop_index, index_crawl
 from webmine.size.endpoints import Endpoint
 from webmine.store.database import drop_database, open_database
+from webmine.store.inlinks import Target, replace_inlinks
+from webmine.urls.normalize import url_id
 from webmine.web import create_app
 
 # Wider than the fonts that a machine is likely to have.
@@ -315,14 +317,13 @@ def test_a_foreign_host_name_is_refused_on_loopback(root):
     assert requests.get(root, headers={"Host": "localhost:1"}).ok
 
 
-def test_the_api_escapes_a_lone_surrogate(db, config):
-    target, texts = "http://c.test/", [*(f"a{n}" for n in range(50)), "z\ud800"]
-    links = [Link(target, (text,)) for text in texts]
-    pages = [make_page(f"{target}{n:02}", links=[link]) for n, link in enumerate(links)]
-    store_pages(db, [make_page(target), *pages])
-    rank_crawl(db, config)
-    found = create_app(config).test_client().get(f"api/anchors?url={target}").json
-    assert [link["anchors"] for link in found["inlinks"]] == [[text] for text in texts]
+def test_a_lone_surrogate_from_an_earlier_inversion_fails_no_answer(db, config):
+    target, links = "http://c.test/", [("http://c.test/a", ["z\ud800"], False)]
+    store_pages(db, [make_page(target)])
+    replace_inlinks(db, [Target(url_id(target), target, links, Counter())], [], 1)
+    client = create_app(config).test_client()
+    assert client.get(f"api/anchors?url={target}").json["inlinks"][0]["anchors"] == ["z\ud800"]
+    assert "<bdi>z?</bdi>" in client.get(f"anchors?url={target}").text
 
 
 def test_a_public_site_shows_only_its_own_crawl(crawl, db):

@@ -138,7 +138,8 @@ def _groups_of_pages(pages: Sequence[PageRow], folding: Folding) -> Iterator[_Gr
                 group = groups[target] = _Group(target, url, [], [])
             elif url and not group.url:
                 group = groups[target] = group._replace(url=url)
-            if len(anchors) != 1 or not 0 < len(anchors[0]) <= MAX_ANCHOR_LENGTH:
+            only = anchors[0] if len(anchors) == 1 else ""
+            if not (0 < len(only) <= MAX_ANCHOR_LENGTH and only.isprintable()):
                 anchors = _trimmed(anchors)
             group.links.append((source, anchors, nofollow))
             if votes and not nofollow:
@@ -153,8 +154,9 @@ def _merged(first: Link, second: Link) -> Link:
 
 
 def _trimmed(anchors: Sequence[str]) -> tuple[str, ...]:
-    distinct = dict.fromkeys([text[:MAX_ANCHOR_LENGTH] for text in anchors if text])
-    return tuple(distinct)[:MAX_ANCHORS_PER_LINK]
+    """A stored anchor may hold a lone surrogate, which MongoDB refuses."""
+    texts = [text[:MAX_ANCHOR_LENGTH].encode(errors="replace").decode() for text in anchors if text]
+    return tuple(dict.fromkeys(texts))[:MAX_ANCHORS_PER_LINK]
 
 
 def _target(groups: Iterable[_Group]) -> Target:

@@ -193,7 +193,10 @@ def _complete(parsed: Parsed, fetch: Fetch) -> None:
     parsed.title = _line(parsed.title or mediatypes.file_name(fetch), _MAX_TITLE_CHARACTERS)
     parsed.text, parsed.full_text = _valid(parsed.text), _valid(parsed.full_text)
     parsed.meta = {_valid(name): _valid(value) for name, value in parsed.meta.items()}
-    parsed.links = [(_valid(link[0]), *link[1:]) for link in parsed.links]
+    parsed.links = [
+        (_valid(href), _valid(anchor), nofollow, _valid(hreflang))
+        for href, anchor, nofollow, hreflang in parsed.links
+    ]
 
 
 def _line(text: str, characters: int) -> str:

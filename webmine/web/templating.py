@@ -32,7 +32,9 @@ assets = Blueprint("assets", __name__)
 def render(template: str, params: SearchParams | None = None, **values: Any) -> Response:
     root = "../" * (request.path.count("/") - 1)
     common = {"site": current_site(), "params": params or SearchParams(), "root": root}
-    return Response(_templates().get_template(template).render(common | values))
+    page = _templates().get_template(template).render(common | values)
+    # A stored anchor text, or a path in a message, may have a lone surrogate.
+    return Response(page.encode(errors="replace"))
 
 
 def highlighted(text: str, highlights: list[tuple[int, int]], tag: str = "mark") -> Markup:
