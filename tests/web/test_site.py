@@ -326,6 +326,12 @@ def test_a_lone_surrogate_from_an_earlier_inversion_fails_no_answer(db, config):
     assert "<bdi>z?</bdi>" in client.get(f"anchors?url={target}").text
 
 
+def test_a_feed_describes_the_query_as_text(crawl):
+    feed = create_app(crawl).test_client().get("opensearch", query_string={"q": '<i>"a" & b'})
+    about = etree.fromstring(feed.data).findtext("channel/description")
+    assert about.startswith('Search results for: &lt;i&gt;"a" &amp; b')
+
+
 def test_a_public_site_shows_only_its_own_crawl(crawl, db):
     store_pages(db, [make_page("http://c.test/", "secret")])
     public = {"SITE_URL": "https://a.test/find/", "SITE_ORIGINS": "https://www.a.test"}

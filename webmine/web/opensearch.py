@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import re
 from typing import Any
 
@@ -54,7 +55,8 @@ def feed() -> Response:
     root = etree.Element("rss", version="2.0", nsmap=_NAMESPACES)
     channel = etree.SubElement(root, "channel")
     about = " ".join([f"Search results for: {params.q}", *(note.text for note in results.notes)])
-    _add(channel, title=f"{site.title}: {params.q}", description=about)
+    # Feed readers take a description for HTML.
+    _add(channel, title=f"{site.title}: {params.q}", description=html.escape(about, quote=False))
     _add(channel, link=site.absolute(params.link()))
     counts = {
         "totalResults": results.total,
