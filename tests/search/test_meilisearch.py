@@ -160,3 +160,10 @@ def test_a_proxy_with_a_private_authority_and_a_size_limit(db, config, tmp_path)
         assert index_crawl(db, behind.replace(WEBMINE_CA_FILE=pem)).meilisearch_error is None
         proxy.shutdown()
     assert documents(config, url, key) == 20
+
+
+def test_suggestions_obey_an_exclusion_however_it_is_written(db, config):
+    store_pages(db, [page("a", title="Tide ferry"), page("b", title="Tide moon")])
+    index_crawl(db, config)
+    for text in ("tide -ferry", "tide \u2013ferry", "tide (-ferry)", "tide\u3000-ferry"):
+        assert suggested(config, text) == ["Tide moon"]

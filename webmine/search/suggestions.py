@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from webmine.config import Config
 from webmine.search.curation import Curation
 from webmine.search.meili import index_name, meili_clients
+from webmine.search.query import leaves, parse_query
 from webmine.search.remote import MeiliError
 from webmine.search.searcher import Searcher
 from webmine.store.index_state import indexed_fields
@@ -43,7 +44,8 @@ class Suggester:
             return []
         # Meilisearch knows nothing of fields, exclusions, pins and synonyms.
         curation = self._searcher.curation()
-        is_plain = ":" not in text and " -" not in f" {text}" and not curation.has_rule_for(text)
+        excludes = any(is_excluded for _, is_excluded in leaves(parse_query(text).root))
+        is_plain = not (":" in text or excludes or curation.has_rule_for(text))
         if is_plain and self._config["WEBMINE_MEILI"] and time.monotonic() > self._resting_until:
             try:
                 if found := self._from_meilisearch(text, limit, curation):
