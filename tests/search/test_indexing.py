@@ -5,6 +5,7 @@ import signal
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from urllib.parse import quote
 
@@ -21,6 +22,7 @@ from webmine.models import Link
 from webmine.search import Searcher, drop_index, index_crawl
 from webmine.search.backends import open_engine
 from webmine.search.embedded import TantivyWriter
+from webmine.search.indexing import catch_up
 from webmine.store import changes as feed
 from webmine.store.database import open_database
 from webmine.store.pages import remove_pages
@@ -246,3 +248,20 @@ def test_own_fields(db, config):
 def test_a_wrong_field_is_refused(db, config, fields):
     with pytest.raises(UsageError, match="WEBMINE_FIELDS"):
         index_crawl(db, config.replace(WEBMINE_FIELDS=fields))
+
+
+def test_a_search_that_waits_for_the_first_index_keeps_its_fields(db, config, monkeypatch):
+    config = config.replace(WEBMINE_MEILI=False)
+    store_pages(db, [page("a", "tide", meta={"by": "Zoe"})])
+    engine = open_engine(db, config)
+    writer = engine.writer
+
+    @contextmanager
+    def after_the_command(*, wait):
+        index_crawl(db, config.replace(WEBMINE_FIELDS={"by": "meta:by"}))
+        with writer(wait=wait) as ours:
+            yield ours
+
+    monkeypatch.setattr(engine, "writer", after_the_command)
+    catch_up(db, config, engine)
+    assert engine.reader().state.fields == {"by": "meta:by"}

@@ -80,16 +80,10 @@ def catch_up(db: CrawlDb, config: Config, engine: Engine) -> None:
     is_first = engine.reader() is None
     # The crawl may have been deleted since it was opened.
     open_database(config, db.name)
-    try:
-        own = OwnFields(index_state.indexed_fields(db))
-    except UsageError as error:
-        if not is_first:
-            raise
-        logger.warning("The index is built without your own fields. %s", error)
-        own = OwnFields({})
     with engine.writer(wait=is_first) as writer:
         if writer:
-            _update(db, engine, writer, own, by_feed=True)
+            # Read only now: the writer before this one may have changed the fields.
+            _update(db, engine, writer, _remembered_fields(db, engine), by_feed=True)
     if is_first:
         with suppress(WebmineError), database_errors():
             meili_index.clear_old_index(db, config)
@@ -105,6 +99,17 @@ def _own_fields(db: CrawlDb, config: Config) -> OwnFields:
     """Fields stay when a later command is run without the settings that named them."""
     is_chosen = "WEBMINE_FIELDS" in config.chosen
     return OwnFields(config["WEBMINE_FIELDS"] if is_chosen else index_state.indexed_fields(db))
+
+
+def _remembered_fields(db: CrawlDb, engine: Engine) -> OwnFields:
+    """Where a field's function cannot be loaded, an index without fields is better than none."""
+    try:
+        return OwnFields(index_state.indexed_fields(db))
+    except UsageError as error:
+        if engine.reader():
+            raise
+        logger.warning("The index is built without your own fields. %s", error)
+        return OwnFields({})
 
 
 def _update(
