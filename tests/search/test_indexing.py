@@ -22,6 +22,7 @@ from webmine.models import Link
 from webmine.search import Searcher, drop_index, index_crawl
 from webmine.search.backends import open_engine
 from webmine.search.embedded import TantivyWriter
+from webmine.search.follower import follow
 from webmine.search.indexing import catch_up
 from webmine.store import changes as feed
 from webmine.store.database import open_database
@@ -265,3 +266,15 @@ def test_a_search_that_waits_for_the_first_index_keeps_its_fields(db, config, mo
     monkeypatch.setattr(engine, "writer", after_the_command)
     catch_up(db, config, engine)
     assert engine.reader().state.fields == {"by": "meta:by"}
+
+
+def test_following_outlives_any_failure_and_reports_it_once():
+    outcomes = iter([OSError("full"), OSError("full"), None, WebmineError("Down."), SystemExit()])
+
+    def work():
+        if error := next(outcomes):
+            raise error
+
+    with pytest.raises(SystemExit):
+        follow(work, 0, (warnings := []).append)
+    assert warnings == ["The index could not be updated (OSError: full).", "Down."]

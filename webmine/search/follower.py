@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import sys
 import threading
@@ -15,6 +16,8 @@ from webmine.errors import WebmineError
 from webmine.search.searcher import Searcher
 from webmine.store.database import database_errors
 
+logger = logging.getLogger(__name__)
+
 
 def follow(work: Callable[[], None], seconds: float, warn: Callable[[str], None]) -> NoReturn:
     """Repeat *work* for ever. A failure is reported once, until the work has succeeded again."""
@@ -24,10 +27,17 @@ def follow(work: Callable[[], None], seconds: float, warn: Callable[[str], None]
             with database_errors():
                 work()
             failure = None
-        except WebmineError as error:
+        except Exception as error:
             if failure is None:
-                warn(failure := str(error))
+                warn(failure := _message(error))
         time.sleep(seconds)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, WebmineError):
+        return str(error)
+    logger.debug("Following the crawl failed:", exc_info=error)
+    return f"The index could not be updated ({type(error).__name__}: {error})."
 
 
 def main() -> NoReturn:
