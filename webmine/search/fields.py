@@ -35,7 +35,7 @@ class OwnFields:
             except Exception as error:
                 raise WebmineError(
                     f"The field {name!r} failed on {page.url} ({error!r}): "
-                    f"mend {self.sources[name]}, then run `webmine index`."
+                    f"fix {self.sources[name]}, then run `webmine index`."
                 ) from error
             if values:
                 found[name] = values
