@@ -328,6 +328,13 @@ def test_a_filter_is_shown_wherever_it_stands(query, filters):
     assert SearchParams(query).filters() == filters
 
 
+@pytest.mark.parametrize("href", ["#", "#top"])
+def test_a_cached_copy_keeps_its_way_back_to_the_top(href):
+    url, body = "http://a.test/p", f'<a href="{href}">Up</a>'.encode()
+    copy = sanitized_copy(make_page(url), Fetch(url, 200, NOON, body=body), "")
+    assert LexborHTMLParser(str(copy.body)).css("a")[0].attributes["href"] == href
+
+
 def test_a_cached_copy_keeps_its_contents_links_and_marks_the_query():
     url = "http://a.test/p"
     body = b'<a href="p#tides" lang="> tide">Tides</a> &amp; amp <a href="q#tide">the ebb</a>'

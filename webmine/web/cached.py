@@ -82,7 +82,8 @@ def _cleaned(markup: str, url: str) -> Markup:
     tree.unwrap_tags(["noscript"])
 
     def relink(_: str, attribute: str, value: str) -> str | None:
-        if attribute != "href":
+        # A browser takes these two for the top of any page.
+        if attribute != "href" or value in ("#", "#top"):
             return value
         if value and is_jump(value):
             return f"#{_ID_PREFIX}{value[1:]}"
