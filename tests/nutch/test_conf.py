@@ -132,7 +132,7 @@ def test_a_property_without_a_counterpart_is_named_once(conf, caplog):
         ("nutch-site.xml", site(http_agent_name="${http.agent.name}"), "refers to itself"),
         ("nutch-site.xml", site(plugin_includes="("), "line 3: plugin.includes"),
         ("nutch-site.xml", site(urlfilter_regex_file="mine.txt"), "Cannot read .*mine.txt"),
-        ("nutch-site.xml", "<configuration><![CDATA[a\nb", "not valid XML .*: mend it"),
+        ("nutch-site.xml", "<configuration><![CDATA[a\nb", "not valid XML .*: fix it"),
         ("nutch-site.xml", "<html/>", "must be <configuration>"),
         ("regex-urlfilter.txt", "# a\n\n+(a\n", "txt, line 3 is not a Java regular expression"),
         ("regex-urlfilter.txt", "+a\n^http\n", "txt, line 2 is no rule"),

@@ -74,7 +74,7 @@ def parse_xml(rules: Rules, root_tag: str) -> Any:
         fault = re.split(", line |\n", error.msg)[0][:100].strip()
         raise UsageError(
             f"{rules.source}, line {error.lineno} is not valid XML ({fault}): "
-            "mend it; & is written &amp; and < is written &lt;."
+            "fix it; & is written &amp; and < is written &lt;."
         ) from None
     for element in root.iter(etree.Element):
         element.tag = element.tag.rpartition("}")[2].rpartition(":")[2].lower()
