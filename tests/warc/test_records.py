@@ -152,3 +152,13 @@ def test_a_rendered_route_stays_a_page_of_its_own(read):
     route = replace(FETCHES[0], url="http://example.org/#/guide")
     fetches, _ = read(written([route, replace(route, rendered=False)]))
     assert [each.url for each in fetches] == [route.url, "http://example.org/"]
+
+
+@pytest.mark.parametrize("kind", ["response", "resource", "metadata"])
+@pytest.mark.parametrize("digits", [15, 30])
+def test_an_impossible_length_costs_only_the_rest_of_its_file(read, kind, digits):
+    ok = b"HTTP/1.1 200 OK\r\n\r\nbody"
+    huge = response(ok, kind=kind).replace(b"Length: ", b"Length: " + b"9" * digits)
+    fetches, reader = read(response(ok) + huge)
+    assert len(fetches) == 1
+    assert reader.damaged or kind == "metadata"

@@ -26,7 +26,10 @@ from webmine.warc import FRAMING_HEADERS, RENDERED_FIELD
 
 _SUFFIXES = (".warc", ".warc.gz", ".arc", ".arc.gz")
 _STARTS = (b"WARC/", b"filedesc://")
-_DAMAGE = (ArchiveLoadFailed, StatusAndHeadersParserException, OSError, zlib.error, AttributeError)
+_DAMAGE = (
+    *(ArchiveLoadFailed, StatusAndHeadersParserException, OSError, zlib.error),
+    *(AttributeError, OverflowError),  # From warcio, on a missing field and on a huge length.
+)
 _PARTIAL, _NOT_MODIFIED = 206, 304
 
 
