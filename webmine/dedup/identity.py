@@ -82,7 +82,7 @@ class Identity(NamedTuple):
         """Return the identity that begins at *start*, and where it ends."""
         ends = [0, *accumulate(_SIZES.unpack_from(packed, start))]
         values = struct.unpack_from(f"<{ends[-1]}I", packed, start + _SIZES.size)
-        identity = cls(*(values[first:last] for first, last in pairwise(ends)))
+        identity = cls._make([values[first:last] for first, last in pairwise(ends)])
         return identity, start + _SIZES.size + 4 * len(values)
 
     def pack(self) -> bytes:

@@ -127,12 +127,12 @@ def _mark(
     bands = {key: params.bands(sketch) for key, sketch in sketches.items()}
     marks: Marks = dict.fromkeys(packed)
     index, stale, added = BandIndex(params), [], []
-    wanted = sorted({band for some in bands.values() for band in some})
-    for representative in store.find_representatives(db, list(packed), wanted):
+    wanted = {band for some in bands.values() for band in some}
+    for representative in store.find_representatives(db, list(packed), sorted(wanted)):
         if packed.get(representative.id, representative.sketch) != representative.sketch:
             stale.append(representative)
         elif known := Sketch.read(representative.sketch, representative.url):
-            index.add(representative.url, known, representative.bands)
+            index.add(representative.url, known, wanted.intersection(representative.bands))
             sketches.pop(representative.id, None)
     for member in members:
         if member.sketch and (sketch := sketches.get(member.id)):
