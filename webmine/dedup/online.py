@@ -109,12 +109,12 @@ def recluster_members(db: CrawlDb, params: LshParams, members: Iterable[ClusterM
 
 
 def stored_index(db: CrawlDb, params: LshParams, sketches: Iterable[Sketch]) -> BandIndex:
-    """Return the stored representatives that share a band with any of the sketches."""
+    """Return the stored representatives, under the bands that they share with the sketches."""
     index = BandIndex(params)
-    wanted = sorted({band for sketch in sketches for band in params.bands(sketch)})
-    for representative in store.find_representatives(db, [], wanted):
+    wanted = {band for sketch in sketches for band in params.bands(sketch)}
+    for representative in store.find_representatives(db, [], sorted(wanted)):
         if known := Sketch.read(representative.sketch, representative.url):
-            index.add(representative.url, known, representative.bands)
+            index.add(representative.url, known, wanted.intersection(representative.bands))
     return index
 
 
