@@ -52,7 +52,9 @@ def respelled(text: str, query: Query, snapshot: Snapshot, *, is_empty: bool) ->
 def word_counts(text: str, query: Query, snapshot: Snapshot) -> dict[Span, int]:
     """Return how many pages have each word of the query that can be misspelled."""
     return {
-        span: snapshot.doc_freq(with_variants(snapshot, text[slice(*span)]).clause(margin=True))
+        span: snapshot.doc_freq(
+            snapshot.expanded(with_variants, text[slice(*span)]).clause(margin=True)
+        )
         for span in query.plain_words
         if len(word := fold(text[slice(*span)])) > 2 and word.isalpha() and not is_unspaced(word)
     }
