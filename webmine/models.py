@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from webmine.urls.normalize import ID_BYTES, url_id
 from webmine.utils.compression import zstd
+from webmine.utils.text import encodable
 
 UNDETERMINED = "und"
 REMOVED = "removed"
@@ -149,8 +150,11 @@ class PackedLinks(NamedTuple):
 
 def unpack_links(packed: bytes, places: Iterable[int] | None = None) -> list[Link]:
     """Return all the links, or those at these places."""
-    rows = json.loads(decompress(packed))
+    rows = json.loads(data := decompress(packed))
     chosen = rows if places is None else map(rows.__getitem__, places)
+    if b"\\ud" in data:
+        # An anchor from a pipeline, or from the first release, may have a lone surrogate.
+        chosen = ((url, map(encodable, anchors), *rest) for url, anchors, *rest in chosen)
     return [Link(url, tuple(anchors), *rest) for url, anchors, *rest in chosen]
 
 

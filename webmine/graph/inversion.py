@@ -154,8 +154,7 @@ def _merged(first: Link, second: Link) -> Link:
 
 
 def _trimmed(anchors: Sequence[str]) -> tuple[str, ...]:
-    """A stored anchor may hold a lone surrogate, which MongoDB refuses."""
-    texts = [text[:MAX_ANCHOR_LENGTH].encode(errors="replace").decode() for text in anchors if text]
+    texts = [text[:MAX_ANCHOR_LENGTH] for text in anchors if text]
     return tuple(dict.fromkeys(texts))[:MAX_ANCHORS_PER_LINK]
 
 

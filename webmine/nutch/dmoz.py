@@ -15,6 +15,7 @@ from webmine.errors import UsageError
 from webmine.urls.normalize import SCHEMES, resolve
 from webmine.urls.seeds import Seed
 from webmine.utils.javaregex import Pattern, PatternError, compile_pattern
+from webmine.utils.text import encodable
 
 _CHUNK_CHARACTERS = 1 << 20
 _MAX_TAG_CHARACTERS = 1 << 16
@@ -110,4 +111,4 @@ def _unescape(text: str) -> str:
 
 def _character(reference: re.Match[str]) -> str:
     character = chr(int(reference[1], 16) if reference[1] else int(reference[2]))
-    return "&amp;" if character == "&" else character.encode(errors="replace").decode()
+    return "&amp;" if character == "&" else encodable(character)

@@ -10,6 +10,7 @@ from webmine.errors import UsageError, WebmineError
 from webmine.models import Page
 from webmine.search.query import FIELD_NAMES
 from webmine.utils.plugins import load_plugin
+from webmine.utils.text import encodable
 
 MAX_VALUES = 1000
 MAX_VALUE_CHARACTERS = 10_000
@@ -62,6 +63,4 @@ def _reader(name: str, source: str) -> Callable[[Page], Any]:
 def _as_texts(value: Any) -> list[str]:
     several = hasattr(value, "__iter__") and not isinstance(value, str | bytes)
     texts = (str(each).strip() for each in (value if several else [value]) if each is not None)
-    return [
-        text[:MAX_VALUE_CHARACTERS].encode(errors="replace").decode() for text in texts if text
-    ][:MAX_VALUES]
+    return [encodable(text[:MAX_VALUE_CHARACTERS]) for text in texts if text][:MAX_VALUES]

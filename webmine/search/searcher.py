@@ -40,6 +40,7 @@ from webmine.store.curation import recent_rules_version, rules_version
 from webmine.store.database import CrawlDb, database_errors, open_database
 from webmine.store.index_state import indexed_fields
 from webmine.store.vectors import vector_state
+from webmine.utils.text import encodable
 
 if TYPE_CHECKING:
     from webmine.search.semantic.hybrid import Meaning
@@ -130,7 +131,7 @@ class Searcher:
 
     def _search(self, query: str, match: Match, rank: Rank, sort: Sort) -> _Search:
         vectors = self._vectors() if rank == "hybrid" else []
-        snapshot, text = self._snapshot(), _encodable(query)
+        snapshot, text = self._snapshot(), encodable(query)
         curation = self.curation(snapshot.languages)
         return _Search(self._config, snapshot, curation, text, match, rank, sort, vectors)
 
@@ -308,8 +309,3 @@ def _check_choices(match: str, rank: str, sort: str) -> None:
     for name, value, choices in given:
         if value not in choices:
             raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
-
-
-def _encodable(text: str) -> str:
-    """Bytes that are not UTF-8 reach a command as lone surrogates."""
-    return text.encode(errors="replace").decode()

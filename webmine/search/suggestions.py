@@ -14,6 +14,7 @@ from webmine.search.query import leaves, parse_query
 from webmine.search.remote import MeiliError
 from webmine.search.searcher import Searcher
 from webmine.store.index_state import indexed_fields
+from webmine.utils.text import encodable
 
 if TYPE_CHECKING:
     from webmine.search.meili_client import MeiliClient
@@ -39,7 +40,7 @@ class Suggester:
         self._resting_until = 0.0
 
     def suggest(self, text: str, limit: int = 8) -> list[SuggestedPage]:
-        text = text[:MAX_CHARACTERS].encode(errors="replace").decode()
+        text = encodable(text[:MAX_CHARACTERS])
         if not limit or not any(map(str.isalnum, text)):
             return []
         # Meilisearch knows nothing of fields, exclusions, pins and synonyms.

@@ -25,6 +25,7 @@ from webmine.urls.rules import UrlRules
 from webmine.urls.seeds import parse_url
 from webmine.urls.wildcards import UrlPatterns
 from webmine.utils.terminal import counted
+from webmine.utils.text import encodable
 
 MAX_PINS = 10
 MAX_SYNONYMS = 20
@@ -149,7 +150,7 @@ def _pattern(db: CrawlDb, config: Config, text: str) -> str:
     if "*" not in host:
         return parse_url(text)
     # "*Draft*" is no host's name, so its case is kept.
-    return f"{host.lower() if slash else host}{slash}{path}".encode(errors="replace").decode()
+    return encodable(f"{host.lower() if slash else host}{slash}{path}")
 
 
 def _final_url(db: CrawlDb, config: Config, text: str) -> str:
@@ -180,7 +181,7 @@ def _pin_key(query: str) -> str:
 
 def _terms(texts: Sequence[str]) -> dict[str, str]:
     """Return each term as it was written, by its folded words."""
-    parts = ",".join(texts).encode(errors="replace").decode().replace("，", ",").split(",")
+    parts = encodable(",".join(texts)).replace("，", ",").split(",")
     terms = {" ".join(folded_words(part)): " ".join(part.split()) for part in parts}
     terms.pop("", None)
     if any(len(e.split()) > MAX_SYNONYM_WORDS or len(e) > MAX_CHARACTERS for e in terms.values()):
