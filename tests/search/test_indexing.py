@@ -16,6 +16,7 @@ from tests.support.indexes import names, page
 from tests.support.pages import store_pages
 from tests.support.site import html, prose
 from webmine import servers
+from webmine.crawl.postprocess import finish
 from webmine.errors import UsageError, WebmineError
 from webmine.graph import rank_crawl
 from webmine.models import Link
@@ -24,6 +25,7 @@ from webmine.search.backends import open_engine
 from webmine.search.embedded import TantivyWriter
 from webmine.search.follower import follow
 from webmine.search.indexing import catch_up
+from webmine.search.suggestions import Suggester
 from webmine.store import changes as feed
 from webmine.store.database import open_database
 from webmine.store.pages import remove_pages
@@ -68,6 +70,25 @@ def test_only_changes_are_indexed_and_the_result_equals_a_rebuild(db, config):
     stepwise = scores(config, "tide storm lighthouse")
     assert index_crawl(db, config, rebuild=True).rebuilt
     assert scores(config, "tide storm lighthouse") == stepwise
+
+
+def test_the_end_of_a_run_compares_only_the_pages_that_changed(db, config):
+    store_pages(db, [page(name, f"tide {name}") for name in ("same", "edit", "gone")])
+    assert finish(db, config) == 3
+    db.database.command("profile", 2)
+    assert finish(db, config, changed=False) == 3
+    db.database.command("profile", 0)
+    read = {each.partition(".")[2] for each in db.database["system.profile"].distinct("ns")}
+    assert "changes" in read
+    assert not read & {"ranks", "inlinks"}
+
+    store_pages(db, [page("edit", "storm", title="Storm")])
+    remove_pages(db, {url_id(page("gone").url): 0})
+    seen = []
+    assert changes(index_crawl(db, config, progress=seen.append, by_feed=True)) == (0, 1, 1, 2)
+    assert seen == [1]
+    suggested = Suggester(config, Searcher(config)).suggest("storn")
+    assert [each.title for each in suggested] == ["Storm"]
 
 
 def test_removed_pages_barely_move_a_common_word_s_idf_and_never_a_total(db, config):

@@ -26,7 +26,7 @@ from webmine.store.jobs import crawl_job
 from webmine.store.metadata import ranked_state, set_ranked_state
 from webmine.store.outages import retry_on_outage
 from webmine.store.seeds import seed_urls
-from webmine.store.stats import count_pages
+from webmine.store.stats import estimate_pages
 from webmine.store.urls import find_record
 from webmine.urls.normalize import url_id
 from webmine.urls.rules import UrlRules
@@ -107,7 +107,7 @@ def finish(db: CrawlDb, config: Config, *, changed: bool = True) -> int | None:
 
     indexes = config["WEBMINE_INDEX"]
     work = "Ranking and indexing" if indexes else "Ranking"
-    logger.info("%s %s.", work, counted(count_pages(db), "page"))
+    logger.info("%s %s.", work, counted(estimate_pages(db), "page"))
     try:
         # Only the index needs the anchor texts of in-links.
         if changed or ranked_state(db) != _state(db, config):
@@ -120,7 +120,10 @@ def finish(db: CrawlDb, config: Config, *, changed: bool = True) -> int | None:
     from webmine.search import index_crawl
 
     with live_line() as show:
-        return index_crawl(db, config, progress=lambda n: show(f"Indexing: {n:,} pages")).indexed
+        summary = index_crawl(
+            db, config, progress=lambda n: show(f"Indexing: {n:,} pages"), by_feed=True
+        )
+    return summary.indexed
 
 
 def _state(db: CrawlDb, config: Config) -> str:

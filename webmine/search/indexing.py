@@ -33,21 +33,28 @@ Progress = Callable[[int], None]
 
 @crawl_job("indexing")
 def index_crawl(
-    db: CrawlDb, config: Config, rebuild: bool = False, progress: Progress | None = None
+    db: CrawlDb,
+    config: Config,
+    rebuild: bool = False,
+    progress: Progress | None = None,
+    *,
+    by_feed: bool = False,
 ) -> IndexSummary:
-    """Compare every page with both indexes. *progress* is told how many have been looked at.
+    """Compare every page with both indexes, or with *by_feed* those that the change feed names.
 
-    A failure of Meilisearch is logged and named in the summary, since ranked search goes on.
+    *progress* is told how many have been looked at. A failure of Meilisearch is logged and named
+    in the summary, since ranked search goes on.
     """
     started = time.monotonic()
     check_addresses(config)
     own, engine, stop = _own_fields(db, config), open_engine(db, config), threading.Event()
+    extent = {"rebuild": rebuild, "by_feed": by_feed and not rebuild}
     with ThreadPoolExecutor(1) as pool:
-        pushed = pool.submit(meili_index.update, db, config, own, stop, rebuild=rebuild)
+        pushed = pool.submit(meili_index.update, db, config, own, stop, **extent)
         try:
             with engine.writer(wait=True) as writer:
                 assert writer
-                summary = _update(db, engine, writer, own, rebuild=rebuild, progress=progress)
+                summary = _update(db, engine, writer, own, progress=progress, **extent)
                 index_state.set_indexed_fields(db, own.sources)
             pushed.result()
         except MeiliError as error:

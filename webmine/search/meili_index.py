@@ -53,8 +53,9 @@ def update(
     *,
     rebuild: bool = False,
     by_feed: bool = False,
+    wait: bool = True,
 ) -> None:
-    """Send what has changed. *by_feed* trusts the change feed, and waits for no other writer."""
+    """Send what has changed. Without *wait*, leave that to another process that is at it."""
     with database_errors():
         if not config["WEBMINE_MEILI"]:
             clear_old_index(db, config)
@@ -62,7 +63,7 @@ def update(
         for restarts_left in reversed(range(_RESTARTS + 1)):
             try:
                 clear_old_index(db, config)
-                _Update(db, config, own).run(stop, rebuild=rebuild, by_feed=by_feed)
+                _Update(db, config, own).run(stop, rebuild=rebuild, by_feed=by_feed, wait=wait)
                 break
             except MeiliDownError:
                 if config["WEBMINE_MEILI_URL"] or not restarts_left:
@@ -103,10 +104,10 @@ class _Update:
         self._layout = repr((1, db.uid, self._characters, sorted(own.sources.items())))
         self._shards = [_Shard(client, index_name(db)) for client in meili_clients(config)]
 
-    def run(self, stop: threading.Event, *, rebuild: bool, by_feed: bool) -> None:
+    def run(self, stop: threading.Event, *, rebuild: bool, by_feed: bool, wait: bool) -> None:
         if by_feed and (position := self._position()) and not has_changed(self._db, position):
             return
-        with index_state.writer_lease(self._db, stop, wait=not by_feed) as is_ours:
+        with index_state.writer_lease(self._db, stop, wait=wait) as is_ours:
             if is_ours:
                 self._send(stop, self._position() if by_feed else None, rebuild=rebuild)
 

@@ -63,7 +63,7 @@ class Suggester:
 
         for db in self._searcher.dbs:
             own = OwnFields(indexed_fields(db))
-            meili_index.update(db, self._config, own, threading.Event(), by_feed=True)
+            meili_index.update(db, self._config, own, threading.Event(), by_feed=True, wait=False)
 
     def _from_meilisearch(self, text: str, limit: int, curation: Curation) -> list[SuggestedPage]:
         asked = {
