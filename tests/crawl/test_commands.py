@@ -65,3 +65,18 @@ def test_a_terminal_gets_live_progress_and_nothing_listens(webmine, serve):
     assert b"This run: 2 pages, 1 error" in seen
     assert b"\x1b[2K" in seen
     assert psutil.CONN_LISTEN not in {each.status for each in connections}
+
+
+def test_an_idle_run_of_a_large_crawl_reads_no_collection_whole(webmine, db, serve):
+    site = serve({"/": html("Home", "/a"), "/a": html("A")})
+    assert "known URLs" in webmine.run("crawl", site.url(), "--delay", 0).stdout
+    far = {"url": "http://far.test/", "state": "skipped", "reason": "scope"}
+    db.urls.insert_many({"_id": n.to_bytes(16)} | far for n in range(51_000))
+    db.database.command("profile", 2)
+    shown = webmine.run("crawl").stdout
+    db.database.command("profile", 0)
+    assert "2 from 1 host" in shown
+    assert "`webmine status` also counts" in shown
+    scanned = db.database["system.profile"].distinct("ns", {"planSummary": "COLLSCAN"})
+    assert not {each.partition(".")[2] for each in scanned} & {"pages", "urls", "sketches"}
+    assert webmine.json("crawl")["reasons"] == {"scope": 51_000}

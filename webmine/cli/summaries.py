@@ -16,14 +16,20 @@ if TYPE_CHECKING:
 _LANGUAGES_SHOWN = 8
 _PARKED_SHOWN = 10
 _WARNINGS_SHOWN = 5
+# A summary counts a crawl of this many URLs, and of so many more for each page of the run.
+_URLS_COUNTED = 50_000
+_URLS_COUNTED_A_PAGE = 200
 
 
 def print_summary(summary: Summary, as_json: bool = False) -> None:
     from webmine.store.left_out import mostly_left_out
-    from webmine.store.stats import crawl_status
+    from webmine.store.stats import crawl_status, estimate_urls, estimated_status
 
-    status, tally = crawl_status(summary.db), summary.stats
-    left_out = mostly_left_out(summary.db, with_traps="trap" in status["reasons"])
+    db, tally = summary.db, summary.stats
+    most = _URLS_COUNTED + _URLS_COUNTED_A_PAGE * (tally.pages + tally.unchanged)
+    is_counted = as_json or estimate_urls(db) <= most
+    status = crawl_status(db) if is_counted else estimated_status(db)
+    left_out = mostly_left_out(db, with_traps="trap" in status["reasons"]) if is_counted else []
     if as_json:
         status["mostly_left_out"] = [each._asdict() for each in left_out]
         run = {"pages": tally.pages, "unchanged": tally.unchanged, "errors": tally.errors}
@@ -34,9 +40,11 @@ def print_summary(summary: Summary, as_json: bool = False) -> None:
         echo(f"This run: {tally_line(tally)}, in {summary.seconds:,.1f} s.")
     elif not summary.limit_reached:
         echo("Nothing is due: --refresh fetches every page again.")
-    if summary.limit_reached and status["queued"]:
+    if summary.limit_reached and (not is_counted or status["queued"]):
         echo("The page limit is reached: a higher --max-pages goes on from here.")
     print_status(status, summary.indexed)
+    if not is_counted:
+        echo("`webmine status` also counts duplicates, languages, the queue and what was left out.")
     for each in left_out[:_WARNINGS_SHOWN]:
         echo(_warning(each))
     if len(left_out) > _WARNINGS_SHOWN:
@@ -65,17 +73,18 @@ def tally_line(tally: CrawlStats) -> str:
 
 
 def print_status(status: Mapping[str, Any], indexed: int | None = None) -> None:
-    languages = list(status["languages"].items())
+    languages = list(status.get("languages", {}).items())
     if rest := languages[_LANGUAGES_SHOWN:]:
         languages[_LANGUAGES_SHOWN:] = [("others", sum(count for _, count in rest))]
     rows = {
         "Crawl": status["name"],
         "Pages": f"{status['pages']:,} from {counted(status['hosts'], 'host')}",
-        "Duplicates": f"{status['duplicates']:,}",
+        "Duplicates": "duplicates" in status and f"{status['duplicates']:,}",
         "Indexed": None if indexed is None else f"{indexed:,}",
         "Languages": _counts(dict(languages)),
-        "Queued": f"{status['queued']:,} of {counted(status['urls'], 'known URL')}",
-        "Left out": _counts(status["reasons"]),
+        "Queued": "queued" in status
+        and f"{status['queued']:,} of {counted(status['urls'], 'known URL')}",
+        "Left out": _counts(status.get("reasons", {})),
     }
     print_table(None, [(label, value) for label, value in rows.items() if value])
     for host in status["parked"][:_PARKED_SHOWN]:

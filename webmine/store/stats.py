@@ -21,6 +21,19 @@ def crawl_status(db: CrawlDb) -> Document:
     pages = _counts(db, "pages", language="$language", excluded="$excluded", copy=_IS_COPY)
     urls = _counts(db, "urls", state="$state", reason="$reason")
     reasons = _by(urls, "reason") | _by(pages, "excluded")
+    return estimated_status(db) | {
+        "pages": sum(group["count"] for group in pages),
+        "duplicates": _by(pages, "copy").get(True, 0),
+        "queued": _by(urls, "state").get(State.QUEUED, 0) + count_requests(db),
+        "urls": sum(group["count"] for group in urls),
+        "states": _by(urls, "state"),
+        "languages": _by(pages, "language"),
+        "reasons": dict(sorted(reasons.items(), key=lambda pair: -pair[1])),
+    }
+
+
+def estimated_status(db: CrawlDb) -> Document:
+    """Return the part of the status that takes no pass over the pages or the URLs."""
     workers = [_shown(worker) for worker in live_workers(db)]
     strategy, language, *_ = db.note("queue").get("order", (None, None))
     watch = watch_state(db)
@@ -34,14 +47,8 @@ def crawl_status(db: CrawlDb) -> Document:
         and {
             k: v.isoformat() if isinstance(v, datetime) else v for k, v in watch._asdict().items()
         },
-        "pages": sum(group["count"] for group in pages),
-        "duplicates": _by(pages, "copy").get(True, 0),
-        "queued": _by(urls, "state").get(State.QUEUED, 0) + count_requests(db),
-        "urls": sum(group["count"] for group in urls),
+        "pages": estimate_pages(db),
         "hosts": db.hosts.estimated_document_count(),
-        "states": _by(urls, "state"),
-        "languages": _by(pages, "language"),
-        "reasons": dict(sorted(reasons.items(), key=lambda pair: -pair[1])),
         "parked": [{"host": h["name"], **h["parked"]} for h in parked.limit(_PARKED_SHOWN)],
         "workers": workers,
         "rate": sum(worker["rate"] for worker in workers),
