@@ -119,3 +119,10 @@ def test_the_role_read_write_is_enough(config, tmp_path_factory):
     finally:
         server.kill()
         server.wait()
+
+
+def test_a_crawl_that_is_deleted_while_it_is_open_says_so(db):
+    assert db.uid
+    drop_database(db)
+    with pytest.raises(WebmineError, match="has been deleted"):
+        assert db.uid

@@ -56,12 +56,17 @@ class CrawlDb:
     @property
     def uid(self) -> str:
         """Tells this crawl from an earlier one of the same name, or one in another MongoDB."""
-        return str(self.note("format")["uid"])
+        return str(self._format()["uid"])
 
     @property
     def created(self) -> datetime:
-        created: datetime = self.note("format")["created"]
+        created: datetime = self._format()["created"]
         return created
+
+    def _format(self) -> Document:
+        if not (note := self.note("format")):
+            raise WebmineError(f"Crawl {self.name!r} has been deleted: see `webmine crawls`.")
+        return note
 
     def note(self, key: str) -> Document:
         """Return one of the small records about the crawl as a whole; empty if there is none."""

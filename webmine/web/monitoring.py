@@ -59,7 +59,7 @@ def statuses() -> list[dict[str, Any]]:
     """Return each crawl's status, except of those that are half made, deleted or too new."""
     site, found = _owners_site(), []
     for name in site.visible():
-        with suppress(WebmineError):
+        with suppress(WebmineError), database_errors():
             found.append(_status(site.database(name)))
     return found
 
