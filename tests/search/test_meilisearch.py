@@ -56,6 +56,15 @@ def test_a_stock_client_searches_with_the_printed_key(webmine, db, config, tmp_p
     assert meili_clients(config)[0].search_key(shown["index"]) == shown["key"]
 
 
+def test_a_later_command_keeps_the_length_of_the_text(db, config):
+    store_pages(db, [page("a", "Open daily until late")])
+    index_crawl(db, config.replace(WEBMINE_MEILI_TEXT_CHARACTERS=10))
+    store_pages(db, [page("b", "Shut daily until early")])
+    Suggester(config, Searcher(config)).catch_up()
+    hits = meili_clients(config)[0].index(f"webmine_{db.name}").search("daily")["hits"]
+    assert sorted(hit["text"] for hit in hits) == ["Open daily", "Shut daily"]
+
+
 def test_a_refusal_and_a_failed_task_are_named_and_are_no_outage(db, config):
     index_crawl(db, config)
     [client] = meili_clients(config)

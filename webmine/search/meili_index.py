@@ -43,6 +43,7 @@ _DOCUMENTS_IN_A_TASK = 2000
 _MAX_WAITING_TASKS = 40
 _MAX_HEADINGS = 30
 _RESTARTS = 3
+_CHARACTERS = "WEBMINE_MEILI_TEXT_CHARACTERS"
 
 
 def update(
@@ -100,7 +101,9 @@ class _Update:
 
     def __init__(self, db: CrawlDb, config: Config, own: OwnFields) -> None:
         self._db, self._own = db, own
-        self._characters: int = config["WEBMINE_MEILI_TEXT_CHARACTERS"]
+        # The value stays when a later command, such as `serve`, is run without the setting.
+        last = None if _CHARACTERS in config.chosen else index_state.meili_characters(db)
+        self._characters: int = config[_CHARACTERS] if last is None else last
         self._layout = repr((1, db.uid, self._characters, sorted(own.sources.items())))
         self._shards = [_Shard(client, index_name(db)) for client in meili_clients(config)]
 
@@ -124,6 +127,7 @@ class _Update:
         is_known = bool(state and state.made_from == self._made_from())
         if not is_known:
             index_state.set_meili_state(self._db, [], None)
+            index_state.set_meili_characters(self._db, self._characters)
         for shard in self._shards:
             shard.begin(None if is_known else self._settings(), anew=rebuild)
         made_from = self._made_from()

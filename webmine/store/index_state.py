@@ -54,6 +54,15 @@ def set_meili_state(db: CrawlDb, made_from: list[Any], position: FeedPosition | 
     db.set_note(_NOTE, meilisearch=[made_from, position])
 
 
+def meili_characters(db: CrawlDb) -> int | None:
+    """Return how much of each page's text was last sent."""
+    return db.note(_NOTE).get("characters")
+
+
+def set_meili_characters(db: CrawlDb, characters: int) -> None:
+    db.set_note(_NOTE, characters=characters)
+
+
 def forget_index(db: CrawlDb) -> None:
     db.meta.delete_one({"_id": _NOTE})
 
