@@ -30,6 +30,11 @@ from webmine.urls.wildcards import UrlPatterns
         ("https://a.test/a%2Ab/*", "https://a.test/axb/c", False),
         ("*.pdf", "https://a.test/rules.pdf", True),
         ("*a" * 40 + "b", "https://a.test/" + "a" * 2000, False),
+        ("*," * 45_000, "https://a.test/" + "," * 45_000, True),
+        ("*," * 45_000, "https://a.test/" + "," * 44_999, False),
+        ("https://a.test/ab*ba", "https://a.test/aba", False),
+        ("https://a.test/ab**ba", "https://a.test/abba", True),
+        ("*x*y*", "https://a.test/yx", False),
     ],
     ids=lambda value: str(value)[:30],
 )

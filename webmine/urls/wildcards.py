@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import fnmatch
-import glob
 import re
 from collections.abc import Iterable
 from urllib.parse import unquote
@@ -17,22 +15,36 @@ class UrlPatterns:
     def __init__(self, patterns: Iterable[str] = ()) -> None:
         self.patterns = tuple(patterns)
         self._exact = {_comparable(each) for each in self.patterns if "*" not in each}
-        wild = (_as_glob(each) for each in self.patterns if "*" in each)
-        self._wild = re.compile("|".join(map(fnmatch.translate, wild)) or "(?!)")
+        self._wild = [_pieces(each) for each in self.patterns if "*" in each]
 
     def __contains__(self, url: object) -> bool:
         if not self.patterns or not isinstance(url, str):
             return False
-        return (text := _comparable(url)) in self._exact or bool(self._wild.match(text))
+        text = _comparable(url)
+        return text in self._exact or any(
+            _holds_in_order(text, middle, len(first), len(text) - len(last))
+            for first, middle, last in self._wild
+            if text.startswith(first) and text.endswith(last)
+        )
 
     def matches_any(self, urls: Iterable[str]) -> bool:
         return any(url in self for url in urls)
 
 
-def _as_glob(pattern: str) -> str:
+def _pieces(pattern: str) -> tuple[str, list[str], str]:
     """Only a plain ``*`` stands for any text, and not one that is written as %2A."""
     parts = _WEB_SCHEME.sub("", pattern).removesuffix("?").split("*")
-    return "*".join(glob.escape(unquote(part, errors="surrogateescape")) for part in parts)
+    first, *middle, last = (unquote(part, errors="surrogateescape") for part in parts)
+    return first, list(filter(None, middle)), last
+
+
+def _holds_in_order(text: str, pieces: list[str], start: int, end: int) -> bool:
+    """No regular expression: one for a pattern with many stars takes seconds to compile."""
+    for piece in pieces:
+        if (start := text.find(piece, start, end)) < 0:
+            return False
+        start += len(piece)
+    return start <= end
 
 
 def _comparable(url: str) -> str:
