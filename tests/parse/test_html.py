@@ -192,6 +192,19 @@ def test_pathological_markup_keeps_its_text_and_links():
     assert len(parse("<a href=x>x</a>" * (MAX_LINKS + 1)).links) == MAX_LINKS
 
 
+@pytest.mark.parametrize("tag", ["a", "B", "font"])
+@pytest.mark.parametrize("paragraph", ["<p>x", "<p>x</p>"])
+def test_a_long_tag_that_is_left_open_is_not_cloned_into_every_paragraph(tag, paragraph):
+    markup = f'<p><{tag} href=/x class="{"a> " * 400}">first' + paragraph * 600
+    assert [node.text() for node in build_tree(markup).css(tag)] == ["first"]
+    assert parse(markup).full_text == "first" + "\nx" * 600
+
+
+def test_a_long_link_that_is_closed_keeps_all_its_text():
+    markup = f'<a href=/x class="{"a " * 600}">one <b>two</b></a>' + "<p>x</p>" * 600
+    assert [link[:2] for link in parse(markup).links] == [("/x", "one two")]
+
+
 @pytest.mark.parametrize("void", ["<br>", "<BR>", "<IMG SRC=a>"])
 def test_many_void_tags_are_not_taken_for_deep_nesting(void):
     """Only a pathological page loses formatting that is nested so deep."""

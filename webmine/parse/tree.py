@@ -7,6 +7,7 @@ from collections import Counter
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
@@ -39,6 +40,15 @@ for _start in b"td th tr tb tf te ca co sc st bo ht he fo fr in !-".split():
     _MAY_JOIN[*_start] = True
 _HARMLESS_COPYING = 1_000_000_000
 
+_LONG_TAG_BYTES = 1000
+# A link or a formatting tag that none of the next 200 tags closes, and its first text.
+_LEFT_OPEN = re.compile(
+    rb"""<(a|%b)([\s/](?:="[^<"]*+"|='[^<']*+'|[^<>])*+)>[^<]*+
+    (?!(?:[^<]*+<){1,200}?/\1[\s>])"""
+    % "|".join(_FORMATTING).encode(),
+    re.IGNORECASE | re.VERBOSE,
+)
+
 
 def build_tree(markup: str | bytes) -> LexborHTMLParser:
     """Parse any markup in linear time and memory, with all its text and links. Bytes are UTF-8."""
@@ -51,20 +61,33 @@ def _bounded(markup: bytes) -> bytes:
     data = np.frombuffer(markup, np.uint8)
     opens = data[:-3] == ord("<")
     tags = int(np.count_nonzero(opens))
+    if tags < _HARMLESS_UNCLOSED_TAGS and tags * len(data) < _HARMLESS_COPYING:
+        return markup
+    starts = np.flatnonzero(opens)
+    markup = _with_long_tags_closed(markup, starts)
     if tags * len(data) >= _HARMLESS_COPYING:
-        names = np.flatnonzero(opens) + 1
+        names = starts + 1
         names += data[names] == ord("/")
         may_join = _MAY_JOIN[data[names] | 0x20, data[names + 1] | 0x20]
         if np.count_nonzero(may_join) * len(data) >= _HARMLESS_COPYING:
             markup = _with_stray_text_split(markup)
-    if tags < _HARMLESS_UNCLOSED_TAGS:
-        return markup
     unclosed = tags - 2 * int(np.count_nonzero(opens & (data[1:-2] == ord("/"))))
     if unclosed >= _HARMLESS_UNCLOSED_TAGS:
         unclosed -= len(_VOID.findall(markup))
     if tags < _HARMLESS_TAGS and unclosed < _HARMLESS_UNCLOSED_TAGS:
         return markup
     return _without_deep_tags(markup.decode()).encode()
+
+
+def _with_long_tags_closed(markup: bytes, starts: NDArray[np.intp]) -> bytes:
+    """A tag that is left open is cloned into every later paragraph, with all its attributes."""
+    pieces: list[bytes] = []
+    done = 0
+    for start in starts[:-1][starts[1:] - starts[:-1] > _LONG_TAG_BYTES].tolist():
+        if (tag := _LEFT_OPEN.match(markup, start)) and len(tag[2]) > _LONG_TAG_BYTES:
+            pieces += markup[done : tag.end()], b"</%b>" % tag[1]
+            done = tag.end()
+    return b"".join([*pieces, markup[done:]])
 
 
 def _with_stray_text_split(markup: bytes) -> bytes:
