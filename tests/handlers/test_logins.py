@@ -99,3 +99,16 @@ def test_the_form_is_found_within_a_thousand_that_were_left_open():
     page = HtmlResponse(f"{SITE}/login", body=body.encode())
     request = LoginForm(*form_logins(login())).submission(page)
     assert request.body.endswith(b"p=hunter2")
+
+
+def test_a_select_that_was_left_open_has_only_its_own_options():
+    selects = "".join(f"<select name=s{n}><option selected>{n}</option>" for n in range(200))
+    page = HtmlResponse(f"{SITE}/login", body=f"<form><input name=p>{selects}".encode())
+    sent = LoginForm(*form_logins(login())).submission(page).body.decode().split("&")
+    assert set(sent) == {"p=hunter2", *(f"s{n}={n}" for n in range(200))}
+
+
+def test_a_form_of_too_many_fields_is_refused():
+    body = "<form><input name=p>" + "<select></select><input>" * 2500
+    with pytest.raises(ValueError, match="over 5,000 fields"):
+        LoginForm(*form_logins(login())).submission(HtmlResponse(SITE, body=body.encode()))

@@ -21,6 +21,7 @@ _LOGIN_WORD = re.compile(
 _PASSWORD_INPUT = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
 _SERVES_MANY_PAGES = re.compile(r"^/$|/(?:index|default|main|doku)\.\w+$", re.IGNORECASE)
 _URL_ENCODED = "application/x-www-form-urlencoded"
+_MAX_FIELDS = 5000
 
 
 class LoginForm:
@@ -43,6 +44,9 @@ class LoginForm:
         if not (forms and wanted & _names(forms[0])):
             raise ValueError("it has no form with those fields: check `page` and `fields`")
         form, names = forms[0], _names(forms[0])
+        # Filling in a form takes time quadratic in its fields.
+        if sum(1 for _ in form.root.iter("input", "select", "textarea", "button")) > _MAX_FIELDS:
+            raise ValueError(f"its form has over {_MAX_FIELDS:,} fields: check `page`")
         # Other fields may be ones that the page's scripts would add.
         if not all(wanted & _names(each) for each in _passwords(form)[:1]):
             listed = ", ".join(sorted(names))[:200]
@@ -53,6 +57,7 @@ class LoginForm:
         values = self._login.values()
         buttons = form.xpath(".//button | .//input[@type='submit']")
         click = False if wanted & set(buttons.xpath("@name").getall()) else None
+        _unnest_selects(form)
         # Always a POST, since servers and proxies log the URL of a GET.
         filled = form2request(form, values, click=click, method="POST", enctype=_URL_ENCODED)
         headers = [*filled.headers, ("Referer", response.url)]
@@ -109,6 +114,12 @@ def _forms(response: Response) -> list[Selector]:
     is_html = isinstance(response, TextResponse) and response.selector.type == "html"
     forms = "//form[not(ancestor::form[1]) or not(descendant::form[1])]"
     return list(response.xpath(forms)) if is_html else []
+
+
+def _unnest_selects(form: Selector) -> None:
+    """A ``<select>`` that is left open holds all later ones, and would read their options too."""
+    for select in reversed(form.xpath(".//select[ancestor::select[1]]")):
+        form.root.append(select.root)
 
 
 def _names(element: Selector) -> set[str]:
