@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.documents import edited, parse, sample
+from tests.support.documents import edited, parse, pdf_of_pages, sample
 from webmine.errors import ParseError
+from webmine.parse.documents.pdf import page_texts
 
 
 def pdf(*lines, info="", fields=()):
@@ -163,12 +164,12 @@ PACKAGE = """<package xmlns="http://www.idpf.org/2007/opf">
 </package>"""
 
 
-def epub(locked="book/font.otf", mimetype="mimetype"):
+def epub(locked="book/font.otf", mimetype="mimetype", package=PACKAGE):
     parts = {
         mimetype: "application/epub+zip",
         "META-INF/container.xml": '<container><rootfile full-path="book/p.opf"/></container>',
         "META-INF/encryption.xml": f'<encryption><CipherReference URI="{locked}"/></encryption>',
-        "book/p.opf": PACKAGE,
+        "book/p.opf": package,
         "book/text/a b.xhtml": "<p><ruby>桟<rt>さん</rt>橋<rt>ばし</rt></ruby></p>".encode(
             "utf-16"
         ),
@@ -197,6 +198,40 @@ def test_a_book_with_drm_is_encrypted():
     with pytest.raises(ParseError) as caught:
         parse(epub(locked="z.xhtml"))
     assert caught.value.reason == "encrypted"
+
+
+@pytest.mark.parametrize("title", ["Reed & Sedge", "Reed&nbsp;Sedge", "Reed\vSedge"])
+def test_a_book_with_a_malformed_title_is_read(title):
+    parsed = parse(epub(package=PACKAGE.replace("The Marsh", title)))
+    assert parsed.title.startswith("Reed")
+    assert parsed.text == parse(epub()).text
+
+
+def test_a_book_with_a_malformed_list_of_encrypted_files_is_read():
+    assert parse(epub(locked="<")).text == parse(epub()).text
+
+
+def test_a_damaged_chapter_is_left_out():
+    body = epub().replace(b"<h1>", b"<h2>")
+    assert parse(body).text == "桟橋"
+    with pytest.raises(ParseError, match="no chapter"):
+        parse(body.replace("ruby".encode("utf-16-le"), b"damaged!"))
+
+
+def test_a_damaged_page_is_left_out_and_keeps_its_number():
+    body = pdf_of_pages(["one"], ["two"], ["three"]).replace(b" 5 0 R", b" 99 0 R")
+    assert parse(body).text == "one\nthree"
+    assert list(page_texts(body)) == ["one", "", "three"]
+
+
+def test_missing_pages_are_not_looked_for_without_end():
+    body = pdf_of_pages(["one"]).replace(b"/Count 1", b"/Count 999999")
+    assert list(page_texts(body)) == ["one"] + [""] * 100
+
+
+def test_a_pdf_with_no_readable_page_is_broken():
+    with pytest.raises(ParseError, match="broken"):
+        parse(pdf_of_pages(["one"]).replace(b"[3 0 R", b"[99 0 R"))
 
 
 @settings(max_examples=60)

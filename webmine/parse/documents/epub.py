@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import posixpath
 import re
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from urllib.parse import unquote
+from zipfile import BadZipFile
 
 from lxml import etree
 
@@ -19,6 +22,7 @@ from webmine.parse.encoding import decode
 from webmine.parse.html import read_html
 from webmine.parse.results import MAX_TEXT_BYTES, Parsed
 
+_ENCRYPTION = "META-INF/encryption.xml"
 _DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
 # An HTML parser would take all that follows <title/> or <script/> for its content.
 _EMPTY_ELEMENT = re.compile(r"<(title|script|style|textarea|iframe|a)(?:\s[^<>]*)?/>")
@@ -28,11 +32,11 @@ _ABSOLUTE = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
 
 def parse_epub(fetch: Fetch) -> Parsed:
     package = OfficePackage(fetch.body)
-    root_file = package.tree("META-INF/container.xml").find(".//{*}rootfile")
+    root_file = package.tree("META-INF/container.xml", recover=True).find(".//{*}rootfile")
     if root_file is None:
         raise ParseError("broken", "the book names no package document")
     path = root_file.get("full-path", "")
-    book = package.tree(path)
+    book = package.tree(path, recover=True)
     texts: list[str] = []
     hrefs: list[str] = []
     headings: list[str] = []
@@ -43,6 +47,8 @@ def parse_epub(fetch: Fetch) -> Parsed:
         hrefs += [link[0] for link in chapter.links if _ABSOLUTE.match(link[0])]
         if (size := size + len(chapter.full_text)) > MAX_TEXT_BYTES:
             break
+    if not texts:
+        raise ParseError("broken", "the book has no chapter in it")
     parsed = document("\n".join(texts), next(_stated(book, "title"), ""), hrefs)
     parsed.headings = headings
     _describe(parsed, book)
@@ -50,10 +56,12 @@ def parse_epub(fetch: Fetch) -> Parsed:
 
 
 def _chapters(package: OfficePackage, book: etree._Element, folder: str) -> Iterator[Parsed]:
-    """Yield the chapters in reading order, each once."""
+    """Yield the undamaged chapters in reading order, each once."""
     present = set(package.names(".*"))
+    locked: set[str] = set()
     # Fonts are listed here too, in books that anyone can read.
-    locked = {unquote(each.get("URI", "")) for each in package.elements("META-INF/encryption.xml")}
+    with suppress(etree.XMLSyntaxError):
+        locked.update(unquote(each.get("URI", "")) for each in package.elements(_ENCRYPTION))
     files = {
         item.get("id"): posixpath.normpath(posixpath.join(folder, unquote(item.get("href", ""))))
         for item in book.iterfind("{*}manifest/{*}item")
@@ -61,13 +69,15 @@ def _chapters(package: OfficePackage, book: etree._Element, folder: str) -> Iter
     }
     spine = (files.get(each.get("idref"), "") for each in book.iterfind("{*}spine/{*}itemref"))
     names = [name for name in dict.fromkeys(spine) if name in present]
-    if not names:
-        raise ParseError("broken", "the book has no chapter in it")
     if locked.intersection(names):
         raise ParseError("encrypted", "the book is protected by DRM")
     package.check_size(names)
     for name in names:
-        markup = decode(package.start(name, 4 * MAX_TEXT_BYTES), None, markup=True).text
+        try:
+            data = package.start(name, 4 * MAX_TEXT_BYTES)
+        except (BadZipFile, zlib.error):
+            continue
+        markup = decode(data, None, markup=True).text
         yield read_html(_READING.sub("", _EMPTY_ELEMENT.sub("", markup)))
 
 

@@ -79,10 +79,13 @@ class OfficePackage:
                     if (previous := element.getprevious()) is not None:
                         element.getparent().remove(previous)
 
-    def tree(self, name: str) -> etree._Element:
+    def tree(self, name: str, *, recover: bool = False) -> etree._Element:
         self.check_size([name])
+        parser = etree.XMLParser(resolve_entities=False, recover=recover)
         with self._archive.open(name) as part:
-            return etree.parse(part, etree.XMLParser(resolve_entities=False)).getroot()
+            if (root := etree.parse(part, parser).getroot()) is None:
+                raise ParseError("broken", "no XML element")
+        return root
 
     def hyperlinks(self) -> list[str]:
         return [

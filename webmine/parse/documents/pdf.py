@@ -28,6 +28,7 @@ _TEXT_FIELDS = (
     raw.FPDF_FORMFIELD_LISTBOX,
 )
 _PASSWORD = 1 << 13
+_MAX_DAMAGED_PAGES = 100
 
 
 def parse_pdf(fetch: Fetch) -> Parsed:
@@ -43,8 +44,8 @@ def parse_pdf(fetch: Fetch) -> Parsed:
     with closing(pdf):
         if pdf.get_formtype() == raw.FORMTYPE_ACRO_FORM:
             pdf.init_forms()
-        for number in range(len(pdf)):
-            with closing(pdf[number]) as page, closing(page.get_textpage()) as text:
+        for page in filter(None, _pages(pdf)):
+            with closing(page), closing(page.get_textpage()) as text:
                 texts.append("\n".join([_text(text), *_filled_in(pdf, page)]))
                 hrefs += _link_targets(pdf, page)
             if (size := size + len(texts[-1])) > MAX_TEXT_BYTES:
@@ -63,9 +64,27 @@ def parse_pdf(fetch: Fetch) -> Parsed:
 def page_texts(body: bytes) -> Iterator[str]:
     """Yield the text of each page of a PDF that has been parsed before."""
     with closing(pdfium.PdfDocument(body)) as pdf:
-        for number in range(len(pdf)):
-            with closing(pdf[number]) as page, closing(page.get_textpage()) as text:
+        for page in _pages(pdf):
+            if page is None:
+                yield ""
+                continue
+            with closing(page), closing(page.get_textpage()) as text:
                 yield _text(text)
+
+
+def _pages(pdf: pdfium.PdfDocument) -> Iterator[pdfium.PdfPage | None]:
+    """Yield each page, or None for a damaged one. Raise an error if all are damaged."""
+    damaged = tried = 0
+    # A file may claim a million pages, and each that is missing costs a search.
+    while tried < len(pdf) and damaged < _MAX_DAMAGED_PAGES:
+        try:
+            page = pdf[tried]
+        except pdfium.PdfiumError:
+            page, damaged = None, damaged + 1
+        tried += 1
+        yield page
+    if damaged == tried:
+        raise pdfium.PdfiumError("No page can be read.")
 
 
 def _text(page: pdfium.PdfTextPage) -> str:
