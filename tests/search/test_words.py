@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.support.indexes import page
@@ -26,6 +26,7 @@ def test_splitting_and_folding(text, words):
 
 
 @given(texts)
+@example("\u00ad-\u0301 Wi-Fi")
 def test_the_quick_ways_find_the_same_words(text):
     assert find_words(text) == WORD.findall(text)
     document = Analyzer().analyze(page("a", text), PageStamp(bytes(16), b"", 1), {})

@@ -9,10 +9,8 @@ import string
 import struct
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import reduce
 from itertools import chain
-from operator import iadd
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -49,11 +47,13 @@ _MAX_OTHER_WORDS = 20_000
 _GAP = bytes(50 * TOKEN.itemsize)
 _BLOCK_CHARACTERS = 500
 _BLOCK_END = re.compile(r"[\s。、，]")
-_CACHE_SIZE = 600_000
+_CACHE_SIZE = 1_200_000
 _LONGEST_CACHED = 200
 _PUNCTUATION = string.punctuation.replace("+", "").replace("#", "") + "“”„«»‘’"
 _DIGITS = re.compile(r"[\W\d_]+")
 _TOKEN = struct.Struct("<II")
+# Neither UTF-8 nor a term's hash has this byte.
+_END = b"\xff"
 # How far below every page a listing starts, in link weights.
 _LISTING_MERIT = 3
 
@@ -73,45 +73,47 @@ class Tokens(NamedTuple):
         return Tokens(words, stems, self.hashes[: most * TOKEN.itemsize], self.entries)
 
 
-# The same as a plain tuple, which is quicker to unpack, and which the garbage collector ignores.
-_Piece = tuple[str, str, bytes, str]
+_PARTS = len(Tokens._fields)
 
 
-def _joined(pieces: Iterable[_Piece]) -> _Piece:
-    flat: list[Any] = reduce(iadd, pieces, [])
-    return "".join(flat[::4]), "".join(flat[1::4]), b"".join(flat[2::4]), "".join(flat[3::4])
+class _Tokenizer(dict[str, bytes]):
+    """The tokens of each piece of text between spaces. Most pieces have been seen before.
 
-
-class _Tokenizer(dict[str, _Piece]):
-    """The tokens of each piece of text between spaces. Most pieces have been seen before."""
+    Each word's parts of ``Tokens`` are packed into one value, each followed by ``_END``, since a
+    lookup mostly waits for memory.
+    """
 
     def __init__(self, language: str) -> None:
         self._language = language
 
-    def __missing__(self, piece: str) -> _Piece:
+    def __missing__(self, piece: str) -> bytes:
         if (bare := piece.strip(_PUNCTUATION)) != piece:
-            tokens = self[bare]
+            packed = self[bare]
         elif (words := find_words(piece)) != [piece]:
-            parts = list(map(self.__getitem__, words))
-            parts += [("", "", b"", f"{each} ") for each in joined_entries(piece, self._language)]
-            tokens = parts[0] if len(parts) == 1 else _joined(parts)
+            packed = self._packed(words)
+            for entry in joined_entries(piece, self._language) if words else ():
+                packed = packed[:-1] + f"{entry} ".encode() + _END
         elif piece.istitle() and piece.isascii() and piece.isalpha():
-            tokens = self[piece.lower()]
+            packed = self[piece.lower()]
         else:
-            tokens = self._word(piece)
+            packed = self._word(piece)
         if len(piece) < _LONGEST_CACHED:
-            self[piece] = tokens
-        return tokens
+            self[piece] = packed
+        return packed
 
-    def _word(self, written: str) -> _Piece:
+    def _word(self, written: str) -> bytes:
         word, word_stem = fold(written), stem(spelling(written), self._language)
         term = f"{word_stem}/{self._language}"
         entries = " ".join(word_entries(written, word, word_stem, self._language))
         hashes = _TOKEN.pack(term_hash(term), term_hash(word))
-        return f"{word} ", f"{term} ", hashes, entries and f"{entries} "
+        spaced = f"{entries} ".encode() if entries else b""
+        return _END.join((f"{word} ".encode(), f"{term} ".encode(), hashes, spaced, b""))
+
+    def _packed(self, pieces: Iterable[str]) -> bytes:
+        return b"".join(map(self.__getitem__, pieces))
 
     def of(self, text: str) -> Tokens:
-        return Tokens(*_joined(map(self.__getitem__, text.split())))
+        return _unpacked(self._packed(text.split()))
 
     def in_blocks(self, text: str) -> tuple[Tokens, list[int]]:
         """Also return pairs of an offset and its word's position, where a snippet can start."""
@@ -119,10 +121,16 @@ class _Tokenizer(dict[str, _Piece]):
         while start < len(text):
             found = _BLOCK_END.search(text, start + _BLOCK_CHARACTERS)
             end = found.end() if found else len(text)
-            blocks.append(block := _joined(map(self.__getitem__, text[start:end].split())))
+            blocks.append(block := self._packed(text[start:end].split()))
             marks += [start, position]
-            start, position = end, position + len(block[2]) // TOKEN.itemsize
-        return Tokens(*_joined(blocks)), marks
+            start, position = end, position + block.count(_END) // _PARTS
+        return _unpacked(b"".join(blocks)), marks
+
+
+def _unpacked(packed: bytes) -> Tokens:
+    parts = packed.split(_END)
+    words, stems, hashes, entries = (b"".join(parts[at::_PARTS]) for at in range(_PARTS))
+    return Tokens(words.decode(), stems.decode(), hashes, entries.decode())
 
 
 class Analyzer:
