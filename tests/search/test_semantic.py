@@ -99,6 +99,14 @@ def test_slips_are_still_corrected_and_real_words_are_not(site):
     assert hybrid(lenient, "libary", match="auto").searched == "library"
 
 
+@pytest.mark.parametrize("query", ["printerz", "Patientz", "ton* printerz"])
+def test_slips_that_the_model_reads_in_long_pieces_are_corrected(site, model, query):
+    assert model.knows(query.split()[-1])
+    corrected = Searcher(site).search(query, match="auto").searched
+    lenient = site.replace(WEBMINE_SEMANTIC_MIN_SIMILARITY=0.01)
+    assert hybrid(lenient, query, match="auto").searched == corrected is not None
+
+
 def test_odd_queries_are_no_error(site):
     searcher = Searcher(site)
     for text in ODD_QUERIES:

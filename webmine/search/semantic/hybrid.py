@@ -7,6 +7,7 @@ from copy import copy
 from functools import cached_property
 
 import numpy as np
+from rapidfuzz.distance import OSA
 
 from webmine.search.engine import Clause, Order, Terms, all_of, any_of
 from webmine.search.expansion import stemmed
@@ -28,7 +29,7 @@ from webmine.search.scoring import Column
 from webmine.search.semantic.matrix import LoadedVectors
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import Field, Floats
-from webmine.search.words import is_unspaced
+from webmine.search.words import fold, is_unspaced
 from webmine.urls.normalize import url_id
 
 NEAREST_PAGES = 40
@@ -54,7 +55,7 @@ class Meaning:
     ) -> None:
         self._snapshot = snapshot
         self.crawls = {number: each for number, each in enumerate(crawls) if each}
-        root = parse_query(text, snapshot.own_fields).root
+        self._root = root = parse_query(text, snapshot.own_fields).root
         self._strict = [part for part in required_parts(root) if not _is_loose(part)]
         self._loose = [
             word for part in required_parts(root) if _is_loose(part) for word in _words(part)
@@ -71,11 +72,16 @@ class Meaning:
         self._best_score, self._share = 1.0, 1.0
 
     def is_meant(self, respelled: str) -> bool:
-        """Tell whether the words that were respelled are real ones, which some page is near."""
-        kept = _words(parse_query(respelled, self._snapshot.own_fields).root, prefixes=False)
-        changed = set(self.words) - set(kept)
+        """Tell whether the words that were respelled are real ones, which some page is near.
+
+        A slip is often made of long pieces too, as "post-ion" is. So a word that is one edit from
+        its correction, or was completed, is real only if the model has it whole.
+        """
+        root = parse_query(respelled, self._snapshot.own_fields).root
+        changed = set(_words(self._root, prefixes=False)) - set(_words(root, prefixes=False))
+        slips = {w for w in changed for to in _words(root) if OSA.distance(fold(w), fold(to)) <= 1}
         return any(
-            all(map(each.model.knows, changed))
+            all(each.model.knows(word, whole=word in slips) for word in changed)
             and self._similarities[number].max(initial=0) >= _least(each)
             for number, each in self.crawls.items()
         )

@@ -105,13 +105,13 @@ class Model:
     def passage(self, text: str) -> Vectors:
         return self._embed(self._prefixes[1], text)
 
-    def knows(self, word: str) -> bool:
-        """Tell a word of the model's languages from a slip or a row of random letters."""
+    def knows(self, word: str, *, whole: bool = False) -> bool:
+        """Tell a word of the model's languages from random letters. If *whole*, it is one token."""
         encoding = self._tokenizer.encode(word, add_special_tokens=False, padding=None)
         tokens = self._tokenizer.decode_tokens(encoding)
         if any(token.lower() in ("[unk]", "<unk>") for token in tokens):
             return False
-        return len(tokens) <= max(len(word.encode()) / _BYTES_A_TOKEN, 1)
+        return len(tokens) <= (1 if whole else max(len(word.encode()) / _BYTES_A_TOKEN, 1))
 
     def _embed(self, prefix: str, text: str) -> Vectors:
         """One text at a time: in a quantized model, a batch's texts change each other's vectors."""
