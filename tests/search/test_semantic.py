@@ -158,6 +158,15 @@ def test_a_near_page_is_scored_though_the_engine_puts_it_last(site):
     assert [name for each in paged for name in each] == everything
 
 
+def test_a_snippet_shows_the_quoted_phrase(db, config, embed):
+    text = "Staff\nOur manager hands out each package.\nGames\nA package manager installs chess."
+    store_pages(db, [about("guide", "Guide", text, headings=["Staff", "Games"])])
+    embed(SEMANTIC=True)
+    [hit] = hybrid(config, '"package manager" (staff OR employees OR boss)').hits
+    assert "package manager" in hit.snippet
+    assert hit.passage_url
+
+
 def test_nosnippet_holds(site):
     assert [(hit.url, hit.snippet) for hit in hybrid(site, "swim").hits] == [(page("shy").url, "")]
 

@@ -34,7 +34,13 @@ def show_best_passages(hits: Sequence[Hit], meaning: Meaning, snapshot: Snapshot
         texts = page_texts(db, list(own))
         for page_id, page in vectors_by_id(db, own, crawl.state.model).items():
             text = texts.get(page_id)
-            if text and text.digest == page.digest and page.places:
+            if not (text and text.digest == page.digest and page.places):
+                continue
+            if meaning.has_phrase and (hit := own[page_id]).highlights:
+                # Another passage may have the quoted words, but not as they were asked for.
+                for row in _with_snippet(hit, text.text, page.places):
+                    _link(hit, page.places[row])
+            else:
                 _show(own[page_id], text.text, page, meaning.vectors[number], words)
 
 
@@ -49,9 +55,12 @@ def _show(hit: Hit, text: str, page: PageVectors, query: Vectors, words: list[st
     most = max(max(map(len, marks.values())), 1)
     best = max(texts, key=lambda row: cosines[row] + _WORDS_WEIGHT * len(marks[row]) / most)
     if texts[best].strip():
-        place = page.places[best]
         hit.snippet, hit.highlights = snippet(texts[best], marks=find_marks(marks[best], [0])[0])
-        hit.passage_url, hit.headings = with_anchor(hit.url, place.anchor), list(place.headings)
+        _link(hit, page.places[best])
+
+
+def _link(hit: Hit, place: Place) -> None:
+    hit.passage_url, hit.headings = with_anchor(hit.url, place.anchor), list(place.headings)
 
 
 def _with_snippet(hit: Hit, text: str, places: Sequence[Place]) -> list[int]:

@@ -61,6 +61,7 @@ class Meaning:
             word for part in required_parts(root) if _is_loose(part) for word in _words(part)
         ]
         self.words = _words(root)
+        self.has_phrase = any(_is_quoted(leaf) and not excluded for leaf, excluded in leaves(root))
         asked = " ".join(self.words)
         self.vectors = {number: each.model.query(asked) for number, each in self.crawls.items()}
         self._similarities = {
@@ -184,6 +185,10 @@ def _is_loose(node: Node) -> bool:
         case Phrase():
             return node.bare
     return isinstance(node, Word) and node.field is None
+
+
+def _is_quoted(node: Node) -> bool:
+    return isinstance(node, Phrase) and node.field is None and len(node.words) > 1 and not node.bare
 
 
 def _words(root: Node, *, prefixes: bool = True) -> list[str]:
