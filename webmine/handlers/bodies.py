@@ -10,6 +10,7 @@ from aiohttp.http_exceptions import HttpProcessingError
 from w3lib.encoding import read_bom
 
 from webmine.errors import FetchError
+from webmine.handlers.failures import FetchDataLossError
 from webmine.handlers.signals import DownloadSignals
 from webmine.parse.sitemaps import size_limit
 from webmine.utils.codings import GZIP_MAGIC, ZSTD_MAGIC, BodyDecoder
@@ -52,7 +53,8 @@ class BodyReader:
             if self.broken and fail_on_dataloss and reply.status < 300:
                 if isinstance(error, FetchError | TimeoutError):
                     raise
-                raise FetchError("bad-response", "the body is cut short", retry=True) from None
+                cause = "the body is cut short"
+                raise FetchDataLossError("bad-response", cause, retry=True) from None
         body = b"".join(self._pieces)
         return body[: self._limit] if self.truncated else body
 

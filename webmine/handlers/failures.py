@@ -26,9 +26,13 @@ class FetchFailedError(FetchError, exceptions.DownloadFailedError):
     """Any other failure that may be gone at the next attempt."""
 
 
+class FetchDataLossError(FetchFailedError, exceptions.ResponseDataLossError):
+    """A body that ends early."""
+
+
 def for_scrapy(error: FetchError) -> FetchError:
     """Return the error in a class that RetryMiddleware and a spider's errbacks know."""
-    if not error.retry:
+    if not error.retry or isinstance(error, FetchDataLossError):
         return error
     kinds: dict[str, type[FetchError]] = {"timeout": FetchTimeoutError, "dns": FetchDnsError}
     refused = error.reason in ("connection", "proxy") and error.host_wide
