@@ -48,10 +48,7 @@ _ADDON: dict[str, dict[str, Any]] = {
         "webmine.middlewares.frontier.SharedCookiesMiddleware": 701,
     },
     "SPIDER_MIDDLEWARES_BASE": components.SPIDER_MIDDLEWARES_BASE | _FOLLOWS_REQUESTS,
-    "EXTENSIONS_BASE": {
-        "scrapy.extensions.spiderstate.SpiderState": None,
-        **_OWN_EXTENSIONS,
-    },
+    "EXTENSIONS_BASE": _OWN_EXTENSIONS,
 }
 # Scrapy's settings that the frontier reads when it serves an ordinary spider.
 _READ_BY_FRONTIER = (
@@ -201,7 +198,7 @@ def ineffective(settings: BaseSettings, *, built_in: bool) -> list[str]:
     """Return a warning if the user has changed settings that this crawl does not read."""
     patterns = (*_NEVER_USED, *(_UNUSED_BY_BUILT_INS if built_in else _UNUSED_BY_OTHER_SPIDERS))
     names = sorted(
-        key
+        "JOBDIR (except for spider.state)" if key == "JOBDIR" else key
         for key, value, _ in _set_by_user(settings)
         if any(fnmatchcase(key, pattern) for pattern in patterns)
         and value not in (DEFAULTS.get(key), getattr(default_settings, key, None))
