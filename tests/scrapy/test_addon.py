@@ -1,6 +1,7 @@
 """Anyone's spider runs on the stored frontier as it does on Scrapy's own."""
 
 import json
+import pickle
 from itertools import pairwise
 
 import bson
@@ -113,6 +114,7 @@ class Habits(scrapy.Spider):
 
     async def parse(self, response):
         yield {"note": sorted(response.meta["note"])}
+        self.state["seen"] = "home"
         for priority in (1, 3, 2):
             yield response.follow(f"/p{priority}", self.page, priority=priority)
         for _ in range(2):
@@ -121,6 +123,7 @@ class Habits(scrapy.Spider):
         yield response.follow("/unstorable", lambda response: {"lambda": True})
         yield response.follow("/flaky", self.page)
         yield response.follow("/cut#end", self.cut, meta={"download_fail_on_dataloss": False})
+        yield response.follow("/cut?whole", errback=self.lost, meta={"dont_retry": True})
         yield {"file_urls": [response.urljoin(p) for p in ("/f1", "/f2", "/private/f")]}
 
     def page(self, response):
@@ -128,6 +131,9 @@ class Habits(scrapy.Spider):
 
     def cut(self, response):
         yield {"cut": response.url.rpartition("/")[2]}
+
+    def lost(self, failure):
+        yield {"lost": bool(failure.check(scrapy.exceptions.ResponseDataLossError))}
 
 class Filter(scrapy.dupefilters.BaseDupeFilter):
     def open(self):
@@ -182,7 +188,8 @@ def test_scrapys_habits_hold_and_every_download_is_polite(webmine, serve):
     answers = iter([Reply("", 500), html("flaky")])
     routes = {f"/{name}": html(name) for name in ("p1", "p2", "p3", "twice", "once", "unstorable")}
     routes |= {"/robots.txt": "User-agent: *\nDisallow: /private", "/": html("home")}
-    routes["/cut"] = Reply("half", headers={"Content-Length": 8, "Connection": "close"})
+    half = Reply("half", headers={"Content-Length": 8, "Connection": "close"})
+    routes |= {"/cut": half, "/cut?whole": half}
     site = serve(routes | {"/f1": "1", "/f2": "2", "/flaky": lambda hit: next(answers)})
     settings = """
 DOWNLOAD_DELAY = 0.1
@@ -199,7 +206,7 @@ DOWNLOADER_MIDDLEWARES = {"shop.spiders.own.Stamp": 500}
     titles = [item["title"] for item in items if "title" in item]
     assert sorted(titles) == ["flaky", "once", "p1", "p2", "p3", "twice", "twice"], done.stderr
     assert [title for title in titles if title.startswith("p")] == ["p3", "p2", "p1"]
-    for item in ({"note": [1, 2]}, {"lambda": True}, {"cut": "cut"}):
+    for item in ({"note": [1, 2]}, {"lambda": True}, {"cut": "cut"}, {"lost": True}):
         assert item | {"files": []} in items
     assert [len(item["files"]) for item in items if "file_urls" in item] == [2]
     assert "/private/f" not in site.paths
@@ -208,6 +215,7 @@ DOWNLOADER_MIDDLEWARES = {"shop.spiders.own.Stamp": 500}
     assert not any(hit.headers["Referer"] for hit in site.log)
     assert next(hit for hit in site.log if hit.path == "/once").headers["Cookie"] == "mine=1"
     assert "no effect with webmine.Addon: JOBDIR" in done.stderr
+    assert pickle.loads((project.folder / "job" / "spider.state").read_bytes()) == {"seen": "home"}
 
 
 def test_a_spider_that_closes_itself_starts_afresh_and_its_own_filter_is_used(webmine, serve, db):
@@ -241,6 +249,18 @@ class Lambdas(Listing):
     def parse(self, response):
         for request in super().parse(response):
             yield request.replace(callback=lambda response: self.page(response))
+
+class Paged(Listing):
+    name = "paged"
+
+    def parse(self, response, page=0):
+        for number in range(3):
+            yield response.follow(f"/{page}/{number}", lambda response: self.detail(response))
+        if page < 2:
+            yield response.follow(f"/page/{page + 1}", cb_kwargs={"page": page + 1})
+
+    def detail(self, response):
+        yield scrapy.Request(f"{response.url}/more", lambda response: self.page(response))
 
 class Polling(Listing):
     name = "polling"
@@ -279,6 +299,18 @@ def test_requests_that_cannot_be_stored_are_not_lost_in_a_crash(webmine, serve, 
     assert "cannot be stored" in project.crawl("lambdas", "second", *arguments).stderr
     assert project.items("second") == titles("a")
     assert db.requests.count_documents({}) == 0
+
+
+def test_a_page_is_done_when_its_own_requests_in_memory_have_run(webmine, serve):
+    project = Project(webmine, LISTING, "WEBMINE_INDEX = False")
+    site = serve(lambda hit: Reply(html(hit.path), wait=0.4 * hit.path.startswith("/1/")))
+    arguments = (f"-aurl={site.url()}", "-asection=a")
+    project.crawl("paged", "out", *arguments, "-sCLOSESPIDER_ITEMCOUNT=4")
+    site.log.clear()
+    project.crawl("paged", "out", *arguments)
+    assert not {"/", "/0/0"} & set(site.paths)
+    wanted = (f"/{page}/{number}/more" for page in range(3) for number in range(3))
+    assert project.items("out") == {json.dumps({"title": each}) for each in wanted}
 
 
 def test_other_arguments_make_another_job_and_the_log_is_scrapys(webmine, serve):

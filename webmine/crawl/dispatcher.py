@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakKeyDictionary
 
 from scrapy.http import Request, Response
 
@@ -51,7 +51,6 @@ class Dispatcher:
         self._spider_requests = spider_requests
         self._miner = miner
         self._resent: WeakKeyDictionary[Request, FetchItem] = WeakKeyDictionary()
-        self._from_memory: WeakSet[Request] = WeakSet()
 
     def enqueue(self, request: Request) -> bool:
         if item := self._resent.pop(request, None):
@@ -65,9 +64,8 @@ class Dispatcher:
             self.collect()
         if not self._control.may_request:
             return None
-        if self._spider_requests.in_memory:
-            self._from_memory.add(request := self._spider_requests.in_memory.popleft())
-            return request
+        if self._spider_requests.unstored:
+            return self._spider_requests.unstored.pop()
         scheduled = self._fetcher.next_request()
         self._feeder.refill()
         if item := self._fetcher.item_of(scheduled):
@@ -80,8 +78,10 @@ class Dispatcher:
         """Take what the downloader middlewares have made of a request."""
         item = self._fetcher.item_of(request)
         if item is None:
-            if request in self._from_memory:
+            if (unstored := self._spider_requests.unstored).was_sent(request):
                 self.is_starting = False
+                if isinstance(result, Request):
+                    unstored.descend(result, request)
                 self._mine(request, result)
             return
         # A middleware may have answered or refused, so that the server was never asked.

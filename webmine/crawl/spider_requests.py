@@ -6,12 +6,11 @@ import asyncio
 import logging
 import os
 import time
-from collections import deque
 from collections.abc import Callable
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakKeyDictionary
 
 from scrapy.dupefilters import BaseDupeFilter, RFPDupeFilter
 from scrapy.extensions.feedexport import FeedExporter
@@ -28,6 +27,7 @@ from webmine.crawl.crawl_store import CrawlStore, RequestWrite
 from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.requests import START, FetchItem, Parent, page_url, server_of
+from webmine.crawl.unstored_requests import UnstoredRequests
 from webmine.crawl.visit import Visit
 from webmine.frontier.job import JobProgress
 from webmine.frontier.outcome import Failure
@@ -67,7 +67,7 @@ class SpiderRequests:
         self.job: str | None = None
         """Without one, requests are kept in memory."""
         self.progress = JobProgress()
-        self.in_memory: deque[Request] = deque()
+        self.unstored = UnstoredRequests()
         self.cookies = SharedCookies(crawler, database, lambda: self.cipher)
         self._crawler = crawler
         self._config = config
@@ -75,9 +75,7 @@ class SpiderRequests:
         self._database = database
         self._visits = visits
         self._parents: WeakKeyDictionary[Request, Parent] = WeakKeyDictionary()
-        self._unstored: WeakSet[Request] = WeakSet()
         self._parents_of_unstored: set[bytes] = set()
-        self._draining: asyncio.Task[bool] | None = None
         self._seen: set[bytes] = set()
         self._order = count(time.time_ns() // 1000)
         self._last_in_first_out = "Lifo" in str(crawler.settings["SCHEDULER_MEMORY_QUEUE"])
@@ -109,7 +107,7 @@ class SpiderRequests:
     @property
     def pending(self) -> bool:
         """Whether some request is not in the store."""
-        return bool(self.in_memory or self._records or self._writing)
+        return bool(self.unstored or self._records or self._writing)
 
     def set_parent(self, request: Request, parent: Parent) -> None:
         self._parents[request] = parent
@@ -126,8 +124,7 @@ class SpiderRequests:
         self._seen.add(record_id)
         stats.inc_value("scheduler/enqueued")
         if (sealed := self._seal(request)) is None:
-            self.in_memory.append(request)
-            self._unstored.add(request)
+            self.unstored.push(request, parent.id if parent else None)
             if parent:
                 self._parents_of_unstored.add(parent.id)
             return True
@@ -189,10 +186,8 @@ class SpiderRequests:
         if item.visit.record.id in self._parents_of_unstored:
             self._parents_of_unstored.remove(item.visit.record.id)
             self.flush()
-            if self._draining is None or self._draining.done():
-                self._draining = self._control.spawn(self._drain_unstored())
             with self._visits.set_aside(item.visit):
-                done = await self._draining and done
+                done = await self._drain_unstored(item.visit.record.id) and done
         self._flush_feeds()
         if self._records or held is not None:
             self.flush(item.visit if done and held is not None else None)
@@ -202,11 +197,11 @@ class SpiderRequests:
         else:
             self._visits.abandon(item.visit)
 
-    async def _drain_unstored(self) -> bool:
-        """Wait until every request in memory has run. Return False if the run stops first."""
+    async def _drain_unstored(self, ancestor: bytes) -> bool:
+        """Wait until its requests in memory have run. Return False if the run stops first."""
         while not (self._control.error or engine.is_closing(self._crawler)):
             running = engine.requests_in_progress(self._crawler)
-            if not self.in_memory and self._unstored.isdisjoint(running):
+            if not self.unstored.has_descendants(ancestor, running):
                 return True
             await asyncio.sleep(_POLL_SECONDS)
         return False
@@ -243,7 +238,8 @@ class SpiderRequests:
             if not self._crawler.stats.get_value("scheduler/unserializable"):
                 logger.warning(
                     "%s cannot be stored (%s). Such requests stay in memory, and a run that "
-                    "resumes repeats them: use the spider's methods as callbacks.",
+                    "resumes repeats them: use the spider's methods as callbacks, and plain "
+                    "values in meta and cb_kwargs.",
                     *(request, error),
                 )
             self._crawler.stats.inc_value("scheduler/unserializable")

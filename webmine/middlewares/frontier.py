@@ -54,8 +54,11 @@ class ParentMiddleware(_SpiderMiddleware):
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
         item = self._worker.fetcher.item_of(response.request)
-        parent = item and item.parent
+        parent, unstored = item and item.parent, self._worker.spider_requests.unstored
+        origin = response.request if unstored.was_sent(response.request) else None
         async for output in self._from(parent, result) if parent else result:
+            if origin is not None and isinstance(output, Request):
+                unstored.descend(output, origin)
             yield output
 
 
