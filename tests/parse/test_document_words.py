@@ -211,6 +211,12 @@ def test_a_book_with_a_malformed_list_of_encrypted_files_is_read():
     assert parse(epub(locked="<")).text == parse(epub()).text
 
 
+@pytest.mark.parametrize("prolog", [b"<!-- made by a script -->", b"<?mso-application x?>"])
+def test_a_part_may_begin_with_a_comment_or_an_instruction(prolog):
+    body = edited("letter.docx", "word/document.xml", b"<w:document", prolog + b"<w:document")
+    assert parse(body).text == parse(sample("letter.docx")).text
+
+
 def test_a_damaged_chapter_is_left_out():
     body = epub().replace(b"<h1>", b"<h2>")
     assert parse(body).text == "桟橋"

@@ -76,8 +76,9 @@ class OfficePackage:
                 for _, element in etree.iterparse(part, resolve_entities=False):
                     yield element
                     element.clear()
-                    if (previous := element.getprevious()) is not None:
-                        element.getparent().remove(previous)
+                    previous = element.getprevious()
+                    if previous is not None and (parent := element.getparent()) is not None:
+                        parent.remove(previous)
 
     def tree(self, name: str, *, recover: bool = False) -> etree._Element:
         self.check_size([name])
