@@ -302,10 +302,14 @@ def test_requests_that_cannot_be_stored_are_not_lost_in_a_crash(webmine, serve, 
 
 
 def test_a_page_is_done_when_its_own_requests_in_memory_have_run(webmine, serve):
-    project = Project(webmine, LISTING, "WEBMINE_INDEX = False")
-    site = serve(lambda hit: Reply(html(hit.path), wait=0.4 * hit.path.startswith("/1/")))
+    project = Project(
+        webmine, LISTING, "WEBMINE_INDEX = False\nCONCURRENT_REQUESTS_PER_DOMAIN = 16"
+    )
+    waits = {"/0": 0.3, "/1": 1.2, "/2": 1.2}
+    site = serve(lambda hit: Reply(html(hit.path), wait=waits.get(hit.path[:2], 0)))
     arguments = (f"-aurl={site.url()}", "-asection=a")
     project.crawl("paged", "out", *arguments, "-sCLOSESPIDER_ITEMCOUNT=4")
+    waits.clear()
     site.log.clear()
     project.crawl("paged", "out", *arguments)
     assert not {"/", "/0/0"} & set(site.paths)
