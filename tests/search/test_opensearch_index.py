@@ -101,6 +101,16 @@ def test_odd_queries_are_no_error(world):
         assert len(results.hits) <= results.total
 
 
+def test_own_fields_match_as_in_the_embedded_index(db, config):
+    authors = ["Jan van Dijk", "Vanessa Ruiz", "図書館"]
+    store_pages(db, [page(n, "tide", meta={"author": each}) for n, each in enumerate(authors)])
+    index_crawl(db, config.replace(WEBMINE_FIELDS={"author": "meta:author"}))
+    for searcher in map(Searcher, (config, config.replace(WEBMINE_OPENSEARCH_URL=[]))):
+        queries = ("author:van", 'author:"van dijk"', "author:va*", "-author:va*", "author:図*")
+        found = [sorted(names(searcher.search(each))) for each in queries]
+        assert found == [["0"], ["0"], ["0", "1"], ["2"], ["2"]]
+
+
 def test_top_tens_agree_with_the_embedded_index(node):
     chance, words = random.Random(3), prose("words", 400).split()
     zipf = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
@@ -220,15 +230,21 @@ def test_a_refused_page_is_named_and_is_sent_again(node, db, config):
     assert Searcher(config).search("tide").total == 3
 
 
+def lose_shards(node, name, *shards):
+    [index] = indexes(node, name)
+    uuid = node.ask("GET", f"{index}/_settings")[index]["settings"]["index"]["uuid"]
+    node.ask("POST", f"{index}/_close?wait_for_active_shards=all")
+    for shard in shards:
+        shutil.rmtree(node.data / "nodes" / "0" / "indices" / uuid / str(shard) / "index")
+    node.ask("POST", f"{index}/_open?wait_for_active_shards=0")
+    node.ask("GET", f"_cluster/health/{index}?wait_for_active_shards={2 - len(shards)}")
+
+
 def test_a_lost_shard_gives_a_note_until_the_index_is_rebuilt(node, db, config):
     store_pages(db, tides(20))
     index_crawl(db, config)
-    searcher, [index] = Searcher(config), indexes(node, db.name)
-    uuid = node.ask("GET", f"{index}/_settings")[index]["settings"]["index"]["uuid"]
-    node.ask("POST", f"{index}/_close?wait_for_active_shards=all")
-    shutil.rmtree(node.data / "nodes" / "0" / "indices" / uuid / "1" / "index")
-    node.ask("POST", f"{index}/_open?wait_for_active_shards=0")
-    node.ask("GET", f"_cluster/health/{index}?wait_for_active_shards=1")
+    searcher = Searcher(config)
+    lose_shards(node, db.name, 1)
     results = searcher.search("tide")
     assert 0 < results.total < 20
     assert (results.total_is_exact, [note.kind for note in results.notes]) == (False, ["partial"])

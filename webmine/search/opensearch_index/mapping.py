@@ -18,7 +18,6 @@ from webmine.search.terms import (
     TITLE_SHARES,
     VARIANTS,
     WORD_COLUMNS,
-    Field,
     Record,
     page_key,
 )
@@ -29,11 +28,7 @@ RECORD = [f"webmine.record_{part}" for part in (*Record._fields, "body", "margin
 _TEXT_CHARACTERS = 1_000_000
 # Lucene takes terms of up to 32,766 bytes.
 _TERM_CHARACTERS = 8000
-_LISTED = (
-    *(name for field, name in WORD_COLUMNS.items() if field is not Field.LABEL),
-    *STEM_COLUMNS.values(),
-    VARIANTS,
-)
+_LISTED = (*WORD_COLUMNS.values(), *STEM_COLUMNS.values(), VARIANTS)
 # BM25 without its idf: a query brings its own weights, which are the same on every shard.
 _SATURATION = """
 double average = (double) field.sumTotalTermFreq / field.docCount;
