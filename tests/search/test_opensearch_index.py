@@ -111,6 +111,15 @@ def test_own_fields_match_as_in_the_embedded_index(db, config):
         assert found == [["0"], ["0"], ["0", "1"], ["2"], ["2"]]
 
 
+def test_a_query_that_uses_up_the_clauses_is_still_ranked(db, config):
+    store_pages(db, [*tides(30), page("best", "tide storm")])
+    # Each of these is a clause in each of six fields.
+    excluded = " ".join(f'-"x{n}"' for n in range(166))
+    few = Searcher(config.replace(WEBMINE_SEARCH_CANDIDATES=1))
+    results = few.search(f"storm tide {excluded}", "any", limit=1)
+    assert (names(results), results.total) == (["best"], 31)
+
+
 def test_top_tens_agree_with_the_embedded_index(node):
     chance, words = random.Random(3), prose("words", 400).split()
     zipf = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))

@@ -4,11 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from webmine.search.engine import FURTHER_FORMS, AtLeast, Clause, Days, Order, Run, Starts, Terms
+from webmine.search.engine import (
+    FURTHER_FORMS,
+    AtLeast,
+    Clause,
+    Days,
+    Order,
+    Run,
+    Starts,
+    Terms,
+    none_of,
+)
 from webmine.search.opensearch_index.client import Json
 from webmine.search.opensearch_index.mapping import field_of
 
-# OpenSearch takes 1,024 clauses by default. Those that match come first, then the highest weights.
+# OpenSearch takes 1,024 clauses by default in a query, and as many in a post filter.
 _MOST_CLAUSES = 1000
 
 
@@ -49,18 +59,20 @@ def ordered(where: Clause, order: Order) -> Json:
     sort = [{by: "desc"}, {field_of("key"): "asc"}]
     if order.by != "score":
         return {"query": filtered(where), "sort": sort}
-    room, parts = _MOST_CLAUSES - _size(where), []
+    room, parts = _MOST_CLAUSES, []
     for _, size, part in sorted(_scoring(order), key=lambda each: -each[0]):
         if size <= room:
             room -= size
             parts.append(part)
-    query: Json = {"bool": {"filter": [matching(where)], "should": parts}}
+    # A post filter is the slower way, since pages that do not match are scored too.
+    fits = _size(where) <= room
+    query: Json = {"bool": {"filter": [matching(where if fits else none_of())], "should": parts}}
     if order.merit_weight:
         merit = {"field": field_of("merit"), "factor": order.merit_weight}
         query = {
             "function_score": {"query": query, "field_value_factor": merit, "boost_mode": "sum"}
         }
-    return {"query": query, "sort": sort}
+    return {"query": query, "sort": sort} | ({} if fits else {"post_filter": matching(where)})
 
 
 def _scoring(order: Order) -> Iterator[tuple[float, int, Json]]:
