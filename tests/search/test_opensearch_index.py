@@ -13,6 +13,7 @@ import pytest
 
 from tests.search import test_matching as matching
 from tests.search import test_semantic as semantic
+from tests.support.commands import wait_until
 from tests.support.indexes import indexed, names, page
 from tests.support.network import self_signed
 from tests.support.pages import store_pages
@@ -22,11 +23,11 @@ from webmine import servers
 from webmine.errors import UsageError, WebmineError
 from webmine.graph import rank_crawl
 from webmine.models import Link
-from webmine.search import Searcher, index_crawl
+from webmine.search import Searcher, drop_index, index_crawl
 from webmine.search.analysis import Analyzer
 from webmine.search.backends import open_engine
 from webmine.search.engine import Order, Terms
-from webmine.store.database import open_database
+from webmine.store.database import drop_database, open_database
 from webmine.store.index_pages import PageStamp
 from webmine.store.pages import remove_pages
 from webmine.urls.normalize import url_id
@@ -169,6 +170,18 @@ def test_updates_and_new_ranks_reach_a_searcher_with_no_local_state(node, db, co
     readable = {"url": page("edit").url, "title": "Café", "text": "storm", "language": "en"}
     assert readable.items() <= hit["_source"].items()
     assert not any(key.startswith("webmine") for key in hit["_source"])
+
+
+def test_a_process_that_never_writes_follows_a_crawl_that_is_made_anew(db, config):
+    store_pages(db, tides(2))
+    index_crawl(db, config)
+    engine = open_engine(db, config)
+    assert engine.reader().pages == 2
+    drop_index(db, config)
+    drop_database(db)
+    store_pages(open_database(config, create=True), tides(3))
+    index_crawl(db, config)
+    wait_until(lambda: (reader := engine.reader()) and reader.pages == 3, 5)
 
 
 def test_a_rebuild_swaps_the_alias_and_a_failed_one_changes_nothing(node, proxy, db, config):

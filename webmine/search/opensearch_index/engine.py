@@ -37,7 +37,6 @@ class OpenSearchEngine:
     def __init__(self, db: CrawlDb, config: Config) -> None:
         self._db, self._config = db, config
         self._client = OpenSearchClient(config)
-        self._names = _names(db)
         self._latest: tuple[object, OpenSearchReader | None] = (None, None)
         self._checked = 0.0
 
@@ -56,21 +55,20 @@ class OpenSearchEngine:
             if not lease:
                 yield None
                 return
-            # The crawl may have been deleted and made anew since this engine was opened.
-            self._names, definition = _names(self._db), index_definition(self._config)
+            names, definition = self._names(), index_definition(self._config)
             with self._client.errors():
                 reader = self._open()
                 if reader and not reader.is_partial:
                     # What a killed writer left must be seen, to be compared with the crawl.
-                    refresh(self._client, self._names.own)
+                    refresh(self._client, names.own)
                     self._open()
                 yield OpenSearchWriter(
-                    self._client, self._names, definition, lease, self._open, live=bool(reader)
+                    self._client, names, definition, lease, self._open, live=bool(reader)
                 )
 
     def drop(self) -> None:
         with self._lease(wait=True), self._client.errors():
-            for index in self._names.indexes(self._client):
+            for index in self._names().indexes(self._client):
                 self._client.api.indices.delete(index=index)
         self._latest = None, None
 
@@ -89,26 +87,27 @@ class OpenSearchEngine:
         self, commit: object = None, known: OpenSearchReader | None = None
     ) -> OpenSearchReader | None:
         """Read the latest commit, unless it is *commit*, whose reader is *known*."""
-        reader = None
-        if meta := self._meta():
+        reader, alias = None, self._names().own
+        if meta := self._meta(alias):
             position, fields = json.loads(meta["state"])
             state = IndexState(FeedPosition(*position), fields)
             reader = known if meta["commit"] == commit else None
-            reader = reader or OpenSearchReader(self._client, self._names.own, self._db, state)
+            reader = reader or OpenSearchReader(self._client, alias, self._db, state)
         self._latest, self._checked = (meta.get("commit"), reader), time.monotonic()
         return reader
 
-    def _meta(self) -> dict[str, str]:
+    def _meta(self, alias: str) -> dict[str, str]:
         """Return what the last commit recorded, or nothing if there is no index of this layout."""
         with self._client.errors():
             found = self._client.api.indices.get_mapping(
-                index=self._names.own, ignore_unavailable="true", filter_path="*.mappings._meta"
+                index=alias, ignore_unavailable="true", filter_path="*.mappings._meta"
             )
         if not isinstance(found, dict) or not all(each.startswith("webmine_") for each in found):
             raise self._client.stranger()
         metas = (each["mappings"]["_meta"] for each in found.values())
         return next((each for each in metas if each.get("layout") == LAYOUT), {})
 
-
-def _names(db: CrawlDb) -> IndexNames:
-    return IndexNames(f"webmine_{db.name}", f"webmine_{db.name}.{db.uid if is_crawl(db) else 0}")
+    def _names(self) -> IndexNames:
+        """Read each time, since the crawl may have been deleted and made anew."""
+        public = f"webmine_{self._db.name}"
+        return IndexNames(public, f"{public}.{self._db.uid if is_crawl(self._db) else 0}")
