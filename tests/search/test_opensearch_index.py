@@ -193,6 +193,10 @@ def test_a_rebuild_swaps_the_alias_and_a_failed_one_changes_nothing(node, proxy,
         index_crawl(db, through(proxy, config), rebuild=True)
     assert list(node.ask("GET", f"_alias/webmine_{db.name}")) == [first]
 
+    assert len(indexes(node, db.name)) == 2
+    index_crawl(db, config)
+    assert indexes(node, db.name) == [first]
+
     proxy.fault = lambda *_: totals.append(Searcher(config).search("tide").total)
     index_crawl(db, through(proxy, config).replace(WEBMINE_OPENSEARCH_SHARDS=1), rebuild=True)
     [second] = indexes(node, db.name)

@@ -59,6 +59,7 @@ class OpenSearchWriter:
         self._actions: list[Json] = []
         self._bytes, self._most_bytes = 0, _BULK_BYTES
         self._has_written = False
+        self._delete_unfinished()
         if not live:
             self.clear()
 
@@ -79,15 +80,13 @@ class OpenSearchWriter:
 
     def clear(self) -> None:
         self._lease.require()
-        indices = self._client.api.indices
-        found = indices.get_alias(index=f"{self._names.own}.*")
-        for index in (each for each in found if self._names.own not in found[each]["aliases"]):
-            indices.delete(index=index)  # A killed writer left it unfinished.
         self._new_index = f"{self._names.own}.{uuid4().hex[:8]}"
         # A write to an index that was deleted would make it anew. One to an alias can be refused.
         self._target = f"{self._new_index}.unfinished"
         body: dict[str, Any] = self._definition | {"aliases": {self._target: {}}}
-        indices.create(index=self._new_index, body=body, request_timeout=_BULK_SECONDS)
+        self._client.api.indices.create(
+            index=self._new_index, body=body, request_timeout=_BULK_SECONDS
+        )
 
     def remove(self, ids: Collection[bytes]) -> None:
         for each in ids:
@@ -110,6 +109,14 @@ class OpenSearchWriter:
         if self._new_index:
             self._swap(self._new_index)
         self._on_commit()
+
+    def _delete_unfinished(self) -> None:
+        """A killed rebuild leaves an index that may be as large as the live one."""
+        indices, own = self._client.api.indices, self._names.own
+        found = indices.get_alias(index=f"{own}.*")
+        for index in (each for each in found if own not in found[each]["aliases"]):
+            self._lease.require()
+            indices.delete(index=index)
 
     def _swap(self, index: str) -> None:
         """Move the aliases and delete the old index, in one step."""
