@@ -266,6 +266,17 @@ def lose_shards(node, name, *shards):
     node.ask("GET", f"_cluster/health/{index}?wait_for_active_shards={2 - len(shards)}")
 
 
+def test_an_index_that_lost_every_shard_can_be_rebuilt(node, db, config):
+    store_pages(db, tides(5))
+    index_crawl(db, config)
+    lose_shards(node, db.name, 0, 1)
+    for fails in (lambda: Searcher(config).search("tide"), lambda: index_crawl(db, config)):
+        with pytest.raises(WebmineError, match="--rebuild"):
+            fails()
+    index_crawl(db, config, rebuild=True)
+    assert Searcher(config).search("tide").total == 5
+
+
 def test_a_lost_shard_gives_a_note_until_the_index_is_rebuilt(node, db, config):
     store_pages(db, tides(20))
     index_crawl(db, config)

@@ -28,6 +28,10 @@ _BUSY_PAUSES = (0.1, 0.4, 1.5)
 logging.getLogger("opensearch").setLevel(logging.ERROR)
 
 
+class UnavailableError(WebmineError):
+    """The cluster answers, but cannot do what was asked: most often no shard of an index is up."""
+
+
 class OpenSearchClient:
     """The nodes that WEBMINE_OPENSEARCH_URL names. Threads may share one."""
 
@@ -101,7 +105,8 @@ class OpenSearchClient:
             503: "bring its nodes back, or run `webmine index --rebuild` if a shard is lost",
         }.get(status, "correct WEBMINE_OPENSEARCH_URL" if is_stranger else otherwise)
         cause = short_cause(details or f"status {status}")
-        return WebmineError(f"{self.name} refused {what} ({cause}): {fix}.")
+        kind = UnavailableError if status == 503 else WebmineError
+        return kind(f"{self.name} refused {what} ({cause}): {fix}.")
 
 
 @cache

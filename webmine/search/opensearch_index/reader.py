@@ -11,7 +11,7 @@ import numpy as np
 from xxhash import xxh32_hexdigest
 
 from webmine.search.engine import Clause, IndexState, Order, Starts
-from webmine.search.opensearch_index.client import Json, OpenSearchClient
+from webmine.search.opensearch_index.client import Json, OpenSearchClient, UnavailableError
 from webmine.search.opensearch_index.mapping import LENGTHS, RECORD, term_list_of
 from webmine.search.opensearch_index.queries import filtered, ordered
 from webmine.search.terms import FACETS, Floats, Record
@@ -43,9 +43,13 @@ class OpenSearchReader:
         self.is_partial = False
         sums = {name: {"sum": {"field": name}} for name in LENGTHS}
         codes = {"codes": {"terms": {"field": "language", "size": 1000}}}
-        found, self.pages = self._aggregate({"match_all": {}}, sums | codes)
-        self.lengths = [int(found[name]["value"]) for name in LENGTHS]
-        self.languages = sorted(_counts(found["codes"]))
+        try:
+            found, self.pages = self._aggregate({"match_all": {}}, sums | codes)
+        except UnavailableError:
+            # A search will fail in its turn, but a rebuild needs only the state.
+            found, self.pages, self.is_partial = {}, 0, True
+        self.lengths = [int(found[name]["value"]) if found else 0 for name in LENGTHS]
+        self.languages = sorted(_counts(found["codes"])) if found else []
         self._remembered_terms = remembering(self._terms, _REMEMBERED_STARTS)
 
     def best(self, where: Clause, order: Order, limit: int) -> tuple[Sequence[Record], int]:
