@@ -57,6 +57,8 @@ def test_what_is_no_date(text):
         "<time class=published datetime=2023-05-17>Wednesday</time>",
         "<h1>The flood</h1><div>Wed, 05/17/2023 - 09:15</div>",
         "<meta itemprop=datePublished content=2023-05-17>",
+        "<article><h1>The flood</h1><footer><time datetime=2023-05-17>Wednesday</time></footer>",
+        "<h1>The flood</h1><p>This entry was posted on <time datetime=2023-05-17>Wed</time>.",
     ],
 )
 def test_date_falls_back_to_published(markup):
@@ -64,12 +66,18 @@ def test_date_falls_back_to_published(markup):
     assert (parsed.published, parsed.date) == (MAY_17, MAY_17)
 
 
-def test_dates_of_other_things_are_not_the_pages():
-    parsed = parse(
-        "<h1>The flood</h1><p>The bridge was opened on 3 May 1931 by the mayor.</p>"
-        "<ol class=comments><li><time datetime=2023-05-18>Thursday</time> Well put."
-    )
-    assert parsed.published is None
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<p>The bridge was opened on 3 May 1931 by the mayor.</p>",
+        "<p>Claims had to be made by <time datetime=2023-05-18>Thursday</time> at noon.</p>",
+        "<ol class=comments><li><time datetime=2023-05-18>Thursday</time> Well put.",
+        "<p>Next open day</p><p class=date>17 May 2093</p>",
+        "<p>a<p>b<p>c<p>d</main><footer><a href=/n>Road closed</a> <time>17 May 2023</time>",
+    ],
+)
+def test_dates_of_other_things_are_not_the_pages(markup):
+    assert parse(f"<main><h1>The flood</h1>{markup}").published is None
 
 
 def test_linked_data():

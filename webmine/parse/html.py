@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
@@ -61,6 +62,7 @@ def read_html_in_stages(
     scripted: bool = False,
     url: str = "",
     selectors: Selectors = NO_SELECTORS,
+    fetched_at: datetime | None = None,
 ) -> Staged[Parsed]:
     """Extract a page's title, text, links and metadata.
 
@@ -75,7 +77,7 @@ def read_html_in_stages(
     yield
     parsed.full_text = "\n".join(blocks.texts)
     parsed.headline, parsed.description = metadata.headline.text, metadata.description
-    parsed.published, parsed.date = metadata.published(), metadata.modified()
+    parsed.published, parsed.date = metadata.published(fetched_at), metadata.modified()
     parsed.author, parsed.license = metadata.author(), metadata.license()
     parsed.title = parsed.title or parsed.meta.get("og:title") or _first_h1(blocks)
     yield

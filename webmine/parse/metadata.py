@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any
@@ -49,6 +49,11 @@ _BY = re.compile(
 _AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
 _UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
 _ELSEWHERE = any_of("comments related widget navigation sidebar")
+_PUBLISHING = re.compile(
+    r"post|publi|veröffentl|erstellt|geschrieben|written|creat|опублик|gepubliceerd", re.IGNORECASE
+)
+_CONTENT = any_of("main article content")
+_CLOCKS_APART = timedelta(days=1)
 _MAX_JSON_CHARACTERS = 500_000
 _MAX_THINGS = 100
 _MAX_CANDIDATES = 30
@@ -97,12 +102,15 @@ class Metadata:
         stated = chain(self._tags(*_MODIFIED), self._stated("dateModified"))
         return _first_date(chain(stated, self._tags("og:updated_time", "datemodified")))
 
-    def published(self) -> datetime | None:
+    def published(self, fetched_at: datetime | None = None) -> datetime | None:
+        """A date that the page shows is that of an event or a deadline if it is still to come."""
         stated = chain(self._tags(_PUBLISHED[0]), self._stated("datePublished"))
         stated = chain(stated, self._tags(*_PUBLISHED), self._stated("dateCreated"))
         if date := _first_date(stated):
             return date
-        shown, in_url = _first_date(self._shown_dates()), self._date_in_url
+        dates = filter(None, map(date_in_text, self._shown_dates()))
+        past = (each for each in dates if not fetched_at or each - fetched_at < _CLOCKS_APART)
+        shown, in_url = next(past, None), self._date_in_url
         return in_url if in_url and not (shown and shown.date() == in_url.date()) else shown
 
     def author(self) -> str:
@@ -143,8 +151,10 @@ class Metadata:
 
     def _shown_dates(self) -> Iterator[str]:
         later = []
-        for node in self._labelled(HINTS["date"]):
+        for node, line in self._labelled(HINTS["date"]):
             attributes = node.attributes
+            if attributes.keys() <= {"datetime"} and _is_sentence(line) and not _dates_page(line):
+                continue
             values = (attributes.get(key) for key in ("datetime", "content", "title"))
             texts = [*filter(None, values), _text_of(node)]
             name = f"{attributes.get('class')} {attributes.get('itemprop')}"
@@ -155,11 +165,13 @@ class Metadata:
         if (at := self.headline.block) is not None:
             near = self._blocks.texts[at + 1 : at + 5] + self._blocks.texts[max(at - 2, 0) : at]
             yield from (text for text in near if len(text) < 100 and not _is_sentence(text))
-        yield from map(_text_of, self._labelled(HINTS["details"] | HINTS["author"]))
+        yield from (
+            _text_of(node) for node, _ in self._labelled(HINTS["details"] | HINTS["author"])
+        )
         yield from later
 
     def _shown_authors(self) -> Iterator[str]:
-        texts = [_text_of(node) for node in self._labelled(HINTS["author"])]
+        texts = [_text_of(node) for node, _ in self._labelled(HINTS["author"])]
         if (at := self.headline.block) is not None:
             near = self._blocks.texts[at + 1 : at + 4]
             texts += [text for text in near if _BY.match(text) and not _is_sentence(text)]
@@ -172,8 +184,11 @@ class Metadata:
     def _labelled_elements(self) -> list[int]:
         return self._blocks.with_hints(any_of("author date details"))
 
-    def _labelled(self, hints: int) -> Iterator[LexborNode]:
-        """Yield short elements with one of the *hints*, the nearest to the headline first."""
+    def _labelled(self, hints: int) -> Iterator[tuple[LexborNode, str]]:
+        """Yield short elements with one of the *hints* and their lines, from the headline out.
+
+        A date in the site's footer is another page's, unless its line says otherwise.
+        """
         blocks, at = self._blocks, self.headline.block or 0
         found = [(block, node) for block, node, given in blocks.labelled if given & hints]
         found += [
@@ -184,13 +199,17 @@ class Metadata:
         found.sort(key=lambda each: each[0] - at if each[0] >= at else 3 * (at - each[0]))
         elements = blocks.elements if found else []
         for block, node in found[:_MAX_CANDIDATES]:
-            element = elements[min(block, len(elements) - 1)] if elements else 0
+            last, around = min(block, len(elements) - 1), 0
+            element, line = (elements[last], blocks.texts[last]) if elements else (0, "")
             while element and not blocks.starts[element] <= at < blocks.ends[element]:
-                if blocks.hints[element] & _ELSEWHERE:
-                    break
+                around |= blocks.hints[element]
                 element = blocks.parents[element]
-            else:
-                yield node
+            is_site_footer = around & HINTS["footer"] and not blocks.hints[element] & _CONTENT
+            if not (
+                around & _ELSEWHERE
+                or (is_site_footer and hints == HINTS["date"] and not _dates_page(line))
+            ):
+                yield node, line
 
 
 def _linked_data(node: LexborNode) -> list[dict[str, Any]]:
@@ -229,6 +248,10 @@ def _is_in_footer(node: LexborNode) -> bool:
 def _is_sentence(text: str) -> bool:
     """A date or a "by" within a sentence belongs to its subject."""
     return text.endswith((".", "。")) and text.count(" ") > 4
+
+
+def _dates_page(line: str) -> bool:
+    return bool(_PUBLISHING.search(line) or _UPDATED.search(line))
 
 
 def _first_date(texts: Iterator[str]) -> datetime | None:

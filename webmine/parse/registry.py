@@ -22,6 +22,7 @@ from webmine.parse.results import MAX_LINKS, MAX_TEXT_BYTES, Parsed
 from webmine.urls.robots import agent_names
 from webmine.utils.plugins import load_plugin
 from webmine.utils.stages import Staged, run_through
+from webmine.utils.text import encodable
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +80,7 @@ class Parsers:
         if (parser := self._parser_for(kind)) is None:
             if kind == mediatypes.ENCRYPTED:
                 raise ParseError("encrypted", "the document needs a password")
-            raise ParseError("unsupported-type", _valid(kind[:100]))
+            raise ParseError("unsupported-type", encodable(kind[:100]))
         is_html = parser == self._parse_html
         try:
             parsed = (yield from parser(fetch)) if is_html else _as_parsed(parser(fetch))
@@ -97,7 +98,9 @@ class Parsers:
             logger.log(level, "The parser failed on %s:", fetch.url, exc_info=True)
             if fetch.truncated:
                 raise ParseError("too-large", "cut short: raise DOWNLOAD_MAXSIZE") from error
-            raise ParseError("broken", _valid(f"{type(error).__name__}: {error}"[:200])) from error
+            raise ParseError(
+                "broken", encodable(f"{type(error).__name__}: {error}"[:200])
+            ) from error
         parsed.headline = parsed.headline or parsed.title
         parsed.garbled = is_garbled(parsed.text)
         return parsed
@@ -124,9 +127,14 @@ class Parsers:
         markup = fetch.body if is_utf8 else text
         yield
         parsed = yield from read_html_in_stages(
-            markup, self._agents, scripted=fetch.rendered, url=fetch.url, selectors=self._selectors
+            markup,
+            self._agents,
+            scripted=fetch.rendered,
+            url=fetch.url,
+            selectors=self._selectors,
+            fetched_at=fetch.fetched_at,
         )
-        if self._extractor and (extracted := _valid(self._extractor(text) or "").strip()):
+        if self._extractor and (extracted := encodable(self._extractor(text) or "").strip()):
             lines = set(extracted.splitlines())
             parsed.text = extracted
             parsed.headings = [heading for heading in parsed.headings if heading in lines]
@@ -141,9 +149,9 @@ class Parsers:
                 case "x-robots-tag":
                     obey_robots(parsed, value, self._agents)
                 case "refresh":
-                    follow_refresh(parsed, _valid(value))
+                    follow_refresh(parsed, encodable(value))
                 case "link":
-                    parsed.canonical = parsed.canonical or canonical_in(_valid(value))
+                    parsed.canonical = parsed.canonical or canonical_in(encodable(value))
                 case "last-modified":
                     parsed.date = parsed.date or read_date(value)
                 case "tdm-reservation":
@@ -176,7 +184,7 @@ def _bound(parsed: Parsed) -> None:
     parsed.license = _line(parsed.license, _MAX_TITLE_CHARACTERS)
     parsed.description = _line(parsed.description, _MAX_META_CHARACTERS)
     parsed.headings = [
-        _valid(line) for line in parsed.headings[:_MAX_HEADINGS] if len(line) <= _LONGEST_HEADING
+        encodable(line) for line in parsed.headings[:_MAX_HEADINGS] if len(line) <= _LONGEST_HEADING
     ]
     parsed.meta = {
         name[:100].replace("\0", ""): value[:_MAX_META_CHARACTERS]
@@ -191,21 +199,17 @@ def _bound(parsed: Parsed) -> None:
 def _complete(parsed: Parsed, fetch: Fetch) -> None:
     """Name an untitled document after its file, and replace invalid Unicode."""
     parsed.title = _line(parsed.title or mediatypes.file_name(fetch), _MAX_TITLE_CHARACTERS)
-    parsed.text, parsed.full_text = _valid(parsed.text), _valid(parsed.full_text)
-    parsed.meta = {_valid(name): _valid(value) for name, value in parsed.meta.items()}
+    parsed.text, parsed.full_text = encodable(parsed.text), encodable(parsed.full_text)
+    parsed.meta = {encodable(name): encodable(value) for name, value in parsed.meta.items()}
     parsed.links = [
-        (_valid(href), _valid(anchor), nofollow, _valid(hreflang))
+        (encodable(href), encodable(anchor), nofollow, encodable(hreflang))
         for href, anchor, nofollow, hreflang in parsed.links
     ]
 
 
 def _line(text: str, characters: int) -> str:
-    return _valid(" ".join(text[:characters].split()))
+    return encodable(" ".join(text[:characters].split()))
 
 
 def _cut(text: str) -> str:
     return text[:MAX_TEXT_BYTES].encode(errors="replace")[:MAX_TEXT_BYTES].decode(errors="ignore")
-
-
-def _valid(text: str) -> str:
-    return text.encode(errors="replace").decode()
