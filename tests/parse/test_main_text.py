@@ -128,6 +128,20 @@ def test_a_reference_page_keeps_its_short_lines():
     assert (text.count("level_"), text.count("In metres.")) == (18, 9)
 
 
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        "role=tabpanel hidden",
+        "hidden=until-found",
+        "role=region aria-labelledby=ford hidden",
+        "class=accordion-body style='display: none'",
+    ],
+)
+def test_a_closed_tab_or_accordion_is_content(attributes, clutter):
+    closed = f"<h2>The ford</h2><div {attributes}><p>{GERMAN[0]}</p></div>"
+    assert GERMAN[0] in page(f"<main>{ARTICLE}{closed}</main>{clutter}").text
+
+
 def test_a_page_is_not_lost_for_being_hidden():
     assert STORY[2] in page(f"<p>Loading...</p><div style='display:none'>{ARTICLE}</div>").text
 
@@ -149,6 +163,7 @@ def test_marks_after_headings_are_no_text():
         ("cormorants<sup>1</sup> dive", "cormorants 1 dive"),
         ("10<sup>3</sup> m<sup>2</sup>", "10^3 m^2"),
         ("<sup>1</sup>Institute", "1 Institute"),
+        ("<del>£40</del><ins>£30</ins> colo<del>u</del>r", "£40 £30 colour"),
         ("the 1<sup>st</sup> H<sub>2</sub>O", "the 1st H2O"),
         ("<pre>if x:\n    <b>y</b>\n\nz</pre>", "if x:\n    y\n\nz"),
         ("<table><tr><th>Day<th>Level<tr><td><p>Monday<td>2 m</table>", "Day\tLevel\nMonday\t2 m"),

@@ -77,6 +77,7 @@ _NO_NAME = re.compile(
     r"|(?:content|layout|template).*sidebar"
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_PANEL = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|faq|answer|spoiler", re.IGNORECASE)
 # Other elements take their ids from their text, and so from the page's subject.
 _NAMED_BY_ID = re.compile(r"<(?:div(?! section$)|ul|ol|aside|form|table|td|p|li|a) ")
 _NAMING_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden"})
@@ -96,12 +97,18 @@ def name_of(node: LexborNode) -> str:
     if role := attributes.get("role") or attributes.get("itemprop"):
         name += " @main" if role == "main" else " " + role[:40]
     style = attributes.get("style")
-    # React streams a page's content in hidden elements, which a script then moves.
-    if ("hidden" in attributes or (style and _HIDDEN_STYLE.search(style))) and identifier[
-        :2
-    ] != "S:":
-        name += " @hidden"
-    return name
+    is_hidden = "hidden" in attributes or (style and _HIDDEN_STYLE.search(style))
+    return f"{name} @hidden" if is_hidden and not _is_shown_later(name, attributes) else name
+
+
+def _is_shown_later(name: str, attributes: dict[str, str | None]) -> bool:
+    """Tell a closed tab or accordion, and the content that React streams for a script to move."""
+    return (
+        attributes.get("hidden") == "until-found"
+        or (attributes.get("id") or "").startswith("S:")
+        or (attributes.get("role") == "region" and "aria-labelledby" in attributes)
+        or _PANEL.search(name) is not None
+    )
 
 
 @lru_cache(maxsize=20_000)

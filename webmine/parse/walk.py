@@ -184,6 +184,12 @@ class _Walker:
             if following is not None and (following.text_content or "")[:1].isalnum():
                 parts.append(" ")
 
+    def deleted(self, node: LexborNode, depth: int) -> None:
+        """Keep an old price apart from the new one."""
+        self.inline(node, depth)
+        if self._parts and (following := node.next) is not None and following.tag != "-text":
+            self._parts.append("" if self._in_code else " ")
+
     def line_break(self, node: LexborNode, depth: int) -> None:
         if self._in_code:
             self._parts.append("\n")
@@ -307,8 +313,9 @@ _TAGS: dict[_Reader, str] = {
     "select summary td th ul",
     _Walker.landmark: "article form h2 h3 h4 h5 h6 nav",
     _Walker.title: "h1",
-    _Walker.inline: "b bdi big body code del em font head i ins kbd mark picture q s samp strong "
+    _Walker.inline: "b bdi big body code em font head i ins kbd mark picture q samp strong "
     "sub tbody tfoot thead tt u var",
+    _Walker.deleted: "del s strike",
     _Walker.drawing: "svg",
     _Walker.span: "abbr cite label small span",
     _Walker.time: "time",
