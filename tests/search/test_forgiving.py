@@ -23,6 +23,9 @@ WORDS = [
     ("life-jacket", "wear life-jackets", "en"),
     ("tide table", "call loadTideTable", "en"),
     ("3.12.5", "get v3.12.5", "en"),
+    ("1842", "costs £1,842", "en"),
+    ("25,000", "some 25000 visitors", "en"),
+    ("--leak-check=full", "pass --leak-check=full", "en"),
     ("ODwyer", "ask O’Dwyer", "en"),
     ("Fahrplan", "der Winterfahrplan", "de"),
     ("Duesseldorf", "in Düsseldorf", "en"),
@@ -97,6 +100,8 @@ def test_suggestions_are_real_spellings(searcher, query, suggestion):
         ("when does the library close", "hours", None),
         ("libary hours", "hours", "library hours"),
         ("accom", "rooms", "accom*"),
+        ("accom. halls?", "rooms", "accom*. halls?"),
+        ("WHEN DOES THE LIBRARY CLOSE", "hours", None),
         ("forgot password", "reset", None),
         ("term dates", "2026", None),
         ("term dates 2019", "2019", None),
@@ -122,6 +127,11 @@ def test_auto_does_not_match_in_menus(searcher):
     assert names(searcher.search("library hours")) == ["hours", "rooms"]
     assert names(searcher.search("library hours", "auto")) == ["hours"]
     assert "only in their menus" in searcher.search("parking", "auto").notes[0].text
+
+
+def test_auto_explains_a_query_that_only_excludes(searcher):
+    assert [note.kind for note in searcher.search("-Wall", "auto").notes] == ["query"]
+    assert not searcher.search("library -Wall", "auto").notes
 
 
 def test_a_feed_follows_the_pages(searcher):

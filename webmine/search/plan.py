@@ -40,6 +40,7 @@ from webmine.search.query import (
 from webmine.search.results import Note
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import WORD_COLUMNS, Field
+from webmine.search.variants import is_in_thousands
 from webmine.search.words import STOP_WORDS, is_unspaced
 from webmine.urls.normalize import url_id
 
@@ -106,13 +107,11 @@ class Plan:
                 yield stemmed(self._snapshot, term.text, term.field)
 
     def joined(self, phrase: Phrase) -> Term:
-        """Return "wifi" for "wi-fi". 3.12 is not 312."""
+        """Return "wifi" for "wi-fi", and 1842 for 1,842. 3.12 is not 312."""
         joined = "".join(phrase.words)
-        return (
-            Term("")
-            if joined.isdigit() or is_unspaced(joined)
-            else with_variants(self._snapshot, joined)
-        )
+        if is_unspaced(joined) or (joined.isdigit() and not is_in_thousands(phrase.words)):
+            return Term("")
+        return with_variants(self._snapshot, joined)
 
     def _clause(self, node: Node, *, excluded: bool) -> Clause:
         match node:

@@ -25,7 +25,7 @@ FIELD_NAMES = frozenset({*_TEXT_FIELDS, "site", "lang", "type", "date"})
 _QUOTES = '"“”„«»＂「」'
 _TOKEN = re.compile(
     rf"""(?P<close>\))
-    | (?:(?<![^\s(])(?P<minus>[-－−–—‐‑])|\+)?
+    | (?:(?<![^\s(])(?P<minus>[-－−–—‐‑])(?!-)|\+)?
       (?:(?P<name>[^\W\d][\w-]{{0,49}}):(?=[^\s)]))?
       (?: (?P<open>\()
         | [{_QUOTES}] (?P<quoted>[^{_QUOTES}]*) (?:[{_QUOTES}](?:~(?P<slop>[0-9]{{1,9}}))?)?
@@ -227,7 +227,7 @@ class _Parser:
             if node and chosen in (None, *_TEXT_FIELDS) and not token["minus"]:
                 words = word_pattern(token.string).finditer(token.string, start, token.end(part))
                 spans = [word.span() for word in words]
-                self.query.plain_words += spans if not text.endswith("*") else ()
+                self.query.plain_words += () if _is_prefix(text) else spans
                 self.query.strict_words.update(spans if chosen or depth or part != "bare" else ())
         return Not(node) if node and token["minus"] else node
 
@@ -253,7 +253,7 @@ class _Parser:
         if not token["bare"]:
             return Phrase(tuple(map(fold, words)), where, min(int(token["slop"] or 0), MAX_SLOP))
         last = []
-        if text.endswith("*") and not is_unspaced(words[-1]):
+        if _is_prefix(text) and not is_unspaced(words[-1]):
             last = [Prefix(fold(words.pop()), where)]
         loose = loose and where is not Field.LABEL
         return _join(Or if loose else And, [*_runs(words, where, loose), *last])
@@ -269,6 +269,10 @@ class _Parser:
         host, _, path = _SCHEME.sub("", value, count=1).partition("/")
         site = label(name, site_name(host))
         return And((site, Folder(f"/{unquote(path)}"))) if path else site
+
+
+def _is_prefix(text: str) -> bool:
+    return text.rstrip(".,;:!?").endswith("*")
 
 
 def _runs(words: list[str], where: Field | None, loose: bool) -> Iterator[Node]:

@@ -54,6 +54,7 @@ MAX_FACET_VALUES = 20
 _FEW_MATCHES = 3
 # A facet's name in the results, in the index, and in a query.
 _FACETS = (("language", "language", "lang"), ("site", "host", "site"), ("type", "type", "type"))
+_ONLY_IN_MENUS = "Pages have these words only in their menus, or otherwise outside their main text."
 _NO_VECTORS = "These hits are ranked by words alone: meaning needs `webmine index --semantic`."
 
 
@@ -254,7 +255,7 @@ class _Search:
         if not results.total and (loose := self._root(text, "any")) != self._query.root:
             results.any_total = self._count(loose)
         if not results.total and self._match == "auto" and self._count(self._query.root):
-            results.notes.append(Note("widened", "Pages have these words only in their menus."))
+            results.notes.append(Note("widened", _ONLY_IN_MENUS))
         if any(reader.is_partial for reader in self._snapshot.readers):
             results.total_is_exact = False
             results.notes.append(Note("partial", "Part of the index is down: pages are missing."))

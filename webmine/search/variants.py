@@ -33,6 +33,7 @@ _JOINERS = re.compile(r"[-‐‑'’/.]")
 # The same for ASCII, several times as fast.
 _ASCII_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _ASCII_JOINED = re.compile(r"[a-zA-Z0-9]++(?:[-'/.][a-zA-Z0-9]+)+")
+_THOUSANDS = re.compile(r"(?<![0-9.,])[0-9]{1,3}(?:[,.'’][0-9]{3}){1,4}(?![0-9])")
 _MOST_JOINED = 3
 _MOST_PARTS = 6
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
@@ -58,7 +59,10 @@ def word_entries(written: str, word: str, word_stem: str, language: str) -> Iter
 
 
 def joined_entries(piece: str, language: str) -> Iterator[str]:
-    """Yield an entry for each "Wi-Fi" or "O’Dwyer" in a piece of text between spaces."""
+    """Yield an entry for each "Wi-Fi", "O’Dwyer" or "1,842" in a piece of text between spaces."""
+    for found in _THOUSANDS.findall(piece, 0, 2 * LONGEST_WORD):
+        groups = re.split("[^0-9]", found)
+        yield entry("".join(groups), WORDS, "_".join(groups))
     pattern = _ASCII_JOINED if piece.isascii() else _JOINED
     for found in pattern.findall(piece[: 2 * LONGEST_WORD]) if _JOINERS.search(piece) else ():
         words = _JOINERS.split(found)
@@ -66,6 +70,10 @@ def joined_entries(piece: str, language: str) -> Iterator[str]:
         if len(words) <= _MOST_JOINED and not is_number and not any(map(is_unspaced, words)):
             joined = stem(spelling("".join(words)), language)
             yield entry(joined, WORDS, "_".join(map(fold, words)))
+
+
+def is_in_thousands(words: Sequence[str]) -> bool:
+    return _THOUSANDS.fullmatch(",".join(words)) is not None
 
 
 def _other_forms(written: str, word: str) -> Iterator[str]:

@@ -14,7 +14,17 @@ import numpy as np
 import regex
 
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
-from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, parse_query, required_parts
+from webmine.search.query import (
+    And,
+    Node,
+    Not,
+    Or,
+    Phrase,
+    Prefix,
+    Word,
+    parse_query,
+    required_parts,
+)
 from webmine.search.ranking import Ranking
 from webmine.search.results import Note
 from webmine.search.snapshot import Snapshot
@@ -71,6 +81,8 @@ def widen(
     notes = []
     if best.text != text:
         notes.append(Note("widened", _describe(text, best.text, snapshot)))
+    if all(isinstance(part, Not) for part in required_parts(best.root)):
+        notes.append(Note("query", "A minus leaves a word out. To search for it, use quotes."))
     root = best.root
     loose = _some_words(root, snapshot) if best.strength < _GOOD else root
     # Where a page with all the words would come first even so, the others add only noise.
@@ -108,7 +120,7 @@ class _Widener:
 
     def trial(self, text: str) -> _Trial:
         root = parse_query(text, self._snapshot.own_fields).root
-        root = _without_stop_words(root, self._snapshot)
+        root = _without_stop_words(root, self._snapshot, all_capitals=text.isupper())
         ranking = self._rank(root)
         rarity = sum(ranking.scorer.weights.values())
         if not ranking.first_round or not rarity:
@@ -177,19 +189,20 @@ def _is_loose(node: Node) -> bool:
     )
 
 
-def _without_stop_words(root: Node, snapshot: Snapshot) -> Node:
-    """Capitals make "IT" and "WHO" names. "what's" is two stop words."""
+def _without_stop_words(root: Node, snapshot: Snapshot, *, all_capitals: bool) -> Node:
+    """Capitals make "IT" and "WHO" names, except in a sentence of them. "what's" is two words."""
 
     def is_stop_word(node: Node) -> bool:
         if isinstance(node, Phrase):
             return node.bare and snapshot.stop_words.issuperset(node.words)
-        if not isinstance(node, Word) or node.field is not None:
-            return False
-        return node.word in snapshot.stop_words and not (
-            len(node.word) > 1 and node.written.isupper()
-        )
+        return isinstance(node, Word) and node.field is None and node.word in snapshot.stop_words
 
-    kept = tuple(part for part in required_parts(root) if not is_stop_word(part))
+    def is_name(node: Node) -> bool:
+        return isinstance(node, Word) and len(node.word) > 1 and node.written.isupper()
+
+    parts = required_parts(root)
+    has_names = not all_capitals or sum(map(is_stop_word, parts)) < 2
+    kept = tuple(part for part in parts if not is_stop_word(part) or (has_names and is_name(part)))
     return And(kept) if any(map(_is_loose, kept)) else root
 
 
