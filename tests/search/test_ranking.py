@@ -143,6 +143,13 @@ def test_the_best_pages_are_among_the_capped_candidates(crowd, query, match):
     assert names(results) == names(capped(crowd, 2000).search(query, match, per_host=0))
 
 
+def test_a_pasted_paragraph_finds_its_page():
+    words = [f"word{n}x" for n in range(60)]
+    pages = [page(n, f"{words[n % 60]} {FILLER}") for n in range(300)]
+    with indexed([*pages, page("source", " ".join(words))]) as config:
+        assert names(capped(config, 6).search(" ".join(words), "any", limit=1)) == ["source"]
+
+
 def test_a_prefix_finds_its_rarest_word_in_a_title():
     texts = [f"harb{n % 40}x pad " * (1 + n % 2) + "pad " * 20 for n in range(200)]
     pages = [page(f"p{n}", text) for n, text in enumerate([*texts, *["pad"] * 800])]

@@ -27,6 +27,8 @@ _RARE_FORM = 2.5
 # postings are the longest.
 _LIGHT = 0.03
 _LIGHT_PAIR = 0.15
+# In a pasted paragraph, every word is a small share of the whole.
+_LIGHT_OF_HEAVIEST = 0.15
 # What BM25 with k1 = 1.2 must be multiplied by, and what each unit of a field's boost adds.
 _TEXT = 1.5
 _FIELD = 0.05
@@ -51,10 +53,11 @@ def candidate_order(
 ) -> Order:
     """*weights* has each term's idf, in the query's order. The rest are the factors' weights."""
     whole, count = sum(weights.values()), len(weights)
+    light = min(_LIGHT * whole, _LIGHT_OF_HEAVIEST * max(weights.values()))
     parts: list[tuple[Terms | Run, float]] = []
     bonuses: list[tuple[Clause, float]] = []
     for term in sorted(weights, key=weights.__getitem__, reverse=True)[:_MAX_TERMS]:
-        if weights[term] > _LIGHT * whole:
+        if weights[term] > light:
             parts += [
                 (clause, share * weights[term])
                 for clause, share in _parts(term, weights[term], bm25)
