@@ -170,3 +170,5 @@ def test_merged_crawls_count_their_copies_once_beyond_the_candidates():
             assert len(searcher.search(query, limit=100, per_host=0).hits) == total
         capped = Searcher(config.replace(WEBMINE_SEARCH_SCAN_LIMIT=3), crawls)
         assert not capped.search("tide", limit=1, per_host=0).total_is_exact
+        whole = capped.search("tide", limit=100, per_host=0)
+        assert sum(each.count for each in whole.facets["site"]) == whole.total == 70

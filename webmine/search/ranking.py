@@ -181,6 +181,9 @@ class Ranking:
         self._seen.update((each.crawl, each.url) for each in new)
         ranked = self._fold_copies(self.score(new))
         self._matches += [each.page for each in ranked]
+        if self._saw_all:
+            # The engine's counts may hold copies, and the total no longer does.
+            vars(self).pop("facets", None)
         return ranked, max(counts) <= limit
 
     def _fold_copies(self, ranked: list[Ranked]) -> list[Ranked]:
