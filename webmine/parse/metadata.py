@@ -205,10 +205,8 @@ class Metadata:
                 around |= blocks.hints[element]
                 element = blocks.parents[element]
             is_site_footer = around & HINTS["footer"] and not blocks.hints[element] & _CONTENT
-            if not (
-                around & _ELSEWHERE
-                or (is_site_footer and hints == HINTS["date"] and not _dates_page(line))
-            ):
+            is_news = is_site_footer and hints == HINTS["date"] and not _dates_page(line)
+            if not (is_news or around & _ELSEWHERE):
                 yield node, line
 
 
