@@ -146,8 +146,10 @@ def test_the_best_pages_are_among_the_capped_candidates(crowd, query, match):
 def test_a_pasted_paragraph_finds_its_page():
     words = [f"word{n}x" for n in range(60)]
     pages = [page(n, f"{words[n % 60]} {FILLER}") for n in range(300)]
-    with indexed([*pages, page("source", " ".join(words))]) as config:
-        assert names(capped(config, 6).search(" ".join(words), "any", limit=1)) == ["source"]
+    pages += [page(f"source{n}", " ".join(words)) for n in range(3)]
+    with indexed(pages) as config:
+        found = names(capped(config, 12).search(" ".join(words), "any", limit=3))
+    assert found == ["source0", "source1", "source2"]
 
 
 def test_a_prefix_finds_its_rarest_word_in_a_title():
