@@ -185,7 +185,9 @@ class QueueFeeder:
     def _give_way(self, update: LeaseUpdate, now: float) -> None:
         held = self._frontier.hosts.values()
         staying = [host for host in held if not host.leaving]
-        leaving = staying[: max(0, update.surplus - len(held) + len(staying))]
+        extra = update.surplus - len(held) + len(staying)
+        # A host with a slow download could not be handed over until that ends.
+        leaving = sorted(staying, key=lambda host: not host.idle)[:extra] if extra > 0 else []
         if update.crowded:
             old = [host for host in staying if now - host.since > _TENURE_SECONDS]
             leaving += old[: len(staying) // 20 + 1]
