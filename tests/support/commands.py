@@ -17,8 +17,9 @@ CRAWLING = {"crawl", "demo", "fetch", "import", "language", "nutch", "parse", "u
 class Webmine:
     """The command, for one crawl and one folder.
 
-    ``start`` always makes a new interpreter, as a user does. So does ``run`` for another module
-    or environment. Otherwise it forks for a command that crawls, and runs the rest in process.
+    ``start`` always makes a new interpreter, as a user does. So does ``run`` for another
+    environment, or a module other than Scrapy. Otherwise it forks for Scrapy and for a command
+    that crawls, and runs the rest in process.
     """
 
     def __init__(self, name, folder=None):
@@ -57,7 +58,9 @@ class Webmine:
 
     def run(self, *arguments, expect=0, stdin="", **options):
         words = list(map(str, arguments))
-        if options or self.env != self._usual_env or words[:1] == ["services"]:
+        if options == {"module": "scrapy"} and self.env == self._usual_env:
+            result = self._finish(self._start([*forked_command("scrapy"), *words]), stdin)
+        elif options or self.env != self._usual_env or words[:1] == ["services"]:
             result = self._finish(self.start(*words, **options), stdin)
         elif CRAWLING.intersection(words[:1]):
             result = self._finish(self._start([*forked_command(), *words]), stdin)

@@ -1,4 +1,4 @@
-"""Stands in for the command: ``python -IS fork_client.py SOCKET ARGUMENTS...``."""
+"""Stands in for the command: ``python -IS fork_client.py SOCKET MODULE ARGUMENTS...``."""
 
 import marshal
 import os

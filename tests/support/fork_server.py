@@ -24,9 +24,13 @@ from tempfile import TemporaryDirectory
 PRELOADED = ("cli.commands", "crawl", "handlers", "spiders", "steps", "search")
 
 
+def forked_command(module="webmine"):
+    """Return the words that stand for ``python -m MODULE``."""
+    return sys.executable, "-IS", str(Path(__file__).with_name("fork_client.py")), _start(), module
+
+
 @cache
-def forked_command():
-    """Return the words that stand for ``webmine``. The first call starts the server."""
+def _start():
     folder = TemporaryDirectory(prefix="webmine-fork-")
     atexit.register(folder.cleanup)
     address = f"{folder.name}/socket"
@@ -40,7 +44,7 @@ def forked_command():
             pass_fds=[listener.fileno()],
         )
     atexit.register(server.communicate)
-    return sys.executable, "-IS", str(Path(__file__).with_name("fork_client.py")), address
+    return address
 
 
 def _preload():
@@ -83,7 +87,7 @@ def _report_end(child, client):
 def _run_for(client):
     *streams, folder = descriptors = socket.recv_fds(client, 1, 4)[1]
     with client.makefile("rb") as request:
-        arguments, env = marshal.load(request)
+        (module, *arguments), env = marshal.load(request)
     if child := os.fork():
         _report_end(child, client)
     client.close()
@@ -97,7 +101,8 @@ def _run_for(client):
     os.environ.clear()
     os.environ.update(env)
     sys.argv[1:] = arguments
-    runpy.run_module("webmine", run_name="__main__")
+    sys.path.insert(0, str(Path.cwd()))
+    runpy.run_module(module, run_name="__main__")
 
 
 if __name__ == "__main__":
