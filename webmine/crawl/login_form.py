@@ -20,6 +20,7 @@ _LOGIN_WORD = re.compile(
 )
 _PASSWORD_INPUT = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
 _SERVES_MANY_PAGES = re.compile(r"^/$|/(?:index|default|main|doku)\.\w+$", re.IGNORECASE)
+_SCRIPT = re.compile(r"\s*javascript:", re.IGNORECASE)
 _URL_ENCODED = "application/x-www-form-urlencoded"
 _MAX_FIELDS = 5000
 
@@ -47,6 +48,10 @@ class LoginForm:
         # Filling in a form takes time quadratic in its fields.
         if sum(1 for _ in form.root.iter("input", "select", "textarea", "button")) > _MAX_FIELDS:
             raise ValueError(f"its form has over {_MAX_FIELDS:,} fields: check `page`")
+        if _SCRIPT.match(form.attrib.get("action", "")):
+            raise ValueError(
+                "a script sends its form: log in with a browser, and use `cookies_file`"
+            )
         # Other fields may be ones that the page's scripts would add.
         if not all(wanted & _names(each) for each in _passwords(form)[:1]):
             listed = ", ".join(sorted(names))[:200]
