@@ -50,7 +50,9 @@ _AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
 _UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
 _ELSEWHERE = any_of("comments related widget navigation sidebar")
 _PUBLISHING = re.compile(
-    r"post|publi|veröffentl|erstellt|geschrieben|written|creat|опублик|gepubliceerd", re.IGNORECASE
+    r"\b(?:post(?:ed|é|at[oa])\b|publish|publi[ée]e?\b|pubb?lica[dt][oa]\b|veröffentlicht|erstellt"
+    r"|geschrieben|written|écrit|escrito|created|edited|опубликован|gepubliceerd|geplaatst)",
+    re.IGNORECASE,
 )
 _CONTENT = any_of("main article content")
 _CLOCKS_APART = timedelta(days=1)
@@ -153,7 +155,8 @@ class Metadata:
         later = []
         for node, line in self._labelled(HINTS["date"]):
             attributes = node.attributes
-            if attributes.keys() <= {"datetime"} and _is_sentence(line) and not _dates_page(line):
+            is_bare = attributes.keys() <= {"datetime"}
+            if is_bare and _is_sentence(line) and not (_dates_page(line) or _is_byline(line, node)):
                 continue
             values = (attributes.get(key) for key in ("datetime", "content", "title"))
             texts = [*filter(None, values), _text_of(node)]
@@ -201,12 +204,18 @@ class Metadata:
         for block, node in found[:_MAX_CANDIDATES]:
             last, around = min(block, len(elements) - 1), 0
             element, line = (elements[last], blocks.texts[last]) if elements else (0, "")
-            while element and not blocks.starts[element] <= at < blocks.ends[element]:
-                around |= blocks.hints[element]
+            is_in_site_footer = False
+            while element:
+                given = blocks.hints[element]
+                is_apart = not blocks.starts[element] <= at < blocks.ends[element]
+                around |= given * is_apart
+                if is_apart and given & HINTS["footer"]:
+                    is_in_site_footer = True
+                elif given & _CONTENT:
+                    is_in_site_footer = False
                 element = blocks.parents[element]
-            is_site_footer = around & HINTS["footer"] and not blocks.hints[element] & _CONTENT
-            is_news = is_site_footer and hints == HINTS["date"] and not _dates_page(line)
-            if not (is_news or around & _ELSEWHERE):
+            is_another_pages = is_in_site_footer and hints != HINTS["author"]
+            if not (around & _ELSEWHERE or (is_another_pages and not _dates_page(line))):
                 yield node, line
 
 
@@ -246,6 +255,12 @@ def _is_in_footer(node: LexborNode) -> bool:
 def _is_sentence(text: str) -> bool:
     """A date or a "by" within a sentence belongs to its subject."""
     return text.endswith((".", "。")) and text.count(" ") > 4
+
+
+def _is_byline(line: str, date: LexborNode) -> bool:
+    """Tell "By Ann Smith on 5 May." from "By May 5, all claims had been made."."""
+    rest = _BY.sub("", line)
+    return rest != line and rest[:1].isupper() and not rest.startswith(_text_of(date))
 
 
 def _dates_page(line: str) -> bool:
