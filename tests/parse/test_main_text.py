@@ -1,8 +1,10 @@
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.documents import parse
 from webmine.errors import UsageError
 from webmine.parse.maintext import markup as markup_rules
+from webmine.parse.names import HINTS, hints_of, name_of
 
 STORY = [
     "The river rose by two metres overnight, and by morning the lower meadow was a lake. "
@@ -135,11 +137,18 @@ def test_a_reference_page_keeps_its_short_lines():
         "hidden=until-found",
         "role=region aria-labelledby=ford hidden",
         "class=accordion-body style='display: none'",
+        "class='faq__answer closed' hidden",
     ],
 )
 def test_a_closed_tab_or_accordion_is_content(attributes, clutter):
     closed = f"<h2>The ford</h2><div {attributes}><p>{GERMAN[0]}</p></div>"
     assert GERMAN[0] in page(f"<main>{ARTICLE}{closed}</main>{clutter}").text
+
+
+@pytest.mark.parametrize("name", ["faq-feedback-thanks", "faq-no-results", "answer-success"])
+def test_a_hidden_message_beside_them_counts_as_hidden(name):
+    node = LexborHTMLParser(f"<div class={name} hidden>Thank you.</div>").css_first("div")
+    assert hints_of(name_of(node)) & HINTS["hidden"]
 
 
 def test_a_page_is_not_lost_for_being_hidden():
@@ -164,6 +173,7 @@ def test_marks_after_headings_are_no_text():
         ("10<sup>3</sup> m<sup>2</sup>", "10^3 m^2"),
         ("<sup>1</sup>Institute", "1 Institute"),
         ("<del>£40</del><ins>£30</ins> colo<del>u</del>r", "£40 £30 colour"),
+        ("un<s>believ</s><b>able</b>", "unbelievable"),
         ("the 1<sup>st</sup> H<sub>2</sub>O", "the 1st H2O"),
         ("<pre>if x:\n    <b>y</b>\n\nz</pre>", "if x:\n    y\n\nz"),
         ("<table><tr><th>Day<th>Level<tr><td><p>Monday<td>2 m</table>", "Day\tLevel\nMonday\t2 m"),

@@ -77,7 +77,12 @@ _NO_NAME = re.compile(
     r"|(?:content|layout|template).*sidebar"
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-_PANEL = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|faq|answer|spoiler", re.IGNORECASE)
+# The name's last word counts: "faq-answer" is a panel, and "answer-success" a message.
+_PANEL = re.compile(
+    r"(?:(?:tabs?|accordion|faq|spoiler)[\w-]*?(?:pane|panel|content|body|collapse|item|text)"
+    r"|accordion|faq|answer|spoiler)[-_]*(?:wrap(?:per)?|container|inner|content|text|\d*)(?!\S)",
+    re.IGNORECASE,
+)
 # Other elements take their ids from their text, and so from the page's subject.
 _NAMED_BY_ID = re.compile(r"<(?:div(?! section$)|ul|ol|aside|form|table|td|p|li|a) ")
 _NAMING_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden"})

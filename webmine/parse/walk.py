@@ -186,9 +186,11 @@ class _Walker:
 
     def deleted(self, node: LexborNode, depth: int) -> None:
         """Keep an old price apart from the new one."""
+        parts, start = self._parts, len(self._parts)
         self.inline(node, depth)
-        if self._parts and (following := node.next) is not None and following.tag != "-text":
-            self._parts.append("" if self._in_code else " ")
+        is_figure = not self._in_code and any(map(str.isdigit, "".join(parts[start:])))
+        if is_figure and (following := node.next) is not None and following.is_element_node:
+            parts.append(" ")
 
     def line_break(self, node: LexborNode, depth: int) -> None:
         if self._in_code:
