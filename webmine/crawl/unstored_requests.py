@@ -18,7 +18,7 @@ class UnstoredRequests:
     """
 
     def __init__(self) -> None:
-        self._queue: deque[Request] = deque()
+        self._queue: deque[tuple[Request, bytes | None]] = deque()
         self._queued: Counter[bytes | None] = Counter()
         self._ancestors: WeakKeyDictionary[Request, bytes | None] = WeakKeyDictionary()
         self._sent: WeakSet[Request] = WeakSet()
@@ -29,11 +29,13 @@ class UnstoredRequests:
     def push(self, request: Request, parent_id: bytes | None) -> None:
         ancestor = self._ancestors[request] = parent_id or self._ancestors.get(request)
         self._queued[ancestor] += 1
-        self._queue.append(request)
+        self._queue.append((request, ancestor))
 
     def pop(self) -> Request:
-        self._sent.add(request := self._queue.popleft())
-        self._queued[ancestor := self._ancestors[request]] -= 1
+        request, ancestor = self._queue.popleft()
+        self._sent.add(request)
+        self._ancestors[request] = ancestor
+        self._queued[ancestor] -= 1
         if not self._queued[ancestor]:
             del self._queued[ancestor]
         return request
