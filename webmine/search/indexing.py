@@ -48,13 +48,13 @@ def index_crawl(
     started = time.monotonic()
     check_addresses(config)
     own, engine, stop = _own_fields(db, config), open_engine(db, config), threading.Event()
-    extent = {"rebuild": rebuild, "by_feed": by_feed and not rebuild}
+    options = {"rebuild": rebuild, "by_feed": by_feed and not rebuild}
     with ThreadPoolExecutor(1) as pool:
-        pushed = pool.submit(meili_index.update, db, config, own, stop, **extent)
+        pushed = pool.submit(meili_index.update, db, config, own, stop, **options)
         try:
             with engine.writer(wait=True) as writer:
                 assert writer
-                summary = _update(db, engine, writer, own, progress=progress, **extent)
+                summary = _update(db, engine, writer, own, progress=progress, **options)
                 index_state.set_indexed_fields(db, own.sources)
             pushed.result()
         except MeiliError as error:

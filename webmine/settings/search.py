@@ -34,6 +34,7 @@ WEBMINE_SEARCH_SCAN_LIMIT: int = 20_000
 # Whether pages also go to Meilisearch, for suggestions while typing and for stock clients.
 WEBMINE_MEILI: bool = True
 # How much of each page's text goes to Meilisearch. Its time and size grow with this.
+# The crawl remembers it.
 WEBMINE_MEILI_TEXT_CHARACTERS: int = 1000
 # Seconds between two updates of the index while a crawl runs. 0: only at its end.
 WEBMINE_INDEX_INTERVAL: float = 30
