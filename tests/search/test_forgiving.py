@@ -26,6 +26,9 @@ WORDS = [
     ("1842", "costs £1,842", "en"),
     ("25,000", "some 25000 visitors", "en"),
     ("--leak-check=full", "pass --leak-check=full", "en"),
+    ("ca125dq", "Keswick CA12 5DQ", "en"),
+    ("4.9.2026", "am 04.09.2026", "de"),
+    ("山崎", "館長は山\ufa11です", "ja"),
     ("ODwyer", "ask O’Dwyer", "en"),
     ("Fahrplan", "der Winterfahrplan", "de"),
     ("Duesseldorf", "in Düsseldorf", "en"),
@@ -35,6 +38,9 @@ WORDS = [
     ("ספרייה", "הספרייה", "he"),
     ("🦭", "look🦭!", "en"),
 ]
+STAFF = """Anna\t020 7946 0958
+Ben\t+44 (0)7700 900123
+ISBN 978-0-319-24243-8, IBAN DE89 3704 0044 0532 0130 00, order 2023-0001-2345"""
 MENU = "Library hours\nParking"
 
 
@@ -53,6 +59,12 @@ def searcher():
         page("told", "Body.", description="All about cormorants."),
         page("crypt", "Zur Verschlüsselung.", language="de"),
         page("ja", "これは新しいパッケージです。", language="ja"),
+        page("returns", "本の返却はカウンターへ。駐車場は40台です。", language="ja"),
+        page("closed", "休館日は月曜日です。", language="ja"),
+        page("asked", "締め切りはいつですか。", language="ja"),
+        page("benefit", "Wohngeld hilft. Den Antrag stellen Sie online.", language="de"),
+        page("gifts", "Gift cards for stoves, from £5.100.", title="Gift cards"),
+        page("staff", STAFF),
         page("slip", "debain gpm managment"),
         *(page(f"d{number}", "debian package management") for number in range(12)),
         dated("2019", "Term dates 2019", 2019),
@@ -102,7 +114,17 @@ def test_suggestions_are_real_spellings(searcher, query, suggestion):
         ("accom", "rooms", "accom*"),
         ("accom. halls?", "rooms", "accom*. halls?"),
         ("WHEN DOES THE LIBRARY CLOSE", "hours", None),
+        ("WHEN DOES THE LIBRARY CLOSE lang:en", "hours", None),
+        ("WHEN DOES THE LIBARY CLOSE", "hours", "WHEN DOES THE library CLOSE"),
         ("forgot password", "reset", None),
+        ("wohngeldantrag", "benefit", "wohngeld antrag"),
+        ("giftcard", "gifts", "gift card"),
+        ("ぱっけーじ", "ja", "パッケージ"),
+        ("02079460958", "staff", "020-7946-0958"),
+        ("anna +44 (0)20 7946 0958", "staff", "anna 020-7946-0958"),
+        ("07700 900123", "staff", "44-0-7700-900123"),
+        ("9780319242438", "staff", "978-0-319-24243-8"),
+        ("DE89370400440532013000", "staff", "3704-0044-0532-0130-00"),
         ("term dates", "2026", None),
         ("term dates 2019", "2019", None),
     ],
@@ -117,7 +139,29 @@ def test_auto_finds_the_page_and_says_how(searcher, query, first, searched):
 
 
 @pytest.mark.parametrize(
-    "query", ['"libary hours"', "title:libary", "library -hours", "library lang:de", "xyzzy plugh"]
+    ("query", "first"),
+    [("返却方法", "returns"), ("返却したい", "returns"), ("休館日はいつですか", "closed")],
+)
+def test_auto_finds_the_words_within_a_japanese_question(searcher, query, first):
+    assert names(searcher.search(query, "auto")) == [first]
+
+
+def test_auto_is_silent_where_the_best_page_has_all_the_words(searcher):
+    results = searcher.search("駐車場", "auto")
+    assert (names(results), results.notes) == (["returns"], [])
+
+
+@pytest.mark.parametrize("query", ["202400012345", "02079460959", "5100", "gloves", "プリンター"])
+def test_auto_does_not_take_another_word_or_number(searcher, query):
+    assert searcher.search(query, "auto").total == 0
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        *('"libary hours"', "title:libary", "library -hours", "library lang:de", "xyzzy plugh"),
+        *('"02079460958"', '"anna 02079460958"', '"ぱっけーじ"', "title:giftcard"),
+    ],
 )
 def test_auto_keeps_quotes_exclusions_and_fields_strict(searcher, query):
     assert searcher.search(query, "auto").total == 0
@@ -132,6 +176,16 @@ def test_auto_does_not_match_in_menus(searcher):
 def test_auto_explains_a_query_that_only_excludes(searcher):
     assert [note.kind for note in searcher.search("-Wall", "auto").notes] == ["query"]
     assert not searcher.search("library -Wall", "auto").notes
+    assert not searcher.search("-lang:de", "auto").notes
+
+
+def test_a_snippet_near_the_end_starts_earlier_and_keeps_rows_apart(searcher):
+    [hit] = searcher.search("iban order").hits
+    assert hit.snippet.startswith("Ben +44 (0)7700 900123 · ISBN")
+    assert [piece for piece, lit in segments(hit.snippet, hit.highlights) if lit] == [
+        "IBAN",
+        "order",
+    ]
 
 
 def test_a_feed_follows_the_pages(searcher):

@@ -45,7 +45,7 @@ def marked(text, highlights):
     [
         ("the library", "lib", "The [library] opens at nine. The [libraries] close."),
         ('"the libraries"', "lib", "[The] [libraries] close."),
-        ("図書館", "ja", "[図書館]のご案内です。"),
+        ("図書館", "ja", "本日は晴れ。[図書館]のご案内です。"),
         ("开放 lang:zh", "zh", "图书馆[开放]时间"),
         ("haus STRASSE cafe", "de", "Die [Häuser] der [Straße]. Öffnungszeiten am [Café]."),
         ("offnung*", "de", "[Öffnungszeiten] am Café."),
@@ -69,7 +69,7 @@ def test_snippets(library, query, name, snippet):
     ("query", "snippet"),
     [
         ("tide", "The [tide] turns at noon."),
-        ("tide tables", "[Tide] [tables] The [tide] turns at noon."),
+        ("tide tables", "[Tide] [tables] · The [tide] turns at noon."),
     ],
 )
 def test_a_snippet_repeats_the_title_only_where_it_must(db, config, query, snippet):

@@ -19,6 +19,7 @@ from xxhash import xxh3_64_intdigest
 from webmine.models import Page
 from webmine.search.engine import Document
 from webmine.search.labels import day_number, is_listing, page_labels, plain_name, type_name
+from webmine.search.numbers import number_entries
 from webmine.search.terms import (
     HEAD,
     SCORED_FIELDS,
@@ -252,7 +253,8 @@ def _columns(fields: dict[Field, list[Tokens]], page: Page) -> dict[str, list[st
     title = "".join(each.words for each in fields[Field.TITLE]).split()
     shares = {word: round(len(title) / count) for word, count in Counter(title).items()}
     columns[TITLE_SHARES] = [f"{w}/{n}" for w, n in shares.items() if n <= SMALLEST_TITLE_SHARE]
-    columns[VARIANTS] = _one([each.entries for each in content])
+    numbers = (f"{each} " for each in number_entries(page.text))
+    columns[VARIANTS] = _one([*(each.entries for each in content), *numbers])
     labels = page_labels(host_of(page.url), plain_name(page.language), page.content_type)
     columns[WORD_COLUMNS[Field.LABEL]] += dict.fromkeys(labels)
     return {name: values for name, values in columns.items() if values}

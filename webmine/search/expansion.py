@@ -68,7 +68,7 @@ def stemmed(snapshot: Snapshot, written: str, field: Field | None = None) -> Ter
         for column in (_STEMS, STEM_COLUMNS[Field.MARGIN]):
             if not wanted <= found:
                 found |= wanted & snapshot.terms(column, f"{key}/").keys()
-        accented = _looked_up(snapshot, key, variants.SAME_STEM)
+        accented = looked_up(snapshot, key, variants.SAME_STEM)
         found |= {each for each in accented if each.rpartition("/")[2] in languages}
     return Term(word, field, tuple(sorted(found)))
 
@@ -82,7 +82,7 @@ def with_variants(snapshot: Snapshot, written: str) -> Term:
         tuple(each.split("_"))
         for key in keys
         if len(key) > 1
-        for each in _looked_up(snapshot, key, variants.WORDS)
+        for each in looked_up(snapshot, key, variants.WORDS)
     ]
     phrases += [tuple(each) for each in variants.splits(written) if _is_phrase(snapshot, each)]
     phrases = list(dict.fromkeys(phrases))
@@ -129,7 +129,7 @@ def _stems(snapshot: Snapshot, written: str) -> dict[str, set[str]]:
     return stems
 
 
-def _looked_up(snapshot: Snapshot, key: str, kind: str) -> list[str]:
+def looked_up(snapshot: Snapshot, key: str, kind: str) -> list[str]:
     start = variants.entry(key, kind)
     return [each[len(start) :] for each in snapshot.terms(VARIANTS, start)]
 

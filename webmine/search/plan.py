@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, pairwise
@@ -45,6 +46,7 @@ from webmine.search.words import STOP_WORDS, is_unspaced
 from webmine.urls.normalize import url_id
 
 _NEAR_WORDS_PAIRED = 4
+_DATE = re.compile(r"(?:0?[1-9]|[1-3][0-9]) (?:0?[1-9]|[1-3][0-9]) (?:19|20)[0-9][0-9]")
 
 
 class Plan:
@@ -168,9 +170,12 @@ class Plan:
 
 
 def spellings(phrase: Phrase) -> list[tuple[str, ...]]:
-    """A version is written with a "v" or without."""
+    """A version is written with a "v" or without, and a date with leading zeros or without."""
     number, rest = phrase.words[0].removeprefix("v"), phrase.words[1:]
-    return [(number, *rest), (f"v{number}", *rest)] if number.isdigit() else [phrase.words]
+    if _DATE.fullmatch(" ".join(words := phrase.words)):
+        padded, bare = tuple(e.zfill(2) for e in words), tuple(e.removeprefix("0") for e in words)
+        return list(dict.fromkeys([words, padded, bare]))
+    return [(number, *rest), (f"v{number}", *rest)] if number.isdigit() else [words]
 
 
 def _is_plain(leaf: Node) -> TypeGuard[Word]:

@@ -24,6 +24,7 @@ _LEAD_WORDS = 8
 _LEAD_CHARACTERS = 70
 _ELLIPSIS = "…"
 _SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")
+_OPEN_LINE_END = re.compile(r"\n(?<![\s.!?:;,。！？、]\n)")
 # Without spaces, a change of script is the surest sign of a word's start.
 _WORD_SO_FAR = regex.compile(r"(?:[\p{Katakana}ー]+|\p{Han}+\p{Hiragana}*|\p{Hangul}+)\Z")
 
@@ -74,6 +75,8 @@ def snippet(text: str, blocks: Sequence[int] = (0, 0), marks: Marks = _NONE) -> 
     if len(words) <= first - lead:
         return _cut(text, 0, [])
     start = _start(text, words, is_opening=not lead)
+    if first == positions[0] and (room := CHARACTERS - len(text) + start) > 0:
+        start = _earlier_start(text, start, room)
     later, spans = pattern.finditer(text, words[-1].end(), start + CHARACTERS + 1), []
     at = bisect_left(positions, lead)
     for position in dict.fromkeys(positions[at : at + CHARACTERS]):
@@ -104,6 +107,14 @@ def _start(text: str, words: Sequence[regex.Match[str]], *, is_opening: bool) ->
     ):
         return begun.start()
     return start
+
+
+def _earlier_start(text: str, start: int, room: int) -> int:
+    """Return the first sentence that fits before *start*. A first line may be the headline."""
+    if start <= room and "\n" not in text[:start]:
+        return 0
+    found = _SENTENCE_END.search(text, max(start - room, 0), start)
+    return found.end() if found else start
 
 
 def after_headline(text: str, title: str, marks: Marks) -> Marks:
@@ -138,13 +149,18 @@ def _cut(text: str, start: int, spans: Spans) -> tuple[str, Spans]:
         last_space = max(text.rfind(" ", end - 30, end + 1), text.rfind("\n", end - 30, end + 1))
         end = last_space if last_space > start else end
     mid_sentence = start and not _SENTENCE_END.search(text, max(start - 2, 0), start)
-    line, shift = " ".join(text[start:end].split()), len(_ELLIPSIS) if mid_sentence else 0
-    is_shorter, highlights = len(line) < end - start, []
+    line, shift = _one_line(text[start:end]), len(_ELLIPSIS) if mid_sentence else 0
+    is_changed, highlights = line != text[start:end], []
     for first, last in spans:
         if first < end:
-            at = len(" ".join(text[start : first + 1].split())) - 1 if is_shorter else first - start
+            at = len(_one_line(text[start : first + 1])) - 1 if is_changed else first - start
             highlights.append((shift + at, shift + at + min(last, end) - first))
     return f"{_ELLIPSIS[:shift]}{line}{_ELLIPSIS * (end < len(text))}", _joined(highlights)
+
+
+def _one_line(text: str) -> str:
+    """Mark where lines without a full stop end, lest two rows of a table read as one."""
+    return " ".join(_OPEN_LINE_END.sub(" · ", text.strip()).split())
 
 
 def _joined(spans: Spans) -> Spans:

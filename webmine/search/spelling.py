@@ -1,13 +1,16 @@
-"""Replaces query words that hardly any page has with similar words that many more have."""
+"""Replaces query words that hardly any page has with what many more have: their spellings."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from webmine.search.expansion import as_written, pages_with, stemmed, with_variants
+from webmine.search.engine import NO_PAGE
+from webmine.search.expansion import as_written, looked_up, pages_with, stemmed, with_variants
+from webmine.search.numbers import TYPED_NUMBER, is_same_number, number_key
 from webmine.search.query import Query
 from webmine.search.snapshot import Snapshot
+from webmine.search.variants import NUMBER, SHORTEST_PART
 from webmine.search.words import fold, is_unspaced
 
 MAX_CORRECTIONS = 4
@@ -20,6 +23,10 @@ _COMMONER = 5
 RARE_PAGES = 3
 # In a larger index, only words that start with one of the first two letters are compared.
 _SMALL_INDEX = 300
+_MAX_SPLITS = 2
+_LONGEST_SPLIT = 40
+_HIRAGANA, _KATAKANA = ("".join(map(chr, range(at, at + 86))) for at in (0x3041, 0x30A1))
+_OTHER_KANA = (str.maketrans(_HIRAGANA, _KATAKANA), str.maketrans(_KATAKANA, _HIRAGANA))
 
 
 def respelled(text: str, query: Query, snapshot: Snapshot, *, is_empty: bool) -> str | None:
@@ -70,6 +77,37 @@ def similar_words(snapshot: Snapshot, written: str) -> list[tuple[str, int, int]
     return found
 
 
+def two_words(snapshot: Snapshot, written: str) -> list[str]:
+    """Return the ways to cut a word into two that pages have, the most even first."""
+
+    def is_known(part: str) -> bool:
+        clause = snapshot.expanded(with_variants, part).clause(margin=False)
+        return clause != NO_PAGE and fold(part) not in snapshot.stop_words
+
+    size = len(written)
+    places = range(SHORTEST_PART, size - SHORTEST_PART + 1) if size <= _LONGEST_SPLIT else ()
+    cuts = ((written[:at], written[at:]) for at in sorted(places, key=lambda n: abs(size - 2 * n)))
+    return [" ".join(parts) for parts in cuts if all(map(is_known, parts))][:_MAX_SPLITS]
+
+
+def regrouped_numbers(text: str, query: Query, snapshot: Snapshot) -> str:
+    """Return the query with each long number written as most pages that have it write it."""
+    changes: dict[Span, str] = {}
+    ends = {end for _, end in set(query.plain_words) - query.strict_words}
+    for typed in islice(TYPED_NUMBER.finditer(text), MAX_CORRECTIONS):
+        for number in looked_up(snapshot, number_key(typed[0]), NUMBER):
+            if typed.end() in ends and is_same_number(number, typed[0]):
+                changes.setdefault(typed.span(), number)
+    return replaced(text, changes)
+
+
+def in_other_kana(text: str, query: Query) -> Iterator[str]:
+    """Yield the query with its hiragana as katakana, and the other way round."""
+    spans = set(query.plain_words) - query.strict_words
+    for table in _OTHER_KANA:
+        yield replaced(text, {span: text[slice(*span)].translate(table) for span in spans})
+
+
 def _near_words(snapshot: Snapshot, word: str) -> list[tuple[str, int]]:
     """Return words with their number of edits: the nearest first, then the commonest."""
     from rapidfuzz.distance import OSA
@@ -85,6 +123,8 @@ def _near_words(snapshot: Snapshot, word: str) -> list[tuple[str, int]]:
         for other, edits, _ in near
         # One other letter makes another word of three: "gym" is not "gpm".
         if edits and (len(word) > 3 or sorted(word) == sorted(other))
+        # Nor is "gloves" a slip for "stoves".
+        if edits == 1 or other[0] in word[:2]
     ]
     found.sort(key=lambda each: (each[1], -known[each[0]], each[0]))
     # The vocabulary keeps the words of removed pages until segments are merged.

@@ -19,6 +19,8 @@ SAME_STEM = "~"
 """Under the stem that a word has without its accents: the stem that it has with them."""
 WORDS = ">"
 """Under a stem: the word, or the words joined by "_", that stand for it too."""
+NUMBER = "#"
+"""Under the last digits of a long number: its groups of digits."""
 COMPOUND = "<"
 """Before a long stem written backwards, so that its last part can be looked up as a start."""
 
@@ -61,8 +63,9 @@ def word_entries(written: str, word: str, word_stem: str, language: str) -> Iter
 def joined_entries(piece: str, language: str) -> Iterator[str]:
     """Yield an entry for each "Wi-Fi", "O’Dwyer" or "1,842" in a piece of text between spaces."""
     for found in _THOUSANDS.findall(piece, 0, 2 * LONGEST_WORD):
-        groups = re.split("[^0-9]", found)
-        yield entry("".join(groups), WORDS, "_".join(groups))
+        if language != "en" or "." not in found:
+            groups = re.split("[^0-9]", found)
+            yield entry("".join(groups), WORDS, "_".join(groups))
     pattern = _ASCII_JOINED if piece.isascii() else _JOINED
     for found in pattern.findall(piece[: 2 * LONGEST_WORD]) if _JOINERS.search(piece) else ():
         words = _JOINERS.split(found)
@@ -101,5 +104,5 @@ def splits(written: str) -> Iterator[Sequence[str]]:
     """Yield the ways in which a query's word may be two words, or its parts, on a page."""
     if 1 < len(parts := _parts(written)) <= _MOST_PARTS:
         yield [fold(part) for part in parts]
-    if (word := fold(written)).isalpha():
+    if not (word := fold(written)).isdigit():
         yield from ((word[:at], word[at:]) for at in range(2, len(word) - 1))

@@ -7,37 +7,30 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
-from webmine.search.query import (
-    And,
-    Node,
-    Not,
-    Or,
-    Phrase,
-    Prefix,
-    Word,
-    parse_query,
-    required_parts,
-)
+from webmine.search.query import Node, Not, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
+from webmine.search.relaxation import is_loose, some_words, without_stop_words
 from webmine.search.results import Note
 from webmine.search.snapshot import Snapshot
 from webmine.search.spelling import (
     MAX_CORRECTIONS,
     RARE_PAGES,
     Span,
+    in_other_kana,
+    regrouped_numbers,
     replaced,
     similar_words,
+    two_words,
     word_counts,
 )
 from webmine.search.terms import Field
-from webmine.search.words import fold, is_unspaced
+from webmine.search.words import fold
 
 # A result's strength is its best page's score for each unit of idf. A page that mentions each
 # word once has about 1, and one that is about them, in its title too, has 3 or more.
@@ -74,19 +67,19 @@ class _Trial(NamedTuple):
 def widen(
     text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking], *, respell: bool = True
 ) -> Widened:
-    widener = _Widener(snapshot, rank)
+    widener = _Widener(text, snapshot, rank)
     best = literal = widener.trial(text)
     if respell and best.strength < _GOOD:
-        best = widener.corrected(literal)
+        best = widener.corrected(widener.rewritten(literal))
     notes = []
     if best.text != text:
         notes.append(Note("widened", _describe(text, best.text, snapshot)))
-    if all(isinstance(part, Not) for part in required_parts(best.root)):
+    if all(isinstance(part, Not) and is_loose(part.child) for part in required_parts(best.root)):
         notes.append(Note("query", "A minus leaves a word out. To search for it, use quotes."))
     root = best.root
-    loose = _some_words(root, snapshot) if best.strength < _GOOD else root
+    loose = some_words(root, snapshot.stop_words) if best.strength < _GOOD else root
     # Where a page with all the words would come first even so, the others add only noise.
-    if _best_score(rank(loose)) > _best_score(rank(root)) + 1e-6:
+    if _beats(rank(loose), rank(root)):
         root, have = loose, "No good page has" if best.strength else "No page has"
         notes.append(Note("widened", f"{have} all the words, so these may have only some."))
     return Widened(best.text, root, notes)
@@ -110,17 +103,24 @@ def _longer_words(snapshot: Snapshot, start: str) -> Counter[str]:
     return words
 
 
-def _best_score(ranking: Ranking) -> float:
-    return float(ranking.first_round[0].scores.total.max()) if ranking.first_round else -1
+def _beats(loose: Ranking, strict: Ranking) -> bool:
+    """Tell whether its best page is no match of the strict query, and is better than all those."""
+    if not (loose.first_round and strict.first_round):
+        return bool(loose.first_round)
+    ours, theirs = (each.first_round[0].scores.total.max() for each in (loose, strict))
+    return ours > theirs + 1e-6 and not strict.find(loose.first_round[0].page.url)
 
 
 class _Widener:
-    def __init__(self, snapshot: Snapshot, rank: Callable[[Node], Ranking]) -> None:
+    def __init__(self, typed: str, snapshot: Snapshot, rank: Callable[[Node], Ranking]) -> None:
         self._snapshot, self._rank = snapshot, rank
+        # A field, and a word that was respelled before a facet was chosen, are in lower case.
+        words = [typed[slice(*span)] for span in parse_query(typed).plain_words]
+        self._all_capitals = 2 * sum(map(str.isupper, words)) > len(words)
 
     def trial(self, text: str) -> _Trial:
         root = parse_query(text, self._snapshot.own_fields).root
-        root = _without_stop_words(root, self._snapshot, all_capitals=text.isupper())
+        root = without_stop_words(root, self._snapshot.stop_words, all_capitals=self._all_capitals)
         ranking = self._rank(root)
         rarity = sum(ranking.scorer.weights.values())
         if not ranking.first_round or not rarity:
@@ -128,8 +128,18 @@ class _Widener:
         scores = ranking.first_round[0].scores
         return _Trial(text, root, float(np.max(scores.total - scores.links)) / rarity)
 
+    def rewritten(self, literal: _Trial) -> _Trial:
+        """Where nothing matches, try numbers as the pages group them, and the other kana."""
+        if not literal.strength:
+            query = parse_query(literal.text, self._snapshot.own_fields)
+            regrouped = regrouped_numbers(literal.text, query, self._snapshot)
+            for text in dict.fromkeys([regrouped, *in_other_kana(literal.text, query)]):
+                if text != literal.text and (other := self.trial(text)).strength:
+                    return other
+        return literal
+
     def corrected(self, literal: _Trial) -> _Trial:
-        """Respell or complete the words that no page has, and then the one that helps most."""
+        """Respell, complete or split the words that no page has, then the one that helps most."""
         counts = self._loose_words(literal)
         unknown = [span for span, pages in counts.items() if not pages]
         if len(unknown) > MAX_CORRECTIONS or len(counts) > _MOST_WORDS_CHANGED:
@@ -154,7 +164,7 @@ class _Widener:
         loose = {
             each.word
             for each in required_parts(trial.root)
-            if _is_loose(each) and isinstance(each, Word)
+            if is_loose(each) and isinstance(each, Word)
         }
         query.plain_words = [
             (start, end)
@@ -175,48 +185,9 @@ class _Widener:
         others = (stemmed(self._snapshot, word).stems for word in present)
         if is_start := (is_last or pages <= RARE_PAGES) and not all(map(own.issuperset, others)):
             yield _Choice(f"{written}*", 1, is_likely=not pages)
-        for word, edits, count in similar:
+        # A missing space is one edit, and the rarest of them.
+        similar += [] if pages else [(each, 1, 1) for each in two_words(self._snapshot, written)]
+        for word, edits, count in sorted(similar, key=lambda each: each[1]):
             # The start of a word takes no edit, and so is likelier than any slip.
             likelihood = _EACH_EDIT ** (edits - (not is_start))
             yield _Choice(word, likelihood, pages <= RARE_PAGES and count > 10 * pages)
-
-
-def _is_loose(node: Node) -> bool:
-    return (
-        node.bare
-        if isinstance(node, Phrase)
-        else isinstance(node, Word | Prefix) and node.field is None
-    )
-
-
-def _without_stop_words(root: Node, snapshot: Snapshot, *, all_capitals: bool) -> Node:
-    """Capitals make "IT" and "WHO" names, except in a sentence of them. "what's" is two words."""
-
-    def is_stop_word(node: Node) -> bool:
-        if isinstance(node, Phrase):
-            return node.bare and snapshot.stop_words.issuperset(node.words)
-        return isinstance(node, Word) and node.field is None and node.word in snapshot.stop_words
-
-    def is_name(node: Node) -> bool:
-        return isinstance(node, Word) and len(node.word) > 1 and node.written.isupper()
-
-    parts = required_parts(root)
-    has_names = not all_capitals or sum(map(is_stop_word, parts)) < 2
-    kept = tuple(part for part in parts if not is_stop_word(part) or (has_names and is_name(part)))
-    return And(kept) if any(map(_is_loose, kept)) else root
-
-
-def _some_words(root: Node, snapshot: Snapshot) -> Node:
-    """Ask for half of the plain words. Those that punctuation or the script joined come apart."""
-    words: list[Node] = []
-    for part in filter(_is_loose, required_parts(root)):
-        if not isinstance(part, Phrase) or "".join(part.words).removeprefix("v").isdigit():
-            words.append(part)
-        elif is_unspaced(part.words[0]):
-            words += [Phrase(pair, bare=True) for pair in pairwise(part.words)]
-        else:
-            words += [Word(word) for word in part.words if word not in snapshot.stop_words]
-    if len(words) < 2:
-        return root
-    strict = [part for part in required_parts(root) if not _is_loose(part)]
-    return And((Or(tuple(words), min((len(words) + 1) // 2, 3)), *strict))

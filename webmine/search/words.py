@@ -39,6 +39,8 @@ _ALIKE = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
     # Persian and Urdu keyboards have their own kaf, yeh and heh.
     | {"\u06a9": "\u0643", "\u06cc": "\u064a", "\u0649": "\u064a", "\u06c1": "\u0647"}
+    # Japanese names are written with either.
+    | {"\ufa11": "崎", "髙": "高", "ヶ": "ケ"}
 )
 _NATIVE_DIGIT = re.compile(r"(?![0-9])\d")
 

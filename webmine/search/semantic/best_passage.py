@@ -67,8 +67,8 @@ def _with_snippet(hit: Hit, text: str, places: Sequence[Place]) -> list[int]:
     """Return the passage with the words' best match, which need not be among the nearest."""
     if not hit.highlights:
         return []
-    matched = hit.snippet[hit.highlights[0][0] :].rstrip("…").split()
-    found = re.search(r"\s+".join(map(re.escape, matched)), text)
+    matched = hit.snippet[hit.highlights[0][0] :].rstrip("…").replace("·", " ").split()
+    found = re.search(r"[\s·]+".join(map(re.escape, matched)), text)
     return [row for row, place in enumerate(places) if found and found.start() < place.end][:1]
 
 
