@@ -1,6 +1,9 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import pytest
+
+from tests.support.languages import TEXTS
 from tests.support.site import prose
 from webmine.config import Config
 from webmine.models import Fetch
@@ -27,6 +30,24 @@ def test_a_copy_gets_the_result_that_it_would_get_alone():
     assert results == [processor().analyse(each, listed=False) for each in fetches]
     assert [bool(each.sketch) for each in results] == [False, True, True, False]
     assert results[1].sketch != results[2].sketch
+
+
+@pytest.mark.parametrize(
+    ("text", "menu", "language"),
+    [
+        ("Borland Makefiles. Generates Borland makefiles.", "en", "en"),
+        ("Borland Makefiles. Generates Borland makefiles.", "none", "da"),
+        ("Die Bibliothek bleibt am Montag zu.", "en", "de"),
+    ],
+)
+def test_menus_settle_the_language_of_a_short_and_doubtful_text(text, menu, language):
+    footer = f"<p>{TEXTS.get(menu, '')}</p>" * 6
+    body = f"<main><p>{text}</p></main><footer>{footer}</footer>".encode()
+    fetch = Fetch("http://a.test/", 200, datetime.now(UTC), [("Content-Type", "text/html")], body)
+    result = PageProcessor(Config(), ParseOptions(language=True, sketch=False)).analyse(
+        fetch, False
+    )
+    assert (result.page["text"], result.language[0]) == (text, language)
 
 
 def test_a_body_at_several_urls_gets_what_each_url_and_its_headers_say():

@@ -27,6 +27,9 @@ _MIN_LETTERS = 10
 _MIN_HAN = 8
 _MIN_CONFIDENCE = 0.25
 _MIN_SCORE = 0.005
+_DOUBTFUL = 0.7
+# How much likelier a text is to be in its menus' language than in any one other.
+_CONTEXT_ODDS = 20
 # A text of this many letters gets half the confidence of a long one.
 _HALF_EVIDENCE = 6
 # Overlapping n-grams are not independent evidence: taken as such, they make every guess certain.
@@ -66,6 +69,19 @@ class LanguageGuess(NamedTuple):
 
     def confidence_for(self, code: str) -> float:
         return self.scores.get(language_code(code), 0.0)
+
+    @property
+    def is_doubtful(self) -> bool:
+        return 0 < self.confidence < _DOUBTFUL and len(self.scores) > 1
+
+    def in_context(self, context: LanguageGuess) -> LanguageGuess:
+        """Return the context's language if that is clear, and the text may well be in it too."""
+        is_possible = _CONTEXT_ODDS * self.confidence_for(context.language) > self.confidence
+        if context.confidence >= _CLEAR_SHARE and is_possible:
+            return LanguageGuess(
+                context.language, self.confidence, {context.language: self.confidence}
+            )
+        return self
 
 
 class Sample(NamedTuple):

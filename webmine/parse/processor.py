@@ -31,6 +31,7 @@ _AS_PARSED = (
     *("encoding", "encoding_source", "noarchive", "meta"),
     *("headline", "author", "published", "description", "license", "opted_out", "headings"),
 )
+_SHORT_TEXT = 300
 _RECENT_TEXTS = 1000
 _LONGEST_RECENT_TEXT = 100_000
 
@@ -122,6 +123,8 @@ class PageProcessor:
         yield
         signature = xxh3_64_digest(f"{parsed.title}\n{parsed.text}".encode())
         guess, minhash = yield from self._of_text(parsed, signature)
+        if self._model and guess and guess.is_doubtful and len(parsed.text) < _SHORT_TEXT:
+            guess = guess.in_context(self._model.identify(parsed.full_text))
         yield
         return ParseResult(
             body,
