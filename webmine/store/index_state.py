@@ -13,11 +13,11 @@ from pymongo.errors import PyMongoError
 from webmine.errors import WebmineError
 from webmine.store.changes import FeedPosition
 from webmine.store.database import CrawlDb, Document
+from webmine.store.locks import RENEW_SECONDS, renewing
 
 _NOTE = "index"
 # A writer that died keeps the next one waiting this long, by MongoDB's clock.
 _LEASE_MILLISECONDS = 10_000
-_RENEW_SECONDS = 1.0
 _UNTIL: Document = {"$add": ["$$NOW", _LEASE_MILLISECONDS]}
 
 
@@ -110,21 +110,13 @@ def writer_lease(
     """Let one process at a time write to Meilisearch, or to the index *name*. Others get None."""
     mine = {"_id": name, "holder": uuid4().hex}
     while not (lease := _take(db, mine)):
-        if not wait or stop.wait(_RENEW_SECONDS / 4):
+        if not wait or stop.wait(RENEW_SECONDS / 4):
             yield None
             return
-    released = threading.Event()
-
-    def renew() -> None:
-        while not released.wait(_RENEW_SECONDS):
-            with suppress(PyMongoError):
-                lease.renew()
-
-    threading.Thread(target=renew, daemon=True).start()
     try:
-        yield lease
+        with renewing(lease.renew):
+            yield lease
     finally:
-        released.set()
         with suppress(PyMongoError):
             db.meta.update_one(mine, {"$set": {"holder": None, "until": None}})
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +17,7 @@ from pymongo.errors import AutoReconnect, PyMongoError
 from webmine.config import Config
 from webmine.errors import WebmineError
 from webmine.store.database import CrawlDb, Document, is_crawl
+from webmine.store.locks import renewing
 from webmine.store.outages import retry_on_outage
 from webmine.store.server import server_run
 from webmine.store.workers import died_here, process_identity
@@ -29,7 +29,6 @@ _T = TypeVar("_T")
 _Job = Callable[Concatenate[CrawlDb, Config, _P], _T]
 
 _LOCK = {"_id": "lock:job"}
-_RENEW_SECONDS = 1.0
 _POLL_SECONDS = 0.1
 _lock: ContextVar[JobLock | None] = ContextVar("lock", default=None)
 
@@ -95,19 +94,12 @@ def job_lock(db: CrawlDb, config: Config, activity: str) -> Iterator[JobLock]:
     """Hold the crawl's job lock, waiting for it if need be."""
     lock = JobLock(db, activity, config["WEBMINE_LEASE_SECONDS"])
     retry_on_outage(config, lock.acquire)
-    ended, token = threading.Event(), _lock.set(lock)
-
-    def keep() -> None:
-        while not ended.wait(_RENEW_SECONDS):
-            with suppress(PyMongoError):
-                lock.renew()
-
-    threading.Thread(target=keep, daemon=True).start()
+    token = _lock.set(lock)
     try:
-        yield lock
+        with renewing(lock.renew):
+            yield lock
     finally:
         _lock.reset(token)
-        ended.set()
         with suppress(PyMongoError):
             lock.release()
 

@@ -1,17 +1,38 @@
-"""A short lock, for the few decisions that the workers of a crawl must take one at a time."""
+"""Locks, for the few things that the processes of a crawl must do one at a time."""
 
 from __future__ import annotations
 
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from uuid import uuid4
+
+from pymongo.errors import PyMongoError
 
 from webmine.store.database import CrawlDb, Document
 
 # A holder that died or froze keeps the others waiting this long, by MongoDB's clock.
 _HOLD_MILLISECONDS = 5000
 _RETRY_SECONDS = 0.005
+RENEW_SECONDS = 1.0
+
+
+@contextmanager
+def renewing(renew: Callable[[], object]) -> Iterator[None]:
+    """Keep a longer lock from running out, in a thread."""
+    ended = threading.Event()
+
+    def repeat() -> None:
+        while not ended.wait(RENEW_SECONDS):
+            with suppress(PyMongoError):
+                renew()
+
+    threading.Thread(target=repeat, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 @contextmanager
