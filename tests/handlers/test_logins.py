@@ -114,7 +114,7 @@ def test_a_form_of_too_many_fields_is_refused():
         LoginForm(*form_logins(login())).submission(HtmlResponse(SITE, body=body.encode()))
 
 
-def test_a_form_that_a_script_sends_is_refused_with_the_way_round():
+def test_a_form_that_a_script_sends_is_refused_with_a_workaround():
     body = b"<form action=' JavaScript:void(0)'><input name=p>"
     with pytest.raises(ValueError, match=r"a script sends its form.*cookies_file"):
         LoginForm(*form_logins(login())).submission(HtmlResponse(SITE, body=body))

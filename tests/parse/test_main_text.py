@@ -137,7 +137,7 @@ def test_a_reference_page_keeps_its_short_lines():
         "hidden=until-found",
         "role=region aria-labelledby=ford hidden",
         "class=accordion-body style='display: none'",
-        "class='faq__answer closed' hidden",
+        "class=faq-answer-box hidden",
     ],
 )
 def test_a_closed_tab_or_accordion_is_content(attributes, clutter):
@@ -173,6 +173,7 @@ def test_marks_after_headings_are_no_text():
         ("10<sup>3</sup> m<sup>2</sup>", "10^3 m^2"),
         ("<sup>1</sup>Institute", "1 Institute"),
         ("<del>£40</del><ins>£30</ins> colo<del>u</del>r", "£40 £30 colour"),
+        ("on <del>Monday</del><ins>Tuesday</ins>", "on Monday Tuesday"),
         ("un<s>believ</s><b>able</b>", "unbelievable"),
         ("the 1<sup>st</sup> H<sub>2</sub>O", "the 1st H2O"),
         ("<pre>if x:\n    <b>y</b>\n\nz</pre>", "if x:\n    y\n\nz"),

@@ -62,6 +62,7 @@ def test_what_is_no_date(text):
         "<h1>The flood</h1><article><p>a<p>b<p>c<p>d<footer><time>17 May 2023</time>",
         "<h1>The flood</h1><p>By Ann Smith on <time>17 May 2023</time> in Valley News.",
         "<h1>The flood</h1><p>This page was last edited on <time>17 May 2023</time>.",
+        "<h1>The flood</h1><p>a<p>b<p>c<p>d<footer>Publication date: <time>17 May 2023</time>",
         "<h1>The flood</h1><p>This entry was posted on <time datetime=2023-05-17>Wed</time>.",
     ],
 )
@@ -76,7 +77,8 @@ def test_date_falls_back_to_published(markup):
         "<p>The bridge was opened on 3 May 1931 by the mayor.</p>",
         "<p>Claims had to be made by <time datetime=2023-05-18>Thursday</time> at noon.</p>",
         "<p>The public hearing on the bridge was held on <time>17 May 2023</time>.</p>",
-        "<p>By <time>May 17, 2023</time> all claims had been made.</p>",
+        "<p>a<p>b<p>c<p>d</main><div class=content><footer>Closed <time>17 May 2023</time>",
+        "<p>By Wednesday <time>May 17, 2023</time> all claims had been made.</p>",
         "<p>a<p>b<p>c<p>d</main><footer><article>Recreation <time>17 May 2023</time>",
         "<p>a<p>b<p>c<p>d</main><footer>Road closed <span class=post-meta>17 May 2023</span>",
         "<ol class=comments><li><time datetime=2023-05-18>Thursday</time> Well put.",

@@ -27,7 +27,7 @@ _MIN_LETTERS = 10
 _MIN_HAN = 8
 _MIN_CONFIDENCE = 0.25
 _MIN_SCORE = 0.005
-_DOUBTFUL = 0.7
+_DOUBTFUL, _SURE = 0.7, 0.85
 # How much likelier a text is to be in its menus' language than in any one other.
 _CONTEXT_ODDS = 20
 # A text of this many letters gets half the confidence of a long one.
@@ -77,7 +77,7 @@ class LanguageGuess(NamedTuple):
     def in_context(self, context: LanguageGuess) -> LanguageGuess:
         """Return the context's language if that is clear, and the text may well be in it too."""
         is_possible = _CONTEXT_ODDS * self.confidence_for(context.language) > self.confidence
-        if context.confidence >= _CLEAR_SHARE and is_possible:
+        if context.confidence >= _SURE and is_possible:
             return LanguageGuess(
                 context.language, self.confidence, {context.language: self.confidence}
             )

@@ -50,11 +50,13 @@ _AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
 _UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
 _ELSEWHERE = any_of("comments related widget navigation sidebar")
 _PUBLISHING = re.compile(
-    r"\b(?:post(?:ed|é|at[oa])\b|publish|publi[ée]e?\b|pubb?lica[dt][oa]\b|veröffentlicht|erstellt"
-    r"|geschrieben|written|écrit|escrito|created|edited|опубликован|gepubliceerd|geplaatst)",
+    r"post(?:ed|et|é|a[dt][oa])\b|pubb?li(?!c\b|cly)|veröffentl|erstellt|geschrieben|written"
+    r"|\b(?:creat|edited|écrit|escrito)|публик|geplaatst",
     re.IGNORECASE,
 )
-_CONTENT = any_of("main article content")
+_ARTICLE = any_of("main article")
+# An article may begin so many blocks after its headline.
+_AFTER_HEADLINE = 3
 _CLOCKS_APART = timedelta(days=1)
 _MAX_JSON_CHARACTERS = 500_000
 _MAX_THINGS = 100
@@ -201,6 +203,7 @@ class Metadata:
         ]
         found.sort(key=lambda each: each[0] - at if each[0] >= at else 3 * (at - each[0]))
         elements = blocks.elements if found else []
+        latest_start = len(elements) if self.headline.block is None else at + _AFTER_HEADLINE
         for block, node in found[:_MAX_CANDIDATES]:
             last, around = min(block, len(elements) - 1), 0
             element, line = (elements[last], blocks.texts[last]) if elements else (0, "")
@@ -211,11 +214,11 @@ class Metadata:
                 around |= given * is_apart
                 if is_apart and given & HINTS["footer"]:
                     is_in_site_footer = True
-                elif given & _CONTENT:
+                elif given & _ARTICLE and blocks.starts[element] <= latest_start:
                     is_in_site_footer = False
                 element = blocks.parents[element]
-            is_another_pages = is_in_site_footer and hints != HINTS["author"]
-            if not (around & _ELSEWHERE or (is_another_pages and not _dates_page(line))):
+            is_own = not is_in_site_footer or hints == HINTS["author"] or _dates_page(line)
+            if is_own and not around & _ELSEWHERE:
                 yield node, line
 
 
@@ -258,9 +261,9 @@ def _is_sentence(text: str) -> bool:
 
 
 def _is_byline(line: str, date: LexborNode) -> bool:
-    """Tell "By Ann Smith on 5 May." from "By May 5, all claims had been made."."""
-    rest = _BY.sub("", line)
-    return rest != line and rest[:1].isupper() and not rest.startswith(_text_of(date))
+    """Tell "By Ann Smith on 5 May." from "By Friday 5 May, all claims had been made."."""
+    name = _BY.sub("", line).partition(_text_of(date) or line)[0]
+    return bool(_BY.match(line)) and name[:1].isupper() and len(name.split()) > 1
 
 
 def _dates_page(line: str) -> bool:

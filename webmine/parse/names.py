@@ -77,12 +77,8 @@ _NO_NAME = re.compile(
     r"|(?:content|layout|template).*sidebar"
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-# The name's last word counts: "faq-answer" is a panel, and "answer-success" a message.
-_PANEL = re.compile(
-    r"(?:(?:tabs?|accordion|faq|spoiler)[\w-]*?(?:pane|panel|content|body|collapse|item|text)"
-    r"|accordion|faq|answer|spoiler)[-_]*(?:wrap(?:per)?|container|inner|content|text|\d*)(?!\S)",
-    re.IGNORECASE,
-)
+_PANEL = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|faq|answer|spoiler", re.IGNORECASE)
+_MESSAGE = re.compile(r"thank|success|error|wrong|feedback|results|empty|loading", re.IGNORECASE)
 # Other elements take their ids from their text, and so from the page's subject.
 _NAMED_BY_ID = re.compile(r"<(?:div(?! section$)|ul|ol|aside|form|table|td|p|li|a) ")
 _NAMING_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden"})
@@ -112,7 +108,7 @@ def _is_shown_later(name: str, attributes: dict[str, str | None]) -> bool:
         attributes.get("hidden") == "until-found"
         or (attributes.get("id") or "").startswith("S:")
         or (attributes.get("role") == "region" and "aria-labelledby" in attributes)
-        or _PANEL.search(name) is not None
+        or bool(_PANEL.search(name) and not _MESSAGE.search(name))
     )
 
 

@@ -185,11 +185,12 @@ class _Walker:
                 parts.append(" ")
 
     def deleted(self, node: LexborNode, depth: int) -> None:
-        """Keep an old price apart from the new one."""
-        parts, start = self._parts, len(self._parts)
+        """Keep an old price or word apart from the new one."""
+        parts = self._parts
+        is_in_word = bool(parts) and parts[-1][-1:].isalpha()
         self.inline(node, depth)
-        is_figure = not self._in_code and any(map(str.isdigit, "".join(parts[start:])))
-        if is_figure and (following := node.next) is not None and following.is_element_node:
+        is_replaced = (following := node.next) is not None and following.is_element_node
+        if parts and is_replaced and not (is_in_word or self._in_code):
             parts.append(" ")
 
     def line_break(self, node: LexborNode, depth: int) -> None:
