@@ -24,10 +24,11 @@ WORDS = [
     ("tide table", "call loadTideTable", "en"),
     ("3.12.5", "get v3.12.5", "en"),
     ("1842", "costs £1,842", "en"),
+    ("1500", "pour 1 500 €", "fr"),
     ("25,000", "some 25000 visitors", "en"),
     ("--leak-check=full", "pass --leak-check=full", "en"),
     ("ca125dq", "Keswick CA12 5DQ", "en"),
-    ("4.9.2026", "am 04.09.2026", "de"),
+    ("4.9.2026", "am 4.09.2026", "de"),
     ("山崎", "館長は山\ufa11です", "ja"),
     ("ODwyer", "ask O’Dwyer", "en"),
     ("Fahrplan", "der Winterfahrplan", "de"),
@@ -38,7 +39,8 @@ WORDS = [
     ("ספרייה", "הספרייה", "he"),
     ("🦭", "look🦭!", "en"),
 ]
-STAFF = """Anna\t020 7946 0958
+STAFF = """Desk\t01632 960111 / 01632 960222 (24 hours)
+Anna\t020 7946 0958
 Ben\t+44 (0)7700 900123
 ISBN 978-0-319-24243-8, IBAN DE89 3704 0044 0532 0130 00, order 2023-0001-2345"""
 MENU = "Library hours\nParking"
@@ -62,9 +64,15 @@ def searcher():
         page("returns", "本の返却はカウンターへ。駐車場は40台です。", language="ja"),
         page("closed", "休館日は月曜日です。", language="ja"),
         page("asked", "締め切りはいつですか。", language="ja"),
+        page("crab", "かにの料理。", language="ja"),
+        page("meat", "肉の料理。", language="ja"),
+        page("tr", "Kurs bu fiyata dahil.", language="tr"),
+        page("ru", "Записаться на прием.", language="ru"),
+        page("fr", "Service Urbanisme.", language="fr"),
         page("benefit", "Wohngeld hilft. Den Antrag stellen Sie online.", language="de"),
-        page("gifts", "Gift cards for stoves, from £5.100.", title="Gift cards"),
+        page("gifts", "Gift cards for stoves. She sends them.", title="Gift cards"),
         page("staff", STAFF),
+        page("core", "The core."),
         page("slip", "debain gpm managment"),
         *(page(f"d{number}", "debian package management") for number in range(12)),
         dated("2019", "Term dates 2019", 2019),
@@ -118,6 +126,11 @@ def test_suggestions_are_real_spellings(searcher, query, suggestion):
         ("WHEN DOES THE LIBARY CLOSE", "hours", "WHEN DOES THE library CLOSE"),
         ("forgot password", "reset", None),
         ("wohngeldantrag", "benefit", "wohngeld antrag"),
+        ("fiyatları", "tr", "fiyat*"),
+        ("ghbtv", "ru", "прием"),
+        ("где можно записаться на прием", "ru", None),
+        ("l'urbanisme", "fr", None),
+        ("01632960111", "staff", "01632-960111"),
         ("giftcard", "gifts", "gift card"),
         ("ぱっけーじ", "ja", "パッケージ"),
         ("02079460958", "staff", "020-7946-0958"),
@@ -146,12 +159,34 @@ def test_auto_finds_the_words_within_a_japanese_question(searcher, query, first)
     assert names(searcher.search(query, "auto")) == [first]
 
 
+def test_a_word_in_hiragana_is_not_taken_for_grammar(searcher):
+    assert names(searcher.search("かに料理", "auto"))[0] == "crab"
+
+
+@pytest.mark.parametrize("query", ["halls score", "halls deposit refund"])
+def test_one_known_word_is_enough_and_a_short_other_is_not_respelled(searcher, query):
+    results = searcher.search(query, "auto")
+    assert (names(results), results.searched) == (["rooms"], None)
+
+
 def test_auto_is_silent_where_the_best_page_has_all_the_words(searcher):
     results = searcher.search("駐車場", "auto")
     assert (names(results), results.notes) == (["returns"], [])
 
 
-@pytest.mark.parametrize("query", ["202400012345", "02079460959", "5100", "gloves", "プリンター"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "202400012345",
+        "02079460959",
+        "03079460958",
+        "gloves",
+        "lends",
+        "プリンター",
+        "giftstaff",
+        "hallstand",
+    ],
+)
 def test_auto_does_not_take_another_word_or_number(searcher, query):
     assert searcher.search(query, "auto").total == 0
 
@@ -161,6 +196,7 @@ def test_auto_does_not_take_another_word_or_number(searcher, query):
     [
         *('"libary hours"', "title:libary", "library -hours", "library lang:de", "xyzzy plugh"),
         *('"02079460958"', '"anna 02079460958"', '"ぱっけーじ"', "title:giftcard"),
+        *("anna 9 -020 02079460958", "-(anna 12) 02079460958"),
     ],
 )
 def test_auto_keeps_quotes_exclusions_and_fields_strict(searcher, query):
@@ -181,11 +217,17 @@ def test_auto_explains_a_query_that_only_excludes(searcher):
 
 def test_a_snippet_near_the_end_starts_earlier_and_keeps_rows_apart(searcher):
     [hit] = searcher.search("iban order").hits
-    assert hit.snippet.startswith("Ben +44 (0)7700 900123 · ISBN")
+    assert hit.snippet.startswith("Anna 020 7946 0958 · Ben +44")
     assert [piece for piece, lit in segments(hit.snippet, hit.highlights) if lit] == [
         "IBAN",
         "order",
     ]
+
+
+def test_a_snippet_joins_the_lines_of_wrapped_text():
+    with indexed([page("law", "Rules\nThe annual\nreport is “due.”\nRead it.")]) as config:
+        [hit] = Searcher(config).search("annual").hits
+    assert hit.snippet == "The annual report is “due.” Read it."
 
 
 def test_a_feed_follows_the_pages(searcher):

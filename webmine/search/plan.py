@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from typing import TypeGuard
 
 import numpy as np
@@ -173,8 +173,7 @@ def spellings(phrase: Phrase) -> list[tuple[str, ...]]:
     """A version is written with a "v" or without, and a date with leading zeros or without."""
     number, rest = phrase.words[0].removeprefix("v"), phrase.words[1:]
     if _DATE.fullmatch(" ".join(words := phrase.words)):
-        padded, bare = tuple(e.zfill(2) for e in words), tuple(e.removeprefix("0") for e in words)
-        return list(dict.fromkeys([words, padded, bare]))
+        return sorted(product(*({each.zfill(2), each.removeprefix("0")} for each in words)))
     return [(number, *rest), (f"v{number}", *rest)] if number.isdigit() else [words]
 
 

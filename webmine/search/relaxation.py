@@ -13,11 +13,11 @@ from webmine.search.words import is_unspaced
 _MOST_NEEDED = 3
 # Japanese stop words: particles, question words and endings, as in 休館日はいつですか.
 _GRAMMAR = regex.compile(
-    ".|(?:ください|について|いくら|ません|から|まで|いつ|どこ|なに|どう|あり|ある|ます|です|する"
+    "(?:ください|について|いくら|ません|から|まで|いつ|どこ|なに|どう|あり|ある|ます|です|する"
     "|でき|たい|[はをがのにでともへかいてしたられるり])++"
 )
 _SCRIPT = regex.compile(
-    r"(?P<han>\p{Han})|(?P<katakana>[\p{Katakana}ー])|(?P<hiragana>\p{Hiragana})|"
+    r"(?P<han>[\p{Han}\p{Hangul}])|(?P<katakana>[\p{Katakana}ー])|(?P<hiragana>\p{Hiragana})|"
 )
 
 
@@ -47,32 +47,39 @@ def without_stop_words(root: Node, stop_words: frozenset[str], *, all_capitals: 
     return And(kept) if any(map(is_loose, kept)) else root
 
 
-def some_words(root: Node, stop_words: Collection[str]) -> Node:
-    """Ask for half of the plain words. Those that punctuation or the script joined come apart."""
+def relaxations(root: Node, stop_words: Collection[str]) -> tuple[Node, Node, Node]:
+    """Return the query asking for all its plain words, for half of them, and for one.
+
+    Words that punctuation joined come apart, and for the last two also those that the script did.
+    """
     loose = list(filter(is_loose, required_parts(root)))
-    words: list[Node] = []
-    for part in loose:
-        if not isinstance(part, Phrase) or "".join(part.words).removeprefix("v").isdigit():
-            words.append(part)
-        elif is_unspaced(part.words[0]):
-            words += list(_script_runs(part.words)) or [part]
-        else:
-            words += [Word(word) for word in part.words if word not in stop_words]
-    if not words or (len(words) == 1 and words == loose):
-        return root
     strict = [part for part in required_parts(root) if not is_loose(part)]
-    return And((Or(tuple(words), _half(len(words))), *strict))
+    words = [word for part in loose for word in _apart(part, stop_words)]
+    pieces = tuple(piece for word in words for piece in list(_script_runs(word)) or [word])
+    every = root if words == loose else And((*words, *strict))
+    if len(pieces) <= 1 and list(pieces) == words:
+        return every, every, every
+    return every, And((Or(pieces, _half(len(pieces))), *strict)), And((Or(pieces), *strict))
 
 
-def _script_runs(characters: tuple[str, ...]) -> Iterator[Node]:
-    """Yield each run of one script as some of its pairs of characters, without the grammar."""
-    for script, group in groupby(characters, _script):
+def _apart(part: Node, stop_words: Collection[str]) -> list[Node]:
+    if not isinstance(part, Phrase) or is_unspaced(part.words[0]):
+        return [part]
+    is_number = "".join(part.words).removeprefix("v").isdigit()
+    words: list[Node] = [Word(word) for word in part.words if word not in stop_words]
+    return [part] if is_number or not words else words
+
+
+def _script_runs(part: Node) -> Iterator[Node]:
+    """Yield each run of a script without spaces as some of its pairs of characters."""
+    characters = part.words if isinstance(part, Phrase) and is_unspaced(part.words[0]) else ()
+    for at, (script, group) in enumerate(groupby(characters, _script)):
         run = tuple(group)
-        if script == "hiragana" and _GRAMMAR.fullmatch("".join(run)):
+        if script == "hiragana" and (len(run) == 1 or (at and _GRAMMAR.fullmatch("".join(run)))):
             continue
         pairs = tuple(Phrase(pair, bare=True) for pair in pairwise(run))
-        # Most Han words have two characters, so every second pair straddles two words. Unrelated
-        # loan words in katakana often have half their pairs in common.
+        # Most Han and Korean words have two characters, so every second pair straddles two words.
+        # Unrelated loan words in katakana often have half their pairs in common.
         counted = {"han": len(run) // 2, "katakana": len(run)}.get(script or "", len(pairs))
         yield Or(pairs, _half(counted)) if len(pairs) > 1 else Phrase(run, bare=True)
 

@@ -24,7 +24,8 @@ _LEAD_WORDS = 8
 _LEAD_CHARACTERS = 70
 _ELLIPSIS = "…"
 _SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")
-_OPEN_LINE_END = re.compile(r"\n(?<![\s.!?:;,。！？、]\n)")
+# In text that is wrapped by hand, the next line mostly begins in lower case.
+_OPEN_LINE_END = regex.compile(r"\n(?<![\s\p{Terminal_Punctuation}\p{Pf}\"]\n)(?!\p{Ll})")
 # Without spaces, a change of script is the surest sign of a word's start.
 _WORD_SO_FAR = regex.compile(r"(?:[\p{Katakana}ー]+|\p{Han}+\p{Hiragana}*|\p{Hangul}+)\Z")
 

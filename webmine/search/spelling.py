@@ -1,15 +1,16 @@
-"""Replaces query words that hardly any page has with what many more have: their spellings."""
+"""Replaces query words that hardly any page has with what many more have."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from webmine.search.engine import NO_PAGE
+from webmine.search.engine import NO_PAGE, AtLeast, Starts, Terms, all_of
 from webmine.search.expansion import as_written, looked_up, pages_with, stemmed, with_variants
-from webmine.search.numbers import TYPED_NUMBER, is_same_number, number_key
-from webmine.search.query import Query
+from webmine.search.numbers import is_same_number, number_key, typed_numbers
+from webmine.search.query import Query, label
 from webmine.search.snapshot import Snapshot
+from webmine.search.terms import WORD_COLUMNS, Field
 from webmine.search.variants import NUMBER, SHORTEST_PART
 from webmine.search.words import fold, is_unspaced
 
@@ -24,7 +25,11 @@ RARE_PAGES = 3
 # In a larger index, only words that start with one of the first two letters are compared.
 _SMALL_INDEX = 300
 _MAX_SPLITS = 2
-_LONGEST_SPLIT = 40
+_LONGEST_CUT = 40
+_SHORT_WORD = 5
+_ENGLISH = Terms(WORD_COLUMNS[Field.LABEL], label("lang", "en").words)
+_LATIN_KEYS = "qwertyuiop[]asdfghjkl;'zxcvbnm,.`"
+_RUSSIAN_KEYS = str.maketrans(_LATIN_KEYS, "йцукенгшщзхъфывапролджэячсмитьбюё")
 _HIRAGANA, _KATAKANA = ("".join(map(chr, range(at, at + 86))) for at in (0x3041, 0x30A1))
 _OTHER_KANA = (str.maketrans(_HIRAGANA, _KATAKANA), str.maketrans(_KATAKANA, _HIRAGANA))
 
@@ -72,40 +77,54 @@ def similar_words(snapshot: Snapshot, written: str) -> list[tuple[str, int, int]
     own, found = set(stemmed(snapshot, written).stems), []
     for other, edits in _near_words(snapshot, fold(written)):
         term = stemmed(snapshot, spelled := as_written(snapshot, other))
-        if not own.issuperset(term.stems):
+        if not own.issuperset(term.stems) and (edits == 1 or other not in snapshot.stop_words):
             found.append((spelled, edits, snapshot.doc_freq(term.clause(margin=False))))
     return found
 
 
 def two_words(snapshot: Snapshot, written: str) -> list[str]:
-    """Return the ways to cut a word into two that pages have, the most even first."""
+    """Return the ways to cut a word into two that one page has, the most even first."""
 
-    def is_known(part: str) -> bool:
-        clause = snapshot.expanded(with_variants, part).clause(margin=False)
-        return clause != NO_PAGE and fold(part) not in snapshot.stop_words
+    def is_known(parts: tuple[str, str]) -> bool:
+        terms = [snapshot.expanded(with_variants, each) for each in parts]
+        clauses = [each.clause(margin=False) for each in terms]
+        is_plain = snapshot.stop_words.isdisjoint(each.text for each in terms)
+        return is_plain and NO_PAGE not in clauses and snapshot.doc_freq(all_of(*clauses)) > 0
 
     size = len(written)
-    places = range(SHORTEST_PART, size - SHORTEST_PART + 1) if size <= _LONGEST_SPLIT else ()
+    places = range(SHORTEST_PART, size - SHORTEST_PART + 1) if size <= _LONGEST_CUT else ()
     cuts = ((written[:at], written[at:]) for at in sorted(places, key=lambda n: abs(size - 2 * n)))
-    return [" ".join(parts) for parts in cuts if all(map(is_known, parts))][:_MAX_SPLITS]
+    return list(map(" ".join, islice(filter(is_known, cuts), _MAX_SPLITS)))
 
 
-def regrouped_numbers(text: str, query: Query, snapshot: Snapshot) -> str:
-    """Return the query with each long number written as most pages that have it write it."""
-    changes: dict[Span, str] = {}
-    ends = {end for _, end in set(query.plain_words) - query.strict_words}
-    for typed in islice(TYPED_NUMBER.finditer(text), MAX_CORRECTIONS):
-        for number in looked_up(snapshot, number_key(typed[0]), NUMBER):
-            if typed.end() in ends and is_same_number(number, typed[0]):
-                changes.setdefault(typed.span(), number)
-    return replaced(text, changes)
+def known_start(snapshot: Snapshot, written: str) -> str | None:
+    """Return a word without an ending that its stemmer has missed: the most that a page has.
+
+    The English stemmer misses few, and "carpet" is no form of "carp".
+    """
+
+    def is_known(start: str) -> bool:
+        having = Starts(WORD_COLUMNS[Field.BODY], fold(start))
+        return snapshot.doc_freq(AtLeast(1, (having,), (_ENGLISH,))) > 0
+
+    size = len(written)
+    lengths = range(size - 1, max(SHORTEST_PART - 1, size // 2), -1) if size <= _LONGEST_CUT else ()
+    return next(filter(is_known, (written[:length] for length in lengths)), None)
 
 
-def in_other_kana(text: str, query: Query) -> Iterator[str]:
-    """Yield the query with its hiragana as katakana, and the other way round."""
+def rewritings(text: str, query: Query, snapshot: Snapshot) -> Iterator[str]:
+    """Yield the query with its numbers as pages group them, and as other keyboards type it."""
     spans = set(query.plain_words) - query.strict_words
+    numbers: dict[Span, str] = {}
+    for typed in islice(typed_numbers(text), MAX_CORRECTIONS):
+        for number in looked_up(snapshot, number_key(typed[0]), NUMBER):
+            if typed.end() in (end for _, end in spans) and is_same_number(typed[0], number):
+                numbers.setdefault(typed.span(), number)
+    yield replaced(text, numbers)
     for table in _OTHER_KANA:
         yield replaced(text, {span: text[slice(*span)].translate(table) for span in spans})
+    if "ru" in snapshot.languages and set(text.lower()) <= {*_LATIN_KEYS, " "}:
+        yield text.lower().translate(_RUSSIAN_KEYS)
 
 
 def _near_words(snapshot: Snapshot, word: str) -> list[tuple[str, int]]:
@@ -116,15 +135,15 @@ def _near_words(snapshot: Snapshot, word: str) -> list[tuple[str, int]]:
     known: dict[str, int] = {}
     for start in {""} if snapshot.pages < _SMALL_INDEX else set(word[:2]):
         known |= snapshot.vocabulary(start)
-    most_edits = 1 if len(word) < 6 else 2
+    most_edits = 1 if len(word) <= _SHORT_WORD else 2
     near = extract(word, list(known), scorer=OSA.distance, score_cutoff=most_edits, limit=None)
     found = [
         (other, int(edits))
         for other, edits, _ in near
         # One other letter makes another word of three: "gym" is not "gpm".
         if edits and (len(word) > 3 or sorted(word) == sorted(other))
-        # Nor is "gloves" a slip for "stoves".
-        if edits == 1 or other[0] in word[:2]
+        # A wrong first letter counts double: "rent" is not "went", nor "gloves" "stoves".
+        if edits < most_edits or other[0] in word[:2] or len(other) != len(word)
     ]
     found.sort(key=lambda each: (each[1], -known[each[0]], each[0]))
     # The vocabulary keeps the words of removed pages until segments are merged.

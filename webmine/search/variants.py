@@ -35,7 +35,7 @@ _JOINERS = re.compile(r"[-‐‑'’/.]")
 # The same for ASCII, several times as fast.
 _ASCII_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _ASCII_JOINED = re.compile(r"[a-zA-Z0-9]++(?:[-'/.][a-zA-Z0-9]+)+")
-_THOUSANDS = re.compile(r"(?<![0-9.,])[0-9]{1,3}(?:[,.'’][0-9]{3}){1,4}(?![0-9])")
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3}){1,4}")
 _MOST_JOINED = 3
 _MOST_PARTS = 6
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
@@ -61,11 +61,7 @@ def word_entries(written: str, word: str, word_stem: str, language: str) -> Iter
 
 
 def joined_entries(piece: str, language: str) -> Iterator[str]:
-    """Yield an entry for each "Wi-Fi", "O’Dwyer" or "1,842" in a piece of text between spaces."""
-    for found in _THOUSANDS.findall(piece, 0, 2 * LONGEST_WORD):
-        if language != "en" or "." not in found:
-            groups = re.split("[^0-9]", found)
-            yield entry("".join(groups), WORDS, "_".join(groups))
+    """Yield an entry for each "Wi-Fi" or "O’Dwyer" in a piece of text between spaces."""
     pattern = _ASCII_JOINED if piece.isascii() else _JOINED
     for found in pattern.findall(piece[: 2 * LONGEST_WORD]) if _JOINERS.search(piece) else ():
         words = _JOINERS.split(found)
@@ -106,3 +102,5 @@ def splits(written: str) -> Iterator[Sequence[str]]:
         yield [fold(part) for part in parts]
     if not (word := fold(written)).isdigit():
         yield from ((word[:at], word[at:]) for at in range(2, len(word) - 1))
+    elif word.isdecimal() and is_in_thousands(groups := f"{int(word):,}".split(",")):
+        yield from [groups] if "".join(groups) == word else ()

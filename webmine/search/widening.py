@@ -1,6 +1,6 @@
 """``--match auto``: searches for what a visitor typed, and widens a weak result step by step.
 
-Only plain words are loosened. Quotes, exclusions, fields and brackets keep their meaning.
+Only plain words are loosened. Quotes, exclusions and fields keep their meaning.
 """
 
 from __future__ import annotations
@@ -15,21 +15,22 @@ import regex
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
 from webmine.search.query import Node, Not, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
-from webmine.search.relaxation import is_loose, some_words, without_stop_words
+from webmine.search.relaxation import is_loose, relaxations, without_stop_words
 from webmine.search.results import Note
 from webmine.search.snapshot import Snapshot
 from webmine.search.spelling import (
     MAX_CORRECTIONS,
     RARE_PAGES,
     Span,
-    in_other_kana,
-    regrouped_numbers,
+    known_start,
     replaced,
+    rewritings,
     similar_words,
     two_words,
     word_counts,
 )
 from webmine.search.terms import Field
+from webmine.search.variants import SHORTEST_PART
 from webmine.search.words import fold
 
 # A result's strength is its best page's score for each unit of idf. A page that mentions each
@@ -40,6 +41,8 @@ _CLEARLY_BETTER = 1.4
 _SPELLINGS_TRIED = 3
 _MOST_WORDS_CHANGED = 8
 _EACH_EDIT = 0.75
+# A shorter word is as likely to be another word as a slip: "score", "core".
+_LETTERS_AN_EDIT = 5
 _START = regex.compile(r"\b(\w++)\*")
 
 
@@ -56,6 +59,8 @@ class _Choice(NamedTuple):
     likelihood: float
     is_likely: bool
     """Whether it may replace the typed word even if the result is still weak."""
+    is_sure: bool = False
+    """Whether it may even if no page then has all the words."""
 
 
 class _Trial(NamedTuple):
@@ -77,11 +82,17 @@ def widen(
     if all(isinstance(part, Not) and is_loose(part.child) for part in required_parts(best.root)):
         notes.append(Note("query", "A minus leaves a word out. To search for it, use quotes."))
     root = best.root
-    loose = some_words(root, snapshot.stop_words) if best.strength < _GOOD else root
-    # Where a page with all the words would come first even so, the others add only noise.
-    if _beats(rank(loose), rank(root)):
-        root, have = loose, "No good page has" if best.strength else "No page has"
-        notes.append(Note("widened", f"{have} all the words, so these may have only some."))
+    if best.strength < _GOOD:
+        apart, half, one = relaxations(root, snapshot.stop_words)
+        root = apart if _beats(rank(apart), rank(root)) else root
+        have = "No good page has" if rank(root).first_round else "No page has"
+        loose = half if rank(half).first_round else one
+        # Where a page with all the words would come first even so, the others add only noise.
+        if _beats(rank(loose), rank(root)):
+            root = loose
+            notes.append(Note("widened", f"{have} all the words, so these may have only some."))
+    if best.text != text and not rank(root).first_round:
+        return Widened(text, literal.root, [])
     return Widened(best.text, root, notes)
 
 
@@ -90,8 +101,10 @@ def _describe(typed: str, searched: str, snapshot: Snapshot) -> str:
     starts = [each for each in _START.findall(searched) if each not in _START.findall(typed)]
 
     def completed(found: regex.Match[str]) -> str:
-        words = _longer_words(snapshot, found[1]) if found[1] in starts else Counter()
-        return as_written(snapshot, words.most_common(1)[0][0]) if words else found[0]
+        if found[1] not in starts:
+            return found[0]
+        words = _longer_words(snapshot, found[1]).most_common(1)
+        return as_written(snapshot, words[0][0]) if words else found[1]
 
     others = f", and for other words that start with {' or '.join(starts)}" if starts else ""
     return f"Showing results for {_START.sub(completed, searched)}{others}."
@@ -129,11 +142,10 @@ class _Widener:
         return _Trial(text, root, float(np.max(scores.total - scores.links)) / rarity)
 
     def rewritten(self, literal: _Trial) -> _Trial:
-        """Where nothing matches, try numbers as the pages group them, and the other kana."""
+        """Where nothing matches, take the first other way to write the query that does."""
         if not literal.strength:
             query = parse_query(literal.text, self._snapshot.own_fields)
-            regrouped = regrouped_numbers(literal.text, query, self._snapshot)
-            for text in dict.fromkeys([regrouped, *in_other_kana(literal.text, query)]):
+            for text in rewritings(literal.text, query, self._snapshot):
                 if text != literal.text and (other := self.trial(text)).strength:
                     return other
         return literal
@@ -151,13 +163,16 @@ class _Widener:
             if counts[span] and best.strength >= _GOOD:
                 break
             to_beat = best.strength * _CLEARLY_BETTER if counts[span] else 0
-            for word, likelihood, is_likely in choices[span]:
+            for word, likelihood, is_likely, _ in choices[span]:
                 other = self.trial(replaced(literal.text, changes | {span: word}))
                 # Where no page has all the words, any common word in place of one would win.
                 is_enough = is_likely or other.strength >= _GOOD
                 if is_enough and other.strength * likelihood > to_beat:
                     best, to_beat, changes[span] = other, other.strength * likelihood, word
-        return best
+        if best.strength:
+            return best
+        sure = {span: word for span, word in changes.items() if choices[span][0].is_sure}
+        return self.trial(replaced(literal.text, sure))
 
     def _loose_words(self, trial: _Trial) -> dict[Span, int]:
         query = parse_query(trial.text, self._snapshot.own_fields)
@@ -184,10 +199,13 @@ class _Widener:
         present = (word for word, _ in longer.most_common(5) if pages_with(self._snapshot, word))
         others = (stemmed(self._snapshot, word).stems for word in present)
         if is_start := (is_last or pages <= RARE_PAGES) and not all(map(own.issuperset, others)):
-            yield _Choice(f"{written}*", 1, is_likely=not pages)
+            yield _Choice(f"{written}*", 1, not pages, len(written) >= SHORTEST_PART)
         # A missing space is one edit, and the rarest of them.
         similar += [] if pages else [(each, 1, 1) for each in two_words(self._snapshot, written)]
         for word, edits, count in sorted(similar, key=lambda each: each[1]):
             # The start of a word takes no edit, and so is likelier than any slip.
             likelihood = _EACH_EDIT ** (edits - (not is_start))
-            yield _Choice(word, likelihood, pages <= RARE_PAGES and count > 10 * pages)
+            is_likely = pages <= RARE_PAGES and count > 10 * pages
+            yield _Choice(word, likelihood, is_likely, len(written) > _LETTERS_AN_EDIT * edits)
+        if not (pages or is_start) and (start := known_start(self._snapshot, written)):
+            yield _Choice(f"{start}*", _EACH_EDIT, is_likely=True)

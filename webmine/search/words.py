@@ -70,11 +70,16 @@ _OTHER_STOP_WORDS = {
     "es": """a al cómo con cuál cuándo cuánto de del dónde el en es está hay la las lo los me mi
         mis para por puedo qué quién se su un una y""",
     "fr": """à au aux avec ce combien comment d dans de des du en est et il j je l la le les ma
-        mes mon où par peut pour pourquoi puis qu quand que quel quelle quels qui sont sur un
-        une""",
+        mes mon ne nous on où par pas peut pour pourquoi puis qu quand que quel quelle quels qui
+        sa se ses son sont sur un une vous y""",
     "it": "a che chi come con cosa da del della di dove e il in la le mio per posso quando un una",
     "nl": "de een en het hoe ik in is kan met mijn op te van voor waar waarom wanneer wat wie",
     "pt": "a as como da de do e em é meu minha na no o onde os para por posso qual quando que um",
+    "pl": "co czy dla do gdzie i ile jak jest kiedy kto mogę można na o od po się są w z",
+    "ru": """в вас где для до есть и из к как какие какой когда кто ли мне можно мой на нужно о от
+        по почему с сколько у что я""",
+    "sv": "att av den det en ett för hur i jag kan man med min när och om på till vad var vem är",
+    "tr": "bir da de hangi için ile kaç kadar kim mı mu nasıl ne nedir nerede var ve",
 }
 
 
@@ -127,7 +132,9 @@ def is_unspaced(word: str) -> bool:
 
 def stem(word: str, language: str) -> str:
     """Return the folded stem of a word's ``spelling``. The stemmers need the accents."""
-    return fold(word if is_unspaced(word) else _stemmer(language).stemWord(word) or word)
+    found = word if is_unspaced(word) else _stemmer(language).stemWord(word)
+    # Turkish "üye" would be "u".
+    return fold(found if len(found) > 1 else word)
 
 
 @cache
