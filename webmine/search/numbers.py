@@ -35,13 +35,17 @@ def number_entries(text: str) -> Iterator[str]:
         # A slash may follow an area code, or stand between two numbers.
         parts = found[0].split(" / ")
         for number in parts if all(map(number_key, parts)) else filter(number_key, [found[0]]):
-            yield entry(number_key(number), NUMBER, "-".join(_groups(number)))
+            yield entry(number_key(number), NUMBER, hyphenated(number))
 
 
 def typed_numbers(query: str) -> Iterator[re.Match[str]]:
     for found in _TYPED.finditer(query):
         if number_key(found[0]) and found[0].count("(") == found[0].count(")"):
             yield found
+
+
+def hyphenated(number: str) -> str:
+    return "-".join(_groups(number))
 
 
 def number_key(number: str) -> str:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from webmine.search.engine import NO_PAGE, AtLeast, Starts, Terms, all_of
 from webmine.search.expansion import as_written, looked_up, pages_with, stemmed, with_variants
-from webmine.search.numbers import is_same_number, number_key, typed_numbers
+from webmine.search.numbers import hyphenated, is_same_number, number_key, typed_numbers
 from webmine.search.query import Query, label
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import WORD_COLUMNS, Field
@@ -112,15 +112,21 @@ def known_start(snapshot: Snapshot, written: str) -> str | None:
     return next(filter(is_known, (written[:length] for length in lengths)), None)
 
 
-def rewritings(text: str, query: Query, snapshot: Snapshot) -> Iterator[str]:
-    """Yield the query with its numbers as pages group them, and as other keyboards type it."""
-    spans = set(query.plain_words) - query.strict_words
-    numbers: dict[Span, str] = {}
+def regrouped_numbers(text: str, query: Query, snapshot: Snapshot) -> str:
+    """Return the query with each long number as pages group it, unless one does as typed."""
+    ends = {end for _, end in set(query.plain_words) - query.strict_words}
+    changes = {}
     for typed in islice(typed_numbers(text), MAX_CORRECTIONS):
-        for number in looked_up(snapshot, number_key(typed[0]), NUMBER):
-            if typed.end() in (end for _, end in spans) and is_same_number(typed[0], number):
-                numbers.setdefault(typed.span(), number)
-    yield replaced(text, numbers)
+        numbers = looked_up(snapshot, number_key(typed[0]), NUMBER)
+        same = [each for each in numbers if is_same_number(typed[0], each)]
+        if same and typed.end() in ends and hyphenated(typed[0]) not in same:
+            changes[typed.span()] = same[0]
+    return replaced(text, changes)
+
+
+def on_other_keyboards(text: str, query: Query, snapshot: Snapshot) -> Iterator[str]:
+    """Yield the query in the other kana, and as its keys read in the Russian layout."""
+    spans = set(query.plain_words) - query.strict_words
     for table in _OTHER_KANA:
         yield replaced(text, {span: text[slice(*span)].translate(table) for span in spans})
     if "ru" in snapshot.languages and set(text.lower()) <= {*_LATIN_KEYS, " "}:

@@ -23,8 +23,9 @@ from webmine.search.spelling import (
     RARE_PAGES,
     Span,
     known_start,
+    on_other_keyboards,
+    regrouped_numbers,
     replaced,
-    rewritings,
     similar_words,
     two_words,
     word_counts,
@@ -142,12 +143,15 @@ class _Widener:
         return _Trial(text, root, float(np.max(scores.total - scores.links)) / rarity)
 
     def rewritten(self, literal: _Trial) -> _Trial:
-        """Where nothing matches, take the first other way to write the query that does."""
-        if not literal.strength:
-            query = parse_query(literal.text, self._snapshot.own_fields)
-            for text in rewritings(literal.text, query, self._snapshot):
-                if text != literal.text and (other := self.trial(text)).strength:
-                    return other
+        """Take the first other way to write the query that matches.
+
+        A number's groups may match one by one, in other numbers, so it is tried even then.
+        """
+        typed = literal.text, parse_query(literal.text, self._snapshot.own_fields), self._snapshot
+        others = () if literal.strength else on_other_keyboards(*typed)
+        for text in (regrouped_numbers(*typed), *others):
+            if text != literal.text and (other := self.trial(text)).strength:
+                return other
         return literal
 
     def corrected(self, literal: _Trial) -> _Trial:
@@ -201,11 +205,12 @@ class _Widener:
         if is_start := (is_last or pages <= RARE_PAGES) and not all(map(own.issuperset, others)):
             yield _Choice(f"{written}*", 1, not pages, len(written) >= SHORTEST_PART)
         # A missing space is one edit, and the rarest of them.
-        similar += [] if pages else [(each, 1, 1) for each in two_words(self._snapshot, written)]
+        splits = [] if pages else two_words(self._snapshot, written)
+        similar += [(each, 1, 1) for each in splits]
         for word, edits, count in sorted(similar, key=lambda each: each[1]):
             # The start of a word takes no edit, and so is likelier than any slip.
             likelihood = _EACH_EDIT ** (edits - (not is_start))
             is_likely = pages <= RARE_PAGES and count > 10 * pages
             yield _Choice(word, likelihood, is_likely, len(written) > _LETTERS_AN_EDIT * edits)
-        if not (pages or is_start) and (start := known_start(self._snapshot, written)):
+        if not (pages or is_start or splits) and (start := known_start(self._snapshot, written)):
             yield _Choice(f"{start}*", _EACH_EDIT, is_likely=True)
