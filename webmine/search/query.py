@@ -118,6 +118,11 @@ class Query:
     strict_words: set[tuple[int, int]] = attribute(default_factory=set)
     """Those of them that stand in quotes, in brackets or in a field."""
 
+    @property
+    def loose_words(self) -> list[tuple[int, int]]:
+        """The others, which ``match="auto"`` may change."""
+        return [span for span in self.plain_words if span not in self.strict_words]
+
 
 def label(name: str, value: str) -> Phrase:
     return Phrase((f"{name}:{value}",), Field.LABEL)

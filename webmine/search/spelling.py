@@ -107,6 +107,8 @@ def known_start(snapshot: Snapshot, written: str) -> str | None:
         having = Starts(WORD_COLUMNS[Field.BODY], fold(start))
         return snapshot.doc_freq(AtLeast(1, (having,), (_ENGLISH,))) > 0
 
+    if snapshot.languages == ["en"]:
+        return None
     size = len(written)
     lengths = range(size - 1, max(SHORTEST_PART - 1, size // 2), -1) if size <= _LONGEST_CUT else ()
     return next(filter(is_known, (written[:length] for length in lengths)), None)
@@ -114,7 +116,7 @@ def known_start(snapshot: Snapshot, written: str) -> str | None:
 
 def regrouped_numbers(text: str, query: Query, snapshot: Snapshot) -> str:
     """Return the query with each long number as pages group it, unless one does as typed."""
-    ends = {end for _, end in set(query.plain_words) - query.strict_words}
+    ends = {end for _, end in query.loose_words}
     changes = {}
     for typed in islice(typed_numbers(text), MAX_CORRECTIONS):
         numbers = looked_up(snapshot, number_key(typed[0]), NUMBER)
@@ -126,9 +128,10 @@ def regrouped_numbers(text: str, query: Query, snapshot: Snapshot) -> str:
 
 def on_other_keyboards(text: str, query: Query, snapshot: Snapshot) -> Iterator[str]:
     """Yield the query in the other kana, and as its keys read in the Russian layout."""
-    spans = set(query.plain_words) - query.strict_words
     for table in _OTHER_KANA:
-        yield replaced(text, {span: text[slice(*span)].translate(table) for span in spans})
+        yield replaced(
+            text, {span: text[slice(*span)].translate(table) for span in query.loose_words}
+        )
     if "ru" in snapshot.languages and set(text.lower()) <= {*_LATIN_KEYS, " "}:
         yield text.lower().translate(_RUSSIAN_KEYS)
 

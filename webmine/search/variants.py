@@ -102,5 +102,7 @@ def splits(written: str) -> Iterator[Sequence[str]]:
         yield [fold(part) for part in parts]
     if not (word := fold(written)).isdigit():
         yield from ((word[:at], word[at:]) for at in range(2, len(word) - 1))
-    elif word.isdecimal() and is_in_thousands(groups := f"{int(word):,}".split(",")):
-        yield from [groups] if "".join(groups) == word else ()
+    elif word.isdecimal():
+        groups = f"{int(word):,}".split(",")
+        if is_in_thousands(groups) and "".join(groups) == word:
+            yield groups

@@ -186,9 +186,7 @@ class _Widener:
             if is_loose(each) and isinstance(each, Word)
         }
         query.plain_words = [
-            (start, end)
-            for start, end in query.plain_words
-            if fold(trial.text[start:end]) in loose and (start, end) not in query.strict_words
+            span for span in query.loose_words if fold(trial.text[slice(*span)]) in loose
         ]
         return word_counts(trial.text, query, self._snapshot)
 
