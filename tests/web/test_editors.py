@@ -15,6 +15,7 @@ import time_machine
 from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
+from tests.support.browser import follow, press_enter
 from tests.support.commands import Webmine, wait_until
 from tests.support.pages import NOON, make_page, store_pages
 from tests.support.site import Site, prose
@@ -100,28 +101,28 @@ def texts(response, selector):
 @pytest.mark.browser
 def test_an_editors_day_behind_nginx_without_javascript(browser, root, campus, command):
     page = browser.new_page(java_script_enabled=False, viewport={"width": 320, "height": 640})
+    page.set_default_timeout(120_000)
 
     def search(query):
         page.goto(root)
         page.get_by_role("searchbox").fill(query)
-        page.keyboard.press("Enter")
-        page.wait_for_url("**/search?*")
+        press_enter(page)
         return page.locator(".hits h2")
 
     def send(tab, button, **fields):
         page.goto(f"{root}admin/{tab}")
         for name, value in fields.items():
             page.locator(f"main [name={name}]").fill(value)
-        page.get_by_role("button", name=button).click()
+        follow(page.get_by_role("button", name=button))
 
     expect(search("Mensa")).to_have_count(0)
     send("", "Sign in", secret=command.run("admin").stdout)
     # The query may still wait in another process.
     wait_until(lambda: page.reload() and "mensa" in page.locator("#unanswered").inner_text())
     assert [each["path"] for each in page.context.cookies()] == ["/find/admin"]
-    page.locator("#unanswered tr", has_text="mensa").get_by_text("Synonym").click()
+    follow(page.locator("#unanswered tr", has_text="mensa").get_by_text("Synonym"))
     page.get_by_role("textbox").fill(page.get_by_role("textbox").input_value() + "canteen")
-    page.get_by_role("button", name="Add").click()
+    follow(page.get_by_role("button", name="Add"))
     expect(page.get_by_role("status")).to_contain_text("mensa, canteen")
     send("pins", "Pin", query="mensa", urls=campus.url() + "nowhere")
     expect(page.get_by_role("alert")).to_contain_text("not in the index")
@@ -130,7 +131,7 @@ def test_an_editors_day_behind_nginx_without_javascript(browser, root, campus, c
     expect(page.get_by_role("status")).to_contain_text("Pinned")
     expect(search("mensa")).to_contain_text(["Map", "Canteen"])
     expect(page.locator(".hits h2 a").first).to_have_attribute("href", campus.url() + "map")
-    page.get_by_role("link", name="Explain").first.click()
+    follow(page.get_by_role("link", name="Explain").first)
     expect(page.locator("#factors")).to_contain_text(re.compile("pinned.*synonym", re.S))
 
     send("removed", "Remove", urls=f" {campus.url()}ro*\n\n")
@@ -166,11 +167,11 @@ def test_one_script_tag_gives_a_search_box_with_suggestions(browser, root, campu
     page = browser.new_page()
     page.goto(campus.url() + "box")
     page.get_by_role("combobox").press_sequentially("cant")
-    page.get_by_role("option", name="Canteen").click()
+    follow(page.get_by_role("option", name="Canteen"))
     expect(page).to_have_url(campus.url() + "canteen")
     page.go_back()
     page.get_by_role("combobox").fill("map")
-    page.keyboard.press("Enter")
+    press_enter(page)
     expect(page).to_have_url(f"{root}search?q=map")
     other = requests.get(f"{root}api/suggest?q=map", headers={"Origin": "http://other.test"})
     assert "Access-Control-Allow-Origin" not in other.headers

@@ -18,6 +18,7 @@ from openapi_spec_validator import validate
 from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
+from tests.support.browser import follow, press_enter
 from tests.support.campus import LIBRARY, MARKUP, PRIVATE, TRICKY, store_campus
 from tests.support.commands import Webmine, wait_until
 from tests.support.pages import make_page, store_pages
@@ -104,23 +105,25 @@ def get(root):
 def test_a_whole_search_by_keyboard_without_javascript(visit):
     page = visit("", java_script_enabled=False)
     expect(page.get_by_role("searchbox")).to_be_focused()
-    page.keyboard.type("library hours\n")
+    page.keyboard.type("library hours")
+    press_enter(page)
     expect(page.locator(".hits h2")).to_have_text(["The library"])
     expect(page.locator(".hits p mark")).to_have_text(["library", "hours"])
     for key in ("Tab", "Enter", "Tab"):
         page.keyboard.press(key)
     expect(page.get_by_role("link", name="The library")).to_be_focused()
-    for key in ("Tab", "Tab", "Enter"):
-        page.keyboard.press(key)
+    page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
+    press_enter(page)
     expect(page.locator("#factors tfoot")).to_contain_text("Score")
     *factors, score = map(float, page.locator("#factors td.number").all_inner_texts())
     assert len(factors) > 1
     assert sum(factors) == pytest.approx(score, abs=0.001)
-    page.get_by_role("link", name="Anchors").click()
+    follow(page.get_by_role("link", name="Anchors"))
     expect(page.locator("#texts th[scope=row]")).to_have_text(["Reading room", MARKUP])
-    page.get_by_role("link", name="Next").click()
+    follow(page.get_by_role("link", name="Next"))
     expect(page.locator("#inlinks tr")).to_have_count(11)
-    page.get_by_role("link", name="Results").click()
+    follow(page.get_by_role("link", name="Results"))
     expect(page.get_by_role("searchbox")).to_have_value("library hours")
 
 
@@ -129,18 +132,18 @@ def test_facets_sites_and_paging(visit, root):
     page = visit("search?q=library")
     hits = page.locator(".hits > li")
     expect(hits).to_have_count(3)
-    page.get_by_role("link", name="Show all").click()
+    follow(page.get_by_role("link", name="Show all"))
     expect(hits).to_have_count(4)
     page.go_back()
-    page.get_by_role("link", name="German").click()
+    follow(page.get_by_role("link", name="German"))
     expect(hits.locator("h2")).to_have_text(["Bibliothek"])
-    page.get_by_role("link", name="remove this filter").click()
-    page.get_by_role("link", name="More from this site").first.click()
+    follow(page.get_by_role("link", name="remove this filter"))
+    follow(page.get_by_role("link", name="More from this site").first)
     expect(page.get_by_role("status")).to_contain_text("3 results")
     expect(hits).to_have_count(3)
     page.goto(f"{root}search?q=campus&limit=50")
     first = hits.locator("h2").all_inner_texts()
-    page.get_by_role("link", name="Next").click()
+    follow(page.get_by_role("link", name="Next"))
     expect(hits).to_have_count(10)
     assert len({*first, *hits.locator("h2").all_inner_texts()}) == 60
     expect(page.get_by_role("link", name="Next")).to_have_count(0)
@@ -151,11 +154,11 @@ def test_an_empty_result_offers_a_way_on(visit, root):
     page = visit("search?q=librery")
     expect(page.locator(".notice")).to_contain_text("Showing results for library.")
     expect(page.locator(".hits")).to_contain_text("The library")
-    page.get_by_role("link", name="Search for exactly librery").click()
-    page.get_by_role("link", name="library", exact=True).click()
+    follow(page.get_by_role("link", name="Search for exactly librery"))
+    follow(page.get_by_role("link", name="library", exact=True))
     expect(page.locator(".hits")).to_contain_text("The library")
     page.goto(f"{root}search?q=campus+minutes&match=all")
-    page.get_by_role("link", name="some of the words").click()
+    follow(page.get_by_role("link", name="some of the words"))
     expect(page.get_by_role("status")).to_contain_text("61 results with any of the words")
 
 
