@@ -13,7 +13,7 @@ from benchmarks.corpus import free_port, wait_for_port
 from tests.support.indexes import page
 from tests.support.pages import store_pages
 from webmine import servers
-from webmine.search import Searcher, index_crawl
+from webmine.search import Searcher, drop_index, index_crawl
 from webmine.search.meili import meili_clients
 from webmine.search.remote import MeiliDownError, MeiliError
 from webmine.search.suggestions import Suggester
@@ -140,10 +140,12 @@ def test_a_proxy_with_a_private_authority_and_a_size_limit(db, config, tmp_path)
     command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=proxy"]
     command += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", f"{pem}.key", "-out", pem]
     subprocess.run(command, check=True, capture_output=True)
+    deletions = []
 
     class Proxy(BaseHTTPRequestHandler):
         def relay(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            deletions.extend([body] * (self.command == "DELETE"))
             status, data = 413, b"<h1>Too large</h1>"
             if len(body) < 4000:
                 answer = urllib3.request(
@@ -155,7 +157,7 @@ def test_a_proxy_with_a_private_authority_and_a_size_limit(db, config, tmp_path)
             self.end_headers()
             self.wfile.write(data)
 
-        do_GET = do_POST = do_PATCH = relay  # noqa: N815
+        do_GET = do_POST = do_PATCH = do_DELETE = relay  # noqa: N815
 
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(pem, f"{pem}.key")
@@ -166,9 +168,13 @@ def test_a_proxy_with_a_private_authority_and_a_size_limit(db, config, tmp_path)
         address = f"https://127.0.0.1:{proxy.server_port}"
         behind = config.replace(WEBMINE_MEILI_URL=address, WEBMINE_MEILI_KEY=key)
         assert "WEBMINE_CA_FILE" in index_crawl(db, behind).meilisearch_error
-        assert index_crawl(db, behind.replace(WEBMINE_CA_FILE=pem)).meilisearch_error is None
+        trusting = behind.replace(WEBMINE_CA_FILE=pem)
+        assert index_crawl(db, trusting).meilisearch_error is None
+        assert documents(config, url, key) == 20
+        drop_index(db, trusting)
         proxy.shutdown()
-    assert documents(config, url, key) == 20
+    # A body that Meilisearch leaves unread can hang the next request on that connection.
+    assert deletions == [b""]
 
 
 def test_suggestions_obey_an_exclusion_however_it_is_written(db, config):

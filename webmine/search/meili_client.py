@@ -82,6 +82,10 @@ class _Transport(HttpRequests):
             raise self._down() from error
         raise MeiliError(f"{self.name} answers as another server would: check WEBMINE_MEILI_URL.")
 
+    def delete(self, path: str, body: Any = None) -> Any:
+        """Send no "null" as a body: unread by the server, it can hang the next request."""
+        return self.send_request(requests.delete, path, body or b"")
+
     def _down(self) -> MeiliDownError:
         own = "start it or correct WEBMINE_MEILI_URL"
         fix = "see meilisearch/server.log in the home" if self._is_ours else own
