@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 from tests.support.commands import wait_until
+from tests.support.profiler import collections_read, named_uri
 from tests.support.site import Reply, html
 from webmine.store.database import FORMAT_VERSION
 
@@ -67,16 +68,17 @@ def test_a_terminal_gets_live_progress_and_nothing_listens(webmine, serve):
     assert psutil.CONN_LISTEN not in {each.status for each in connections}
 
 
-def test_an_idle_run_of_a_large_crawl_reads_no_collection_whole(webmine, db, serve):
+def test_an_idle_run_of_a_large_crawl_reads_no_collection_whole(webmine, db, config, serve):
+    named = f"-sMONGO_URI={named_uri(config)}"
     site = serve({"/": html("Home", "/a"), "/a": html("A")})
-    assert "known URLs" in webmine.run("crawl", site.url(), "--delay", 0).stdout
+    assert "known URLs" in webmine.run("crawl", site.url(), "--delay", 0, named).stdout
     far = {"url": "http://far.test/", "state": "skipped", "reason": "scope"}
     db.urls.insert_many({"_id": n.to_bytes(16)} | far for n in range(51_000))
     db.database.command("profile", 2)
-    shown = webmine.run("crawl").stdout
+    shown = webmine.run("crawl", named).stdout
     db.database.command("profile", 0)
     assert "2 from 1 host" in shown
     assert "`webmine status` also counts" in shown
-    scanned = db.database["system.profile"].distinct("ns", {"planSummary": "COLLSCAN"})
-    assert not {each.partition(".")[2] for each in scanned} & {"pages", "urls", "sketches"}
+    assert "urls" in collections_read(db)
+    assert not collections_read(db, planSummary="COLLSCAN") & {"pages", "urls", "sketches"}
     assert webmine.json("crawl")["reasons"] == {"scope": 51_000}

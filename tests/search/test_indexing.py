@@ -14,6 +14,7 @@ import pytest
 
 from tests.support.indexes import names, page
 from tests.support.pages import store_pages
+from tests.support.profiler import collections_read, named_uri
 from tests.support.site import html, prose
 from webmine import servers
 from webmine.crawl.postprocess import finish
@@ -73,12 +74,14 @@ def test_only_changes_are_indexed_and_the_result_equals_a_rebuild(db, config):
 
 
 def test_the_end_of_a_run_compares_only_the_pages_that_changed(db, config):
+    config = config.replace(WEBMINE_MONGO_URI=named_uri(config))
+    db = open_database(config)
     store_pages(db, [page(name, f"tide {name}") for name in ("same", "edit", "gone")])
     assert finish(db, config) == 3
     db.database.command("profile", 2)
     assert finish(db, config, changed=False) == 3
     db.database.command("profile", 0)
-    read = {each.partition(".")[2] for each in db.database["system.profile"].distinct("ns")}
+    read = collections_read(db)
     assert "changes" in read
     assert not read & {"ranks", "inlinks"}
 

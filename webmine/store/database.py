@@ -177,8 +177,10 @@ def _client(uri: str) -> MongoClient[Document]:
         options["journal"] = True
     if "serverselectiontimeoutms" not in uri.lower():
         options["serverSelectionTimeoutMS"] = _CONNECT_SECONDS * 1000
+    if "appname=" not in uri.lower():
+        options["appname"] = "webmine"
     try:
-        return MongoClient(uri, tz_aware=True, appname="webmine", **options)
+        return MongoClient(uri, tz_aware=True, **options)
     except (ConfigurationError, ValueError):
         raise UsageError(
             "WEBMINE_MONGO_URI is not a usable MongoDB address: write mongodb://HOST:PORT, "
