@@ -138,6 +138,7 @@ def test_a_reference_page_keeps_its_short_lines():
         "role=region aria-labelledby=ford hidden",
         "class=accordion-body style='display: none'",
         "class=faq-answer-box hidden",
+        "class=tab-pane id=results hidden",
     ],
 )
 def test_a_closed_tab_or_accordion_is_content(attributes, clutter):
@@ -145,7 +146,9 @@ def test_a_closed_tab_or_accordion_is_content(attributes, clutter):
     assert GERMAN[0] in page(f"<main>{ARTICLE}{closed}</main>{clutter}").text
 
 
-@pytest.mark.parametrize("name", ["faq-feedback-thanks", "faq-no-results", "answer-success"])
+@pytest.mark.parametrize(
+    "name", ["faq-feedback-thanks", "faq-no-results", "faq-no-match", "answer-success"]
+)
 def test_a_hidden_message_beside_them_counts_as_hidden(name):
     node = LexborHTMLParser(f"<div class={name} hidden>Thank you.</div>").css_first("div")
     assert hints_of(name_of(node)) & HINTS["hidden"]
@@ -174,6 +177,7 @@ def test_marks_after_headings_are_no_text():
         ("<sup>1</sup>Institute", "1 Institute"),
         ("<del>£40</del><ins>£30</ins> colo<del>u</del>r", "£40 £30 colour"),
         ("on <del>Monday</del><ins>Tuesday</ins>", "on Monday Tuesday"),
+        ("通常価格<del>4000</del><ins>3000</ins>円", "通常価格4000 3000円"),
         ("un<s>believ</s><b>able</b>", "unbelievable"),
         ("the 1<sup>st</sup> H<sub>2</sub>O", "the 1st H2O"),
         ("<pre>if x:\n    <b>y</b>\n\nz</pre>", "if x:\n    y\n\nz"),

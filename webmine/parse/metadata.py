@@ -50,11 +50,15 @@ _AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
 _UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
 _ELSEWHERE = any_of("comments related widget navigation sidebar")
 _PUBLISHING = re.compile(
-    r"post(?:ed|et|é|a[dt][oa])\b|pubb?li(?!c\b|cly)|veröffentl|erstellt|geschrieben|written"
-    r"|\b(?:creat|edited|écrit|escrito)|публик|geplaatst",
+    r"veröffentl|\b(?:post(?:ed|et|é|a[dt][oa])\b|publi(?:sh|é|zier|cer|ser)|pubb?lica[cçdtz]"
+    r"|erstellt|geschrieben|written|creat(?:ed|ion)|edited|écrit|escrito|о?публик(?:ов|ац)"
+    r"|geplaatst|gepubliceerd)",
     re.IGNORECASE,
 )
-_ARTICLE = any_of("main article")
+_WEEKDAY = re.compile(
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch",
+    re.IGNORECASE,
+)
 # An article may begin so many blocks after its headline.
 _AFTER_HEADLINE = 3
 _CLOCKS_APART = timedelta(days=1)
@@ -214,7 +218,11 @@ class Metadata:
                 around |= given * is_apart
                 if is_apart and given & HINTS["footer"]:
                     is_in_site_footer = True
-                elif given & _ARTICLE and blocks.starts[element] <= latest_start:
+                elif (
+                    given & HINTS["main"]
+                    or (given & HINTS["article"] and blocks.starts[element] <= latest_start)
+                    or (given & HINTS["content"] and not is_apart)
+                ):
                     is_in_site_footer = False
                 element = blocks.parents[element]
             is_own = not is_in_site_footer or hints == HINTS["author"] or _dates_page(line)
@@ -263,7 +271,7 @@ def _is_sentence(text: str) -> bool:
 def _is_byline(line: str, date: LexborNode) -> bool:
     """Tell "By Ann Smith on 5 May." from "By Friday 5 May, all claims had been made."."""
     name = _BY.sub("", line).partition(_text_of(date) or line)[0]
-    return bool(_BY.match(line)) and name[:1].isupper() and len(name.split()) > 1
+    return bool(_BY.match(line)) and name[:1].isupper() and not _WEEKDAY.match(name)
 
 
 def _dates_page(line: str) -> bool:

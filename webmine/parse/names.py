@@ -78,7 +78,9 @@ _NO_NAME = re.compile(
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _PANEL = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|faq|answer|spoiler", re.IGNORECASE)
-_MESSAGE = re.compile(r"thank|success|error|wrong|feedback|results|empty|loading", re.IGNORECASE)
+_MESSAGE = re.compile(
+    r"thank|success|error|wrong|correct|feedback|result|match|empty|loading|form$", re.IGNORECASE
+)
 # Other elements take their ids from their text, and so from the page's subject.
 _NAMED_BY_ID = re.compile(r"<(?:div(?! section$)|ul|ol|aside|form|table|td|p|li|a) ")
 _NAMING_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden"})
@@ -108,7 +110,7 @@ def _is_shown_later(name: str, attributes: dict[str, str | None]) -> bool:
         attributes.get("hidden") == "until-found"
         or (attributes.get("id") or "").startswith("S:")
         or (attributes.get("role") == "region" and "aria-labelledby" in attributes)
-        or bool(_PANEL.search(name) and not _MESSAGE.search(name))
+        or any(_PANEL.search(token) and not _MESSAGE.search(token) for token in name.split())
     )
 
 
