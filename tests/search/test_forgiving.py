@@ -42,7 +42,9 @@ WORDS = [
 STAFF = """Desk\t01632 960111 / 01632 960222 (24 hours)
 Anna\t020 7946 0958
 Ben\t+44 (0)7700 900123
-ISBN 978-0-319-24243-8, IBAN DE89 3704 0044 0532 0130 00, order 2023-0001-2345"""
+ISBN 978-0-319-24243-8, IBAN DE89 3704 0044 0532 0130 00, order 2023-0001-2345
+Cologne\t0221- 334455, Hamburg\t040/ 428 28 111, Moscow\t+7 (495) 739-70-00
+Night\t(01632)\u00a0960333, paid 21 500 000 on 11.03.2024"""
 MENU = "Library hours\nParking"
 
 
@@ -67,11 +69,17 @@ def searcher():
         page("crab", "かにの料理。", language="ja"),
         page("meat", "肉の料理。", language="ja"),
         page("tr", "Kurs bu fiyata dahil.", language="tr"),
-        page("ru", "Записаться на прием.", language="ru"),
+        page("ru", "Записаться на прием. Хор: мы.", language="ru"),
         page("fr", "Service Urbanisme.", language="fr"),
         page("benefit", "Wohngeld: den Antrag hier stellen.", title="Wohngeld", language="de"),
         page("gifts", "Gift cards for stoves. She sends them.", title="Gift cards"),
         page("staff", STAFF),
+        page("bus", "Ein Reisebus.", language="de"),
+        page("kim", "Dr Kim Smith teaches law.", title="Kim Smith"),
+        page("smith", "John Smith. Smith teaches maths. Smith.", title="Smith"),
+        page("shop", "We sell a T-shirt and mugs and many other things on the square."),
+        page("shirt", "The shirt of Nessus. A shirt.", title="Shirt"),
+        page("where", "受付はどこですか。", language="ja"),
         page("core", "The core."),
         page("slip", "debain gpm managment"),
         *(page(f"d{number}", "debian package management") for number in range(12)),
@@ -128,6 +136,16 @@ def test_suggestions_are_real_spellings(searcher, query, suggestion):
         ("wohngeldantrag", "benefit", "wohngeld antrag"),
         ("fiyatları", "tr", "fiyat*"),
         ("ghbtv", "ru", "прием"),
+        ("ghbtv? lang:ru", "ru", "прием? lang:ru"),
+        ("{jh", "ru", "хор"),
+        ("Kim Smith", "kim", None),
+        ("t-shirt", "shop", None),
+        ("0221334455", "staff", "0221-334455"),
+        ("04042828111", "staff", "040-428-28-111"),
+        ("01632960333", "staff", "01632-960333"),
+        ("84957397000", "staff", "7-495-739-70-00"),
+        ("011442079460958", "staff", "020-7946-0958"),
+        ("79460958", "staff", "020-7946-0958"),
         ("где можно записаться на прием", "ru", None),
         ("l'urbanisme", "fr", None),
         ("+44 1632 960111", "staff", "01632-960111"),
@@ -172,6 +190,11 @@ def test_one_known_word_is_enough_and_a_short_other_is_not_respelled(searcher, q
     assert (names(results), results.searched) == (["rooms"], None)
 
 
+def test_auto_says_that_it_took_a_joined_word_apart(searcher):
+    results = searcher.search("sundays/closed", "auto")
+    assert (names(results), [note.kind for note in results.notes]) == (["hours"], ["widened"])
+
+
 def test_auto_is_silent_where_the_best_page_has_all_the_words(searcher):
     results = searcher.search("駐車場", "auto")
     assert (names(results), results.notes) == (["returns"], [])
@@ -188,6 +211,11 @@ def test_auto_is_silent_where_the_best_page_has_all_the_words(searcher):
         "プリンター",
         "giftstaff",
         "hallstand",
+        "Reisepass",
+        "01.03.2024",
+        "1500000",
+        "vs",
+        "PDFはどこですか",
     ],
 )
 def test_auto_does_not_take_another_word_or_number(searcher, query):
@@ -219,18 +247,26 @@ def test_auto_explains_a_query_that_only_excludes(searcher):
 
 
 def test_a_snippet_near_the_end_starts_earlier_and_keeps_rows_apart(searcher):
-    [hit] = searcher.search("iban order").hits
-    assert hit.snippet.startswith("Anna 020 7946 0958 · Ben +44")
+    [hit] = searcher.search("paid night").hits
+    assert hit.snippet.startswith("ISBN 978")
+    assert "2023-0001-2345 · Cologne" in hit.snippet
     assert [piece for piece, lit in segments(hit.snippet, hit.highlights) if lit] == [
-        "IBAN",
-        "order",
+        "Night",
+        "paid",
     ]
 
 
-def test_a_snippet_joins_the_lines_of_wrapped_text():
-    with indexed([page("law", "Rules\nThe annual\nreport is “due.”\nRead it.")]) as config:
+@pytest.mark.parametrize(
+    ("text", "between"),
+    [
+        ("The trustees of the harbour say that its annual\nreport is “due.”\nRead it.", " "),
+        ("Annual prices\niPhone 500\niPad 300", " · "),
+    ],
+)
+def test_a_snippet_joins_wrapped_lines_but_not_rows(text, between):
+    with indexed([page("law", text)]) as config:
         [hit] = Searcher(config).search("annual").hits
-    assert hit.snippet == "The annual report is “due.” Read it."
+    assert hit.snippet == text.replace("\n", between)
 
 
 def test_a_feed_follows_the_pages(searcher):

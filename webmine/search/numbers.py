@@ -7,7 +7,7 @@ or a leading zero does not change.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
 from webmine.search.variants import NUMBER, entry
@@ -17,10 +17,18 @@ MAX_NUMBERS = 2000
 
 _KEY_DIGITS = 7
 _LONGEST_COUNTRY_CODE = 3
+# Shorter numbers with the same end are often dates or amounts: 11.03.2024 and 1.03.2024.
+_TELLING_DIGITS = 9
+# How a call abroad begins in North America, and a call within Russia.
+_DIALLED = re.compile(r"^(?:011(?=\d{10})|8(?=\d{10}$))")
 _MARKS = r" ./\u00a0\u202f‐‑–－\-"
-_SEPARATOR = rf"(?:[{_MARKS}]| [/–-] | ?[(（]\d{{1,5}}[)）][ -]?)"
+_SPACE = r"[ \u00a0\u202f]"
+# In a query, a minus after a space excludes what follows.
+_SEPARATOR = (
+    rf"(?:[{_MARKS}]|(?! -\d){_SPACE}?[/–-]{_SPACE}?|{_SPACE}?[(（]\d{{1,5}}[)）][{_MARKS}]?)"
+)
 _AFTER_FIRST_DIGIT = (
-    rf"(?=[\d()（）{_MARKS}]{{6}})\d{{0,33}}+(?:[)）][ -]?\d{{1,12}}+)?"
+    rf"(?=[\d()（）{_MARKS}]{{6}})\d{{0,33}}+(?:[)）][{_MARKS}]?\d{{1,12}}+)?"
     rf"(?:{_SEPARATOR}\d{{1,12}}+){{0,10}}(?![a-zA-Z\d])"
 )
 # A first digit comes before the look back, since a search for that is many times faster.
@@ -33,7 +41,7 @@ _GROUP = re.compile(r"\d+")
 def number_entries(text: str) -> Iterator[str]:
     for found in islice(_GROUPED.finditer(text), MAX_NUMBERS):
         # A slash may follow an area code, or stand between two numbers.
-        parts = found[0].split(" / ")
+        parts = found[0].split("/")
         for number in parts if all(map(number_key, parts)) else filter(number_key, [found[0]]):
             yield entry(number_key(number), NUMBER, hyphenated(number))
 
@@ -54,19 +62,34 @@ def number_key(number: str) -> str:
     return digits[-_KEY_DIGITS:] if len(digits) >= _KEY_DIGITS else ""
 
 
-def is_same_number(typed: str, written: str) -> bool:
-    """The page may have an area code that was not typed, and either may have a country code."""
+def same_numbers(typed: str, numbers: Sequence[str]) -> list[str]:
+    """Return those with the same digits, or else those that differ by a country or area code."""
+    ours = _readings(_groups(typed))
+    equal = [each for each in numbers if ours & _readings(_groups(each))]
+    return equal or [each for each in numbers if _differs_by_code(typed, each)]
+
+
+def _differs_by_code(typed: str, written: str) -> bool:
+    groups = _groups(written)
+    local = {each for at in range(1, len(groups)) for each in _readings(groups[at:])}
+    is_from_abroad = typed.startswith(("+", "00"))
     return any(
-        theirs.endswith(ours)
-        or (ours.endswith(theirs) and len(ours) - len(theirs) <= _LONGEST_COUNTRY_CODE)
-        for ours, theirs in product(_readings(typed), _readings(written))
+        ours in local
+        or (theirs.endswith(ours) and len(ours) >= _TELLING_DIGITS)
+        or (
+            ours.endswith(theirs)
+            and len(ours) - len(theirs) <= _LONGEST_COUNTRY_CODE
+            and (is_from_abroad or len(theirs) >= _TELLING_DIGITS)
+        )
+        for ours, theirs in product(_readings(_groups(typed)), _readings(groups))
     )
 
 
-def _readings(number: str) -> set[str]:
-    """Return the digits with and without a zero as in +44 (0)20."""
-    groups = _groups(number)
-    return {"".join(each).lstrip("0") for each in (groups, filter("0".__ne__, groups))}
+def _readings(groups: Sequence[str]) -> set[str]:
+    """Return the digits with and without a zero as in +44 (0)20, or what is dialled first."""
+    digits = "".join(groups)
+    forms = digits, "".join(filter("0".__ne__, groups)), _DIALLED.sub("", digits)
+    return {each.lstrip("0") for each in forms}
 
 
 def _groups(number: str) -> list[str]:

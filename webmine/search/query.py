@@ -56,6 +56,7 @@ class Phrase:
     slop: int = 0
     bare: bool = False
     """Whether punctuation or the script made the phrase, and no quotes."""
+    has_apostrophe: bool = attribute(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -261,7 +262,7 @@ class _Parser:
         if _is_prefix(text) and not is_unspaced(words[-1]):
             last = [Prefix(fold(words.pop()), where)]
         loose = loose and where is not Field.LABEL
-        return _join(Or if loose else And, [*_runs(words, where, loose), *last])
+        return _join(Or if loose else And, [*_runs(text, words, where, loose), *last])
 
     def _restriction(self, name: str, value: str) -> Node | None:
         if name == "date":
@@ -280,13 +281,13 @@ def _is_prefix(text: str) -> bool:
     return text.rstrip(".,;:!?").endswith("*")
 
 
-def _runs(words: list[str], where: Field | None, loose: bool) -> Iterator[Node]:
+def _runs(text: str, words: list[str], where: Field | None, loose: bool) -> Iterator[Node]:
     """Words joined by punctuation are a phrase. A change of script parts them like a space."""
     for unspaced, group in groupby(words, is_unspaced):
         written = list(group)
         run = tuple(map(fold, written))
         if where is Field.LABEL or (len(run) > 1 and not loose):
-            yield Phrase(run, where, bare=where is None)
+            yield Phrase(run, where, bare=where is None, has_apostrophe="'" in text or "’" in text)
         elif unspaced and len(run) > 1:
             yield from (Phrase(pair, where) for pair in pairwise(run))
         else:

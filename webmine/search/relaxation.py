@@ -55,7 +55,7 @@ def relaxations(root: Node, stop_words: Collection[str]) -> tuple[Node, Node, No
     loose = list(filter(is_loose, required_parts(root)))
     strict = [part for part in required_parts(root) if not is_loose(part)]
     words = [word for part in loose for word in _apart(part, stop_words)]
-    pieces = tuple(piece for word in words for piece in list(_script_runs(word)) or [word])
+    pieces = tuple(piece for word in words for piece in _script_runs(word)) or tuple(words)
     every = root if words == loose else And((*words, *strict))
     if len(pieces) <= 1 and list(pieces) == words:
         return every, every, every
@@ -63,19 +63,25 @@ def relaxations(root: Node, stop_words: Collection[str]) -> tuple[Node, Node, No
 
 
 def _apart(part: Node, stop_words: Collection[str]) -> list[Node]:
+    """The small word of "l'urbanisme" can go, but not that of "T-shirt" or "check-in"."""
     if not isinstance(part, Phrase) or is_unspaced(part.words[0]):
         return [part]
     is_number = "".join(part.words).removeprefix("v").isdigit()
     words: list[Node] = [Word(word) for word in part.words if word not in stop_words]
-    return [part] if is_number or not words else words
+    is_compound = len(words) == 1 and len(part.words) == 2 and not part.has_apostrophe
+    return [part] if is_number or is_compound or not words else words
 
 
 def _script_runs(part: Node) -> Iterator[Node]:
     """Yield each run of a script without spaces as some of its pairs of characters."""
-    characters = part.words if isinstance(part, Phrase) and is_unspaced(part.words[0]) else ()
-    for at, (script, group) in enumerate(groupby(characters, _script)):
+    if not (isinstance(part, Phrase) and is_unspaced(part.words[0])):
+        yield part
+        return
+    for at, (script, group) in enumerate(groupby(part.words, _script)):
         run = tuple(group)
-        if script == "hiragana" and (len(run) == 1 or (at and _GRAMMAR.fullmatch("".join(run)))):
+        # At the start, a short run that looks like grammar is a word: かに料理.
+        is_grammar = (at or len(run) > 3) and _GRAMMAR.fullmatch("".join(run))
+        if script == "hiragana" and (len(run) == 1 or is_grammar):
             continue
         pairs = tuple(Phrase(pair, bare=True) for pair in pairwise(run))
         # Most Han and Korean words have two characters, so every second pair straddles two words.

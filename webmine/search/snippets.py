@@ -24,8 +24,12 @@ _LEAD_WORDS = 8
 _LEAD_CHARACTERS = 70
 _ELLIPSIS = "…"
 _SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")
-# In text that is wrapped by hand, the next line mostly begins in lower case.
-_OPEN_LINE_END = regex.compile(r"\n(?<![\s\p{Terminal_Punctuation}\p{Pf}\"]\n)(?!\p{Ll})")
+# In text that is wrapped by hand, a line is this long, and the next mostly begins in lower case.
+_WRAPPED_LINE = 40
+_OPEN_LINE_END = regex.compile(
+    rf"\n(?<![\s\p{{Terminal_Punctuation}}\p{{Pf}}\"]\n)(?!\p{{Ll}}(?<=.{{{_WRAPPED_LINE}}}\n.))"
+)
+_ROW_END = "\x1e"
 # Without spaces, a change of script is the surest sign of a word's start.
 _WORD_SO_FAR = regex.compile(r"(?:[\p{Katakana}ー]+|\p{Han}+\p{Hiragana}*|\p{Hangul}+)\Z")
 
@@ -150,18 +154,20 @@ def _cut(text: str, start: int, spans: Spans) -> tuple[str, Spans]:
         last_space = max(text.rfind(" ", end - 30, end + 1), text.rfind("\n", end - 30, end + 1))
         end = last_space if last_space > start else end
     mid_sentence = start and not _SENTENCE_END.search(text, max(start - 2, 0), start)
-    line, shift = _one_line(text[start:end]), len(_ELLIPSIS) if mid_sentence else 0
-    is_changed, highlights = line != text[start:end], []
+    lead = min(start, _WRAPPED_LINE)
+    passage = _OPEN_LINE_END.sub(_ROW_END, text[start - lead : end])[lead:]
+    line, shift = _one_line(passage), len(_ELLIPSIS) if mid_sentence else 0
+    is_changed, highlights = line != passage, []
     for first, last in spans:
         if first < end:
-            at = len(_one_line(text[start : first + 1])) - 1 if is_changed else first - start
+            at = len(_one_line(passage[: first + 1 - start])) - 1 if is_changed else first - start
             highlights.append((shift + at, shift + at + min(last, end) - first))
     return f"{_ELLIPSIS[:shift]}{line}{_ELLIPSIS * (end < len(text))}", _joined(highlights)
 
 
 def _one_line(text: str) -> str:
     """Mark where lines without a full stop end, lest two rows of a table read as one."""
-    return " ".join(_OPEN_LINE_END.sub(" · ", text.strip()).split())
+    return " ".join(text.strip().replace(_ROW_END, " · ").split())
 
 
 def _joined(spans: Spans) -> Spans:

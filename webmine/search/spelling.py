@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from webmine.search.engine import NO_PAGE, AtLeast, Starts, Terms, all_of
 from webmine.search.expansion import as_written, looked_up, pages_with, stemmed, with_variants
-from webmine.search.numbers import hyphenated, is_same_number, number_key, typed_numbers
+from webmine.search.numbers import hyphenated, number_key, same_numbers, typed_numbers
 from webmine.search.query import Query, label
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import WORD_COLUMNS, Field
@@ -28,8 +29,13 @@ _MAX_SPLITS = 2
 _LONGEST_CUT = 40
 _SHORT_WORD = 5
 _ENGLISH = Terms(WORD_COLUMNS[Field.LABEL], label("lang", "en").words)
-_LATIN_KEYS = "qwertyuiop[]asdfghjkl;'zxcvbnm,.`"
-_RUSSIAN_KEYS = str.maketrans(_LATIN_KEYS, "йцукенгшщзхъфывапролджэячсмитьбюё")
+_AGGLUTINATIVE = Terms(
+    WORD_COLUMNS[Field.LABEL], tuple(label("lang", x).words[0] for x in ("et", "fi", "hu", "tr"))
+)
+_LONGEST_ENDING = 2
+_LATIN_KEYS = "qwertyuiop[]asdfghjkl;'zxcvbnm,.`{}<>~"
+_RUSSIAN_KEYS = str.maketrans(_LATIN_KEYS, "йцукенгшщзхъфывапролджэячсмитьбюёхъбюё")
+_KEYED = re.compile(rf"(?<!\S)[{re.escape(_LATIN_KEYS)}]+(?![^\s?!])", re.IGNORECASE)
 _HIRAGANA, _KATAKANA = ("".join(map(chr, range(at, at + 86))) for at in (0x3041, 0x30A1))
 _OTHER_KANA = (str.maketrans(_HIRAGANA, _KATAKANA), str.maketrans(_KATAKANA, _HIRAGANA))
 
@@ -100,11 +106,14 @@ def two_words(snapshot: Snapshot, written: str) -> list[str]:
 def known_start(snapshot: Snapshot, written: str) -> str | None:
     """Return a word without an ending that its stemmer has missed: the most that a page has.
 
-    The English stemmer misses few, and "carpet" is no form of "carp".
+    The English stemmer misses few, and "carpet" is no form of "carp". Endings are long only in
+    agglutinative languages: "Reisepass" is no form of "Reisebus".
     """
 
     def is_known(start: str) -> bool:
         having = Starts(WORD_COLUMNS[Field.BODY], fold(start))
+        if len(written) - len(start) > _LONGEST_ENDING:
+            return snapshot.doc_freq(all_of(having, _AGGLUTINATIVE)) > 0
         return snapshot.doc_freq(AtLeast(1, (having,), (_ENGLISH,))) > 0
 
     if snapshot.languages == ["en"]:
@@ -114,15 +123,18 @@ def known_start(snapshot: Snapshot, written: str) -> str | None:
     return next(filter(is_known, (written[:length] for length in lengths)), None)
 
 
-def regrouped_numbers(text: str, query: Query, snapshot: Snapshot) -> str:
-    """Return the query with each long number as pages group it, unless one does as typed."""
+def regrouped_numbers(text: str, query: Query, snapshot: Snapshot, *, is_empty: bool) -> str:
+    """Return the query with each long number as pages group it, unless one does as typed.
+
+    Groups between spaces may match one by one, in other numbers, so there a match proves nothing.
+    """
     ends = {end for _, end in query.loose_words}
     changes = {}
     for typed in islice(typed_numbers(text), MAX_CORRECTIONS):
-        numbers = looked_up(snapshot, number_key(typed[0]), NUMBER)
-        same = [each for each in numbers if is_same_number(typed[0], each)]
-        if same and typed.end() in ends and hyphenated(typed[0]) not in same:
-            changes[typed.span()] = same[0]
+        if typed.end() in ends and (is_empty or len(typed[0].split()) > 1):
+            same = same_numbers(typed[0], looked_up(snapshot, number_key(typed[0]), NUMBER))
+            if same and hyphenated(typed[0]) not in same:
+                changes[typed.span()] = same[0]
     return replaced(text, changes)
 
 
@@ -132,8 +144,14 @@ def on_other_keyboards(text: str, query: Query, snapshot: Snapshot) -> Iterator[
         yield replaced(
             text, {span: text[slice(*span)].translate(table) for span in query.loose_words}
         )
-    if "ru" in snapshot.languages and set(text.lower()) <= {*_LATIN_KEYS, " "}:
-        yield text.lower().translate(_RUSSIAN_KEYS)
+    keyed = {
+        found.span(): found[0].lower().translate(_RUSSIAN_KEYS)
+        for found in (_KEYED.finditer(text) if "ru" in snapshot.languages else ())
+        if any(found.start() <= start < found.end() for start, _ in query.loose_words)
+    }
+    # Nearly any two keys give a Russian word: "vs" is "мы".
+    if any(len(word) > 2 for word in keyed.values()):
+        yield replaced(text, keyed)
 
 
 def _near_words(snapshot: Snapshot, word: str) -> list[tuple[str, int]]:

@@ -32,7 +32,7 @@ from webmine.search.spelling import (
 )
 from webmine.search.terms import Field
 from webmine.search.variants import SHORTEST_PART
-from webmine.search.words import fold
+from webmine.search.words import STOP_WORDS, fold, stop_words
 
 # A result's strength is its best page's score for each unit of idf. A page that mentions each
 # word once has about 1, and one that is about them, in its title too, has 3 or more.
@@ -85,7 +85,10 @@ def widen(
     root = best.root
     if best.strength < _GOOD:
         apart, half, one = relaxations(root, snapshot.stop_words)
-        root = apart if _beats(rank(apart), rank(root)) else root
+        if _beats(rank(apart), rank(root)):
+            if len(required_parts(apart)) > len(required_parts(root)):
+                notes.append(Note("widened", "These may have the parts of a joined word apart."))
+            root = apart
         have = "No good page has" if rank(root).first_round else "No page has"
         loose = half if rank(half).first_round else one
         # Where a page with all the words would come first even so, the others add only noise.
@@ -133,8 +136,20 @@ class _Widener:
         self._all_capitals = 2 * sum(map(str.isupper, words)) > len(words)
 
     def trial(self, text: str) -> _Trial:
+        """A small word of one language may be a name in that of a good page: "Kim", "var"."""
         root = parse_query(text, self._snapshot.own_fields).root
-        root = without_stop_words(root, self._snapshot.stop_words, all_capitals=self._all_capitals)
+        anywhere, in_english = (
+            self._without(root, each) for each in (self._snapshot.stop_words, STOP_WORDS)
+        )
+        if anywhere != in_english and self._scored(text, in_english).strength >= _GOOD:
+            language = self._rank(in_english).first_round[0].page.language
+            return self._scored(text, self._without(root, stop_words([language])))
+        return self._scored(text, anywhere)
+
+    def _without(self, root: Node, words: frozenset[str]) -> Node:
+        return without_stop_words(root, words, all_capitals=self._all_capitals)
+
+    def _scored(self, text: str, root: Node) -> _Trial:
         ranking = self._rank(root)
         rarity = sum(ranking.scorer.weights.values())
         if not ranking.first_round or not rarity:
@@ -143,13 +158,10 @@ class _Widener:
         return _Trial(text, root, float(np.max(scores.total - scores.links)) / rarity)
 
     def rewritten(self, literal: _Trial) -> _Trial:
-        """Take the first other way to write the query that matches.
-
-        A number's groups may match one by one, in other numbers, so it is tried even then.
-        """
+        """Take the first other way to write the query that matches."""
         typed = literal.text, parse_query(literal.text, self._snapshot.own_fields), self._snapshot
         others = () if literal.strength else on_other_keyboards(*typed)
-        for text in (regrouped_numbers(*typed), *others):
+        for text in (regrouped_numbers(*typed, is_empty=not literal.strength), *others):
             if text != literal.text and (other := self.trial(text)).strength:
                 return other
         return literal
