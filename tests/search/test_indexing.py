@@ -24,6 +24,7 @@ from webmine.models import Link
 from webmine.search import Searcher, drop_index, index_crawl
 from webmine.search.backends import open_engine
 from webmine.search.embedded import TantivyWriter
+from webmine.search.engine import IndexState
 from webmine.search.follower import follow
 from webmine.search.indexing import catch_up
 from webmine.search.suggestions import Suggester
@@ -211,7 +212,7 @@ def test_the_first_release_s_index_is_replaced_and_cleared_away(db, config):
     store_pages(db, [page("a", "tide", meta={"author": "Zoe"})])
     uid = f"webmine_{db.name}_{db.uid}_0123abcd"
     client = meilisearch.Client(*servers.meili_servers(config)[0])
-    client.wait_for_task(client.create_index(uid).task_uid)
+    client.wait_for_task(client.create_index(uid).task_uid, timeout_in_ms=120_000)
     db.database.index_0123abcd_entries.insert_one({})
     db.set_note("index", builds=[uid], live={"uid": uid, "fields": {"by": "meta:author"}})
     assert names(Searcher(config).search("tide by:zoe")) == ["a"]
@@ -248,6 +249,28 @@ def test_dropping_leaves_nothing(db, config):
     client = meilisearch.Client(*servers.meili_servers(config)[0])
     assert f"webmine_{db.name}" not in client.get_all_stats()["indexes"]
     assert not list((servers.home(config) / "indexes").glob(f"{db.name}.*"))
+
+
+def open_until(is_done, config):
+    db = open_database(config)
+    while not is_done.is_set():
+        open_engine(db, config).reader()
+
+
+@pytest.mark.slow
+def test_an_index_can_be_dropped_while_a_status_page_opens_it(db, config):
+    spawn, engine = multiprocessing.get_context("spawn"), open_engine(db, config)
+    is_done, state = spawn.Event(), IndexState(feed.changes_since(db, None)[0], {})
+    (looking := spawn.Process(target=open_until, args=[is_done, config], daemon=True)).start()
+    try:
+        for _ in range(200):
+            with engine.writer(wait=True) as writer:
+                writer.commit(state)
+            engine.drop()
+    finally:
+        is_done.set()
+    looking.join()
+    assert (looking.exitcode, engine.reader()) == (0, None)
 
 
 def test_own_fields(db, config):

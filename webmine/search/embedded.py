@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 import tantivy
@@ -77,9 +78,8 @@ class EmbeddedEngine:
             vars(self).pop("_path", None)
             if (reader := self.reader()) is None:
                 # What lies here is unfinished, damaged, of another layout or of a deleted crawl.
-                for each in filter(Path.is_dir, self._folder.iterdir()):
-                    shutil.rmtree(each)
                 with _disk_errors(self._path):
+                    self._remove_indexes()
                     _create(self._path)
             writer = TantivyWriter(self._path, reader)
             try:
@@ -90,7 +90,13 @@ class EmbeddedEngine:
     def drop(self) -> None:
         if self._folder.exists():
             with self._locked(wait=True):
+                self._remove_indexes()
                 shutil.rmtree(self._folder)
+
+    def _remove_indexes(self) -> None:
+        """Each is renamed first, since a reader that opens it makes a lock file there."""
+        for each in list(filter(Path.is_dir, self._folder.iterdir())):
+            shutil.rmtree(each.rename(self._folder / uuid4().hex))
 
     @contextmanager
     def _locked(self, *, wait: bool) -> Iterator[bool]:
