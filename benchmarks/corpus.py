@@ -6,6 +6,7 @@ python -m benchmarks.corpus [--port N]    serves them until Ctrl-C
 from __future__ import annotations
 
 import argparse
+import secrets
 import shutil
 import signal
 import socket
@@ -140,8 +141,11 @@ def _lay_out(site: Path, folders: Mapping[str, Path], linked: Sequence[str]) -> 
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    """Return one below those that the system hands out, lest it is gone before a server binds."""
+    while True:
+        port = 20_000 + secrets.randbelow(12_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def wait_for_port(port: int, server: subprocess.Popen[bytes]) -> None:

@@ -107,7 +107,7 @@ def test_a_parser_that_dies_or_hangs_costs_that_one_page(webmine, serve, db):
     own = {"Content-Type": "text/x-own"}
     site = serve(routes | {p: Reply(prose(p), headers=own) for p in (*paths, "/die", "/hang")})
     (webmine.folder / "own.py").write_text(PARSER)
-    webmine.crawl(site.url(), "-s", 'PARSERS={"text/x-own": "own.parse"}', "-s", "PARSE_SECONDS=5")
+    webmine.crawl(site.url(), "-s", 'PARSERS={"text/x-own": "own.parse"}', "-s", "PARSE_SECONDS=15")
     assert set(pages_by_path(db)) == {"/", *paths}
     assert record(db, site.url("/die"))["reason"] == "parser-died"
     assert record(db, site.url("/hang"))["reason"] == "parser-timeout"

@@ -134,10 +134,11 @@ def test_the_deadline_covers_a_trickling_body(serve, client):
     assert (error.reason, error.retry, error.host_wide) == ("timeout", True, False)
 
 
+@pytest.mark.slow
 def test_the_idle_timeout_spares_a_steady_download(serve, client):
-    drip = (time.sleep(0.05) or b"x" for _ in range(30))
-    site, get = serve({"/": Reply(drip), "/silent": Reply(wait=3)}), client(idle_timeout=1)
-    assert get(site.url()).body == b"x" * 30
+    drip = (time.sleep(0.05) or b"x" for _ in range(80))
+    site, get = serve({"/": Reply(drip), "/silent": Reply(wait=9)}), client(idle_timeout=3)
+    assert get(site.url()).body == b"x" * 80
     assert get(site.url("/silent")).reason == "timeout"
 
 

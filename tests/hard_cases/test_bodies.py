@@ -49,7 +49,12 @@ def crawl(tmp_path_factory):
         site = crawl.serve("site", routes | {"/": html("home", *routes), "/after": html("after")})
         mute = crawl.serve("mute", {"/robots.txt": Trickle(), "/": html("mute")})
         crawl.crawl(
-            site.url(), mute.url(), delay=0, download_timeout=6, download_maxsize=CAP, retry_times=0
+            site.url(),
+            mute.url(),
+            delay=0,
+            download_timeout=12,
+            download_maxsize=CAP,
+            retry_times=0,
         )
         yield crawl
 

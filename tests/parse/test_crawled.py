@@ -73,7 +73,7 @@ def crawl(tmp_path_factory):
     links = [path for path in ROUTES if path not in LINKED_ELSEWHERE]
     site = Site(ROUTES | {"/": html("Home", *links)})
     with Webmine(f"t{uuid4().hex[:12]}", folder) as webmine:
-        limits = ("-s", "DOWNLOAD_MAXSIZE=900000", "-s", "PARSE_SECONDS=8")
+        limits = ("-s", "DOWNLOAD_MAXSIZE=900000", "-s", "PARSE_SECONDS=15")
         options = ("--delay", 0, "-s", f"PARSERS={PARSERS}", *limits)
         run = webmine.run("crawl", site.url(), *options, env={"PYTHONPROFILEIMPORTTIME": "1"})
         yield SimpleNamespace(

@@ -17,7 +17,8 @@ KEPT = []
 
 def keep_megabytes(fetch):
     KEPT.append(b"x" * int(fetch.body) * 1024**2)
-    time.sleep(0.3)
+    # However late the pool looks, it must find the page that is too large still in hand.
+    time.sleep(600 if int(fetch.body) > 100 else 0.3)
     return "kept"
 
 

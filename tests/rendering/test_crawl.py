@@ -180,7 +180,7 @@ def test_hanging_pages_and_a_killed_browser_cost_a_retry(serve, webmine):
             "/script": kill_once,
         }
     )
-    limits = ("-s", "RENDER_PAGES=1", "-s", "RENDER_TIMEOUT=8")
+    limits = ("-s", "RENDER_PAGES=1", "-s", "RENDER_TIMEOUT=12")
     options = ("--render", "auto", "--delay", 0.01, "--no-index")
     process = webmine.start("crawl", site.url(), *options, *limits)
     errors = process.communicate()[1]

@@ -301,12 +301,19 @@ def test_requests_that_cannot_be_stored_are_not_lost_in_a_crash(webmine, serve, 
     assert db.requests.count_documents({}) == 0
 
 
-def test_a_page_is_done_when_its_own_requests_in_memory_have_run(webmine, serve):
+def test_a_page_is_done_when_its_own_requests_in_memory_have_run(webmine, serve, db):
     project = Project(
         webmine, LISTING, "WEBMINE_INDEX = False\nCONCURRENT_REQUESTS_PER_DOMAIN = 16"
     )
     waits = {"/0": 0.3, "/1": 1.2, "/2": 1.2}
-    site = serve(lambda hit: Reply(html(hit.path), wait=waits.get(hit.path[:2], 0)))
+
+    def answer(hit):
+        # Items do not wait for the parser, which may still be starting.
+        if hit.path[:2] in waits:
+            wait_until(lambda: "/" in pages_by_path(db))
+        return Reply(html(hit.path), wait=waits.get(hit.path[:2], 0))
+
+    site = serve(answer)
     arguments = (f"-aurl={site.url()}", "-asection=a")
     project.crawl("paged", "out", *arguments, "-sCLOSESPIDER_ITEMCOUNT=4")
     waits.clear()

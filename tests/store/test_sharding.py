@@ -43,8 +43,10 @@ def test_each_host_keeps_to_one_shard_and_a_failover_loses_nothing(cluster, webm
         wait_until(lambda: len(farm.page_hits) == HOSTS)
         farm.stalled = False
         wait_until(lambda: len(farm.page_hits) > HOSTS)
+        farm.stalled = True
         cluster.kill_primary("a")
         assert len(farm.page_hits) < len(farm.urls)
+        farm.stalled = False
         _, log = crawl.communicate()
     assert crawl.returncode == 0, log
     assert farm.repeats == []

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import socket
 import subprocess
 import threading
 from datetime import UTC, datetime, timedelta
@@ -15,6 +14,7 @@ import time_machine
 from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
+from benchmarks.corpus import free_port
 from tests.support.browser import follow, press_enter
 from tests.support.commands import Webmine, wait_until
 from tests.support.pages import NOON, make_page, store_pages
@@ -70,8 +70,7 @@ def root(command, tmp_path_factory):
     """The public address of the site, behind nginx with the documented ``location``."""
     if not (nginx := shutil.which("nginx") or shutil.which("/usr/sbin/nginx")):
         pytest.skip("nginx is not installed")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     address, folder = f"http://127.0.0.1:{port}/find/", tmp_path_factory.mktemp("nginx")
     settings = (f"-sSITE_URL={address}", "-sSITE_ADMIN=true", "-sMEILI=false")
     served = command.start("serve", "--port", 0, *settings).stdout.readline().split()[-1]
