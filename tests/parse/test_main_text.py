@@ -139,6 +139,7 @@ def test_a_reference_page_keeps_its_short_lines():
         "class=accordion-body style='display: none'",
         "class=faq-answer-box hidden",
         "class=tab-pane id=results hidden",
+        "id=faq-school-uniform hidden",
     ],
 )
 def test_a_closed_tab_or_accordion_is_content(attributes, clutter):
@@ -147,7 +148,7 @@ def test_a_closed_tab_or_accordion_is_content(attributes, clutter):
 
 
 @pytest.mark.parametrize(
-    "name", ["faq-feedback-thanks", "faq-no-results", "faq-no-match", "answer-success"]
+    "name", ["faq-feedback-thanks", "faq-no-results", "faq-no-match", "'answer wrong'"]
 )
 def test_a_hidden_message_beside_them_counts_as_hidden(name):
     node = LexborHTMLParser(f"<div class={name} hidden>Thank you.</div>").css_first("div")

@@ -62,7 +62,8 @@ def test_what_is_no_date(text):
         "<h1>The flood</h1><article><p>a<p>b<p>c<p>d<footer><time>17 May 2023</time>",
         "<h1>The flood</h1><p>By Ann Smith on <time>17 May 2023</time> in Valley News.",
         "<h1>The flood</h1><p>By Admin, <time>17 May 2023</time> in Valley News.",
-        "<div id=content><h1>The flood</h1><p>a<p>b<p>c<p>d<footer><time>17 May 2023</time>",
+        "<div><h1>The flood</h1><p>a<p>b<p>c<p>d<div class=entry-footer><time>17 May 2023</time>",
+        "<h1>The flood</h1><p>Ten wpis został opublikowany dnia <time>17.05.2023</time>.",
         "<h1>The flood</h1><p>a<p>b<p>c<p>d<main><p>e<footer><time>17 May 2023</time>",
         "<h1>The flood</h1><p>This page was last edited on <time>17 May 2023</time>.",
         "<h1>The flood</h1><p>a<p>b<p>c<p>d<footer>Publication date: <time>17 May 2023</time>",
@@ -85,6 +86,7 @@ def test_date_falls_back_to_published(markup):
         "<p>The Republican primary was held on <time>17 May 2022</time>.",
         "<p>Garden waste was last composted on <time>17 May 2023</time>.",
         "<p>a<p>b<p>c<p>d</main><footer>Creative Commons since <time>17 May 2013</time>",
+        "<p>Von Mo., <time>17.05.2023</time> bis Freitag ist die Straße gesperrt.",
         "<p>By Friday noon, <time>17 May 2023</time>, all claims had been made.",
         "<p>By Wednesday <time>May 17, 2023</time> all claims had been made.</p>",
         "<p>a<p>b<p>c<p>d</main><footer><article>Recreation <time>17 May 2023</time>",
@@ -96,6 +98,11 @@ def test_date_falls_back_to_published(markup):
 )
 def test_dates_of_other_things_are_not_the_pages(markup):
     assert parse(f"<main><h1>The flood</h1>{markup}").published is None
+
+
+def test_a_wrapper_around_the_page_does_not_make_the_sites_footer_its_own():
+    footer = "<footer><a href=/n>Road closed</a> <time>17 May 2023</time></footer>"
+    assert parse(f"<div class=site-content><h1>Fees</h1>{'<p>a' * 6}{footer}").published is None
 
 
 def test_linked_data():

@@ -50,13 +50,15 @@ _AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
 _UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
 _ELSEWHERE = any_of("comments related widget navigation sidebar")
 _PUBLISHING = re.compile(
-    r"veröffentl|\b(?:post(?:ed|et|é|a[dt][oa])\b|publi(?:sh|é|zier|cer|ser)|pubb?lica[cçdtz]"
-    r"|erstellt|geschrieben|written|creat(?:ed|ion)|edited|écrit|escrito|о?публик(?:ов|ац)"
-    r"|geplaatst|gepubliceerd)",
+    r"veröffentl|publish|publik(?:a[cst]|o[vw]|ác|uo)|публик(?:ов|ув|ац)|gepubliceerd|geplaatst"
+    r"|\b(?:post(?:ed|et|é|a[dt][oa])\b|publi(?:é|e\b|zier|cer|ser)|pubb?lica[cçdtz]|erstellt"
+    r"|geschrieben|written|creat(?:ed|ion)|edited|écrit|escrito)",
     re.IGNORECASE,
 )
-_WEEKDAY = re.compile(
-    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch",
+_NAMED_DAY = re.compile(
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch"
+    r"|sonnabend|christmas|easter\b|ostern\b"
+    r"|(?:mo|di|mi|do|fr|sa|so|mon|tue|wed|thu|fri|sat|sun)\W*$",
     re.IGNORECASE,
 )
 # An article may begin so many blocks after its headline.
@@ -217,11 +219,12 @@ class Metadata:
                 is_apart = not blocks.starts[element] <= at < blocks.ends[element]
                 around |= given * is_apart
                 if is_apart and given & HINTS["footer"]:
-                    is_in_site_footer = True
-                elif (
-                    given & HINTS["main"]
-                    or (given & HINTS["article"] and blocks.starts[element] <= latest_start)
-                    or (given & HINTS["content"] and not is_apart)
+                    # An "entry-footer" is a post's, if it stands beside the headline.
+                    parent = blocks.parents[element]
+                    is_beside = blocks.starts[parent] <= at < blocks.ends[parent]
+                    is_in_site_footer = not (given & HINTS["article"] and is_beside)
+                elif given & HINTS["main"] or (
+                    given & HINTS["article"] and blocks.starts[element] <= latest_start
                 ):
                     is_in_site_footer = False
                 element = blocks.parents[element]
@@ -271,7 +274,7 @@ def _is_sentence(text: str) -> bool:
 def _is_byline(line: str, date: LexborNode) -> bool:
     """Tell "By Ann Smith on 5 May." from "By Friday 5 May, all claims had been made."."""
     name = _BY.sub("", line).partition(_text_of(date) or line)[0]
-    return bool(_BY.match(line)) and name[:1].isupper() and not _WEEKDAY.match(name)
+    return bool(_BY.match(line)) and name[:1].isupper() and not _NAMED_DAY.match(name)
 
 
 def _dates_page(line: str) -> bool:

@@ -79,7 +79,8 @@ _NO_NAME = re.compile(
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _PANEL = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|faq|answer|spoiler", re.IGNORECASE)
 _MESSAGE = re.compile(
-    r"thank|success|error|wrong|correct|feedback|result|match|empty|loading|form$", re.IGNORECASE
+    r"thank|success|error|wrong|incorrect|feedback|result|no-?match|empty|loading|-form\b",
+    re.IGNORECASE,
 )
 # Other elements take their ids from their text, and so from the page's subject.
 _NAMED_BY_ID = re.compile(r"<(?:div(?! section$)|ul|ol|aside|form|table|td|p|li|a) ")
@@ -106,11 +107,13 @@ def name_of(node: LexborNode) -> str:
 
 def _is_shown_later(name: str, attributes: dict[str, str | None]) -> bool:
     """Tell a closed tab or accordion, and the content that React streams for a script to move."""
+    # An id often names a panel's subject: class="tab-pane" id="results".
+    names = classes if _PANEL.search(classes := attributes.get("class") or "") else name
     return (
         attributes.get("hidden") == "until-found"
         or (attributes.get("id") or "").startswith("S:")
         or (attributes.get("role") == "region" and "aria-labelledby" in attributes)
-        or any(_PANEL.search(token) and not _MESSAGE.search(token) for token in name.split())
+        or bool(_PANEL.search(names) and not _MESSAGE.search(names))
     )
 
 

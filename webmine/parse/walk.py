@@ -189,7 +189,7 @@ class _Walker:
         parts, start = self._parts, len(self._parts)
         is_after_letter = bool(parts) and parts[-1][-1:].isalpha()
         self.inline(node, depth)
-        is_in_word = is_after_letter and "".join(parts[start:]).isalpha()
+        is_in_word = is_after_letter and not any(map(str.isdigit, "".join(parts[start:])))
         is_replaced = (following := node.next) is not None and following.is_element_node
         if parts and is_replaced and not (is_in_word or self._in_code):
             parts.append(" ")
