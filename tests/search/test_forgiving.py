@@ -75,6 +75,10 @@ def searcher():
         page("gifts", "Gift cards for stoves. She sends them.", title="Gift cards"),
         page("staff", STAFF),
         page("bus", "Ein Reisebus.", language="de"),
+        page("mensa", "Mensa: Essen heute.", title="Mensa", language="de"),
+        page("canteen", "Die Mensa.", title="Die Mensa"),
+        page("uk", "Новий документ.", language="uk"),
+        page("oslo", "Ring +4722334455, or 020 7946 0333/ 24 hours."),
         page("kim", "Dr Kim Smith teaches law.", title="Kim Smith"),
         page("smith", "John Smith. Smith teaches maths. Smith.", title="Smith"),
         page("shop", "We sell a T-shirt and mugs and many other things on the square."),
@@ -139,6 +143,10 @@ def test_suggestions_are_real_spellings(searcher, query, suggestion):
         ("ghbtv? lang:ru", "ru", "прием? lang:ru"),
         ("{jh", "ru", "хор"),
         ("Kim Smith", "kim", None),
+        ("документами", "uk", "документ*"),
+        ("l´urbanisme", "fr", None),
+        ("22334455", "oslo", "4722334455"),
+        ("02079460333", "oslo", "020-7946-0333"),
         ("t-shirt", "shop", None),
         ("0221334455", "staff", "0221-334455"),
         ("04042828111", "staff", "040-428-28-111"),
@@ -193,6 +201,15 @@ def test_one_known_word_is_enough_and_a_short_other_is_not_respelled(searcher, q
 def test_auto_says_that_it_took_a_joined_word_apart(searcher):
     results = searcher.search("sundays/closed", "auto")
     assert (names(results), [note.kind for note in results.notes]) == (["hours"], ["widened"])
+
+
+def test_a_compound_that_no_page_has_loses_its_small_word(searcher):
+    results = searcher.search("re-choose", "auto")
+    assert (names(results), [note.kind for note in results.notes]) == (["reset"], ["widened"])
+
+
+def test_a_page_in_another_language_makes_no_article_a_required_word(searcher):
+    assert set(names(searcher.search("die Mensa", "auto"))) == {"mensa", "canteen"}
 
 
 def test_auto_is_silent_where_the_best_page_has_all_the_words(searcher):

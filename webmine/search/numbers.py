@@ -35,14 +35,16 @@ _AFTER_FIRST_DIGIT = (
 _GROUPED = re.compile(rf"\d(?<![a-zA-Z\d]\d){_AFTER_FIRST_DIGIT}")
 # An IBAN begins with its country's letters.
 _TYPED = re.compile(rf"(?<!\S)(?:[+(]|[A-Za-z]{{2}}(?=\d\d))?\d{_AFTER_FIRST_DIGIT}")
+_SLASH_OR_DASH = re.compile(r"/|\s[–-]")
 _GROUP = re.compile(r"\d+")
 
 
 def number_entries(text: str) -> Iterator[str]:
     for found in islice(_GROUPED.finditer(text), MAX_NUMBERS):
-        # A slash may follow an area code, or stand between two numbers.
-        parts = found[0].split("/")
-        for number in parts if all(map(number_key, parts)) else filter(number_key, [found[0]]):
+        # A slash may follow an area code, stand between two numbers, or come before "24 hours".
+        parts = _SLASH_OR_DASH.split(found[0])
+        whole = [] if all(map(number_key, parts)) else [found[0]]
+        for number in filter(number_key, whole + parts):
             yield entry(number_key(number), NUMBER, hyphenated(number))
 
 
@@ -73,9 +75,11 @@ def _differs_by_code(typed: str, written: str) -> bool:
     groups = _groups(written)
     local = {each for at in range(1, len(groups)) for each in _readings(groups[at:])}
     is_from_abroad = typed.startswith(("+", "00"))
+    # Some countries' numbers have eight digits, and +4722334455 shows no end of its code.
+    fewest = _TELLING_DIGITS - (len(groups) == 1)
     return any(
         ours in local
-        or (theirs.endswith(ours) and len(ours) >= _TELLING_DIGITS)
+        or (theirs.endswith(ours) and len(ours) >= fewest)
         or (
             ours.endswith(theirs)
             and len(ours) - len(theirs) <= _LONGEST_COUNTRY_CODE

@@ -32,6 +32,7 @@ _TOKEN = re.compile(
         | (?P<bare>[^\s(){_QUOTES}、。，]+) )""",
     re.VERBOSE,
 )
+_APOSTROPHES = frozenset("'’‘´`")
 _SCHEME = re.compile(r"(?:https?|ftp|file)://", re.IGNORECASE)
 
 
@@ -287,7 +288,9 @@ def _runs(text: str, words: list[str], where: Field | None, loose: bool) -> Iter
         written = list(group)
         run = tuple(map(fold, written))
         if where is Field.LABEL or (len(run) > 1 and not loose):
-            yield Phrase(run, where, bare=where is None, has_apostrophe="'" in text or "’" in text)
+            yield Phrase(
+                run, where, bare=where is None, has_apostrophe=not _APOSTROPHES.isdisjoint(text)
+            )
         elif unspaced and len(run) > 1:
             yield from (Phrase(pair, where) for pair in pairwise(run))
         else:

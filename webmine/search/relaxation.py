@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 
 import regex
@@ -54,22 +54,29 @@ def relaxations(root: Node, stop_words: Collection[str]) -> tuple[Node, Node, No
     """
     loose = list(filter(is_loose, required_parts(root)))
     strict = [part for part in required_parts(root) if not is_loose(part)]
-    words = [word for part in loose for word in _apart(part, stop_words)]
-    pieces = tuple(piece for word in words for piece in _script_runs(word)) or tuple(words)
+    words = [word for part in loose for word in _apart(part, stop_words, compounds=False)]
+    pieces = _pieces(words)
+    smallest = _pieces(
+        [word for part in words for word in _apart(part, stop_words, compounds=True)]
+    )
     every = root if words == loose else And((*words, *strict))
-    if len(pieces) <= 1 and list(pieces) == words:
+    if len(smallest) <= 1 and list(smallest) == words:
         return every, every, every
-    return every, And((Or(pieces, _half(len(pieces))), *strict)), And((Or(pieces), *strict))
+    return every, And((Or(pieces, _half(len(pieces))), *strict)), And((Or(smallest), *strict))
 
 
-def _apart(part: Node, stop_words: Collection[str]) -> list[Node]:
-    """The small word of "l'urbanisme" can go, but not that of "T-shirt" or "check-in"."""
+def _pieces(words: Sequence[Node]) -> tuple[Node, ...]:
+    return tuple(piece for word in words for piece in _script_runs(word)) or tuple(words)
+
+
+def _apart(part: Node, stop_words: Collection[str], *, compounds: bool) -> list[Node]:
+    """The small word of "l'urbanisme" goes, and that of "T-shirt" only with *compounds*."""
     if not isinstance(part, Phrase) or is_unspaced(part.words[0]):
         return [part]
     is_number = "".join(part.words).removeprefix("v").isdigit()
     words: list[Node] = [Word(word) for word in part.words if word not in stop_words]
     is_compound = len(words) == 1 and len(part.words) == 2 and not part.has_apostrophe
-    return [part] if is_number or is_compound or not words else words
+    return [part] if is_number or (is_compound and not compounds) or not words else words
 
 
 def _script_runs(part: Node) -> Iterator[Node]:
@@ -79,8 +86,10 @@ def _script_runs(part: Node) -> Iterator[Node]:
         return
     for at, (script, group) in enumerate(groupby(part.words, _script)):
         run = tuple(group)
-        # At the start, a short run that looks like grammar is a word: かに料理.
-        is_grammar = (at or len(run) > 3) and _GRAMMAR.fullmatch("".join(run))
+        # At the start, only a particle begins grammar: PDFはどこですか, but かに料理.
+        is_grammar = (at or (run[0] in "はをが" and len(run) > 3)) and _GRAMMAR.fullmatch(
+            "".join(run)
+        )
         if script == "hiragana" and (len(run) == 1 or is_grammar):
             continue
         pairs = tuple(Phrase(pair, bare=True) for pair in pairwise(run))

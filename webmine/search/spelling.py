@@ -6,14 +6,15 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from webmine.search.engine import NO_PAGE, AtLeast, Starts, Terms, all_of
+from webmine.models import UNDETERMINED
+from webmine.search.engine import NO_PAGE, Starts, Terms, all_of
 from webmine.search.expansion import as_written, looked_up, pages_with, stemmed, with_variants
 from webmine.search.numbers import hyphenated, number_key, same_numbers, typed_numbers
 from webmine.search.query import Query, label
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import WORD_COLUMNS, Field
 from webmine.search.variants import NUMBER, SHORTEST_PART
-from webmine.search.words import fold, is_unspaced
+from webmine.search.words import STEMMED, fold, is_unspaced
 
 MAX_CORRECTIONS = 4
 
@@ -28,10 +29,7 @@ _SMALL_INDEX = 300
 _MAX_SPLITS = 2
 _LONGEST_CUT = 40
 _SHORT_WORD = 5
-_ENGLISH = Terms(WORD_COLUMNS[Field.LABEL], label("lang", "en").words)
-_AGGLUTINATIVE = Terms(
-    WORD_COLUMNS[Field.LABEL], tuple(label("lang", x).words[0] for x in ("et", "fi", "hu", "tr"))
-)
+_AGGLUTINATIVE = frozenset({"et", "fi", "hu", "tr"})
 _LONGEST_ENDING = 2
 _LATIN_KEYS = "qwertyuiop[]asdfghjkl;'zxcvbnm,.`{}<>~"
 _RUSSIAN_KEYS = str.maketrans(_LATIN_KEYS, "йцукенгшщзхъфывапролджэячсмитьбюёхъбюё")
@@ -106,18 +104,18 @@ def two_words(snapshot: Snapshot, written: str) -> list[str]:
 def known_start(snapshot: Snapshot, written: str) -> str | None:
     """Return a word without an ending that its stemmer has missed: the most that a page has.
 
-    The English stemmer misses few, and "carpet" is no form of "carp". Endings are long only in
-    agglutinative languages: "Reisepass" is no form of "Reisebus".
+    The English stemmer misses few, and "carpet" is no form of "carp". Long endings remain only in
+    languages that are agglutinative or have no stemmer: "Reisepass" is no form of "Reisebus".
     """
 
     def is_known(start: str) -> bool:
         having = Starts(WORD_COLUMNS[Field.BODY], fold(start))
-        if len(written) - len(start) > _LONGEST_ENDING:
-            return snapshot.doc_freq(all_of(having, _AGGLUTINATIVE)) > 0
-        return snapshot.doc_freq(AtLeast(1, (having,), (_ENGLISH,))) > 0
+        is_long = len(written) - len(start) > _LONGEST_ENDING
+        codes = sorted(others - (STEMMED - _AGGLUTINATIVE) - {UNDETERMINED} if is_long else others)
+        among = Terms(WORD_COLUMNS[Field.LABEL], tuple(label("lang", x).words[0] for x in codes))
+        return bool(codes) and snapshot.doc_freq(all_of(having, among)) > 0
 
-    if snapshot.languages == ["en"]:
-        return None
+    others = set(snapshot.languages) - {"en"}
     size = len(written)
     lengths = range(size - 1, max(SHORTEST_PART - 1, size // 2), -1) if size <= _LONGEST_CUT else ()
     return next(filter(is_known, (written[:length] for length in lengths)), None)

@@ -13,6 +13,7 @@ import numpy as np
 import regex
 
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
+from webmine.search.numbers import typed_numbers
 from webmine.search.query import Node, Not, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
 from webmine.search.relaxation import is_loose, relaxations, without_stop_words
@@ -83,7 +84,9 @@ def widen(
     if all(isinstance(part, Not) and is_loose(part.child) for part in required_parts(best.root)):
         notes.append(Note("query", "A minus leaves a word out. To search for it, use quotes."))
     root = best.root
-    if best.strength < _GOOD:
+    # A page with some of a phone number's groups has another number.
+    has_number = best.strength and any(typed_numbers(text))
+    if best.strength < _GOOD and not has_number:
         apart, half, one = relaxations(root, snapshot.stop_words)
         if _beats(rank(apart), rank(root)):
             if len(required_parts(apart)) > len(required_parts(root)):
@@ -136,14 +139,14 @@ class _Widener:
         self._all_capitals = 2 * sum(map(str.isupper, words)) > len(words)
 
     def trial(self, text: str) -> _Trial:
-        """A small word of one language may be a name in that of a good page: "Kim", "var"."""
+        """A small word of one language may be a name in those of the matches: "Kim", "var"."""
         root = parse_query(text, self._snapshot.own_fields).root
         anywhere, in_english = (
             self._without(root, each) for each in (self._snapshot.stop_words, STOP_WORDS)
         )
         if anywhere != in_english and self._scored(text, in_english).strength >= _GOOD:
-            language = self._rank(in_english).first_round[0].page.language
-            return self._scored(text, self._without(root, stop_words([language])))
+            languages = {each.page.language for each in self._rank(anywhere).first_round}
+            return self._scored(text, self._without(root, stop_words(languages)))
         return self._scored(text, anywhere)
 
     def _without(self, root: Node, words: frozenset[str]) -> Node:

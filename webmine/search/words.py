@@ -44,7 +44,7 @@ _ALIKE = str.maketrans(
 )
 _NATIVE_DIGIT = re.compile(r"(?![0-9])\d")
 
-_STEMMED = frozenset(
+STEMMED = frozenset(
     "ar ca cs da de el en eo es et eu fa fi fr ga hi hu hy id it lt ne nl no pl pt ro ru sr sv "  # noqa: SIM905
     "ta tr yi".split()
 )
@@ -142,4 +142,4 @@ def _stemmer(language: str) -> Stemmer.Stemmer:
     # The Latin words on a Japanese page, or on one too short to label, are most often English.
     # Without its cache a stemmer keeps no state between calls, so threads can share it.
     code = language.partition("-")[0]
-    return Stemmer.Stemmer(code if code in _STEMMED else "en", 0)
+    return Stemmer.Stemmer(code if code in STEMMED else "en", 0)
