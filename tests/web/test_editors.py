@@ -303,12 +303,20 @@ def test_a_site_with_no_pages_is_not_well(crawl, db):
     assert "has no pages" in answer.json["problems"][0]
 
 
+def test_the_error_page_needs_no_crawl(config):
+    client = client_of(config)
+    answer = client.get("search?q=lens")
+    assert (answer.status_code, "no crawl named" in answer.text) == (503, True)
+    assert client.get("help?q=lens").status_code == 200
+
+
 def test_the_query_and_crawl_outlast_an_error_and_the_report(crawl, db):
     client, name = client_of(crawl), crawl["WEBMINE_CRAWL"]
     form = LexborHTMLParser(client.get(f"search?q=map&crawl={name}&rank=best").text)
     assert [each.attributes["value"] for each in form.css(".box input")] == ["map", name]
     assert f'href="search?q=map&amp;crawl={name}"' in client.get(f"report?q=map&crawl={name}").text
     assert db.name in texts(client.get("search?q=map"), ".facets a")
+    assert "RSS" in texts(client.get("search?q=map"), "footer a")
 
 
 def test_explain_says_what_its_figures_mean(crawl, campus):
