@@ -15,16 +15,21 @@ from tests.support.graphs import page, store_pages
 from webmine import graph, servers
 from webmine.cli.commands.status import delete_crawl
 from webmine.config import Config
+from webmine.crawl.plan import open_for_crawl
 from webmine.dedup.recluster import recluster_changed
 from webmine.errors import WebmineError
 from webmine.graph import ranking
-from webmine.search import index_crawl
+from webmine.search import Searcher, index_crawl
+from webmine.search.suggestions import Suggester
 from webmine.servers.programs import MONGODB, find_program
-from webmine.store.database import crawl_names, drop_database, open_database
-from webmine.store.jobs import job_lock
+from webmine.store.database import crawl_names, drop_database, open_database, upgrade
+from webmine.store.health import end_watch, report_watch
+from webmine.store.jobs import DELETING, job_lock
 from webmine.store.outages import retry_on_outage
 from webmine.store.ranks import top_ranks
+from webmine.store.seeds import add_seeds
 from webmine.store.server import server_run
+from webmine.web.site import Site
 
 PAGES = [page("a", "b"), page("b", "a", "c"), page("c")]
 
@@ -62,9 +67,34 @@ def test_a_dead_process_holds_up_nobody(db, config, caplog):
     assert "waiting" not in caplog.text
 
 
+def test_a_watched_crawl_is_not_deleted_and_a_changed_rule_names_the_watcher(db, config, caplog):
+    open_for_crawl(config, ["http://site.example/"])
+    add_seeds(db, ["http://site.example/"])
+    report_watch(db, None, ran=True)
+    open_for_crawl(config.replace(WEBMINE_EXCLUDE=["/old"]), [])
+    assert "--watch keeps its own settings" in caplog.text
+    with pytest.raises(WebmineError, match="is running: stop it first"):
+        delete_crawl(db, config)
+    end_watch(db)
+    delete_crawl(db, config)
+    with pytest.raises(WebmineError, match="has been deleted"):
+        upgrade(db)
+
+
+def test_a_server_does_not_index_a_crawl_that_is_being_deleted(db, config):
+    store_pages(db, PAGES)
+    searcher = Searcher(config)
+    with job_lock(db, config, DELETING):
+        for follower in (searcher, Suggester(config, searcher)):
+            with pytest.raises(WebmineError, match="has been deleted"):
+                follower.catch_up()
+    assert not list(servers.home(config).glob(f"indexes/{db.name}.*"))
+
+
 def test_the_remains_of_a_crawl_can_be_deleted(db, config, webmine):
     drop_database(db)
     db.set_note("ranks", nodes=1)
+    assert db.name not in Site(Config.load()).crawls()
     webmine.run("crawls", "delete", db.name)
     assert db.name not in crawl_names(config)
 

@@ -13,6 +13,7 @@ from webmine import settings
 from webmine.config import DEFAULTS, PATH_SUFFIXES, Config
 from webmine.crawl.saved_login import remember_login, save_login
 from webmine.store.database import CrawlDb
+from webmine.store.health import is_watched
 from webmine.store.metadata import (
     first_format,
     is_behind_login,
@@ -84,6 +85,8 @@ def warn_of_changes(db: CrawlDb, config: Config) -> None:
             "`webmine refresh URL` fetches a page and changes none.",
             "; ".join(changes),
         )
+        if is_watched(db):
+            logger.warning("The running --watch keeps its own settings: restart it with these.")
     if missing := [key for key in withheld_settings(db) if key not in config.chosen]:
         names = ", ".join(missing)
         logger.warning("The last run had %s. Secrets are not saved: give them again.", names)

@@ -23,7 +23,7 @@ from webmine.search.updates import Comparison, IndexSummary, VectorSummary
 from webmine.store import index_state
 from webmine.store.changes import changes_since
 from webmine.store.database import CrawlDb, database_errors, open_database
-from webmine.store.jobs import crawl_job, require_no_restart
+from webmine.store.jobs import crawl_job, require_no_restart, require_not_deleted
 from webmine.store.vectors import vector_state
 
 logger = logging.getLogger(__name__)
@@ -86,7 +86,7 @@ def catch_up(db: CrawlDb, config: Config, engine: Engine) -> None:
     """
     is_first = engine.reader() is None
     # The crawl may have been deleted since it was opened.
-    open_database(config, db.name)
+    require_not_deleted(open_database(config, db.name))
     with engine.writer(wait=is_first) as writer:
         if writer:
             # Read only now: the writer before this one may have changed the fields.

@@ -14,6 +14,7 @@ from webmine.search.query import leaves, parse_query
 from webmine.search.remote import MeiliError
 from webmine.search.searcher import Searcher
 from webmine.store.index_state import indexed_fields
+from webmine.store.jobs import require_not_deleted
 from webmine.utils.text import encodable
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ class Suggester:
         from webmine.search.fields import OwnFields
 
         for db in self._searcher.dbs:
+            require_not_deleted(db)
             own = OwnFields(indexed_fields(db))
             meili_index.update(db, self._config, own, threading.Event(), by_feed=True, wait=False)
 

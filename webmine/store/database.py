@@ -63,6 +63,10 @@ class CrawlDb:
         created: datetime = self._format()["created"]
         return created
 
+    @property
+    def format_version(self) -> int:
+        return int(self._format()["version"])
+
     def _format(self) -> Document:
         if not (note := self.note("format")):
             raise WebmineError(f"Crawl {self.name!r} has been deleted: see `webmine crawls`.")
@@ -89,7 +93,7 @@ def open_database(config: Config, name: str | None = None, *, create: bool = Fal
         if version is None and create:
             _create(db)
         elif version is None:
-            others = ", ".join(crawl_names(config))
+            others = ", ".join(each for each in crawl_names(config) if each != name)
             advice = f"choose one with --name ({others})" if others else "run `webmine crawl URL`"
             raise WebmineError(f"There is no crawl named {name!r}: {advice}.")
         elif version > FORMAT_VERSION:
@@ -123,7 +127,7 @@ def _create(db: CrawlDb) -> None:
 
 def upgrade(db: CrawlDb) -> None:
     """Migrate a crawl before a run writes to it. Older formats are read as they are."""
-    if db.note("format")["version"] < FORMAT_VERSION:
+    if db.format_version < FORMAT_VERSION:
         _index_format_2(db)
         db.set_note("format", version=FORMAT_VERSION)
 

@@ -47,6 +47,10 @@ def watch_state(db: CrawlDb) -> WatchState | None:
     return None
 
 
+def is_watched(db: CrawlDb) -> bool:
+    return bool((watch := watch_state(db)) and watch.running)
+
+
 def problems(db: CrawlDb, watch: WatchState | None) -> list[str]:
     """Return what a monitor should raise an alarm for."""
     if watch and not watch.running:

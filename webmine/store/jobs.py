@@ -28,6 +28,8 @@ _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _Job = Callable[Concatenate[CrawlDb, Config, _P], _T]
 
+DELETING = "deleting"
+
 _LOCK = {"_id": "lock:job"}
 _POLL_SECONDS = 0.1
 _lock: ContextVar[JobLock | None] = ContextVar("lock", default=None)
@@ -61,6 +63,12 @@ def current_job(db: CrawlDb) -> str | None:
     """Return what is being done to the crawl now, such as "indexing"."""
     lock = db.meta.find_one(_LOCK | {"$expr": {"$gt": ["$until", "$$NOW"]}})
     return lock["activity"] if lock and lock.get("holder") and not died_here(lock) else None
+
+
+def require_not_deleted(db: CrawlDb) -> None:
+    """For work outside a job, which would build again what a deletion has just removed."""
+    if current_job(db) == DELETING or not is_crawl(db):
+        raise WebmineError(f"Crawl {db.name!r} has been deleted: see `webmine crawls`.")
 
 
 def require_no_restart(db: CrawlDb) -> None:

@@ -17,7 +17,7 @@ from webmine.errors import UsageError
 from webmine.search import Searcher
 from webmine.search.follower import follow
 from webmine.search.suggestions import Suggester
-from webmine.store.database import CrawlDb, crawl_names, open_database
+from webmine.store.database import CrawlDb, all_databases, crawl_names, is_crawl, open_database
 from webmine.store.metadata import is_behind_login
 from webmine.store.seeds import seed_urls
 from webmine.web.query_log import QueryLog
@@ -99,7 +99,10 @@ class Site:
         if "WEBMINE_CRAWL" in self.config.chosen:
             return self._named
         visible = self.visible()
-        return self._named if self._named[0] in visible else visible or self._named
+        if self._named[0] in visible:
+            return self._named
+        # One that is being made or deleted must not take the search of the others down.
+        return [db.name for db in all_databases(self.config) if is_crawl(db)] or self._named
 
     def searcher(self, requested: Sequence[str] = ()) -> Searcher:
         return self._opened(requested)[0]

@@ -57,6 +57,8 @@ def start(config: Config, as_json: bool) -> None:
 def stop(config: Config) -> None:
     """Stop the servers that webmine runs. Crawls and indexes are kept.
 
+    A command that still runs, such as `webmine serve`, starts them again: stop that first.
+
     \b
     Example:
       webmine services stop

@@ -134,12 +134,13 @@ def delete(config: Config, names: tuple[str, ...], yes: bool) -> None:
 def delete_crawl(db: CrawlDb, config: Config) -> None:
     from webmine.search import drop_index
     from webmine.store.database import drop_database, is_crawl
-    from webmine.store.jobs import job_lock
+    from webmine.store.health import is_watched
+    from webmine.store.jobs import DELETING, job_lock
     from webmine.store.workers import live_workers
 
     # What is left of a crawl that was written to while it was deleted has nothing to wait for.
-    with job_lock(db, config, "deleting") if is_crawl(db) else nullcontext():
-        if live_workers(db):
+    with job_lock(db, config, DELETING) if is_crawl(db) else nullcontext():
+        if live_workers(db) or is_watched(db):
             raise WebmineError(f"Crawl {db.name!r} is running: stop it first.")
         drop_index(db, config)
         drop_database(db)
