@@ -11,7 +11,7 @@ from scrapy.exceptions import CloseSpider
 from scrapy.utils.defer import deferred_from_coro
 
 from webmine.addon import worker_of
-from webmine.crawl.engine import is_closing
+from webmine.crawl.engine import close_idle_scraper, is_closing
 from webmine.downloader import TurnDownloader
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class FrontierScheduler(BaseScheduler):
         self._crawler = crawler
         self._worker = worker_of(crawler)
         self._alarm: asyncio.TimerHandle | None = None
-        self._watcher: asyncio.Task[None] | None = None
+        self._watchers: list[asyncio.Task[None]] = []
         crawler.signals.connect(self._name_reason, signals.spider_idle)
 
     @classmethod
@@ -39,11 +39,11 @@ class FrontierScheduler(BaseScheduler):
         return cls(crawler)
 
     def open(self, spider: Spider) -> Deferred[None]:
-        self._watcher = asyncio.ensure_future(self._watch())
+        self._watchers = list(map(asyncio.ensure_future, (self._watch(), self._watch_replays())))
         return deferred_from_coro(self._worker.start())
 
     def close(self, reason: str) -> Deferred[None]:
-        for waiting in (self._watcher, self._alarm):
+        for waiting in (*self._watchers, self._alarm):
             if waiting:
                 waiting.cancel()
         return deferred_from_coro(self._worker.close(reason, GRACE_SECONDS))
@@ -83,6 +83,14 @@ class FrontierScheduler(BaseScheduler):
             engine.downloader.abort()
         await asyncio.sleep(0 if worker.control.error else GRACE_SECONDS)
         worker.parsers.close()
+
+    async def _watch_replays(self) -> None:
+        """Stored and archived pages are start items, whose end the engine does not notice."""
+        while True:
+            await asyncio.sleep(_WATCH_SECONDS)
+            close_idle_scraper(self._crawler)
+            if not self._worker.plan.fetch_list:
+                self._worker.control.wake_engine()
 
     def _name_reason(self) -> None:
         if self._worker.control.error:

@@ -1,4 +1,4 @@
-"""The three things that webmine needs of Scrapy's engine, and that it has no public way for."""
+"""The four things that webmine needs of Scrapy's engine, and that it has no public way for."""
 
 from __future__ import annotations
 
@@ -19,6 +19,13 @@ def wake(crawler: Crawler) -> None:
 def requests_in_progress(crawler: Crawler) -> Set[Request]:
     """Return the requests whose download, callback or items are not finished."""
     return slot.inprogress if (slot := crawler.engine._slot) else frozenset()
+
+
+def close_idle_scraper(crawler: Crawler) -> None:
+    """Let a stopping crawl end. Scrapy checks after a response, but not after a start item."""
+    scraper = crawler.engine.scraper
+    if scraper.slot and scraper.slot.closing and not scraper.slot.closing.called:
+        scraper._check_if_closing()
 
 
 def is_closing(crawler: Crawler) -> bool:
