@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
+from filelock import FileLock, Timeout
+
 from webmine.corpus.card import TITLE
 from webmine.corpus.formats import as_json
 from webmine.errors import UsageError
@@ -38,24 +40,53 @@ def replacing_corpus(path: str) -> Iterator[Path]:
     folder = Path(path).expanduser()
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{path} is a file, and Markdown is written to a folder: name another.")
-    folder.mkdir(parents=True, exist_ok=True)
-    old = {each: each.lstat().st_ino for each in folder.iterdir() if not each.name.startswith(".")}
-    if other := next((each for each in old if not _is_exported(each)), None):
-        raise UsageError(f"{other} is no part of an exported corpus: name a new or empty folder.")
-    draft = folder / _DRAFT
-    shutil.rmtree(draft, ignore_errors=True)  # Left by an export that was killed.
-    draft.mkdir()
-    try:
+    with _drafts(folder) as (draft, replaced):
+        old = {each: each.lstat().st_ino for each in folder.iterdir() if each.name[0] != "."}
+        if other := next((each for each in old if not _is_exported(each)), None):
+            raise UsageError(
+                f"{other} is no part of an exported corpus: name a new or empty folder."
+            )
         yield draft
-        for each, inode in old.items():
-            if each.is_dir():
-                shutil.rmtree(each)
-            elif each.lstat().st_ino == inode:  # Otherwise the new card was written there.
-                each.unlink()
-        for each in draft.iterdir():
-            each.rename(folder / each.name)
+        # Where the inode has changed, the new card was written.
+        moves = [(each, replaced) for each, inode in old.items() if each.lstat().st_ino == inode]
+        moves += [(each, folder) for each in draft.iterdir()]
+        try:
+            _move(moves)
+        except KeyboardInterrupt:
+            _move(moves)
+            raise
+
+
+@contextmanager
+def _drafts(folder: Path) -> Iterator[tuple[Path, Path]]:
+    """Yield empty folders for the new files and the replaced ones, to one export at a time."""
+    drafts = folder / _DRAFT
+    drafts.mkdir(parents=True, exist_ok=True)
+    try:
+        (lock := FileLock(drafts / "lock")).acquire(blocking=False)
+    except Timeout:
+        raise UsageError(f"Another export is writing to {folder}: wait for its end.") from None
+    try:
+        _remove_subfolders(drafts)  # Left by an export that was killed.
+        for name in ("new", "old"):
+            (drafts / name).mkdir()
+        yield drafts / "new", drafts / "old"
     finally:
-        shutil.rmtree(draft)
+        _remove_subfolders(drafts)
+        shutil.rmtree(drafts, ignore_errors=True)
+        lock.release()
+
+
+def _remove_subfolders(folder: Path) -> None:
+    for each in filter(Path.is_dir, folder.iterdir()):
+        shutil.rmtree(each)
+
+
+def _move(moves: Sequence[tuple[Path, Path]]) -> None:
+    """Put each file or folder into another folder, unless that is done already."""
+    for source, folder in moves:
+        if not (folder / source.name).exists():
+            source.rename(folder / source.name)
 
 
 def _is_exported(path: Path) -> bool:

@@ -1,0 +1,43 @@
+"""Replacing a folder of Markdown files with a new export."""
+
+from pathlib import Path
+
+import pytest
+
+from webmine.corpus.folder import replacing_corpus
+from webmine.errors import UsageError
+
+
+def write(draft, text):
+    for host in "ab":
+        (draft / host).mkdir()
+        (draft / host / "page-0123456789ab.md").write_text(text)
+
+
+def texts(folder):
+    return [each.read_text() for each in folder.rglob("*") if each.is_file()]
+
+
+def test_a_second_export_to_the_folder_is_refused_and_harms_nothing(tmp_path):
+    with replacing_corpus(str(tmp_path)) as draft:
+        write(draft, "first")
+        with pytest.raises(UsageError, match="Another export"), replacing_corpus(str(tmp_path)):
+            pass
+    assert texts(tmp_path) == ["first"] * 2
+
+
+@pytest.mark.parametrize("renames", range(4))
+def test_ctrl_c_amid_the_replacement_leaves_the_whole_new_corpus(tmp_path, monkeypatch, renames):
+    with replacing_corpus(str(tmp_path)) as draft:
+        write(draft, "old")
+    rename, left = Path.rename, iter(range(renames, -9, -1))
+
+    def interrupted(source, target):
+        rename(source, target)
+        if not next(left):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt), replacing_corpus(str(tmp_path)) as draft:
+        write(draft, "new")
+    assert texts(tmp_path) == ["new"] * 2
