@@ -88,12 +88,27 @@ def test_removing_spares_what_pages_need_until_they_do_not(db, batches):
 
 
 def test_pruning_bodies_keeps_the_records(db, batches):
-    db.urls.insert_one({"_id": url_id(url("down")), "stored": True, "body_visit": 1})
+    db.urls.insert_one({"_id": url_id(url("down")), "stored": True, "body_visit": 1, "visits": 3})
     assert segments.prune_bodies(db, batches).bodies == 3
     assert segments.prune_bodies(db, batches).bodies == 0
     assert len(held(db)) == 11
     assert sum(each.pruned for each in visits(db, [])) == 3
     assert_pages_keep_their_bodies(db)
+
+
+@pytest.mark.parametrize("work", [segments.remove_batches, segments.prune_bodies])
+def test_a_fetch_whose_page_is_not_stored_yet_stays(db, work):
+    batch, body = new_batch(db, "import"), b"<p>New"
+    db.urls.insert_one({"_id": url_id(url("new"))})
+    fetch = Fetch(url("new"), 200, NOON, body=body, batch=batch)
+    save_fetches(db, [FetchWrite(fetch, 1, compress(body))])
+    work(db, [batch])
+    assert [each.fetch.body for each in visits(db, [])] == [body]
+
+
+def test_a_merged_batch_can_be_archived(db, batches):
+    [merged] = segments.merge_batches(db)
+    assert len(list(fetches.archivable_fetches(db, merged))) == len(HISTORY)
 
 
 def test_choosing_old_batches(db, batches):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import UTC, datetime, timedelta
 
 from webmine.store.bulk import insert_new
-from webmine.store.database import CrawlDb
+from webmine.store.database import CrawlDb, Document
 
 WATCH = "watch"
 """The batch of all of a watcher's runs. Of its fetches, only each URL's current ones are kept."""
@@ -28,6 +28,11 @@ def new_batch(db: CrawlDb, kind: str, batch: str | None = None) -> str:
         if not insert_new(db.batches, [{"_id": batch, "kind": kind, "generated": now}]):
             return batch
         moment += timedelta(seconds=1)
+
+
+def in_batches(batches: list[str]) -> Document:
+    """Match the fetches of these batches; of all batches, if there are none."""
+    return {"$or": [{"batch": {"$in": batches}}, {"merged": {"$in": batches}}]} if batches else {}
 
 
 def set_size(db: CrawlDb, batch: str, size: int) -> None:

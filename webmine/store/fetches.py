@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from webmine.models import Fetch, decompress
+from webmine.store.batches import in_batches
 from webmine.store.bulk import put_fenced
 from webmine.store.curation import removed_urls
 from webmine.store.database import CrawlDb, Document
@@ -120,6 +121,6 @@ def archivable_fetches(db: CrawlDb, batch: str | None = None) -> Iterator[Fetch]
             {"$or": [{"status": 200}, {"url": {"$regex": "^http"}}]},
         ],
     }
-    fetches = iter_fetches(db, where | ({"batch": batch} if batch else {}))
+    fetches = iter_fetches(db, where | in_batches([batch] if batch else []))
     removed = removed_urls(db)
     return (fetch for fetch in fetches if fetch.url not in removed)

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from webmine.models import Fetch, Page
+from webmine.store.batches import in_batches
 from webmine.store.bulk import scan
 from webmine.store.curation import removed_urls
 from webmine.store.database import CrawlDb, Document
@@ -75,11 +76,6 @@ def _summaries(db: CrawlDb, where: Document) -> Iterator[UrlSummary]:
         for page in db.pages.find(duplicates, {"duplicate_of": True}):
             stored[page["_id"]]["duplicate_of"] = page["duplicate_of"]
         yield from map(_summary, records)
-
-
-def in_batches(batches: list[str]) -> Document:
-    """Match the fetches of these batches; of all batches, if there are none."""
-    return {"$or": [{"batch": {"$in": batches}}, {"merged": {"$in": batches}}]} if batches else {}
 
 
 def visits(db: CrawlDb, batches: list[str], url: str | None = None) -> Iterator[FetchRecord]:

@@ -12,11 +12,11 @@ from datetime import datetime
 from itertools import chain, groupby
 
 from webmine.errors import UsageError, WebmineError
-from webmine.store.batches import mark_batch, new_batch
+from webmine.store.batches import in_batches, mark_batch, new_batch
 from webmine.store.bulk import insert_new, scan
 from webmine.store.database import CrawlDb, Document
 from webmine.store.fetches import fetch_id
-from webmine.store.inspection import current_fetches, in_batches
+from webmine.store.inspection import current_fetches
 from webmine.urls.normalize import ID_BYTES
 from webmine.utils.iterables import batched
 
@@ -188,13 +188,22 @@ def prune_bodies(db: CrawlDb, ids: list[str], *, dry_run: bool = False) -> Prune
 def _unneeded(db: CrawlDb, where: Document, result: Pruned) -> Iterator[list[Document]]:
     fields = {"parts": True, "size": True, "bytes": {"$binarySize": {"$ifNull": ["$body", ""]}}}
     for fetches in scan(db.fetches, where, fields):
-        needed = current_fetches(db, fetches) | _latest_bodies(db, fetches)
+        # In this order, a fetch that is being stored is in one set or the next.
+        needed = _unfinished(db, fetches) | _latest_bodies(db, fetches)
+        needed |= current_fetches(db, fetches)
         unneeded = [each for each in fetches if each["_id"] not in needed]
         result.kept += len(fetches) - len(unneeded)
         result.bodies += sum(each["bytes"] > 0 and each["size"] > 0 for each in unneeded)
         parts = db.body_parts.find(_parts_of(unneeded), {"bytes": fields["bytes"]})
         result.freed_bytes += sum(each["bytes"] for each in (*unneeded, *parts))
         yield unneeded
+
+
+def _unfinished(db: CrawlDb, fetches: list[Document]) -> set[bytes]:
+    """A crawl or an import stores a fetch before its page, and last counts it in the URL."""
+    ids = [each["_id"][:ID_BYTES] for each in fetches]
+    records = db.urls.find({"_id": {"$in": ids}}, {"visits": True})
+    return {fetch_id(each["_id"], each.get("visits", 0) + 1) for each in records}
 
 
 def _latest_bodies(db: CrawlDb, fetches: list[Document]) -> set[bytes]:

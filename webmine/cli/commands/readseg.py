@@ -188,7 +188,7 @@ def _batch_ids(db: CrawlDb, names: tuple[str, ...]) -> list[str]:
 
 
 def _require_idle(db: CrawlDb) -> None:
-    """A running crawl stores a fetch a moment before the page that needs it."""
+    """A running crawl still adds to its batch."""
     from webmine.store.workers import live_workers
 
     if live_workers(db):
