@@ -1,11 +1,12 @@
 import gzip
 import shutil
+import signal
 import subprocess
 from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.commands import Webmine
+from tests.support.commands import Webmine, wait_until
 from tests.support.documents import found, pages_of, sample
 from tests.support.site import Reply, html, redirect
 from webmine.models import Fetch
@@ -63,6 +64,23 @@ def test_an_export_passes_the_check_and_rebuilds_the_crawl(serve, webmine, tmp_p
     with Webmine(webmine.name + "b", tmp_path) as copy:
         copy.run("import", "parts")
         assert essentials(copy) == essentials(webmine)
+        again = copy.run("import", "parts", "--no-index").stderr
+        assert f"left out: {len(site.paths)} no newer" in again
+    whole = webmine.run("export", "warc", "-o", "parts/site.warc.gz", "--max-size", 100).stderr
+    assert "site-00001.warc.gz and any later files are not of this export" in whole
+
+
+def test_one_ctrl_c_ends_an_import_and_the_same_command_resumes(webmine, db, tmp_path):
+    now, headers = datetime.now(UTC), [("Content-Type", "text/html")]
+    fetches = [Fetch(f"http://a.test/{n}", 200, now, headers, html(n).encode()) for n in range(900)]
+    with (tmp_path / "a.warc").open("wb") as file:
+        write_warc(file, fetches, {}, compress=False)
+    process = webmine.start("import", "a.warc", "--no-index")
+    wait_until(db.pages.find_one)
+    process.send_signal(signal.SIGINT)
+    assert "Traceback" not in process.communicate()[1]
+    webmine.run("import", "a.warc", "--no-index")
+    assert db.pages.count_documents({}) == len(fetches)
 
 
 def test_what_is_no_archive_makes_no_crawl(webmine, tmp_path):

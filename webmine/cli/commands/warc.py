@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from itertools import chain, count, islice
+from pathlib import Path
 
 import click
 
@@ -53,8 +54,11 @@ def export_warc(
     info = {"software": "webmine", "isPartOf": crawl}
     fetches = islice(archivable_fetches(open_database(config), batch), limit)
     if (first := next(fetches, None)) is None:
-        where = f"Batch {batch}" if batch else f"The crawl {crawl!r}"
-        raise WebmineError(f"{where} has no stored answer: fetch something first.")
+        raise WebmineError(
+            f"Batch {batch} has no stored answer: give an id that `webmine readseg` lists."
+            if batch
+            else f"The crawl {crawl!r} has no stored answer: fetch something first."
+        )
     if output == "-":
         write_warc(sys.stdout.buffer, chain([first], fetches), info, compress=False)
         return
@@ -67,7 +71,9 @@ def export_warc(
             written = write_warc(file, records, info, compress=compress, max_bytes=max_bytes)
         note(f"Wrote {counted(written, 'record')} to {name}.")
         if (first := next(fetches, None)) is None:
-            return
+            break
+    if max_size and Path(stale := _numbered(output, number + 1)).expanduser().exists():
+        note(f"Warning: {stale} and any later files are not of this export: delete or move them.")
 
 
 def _numbered(name: str, number: int) -> str:
@@ -98,6 +104,8 @@ def import_warc(config: Config, files: tuple[str, ...], as_json: bool) -> None:
         summary = import_fetches(config, chain([first], fetches))
         note(f"Read {counted(reader.count, 'answer')}.")
         print_summary(summary, as_json)
+        if older := reader.count - summary.stats.answers:
+            reader.skipped["no newer than what the crawl has"] = older
     if reader.skipped:
         counts = ", ".join(f"{number:,} {kind}" for kind, number in reader.skipped.items())
         note(f"Records left out: {counts}.")
