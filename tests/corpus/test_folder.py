@@ -1,6 +1,6 @@
 """Replacing a folder of Markdown files with a new export."""
 
-from pathlib import Path
+import shutil
 
 import pytest
 
@@ -26,18 +26,19 @@ def test_a_second_export_to_the_folder_is_refused_and_harms_nothing(tmp_path):
     assert texts(tmp_path) == ["first"] * 2
 
 
-@pytest.mark.parametrize("renames", range(4))
-def test_ctrl_c_amid_the_replacement_leaves_the_whole_new_corpus(tmp_path, monkeypatch, renames):
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, PermissionError])
+@pytest.mark.parametrize("moves", range(4))
+def test_a_broken_off_replacement_leaves_the_old_corpus(tmp_path, monkeypatch, moves, failure):
     with replacing_corpus(str(tmp_path)) as draft:
         write(draft, "old")
-    rename, left = Path.rename, iter(range(renames, -9, -1))
+    move, left = shutil.move, iter(range(moves, -9, -1))
 
     def interrupted(source, target):
-        rename(source, target)
+        move(source, target)
         if not next(left):
-            raise KeyboardInterrupt
+            raise failure
 
-    monkeypatch.setattr(Path, "rename", interrupted)
-    with pytest.raises(KeyboardInterrupt), replacing_corpus(str(tmp_path)) as draft:
+    monkeypatch.setattr(shutil, "move", interrupted)
+    with pytest.raises(failure), replacing_corpus(str(tmp_path)) as draft:
         write(draft, "new")
-    assert texts(tmp_path) == ["new"] * 2
+    assert texts(tmp_path) == ["old"] * 2

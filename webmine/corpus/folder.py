@@ -47,14 +47,12 @@ def replacing_corpus(path: str) -> Iterator[Path]:
                 f"{other} is no part of an exported corpus: name a new or empty folder."
             )
         yield draft
-        # Where the inode has changed, the new card was written.
-        moves = [(each, replaced) for each, inode in old.items() if each.lstat().st_ino == inode]
-        moves += [(each, folder) for each in draft.iterdir()]
-        try:
-            _move(moves)
-        except KeyboardInterrupt:
-            _move(moves)
-            raise
+        # Where a file's inode has changed, the new card was written.
+        stale = [each for each, ino in old.items() if each.is_dir() or each.lstat().st_ino == ino]
+        _move_all(
+            [(each, replaced / each.name) for each in stale]
+            + [(each, folder / each.name) for each in draft.iterdir()]
+        )
 
 
 @contextmanager
@@ -82,11 +80,16 @@ def _remove_subfolders(folder: Path) -> None:
         shutil.rmtree(each)
 
 
-def _move(moves: Sequence[tuple[Path, Path]]) -> None:
-    """Put each file or folder into another folder, unless that is done already."""
-    for source, folder in moves:
-        if not (folder / source.name).exists():
-            source.rename(folder / source.name)
+def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:
+    """Make all the moves or, after a failure or Ctrl-C, none."""
+    try:
+        for source, target in moves:
+            shutil.move(source, target)
+    except BaseException:
+        for source, target in reversed(moves):
+            if not source.exists():
+                shutil.move(target, source)
+        raise
 
 
 def _is_exported(path: Path) -> bool:
