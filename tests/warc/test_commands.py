@@ -1,12 +1,11 @@
 import gzip
 import shutil
-import signal
 import subprocess
 from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.commands import Webmine, wait_until
+from tests.support.commands import Webmine
 from tests.support.documents import found, pages_of, sample
 from tests.support.site import Reply, html, redirect
 from webmine.models import Fetch
@@ -24,6 +23,15 @@ ROUTES = {
         headers={"Content-Encoding": "gzip"},
     ),
 }
+CTRL_C = """
+import signal
+
+class CtrlC:
+    def process_item(self, item):
+        if item.url == "http://a.test/20":
+            signal.raise_signal(signal.SIGINT)
+        return item
+"""
 
 
 def essentials(webmine):
@@ -75,10 +83,10 @@ def test_one_ctrl_c_ends_an_import_and_the_same_command_resumes(webmine, db, tmp
     fetches = [Fetch(f"http://a.test/{n}", 200, now, headers, html(n).encode()) for n in range(900)]
     with (tmp_path / "a.warc").open("wb") as file:
         write_warc(file, fetches, {}, compress=False)
-    process = webmine.start("import", "a.warc", "--no-index")
-    wait_until(db.pages.find_one)
-    process.send_signal(signal.SIGINT)
-    assert "Traceback" not in process.communicate()[1]
+    (tmp_path / "own.py").write_text(CTRL_C)
+    pipelines = '-sITEM_PIPELINES={"own.CtrlC": 1}'
+    assert "Stopping" in webmine.run("import", "a.warc", pipelines, expect=130).stderr
+    assert db.pages.count_documents({}) < len(fetches)
     webmine.run("import", "a.warc", "--no-index")
     assert db.pages.count_documents({}) == len(fetches)
 

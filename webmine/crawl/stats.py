@@ -17,6 +17,8 @@ class CrawlStats:
 
     def __init__(self) -> None:
         self.pages = self.unchanged = self.errors = self.answers = self.changed = 0
+        self.outdated = 0
+        """Archived answers that were no newer than the crawl's own."""
         self.languages: Counter[str] = Counter()
         self.reasons: Counter[str] = Counter()
         self.started = time.monotonic()

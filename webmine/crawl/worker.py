@@ -165,7 +165,9 @@ class CrawlWorker:
         while group := await asyncio.to_thread(lambda: next(groups, None)):
             # An archive may hold a URL twice, and the second capture builds on the first's record.
             await self.control.until(lambda: all(v.record.id not in group for v in self.visits))
-            yield await self.database.call(CrawlStore.archived_visits, list(group.values()))
+            visits = await self.database.call(CrawlStore.archived_visits, list(group.values()))
+            self.visits.stats.outdated += len(group) - len(visits)
+            yield visits
 
     def _report(self) -> dict[str, object]:
         return {

@@ -104,8 +104,8 @@ def import_warc(config: Config, files: tuple[str, ...], as_json: bool) -> None:
         summary = import_fetches(config, chain([first], fetches))
         note(f"Read {counted(reader.count, 'answer')}.")
         print_summary(summary, as_json)
-        if older := reader.count - summary.stats.answers:
-            reader.skipped["no newer than what the crawl has"] = older
+        if summary.stats.outdated:
+            reader.skipped["no newer than what the crawl has"] = summary.stats.outdated
     if reader.skipped:
         counts = ", ".join(f"{number:,} {kind}" for kind, number in reader.skipped.items())
         note(f"Records left out: {counts}.")
