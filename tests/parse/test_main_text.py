@@ -139,6 +139,7 @@ def test_a_reference_page_keeps_its_short_lines():
         "class=accordion-body style='display: none'",
         "class=faq-answer-box hidden",
         "class=tab-pane id=results hidden",
+        "class='faq-answer has-feedback' hidden",
         "id=faq-school-uniform hidden",
     ],
 )

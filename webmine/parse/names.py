@@ -79,9 +79,10 @@ _NO_NAME = re.compile(
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _PANEL = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|faq|answer|spoiler", re.IGNORECASE)
 _MESSAGE = re.compile(
-    r"thank|success|error|wrong|incorrect|feedback|result|no-?match|empty|loading|-form\b",
+    r"thank|success|error|wrong|feedback|result|no[-_]?match|empty|loading|(?:correct|[-_]form)$",
     re.IGNORECASE,
 )
+_STATES = frozenset({"error", "success", "alert-success", "wrong", "correct", "no-results"})
 # Other elements take their ids from their text, and so from the page's subject.
 _NAMED_BY_ID = re.compile(r"<(?:div(?! section$)|ul|ol|aside|form|table|td|p|li|a) ")
 _NAMING_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden"})
@@ -107,13 +108,13 @@ def name_of(node: LexborNode) -> str:
 
 def _is_shown_later(name: str, attributes: dict[str, str | None]) -> bool:
     """Tell a closed tab or accordion, and the content that React streams for a script to move."""
-    # An id often names a panel's subject: class="tab-pane" id="results".
-    names = classes if _PANEL.search(classes := attributes.get("class") or "") else name
+    tokens = name.split()
+    is_panel = any(_PANEL.search(each) and not _MESSAGE.search(each) for each in tokens)
     return (
         attributes.get("hidden") == "until-found"
         or (attributes.get("id") or "").startswith("S:")
         or (attributes.get("role") == "region" and "aria-labelledby" in attributes)
-        or bool(_PANEL.search(names) and not _MESSAGE.search(names))
+        or (is_panel and _STATES.isdisjoint((attributes.get("class") or "").split()))
     )
 
 

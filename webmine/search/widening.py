@@ -85,8 +85,8 @@ def widen(
         notes.append(Note("query", "A minus leaves a word out. To search for it, use quotes."))
     root = best.root
     # A page with some of a phone number's groups has another number.
-    has_number = best.strength and any(typed_numbers(text))
-    if best.strength < _GOOD and not has_number:
+    is_number = any(each[0] == text.strip() for each in typed_numbers(text))
+    if best.strength < _GOOD and not (is_number and best.strength):
         apart, half, one = relaxations(root, snapshot.stop_words)
         if _beats(rank(apart), rank(root)):
             if len(required_parts(apart)) > len(required_parts(root)):
