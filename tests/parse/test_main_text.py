@@ -137,6 +137,7 @@ def test_a_reference_page_keeps_its_short_lines():
         "hidden=until-found",
         "role=region aria-labelledby=ford hidden",
         "class=accordion-body style='display: none'",
+        "class='faq__answer closed' hidden",
         "class=faq-answer-box hidden",
         "class=tab-pane id=results hidden",
         "class='faq-answer has-feedback' hidden",
@@ -149,7 +150,8 @@ def test_a_closed_tab_or_accordion_is_content(attributes, clutter):
 
 
 @pytest.mark.parametrize(
-    "name", ["faq-feedback-thanks", "faq-no-results", "faq-no-match", "'answer wrong'"]
+    "name",
+    ["faq-feedback-thanks", "faq-no-results", "answer-success", "faq-no-match", "'answer wrong'"],
 )
 def test_a_hidden_message_beside_them_counts_as_hidden(name):
     node = LexborHTMLParser(f"<div class={name} hidden>Thank you.</div>").css_first("div")

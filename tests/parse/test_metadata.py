@@ -89,6 +89,7 @@ def test_date_falls_back_to_published(markup):
         "<p>Von Mo., <time>17.05.2023</time> bis Freitag ist die Straße gesperrt.",
         "<p>The report on the bridge stayed unpublished until <time>17 May 2023</time>.",
         "<p>By Friday noon, <time>17 May 2023</time>, all claims had been made.",
+        "<p>By <time>May 17, 2023</time> all claims had been made.</p>",
         "<p>By Wednesday <time>May 17, 2023</time> all claims had been made.</p>",
         "<p>a<p>b<p>c<p>d</main><footer><article>Recreation <time>17 May 2023</time>",
         "<p>a<p>b<p>c<p>d</main><footer>Road closed <span class=post-meta>17 May 2023</span>",

@@ -28,7 +28,8 @@ WORDS = [
     ("25,000", "some 25000 visitors", "en"),
     ("--leak-check=full", "pass --leak-check=full", "en"),
     ("ca125dq", "Keswick CA12 5DQ", "en"),
-    ("4.9.2026", "am 4.09.2026", "de"),
+    ("4.9.2026", "am 04.09.2026", "de"),
+    ("5.9.2026", "am 5.09.2026", "de"),
     ("山崎", "館長は山\ufa11です", "ja"),
     ("ODwyer", "ask O’Dwyer", "en"),
     ("Fahrplan", "der Winterfahrplan", "de"),
@@ -71,7 +72,7 @@ def searcher():
         page("tr", "Kurs bu fiyata dahil.", language="tr"),
         page("ru", "Записаться на прием. Хор: мы.", language="ru"),
         page("fr", "Service Urbanisme.", language="fr"),
-        page("benefit", "Wohngeld: den Antrag hier stellen.", title="Wohngeld", language="de"),
+        page("benefit", "Wohngeld hilft. Den Antrag stellen Sie online.", language="de"),
         page("gifts", "Gift cards for stoves. She sends them.", title="Gift cards"),
         page("staff", STAFF),
         page("bus", "Ein Reisebus.", language="de"),
@@ -271,6 +272,14 @@ def test_a_snippet_near_the_end_starts_earlier_and_keeps_rows_apart(searcher):
         "Night",
         "paid",
     ]
+
+
+def test_highlights_follow_the_mark_between_two_rows():
+    with indexed([page("staff", "\n".join(STAFF.splitlines()[1:4]))]) as config:
+        [hit] = Searcher(config).search("iban order").hits
+    assert hit.snippet.startswith("Ben +44 (0)7700 900123 · ISBN")
+    lit = [piece for piece, is_lit in segments(hit.snippet, hit.highlights) if is_lit]
+    assert lit == ["IBAN", "order"]
 
 
 @pytest.mark.parametrize(
