@@ -96,13 +96,13 @@ class Site:
         return list(requested)
 
     def _served(self) -> list[str]:
-        if "WEBMINE_CRAWL" in self.config.chosen:
+        if "WEBMINE_CRAWL" in self.config.chosen or not self.shows_status:
             return self._named
-        visible = self.visible()
-        if self._named[0] in visible:
+        dbs = all_databases(self.config)
+        if any(db.name == self._named[0] for db in dbs):
             return self._named
         # One that is being made or deleted must not take the search of the others down.
-        return [db.name for db in all_databases(self.config) if is_crawl(db)] or self._named
+        return [db.name for db in dbs if is_crawl(db)] or self._named
 
     def searcher(self, requested: Sequence[str] = ()) -> Searcher:
         return self._opened(requested)[0]
