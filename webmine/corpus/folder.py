@@ -70,7 +70,7 @@ def _drafts(folder: Path) -> Iterator[tuple[Path, Path]]:
             (drafts / name).mkdir()
         yield drafts / "new", drafts / "old"
     finally:
-        _remove_subfolders(drafts)
+        _remove_subfolders(drafts)  # This takes long, so the lock's file goes after it.
         shutil.rmtree(drafts, ignore_errors=True)
         lock.release()
 

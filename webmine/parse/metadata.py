@@ -50,7 +50,8 @@ _AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
 _UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
 _ELSEWHERE = any_of("comments related widget navigation sidebar")
 _PUBLISHING = re.compile(
-    r"veröffentl|\b(?:re)?publish|publik(?:a[cst]|o[vw]|ác|uo)|публик(?:ов|ув|ац)|gepubliceerd|geplaatst"
+    r"veröffentl|\b(?:re)?publish|publik(?:a[cst]|o[vw]|ác|uo)|публик(?:ов|ув|ац)"
+    r"|gepubliceerd|geplaatst"
     r"|\b(?:post(?:ed|et|é|a[dt][oa])\b|publi(?:é|e le\b|zier|cer|ser)|pubb?lica[cçdtz]|erstellt"
     r"|geschrieben|written|creat(?:ed|ion)|edited|écrit|escrito)",
     re.IGNORECASE,

@@ -86,17 +86,19 @@ def _script_runs(part: Node) -> Iterator[Node]:
         return
     for at, (script, group) in enumerate(groupby(part.words, _script)):
         run = tuple(group)
-        # At the start, only a particle begins grammar: PDFはどこですか, but かに料理.
-        is_grammar = (at or (run[0] in "はをが" and len(run) > 3)) and _GRAMMAR.fullmatch(
-            "".join(run)
-        )
-        if script == "hiragana" and (len(run) == 1 or is_grammar):
+        if script == "hiragana" and _is_grammar("".join(run), is_first=not at):
             continue
         pairs = tuple(Phrase(pair, bare=True) for pair in pairwise(run))
         # Most Han and Korean words have two characters, so every second pair straddles two words.
         # Unrelated loan words in katakana often have half their pairs in common.
         counted = {"han": len(run) // 2, "katakana": len(run)}.get(script or "", len(pairs))
         yield Or(pairs, _half(counted)) if len(pairs) > 1 else Phrase(run, bare=True)
+
+
+def _is_grammar(run: str, *, is_first: bool) -> bool:
+    """At a phrase's start, only a particle begins grammar: PDFはどこですか, but かに料理."""
+    may_be = not is_first or (run[0] in "はをが" and len(run) > 3)
+    return len(run) == 1 or (may_be and _GRAMMAR.fullmatch(run) is not None)
 
 
 def _script(character: str) -> str | None:

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import islice
 
 from webmine.models import UNDETERMINED
 from webmine.search.engine import NO_PAGE, Starts, Terms, all_of
-from webmine.search.expansion import as_written, looked_up, pages_with, stemmed, with_variants
-from webmine.search.numbers import hyphenated, number_key, same_numbers, typed_numbers
+from webmine.search.expansion import as_written, pages_with, stemmed, with_variants
 from webmine.search.query import Query, label
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import WORD_COLUMNS, Field
-from webmine.search.variants import NUMBER, SHORTEST_PART
+from webmine.search.variants import SHORTEST_PART
 from webmine.search.words import STEMMED, fold, is_unspaced
 
 MAX_CORRECTIONS = 4
@@ -31,11 +29,6 @@ _LONGEST_CUT = 40
 _SHORT_WORD = 5
 _AGGLUTINATIVE = frozenset({"et", "fi", "hu", "tr"})
 _LONGEST_ENDING = 2
-_LATIN_KEYS = "qwertyuiop[]asdfghjkl;'zxcvbnm,.`{}<>~"
-_RUSSIAN_KEYS = str.maketrans(_LATIN_KEYS, "йцукенгшщзхъфывапролджэячсмитьбюёхъбюё")
-_KEYED = re.compile(rf"(?<!\S)[{re.escape(_LATIN_KEYS)}]+(?![^\s?!])", re.IGNORECASE)
-_HIRAGANA, _KATAKANA = ("".join(map(chr, range(at, at + 86))) for at in (0x3041, 0x30A1))
-_OTHER_KANA = (str.maketrans(_HIRAGANA, _KATAKANA), str.maketrans(_KATAKANA, _HIRAGANA))
 
 
 def respelled(text: str, query: Query, snapshot: Snapshot, *, is_empty: bool) -> str | None:
@@ -119,37 +112,6 @@ def known_start(snapshot: Snapshot, written: str) -> str | None:
     size = len(written)
     lengths = range(size - 1, max(SHORTEST_PART - 1, size // 2), -1) if size <= _LONGEST_CUT else ()
     return next(filter(is_known, (written[:length] for length in lengths)), None)
-
-
-def regrouped_numbers(text: str, query: Query, snapshot: Snapshot, *, is_empty: bool) -> str:
-    """Return the query with each long number as pages group it, unless one does as typed.
-
-    Groups between spaces may match one by one, in other numbers, so there a match proves nothing.
-    """
-    ends = {end for _, end in query.loose_words}
-    changes = {}
-    for typed in islice(typed_numbers(text), MAX_CORRECTIONS):
-        if typed.end() in ends and (is_empty or len(typed[0].split()) > 1):
-            same = same_numbers(typed[0], looked_up(snapshot, number_key(typed[0]), NUMBER))
-            if same and hyphenated(typed[0]) not in same:
-                changes[typed.span()] = same[0]
-    return replaced(text, changes)
-
-
-def on_other_keyboards(text: str, query: Query, snapshot: Snapshot) -> Iterator[str]:
-    """Yield the query in the other kana, and as its keys read in the Russian layout."""
-    for table in _OTHER_KANA:
-        yield replaced(
-            text, {span: text[slice(*span)].translate(table) for span in query.loose_words}
-        )
-    keyed = {
-        found.span(): found[0].lower().translate(_RUSSIAN_KEYS)
-        for found in (_KEYED.finditer(text) if "ru" in snapshot.languages else ())
-        if any(found.start() <= start < found.end() for start, _ in query.loose_words)
-    }
-    # Nearly any two keys give a Russian word: "vs" is "мы".
-    if any(len(word) > 2 for word in keyed.values()):
-        yield replaced(text, keyed)
 
 
 def _near_words(snapshot: Snapshot, word: str) -> list[tuple[str, int]]:

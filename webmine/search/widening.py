@@ -18,14 +18,13 @@ from webmine.search.query import Node, Not, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
 from webmine.search.relaxation import is_loose, relaxations, without_stop_words
 from webmine.search.results import Note
+from webmine.search.rewriting import on_other_keyboards, regrouped_numbers
 from webmine.search.snapshot import Snapshot
 from webmine.search.spelling import (
     MAX_CORRECTIONS,
     RARE_PAGES,
     Span,
     known_start,
-    on_other_keyboards,
-    regrouped_numbers,
     replaced,
     similar_words,
     two_words,
@@ -87,20 +86,30 @@ def widen(
     # A page with some of a phone number's groups has another number.
     is_number = any(each[0] == text.strip() for each in typed_numbers(text))
     if best.strength < _GOOD and not (is_number and best.strength):
-        apart, half, one = relaxations(root, snapshot.stop_words)
-        if _beats(rank(apart), rank(root)):
-            if len(required_parts(apart)) > len(required_parts(root)):
-                notes.append(Note("widened", "These may have the parts of a joined word apart."))
-            root = apart
-        have = "No good page has" if rank(root).first_round else "No page has"
-        loose = half if rank(half).first_round else one
-        # Where a page with all the words would come first even so, the others add only noise.
-        if _beats(rank(loose), rank(root)):
-            root = loose
-            notes.append(Note("widened", f"{have} all the words, so these may have only some."))
+        root, said = _relaxed(root, snapshot, rank)
+        notes += said
     if best.text != text and not rank(root).first_round:
         return Widened(text, literal.root, [])
     return Widened(best.text, root, notes)
+
+
+def _relaxed(
+    root: Node, snapshot: Snapshot, rank: Callable[[Node], Ranking]
+) -> tuple[Node, list[Note]]:
+    """Return the query with joined words apart or with fewer words, if that finds a better page."""
+    notes = []
+    apart, half, one = relaxations(root, snapshot.stop_words)
+    if _beats(rank(apart), rank(root)):
+        if len(required_parts(apart)) > len(required_parts(root)):
+            notes.append(Note("widened", "These may have the parts of a joined word apart."))
+        root = apart
+    have = "No good page has" if rank(root).first_round else "No page has"
+    loose = half if rank(half).first_round else one
+    # Where a page with all the words would come first even so, the others add only noise.
+    if _beats(rank(loose), rank(root)):
+        root = loose
+        notes.append(Note("widened", f"{have} all the words, so these may have only some."))
+    return root, notes
 
 
 def _describe(typed: str, searched: str, snapshot: Snapshot) -> str:
@@ -139,7 +148,7 @@ class _Widener:
         self._all_capitals = 2 * sum(map(str.isupper, words)) > len(words)
 
     def trial(self, text: str) -> _Trial:
-        """A small word of one language may be a name in those of the matches: "Kim", "var"."""
+        """Search without stop words. Another language's may be a name here: "Kim", "var"."""
         root = parse_query(text, self._snapshot.own_fields).root
         anywhere, in_english = (
             self._without(root, each) for each in (self._snapshot.stop_words, STOP_WORDS)

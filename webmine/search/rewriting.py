@@ -1,0 +1,50 @@
+"""Query rewriting: the same words or number, grouped otherwise or typed on another keyboard."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from webmine.search.expansion import looked_up
+from webmine.search.numbers import hyphenated, number_key, same_numbers, typed_numbers
+from webmine.search.query import Query
+from webmine.search.snapshot import Snapshot
+from webmine.search.spelling import MAX_CORRECTIONS, replaced
+from webmine.search.variants import NUMBER
+
+_LATIN_KEYS = "qwertyuiop[]asdfghjkl;'zxcvbnm,.`{}<>~"
+_RUSSIAN_KEYS = str.maketrans(_LATIN_KEYS, "йцукенгшщзхъфывапролджэячсмитьбюёхъбюё")
+_KEYED = re.compile(rf"(?<!\S)[{re.escape(_LATIN_KEYS)}]+(?![^\s?!])", re.IGNORECASE)
+_HIRAGANA, _KATAKANA = ("".join(map(chr, range(at, at + 86))) for at in (0x3041, 0x30A1))
+_OTHER_KANA = (str.maketrans(_HIRAGANA, _KATAKANA), str.maketrans(_KATAKANA, _HIRAGANA))
+
+
+def regrouped_numbers(text: str, query: Query, snapshot: Snapshot, *, is_empty: bool) -> str:
+    """Return the query with each long number as pages group it, unless one does as typed.
+
+    Groups between spaces may match one by one, in other numbers, so there a match proves nothing.
+    """
+    ends = {end for _, end in query.loose_words}
+    changes = {}
+    for typed in islice(typed_numbers(text), MAX_CORRECTIONS):
+        if typed.end() in ends and (is_empty or len(typed[0].split()) > 1):
+            same = same_numbers(typed[0], looked_up(snapshot, number_key(typed[0]), NUMBER))
+            if same and hyphenated(typed[0]) not in same:
+                changes[typed.span()] = same[0]
+    return replaced(text, changes)
+
+
+def on_other_keyboards(text: str, query: Query, snapshot: Snapshot) -> Iterator[str]:
+    """Yield the query in the other kana, and as its keys read in the Russian layout."""
+    spans = query.loose_words
+    for table in _OTHER_KANA:
+        yield replaced(text, {span: text[slice(*span)].translate(table) for span in spans})
+    keyed = {
+        found.span(): found[0].lower().translate(_RUSSIAN_KEYS)
+        for found in (_KEYED.finditer(text) if "ru" in snapshot.languages else ())
+        if any(found.start() <= start < found.end() for start, _ in spans)
+    }
+    # Nearly any two keys give a Russian word: "vs" is "мы".
+    if any(len(word) > 2 for word in keyed.values()):
+        yield replaced(text, keyed)
