@@ -40,56 +40,53 @@ def replacing_corpus(path: str) -> Iterator[Path]:
     folder = Path(path).expanduser()
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{path} is a file, and Markdown is written to a folder: name another.")
-    with _drafts(folder) as (draft, replaced):
+    with _draft(folder) as draft:
         old = {each: each.lstat().st_ino for each in folder.iterdir() if each.name[0] != "."}
         if other := next((each for each in old if not _is_exported(each)), None):
             raise UsageError(
                 f"{other} is no part of an exported corpus: name a new or empty folder."
             )
         yield draft
-        # Where a file's inode has changed, the new card was written.
-        stale = [each for each, ino in old.items() if each.is_dir() or each.lstat().st_ino == ino]
-        _move_all(
-            [(each, replaced / each.name) for each in stale]
-            + [(each, folder / each.name) for each in draft.iterdir()]
-        )
+        for each in draft.iterdir():
+            _move(each, folder / each.name)
+            old.pop(folder / each.name, None)
+        for each, inode in old.items():
+            if each.is_dir():
+                shutil.rmtree(each)
+            elif each.lstat().st_ino == inode:  # Or else `--card` has written it.
+                each.unlink()
 
 
 @contextmanager
-def _drafts(folder: Path) -> Iterator[tuple[Path, Path]]:
-    """Yield empty folders for the new files and the replaced ones, to one export at a time."""
-    drafts = folder / _DRAFT
-    drafts.mkdir(parents=True, exist_ok=True)
+def _draft(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder for the new files, to one export at a time."""
+    hidden = folder / _DRAFT
+    hidden.mkdir(parents=True, exist_ok=True)
     try:
-        (lock := FileLock(drafts / "lock")).acquire(blocking=False)
+        (lock := FileLock(hidden / "lock")).acquire(blocking=False)
     except Timeout:
         raise UsageError(f"Another export is writing to {folder}: wait for its end.") from None
+    draft = hidden / "new"
     try:
-        _remove_subfolders(drafts)  # Left by an export that was killed.
-        for name in ("new", "old"):
-            (drafts / name).mkdir()
-        yield drafts / "new", drafts / "old"
+        shutil.rmtree(draft, ignore_errors=True)  # Left by an export that was killed.
+        draft.mkdir()
+        yield draft
     finally:
-        _remove_subfolders(drafts)  # This takes long, so the lock's file goes after it.
-        shutil.rmtree(drafts, ignore_errors=True)
+        shutil.rmtree(draft, ignore_errors=True)  # This takes long, so the lock goes after it.
+        shutil.rmtree(hidden, ignore_errors=True)
         lock.release()
 
 
-def _remove_subfolders(folder: Path) -> None:
-    for each in filter(Path.is_dir, folder.iterdir()):
-        shutil.rmtree(each)
-
-
-def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:
-    """Make all the moves or, after a failure or Ctrl-C, none."""
-    try:
-        for source, target in moves:
-            shutil.move(source, target)
-    except BaseException:
-        for source, target in reversed(moves):
-            if not source.exists():
-                shutil.move(target, source)
-        raise
+def _move(source: Path, target: Path) -> None:
+    """Replace file by file, so that wherever this is broken off, no page is missing."""
+    if not (source.is_dir() and target.exists()):
+        source.replace(target)
+        return
+    stale = set(target.iterdir())
+    for file in source.iterdir():
+        stale.discard(file.replace(target / file.name))
+    for file in stale:
+        file.unlink()
 
 
 def _is_exported(path: Path) -> bool:
