@@ -167,6 +167,7 @@ def test_synonyms_find_each_other_and_are_explained(campus):
             assert sorted(names(searcher.search(query, match))) == ["canteen", "hall"], query
     assert names(searcher.search("mensa lunch")) == ["canteen"]
     assert names(searcher.search('"dining hall"')) == ["hall"]
+    assert names(searcher.search("url:canteen")) == ["canteen"]
     factors = searcher.explain("mensa", page("canteen").url).explanation
     assert "“mensa” also finds “canteen”, “dining hall”." in [each.detail for each in factors]
     editing.drop_synonyms(db, ["mensa"])

@@ -7,8 +7,19 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from webmine.search.engine import Clause, Order, Terms, all_of
-from webmine.search.query import And, Node, Or, Phrase, Word, is_restriction, leaves, parse_query
+from webmine.search.query import (
+    And,
+    Node,
+    Or,
+    Phrase,
+    Prefix,
+    Word,
+    is_restriction,
+    leaves,
+    parse_query,
+)
 from webmine.search.ranking import Ranked, Ranking
+from webmine.search.relaxation import is_loose
 from webmine.search.results import Factor, Hit, Note
 from webmine.search.snapshot import Snapshot
 from webmine.search.words import STOP_WORDS, find_words, fold, stem
@@ -150,7 +161,7 @@ def _parts(root: Node) -> tuple[Node, ...]:
 
 
 def _is_plain(node: Node) -> bool:
-    return node.bare if isinstance(node, Phrase) else isinstance(node, Word) and not node.field
+    return is_loose(node) and not isinstance(node, Prefix)
 
 
 def _words(leaf: Node) -> Words:
