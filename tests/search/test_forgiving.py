@@ -252,6 +252,22 @@ def test_auto_keeps_quotes_exclusions_and_fields_strict(searcher, query):
     assert searcher.search(query, "auto").total == 0
 
 
+def test_a_long_number_is_not_relaxed_but_a_row_of_years_is():
+    filler = " The ford is closed in winter." * 30
+    pages = [
+        page("right", f"Call 020 7946 0123.{filler}"),
+        page("other", "Call 020 7946 0999 or 020 7946 0998.", title="Office 020 7946 0999"),
+        page("report", "The annual report of 2023.", title="Annual report 2023"),
+        page("notes", f"An annual report, 2023 2024.{filler}"),
+        *(page(f"x{number}", "The ford.") for number in range(20)),
+    ]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        for query in ("020 7946 0123", "020 7946 0123 lang:en", "call 020 7946 0123?"):
+            assert names(search(query, "auto")) == ["right"], query
+        assert names(search("annual report 2023 2024", "auto"))[0] == "report"
+
+
 def test_auto_does_not_match_in_menus(searcher):
     assert names(searcher.search("library hours")) == ["hours", "rooms"]
     assert names(searcher.search("library hours", "auto")) == ["hours"]

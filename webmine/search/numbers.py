@@ -36,6 +36,7 @@ _GROUPED = re.compile(rf"\d(?<![a-zA-Z\d]\d){_AFTER_FIRST_DIGIT}")
 # An IBAN begins with its country's letters.
 _TYPED = re.compile(rf"(?<!\S)(?:[+(]|[A-Za-z]{{2}}(?=\d\d))?\d{_AFTER_FIRST_DIGIT}")
 _SLASH_OR_DASH = re.compile(r"/|\s[–-]")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _GROUP = re.compile(r"\d+")
 
 
@@ -52,6 +53,11 @@ def typed_numbers(query: str) -> Iterator[re.Match[str]]:
     for found in _TYPED.finditer(query):
         if number_key(found[0]) and found[0].count("(") == found[0].count(")"):
             yield found
+
+
+def has_number(query: str) -> bool:
+    """Tell whether it has a long number that is not just a row of years, as 2023-2024 is."""
+    return any(not all(map(_YEAR.fullmatch, _groups(each[0]))) for each in typed_numbers(query))
 
 
 def hyphenated(number: str) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 import regex
 
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
-from webmine.search.numbers import typed_numbers
+from webmine.search.numbers import has_number
 from webmine.search.query import Node, Not, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
 from webmine.search.relaxation import is_loose, relaxations, without_stop_words
@@ -84,8 +84,7 @@ def widen(
         notes.append(Note("query", "A minus leaves a word out. To search for it, use quotes."))
     root = best.root
     # A page with some of a phone number's groups has another number.
-    is_number = any(each[0] == text.strip() for each in typed_numbers(text))
-    if best.strength < _GOOD and not (is_number and best.strength):
+    if best.strength < _GOOD and not (best.strength and has_number(text)):
         root, said = _relaxed(root, snapshot, rank)
         notes += said
     if best.text != text and not rank(root).first_round:
