@@ -142,6 +142,8 @@ def test_a_reference_page_keeps_its_short_lines():
         "class=tab-pane id=results hidden",
         "class='faq-answer has-feedback' hidden",
         "id=faq-school-uniform hidden",
+        "id=faq-autocorrect hidden",
+        "id=faq_application_form hidden",
     ],
 )
 def test_a_closed_tab_or_accordion_is_content(attributes, clutter):
@@ -151,7 +153,11 @@ def test_a_closed_tab_or_accordion_is_content(attributes, clutter):
 
 @pytest.mark.parametrize(
     "name",
-    ["faq-feedback-thanks", "faq-no-results", "answer-success", "faq-no-match", "'answer wrong'"],
+    [
+        *("faq-feedback-thanks", "faq-no-results", "answer-success", "faq-no-match"),
+        *("'answer wrong'", "'answer Wrong'", "'answer correct'", "'faq-answer loading'"),
+        *("answer-incorrect-box", "faq-form-wrapper", "faq-feedback-thanks id=faq-thx"),
+    ],
 )
 def test_a_hidden_message_beside_them_counts_as_hidden(name):
     node = LexborHTMLParser(f"<div class={name} hidden>Thank you.</div>").css_first("div")

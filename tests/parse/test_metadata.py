@@ -67,6 +67,8 @@ def test_what_is_no_date(text):
         "<h1>The flood</h1><p>a<p>b<p>c<p>d<main><p>e<footer><time>17 May 2023</time>",
         "<h1>The flood</h1><p>This page was last edited on <time>17 May 2023</time>.",
         "<h1>The flood</h1><p>a<p>b<p>c<p>d<footer>Publication date: <time>17 May 2023</time>",
+        "<h1>The flood</h1><p>a<p>b<p>c<p>d<footer class=entry-footer><time>17 May 2023</time>",
+        "<h1>The flood</h1><p>a<p>b<p>c<p>d<footer><b>Ann</b><i>Published</i> <time>17 May 2023",
         "<h1>The flood</h1><p>This entry was posted on <time datetime=2023-05-17>Wed</time>.",
     ],
 )

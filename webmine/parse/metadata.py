@@ -50,10 +50,10 @@ _AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
 _UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
 _ELSEWHERE = any_of("comments related widget navigation sidebar")
 _PUBLISHING = re.compile(
-    r"veröffentl|\b(?:re)?publish|publik(?:a[cst]|o[vw]|ác|uo)|публик(?:ов|ув|ац)"
+    r"veröffentl|(?<!un)publish|publik(?:a[cst]|o[vw]|ác|uo)|публик(?:ов|ув|ац)"
     r"|gepubliceerd|geplaatst"
-    r"|\b(?:post(?:ed|et|é|a[dt][oa])\b|publi(?:é|e le\b|zier|cer|ser)|pubb?lica[cçdtz]|erstellt"
-    r"|geschrieben|written|creat(?:ed|ion)|edited|écrit|escrito)",
+    r"|\b(?:post(?:ed|et|é|a[dt][oa])\b|publi(?:é|e le\b|e ?:|zier|cer|ser)|pubb?lica[cçdtz]"
+    r"|erstellt|geschrieben|written|creat(?:ed|ion)|edited|écrit|escrito)",
     re.IGNORECASE,
 )
 _NAMED_DAY = re.compile(
@@ -222,7 +222,7 @@ class Metadata:
                 if is_apart and given & HINTS["footer"]:
                     # An "entry-footer" is a post's, if it stands beside the headline.
                     parent = blocks.parents[element]
-                    is_beside = parent and blocks.starts[parent] <= at < blocks.ends[parent]
+                    is_beside = blocks.starts[parent] <= at < blocks.ends[parent]
                     is_in_site_footer = not (given & HINTS["article"] and is_beside)
                 elif given & HINTS["main"] or (
                     given & HINTS["article"] and blocks.starts[element] <= latest_start

@@ -79,10 +79,10 @@ _NO_NAME = re.compile(
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _PANEL = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|faq|answer|spoiler", re.IGNORECASE)
 _MESSAGE = re.compile(
-    r"thank|success|error|wrong|feedback|result|no[-_]?match|empty|loading|(?:correct|[-_]form)$",
+    r"thank|success|error|wrong|feedback|result|no[-_]?match|empty|loading|-form\b"
+    r"|\b(?:in)?correct\b",
     re.IGNORECASE,
 )
-_STATES = frozenset({"error", "success", "alert-success", "wrong", "correct", "no-results"})
 # Other elements take their ids from their text, and so from the page's subject.
 _NAMED_BY_ID = re.compile(r"<(?:div(?! section$)|ul|ol|aside|form|table|td|p|li|a) ")
 _NAMING_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden"})
@@ -108,13 +108,14 @@ def name_of(node: LexborNode) -> str:
 
 def _is_shown_later(name: str, attributes: dict[str, str | None]) -> bool:
     """Tell a closed tab or accordion, and the content that React streams for a script to move."""
-    tokens = name.split()
-    is_panel = any(_PANEL.search(each) and not _MESSAGE.search(each) for each in tokens)
+    # An id often names a panel's subject: class="tab-pane" id="results".
+    names = classes if _PANEL.search(classes := attributes.get("class") or "") else name
+    is_message = any(_MESSAGE.search(each) for each in names.split() if not each.startswith("has-"))
     return (
         attributes.get("hidden") == "until-found"
         or (attributes.get("id") or "").startswith("S:")
         or (attributes.get("role") == "region" and "aria-labelledby" in attributes)
-        or (is_panel and _STATES.isdisjoint((attributes.get("class") or "").split()))
+        or bool(_PANEL.search(names) and not is_message)
     )
 
 
