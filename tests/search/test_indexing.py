@@ -2,6 +2,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -30,6 +31,7 @@ from webmine.search.indexing import catch_up
 from webmine.search.suggestions import Suggester
 from webmine.store import changes as feed
 from webmine.store.database import open_database
+from webmine.store.index_state import writer_lease
 from webmine.store.pages import remove_pages
 from webmine.store.sketches import set_marks
 from webmine.urls.normalize import url_id
@@ -170,6 +172,24 @@ def test_what_a_killed_indexer_wrote_is_never_seen(db, config):
     assert process.exitcode == -signal.SIGKILL
     assert names(Searcher(config, follow=False).search("tide OR storm")) == ["a"]
     assert [Searcher(config).search(word).total for word in ("tide", "storm")] == [0, 2]
+
+
+def die_with_the_lease(config):
+    with writer_lease(open_database(config), threading.Event(), wait=True):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+def test_a_writers_lease_ends_with_its_process(db, config, caplog):
+    process = multiprocessing.get_context("spawn").Process(target=die_with_the_lease, args=[config])
+    process.start()
+    process.join()
+    assert process.exitcode == -signal.SIGKILL
+    (stopped := threading.Event()).set()
+    with writer_lease(db, stopped, wait=True) as first:
+        assert (bool(first), caplog.text) == (True, "")
+        with writer_lease(db, stopped, wait=True) as second:
+            assert second is None
+    assert "Another process is indexing" in caplog.text
 
 
 def test_a_search_follows_writes_removals_marks_and_links(db, config):

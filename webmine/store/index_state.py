@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -14,9 +15,12 @@ from webmine.errors import WebmineError
 from webmine.store.changes import FeedPosition
 from webmine.store.database import CrawlDb, Document
 from webmine.store.locks import RENEW_SECONDS, renewing
+from webmine.store.workers import died_here, process_identity
+
+logger = logging.getLogger(__name__)
 
 _NOTE = "index"
-# A writer that died keeps the next one waiting this long, by MongoDB's clock.
+# A writer that froze, or died on another machine, keeps the next one waiting this long.
 _LEASE_MILLISECONDS = 10_000
 _UNTIL: Document = {"$add": ["$$NOW", _LEASE_MILLISECONDS]}
 
@@ -109,23 +113,29 @@ def writer_lease(
 ) -> Iterator[WriterLease | None]:
     """Let one process at a time write to Meilisearch, or to the index *name*. Others get None."""
     mine = {"_id": name, "holder": uuid4().hex}
-    while not (lease := _take(db, mine)):
-        if not wait or stop.wait(RENEW_SECONDS / 4):
-            yield None
-            return
+    if not (lease := _take(db, mine)) and wait:
+        logger.warning("Another process is indexing this crawl: waiting for it.")
+        while not lease and not stop.wait(RENEW_SECONDS / 4):
+            lease = _take(db, mine)
+    if not lease:
+        yield None
+        return
     try:
         with renewing(lease.renew):
             yield lease
     finally:
         with suppress(PyMongoError):
-            db.meta.update_one(mine, {"$set": {"holder": None, "until": None}})
+            db.meta.update_one(mine, {"$set": dict.fromkeys(("holder", "process", "until"))})
 
 
 def _take(db: CrawlDb, mine: Document) -> WriterLease | None:
-    free = {"$lt": ["$until", "$$NOW"]}
+    free: Document = {"$lt": ["$until", "$$NOW"]}
+    if (last := db.note(mine["_id"])).get("process") and died_here(last["process"]):
+        free = {"$or": [free, {"$eq": ["$holder", last["holder"]]}]}
     later = {"$max": [{"$toLong": "$$NOW"}, {"$add": ["$token", 1]}]}
     take = {
         "holder": {"$cond": [free, mine["holder"], "$holder"]},
+        "process": {"$cond": [free, {"$literal": process_identity()}, "$process"]},
         "until": {"$cond": [free, _UNTIL, "$until"]},
         "token": {"$cond": [free, later, "$token"]},
     }

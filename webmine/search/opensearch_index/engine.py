@@ -7,12 +7,10 @@ by a lease in MongoDB. So nothing is kept on the machine that searches or indexe
 from __future__ import annotations
 
 import json
-import logging
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import AbstractContextManager, contextmanager
 
 from webmine.config import Config
 from webmine.search.engine import IndexState
@@ -23,8 +21,6 @@ from webmine.search.opensearch_index.writer import IndexNames, OpenSearchWriter,
 from webmine.store.changes import FeedPosition
 from webmine.store.database import CrawlDb, is_crawl
 from webmine.store.index_state import WriterLease, writer_lease
-
-logger = logging.getLogger(__name__)
 
 _LEASE = "lock:opensearch"
 # How long another process's commit may go unnoticed.
@@ -72,16 +68,8 @@ class OpenSearchEngine:
                 self._client.api.indices.delete(index=index)
         self._latest = None, None
 
-    @contextmanager
-    def _lease(self, *, wait: bool) -> Iterator[WriterLease | None]:
-        take = partial(writer_lease, self._db, threading.Event(), name=_LEASE)
-        with take(wait=False) as lease:
-            if lease or not wait:
-                yield lease
-                return
-        logger.warning("Another process is indexing this crawl: waiting for it.")
-        with take(wait=True) as lease:
-            yield lease
+    def _lease(self, *, wait: bool) -> AbstractContextManager[WriterLease | None]:
+        return writer_lease(self._db, threading.Event(), wait=wait, name=_LEASE)
 
     def _open(
         self, commit: object = None, known: OpenSearchReader | None = None
