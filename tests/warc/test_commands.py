@@ -78,17 +78,30 @@ def test_an_export_passes_the_check_and_rebuilds_the_crawl(serve, webmine, tmp_p
     assert "site-00001.warc.gz and any later files are not of this export" in whole
 
 
-def test_one_ctrl_c_ends_an_import_and_the_same_command_resumes(webmine, db, tmp_path):
+@pytest.fixture
+def fetches(tmp_path):
+    """The records of a.warc."""
     now, headers = datetime.now(UTC), [("Content-Type", "text/html")]
     fetches = [Fetch(f"http://a.test/{n}", 200, now, headers, html(n).encode()) for n in range(900)]
     with (tmp_path / "a.warc").open("wb") as file:
         write_warc(file, fetches, {}, compress=False)
+    return fetches
+
+
+def test_one_ctrl_c_ends_an_import_and_the_same_command_resumes(webmine, db, tmp_path, fetches):
     (tmp_path / "own.py").write_text(CTRL_C)
     pipelines = '-sITEM_PIPELINES={"own.CtrlC": 1}'
     assert "Stopping" in webmine.run("import", "a.warc", pipelines, expect=130).stderr
     assert db.pages.count_documents({}) < len(fetches)
-    webmine.run("import", "a.warc", "--no-index")
+    assert "incomplete" not in webmine.run("import", "a.warc", "--no-index").stderr
     assert db.pages.count_documents({}) == len(fetches)
+
+
+def test_an_import_that_a_setting_ends_says_so(webmine, db, fetches):
+    said = webmine.run("import", "a.warc", "--no-index", "-sCLOSESPIDER_ITEMCOUNT=5").stderr
+    assert "stopped by closespider_itemcount" in said
+    said = webmine.run("export", "warc", "--batch", "latest").stderr
+    assert f"Wrote {db.fetches.count_documents({})} records" in said
 
 
 def test_what_is_no_archive_makes_no_crawl(webmine, tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -26,6 +27,8 @@ from webmine.store.urls import add_to_batch, count_waiting, queue_generated
 
 if TYPE_CHECKING:
     from webmine.crawl.worker import CrawlWorker
+
+logger = logging.getLogger(__name__)
 
 
 def crawl(config: Config, seeds: Sequence[str]) -> Summary:
@@ -96,7 +99,10 @@ def import_fetches(config: Config, fetches: Iterable[Fetch]) -> Summary:
     """Store archived answers as if they had just been fetched; then rank and index."""
     db = open_database(config, create=True)
     config = with_saved_settings(db, config)
-    return postprocess(_run(db, config, CrawlPlan(archived=fetches, batch=new_batch(db, "import"))))
+    worker = _run(db, config, CrawlPlan(archived=fetches, batch=new_batch(db, "import")))
+    if worker.close_reason != "finished":
+        logger.warning("The import was stopped by %s, and may be incomplete.", worker.close_reason)
+    return postprocess(worker)
 
 
 def _run(db: CrawlDb, config: Config, plan: CrawlPlan) -> CrawlWorker:

@@ -64,6 +64,11 @@ def batch_states(db: CrawlDb, ids: Sequence[str] = ()) -> dict[str, Segment]:
     return {key: each for key, each in found.items() if key in ids or not ids}
 
 
+def batch_id(db: CrawlDb, name: str) -> str:
+    """Return the id that a user means: "latest" stands for the newest batch."""
+    return next(reversed(batch_states(db)), name) if name == "latest" else name
+
+
 def _state(batch: Document) -> str:
     steps = ("updated", "parsed", "fetched")
     done = next((step for step in steps if batch.get(step)), "generated")

@@ -179,12 +179,9 @@ def prune(
 
 def _batch_ids(db: CrawlDb, names: tuple[str, ...]) -> list[str]:
     """An empty list stands for all batches."""
-    from webmine.store.segments import batch_states
+    from webmine.store.segments import batch_id
 
-    if "all" in names:
-        return []
-    latest = next(reversed(batch_states(db)), "latest")
-    return list(dict.fromkeys(latest if name == "latest" else name for name in names))
+    return [] if "all" in names else list(dict.fromkeys(batch_id(db, name) for name in names))
 
 
 def _require_idle(db: CrawlDb) -> None:

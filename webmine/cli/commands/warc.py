@@ -26,7 +26,7 @@ from webmine.utils.terminal import counted
     metavar="FILE",
     help="The file; .gz compresses, - is stdout. [default: NAME.warc.gz]",
 )
-@click.option("--batch", metavar="ID", help="Only this batch's fetches.")
+@click.option("--batch", metavar="ID", help='Only the fetches of this batch, or of the "latest".')
 @click.option(
     "--max-size",
     type=click.FloatRange(0, 1e9, min_open=True),
@@ -47,12 +47,14 @@ def export_warc(
     """
     from webmine.store.database import open_database
     from webmine.store.fetches import archivable_fetches
+    from webmine.store.segments import batch_id
     from webmine.warc.writing import write_warc
 
     crawl = config["WEBMINE_CRAWL"]
     output = output or f"{crawl}.warc.gz"
     info = {"software": "webmine", "isPartOf": crawl}
-    fetches = islice(archivable_fetches(open_database(config), batch), limit)
+    db = open_database(config)
+    fetches = islice(archivable_fetches(db, batch and batch_id(db, batch)), limit)
     if (first := next(fetches, None)) is None:
         raise WebmineError(
             f"Batch {batch} has no stored answer: give an id that `webmine readseg` lists."
