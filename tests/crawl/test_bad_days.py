@@ -166,3 +166,16 @@ def test_changed_rules_are_named_and_refresh_changes_none(webmine, serve, db):
     warning = webmine.crawl(site.url(), "--depth", 0, "--max-pages", 9).stderr
     assert "MAX_PAGES" not in warning
     assert 'WEBMINE_EXCLUDE from ["private"] to []; WEBMINE_MAX_DEPTH from unset to 0' in warning
+
+
+def test_a_redirect_is_asked_for_again_after_a_bad_day(webmine, serve, db):
+    def good(hit):
+        return redirect("/3", 301) if hit.path == "/old" else healthy(hit)
+
+    site = serve(lambda hit: html("home", "/old", *PATHS) if hit.path == "/" else good(hit))
+    webmine.crawl(site.url())
+    site.routes = BAD_DAYS["HTTP 404"]
+    webmine.crawl("--refresh", expect=1)
+    site.routes = good
+    webmine.crawl()
+    assert record(db, site.url("/old"))["redirect_to"] == site.url("/3")

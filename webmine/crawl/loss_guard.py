@@ -30,6 +30,10 @@ _SETTLED = (State.UPDATED, State.SKIPPED)
 _ROUND = timedelta(hours=1)
 
 
+class MassLossError(WebmineError):
+    """The report that pages were kept. The work itself is complete."""
+
+
 class KeptHost(NamedTuple):
     """A host whose pages were kept although its answers would lose many of them."""
 
@@ -87,14 +91,14 @@ def judge_losses(db: CrawlDb, config: Config, started: datetime | None = None) -
             if found.unconfirmed and not found.mass:
                 small.append(found)
             else:
-                verdicts.append(_judge_host(db, config, found))
+                verdicts.append(_judge_host(db, config, found, started))
     widespread = _is_widespread(db, small, started)
-    verdicts += (_judge_host(db, config, each._replace(mass=widespread)) for each in small)
+    verdicts += (_judge_host(db, config, each._replace(mass=widespread), started) for each in small)
     applied = sum(each.applied for each in verdicts) + _judge_targets(db, config, targets)
     return Verdict(applied, [host for each in verdicts for host in each.kept])
 
 
-def loss_error(kept: Sequence[KeptHost], config: Config) -> WebmineError:
+def loss_error(kept: Sequence[KeptHost], config: Config) -> MassLossError:
     named = [
         f"{each.host or 'the file tree'} answered {each.lost:,} of its {each.stored:,} stored "
         f"pages with {each.answer}"
@@ -103,7 +107,7 @@ def loss_error(kept: Sequence[KeptHost], config: Config) -> WebmineError:
     if len(kept) > _HOSTS_NAMED:
         named.append(f"{len(kept) - _HOSTS_NAMED:,} more hosts did the like")
     days = config["WEBMINE_LOSS_GRACE_SECONDS"] / 86_400
-    return WebmineError(
+    return MassLossError(
         f"Pages were kept from being lost: {'; '.join(named)}. The next run asks again. If the "
         "change is real, add --accept-losses (WEBMINE_ACCEPT_LOSSES for a spider); it is also "
         f"accepted after {days:g} days."
@@ -163,7 +167,9 @@ def _is_widespread(db: CrawlDb, small: Sequence[_HostLosses], started: datetime 
     return is_mass_loss(len(lost), count_pages(db), len(lost) + unharmed)
 
 
-def _judge_host(db: CrawlDb, config: Config, found: _HostLosses) -> Verdict:
+def _judge_host(
+    db: CrawlDb, config: Config, found: _HostLosses, started: datetime | None
+) -> Verdict:
     host, new, lost, mass, unconfirmed = found
     if not mass:
         # With no good answer beside them, the next run checks that it was no outage.
@@ -177,6 +183,9 @@ def _judge_host(db: CrawlDb, config: Config, found: _HostLosses) -> Verdict:
     for record_id, held in staying.items():
         changes.set(record_id, {"held": held._replace(kept=True)})
     changes.write(db)
+    if staying:
+        # Its redirects and its new URLs got the same answers, and have no page to hold.
+        losses.make_failures_due(db, host, _run_start(lost, started))
     applied = _apply(db, config, [each for each in new if each.id not in staying])
     [(answer, _)] = Counter(_held(each).answer for each in lost).most_common(1)
     kept = KeptHost(host_of(lost[0].url), len(staying), stored, answer)

@@ -44,6 +44,12 @@ def count_unharmed(db: CrawlDb, host: bytes | None, since: datetime) -> int:
     return db.urls.count_documents(({"_id": ids_of_host(host)} if host else {}) | where)
 
 
+def make_failures_due(db: CrawlDb, host: bytes, since: datetime) -> None:
+    """Have the next run ask again for the host's URLs that gave no page since then."""
+    failed = {"stored": {"$ne": True}, "held": None, "fetched_at": {"$gte": since}}
+    db.urls.update_many({"_id": ids_of_host(host)} | failed, {"$min": {"due": datetime.now(UTC)}})
+
+
 def count_unconfirmed(db: CrawlDb, host: bytes) -> int:
     """Count the losses that were applied since the host last gave a good answer."""
     note = (db.hosts.find_one({"_id": host}, ["unconfirmed"]) or {}).get("unconfirmed")
