@@ -14,7 +14,7 @@ from scrapy.utils.httpobj import urlparse_cached
 
 from webmine.addon import worker_of
 from webmine.crawl.requests import SEED, FetchItem, RequestCancelled, attempt_for, server_of
-from webmine.errors import FetchError
+from webmine.errors import FetchError, WebmineError
 from webmine.handlers.failures import for_scrapy
 from webmine.handlers.http import PLAIN, ROBOTS
 from webmine.urls.normalize import host_of
@@ -72,6 +72,11 @@ class TurnDownloader(Downloader):
         except RequestCancelled:
             item.cancel()
             raise
+        except WebmineError as error:
+            # Such as a browser that does not start: every other request would fail too.
+            self._worker.control.fail(error)
+            item.cancel()
+            raise RequestCancelled from None
         except Exception as error:
             fetcher.end_download(item, error)
             raise

@@ -13,6 +13,7 @@ import pytest
 from tests.support.commands import Webmine, wait_until
 from tests.support.documents import found, pages_of, reason_of, sample
 from tests.support.network import RESOLVER
+from tests.support.project import Project
 from tests.support.site import Reply, Site, html, prose, redirect
 from webmine.errors import UsageError
 from webmine.rendering.chromium import find_chromium
@@ -231,3 +232,11 @@ def test_a_missing_or_broken_browser_is_named(serve, webmine):
     assert site.log == []
     broken = webmine.crawl(site.url(), "--render", "auto", "-s", "CHROMIUM=false", expect=1)
     assert "does not start" in broken.stderr
+
+
+def test_a_broken_browser_fails_a_spiders_run_and_keeps_its_request(serve, webmine, db):
+    site = serve({"/": app(show("wombat"))})
+    spider = f"import scrapy\nclass S(scrapy.Spider): name, start_urls = 's', [{site.url()!r}]"
+    project = Project(webmine, spider, "WEBMINE_RENDER = 'auto'\nWEBMINE_CHROMIUM = 'false'")
+    assert "does not start" in project.crawl("s", "out", expect=1).stderr
+    assert webmine.json("status")["queued"] == 1
