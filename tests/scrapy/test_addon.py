@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import signal
 from itertools import pairwise
 
 import bson
@@ -11,6 +12,7 @@ from tests.support.commands import wait_until
 from tests.support.project import PASSWORD, Project, Shop
 from tests.support.site import Reply, html, redirect
 from tests.support.stored import pages_by_path
+from webmine.store.jobs import job_lock
 
 pytestmark = pytest.mark.slow
 
@@ -441,3 +443,45 @@ def test_shell_fetch_and_parse_work_and_store_nothing(webmine, serve, settings):
         parsed = webmine.run("parse", site.url(), "--spider=habits", "-cpage", **options)
         assert "'title': 'home'" in parsed.stdout
     assert webmine.name not in webmine.run("crawls").stdout
+
+
+ENDLESS = """
+import scrapy
+
+class Endless(scrapy.Spider):
+    name = "endless"
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        yield {"url": response.url}
+        yield from response.follow_all(css="main a, nav a")
+"""
+
+
+def test_two_jobs_take_turns_on_a_host(webmine, serve):
+    def answer(hit):
+        return (
+            html(hit.path, f"/{int(hit.path[1:]) + 1}") if hit.path[1:].isdigit() else html("end")
+        )
+
+    project, site = Project(webmine, ENDLESS, "WEBMINE_INDEX = False"), serve(answer)
+    endless = project.start("endless", "long", f"-aurl={site.url('/0')}", "-sDOWNLOAD_DELAY=0.1")
+    wait_until(lambda: site.paths)
+    project.crawl("endless", "short", f"-aurl={site.url('/short')}")
+    assert (len(project.items("short")), endless.poll()) == (1, None)
+    so_far = len(site.paths)
+    wait_until(lambda: len(site.paths) > so_far)
+
+
+def test_ctrl_c_while_it_ranks_lets_the_ranking_end(webmine, serve, db, config):
+    project, site = Project(webmine, ENDLESS, "WEBMINE_INDEX = False"), serve({"/": html("home")})
+    log = project.folder / "log"
+    with job_lock(db, config, "ranking"):
+        crawler = project.start("endless", "out", f"-aurl={site.url()}")
+        wait_until(lambda: log.exists() and "waiting for it" in log.read_text())
+        crawler.send_signal(signal.SIGINT)
+        wait_until(lambda: "The crawl is complete" in log.read_text())
+    assert crawler.wait() == 0
+    assert pages_by_path(db)["/"].pagerank

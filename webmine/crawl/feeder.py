@@ -34,6 +34,8 @@ _SAVE_SECONDS = 10.0
 _AVOID_SECONDS = 3.0
 # While hosts wait for a worker, a held one is given up after this long.
 _TENURE_SECONDS = 120.0
+# Workers that want one host for different fetch lists take turns of this length.
+_TURN_SECONDS = 5.0
 _HOSTS_PER_REFILL = 100
 
 
@@ -191,6 +193,10 @@ class QueueFeeder:
         if update.crowded:
             old = [host for host in staying if now - host.since > _TENURE_SECONDS]
             leaving += old[: len(staying) // 20 + 1]
+        for host in filter(None, map(self._frontier.hosts.get, update.contested)):
+            if now - host.since > _TURN_SECONDS:
+                self._avoided[host.id] = now + _AVOID_SECONDS
+                leaving += [] if host.leaving else [host]
         for host in leaving:
             self._fetcher.leave(host)
 

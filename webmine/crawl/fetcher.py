@@ -34,6 +34,8 @@ from webmine.handlers.logins import form_logins
 
 logger = logging.getLogger(__name__)
 
+_FAILURES_LOGGED = 3
+
 
 class Fetcher:
     """The requests that the frontier has let go, each until Scrapy's engine is done with it.
@@ -110,7 +112,10 @@ class Fetcher:
             return
         item.holds_slot, host = False, item.host
         attempt = None if result is None else requests.attempt_for(item.request, result)
+        failures = host.slot.consecutive_failures
         self._frontier.end_download(host.slot, attempt, host)
+        if attempt and failures < _FAILURES_LOGGED <= host.slot.consecutive_failures:
+            logger.info("%s keeps failing, so the pauses grow: %s: %s", host.name, *attempt.failure)
         if host.unsaved:
             self._control.sync_needed.set()
         if attempt and (

@@ -28,6 +28,8 @@ class LeaseUpdate:
     claimed: list[LeasedHost] = field(default_factory=list)
     changed: list[bytes] = field(default_factory=list)
     """Held hosts whose queue others have added to."""
+    contested: list[bytes] = field(default_factory=list)
+    """Held hosts that a worker with another fetch list, such as another spider, waits for."""
     surplus: int = 0
     """Hosts to give up, because another worker has too few."""
     crowded: bool = False
@@ -84,6 +86,8 @@ class HostLeases:
             update.changed = list(self._tokens)
         peers = [each.hosts for each in others if each.fetch_list in (None, self.fetch_list.name)]
         self._balance(update, peers, avoided)
+        rivals = {each.fetch_list for each in others if each.fetch_list} - {self.fetch_list.name}
+        update.contested = leases.wanted_for(db, worker.id, rivals)
         if budget is not None:
             part = bool(self._tokens or update.claimed) / (len(peers) + 1)
             limit = self._config["WEBMINE_MAX_PAGES"]

@@ -27,6 +27,7 @@ class PostProcess:
         self._crawler = crawler
         self._worker = worker_of(crawler)
         self._failed = True
+        self._finishing = asyncio.Lock()
         crawler.signals.connect(self._closed, signals.spider_closed)
         crawler.signals.connect(self._stopped, signals.engine_stopped)
 
@@ -40,7 +41,8 @@ class PostProcess:
                 if self._worker.control.error:
                     raise self._worker.control.error
                 if reason != "shutdown":
-                    summary = await asyncio.to_thread(postprocess, self._worker)
+                    async with self._finishing:
+                        summary = await asyncio.to_thread(postprocess, self._worker)
                     if summary.error:
                         raise summary.error
         except WebmineError as error:
@@ -48,7 +50,13 @@ class PostProcess:
         else:
             self._failed = False
 
-    def _stopped(self) -> None:
+    async def _stopped(self) -> None:
+        if self._finishing.locked():
+            logger.warning(
+                "The crawl is complete, and ends once it is ranked and indexed. If you stop it "
+                "again, `webmine index` does the rest."
+            )
+            await self._finishing.acquire()
         if self._failed:
             # The signal's other receivers still find the spider.
             asyncio.get_running_loop().call_soon(mark_as_failed, self._crawler)

@@ -88,6 +88,12 @@ def take_changed(db: CrawlDb, worker: str) -> list[bytes]:
     return ids
 
 
+def wanted_for(db: CrawlDb, worker: str, fetch_lists: Collection[str]) -> list[bytes]:
+    """Return the held hosts that have work in any of these fetch lists."""
+    where = {"owner": worker, "pending": {"$in": list(fetch_lists)}}
+    return [each["_id"] for each in db.hosts.find(where, ["_id"])] if fetch_lists else []
+
+
 def save(db: CrawlDb, worker: WorkerLease, states: Mapping[bytes, HostState]) -> None:
     _set(db, worker.id, {host: _stored(worker, state) for host, state in states.items()})
 
