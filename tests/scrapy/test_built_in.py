@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.commands import wait_until
 from tests.support.site import Reply, html, prose, redirect
 from tests.support.stored import pages_by_path, record
 
@@ -140,3 +141,18 @@ def test_a_subclass_with_other_arguments_does_not_resume_a_stopped_job(webmine, 
     assert 0 < len(first) < 6
     assert entries("b") == {f"/b/{number}" for number in range(6)}
     assert first | entries("a") == {f"/a/{number}" for number in range(6)}
+
+
+def test_the_items_of_a_stored_page_outlive_a_kill(webmine, serve, db):
+    released = []
+
+    def answer(hit):
+        wait_until(lambda: hit.path != "/last" or released)
+        return html(hit.path, "/last")
+
+    site = serve(answer)
+    crawler = webmine.start("runspider", EXAMPLE, f"-aseeds={site.url()}", *QUICK, module="scrapy")
+    wait_until(lambda: "/last" in site.paths)
+    crawler.kill()
+    released.append(True)
+    assert [item["url"] for item in items(webmine)] == [site.url()]

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from scrapy.dupefilters import BaseDupeFilter, RFPDupeFilter
-from scrapy.extensions.feedexport import FeedExporter
 from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.request import request_from_dict
@@ -188,7 +187,6 @@ class SpiderRequests:
             self.flush()
             with self._visits.set_aside(item.visit):
                 done = await self._drain_unstored(item.visit.record.id) and done
-        self._flush_feeds()
         if self._records or held is not None:
             self.flush(item.visit if done and held is not None else None)
         await asyncio.gather(*self._writing, return_exceptions=True)
@@ -245,10 +243,3 @@ class SpiderRequests:
             self._crawler.stats.inc_value("scheduler/unserializable")
             return None
         return sealed
-
-    def _flush_feeds(self) -> None:
-        """Items in a file's buffer would die with the process, and not be scraped again."""
-        feeds = self._crawler.get_extension(FeedExporter)
-        for slot in feeds.slots if feeds else ():
-            if slot.file and not slot.feed_options.get("postprocessing") and not slot.file.closed:
-                slot.file.flush()

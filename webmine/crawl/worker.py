@@ -18,6 +18,7 @@ from webmine.crawl.crawl_store import CrawlStore
 from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.dispatcher import Dispatcher
 from webmine.crawl.feeder import QueueFeeder
+from webmine.crawl.feeds import flush_each_item
 from webmine.crawl.fetcher import Fetcher
 from webmine.crawl.mining import PageMiner
 from webmine.crawl.open_visits import OpenVisits
@@ -49,6 +50,7 @@ class CrawlWorker:
 
     def __init__(self, crawler: Crawler, db: CrawlDb, config: Config, plan: CrawlPlan) -> None:
         upgrade(db)
+        flush_each_item(crawler)
         self.db, self.config, self.plan = db, config, plan
         self.was_last = False
         self.close_reason = ""

@@ -1,0 +1,30 @@
+"""Keeps a run's feed files up to date with its crawl."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from scrapy import signals
+from scrapy.extensions.feedexport import FeedExporter
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+
+def flush_each_item(crawler: Crawler) -> None:
+    """Items in a file's buffer would die with the process, and not be scraped again."""
+
+    def flush_soon() -> None:
+        # The exporter may get the signal after this receiver.
+        asyncio.get_running_loop().call_soon(_flush, crawler)
+
+    if crawler.settings["FEEDS"] or crawler.settings["FEED_URI"]:
+        crawler.signals.connect(flush_soon, signals.item_scraped, weak=False)
+
+
+def _flush(crawler: Crawler) -> None:
+    feeds = crawler.get_extension(FeedExporter)
+    for slot in feeds.slots if feeds else ():
+        if slot.file and not slot.feed_options.get("postprocessing") and not slot.file.closed:
+            slot.file.flush()
