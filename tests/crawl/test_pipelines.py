@@ -94,3 +94,10 @@ def test_a_bad_item_costs_that_page_and_a_later_run_has_the_same_pipelines(webmi
     assert pages_by_path(db)["/"].fields == {"label": "ours"}
     assert "MY_API_KEY" in again.stderr
     assert "hunter2" not in repr(list(db.meta.find()))
+
+
+def test_a_pipeline_that_fails_on_the_seed_is_blamed_and_not_the_address(webmine, serve):
+    (webmine.folder / "own.py").write_text("class P:\n    def process_item(self, item): 1 / 0")
+    site = serve({"/": html("home")})
+    failed = webmine.crawl(site.url(), '-sITEM_PIPELINES={"own.P": 500}', expect=None)
+    assert (failed.returncode, "Check your pipelines" in failed.stderr) == (1, True)

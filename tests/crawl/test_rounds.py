@@ -13,6 +13,7 @@ from webmine.crawl.writer import VisitWriter
 from webmine.errors import WebmineError
 from webmine.frontier.outcome import Outcome
 from webmine.models import Fetch, Link, PackedLinks
+from webmine.store.batches import finish_rounds, unfinished_rounds
 from webmine.store.urls import find_records
 from webmine.urls.normalize import url_id
 from webmine.urls.seeds import Seed
@@ -100,3 +101,58 @@ def test_a_write_that_is_repeated_after_a_crash_pays_no_score_twice(db, config):
         best = config.replace(STRATEGY="best")
         VisitWriter(db, best, FrontierUpdater(db, best)).write(visits)
         assert record(db, "http://a.test/target")["score"] == 2
+
+
+def answer_in_batch(db, config, url, *taken):
+    """Write a 404 for the URL as each of these steps would, from its record as it is now."""
+    visits = [
+        Visit(
+            *find_records(db, [url_id(url)]).values(), each, Outcome.of_fetch(Fetch(url, 404, NOON))
+        )
+        for each in taken
+    ]
+    for visit in visits:
+        VisitWriter(db, config, FrontierUpdater(db, config)).write([visit])
+
+
+def test_a_step_that_comes_late_does_not_move_a_url_back(db, config):
+    steps.inject(db, config, [Seed(url := "http://a.test/")])
+    steps.generate(db, config)
+    answer_in_batch(db, config, url, Steps.FETCH)
+    answer_in_batch(db, config, url, Steps.PARSE | Steps.UPDATE, Steps.PARSE)
+    assert record(db, url)["state"] == "updated"
+
+
+def test_a_batch_with_a_waiting_url_stays_unfinished_until_it_expires(db, config, webmine, caplog):
+    steps.inject(db, config, [Seed("http://a.test/1"), Seed("http://a.test/2")])
+    batch = steps.generate(db, config).id
+    answer_in_batch(db, config, "http://a.test/1", Steps.FETCH)
+    finish_rounds(db, [batch])
+    assert (unfinished_rounds(db), steps.generate(db, config).id) == ([batch], None)
+    with pytest.raises(WebmineError, match=f"webmine parse {batch}"):
+        steps.refresh(config, ["http://a.test/1"])
+
+    later = steps.generate(db, config.replace(WEBMINE_BATCH_EXPIRY_SECONDS=0))
+    assert (unfinished_rounds(db), later.size) == ([later.id], 2)
+    assert "2 URLs went back to the queue" in caplog.text
+    assert "2 for `webmine fetch all`" in webmine.run("status").stdout
+
+
+@pytest.mark.slow
+def test_a_crawl_beside_a_fetch_ranks_and_leaves_it_its_batch(webmine, serve, db):
+    stalled = {"/b"}
+
+    def answer(hit):
+        wait_until(lambda: hit.path not in stalled)
+        return html(hit.path)
+
+    slow, other = serve(answer), serve({"/": html("other")})
+    webmine.run("inject", slow.url("/a"), slow.url("/b"), "--delay=0")
+    batch = webmine.run("generate").stdout.strip()
+    fetcher = webmine.start("fetch", "-sIDLE_TIMEOUT=120", "-sDOWNLOAD_TIMEOUT=120")
+    wait_until(lambda: db.workers.find_one({"lane": f"batch {batch}"}) and "/b" in slow.paths)
+    assert "Ranking" in webmine.crawl(other.url()).stderr
+    stalled.clear()
+    assert fetcher.wait() == 0
+    webmine.run("parse", "all")
+    assert set(pages_by_path(db)) == {"/", "/a", "/b"}

@@ -29,6 +29,7 @@ from webmine.store.outages import retry_on_outage
 from webmine.store.ranks import top_ranks
 from webmine.store.seeds import add_seeds
 from webmine.store.server import server_run
+from webmine.store.workers import running_step
 from webmine.web.site import Site
 
 PAGES = [page("a", "b"), page("b", "a", "c"), page("c")]
@@ -156,3 +157,10 @@ def test_a_crawl_that_is_deleted_while_it_is_open_says_so(db):
     drop_database(db)
     with pytest.raises(WebmineError, match="has been deleted"):
         assert db.uid
+
+
+def test_a_crawl_is_not_deleted_under_an_import_or_a_step(db, config):
+    with running_step(db, 60), pytest.raises(WebmineError, match="is running: stop it first"):
+        delete_crawl(db, config)
+    delete_crawl(db, config)
+    assert db.name not in crawl_names(config)

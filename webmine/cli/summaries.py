@@ -84,6 +84,7 @@ def print_status(status: Mapping[str, Any], indexed: int | None = None) -> None:
         "Languages": _counts(dict(languages)),
         "Queued": "queued" in status
         and f"{status['queued']:,} of {counted(status['urls'], 'known URL')}",
+        "In batches": _in_batches(status.get("states", {})),
         "Left out": _counts(status.get("reasons", {})),
     }
     print_table(None, [(label, value) for label, value in rows.items() if value])
@@ -98,6 +99,13 @@ def print_status(status: Mapping[str, Any], indexed: int | None = None) -> None:
         columns = ("machine", "pid", "hosts", "pages", "rate")
         rows_of_workers = [[each[column] for column in columns] for each in workers]
         print_table(("Worker on", "Process", "Hosts", "Pages", "Pages/s"), rows_of_workers)
+
+
+def _in_batches(states: Mapping[str, int]) -> str:
+    from webmine.frontier.url_record import NEXT_STEP
+
+    waiting = ((states[state], step) for state, step in NEXT_STEP.items() if states.get(state))
+    return ", ".join(f"{count:,} for `webmine {step} all`" for count, step in waiting)
 
 
 def _counts(counts: Mapping[str, int]) -> str:

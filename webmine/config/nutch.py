@@ -120,6 +120,7 @@ COUNTERPARTS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "db.fetch.schedule.adaptive.min_interval": ("WEBMINE_REVISIT_MIN_SECONDS", _amount),
     "db.fetch.schedule.adaptive.max_interval": ("WEBMINE_REVISIT_MAX_SECONDS", _amount),
     "db.fetch.interval.max": ("WEBMINE_REVISIT_MAX_SECONDS", _amount),
+    "crawl.gen.delay": ("WEBMINE_BATCH_EXPIRY_SECONDS", _seconds),
     "scoring.depth.max": ("WEBMINE_MAX_DEPTH", _after_first),
     "parser.timeout": ("WEBMINE_PARSE_SECONDS", _patience),
     "link.analyze.damping.factor": ("WEBMINE_DAMPING", _amount),

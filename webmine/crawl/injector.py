@@ -8,11 +8,11 @@ from typing import Any
 
 from webmine.config import Config
 from webmine.crawl.updater import Enqueued, FrontierUpdater
-from webmine.errors import UsageError
+from webmine.errors import UsageError, WebmineError
 from webmine.frontier.crawl_scope import NOFOLLOW
 from webmine.frontier.outcome import HOST_REFUSALS, REDIRECT, ROBOTS, SITEMAP
 from webmine.frontier.strategies import Source, checked_key
-from webmine.frontier.url_record import State, UrlRecord
+from webmine.frontier.url_record import NEXT_STEP, State, UrlRecord
 from webmine.language.codes import language_code
 from webmine.models import Link
 from webmine.store import hosts, urls
@@ -25,8 +25,9 @@ from webmine.urls.robots import agent_names
 from webmine.urls.seeds import Seed, parse_url
 from webmine.utils.iterables import batched
 
+CENTURY_DAYS = 36_500
+
 _HOST_RULES = ("ROBOTSTXT_OBEY", "WEBMINE_MAX_PAGES_PER_HOST", "WEBMINE_TRAP_PAGES")
-_CENTURY_DAYS = 36_500
 _NO_FAILURE = (None, REDIRECT, SITEMAP, "held")
 _QUEUED = {"state": State.QUEUED}
 
@@ -72,7 +73,7 @@ class Injector:
             if failure := scope.rejection(outlink.record):
                 raise UsageError(
                     f"{outlink.record.url} is {failure.reason} ({failure.detail}): "
-                    "give it to `webmine inject` to add it to the crawl."
+                    "to fetch it all the same, make it a seed with `webmine inject`."
                 )
             outlinks.append(outlink)
         # Entering a known URL as a link would lower its depth.
@@ -80,8 +81,10 @@ class Injector:
         self._updater.enter([each for each in outlinks if each.record.id not in known], Enqueued())
         changes = UrlUpdates()
         for record in known.values():
-            if record.state in (State.UPDATED, State.SKIPPED):
-                changes.set(record.id, _QUEUED, if_state=record.state)
+            if record.state in (State.FETCHED, State.PARSED):
+                step = f"webmine {NEXT_STEP[State(record.state)]} {record.batch}"
+                raise WebmineError(f"{record.url} waits in a batch: run `{step}` first.")
+            changes.set(record.id, _QUEUED, if_state=record.state)
         changes.write(self._db)
         return [each.record.id for each in outlinks]
 
@@ -90,9 +93,9 @@ class Injector:
         if self._config["WEBMINE_REFRESH"]:
             urls.queue_all(self._db)
             return
-        then = datetime.now(UTC) + timedelta(days=min(days_ahead, _CENTURY_DAYS))
+        then = datetime.now(UTC) + timedelta(days=min(days_ahead, CENTURY_DAYS))
         # Files are always due. Rounds would never end, so there they wait the usual time.
-        wait = timedelta(min(self._config["WEBMINE_REVISIT_SECONDS"] / 86_400, _CENTURY_DAYS))
+        wait = timedelta(min(self._config["WEBMINE_REVISIT_SECONDS"] / 86_400, CENTURY_DAYS))
         urls.queue_due(self._db, then, files_before=then - wait if in_rounds else None)
 
     def queue_failed_seeds(self) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
@@ -73,16 +74,16 @@ def _postprocess(worker: CrawlWorker, unless_unchanged: bool) -> Summary:
         if last
         else Verdict(0, [])
     )
-    error = loss_error(verdict.kept, config) if verdict.kept else None
+    error: WebmineError | None = loss_error(verdict.kept, config) if verdict.kept else None
     if plan.fetch_list is QUEUE and not (error or stats.successes):
         normalize = UrlRules(config).normalize
         given = [normalize(seed.url) for seed in plan.seeds[:_SEEDS_JUDGED]]
-        error = _seed_error(db, given or list(seed_urls(db, _SEEDS_JUDGED)))
+        error = seed_error(db, given)
         if error and not verdict.applied:
             raise error
     if last:
         if plan.fetch_list is QUEUE and worker.close_reason == "finished":
-            batches.finish_rounds(db)
+            batches.finish_rounds(db, batches.unfinished_rounds(db))
         if stats.changed or verdict.applied or not unless_unchanged:
             indexed = finish(db, config, changed=bool(stats.changed or verdict.applied))
     else:
@@ -131,18 +132,22 @@ def _state(db: CrawlDb, config: Config) -> str:
     return repr((changes_since(db, None)[0], chosen))
 
 
-def _seed_error(db: CrawlDb, urls: list[str]) -> WebmineError | None:
+def seed_error(db: CrawlDb, urls: Sequence[str] = ()) -> WebmineError | None:
+    """Return an error if none of these seeds, by default the crawl's, gave a page."""
     failures = []
-    for url in urls:
+    for url in urls or seed_urls(db, _SEEDS_JUDGED):
         if (failure := _failure_of(db, url)) is None:
             return None
         failures.append(f"{url} ({failure})")
     more = f" and {len(failures) - 3:,} more" if len(failures) > 3 else ""
     if not failures:
         return None
+    # A failing pipeline is no fault of the address.
+    is_own = all("(pipeline-error" in each for each in failures)
+    verb, what = ("stored", "your pipelines") if is_own else ("fetched", "the address")
     return WebmineError(
-        f"No seed could be fetched: {'; '.join(failures[:3])}{more}. "
-        "Check the address, then run the command again."
+        f"No seed could be {verb}: {'; '.join(failures[:3])}{more}. "
+        f"Check {what}, then run the command again."
     )
 
 

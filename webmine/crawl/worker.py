@@ -174,6 +174,7 @@ class CrawlWorker:
     def _report(self) -> dict[str, object]:
         return {
             "continuous": self.plan.fetch_list is QUEUE,
+            "only_fetches": Steps.UPDATE not in self.plan.steps,
             "hosts": len(self.frontier.hosts),
             "pages": self.visits.stats.pages,
             "rate": self.visits.stats.rate(),

@@ -57,9 +57,10 @@ class VisitWriter:
         needed: dict[bytes, tuple[int, int]] = {}
         for visit in visits:
             record, values = visit.record, self._closing_values(visit)
-            changes.close(
-                record.id, visit.token, values | ({"news": True} if visit.brings_news else {})
-            )
+            values |= {"news": True} if visit.brings_news else {}
+            # Another process may have taken the same step of a round, and the next.
+            state = None if visit.steps & (Steps.FETCH | Steps.AGAIN) else record.state
+            changes.close(record.id, visit.token, values, if_state=state)
             if (
                 visit.fetch
                 and visit.fetch.batch == WATCH

@@ -36,6 +36,8 @@ WEBMINE_REFRESH: bool = False
 WEBMINE_ACCEPT_LOSSES: bool = False
 # Seconds for which a host must give the same answer before such a loss is accepted anyway.
 WEBMINE_LOSS_GRACE_SECONDS: float = 7 * 86_400
+# Seconds after which `generate` gives up an unfinished batch, and queues its URLs again.
+WEBMINE_BATCH_EXPIRY_SECONDS: float = 7 * 86_400
 # Seconds until a new page is due again. Its interval then adapts to how often it changes.
 WEBMINE_REVISIT_SECONDS: float = 30 * 86_400
 # The shortest adapted interval.

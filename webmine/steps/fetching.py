@@ -24,6 +24,7 @@ from webmine.steps.rounds import chosen_batches, round_config
 from webmine.store.batches import mark_batch, new_batch, unfinished_rounds
 from webmine.store.database import CrawlDb, open_database
 from webmine.store.urls import add_to_batch, count_waiting, queue_generated
+from webmine.store.workers import running_step
 
 if TYPE_CHECKING:
     from webmine.crawl.worker import CrawlWorker
@@ -110,4 +111,5 @@ def _run(db: CrawlDb, config: Config, plan: CrawlPlan) -> CrawlWorker:
     from webmine.steps.runner import run_plan
 
     check_config(config)
-    return run_plan(db, config, plan)
+    with running_step(db, config["WEBMINE_LEASE_SECONDS"]):
+        return run_plan(db, config, plan)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
 from webmine.config import Config
-from webmine.crawl.injector import Injector
+from webmine.crawl.injector import CENTURY_DAYS, Injector
 from webmine.crawl.loss_guard import judge_losses, loss_error
 from webmine.crawl.replay import waiting_visits
 from webmine.crawl.saved_settings import save_settings, with_saved_settings
@@ -24,10 +25,12 @@ from webmine.store.database import CrawlDb, open_database, upgrade
 from webmine.store.hosts import parked_hosts
 from webmine.store.stats import count_pages, next_due
 from webmine.store.urls import best_queued, count_waiting
-from webmine.store.workers import live_workers
+from webmine.store.workers import live_workers, running_step
 from webmine.urls.seeds import Seed
 from webmine.utils.iterables import batched
 from webmine.utils.terminal import counted
+
+logger = logging.getLogger(__name__)
 
 
 class GeneratedBatch(NamedTuple):
@@ -64,14 +67,21 @@ def generate(
     per_host: int | None = None,
     add_days: float = 0,
     batch: str | None = None,
+    *,
+    first_round: bool = True,
 ) -> GeneratedBatch:
-    """Mark the best due URLs as a new batch."""
+    """Mark the best due URLs as a new batch.
+
+    A run's later rounds take only what is queued, since what has just failed is due at once.
+    """
     _refuse_while_crawling(db)
     if batch and (batch == "all" or batches.batch_exists(db, batch)):
         raise WebmineError(f"The batch id {batch!r} is taken: choose another.")
     config = round_config(db, config)
     injector = _injector(db, config)
-    injector.queue_due(add_days, in_rounds=True)
+    if first_round:
+        _expire_batches(db, config)
+        injector.queue_due(add_days, in_rounds=True)
     injector.recheck_skipped()
     injector.reorder()
     chosen = islice(_candidates(db, config, per_host), top_n)
@@ -93,12 +103,13 @@ def updatedb(config: Config, batch: str | None = None) -> CrawlStats:
     updater = FrontierUpdater(db, config)
     writer, stats = VisitWriter(db, config, updater), CrawlStats()
     updater.credits_fetched = updater.strategy.repeats == "sum"
-    for each in chosen_batches(db, batch, after=State.FETCHED):
-        for visits in batched(waiting_visits(db, State.PARSED, each, Steps.UPDATE), 200):
-            writer.write(visits)
-            for visit in visits:
-                stats.count(visit)
-        batches.mark_batch(db, each, "updated")
+    with running_step(db, config["WEBMINE_LEASE_SECONDS"]):
+        for each in chosen_batches(db, batch, after=State.FETCHED):
+            for visits in batched(waiting_visits(db, State.PARSED, each, Steps.UPDATE), 200):
+                writer.write(visits)
+                for visit in visits:
+                    stats.count(visit)
+            batches.mark_batch(db, each, "updated")
     if kept := judge_losses(db, config).kept:
         raise loss_error(kept, config)
     return stats
@@ -136,6 +147,17 @@ def _injector(db: CrawlDb, config: Config) -> Injector:
 def _refuse_while_crawling(db: CrawlDb) -> None:
     if any(worker.continuous for worker in live_workers(db)):
         raise WebmineError(f"Crawl {db.name!r} is running: stop it before you go on in rounds.")
+
+
+def _expire_batches(db: CrawlDb, config: Config) -> None:
+    """A script whose step was killed begins its next run with a new batch."""
+    age = timedelta(days=min(config["WEBMINE_BATCH_EXPIRY_SECONDS"] / 86_400, CENTURY_DAYS))
+    expired = [] if live_workers(db) else batches.unfinished_rounds(db, datetime.now(UTC) - age)
+    for batch in expired:
+        if count := urls.queue_unfinished(db, batch):
+            message = "Batch %s was left unfinished, so %s went back to the queue."
+            logger.warning(message, batch, counted(count, "URL"))
+    batches.finish_rounds(db, expired)
 
 
 def _candidates(db: CrawlDb, config: Config, per_host: int | None) -> Iterator[bytes]:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
+from webmine.frontier.url_record import NEXT_STEP
 from webmine.store.bulk import insert_new
 from webmine.store.database import CrawlDb, Document
+from webmine.store.urls import count_waiting
 
 WATCH = "watch"
 """The batch of all of a watcher's runs. Of its fetches, only each URL's current ones are kept."""
@@ -54,14 +57,16 @@ def close_batch(db: CrawlDb, batch: str, size: int) -> None:
         db.batches.delete_one({"_id": batch})
 
 
-def unfinished_rounds(db: CrawlDb) -> list[str]:
-    return [each["_id"] for each in db.batches.find({"kind": "round", "updated": None}).sort("_id")]
+def unfinished_rounds(db: CrawlDb, before: datetime | None = None) -> list[str]:
+    where = {"kind": "round", "updated": None} | ({"generated": {"$lt": before}} if before else {})
+    return [each["_id"] for each in db.batches.find(where).sort("_id")]
 
 
-def finish_rounds(db: CrawlDb) -> None:
-    """The continuous crawl has done what these had left."""
-    for batch in unfinished_rounds(db):
-        mark_batch(db, batch, *_MARKERS)
+def finish_rounds(db: CrawlDb, batches: Iterable[str]) -> None:
+    """Mark as finished those of these batches in which no URL waits any more."""
+    for batch in batches:
+        if not any(count_waiting(db, state, batch) for state in NEXT_STEP):
+            mark_batch(db, batch, *_MARKERS)
 
 
 def batch_exists(db: CrawlDb, batch: str) -> bool:

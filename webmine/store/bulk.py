@@ -59,8 +59,10 @@ def fenced(document_id: bytes | Document, token: int) -> Document:
     return {"_id": document_id} | ({"token": {"$not": {"$gt": token}}} if token else {})
 
 
-def set_each(values: Mapping[bytes, Document], token: int = 0) -> Iterator[UpdateMany]:
-    """Yield fenced updates that give documents their own values, by id.
+def set_each(
+    values: Mapping[bytes, Document], token: int = 0, where: Document | None = None
+) -> Iterator[UpdateMany]:
+    """Yield fenced updates that give documents their own values, by id, if they match *where*.
 
     The server takes half as long for these as for one update a document.
     """
@@ -69,16 +71,16 @@ def set_each(values: Mapping[bytes, Document], token: int = 0) -> Iterator[Updat
     for document_id, own in values.items():
         some[document_id] = encoded = RawBSONDocument(bson.encode(own))
         if (size := size + len(encoded.raw)) > _SET_BYTES:
-            yield _merging(some, token)
+            yield _merging(some, token, where or {})
             some, size = {}, 0
     if some:
-        yield _merging(some, token)
+        yield _merging(some, token, where or {})
 
 
-def _merging(values: Mapping[bytes, RawBSONDocument], token: int) -> UpdateMany:
+def _merging(values: Mapping[bytes, RawBSONDocument], token: int, where: Document) -> UpdateMany:
     own = [{"$literal": list(values.values())}, {"$indexOfArray": [list(values), "$_id"]}]
     merged = {"$mergeObjects": ["$$ROOT", {"$arrayElemAt": own}]}
-    return UpdateMany(fenced({"$in": list(values)}, token), [{"$replaceWith": merged}])
+    return UpdateMany(fenced({"$in": list(values)}, token) | where, [{"$replaceWith": merged}])
 
 
 def scan(

@@ -11,7 +11,7 @@ from pymongo import UpdateMany, UpdateOne
 
 from webmine.frontier.losses import HeldLoss
 from webmine.frontier.outcome import FEED_TYPES, HOST_REFUSALS, SITEMAP, Outcome
-from webmine.frontier.url_record import FetchList, State, UrlRecord
+from webmine.frontier.url_record import NEXT_STEP, FetchList, State, UrlRecord
 from webmine.models import PackedLinks
 from webmine.store.bulk import ids_of_host, insert_new, scan, set_each
 from webmine.store.database import CrawlDb, Document
@@ -151,7 +151,7 @@ class UrlUpdates:
 
     def __init__(self) -> None:
         self._operations: list[UpdateOne | UpdateMany] = []
-        self._closed: dict[int, dict[bytes, Document]] = {}
+        self._closed: dict[tuple[int, str | None], dict[bytes, Document]] = {}
 
     def set(self, record_id: bytes, values: Document, *, if_state: str | None = None) -> None:
         where = {"_id": record_id} | ({"state": if_state} if if_state else {})
@@ -160,10 +160,13 @@ class UrlUpdates:
     def lower(self, record_id: bytes, **values: float) -> None:
         self._operations.append(UpdateOne({"_id": record_id}, {"$min": values}))
 
-    def close(self, record_id: bytes, token: int, values: Document) -> None:
+    def close(
+        self, record_id: bytes, token: int, values: Document, *, if_state: str | None = None
+    ) -> None:
         """End a step of a visit, unless a later holder of the host's lease has."""
         update = _update(values | {"token": token} if token else values)
-        self._closed.setdefault(token, {}).setdefault(record_id, {}).update(update["$set"])
+        closed = self._closed.setdefault((token, if_state), {})
+        closed.setdefault(record_id, {}).update(update["$set"])
 
     def credit(self, record_id: bytes, shares: dict[int, float], *, rekey: bool) -> None:
         """Add each linking page's share to the score, once."""
@@ -181,8 +184,8 @@ class UrlUpdates:
         self._operations.append(UpdateOne({"_id": record_id}, stages))
 
     def write(self, db: CrawlDb) -> None:
-        for token, values in self._closed.items():
-            self._operations += set_each(values, token)
+        for (token, state), values in self._closed.items():
+            self._operations += set_each(values, token, {"state": state} if state else None)
         if self._operations:
             db.urls.bulk_write(self._operations, ordered=False)
         self._operations, self._closed = [], {}
@@ -223,6 +226,12 @@ def add_to_batch(db: CrawlDb, ids: Sequence[bytes], batch: str) -> int:
 def queue_generated(db: CrawlDb, batch: str | None = None) -> None:
     """Put back what was generated and not fetched."""
     _move(db, filter_of(FetchList("", State.GENERATED, batch)), _QUEUED)
+
+
+def queue_unfinished(db: CrawlDb, batch: str) -> int:
+    """Put back all that waits in a batch, fetched or not. Return how many URLs those were."""
+    where = {"state": {"$in": list(NEXT_STEP)}, "batch": batch}
+    return _move(db, where, _QUEUED | {"outcome": None})
 
 
 def queue_all(db: CrawlDb) -> None:

@@ -10,17 +10,21 @@ import os
 import socket
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 import psutil
+from pymongo.errors import PyMongoError
 
 from webmine.store.database import CrawlDb, Document
-from webmine.store.locks import exclusive
+from webmine.store.locks import exclusive, renewing
 
 _ALIVE = {"$expr": {"$gt": ["$expires", "$$NOW"]}}
+_STEPS = {"_id": {"$regex": "^step:"}}
 # The server's estimate of a count can be off after a crash, so it is trusted only far from a limit.
 _ESTIMATE_MARGIN = 20_000
 _LARGEST_ALLOWANCE = 5000
@@ -115,10 +119,30 @@ class WorkerLease:
         return sum(each.get("allowance", 0) for each in others)
 
     def leave(self) -> bool:
-        """Return whether this was the last worker."""
+        """Return whether this was the last worker, apart from those of a round's fetch step."""
         with exclusive(self._db, "workers"):
             self._db.workers.delete_one({"_id": self.id})
-            return not live_workers(self._db)
+            others = self._db.workers.find(_ALIVE | {"only_fetches": {"$ne": True}})
+            return all(map(died_here, others))
+
+
+@contextmanager
+def running_step(db: CrawlDb, seconds: float) -> Iterator[None]:
+    """Let others see a process that writes to the crawl but leases no host, such as an import."""
+    mine = {"_id": f"step:{uuid4().hex}"}
+    expires = {"expires": {"$add": ["$$NOW", round(seconds * 1000)]}}
+    db.meta.delete_many(_STEPS | {"$nor": [_ALIVE]})
+    db.meta.update_one(mine, [{"$set": expires}, {"$set": process_identity()}], upsert=True)
+    try:
+        with renewing(lambda: db.meta.update_one(mine, [{"$set": expires}])):
+            yield
+    finally:
+        with suppress(PyMongoError):
+            db.meta.delete_one(mine)
+
+
+def has_running_step(db: CrawlDb) -> bool:
+    return not all(map(died_here, db.meta.find(_STEPS | _ALIVE)))
 
 
 def live_workers(db: CrawlDb) -> list[WorkerInfo]:

@@ -149,6 +149,7 @@ def parse(config: Config, batch: str | None, every: bool) -> None:
 @app.command()
 @_batch_argument
 @_all_option
+@crawl_options.accept_losses_option
 @with_config
 def updatedb(config: Config, batch: str | None, every: bool) -> None:
     """Queue a parsed batch's links, and schedule its URLs. By default the latest batch.

@@ -136,11 +136,11 @@ def delete_crawl(db: CrawlDb, config: Config) -> None:
     from webmine.store.database import drop_database, is_crawl
     from webmine.store.health import is_watched
     from webmine.store.jobs import DELETING, job_lock
-    from webmine.store.workers import live_workers
+    from webmine.store.workers import has_running_step, live_workers
 
     # What is left of a crawl that was written to while it was deleted has nothing to wait for.
     with job_lock(db, config, DELETING) if is_crawl(db) else nullcontext():
-        if live_workers(db) or is_watched(db):
+        if live_workers(db) or has_running_step(db) or is_watched(db):
             raise WebmineError(f"Crawl {db.name!r} is running: stop it first.")
         drop_index(db, config)
         drop_database(db)
