@@ -267,3 +267,41 @@ def test_a_wrong_call(nutch, tmp_path, line, cause):
     with pytest.raises(UsageError, match=cause):
         nutch(line)
     assert not (tmp_path / "db").exists()
+
+
+@pytest.mark.slow
+def test_a_nightly_crawl_finishes_on_a_bad_day_and_says_so(shell, serve, tmp_path):
+    pages = {f"/{n}": html(f"page {n}") for n in range(4)}
+    good = serve({"/": html("Good", "/broken"), "/broken": Reply("", 500)})
+    bad = serve(pages)
+    seeds = [good.url(), *map(bad.url, pages)]
+    (tmp_path / "url").write_text("\n".join(seeds))
+    line = "nutch -s REFRESH=1 -s RETRY_TIMES=0 -s INDEX=0 {} crawl -s url crawl -1"
+    shell(line.format(""))
+    assert good.paths.count("/broken") == 1
+
+    bad.routes = {}
+    good.routes |= {"/": html("Good", "/new"), "/new": html("New")}
+    assert "Pages were kept" in shell(line.format(""), expect=1).stderr
+    assert len(titles(tmp_path / "crawl/crawldb")) == 6
+    shell(line.format("--accept-losses"))
+    assert titles(tmp_path / "crawl/crawldb") == ["Good", "New"]
+
+    good.routes = bad.routes = lambda hit: Reply("", 503)
+    assert "No seed could be fetched" in shell(line.format(""), expect=1).stderr
+    good.routes = {"/": html("Back")}
+    shell(line.format("--accept-losses"))
+    assert "Back" in titles(tmp_path / "crawl/crawldb")
+
+
+@pytest.mark.slow
+def test_a_folder_of_segments_may_hold_pruned_and_unfetched_ones(shell, nutch, webmine, tmp_path):
+    shell("nutch crawl -s urls crawl 2")
+    first = min((tmp_path / "crawl/segments").iterdir())
+    webmine.run("prune", "--keep", 1, "--name", crawl_in(tmp_path / "crawl/crawldb").name)
+    nutch("generate crawl/crawldb crawl/segments")
+    assert "skipping it" in shell("nutch updatedb crawl/crawldb -dir crawl/segments").stderr
+    nutch("invertlinks crawl/linkdb -dir crawl/segments")
+    assert len(nutch("readseg -list -dir crawl/segments").splitlines()) == 3
+    with pytest.raises(UsageError, match="was pruned"):
+        nutch(f"readseg -list {first}")

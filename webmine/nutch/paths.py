@@ -158,16 +158,20 @@ def _markers(path: Path) -> list[tuple[Path, Marker]]:
     raise UsageError(f"{path} holds nothing that `webmine nutch` made: check the path.")
 
 
-def batches_among(paths: Iterable[str]) -> list[str]:
-    """Return the batches of those folders that are segments."""
-    return [marker.batch for named in paths for _, marker in _markers(Path(named)) if marker.batch]
+def batches_among(db: CrawlDb, paths: Iterable[str]) -> list[str]:
+    """Return the batches of those folders that are segments, unless they were pruned."""
+    markers = (marker for named in paths for _, marker in _markers(Path(named)))
+    known = batch_states(db)
+    return [marker.batch for marker in markers if marker.batch in known]
 
 
-def segments_in(paths: Iterable[str]) -> dict[str, Path]:
-    """Return the folder of each batch, oldest first."""
-    segments = {}
+def segments_in(db: CrawlDb, paths: Iterable[str]) -> dict[str, Path]:
+    """Return the folder of each batch that was not pruned, oldest first."""
+    segments, known = {}, batch_states(db)
     for path, marker in (each for named in paths for each in _markers(Path(named))):
         if marker.kind != "segment":
             raise UsageError(f"{path} is a {marker.kind}: name a segment here.")
         segments[marker.batch] = path
-    return dict(sorted(segments.items()))
+    if not (kept := sorted(known.keys() & segments)):
+        raise UsageError(f"The batch of {path} was pruned: delete the folder, and name another.")
+    return {batch: segments[batch] for batch in kept}

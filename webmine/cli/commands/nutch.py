@@ -5,11 +5,13 @@ from __future__ import annotations
 import click
 
 from webmine.cli.app import app, with_config
+from webmine.cli.crawl_options import accept_losses_option
 from webmine.config import Config
 
 
 @app.command(context_settings={"allow_interspersed_args": False})
 @click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="COMMAND [ARGUMENTS]...")
+@accept_losses_option
 @with_config
 def nutch(config: Config, words: tuple[str, ...]) -> None:
     """Run a Nutch command line, as typed. Without one, list the commands.

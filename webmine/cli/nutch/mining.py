@@ -20,7 +20,7 @@ def invertlinks(call: Call) -> None:
     from webmine.graph import invert_links
 
     db = call.open(segments := call.segment_arguments(1))
-    _require_parsed(db, list(paths.segments_in(segments)))
+    _require_parsed(db, list(paths.segments_in(db, segments)))
     paths.mark(call.arguments.positional[0], db, "linkdb")
     inversion = invert_links(db, call.config)
     note(f"Links inverted: {inversion.links:,}. Targets: {inversion.targets:,}.")
@@ -80,7 +80,7 @@ def index(call: Call) -> None:
     made = words.pop(0) if len(words) > 1 and _is_new_folder(words[0]) else None
     folders = [word for word in words if "://" not in word and ("/" in word or Path(word).exists())]
     db = call.open(folders)
-    named = paths.batches_among(folders) if folders else [w for w in words if "://" not in w]
+    named = paths.batches_among(db, folders) if folders else [w for w in words if "://" not in w]
     _require_parsed(db, named)
     _index(call, db)
     if made:

@@ -112,7 +112,7 @@ def readseg(call: Call) -> None:
     elif "-dump" not in arguments and "-list" not in arguments:
         raise arguments.error("Say what to read")
     db = call.open(named)
-    batches = list(paths.segments_in(named))
+    batches = list(paths.segments_in(db, named))
     reader = SegmentReader(db, call.config, batches, [p for p in PARTS if f"-no{p}" in arguments])
     if "-get" in arguments:
         write_dump([reader.get(last or "")])
@@ -130,7 +130,7 @@ def mergesegs(call: Call) -> None:
         raise call.arguments.error(
             f"{parent} is part of a crawl, and OUT must be a folder of its own"
         )
-    batches, size = list(paths.segments_in(named)), call.arguments.count("-slice") or 0
+    batches, size = list(paths.segments_in(db, named)), call.arguments.count("-slice") or 0
     parent.mkdir(parents=True, exist_ok=True)
     for batch in merge_batches(db, batches, size):
         paths.mark_segment(parent / batch, db, batch)

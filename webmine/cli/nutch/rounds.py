@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 
 from webmine import steps
@@ -15,9 +15,13 @@ from webmine.cli.output import echo, note
 from webmine.cli.summaries import tally_line
 from webmine.config.nutch import PER_HOST_PROPERTIES
 from webmine.config.nutch_folder import CRAWL_FILTER_FILE
+from webmine.crawl.loss_guard import MassLossError
+from webmine.crawl.postprocess import seed_error
 from webmine.errors import UsageError, WebmineError
 from webmine.nutch import paths
+from webmine.store.batches import unfinished_rounds
 from webmine.store.database import CrawlDb, open_database
+from webmine.store.hosts import unpark
 from webmine.store.metadata import nutch_state, set_nutch_flags
 from webmine.store.segments import batch_states
 from webmine.urls.seeds import Seed, read_seeds
@@ -104,12 +108,17 @@ def updatedb(call: Call) -> None:
     if len(words) > 1 or "-dir" in call.arguments or (words and _is_path(words[0])):
         named = call.segment_arguments(1)
         db = call.open([words[0], *named])
-        batches: dict[str, Path | None] = dict(paths.segments_in(named))
+        batches: dict[str, Path | None] = dict(paths.segments_in(db, named))
     else:
         db, batches = _batches(call, default="all")
+    states = {each.id: each.state for each in batch_states(db).values() if each.id in batches}
     for batch, folder in batches.items():
+        state = folder and states[batch]
+        if state == "generated" and set(states.values()) != {state}:
+            note(f"{folder} is not completely fetched: skipping it.")
+            continue
         # Up to 0.9 the fetcher parsed, and nothing on the command line tells the version.
-        if folder and batch_states(db, [batch])[batch].state == "fetched":
+        if state == "fetched":
             note(f"{folder} is not parsed yet: parsing it first.")
             _run(call, db, batch, folder, "parse")
         _run(call, db, batch, folder, "updatedb")
@@ -144,24 +153,37 @@ def crawl(call: Call) -> None:
         set_nutch_flags(db, "old_dumps")
     if sources:
         _inject(call, db, seeds)
-    _rounds(call, db, folder / "segments", rounds)
+    error = _rounds(call, db, folder / "segments", rounds)
     paths.mark(folder / "linkdb", db, "linkdb")
     mining.conclude(call, db, indexes)
+    if error:
+        raise error
 
 
-def _rounds(call: Call, db: CrawlDb, parent: Path, rounds: int) -> None:
+def _rounds(call: Call, db: CrawlDb, parent: Path, rounds: int) -> WebmineError | None:
+    """Return why the run counts as failed, although it was completed."""
+    error, successes = None, []
+    unpark(db)
+    for batch in _batches_of_run(call, db, parent, rounds):
+        successes.append(_run(call, db, batch, parent / batch, "fetch", "parse"))
+        try:
+            _run(call, db, batch, parent / batch, "updatedb")
+        except MassLossError as kept:
+            error = kept
+    return error or (seed_error(db) if successes and not any(successes) else None)
+
+
+def _batches_of_run(call: Call, db: CrawlDb, parent: Path, rounds: int) -> Iterator[str]:
     """A negative number of rounds runs until nothing is due."""
-    for batch, state in batch_states(db).items():
-        if state.state != "updated":
-            note(f"Finishing batch {batch} first.")
-            _run(call, db, batch, parent / batch, "fetch", "parse", "updatedb")
-    while rounds:
-        generated = _generate(call, db, parent)
+    for batch in unfinished_rounds(db):
+        note(f"Finishing batch {batch} first.")
+        yield batch
+    for number in count() if rounds < 0 else range(rounds):
+        generated = _generate(call, db, parent, first_round=not number)
         if not generated.id:
             note(f"No more URLs to fetch. {call.on_this_crawl(generated.why_empty)}")
             return
-        _run(call, db, generated.id, parent / generated.id, "fetch", "parse", "updatedb")
-        rounds -= 1
+        yield generated.id
 
 
 def _crawl_of(call: Call, crawldb: str | Path) -> CrawlDb:
@@ -177,7 +199,9 @@ def _inject(call: Call, db: CrawlDb, seeds: Iterable[Seed]) -> None:
     note(f"Injector: {counted(new, 'new URL')}, {known:,} known before.")
 
 
-def _generate(call: Call, db: CrawlDb, parent: Path | None) -> steps.GeneratedBatch:
+def _generate(
+    call: Call, db: CrawlDb, parent: Path | None, *, first_round: bool = True
+) -> steps.GeneratedBatch:
     arguments = call.arguments
     caps = [(name, text) for name in PER_HOST_PROPERTIES if (text := call.conf.value(name))]
     per_host = arguments.whole(caps[0][1], caps[0][0], least=-1) if caps else 0
@@ -190,6 +214,7 @@ def _generate(call: Call, db: CrawlDb, parent: Path | None) -> steps.GeneratedBa
         per_host=per_host if per_host > 0 else None,
         add_days=arguments.number("-adddays") or 0,
         batch=arguments.text("-batchId"),
+        first_round=first_round,
     )
     if batch.id:
         note(f"Generator: generated batch id: {batch.id} containing {batch.size} URLs")
@@ -202,7 +227,7 @@ def _batches(call: Call, default: str | None = None) -> tuple[CrawlDb, dict[str,
     """Read a segment's path, or Nutch 2's batch id or -all."""
     words = call.arguments.paths(0 if default or "-all" in call.arguments else 1, 1)
     if words and _is_path(words[0]):
-        return call.open(words), dict(paths.segments_in(words))
+        return (db := call.open(words)), dict(paths.segments_in(db, words))
     return call.open([]), {words[0] if words else "all": None}
 
 
@@ -210,9 +235,13 @@ def _is_path(word: str) -> bool:
     return "/" in word or Path(word).is_dir()
 
 
-def _run(call: Call, db: CrawlDb, batch: str, folder: Path | None, *names: str) -> None:
+def _run(call: Call, db: CrawlDb, batch: str, folder: Path | None, *names: str) -> int:
+    """Take these steps, and return how many visits went well in them all."""
+    successes = 0
     for name in names:
         tally = getattr(steps, name)(call.config, batch)
         note(f"{name} {batch}: {tally_line(tally)}.")
         if folder:
             paths.mark_segment(folder, db, batch)
+        successes += tally.successes
+    return successes
