@@ -59,3 +59,20 @@ def test_a_second_crawl_fetches_what_is_due_and_the_index_follows(webmine, serve
     intervals = [record(db, site.url(path))["interval"] for path in ("/edited", "/tagged", "/")]
     assert intervals[0] < interval < intervals[1] == intervals[2]
     assert "http-error" in webmine.json("why", site.url("/busy"))["verdict"]
+
+
+def test_two_refreshes_that_take_turns_on_a_host_do_not_undo_each_others_retries(
+    webmine, serve, db
+):
+    site = serve({"/": html("home", "/a", "/b"), "/a": html("a"), "/b": html("b")})
+    webmine.crawl(site.url(), "-sRETRY_TIMES=1")
+    site.log.clear()
+    # The first answer comes after a turn's five seconds.
+    site.routes = {
+        path: lambda hit: Reply("", 500, wait=6 * (site.paths.count(hit.path) == 1))
+        for path in ("/a", "/b")
+    }
+    both = [webmine.start("refresh", site.url(path), "--no-index") for path in site.routes]
+    for each in both:
+        each.wait()
+    assert sorted(site.paths) == ["/a", "/a", "/b", "/b"]

@@ -193,12 +193,12 @@ class QueueFeeder:
         if update.crowded:
             old = [host for host in staying if now - host.since > _TENURE_SECONDS]
             leaving += old[: len(staying) // 20 + 1]
-        for host in filter(None, map(self._frontier.hosts.get, update.contested)):
-            if now - host.since > _TURN_SECONDS:
-                self._avoided[host.id] = now + _AVOID_SECONDS
-                leaving += [] if host.leaving else [host]
         for host in leaving:
             self._fetcher.leave(host)
+        for host in filter(None, map(self._frontier.hosts.get, update.contested)):
+            if now - host.since > _TURN_SECONDS and (host.leaving or host.runs_smoothly):
+                self._avoided[host.id] = now + _AVOID_SECONDS
+                self._frontier.drain(host)
 
     async def _refresh_only(self) -> None:
         """At the page limit, only the stored pages that are due are left to fetch."""

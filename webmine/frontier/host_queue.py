@@ -110,6 +110,8 @@ class HostQueue:
     """Stored pages. Kept under a budget only."""
     open: set[bytes] = field(default_factory=set)
     """URLs taken and not yet stored."""
+    closed: int = 0
+    """Visits that have ended under this lease."""
     skipping: int = 0
     """Those of the open URLs that will not be requested."""
     followups: deque[object] = field(default_factory=deque)
@@ -127,6 +129,11 @@ class HostQueue:
     @property
     def idle(self) -> bool:
         return not (self.open or self.awaits_robots or self.awaits_login)
+
+    @property
+    def runs_smoothly(self) -> bool:
+        """Whether work gets done, with no login, retry or back-off that a hand-over would undo."""
+        return bool(self.closed) and not (self.awaits_login or self.followups or self.slot.backoff)
 
     @property
     def drained(self) -> bool:

@@ -158,6 +158,7 @@ class Frontier:
 
     def close(self, host: HostQueue, url_id: bytes, *, new_page: bool, skipped: bool) -> None:
         host.open.discard(url_id)
+        host.closed += 1
         host.pages += new_page
         host.skipping -= skipped
         self._review(host)
