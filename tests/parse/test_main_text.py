@@ -143,6 +143,8 @@ def test_a_reference_page_keeps_its_short_lines():
         "class='faq-answer has-feedback' hidden",
         "id=faq-school-uniform hidden",
         "id=faq-autocorrect hidden",
+        "class='tab-pane results' hidden",
+        "class='accordion-collapse not-empty' hidden",
         "id=faq_application_form hidden",
     ],
 )

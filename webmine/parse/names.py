@@ -77,7 +77,8 @@ _NO_NAME = re.compile(
     r"|(?:content|layout|template).*sidebar"
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-_PANEL = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|faq|answer|spoiler", re.IGNORECASE)
+_TAB = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|spoiler", re.IGNORECASE)
+_ANSWER = re.compile(r"faq|answer", re.IGNORECASE)
 _MESSAGE = re.compile(
     r"thank|success|error|wrong|feedback|result|no[-_]?match|empty|loading|-form\b"
     r"|\b(?:in)?correct\b",
@@ -108,14 +109,15 @@ def name_of(node: LexborNode) -> str:
 
 def _is_shown_later(name: str, attributes: dict[str, str | None]) -> bool:
     """Tell a closed tab or accordion, and the content that React streams for a script to move."""
-    # An id often names a panel's subject: class="tab-pane" id="results".
-    names = classes if _PANEL.search(classes := attributes.get("class") or "") else name
+    # An id often names a panel's subject: class="faq" id="results". So does a tab's other class.
+    names = classes if _ANSWER.search(classes := attributes.get("class") or "") else name
     is_message = any(_MESSAGE.search(each) for each in names.split() if not each.startswith("has-"))
     return (
         attributes.get("hidden") == "until-found"
         or (attributes.get("id") or "").startswith("S:")
         or (attributes.get("role") == "region" and "aria-labelledby" in attributes)
-        or bool(_PANEL.search(names) and not is_message)
+        or any(_TAB.search(each) and not _MESSAGE.search(each) for each in name.split())
+        or bool(_ANSWER.search(names) and not is_message)
     )
 
 
