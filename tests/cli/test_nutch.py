@@ -221,7 +221,7 @@ def test_a_dmoz_dump_and_a_cap_for_each_host(nutch, tmp_path):
     (tmp_path / "dmoz.rdf").write_text(f'<RDF><Topic r:id="Top/Science"/>{"".join(pages)}</RDF>')
     nutch("admin db create")
     nutch("inject db -dmozfile dmoz.rdf -topic Top/Science")
-    nutch("generate -D generate.max.count=2 db segments -maxNumSegments 5")
+    nutch("generate -D generate.max.count=2 -D crawl.gen.delay=0 db segments -maxNumSegments 5")
     listed = nutch("readseg -list -dir segments").splitlines()[1:]
     assert [row.split("\t")[1] for row in listed] == ["4", "2"]
 

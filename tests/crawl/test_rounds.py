@@ -1,4 +1,5 @@
 import signal
+from datetime import UTC, datetime
 
 import pytest
 
@@ -15,6 +16,7 @@ from webmine.frontier.outcome import Outcome
 from webmine.models import Fetch, Link, PackedLinks
 from webmine.store.batches import finish_rounds, unfinished_rounds
 from webmine.store.urls import find_records
+from webmine.store.workers import running_step
 from webmine.urls.normalize import url_id
 from webmine.urls.seeds import Seed
 
@@ -105,13 +107,9 @@ def test_a_write_that_is_repeated_after_a_crash_pays_no_score_twice(db, config):
 
 def answer_in_batch(db, config, url, *taken):
     """Write a 404 for the URL as each of these steps would, from its record as it is now."""
-    visits = [
-        Visit(
-            *find_records(db, [url_id(url)]).values(), each, Outcome.of_fetch(Fetch(url, 404, NOON))
-        )
-        for each in taken
-    ]
-    for visit in visits:
+    [found], fetch = find_records(db, [url_id(url)]).values(), Fetch(url, 404, datetime.now(UTC))
+    for each in taken:
+        visit = Visit(found, each, Outcome.of_fetch(fetch))
         VisitWriter(db, config, FrontierUpdater(db, config)).write([visit])
 
 
@@ -124,15 +122,20 @@ def test_a_step_that_comes_late_does_not_move_a_url_back(db, config):
 
 
 def test_a_batch_with_a_waiting_url_stays_unfinished_until_it_expires(db, config, webmine, caplog):
-    steps.inject(db, config, [Seed("http://a.test/1"), Seed("http://a.test/2")])
+    steps.inject(db, config, [Seed(f"http://a.test/{n}") for n in range(3)])
     batch = steps.generate(db, config).id
+    answer_in_batch(db, config, "http://a.test/0", Steps.FETCH | Steps.PARSE)
     answer_in_batch(db, config, "http://a.test/1", Steps.FETCH)
     finish_rounds(db, [batch])
     assert (unfinished_rounds(db), steps.generate(db, config).id) == ([batch], None)
     with pytest.raises(WebmineError, match=f"webmine parse {batch}"):
         steps.refresh(config, ["http://a.test/1"])
 
-    later = steps.generate(db, config.replace(WEBMINE_BATCH_EXPIRY_SECONDS=0))
+    at_once = config.replace(WEBMINE_BATCH_EXPIRY_SECONDS=0)
+    with running_step(db, 60):
+        assert steps.generate(db, at_once).id is None
+    later = steps.generate(db, at_once)
+    assert record(db, "http://a.test/0")["reason"] == "gone"
     assert (unfinished_rounds(db), later.size) == ([later.id], 2)
     assert "2 URLs went back to the queue" in caplog.text
     assert "2 for `webmine fetch all`" in webmine.run("status").stdout
@@ -152,6 +155,7 @@ def test_a_crawl_beside_a_fetch_ranks_and_leaves_it_its_batch(webmine, serve, db
     fetcher = webmine.start("fetch", "-sIDLE_TIMEOUT=120", "-sDOWNLOAD_TIMEOUT=120")
     wait_until(lambda: db.workers.find_one({"lane": f"batch {batch}"}) and "/b" in slow.paths)
     assert "Ranking" in webmine.crawl(other.url()).stderr
+    assert "being fetched now" in webmine.run("refresh", slow.url("/b"), expect=1).stderr
     stalled.clear()
     assert fetcher.wait() == 0
     webmine.run("parse", "all")

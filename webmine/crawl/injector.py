@@ -12,7 +12,7 @@ from webmine.errors import UsageError, WebmineError
 from webmine.frontier.crawl_scope import NOFOLLOW
 from webmine.frontier.outcome import HOST_REFUSALS, REDIRECT, ROBOTS, SITEMAP
 from webmine.frontier.strategies import Source, checked_key
-from webmine.frontier.url_record import NEXT_STEP, State, UrlRecord
+from webmine.frontier.url_record import NEXT_STEP, FetchList, State, UrlRecord
 from webmine.language.codes import language_code
 from webmine.models import Link
 from webmine.store import hosts, urls
@@ -20,6 +20,7 @@ from webmine.store.database import CrawlDb
 from webmine.store.links import find_pages
 from webmine.store.seeds import seed_urls
 from webmine.store.urls import UrlUpdates, find_records
+from webmine.store.workers import live_workers
 from webmine.urls.normalize import url_id
 from webmine.urls.robots import agent_names
 from webmine.urls.seeds import Seed, parse_url
@@ -79,8 +80,11 @@ class Injector:
         # Entering a known URL as a link would lower its depth.
         known = find_records(self._db, [each.record.id for each in outlinks])
         self._updater.enter([each for each in outlinks if each.record.id not in known], Enqueued())
-        changes = UrlUpdates()
+        changes, busy = UrlUpdates(), {each.fetch_list for each in live_workers(self._db)}
         for record in known.values():
+            in_batch = FetchList.of_batch(record.batch or "")
+            if record.state == in_batch.state and in_batch.name in busy:
+                raise WebmineError(f"{record.url} is being fetched now: try again later.")
             if record.state in (State.FETCHED, State.PARSED):
                 step = f"webmine {NEXT_STEP[State(record.state)]} {record.batch}"
                 raise WebmineError(f"{record.url} waits in a batch: run `{step}` first.")

@@ -17,7 +17,7 @@ from webmine.crawl.loss_guard import Verdict, judge_losses, loss_error
 from webmine.crawl.stats import CrawlStats
 from webmine.dedup.recluster import recluster_changed
 from webmine.errors import WebmineError
-from webmine.frontier.outcome import REDIRECT, SITEMAP
+from webmine.frontier.outcome import REDIRECT, SITEMAP, Failure
 from webmine.frontier.url_record import QUEUE, State
 from webmine.store import batches
 from webmine.store.changes import changes_since
@@ -134,16 +134,16 @@ def _state(db: CrawlDb, config: Config) -> str:
 
 def seed_error(db: CrawlDb, urls: Sequence[str] = ()) -> WebmineError | None:
     """Return an error if none of these seeds, by default the crawl's, gave a page."""
-    failures = []
+    failures, reasons = [], set()
     for url in urls or seed_urls(db, _SEEDS_JUDGED):
         if (failure := _failure_of(db, url)) is None:
             return None
-        failures.append(f"{url} ({failure})")
+        failures.append(f"{url} ({': '.join(filter(None, failure))})")
+        reasons.add(failure.reason)
     more = f" and {len(failures) - 3:,} more" if len(failures) > 3 else ""
     if not failures:
         return None
-    # A failing pipeline is no fault of the address.
-    is_own = all("(pipeline-error" in each for each in failures)
+    is_own = reasons == {"pipeline-error"}
     verb, what = ("stored", "your pipelines") if is_own else ("fetched", "the address")
     return WebmineError(
         f"No seed could be {verb}: {'; '.join(failures[:3])}{more}. "
@@ -151,7 +151,7 @@ def seed_error(db: CrawlDb, urls: Sequence[str] = ()) -> WebmineError | None:
     )
 
 
-def _failure_of(db: CrawlDb, url: str) -> str | None:
+def _failure_of(db: CrawlDb, url: str) -> Failure | None:
     """Return why the URL, or what it redirects to, gave no page."""
     for _ in range(_HOPS_FOLLOWED):
         if (record := find_record(db, url_id(url))) is None:
@@ -162,4 +162,4 @@ def _failure_of(db: CrawlDb, url: str) -> str | None:
         if reason != REDIRECT:
             break
         url = record.redirect_to or url
-    return None if reason in (None, SITEMAP) else ": ".join(filter(None, (reason, detail)))
+    return Failure(reason, detail or "") if reason and reason != SITEMAP else None

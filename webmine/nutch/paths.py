@@ -173,5 +173,6 @@ def segments_in(db: CrawlDb, paths: Iterable[str]) -> dict[str, Path]:
             raise UsageError(f"{path} is a {marker.kind}: name a segment here.")
         segments[marker.batch] = path
     if not (kept := sorted(known.keys() & segments)):
-        raise UsageError(f"The batch of {path} was pruned: delete the folder, and name another.")
+        folder = segments[min(segments)]
+        raise UsageError(f"The batch of {folder} was pruned: delete the folder, and name another.")
     return {batch: segments[batch] for batch in kept}

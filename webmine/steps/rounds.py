@@ -25,7 +25,7 @@ from webmine.store.database import CrawlDb, open_database, upgrade
 from webmine.store.hosts import parked_hosts
 from webmine.store.stats import count_pages, next_due
 from webmine.store.urls import best_queued, count_waiting
-from webmine.store.workers import live_workers, running_step
+from webmine.store.workers import has_running_step, live_workers, running_step
 from webmine.urls.seeds import Seed
 from webmine.utils.iterables import batched
 from webmine.utils.terminal import counted
@@ -81,6 +81,7 @@ def generate(
     injector = _injector(db, config)
     if first_round:
         _expire_batches(db, config)
+    if first_round or add_days:
         injector.queue_due(add_days, in_rounds=True)
     injector.recheck_skipped()
     injector.reorder()
@@ -100,19 +101,24 @@ def updatedb(config: Config, batch: str | None = None) -> CrawlStats:
     db = open_database(config)
     upgrade(db)
     config = round_config(db, config)
-    updater = FrontierUpdater(db, config)
-    writer, stats = VisitWriter(db, config, updater), CrawlStats()
-    updater.credits_fetched = updater.strategy.repeats == "sum"
+    stats = CrawlStats()
     with running_step(db, config["WEBMINE_LEASE_SECONDS"]):
         for each in chosen_batches(db, batch, after=State.FETCHED):
-            for visits in batched(waiting_visits(db, State.PARSED, each, Steps.UPDATE), 200):
-                writer.write(visits)
-                for visit in visits:
-                    stats.count(visit)
+            _update_parsed(db, config, each, stats)
             batches.mark_batch(db, each, "updated")
     if kept := judge_losses(db, config).kept:
         raise loss_error(kept, config)
     return stats
+
+
+def _update_parsed(db: CrawlDb, config: Config, batch: str, stats: CrawlStats) -> None:
+    updater = FrontierUpdater(db, config)
+    updater.credits_fetched = updater.strategy.repeats == "sum"
+    writer = VisitWriter(db, config, updater)
+    for visits in batched(waiting_visits(db, State.PARSED, batch, Steps.UPDATE), 200):
+        writer.write(visits)
+        for visit in visits:
+            stats.count(visit)
 
 
 def chosen_batches(db: CrawlDb, batch: str | None, after: State | None = None) -> list[str]:
@@ -151,9 +157,12 @@ def _refuse_while_crawling(db: CrawlDb) -> None:
 
 def _expire_batches(db: CrawlDb, config: Config) -> None:
     """A script whose step was killed begins its next run with a new batch."""
+    if live_workers(db) or has_running_step(db):
+        return
     age = timedelta(days=min(config["WEBMINE_BATCH_EXPIRY_SECONDS"] / 86_400, CENTURY_DAYS))
-    expired = [] if live_workers(db) else batches.unfinished_rounds(db, datetime.now(UTC) - age)
+    expired = batches.unfinished_rounds(db, datetime.now(UTC) - age)
     for batch in expired:
+        _update_parsed(db, config, batch, CrawlStats())
         if count := urls.queue_unfinished(db, batch):
             message = "Batch %s was left unfinished, so %s went back to the queue."
             logger.warning(message, batch, counted(count, "URL"))

@@ -73,7 +73,7 @@ def generate(call: Call) -> None:
     folders = call.arguments.paths(2 if call.arguments.positional else 0)
     db = call.open(folders[:1])
     for number in range(call.arguments.count("-maxNumSegments") or 1):
-        batch = _generate(call, db, Path(folders[1]) if folders else None)
+        batch = _generate(call, db, Path(folders[1]) if folders else None, first_round=not number)
         if batch.id:
             echo(str(Path(folders[1]) / batch.id) if folders else batch.id)
         elif number == 0:
@@ -112,9 +112,10 @@ def updatedb(call: Call) -> None:
     else:
         db, batches = _batches(call, default="all")
     states = {each.id: each.state for each in batch_states(db).values() if each.id in batches}
+    any_is_fetched = any(state != "generated" for state in states.values())
     for batch, folder in batches.items():
-        state = folder and states[batch]
-        if state == "generated" and set(states.values()) != {state}:
+        state = states[batch] if folder else None
+        if state == "generated" and any_is_fetched:
             note(f"{folder} is not completely fetched: skipping it.")
             continue
         # Up to 0.9 the fetcher parsed, and nothing on the command line tells the version.
@@ -200,7 +201,7 @@ def _inject(call: Call, db: CrawlDb, seeds: Iterable[Seed]) -> None:
 
 
 def _generate(
-    call: Call, db: CrawlDb, parent: Path | None, *, first_round: bool = True
+    call: Call, db: CrawlDb, parent: Path | None, *, first_round: bool
 ) -> steps.GeneratedBatch:
     arguments = call.arguments
     caps = [(name, text) for name in PER_HOST_PROPERTIES if (text := call.conf.value(name))]
