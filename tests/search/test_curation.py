@@ -3,18 +3,23 @@
 import csv
 import io
 import json
+from dataclasses import replace
 
 import pytest
 
 from tests.support.commands import wait_until
 from tests.support.indexes import indexed, names, page
 from tests.support.site import prose
+from webmine.frontier.url_record import UrlRecord
 from webmine.search import Searcher
 from webmine.search.meili import index_name, meili_clients
 from webmine.search.suggestions import Suggester
 from webmine.steps import editing
 from webmine.store.curation import EditorRule, put_rules
 from webmine.store.database import open_database
+from webmine.store.pages import PageWrite, remove_pages, save_pages
+from webmine.store.urls import insert_records
+from webmine.urls.normalize import url_id
 from webmine.urls.wildcards import UrlPatterns
 
 
@@ -157,6 +162,19 @@ def test_pins_come_first_once_and_are_explained(campus):
         assert "map" not in names(searcher.search(query))
     editing.unpin(db, "lunch")
     assert "map" not in names(searcher.search("lunch"))
+
+
+def test_a_pin_follows_a_page_that_moves_or_becomes_a_duplicate():
+    old, new, copy, kept = pages = [
+        page(name, prose(name)) for name in ("old", "new", "copy", "kept")
+    ]
+    with indexed(pages) as config:
+        db = open_database(config)
+        editing.pin(db, config, "hours", [old.url, copy.url])
+        remove_pages(db, {url_id(old.url): 0})
+        insert_records(db, [UrlRecord(url_id(old.url), old.url, redirect_to=new.url)])
+        save_pages(db, [PageWrite(replace(copy, duplicate_of=kept.url))])
+        assert names(Searcher(config).search("hours")) == ["new", "kept"]
 
 
 def test_synonyms_find_each_other_and_are_explained(campus):

@@ -25,6 +25,8 @@ from webmine.search.snapshot import Snapshot
 from webmine.search.words import STOP_WORDS, find_words, fold, stem
 from webmine.store.curation import editor_rules, removed_urls
 from webmine.store.database import CrawlDb
+from webmine.store.pages import find_page
+from webmine.store.urls import final_url
 from webmine.urls.normalize import url_id
 
 MAX_SYNONYM_WORDS = 6
@@ -80,8 +82,9 @@ class Curation:
         self, query: str, snapshot: Snapshot, ranking: Ranking, clause: Callable[[Node], Clause]
     ) -> list[Ranked]:
         """Return the query's pinned pages that are indexed and meet its restrictions, in order."""
-        if not (ids := [url_id(url).hex() for url in self.pins(query)]):
+        if not (urls := self.pins(query)):
             return []
+        ids = [each for url in urls for each in _ids_of_pin(snapshot, url)]
         restrictions = filter(is_restriction, _parts(parse_query(query, snapshot.own_fields).root))
         where = all_of(Terms("id", tuple(ids)), *map(clause, restrictions))
         scored = ranking.score(snapshot.best(where, Order("prior"), len(ids))[0])
@@ -154,6 +157,14 @@ class Curation:
 def read_curation(dbs: tuple[CrawlDb, ...], languages: Words, _versions: Words) -> Curation:
     """Read the rules, unless their versions are as they were."""
     return Curation(dbs, languages)
+
+
+def _ids_of_pin(snapshot: Snapshot, url: str) -> list[str]:
+    """A pinned page may since have moved, or become a duplicate."""
+    if snapshot.count(Terms("id", (own := url_id(url).hex(),))):
+        return [own]
+    pages = (find_page(db, final_url(db, url)) for db in snapshot.dbs)
+    return [url_id(page.duplicate_of or page.url).hex() for page in pages if page] or [own]
 
 
 def _parts(root: Node) -> tuple[Node, ...]:

@@ -19,7 +19,7 @@ from webmine.store.index_state import is_indexed
 from webmine.store.inlinks import is_inverted
 from webmine.store.pages import find_page
 from webmine.store.removals import MarkedPages, mark_removed, removed_pages
-from webmine.store.urls import find_record
+from webmine.store.urls import final_url, find_record
 from webmine.urls.normalize import url_id
 from webmine.urls.rules import UrlRules
 from webmine.urls.seeds import parse_url
@@ -31,7 +31,6 @@ MAX_PINS = 10
 MAX_SYNONYMS = 20
 MAX_CHARACTERS = 200
 
-_MAX_REDIRECTS = 10
 _NAMED = 5
 
 
@@ -158,12 +157,7 @@ def _final_url(db: CrawlDb, config: Config, text: str) -> str:
     if not find_record(db, url_id(url := parse_url(text.strip()))):
         with suppress(UsageError):
             url = UrlRules(_settings_of(db, config)).normalize(url)
-    for _ in range(_MAX_REDIRECTS):
-        record = find_record(db, url_id(url))
-        if not record or record.stored or not record.redirect_to:
-            break
-        url = record.redirect_to
-    return url
+    return final_url(db, url)
 
 
 def _indexed_url(db: CrawlDb, config: Config, text: str) -> str:

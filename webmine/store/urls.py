@@ -16,7 +16,7 @@ from webmine.models import PackedLinks
 from webmine.store.bulk import ids_of_host, insert_new, scan, set_each
 from webmine.store.database import CrawlDb, Document
 from webmine.store.requests import count_requests, request_head
-from webmine.urls.normalize import HOST_ID_BYTES
+from webmine.urls.normalize import HOST_ID_BYTES, url_id
 from webmine.utils.iterables import batched
 
 _FIELDS = tuple(each.name for each in fields(UrlRecord) if each.name not in ("id", "request"))
@@ -27,6 +27,7 @@ _ALWAYS_STORED = frozenset({"key", "order", "depth", "score"})
 _PROJECTION = {_STORED_AS.get(name, name): True for name in _FIELDS}
 # A URL keeps the ids of the last pages that credited it, so a repeated write credits nothing twice.
 _REMEMBERED_SOURCES = 256
+_MAX_REDIRECTS = 10
 _QUEUED = {"state": State.QUEUED}
 _REFUSED_BY_HOST = {"state": State.SKIPPED, "reason": {"$in": sorted(HOST_REFUSALS)}}
 
@@ -64,6 +65,16 @@ def find_records(db: CrawlDb, ids: Iterable[bytes]) -> dict[bytes, UrlRecord]:
 
 def find_record(db: CrawlDb, record_id: bytes) -> UrlRecord | None:
     return find_records(db, [record_id]).get(record_id)
+
+
+def final_url(db: CrawlDb, url: str) -> str:
+    """Return where the stored redirects from a URL end."""
+    for _ in range(_MAX_REDIRECTS):
+        record = find_record(db, url_id(url))
+        if not record or record.stored or not record.redirect_to:
+            break
+        url = record.redirect_to
+    return url
 
 
 def iter_in_state(
