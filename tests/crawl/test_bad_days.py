@@ -88,6 +88,7 @@ def test_a_relaunch_gets_through_when_accepted_or_when_it_lasts(webmine, serve, 
     site.routes = relaunched
     failed = webmine.run("crawl", "--refresh", expect=1)
     assert f"{site.host} answered 12 of its 13 stored pages with a redirect" in failed.stderr
+    assert "or the like" in failed.stderr
     assert found() == [12, 0]
     webmine.run("crawl", accept)
     assert set(pages_by_path(db)) == {"/", *(f"/new{path}" for path in PATHS)}
@@ -179,3 +180,13 @@ def test_a_redirect_is_asked_for_again_after_a_bad_day(webmine, serve, db):
     site.routes = good
     webmine.crawl()
     assert record(db, site.url("/old"))["redirect_to"] == site.url("/3")
+
+
+def test_a_home_page_that_moves_is_accepted_once_other_pages_answer(webmine, serve, db):
+    site = serve(healthy)
+    webmine.crawl(site.url())
+    moved = {"/": redirect("/en/"), "/en/": html("home", *PATHS)}
+    site.routes = lambda hit: moved.get(hit.path) or healthy(hit)
+    webmine.run("refresh", site.url(), "--no-index", expect=1)
+    webmine.crawl()
+    assert set(pages_by_path(db)) == {"/en/", *PATHS}

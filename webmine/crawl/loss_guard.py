@@ -25,6 +25,7 @@ from webmine.utils.iterables import batched
 
 _HOSTS_NAMED = 3
 _FEWEST_HOSTS = 5
+_SAMPLE_PAGES = 3
 _SETTLED = (State.UPDATED, State.SKIPPED)
 # In rounds, pages that were answered this long before a host's first loss count as its run's.
 _ROUND = timedelta(hours=1)
@@ -186,8 +187,12 @@ def _judge_host(
     if staying:
         # Its redirects and its new URLs got the same answers, and have no page to hold.
         losses.make_failures_due(db, host, _run_start(lost, started))
+    if 0 < len(staying) < _SAMPLE_PAGES:
+        # A watcher may have asked for the seed alone. Other pages tell a move from an outage.
+        losses.make_sample_due(db, host, _SAMPLE_PAGES)
     applied = _apply(db, config, [each for each in new if each.id not in staying])
-    [(answer, _)] = Counter(_held(each).answer for each in lost).most_common(1)
+    [(answer, times)] = Counter(_held(each).answer for each in lost).most_common(1)
+    answer = answer if times == len(lost) else f"{answer}, or the like"
     kept = KeptHost(host_of(lost[0].url), len(staying), stored, answer)
     return Verdict(applied, [kept] if staying else [])
 
