@@ -25,7 +25,15 @@ from webmine.crawl.spider_requests import SpiderRequests
 from webmine.crawl.visit import Steps, Visit
 from webmine.errors import WebmineError
 from webmine.frontier.host_queue import HostQueue
-from webmine.frontier.outcome import HOST_BUDGET, ROBOTS, TRAP, Failure, Outcome
+from webmine.frontier.outcome import (
+    HOST_BUDGET,
+    NOT_MODIFIED,
+    ROBOTS,
+    TRAP,
+    Failure,
+    Outcome,
+    is_restricted,
+)
 from webmine.frontier.politeness import Parking, ParkingPolicy
 from webmine.frontier.queues import Frontier
 from webmine.frontier.retry import Attempt, RetryPolicy
@@ -127,6 +135,11 @@ class Fetcher:
         """Take the response for one of the crawl's URLs. Return whether it is to be parsed."""
         if self._retry(item, attempt_of(response)):
             return False
+        if self._hides_new_header(item, response):
+            record = item.visit.record
+            record.etag = record.last_modified = None
+            self.follow_up(item, requests.page_request(record, self._config, conditional=False))
+            return False
         if self._logins.takes(item, response):
             del self._in_flight[item.request]
             return False
@@ -143,6 +156,15 @@ class Fetcher:
             or not (item.visit.fetch or item.visit.ended or item.visit.record.request)
             for item in self._in_flight.values()
             if item.host is host
+        )
+
+    def _hides_new_header(self, item: FetchItem, response: Response) -> bool:
+        """Whether "not modified" comes with a noindex header that the stored page did not have."""
+        record = item.visit.record
+        return (
+            response.status == NOT_MODIFIED
+            and bool(record.etag or record.last_modified)
+            and is_restricted(requests.as_fetch(record.url, response, self._plan.batch))
         )
 
     def _record(self, visit: Visit, response: Response) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from http.client import responses
@@ -20,6 +21,7 @@ _GONE = frozenset({404, 410})
 _TRANSIENT_CLIENT_ERRORS = frozenset({408, 425, 429})
 _MAX_VALIDATOR_LENGTH = 500
 # The headers that change what a body means.
+_RESTRICTION = re.compile(r"noindex|nofollow|none", re.IGNORECASE)
 _CONTENT_HEADERS = frozenset(
     {"content-type", "content-disposition", "link", "refresh", "tdm-reservation", "x-robots-tag"}
 )
@@ -85,8 +87,10 @@ class Outcome:
         outcome = cls(fetch.fetched_at, status)
         if outcome.has_body:
             outcome.body_digest = _digest(fetch)
-            outcome.etag = _validator(fetch.header("etag"))
-            outcome.last_modified = _validator(fetch.header("last-modified"))
+            # Lifting such a header changes no validator, and a 304 would not show it.
+            if not is_restricted(fetch):
+                outcome.etag = _validator(fetch.header("etag"))
+                outcome.last_modified = _validator(fetch.header("last-modified"))
         elif status in REDIRECT_STATUSES and (location := fetch.header("location")) is not None:
             try:
                 # As in a browser, the target inherits the route.
@@ -140,6 +144,12 @@ class Outcome:
 
 def is_transient_status(status: int) -> bool:
     return status >= 500 or status in _TRANSIENT_CLIENT_ERRORS
+
+
+def is_restricted(fetch: Fetch) -> bool:
+    """Tell whether a header may forbid indexing the page, or following its links."""
+    values = (value for name, value in fetch.headers if name.lower() == "x-robots-tag")
+    return any(map(_RESTRICTION.search, values))
 
 
 def _digest(fetch: Fetch) -> bytes:
