@@ -67,8 +67,8 @@ def _of_unknown(scope: CrawlScope | None, url: str) -> Explanation:
 def _verdict(db: CrawlDb, config: Config, facts: Explanation) -> str:
     state, page = facts["state"], facts["page"]
     if page:
-        kept = f" The last visit failed: {_cause(facts)}." if facts["reason"] else ""
-        return _of_page(db, page) + kept
+        since = "It is no longer fetched" if state == State.SKIPPED else "The last visit failed"
+        return _of_page(db, page) + (f" {since}: {_cause(facts)}." if facts["reason"] else "")
     if state in NEXT_STEP:
         return f"In a batch that waits for `webmine {NEXT_STEP[state]}`."
     if state == State.QUEUED:

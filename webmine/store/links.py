@@ -111,7 +111,11 @@ def scan_redirects(db: CrawlDb) -> Iterator[list[Redirect]]:
 
 def broken_urls(db: CrawlDb) -> list[BrokenUrl]:
     """Return the URLs that failed, or whose host did."""
-    failed: list[Document] = [{"status": {"$gte": 400}}, {"reason": {"$in": _FAILURES}}]
+    failed: list[Document] = [
+        # A URL that a rule now skips keeps the status of its last visit.
+        {"status": {"$gte": 400}, "state": {"$ne": State.SKIPPED}},
+        {"reason": {"$in": _FAILURES}},
+    ]
     without_page = {"stored": {"$ne": True}}
     broken = list(db.urls.find(without_page | {"$or": failed}, ["url", "reason", "status"]))
     for host in list(db.hosts.find({"parked.reason": {"$in": _FAILURES}}, ["parked"])):
