@@ -76,3 +76,43 @@ def test_two_refreshes_that_take_turns_on_a_host_do_not_undo_each_others_retries
     for each in both:
         each.wait()
     assert sorted(site.paths) == ["/a", "/a", "/b", "/b"]
+
+
+def test_a_page_is_followed_to_a_url_that_gave_none_before(webmine, serve, db):
+    others = {f"/{n}": html(n) for n in range(6)}
+    home = html("home", "/a", "/draft", "/final", *others)
+    site = serve(others | {"/": home, "/a": redirect("/b"), "/b": html("b"), "/draft": html("d")})
+    webmine.crawl(site.url())
+    moved = {
+        "/a": html("b"),
+        "/b": redirect("/a"),
+        "/draft": redirect("/final"),
+        "/final": html("d"),
+    }
+    site.routes |= moved
+    webmine.run("refresh", site.url("/b"), site.url("/draft"), "--no-index")
+    assert set(pages_by_path(db)) == {"/", "/a", "/final", *others}
+    assert webmine.json("broken-links") == []
+
+
+def test_a_noindex_header_counts_although_the_body_is_not_modified(webmine, serve, db):
+    noindex = {"/lifted"}
+
+    def answer(hit):
+        headers = {"ETag": '"1"'} | ({"X-Robots-Tag": "noindex"} if hit.path in noindex else {})
+        is_known = hit.headers["If-None-Match"] == '"1"'
+        return Reply(b"", 304, headers) if is_known else Reply(html(hit.path), 200, headers)
+
+    site = serve({"/": html("home", "/added", "/lifted"), "/added": answer, "/lifted": answer})
+    webmine.crawl(site.url())
+    noindex = {"/added"}
+    webmine.crawl("--refresh")
+    assert [path for path, page in pages_by_path(db).items() if page.excluded] == ["/added"]
+
+
+def test_a_url_that_is_no_longer_checked_is_no_broken_link(webmine, serve):
+    site = serve({"/": html("home", "/gone")})
+    webmine.crawl(site.url())
+    assert len(webmine.json("broken-links")) == 1
+    webmine.crawl("--refresh", "--exclude", "gone")
+    assert webmine.json("broken-links") == []

@@ -115,6 +115,18 @@ class FrontierUpdater:
         changes.write(self._db)
         self._mark_pending(queued)
 
+    def queue_again(self, targets: Iterable[bytes], enqueued: Enqueued) -> None:
+        """Queue those targets of changed redirects that gave no page in an earlier run."""
+        changes, queued = UrlUpdates(), []
+        for record in find_records(self._db, targets).values():
+            last = record.fetched_at if record.state == State.UPDATED else None
+            if last and last < self._started and not record.stored:
+                record.state = State.QUEUED
+                changes.set(record.id, {"state": State.QUEUED}, if_state=State.UPDATED)
+                queued.append((record, True))
+        changes.write(self._db)
+        self.report(queued, enqueued)
+
     def report(self, queued: Iterable[tuple[UrlRecord, bool]], enqueued: Enqueued) -> None:
         """Make newly queued URLs, and those with a better key, known to their hosts' holders."""
         held, others = [], []

@@ -76,9 +76,10 @@ class VisitWriter:
         # Pages of one batch link to each other, and were still queued when the links were entered.
         closed = {visit.record.id for visit in visits}
         enqueued.records = [each for each in enqueued.records if each[0].id not in closed]
-        self._retry_redirect_loops(
-            [visit for visit in following if visit.outcome.location], enqueued
-        )
+        redirects = [visit for visit in following if visit.outcome.location]
+        if self._config["REDIRECT_ENABLED"]:
+            self._updater.queue_again(_new_targets(redirects), enqueued)
+        self._retry_redirect_loops(redirects, enqueued)
         self.new_pages += sum(bool(v.token and v.page) and not v.record.stored for v in visits)
         return enqueued
 
@@ -172,6 +173,8 @@ class VisitWriter:
             target = targets.get(url_id(location))
             if not (target and target.reason == REDIRECT and is_loop(visit.record, target)):
                 continue
+            if target.state == State.QUEUED and not target.redirect_retried:
+                continue  # Its redirect is from an earlier run.
             if not may_leave_loop(visit.record, target, location, visit.outcome.sets_cookie):
                 changes.set(visit.record.id, {"detail": "in a loop"})
             elif target.state == State.UPDATED:
@@ -192,6 +195,14 @@ class VisitWriter:
                 if visit.host_id == host and (sample := visit.trap_sample):
                     traps.observe(sample)
             hosts.save_trap_state(self._db, host, traps.state())
+
+
+def _new_targets(redirects: Sequence[Visit]) -> set[bytes]:
+    """Return where the URLs lead that answered otherwise before."""
+    changed = (
+        v for v in redirects if v.record.visits and v.outcome.location != v.record.redirect_to
+    )
+    return {url_id(visit.outcome.location or "") for visit in changed}
 
 
 def _has_new_fetch(visit: Visit) -> bool:

@@ -23,8 +23,9 @@ from webmine.models import Fetch
 from webmine.steps.rounds import chosen_batches, round_config
 from webmine.store.batches import mark_batch, new_batch, unfinished_rounds
 from webmine.store.database import CrawlDb, open_database
-from webmine.store.urls import add_to_batch, count_waiting, queue_generated
+from webmine.store.urls import add_to_batch, count_waiting, find_records, queue_generated
 from webmine.store.workers import running_step
+from webmine.urls.normalize import url_id
 
 if TYPE_CHECKING:
     from webmine.crawl.worker import CrawlWorker
@@ -41,20 +42,31 @@ def crawl(config: Config, seeds: Sequence[str]) -> Summary:
 
 
 def refresh(config: Config, urls: Sequence[str]) -> Summary:
-    """Fetch only these URLs, under the crawl's saved settings, which stay as they are."""
+    """Fetch only these URLs and where they have moved, under the crawl's saved settings."""
     db = open_database(config)
     config = ready_to_log_in(db, with_saved_settings(db, config))
     ids = Injector(db, config, FrontierUpdater(db, config)).queue_now(urls)
     batch = new_batch(db, "crawl")
     add_to_batch(db, ids, batch)
+    plan = CrawlPlan(FetchList.of_batch(batch), batch=batch)
     try:
-        worker = _run(db, config, CrawlPlan(FetchList.of_batch(batch), batch=batch))
+        worker = _run(db, config, plan)
+        seen = set(ids)
+        while (ids := _redirect_targets(db, ids, seen)) and add_to_batch(db, ids, batch):
+            seen.update(ids)
+            earlier, worker = worker, _run(db, config, plan)
+            worker.visits.stats += earlier.visits.stats
     finally:
         queue_generated(db, batch)
     summary = postprocess(worker)
     if summary.error or summary.stats.answers or summary.stats.reasons:
         return summary
     return replace(summary, error=WebmineError("The host did not answer: the URLs stay queued."))
+
+
+def _redirect_targets(db: CrawlDb, ids: Sequence[bytes], besides: set[bytes]) -> list[bytes]:
+    targets = (each.redirect_to for each in find_records(db, ids).values())
+    return list({url_id(url) for url in targets if url} - besides)
 
 
 def fetch(config: Config, batch: str | None = None) -> CrawlStats:
