@@ -29,6 +29,7 @@ from webmine.store.outages import retry_on_outage
 from webmine.store.ranks import top_ranks
 from webmine.store.seeds import add_seeds
 from webmine.store.server import server_run
+from webmine.store.stats import estimate_pages
 from webmine.store.workers import running_step
 from webmine.web.site import Site
 
@@ -121,6 +122,7 @@ def test_our_own_server_is_restarted_and_the_job_goes_on(tmp_path, monkeypatch):
         monkeypatch.setattr(ranking, "_store", die_twice)
         assert graph.rank_crawl(db, config).nodes == len(top_ranks(db)) == 3
         assert attempts == [0, 1, 2]
+        assert estimate_pages(db)
     finally:
         servers.local_servers(config)[0].stop()
 

@@ -32,6 +32,11 @@ def ids_of_host(host_id: bytes) -> Document:
     return {"$gte": host_id + b"\x00" * rest, "$lte": host_id + b"\xff" * rest}
 
 
+def estimate_count(collection: Collection[Any]) -> int:
+    """Read the count from the collection's metadata, unless that is 0: a crash can reset it."""
+    return collection.estimated_document_count() or collection.count_documents({})
+
+
 def insert_new(collection: Collection[Any], documents: Sequence[_D]) -> list[_D]:
     """Insert the documents whose id is free, and return the others."""
     if not documents:

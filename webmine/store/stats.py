@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from webmine.config import Config
 from webmine.frontier.url_record import State
+from webmine.store.bulk import estimate_count
 from webmine.store.database import CrawlDb, Document, all_databases
 from webmine.store.health import problems, watch_state
 from webmine.store.requests import count_requests
@@ -48,7 +49,7 @@ def estimated_status(db: CrawlDb) -> Document:
             k: v.isoformat() if isinstance(v, datetime) else v for k, v in watch._asdict().items()
         },
         "pages": estimate_pages(db),
-        "hosts": db.hosts.estimated_document_count(),
+        "hosts": estimate_count(db.hosts),
         "parked": [{"host": h["name"], **h["parked"]} for h in parked.limit(_PARKED_SHOWN)],
         "workers": workers,
         "rate": sum(worker["rate"] for worker in workers),
@@ -66,8 +67,8 @@ def list_crawls(config: Config) -> list[Document]:
         crawls.append(
             {
                 "name": db.name,
-                "pages": db.pages.estimated_document_count(),
-                "urls": db.urls.estimated_document_count(),
+                "pages": estimate_count(db.pages),
+                "urls": estimate_count(db.urls),
                 "megabytes": round(sizes["dataSize"] / 1e6, 1),
                 "created": db.note("format").get("created"),
                 "seed": (db.seeds.find_one() or {}).get("url"),
@@ -135,8 +136,8 @@ def count_statuses(db: CrawlDb) -> dict[str, int]:
 
 def estimate_pages(db: CrawlDb) -> int:
     """Quick at any size, as it is read from the collection's metadata."""
-    return db.pages.estimated_document_count()
+    return estimate_count(db.pages)
 
 
 def estimate_urls(db: CrawlDb) -> int:
-    return db.urls.estimated_document_count()
+    return estimate_count(db.urls)
