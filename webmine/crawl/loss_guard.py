@@ -189,7 +189,7 @@ def _judge_host(
         losses.make_failures_due(db, host, _run_start(lost, started))
     if 0 < len(staying) < _SAMPLE_PAGES:
         # A watcher may have asked for the seed alone. Other pages tell a move from an outage.
-        losses.make_sample_due(db, host, _SAMPLE_PAGES)
+        losses.make_sample_due(db, host, _SAMPLE_PAGES, besides=staying)
     applied = _apply(db, config, [each for each in new if each.id not in staying])
     [(answer, times)] = Counter(_held(each).answer for each in lost).most_common(1)
     answer = answer if times == len(lost) else f"{answer}, or the like"

@@ -117,7 +117,7 @@ def same_answer(answers: Mapping[bytes, str]) -> set[bytes]:
 def is_mass_loss(lost: int, stored: int, checked: int, *, seed_lost: bool = False) -> bool:
     """Of a host's *stored* pages, *checked* were requested and *lost* would go."""
     # A run that asks for little must still tell an outage from a few pages that are gone.
-    if seed_lost and lost == checked and stored >= 3:
+    if seed_lost and 2 * lost > checked and stored >= 3:
         return True
     if lost >= 10 and (4 * lost >= stored or 5 * lost >= 4 * checked):
         return True

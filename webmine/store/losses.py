@@ -50,11 +50,11 @@ def make_failures_due(db: CrawlDb, host: bytes, since: datetime) -> None:
     db.urls.update_many({"_id": ids_of_host(host)} | failed, {"$min": {"due": datetime.now(UTC)}})
 
 
-def make_sample_due(db: CrawlDb, host: bytes, size: int) -> None:
-    """Have the next run ask for some of the host's stored pages that have no loss."""
-    unharmed = db.urls.find({"_id": ids_of_host(host), "stored": True, "held": None}, ["_id"])
-    sample = {"_id": {"$in": [each["_id"] for each in unharmed.limit(size)]}}
-    db.urls.update_many(sample, {"$min": {"due": datetime.now(UTC)}})
+def make_sample_due(db: CrawlDb, host: bytes, size: int, besides: Collection[bytes]) -> None:
+    """Have the next run ask for some of the host's HTML pages. Static files outlast an outage."""
+    where = {"_id": ids_of_host(host) | {"$nin": list(besides)}, "content_type": "text/html"}
+    sample = [each["_id"] for each in db.pages.find(where, ["_id"], limit=size)]
+    db.urls.update_many({"_id": {"$in": sample}}, {"$min": {"due": datetime.now(UTC)}})
 
 
 def count_unconfirmed(db: CrawlDb, host: bytes) -> int:
