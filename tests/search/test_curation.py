@@ -175,6 +175,9 @@ def test_a_pin_follows_a_page_that_moves_or_becomes_a_duplicate():
         insert_records(db, [UrlRecord(url_id(old.url), old.url, redirect_to=new.url)])
         save_pages(db, [PageWrite(replace(copy, duplicate_of=kept.url))])
         assert names(Searcher(config).search("hours")) == ["new", "kept"]
+        save_pages(db, [PageWrite(home := page(""))])
+        db.urls.update_one({"url": old.url}, {"$set": {"redirect_to": home.url}})
+        assert names(Searcher(config).search("hours")) == ["kept"]
 
 
 def test_synonyms_find_each_other_and_are_explained(campus):

@@ -163,8 +163,14 @@ def _ids_of_pin(snapshot: Snapshot, url: str) -> list[str]:
     """A pinned page may since have moved, or become a duplicate."""
     if snapshot.count(Terms("id", (own := url_id(url).hex(),))):
         return [own]
-    pages = (find_page(db, final_url(db, url)) for db in snapshot.dbs)
+    targets = {db: final_url(db, url) for db in snapshot.dbs}
+    pages = (find_page(db, to) for db, to in targets.items() if not _is_above(to, url))
     return [url_id(page.duplicate_of or page.url).hex() for page in pages if page] or [own]
+
+
+def _is_above(folder: str, url: str) -> bool:
+    """A redirect to the home page, or to its section, means that a page was deleted."""
+    return folder != url and folder.endswith("/") and url.startswith(folder)
 
 
 def _parts(root: Node) -> tuple[Node, ...]:
