@@ -132,8 +132,9 @@ class HostQueue:
 
     @property
     def runs_smoothly(self) -> bool:
-        """Whether work gets done, with no login, retry or back-off that a hand-over would undo."""
-        return bool(self.closed) and not (self.awaits_login or self.followups or self.slot.backoff)
+        """Whether work gets done, with no login, retry or failure that a hand-over would forget."""
+        is_troubled = self.awaits_login or self.followups or self.slot.consecutive_failures
+        return bool(self.closed) and not is_troubled
 
     @property
     def drained(self) -> bool:
