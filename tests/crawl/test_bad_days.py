@@ -190,3 +190,19 @@ def test_a_home_page_that_moves_is_accepted_once_other_pages_answer(webmine, ser
     webmine.run("refresh", site.url(), "--no-index", expect=1)
     webmine.crawl()
     assert set(pages_by_path(db)) == {"/en/", *PATHS}
+
+
+def test_an_outage_that_spares_static_files_is_not_taken_for_a_move(webmine, serve, db):
+    files = {
+        f"/{n}.txt": Reply(prose(n), headers={"Content-Type": "text/plain"}) for n in range(30)
+    }
+    home = {"/": html("home", "/login", *PATHS[:4], *files), "/login": redirect("/")}
+    site = serve(lambda hit: (files | home).get(hit.path) or healthy(hit))
+    webmine.crawl(site.url())
+    before = stored(db)
+    site.routes = lambda hit: (
+        files.get(hit.path) or login(hit) if hit.path != "/robots.txt" else None
+    )
+    webmine.run("refresh", site.url(), "--no-index", expect=1)
+    webmine.crawl(expect=1)
+    assert stored(db) == before

@@ -80,18 +80,19 @@ def test_two_refreshes_that_take_turns_on_a_host_do_not_undo_each_others_retries
 
 def test_a_page_is_followed_to_a_url_that_gave_none_before(webmine, serve, db):
     others = {f"/{n}": html(n) for n in range(6)}
-    home = html("home", "/a", "/draft", "/final", *others)
+    home = html("home", "/a", "/draft", "/mid", *others)
+    others["/mid"] = redirect("/final")
     site = serve(others | {"/": home, "/a": redirect("/b"), "/b": html("b"), "/draft": html("d")})
     webmine.crawl(site.url())
     moved = {
         "/a": html("b"),
         "/b": redirect("/a"),
-        "/draft": redirect("/final"),
+        "/draft": redirect("/mid"),
         "/final": html("d"),
     }
     site.routes |= moved
     webmine.run("refresh", site.url("/b"), site.url("/draft"), "--no-index")
-    assert set(pages_by_path(db)) == {"/", "/a", "/final", *others}
+    assert set(pages_by_path(db)) == {"/", "/a", "/final", *others} - {"/mid"}
     assert webmine.json("broken-links") == []
 
 

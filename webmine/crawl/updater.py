@@ -18,7 +18,7 @@ from webmine.models import PackedLinks, SitemapEntry
 from webmine.store import hosts, seeds
 from webmine.store.database import CrawlDb
 from webmine.store.links import find_pages
-from webmine.store.urls import UrlUpdates, find_records, insert_records
+from webmine.store.urls import UrlUpdates, find_record, find_records, insert_records
 from webmine.urls.normalize import HOST_ID_BYTES, SCHEMES, host_of, url_id
 from webmine.utils.iterables import batched
 
@@ -115,15 +115,20 @@ class FrontierUpdater:
         changes.write(self._db)
         self._mark_pending(queued)
 
-    def queue_again(self, targets: Iterable[bytes], enqueued: Enqueued) -> None:
-        """Queue those targets of changed redirects that gave no page in an earlier run."""
-        changes, queued = UrlUpdates(), []
-        for record in find_records(self._db, targets).values():
+    def queue_again(self, source: str, target: str, enqueued: Enqueued) -> None:
+        """Queue a moved page's new URL, and any that it redirected to, unless they have a page."""
+        changes, queued, via = UrlUpdates(), [], [source]
+        while target not in via and (record := find_record(self._db, url_id(target))):
             last = record.fetched_at if record.state == State.UPDATED else None
-            if last and last < self._started and not record.stored:
-                record.state = State.QUEUED
-                changes.set(record.id, {"state": State.QUEUED}, if_state=State.UPDATED)
-                queued.append((record, True))
+            if record.stored or not last or last >= self._started:
+                break
+            # By `via`, the new page is held for as long as the old one's loss is.
+            record.state, record.via = State.QUEUED, record.via if record.seed else via
+            changes.set(
+                record.id, {"state": record.state, "via": record.via}, if_state=State.UPDATED
+            )
+            queued.append((record, True))
+            via, target = [*via, target], record.redirect_to or target
         changes.write(self._db)
         self.report(queued, enqueued)
 

@@ -77,8 +77,10 @@ class VisitWriter:
         closed = {visit.record.id for visit in visits}
         enqueued.records = [each for each in enqueued.records if each[0].id not in closed]
         redirects = [visit for visit in following if visit.outcome.location]
-        if self._config["REDIRECT_ENABLED"]:
-            self._updater.queue_again(_new_targets(redirects), enqueued)
+        for visit in redirects if self._config["REDIRECT_ENABLED"] else ():
+            record, target = visit.record, visit.outcome.location
+            if record.stored and target and target != record.redirect_to:
+                self._updater.queue_again(record.url, target, enqueued)
         self._retry_redirect_loops(redirects, enqueued)
         self.new_pages += sum(bool(v.token and v.page) and not v.record.stored for v in visits)
         return enqueued
@@ -195,14 +197,6 @@ class VisitWriter:
                 if visit.host_id == host and (sample := visit.trap_sample):
                     traps.observe(sample)
             hosts.save_trap_state(self._db, host, traps.state())
-
-
-def _new_targets(redirects: Sequence[Visit]) -> set[bytes]:
-    """Return where the URLs lead that answered otherwise before."""
-    changed = (
-        v for v in redirects if v.record.visits and v.outcome.location != v.record.redirect_to
-    )
-    return {url_id(visit.outcome.location or "") for visit in changed}
 
 
 def _has_new_fetch(visit: Visit) -> bool:

@@ -20,8 +20,8 @@ NOT_MODIFIED = 304
 _GONE = frozenset({404, 410})
 _TRANSIENT_CLIENT_ERRORS = frozenset({408, 425, 429})
 _MAX_VALIDATOR_LENGTH = 500
+_RESTRICTION = re.compile(r"noindex|nofollow|(?<!preview:)(?<!preview: )none", re.IGNORECASE)
 # The headers that change what a body means.
-_RESTRICTION = re.compile(r"noindex|nofollow|none", re.IGNORECASE)
 _CONTENT_HEADERS = frozenset(
     {"content-type", "content-disposition", "link", "refresh", "tdm-reservation", "x-robots-tag"}
 )
