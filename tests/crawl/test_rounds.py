@@ -154,9 +154,13 @@ def test_a_crawl_beside_a_fetch_ranks_and_leaves_it_its_batch(webmine, serve, db
     batch = webmine.run("generate").stdout.strip()
     fetcher = webmine.start("fetch", "-sIDLE_TIMEOUT=120", "-sDOWNLOAD_TIMEOUT=120")
     wait_until(lambda: db.workers.find_one({"lane": f"batch {batch}"}) and "/b" in slow.paths)
+    # Or the crawl would wait for its turn, to find that the host has nothing queued.
+    db.hosts.update_many({}, {"$pull": {"pending": "queue"}})
     assert "Ranking" in webmine.crawl(other.url()).stderr
+    assert fetcher.poll() is None
     assert "being fetched now" in webmine.run("refresh", slow.url("/b"), expect=1).stderr
     stalled.clear()
     assert fetcher.wait() == 0
     webmine.run("parse", "all")
+    assert "Unfinished batches hold" in webmine.run("parse", "--all", "--no-index").stderr
     assert set(pages_by_path(db)) == {"/", "/a", "/b"}

@@ -26,6 +26,7 @@ from webmine.store.database import CrawlDb, open_database
 from webmine.store.urls import add_to_batch, count_waiting, find_records, queue_generated
 from webmine.store.workers import running_step
 from webmine.urls.normalize import url_id
+from webmine.utils.terminal import counted
 
 if TYPE_CHECKING:
     from webmine.crawl.worker import CrawlWorker
@@ -47,15 +48,8 @@ def refresh(config: Config, urls: Sequence[str]) -> Summary:
     config = ready_to_log_in(db, with_saved_settings(db, config))
     ids = Injector(db, config, FrontierUpdater(db, config)).queue_now(urls)
     batch = new_batch(db, "crawl")
-    add_to_batch(db, ids, batch)
-    plan = CrawlPlan(FetchList.of_batch(batch), batch=batch)
     try:
-        worker = _run(db, config, plan)
-        seen = set(ids)
-        while (ids := _redirect_targets(db, ids, seen)) and add_to_batch(db, ids, batch):
-            seen.update(ids)
-            earlier, worker = worker, _run(db, config, plan)
-            worker.visits.stats += earlier.visits.stats
+        worker = _run_with_redirects(db, config, ids, batch)
     finally:
         queue_generated(db, batch)
     summary = postprocess(worker)
@@ -64,9 +58,20 @@ def refresh(config: Config, urls: Sequence[str]) -> Summary:
     return replace(summary, error=WebmineError("The host did not answer: the URLs stay queued."))
 
 
-def _redirect_targets(db: CrawlDb, ids: Sequence[bytes], besides: set[bytes]) -> list[bytes]:
-    targets = (each.redirect_to for each in find_records(db, ids).values())
-    return list({url_id(url) for url in targets if url} - besides)
+def _run_with_redirects(db: CrawlDb, config: Config, ids: list[bytes], batch: str) -> CrawlWorker:
+    """Fetch the URLs and then, hop by hop, the queued ones that they redirect to."""
+    plan, seen = CrawlPlan(FetchList.of_batch(batch), batch=batch), set(ids)
+    add_to_batch(db, ids, batch)
+    worker = _run(db, config, plan)
+    while True:
+        targets = (record.redirect_to for record in find_records(db, ids).values())
+        ids = list({url_id(url) for url in targets if url} - seen)
+        if not add_to_batch(db, ids, batch):
+            return worker
+        seen.update(ids)
+        so_far = worker.visits.stats
+        worker = _run(db, config, plan)
+        worker.visits.stats += so_far
 
 
 def fetch(config: Config, batch: str | None = None) -> CrawlStats:
@@ -105,6 +110,12 @@ def parse_again(config: Config) -> Summary:
     for each in unfinished_rounds(db):
         if not count_waiting(db, State.GENERATED, each):
             mark_batch(db, each, "parsed")
+    if count := count_waiting(db, State.PARSED):
+        logger.warning(
+            "Unfinished batches hold %s, which may keep an earlier parse: run `webmine updatedb "
+            "all`, then this command again.",
+            counted(count, "URL"),
+        )
     return postprocess(worker)
 
 
