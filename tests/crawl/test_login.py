@@ -1,9 +1,11 @@
 """Crawls behind a login form, or with cookies from a browser."""
 
+import json
+
 import bson
 import pytest
 
-from tests.support.members import PASSWORD, PATHS, REFUSALS, Members, profile
+from tests.support.members import NOTICE, PASSWORD, PATHS, REFUSALS, Members, profile
 from tests.support.site import Reply, html, redirect
 from tests.support.stored import pages_by_path, record
 from webmine.store.pages import iter_pages
@@ -149,3 +151,90 @@ def test_cookies_from_a_browser_serve_until_they_expire(webmine, serve, db, tmp_
     site.routes.sessions.clear()
     assert "save them again" in webmine.crawl("--refresh", expect=1).stderr
     assert set(pages_by_path(db)) == ALL - {"/3"}
+
+
+def test_a_notice_that_only_links_to_the_form_is_no_page(webmine, serve, db, tmp_path):
+    guide = '<title>Login</title><p>Use <a href="/door?login">the form</a> on the front page.'
+    site = serve(Members(lifetime=9, pages={"/7": guide}))
+    site.routes.refuse = lambda hit: Reply(NOTICE)
+    webmine.crawl(site.url(), *profile(tmp_path, site))
+    assert titles(db) == whole(site) | {site.url("/7"): "Login"}
+
+
+def test_a_public_home_page_does_not_hide_a_failed_login(webmine, serve, db, tmp_path):
+    site = serve(members := Members())
+    members.public = {"/"}
+    options = (*profile(tmp_path, site), "-s", "CONCURRENT_REQUESTS=1")
+    webmine.crawl(site.url(), *options)
+
+    members.pages |= {"/5": Reply("", 403), "/0": html("/0", "/0/a"), "/0/a": html("/0/a")}
+    webmine.run("refresh", site.url("/5"), site.url("/0"), "-s", "INDEX=false")
+    webmine.crawl()
+    members.pages["/0"] = members.pages["/0/a"] = Reply("", 403)
+    webmine.run("refresh", site.url("/0/a"), "-s", "INDEX=false")
+    assert set(pages_by_path(db)) == ALL - {"/5"}
+
+    members.lifetime, members.posts = 0, 0
+    assert "account is locked" in webmine.crawl("--refresh", expect=1).stderr
+    assert (set(pages_by_path(db)), members.posts) == (ALL - {"/5"}, 2)
+
+
+@pytest.mark.parametrize("refusal", ["redirect", "form"])
+def test_cookies_need_no_table_to_be_found_expired(webmine, serve, db, tmp_path, refusal):
+    site = serve(members := Members(refusal))
+    members.sessions["saved"], members.public = 1000, {"/"}
+    (tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\tsaved\n")
+    webmine.crawl(site.url(), "-s", "COOKIES_FILE=cookies.txt")
+
+    members.pages["/3"] = Reply("", 403)
+    webmine.run("refresh", site.url("/3"), "-s", "INDEX=false")
+    members.sessions.clear()
+    assert "save them again" in webmine.run("refresh", site.url("/4"), expect=1).stderr
+    assert set(titles(db).values()) == {"home", *PATHS} - {"/3"}
+
+
+def test_a_token_that_is_wrong_or_not_given_again_costs_no_page(webmine, serve, db):
+    pages, rejected = Members().pages, []
+
+    def answer(hit):
+        if (token := hit.headers["Authorization"]) == "Bearer good":
+            return pages.get(hit.path)
+        rejected.extend(filter(None, [token]))
+        return Reply("", 401)
+
+    def token(value):
+        headers = json.dumps({site.host: {"Authorization": f"Bearer {value}"}})
+        return "-s", f"HOST_HEADERS={headers}", "-s", "CONCURRENT_REQUESTS=1"
+
+    site = serve(answer)
+    assert "Check the credentials" in webmine.crawl(site.url(), *token("bad"), expect=1).stderr
+    webmine.crawl(*token("good"))
+    assert "give them again" in webmine.run("refresh", site.url("/1"), expect=1).stderr
+    rejected.clear()
+    assert "password or token" in webmine.crawl("--refresh", *token("bad"), expect=1).stderr
+    assert titles(db) == whole(site)
+    assert len(rejected) == 4
+
+    pages["/2"], pages["/3"] = Reply("", 401), html("news")
+    webmine.crawl(*token("good"))
+    assert set(titles(db).values()) == {"home", "news", *PATHS} - {"/2", "/3"}
+    webmine.crawl("--refresh", "--accept-losses", expect=1)
+    assert titles(db) == {}
+
+
+def test_on_a_public_site_cookies_delay_a_removal_but_stop_nothing(webmine, serve, db, tmp_path):
+    box = "<form><input name=user><input type=password name=pass></form>"
+    closed = [f"/closed/{n}" for n in range(16)]
+    routes = {"/": html("home", "/a", "/b", *closed) + box, "/a": html("a") + box, "/b": html("b")}
+    site = serve(routes | dict.fromkeys(closed, Reply("", 403)))
+    (tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tconsent\tyes\n")
+    webmine.crawl(site.url(), "-s", "COOKIES_FILE=cookies.txt", "-s", "CONCURRENT_REQUESTS=1")
+    assert site.paths.count("/a") <= 6
+
+    site.routes["/b"] = Reply("", 403)
+    refresh = ("refresh", site.url("/b"), "-s", "INDEX=false")
+    assert "no other page shows" in webmine.run(*refresh).stderr
+    assert set(pages_by_path(db)) == {"/", "/a", "/b"}
+    db.urls.update_one({"url": site.url("/b")}, {"$set": {"failures": 5}})
+    webmine.run(*refresh)
+    assert set(pages_by_path(db)) == {"/", "/a"}

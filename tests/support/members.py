@@ -25,6 +25,7 @@ REFUSALS = {
     "403": lambda hit: Reply(form(), 403),
     "form": lambda hit: Reply(form()),
 }
+NOTICE = '<title>Login required - Wiki</title>Please <a href="/door?login&returnto=x">log in</a>.'
 
 
 class Members:
@@ -35,7 +36,7 @@ class Members:
         self.pages = {"/": html("home", *PATHS)} | {path: html(path) for path in PATHS}
         self.pages |= pages or {}
         self.password, self.action = PASSWORD, "/session"
-        self.sessions, self.posts = {}, 0
+        self.sessions, self.posts, self.public = {}, 0, set()
         self._lock = threading.Lock()
 
     def __call__(self, hit):
@@ -59,6 +60,8 @@ class Members:
             return redirect("/welcome", 303, **cookie)
         if hit.path == "/welcome":
             return "Welcome"
+        if hit.path in self.public:
+            return self.pages[hit.path]
         if self.sessions.get(session, 0) <= 0:
             reply = self.refuse(hit)
             reply.headers |= cookie

@@ -24,15 +24,17 @@ from webmine.frontier.losses import Loss
 from webmine.frontier.outcome import Failure
 from webmine.frontier.url_record import FetchList, UrlRecord
 from webmine.models import Fetch, Page, SitemapEntry
-from webmine.store import hosts, leases, requests, urls
+from webmine.store import hosts, leases, losses, requests, urls
 from webmine.store.database import CrawlDb
 from webmine.store.seeds import share_address_kinds
 from webmine.store.workers import live_workers
-from webmine.urls.normalize import HOST_ID_BYTES, host_of
+from webmine.urls.normalize import HOST_ID_BYTES, host_id, host_of
 from webmine.urls.seeds import Seed
 from webmine.utils.terminal import counted
 
 logger = logging.getLogger(__name__)
+
+_SAMPLE_PAGES = 6
 
 
 class Renewal(NamedTuple):
@@ -265,6 +267,10 @@ class CrawlStore:
 
     def find_losses(self, pages: Sequence[tuple[UrlRecord, Page]]) -> list[Loss | None]:
         return find_losses(self._db, pages)
+
+    def sample_pages(self, origin: str) -> list[str]:
+        host = host_id(host_of(f"{origin}/"))
+        return list(losses.sample_pages(self._db, host, _SAMPLE_PAGES).values())
 
     def mark_duplicates(self, pages: Sequence[tuple[str, bytes | None]]) -> list[str | None]:
         return mark_duplicates(self._db, self._config, pages)

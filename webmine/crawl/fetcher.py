@@ -38,7 +38,7 @@ from webmine.frontier.politeness import Parking, ParkingPolicy
 from webmine.frontier.queues import Frontier
 from webmine.frontier.retry import Attempt, RetryPolicy
 from webmine.frontier.url_record import UrlRecord
-from webmine.handlers.logins import form_logins
+from webmine.handlers.logins import Logins
 
 logger = logging.getLogger(__name__)
 
@@ -62,6 +62,7 @@ class Fetcher:
         visits: OpenVisits,
         robots: RobotsCache,
         spider_requests: SpiderRequests,
+        logins: Logins | None,
     ) -> None:
         self._config = config
         self._plan = plan
@@ -77,8 +78,9 @@ class Fetcher:
         )
         self._pages_per_host: int | None = config["WEBMINE_MAX_PAGES_PER_HOST"]
         self._in_flight: dict[Request, FetchItem] = {}
-        logins = form_logins(config) if plan.follows_links else []
-        self._logins = LoginGate(logins, robots.download, control, frontier, visits, self)
+        self._logins = LoginGate(
+            config, logins, robots.download, control, database, frontier, visits, self
+        )
 
     @property
     def in_flight(self) -> int:

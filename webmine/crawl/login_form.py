@@ -11,13 +11,23 @@ from scrapy.http import Request, Response, TextResponse
 
 from webmine.crawl.requests import header
 from webmine.frontier.redirects import http_target
-from webmine.handlers.logins import UNAUTHORIZED, FormLogin
+from webmine.handlers.logins import UNAUTHORIZED, Login
 
 _LOGIN_WORD = re.compile(
     r"log[-_]?[io]n|sign[-_]?[io]n|anmeld|connexion"
     r"|(?<![a-z])(?:o?auth\d?|authenticate|authorize|sso|saml\d?|cas|idp|sessions?)(?![a-z])",
     re.IGNORECASE,
 )
+_TITLE = re.compile(rb"<title[^<>]{0,200}>([^<]{1,300})", re.IGNORECASE)
+_TITLE_SEPARATOR = re.compile(r"\s[-–—|·:‹»]\s|\s&\w+;\s")
+_LOGIN_TITLE = re.compile(
+    r"(?:log|sign)[ -]?[io]n(?: required)?|anmeld(?:en|ung)(?: erforderlich)?|inloggen"
+    r"|aanmelden(?: verplicht)?|connexion(?: nécessaire| requise)?|accesso richiesto"
+    r"|(?:es necesario )?iniciar sesión|вход|требуется авторизация"
+    r"|ログイン(?:が必要)?|(?:需要)?登[录入]|로그인(?: 필요)?",
+    re.IGNORECASE,
+)
+_RETURN_PARAMETER = re.compile(r"[?&](?:return|next|redirect|continue|\w*destination)\w*=", re.I)
 _PASSWORD_INPUT = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
 _SERVES_MANY_PAGES = re.compile(r"^/$|/(?:index|default|main|doku)\.\w+$", re.IGNORECASE)
 _SCRIPT = re.compile(r"\s*javascript:", re.IGNORECASE)
@@ -28,7 +38,7 @@ _MAX_FIELDS = 5000
 class LoginForm:
     """The form of one login: where it is, and what it looks like."""
 
-    def __init__(self, login: FormLogin) -> None:
+    def __init__(self, login: Login) -> None:
         self._login = login
         self._addresses = {login.page}
         self._title: str | None = None
@@ -82,7 +92,8 @@ class LoginForm:
         if response.status in (401, 403) or UNAUTHORIZED in response.flags:
             return True
         if not (target := redirect_target(response)):
-            return self.is_in(response)
+            # Where the form is not known, any page with a login box would look like it.
+            return self._is_notice(response) or (bool(self._login.page) and self.is_in(response))
         source, to = urlsplit(unquote(response.url)), urlsplit(unquote(target))
         comes_back = len(source.path) > 1 and source.path in to.query
         hinted = _LOGIN_WORD.search(unquote(target)) and to.path.rstrip("/") != source.path
@@ -92,8 +103,15 @@ class LoginForm:
         """Whether the answer is the login page or leads there, and is no page with a login box."""
         if target := redirect_target(response):
             return self._is_at(target)
-        is_page = response.status == 200 and self.is_in(response)
-        return is_page and self._title in (None, _title(response))
+        is_form = self.is_in(response) and self._title in (None, _title(response))
+        return response.status == 200 and (is_form or self._is_notice(response))
+
+    def _is_notice(self, response: Response) -> bool:
+        """Whether the title asks for a login, and the page has a form or a link there and back."""
+        if not (_has_login_title(response.body) and _is_html(response)):
+            return False
+        links = filter(_RETURN_PARAMETER.search, response.xpath("//a/@href").getall())
+        return self.is_in(response) or any(_LOGIN_WORD.search(unquote(each)) for each in links)
 
     def _is_at(self, url: str) -> bool:
         return any(_is_same_form(url, address) for address in self._addresses)
@@ -116,9 +134,12 @@ def _is_same_form(url: str, address: str) -> bool:
 
 def _forms(response: Response) -> list[Selector]:
     """Of forms that lie in each other, the middle ones are left out: each costs a pass."""
-    is_html = isinstance(response, TextResponse) and response.selector.type == "html"
     forms = "//form[not(ancestor::form[1]) or not(descendant::form[1])]"
-    return list(response.xpath(forms)) if is_html else []
+    return list(response.xpath(forms)) if _is_html(response) else []
+
+
+def _is_html(response: Response) -> bool:
+    return isinstance(response, TextResponse) and response.selector.type == "html"
 
 
 def _unnest_selects(form: Selector) -> None:
@@ -138,6 +159,12 @@ def _passwords(form: Selector) -> list[Selector]:
 
 def _fit(form: Selector, wanted: set[str]) -> tuple[int, bool]:
     return len(wanted & _names(form)), len(_passwords(form)) == 1
+
+
+def _has_login_title(body: bytes) -> bool:
+    """Every page is asked this, so it builds no tree."""
+    title = found[1].decode(errors="replace") if (found := _TITLE.search(body)) else ""
+    return any(_LOGIN_TITLE.fullmatch(part.strip()) for part in _TITLE_SEPARATOR.split(title))
 
 
 def _title(response: Response) -> str:

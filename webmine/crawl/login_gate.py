@@ -3,29 +3,38 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+import logging
+from collections import Counter
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Protocol
 
 from scrapy.http import Request, Response
 
+from webmine.config import Config
 from webmine.crawl.control import RunControl
-from webmine.crawl.login_session import LoginSession
+from webmine.crawl.crawl_store import CrawlStore
+from webmine.crawl.dbthread import DatabaseThread
+from webmine.crawl.login_session import ADVICE, LoginSession
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.requests import FetchItem
 from webmine.frontier.host_queue import HostQueue
-from webmine.frontier.outcome import Failure, Outcome
+from webmine.frontier.outcome import LOGIN, Failure, Outcome
 from webmine.frontier.queues import Frontier
 from webmine.frontier.url_record import UrlRecord
-from webmine.handlers.logins import FormLogin
+from webmine.handlers.logins import Logins
 from webmine.urls.normalize import origin_of
 
-LOGIN = "login"
+logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.01
 # A page at which the session ends this often is taken to end it.
 _MAX_SESSIONS_ENDED = 4
+# The schedule spreads so many failed visits over a week.
+_DOUBTED_VISITS = 5
+
+_Refusal = tuple[FetchItem, Response]
 
 
 class Sender(Protocol):
@@ -41,7 +50,7 @@ class Sender(Protocol):
 @dataclass
 class _Hold:
     task: asyncio.Task[None]
-    refused: list[tuple[FetchItem, Response]] = field(default_factory=list)
+    refused: list[_Refusal] = field(default_factory=list)
 
 
 class LoginGate:
@@ -49,26 +58,33 @@ class LoginGate:
 
     def __init__(
         self,
-        logins: Iterable[FormLogin],
+        config: Config,
+        logins: Logins | None,
         download: Callable[[Request], Awaitable[Response]],
         control: RunControl,
+        database: DatabaseThread,
         frontier: Frontier,
         visits: OpenVisits,
         sender: Sender,
     ) -> None:
+        self._accepts_losses: bool = config["WEBMINE_ACCEPT_LOSSES"]
+        self._logins = logins
+        self._download = download
         self._control = control
+        self._database = database
         self._frontier = frontier
         self._visits = visits
         self._sender = sender
-        sessions = [LoginSession(login, download) for login in logins]
-        self._sessions = {origin: each for each in sessions for origin in each.login.site}
+        self._sessions: dict[str, LoginSession] = {}
+        self._unproven = Counter[LoginSession]()
+        self._warned: set[LoginSession] = set()
         self._holds: dict[HostQueue, _Hold] = {}
 
     def admits(self, host: HostQueue, record: UrlRecord) -> bool:
         """Return False if the URL must wait for the first login, which then begins."""
         if (session := self._session(record.url)) is None or session.is_open:
             return True
-        self._hold(host, lambda: session.log_in(seed=record.given))
+        self._hold(host, lambda: session.renew(seed=record.given))
         return False
 
     def takes(self, item: FetchItem, response: Response) -> bool:
@@ -97,7 +113,11 @@ class LoginGate:
             self._control.wake_engine()
 
     def _session(self, url: str) -> LoginSession | None:
-        return self._sessions.get(origin_of(url)) if self._sessions else None
+        if not (login := self._logins and self._logins.of(url)):
+            return None
+        if login.origin not in self._sessions:
+            self._sessions[login.origin] = LoginSession(login, self._download)
+        return self._sessions[login.origin]
 
     def _hold(self, host: HostQueue, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         async def run() -> None:
@@ -115,18 +135,17 @@ class LoginGate:
 
     async def _recover(self, host: HostQueue, session: LoginSession) -> None:
         refused = self._holds[host].refused
-        first = refused[0][0]
-        is_alive = await session.holds()
+        is_alive, is_new = await session.holds(), False
         # With no probe, a page that is refused again after a new login is taken as forbidden.
-        is_final = is_alive or not session.has_probe
-        if not is_alive and not (is_final and all(item.was_refused for item, _ in refused)):
-            sources = filter(None, (item.visit.record.found_on for item, _ in refused))
-            known = next((url for url in sources if self._session(url) is session), None)
-            await session.log_in(known_page=known)
-            first.sessions_ended += 1
+        is_final = not session.has_probe
+        if not is_alive and (session.has_probe or self._seeks_probe(session, refused)):
+            await session.renew(await self._stored_pages(session) if is_final else [])
+            is_new = bool(session.login.fields)
+            is_alive = session.has_probe and not is_new
+            refused[0][0].sessions_ended += 1
         while refused:
             item, response = refused.pop(0)
-            if is_alive or (is_final and item.was_refused):
+            if not is_new or (is_final and item.was_refused):
                 self._close(item, response, session, is_certain=is_alive)
             elif item.sessions_ended >= _MAX_SESSIONS_ENDED:
                 self._fail(item, "each request for it ended the session", keep_page=True)
@@ -134,17 +153,39 @@ class LoginGate:
                 item.was_refused = True
                 self._sender.send_again(item)
 
+    def _seeks_probe(self, session: LoginSession, refused: Sequence[_Refusal]) -> bool:
+        """A site may have no probe, so it is sought only at the 1st, 2nd, 4th, 8th... refusal."""
+        if all(item.was_refused for item, _ in refused):
+            return False
+        self._unproven[session] += 1
+        return self._unproven[session].bit_count() == 1
+
+    async def _stored_pages(self, session: LoginSession) -> list[str]:
+        if self._accepts_losses:
+            return []
+        urls = await self._database.call(CrawlStore.sample_pages, session.login.origin)
+        return [url for url in urls if origin_of(url) in session.login.site]
+
     def _close(
         self, item: FetchItem, response: Response, session: LoginSession, *, is_certain: bool
     ) -> None:
-        """Take a refusal as the page's own. It removes a stored page only if that is certain."""
-        keep_page = item.visit.record.stored and not is_certain
+        """Take a refusal as the page's own. While that is in doubt, it removes no page."""
+        record, status = item.visit.record, response.status
+        in_doubt = not (is_certain or self._accepts_losses or record.failures >= _DOUBTED_VISITS)
         if session.form.replaces_page(response):
-            self._fail(item, "the site asks for a login even after one", keep_page=keep_page)
-        elif keep_page and response.status != 200:
-            self._fail(item, f"HTTP {response.status} even after a login", keep_page=True)
+            detail = "the site asks for a login"
+        elif in_doubt and (status in (401, 403) or (record.stored and status != 200)):
+            detail = f"HTTP {status}"
         else:
             self._sender.accept(item, response)
+            return
+        if in_doubt and (record.stored or record.seed) and session not in self._warned:
+            self._warned.add(session)
+            logger.warning(
+                "%s is refused, and no other page shows that the login works: %s.",
+                *(record.url, ADVICE[session.login.credentials]),
+            )
+        self._fail(item, detail, keep_page=in_doubt)
 
     def _fail(self, item: FetchItem, detail: str, *, keep_page: bool) -> None:
         outcome = Outcome(datetime.now(UTC), transient=keep_page)

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
 
 from scrapy.http import Request, Response
 
 from webmine.crawl.login_form import LoginForm, redirect_target
 from webmine.crawl.requests import SEED, attempt_of
 from webmine.errors import WebmineError
+from webmine.frontier.retry import TOO_MANY_REQUESTS
 from webmine.handlers.cookies import JAR, NEW_JAR
-from webmine.handlers.logins import FormLogin
+from webmine.handlers.logins import WITHOUT, Credentials, Login
 from webmine.urls.normalize import origin_of
 
 logger = logging.getLogger(__name__)
@@ -24,6 +26,16 @@ _MAX_PROBE_BYTES = 1024**2
 _META = dict.fromkeys(
     ("verbatim_url", "dont_obey_robotstxt", "dont_redirect", "dont_retry", "dont_cache"), True
 )
+ADVICE = {
+    Credentials.FORM: "check the fields' values, and whether the account is locked",
+    Credentials.COOKIES: "if the cookies have expired, save them again from your browser",
+    Credentials.HEADERS: "check the password or token, and whether the account is locked",
+    Credentials.MISSING: "this crawl's credentials are not stored, so give them again",
+}
+
+
+class _NoAnswerError(WebmineError):
+    """A request of the session's own has failed, as it may have for anyone."""
 
 
 class LoginSession:
@@ -33,11 +45,11 @@ class LoginSession:
     known to be open to the session and closed to guests.
     """
 
-    def __init__(self, login: FormLogin, download: Callable[[Request], Awaitable[Response]]):
+    def __init__(self, login: Login, download: Callable[[Request], Awaitable[Response]]) -> None:
         self.login = login
         self.form = LoginForm(login)
         self.is_open = not login.fields
-        """False until the first login. Cookies from a browser need none."""
+        """False until the first login. Cookies and headers need none."""
         self._download = download
         self._probe: str | None = None
         self._last_page: str | None = None
@@ -58,32 +70,60 @@ class LoginSession:
         """Return True only if the probe shows that the session is alive."""
         if not self._probe:
             return False
-        response = await self._send(Request(self._probe))
-        if self.form.may_refuse(response):
+        response = await self._get(self._probe)
+        if response is not None and self.form.may_refuse(response):
             return False
-        if response.status != 200:
+        if response is None or response.status != 200:
             self._probe = None
         return self.has_probe
 
-    async def log_in(self, *, seed: bool = False, known_page: str | None = None) -> None:
-        """Start a new session, or raise WebmineError. *known_page* was open at some time."""
-        login, self._is_seed = self.login, seed
-        page = self._last_page or known_page
-        if not login.fields:
-            if page and not self.form.may_refuse(await self._send(Request(page))):
-                return
-            raise WebmineError(
-                f"{login.origin} asks for a login, so the saved cookies no longer serve: "
-                "save them again from your browser, and run the command again."
-            )
-        if not self._probe and page:
-            as_guest = await self._send(Request(page, meta={NEW_JAR: True}))
-            self._probe = page if self.form.may_refuse(as_guest) else None
-        await self._submit()
-        if self._probe and self.form.may_refuse(await self._send(Request(self._probe))):
-            raise self._failure(f"{self._probe} is still refused: check the fields' values")
+    async def renew(self, stored: Sequence[str] = (), *, seed: bool = False) -> None:
+        """Log in, if there is a form, and raise WebmineError if the site then stays closed.
+
+        The *stored* pages were open at some time, and may become the probe.
+        """
+        self._is_seed = seed
+        known = list(dict.fromkeys(filter(None, [self._last_page, *stored])))
+        closed = [self._probe] if self._probe else await self._closed_to_guests(known)
+        if self.login.fields:
+            await self._submit()
+        served = {self._probe, self._last_page}
+        refused = await self._find_probe(closed)
+        # One stored page among public ones may just have been withdrawn.
+        if refused and (len(refused) > 1 or refused[0] in served or refused == known):
+            raise self._refusal(refused[0])
         self.is_open, self._is_seed = True, False
-        logger.info("Logged in to %s.", login.origin)
+        if self.login.fields:
+            logger.info("Logged in to %s.", self.login.origin)
+
+    async def _closed_to_guests(self, urls: Sequence[str]) -> list[str]:
+        login = self.login
+        meta: dict[str, Any] = {NEW_JAR: True} if login.fields else {WITHOUT: login.credentials}
+        answers = {url: await self._get(url, meta) for url in urls}
+        return [url for url, each in answers.items() if each and self.form.may_refuse(each)]
+
+    async def _find_probe(self, closed: Sequence[str]) -> list[str]:
+        """Take the first of these pages that is served. If none is, return the refused ones."""
+        self._probe, refused = None, []
+        for url in closed:
+            if (response := await self._get(url)) is None:
+                continue
+            if self.form.may_refuse(response):
+                refused.append(url)
+                # Each may count as a wrong password, and a few of those lock an account.
+                if response.status == 401 and len(refused) > 1:
+                    break
+            elif response.status == 200:
+                self._probe = url
+                return []
+        return refused
+
+    async def _get(self, url: str, meta: dict[str, Any] | None = None) -> Response | None:
+        """Fetch a known page. One that is broken says nothing of the session."""
+        try:
+            return await self._send(Request(url, meta=meta))
+        except _NoAnswerError:
+            return None
 
     async def _submit(self) -> None:
         page, _ = await self._follow(Request(self.login.page, meta={NEW_JAR: True}))
@@ -98,7 +138,8 @@ class LoginSession:
             raise self._failure("the site shows the form again: check the name and the password")
         # After a redirect, an error is only that of the page where the user lands.
         if answer.status >= 400 and not redirects:
-            raise self._failure(f"the form was answered with HTTP {answer.status}: check `fields`")
+            advice = ADVICE[Credentials.FORM]
+            raise self._failure(f"the form was answered with HTTP {answer.status}: {advice}")
 
     async def _follow(self, request: Request) -> tuple[Response, int]:
         """Return the response that the redirects end in, and how many there were."""
@@ -119,7 +160,7 @@ class LoginSession:
                 "`page`"
             )
         meta = _META | request.meta | {SEED: self._is_seed and origin in self.login.site}
-        meta |= {JAR: self.login.origin} if is_trusted else {}
+        meta |= {JAR: self.login.origin} if is_trusted and self.login.page else {}
         for attempts in range(1, _ATTEMPTS + 1):
             try:
                 response = await self._download(request.replace(meta=meta))
@@ -129,11 +170,19 @@ class LoginSession:
                 raise
             except Exception as error:
                 attempt = attempt_of(error)
-            if not attempt.transient or attempts == _ATTEMPTS:
+            is_throttled = attempt.status == TOO_MANY_REQUESTS and request.method == "POST"
+            if not attempt.transient or is_throttled or attempts == _ATTEMPTS:
                 break
             await asyncio.sleep(attempts)
         reason, detail = attempt.failure
-        raise self._failure(f"{origin} gave {reason} ({detail}): check it, and try again")
+        cause = f"{origin} gave {reason} ({detail}): check it, and try again"
+        raise _NoAnswerError(self._failure(cause))
+
+    def _refusal(self, url: str) -> WebmineError:
+        return self._failure(
+            f"{url} is still refused: {ADVICE[self.login.credentials]}. "
+            "If such pages are closed for good, add --accept-losses"
+        )
 
     def _failure(self, cause: str) -> WebmineError:
         return WebmineError(

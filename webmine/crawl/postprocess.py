@@ -17,7 +17,7 @@ from webmine.crawl.loss_guard import Verdict, judge_losses, loss_error
 from webmine.crawl.stats import CrawlStats
 from webmine.dedup.recluster import recluster_changed
 from webmine.errors import WebmineError
-from webmine.frontier.outcome import REDIRECT, SITEMAP, Failure
+from webmine.frontier.outcome import LOGIN, REDIRECT, SITEMAP, Failure
 from webmine.frontier.url_record import QUEUE, State
 from webmine.store import batches
 from webmine.store.changes import changes_since
@@ -139,12 +139,13 @@ def seed_error(db: CrawlDb, urls: Sequence[str] = ()) -> WebmineError | None:
         if (failure := _failure_of(db, url)) is None:
             return None
         failures.append(f"{url} ({': '.join(filter(None, failure))})")
-        reasons.add(failure.reason)
+        reasons.add(LOGIN if failure.detail.startswith("HTTP 401") else failure.reason)
     more = f" and {len(failures) - 3:,} more" if len(failures) > 3 else ""
     if not failures:
         return None
-    is_own = reasons == {"pipeline-error"}
-    verb, what = ("stored", "your pipelines") if is_own else ("fetched", "the address")
+    verb, what = "fetched", "the credentials" if reasons == {LOGIN} else "the address"
+    if reasons == {"pipeline-error"}:
+        verb, what = "stored", "your pipelines"
     return WebmineError(
         f"No seed could be {verb}: {'; '.join(failures[:3])}{more}. "
         f"Check {what}, then run the command again."

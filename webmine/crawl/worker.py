@@ -34,8 +34,10 @@ from webmine.frontier.queues import Frontier
 from webmine.frontier.strategies import load_strategy
 from webmine.frontier.url_record import QUEUE
 from webmine.handlers.address_guard import AddressGuard
+from webmine.handlers.logins import Logins
 from webmine.parse.pool import ParserPool
 from webmine.store.database import CrawlDb, upgrade
+from webmine.store.metadata import is_behind_login
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -69,8 +71,10 @@ class CrawlWorker:
         )
         self.miner = PageMiner(config, options, control, database, visits, parsers)
         self.spider_requests = requests = SpiderRequests(crawler, config, control, database, visits)
+        logs_in = plan.fetch_list and plan.follows_links
+        logins = Logins(config, behind_login=is_behind_login(db)) if logs_in else None
         self.fetcher = fetcher = Fetcher(
-            config, plan, control, database, frontier, visits, self.robots, requests
+            config, plan, control, database, frontier, visits, self.robots, requests, logins
         )
         self.feeder = QueueFeeder(
             config,

@@ -29,6 +29,7 @@ _CONTENT_HEADERS = frozenset(
 REDIRECT = "redirect"
 SITEMAP = "sitemap"
 ROBOTS = "robots"
+LOGIN = "login"
 TRAP = "trap"
 HOST_BUDGET = "host-budget"
 # Judged when a URL's turn comes. The other reasons for skipping it are known when it is found.

@@ -28,6 +28,10 @@ class SavedCookie(NamedTuple):
     url: URL
     set_cookie: str
 
+    def goes_to(self, host: str) -> bool:
+        own = self.url.raw_host
+        return host == own or (host.endswith(f".{own}") and "; Domain=" in self.set_cookie)
+
 
 def read_cookie_file(path: str) -> list[SavedCookie]:
     """Return the cookies that have not expired. There is at least one."""

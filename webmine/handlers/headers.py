@@ -14,6 +14,7 @@ from multidict import CIMultiDict
 from scrapy import Request
 
 from webmine.errors import UsageError
+from webmine.urls.actions import is_credential
 from webmine.urls.normalize import host_of, resolve
 
 _CREDENTIALS = ("Authorization", "Proxy-Authorization", "Cookie")
@@ -65,14 +66,16 @@ class RequestHeaders:
         """*origin* is the scheme and the host, as in https://example.org:8443."""
         return self._by_origin.get(origin, {})
 
+    def credentials(self, origin: str) -> dict[str, str]:
+        """Return the headers that may log in there."""
+        headers = self._domain_headers(origin) | self.of_host(origin)
+        return {name: value for name, value in headers.items() if is_credential(name)}
+
     def for_request(self, request: Request, origin: str, *, plain: bool) -> CIMultiDict[str]:
         """The request's own headers win. A *plain* one has had Scrapy's defaults already."""
         headers = CIMultiDict[str]() if plain else CIMultiDict(self._common)
-        if not plain and (login := self._domain_login):
-            domain, authorization = login
-            url = urlsplit(origin)
-            if any(f".{host}".endswith(f".{domain}") for host in (url.netloc, url.hostname)):
-                headers["Authorization"] = authorization
+        if not plain:
+            headers.update(self._domain_headers(origin))
         headers.update(self.of_host(origin))
         if request.headers:
             headers.update(
@@ -83,6 +86,14 @@ class RequestHeaders:
                 ]
             )
         return headers
+
+    def _domain_headers(self, origin: str) -> dict[str, str]:
+        if login := self._domain_login:
+            domain, authorization = login
+            url = urlsplit(origin)
+            if any(f".{host}".endswith(f".{domain}") for host in (url.netloc, url.hostname)):
+                return {"Authorization": authorization}
+        return {}
 
     @cached_property
     def _common(self) -> dict[str, str]:

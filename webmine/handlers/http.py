@@ -36,6 +36,7 @@ from webmine.handlers.connections import (
 from webmine.handlers.cookies import CookieJars
 from webmine.handlers.failures import as_fetch_error, for_scrapy
 from webmine.handlers.headers import RequestHeaders
+from webmine.handlers.logins import WITHOUT, Credentials
 from webmine.handlers.responses import typed_response
 from webmine.handlers.signals import DownloadSignals
 from webmine.urls.normalize import host_of, origin_of
@@ -116,7 +117,10 @@ class HttpHandler:
         await self._check_address(url, meta.get("webmine_seed", False), proxy is not None)
 
         headers = self.headers.for_request(request, origin_of(request.url), plain=plain)
-        jars = None if plain else self._cookies
+        if meta.get(WITHOUT) == Credentials.HEADERS:
+            for name in self.headers.credentials(origin_of(request.url)):
+                del headers[name]
+        jars = None if plain or WITHOUT in meta else self._cookies
         if jars and (cookies := jars.header(url, request.cookies, meta)):
             headers["Cookie"] = "; ".join([*headers.getall("Cookie", ()), cookies])
         proxy_headers = None

@@ -1,4 +1,4 @@
-"""The form logins in the settings."""
+"""The logins in the settings."""
 
 from __future__ import annotations
 
@@ -6,24 +6,45 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
+from urllib.parse import urlsplit
 
+from webmine.config import Config
 from webmine.errors import UsageError
+from webmine.handlers.cookie_file import read_cookie_file
+from webmine.handlers.headers import RequestHeaders
+from webmine.urls.actions import has_credentials
 from webmine.urls.normalize import origin_of, resolve, without_login
+from webmine.utils.recent import remembering
 
 #: The flag of a rendered page whose own site has answered one of its scripts with 401.
 UNAUTHORIZED = "unauthorized"
+#: The meta key that names the ``Credentials`` which a request leaves out, to be a guest's.
+WITHOUT = "webmine_without"
 
+_REMEMBERED_ORIGINS = 10_000
 _VARIABLE = re.compile(r"\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}", re.ASCII)
 
 
+class Credentials(StrEnum):
+    """What a run shows to a site."""
+
+    FORM = "form"
+    COOKIES = "cookies"
+    HEADERS = "headers"
+    MISSING = "missing"
+    """Earlier runs had some, which are not stored."""
+
+
 @dataclass(frozen=True)
-class FormLogin:
-    """One ``[login."ORIGIN"]`` table. With no fields, it only says where the form is."""
+class Login:
+    """How a run logs in to one origin. A ``[login."ORIGIN"]`` table gives *page* and *fields*."""
 
     origin: str
-    page: str
-    fields: Mapping[str, str] = field(repr=False)
+    credentials: Credentials
+    page: str = ""
+    fields: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def site(self) -> set[str]:
@@ -33,7 +54,7 @@ class FormLogin:
     @property
     def trusted(self) -> set[str]:
         """The origins that may be sent the fields and the session's cookies."""
-        return self.site | _with_https(origin_of(self.page))
+        return self.site | _with_https(origin_of(self.page or self.origin))
 
     def values(self) -> dict[str, str]:
         """Return the fields, with variables read from the environment."""
@@ -53,7 +74,34 @@ class FormLogin:
         )
 
 
-def form_logins(settings: Mapping[str, Any]) -> list[FormLogin]:
+class Logins:
+    """The logins of a run. *behind_login* says that the crawl has had credentials."""
+
+    def __init__(self, config: Config, *, behind_login: bool) -> None:
+        self._tables = {origin: each for each in form_logins(config) for origin in each.site}
+        path = config["WEBMINE_COOKIES_FILE"]
+        self._cookies = read_cookie_file(path) if path else []
+        self._headers = RequestHeaders(config)
+        is_given = has_credentials(config)
+        self._is_missing = behind_login and not (is_given or "WEBMINE_LOGIN" in config.chosen)
+        self._has_any = is_given or self._is_missing
+        self._of_origin = remembering(self._find, _REMEMBERED_ORIGINS)
+
+    def of(self, url: str) -> Login | None:
+        return self._of_origin(origin_of(url)) if self._has_any and url.startswith("http") else None
+
+    def _find(self, origin: str) -> Login | None:
+        if table := self._tables.get(origin):
+            return table
+        host = urlsplit(origin).hostname or ""
+        if any(cookie.goes_to(host) for cookie in self._cookies):
+            return Login(origin, Credentials.COOKIES)
+        if self._headers.credentials(origin):
+            return Login(origin, Credentials.HEADERS)
+        return Login(origin, Credentials.MISSING) if self._is_missing else None
+
+
+def form_logins(settings: Mapping[str, Any]) -> list[Login]:
     return [_read(key.strip(), table) for key, table in settings["WEBMINE_LOGIN"].items()]
 
 
@@ -70,7 +118,7 @@ def check_logins(settings: Mapping[str, Any]) -> None:
             )
 
 
-def _read(key: str, written: Mapping[str, Any]) -> FormLogin:
+def _read(key: str, written: Mapping[str, Any]) -> Login:
     name = f'[login."{without_login(key)}"]'
     table = {part.strip().lower(): value for part, value in written.items()}
     page, fields = table.pop("page", None), table.pop("fields", {})
@@ -93,7 +141,8 @@ def _read(key: str, written: Mapping[str, Any]) -> FormLogin:
         ) from None
     if site.startswith("https:") and not page.startswith("https:"):
         raise UsageError(f"{name} would send its password unencrypted: give `page` with https.")
-    return FormLogin(origin_of(site), page, {part: str(value) for part, value in fields.items()})
+    texts = {part: str(value) for part, value in fields.items()}
+    return Login(origin_of(site), Credentials.FORM if texts else Credentials.COOKIES, page, texts)
 
 
 def _with_https(origin: str) -> set[str]:

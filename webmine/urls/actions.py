@@ -48,7 +48,11 @@ _CREDENTIALS = (
 
 def has_credentials(config: Mapping[str, Any]) -> bool:
     names = (name for headers in config["WEBMINE_HOST_HEADERS"].values() for name in headers)
-    return any(map(config.get, _CREDENTIALS)) or not all(map(_HARMLESS_HEADER.fullmatch, names))
+    return any(map(config.get, _CREDENTIALS)) or any(map(is_credential, names))
+
+
+def is_credential(header: str) -> bool:
+    return not _HARMLESS_HEADER.fullmatch(header)
 
 
 def skips_actions(config: Mapping[str, Any]) -> bool:
