@@ -206,3 +206,14 @@ def test_an_outage_that_spares_static_files_is_not_taken_for_a_move(webmine, ser
     webmine.run("refresh", site.url(), "--no-index", expect=1)
     webmine.crawl(expect=1)
     assert stored(db) == before
+
+
+def test_the_home_page_of_a_site_of_documents_can_move_too(webmine, serve, db):
+    plain = {"Content-Type": "text/plain"}
+    files = {f"/{n}.txt": Reply(prose(n), headers=plain) for n in range(6)}
+    site = serve(files | {"/": html("home", *files)})
+    webmine.crawl(site.url())
+    site.routes |= {"/": redirect("/en/"), "/en/": site.routes["/"]}
+    webmine.run("refresh", site.url(), "--no-index", expect=1)
+    webmine.crawl()
+    assert set(pages_by_path(db)) == {"/en/", *files}

@@ -1,3 +1,7 @@
+import json
+from datetime import UTC, datetime
+from itertools import cycle
+
 import pytest
 
 from tests.support.site import Reply, html, prose, redirect
@@ -117,3 +121,51 @@ def test_a_url_that_is_no_longer_checked_is_no_broken_link(webmine, serve):
     assert len(webmine.json("broken-links")) == 1
     webmine.crawl("--refresh", "--exclude", "gone")
     assert webmine.json("broken-links") == []
+
+
+def test_a_move_is_followed_over_its_present_hops_and_within_the_rules(webmine, serve, db):
+    others = {f"/{n}": html(n) for n in range(9)}
+    home = html("home", "/a", "/b", "/c", "/a2/", "/private", "/c2", "/gone", *others)
+    moving = {path: html(path) for path in ("/a", "/b", "/c")}
+    site = serve(others | moving | {"/": home, "/c2": redirect("/gone")})
+    webmine.crawl(site.url())
+    site.routes |= {"/a": redirect("/a2"), "/a2": redirect("/a2/"), "/a2/": moving["/a"]}
+    site.routes |= {"/b": redirect("/private"), "/private": moving["/b"]}
+    site.routes |= {"/c": redirect("/c2"), "/c2": moving["/c"]}
+    due = {"$set": {"due": datetime(2020, 1, 1, tzinfo=UTC)}}
+    db.urls.update_many({"url": {"$in": list(map(site.url, moving))}}, due)
+    site.log.clear()
+    webmine.crawl("--exclude", "private")
+    assert set(pages_by_path(db)) == {"/", "/a2/", "/c2", *others}
+    assert not {"/private", "/gone"} & set(site.paths)
+
+
+def test_refresh_follows_redirects_in_one_run_with_its_cookies(webmine, serve, db, tmp_path):
+    def gate(hit):
+        return html("gated") if hit.headers["Cookie"] else redirect("/set")
+
+    others = {f"/{n}": html(n) for n in range(6)}
+    routes = {"/": html("home", "/a", "/gated", *others), "/a": html("a"), "/gated": gate}
+    site = serve(others | routes | {"/set": redirect("/gated", **{"Set-Cookie": "ok=1"})})
+    webmine.crawl(site.url())
+    site.routes |= {"/a": redirect("/mid"), "/mid": redirect("/new"), "/new": html("a")}
+    site.routes["/1"] = html("changed")
+    feed = '-sFEEDS={"out.json": {"format": "json", "fields": ["url"]}}'
+    webmine.run("refresh", *map(site.url, ("/1", "/a", "/gated")), "--no-index", feed)
+    assert set(pages_by_path(db)) == {"/", "/new", "/gated", *others}
+    exported = {each["url"] for each in json.loads((tmp_path / "out.json").read_text())}
+    assert exported >= {site.url("/1"), site.url("/new")}
+
+
+def test_redirects_that_alternate_do_not_keep_rounds_going(webmine, serve):
+    turns = cycle(["/a", "/b", "/c"])
+    site = serve({"/": html("home", "/a")})
+    site.routes |= dict.fromkeys(("/a", "/b", "/c"), lambda hit: redirect(next(turns)))
+    webmine.run("inject", site.url(), "--delay", 0)
+    for _ in range(10):
+        if not webmine.run("generate").stdout:
+            break
+        for step in ("fetch", "parse", "updatedb"):
+            webmine.run(step)
+    else:
+        pytest.fail(f"the rounds do not end: {site.paths}")

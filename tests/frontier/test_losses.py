@@ -44,3 +44,8 @@ def test_notices_are_alike_despite_their_ids_and_articles_are_not():
 )
 def test_a_mass_loss_is_a_large_share_of_the_host_or_of_what_was_asked(lost, stored, checked, mass):
     assert is_mass_loss(lost, stored, checked) == mass
+
+
+def test_a_lost_seed_is_a_mass_loss_unless_half_of_what_was_asked_is_well():
+    assert is_mass_loss(2, 50, 3, seed_lost=True)
+    assert not is_mass_loss(2, 50, 4, seed_lost=True)

@@ -15,20 +15,20 @@ from webmine.crawl.injector import Injector
 from webmine.crawl.leases import HostLeases, LeaseUpdate
 from webmine.crawl.loss_guard import find_losses
 from webmine.crawl.updater import Enqueued, FrontierUpdater
-from webmine.crawl.visit import Visit
+from webmine.crawl.visit import Steps, Visit
 from webmine.crawl.writer import VisitWriter
 from webmine.dedup.online import mark_duplicates
 from webmine.errors import WebmineError
 from webmine.frontier.host_queue import HostState
 from webmine.frontier.losses import Loss
 from webmine.frontier.outcome import Failure
-from webmine.frontier.url_record import FetchList, UrlRecord
+from webmine.frontier.url_record import FetchList, State, UrlRecord
 from webmine.models import Fetch, Page, SitemapEntry
 from webmine.store import hosts, leases, losses, requests, urls
 from webmine.store.database import CrawlDb
 from webmine.store.seeds import share_address_kinds
 from webmine.store.workers import live_workers
-from webmine.urls.normalize import HOST_ID_BYTES, host_id, host_of
+from webmine.urls.normalize import HOST_ID_BYTES, host_id, host_of, url_id
 from webmine.urls.seeds import Seed
 from webmine.utils.terminal import counted
 
@@ -250,7 +250,19 @@ class CrawlStore:
         requests.close_requests(
             self._db, {v.record.id: v.token for v in visits if v.record.request}
         )
+        self._add_redirects_to_batch(visits, enqueued)
         return list(visits), enqueued
+
+    def _add_redirects_to_batch(self, visits: Sequence[Visit], enqueued: Enqueued) -> None:
+        """A batch that is updated as it is fetched, as by ``refresh``, follows its redirects."""
+        closed = (visit for visit in visits if visit.token and Steps.UPDATE in visit.steps)
+        ids = [url_id(target) for visit in closed if (target := visit.outcome.location)]
+        if ids and (batch := self._leases.fetch_list.batch):
+            urls.add_to_batch(self._db, ids, batch)
+            found = urls.find_records(self._db, ids).values()
+            keys = {host_of(each.url): each.key for each in found if each.state == State.GENERATED}
+            hosts.mark_pending(self._db, self._leases.fetch_list, keys)
+            enqueued.other_hosts = True
 
     def add_sitemaps(self, robots_url: str, sitemaps: Sequence[SitemapEntry]) -> Enqueued:
         updater, enqueued = self._updater, Enqueued()

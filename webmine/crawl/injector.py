@@ -88,7 +88,7 @@ class Injector:
             if record.state in (State.FETCHED, State.PARSED):
                 step = f"webmine {NEXT_STEP[State(record.state)]} {record.batch}"
                 raise WebmineError(f"{record.url} waits in a batch: run `{step}` first.")
-            changes.set(record.id, _QUEUED, if_state=record.state)
+            changes.set(record.id, _QUEUED | {"redirect_retried": False}, if_state=record.state)
         changes.write(self._db)
         return [each.record.id for each in outlinks]
 

@@ -45,10 +45,6 @@ class CrawlStats:
         self.pages += other.pages
         self.unchanged += other.unchanged
         self.errors += other.errors
-        self.answers += other.answers
-        self.changed += other.changed
-        self.outdated += other.outdated
-        self.started = min(self.started, other.started)
         self.languages += other.languages
         self.reasons += other.reasons
         return self

@@ -115,22 +115,20 @@ class FrontierUpdater:
         changes.write(self._db)
         self._mark_pending(queued)
 
-    def queue_again(self, source: str, target: str, enqueued: Enqueued) -> None:
-        """Queue a moved page's new URL, and any that it redirected to, unless they have a page."""
-        changes, queued, via = UrlUpdates(), [], [source]
-        while target not in via and (record := find_record(self._db, url_id(target))):
-            last = record.fetched_at if record.state == State.UPDATED else None
-            if record.stored or not last or last >= self._started:
-                break
-            # By `via`, the new page is held for as long as the old one's loss is.
-            record.state, record.via = State.QUEUED, record.via if record.seed else via
-            changes.set(
-                record.id, {"state": record.state, "via": record.via}, if_state=State.UPDATED
-            )
-            queued.append((record, True))
-            via, target = [*via, target], record.redirect_to or target
+    def queue_again(self, source: UrlRecord, target: str, enqueued: Enqueued) -> None:
+        """Queue a redirect's target if it gave no page in an earlier run."""
+        via = [source.url] if source.stored else [*(source.via or ()), source.url]
+        if target in via or not (record := find_record(self._db, url_id(target))):
+            return
+        last = record.fetched_at if record.state == State.UPDATED else None
+        # By `via`, the new page is held for as long as the old one's loss is.
+        record.state, record.via = State.QUEUED, record.via if record.seed else via
+        if record.stored or not last or last >= self._started or self.scope.rejection(record):
+            return
+        changes = UrlUpdates()
+        changes.set(record.id, {"state": record.state, "via": record.via}, if_state=State.UPDATED)
         changes.write(self._db)
-        self.report(queued, enqueued)
+        self.report([(record, True)], enqueued)
 
     def report(self, queued: Iterable[tuple[UrlRecord, bool]], enqueued: Enqueued) -> None:
         """Make newly queued URLs, and those with a better key, known to their hosts' holders."""

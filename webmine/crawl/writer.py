@@ -79,8 +79,10 @@ class VisitWriter:
         redirects = [visit for visit in following if visit.outcome.location]
         for visit in redirects if self._config["REDIRECT_ENABLED"] else ():
             record, target = visit.record, visit.outcome.location
-            if record.stored and target and target != record.redirect_to:
-                self._updater.queue_again(record.url, target, enqueued)
+            has_moved = record.stored and target != record.redirect_to
+            # A later hop's `via` grows, which ends a loop. A seed's does not.
+            if target and (has_moved or (record.via and not (record.seed or record.stored))):
+                self._updater.queue_again(record, target, enqueued)
         self._retry_redirect_loops(redirects, enqueued)
         self.new_pages += sum(bool(v.token and v.page) and not v.record.stored for v in visits)
         return enqueued

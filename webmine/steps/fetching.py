@@ -23,9 +23,8 @@ from webmine.models import Fetch
 from webmine.steps.rounds import chosen_batches, round_config
 from webmine.store.batches import mark_batch, new_batch, unfinished_rounds
 from webmine.store.database import CrawlDb, open_database
-from webmine.store.urls import add_to_batch, count_waiting, find_records, queue_generated
+from webmine.store.urls import add_to_batch, count_waiting, queue_generated
 from webmine.store.workers import running_step
-from webmine.urls.normalize import url_id
 from webmine.utils.terminal import counted
 
 if TYPE_CHECKING:
@@ -49,29 +48,14 @@ def refresh(config: Config, urls: Sequence[str]) -> Summary:
     ids = Injector(db, config, FrontierUpdater(db, config)).queue_now(urls)
     batch = new_batch(db, "crawl")
     try:
-        worker = _run_with_redirects(db, config, ids, batch)
+        add_to_batch(db, ids, batch)
+        worker = _run(db, config, CrawlPlan(FetchList.of_batch(batch), batch=batch))
     finally:
         queue_generated(db, batch)
     summary = postprocess(worker)
     if summary.error or summary.stats.answers or summary.stats.reasons:
         return summary
     return replace(summary, error=WebmineError("The host did not answer: the URLs stay queued."))
-
-
-def _run_with_redirects(db: CrawlDb, config: Config, ids: list[bytes], batch: str) -> CrawlWorker:
-    """Fetch the URLs and then, hop by hop, the queued ones that they redirect to."""
-    plan, seen = CrawlPlan(FetchList.of_batch(batch), batch=batch), set(ids)
-    add_to_batch(db, ids, batch)
-    worker = _run(db, config, plan)
-    while True:
-        targets = (record.redirect_to for record in find_records(db, ids).values())
-        ids = list({url_id(url) for url in targets if url} - seen)
-        if not add_to_batch(db, ids, batch):
-            return worker
-        seen.update(ids)
-        so_far = worker.visits.stats
-        worker = _run(db, config, plan)
-        worker.visits.stats += so_far
 
 
 def fetch(config: Config, batch: str | None = None) -> CrawlStats:
@@ -104,17 +88,18 @@ def parse_again(config: Config) -> Summary:
     db = open_database(config)
     config = with_saved_settings(db, config)
     waiting = waiting_visits(db, State.FETCHED, None, Steps.PARSE)
+    outdated = count_waiting(db, State.PARSED)
     worker = _run(
         db, config, CrawlPlan(steps=Steps.PARSE, replays=chain(waiting, stored_visits(db)))
     )
     for each in unfinished_rounds(db):
         if not count_waiting(db, State.GENERATED, each):
             mark_batch(db, each, "parsed")
-    if count := count_waiting(db, State.PARSED):
+    if outdated:
         logger.warning(
             "Unfinished batches hold %s, which may keep an earlier parse: run `webmine updatedb "
             "all`, then this command again.",
-            counted(count, "URL"),
+            counted(outdated, "URL"),
         )
     return postprocess(worker)
 
