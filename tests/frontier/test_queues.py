@@ -165,3 +165,13 @@ def test_a_parked_host_keeps_its_urls_and_stores_when_it_may_be_asked_again():
     world.frontier.park(host, Parking(failure, 600))
     assert world.fetch() is None
     assert (len(host.head), host.state().ready_at, host.state().parked) == (1, 600, failure)
+
+
+def test_a_host_is_handed_over_between_its_failures_and_with_its_backoff():
+    host = World().host("a", [1, 2])
+    host.closed, slot = 1, host.slot
+    for now, overloaded in ((0, True), (10, False)):
+        slot.begin()
+        slot.end(now, overloaded=overloaded)
+        assert host.runs_smoothly != overloaded
+    assert host.state().backoff == 1

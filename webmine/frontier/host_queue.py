@@ -76,6 +76,7 @@ class HostState(NamedTuple):
     parked: Failure | None = None
     clock: float = 0.0
     traps: dict[str, Any] | None = None
+    backoff: float = 0.0
 
 
 class LeasedHost(NamedTuple):
@@ -142,4 +143,5 @@ class HostQueue:
 
     def state(self) -> HostState:
         ready_at = max(self.slot.ready_at, self.parked_until)
-        return HostState(ready_at, self.slot.delay, self.parked, self.clock, self.traps.state())
+        traps, backoff = self.traps.state(), 0 if self.parked else self.slot.backoff
+        return HostState(ready_at, self.slot.delay, self.parked, self.clock, traps, backoff)

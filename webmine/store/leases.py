@@ -64,7 +64,10 @@ def holdings(db: CrawlDb, worker: WorkerLease, besides: Collection[bytes]) -> li
 
 def _leased(worker: WorkerLease, host: Document) -> LeasedHost:
     state = HostState(
-        _ready_at(worker, host), clock=host.get("clock", 0.0), traps=host.get("traps")
+        _ready_at(worker, host),
+        clock=host.get("clock", 0.0),
+        traps=host.get("traps"),
+        backoff=host.get("backoff", 0.0),
     )
     return LeasedHost(host["_id"], host["name"], host["token"], 0, state)
 
