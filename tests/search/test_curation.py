@@ -239,3 +239,17 @@ def test_the_limit_for_each_host_puts_no_far_worse_hit_first(campus):
 )
 def test_a_wrong_command_is_explained(webmine, db, arguments, message):
     assert message in webmine.run(*arguments, expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "follows"), [("a/index.html", "a/", True), ("news/x", "news", False)]
+)
+def test_a_pin_follows_a_page_to_its_own_folder_but_not_to_its_section(old, new, follows):
+    old, new = f"site.example/{old}", f"site.example/{new}"
+    with indexed([target := page(new, prose(new))]) as config:
+        db, url = open_database(config), page(old).url
+        save_pages(db, [PageWrite(page(old))])
+        editing.pin(db, config, "hours", [url])
+        remove_pages(db, {url_id(url): 0})
+        insert_records(db, [UrlRecord(url_id(url), url, redirect_to=target.url)])
+        assert [hit.url for hit in Searcher(config).search("hours").hits] == [target.url] * follows
