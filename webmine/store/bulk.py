@@ -34,7 +34,7 @@ def ids_of_host(host_id: bytes) -> Document:
 
 def estimate_count(collection: Collection[Any]) -> int:
     """Read the count from the collection's metadata, unless that is 0: a crash can reset it."""
-    return collection.estimated_document_count() or collection.count_documents({})
+    return collection.estimated_document_count() or collection.count_documents({}, hint="_id_")
 
 
 def insert_new(collection: Collection[Any], documents: Sequence[_D]) -> list[_D]:

@@ -20,6 +20,7 @@ from uuid import uuid4
 import psutil
 from pymongo.errors import PyMongoError
 
+from webmine.store.bulk import estimate_count
 from webmine.store.database import CrawlDb, Document
 from webmine.store.locks import exclusive, renewing
 
@@ -106,7 +107,7 @@ class WorkerLease:
         self.renew(allowance=claim)
         # Read before the pages are counted: what is stored in between then counts twice.
         reserved = self._reserved_by_others()
-        self._pages = self._db.pages.estimated_document_count()
+        self._pages = estimate_count(self._db.pages)
         if limit - self._pages < _ESTIMATE_MARGIN + reserved:
             self._pages = self._db.pages.count_documents({}, hint="_id_")
         allowance = max(held, min(claim, limit - self._pages - reserved))
