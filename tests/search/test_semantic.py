@@ -211,6 +211,30 @@ def test_only_what_changed_is_embedded_and_a_searcher_follows(db, config, embed,
     assert "index --semantic" in results.notes[-1].text
 
 
+def test_a_changed_page_is_not_found_by_what_it_used_to_say(db, config, embed):
+    store_pages(db, [DOCTOR, BIKES])
+    embed(SEMANTIC=True)
+    store_pages(db, [about("doctor", "Picnic", "Bring a blanket to the lawn.")])
+    assert not hybrid(config, "medical").hits
+    assert names(hybrid(config, "blanket")) == ["doctor"]
+
+
+def test_a_crawl_with_higher_cosines_hides_no_hit_of_another(site):
+    settings = {"SEMANTIC": True, "SEMANTIC_POOLING": "cls", "SEMANTIC_MIN_SIMILARITY": 0.99}
+    with indexed([about("ferry", "Ferry", "Boats leave at noon.")], **settings) as other:
+        both = Searcher(site, [site["WEBMINE_CRAWL"], other["WEBMINE_CRAWL"]])
+        found = both.search("medical", rank="hybrid", per_host=0)
+        assert "doctor" in names(found)
+        assert set(names(found)) == set(names(hybrid(site, "medical")))
+
+
+@pytest.mark.slow
+def test_a_run_that_ends_before_the_vectors_leaves_them_to_the_next(webmine, serve, model):
+    server = serve({"/": f"<title>Health</title><p>{DOCTOR.text}"})
+    webmine.crawl(server.url(), "-s", "SEMANTIC=true")
+    assert "1 embedded now" in webmine.run("index", "-s", "MEILI=false").stderr
+
+
 def test_an_interrupted_run_is_continued(db, embed, monkeypatch):
     store_pages(db, [about(n, "Room", f"Room {n} is free.") for n in range(5)])
     passage, calls = models.Model.passage, []
@@ -264,6 +288,7 @@ def test_a_folder_with_other_pooling_and_prefixes(db, config, embed, model, tmp_
     with (tmp_path / "tokenizer.json").open("a") as another_model:
         another_model.write(" ")
     assert embed(SEMANTIC_MODEL=str(tmp_path)).embedded == 2
+    assert names(hybrid(config, "medical")) == ["doctor"]
     assert vector_state(db).settings == {"WEBMINE_SEMANTIC_MODEL": str(tmp_path)}
 
     prefixed = models.load_model(Config({"SEMANTIC_QUERY_PREFIX": "query:"}))

@@ -51,6 +51,17 @@ def save_settings(db: CrawlDb, config: Config) -> None:
     set_saved_settings(db, chosen, withheld, config["WEBMINE_MAX_PAGES"])
     remember_login(db, config)
     save_login(db, config)
+    if config["WEBMINE_SEMANTIC"]:
+        _request_vectors(db, config)
+
+
+def _request_vectors(db: CrawlDb, config: Config) -> None:
+    """The vectors remember their settings, but there are none until a run has ended."""
+    from webmine.search.semantic.model import chosen_settings
+    from webmine.store.vectors import set_requested, vector_state
+
+    if not vector_state(db):
+        set_requested(db, chosen_settings(config, None))
 
 
 def with_crawl_defaults(db: CrawlDb, config: Config) -> Config:

@@ -24,7 +24,7 @@ from webmine.store import index_state
 from webmine.store.changes import changes_since
 from webmine.store.database import CrawlDb, database_errors, open_database
 from webmine.store.jobs import crawl_job, require_no_restart, require_not_deleted
-from webmine.store.vectors import vector_state
+from webmine.store.vectors import requested_settings, vector_state
 
 logger = logging.getLogger(__name__)
 
@@ -68,6 +68,8 @@ def index_crawl(
 
 
 def _update_vectors(db: CrawlDb, config: Config) -> VectorSummary | None:
+    if requested := requested_settings(db):
+        config = Config({"WEBMINE_SEMANTIC": True} | requested | config.chosen)
     wanted = config["WEBMINE_SEMANTIC"]
     if not (vector_state(db) if wanted is None else wanted):
         return None

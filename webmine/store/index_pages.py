@@ -72,3 +72,8 @@ def page_texts(db: CrawlDb, ids: Sequence[bytes]) -> dict[bytes, PageText]:
         for page in db.pages.find({"_id": {"$in": ids}}, ["digest", "text", "meta.robots"])
         if "nosnippet" not in page.get("meta", {}).get("robots", "").lower()
     }
+
+
+def page_digests(db: CrawlDb, ids: Sequence[bytes]) -> dict[bytes, bytes]:
+    found = db.pages.find({"_id": {"$in": ids}}, ["digest"]) if ids else ()
+    return {page["_id"]: page["digest"] for page in found}

@@ -18,6 +18,7 @@ Rows = NDArray[np.float16]
 """A vector of length 1 for each passage."""
 
 _NAME = "vectors"
+_REQUEST = "vectors_requested"
 _FLOAT = np.dtype("<f2")
 FLOAT_BYTES = _FLOAT.itemsize
 
@@ -62,6 +63,19 @@ def vector_state(db: CrawlDb) -> VectorState | None:
 
 def choose_model(db: CrawlDb, settings: Mapping[str, Any], model: str, dimensions: int) -> None:
     db.set_note(_NAME, settings=settings, model=model, dimensions=dimensions, version=uuid4().hex)
+    set_requested(db, None)
+
+
+def requested_settings(db: CrawlDb) -> dict[str, Any] | None:
+    """Return the settings of a run that was to make the first vectors, but ended before that."""
+    return db.note(_REQUEST).get("settings")
+
+
+def set_requested(db: CrawlDb, settings: Mapping[str, Any] | None) -> None:
+    if settings:
+        db.set_note(_REQUEST, settings=settings)
+    else:
+        db.meta.delete_one({"_id": _REQUEST})
 
 
 def publish_vectors(db: CrawlDb) -> None:
@@ -70,7 +84,7 @@ def publish_vectors(db: CrawlDb) -> None:
 
 
 def drop_vectors(db: CrawlDb) -> None:
-    db.meta.delete_one({"_id": _NAME})
+    db.meta.delete_many({"_id": {"$in": [_NAME, _REQUEST]}})
     db.database.drop_collection(_NAME)
 
 

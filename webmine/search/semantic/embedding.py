@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
 from webmine.config import Config
 from webmine.errors import WebmineError
@@ -108,7 +107,7 @@ class _Embedding:
             yield from comparison.changed(some, ("links", "full_text"))
 
     def _stamp(self, page: PageStamp) -> int:
-        return xxh3_64_intdigest(page.digest + self.model.fingerprint.encode()) >> 1
+        return self.model.stamp(page.digest)
 
     def _embed(self, stamp: PageStamp, page: Page) -> PageVectors:
         """A passage whose text is as before keeps its vector."""

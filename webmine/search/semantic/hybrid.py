@@ -71,6 +71,7 @@ class Meaning:
         self.nearest: Clause = any_of()
         """The pages that must be scored if they match, however few of the words they have."""
         self._best_score, self._share = 1.0, 1.0
+        self._outdated: set[tuple[int, bytes]] = set()
 
     def is_meant(self, respelled: str) -> bool:
         """Tell whether the words that were respelled are real ones, which some page is near.
@@ -98,25 +99,29 @@ class Meaning:
         if not self.words:
             return plan
         allowed = make_plan(And(tuple(self._strict))).where
-        found = self._nearest_pages(allowed)
-        self.nearest = _pages([page_id for _, _, page_id in found])
-        if found and self._has_sense():
-            least = found[0][0] - _MARGIN
-            near = [
-                page_id
-                for similarity, number, page_id in found
-                if similarity >= max(least, _least(self.crawls[number]))
-            ]
-            if near:
-                plan.where = any_of(plan.where, all_of(_pages(near), allowed))
+        # The cosines of two models cannot be compared.
+        by_model: dict[str, list[int]] = {}
+        for number, crawl in self.crawls.items():
+            by_model.setdefault(crawl.state.model, []).append(number)
+        groups = [self._nearest_pages(numbers, allowed) for numbers in by_model.values()]
+        self.nearest = _pages([page_id for found in groups for _, _, page_id in found])
+        near = [
+            page_id
+            for found in groups
+            for similarity, number, page_id in found
+            if similarity >= max(found[0][0] - _MARGIN, _least(self.crawls[number]))
+        ]
+        if near and self._has_sense():
+            plan.where = any_of(plan.where, all_of(_pages(near), allowed))
         return plan
 
     def column(self, batch: Batch, by_words: Floats) -> Column:
-        """A page that has no vector yet is taken to be as near as its words suggest."""
+        """A page that has no current vector is taken to be as near as its words suggest."""
         cosines = np.full(len(batch), np.nan)
         for row, page in enumerate(batch.pages):
-            crawl = self.crawls.get(page.crawl)
-            if crawl and (at := crawl.matrix.numbers.get(url_id(page.url))) is not None:
+            crawl, page_id = self.crawls.get(page.crawl), url_id(page.url)
+            at = crawl.matrix.numbers.get(page_id) if crawl else None
+            if at is not None and (page.crawl, page_id) not in self._outdated:
                 cosines[row] = self._similarities[page.crawl][at]
         unknown = np.isnan(cosines)
         guesses = self._best_cosine * np.minimum(by_words / self._best_score, 1) * unknown
@@ -147,13 +152,15 @@ class Meaning:
         words = words or [word for word in self._loose if word.isupper() and len(word) > 1]
         return 2 * sum(map(is_known, words)) > len(words)
 
-    def _nearest_pages(self, allowed: Clause) -> list[tuple[float, int, bytes]]:
+    def _nearest_pages(
+        self, crawls: Sequence[int], allowed: Clause
+    ) -> list[tuple[float, int, bytes]]:
         """Return the cosine, crawl and id of the nearest pages that the index still allows."""
         found: list[tuple[float, int, bytes]] = []
         for tried in _TRIED:
             cosines = {}
-            for number, similarities in self._similarities.items():
-                count = min(tried, len(similarities))
+            for number in crawls:
+                count = min(tried, len(similarities := self._similarities[number]))
                 for at in np.argpartition(-similarities, count - 1)[:count] if count else ():
                     cosines[number, self.crawls[number].matrix.ids[at]] = float(similarities[at])
             where = all_of(_pages([page_id for _, page_id in cosines]), allowed)
@@ -163,7 +170,13 @@ class Meaning:
                 if (key := (page.crawl, url_id(page.url))) in cosines:
                     found.append((cosines[key], *key))
             break
-        return sorted(found, reverse=True)[:NEAREST_PAGES]
+        found = sorted(found, reverse=True)[:NEAREST_PAGES]
+        # An outdated vector would find a page by what has been taken out of it.
+        for number in crawls:
+            ids = [page_id for _, each, page_id in found if each == number]
+            outdated = self.crawls[number].outdated(self._snapshot.dbs[number], ids)
+            self._outdated.update((number, page_id) for page_id in outdated)
+        return [each for each in found if each[1:] not in self._outdated]
 
     def _is_too_few(self, where: Clause) -> bool:
         return self._snapshot.count(where) < NEAREST_PAGES // 4

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from webmine.config import Config
 from webmine.errors import WebmineError
 from webmine.search.semantic.model import Model, Vectors, chosen_settings, load_model
 from webmine.store.database import CrawlDb
+from webmine.store.index_pages import page_digests
 from webmine.store.vectors import VectorState, vector_rows, vector_stamps, vector_state
 
 logger = logging.getLogger(__name__)
@@ -29,14 +30,14 @@ class Matrix:
         listed = [each for each in vector_stamps(db, state.model) if each[2]]
         self.ids = [page_id for page_id, _, _ in listed]
         self.numbers = {page_id: number for number, page_id in enumerate(self.ids)}
-        self._stamps = {page_id: stamp for page_id, stamp, _ in listed}
+        self.stamps = {page_id: stamp for page_id, stamp, _ in listed}
         self._starts = np.cumsum([0, *(passages for _, _, passages in listed)])
-        if old and old._stamps == self._stamps:
+        if old and old.stamps == self.stamps:
             self._rows: Vectors = old._rows
             return
         self._rows = np.zeros((self._starts[-1], state.dimensions), np.float32)
-        missing = dict(self._stamps)
-        for page_id, rows in old._unchanged(self._stamps) if old else ():
+        missing = dict(self.stamps)
+        for page_id, rows in old._unchanged(self.stamps) if old else ():
             self._rows_of(page_id)[:] = rows
             del missing[page_id]
         for page_id, stored in vector_rows(db, missing):
@@ -54,7 +55,7 @@ class Matrix:
         return self._rows[self._starts[number] : self._starts[number + 1]]
 
     def _unchanged(self, stamps: dict[bytes, int]) -> Iterator[tuple[bytes, Vectors]]:
-        for page_id, _ in self._stamps.items() & stamps.items():
+        for page_id, _ in self.stamps.items() & stamps.items():
             yield page_id, self._rows_of(page_id)
 
 
@@ -65,6 +66,11 @@ class LoadedVectors(NamedTuple):
     config: Config
     model: Model
     matrix: Matrix
+
+    def outdated(self, db: CrawlDb, ids: Sequence[bytes]) -> list[bytes]:
+        """Return those of the pages that have changed since they were embedded."""
+        stamps = {each: self.model.stamp(digest) for each, digest in page_digests(db, ids).items()}
+        return [each for each in ids if stamps.get(each) != self.matrix.stamps[each]]
 
 
 class VectorCache:
@@ -102,7 +108,9 @@ class VectorCache:
         # A query is too short to share out, and a site answers several at once.
         settings = chosen_settings(self._config, state) | {"WEBMINE_SEMANTIC_THREADS": 1}
         config = self._config.replace(**settings)
-        model = load_model(config)
+        if (model := load_model(config)).fingerprint != state.model:
+            # The files in the model's folder may have been replaced.
+            model = load_model(config, anew=True)
         if model.fingerprint != state.model:
             raise WebmineError(
                 f"The vectors of crawl {self._db.name!r} are not those of the model "

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64
+from xxhash import xxh3_64, xxh3_64_intdigest
 
 from webmine.config import DEFAULTS, Config
 from webmine.errors import UsageError, WebmineError
@@ -49,8 +49,10 @@ def require_libraries() -> None:
         )
 
 
-def load_model(settings: Mapping[str, Any]) -> Model:
+def load_model(settings: Mapping[str, Any], *, anew: bool = False) -> Model:
     require_libraries()
+    if anew:
+        _loaded.cache_clear()
     names = ("MODEL", "ONNX", "POOLING", "QUERY_PREFIX", "PASSAGE_PREFIX", "MAX_TOKENS", "THREADS")
     return _loaded(*(settings[f"WEBMINE_SEMANTIC_{name}"] for name in names))
 
@@ -98,6 +100,10 @@ class Model:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         self.fingerprint = digest.hexdigest()
         """Differs between two models whose vectors cannot be compared."""
+
+    def stamp(self, digest: bytes) -> int:
+        """Return the number that stands for this model's vectors of one version of a page."""
+        return xxh3_64_intdigest(digest + self.fingerprint.encode()) >> 1
 
     def query(self, text: str) -> Vectors:
         return self._embed(self._prefixes[0], text)
