@@ -1,5 +1,11 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
+from tests.support.pages import make_page, store_pages
 from webmine.errors import UsageError
 from webmine.utils.files import replacing
 
@@ -29,3 +35,24 @@ def test_a_link_is_followed_and_permissions_stay(tmp_path):
 def test_a_path_that_cannot_be_written_is_named(tmp_path, name):
     with pytest.raises(UsageError, match="Cannot write"), replacing(tmp_path / name):
         pass
+
+
+needs_full_disk = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+
+
+@needs_full_disk
+def test_a_file_on_a_full_disk_is_named():
+    with pytest.raises(OSError, match="/dev/full"), replacing("/dev/full") as file:
+        file.write(b"text")
+
+
+@pytest.mark.parametrize(
+    ("redirection", "status", "lines"),
+    [pytest.param(">/dev/full", 1, 1, marks=needs_full_disk), (">&-", 0, 0)],
+)
+def test_a_full_or_closed_standard_output(db, redirection, status, lines):
+    store_pages(db, [make_page("http://a.test/")])
+    env = os.environ | {"WEBMINE_CRAWL": db.name, "PYTHONUNBUFFERED": ""}
+    command = ["sh", "-c", f'"$0" -m webmine status --json {redirection}', sys.executable]
+    result = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+    assert (result.returncode, len(result.stderr.splitlines())) == (status, lines), result.stderr

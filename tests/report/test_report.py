@@ -10,6 +10,7 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.pages import NOON, make_page, store_pages
+from webmine.errors import UsageError
 from webmine.graph import rank_crawl
 from webmine.report import links, write_report
 from webmine.report.canvas import drawing
@@ -110,6 +111,14 @@ def test_compared_crawls_share_axes_and_the_wanted_language(crawled, config, web
         [axes] = next(p for p in draw_plots([first, second]) if "loglog" in p.name).figure.axes
     assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")
     assert [list(line.get_xdata()) for line in axes.lines] == [[1, 2, 3], [200]]
+
+
+def test_a_report_that_cannot_be_written_whole_replaces_no_file(db, config, tmp_path):
+    (tmp_path / "report.json").write_text("old")
+    (tmp_path / "report.html").mkdir()
+    with pytest.raises(UsageError, match=r"report\.html"):
+        write_report(db, config, tmp_path)
+    assert [each.read_text() for each in tmp_path.rglob("*") if each.is_file()] == ["old"]
 
 
 def test_an_empty_crawl_has_a_report(db, config, tmp_path):

@@ -13,6 +13,7 @@ import logging
 import os
 import pkgutil
 import sys
+from pathlib import Path
 
 import click
 
@@ -49,8 +50,12 @@ def set_up_process() -> None:
 
 def main() -> None:
     set_up_process()
+    # A daemon may be started with no standard output.
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
     try:
-        sys.exit(load_commands().main(prog_name="webmine", standalone_mode=False))
+        status = load_commands().main(prog_name="webmine", standalone_mode=False)
+        sys.stdout.flush()
+        sys.exit(status)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(error.exit_code)
@@ -64,6 +69,9 @@ def main() -> None:
     except WebmineError as error:
         _fail(str(error), error.exit_code)
     except OSError as error:
+        _drop_unwritten_output()
+        if isinstance(error, BrokenPipeError):
+            sys.exit(1)
         where = f"{error.filename}: " if error.filename else ""
         _fail(f"{where}{error.strerror or error}. Fix that, then run the command again.", 1)
     except Exception as error:
@@ -76,6 +84,14 @@ def main() -> None:
             _fail(str(explained), explained.exit_code)
     finally:
         skip_exit_wait()
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try again at exit, and print an error of its own."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _fail(message: str, exit_code: int) -> None:

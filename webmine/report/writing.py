@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -47,16 +48,13 @@ class Report:
         if folder.suffix.lower() in (".html", ".htm"):
             page, folder = folder, folder.with_name(f"{folder.stem}-files")
         files = {folder / name: data for name, data in self._files(formats)}
-        for path, data in (files | {page: self.as_html().encode()}).items():
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise UsageError(
-                    f"Cannot make the folder {path.parent} ({error.strerror}): "
-                    "name another with -o."
-                ) from None
-            with replacing(path) as file:
+        # No file is replaced until all are written.
+        with ExitStack() as drafts:
+            for path, data in (files | {page: self.as_html().encode()}).items():
+                _make_folder(path.parent)
+                file = drafts.enter_context(replacing(path))
                 file.write(data)
+                file.flush()
         return page
 
     def _files(self, formats: Sequence[str]) -> Iterator[tuple[str, bytes]]:
@@ -71,3 +69,12 @@ class Report:
                 with drawing():
                     data = plot.as_file(kind)
                 yield f"plots/{plot.name}.{kind}", data
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot make the folder {folder} ({error.strerror}): name another with -o."
+        ) from None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import errno
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from webmine.errors import UsageError
 from webmine.utils.terminal import printable
 
 MAX_FILE_BYTES = 1024**3
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def read_text(path: str | Path) -> str:
@@ -73,6 +76,10 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
             if target.exists() and not private:
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            error.filename = error.filename or str(path)
+        raise
     finally:
         if not in_place:
             draft.unlink(missing_ok=True)
