@@ -235,6 +235,14 @@ def test_a_run_that_ends_before_the_vectors_leaves_them_to_the_next(webmine, ser
     assert "1 embedded now" in webmine.run("index", "-s", "MEILI=false").stderr
 
 
+@pytest.mark.slow
+def test_a_mistyped_model_is_not_remembered(webmine, serve):
+    server = serve({"/": f"<title>Health</title><p>{DOCTOR.text}"})
+    webmine.crawl(server.url(), "-s", "SEMANTIC=true", "-s", "SEMANTIC_MODEL=/no-such-model")
+    assert "/no-such-model" in webmine.run("index", "-s", "MEILI=false", expect=1).stderr
+    webmine.run("index", "-s", "MEILI=false")
+
+
 def test_an_interrupted_run_is_continued(db, embed, monkeypatch):
     store_pages(db, [about(n, "Room", f"Room {n} is free.") for n in range(5)])
     passage, calls = models.Model.passage, []

@@ -49,6 +49,8 @@ def embed_crawl(db: CrawlDb, config: Config) -> VectorSummary:
         _Embedding(db, model, summary, config["WEBMINE_SEMANTIC_MAX_PASSAGES"]).run()
     except WebmineError as error:
         summary.error = str(error)
+        # A mistyped model must not fail every later run.
+        store.set_requested(db, None)
     return summary
 
 
