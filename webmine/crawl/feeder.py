@@ -272,7 +272,7 @@ class QueueFeeder:
             clock=leased.state.clock,
             pages=leased.pages,
         )
-        # A hand-over keeps the back-off, and a later run starts afresh.
+        # The back-off lasts over a hand-over, but not over a long rest.
         if host.since < leased.state.ready_at + _TURN_SECONDS:
             slot.backoff = max(slot.backoff, leased.state.backoff)
         self._frontier.add(host, max(ready_at, leased.state.ready_at))
