@@ -238,3 +238,45 @@ def test_on_a_public_site_cookies_delay_a_removal_but_stop_nothing(webmine, serv
     db.urls.update_one({"url": site.url("/b")}, {"$set": {"failures": 5}})
     webmine.run(*refresh)
     assert set(pages_by_path(db)) == {"/", "/a"}
+
+
+def header(site, name):
+    return "-s", f"HOST_HEADERS={json.dumps({site.host: {name: 'key'}})}"
+
+
+def test_a_host_that_never_had_credentials_has_no_login_to_lose(webmine, serve, db):
+    ours, other = serve(Members().pages), serve({"/": html("other")})
+    webmine.crawl(ours.url(), other.url(), *header(ours, "Authorization"))
+    other.routes["/"] = Reply("", 403)
+    webmine.crawl("--refresh")
+    assert titles(db) == whole(ours)
+
+
+def test_a_few_withdrawn_pages_stop_no_crawl_of_a_public_site(webmine, serve, db):
+    paths = [f"/{n}" for n in range(5)]
+    site = serve({"/": html("home", *paths)} | {path: html(path) for path in paths})
+    options = (*header(site, "X-Crawler-Key"), "-s", "CONCURRENT_REQUESTS=1")
+    webmine.crawl(site.url(), *options)
+    site.routes |= dict.fromkeys(paths[:2], Reply("", 403))
+    site.routes |= {"/": html("home", "/new", *paths), "/new": html("new")}
+    assert "no other page shows" in webmine.crawl("--refresh", *options).stderr
+    assert set(pages_by_path(db)) == {"/", "/new", *paths}
+
+
+def test_a_brief_page_named_login_is_kept_while_the_login_works(webmine, serve, db):
+    pages = {"/": html("home", "/a"), "/a": html("Login", "/login?next=/a", text="See below.")}
+    site = serve(lambda hit: pages.get(hit.path) if hit.headers["X-Key"] else Reply("", 401))
+    webmine.crawl(site.url(), *header(site, "X-Key"))
+    assert set(pages_by_path(db)) == set(pages)
+
+
+def test_no_forbidden_page_is_tried_as_the_probe(webmine, serve):
+    paths = ("/private", "/heavy", "/gone", "/a")
+    site = serve({"/": html("home", *paths)} | {path: html(path) for path in paths})
+    webmine.crawl(site.url(), *header(site, "X-Key"))
+    site.routes |= {"/robots.txt": "User-agent: *\nDisallow: /private", "/gone": Reply("", 403)}
+    site.log.clear()
+    webmine.run(
+        "refresh", site.url("/gone"), "--no-index", *header(site, "X-Key"), '-sEXCLUDE=["heavy"]'
+    )
+    assert set(site.paths) == {"/", "/a", "/gone"}

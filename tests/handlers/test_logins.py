@@ -11,7 +11,7 @@ from webmine.crawl.login_form import LoginForm
 from webmine.errors import UsageError
 from webmine.handlers.cookie_file import read_cookie_file
 from webmine.handlers.cookies import CookieJars
-from webmine.handlers.logins import check_logins, form_logins
+from webmine.handlers.logins import Credentials, Login, check_logins, form_logins
 
 SITE = "https://wiki.example.org"
 
@@ -118,3 +118,27 @@ def test_a_form_that_a_script_sends_is_refused_with_a_workaround():
     body = b"<form action=' JavaScript:void(0)'><input name=p>"
     with pytest.raises(ValueError, match=r"a script sends its form.*cookies_file"):
         LoginForm(*form_logins(login())).submission(HtmlResponse(SITE, body=body))
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "target", "refuses"),
+    [
+        ("/talks/a", 301, "/sessions/intro", False),
+        ("/talks/a", 302, "/sessions/a/", False),
+        ("/a", 308, "/index.php?page=/a", False),
+        ("/a", 301, "/login?next=/a", True),
+        ("/a", 302, "/users/sign_in", True),
+        ("/", 302, "https://sso.example.org/", True),
+        ("/course/index.php", 303, "/login/index.php", True),
+    ],
+)
+def test_a_move_is_told_from_a_redirect_to_a_login(path, status, target, refuses):
+    response = HtmlResponse(SITE + path, status=status, headers={"Location": target})
+    assert LoginForm(Login(SITE, Credentials.COOKIES)).may_refuse(response) == refuses
+
+
+@pytest.mark.parametrize(("sentences", "is_notice"), [(1, True), (20, False)])
+def test_an_article_about_logging_in_is_no_notice(sentences, is_notice):
+    body = "<title>Login - Manual</title><a href='/login?next=/a'>Staff</a><p>"
+    page = HtmlResponse(f"{SITE}/a", body=(body + "Type your name here. " * sentences).encode())
+    assert LoginForm(Login(SITE, Credentials.COOKIES)).is_notice(page) == is_notice

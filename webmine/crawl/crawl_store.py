@@ -24,17 +24,15 @@ from webmine.frontier.losses import Loss
 from webmine.frontier.outcome import Failure
 from webmine.frontier.url_record import FetchList, State, UrlRecord
 from webmine.models import Fetch, Page, SitemapEntry
-from webmine.store import hosts, leases, losses, requests, urls
+from webmine.store import hosts, leases, losses, metadata, requests, urls
 from webmine.store.database import CrawlDb
 from webmine.store.seeds import share_address_kinds
 from webmine.store.workers import live_workers
-from webmine.urls.normalize import HOST_ID_BYTES, host_id, host_of, url_id
+from webmine.urls.normalize import HOST_ID_BYTES, host_id, host_of, origin_of, url_id
 from webmine.urls.seeds import Seed
 from webmine.utils.terminal import counted
 
 logger = logging.getLogger(__name__)
-
-_SAMPLE_PAGES = 6
 
 
 class Renewal(NamedTuple):
@@ -280,9 +278,15 @@ class CrawlStore:
     def find_losses(self, pages: Sequence[tuple[UrlRecord, Page]]) -> list[Loss | None]:
         return find_losses(self._db, pages)
 
-    def sample_pages(self, origin: str) -> list[str]:
-        host = host_id(host_of(f"{origin}/"))
-        return list(losses.sample_pages(self._db, host, _SAMPLE_PAGES).values())
+    def sample_pages(self, origin: str, size: int) -> list[str]:
+        """Return URLs of some stored pages of an origin, which this run's rules allow."""
+        ids = losses.sample_pages(self._db, host_id(host_of(f"{origin}/")), size)
+        records = urls.find_records(self._db, list(ids)).values()
+        allowed = (each.url for each in records if not self._updater.scope.rejection(each))
+        return [url for url in allowed if origin_of(url) == origin]
+
+    def add_authenticated_origin(self, origin: str) -> None:
+        metadata.add_authenticated_origin(self._db, origin)
 
     def mark_duplicates(self, pages: Sequence[tuple[str, bytes | None]]) -> list[str | None]:
         return mark_duplicates(self._db, self._config, pages)

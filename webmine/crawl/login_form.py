@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from pathlib import PurePosixPath
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from form2request import form2request
@@ -33,6 +34,8 @@ _SERVES_MANY_PAGES = re.compile(r"^/$|/(?:index|default|main|doku)\.\w+$", re.IG
 _SCRIPT = re.compile(r"\s*javascript:", re.IGNORECASE)
 _URL_ENCODED = "application/x-www-form-urlencoded"
 _MAX_FIELDS = 5000
+_MAX_NOTICE_CHARACTERS = 300
+_PERMANENT = (301, 308)
 
 
 class LoginForm:
@@ -92,26 +95,34 @@ class LoginForm:
         if response.status in (401, 403) or UNAUTHORIZED in response.flags:
             return True
         if not (target := redirect_target(response)):
-            # Where the form is not known, any page with a login box would look like it.
-            return self._is_notice(response) or (bool(self._login.page) and self.is_in(response))
+            return self.is_notice(response) or self._shows_known_form(response)
         source, to = urlsplit(unquote(response.url)), urlsplit(unquote(target))
         comes_back = len(source.path) > 1 and source.path in to.query
-        hinted = _LOGIN_WORD.search(unquote(target)) and to.path.rstrip("/") != source.path
-        return bool(comes_back or hinted or self._is_at(target))
+        hinted = bool(_LOGIN_WORD.search(unquote(target))) and not _is_move(source.path, to.path)
+        signs_needed = 2 if response.status in _PERMANENT else 1
+        return comes_back + hinted >= signs_needed or self._is_at(target)
 
     def replaces_page(self, response: Response) -> bool:
         """Whether the answer is the login page or leads there, and is no page with a login box."""
         if target := redirect_target(response):
             return self._is_at(target)
-        is_form = self.is_in(response) and self._title in (None, _title(response))
-        return response.status == 200 and (is_form or self._is_notice(response))
+        is_page = response.status == 200 and self._shows_known_form(response)
+        return is_page and self._title in (None, _title(response))
 
-    def _is_notice(self, response: Response) -> bool:
-        """Whether the title asks for a login, and the page has a form or a link there and back."""
-        if not (_has_login_title(response.body) and _is_html(response)):
+    def is_notice(self, response: Response) -> bool:
+        """Whether the title asks for a login, and the page has a form, or little but a link."""
+        if not (response.status == 200 and _has_login_title(response.body) and _is_html(response)):
             return False
+        if self.is_in(response):
+            return True
+        prose = response.xpath("//p[not(ancestor::nav or ancestor::footer)]//text()").getall()
         links = filter(_RETURN_PARAMETER.search, response.xpath("//a/@href").getall())
-        return self.is_in(response) or any(_LOGIN_WORD.search(unquote(each)) for each in links)
+        is_brief = len(" ".join(" ".join(prose).split())) <= _MAX_NOTICE_CHARACTERS
+        return is_brief and any(_LOGIN_WORD.search(unquote(each)) for each in links)
+
+    def _shows_known_form(self, response: Response) -> bool:
+        """Where the form is not known, any page with a login box would look like it."""
+        return bool(self._login.page) and self.is_in(response)
 
     def _is_at(self, url: str) -> bool:
         return any(_is_same_form(url, address) for address in self._addresses)
@@ -119,6 +130,13 @@ class LoginForm:
 
 def redirect_target(response: Response) -> str | None:
     return http_target(response.status, header(response, "Location"), response.url)
+
+
+def _is_move(old: str, new: str) -> bool:
+    """Whether a page keeps its own name, as from /talks/a to /sessions/a."""
+    if _SERVES_MANY_PAGES.search(old):
+        return new.rstrip("/") == old
+    return PurePosixPath(new).name == PurePosixPath(old).name
 
 
 def _is_same_form(url: str, address: str) -> bool:

@@ -23,7 +23,7 @@ from webmine.frontier.host_queue import HostQueue
 from webmine.frontier.outcome import LOGIN, Failure, Outcome
 from webmine.frontier.queues import Frontier
 from webmine.frontier.url_record import UrlRecord
-from webmine.handlers.logins import Logins
+from webmine.handlers.logins import Credentials, Logins
 from webmine.urls.normalize import origin_of
 
 logger = logging.getLogger(__name__)
@@ -33,6 +33,7 @@ _POLL_SECONDS = 0.01
 _MAX_SESSIONS_ENDED = 4
 # The schedule spreads so many failed visits over a week.
 _DOUBTED_VISITS = 5
+_SAMPLE_PAGES = 6
 
 _Refusal = tuple[FetchItem, Response]
 
@@ -117,7 +118,12 @@ class LoginGate:
             return None
         if login.origin not in self._sessions:
             self._sessions[login.origin] = LoginSession(login, self._download)
+            if login.credentials == Credentials.HEADERS:
+                self._control.spawn(self._remember(login.origin))
         return self._sessions[login.origin]
+
+    async def _remember(self, origin: str) -> None:
+        await self._database.call(CrawlStore.add_authenticated_origin, origin)
 
     def _hold(self, host: HostQueue, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         async def run() -> None:
@@ -139,7 +145,7 @@ class LoginGate:
         # With no probe, a page that is refused again after a new login is taken as forbidden.
         is_final = not session.has_probe
         if not is_alive and (session.has_probe or self._seeks_probe(session, refused)):
-            await session.renew(await self._stored_pages(session) if is_final else [])
+            await session.renew(await self._stored_pages(refused[0][0]) if is_final else [])
             is_new = bool(session.login.fields)
             is_alive = session.has_probe and not is_new
             refused[0][0].sessions_ended += 1
@@ -160,11 +166,13 @@ class LoginGate:
         self._unproven[session] += 1
         return self._unproven[session].bit_count() == 1
 
-    async def _stored_pages(self, session: LoginSession) -> list[str]:
+    async def _stored_pages(self, item: FetchItem) -> list[str]:
+        """Return a few pages of the item's origin that may still be fetched."""
         if self._accepts_losses:
             return []
-        urls = await self._database.call(CrawlStore.sample_pages, session.login.origin)
-        return [url for url in urls if origin_of(url) in session.login.site]
+        origin = origin_of(item.visit.record.url)
+        urls = await self._database.call(CrawlStore.sample_pages, origin, 10 * _SAMPLE_PAGES)
+        return [url for url in urls if not item.robots.rules.refusal(url)][:_SAMPLE_PAGES]
 
     def _close(
         self, item: FetchItem, response: Response, session: LoginSession, *, is_certain: bool
@@ -172,7 +180,9 @@ class LoginGate:
         """Take a refusal as the page's own. While that is in doubt, it removes no page."""
         record, status = item.visit.record, response.status
         in_doubt = not (is_certain or self._accepts_losses or record.failures >= _DOUBTED_VISITS)
-        if session.form.replaces_page(response):
+        if session.form.replaces_page(response) or (
+            not is_certain and session.form.is_notice(response)
+        ):
             detail = "the site asks for a login"
         elif in_doubt and (status in (401, 403) or (record.stored and status != 200)):
             detail = f"HTTP {status}"

@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 _MAX_REDIRECTS = 10
 _ATTEMPTS = 3
+_FORBIDDEN = 403
 _MAX_PROBE_BYTES = 1024**2
 # robots.txt often forbids the form, but the user has named it.
 _META = dict.fromkeys(
@@ -89,9 +90,10 @@ class LoginSession:
             await self._submit()
         served = {self._probe, self._last_page}
         refused = await self._find_probe(closed)
-        # One stored page among public ones may just have been withdrawn.
-        if refused and (len(refused) > 1 or refused[0] in served or refused == known):
-            raise self._refusal(refused[0])
+        # A few stored pages among public ones may just have been withdrawn.
+        asking = sum(status != _FORBIDDEN for status in refused.values())
+        if served & refused.keys() or asking > 1 or 2 * len(refused) > len(known):
+            raise self._refusal(next(iter(refused)), is_stored=bool(stored))
         self.is_open, self._is_seed = True, False
         if self.login.fields:
             logger.info("Logged in to %s.", self.login.origin)
@@ -102,20 +104,20 @@ class LoginSession:
         answers = {url: await self._get(url, meta) for url in urls}
         return [url for url, each in answers.items() if each and self.form.may_refuse(each)]
 
-    async def _find_probe(self, closed: Sequence[str]) -> list[str]:
-        """Take the first of these pages that is served. If none is, return the refused ones."""
-        self._probe, refused = None, []
+    async def _find_probe(self, closed: Sequence[str]) -> dict[str, int]:
+        """Take the first page that is served. If none is, return the refused ones' statuses."""
+        self._probe, refused = None, {}
         for url in closed:
             if (response := await self._get(url)) is None:
                 continue
             if self.form.may_refuse(response):
-                refused.append(url)
+                refused[url] = response.status
                 # Each may count as a wrong password, and a few of those lock an account.
                 if response.status == 401 and len(refused) > 1:
                     break
             elif response.status == 200:
                 self._probe = url
-                return []
+                return {}
         return refused
 
     async def _get(self, url: str, meta: dict[str, Any] | None = None) -> Response | None:
@@ -178,11 +180,9 @@ class LoginSession:
         cause = f"{origin} gave {reason} ({detail}): check it, and try again"
         raise _NoAnswerError(self._failure(cause))
 
-    def _refusal(self, url: str) -> WebmineError:
-        return self._failure(
-            f"{url} is still refused: {ADVICE[self.login.credentials]}. "
-            "If such pages are closed for good, add --accept-losses"
-        )
+    def _refusal(self, url: str, *, is_stored: bool) -> WebmineError:
+        otherwise = ". If such pages are closed for good, add --accept-losses" * is_stored
+        return self._failure(f"{url} is still refused: {ADVICE[self.login.credentials]}{otherwise}")
 
     def _failure(self, cause: str) -> WebmineError:
         return WebmineError(

@@ -37,7 +37,7 @@ from webmine.handlers.address_guard import AddressGuard
 from webmine.handlers.logins import Logins
 from webmine.parse.pool import ParserPool
 from webmine.store.database import CrawlDb, upgrade
-from webmine.store.metadata import is_behind_login
+from webmine.store.metadata import authenticated_origins
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -72,7 +72,7 @@ class CrawlWorker:
         self.miner = PageMiner(config, options, control, database, visits, parsers)
         self.spider_requests = requests = SpiderRequests(crawler, config, control, database, visits)
         logs_in = plan.fetch_list and plan.follows_links
-        logins = Logins(config, behind_login=is_behind_login(db)) if logs_in else None
+        logins = Logins(config, authenticated_origins(db)) if logs_in else None
         self.fetcher = fetcher = Fetcher(
             config, plan, control, database, frontier, visits, self.robots, requests, logins
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -75,16 +75,16 @@ class Login:
 
 
 class Logins:
-    """The logins of a run. *behind_login* says that the crawl has had credentials."""
+    """The logins of a run. Earlier runs sent credentials in headers to the *authenticated*."""
 
-    def __init__(self, config: Config, *, behind_login: bool) -> None:
+    def __init__(self, config: Config, authenticated: Set[str]) -> None:
         self._tables = {origin: each for each in form_logins(config) for origin in each.site}
         path = config["WEBMINE_COOKIES_FILE"]
         self._cookies = read_cookie_file(path) if path else []
         self._headers = RequestHeaders(config)
-        is_given = has_credentials(config)
-        self._is_missing = behind_login and not (is_given or "WEBMINE_LOGIN" in config.chosen)
-        self._has_any = is_given or self._is_missing
+        is_guest = "WEBMINE_LOGIN" in config.chosen and not self._tables
+        self._authenticated = set() if is_guest else authenticated
+        self._has_any = has_credentials(config) or bool(self._authenticated)
         self._of_origin = remembering(self._find, _REMEMBERED_ORIGINS)
 
     def of(self, url: str) -> Login | None:
@@ -98,7 +98,7 @@ class Logins:
             return Login(origin, Credentials.COOKIES)
         if self._headers.credentials(origin):
             return Login(origin, Credentials.HEADERS)
-        return Login(origin, Credentials.MISSING) if self._is_missing else None
+        return Login(origin, Credentials.MISSING) if origin in self._authenticated else None
 
 
 def form_logins(settings: Mapping[str, Any]) -> list[Login]:

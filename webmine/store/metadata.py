@@ -41,6 +41,15 @@ def mark_behind_login(db: CrawlDb) -> None:
     db.set_note("login", credentials=True)
 
 
+def authenticated_origins(db: CrawlDb) -> set[str]:
+    """Return the origins to which any run has sent Basic authentication or a token."""
+    return set(db.note("login").get("origins", ()))
+
+
+def add_authenticated_origin(db: CrawlDb, origin: str) -> None:
+    db.meta.update_one({"_id": "login"}, {"$addToSet": {"origins": origin}}, upsert=True)
+
+
 def form_login(db: CrawlDb) -> SavedLogin:
     note = db.note("login")
     return SavedLogin(note.get("form", False), note.get("profile"))
