@@ -5,7 +5,7 @@ import json
 import bson
 import pytest
 
-from tests.support.members import NOTICE, PASSWORD, PATHS, REFUSALS, Members, profile
+from tests.support.members import NOTICE, PASSWORD, PATHS, REFUSALS, Members, form, profile
 from tests.support.site import Reply, html, redirect
 from tests.support.stored import pages_by_path, record
 from webmine.store.pages import iter_pages
@@ -280,3 +280,40 @@ def test_no_forbidden_page_is_tried_as_the_probe(webmine, serve):
         "refresh", site.url("/gone"), "--no-index", *header(site, "X-Key"), '-sEXCLUDE=["heavy"]'
     )
     assert set(site.paths) == {"/", "/a", "/gone"}
+
+
+def test_a_session_is_renewed_after_any_number_of_forbidden_pages(webmine, serve, db, tmp_path):
+    def last(hit):
+        members.sessions.clear()
+        return html("last", "/members")
+
+    pages = {f"/{n}": html(n, f"/admin/{n}", f"/{n + 1}") for n in range(5)}
+    pages |= {"/": html("home", "/0"), "/5": None, "/members": html("members")}
+    members = Members(pages=pages | {f"/admin/{n}": Reply("", 403) for n in range(5)})
+    members.public = set(pages) - {"/members"}
+    site = serve(lambda hit: last(hit) if hit.path == "/5" else members(hit))
+    webmine.crawl(site.url(), *profile(tmp_path, site), "-s", "CONCURRENT_REQUESTS=1")
+    assert set(pages_by_path(db)) == set(pages)
+    assert record(db, site.url("/admin/0"))["reason"] == "http-error"
+
+
+def test_boxes_moves_and_closed_pages_stop_no_crawl_with_a_form(webmine, serve, db, tmp_path):
+    paths = ("/shop", "/forum", "/talks/a", "/c", "/d")
+    pages = {"/": html("home", *paths)} | {path: html(path) for path in paths}
+    site = serve(members := Members(pages=pages | {p: html(p) + form() for p in paths[:2]}))
+    members.public = {*pages, "/cas/a"}
+    webmine.crawl(site.url(), *profile(tmp_path, site))
+    members.pages |= {"/talks/a": redirect("/cas/a", 301), "/cas/a": pages["/talks/a"]}
+    members.pages |= dict.fromkeys(("/c", "/d"), redirect("/door"))
+    webmine.crawl("--refresh")
+    assert set(pages_by_path(db)) == {"/", "/shop", "/forum", "/cas/a", "/c", "/d"}
+
+
+@pytest.mark.parametrize(("status", "target"), [(301, "/auth/start"), (302, "/auth{}")])
+def test_a_redirect_that_looks_like_a_move_may_end_a_session(
+    webmine, serve, db, tmp_path, status, target
+):
+    site = serve(members := Members(lifetime=9))
+    members.refuse = lambda hit: redirect(target.format(hit.path), status)
+    webmine.crawl(site.url(), *profile(tmp_path, site))
+    assert titles(db) == whole(site)

@@ -134,7 +134,7 @@ def test_a_form_that_a_script_sends_is_refused_with_a_workaround():
 )
 def test_a_move_is_told_from_a_redirect_to_a_login(path, status, target, refuses):
     response = HtmlResponse(SITE + path, status=status, headers={"Location": target})
-    assert LoginForm(Login(SITE, Credentials.COOKIES)).may_refuse(response) == refuses
+    assert LoginForm(Login(SITE, Credentials.COOKIES)).refuses(response) == refuses
 
 
 @pytest.mark.parametrize(("sentences", "is_notice"), [(1, True), (20, False)])

@@ -1,10 +1,12 @@
 """An application whose pages are routes, behind a login."""
 
+import json
+
 import pytest
 
 from tests.rendering.test_crawl import pytestmark  # noqa: F401
 from tests.support.members import PASSWORD, Members, profile
-from tests.support.site import Reply, prose
+from tests.support.site import Reply, html, prose
 from webmine.store.pages import iter_pages
 from webmine.web.app import create_app
 
@@ -40,3 +42,13 @@ def test_routes_are_pages_through_an_expiring_session(webmine, serve, db, config
     copy = client.get("/cached", query_string={"url": site.url("/#/tides")}).text
     assert "tidesword" in copy
     assert f'href="{site.url("/#!/seals")}"' in copy
+
+
+@pytest.mark.slow
+def test_a_script_that_is_always_refused_stops_no_crawl(webmine, serve, db):
+    script = "<script>fetch('/api/notices')</script>"
+    pages = {"/": html("home", "/a") + script, "/a": html("a") + script}
+    site = serve(pages | {"/api/notices": Reply("", 401)})
+    token = f"-sHOST_HEADERS={json.dumps({site.host: {'Authorization': 'Bearer key'}})}"
+    webmine.crawl(site.url(), "--render", "always", token)
+    assert {page.title for page in iter_pages(db)} == {"home", "a"}

@@ -96,11 +96,20 @@ class LoginForm:
             return True
         if not (target := redirect_target(response)):
             return self.is_notice(response) or self._shows_known_form(response)
-        source, to = urlsplit(unquote(response.url)), urlsplit(unquote(target))
-        comes_back = len(source.path) > 1 and source.path in to.query
-        hinted = bool(_LOGIN_WORD.search(unquote(target))) and not _is_move(source.path, to.path)
+        old, new = _path(response.url), _path(target)
+        hinted = _LOGIN_WORD.search(unquote(target)) and new.rstrip("/") != old
+        return bool(hinted) or _comes_back(old, target) or self._is_at(target)
+
+    def refuses(self, response: Response) -> bool:
+        """Whether this is surely a refusal, and no move or page with a login box."""
+        if response.status in (401, 403) or self.replaces_page(response):
+            return True
+        if not (target := redirect_target(response)):
+            return self.is_notice(response)
+        old = _path(response.url)
+        hinted = bool(_LOGIN_WORD.search(unquote(target))) and not _is_move(old, _path(target))
         signs_needed = 2 if response.status in _PERMANENT else 1
-        return comes_back + hinted >= signs_needed or self._is_at(target)
+        return _comes_back(old, target) + hinted >= signs_needed
 
     def replaces_page(self, response: Response) -> bool:
         """Whether the answer is the login page or leads there, and is no page with a login box."""
@@ -130,6 +139,14 @@ class LoginForm:
 
 def redirect_target(response: Response) -> str | None:
     return http_target(response.status, header(response, "Location"), response.url)
+
+
+def _path(url: str) -> str:
+    return urlsplit(unquote(url)).path
+
+
+def _comes_back(path: str, target: str) -> bool:
+    return len(path) > 1 and path in urlsplit(unquote(target)).query
 
 
 def _is_move(old: str, new: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Protocol
@@ -144,8 +144,10 @@ class LoginGate:
         is_alive, is_new = await session.holds(), False
         # With no probe, a page that is refused again after a new login is taken as forbidden.
         is_final = not session.has_probe
-        if not is_alive and (session.has_probe or self._seeks_probe(session, refused)):
-            await session.renew(await self._stored_pages(refused[0][0]) if is_final else [])
+        is_fresh = not all(item.was_refused for item, _ in refused)
+        samples = is_final and is_fresh and self._takes_samples(session)
+        if not is_alive and (session.has_probe or samples or (is_fresh and session.login.fields)):
+            await session.renew(await self._stored_pages(refused[0][0]) if samples else [])
             is_new = bool(session.login.fields)
             is_alive = session.has_probe and not is_new
             refused[0][0].sessions_ended += 1
@@ -159,10 +161,8 @@ class LoginGate:
                 item.was_refused = True
                 self._sender.send_again(item)
 
-    def _seeks_probe(self, session: LoginSession, refused: Sequence[_Refusal]) -> bool:
+    def _takes_samples(self, session: LoginSession) -> bool:
         """A site may have no probe, so it is sought only at the 1st, 2nd, 4th, 8th... refusal."""
-        if all(item.was_refused for item, _ in refused):
-            return False
         self._unproven[session] += 1
         return self._unproven[session].bit_count() == 1
 
@@ -178,13 +178,13 @@ class LoginGate:
         self, item: FetchItem, response: Response, session: LoginSession, *, is_certain: bool
     ) -> None:
         """Take a refusal as the page's own. While that is in doubt, it removes no page."""
-        record, status = item.visit.record, response.status
+        record, status, form = item.visit.record, response.status, session.form
         in_doubt = not (is_certain or self._accepts_losses or record.failures >= _DOUBTED_VISITS)
-        if session.form.replaces_page(response) or (
-            not is_certain and session.form.is_notice(response)
-        ):
+        # With no form there has been no new login, so even a new URL is worth another visit.
+        may_open = status in (401, 403) and not session.login.fields
+        if form.replaces_page(response) or (not is_certain and form.is_notice(response)):
             detail = "the site asks for a login"
-        elif in_doubt and (status in (401, 403) or (record.stored and status != 200)):
+        elif in_doubt and (may_open or (record.stored and form.refuses(response))):
             detail = f"HTTP {status}"
         else:
             self._sender.accept(item, response)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
 from scrapy.http import Request, Response
@@ -21,7 +21,6 @@ logger = logging.getLogger(__name__)
 
 _MAX_REDIRECTS = 10
 _ATTEMPTS = 3
-_FORBIDDEN = 403
 _MAX_PROBE_BYTES = 1024**2
 # robots.txt often forbids the form, but the user has named it.
 _META = dict.fromkeys(
@@ -89,11 +88,12 @@ class LoginSession:
         if self.login.fields:
             await self._submit()
         served = {self._probe, self._last_page}
-        refused = await self._find_probe(closed)
+        answers = await self._find_probe(closed)
+        refused = [url for url, each in answers.items() if url in served or self.form.refuses(each)]
         # A few stored pages among public ones may just have been withdrawn.
-        asking = sum(status != _FORBIDDEN for status in refused.values())
-        if served & refused.keys() or asking > 1 or 2 * len(refused) > len(known):
-            raise self._refusal(next(iter(refused)), is_stored=bool(stored))
+        is_most = 2 * len(refused) > len(known)
+        if is_most or served.intersection(refused) or _is_rejected(answers.values()):
+            raise self._refusal(refused[0], is_stored=bool(stored))
         self.is_open, self._is_seed = True, False
         if self.login.fields:
             logger.info("Logged in to %s.", self.login.origin)
@@ -104,16 +104,16 @@ class LoginSession:
         answers = {url: await self._get(url, meta) for url in urls}
         return [url for url, each in answers.items() if each and self.form.may_refuse(each)]
 
-    async def _find_probe(self, closed: Sequence[str]) -> dict[str, int]:
-        """Take the first page that is served. If none is, return the refused ones' statuses."""
+    async def _find_probe(self, closed: Sequence[str]) -> dict[str, Response]:
+        """Take the first page that is served. If none is, return what may be refusals."""
         self._probe, refused = None, {}
         for url in closed:
             if (response := await self._get(url)) is None:
                 continue
             if self.form.may_refuse(response):
-                refused[url] = response.status
+                refused[url] = response
                 # Each may count as a wrong password, and a few of those lock an account.
-                if response.status == 401 and len(refused) > 1:
+                if _is_rejected(refused.values()):
                     break
             elif response.status == 200:
                 self._probe = url
@@ -188,3 +188,7 @@ class LoginSession:
         return WebmineError(
             f"The login to {self.login.origin} failed: {cause}. No page was removed."
         )
+
+
+def _is_rejected(answers: Iterable[Response]) -> bool:
+    return sum(each.status == 401 for each in answers) > 1
