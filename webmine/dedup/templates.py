@@ -6,7 +6,6 @@ once, however many mirrors and timestamps there are, so they never make a templa
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from hashlib import md5
 
@@ -19,7 +18,7 @@ from webmine.dedup.shingles import Shingles, shingles
 from webmine.store import sketches as store
 from webmine.store.database import CrawlDb
 from webmine.store.sketches import ClusterMember, Representative
-from webmine.urls.normalize import host_of
+from webmine.urls.normalize import INDEX_PAGE, host_of
 from webmine.utils.iterables import batched
 
 _PAGES_PER_TEMPLATE = 5
@@ -29,7 +28,6 @@ _OWN_SHINGLES = 10
 # Under the same title it takes more: a line or two may be an advert.
 _OWN_SHINGLES_SAME_TITLE = 30
 _SAME_OWN_TEXT = LshParams(0.5)
-_INDEX_PAGE = re.compile(r"/(?:(?:index|default)\.\w+)?$", re.IGNORECASE)
 
 
 class TemplateReview:
@@ -138,5 +136,5 @@ def _without(hashes: Shingles, others: Shingles) -> Shingles:
 def _name(url: str) -> str:
     """The end of a URL, which mirrors and translations of a page keep."""
     path, mark, query = url.partition("?")
-    folder, last = ["", "", *_INDEX_PAGE.sub("", path).split("/")[3:]][-2:]
+    folder, last = ["", "", *INDEX_PAGE.sub("", path).split("/")[3:]][-2:]
     return (last if "." in last else f"{folder}/{last}") + mark + query

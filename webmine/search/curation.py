@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -28,9 +27,7 @@ from webmine.store.curation import editor_rules, removed_urls
 from webmine.store.database import CrawlDb
 from webmine.store.pages import find_page
 from webmine.store.urls import final_url
-from webmine.urls.normalize import url_id
-
-_FOLDER_ITSELF = re.compile(r"(?:(?:index|default)\.\w+)?", re.IGNORECASE)
+from webmine.urls.normalize import INDEX_PAGE, url_id
 
 MAX_SYNONYM_WORDS = 6
 
@@ -174,7 +171,7 @@ def _ids_of_pin(snapshot: Snapshot, url: str) -> list[str]:
 def _is_above(folder: str, url: str) -> bool:
     """A redirect to the home page, or to its section, means that a page was deleted."""
     rest = url.removeprefix(f"{folder.rstrip('/')}/")
-    return rest != url and not _FOLDER_ITSELF.fullmatch(rest)
+    return rest != url and not INDEX_PAGE.fullmatch(f"/{rest}")
 
 
 def _parts(root: Node) -> tuple[Node, ...]:

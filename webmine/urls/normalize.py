@@ -15,6 +15,8 @@ SCHEMES = ("http:", "https:", "ftp:", "file:")
 
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _LOGIN = re.compile(r"^([^/]*//|)[^/:@]*:[^/]*@")
+# The end of a path that names a folder's own page.
+INDEX_PAGE = re.compile(r"/(?:(?:index|default)\.\w+)?$", re.IGNORECASE)
 ROUTE_MARKS = ("#/", "#!/")
 # A heading within the route, as a second fragment or as docsify writes it.
 _WITHIN_ROUTE = re.compile(r"(?<=.)#.*|\?id=(?!\d+$)[^&]*$")
