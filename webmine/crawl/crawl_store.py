@@ -281,7 +281,7 @@ class CrawlStore:
     def sample_pages(self, origin: str, size: int) -> list[str]:
         """Return URLs of some stored pages of an origin, which this run's rules allow."""
         ids = losses.sample_pages(self._db, host_id(host_of(f"{origin}/")), size)
-        records = urls.find_records(self._db, list(ids)).values()
+        records = urls.find_records(self._db, ids).values()
         allowed = (each.url for each in records if not self._updater.scope.rejection(each))
         return [url for url in allowed if origin_of(url) == origin]
 

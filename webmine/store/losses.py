@@ -52,16 +52,16 @@ def make_failures_due(db: CrawlDb, host: bytes, since: datetime) -> None:
 
 def sample_pages(
     db: CrawlDb, host: bytes, size: int, besides: Collection[bytes] = ()
-) -> dict[bytes, str]:
-    """Return some of a host's URLs. HTML is preferred: static files outlast an outage."""
+) -> list[bytes]:
+    """Return some of a host's page ids. HTML is preferred: static files outlast an outage."""
     where = {"_id": ids_of_host(host) | {"$nin": list(besides)}}
-    html = list(db.pages.find(where | {"content_type": "text/html"}, ["url"], limit=size))
-    return {each["_id"]: each["url"] for each in html or db.pages.find(where, ["url"], limit=size)}
+    html = list(db.pages.find(where | {"content_type": "text/html"}, ["_id"], limit=size))
+    return [each["_id"] for each in html or db.pages.find(where, ["_id"], limit=size)]
 
 
 def make_sample_due(db: CrawlDb, host: bytes, size: int, besides: Collection[bytes]) -> None:
     """Have the next run ask for some of the host's pages."""
-    sample = list(sample_pages(db, host, size, besides))
+    sample = sample_pages(db, host, size, besides)
     db.urls.update_many({"_id": {"$in": sample}}, {"$min": {"due": datetime.now(UTC)}})
 
 
