@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,26 @@ def test_a_link_is_followed_and_permissions_stay(tmp_path):
 def test_a_path_that_cannot_be_written_is_named(tmp_path, name):
     with pytest.raises(UsageError, match="Cannot write"), replacing(tmp_path / name):
         pass
+
+
+@pytest.fixture
+def users_folder():
+    """A folder of a user whom permissions bind, which they do not for root."""
+    own = os.geteuid()
+    os.seteuid(own or 65534)
+    try:
+        with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+            yield Path(folder)
+    finally:
+        os.seteuid(own)
+
+
+def test_a_write_protected_file_stays(users_folder):
+    (path := users_folder / "out").write_text("old")
+    path.chmod(0o444)
+    with pytest.raises(UsageError, match="write-protected"), replacing(path):
+        pass
+    assert [each.read_text() for each in users_folder.iterdir()] == ["old"]
 
 
 needs_full_disk = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

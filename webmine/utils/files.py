@@ -59,6 +59,8 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
     in_place = target.exists() and not target.is_file()  # a pipe or a device
     if not in_place:
         target = target.resolve()
+    if not private and target.is_file() and not os.access(target, os.W_OK, effective_ids=True):
+        raise UsageError(f"Cannot write {path} (it is write-protected): name another file.")
     draft = target if in_place else target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
     try:
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
