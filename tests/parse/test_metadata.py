@@ -24,6 +24,8 @@ def linked_data(value):
         "<meta property=og:site_name content='Valley News'>",
         "<title>The flood - a diary</title><h1>The flood - a diary</h1>",
         "<h1>The flood - a diary</h1>",
+        "<title>news:flood [Valley]</title><h1 class=logo>Valley</h1><h1>The flood - a diary</h1>",
+        "<title>flood - a diary</title><h1>The flood - a diary</h1><h3>flood - a diary</h3>",
     ],
 )
 def test_the_headline_is_the_title_without_the_sites_name(markup):
@@ -173,3 +175,16 @@ def test_opting_out(markup, header, opted_out):
 )
 def test_odd_metadata_does_not_cost_the_page(markup):
     assert parse(f"<h1>Tides</h1>{markup}").headline == "Tides"
+
+
+def test_a_wikis_last_change_is_read_in_any_language():
+    line = "<li id=footer-info-lastmod>Diese Seite wurde zuletzt am 17. Mai 2023 bearbeitet."
+    assert parse(f"<h1>Flut</h1><p>Text<footer><ul>{line}</ul></footer>").published == MAY_17
+
+
+def test_an_api_reference_has_no_author_or_date_by_chance():
+    page = parse(
+        "<nav><p>Version 2</p><div>(2023-05-17)</div></nav><main><h1>Writer</h1>"
+        "<p class=inherit_json_writer>Inherited from Json::Writer</p></main>"
+    )
+    assert (page.author, page.published) == ("", None)

@@ -14,6 +14,8 @@ _SEPARATOR = re.compile(
 )
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HOME = re.compile(r"/|(?:https?:)?//[^/]+/?")
+_LOGO = re.compile(r" (?:logo|site-(?:title|name))(?: |$)")
+_PAGE_ID = re.compile(r"[a-z0-9-]+(?:[:_][a-z0-9-]+)+")
 _MAX_CANDIDATES = 30
 _LONGEST = 300
 
@@ -35,7 +37,12 @@ def find_headline(blocks: Blocks, titles: Iterable[str], site: str, host: str) -
     # A logo is a link to the home page.
     links = blocks.links[:60]
     logos = (text for _, link, text in links if text and _HOME.fullmatch(link.get("href") or ""))
-    sites = {_letters(name) for name in (site, *logos)}
+    named = (
+        blocks.texts[blocks.starts[element]]
+        for element in blocks.with_hints(HINTS["title"])
+        if _LOGO.search(blocks.names[element])
+    )
+    sites = {_letters(name) for name in (site, *logos, *named)}
 
     def names_site(letters: str) -> bool:
         return letters in sites or (len(letters) > 3 and letters in host)
@@ -47,8 +54,9 @@ def find_headline(blocks: Blocks, titles: Iterable[str], site: str, host: str) -
         for element in blocks.with_hints(HINTS["heading"])
     ]
     best, best_score = Headline("", None), 0.0
+    lowest = "<h3"
     for tag, start, end in sorted(headings)[:_MAX_CANDIDATES]:
-        if tag > "<h3" or end - start > 3:
+        if tag > lowest or end - start > 3:
             continue
         text = " ".join(blocks.texts[start:end])
         if len(text) > _LONGEST or not (letters := _letters(text)) or names_site(letters):
@@ -57,9 +65,12 @@ def find_headline(blocks: Blocks, titles: Iterable[str], site: str, host: str) -
         score = score + 0.3 if tag == "<h1" else score if score > 0.7 else 0.0
         if score > best_score:
             best, best_score = Headline(text, start), score
+            # Under the <h1> "Class Valve", the <h3> "Valve" is that of a constructor.
+            lowest = "<h2" if tag == "<h1" and score > 0.8 else "<h3"
         if best_score > (1.25 if tag == "<h1" else 0.95):
             break
-    if best_score >= 0.6 or not bare:
+    # A wiki's title may be the page's id: campus:car_parking.
+    if best_score >= 0.6 or not bare or (best.text and _PAGE_ID.fullmatch(bare[0])):
         return best
     text = next((each for each in bare if not names_site(_letters(each))), best.text or bare[0])
     return Headline(text, blocks.texts.index(text) if text in blocks.texts else best.block)
@@ -79,6 +90,8 @@ def _agreement(text: str, letters: str, whole: str, bare: str) -> float:
 
 def _without_site(title: str, names_site: Callable[[str], bool]) -> str:
     """Drop the part that names the site, or else the shorter end."""
+    if title.endswith("]") and names_site(_letters((parts := title.rpartition(" ["))[2])):
+        return parts[0] or title
     name, _, rest = title.partition(": ")
     if rest and names_site(_letters(name)):
         return rest

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 from webmine.parse.blocks import Blocks
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight)-(?!default|none|text)([\w+#]+)")
+_LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight)-(?!default|none|text|plain)([\w+#]+)")
 _NUMBER = re.compile(r"[0-9]{1,8}")
 _MAX_INDENT = 60
 _MAX_LANGUAGE = 40
@@ -56,7 +56,8 @@ class _AttributeReader:
     def __call__(self, node: LexborNode) -> _Stated:
         if (stated := self._known.get(node.mem_id)) is None:
             get = node.attributes.get
-            start, language = get("start") or "", _LANGUAGE.search(get("class") or "")
+            start = get("start") or ""
+            language = _LANGUAGE.search(f"{get('class')} lang-{get('data-language') or ''}")
             stated = self._known[node.mem_id] = _Stated(
                 get("id") or (get("name") if node.tag == "a" else None),
                 int(start) if _NUMBER.fullmatch(start) else 1,

@@ -14,7 +14,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from webmine.parse.blocks import Blocks
+from webmine.parse.blocks import COUNTS, Blocks
 from webmine.parse.dates import date_in_text, date_in_url
 from webmine.parse.headline import Headline, find_headline
 from webmine.parse.names import HINTS, any_of, hints_of, name_of
@@ -48,6 +48,9 @@ _BY = re.compile(
 )
 _AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
 _UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
+_MANUAL_GENERATOR = re.compile(
+    r"rustdoc|javadoc|doxygen|pdoc|mkdocs|docusaurus|vitepress", re.IGNORECASE
+)
 _ELSEWHERE = any_of("comments related widget navigation sidebar")
 _PUBLISHING = re.compile(
     r"veröffentl|(?<!un)publish|publik(?:a[cst]|o[vw]|ác|uo)|публик(?:ов|ув|ац)"
@@ -108,6 +111,11 @@ class Metadata:
     def genres(self) -> tuple[bool, ...]:
         """Whether the page calls itself an article, a product, a discussion and a list."""
         return tuple(any(word in self._kinds for word in words) for words in _GENRES)
+
+    @property
+    def is_manual(self) -> bool:
+        """Whether a tool for documentation says that it has made the page."""
+        return _MANUAL_GENERATOR.match(self._meta.get("generator", "")) is not None
 
     def modified(self) -> datetime | None:
         stated = chain(self._tags(*_MODIFIED), self._stated("dateModified"))
@@ -175,12 +183,22 @@ class Metadata:
             else:
                 yield from texts
         if (at := self.headline.block) is not None:
-            near = self._blocks.texts[at + 1 : at + 5] + self._blocks.texts[max(at - 2, 0) : at]
+            before = [each for each in range(max(at - 2, 0), at) if not self._is_in_menu(each)]
+            near = self._blocks.texts[at + 1 : at + 5] + [self._blocks.texts[e] for e in before]
             yield from (text for text in near if len(text) < 100 and not _is_sentence(text))
         yield from (
             _text_of(node) for node, _ in self._labelled(HINTS["details"] | HINTS["author"])
         )
         yield from later
+
+    def _is_in_menu(self, block: int) -> bool:
+        """Whether a block before the headline lies in a <nav> that ends before it."""
+        blocks, element = self._blocks, self._blocks.counts[block * len(COUNTS)]
+        while element and blocks.ends[element] <= (self.headline.block or 0):
+            if blocks.names[element].startswith("<nav"):
+                return True
+            element = blocks.parents[element]
+        return False
 
     def _shown_authors(self) -> Iterator[str]:
         texts = [_text_of(node) for node, _ in self._labelled(HINTS["author"])]
@@ -189,7 +207,11 @@ class Metadata:
             texts += [text for text in near if _BY.match(text) and not _is_sentence(text)]
         for text in texts:
             name = _AFTER_NAME.split(_BY.sub("", text), 1)[0].strip(" ,:|")
-            if 2 < len(name) <= 60 and name.count(" ") < 6 and not name[0].islower():
+            if (
+                2 < len(name) <= 60
+                and name.count(" ") < 6
+                and not (name[0].islower() or "::" in name)
+            ):
                 yield name
 
     @cached_property
@@ -230,6 +252,7 @@ class Metadata:
                     is_in_site_footer = False
                 element = blocks.parents[element]
             is_own = not is_in_site_footer or hints == HINTS["author"] or _dates_page(line)
+            is_own = is_own or "lastmod" in (node.id or "")
             if is_own and not around & _ELSEWHERE:
                 yield node, line
 

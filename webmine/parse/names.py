@@ -74,7 +74,11 @@ _WORD = re.compile(r"^[<@][a-z][a-z0-9]*|[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 # These name a state, the page's subject or a style rule, as "has-sidebar" and "tag-social" do.
 _NO_NAME = re.compile(
     r"(?:has|with|without|no|is|not|show|tag|category|format|overflow|text|bg)[-_]|.*[:\[]"
-    r"|(?:content|layout|template).*sidebar"
+    r"|(?:content|layout|template).*sidebar|anchor(?:With|Target)|wy-(?:nav-content|\w+-for-nav)"
+)
+# What wikis and highlighters print around a page's text, inside its <main>.
+_SMALL_PRINT = re.compile(
+    r"siteSub|catlinks|pageId|docInfo|altlinks|trac-(?:help|modifiedby)|line-numbers-wrapper"
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _TAB = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|spoiler", re.IGNORECASE)
@@ -98,7 +102,9 @@ def name_of(node: LexborNode) -> str:
     if _NAMING_ATTRIBUTES.isdisjoint(attributes):
         return name
     identifier = attributes.get("id") or ""
-    if identifier and (_NAMED_BY_ID.match(name) or identifier == "comments"):
+    # An id with a dot is a symbol in an API reference: RequestsCookieJar.get.
+    is_named = identifier and "." not in identifier and _NAMED_BY_ID.match(name)
+    if is_named or identifier == "comments":
         name += " " + identifier[:40].rstrip("0123456789")
     if role := attributes.get("role") or attributes.get("itemprop"):
         name += " @main" if role == "main" else " " + role[:40]
@@ -132,6 +138,8 @@ def hints_of(name: str) -> int:
 
 @lru_cache(maxsize=20_000)
 def _hints_of_token(token: str) -> int:
+    if _SMALL_PRINT.fullmatch(token):
+        return any_of("details footer template")
     hints = 0
     for word in () if _NO_NAME.match(token) else _WORD.findall(token):
         hints |= _hints_of_word(word.lower())

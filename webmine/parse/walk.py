@@ -12,6 +12,7 @@ from itertools import islice
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmine.parse.blocks import COUNTS, Attributes, Blocks, name_elements
+from webmine.parse.line_numbers import without_line_numbers
 from webmine.parse.names import HINTS, any_of, hints_of
 from webmine.urls.normalize import is_jump
 
@@ -20,8 +21,9 @@ _MAX_CELL_BLOCKS = 12
 _MAX_SPANNED = 30
 _INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 0x7F, 0xAD, 0xFEFF])
 _LABELS = any_of("author date details caption hidden sharing button navigation promotion related")
-_PERMALINKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "\u200b", "\uf0c1"})
+_PERMALINKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "◆", "\u200b", "\uf0c1"})
 _EDIT_LINK = re.compile(r"edit-?section|section-?edit")
+_FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
 _BASE_OF_POWER = re.compile(r"(?:[\d)]|(?<!\w)\w\w?)\Z")
 
 _Reader = Callable[["_Walker", LexborNode, int], None]
@@ -49,6 +51,12 @@ def _tidy(text: str) -> str:
 def _is_skip_link(attributes: Attributes) -> int:
     """Such as "Skip to content"."""
     return hints_of((attributes["class"] or "")[:200]) & HINTS["template"]
+
+
+def _is_unseen_label(node: LexborNode | None, text: str) -> bool:
+    """Whether all the *text* of a permalink's icon is for screen readers."""
+    name = node.attributes.get("class") if node and node.tag == "span" else None
+    return bool(node and name and _FOR_SCREEN_READERS.search(name) and node.text() == text.strip())
 
 
 class _Walker:
@@ -135,7 +143,7 @@ class _Walker:
             start = len(self._parts)
             self.inline(node, depth)
             del self._parts[start:]
-        else:
+        elif not (name == "lang" and node.next and node.next.tag == "pre"):
             self.inline(node, depth)
 
     def time(self, node: LexborNode, depth: int) -> None:
@@ -161,6 +169,9 @@ class _Walker:
             self._in_link = was_in_link
             if len(self._texts) == first:
                 text = "".join(parts[start:])
+                if href[0] == "#" and _is_unseen_label(node.last_child, text):
+                    del parts[start:]
+                    text = ""
             else:
                 text = " ".join([*self._texts[first : first + 20], "".join(parts)])
         if not (text := text.strip()).isprintable() or "  " in text:
@@ -263,7 +274,7 @@ class _Walker:
         self._parts.append("")  # White space after a part is kept.
         self.inline(node, depth)
         self._in_code = False
-        code = "".join(self._parts).replace("\xa0", " ")
+        code = without_line_numbers("".join(self._parts), node).replace("\xa0", " ")
         lines = (line.rstrip() for line in code.splitlines())
         kept = (line if line.isprintable() else line.translate(_INVISIBLE) for line in lines)
         self._end_block("\n".join(kept).lstrip("\n").rstrip())

@@ -83,7 +83,9 @@ def main_text(
 
 def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> Mask:
     """Say of each block whether it is main text. *scores* stand in for the shipped model's."""
-    if len(page.lengths) > MAX_CLASSIFIED_BLOCKS or markup.leaves_no_doubt(page.blocks):
+    if metadata.is_manual:
+        kept = markup.by_markup(page, is_manual=True)
+    elif len(page.lengths) > MAX_CLASSIFIED_BLOCKS or markup.leaves_no_doubt(page.blocks):
         kept = markup.by_markup(page)
     else:
         layout = Layout(page, metadata)
@@ -91,6 +93,7 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
         kept = by_scores(layout, scores).tolist()
         if markup.is_next_to_nothing(page, kept):
             kept = markup.union(kept, markup.by_markup(page))
+        kept = markup.with_post(page, kept)
     kept = markup.with_all_prose(page, kept)
     if not any(kept):
         return [True] * len(kept)

@@ -20,6 +20,8 @@ _MAX_SCRIPTS = 12
 _MAX_UNKNOWN_BOXES = 12
 _MENU_LINKS = 3
 _MENU_LINK_SHARE = 0.6
+# In an API reference, the types in a signature are links.
+_MANUAL_MENU_LINK_SHARE = 0.95
 _DIVISION = re.compile(r"<(?:section|article)|<div (?:section|chapter|appendix|preface|sect\d)\b")
 # The main text is next to nothing if it is shorter than this, and than this share of the prose.
 _LITTLE_CHARACTERS = 200
@@ -39,7 +41,7 @@ def leaves_no_doubt(blocks: Blocks) -> bool:
     )
 
 
-def by_markup(page: Outline) -> Mask:
+def by_markup(page: Outline, *, is_manual: bool = False) -> Mask:
     """Keep <main>, or else the page without its menus. Leave out what is named as furniture."""
     named = {*page.blocks.with_hints(_FURNITURE)} - page.wrappers
     furniture = (
@@ -56,7 +58,24 @@ def by_markup(page: Outline) -> Mask:
         is_enough = not is_next_to_nothing(page, in_main) or _is_notice(page, in_main)
         if is_enough and not _has_article(page, _without(kept, in_main), in_main):
             return in_main
-    return _without_menus(page, kept)
+    return _without_menus(page, kept, _MANUAL_MENU_LINK_SHARE if is_manual else _MENU_LINK_SHARE)
+
+
+def with_post(page: Outline, kept: Mask) -> Mask:
+    """Bring back a short post that its comments have outweighed."""
+    if not page.shows_headline:
+        return kept
+    blocks, at = page.blocks, page.headline or 0
+    element = page.elements[at]
+    while element and not blocks.names[element].startswith(("<article", "<main")):
+        element = blocks.parents[element]
+    end = blocks.ends[element]
+    if not element or any(kept[at + 1 : end]):
+        return kept
+    comments = (each for each in blocks.with_hints(HINTS["comments"]) if blocks.starts[each] >= end)
+    if any(_without(kept, page.within(comments))[end:]):
+        return kept
+    return kept[: at + 1] + by_markup(page)[at + 1 : end] + kept[end:]
 
 
 def is_next_to_nothing(page: Outline, kept: Mask) -> bool:
@@ -125,11 +144,29 @@ def is_question(blocks: Blocks, element: int) -> bool:
     if not blocks.hints[element] & HINTS["button"]:
         return False
     text = blocks.texts[blocks.starts[element]].rstrip(" +")
-    is_heading = blocks.hints[blocks.parents[element]] & any_of("heading question definition")
+    parent = blocks.parents[element]
+    is_heading = blocks.hints[parent] & any_of("heading question definition")
+    if blocks.hints[parent] & HINTS["title"] and blocks.starts[parent] < blocks.starts[element]:
+        return False
     return bool(is_heading or text.endswith(("?", "？", "؟")))
 
 
-def _without_menus(page: Outline, kept: Mask) -> Mask:
+def _is_introduced(page: Outline, kept: Mask, run: list[int]) -> bool:
+    """Whether links stand within the text: after a heading or a colon, and before a paragraph."""
+    blocks, before, after = page.blocks, run[0] - 1, run[-1] + 1
+    if page.headline is None or before <= page.headline or after == len(kept):
+        return False
+    opening, closing = page.elements[before], page.elements[after]
+    return bool(
+        kept[before]
+        and kept[after]
+        and blocks.parents[opening] == blocks.parents[closing]
+        and (blocks.hints[opening] & HINTS["heading"] or blocks.texts[before][-1] in ":：")
+        and blocks.hints[closing] & HINTS["paragraph"]
+    )
+
+
+def _without_menus(page: Outline, kept: Mask, link_share: float) -> Mask:
     """Drop runs of blocks that are mostly links, unless they are what the page has to say."""
     hints, heading = page.blocks.hints, HINTS["heading"]
     runs: list[list[int]] = [[]]
@@ -137,11 +174,12 @@ def _without_menus(page: Outline, kept: Mask) -> Mask:
     for block in compress(range(len(kept)), kept):
         length, is_heading = page.lengths[block], hints[page.elements[block]] & heading
         prose += 0 if is_heading else length
-        if not is_heading and page.linked[block] / length >= _MENU_LINK_SHARE:
+        if not is_heading and page.linked[block] / length >= link_share:
             runs[-1].append(block)
         elif runs[-1]:
             runs.append([])
-    menus = [b for run in runs if sum(page.links[b] for b in run) >= _MENU_LINKS for b in run]
+    runs = [run for run in runs if sum(page.links[b] for b in run) >= _MENU_LINKS]
+    menus = [block for run in runs if not _is_introduced(page, kept, run) for block in run]
     prose -= sum(page.lengths[block] for block in menus)
     # A list of links that follows the headline, and outweighs the prose, is the page's content.
     headline = -1 if page.headline is None else page.headline

@@ -1,0 +1,124 @@
+"""The main text of pages as wikis, blogs and documentation tools write them."""
+
+import pytest
+
+from tests.parse.test_main_text import ARTICLE, CLUTTER, MENU, STORY, TEXT, page, paragraphs
+from tests.parse.test_structure import stored
+from tests.support.documents import parse
+from webmine.parse.structure import markdown_of
+
+CODE = "for gate in gates:\n    8 * gate"
+SCRIPTS = "<script></script>" * 20
+
+
+def lines(markup):
+    return parse(markup).text.split("\n")
+
+
+def test_a_short_post_is_not_lost_to_its_comments():
+    comments = "".join(
+        "<li class=comment><article class=comment-body><footer class=comment-meta>Bob says:"
+        f"</footer><div class=comment-content><p>{text}</div><div class=reply><a href=/r>Reply</a>"
+        "</div></article>"
+        for text in STORY
+    )
+    found = page(
+        "<main><article class=post><header><h1>The flood</h1></header><div class=entry-content>"
+        "<p>Ford shut</div><footer>Posted in News</footer></article><div class=comments-area>"
+        f"<h2>3 comments</h2><ol class=comment-list>{comments}</ol>{CLUTTER}</div></main>"
+    )
+    assert found.text.split("\n")[:2] == ["The flood", "Ford shut"]
+    assert "Posted" not in found.text
+
+
+def test_a_help_box_does_not_take_the_place_of_a_short_page():
+    box = paragraphs(f"Press {key} to move between the chapters of this book." for key in "ABCD")
+    found = lines(f"{SCRIPTS}<div id=help-popup>{box}</div><main><h1>Parts</h1>{MENU}</main>")
+    assert found == ["Parts", *(f"Section {n}" for n in range(8))]
+
+
+@pytest.mark.parametrize("name", ["id=siteSub", "class=catlinks", "class=docInfo", "id=altlinks"])
+def test_a_wikis_small_print_is_left_out(name):
+    assert page(f"<main>{ARTICLE}<div {name}>Last changed by Ann</div></main>").text == TEXT
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<h2 class='anchor anchorWithStickyNavbar_LWe7'>Wanted</h2>",
+        "<div id=RequestsCookieJar.get><p>Wanted</div>",
+    ],
+)
+def test_a_name_that_mentions_furniture_makes_none(markup):
+    assert "Wanted" in lines(f"<main>{ARTICLE}{markup}<p>End.</main>")
+
+
+def test_a_page_of_links_in_a_wrapper_that_is_named_for_its_menu():
+    assert lines(
+        f"<div class=wy-grid-for-nav><nav><p>Guide</p>{MENU * 3}</nav>"
+        "<div class=wy-nav-content><div role=main><p>Options come next.</div></div></div>"
+    ) == ["Options come next."]
+
+
+def test_an_api_reference_is_read_by_its_markup(monkeypatch):
+    monkeypatch.delattr("webmine.parse.maintext.predict")
+    found = lines(
+        "<meta name=generator content=rustdoc><main><div><h1>Gate</h1></div>"
+        "<pre class=item-decl>struct <a href=/g>Gate</a>;</pre>"
+        f"<details><div>{paragraphs(STORY)}</div></details><div class=variants>"
+        "<section><h3 class=code-header>impl <a href=/s>Send</a></h3></section></div></main>"
+    )
+    assert found == ["Gate", "struct Gate;", *STORY, "impl Send"]
+
+
+def test_signatures_with_linked_types_are_no_menu():
+    rows = "".join(f"<tr><td>const <a href=/t>TideTableArgument</a><td>t{n}" for n in range(4))
+    found = lines(
+        f"<meta name=generator content='Doxygen 1.9'>{MENU}<h1>Gate</h1>"
+        f"{paragraphs(STORY)}<table>{rows}</table>"
+    )
+    assert found == ["Gate", *STORY, *(f"const TideTableArgument\tt{n}" for n in range(4))]
+
+
+@pytest.mark.parametrize("opening", ["<h2>Gauges</h2>", "<p>These have gauges:</p>"])
+def test_links_within_the_text_are_no_menu(opening):
+    found = lines(f"<div>{ARTICLE}{opening}{MENU}<p>Tell us of others.</p>{MENU}</div>")
+    assert found.count("Section 1") == 1
+
+
+def test_a_permalinks_label_for_screen_readers_is_no_text():
+    link = "<a href=#use><span><svg></svg></span><span class=sr-only>Section titled Use</span></a>"
+    note = "<a href=#n>See<span class=sr-only> below</span></a>"
+    assert lines(f"<h2>Use</h2>{link}<p>{note}") == ["Use", "See below"]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<pre><span class=linenos> 9</span>{}\n<span class=linenos>10</span>{}</pre>",
+        "<pre><span style='user-select:none'>1</span>{}\n<span class=ln>2</span>{}</pre>",
+        "<table><tr><td><div><pre>1\n2</pre></div><td><pre>{}\n{}</pre></table>",
+        "<pre><table><tr><td><pre class=lineno>1\n2\n</pre><td><pre>{}\n{}</pre></table></pre>",
+        "<span class=lang>py</span><pre>{}\n{}</pre><div class=line-numbers-wrapper>1<br>2</div>",
+    ],
+)
+def test_line_numbers_are_no_part_of_code(markup):
+    found = page(f"<main>{ARTICLE}{markup.format(*CODE.splitlines())}</main>")
+    assert found.text == f"{TEXT}\n{CODE}"
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<pre>1\n2</pre>", "1\n2"),
+        ("<pre>10 PRINT\n20 GOTO 10</pre>", "10 PRINT\n20 GOTO 10"),
+        ("<table><tr><td><pre>42</pre><td>the answer</table>", "42\nthe answer"),
+        ("<table><tr><td><pre>42</pre><td><pre>0x2A</pre></table>", "42\n0x2A"),
+    ],
+)
+def test_numbers_that_are_code_stay(markup, text):
+    assert parse(markup).text == text
+
+
+def test_the_language_of_code_may_be_an_attribute():
+    assert markdown_of(*stored("<pre data-language=sh>ls</pre>")).startswith("```sh\n")
