@@ -1,6 +1,7 @@
 import json
 import random
 from collections import Counter
+from datetime import UTC, datetime
 
 import pytest
 from pyarrow import parquet
@@ -106,6 +107,68 @@ def test_posts_are_kept_rather_than_their_archive(db):
     posts = [page(f"post{n}", prose(n)) for n in range(3)]
     texts, _ = cleaned(db, [*posts, page("archive", *map(prose, range(3)))])
     assert texts == {f"post{n}": prose(n) for n in range(3)}
+
+
+def whole_texts(pages):
+    return {each.url.removeprefix(SITE): each.text for each in pages}
+
+
+POSTS = [[prose(f"{n} {line}") for line in range(size)] for n, size in enumerate((1, 4, 9, 2))]
+ALL_POSTS = [line for post in POSTS for line in post]
+OPENINGS = [post[0] for post in POSTS]
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"print": [prose("own"), *ALL_POSTS]},
+        {"two-posts": [prose("own"), *POSTS[1], *POSTS[2]]},
+        {"front": [prose("own"), *OPENINGS]},
+        {"all": [prose("own"), *ALL_POSTS], "front": OPENINGS, "tag": ["Tag", OPENINGS[2]]},
+        {"all": ALL_POSTS, "front": [prose("own"), *OPENINGS[1:3]]},
+        {"part": [prose("own"), *POSTS[0], *POSTS[1]], "manual": [prose("own"), *ALL_POSTS]},
+        {"category": ["Category", *POSTS[2], "Older posts"]},
+    ],
+    ids="+".join,
+)
+def test_posts_keep_their_text_from_the_pages_that_gather_it(db, others):
+    posts = [page(f"post{n}", *lines) for n, lines in enumerate(POSTS)]
+    texts, _ = cleaned(db, [*(page(path, *lines) for path, lines in others.items()), *posts])
+    own = {path: prose("own") for path, lines in others.items() if prose("own") in lines}
+    assert texts == whole_texts(posts) | dict([*own.items()][:1])
+
+
+def test_a_feed_of_one_post_leaves_it_its_text(db):
+    feed = page("feed", prose("own", 300), *POSTS[1], content_type="application/atom+xml")
+    post = page("post", *POSTS[1])
+    assert cleaned(db, [feed, post])[0] == {"post": post.text, "feed": prose("own", 300)}
+
+
+def test_a_printed_book_keeps_only_the_chapters_that_were_not_crawled(db):
+    chapters = [page(f"{n}", prose(n)) for n in range(5)]
+    rest = "\n".join(map(prose, range(5, 30)))
+    texts, _ = cleaned(db, [page("print", *map(prose, range(30))), *chapters])
+    assert texts == whole_texts(chapters) | {"print": rest}
+
+
+def test_an_article_is_no_compilation_of_the_pages_that_quote_it(db):
+    article = page("article", *POSTS[2])
+    quotes = [page(f"quote{n}", POSTS[2][n]) for n in (0, 3, 5)]
+    assert cleaned(db, [*quotes, article])[0] == {"article": article.text}
+
+
+@pytest.mark.parametrize("days", [(1, 2, 3), (1, 1, 2), (None, None)])
+def test_a_mail_keeps_what_its_replies_quote(db, days):
+    mails = [
+        page(
+            f"mail{n}",
+            *map(prose, range(n, -1, -1)),
+            title=f"[tides] {'Re: ' * n}Neaps",
+            published=day and datetime(2024, 5, day, tzinfo=UTC),
+        )
+        for n, day in enumerate(days)
+    ]
+    assert cleaned(db, mails[::-1])[0] == {f"mail{n}": prose(n) for n in range(len(days))}
 
 
 def test_every_paragraph_is_kept_exactly_once_however_the_hashes_spill(db, monkeypatch):

@@ -5,9 +5,10 @@ Memory holds a few numbers for each page and one of 256 parts of the hashes, nev
 
 from __future__ import annotations
 
-from array import array
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from xxhash import xxh3_64_intdigest
 
 from webmine.corpus.quality import letters_by_line
 from webmine.models import Page
+from webmine.search.labels import is_listing
 from webmine.urls.normalize import host_of
 
 PARAGRAPH_LETTERS = 50
@@ -24,7 +26,18 @@ PARAGRAPH_SHARE, SHORT_LINE_SHARE = 0.25, 0.5
 
 _PARTS = 256
 _BUFFERED_LINES = 500_000
-_RECORD = np.dtype([("key", "<u8"), ("page", "<u4"), ("letters", "<u4")])
+_RECORD = np.dtype([("key", "<u8"), ("page", "<u4"), ("letters", "<u2"), ("line", "<u2")])
+_MOST = 2**16 - 1
+_PAGE = np.dtype(
+    {
+        "names": ("url", "host", "characters", "published", "is_reply", "is_listing"),
+        "formats": ("u8", "u8", "u4", "f8", "?", "?"),
+    }
+)
+# With so many other pages in full, a page is a compilation however much else it has.
+_MANY_PAGES = 5
+_UNDATED = 2**50
+_REPLY = re.compile(r"(\[[^]]*\] *)*(re|aw|sv|antw|fwd?) ?:", re.IGNORECASE)
 
 Keys = NDArray[np.uint64]
 Records = NDArray[np.void]
@@ -35,22 +48,22 @@ class RepeatedLines:
 
     def __init__(self, pages: Iterable[Page], folder: Path) -> None:
         by_host, by_text = _SpilledLines(folder / "by-host"), _SpilledLines(folder / "by-text")
-        hosts, urls = array("Q"), array("Q")
+        rows = bytearray()
         for number, page in enumerate(pages):
             keys, letters = _keys(page.text.split("\n")), letters_by_line(page.text)
-            hosts.append(_host_key(page.url))
-            urls.append(_hash(page.url))
-            by_host.add(keys ^ np.uint64(hosts[-1]), number, letters, least=1)
+            rows += (row := _page_row(page)).tobytes()
+            by_host.add(keys ^ row["host"], number, letters, least=1)
             by_text.add(keys, number, letters, least=PARAGRAPH_LETTERS)
-        _, host, host_sizes = np.unique(hosts, return_inverse=True, return_counts=True)
+        table = np.frombuffer(rows, _PAGE)
+        _, host, host_sizes = np.unique(table["host"], return_inverse=True, return_counts=True)
         files = [folder / name for name in ("boilerplate", "shared", "owners")]
         with files[0].open("wb") as boilerplate:
             boilerplate.writelines(_boilerplate(by_host, host_sizes[host]))
         self._boilerplate = _mapped(files[0])
         with files[1].open("wb") as shared, files[2].open("wb") as owners:
-            for keys, owner in _owners(by_text, np.array(hosts, np.uint64), self._boilerplate):
+            for keys, owner in _Owners(by_text, table, self._boilerplate):
                 shared.write(keys.tobytes())
-                owners.write(np.frombuffer(urls, np.uint64)[owner].tobytes())
+                owners.write(table["url"][owner].tobytes())
         self._shared, self._owners = map(_mapped, files[1:])
 
     def boilerplate(self, url: str, lines: Sequence[str]) -> list[bool]:
@@ -77,7 +90,9 @@ class _SpilledLines:
         _, first = np.unique(keys, return_index=True)
         first = first[letters[first] >= least]
         records = np.empty(len(first), _RECORD)
-        records["key"], records["page"], records["letters"] = keys[first], page, letters[first]
+        records["key"], records["page"] = keys[first], page
+        records["letters"] = np.minimum(letters[first], _MOST)
+        records["line"] = np.minimum(first, _MOST)
         self._buffer += records.tobytes()
         if len(self._buffer) >= _BUFFERED_LINES * _RECORD.itemsize:
             self._flush()
@@ -87,6 +102,12 @@ class _SpilledLines:
         self._flush()
         for file in sorted(self._folder.iterdir()):
             yield _by_key(np.fromfile(file, _RECORD))
+
+    def rewrite(self, kept: Callable[[Records], Records]) -> None:
+        """Replace each part by those of its records that are *kept*."""
+        self._flush()
+        for file in self._folder.iterdir():
+            kept(_by_key(np.fromfile(file, _RECORD))).tofile(file)
 
     def _flush(self) -> None:
         records = _by_key(np.frombuffer(self._buffer, _RECORD))
@@ -107,28 +128,89 @@ def _boilerplate(lines: _SpilledLines, host_sizes: NDArray[np.intp]) -> Iterator
         yield keys[pages >= least].tobytes()
 
 
-def _owners(
-    lines: _SpilledLines, hosts: Keys, boilerplate: Keys
-) -> Iterator[tuple[Keys, NDArray[np.uint32]]]:
-    """Yield the shared paragraphs, each with the page that has the most text of its own.
+class _Owners:
+    """Chooses the page that keeps each shared paragraph, by the rules in docs/corpus.md."""
 
-    So an article keeps its opening, and the front page that quotes it does not. Of two pages with
-    nothing of their own, the shorter one wins: a post, rather than the archive of all posts.
-    A page on whose host the paragraph is boilerplate comes last, since it would not keep it.
-    """
-    own, whole = np.zeros(len(hosts)), np.zeros(len(hosts))
-    for part in lines.parts():
-        np.add.at(whole, part["page"], part["letters"].astype(float))
-        alone = part[~_is_shared(part)]
-        np.add.at(own, alone["page"], alone["letters"].astype(float))
-    for part in lines.parts():
-        shared = part[_is_shared(part)]
-        page = shared["page"]
-        is_boilerplate, _ = _look_up(boilerplate, shared["key"] ^ hosts[page])
-        own_share = own[page] / whole[page]
-        shared = shared[np.lexsort((page, whole[page], -own_share, is_boilerplate, shared["key"]))]
-        keys, first = np.unique(shared["key"], return_index=True)
-        yield keys, shared["page"][first]
+    def __init__(self, lines: _SpilledLines, pages: Records, boilerplate: Keys) -> None:
+        self._lines, self._pages, self._boilerplate = lines, pages, boilerplate
+        self._whole, self._own = np.zeros((2, len(pages)))
+        self._opening = np.full(len(pages), _MOST, np.uint16)
+        lines.rewrite(self._measure)
+        self._gathered = self._count_gathered()
+        for part in map(self._content, lines.parts()):
+            sources = part[(self._gathered[part["page"]] == 0) & ~self._is_quoted(part)]
+            _add_letters(self._own, sources[~_is_shared(sources)])
+
+    def __iter__(self) -> Iterator[tuple[Keys, NDArray[np.uint32]]]:
+        """A page on whose host the paragraph is boilerplate comes last: it would not keep it."""
+        for part in self._lines.parts():
+            page = part["page"]
+            own_share = self._own[page] / np.maximum(self._whole[page], 1)
+            by_text = (page, self._pages["characters"][page], -own_share)
+            by_kind = (self._gathered[page], self._is_quoted(part), self._is_boilerplate(part))
+            part = part[np.lexsort((*by_text, *by_kind, part["key"]))]
+            keys, first = np.unique(part["key"], return_index=True)
+            yield keys, part["page"][first]
+
+    def _measure(self, part: Records) -> Records:
+        """Note each page's letters and its opening, the first shared line. Return the shared."""
+        is_shared, is_content = _is_shared(part), ~self._is_boilerplate(part)
+        _add_letters(self._whole, part[is_content])
+        _add_letters(self._own, part[is_content & ~is_shared])
+        shared = part[is_content & is_shared]
+        np.minimum.at(self._opening, shared["page"], shared["line"])
+        return part[is_shared]
+
+    def _count_gathered(self) -> NDArray[np.int64]:
+        """Return how many pages' openings each compilation has, and 0 for any other page.
+
+        A page has another *in full* if it has the opening of a shorter, mostly shared page.
+        """
+        openings, in_full = np.zeros((2, len(self._pages)), np.int64)
+        is_mostly_shared = 2 * self._own < self._whole
+        sizes = np.where(is_mostly_shared, self._whole, np.inf)
+        for part in map(self._content, self._lines.parts()):
+            page = part["page"]
+            opens = part["line"] == self._opening[page]
+            shortest = _of_paragraph(np.minimum, part, np.where(opens, sizes[page], np.inf))
+            np.add.at(openings, page, _of_paragraph(np.maximum, part, opens).astype(np.int64))
+            np.add.at(in_full, page, (shortest < self._whole[page]).astype(np.int64))
+        # One page in full may be a teaser: a tag's page with nothing but this article's opening.
+        has_several = (in_full > 1) | ((in_full > 0) & (openings > 2))
+        gathers = (has_several & is_mostly_shared) | (in_full >= _MANY_PAGES)
+        is_compilation = (gathers & ~self._pages["is_reply"]) | self._pages["is_listing"]
+        return np.where(is_compilation, openings, 0)
+
+    def _is_quoted(self, part: Records) -> NDArray[np.bool_]:
+        """Tell the copies in replies that an earlier page has too."""
+        pages = self._pages[part["page"]]
+        # Of two mails with the same date, or with none, the reply is the later.
+        times = pages["published"] + pages["is_reply"]
+        return np.asarray(pages["is_reply"] & (times > _of_paragraph(np.minimum, part, times)))
+
+    def _is_boilerplate(self, part: Records) -> NDArray[np.bool_]:
+        return _look_up(self._boilerplate, part["key"] ^ self._pages["host"][part["page"]])[0]
+
+    def _content(self, part: Records) -> Records:
+        return part[~self._is_boilerplate(part)]
+
+
+def _page_row(page: Page) -> Records:
+    published = page.published.timestamp() if page.published else _UNDATED
+    kinds = bool(_REPLY.match(page.title)), is_listing(page)
+    return np.array(
+        (_hash(page.url), _host_key(page.url), len(page.text), published, *kinds), _PAGE
+    )
+
+
+def _add_letters(sums: NDArray[np.float64], part: Records) -> None:
+    np.add.at(sums, part["page"], part["letters"].astype(float))
+
+
+def _of_paragraph(reduction: np.ufunc, part: Records, values: NDArray[Any]) -> NDArray[Any]:
+    """Return for each record the reduction of the values of all that have its key."""
+    _, first, pages = np.unique(part["key"], return_index=True, return_counts=True)
+    return np.repeat(reduction.reduceat(values, first), pages)
 
 
 def _is_shared(part: Records) -> NDArray[np.bool_]:
