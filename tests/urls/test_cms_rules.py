@@ -30,6 +30,9 @@ SKIPPED = f"""
 /gitweb.cgi?p=r.git;a=commitdiff;h=1 /hg/rev/9e144cf0a1b2 /trac/changeset/12 /files/?C=N;O=D
 /posts/12/react?reaction_id=1 /posts/12/report /posts/12/revisions/2.json /g/p/-/wikis/a/history
 /projects/a/wiki/b/3/diff /projects/a/repository/revisions/5 /node/12/edit?destination=/
+/wiki/Tides?format=txt /ticket/3?format=csv /report/1?asc=1&sort=owner /report/1?format=rss
+/query?status=new&order=owner /query?status=new&order=priority&desc=1 /report?asc=0&sort=title
+/timeline?daysback=30&from=2024-05-01 /feed/?attachment_id=4 /docs/_sources/api/index.rst.txt
 """.split()
 KEPT = f"""
 /index.php?title=Page /index.php?title=Category:Birds&pagefrom=M /wiki/Talk:Tides /wiki/History
@@ -48,7 +51,9 @@ KEPT = f"""
 /wiki/Commits /posts/2023/react-hooks/ /posts/2023/react/ /posts/2024/share-your-story.html
 /posts/2020/revisions-to-gdp /docs/node/18/delete-files /g/p/-/wikis/about/history-of-x
 /threads/intro/reply-etiquette /projects/a/wiki/b/history-of-x /repository/revisions-policy
-/blog/login-tips?returning=1 /commit/abc1234-notes
+/blog/login-tips?returning=1 /commit/abc1234-notes /ticket/3 /report/1?page=2 /report/2024
+/query?status=new&order=priority&page=2 /query?q=tides&order=date /report?sort=year
+/timeline?from=1900 /_sources/list.txt /data?format=csv
 """.split()
 ACTIONS = [
     "/logout",
@@ -116,6 +121,9 @@ def test_each_set_of_rules_names_its_switch():
     ("path", "normal"),
     [
         ("/doku.php?id=a:b&do=index", "/doku.php?do=index"),
+        ("/doku.php/a/b?do=index", "/doku.php?do=index"),
+        ("/doku.php/a/b?idx=a", "/doku.php?idx=a"),
+        ("/doku.php/a/b?s=1", "/doku.php/a/b?s=1"),
         ("/doku.php?id=start&idx=a", "/doku.php?idx=a"),
         (f"/viewtopic.php?t=3&sid={SHA[:32]}", "/viewtopic.php?t=3"),
         ("/index.php?sid=12", "/index.php?sid=12"),

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from webmine.urls.normalize import path_and_query
 
 SETTING = "WEBMINE_CMS_RULES"
+LOGIN_PAGE = "a login or account page"
 
 # In the patterns below, < and > are the edges of a query parameter.
 _SHORTHANDS = {
@@ -76,6 +77,11 @@ _SKIPPED = {
         /printthread\.php | <action=printpage> | <tmpl=component<print=1>
         <(?:p|page_id)=\d+<embed=true>
         /\?C=[NMSD]<O=[AD]$
+        /_sources/.+\.(?:rst|md|ipynb)\.txt$
+        /wiki/[^?]+\?format=txt$ | /ticket/\d+\?format=(?:csv|tab|rss)$
+        /(?:report/\d+|query)\?(?:.*<)?format=(?:csv|tab|rss|sql)> | /report\?(?:.*<)?asc=[01]
+        /report/\d+\?(?:.*<)?sort=\w | /timeline\?(?:.*<)?(?:daysback|precision)=
+        /query\?(?=.*(?:status|milestone)=).*<(?:desc=1>|order=(?!priority>))
     """,
     "a form to reply, share or report": r"""
         <replytocom=\d | <(?:like_comment|showComment)=\d | /wp-(?:comments-post|trackback)\.php
@@ -89,7 +95,7 @@ _SKIPPED = {
         /comment/reply/(?:node|\d) | <do=(?:reportComment|newreply)>
         <option=com_mailto> | /component/mailto/
     """,
-    "a login or account page": r"""
+    LOGIN_PAGE: r"""
         /wp-(?:login|signup)\.php | /wp-admin/ | /[um]cp\.php | /(?:do)?login\.action
         <(?:do|action)=(?:login|logout|lostpw)> | /index\.php\?action=(?:register|reminder)$
         /users/sign_(?:in|up)\b
@@ -106,6 +112,7 @@ _SKIPPED = {
     "a feed of comments or of one listing": r"""
         /comments/feed(?:/|$) | <feed=comments- | /feeds/(?:\d+/)?comments/default
         <feed=(?:rss2?|atom|rdf)<(?:p|page_id|attachment_id|cat|tag|author|s)=
+        /feed/\?attachment_id=
         /(?:category|tag|author|\d{4}/\d\d)/.+/feed(?:/(?:atom|rss2?))?/$
         /t/[^/]+/\d+\.rss$ | /feed\.php\?(?:[ft]=\d|mode=list>) | /app\.php/feed/(?:topic|forum)/
     """,
@@ -126,7 +133,7 @@ _SKIPPED = {
 }
 
 _CHARACTERS_READ = 600
-_SITE_MAP = re.compile(r"(?<=/doku\.php\?)id=[^&]*&(?=do=index$|idx=[^&]*$)")
+_SITE_MAP = re.compile(r"(?<=/doku\.php)(?:\?id=[^&]*&|/[^?]*\?)(?=do=index$|idx=[^&]*$)")
 _FORUM_SESSION = re.compile(r"(/(?:view(?:topic|forum)|index)\.php.*?)[?&]sid=[0-9a-f]{32}$")
 _FEED = re.compile(r"(?<=/)feed(?:/(?:atom|rss2?))?/?$")
 
@@ -162,7 +169,8 @@ class CmsFilter:
 
 def drop_cms_parameters(url: str) -> str:
     """Drop phpBB's session id, and the page from which DokuWiki's site map was opened."""
-    return _FORUM_SESSION.sub(r"\1", _SITE_MAP.sub("", url)) if ".php?" in url else url
+    is_script = "?" in url and ".php" in url
+    return _FORUM_SESSION.sub(r"\1", _SITE_MAP.sub("?", url)) if is_script else url
 
 
 def is_feed_address(url: str) -> bool:
