@@ -317,3 +317,29 @@ def test_a_redirect_that_looks_like_a_move_may_end_a_session(
     members.refuse = lambda hit: redirect(target.format(hit.path), status)
     webmine.crawl(site.url(), *profile(tmp_path, site))
     assert titles(db) == whole(site)
+
+
+def test_a_refusal_under_the_pages_own_title_costs_no_page(webmine, serve, db, tmp_path):
+    site = serve(members := Members())
+    denied = "<h1>Permission denied</h1><h1>Login</h1>" + form().partition("</title>")[2]
+    members.refuse = lambda hit: Reply(f"<title>{hit.path}</title>{denied}")
+    members.sessions["saved"], members.public = 1000, {"/", *PATHS[2:]}
+    (tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\tsaved\n")
+    webmine.crawl(site.url(), "-s", "COOKIES_FILE=cookies.txt")
+    members.sessions.clear()
+    assert "save them again" in webmine.run("refresh", site.url("/1"), "-sINDEX=false").stderr
+    assert "denied" not in pages_by_path(db)["/1"].text
+
+
+def test_forbidden_links_do_not_each_cost_a_login(webmine, serve, db, tmp_path):
+    closed = {f"/admin/{n}": Reply("", 403) for n in range(30)}
+    site = serve(members := Members(pages={"/": html("home", *closed)} | closed))
+    members.public = {"/"}
+    webmine.crawl(site.url(), *profile(tmp_path, site), "-s", "CONCURRENT_REQUESTS=1")
+    assert set(closed) <= set(site.paths)
+    assert members.posts < 15
+
+
+def test_a_seed_that_leads_to_a_login_page_asks_for_credentials(webmine, serve):
+    site = serve({"/": redirect("/wp-login.php?redirect_to=/")})
+    assert "Check the credentials" in webmine.crawl(site.url(), expect=1).stderr

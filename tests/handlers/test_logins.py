@@ -142,3 +142,26 @@ def test_an_article_about_logging_in_is_no_notice(sentences, is_notice):
     body = "<title>Login - Manual</title><a href='/login?next=/a'>Staff</a><p>"
     page = HtmlResponse(f"{SITE}/a", body=(body + "Type your name here. " * sentences).encode())
     assert LoginForm(Login(SITE, Credentials.COOKIES)).is_notice(page) == is_notice
+
+
+BOX = "<h1>Log in</h1><form><input name=user><input type=password name=pass></form>"
+NOINDEX = "<meta name=robots content='noindex,nofollow'>"
+
+
+@pytest.mark.parametrize(
+    ("body", "is_notice"),
+    [
+        (f"<title>Rota</title><body class=has-sidebar><main>{BOX}</main>", True),
+        (f"<title>Rota</title><p>Ann, then Bob.<div class='modal fade'>{BOX}</div>", False),
+        (f"<title>Rota</title><p>Ann, then Bob.<aside>{BOX}</aside>", False),
+        (f"<title>Rota</title><p>{'Ann, then Bob. ' * 30}</p>{BOX}", False),
+        (f"<title>Login required</title>{NOINDEX}Please <a href=/UserLogin>log in</a>.", True),
+        (
+            "<title>Login</title><p>Use your name.<nav><a href=/out?returnto=Login>x</a></nav>",
+            False,
+        ),
+    ],
+)
+def test_a_notice_is_told_from_a_page_with_a_login_box(body, is_notice):
+    page = HtmlResponse(f"{SITE}/a", body=body.encode())
+    assert LoginForm(Login(SITE, Credentials.COOKIES)).is_notice(page) == is_notice

@@ -32,9 +32,14 @@ _RETURN_PARAMETER = re.compile(r"[?&](?:return|next|redirect|continue|\w*destina
 _PASSWORD_INPUT = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
 _SERVES_MANY_PAGES = re.compile(r"^/$|/(?:index|default|main|doku)\.\w+$", re.IGNORECASE)
 _SCRIPT = re.compile(r"\s*javascript:", re.IGNORECASE)
+_OUTSIDE_FRAME = "not(ancestor::nav or ancestor::footer)"
+_BOX = re.compile(
+    r"aside|dialog|header|modal|popup|overlay|dropdown|drawer|offcanvas|sidebar|widget|hidden", re.I
+)
 _URL_ENCODED = "application/x-www-form-urlencoded"
 _MAX_FIELDS = 5000
 _MAX_NOTICE_CHARACTERS = 300
+_MAX_HEADLINES = 5
 _PERMANENT = (301, 308)
 
 
@@ -119,15 +124,17 @@ class LoginForm:
         return is_page and self._title in (None, _title(response))
 
     def is_notice(self, response: Response) -> bool:
-        """Whether the title asks for a login, and the page has a form, or little but a link."""
-        if not (response.status == 200 and _has_login_title(response.body) and _is_html(response)):
+        """Whether a page asks for a login in place of its content."""
+        if response.status != 200:
             return False
+        if not (_has_login_title(response.body) and _is_html(response)):
+            return self.is_in(response) and _has_login_headline(response) and _is_brief(response)
         if self.is_in(response):
             return True
-        prose = response.xpath("//p[not(ancestor::nav or ancestor::footer)]//text()").getall()
-        links = filter(_RETURN_PARAMETER.search, response.xpath("//a/@href").getall())
-        is_brief = len(" ".join(" ".join(prose).split())) <= _MAX_NOTICE_CHARACTERS
-        return is_brief and any(_LOGIN_WORD.search(unquote(each)) for each in links)
+        links = response.xpath(f"//a[{_OUTSIDE_FRAME}]/@href").getall()
+        if not response.xpath("//meta[@name='robots'][contains(@content, 'noindex')]"):
+            links = list(filter(_RETURN_PARAMETER.search, links))
+        return _is_brief(response) and any(_LOGIN_WORD.search(unquote(each)) for each in links)
 
     def _shows_known_form(self, response: Response) -> bool:
         """Where the form is not known, any page with a login box would look like it."""
@@ -200,6 +207,21 @@ def _has_login_title(body: bytes) -> bool:
     """Every page is asked this, so it builds no tree."""
     title = found[1].decode(errors="replace") if (found := _TITLE.search(body)) else ""
     return any(_LOGIN_TITLE.fullmatch(part.strip()) for part in _TITLE_SEPARATOR.split(title))
+
+
+def _has_login_headline(response: Response) -> bool:
+    """An <h1> that asks for a login, and is not that of a box which every page has."""
+    for heading in response.xpath(f"//h1[{_OUTSIDE_FRAME}]")[:_MAX_HEADLINES]:
+        if _LOGIN_TITLE.fullmatch(heading.xpath("normalize-space()").get("")):
+            around = heading.root.iterancestors()
+            boxes = (each for each in around if each.tag not in ("html", "body"))
+            return not any(_BOX.search(f"{each.tag} {dict(each.attrib)}") for each in boxes)
+    return False
+
+
+def _is_brief(response: Response) -> bool:
+    prose = response.xpath(f"//p[{_OUTSIDE_FRAME}]//text()").getall()
+    return len(" ".join(" ".join(prose).split())) <= _MAX_NOTICE_CHARACTERS
 
 
 def _title(response: Response) -> str:

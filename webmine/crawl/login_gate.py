@@ -34,6 +34,8 @@ _MAX_SESSIONS_ENDED = 4
 # The schedule spreads so many failed visits over a week.
 _DOUBTED_VISITS = 5
 _SAMPLE_PAGES = 6
+_PROMPT_LOGINS = 8
+_SHORTEST_SESSION_SECONDS = 60
 
 _Refusal = tuple[FetchItem, Response]
 
@@ -146,7 +148,8 @@ class LoginGate:
         is_final = not session.has_probe
         is_fresh = not all(item.was_refused for item, _ in refused)
         samples = is_final and is_fresh and self._takes_samples(session)
-        if not is_alive and (session.has_probe or samples or (is_fresh and session.login.fields)):
+        tries_login = is_fresh and session.login.fields and self._may_log_in_again(session)
+        if not is_alive and (session.has_probe or samples or tries_login):
             await session.renew(await self._stored_pages(refused[0][0]) if samples else [])
             is_new = bool(session.login.fields)
             is_alive = session.has_probe and not is_new
@@ -165,6 +168,10 @@ class LoginGate:
         """A site may have no probe, so it is sought only at the 1st, 2nd, 4th, 8th... refusal."""
         self._unproven[session] += 1
         return self._unproven[session].bit_count() == 1
+
+    def _may_log_in_again(self, session: LoginSession) -> bool:
+        """Where many links are forbidden, a new session is taken to hold for a while."""
+        return self._unproven[session] <= _PROMPT_LOGINS or session.age > _SHORTEST_SESSION_SECONDS
 
     async def _stored_pages(self, item: FetchItem) -> list[str]:
         """Return a few pages of the item's origin that may still be fetched."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
@@ -54,6 +55,12 @@ class LoginSession:
         self._probe: str | None = None
         self._last_page: str | None = None
         self._is_seed = False
+        self._renewed = time.monotonic()
+
+    @property
+    def age(self) -> float:
+        """Seconds since the last login."""
+        return time.monotonic() - self._renewed
 
     @property
     def has_probe(self) -> bool:
@@ -94,7 +101,7 @@ class LoginSession:
         is_most = 2 * len(refused) > len(known)
         if is_most or served.intersection(refused) or _is_rejected(answers.values()):
             raise self._refusal(refused[0], is_stored=bool(stored))
-        self.is_open, self._is_seed = True, False
+        self.is_open, self._is_seed, self._renewed = True, False, time.monotonic()
         if self.login.fields:
             logger.info("Logged in to %s.", self.login.origin)
 

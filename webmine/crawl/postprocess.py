@@ -29,6 +29,7 @@ from webmine.store.outages import retry_on_outage
 from webmine.store.seeds import seed_urls
 from webmine.store.stats import estimate_pages
 from webmine.store.urls import find_record
+from webmine.urls.cms_rules import LOGIN_PAGE
 from webmine.urls.normalize import url_id
 from webmine.urls.rules import UrlRules
 from webmine.utils.terminal import counted, live_line
@@ -139,7 +140,8 @@ def seed_error(db: CrawlDb, urls: Sequence[str] = ()) -> WebmineError | None:
         if (failure := _failure_of(db, url)) is None:
             return None
         failures.append(f"{url} ({': '.join(filter(None, failure))})")
-        reasons.add(LOGIN if failure.detail.startswith("HTTP 401") else failure.reason)
+        is_login = failure.detail.startswith(("HTTP 401", LOGIN_PAGE))
+        reasons.add(LOGIN if is_login else failure.reason)
     more = f" and {len(failures) - 3:,} more" if len(failures) > 3 else ""
     if not failures:
         return None
