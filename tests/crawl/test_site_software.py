@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.site import Reply, html
-from tests.support.stored import pages_by_path
+from tests.support.stored import pages_by_path, record
 
 pytestmark = pytest.mark.slow
 
@@ -65,3 +65,29 @@ def test_an_owner_can_ignore_robots_meta_tags_on_named_hosts(webmine, serve, db)
     assert db.pages.count_documents({"excluded": "noindex"}) == 0
     webmine.crawl("-s", "IGNORE_ROBOTS_META=127.0.0.1")
     assert other.paths == ["/", "/a", "/b"]
+
+
+@pytest.mark.parametrize(
+    ("robots", "links", "hint"),
+    [
+        ("noindex", (), "needs a login"),
+        ("nofollow", ("/a",), "IGNORE_ROBOTS_META="),
+        ("all", (), "--render always"),
+        ("all", ("/gone",), None),
+    ],
+)
+def test_a_crawl_that_ends_at_its_first_page_says_why(webmine, serve, robots, links, hint):
+    site = serve({"/": html("home", *links, head=f"<meta name=robots content={robots}>")})
+    said = webmine.crawl(site.url()).stderr
+    assert (hint in said) if hint else ("only page" not in said)
+
+
+def test_a_page_that_turns_noindex_is_named_and_soon_visited_again(webmine, serve, db):
+    site = serve({"/": html("home", "/a", "/b"), "/a": html("a"), "/b": html("b")})
+    webmine.crawl(site.url())
+    site.routes["/a"] = html("a", head="<meta name=robots content=noindex>")
+    assert (
+        f"1 page out of the search, such as {site.url('/a')}" in webmine.crawl("--refresh").stderr
+    )
+    visited = record(db, site.url("/a"))
+    assert (visited["due"] - visited["fetched_at"]).days <= 7

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import Any
 
 from webmine.config import Config
@@ -11,11 +12,11 @@ from webmine.frontier.outcome import REDIRECT
 from webmine.frontier.url_record import NEXT_STEP, State, UrlRecord
 from webmine.store.database import CrawlDb
 from webmine.store.hosts import parked_reason
-from webmine.store.pages import pages_by_id
+from webmine.store.pages import iter_pages, pages_by_id
 from webmine.store.seeds import has_seeds, seed_urls
 from webmine.store.stats import count_pages
 from webmine.store.urls import find_record
-from webmine.urls.normalize import url_id
+from webmine.urls.normalize import host_of, url_id
 from webmine.urls.seeds import parse_url
 
 Explanation = dict[str, Any]
@@ -62,6 +63,30 @@ def _of_unknown(scope: CrawlScope | None, url: str) -> Explanation:
         facts |= failure._asdict()
         verdict += f" It would be skipped: {_cause(facts)}."
     return facts | {"verdict": verdict}
+
+
+def explain_only_page(db: CrawlDb, config: Config) -> str | None:
+    """Say why a crawl of a site may have ended at its first page."""
+    pages = list(islice(iter_pages(db, without=("text", "full_text")), 2))
+    if (
+        len(pages) != 1
+        or not pages[0].url.startswith("http")
+        or "html" not in pages[0].content_type
+    ):
+        return None
+    page, host = pages[0], host_of(pages[0].url)
+    inward = [link for link in page.links if host_of(link.url) == host and link.url != page.url]
+    own_site = f"On a site of your own, add -s IGNORE_ROBOTS_META={host}."
+    if page.excluded == "noindex":
+        return (
+            f"The only page, “{page.title[:80]}”, asks not to be indexed. "
+            f"If the site needs a login, see docs/login.md. {own_site}"
+        )
+    if inward and all(link.nofollow for link in inward):
+        return f"The only page asks that its links are not followed. {own_site}"
+    if not inward and config["WEBMINE_RENDER"] != "always":
+        return "The only page has no link into its site. If scripts make them, add --render always."
+    return None
 
 
 def _verdict(db: CrawlDb, config: Config, facts: Explanation) -> str:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from webmine.config import Config
 from webmine.dedup.online import forget_pages, mark_duplicates
@@ -22,6 +23,9 @@ from webmine.store.stats import count_pages
 from webmine.store.urls import UrlUpdates, find_records
 from webmine.urls.normalize import HOST_ID_BYTES, host_of, url_id
 from webmine.utils.iterables import batched
+from webmine.utils.terminal import counted
+
+logger = logging.getLogger(__name__)
 
 _HOSTS_NAMED = 3
 _FEWEST_HOSTS = 5
@@ -29,6 +33,8 @@ _SAMPLE_PAGES = 3
 _SETTLED = (State.UPDATED, State.SKIPPED)
 # In rounds, pages that were answered this long before a host's first loss count as its run's.
 _ROUND = timedelta(hours=1)
+# A new noindex is often lifted soon: some wikis set it on every fresh edit.
+_NOINDEX_REVISIT = timedelta(days=7)
 
 
 class MassLossError(WebmineError):
@@ -217,6 +223,7 @@ def _judge_targets(db: CrawlDb, config: Config, targets: list[UrlRecord]) -> int
 
 
 def _apply(db: CrawlDb, config: Config, records: list[UrlRecord], *, due_now: bool = False) -> int:
+    hidden: list[str] = []
     for some in batched(records, 100):
         removed = [each for each in some if _held(each).kind == Loss.REMOVED]
         remove_pages(db, {each.id: 0 for each in removed})
@@ -227,13 +234,20 @@ def _apply(db: CrawlDb, config: Config, records: list[UrlRecord], *, due_now: bo
         for write, mark in zip(writes, mark_duplicates(db, config, sketches), strict=True):
             write.page.duplicate_of = mark
         save_pages(db, writes)
+        noindex = {each.page.url for each in writes if each.page.excluded == "noindex"}
         changes = UrlUpdates()
         for record in some:
-            values = _held(record).deferred | {"held": None}
+            values: dict[str, Any] = _held(record).deferred | {"held": None}
+            if record.url in noindex and _held(record).kind == Loss.EXCLUDED:
+                hidden.append(record.url)
+                values["due"] = min(values["due"], _held(record).at + _NOINDEX_REVISIT)
             # Only now may a seed's redirect widen the scope, which takes another visit.
             if due_now or (record.seed and _is_held_redirect(record)):
                 values["due"] = datetime.now(UTC)
             changes.set(record.id, values)
         changes.write(db)
         losses.drop_held_pages(db, replaced)
+    if hidden:
+        pages = counted(len(hidden), "page")
+        logger.warning("A new noindex takes %s out of the search, such as %s.", pages, hidden[0])
     return len(records)

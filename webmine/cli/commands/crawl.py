@@ -57,6 +57,11 @@ def crawl(config: Config, seeds: tuple[str, ...], watch: bool, serve: bool, as_j
 
     summary = steps.crawl(config, seeds)
     print_summary(summary, as_json)
+    if summary.stats.pages == 1 and not summary.limit_reached and config["WEBMINE_MAX_DEPTH"] != 0:
+        from webmine.crawl.explain import explain_only_page
+
+        if cause := explain_only_page(summary.db, config):
+            note(cause)
     if serve:
         if summary.error:
             note(str(summary.error))
