@@ -122,3 +122,8 @@ def test_numbers_that_are_code_stay(markup, text):
 
 def test_the_language_of_code_may_be_an_attribute():
     assert markdown_of(*stored("<pre data-language=sh>ls</pre>")).startswith("```sh\n")
+
+
+def test_the_names_of_tabs_are_separate_words():
+    tabs = "<label>Linux</label><label>BSD</label><input type=radio><label>macOS</label>"
+    assert parse(f"<div>{tabs}</div>").full_text == "Linux BSD macOS"

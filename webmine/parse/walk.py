@@ -146,6 +146,12 @@ class _Walker:
         elif not (name == "lang" and node.next and node.next.tag == "pre"):
             self.inline(node, depth)
 
+    def label(self, node: LexborNode, depth: int) -> None:
+        """Keep it apart from the next one, as the names of tabs need."""
+        self.span(node, depth)
+        if self._parts and node.next and node.next.tag in ("label", "input"):
+            self._parts.append(" ")
+
     def time(self, node: LexborNode, depth: int) -> None:
         self._read_label(node, depth, HINTS["date"])
 
@@ -332,7 +338,8 @@ _TAGS: dict[_Reader, str] = {
     "sub tbody tfoot thead tt u var",
     _Walker.deleted: "del s strike",
     _Walker.drawing: "svg",
-    _Walker.span: "abbr cite label small span",
+    _Walker.span: "abbr cite small span",
+    _Walker.label: "label",
     _Walker.time: "time",
     _Walker.anchor: "a",
     _Walker.superscript: "sup",
