@@ -268,6 +268,64 @@ def test_a_long_number_is_not_relaxed_but_a_row_of_years_is():
         assert names(search("annual report 2023 2024", "auto"))[0] == "report"
 
 
+@pytest.fixture(scope="module")
+def manual():
+    filler = " It returns nothing." * 60
+    listed = "Kettle.boil Kettle.set_heat Kettle::pour home.Kettle.boil Kettle.toml Kettle.com"
+    listed += " Kettle.md kettle.service Kettle.html#boil Kettle3.2"
+    pages = [
+        page("index", f"{listed}.{filler}", title="Index"),
+        page(
+            "class",
+            f"Kettle, in home.{filler} boil, pour, set_heat, toml, com, md, service, html, 2.",
+            title="Kettle (Home API 3)",
+        ),
+        page("other", "A kettle can boil and pour. Boil, pour.", title="KettleStand (Home API 3)"),
+        *(page(f"x{number}", filler) for number in range(20)),
+    ]
+    with indexed(pages) as config:
+        yield Searcher(config)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        *("Kettle.boil", "Kettle.boil()", "home.Kettle.boil", "kettle.set_heat", "Kettle::pour"),
+        *("Kettle#pour", "kettle->pour", "what is Kettle.boil?", "Kettle.boil lang:en"),
+    ],
+)
+def test_auto_finds_the_page_that_documents_a_member(manual, query):
+    results = manual.search(query, "auto", explain=True)
+    assert (names(results)[0], "index" in names(results)) == ("class", True)
+    assert [note.kind for note in results.notes] == ["widened"]
+    best = results.hits[0]
+    assert sum(factor.value for factor in best.explanation) == pytest.approx(best.score)
+    assert names(manual.search(query.removeprefix("what is "))) == ["index"]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        *('"Kettle.boil"', "Kettle.toml", "Kettle.com", "Kettle.md", "kettle.service"),
+        *("Kettle.html#boil", "Kettle3.2"),
+    ],
+)
+def test_auto_leaves_quotes_files_hosts_and_versions_whole(manual, query):
+    assert names(manual.search(query, "auto")) == ["index"]
+
+
+def test_a_class_in_a_package_goes_before_the_package():
+    pages = [
+        page("package", "Kettle, Stove. Use home.Kettle.", title="home (API)"),
+        page("class", "Package home. Class Kettle.", title="Kettle (API)"),
+        page("uses", "Classes that use home.Kettle.", title="Uses of class home.Kettle (API)"),
+    ]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        assert names(search("home.Kettle", "auto"))[0] == "class"
+        assert names(search("uses of class home.Kettle", "auto"))[0] == "uses"
+
+
 def test_auto_does_not_match_in_menus(searcher):
     assert names(searcher.search("library hours")) == ["hours", "rooms"]
     assert names(searcher.search("library hours", "auto")) == ["hours"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 
 from webmine.search.bm25 import Bm25
@@ -49,7 +49,13 @@ _SLOP = 1
 
 
 def candidate_order(
-    weights: Mapping[Term, float], bm25: Bm25, *, title: float, proximity: float, links: float
+    weights: Mapping[Term, float],
+    bm25: Bm25,
+    owners: Sequence[Term],
+    *,
+    title: float,
+    proximity: float,
+    links: float,
 ) -> Order:
     """*weights* has each term's idf, in the query's order. The rest are the factors' weights."""
     whole, count = sum(weights.values()), len(weights)
@@ -67,6 +73,7 @@ def candidate_order(
         for share in range(1, SMALLEST_TITLE_SHARE // count + 1):
             worth = _WHOLE_TITLE if count * share == 1 else 1 / (count * share) ** 2
             bonuses.append((_in_title(term, share), title * whole * worth))
+    bonuses += [(_terms(term, Field.TITLE), title * whole) for term in owners]
     if 1 < count <= SMALLEST_TITLE_SHARE:
         halves = AtLeast(2, tuple(_in_title(term, 2) for term in weights))
         bonuses.append((halves, _TWO_WORD_TITLE * title * whole / count**2))

@@ -71,6 +71,9 @@ class Plan:
         self._join_neighbours(wanted)
         self.scored = Counter(term for leaf in wanted for term in self._scored_terms(leaf))
         """The terms that score, in the order written, with how often each was written."""
+        owners = (leaf for leaf in wanted if isinstance(leaf, Word) and leaf.is_owner)
+        self.owners = list(dict.fromkeys(self.terms_of[leaf][0] for leaf in owners))
+        """The terms that name the class or module of a member."""
         terms = (term for leaf in wanted for term in self.terms_of[leaf])
         self.words = [term.text for term in terms if term.field is not Field.LABEL]
         self.where = self._clause(root, excluded=False)

@@ -46,6 +46,8 @@ class Word:
     """The word with its case and accents."""
     is_apart: bool = attribute(default=False, compare=False)
     """Whether an OR or an exclusion stands between it and the word before."""
+    is_owner: bool = False
+    """Whether it is the class or module of a qualified name, as in ``Session.mount``."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +59,12 @@ class Phrase:
     slop: int = 0
     bare: bool = False
     """Whether punctuation or the script made the phrase, and no quotes."""
-    has_apostrophe: bool = attribute(default=False, compare=False)
+    written: str = attribute(default="", compare=False)
+    """What was typed, if it had no quotes."""
+
+    @property
+    def has_apostrophe(self) -> bool:
+        return not _APOSTROPHES.isdisjoint(self.written)
 
 
 @dataclass(frozen=True, slots=True)
@@ -288,9 +295,7 @@ def _runs(text: str, words: list[str], where: Field | None, loose: bool) -> Iter
         written = list(group)
         run = tuple(map(fold, written))
         if where is Field.LABEL or (len(run) > 1 and not loose):
-            yield Phrase(
-                run, where, bare=where is None, has_apostrophe=not _APOSTROPHES.isdisjoint(text)
-            )
+            yield Phrase(run, where, bare=where is None, written=text)
         elif unspaced and len(run) > 1:
             yield from (Phrase(pair, where) for pair in pairwise(run))
         else:

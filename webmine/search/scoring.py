@@ -15,7 +15,7 @@ from webmine.search.bm25 import FIELD_NAMES, idf
 from webmine.search.candidates import candidate_order, likely_pages
 from webmine.search.engine import Clause, Order
 from webmine.search.expansion import Term
-from webmine.search.matching import NO_SPOTS, Batch, fields_of, rows_of
+from webmine.search.matching import NO_SPOTS, POSITION_MASK, Batch, fields_of, rows_of
 from webmine.search.plan import Plan
 from webmine.search.proximity import FULL_COVER_WORDS, neighbour_counts, shortest_covers
 from webmine.search.results import Factor, Note, Rank
@@ -28,6 +28,7 @@ _TITLE = int(Field.TITLE)
 _TELLING_IDF = 3
 _VARIANT_SHARE = 0.5
 _EXACT_TITLE = 0.25
+_OWNER = 2
 _LISTING_SHARE = 0.6
 # The newest of a series goes first if it has at least this share of the best one's score.
 _NEARLY_AS_GOOD = 0.7
@@ -95,6 +96,7 @@ class Scorer:
         order = candidate_order(
             self.weights,
             self.bm25,
+            self.plan.owners,
             title=self.config["WEBMINE_SEARCH_TITLE_WEIGHT"] * is_combined,
             proximity=self.config["WEBMINE_SEARCH_PROXIMITY_WEIGHT"] * is_combined
             + (self.rank == "proximity"),
@@ -175,6 +177,8 @@ class Scores:
                 if len(self._spots) > 1:
                     yield self._closeness()
                 yield from (self._title(), self._links())
+                if self._scorer.plan.owners:
+                    yield self._owner()
                 if self._scorer.addition:
                     yield self._scorer.addition.column(self.batch, self.total)
                 if self.batch.heads["is_listing"].any():
@@ -254,6 +258,18 @@ class Scores:
         }
         detail = "How nearly the title says what the query says, and nothing else."
         return Column("title", values, detail, parts, always_shown=False)
+
+    def _owner(self) -> Column:
+        nearness = np.zeros(len(self.batch))
+        for term in self._scorer.plan.owners:
+            spots = np.setdiff1d(self.batch.spots(term), self.batch.variant_spots(term))
+            spots = spots[fields_of(spots) == _TITLE]
+            np.maximum.at(nearness, rows_of(spots), 1 / (1 + (spots & POSITION_MASK)))
+        weight = _OWNER * self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
+        values = weight * sum(self._scorer.idf.values()) * nearness
+        parts = {"nearness_to_start": nearness, "weight": weight}
+        detail = "How early the title names the class or module of the member in the query."
+        return Column("owner", values, detail, parts, always_shown=False)
 
     def _links(self) -> Column:
         weight = self._scorer.link_weight

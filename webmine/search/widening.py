@@ -13,6 +13,7 @@ import numpy as np
 import regex
 
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
+from webmine.search.members import members_apart
 from webmine.search.numbers import has_number
 from webmine.search.query import Node, Not, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
@@ -44,6 +45,7 @@ _MOST_WORDS_CHANGED = 8
 _EACH_EDIT = 0.75
 # A shorter word is as likely to be another word as a slip: "score", "core".
 _LETTERS_AN_EDIT = 5
+_APART = Note("widened", "These may have the parts of a joined word apart.")
 _START = regex.compile(r"\b(\w++)\*")
 
 
@@ -82,11 +84,15 @@ def widen(
         notes.append(Note("widened", _describe(text, best.text, snapshot)))
     if all(isinstance(part, Not) and is_loose(part.child) for part in required_parts(best.root)):
         notes.append(Note("query", "A minus leaves a word out. To search for it, use quotes."))
+    # However good a page is that has "Session.mount", the method's own page may not have it.
+    if (apart := members_apart(best.root)) != best.root and rank(apart).first_round:
+        notes += [_APART] * (rank(apart).total > rank(best.root).total)
+        best = widener.scored(best.text, apart)
     root = best.root
     # A page with some of a phone number's groups has another number.
     if best.strength < _GOOD and not (best.strength and has_number(text)):
         root, said = _relaxed(root, snapshot, rank)
-        notes += said
+        notes += (each for each in said if each not in notes)
     if best.text != text and not rank(root).first_round:
         return Widened(text, literal.root, [])
     return Widened(best.text, root, notes)
@@ -100,7 +106,7 @@ def _relaxed(
     apart, half, one = relaxations(root, snapshot.stop_words)
     if _beats(rank(apart), rank(root)):
         if len(required_parts(apart)) > len(required_parts(root)):
-            notes.append(Note("widened", "These may have the parts of a joined word apart."))
+            notes.append(_APART)
         root = apart
     have = "No good page has" if rank(root).first_round else "No page has"
     loose = half if rank(half).first_round else one
@@ -152,15 +158,15 @@ class _Widener:
         anywhere, in_english = (
             self._without(root, each) for each in (self._snapshot.stop_words, STOP_WORDS)
         )
-        if anywhere != in_english and self._scored(text, in_english).strength >= _GOOD:
+        if anywhere != in_english and self.scored(text, in_english).strength >= _GOOD:
             languages = {each.page.language for each in self._rank(anywhere).first_round}
-            return self._scored(text, self._without(root, stop_words(languages)))
-        return self._scored(text, anywhere)
+            return self.scored(text, self._without(root, stop_words(languages)))
+        return self.scored(text, anywhere)
 
     def _without(self, root: Node, words: frozenset[str]) -> Node:
         return without_stop_words(root, words, all_capitals=self._all_capitals)
 
-    def _scored(self, text: str, root: Node) -> _Trial:
+    def scored(self, text: str, root: Node) -> _Trial:
         ranking = self._rank(root)
         rarity = sum(ranking.scorer.weights.values())
         if not ranking.first_round or not rarity:

@@ -1,0 +1,62 @@
+"""Qualified names in a query, such as ``Session.mount`` and ``Vec::retain``.
+
+The page that documents a member seldom writes its name in full, though indexes and lists do.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from webmine.search.query import And, Node, Phrase, Word, is_restriction, required_parts
+from webmine.search.words import find_words, fold
+
+_QUALIFIED = re.compile(
+    r"(?!www\.)(?P<path>(?:_*[a-z]\w*(?:\.|::))*)"
+    r"(?P<owner>_*[a-z]\w+)(?P<joint>\.|::|#|->)(?P<member>_*[a-z]\w+)[.,;:!?]*",
+    re.ASCII | re.IGNORECASE,
+)
+# The ends of file names and host names. Those of two letters are all taken for such.
+_ENDINGS = re.compile(
+    r"""[a-z]?html?|php|aspx?|jsp|cgi|s?css|[jt]sx|[cm]js|vue|xml|xsl|json|ya?ml|toml|ini|cfg|conf
+    |config|env|lock|log|bak|txt|rst|mdx|tex|pdf|epub|rtf|docx?|xlsx?|pptx?|od[tsp]|[ct]sv|sql|dat
+    |png|jpe?g|gif|svg|webp|ico|tiff?|wav|mov|avi|zip|tar|tgz|rar|iso|deb|rpm|dmg|apk|msi|exe|dll
+    |bin|bat|jar|java|class|[ch]pp|cxx|swift|lua|ipynb|cmake|gradle|plist|properties|[a-z]+proj|sln
+    |com|org|net|edu|gov|mil|biz|info|dev|app|xyz|local|example|[a-z]{2}[0-9]?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def members_apart(root: Node) -> Node:
+    """Return the query asking for the parts of each qualified name anywhere in a page."""
+    parts = required_parts(root)
+    is_alone = sum(not is_restriction(part) for part in parts) == 1
+    apart = tuple(each for part in parts for each in _apart(part, is_alone=is_alone))
+    return root if apart == parts else And(apart)
+
+
+def _apart(part: Node, *, is_alone: bool) -> list[Node]:
+    """Only a name that is the whole query favours the page of its class."""
+    found = isinstance(part, Phrase) and part.bare and _QUALIFIED.fullmatch(part.written)
+    if not found or not _is_member(found):
+        return [part]
+    path, (owner, *rest), member = (
+        [Word(fold(word), None, word) for word in find_words(found[name])]
+        for name in ("path", "owner", "member")
+    )
+    # A capital may start the name of a class, which has a page of its own: util.HashMap.
+    may_be_class = is_alone and found["member"][0].isupper()
+    owner = replace(owner, is_owner=is_alone and not (may_be_class and found["owner"].islower()))
+    if member[1:]:
+        return [*path, owner, *rest, Phrase(tuple(each.word for each in member), bare=True)]
+    return [*path, owner, *rest, replace(member[0], is_owner=may_be_class)]
+
+
+def _is_member(name: re.Match[str]) -> bool:
+    """In lower case alone, a dotted name may be any file or host."""
+    if name["joint"] == "#":
+        return not (name["path"] and _ENDINGS.fullmatch(name["owner"]))
+    if name["joint"] != ".":
+        return True
+    is_code = "_" in name["member"] or not (name[0].islower() or name[0].isupper())
+    return is_code and not _ENDINGS.fullmatch(name["member"])
