@@ -24,8 +24,9 @@ def linked_data(value):
         "<meta property=og:site_name content='Valley News'>",
         "<title>The flood - a diary</title><h1>The flood - a diary</h1>",
         "<h1>The flood - a diary</h1>",
-        "<title>news:flood [Valley]</title><h1 class=logo>Valley</h1><h1>The flood - a diary</h1>",
-        "<title>flood - a diary</title><h1>The flood - a diary</h1><h3>flood - a diary</h3>",
+        "<meta name=generator content=DokuWiki><title>news:flood [Valley]</title>"
+        "<h1>Valley</h1><h1>The flood - a diary</h1>",
+        "<title>The flood - a diary | Valley</title><h1 class=site-title>The flood - a diary</h1>",
     ],
 )
 def test_the_headline_is_the_title_without_the_sites_name(markup):
@@ -184,7 +185,7 @@ def test_a_wikis_last_change_is_read_in_any_language():
 
 def test_an_api_reference_has_no_author_or_date_by_chance():
     page = parse(
-        "<nav><p>Version 2</p><div>(2023-05-17)</div></nav><main><h1>Writer</h1>"
+        "<nav class=sidebar><p>Version 2</p><div>(2023-05-17)</div></nav><main><h1>Writer</h1>"
         "<p class=inherit_json_writer>Inherited from Json::Writer</p></main>"
     )
     assert (page.author, page.published) == ("", None)

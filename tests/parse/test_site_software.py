@@ -63,7 +63,7 @@ def test_a_page_of_links_in_a_wrapper_that_is_named_for_its_menu():
 def test_an_api_reference_is_read_by_its_markup(monkeypatch):
     monkeypatch.delattr("webmine.parse.maintext.predict")
     found = lines(
-        "<meta name=generator content=rustdoc><main><div><h1>Gate</h1></div>"
+        "<meta name=generator content=rustdoc><main><h1>Gate<button>Copy path</button></h1>"
         "<pre class=item-decl>struct <a href=/g>Gate</a>;</pre>"
         f"<details><div>{paragraphs(STORY)}</div></details><div class=variants>"
         "<section><h3 class=code-header>impl <a href=/s>Send</a></h3></section></div></main>"
@@ -97,7 +97,7 @@ def test_a_permalinks_label_for_screen_readers_is_no_text():
     [
         "<pre><span class=linenos> 9</span>{}\n<span class=linenos>10</span>{}</pre>",
         "<pre><span style='user-select:none'>1</span>{}\n<span class=ln>2</span>{}</pre>",
-        "<table><tr><td><div><pre>1\n2</pre></div><td><pre>{}\n{}</pre></table>",
+        "<table><tr><td class=linenos><div><pre>1\n2</pre></div><td><pre>{}\n{}</pre></table>",
         "<pre><table><tr><td><pre class=lineno>1\n2\n</pre><td><pre>{}\n{}</pre></table></pre>",
         "<span class=lang>py</span><pre>{}\n{}</pre><div class=line-numbers-wrapper>1<br>2</div>",
     ],
@@ -111,6 +111,9 @@ def test_line_numbers_are_no_part_of_code(markup):
     ("markup", "text"),
     [
         ("<pre>1\n2</pre>", "1\n2"),
+        ("<table><tr><td><pre>1\n2</pre><td><pre>a\nb</pre></table>", "1\n2\na\nb"),
+        ("<pre data-nosnippet>123456</pre>", "123456"),
+        ("<pre>50 x\n<span class=ln>5</span> y</pre>", "50 x\n5 y"),
         ("<pre>10 PRINT\n20 GOTO 10</pre>", "10 PRINT\n20 GOTO 10"),
         ("<table><tr><td><pre>42</pre><td>the answer</table>", "42\nthe answer"),
         ("<table><tr><td><pre>42</pre><td><pre>0x2A</pre></table>", "42\n0x2A"),
@@ -127,3 +130,35 @@ def test_the_language_of_code_may_be_an_attribute():
 def test_the_names_of_tabs_are_separate_words():
     tabs = "<label>Linux</label><label>BSD</label><input type=radio><label>macOS</label>"
     assert parse(f"<div>{tabs}</div>").full_text == "Linux BSD macOS"
+
+
+def test_the_panels_of_tabs_are_no_menu():
+    found = lines(
+        f"<main>{ARTICLE}<div class=tabs-container><ul class=tabs><li>Linux<li>BSD</ul>"
+        "<div role=tabpanel><p>Use apt.</div><div role=tabpanel hidden><p>Use pkg.</div></div>"
+    )
+    assert found[-2:] == ["Use apt.", "Use pkg."]
+
+
+@pytest.mark.parametrize(
+    ("markup", "headline"),
+    [
+        ("<title>Valve</title><h1>Class Valve</h1><h3>Valve</h3>", "Class Valve"),
+        ("<title>ssl_read</title><h1>NAME</h1>", "ssl_read"),
+        ("<meta name=generator content=DokuWiki><title>it:mail [Wiki]</title><p>Text", "it:mail"),
+    ],
+)
+def test_the_headline_of_a_reference_page(markup, headline):
+    assert parse(markup).headline == headline
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<span class=lang>Since 3.8</span><pre>x</pre>",
+        "<a href=#use><svg></svg><span class='sr-only md:not-sr-only'>Since 3.8</span></a>",
+        "<a href=#!/new><svg></svg><span class=sr-only>Since 3.8</span></a>",
+    ],
+)
+def test_text_that_only_looks_like_a_label_stays(markup):
+    assert "Since 3.8" in parse(markup).full_text

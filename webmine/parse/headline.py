@@ -14,8 +14,6 @@ _SEPARATOR = re.compile(
 )
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HOME = re.compile(r"/|(?:https?:)?//[^/]+/?")
-_LOGO = re.compile(r" (?:logo|site-(?:title|name))(?: |$)")
-_PAGE_ID = re.compile(r"[a-z0-9-]+(?:[:_][a-z0-9-]+)+")
 _MAX_CANDIDATES = 30
 _LONGEST = 300
 
@@ -37,12 +35,7 @@ def find_headline(blocks: Blocks, titles: Iterable[str], site: str, host: str) -
     # A logo is a link to the home page.
     links = blocks.links[:60]
     logos = (text for _, link, text in links if text and _HOME.fullmatch(link.get("href") or ""))
-    named = (
-        blocks.texts[blocks.starts[element]]
-        for element in blocks.with_hints(HINTS["title"])
-        if _LOGO.search(blocks.names[element])
-    )
-    sites = {_letters(name) for name in (site, *logos, *named)}
+    sites = {_letters(name) for name in (site, *logos)}
 
     def names_site(letters: str) -> bool:
         return letters in sites or (len(letters) > 3 and letters in host)
@@ -69,8 +62,7 @@ def find_headline(blocks: Blocks, titles: Iterable[str], site: str, host: str) -
             lowest = "<h2" if tag == "<h1" and score > 0.8 else "<h3"
         if best_score > (1.25 if tag == "<h1" else 0.95):
             break
-    # A wiki's title may be the page's id: campus:car_parking.
-    if best_score >= 0.6 or not bare or (best.text and _PAGE_ID.fullmatch(bare[0])):
+    if best_score >= 0.6 or not bare:
         return best
     text = next((each for each in bare if not names_site(_letters(each))), best.text or bare[0])
     return Headline(text, blocks.texts.index(text) if text in blocks.texts else best.block)
@@ -90,8 +82,6 @@ def _agreement(text: str, letters: str, whole: str, bare: str) -> float:
 
 def _without_site(title: str, names_site: Callable[[str], bool]) -> str:
     """Drop the part that names the site, or else the shorter end."""
-    if title.endswith("]") and names_site(_letters((parts := title.rpartition(" ["))[2])):
-        return parts[0] or title
     name, _, rest = title.partition(": ")
     if rest and names_site(_letters(name)):
         return rest

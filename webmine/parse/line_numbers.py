@@ -2,36 +2,33 @@
 
 from __future__ import annotations
 
-from collections import deque
+import re
 
 from selectolax.lexbor import LexborNode
 
-_MARKED = ".linenos, .lineno, .ln, .line-number, [data-nosnippet], [style*='user-select:none']"
+_MARKED = ".linenos, .lineno, .ln, .lnt, a[data-nosnippet], span[style*='user-select:none']"
+_GUTTER = re.compile(r"lineno|gutter")
 
 
 def without_line_numbers(code: str, pre: LexborNode) -> str:
     """Return the text of a <pre> without its numbers, or "" if it is a column of them."""
     if not code.lstrip()[:1].isdecimal():
         return code
-    if _is_gutter(code, pre):
+    if "".join(code.split()).isdecimal() and _is_in_gutter(pre):
         return ""
-    marked = (line for node in pre.css(_MARKED) for line in node.text().splitlines())
-    numbers = deque(each for each in marked if each.strip().isdecimal())
-    return "\n".join(
-        line.removeprefix(numbers.popleft()) if numbers and line.startswith(numbers[0]) else line
-        for line in code.split("\n")
+    lines = code.strip("\n").split("\n")
+    numbers = [line for node in pre.css(_MARKED) for line in node.text().splitlines()]
+    count = len(numbers)
+    # A <pre> may hold a whole table, whose first cell has the numbers.
+    is_numbered = lines[:count] == numbers or (
+        len(lines) == count and all(map(str.startswith, lines, numbers))
     )
+    if not (is_numbered and "".join("".join(numbers).split()).isdecimal()):
+        return code
+    return "\n".join([*map(str.removeprefix, lines, numbers), *lines[count:]])
 
 
-def _is_gutter(code: str, pre: LexborNode) -> bool:
-    """Numbers alone, in the cell before the one with the code."""
-    if not "".join(code.split()).isdecimal() or (cell := pre.parent) is None:
-        return False
-    if cell.tag == "div" and cell.parent:
-        cell = cell.parent
-    cells = list(cell.parent.iter()) if cell.tag == "td" and cell.parent else []
-    if len(cells) != 2 or cells[0].mem_id != cell.mem_id or not cells[1].css_first("pre"):
-        return False
-    numbers = [int(each[:9]) for each in code.split()]
-    is_one_value = len(numbers) == 1 and numbers != [1]
-    return numbers == list(range(numbers[0], numbers[0] + len(numbers))) and not is_one_value
+def _is_in_gutter(pre: LexborNode) -> bool:
+    around = (pre.parent, pre.parent and pre.parent.parent)
+    cells = (each for each in around if each and each.tag == "td")
+    return any(_GUTTER.search(cell.attributes.get("class") or "") for cell in cells)

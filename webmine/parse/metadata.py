@@ -48,6 +48,7 @@ _BY = re.compile(
 )
 _AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
 _UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
+_WIKI = re.compile(r"(.{1,300}) \[(.{1,300})\]")
 _MANUAL_GENERATOR = re.compile(
     r"rustdoc|javadoc|doxygen|pdoc|mkdocs|docusaurus|vitepress", re.IGNORECASE
 )
@@ -98,6 +99,12 @@ class Metadata:
 
     @cached_property
     def headline(self) -> Headline:
+        if self._meta.get("generator") == "DokuWiki" and (parts := _WIKI.fullmatch(self._title)):
+            # Its title is the page's id unless the wiki is set otherwise: campus:parking [Site].
+            name, site = parts.groups()
+            is_id = name.islower() and " " not in name
+            found = find_headline(self._blocks, [] if is_id else [name], site, self._host)
+            return found if found.text else Headline(name, None)
         titles = chain(self._tags("og:title"), self._stated("headline"), [self._title])
         titles = chain(titles, self._tags("twitter:title", "citation_title", "dc.title"))
         sites = chain(self._tags("og:site_name"), *(self._texts(each) for each in self._sites))
@@ -183,7 +190,7 @@ class Metadata:
             else:
                 yield from texts
         if (at := self.headline.block) is not None:
-            before = [each for each in range(max(at - 2, 0), at) if not self._is_in_menu(each)]
+            before = [each for each in range(max(at - 2, 0), at) if not self._in_sidebar(each)]
             near = self._blocks.texts[at + 1 : at + 5] + [self._blocks.texts[e] for e in before]
             yield from (text for text in near if len(text) < 100 and not _is_sentence(text))
         yield from (
@@ -191,11 +198,11 @@ class Metadata:
         )
         yield from later
 
-    def _is_in_menu(self, block: int) -> bool:
-        """Whether a block before the headline lies in a <nav> that ends before it."""
+    def _in_sidebar(self, block: int) -> bool:
+        """Whether a block before the headline lies in a sidebar that ends before it."""
         blocks, element = self._blocks, self._blocks.counts[block * len(COUNTS)]
         while element and blocks.ends[element] <= (self.headline.block or 0):
-            if blocks.names[element].startswith("<nav"):
+            if blocks.hints[element] & HINTS["sidebar"]:
                 return True
             element = blocks.parents[element]
         return False

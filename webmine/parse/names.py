@@ -103,8 +103,8 @@ def name_of(node: LexborNode) -> str:
         return name
     identifier = attributes.get("id") or ""
     # An id with a dot is a symbol in an API reference: RequestsCookieJar.get.
-    is_named = identifier and "." not in identifier and _NAMED_BY_ID.match(name)
-    if is_named or identifier == "comments":
+    is_symbol = "." in identifier and not _TEMPLATE.fullmatch(identifier.rpartition(".")[2][:40])
+    if identifier and not is_symbol and (_NAMED_BY_ID.match(name) or identifier == "comments"):
         name += " " + identifier[:40].rstrip("0123456789")
     if role := attributes.get("role") or attributes.get("itemprop"):
         name += " @main" if role == "main" else " " + role[:40]

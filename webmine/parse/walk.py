@@ -23,7 +23,7 @@ _INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 0x7F, 0xAD, 0xFEFF])
 _LABELS = any_of("author date details caption hidden sharing button navigation promotion related")
 _PERMALINKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "◆", "\u200b", "\uf0c1"})
 _EDIT_LINK = re.compile(r"edit-?section|section-?edit")
-_FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
+_FOR_SCREEN_READERS = re.compile(r"^(?!.*not-sr-only).*(?:sr-only|visually-?hidden|screen-reader)")
 _BASE_OF_POWER = re.compile(r"(?:[\d)]|(?<!\w)\w\w?)\Z")
 
 _Reader = Callable[["_Walker", LexborNode, int], None]
@@ -57,6 +57,10 @@ def _is_unseen_label(node: LexborNode | None, text: str) -> bool:
     """Whether all the *text* of a permalink's icon is for screen readers."""
     name = node.attributes.get("class") if node and node.tag == "span" else None
     return bool(node and name and _FOR_SCREEN_READERS.search(name) and node.text() == text.strip())
+
+
+def _names_code_language(node: LexborNode) -> bool:
+    return bool(node.next and node.next.tag == "pre") and " " not in node.text()
 
 
 class _Walker:
@@ -143,13 +147,14 @@ class _Walker:
             start = len(self._parts)
             self.inline(node, depth)
             del self._parts[start:]
-        elif not (name == "lang" and node.next and node.next.tag == "pre"):
+        elif not (name == "lang" and _names_code_language(node)):
             self.inline(node, depth)
 
     def label(self, node: LexborNode, depth: int) -> None:
         """Keep it apart from the next one, as the names of tabs need."""
         self.span(node, depth)
-        if self._parts and node.next and node.next.tag in ("label", "input"):
+        after = node.next.next if node.next and node.next.tag == "input" else node.next
+        if self._parts and after and after.tag == "label":
             self._parts.append(" ")
 
     def time(self, node: LexborNode, depth: int) -> None:
@@ -175,7 +180,7 @@ class _Walker:
             self._in_link = was_in_link
             if len(self._texts) == first:
                 text = "".join(parts[start:])
-                if href[0] == "#" and _is_unseen_label(node.last_child, text):
+                if is_jump(href) and _is_unseen_label(node.last_child, text):
                     del parts[start:]
                     text = ""
             else:

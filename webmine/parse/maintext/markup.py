@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from itertools import compress
 from operator import and_, gt, or_
 
@@ -18,10 +19,10 @@ _FRAME = any_of("navigation header footer sidebar overlay comments related shari
 _FURNITURE = any_of("navigation footer sidebar overlay hidden button")
 _MAX_SCRIPTS = 12
 _MAX_UNKNOWN_BOXES = 12
+# The first panel is among so many elements.
+_TAB_ELEMENTS = 100
 _MENU_LINKS = 3
 _MENU_LINK_SHARE = 0.6
-# In an API reference, the types in a signature are links.
-_MANUAL_MENU_LINK_SHARE = 0.95
 _DIVISION = re.compile(r"<(?:section|article)|<div (?:section|chapter|appendix|preface|sect\d)\b")
 # The main text is next to nothing if it is shorter than this, and than this share of the prose.
 _LITTLE_CHARACTERS = 200
@@ -48,6 +49,7 @@ def by_markup(page: Outline, *, is_manual: bool = False) -> Mask:
         element
         for element in sorted(named.union(page.template))
         if not (is_call_out(page, element) or is_question(page.blocks, element))
+        and not _holds_tab_panels(page.blocks, element)
     )
     kept = page.within(furniture, inside=False)
     if page.shows_headline:
@@ -58,7 +60,8 @@ def by_markup(page: Outline, *, is_manual: bool = False) -> Mask:
         is_enough = not is_next_to_nothing(page, in_main) or _is_notice(page, in_main)
         if is_enough and not _has_article(page, _without(kept, in_main), in_main):
             return in_main
-    return _without_menus(page, kept, _MANUAL_MENU_LINK_SHARE if is_manual else _MENU_LINK_SHARE)
+    # A manual's menus are named, and its lists of members and its signatures are mostly links.
+    return kept if is_manual else _without_menus(page, kept)
 
 
 def with_post(page: Outline, kept: Mask) -> Mask:
@@ -151,6 +154,14 @@ def is_question(blocks: Blocks, element: int) -> bool:
     return bool(is_heading or text.endswith(("?", "？", "؟")))
 
 
+def _holds_tab_panels(blocks: Blocks, element: int) -> bool:
+    """An element named "tabs" may be a menu, or have the tabs' content too."""
+    if "tabs" not in blocks.names[element] or blocks.hints[element] & HINTS["template"]:
+        return False
+    end = min(bisect_left(blocks.starts, blocks.ends[element], element), element + _TAB_ELEMENTS)
+    return any("tabpanel" in name for name in blocks.names[element:end])
+
+
 def _is_introduced(page: Outline, kept: Mask, run: list[int]) -> bool:
     """Whether links stand within the text: after a heading or a colon, and before a paragraph."""
     blocks, before, after = page.blocks, run[0] - 1, run[-1] + 1
@@ -166,7 +177,7 @@ def _is_introduced(page: Outline, kept: Mask, run: list[int]) -> bool:
     )
 
 
-def _without_menus(page: Outline, kept: Mask, link_share: float) -> Mask:
+def _without_menus(page: Outline, kept: Mask) -> Mask:
     """Drop runs of blocks that are mostly links, unless they are what the page has to say."""
     hints, heading = page.blocks.hints, HINTS["heading"]
     runs: list[list[int]] = [[]]
@@ -174,7 +185,7 @@ def _without_menus(page: Outline, kept: Mask, link_share: float) -> Mask:
     for block in compress(range(len(kept)), kept):
         length, is_heading = page.lengths[block], hints[page.elements[block]] & heading
         prose += 0 if is_heading else length
-        if not is_heading and page.linked[block] / length >= link_share:
+        if not is_heading and page.linked[block] / length >= _MENU_LINK_SHARE:
             runs[-1].append(block)
         elif runs[-1]:
             runs.append([])

@@ -22,7 +22,7 @@ _SHORTEST_COPY = 40
 def by_scores(layout: Layout, scores: Floats) -> Flags:
     scores = _smoothed(layout, scores)
     scores *= ~layout.within(layout.is_template & (layout.hints & _NEVER_TEXT > 0))
-    scores *= ~_in_overlay_beside_main(layout)
+    scores *= ~_in_overlay_before_main(layout)
     kept = scores > _threshold(scores, layout.lengths)
     if not kept.any():
         return kept
@@ -31,12 +31,12 @@ def by_scores(layout: Layout, scores: Floats) -> Flags:
     return kept if is_manual else _without_copies(layout, kept)
 
 
-def _in_overlay_beside_main(layout: Layout) -> Flags:
+def _in_overlay_before_main(layout: Layout) -> Flags:
     in_main = layout.within(layout.hints & HINTS["main"] > 0)
     if layout.headline is None or not in_main[layout.headline]:
         return np.zeros(len(in_main), bool)
-    is_apart = (layout.starts > layout.headline) | (layout.ends <= layout.headline)
-    return layout.within((layout.hints & HINTS["overlay"] > 0) & is_apart) & ~in_main
+    is_overlay = layout.hints & any_of("overlay article content") == HINTS["overlay"]
+    return layout.within(is_overlay & (layout.ends <= layout.headline)) & ~in_main
 
 
 def _smoothed(layout: Layout, scores: Floats) -> Floats:
