@@ -53,7 +53,9 @@ KEPT = f"""
 /threads/intro/reply-etiquette /projects/a/wiki/b/history-of-x /repository/revisions-policy
 /blog/login-tips?returning=1 /commit/abc1234-notes /ticket/3 /report/1?page=2 /report/2024
 /query?status=new&order=priority&page=2 /query?q=tides&order=date /report?sort=year
-/timeline?from=1900 /_sources/list.txt /data?format=csv
+/timeline?from=1900 /_sources/list.txt /data?format=csv /report/2024?sort=date
+/report/12?sort=name&page=2 /query?status=open&order=date /query?q=x&format=rss
+/timeline?precision=year&from=1900 /report/2023?format=csv
 """.split()
 ACTIONS = [
     "/logout",

@@ -23,6 +23,7 @@ _SHORTHANDS = {
     "END": r"(?![\w-])",
     # A wiki page's own path, as opposed to a script or a folder.
     "PAGE": r"^[^?]*(?<!\.php)(?<!\.asp)(?<!\.aspx)(?<!\.jsp)(?<!\.cgi)(?<!\.cfm)(?<!/)",
+    "TICKETS": r"/query\?(?=.*(?:status|milestone)=).*",
     "SPECIAL": r"(?:/|[?&]title=)(?:special|spezial|spécial|especial|speciale|speciaal|specjalna"
     r"|speciální|speciális|spesial|speciel|toiminnot|özel|istimewa|đặc_biệt|ειδικό|служебная"
     r"|спеціальна|מיוחד|خاص|ویژه|特別|特殊|특수):",
@@ -79,9 +80,11 @@ _SKIPPED = {
         /\?C=[NMSD]<O=[AD]$
         /_sources/.+\.(?:rst|md|ipynb)\.txt$
         /wiki/[^?]+\?format=txt$ | /ticket/\d+\?format=(?:csv|tab|rss)$
-        /(?:report/\d+|query)\?(?:.*<)?format=(?:csv|tab|rss|sql)> | /report\?(?:.*<)?asc=[01]
-        /report/\d+\?(?:.*<)?sort=\w | /timeline\?(?:.*<)?(?:daysback|precision)=
-        /query\?(?=.*(?:status|milestone)=).*<(?:desc=1>|order=(?!priority>))
+        /report/\d{1,3}\?(?:.*<)?format=(?:csv|tab|rss)> | /report\?format=sql<id=
+        /report(?:/\d{1,3})?\?(?:.*<)?asc=[01]<(?:.*<)?(?:sort|format)=\w
+        TICKETS<order=(?:id|summary|status|type|owner|milestone|component|version|resolution)>
+        TICKETS<order=priority<(?:.*<)?(?:desc=1|format=)
+        /timeline\?(?:.*<)?(?:daysback=\d|precision=second>)
     """,
     "a form to reply, share or report": r"""
         <replytocom=\d | <(?:like_comment|showComment)=\d | /wp-(?:comments-post|trackback)\.php
@@ -143,7 +146,9 @@ def _compile(lines: str, *, with_query: bool = True) -> re.Pattern[str]:
     alternatives = re.split(r"\n| \| ", lines)
     wanted = (each for each in alternatives if with_query or not re.search(r"<|\\\?", each))
     pattern = "|".join(filter(str.strip, wanted))
-    pattern = re.sub(r"[<>]|SHA|END|PAGE|SPECIAL", lambda each: _SHORTHANDS[each[0]], pattern)
+    pattern = re.sub(
+        r"[<>]|SHA|END|PAGE|TICKETS|SPECIAL", lambda each: _SHORTHANDS[each[0]], pattern
+    )
     # Matching in lower case is much faster than IGNORECASE.
     return re.compile(pattern.lower(), re.VERBOSE)
 
@@ -169,8 +174,9 @@ class CmsFilter:
 
 def drop_cms_parameters(url: str) -> str:
     """Drop phpBB's session id, and the page from which DokuWiki's site map was opened."""
-    is_script = "?" in url and ".php" in url
-    return _FORUM_SESSION.sub(r"\1", _SITE_MAP.sub("?", url)) if is_script else url
+    if "/doku.php" in url:
+        return _SITE_MAP.sub("?", url)
+    return _FORUM_SESSION.sub(r"\1", url) if ".php?" in url else url
 
 
 def is_feed_address(url: str) -> bool:
