@@ -321,7 +321,8 @@ def test_a_redirect_that_looks_like_a_move_may_end_a_session(
 
 def test_a_refusal_under_the_pages_own_title_costs_no_page(webmine, serve, db, tmp_path):
     site = serve(members := Members())
-    denied = "<h1>Permission denied</h1><h1>Login</h1>" + form().partition("</title>")[2]
+    denied = "<meta name=robots content=noindex><h1>Permission denied</h1><h1>Login</h1>"
+    denied += form().partition("</title>")[2]
     members.refuse = lambda hit: Reply(f"<title>{hit.path}</title>{denied}")
     members.sessions["saved"], members.public = 1000, {"/", *PATHS[2:]}
     (tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\tsaved\n")
@@ -338,6 +339,9 @@ def test_forbidden_links_do_not_each_cost_a_login(webmine, serve, db, tmp_path):
     webmine.crawl(site.url(), *profile(tmp_path, site), "-s", "CONCURRENT_REQUESTS=1")
     assert set(closed) <= set(site.paths)
     assert members.posts < 15
+    # These were refused with no new login, so the next run asks again.
+    webmine.crawl(*profile(tmp_path, site))
+    assert all(site.paths.count(path) > 1 for path in closed)
 
 
 def test_a_seed_that_leads_to_a_login_page_asks_for_credentials(webmine, serve):

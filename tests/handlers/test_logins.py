@@ -144,8 +144,9 @@ def test_an_article_about_logging_in_is_no_notice(sentences, is_notice):
     assert LoginForm(Login(SITE, Credentials.COOKIES)).is_notice(page) == is_notice
 
 
-BOX = "<h1>Log in</h1><form><input name=user><input type=password name=pass></form>"
 NOINDEX = "<meta name=robots content='noindex,nofollow'>"
+FORM_BOX = "<h1>Log in</h1><form><input name=user><input type=password name=pass></form>"
+BOX = FORM_BOX + NOINDEX
 
 
 @pytest.mark.parametrize(
@@ -154,10 +155,12 @@ NOINDEX = "<meta name=robots content='noindex,nofollow'>"
         (f"<title>Rota</title><body class=has-sidebar><main>{BOX}</main>", True),
         (f"<title>Rota</title><p>Ann, then Bob.<div class='modal fade'>{BOX}</div>", False),
         (f"<title>Rota</title><p>Ann, then Bob.<aside>{BOX}</aside>", False),
-        (f"<title>Rota</title><p>{'Ann, then Bob. ' * 30}</p>{BOX}", False),
+        (f"<title>Rota</title><div>{'Ann, then Bob. ' * 60}</div>{BOX}", False),
+        (f"<title>Rota</title><p>Ann, then Bob.</p>{FORM_BOX}", False),
+        ("<title>Login required</title><nav><a href='/login?next=/a'>Staff</a></nav>", True),
         (f"<title>Login required</title>{NOINDEX}Please <a href=/UserLogin>log in</a>.", True),
         (
-            "<title>Login</title><p>Use your name.<nav><a href=/out?returnto=Login>x</a></nav>",
+            "<title>Login</title><p>Use your name.<a href='/logout?returnto=Login'>x</a>",
             False,
         ),
     ],

@@ -76,7 +76,7 @@ def explain_only_page(db: CrawlDb, config: Config) -> str | None:
         return None
     page, host = pages[0], host_of(pages[0].url)
     inward = [link for link in page.links if host_of(link.url) == host and link.url != page.url]
-    own_site = f"On a site of your own, add -s IGNORE_ROBOTS_META={host}."
+    own_site = f"On a site of your own, add --refresh -s IGNORE_ROBOTS_META={host}."
     if page.excluded == "noindex":
         return (
             f"The only page, “{page.title[:80]}”, asks not to be indexed. "
@@ -85,7 +85,10 @@ def explain_only_page(db: CrawlDb, config: Config) -> str | None:
     if inward and all(link.nofollow for link in inward):
         return f"The only page asks that its links are not followed. {own_site}"
     if not inward and config["WEBMINE_RENDER"] != "always":
-        return "The only page has no link into its site. If scripts make them, add --render always."
+        return (
+            "The only page has no link into its site. "
+            "If scripts make its menus, add --refresh --render always."
+        )
     return None
 
 

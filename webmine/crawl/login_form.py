@@ -33,12 +33,19 @@ _PASSWORD_INPUT = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
 _SERVES_MANY_PAGES = re.compile(r"^/$|/(?:index|default|main|doku)\.\w+$", re.IGNORECASE)
 _SCRIPT = re.compile(r"\s*javascript:", re.IGNORECASE)
 _OUTSIDE_FRAME = "not(ancestor::nav or ancestor::footer)"
+_OWN_TEXT = (
+    f"//body//text()[{_OUTSIDE_FRAME}]"
+    "[not(ancestor::header or ancestor::fieldset or parent::script or parent::style)]"
+)
+_LOG_OUT = re.compile(r"(?:log|sign)[-_]?(?:out|off)", re.IGNORECASE)
 _BOX = re.compile(
     r"aside|dialog|header|modal|popup|overlay|dropdown|drawer|offcanvas|sidebar|widget|hidden", re.I
 )
 _URL_ENCODED = "application/x-www-form-urlencoded"
 _MAX_FIELDS = 5000
 _MAX_NOTICE_CHARACTERS = 300
+# With its headings, and its offers to register and to reset the password.
+_MAX_REFUSAL_CHARACTERS = 600
 _MAX_HEADLINES = 5
 _PERMANENT = (301, 308)
 
@@ -128,13 +135,16 @@ class LoginForm:
         if response.status != 200:
             return False
         if not (_has_login_title(response.body) and _is_html(response)):
-            return self.is_in(response) and _has_login_headline(response) and _is_brief(response)
+            return self.is_in(response) and _is_noindex(response) and _is_only_login(response)
         if self.is_in(response):
             return True
-        links = response.xpath(f"//a[{_OUTSIDE_FRAME}]/@href").getall()
-        if not response.xpath("//meta[@name='robots'][contains(@content, 'noindex')]"):
-            links = list(filter(_RETURN_PARAMETER.search, links))
-        return _is_brief(response) and any(_LOGIN_WORD.search(unquote(each)) for each in links)
+        links = list(filter(_RETURN_PARAMETER.search, response.xpath("//a/@href").getall()))
+        if _is_noindex(response):
+            links += response.xpath(f"//a[{_OUTSIDE_FRAME}]/@href").getall()
+        prose = response.xpath(f"//p[{_OUTSIDE_FRAME}]//text()").getall()
+        # A link to log out names the page that it returns to, which may be one about logging in.
+        hinted = (each for each in map(unquote, links) if not _LOG_OUT.search(each))
+        return _length(prose) <= _MAX_NOTICE_CHARACTERS and any(map(_LOGIN_WORD.search, hinted))
 
     def _shows_known_form(self, response: Response) -> bool:
         """Where the form is not known, any page with a login box would look like it."""
@@ -209,19 +219,24 @@ def _has_login_title(body: bytes) -> bool:
     return any(_LOGIN_TITLE.fullmatch(part.strip()) for part in _TITLE_SEPARATOR.split(title))
 
 
-def _has_login_headline(response: Response) -> bool:
-    """An <h1> that asks for a login, and is not that of a box which every page has."""
+def _is_noindex(response: Response) -> bool:
+    return bool(response.xpath("//meta[@name='robots'][contains(@content, 'noindex')]"))
+
+
+def _is_only_login(response: Response) -> bool:
+    """Whether a page has little but an <h1> that asks for a login, and is no box on any page."""
     for heading in response.xpath(f"//h1[{_OUTSIDE_FRAME}]")[:_MAX_HEADLINES]:
         if _LOGIN_TITLE.fullmatch(heading.xpath("normalize-space()").get("")):
             around = heading.root.iterancestors()
             boxes = (each for each in around if each.tag not in ("html", "body"))
-            return not any(_BOX.search(f"{each.tag} {dict(each.attrib)}") for each in boxes)
+            is_box = any(_BOX.search(f"{each.tag} {dict(each.attrib)}") for each in boxes)
+            text = response.xpath(_OWN_TEXT).getall()
+            return not is_box and _length(text) <= _MAX_REFUSAL_CHARACTERS
     return False
 
 
-def _is_brief(response: Response) -> bool:
-    prose = response.xpath(f"//p[{_OUTSIDE_FRAME}]//text()").getall()
-    return len(" ".join(" ".join(prose).split())) <= _MAX_NOTICE_CHARACTERS
+def _length(texts: list[str]) -> int:
+    return len(" ".join(" ".join(texts).split()))
 
 
 def _title(response: Response) -> str:

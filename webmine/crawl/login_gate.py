@@ -187,8 +187,9 @@ class LoginGate:
         """Take a refusal as the page's own. While that is in doubt, it removes no page."""
         record, status, form = item.visit.record, response.status, session.form
         in_doubt = not (is_certain or self._accepts_losses or record.failures >= _DOUBTED_VISITS)
-        # With no form there has been no new login, so even a new URL is worth another visit.
-        may_open = status in (401, 403) and not session.login.fields
+        # Where no new login was tried, even a new URL is worth another visit.
+        is_closed = status in (401, 403) or (session.login.fields and form.refuses(response))
+        may_open = is_closed and not item.was_refused
         if form.replaces_page(response) or (not is_certain and form.is_notice(response)):
             detail = "the site asks for a login"
         elif in_doubt and (may_open or (record.stored and form.refuses(response))):
