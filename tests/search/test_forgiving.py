@@ -393,3 +393,10 @@ def test_only_words_that_stand_side_by_side_are_joined():
         search = Searcher(config).search
         assert search("car pet").total == search("car pet", "any").total == 1
         assert search("car OR pet").total == search("car -van pet").total == 0
+
+
+def test_a_class_may_have_the_name_of_a_field():
+    pages = [page("a", "Call Url::parse or Date::parse."), page("parse", "Nothing here.")]
+    with indexed(pages) as config:
+        for query in ("Url::parse", "Date::parse"):
+            assert names(Searcher(config).search(query)) == ["a"]
