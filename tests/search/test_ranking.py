@@ -201,15 +201,3 @@ def test_a_rare_phrase_of_common_words_is_found_or_the_limit_is_stated(crowd):
     stopped = capped(crowd, WEBMINE_SEARCH_SCAN_LIMIT=300).search('"usual common"~3')
     assert not stopped.total_is_exact
     assert "pages that might have those words close together" in stopped.notes[0].text
-
-
-def test_a_long_site_name_does_not_hide_a_title_that_starts_with_the_query():
-    site = "(Harbour Office Tools 2.4 Reference Manual)"
-    pages = [
-        page("class", "TideGauge reads the level. " * 3, title=f"TideGauge {site}"),
-        page("list", "TideGauge is old. " * 10, title=f"Deprecated {site}"),
-        page("uses", "TideGauge reads. " * 4, title=f"Uses of TideGauge {site}"),
-        *(page(f"x{number}", "The ford is closed. " * 20) for number in range(10)),
-    ]
-    with indexed(pages) as config:
-        assert names(Searcher(config).search("TideGauge"))[0] == "class"

@@ -64,13 +64,13 @@ class Batch:
         """Return those of the term's spots that hold a variant."""
         return self._spots(term)[1]
 
-    def title_starts(self, words: Sequence[str]) -> Mask:
-        """Tell which titles start with these words."""
-        sizes = self.heads["sizes"][:, Field.TITLE].astype(np.int64)
-        found = (sizes >= len(words)) & bool(words)
-        starts = (self._ends[Field.TITLE :: len(Field)] - sizes)[found]
-        leading = self._tokens["word"][starts[:, None] + np.arange(len(words))]
-        found[found] = (leading == list(map(term_hash, words))).all(axis=1)
+    def titled(self, words: Sequence[str]) -> Mask:
+        """Tell which titles are just these words."""
+        found = self.heads["sizes"][:, Field.TITLE] == len(words)
+        hashes = list(map(term_hash, words))
+        for row in np.flatnonzero(found).tolist():
+            end = self._ends[row * len(Field) + Field.TITLE]
+            found[row] = self._tokens["word"][end - len(words) : end].tolist() == hashes
         return np.asarray(found)
 
     def phrase_spots(self, terms: Sequence[Term], slop: int) -> Integers:

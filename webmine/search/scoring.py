@@ -27,7 +27,6 @@ HITS_ROOT_PAGES = 200
 _TITLE = int(Field.TITLE)
 _TELLING_IDF = 3
 _VARIANT_SHARE = 0.5
-_TITLE_START = 0.25
 _EXACT_TITLE = 0.25
 _OWNER = 2
 _LISTING_SHARE = 0.6
@@ -249,15 +248,11 @@ class Scores:
         covered = np.bincount(rows_of(distinct), minlength=len(self.batch))
         of_title = covered / np.maximum(self._lengths[:, _TITLE], 1)
         weight = self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
-        starts = self.batch.title_starts(words := self._scorer.plan.words)
-        start = starts * _TITLE_START
-        exact = (starts & (self._lengths[:, _TITLE] == len(words))) * _EXACT_TITLE
-        share = (of_query * of_title) ** 2 + start + exact
-        values = weight * sum(self._scorer.idf.values()) * share
+        exact = self.batch.titled(self._scorer.plan.words) * _EXACT_TITLE
+        values = weight * sum(self._scorer.idf.values()) * ((of_query * of_title) ** 2 + exact)
         parts = {
             "share_of_query": of_query,
             "share_of_title": of_title,
-            "at_start": start,
             "word_for_word": exact,
             "weight": weight,
         }
