@@ -182,16 +182,3 @@ def test_suggestions_obey_an_exclusion_however_it_is_written(db, config):
     index_crawl(db, config)
     for text in ("tide -ferry", "tide \u2013ferry", "tide (-ferry)", "tide\u3000-ferry"):
         assert suggested(config, text) == ["Tide moon"]
-
-
-def test_suggestions_include_a_page_that_has_the_word_far_down(db, config):
-    filler = "The ford is closed in winter. " * 50
-    pages = [
-        page("list", "See TideGauge.", title="Contents"),
-        page("class", f"{filler} class TideGauge", title="Instruments"),
-        page("other", "A barometer.", title="Weather"),
-    ]
-    store_pages(db, pages)
-    index_crawl(db, config)
-    for text in ("TideGauge", "TideGau"):
-        assert suggested(config, text) == ["Contents", "Instruments"]

@@ -51,7 +51,7 @@ class Suggester:
         if is_plain and self._config["WEBMINE_MEILI"] and time.monotonic() > self._resting_until:
             try:
                 if found := self._from_meilisearch(text, limit, curation):
-                    return self._filled(found, text, limit)
+                    return found
             except MeiliError:
                 self._resting_until = time.monotonic() + _REST_SECONDS
         hits = self._searcher.search(text, "auto", limit=limit, per_host=0).hits
@@ -66,18 +66,6 @@ class Suggester:
             require_not_deleted(db)
             own = OwnFields(indexed_fields(db))
             meili_index.update(db, self._config, own, threading.Event(), by_feed=True, wait=False)
-
-    def _filled(self, found: list[SuggestedPage], text: str, limit: int) -> list[SuggestedPage]:
-        """Meilisearch has only the start of each text, so ranked hits fill the free places."""
-        if len(found) == limit:
-            return found
-        results = self._searcher.search(text, "auto", limit=limit, per_host=0)
-        is_completed = results.searched == f"{text}*"
-        if sum(note.kind == "widened" for note in results.notes) > is_completed:
-            return found
-        urls = {each.url for each in found}
-        more = (SuggestedPage(hit.url, hit.title) for hit in results.hits if hit.url not in urls)
-        return [*found, *more][:limit]
 
     def _from_meilisearch(self, text: str, limit: int, curation: Curation) -> list[SuggestedPage]:
         asked = {
