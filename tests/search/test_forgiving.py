@@ -316,14 +316,14 @@ def test_auto_leaves_quotes_files_hosts_and_versions_whole(manual, query):
 
 def test_a_class_in_a_package_goes_before_the_package():
     pages = [
-        page("package", "Kettle, Stove. Use home.Kettle.", title="home (API)"),
-        page("class", "Package home. Class Kettle.", title="Kettle (API)"),
-        page("uses", "Classes that use home.Kettle.", title="Uses of class home.Kettle (API)"),
+        page("package", "Kettle, Stove. Use org.home.Kettle.", title="home (API)"),
+        page("class", "Package org.home. Class Kettle.", title="Kettle (API)"),
+        page("uses", "Classes that use org.home.Kettle.", title="Uses of class org.home.Kettle"),
     ]
     with indexed(pages) as config:
         search = Searcher(config).search
-        assert names(search("home.Kettle", "auto"))[0] == "class"
-        assert names(search("uses of class home.Kettle", "auto"))[0] == "uses"
+        assert names(search("org.home.Kettle", "auto"))[0] == "class"
+        assert names(search("uses of class org.home.Kettle", "auto"))[0] == "uses"
 
 
 def test_auto_does_not_match_in_menus(searcher):
@@ -400,3 +400,22 @@ def test_a_class_may_have_the_name_of_a_field():
     with indexed(pages) as config:
         for query in ("Url::parse", "Date::parse"):
             assert names(Searcher(config).search(query)) == ["a"]
+
+
+@pytest.mark.parametrize("query", ["Dr.Smith", "Dr.smith", "partner.Dr"])
+def test_a_missing_space_makes_no_qualified_name(query):
+    pages = [
+        page("smith", "Ask for our partner Dr. Smith.", title="Our partner Dr. Smith"),
+        page("jones", "Her partner is Tom Smith.", title="Dr. Jones"),
+    ]
+    with indexed(pages) as config:
+        assert names(Searcher(config).search(query, "auto"))[0] == "smith"
+
+
+def test_the_page_of_a_class_is_a_candidate_among_many_that_use_it():
+    pages = [page(f"use{n}", "Kettle boil." + " Nothing." * 5, title="Example") for n in range(30)]
+    pages.append(page("class", "It can boil." + " Nothing." * 60, title="Kettle (Home API 3 A B)"))
+    pages += [page(f"x{n}", "Nothing.") for n in range(200)]
+    with indexed(pages) as config:
+        few = Searcher(config.replace(WEBMINE_SEARCH_CANDIDATES=9))
+        assert names(few.search("Kettle.boil", "auto", limit=1)) == ["class"]

@@ -37,6 +37,8 @@ _RARE_FIELD = 0.05
 _RARE_PREFIX_FIELD = 0.2
 _RARE_IDF = 5
 _FIELD_SHARES = {Field.TITLE: 1.0, Field.ANCHOR: 0.4, Field.URL: 0.4}
+OWNER = 2
+"""What a title that starts with a member's class adds, in units of the query's idf."""
 _PAIR = 1.0
 _WHOLE_TITLE = 3
 _TWO_WORD_TITLE = 3
@@ -73,7 +75,7 @@ def candidate_order(
         for share in range(1, SMALLEST_TITLE_SHARE // count + 1):
             worth = _WHOLE_TITLE if count * share == 1 else 1 / (count * share) ** 2
             bonuses.append((_in_title(term, share), title * whole * worth))
-    bonuses += [(_terms(term, Field.TITLE), title * whole) for term in owners]
+    bonuses += [(_terms(term, Field.TITLE), OWNER * title * whole) for term in owners]
     if 1 < count <= SMALLEST_TITLE_SHARE:
         halves = AtLeast(2, tuple(_in_title(term, 2) for term in weights))
         bonuses.append((halves, _TWO_WORD_TITLE * title * whole / count**2))

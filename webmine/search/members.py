@@ -25,6 +25,7 @@ _ENDINGS = re.compile(
     |com|org|net|edu|gov|mil|biz|info|dev|app|xyz|local|example|[a-z]{2}[0-9]?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_TITLES = frozenset({"dr", "mr", "mrs", "ms", "mt", "prof", "st"})
 
 
 def members_apart(root: Node) -> Node:
@@ -59,4 +60,9 @@ def _is_member(name: re.Match[str]) -> bool:
     if name["joint"] != ".":
         return True
     is_code = "_" in name["member"] or not (name[0].islower() or name[0].isupper())
+    # A space may be missing: Dr.Smith, St.andrews, hours.Parking.
+    words = name["owner"], name["member"]
+    is_prose = name["member"].istitle() and all(e.isalpha() and e[1:].islower() for e in words)
+    if not name["path"] and (is_prose or name["owner"].lower() in _TITLES):
+        return False
     return is_code and not _ENDINGS.fullmatch(name["member"])

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from webmine.config import Config
 from webmine.search.analysis import UNDATED
 from webmine.search.bm25 import FIELD_NAMES, idf
-from webmine.search.candidates import candidate_order, likely_pages
+from webmine.search.candidates import OWNER, candidate_order, likely_pages
 from webmine.search.engine import Clause, Order
 from webmine.search.expansion import Term
 from webmine.search.matching import NO_SPOTS, POSITION_MASK, Batch, fields_of, rows_of
@@ -28,7 +28,6 @@ _TITLE = int(Field.TITLE)
 _TELLING_IDF = 3
 _VARIANT_SHARE = 0.5
 _EXACT_TITLE = 0.25
-_OWNER = 2
 _LISTING_SHARE = 0.6
 # The newest of a series goes first if it has at least this share of the best one's score.
 _NEARLY_AS_GOOD = 0.7
@@ -265,7 +264,7 @@ class Scores:
             spots = np.setdiff1d(self.batch.spots(term), self.batch.variant_spots(term))
             spots = spots[fields_of(spots) == _TITLE]
             np.maximum.at(nearness, rows_of(spots), 1 / (1 + (spots & POSITION_MASK)))
-        weight = _OWNER * self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
+        weight = OWNER * self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
         values = weight * sum(self._scorer.idf.values()) * nearness
         parts = {"nearness_to_start": nearness, "weight": weight}
         detail = "How early the title names the class or module of the member in the query."
