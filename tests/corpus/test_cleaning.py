@@ -145,16 +145,28 @@ def test_a_feed_of_one_post_leaves_it_its_text(db):
 
 
 def test_a_printed_book_keeps_only_the_chapters_that_were_not_crawled(db):
-    chapters = [page(f"{n}", prose(n)) for n in range(5)]
-    rest = "\n".join(map(prose, range(5, 30)))
-    texts, _ = cleaned(db, [page("print", *map(prose, range(30))), *chapters])
-    assert texts == whole_texts(chapters) | {"print": rest}
+    book = [prose(n, 60) for n in range(30)]
+    chapters = [page(f"{n}", book[n]) for n in range(5)]
+    texts, _ = cleaned(db, [page("print", *book), *chapters])
+    assert texts == whole_texts(chapters) | {"print": "\n".join(book[5:])}
 
 
 def test_an_article_is_no_compilation_of_the_pages_that_quote_it(db):
     article = page("article", *POSTS[2])
     quotes = [page(f"quote{n}", POSTS[2][n]) for n in (0, 3, 5)]
     assert cleaned(db, [*quotes, article])[0] == {"article": article.text}
+
+
+def test_a_long_article_keeps_the_captions_that_have_pages_of_their_own(db):
+    article = page("article", *(prose(n, 20) for n in range(40)))
+    photos = [page(f"photo{n}", prose(n, 20)) for n in range(3, 33, 6)]
+    assert cleaned(db, [*photos, article])[0] == {"article": article.text}
+
+
+def test_a_reply_keeps_its_text_from_a_feed(db):
+    feed = page("feed", prose("own"), *POSTS[1], content_type="application/atom+xml")
+    reply = page("reply", *POSTS[1], title="Re: Neaps")
+    assert cleaned(db, [feed, reply])[0]["reply"] == reply.text
 
 
 @pytest.mark.parametrize("days", [(1, 2, 3), (1, 1, 2), (None, None)])

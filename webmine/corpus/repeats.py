@@ -34,10 +34,12 @@ _PAGE = np.dtype(
         "formats": ("u8", "u8", "u4", "f8", "?", "?"),
     }
 )
-# With so many other pages in full, a page is a compilation however much else it has.
-_MANY_PAGES = 5
+# With so many other pages in full, a page is a compilation however much else it has. A shorter
+# page than a chapter may be that of a photo, with its caption.
+_MANY_CHAPTERS = 5
+_CHAPTER_LETTERS = 300
 _UNDATED = 2**50
-_REPLY = re.compile(r"(\[[^]]*\] *)*(re|aw|sv|antw|fwd?) ?:", re.IGNORECASE)
+_REPLY = re.compile(r"(\[[^]]*\] *)*(re|aw|sv|antw|fwd?) ?: ", re.IGNORECASE)
 
 Keys = NDArray[np.uint64]
 Records = NDArray[np.void]
@@ -166,7 +168,7 @@ class _Owners:
 
         A page has another *in full* if it has the opening of a shorter, mostly shared page.
         """
-        openings, in_full = np.zeros((2, len(self._pages)), np.int64)
+        openings, in_full, chapters = np.zeros((3, len(self._pages)), np.int64)
         is_mostly_shared = 2 * self._own < self._whole
         sizes = np.where(is_mostly_shared, self._whole, np.inf)
         for part in map(self._content, self._lines.parts()):
@@ -174,10 +176,12 @@ class _Owners:
             opens = part["line"] == self._opening[page]
             shortest = _of_paragraph(np.minimum, part, np.where(opens, sizes[page], np.inf))
             np.add.at(openings, page, _of_paragraph(np.maximum, part, opens).astype(np.int64))
-            np.add.at(in_full, page, (shortest < self._whole[page]).astype(np.int64))
+            is_in_full = (shortest < self._whole[page]).astype(np.int64)
+            np.add.at(in_full, page, is_in_full)
+            np.add.at(chapters, page, is_in_full * (shortest >= _CHAPTER_LETTERS))
         # One page in full may be a teaser: a tag's page with nothing but this article's opening.
         has_several = (in_full > 1) | ((in_full > 0) & (openings > 2))
-        gathers = (has_several & is_mostly_shared) | (in_full >= _MANY_PAGES)
+        gathers = (has_several & is_mostly_shared) | (chapters >= _MANY_CHAPTERS)
         is_compilation = (gathers & ~self._pages["is_reply"]) | self._pages["is_listing"]
         return np.where(is_compilation, openings, 0)
 
@@ -186,7 +190,8 @@ class _Owners:
         pages = self._pages[part["page"]]
         # Of two mails with the same date, or with none, the reply is the later.
         times = pages["published"] + pages["is_reply"]
-        return np.asarray(pages["is_reply"] & (times > _of_paragraph(np.minimum, part, times)))
+        written = np.where(self._gathered[part["page"]], np.inf, times)
+        return np.asarray(pages["is_reply"] & (times > _of_paragraph(np.minimum, part, written)))
 
     def _is_boilerplate(self, part: Records) -> NDArray[np.bool_]:
         return _look_up(self._boilerplate, part["key"] ^ self._pages["host"][part["page"]])[0]
