@@ -24,8 +24,8 @@ def linked_data(value):
         "<meta property=og:site_name content='Valley News'>",
         "<title>The flood - a diary</title><h1>The flood - a diary</h1>",
         "<h1>The flood - a diary</h1>",
-        "<meta name=generator content=DokuWiki><title>news:flood [Valley]</title>"
-        "<h1>Valley</h1><h1>The flood - a diary</h1>",
+        "<meta name=generator content=DokuWiki><title>a:flood_diary [Valley]</title>"
+        "<h1>Valley</h1><h1>Navigation</h1><h1>The flood - a diary</h1>",
         "<title>The flood - a diary | Valley</title><h1 class=site-title>The flood - a diary</h1>",
     ],
 )

@@ -136,6 +136,7 @@ def test_the_panels_of_tabs_are_no_menu():
     found = lines(
         f"<main>{ARTICLE}<div class=tabs-container><ul class=tabs><li>Linux<li>BSD</ul>"
         "<div role=tabpanel><p>Use apt.</div><div role=tabpanel hidden><p>Use pkg.</div></div>"
+        "<div class=sidebar-tabs><div role=tabpanel><ul><li>Popular</ul></div></div>"
     )
     assert found[-2:] == ["Use apt.", "Use pkg."]
 

@@ -48,7 +48,7 @@ _BY = re.compile(
 )
 _AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
 _UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
-_WIKI = re.compile(r"(.{1,300}) \[(.{1,300})\]")
+_WIKI_TITLE = re.compile(r"(.{1,300}) \[(.{1,300})\]")
 _MANUAL_GENERATOR = re.compile(
     r"rustdoc|javadoc|doxygen|pdoc|mkdocs|docusaurus|vitepress", re.IGNORECASE
 )
@@ -99,16 +99,13 @@ class Metadata:
 
     @cached_property
     def headline(self) -> Headline:
-        if self._meta.get("generator") == "DokuWiki" and (parts := _WIKI.fullmatch(self._title)):
-            # Its title is the page's id unless the wiki is set otherwise: campus:parking [Site].
-            name, site = parts.groups()
-            is_id = name.islower() and " " not in name
-            found = find_headline(self._blocks, [] if is_id else [name], site, self._host)
-            return found if found.text else Headline(name, None)
-        titles = chain(self._tags("og:title"), self._stated("headline"), [self._title])
+        title, site = self._title, ""
+        if self._meta.get("generator") == "DokuWiki" and (parts := _WIKI_TITLE.fullmatch(title)):
+            title, site = parts.groups()
+        titles = chain(self._tags("og:title"), self._stated("headline"), [title])
         titles = chain(titles, self._tags("twitter:title", "citation_title", "dc.title"))
         sites = chain(self._tags("og:site_name"), *(self._texts(each) for each in self._sites))
-        return find_headline(self._blocks, titles, next(sites, ""), self._host)
+        return find_headline(self._blocks, titles, next(sites, site), self._host)
 
     @cached_property
     def description(self) -> str:

@@ -156,7 +156,8 @@ def is_question(blocks: Blocks, element: int) -> bool:
 
 def _holds_tab_panels(blocks: Blocks, element: int) -> bool:
     """An element named "tabs" may be a menu, or have the tabs' content too."""
-    if "tabs" not in blocks.names[element] or blocks.hints[element] & HINTS["template"]:
+    hints = blocks.hints[element] & (_FURNITURE | HINTS["template"])
+    if "tabs" not in blocks.names[element] or hints != HINTS["navigation"]:
         return False
     end = min(bisect_left(blocks.starts, blocks.ends[element], element), element + _TAB_ELEMENTS)
     return any("tabpanel" in name for name in blocks.names[element:end])
