@@ -336,7 +336,8 @@ def test_forbidden_links_do_not_each_cost_a_login(webmine, serve, db, tmp_path):
     closed = {f"/admin/{n}": Reply("", 403) for n in range(30)}
     site = serve(members := Members(pages={"/": html("home", *closed)} | closed))
     members.public = {"/"}
-    webmine.crawl(site.url(), *profile(tmp_path, site), "-s", "CONCURRENT_REQUESTS=1")
+    run = webmine.crawl(site.url(), *profile(tmp_path, site), "-s", "CONCURRENT_REQUESTS=1")
+    assert run.stderr.count("refuses many links") == 1
     assert set(closed) <= set(site.paths)
     assert members.posts < 15
     # These were refused with no new login, so the next run asks again.

@@ -157,6 +157,7 @@ BOX = FORM_BOX + NOINDEX
         (f"<title>Rota</title><p>Ann, then Bob.<aside>{BOX}</aside>", False),
         (f"<title>Rota</title><div>{'Ann, then Bob. ' * 60}</div>{BOX}", False),
         (f"<title>Rota</title><p>Ann, then Bob.</p>{FORM_BOX}", False),
+        (f"<title>Rota - Club</title><div>{BOX}</div><h1>Rota</h1>", False),
         ("<title>Login required</title><nav><a href='/login?next=/a'>Staff</a></nav>", True),
         (f"<title>Login required</title>{NOINDEX}Please <a href=/UserLogin>log in</a>.", True),
         (

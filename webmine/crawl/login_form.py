@@ -225,8 +225,12 @@ def _is_noindex(response: Response) -> bool:
 
 def _is_only_login(response: Response) -> bool:
     """Whether a page has little but an <h1> that asks for a login, and is no box on any page."""
-    for heading in response.xpath(f"//h1[{_OUTSIDE_FRAME}]")[:_MAX_HEADLINES]:
-        if _LOGIN_TITLE.fullmatch(heading.xpath("normalize-space()").get("")):
+    headings = response.xpath(f"//h1[{_OUTSIDE_FRAME}]")[:_MAX_HEADLINES]
+    texts = headings.xpath("normalize-space()").getall()
+    if set(texts) & set(_TITLE_SEPARATOR.split(_title(response))):
+        return False
+    for heading, name in zip(headings, texts, strict=True):
+        if _LOGIN_TITLE.fullmatch(name):
             around = heading.root.iterancestors()
             boxes = (each for each in around if each.tag not in ("html", "body"))
             is_box = any(_BOX.search(f"{each.tag} {dict(each.attrib)}") for each in boxes)

@@ -148,7 +148,7 @@ class LoginGate:
         is_final = not session.has_probe
         is_fresh = not all(item.was_refused for item, _ in refused)
         samples = is_final and is_fresh and self._takes_samples(session)
-        tries_login = is_fresh and session.login.fields and self._may_log_in_again(session)
+        tries_login = is_final and is_fresh and session.login.fields and self._may_log_in(session)
         if not is_alive and (session.has_probe or samples or tries_login):
             await session.renew(await self._stored_pages(refused[0][0]) if samples else [])
             is_new = bool(session.login.fields)
@@ -169,9 +169,15 @@ class LoginGate:
         self._unproven[session] += 1
         return self._unproven[session].bit_count() == 1
 
-    def _may_log_in_again(self, session: LoginSession) -> bool:
+    def _may_log_in(self, session: LoginSession) -> bool:
         """Where many links are forbidden, a new session is taken to hold for a while."""
-        return self._unproven[session] <= _PROMPT_LOGINS or session.age > _SHORTEST_SESSION_SECONDS
+        if (refusals := self._unproven[session]) == _PROMPT_LOGINS + 1:
+            logger.warning(
+                "%s refuses many links, so logins are now a minute apart. The next run asks again "
+                "for what is refused in between.",
+                session.login.origin,
+            )
+        return refusals <= _PROMPT_LOGINS or session.age > _SHORTEST_SESSION_SECONDS
 
     async def _stored_pages(self, item: FetchItem) -> list[str]:
         """Return a few pages of the item's origin that may still be fetched."""
