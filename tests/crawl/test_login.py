@@ -282,7 +282,7 @@ def test_no_forbidden_page_is_tried_as_the_probe(webmine, serve):
     assert set(site.paths) == {"/", "/a", "/gone"}
 
 
-def test_a_session_is_renewed_after_any_number_of_forbidden_pages(webmine, serve, db, tmp_path):
+def test_a_session_is_renewed_after_several_forbidden_pages(webmine, serve, db, tmp_path):
     def last(hit):
         members.sessions.clear()
         return html("last", "/members")
