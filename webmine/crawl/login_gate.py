@@ -146,9 +146,9 @@ class LoginGate:
         is_alive, is_new = await session.holds(), False
         # With no probe, a page that is refused again after a new login is taken as forbidden.
         is_final = not session.has_probe
-        is_fresh = not all(item.was_refused for item, _ in refused)
-        samples = is_final and is_fresh and self._takes_samples(session)
-        tries_login = is_final and is_fresh and session.login.fields and self._may_log_in(session)
+        is_unproven = is_final and not all(item.was_refused for item, _ in refused)
+        samples = is_unproven and self._takes_samples(session)
+        tries_login = is_unproven and session.login.fields and self._may_log_in(session)
         if not is_alive and (session.has_probe or samples or tries_login):
             await session.renew(await self._stored_pages(refused[0][0]) if samples else [])
             is_new = bool(session.login.fields)
@@ -193,12 +193,13 @@ class LoginGate:
         """Take a refusal as the page's own. While that is in doubt, it removes no page."""
         record, status, form = item.visit.record, response.status, session.form
         in_doubt = not (is_certain or self._accepts_losses or record.failures >= _DOUBTED_VISITS)
+        is_refusal = form.refuses(response)
         # Where no new login was tried, even a new URL is worth another visit.
-        is_closed = status in (401, 403) or (session.login.fields and form.refuses(response))
+        is_closed = status in (401, 403) or (session.login.fields and is_refusal)
         may_open = is_closed and not item.was_refused
         if form.replaces_page(response) or (not is_certain and form.is_notice(response)):
             detail = "the site asks for a login"
-        elif in_doubt and (may_open or (record.stored and form.refuses(response))):
+        elif in_doubt and (may_open or (record.stored and is_refusal)):
             detail = f"HTTP {status}"
         else:
             self._sender.accept(item, response)
