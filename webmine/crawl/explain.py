@@ -14,7 +14,7 @@ from webmine.store.database import CrawlDb
 from webmine.store.hosts import parked_reason
 from webmine.store.pages import iter_pages, pages_by_id
 from webmine.store.seeds import has_seeds, seed_urls
-from webmine.store.stats import count_pages
+from webmine.store.stats import count_pages, estimate_pages
 from webmine.store.urls import find_record
 from webmine.urls.normalize import host_of, url_id
 from webmine.urls.seeds import parse_url
@@ -67,6 +67,8 @@ def _of_unknown(scope: CrawlScope | None, url: str) -> Explanation:
 
 def explain_only_page(db: CrawlDb, config: Config) -> str | None:
     """Say why a crawl of a site may have ended at its first page."""
+    if estimate_pages(db) > 1:
+        return None
     pages = list(islice(iter_pages(db, without=("text", "full_text")), 2))
     if (
         len(pages) != 1
