@@ -108,6 +108,8 @@ class Page(_WithMarkdown):
     """Whether the page reserves its text from AI training or from text and data mining."""
     headings: list[str] = field(default_factory=list)
     """The lines of the main text that are headings."""
+    teaser_share: float = 0.0
+    """How much of the main text presents other pages of the site, as that of an archive does."""
 
     @property
     def markdown(self) -> str:

@@ -201,3 +201,41 @@ def test_a_rare_phrase_of_common_words_is_found_or_the_limit_is_stated(crowd):
     stopped = capped(crowd, WEBMINE_SEARCH_SCAN_LIMIT=300).search('"usual common"~3')
     assert not stopped.total_is_exact
     assert "pages that might have those words close together" in stopped.notes[0].text
+
+
+def test_the_sites_name_does_not_dilute_a_title():
+    def titled(name, headline, text, shown=None):
+        title = f"{headline} | The Seaside Harbour and Ferry Company"
+        shown = shown or headline
+        return page(name, f"{shown}\n{text}", title=title, headline=shown)
+
+    pages = [
+        titled("tides", "Tides", FILLER),
+        titled("about", "Tides in history", f"{FILLER} tides tides tides"),
+        titled("maps", "Maps", FILLER, shown="Sea charts"),
+        titled("shop", "Shop", f"{FILLER} sea charts and more sea charts"),
+        *(page(f"other{n}", FILLER) for n in range(9)),
+    ]
+    with indexed(pages) as config:
+        for size in (40, 1):
+            searcher = Searcher(config.replace(WEBMINE_SEARCH_CANDIDATES=size))
+            assert names(searcher.search("tides"))[0] == "tides"
+            assert names(searcher.search("sea charts"))[0] == "maps"
+
+
+def test_a_post_goes_before_its_archive_unless_the_query_names_that():
+    post = "The treasurer read the minutes"
+    pages = [
+        page("post", f"{post} {FILLER} board meetings", title="March"),
+        page("archive", f"{post} {FILLER}", title="Minutes", teaser_share=1.0),
+        *(page(f"fan{n}", FILLER, links=[link("archive", "meetings")]) for n in range(9)),
+    ]
+    with indexed(pages, ranked=True) as config:
+        searcher = Searcher(config)
+        assert names(searcher.search("treasurer")) == ["post", "archive"]
+        for query in ("minutes", "meetings"):
+            first = searcher.search(query, explain=True).hits[0]
+            assert first.title == "Minutes"
+            assert "teasers" not in [factor.name for factor in first.explanation]
+        archive = searcher.search("treasurer", explain=True).hits[1]
+        assert sum(factor.value for factor in archive.explanation) == pytest.approx(archive.score)

@@ -49,6 +49,7 @@ FIELD_TYPES = {
     "opted_out": "bool",
     "headings": "json",
     "markdown": "string",
+    "teaser_share": "float64",
 }
 
 _ROW_GROUP_CHARACTERS = 32 * 1024**2

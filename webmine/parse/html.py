@@ -13,8 +13,9 @@ from selectolax.lexbor import LexborNode
 from webmine.parse.blocks import Attributes, Blocks
 from webmine.parse.directives import follow_refresh, obey_robots
 from webmine.parse.maintext import NO_SELECTORS, Selectors, main_text
-from webmine.parse.metadata import Metadata
+from webmine.parse.metadata import Metadata, facts_of_url
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
+from webmine.parse.teasers import teaser_share
 from webmine.parse.tree import build_tree
 from webmine.parse.walk import read_blocks
 from webmine.urls.normalize import is_jump
@@ -83,6 +84,7 @@ def read_html_in_stages(
     yield
     main = main_text(root, blocks, metadata, selectors)
     parsed.text, parsed.headings = main.text, main.headings
+    parsed.teaser_share = teaser_share(main, parsed.title, parsed.headline, facts_of_url(url)[0])
     for value, in_noscript in refreshes:
         follow_refresh(parsed, value, in_noscript=in_noscript)
     return parsed

@@ -50,6 +50,7 @@ class Parsed:
     opted_out: bool = False
     headings: list[str] = field(default_factory=list)
     """The lines of the main text that are headings."""
+    teaser_share: float = 0.0
 
     def copy(self) -> Parsed:
         other = copy(self)

@@ -26,6 +26,7 @@ from webmine.search.terms import (
     SMALLEST_TITLE_SHARE,
     STEM_COLUMNS,
     TITLE_SHARES,
+    TITLES,
     TOKEN,
     VARIANTS,
     WORD_COLUMNS,
@@ -161,8 +162,8 @@ class Analyzer:
         sizes = [len(stream) // TOKEN.itemsize for stream in streams]
         date = int(dated.timestamp()) if (dated := page.published or page.date) else UNDATED
         listing = is_listing(page)
-        hashes = (_fingerprint(page), _series(page, names))
-        head = (page_key(stamp.id), sizes, lengths, stamp.prior, date, *hashes, listing)
+        traits = (_fingerprint(page), _series(page, names), listing, page.teaser_share)
+        head = (page_key(stamp.id), sizes, lengths, stamp.prior, date, *traits)
         details = {"description": texts["description"], "fields": own, "blocks": blocks}
         record = Record(
             np.array(head, HEAD).tobytes().hex(),
@@ -202,6 +203,7 @@ class Analyzer:
             Field.MARGIN: [margin],
             Field.DESCRIPTION: [tokens.of(texts["description"])],
             Field.HEADING: [tokens.of(" ".join(page.headings))],
+            Field.HEADLINE: [tokens.of(page.headline)],
             Field.LABEL: (_own(name, value) for name in own for value in own[name]),
         }
         fields = {
@@ -250,14 +252,20 @@ def _columns(fields: dict[Field, list[Tokens]], page: Page) -> dict[str, list[st
     # An engine compares a field's length with the average, which must not fall below one word.
     for field in (Field.TITLE, Field.ANCHOR):
         columns[STEM_COLUMNS[field]] = columns[STEM_COLUMNS[field]] or ["_"]
-    title = "".join(each.words for each in fields[Field.TITLE]).split()
-    shares = {word: round(len(title) / count) for word, count in Counter(title).items()}
-    columns[TITLE_SHARES] = [f"{w}/{n}" for w, n in shares.items() if n <= SMALLEST_TITLE_SHARE]
+    columns[TITLE_SHARES] = _title_shares([each for field in TITLES for each in fields[field]])
     numbers = (f"{each} " for each in number_entries(page.text))
     columns[VARIANTS] = _one([*(each.entries for each in content), *numbers])
     labels = page_labels(host_of(page.url), plain_name(page.language), page.content_type)
     columns[WORD_COLUMNS[Field.LABEL]] += dict.fromkeys(labels)
     return {name: values for name, values in columns.items() if values}
+
+
+def _title_shares(titles: Sequence[Tokens]) -> list[str]:
+    shares: dict[str, int] = {}
+    for words in (title.words.split() for title in titles):
+        for word, count in Counter(words).items():
+            shares[word] = min(round(len(words) / count), shares.get(word, len(words)))
+    return [f"{word}/{n}" for word, n in shares.items() if n <= SMALLEST_TITLE_SHARE]
 
 
 def _one(texts: Sequence[str]) -> list[str]:

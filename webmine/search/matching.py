@@ -64,12 +64,12 @@ class Batch:
         """Return those of the term's spots that hold a variant."""
         return self._spots(term)[1]
 
-    def titled(self, words: Sequence[str]) -> Mask:
-        """Tell which titles are just these words."""
-        found = self.heads["sizes"][:, Field.TITLE] == len(words)
+    def says_just(self, field: Field, words: Sequence[str]) -> Mask:
+        """Tell in which pages the field is just these words."""
+        found = self.heads["sizes"][:, field] == len(words)
         hashes = list(map(term_hash, words))
         for row in np.flatnonzero(found).tolist():
-            end = self._ends[row * len(Field) + Field.TITLE]
+            end = self._ends[row * len(Field) + field]
             found[row] = self._tokens["word"][end - len(words) : end].tolist() == hashes
         return np.asarray(found)
 

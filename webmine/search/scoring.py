@@ -20,15 +20,17 @@ from webmine.search.plan import Plan
 from webmine.search.proximity import FULL_COVER_WORDS, neighbour_counts, shortest_covers
 from webmine.search.results import Factor, Note, Rank
 from webmine.search.snapshot import Candidate, Snapshot
-from webmine.search.terms import Field, Floats, Integers, Mask
+from webmine.search.terms import TITLES, Field, Floats, Integers, Mask
 
 HITS_ROOT_PAGES = 200
 
-_TITLE = int(Field.TITLE)
+_IS_TITLE = np.isin(list(Field), TITLES)
+_NAMES_PAGE = np.isin(list(Field), (*TITLES, Field.ANCHOR))
 _TELLING_IDF = 3
 _VARIANT_SHARE = 0.5
 _EXACT_TITLE = 0.25
 _LISTING_SHARE = 0.6
+_TEASERS_SHARE = 0.4
 # The newest of a series goes first if it has at least this share of the best one's score.
 _NEARLY_AS_GOOD = 0.7
 
@@ -182,6 +184,8 @@ class Scores:
                     yield self._scorer.addition.column(self.batch, self.total)
                 if self.batch.heads["is_listing"].any():
                     yield self._listing(self.total)
+                if self.batch.heads["teaser_share"].any():
+                    yield self._teasers(self.total)
                 yield self._newest(self.total)
 
     @cached_property
@@ -210,7 +214,7 @@ class Scores:
     @cached_property
     def _in_title(self) -> Mask:
         """By page and term."""
-        return self._by_term(self._cells[self._fields == _TITLE]) > 0
+        return self._by_term(self._cells[_IS_TITLE[self._fields]]) > 0
 
     @cached_property
     def _word_columns(self) -> list[Column]:
@@ -242,12 +246,13 @@ class Scores:
         return Column("proximity", values, detail, parts, always_shown=False)
 
     def _title(self) -> Column:
+        """Of the title and the headline, the one that the query covers better counts."""
         of_query = self._in_title.sum(axis=1) / max(len(self._spots), 1)
-        distinct = np.fromiter(set(self._every[self._fields == _TITLE].tolist()), np.int64)
-        covered = np.bincount(rows_of(distinct), minlength=len(self.batch))
-        of_title = covered / np.maximum(self._lengths[:, _TITLE], 1)
+        distinct = np.fromiter(set(self._every[_IS_TITLE[self._fields]].tolist()), np.int64)
+        of_title = (self._by_field(distinct) / np.maximum(self._lengths, 1)).max(axis=1)
         weight = self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
-        exact = self.batch.titled(self._scorer.plan.words) * _EXACT_TITLE
+        title, headline = (self.batch.says_just(each, self._scorer.plan.words) for each in TITLES)
+        exact = (title | headline) * _EXACT_TITLE
         values = weight * sum(self._scorer.idf.values()) * ((of_query * of_title) ** 2 + exact)
         parts = {
             "share_of_query": of_query,
@@ -262,7 +267,7 @@ class Scores:
         nearness = np.zeros(len(self.batch))
         for term in self._scorer.plan.owners:
             spots = np.setdiff1d(self.batch.spots(term), self.batch.variant_spots(term))
-            spots = spots[fields_of(spots) == _TITLE]
+            spots = spots[fields_of(spots) == Field.TITLE]
             np.maximum.at(nearness, rows_of(spots), 1 / (1 + (spots & POSITION_MASK)))
         weight = OWNER * self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
         values = weight * sum(self._scorer.idf.values()) * nearness
@@ -280,6 +285,18 @@ class Scores:
         values = -_LISTING_SHARE * scores * self.batch.heads["is_listing"]
         detail = f"A feed or a folder's bare listing loses {_LISTING_SHARE:.0%} of its score."
         return Column("listing", values, detail, {}, always_shown=False)
+
+    def _teasers(self, scores: Floats) -> Column:
+        share = self.batch.heads["teaser_share"].astype(float).round(2)
+        in_names = self._by_term(self._cells[_NAMES_PAGE[self._fields]]) > 0
+        named = in_names @ self._idf / self._idf.sum() if len(self._idf) else 1.0
+        values = -_TEASERS_SHARE * scores * share**2 * (1 - named)
+        detail = (
+            f"A list of other pages' teasers loses up to {_TEASERS_SHARE:.0%} of its score, "
+            "unless the query names it."
+        )
+        parts = {"share_of_text": share, "share_of_query_that_names_it": named}
+        return Column("teasers", values, detail, parts, always_shown=False)
 
     def _newest(self, scores: Floats) -> Column:
         """A title that has a query word which the others lack, such as a year, is not alike."""

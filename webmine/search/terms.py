@@ -19,7 +19,7 @@ Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-TERMS_VERSION = f"8-snowball-{Stemmer.version()}"
+TERMS_VERSION = f"9-snowball-{Stemmer.version()}"
 """Changes with the columns or the record, so that every engine builds its index anew."""
 
 
@@ -35,17 +35,20 @@ class Field(IntEnum):
     """What a page shows around its main text: menus, footers."""
     DESCRIPTION = 6
     HEADING = 7
-    LABEL = 8
+    HEADLINE = 8
+    """The title as the page shows it, without the site's name."""
+    LABEL = 9
     """Words of the form name:value. They select pages, and are neither stemmed nor scored."""
 
 
 SCORED_FIELDS = tuple(field for field in Field if field is not Field.LABEL)
+TITLES = (Field.TITLE, Field.HEADLINE)
 
 # Folded words with their positions. The host is a part of the URL, and headings of the body.
 WORD_COLUMNS: dict[Field, str] = {
     field: f"{field.name.lower()}_words"
     for field in Field
-    if field not in (Field.HOST, Field.HEADING)
+    if field not in (Field.HOST, Field.HEADING, Field.HEADLINE)
 }
 # Stems with their page's language, as in "tide/en". Under None: all fields but the margin.
 STEM_COLUMNS: dict[Field | None, str] = {None: "stems"} | {
@@ -55,7 +58,7 @@ STEM_COLUMNS: dict[Field | None, str] = {None: "stems"} | {
 VARIANTS = "variants"
 """The column of dictionary entries that ``variants.py`` describes."""
 TITLE_SHARES = "title_shares"
-"""The column in which "tide/2" says that the word makes up about half of the title."""
+"""The column in which "tide/2" says that the word makes up about half of one of the TITLES."""
 SMALLEST_TITLE_SHARE = 4
 FACETS = ("host", "language", "type")
 
@@ -69,6 +72,7 @@ HEAD = np.dtype(
         ("fingerprint", "<u8"),
         ("series", "<u8"),
         ("is_listing", "?"),
+        ("teaser_share", "<f4"),
     ]
 )
 """A record's figures. ``sizes`` counts each field's tokens, ``lengths`` those that are words."""

@@ -13,6 +13,7 @@ WEBMINE_SEARCH_BOOSTS: dict[str, float] = {
     "margin": 0.1,
     "description": 1.0,
     "heading": 1.0,
+    "headline": 0.0,
 }
 # BM25's k1: the higher, the longer further occurrences of a word keep adding to the score.
 WEBMINE_SEARCH_K1: float = 2.0

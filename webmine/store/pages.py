@@ -73,7 +73,8 @@ def _digest(page: Page) -> bytes:
     digest = xxhash.xxh3_64()
     labels = (page.url, page.title, page.language, page.content_type, page.date, page.noarchive)
     stated = (page.headline, page.author, page.published, page.description, page.headings)
-    for part in (repr((labels, stated, page.meta, page.fields)), page.text, page.full_text):
+    details = (labels, stated, page.meta, page.fields, page.teaser_share)
+    for part in (repr(details), page.text, page.full_text):
         digest.update(part.encode())
     return digest.digest()
 

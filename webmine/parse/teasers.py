@@ -1,0 +1,84 @@
+"""Teasers: the items of an archive, a category or a front page, each headed by a link to its page.
+
+Such a list repeats the words of those pages, and more links lead to it than to any of them.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+from operator import mul
+
+from selectolax.lexbor import LexborNode
+
+from webmine.parse.blocks import COUNTS, Blocks
+from webmine.parse.maintext import MainText
+from webmine.parse.names import HINTS
+
+# A category, an author and a date may stand before a teaser's heading.
+_BLOCKS_BEFORE = 3
+_LINKED_SHARE = 0.9
+# A forum heads each post with its author. A fragment mostly leads to the heading itself.
+_NO_TEASER = re.compile(r"#|(?:^|[/=])(?:members?|memberlist|users?|u|profiles?|authors?)[/;.?&]")
+
+
+def teaser_share(main: MainText, title: str, headline: str, host: str) -> float:
+    """Return the share of the main text that teasers for other pages of *host* make up."""
+    blocks = main.blocks
+    headings = blocks.with_hints(HINTS["heading"])
+    own, linked = [], []
+    for heading in headings:
+        if (text := blocks.texts[blocks.starts[heading]]) == headline or text in title:
+            own.append(heading)
+        elif _is_linked(blocks, heading) and _leads_within(blocks.nodes[heading], host):
+            linked.append(heading)
+    if not linked:
+        return 0.0
+    before = [0, *accumulate(map(mul, map(len, blocks.texts), main.kept))]
+    size = 0
+    for start, end, is_marked in _teasers(blocks, linked, own, headings):
+        # A "read also" at the top of a text is no teaser with that text.
+        if is_marked or 2 * (before[end] - before[start]) <= before[-1]:
+            size += before[end] - before[start]
+    return round(min(size / max(before[-1], 1), 1), 2)
+
+
+def _is_linked(blocks: Blocks, heading: int) -> bool:
+    block = blocks.starts[heading]
+    return blocks.counts[block * len(COUNTS) + 1] >= _LINKED_SHARE * len(blocks.texts[block])
+
+
+def _leads_within(heading: LexborNode, host: str) -> bool:
+    link = heading.css_first("a[href]") or heading.parent
+    while link is not None and link.tag != "a":
+        link = link.parent
+    if not (href := link and link.attributes.get("href")) or _NO_TEASER.search(href):
+        return False
+    scheme, slashes, rest = href.partition("//")
+    return rest.partition("/")[0] == host if slashes else ":" not in scheme
+
+
+def _teasers(
+    blocks: Blocks, linked: list[int], own: list[int], headings: list[int]
+) -> Iterator[tuple[int, int, bool]]:
+    """Yield the blocks that each *linked* heading leads, and whether markup makes them an item.
+
+    They are its <article> or <li>, or else the largest element that it opens and that holds no
+    other linked heading, nor the page's *own*. Where there is none, they end at the next heading.
+    """
+    bounds = sorted(blocks.starts[each] for each in own + linked)
+    stops = [*(blocks.starts[each] for each in headings), len(blocks.texts)]
+    for heading in linked:
+        item, at, is_marked = heading, blocks.starts[heading], False
+        while not is_marked and (parent := blocks.parents[item]):
+            start, end = blocks.starts[parent], blocks.ends[parent]
+            holds_others = bisect_left(bounds, end) - bisect_left(bounds, start) > 1
+            if holds_others or at - start > _BLOCKS_BEFORE:
+                break
+            item, is_marked = parent, blocks.nodes[parent].tag in ("article", "li")
+        if blocks.ends[item] == blocks.ends[heading] and not is_marked:
+            yield at, min(stops[bisect_right(stops, at)], blocks.ends[parent]), False
+        else:
+            yield blocks.starts[item], blocks.ends[item], is_marked
