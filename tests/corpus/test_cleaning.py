@@ -163,6 +163,16 @@ def test_a_long_article_keeps_the_captions_that_have_pages_of_their_own(db):
     assert cleaned(db, [*photos, article])[0] == {"article": article.text}
 
 
+@pytest.mark.parametrize("title", ["Re: Neaps", "Re:Neaps", "[tides] RE:Neaps"])
+def test_a_mail_keeps_its_text_from_replies_that_each_quote_a_part(db, title):
+    mail = page("mail", *map(prose, range(4)), title="Neaps")
+    replies = [
+        page(f"reply{n}", prose(n), prose(n + 1), prose(f"answer{n}", 20), title=title)
+        for n in (0, 2)
+    ]
+    assert cleaned(db, [*replies, mail])[0]["mail"] == mail.text
+
+
 def test_a_reply_keeps_its_text_from_a_feed(db):
     feed = page("feed", prose("own"), *POSTS[1], content_type="application/atom+xml")
     reply = page("reply", *POSTS[1], title="Re: Neaps")

@@ -39,7 +39,7 @@ _PAGE = np.dtype(
 _MANY_CHAPTERS = 5
 _CHAPTER_LETTERS = 300
 _UNDATED = 2**50
-_REPLY = re.compile(r"(\[[^]]*\] *)*(re|aw|sv|antw|fwd?) ?: ", re.IGNORECASE)
+_REPLY = re.compile(r"(\[[^]]*\] *)*(re|aw|sv|antw|fwd?) ?:", re.IGNORECASE)
 
 Keys = NDArray[np.uint64]
 Records = NDArray[np.void]
@@ -170,7 +170,9 @@ class _Owners:
         """
         openings, in_full, chapters = np.zeros((3, len(self._pages)), np.int64)
         is_mostly_shared = 2 * self._own < self._whole
-        sizes = np.where(is_mostly_shared, self._whole, np.inf)
+        # A mail does not gather the replies that each quote a part of it.
+        is_answer = self._pages["is_reply"] & (self._own > 0)
+        sizes = np.where(is_mostly_shared & ~is_answer, self._whole, np.inf)
         for part in map(self._content, self._lines.parts()):
             page = part["page"]
             opens = part["line"] == self._opening[page]
