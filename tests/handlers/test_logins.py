@@ -158,6 +158,10 @@ BOX = FORM_BOX + NOINDEX
         (f"<title>Rota</title><div>{'Ann, then Bob. ' * 60}</div>{BOX}", False),
         (f"<title>Rota</title><p>Ann, then Bob.</p>{FORM_BOX}", False),
         (f"<title>Rota - Club</title><div>{BOX}</div><h1>Rota</h1>", False),
+        (f"<title>Rota - Club</title>{BOX}<main><header><h1>Rota</h1></header></main>", False),
+        (f"<title>Rota - Club</title><header><h1>Club</h1></header>{BOX}", True),
+        (f"<title>Rota - Club</title><h1><a href=/>Club</a></h1>{BOX}", True),
+        (f"<title>Rota</title><div class=hasSidebar><main>{BOX}</main></div>", True),
         ("<title>Login required</title><nav><a href='/login?next=/a'>Staff</a></nav>", True),
         (f"<title>Login required</title>{NOINDEX}Please <a href=/UserLogin>log in</a>.", True),
         (

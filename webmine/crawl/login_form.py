@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 from pathlib import PurePosixPath
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -33,6 +34,10 @@ _PASSWORD_INPUT = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
 _SERVES_MANY_PAGES = re.compile(r"^/$|/(?:index|default|main|doku)\.\w+$", re.IGNORECASE)
 _SCRIPT = re.compile(r"\s*javascript:", re.IGNORECASE)
 _OUTSIDE_FRAME = "not(ancestor::nav or ancestor::footer)"
+_NO_LOGO = (
+    "self::*[not(ancestor::a or .//a[not(starts-with(@href, '#'))])]"
+    "[not(ancestor::header) or ancestor::main or ancestor::article]"
+)
 _OWN_TEXT = (
     f"//body//text()[{_OUTSIDE_FRAME}]"
     "[not(ancestor::header or ancestor::fieldset or parent::script or parent::style)]"
@@ -226,13 +231,13 @@ def _is_noindex(response: Response) -> bool:
 def _is_only_login(response: Response) -> bool:
     """Whether a page has little but an <h1> that asks for a login, and is no box on any page."""
     headings = response.xpath(f"//h1[{_OUTSIDE_FRAME}]")[:_MAX_HEADLINES]
-    texts = headings.xpath("normalize-space()").getall()
-    if set(texts) & set(_TITLE_SEPARATOR.split(_title(response))):
+    own = headings.xpath(_NO_LOGO).xpath("normalize-space()").getall()
+    if set(own) & set(_TITLE_SEPARATOR.split(_title(response))):
         return False
-    for heading, name in zip(headings, texts, strict=True):
-        if _LOGIN_TITLE.fullmatch(name):
+    for heading in headings:
+        if _LOGIN_TITLE.fullmatch(heading.xpath("normalize-space()").get("")):
             around = heading.root.iterancestors()
-            boxes = (each for each in around if each.tag not in ("html", "body"))
+            boxes = takewhile(lambda each: each.tag not in ("main", "body", "html"), around)
             is_box = any(_BOX.search(f"{each.tag} {dict(each.attrib)}") for each in boxes)
             text = response.xpath(_OWN_TEXT).getall()
             return not is_box and _length(text) <= _MAX_REFUSAL_CHARACTERS
