@@ -65,6 +65,24 @@ def test_a_second_crawl_fetches_what_is_due_and_the_index_follows(webmine, serve
     assert "http-error" in webmine.json("why", site.url("/busy"))["verdict"]
 
 
+def test_a_page_that_was_cut_comes_whole_once_the_limit_is_raised(webmine, serve, db):
+    body = html("long", text=f"{prose(1, 600)} ending")
+    site = serve({"/": unless_unchanged(body, "ETag", "If-None-Match", '"1"')})
+    webmine.crawl(site.url(), "-sDOWNLOAD_MAXSIZE=2000")
+    assert "ending" not in pages_by_path(db)["/"].text
+    for _ in range(2):
+        webmine.crawl(site.url(), "--refresh")
+    assert "ending" in pages_by_path(db)["/"].text
+    assert [hit.status for hit in site.log if hit.path == "/"] == [200, 200, 304]
+
+
+def test_refresh_fetches_a_seed_whole_whatever_the_depth_limit(webmine, serve):
+    site = serve({"/": unless_unchanged(html("home"), "ETag", "If-None-Match", '"1"')})
+    webmine.crawl(site.url(), "--depth", 0)
+    webmine.run("refresh", site.url(), "--no-index")
+    assert [hit.status for hit in site.log if hit.path == "/"] == [200, 200]
+
+
 def test_two_refreshes_that_take_turns_on_a_host_do_not_undo_each_others_retries(
     webmine, serve, db
 ):

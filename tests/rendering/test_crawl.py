@@ -225,6 +225,17 @@ def test_always_keeps_the_guard_and_the_pause_and_dies_with_the_crawler(
     wait_until(lambda: not any(map(alive, started)), 60)
 
 
+def test_a_page_that_is_not_modified_is_rendered_once_that_is_asked_for(serve, webmine):
+    def shell(hit):
+        is_known = hit.headers["If-None-Match"]
+        return Reply("", 304) if is_known else Reply(app(show("wombat")), headers={"ETag": '"1"'})
+
+    site = serve({"/": shell})
+    webmine.crawl(site.url())
+    webmine.crawl(site.url(), "--refresh", "--render", "auto")
+    assert pages_of(webmine)[site.url()]["text"].startswith("wombat")
+
+
 def test_a_missing_or_broken_browser_is_named(serve, webmine):
     site = serve({"/": app(show("wombat"))})
     missing = webmine.crawl(site.url(), "--render", "auto", "-s", "CHROMIUM=/no/such", expect=2)

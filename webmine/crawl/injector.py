@@ -68,17 +68,16 @@ class Injector:
 
     def queue_now(self, texts: Iterable[str]) -> list[bytes]:
         """Queue URLs that the crawl's rules allow, known or not, and return their ids."""
-        scope, outlinks = self._updater.scope, []
-        for text in texts:
-            outlink = self._updater.scorer.of_url(parse_url(text))
-            if failure := scope.rejection(outlink.record):
+        outlinks = [self._updater.scorer.of_url(parse_url(text)) for text in texts]
+        known = find_records(self._db, [each.record.id for each in outlinks])
+        for record, *_ in outlinks:
+            is_seed = record.id in known and known[record.id].seed
+            if failure := self._updater.scope.rejection(known[record.id] if is_seed else record):
                 raise UsageError(
-                    f"{outlink.record.url} is {failure.reason} ({failure.detail}): "
+                    f"{record.url} is {failure.reason} ({failure.detail}): "
                     "to fetch it all the same, make it a seed with `webmine inject`."
                 )
-            outlinks.append(outlink)
         # Entering a known URL as a link would lower its depth.
-        known = find_records(self._db, [each.record.id for each in outlinks])
         self._updater.enter([each for each in outlinks if each.record.id not in known], Enqueued())
         changes, busy = UrlUpdates(), {each.fetch_list for each in live_workers(self._db)}
         for record in known.values():

@@ -49,7 +49,9 @@ def refresh(config: Config, urls: Sequence[str]) -> Summary:
     batch = new_batch(db, "crawl")
     try:
         add_to_batch(db, ids, batch)
-        worker = _run(db, config, CrawlPlan(FetchList.of_batch(batch), batch=batch))
+        # Its own settings, such as rendering, may make more of a page that is not modified.
+        plan = CrawlPlan(FetchList.of_batch(batch), batch=batch, conditional=False)
+        worker = _run(db, config, plan)
     finally:
         queue_generated(db, batch)
     summary = postprocess(worker)

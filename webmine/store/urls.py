@@ -280,6 +280,11 @@ def reset_redirect_retries(db: CrawlDb) -> None:
     _move(db, {"bounced": True}, {"bounced": False})
 
 
+def forget_validators(db: CrawlDb) -> None:
+    """Have every page downloaded whole on its next visit."""
+    db.urls.update_many({"stored": True}, {"$unset": {"etag": True, "last_modified": True}})
+
+
 def _move(db: CrawlDb, where: Document, values: Document) -> int:
     return db.urls.update_many(where, {"$set": values}).matched_count
 
