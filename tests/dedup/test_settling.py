@@ -37,6 +37,23 @@ def test_the_page_with_most_links_is_kept_then_the_shortest_url(db, config):
     assert marks(db)["late"] == "popular"
 
 
+@pytest.mark.parametrize(
+    ("plain", "linked"), [("topic", "topic?page=1&post=9"), ("show?t=4", "show?p=9&t=4")]
+)
+def test_a_url_is_kept_over_its_more_linked_copy_with_more_parameters(db, config, plain, linked):
+    arrive(db, config, page(linked, ARTICLE), page(plain, ARTICLE), page("", "home", [linked]))
+    recluster_changed(db, config)
+    assert marks(db) == {linked: plain}
+
+
+def test_the_links_to_a_second_page_do_not_count_for_the_first(db, config):
+    second = [page(path, prose("second", 400)) for path in ("list?page=2", "old/2")]
+    hubs = [page("", "home", ["list?page=2", "catalogue"]), page("map", "map", ["list?page=2"])]
+    arrive(db, config, page("list", ARTICLE), page("catalogue", ARTICLE), *second, *hubs)
+    recluster_all(db, config, LshParams())
+    assert marks(db) == {"list": "catalogue", "old/2": "list?page=2"}
+
+
 def test_https_is_kept_over_http(db, config):
     arrive(db, config, make_page("http://example.org/a", ARTICLE), page("a", ARTICLE))
     recluster_changed(db, config)

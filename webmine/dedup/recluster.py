@@ -6,7 +6,7 @@ Each records its work before it begins, so the next run completes one that was i
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 
@@ -24,7 +24,7 @@ from webmine.dedup.online import (
     stored_index,
     stored_params,
 )
-from webmine.dedup.representatives import RepresentativeOrder, count_inlinks
+from webmine.dedup.representatives import RepresentativeOrder, count_inlinks, plainer_urls
 from webmine.dedup.templates import TemplateReview
 from webmine.store import sketches as store
 from webmine.store.database import CrawlDb
@@ -164,6 +164,7 @@ def _recluster(
     """Mark pages, none of which is a stored representative."""
     claims = _read(db, [member.id for member in outline if member.claim and not params.exact])
     targets = canonical_targets(db, claims)
+    inlinks = _credited_to_plain_urls(db, params, outline, inlinks)
     order = RepresentativeOrder({url_id(url) for url in targets.values()}, inlinks)
     ids = [member.id for member in order.best_first(outline) if member.id not in targets]
     marks = recluster_members(db, params, _read(db, ids))
@@ -173,6 +174,21 @@ def _recluster(
         pages = store.members_by_url(db, (url for _, url in some))
         ends = {key: pages[url].duplicate_of or url for key, url in some if url in pages}
         store.set_marks(db, ends)
+
+
+def _credited_to_plain_urls(
+    db: CrawlDb, params: LshParams, outline: Sequence[ClusterMember], inlinks: dict[bytes, int]
+) -> Counter[bytes]:
+    """A forum links more often to /topic?post=9 than to /topic, yet that is the better address."""
+    links, ids = Counter(inlinks), {member.url: member.id for member in outline}
+    pairs = [(ids[url], ids[plainer]) for url, plainer in plainer_urls(ids)]
+    for some in batched((pair for pair in pairs if links[pair[0]] > links[pair[1]]), BATCH_SIZE):
+        members = _read(db, {key for pair in some for key in pair})
+        sketches = {each.id: own for each in members if (own := Sketch.read(each.sketch, each.url))}
+        for full, plain in some:
+            if sketches.keys() >= {full, plain} and params.match(sketches[full], sketches[plain]):
+                links[plain] = max(links[plain], links[full])
+    return links
 
 
 def _split_templates(db: CrawlDb, params: LshParams, marks: Marks) -> None:

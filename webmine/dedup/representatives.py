@@ -6,7 +6,7 @@ folded into their representative, so each choice would depend on the one before.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +38,17 @@ class RepresentativeOrder(NamedTuple):
                 by_url(member),
             ),
         )
+
+
+def plainer_urls(urls: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Yield pairs of these URLs, the longest first: one, and the same with less of its query."""
+    for url in sorted((url for url in urls if "?" in url), key=len, reverse=True):
+        path, _, query = url.partition("?")
+        parameters = query.split("&")
+        fewer = (parameters[:at] + parameters[at + 1 :] for at in range(len(parameters)))
+        for plainer in (path, *(f"{path}?{'&'.join(each)}" for each in fewer)):
+            if plainer in urls:
+                yield url, plainer
 
 
 def count_inlinks(db: CrawlDb, ids: Sequence[bytes]) -> dict[bytes, int]:
