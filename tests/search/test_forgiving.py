@@ -326,6 +326,19 @@ def test_a_class_in_a_package_goes_before_the_package():
         assert names(search("uses of class org.home.Kettle", "auto"))[0] == "uses"
 
 
+def test_a_class_is_found_in_its_module_and_a_method_in_its_class():
+    filler = " Nothing of note." * 20
+    pages = [
+        page("index", "Stove.Light, kitchen.Kettle", title="Index"),
+        page("module", f"The kitchen module.{filler} class Kettle", title="kitchen: Tools to cook"),
+        page("class", f"Class Stove.{filler} Light makes fire.", title="Stove"),
+    ]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        assert names(search("kitchen.Kettle", "auto"))[0] == "module"
+        assert "class" in names(search("Stove.Light", "auto"))
+
+
 def test_auto_does_not_match_in_menus(searcher):
     assert names(searcher.search("library hours")) == ["hours", "rooms"]
     assert names(searcher.search("library hours", "auto")) == ["hours"]
@@ -402,18 +415,21 @@ def test_a_class_may_have_the_name_of_a_field():
             assert names(Searcher(config).search(query)) == ["a"]
 
 
-@pytest.mark.parametrize("query", ["Dr.Smith", "Dr.smith", "partner.Dr"])
+@pytest.mark.parametrize("query", ["Dr.Smith", "Dr.smith", "Partner.Smith"])
 def test_a_missing_space_makes_no_qualified_name(query):
     pages = [
         page("smith", "Ask for our partner Dr. Smith.", title="Our partner Dr. Smith"),
         page("jones", "Her partner is Tom Smith.", title="Dr. Jones"),
+        page("firms", "Ask Tom Smith.", title="Partner firms"),
     ]
     with indexed(pages) as config:
         assert names(Searcher(config).search(query, "auto"))[0] == "smith"
 
 
 def test_the_page_of_a_class_is_a_candidate_among_many_that_use_it():
-    pages = [page(f"use{n}", "Kettle boil." + " Nothing." * 5, title="Example") for n in range(30)]
+    pages = [
+        page(f"use{n}", "Kettle boil. " * 2 + "Nothing. " * 9, title="Uses") for n in range(30)
+    ]
     pages.append(page("class", "It can boil." + " Nothing." * 60, title="Kettle (Home API 3 A B)"))
     pages += [page(f"x{n}", "Nothing.") for n in range(200)]
     with indexed(pages) as config:

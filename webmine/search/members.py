@@ -25,7 +25,7 @@ _ENDINGS = re.compile(
     |com|org|net|edu|gov|mil|biz|info|dev|app|xyz|local|example|[a-z]{2}[0-9]?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_TITLES = frozenset({"dr", "mr", "mrs", "ms", "mt", "prof", "st"})
+_TITLES = frozenset({"dr", "mr", "mrs", "ms", "mt", "prof", "rev", "st"})
 
 
 def members_apart(root: Node) -> Node:
@@ -45,9 +45,11 @@ def _apart(part: Node, *, is_alone: bool) -> list[Node]:
         [Word(fold(word), None, word) for word in find_words(found[name])]
         for name in ("path", "owner", "member")
     )
-    # A capital may start the name of a class, which has a page of its own: util.HashMap.
+    is_alone &= not _may_lack_space(found)
+    # A capital may start the name of a class, which has a page of its own: java.util.HashMap.
     may_be_class = is_alone and found["member"][0].isupper()
-    owner = replace(owner, is_owner=is_alone and not (may_be_class and found["owner"].islower()))
+    is_package = may_be_class and bool(path) and found["owner"].islower()
+    owner = replace(owner, is_owner=is_alone and not is_package)
     if member[1:]:
         return [*path, owner, *rest, Phrase(tuple(each.word for each in member), bare=True)]
     return [*path, owner, *rest, replace(member[0], is_owner=may_be_class)]
@@ -60,9 +62,11 @@ def _is_member(name: re.Match[str]) -> bool:
     if name["joint"] != ".":
         return True
     is_code = "_" in name["member"] or not (name[0].islower() or name[0].isupper())
-    # A space may be missing: Dr.Smith, St.andrews, hours.Parking.
-    words = name["owner"], name["member"]
-    is_prose = name["member"].istitle() and all(e.isalpha() and e[1:].islower() for e in words)
-    if not name["path"] and (is_prose or name["owner"].lower() in _TITLES):
-        return False
     return is_code and not _ENDINGS.fullmatch(name["member"])
+
+
+def _may_lack_space(name: re.Match[str]) -> bool:
+    """Console.Write cannot be told from Jane.Miller, nor a method from St.andrews."""
+    is_prose = all(word.isalpha() and word.istitle() for word in name.group("owner", "member"))
+    is_title = name["owner"].lower() in _TITLES
+    return name["joint"] == "." and not name["path"] and (is_prose or is_title)
