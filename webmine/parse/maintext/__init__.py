@@ -12,7 +12,7 @@ from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.parse.blocks import Blocks
 from webmine.parse.headline import Headline
-from webmine.parse.maintext import markup
+from webmine.parse.maintext import markup, parts
 from webmine.parse.maintext.features import Floats, Layout
 from webmine.parse.maintext.model import predict, shipped_network
 from webmine.parse.maintext.outline import Mask, Outline
@@ -94,7 +94,12 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
         if markup.is_next_to_nothing(page, kept):
             kept = markup.union(kept, markup.by_markup(page))
         kept = markup.with_post(page, kept)
+        parts.add_item_titles(page, kept)
     kept = markup.with_all_prose(page, kept)
+    parts.add_section_buttons(page, kept)
+    parts.drop_options(page, kept)
+    parts.drop_hidden_copies(page, kept)
+    parts.drop_other_products(page, kept)
     if not any(kept):
         return [True] * len(kept)
     if page.shows_headline:

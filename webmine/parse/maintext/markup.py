@@ -21,6 +21,8 @@ _MAX_SCRIPTS = 12
 _MAX_UNKNOWN_BOXES = 12
 # The first panel is among so many elements.
 _TAB_ELEMENTS = 100
+_BESIDE_TEXT = re.compile(r"sidebar|footer|widget|modal|popup|drawer|offcanvas", re.IGNORECASE)
+_NEAR_BLOCKS = 20
 _MENU_LINKS = 3
 _MENU_LINK_SHARE = 0.6
 _DIVISION = re.compile(r"<(?:section|article)|<div (?:section|chapter|appendix|preface|sect\d)\b")
@@ -49,12 +51,12 @@ def by_markup(page: Outline, *, is_manual: bool = False) -> Mask:
         element
         for element in sorted(named.union(page.template))
         if not (is_call_out(page, element) or is_question(page.blocks, element))
-        and not _holds_tab_panels(page.blocks, element)
+        and not _holds_tab_panels(page, element)
     )
     kept = page.within(furniture, inside=False)
-    if page.shows_headline:
-        for block in compress(range(page.headline or 0), kept):
-            kept[block] = page.linked[block] / page.lengths[block] < _MENU_LINK_SHARE
+    top = page.headline if page.shows_headline else _site_header(page) if is_manual else 0
+    for block in compress(range(top or 0), kept):
+        kept[block] = page.linked[block] / page.lengths[block] < _MENU_LINK_SHARE
     if page.mains:
         in_main = list(map(and_, kept, page.within(page.mains)))
         is_enough = not is_next_to_nothing(page, in_main) or _is_notice(page, in_main)
@@ -62,6 +64,14 @@ def by_markup(page: Outline, *, is_manual: bool = False) -> Mask:
             return in_main
     # A manual's menus are named, and its lists of members and its signatures are mostly links.
     return kept if is_manual else _without_menus(page, kept)
+
+
+def _site_header(page: Outline) -> int:
+    """Return the block at which the site's header begins, if only links come before it, or 0."""
+    headers = (each for each in page.template if page.blocks.hints[each] & HINTS["header"])
+    start = page.blocks.starts[next(headers, 0)]
+    is_menu = 0 < start <= _NEAR_BLOCKS and page.link_share(0, start) >= _MENU_LINK_SHARE
+    return start if is_menu else 0
 
 
 def with_post(page: Outline, kept: Mask) -> Mask:
@@ -139,7 +149,7 @@ def is_call_out(page: Outline, element: int, link_share: float = 0.5) -> bool:
     )
     if not is_amid_text:
         return False
-    return sum(page.linked[start:end]) < link_share * sum(page.lengths[start:end])
+    return page.link_share(start, end) < link_share
 
 
 def is_question(blocks: Blocks, element: int) -> bool:
@@ -154,13 +164,33 @@ def is_question(blocks: Blocks, element: int) -> bool:
     return bool(is_heading or text.endswith(("?", "？", "؟")))
 
 
-def _holds_tab_panels(blocks: Blocks, element: int) -> bool:
-    """An element named "tabs" may be a menu, or have the tabs' content too."""
-    hints = blocks.hints[element] & (_FURNITURE | HINTS["template"])
-    if "tabs" not in blocks.names[element] or hints != HINTS["navigation"]:
+def _holds_tab_panels(page: Outline, element: int) -> bool:
+    """An element named "tabs" may be a menu or a sidebar, or have a part of the article."""
+    blocks = page.blocks
+    name, hints = blocks.names[element], blocks.hints[element]
+    if "tabs" not in name or hints & HINTS["template"]:
         return False
     end = min(bisect_left(blocks.starts, blocks.ends[element], element), element + _TAB_ELEMENTS)
-    return any("tabpanel" in name for name in blocks.names[element:end])
+    if not any("tabpanel" in each for each in blocks.names[element:end]):
+        return False
+    # A second word may be a style, as in "tabs-secondary" and "side-tabs". The place tells.
+    return hints & _FURNITURE == HINTS["navigation"] or (
+        not _BESIDE_TEXT.search(name) and _is_in_running_text(page, element)
+    )
+
+
+def _is_in_running_text(page: Outline, element: int) -> bool:
+    """Whether it is in an <article> or among paragraphs and headings, and not mostly links."""
+    blocks, around = page.blocks, set()
+    start, end = blocks.starts[element], blocks.ends[element]
+    while element := blocks.parents[element]:
+        around.add(element)
+    before = page.elements[max(start - _NEAR_BLOCKS, 0) : start]
+    texts = (each for each in before if blocks.hints[each] & any_of("paragraph heading"))
+    return page.link_share(start, end) < _MENU_LINK_SHARE and (
+        any(blocks.parents[each] in around for each in texts)
+        or any(blocks.names[each].startswith("<article") for each in around)
+    )
 
 
 def _is_introduced(page: Outline, kept: Mask, run: list[int]) -> bool:

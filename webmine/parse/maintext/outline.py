@@ -58,6 +58,10 @@ class Outline:
                 found[start:end] = [inside] * (end - start)
         return found
 
+    def link_share(self, start: int, end: int) -> float:
+        """Return how much of the text of these blocks is links."""
+        return sum(self.linked[start:end]) / sum(self.lengths[start:end])
+
     def size_of(self, chosen: Iterable[bool]) -> int:
         return sum(compress(self.lengths, chosen))
 

@@ -1,0 +1,161 @@
+"""Items, buttons, options, hidden copies and other products, each beside pages that look alike."""
+
+import numpy as np
+import pytest
+
+from tests.parse.test_main_text import ARTICLE, CLUTTER, GERMAN, STORY, TEXT, page, paragraphs
+from tests.support.documents import parse
+from webmine.parse.html import open_html
+from webmine.parse.maintext import MainText, choose
+from webmine.parse.maintext.outline import Outline
+
+ROPES = [f"Braided rope, {n} mm" for n in (6, 8, 10)]
+CARDS = [
+    f"<div class=pod><h3><a href=/{n}>{name}</a></h3><p>£3{n}.50<p>In stock</div>"
+    for n, name in enumerate(ROPES)
+]
+SHELF = f"<ul>{''.join(f'<li>{card}' for card in CARDS)}</ul>"
+PRODUCT = f"<h1>Fog horn</h1><p>£100.50<p>{STORY[0]}"
+
+
+def lines(markup):
+    return parse(markup).text.split("\n")
+
+
+def scored(markup, is_text):
+    """Return the main text's lines, where the classifier is sure that *is_text* tells them."""
+    _, blocks, metadata, *_ = open_html("<script></script>" * 20 + markup)
+    scores = np.array([0.95 if is_text(each) else 0.01 for each in blocks.texts], np.float32)
+    kept = choose(Outline(blocks, metadata.headline), metadata, scores)
+    return MainText(blocks, kept).text.split("\n")
+
+
+@pytest.mark.parametrize("title", ["h3", "div class=item-title", "div class=product-name"])
+def test_an_item_keeps_its_title_with_its_details(title):
+    items = "".join(
+        f"<div><{title}><a href=/r>{name}</a></{title.split()[0]}><p>{text}</div>"
+        for name, text in zip(ROPES, STORY, strict=True)
+    )
+    found = scored(f"<h1>Rope</h1>{items}", STORY.__contains__)
+    assert (found[1::2], found[2::2]) == (ROPES, STORY)
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        ARTICLE + SHELF,
+        ARTICLE + SHELF.replace("In stock", "Sold out until the next delivery"),
+        "<h1>Rope</h1><div>"
+        + "".join(f"<h3><a href=/r>{name}</a></h3>" for name in ROPES)
+        + f"{paragraphs(STORY)}</div>",
+        "<h1>Rope</h1>"
+        + "".join(
+            f"<div><div class=username><a href=/u>{name}</a></div><p>{text}</div>"
+            for name, text in zip(ROPES, STORY, strict=True)
+        ),
+    ],
+    ids=["teasers under an article", "dropped items", "links before the text", "posters"],
+)
+def test_other_links_are_not_brought_back(markup):
+    found = scored(markup, lambda text: text in STORY or text[0] == "£" or text == "In stock")
+    assert set(found).isdisjoint(ROPES)
+
+
+def sections(attributes="aria-expanded=false", paths=("/stations", "/search", "/login")):
+    return "".join(
+        f"<div id=get_{path[1:]}><button {attributes}><span>GET</span><div>{path}</div></button>"
+        "</div>"
+        for path in paths
+    )
+
+
+@pytest.mark.parametrize("clutter", ["", CLUTTER])
+def test_buttons_that_head_sections_are_text(clutter):
+    found = page(f"<main>{ARTICLE}<div>{sections()}</div></main>{clutter}").text
+    assert found == f"{TEXT}\nGET\n/stations\nGET\n/search\nGET\n/login"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        sections("type=submit"),
+        sections("aria-expanded=false aria-haspopup=menu"),
+        sections(paths=["/stations"]),
+        sections(paths=["/stations"] * 3),
+        f"<div class=filters>{sections()}</div>",
+        f"<footer>{sections()}</footer>",
+        "<button aria-expanded=false>Show more</button><button aria-expanded=false>Share</button>",
+    ],
+)
+def test_buttons_that_are_controls_are_not(markup):
+    assert page(f"<main>{ARTICLE}{markup}</main>").text == TEXT
+
+
+def test_options_are_no_main_text():
+    form = "<form><p>Sold by the metre.</p><select><option>norsk<option>svenska</select></form>"
+    other = "<select-box><p>Cut to length.</p></select-box>"
+    markup = f"<h1>Rope</h1>{form}{other}"
+    assert scored(markup, bool) == ["Rope", "Sold by the metre.", "Cut to length."]
+    assert "svenska" in parse(markup).full_text
+
+
+POST = (
+    "<div><p>It <b>drifts</b>: see <a href=/m>the manual</a>.<ol><li>Lower it.<li>Wait.</ol></div>"
+)
+
+
+@pytest.mark.parametrize("name", ["tw-hidden", "u-hide", "is-hidden", "d-none"])
+def test_a_posts_hidden_source_is_dropped(name):
+    source = "It **drifts**: see [the manual](/m).\n\n1. Lower it.\n2. Wait.\n![plot](/p.png)"
+    found = scored(f"{ARTICLE}<div>{POST}<div class='raw {name}'>{source}</div></div>", bool)
+    assert found[4:] == ["It drifts: see the manual.", "Lower it.", "Wait."]
+
+
+@pytest.mark.parametrize(
+    ("shown", "name", "other"),
+    [
+        (STORY[0], "hidden md:block", GERMAN[0]),
+        (STORY[0][:-20], "tw-hidden", STORY[0]),
+        ("The mooring costs £10.", "tw-hidden", "The mooring costs £100."),
+        ("Row, row, row.", "overflow-hidden", "Row, row, row!"),
+        ("Row, row, row.", "line", "Row, row, row!"),
+    ],
+    ids=["for wide screens", "read more", "another tab", "a style", "a refrain"],
+)
+def test_text_that_is_no_hidden_copy_stays(shown, name, other):
+    markup = f"<h1>Tides</h1><div><p>{shown}</p><p class='{name}'>{other}</p></div>"
+    assert scored(markup, bool) == ["Tides", shown, other]
+
+
+def test_a_hidden_copy_stays_where_it_is_the_only_one_kept():
+    markup = f"{ARTICLE}<div><nav>Row, row.</nav><p class=d-none>Row, row!</p></div>"
+    assert lines(markup)[4:] == ["Row, row!"]
+
+
+@pytest.mark.parametrize(
+    "shelf",
+    [
+        f"<div><h2>Products you recently viewed</h2></div>{SHELF}",
+        f"<h2>Recommended items</h2>{SHELF}<h2>Kunden kauften auch</h2>{SHELF}",
+        f"<section><h2>Customers also bought</h2>{''.join(CARDS)}</section>",
+    ],
+)
+def test_other_products_are_no_part_of_a_product(shelf):
+    found = lines(f"<main>{PRODUCT}{shelf}<h2>Care</h2><p>Rinse it.</main>")
+    assert found == ["Fog horn", "£100.50", STORY[0], "Care", "Rinse it."]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<h1>Recently viewed</h1>{SHELF}",
+        f"<h1>Rope</h1><p>{STORY[0]} Post is free over £50.<h2>Recommended products</h2>{SHELF}",
+        f"{PRODUCT}<h2>In this kit</h2>{SHELF}",
+        f"{PRODUCT}<h2>Similar products</h2>{SHELF.replace('In stock', STORY[1])}",
+        f"{PRODUCT}<h2>Recently viewed</h2><div id=filled-by-script></div>"
+        "<div><h3>Spares</h3><p><a href=/r>Reed</a><p>£30.50</div>",
+    ],
+    ids=["the page's subject", "a category", "a kit", "a comparison", "an empty shelf"],
+)
+def test_a_pages_own_products_stay(markup):
+    assert "£30.50" in lines(f"<main>{markup}</main>")

@@ -1,0 +1,195 @@
+"""Rules for the parts of a page that only their structure tells. Each changes *kept* in place."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from itertools import compress, count
+from operator import gt
+
+from webmine.parse.blocks import Blocks
+from webmine.parse.maintext.outline import Mask, Outline
+from webmine.parse.names import HINTS, any_of
+
+_TITLE = re.compile(r"<h[2-6]|title|(?:product|item)[-_]*name", re.IGNORECASE)
+_MAX_ITEM_BLOCKS = 12
+_NEAR_BLOCKS = 3
+# The items' details are at least so much of a list page's text.
+_LIST_SHARE = 0.3
+_AROUND_CONTROLS = any_of("navigation header footer sidebar overlay form offer hidden template")
+_HIDDEN = re.compile(r"(?<!overflow)[ @_-](?:hidden|hide|d-none)(?: |$)")
+# What Markdown has beside its words: comments, images, targets, languages, numbers and boxes.
+_MARKDOWN = re.compile(
+    r"<!--[^<]*-->|!\[[^][]*\]\([^()]*\)|\]\([^()]*\)|^ *(?:```.*|\d+[.)] |[-*] \[x\])",
+    re.MULTILINE,
+)
+_MARKUP_FACTOR = 10
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_OTHER_PRODUCTS = re.compile(
+    r"recently viewed|viewed recently|also (?:bought|purchased|viewed)|(?:may|might) also like"
+    r"|bought together|(?:related|similar|recommended) (?:products|items)"
+    r"|zuletzt angesehen|kauften auch|ähnliche (?:produkte|artikel)"
+    r"|récemment (?:consultés|vus)|également acheté|produits similaires"
+    r"|vistos recientemente|también compraron|productos relacionados"
+)
+_PRICE = re.compile(r".{0,20}(?:[$€£¥₹₽₩]|\d[.,]\d\d\b).{0,30}")
+_LONGEST_LABEL = 100
+_MAX_SHELVES = 10
+
+
+def add_item_titles(page: Outline, kept: Mask) -> None:
+    """On a list page, keep the linked title of each item whose details are kept."""
+    blocks, starts, ends = page.blocks, page.blocks.starts, page.blocks.ends
+    if not (names := set(filter(_TITLE.search, _names_of_links_before_text(page, kept)))):
+        return
+    series: dict[str, dict[int, int]] = defaultdict(dict)
+    for title in compress(count(), map(names.__contains__, blocks.names)):
+        if ends[title] == (at := starts[title]) + 1 and page.linked[at] > page.lengths[at] / 2:
+            item = title
+            while item and ends[item] == at + 1:
+                item = blocks.parents[item]
+            if ends[item] - starts[item] <= _MAX_ITEM_BLOCKS:
+                series[blocks.names[title]][at] = ends[item]
+    least = _LIST_SHARE * page.size_of(kept)
+    for items in series.values():
+        sizes = {
+            at: sum(compress(page.lengths[at + 1 : end], kept[at + 1 : end]))
+            for at, end in items.items()
+        }
+        titles = [
+            at for at, end in items.items() if 2 * sizes[at] > sum(page.lengths[at + 1 : end])
+        ]
+        # Titles that end together are links in one item. A few items of many may be kept by chance.
+        is_list = len({items[at] for at in titles}) > max(len(items) / 2, 1)
+        if is_list and sum(sizes.values()) >= least:
+            for at in titles:
+                kept[at] = True
+
+
+def _names_of_links_before_text(page: Outline, kept: Mask) -> set[str]:
+    """Return the names of the elements of dropped links that kept text soon follows."""
+    blocks, names = page.blocks, set()
+    for start in compress(count(1), map(gt, kept[1:], kept)):
+        for at in range(max(start - _NEAR_BLOCKS, 0), start):
+            element = page.elements[at] if page.linked[at] and not kept[at] else 0
+            while element and blocks.ends[element] - blocks.starts[element] == 1:
+                names.add(blocks.names[element])
+                element = blocks.parents[element]
+    return names
+
+
+def add_section_buttons(page: Outline, kept: Mask) -> None:
+    """Keep a series of buttons of several lines that unfold sections. They are the headings."""
+    blocks, starts, ends = page.blocks, page.blocks.starts, page.blocks.ends
+    buttons = [
+        each
+        for each in blocks.with_hints(HINTS["button"])
+        if ends[each] - starts[each] > 1 and starts[each] > (page.headline or 0)
+        if "aria-expanded" in (attributes := blocks.nodes[each].attributes)
+        if "aria-haspopup" not in attributes
+    ]
+    if len(buttons) < 2:
+        return
+    # The name of one section may be its subject, as "get_search" is.
+    places = [starts[each] for each in buttons]
+    in_frame = page.within(
+        each
+        for each in blocks.with_hints(_AROUND_CONTROLS)
+        if each not in page.wrappers
+        if blocks.hints[each] & HINTS["template"]
+        or bisect_left(places, ends[each]) - bisect_left(places, starts[each]) > 1
+    )
+    series = defaultdict(list)
+    for each in buttons:
+        if not in_frame[starts[each]]:
+            series[blocks.names[each]].append(range(starts[each], ends[each]))
+    for spans in series.values():
+        # Buttons that say the same are controls.
+        if len({tuple(blocks.texts[at] for at in span) for span in spans}) > 1:
+            for span in spans:
+                kept[span.start : span.stop] = [True] * len(span)
+
+
+def drop_options(page: Outline, kept: Mask) -> None:
+    """Drop the options of each <select>."""
+    blocks = page.blocks
+    for element in blocks.with_hints(HINTS["form"]):
+        if blocks.names[element].partition(" ")[0] == "<select":
+            _drop(kept, blocks.starts[element], blocks.ends[element])
+
+
+def drop_hidden_copies(page: Outline, kept: Mask) -> None:
+    """Drop an element named as hidden that repeats the one before it, as a post's source does.
+
+    The name alone is not enough: the element may show on a wide screen, or when it is unfolded.
+    """
+    blocks = page.blocks
+    names = set(compress(blocks.names, map(kept.__getitem__, blocks.starts)))
+    names = {name for name in names if ("hid" in name or "none" in name) and _HIDDEN.search(name)}
+    for element in compress(count(), map(names.__contains__, blocks.names)) if names else ():
+        start, end = blocks.starts[element], blocks.ends[element]
+        if not (start and kept[start]):
+            continue
+        shown = page.elements[start - 1]
+        while blocks.parents[shown] > blocks.parents[element]:
+            shown = blocks.parents[shown]
+        first = blocks.starts[shown]
+        is_near = sum(page.lengths[start:end]) < _MARKUP_FACTOR * sum(page.lengths[first:start])
+        if is_near and blocks.parents[shown] == blocks.parents[element] and any(kept[first:start]):
+            source = _MARKDOWN.sub("", blocks.nodes[element].text())
+            if _letters(source) == _letters("".join(blocks.texts[first:start])):
+                _drop(kept, start, end)
+
+
+def drop_other_products(page: Outline, kept: Mask) -> None:
+    """After a price, drop links and prices under a heading such as "Customers also bought".
+
+    Only the words tell them from a category's own products, or from the parts of a kit.
+    """
+    blocks, texts = page.blocks, page.blocks.texts
+    starts = {blocks.starts[each]: each for each in blocks.with_hints(HINTS["heading"])}
+    found = [
+        at
+        for at in starts
+        if any(page.linked[at + 1 : at + 1 + _NEAR_BLOCKS])
+        and any(kept[at : at + _MAX_ITEM_BLOCKS])
+        and _OTHER_PRODUCTS.search(texts[at][:_LONGEST_LABEL].lower())
+    ]
+    if not found:
+        return
+    own = (at for at in range((page.headline or 0) + 1, len(texts)) if kept[at])
+    price = next((at for at in own if _PRICE.fullmatch(texts[at])), len(texts))
+    for at in found[:_MAX_SHELVES]:
+        lines = range(at + 1, _end_of_series(blocks, starts[at]))
+        linked = {each for each in lines if page.linked[each] > page.lengths[each] / 2}
+        if (
+            price < at
+            and not linked.isdisjoint(lines[:_NEAR_BLOCKS])
+            and any(_PRICE.fullmatch(texts[each]) for each in lines)
+            and all(page.lengths[each] <= _LONGEST_LABEL for each in lines if each not in linked)
+            and all(each in linked for each in lines if each in starts)
+        ):
+            _drop(kept, at, lines.stop)
+
+
+def _end_of_series(blocks: Blocks, heading: int) -> int:
+    """Return the end of the element after a heading, and of the like ones after that."""
+    starts, end = blocks.starts, blocks.ends[heading]
+    first = each = bisect_left(starts, end, heading)
+    while (
+        each < len(starts)
+        and starts[each] == end
+        and blocks.parents[each] == blocks.parents[first]
+        and blocks.names[each].split()[:2] == blocks.names[first].split()[:2]
+    ):
+        each = bisect_left(starts, end := blocks.ends[each], each)
+    return end
+
+
+def _drop(kept: Mask, start: int, end: int) -> None:
+    kept[start:end] = [False] * (end - start)
+
+
+def _letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", text)
