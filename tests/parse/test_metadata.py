@@ -24,8 +24,6 @@ def linked_data(value):
         "<meta property=og:site_name content='Valley News'>",
         "<title>The flood - a diary</title><h1>The flood - a diary</h1>",
         "<h1>The flood - a diary</h1>",
-        "<meta name=generator content=DokuWiki><title>a:flood_diary [Valley]</title>"
-        "<h1>Valley</h1><h1>Navigation</h1><h1>The flood - a diary</h1>",
         "<title>The flood - a diary | Valley</title><h1 class=site-title>The flood - a diary</h1>",
     ],
 )
@@ -189,3 +187,65 @@ def test_an_api_reference_has_no_author_or_date_by_chance():
         "<p class=inherit_json_writer>Inherited from Json::Writer</p></main>"
     )
     assert (page.author, page.published) == ("", None)
+
+
+def test_a_labelled_byline_is_no_sentence():
+    page = parse("<h1>Flood</h1><h4>Flood</h4><p>By: <a href=/a>anna</a> on 17 May 2023, 10 a.m.")
+    assert (page.author, page.published) == ("anna", MAY_17)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "The hearing is on 17 May 2023, 10 a.m.",
+        "By appointment on 17 May 2023, 10 a.m.",
+        "By: appointment only",
+        "By: Wednesday 17 May 2023, 10 a.m.",
+        "By: May 17, 2023, at 10 a.m.",
+        "Von: 17.05.2023 bis zum Ende der Woche.",
+    ],
+)
+def test_a_deadline_is_no_byline(line):
+    page = parse(f"<h1>Flood</h1><p>{line}")
+    assert (page.author, page.published) == ("", None)
+
+
+def message(sender, subject="Flood"):
+    return parse(
+        f"<h1>Flood</h1><ul><li>To: list<li>Cc: Bo<li>Subject: {subject}<li><em>From</em>: {sender}"
+        "<li>Date: Wed, 17 May 2023 00:00:00 +0000</ul><p>From: Cy Dale"
+    )
+
+
+@pytest.mark.parametrize(
+    ("sender", "author"),
+    [
+        ("Ann Lee &lt;ann@example.org>", "Ann Lee"),
+        ('"Lee, Ann (Tides)" &lt;ann@xxxx>', "Lee, Ann (Tides)"),
+        ("Ann at Valley &lt;ann at example.org>", "Ann at Valley"),
+        ("ann at example.org (Ann Lee)", "Ann Lee"),
+        ("ann@example.org", ""),
+        ("ann [at] example [dot] org", ""),
+        ('"ann@example.org" &lt;ann@example.org>', ""),
+    ],
+)
+def test_the_author_of_a_message_is_its_senders_name(sender, author):
+    page = message(sender)
+    assert (page.author, page.published) == (author, MAY_17)
+
+
+def test_a_quoted_message_or_a_journey_gives_no_author():
+    assert message("Ann Lee", subject="Your invoice").author == ""
+    assert parse("<h1>Ferry</h1><p>From: Whitby<p>To: Brest").author == ""
+
+
+@pytest.mark.parametrize(
+    ("description", "date"), [("Rotate the logs.", MAY_17), ("A photograph of the weir.", None)]
+)
+def test_a_first_comment_dates_the_page_that_it_describes(description, date):
+    page = parse(
+        f"<meta property=og:description content='{description}'><h1>Logs</h1>{'<p>a' * 5}"
+        "<div class=comment><div>anna commented <relative-time>2023-05-17</relative-time></div>"
+        "<p>Rotate the logs.</div>"
+    )
+    assert page.published == date

@@ -141,6 +141,106 @@ def test_the_panels_of_tabs_are_no_menu():
     assert found[-2:] == ["Use apt.", "Use pkg."]
 
 
+def tabs(name, panel="<p>Use apt."):
+    return (
+        f"<div class='{name}'><ul role=tablist><li>Linux</ul><div role=tabpanel>{panel}</div></div>"
+    )
+
+
+@pytest.mark.parametrize("name", ["tabs tabs-secondary", "side-tabs", "tabs btn-tabs"])
+@pytest.mark.parametrize(
+    "layout",
+    [f"<main>{ARTICLE}<div>{{}}</div></main>", f"<article><div>{ARTICLE}</div>{{}}</article>"],
+    ids=["among paragraphs", "in the article"],
+)
+def test_tabs_in_the_text_are_kept_whatever_their_style(name, layout):
+    assert lines(layout.format(tabs(name)))[-1] == "Use apt."
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<div>{ARTICLE}</div>{tabs('side-tabs')}",
+        f"{ARTICLE}<aside>{MENU}{tabs('tabs')}</aside>",
+        ARTICLE + tabs("sidebar-tabs"),
+        ARTICLE + tabs("side-tabs", MENU),
+    ],
+    ids=["beside the text", "in an aside", "named as a sidebar", "of links"],
+)
+def test_tabs_of_a_sidebar_are_not(markup):
+    assert parse(f"<main>{markup}</main>").text == TEXT
+
+
+def test_a_menu_before_a_manuals_header_is_left_out():
+    head = "<meta name=generator content='Doxygen 1.9'>"
+    row = "<table><tr><td><a href=/>Project</a><td><a href=/c>Classes</a></table>"
+    header, story = "<div class=header>Gate Class Reference</div>", paragraphs(STORY)
+    assert lines(head + row + header + story) == STORY
+    assert "Project\tClasses" in lines(head + header + row + story)
+    assert "Project\tClasses" in lines(head + row + story + header)
+
+
+def dokuwiki(title, content, sidebar=False, main="main"):
+    aside = (
+        "<nav id=dokuwiki__aside><h3>Sidebar</h3><h1 class=sectionedit1>Navigation</h1>"
+        "<ul><li><a href=?id=faq>faq</a></ul></nav>"
+    )
+    return parse(
+        f"<meta name=generator content=DokuWiki><title>{title} [Valley]</title>"
+        "<div class='site dokuwiki showSidebar'><header><h1 class=logo><a href=?id=start>Valley</a>"
+        "</h1><ul><li class='action login'><a href=?do=login>Log In</a></ul></header>"
+        f"<div class=wrapper>{aside * sidebar}<{main} id=dokuwiki__content>"
+        f"<div class=pageId><span>faq</span></div><div class='page group'>{content}</div>"
+        f"<div class=docInfo>faq.txt</div></{main}></div></div>"
+    )
+
+
+@pytest.mark.parametrize("main", ["main", "div"])
+@pytest.mark.parametrize("sidebar", [False, True])
+@pytest.mark.parametrize("title", ["faq", "news:洪水", "The flood"])
+def test_a_dokuwiki_page_is_headed_by_its_first_heading(title, sidebar, main):
+    found = dokuwiki(title, f"{ARTICLE}<h2>FAQ</h2><p>Ask the water board.", sidebar, main)
+    assert found.headline == "The flood"
+    assert found.text.startswith(TEXT)
+
+
+def test_a_dokuwiki_page_with_no_heading_does_not_take_the_sidebars():
+    assert dokuwiki("faq", paragraphs(STORY), sidebar=True).headline == "faq"
+
+
+@pytest.mark.parametrize(
+    ("title", "root", "content", "headline"),
+    [
+        ("Vite + Vue", "id=app", ARTICLE, "The flood"),
+        ("React App", "id=root", f"<article>{ARTICLE}</article>", "The flood"),
+        ("Opening hours", "id=page", ARTICLE, "Opening hours"),
+        ("Opening hours | Library", "id=app", ARTICLE, "Opening hours"),
+        ("What the water board advises", "id=app", ARTICLE, "What the water board advises"),
+        ("Footbridge", "id=app", ARTICLE, "Footbridge"),
+        ("ssl_read", "id=app", "<h1>NAME</h1><p>Reads.<h1>SYNOPSIS</h1>", "ssl_read"),
+        ("Fees", "id=app", "<p>None.</main><h1>Valley Council</h1>", "Fees"),
+    ],
+)
+def test_an_app_with_one_title_is_headed_by_its_route(title, root, content, headline):
+    markup = f"<title>{title}</title><div {root}><nav>{MENU}</nav><main>{content}"
+    assert parse(markup).headline == headline
+
+
+@pytest.mark.parametrize(
+    ("title", "content", "headline"),
+    [
+        ("Stations - tidelog - Code", "<p>anna / <a href=/t>tidelog</a>", "Stations"),
+        ("Opinion - tidelog - Code", "<p>Opinion", "tidelog"),
+        ("Opinion - tidelog - Code", "<h1><a href=/t>tidelog</a></h1>", "tidelog"),
+        ("Opinion - tidelog - Code", "<div><a href=/t>tidelog</a></div>", "tidelog"),
+        ("tidelog - Tools - Code", "<p>anna / <a href=/t>tidelog</a>", "tidelog"),
+    ],
+)
+def test_an_og_title_may_be_the_sections(title, content, headline):
+    head = "<meta property=og:title content=tidelog><meta property=og:site_name content=Code>"
+    assert parse(f"<title>{title}</title>{head}{content}").headline == headline
+
+
 @pytest.mark.parametrize(
     ("markup", "headline"),
     [

@@ -14,6 +14,9 @@ _SEPARATOR = re.compile(
 )
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HOME = re.compile(r"/|(?:https?:)?//[^/]+/?")
+_APP = re.compile(r"<(?:div .* (?:app|root|q-app|__next|__nuxt)|app-root.*)")
+_OUTERMOST_ELEMENTS = 6
+_WORDS_IN_NAME = 3
 _MAX_CANDIDATES = 30
 _LONGEST = 300
 
@@ -65,7 +68,26 @@ def find_headline(blocks: Blocks, titles: Iterable[str], site: str, host: str) -
     if best_score >= 0.6 or not bare:
         return best
     text = next((each for each in bare if not names_site(_letters(each))), best.text or bare[0])
+    if list(titles) == [text] and _heads_route(blocks, best, text):
+        return best
+    if text not in blocks.texts and any(text == label for _, _, label in links):
+        # An og:title may be that of the section that the page links to: "Page - Section - Site".
+        parts = (_SEPARATOR.split(each) for each in bare)
+        text = next(("".join(each[:-2]) for each in parts if each[2:][-1:] == [text]), text)
     return Headline(text, blocks.texts.index(text) if text in blocks.texts else best.block)
+
+
+def _heads_route(blocks: Blocks, heading: Headline, title: str) -> bool:
+    """Whether this is the one <h1> in an app's content, and the *title* only the app's name."""
+    is_app = any(map(_APP.fullmatch, blocks.names[:_OUTERMOST_ELEMENTS]))
+    if not is_app or len(_NOT_A_LETTER.split(title)) > _WORDS_IN_NAME:
+        return False
+    for element in blocks.with_hints(HINTS["main"])[:1]:
+        start, end = blocks.starts[element], blocks.ends[element]
+        tops = [blocks.starts[each] for each in blocks.with_hints(HINTS["title"])]
+        if [at for at in tops if start <= at < end] == [heading.block]:
+            return title.casefold() not in " ".join(blocks.texts[start:end]).casefold()
+    return False
 
 
 def _agreement(text: str, letters: str, whole: str, bare: str) -> float:

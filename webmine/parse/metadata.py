@@ -47,6 +47,8 @@ _BY = re.compile(
     re.IGNORECASE,
 )
 _AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
+_MAIL_HEADER = re.compile(r"(From|Subject|Date):\s*(.*)")
+_MAIL_ADDRESS = re.compile(r"@|\Wat\W+\w[\w-]*(?:\.\w|\W+dot\W)", re.IGNORECASE)
 _UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
 _WIKI_TITLE = re.compile(r"(.{1,300}) \[(.{1,300})\]")
 _MANUAL_GENERATOR = re.compile(
@@ -68,6 +70,10 @@ _NAMED_DAY = re.compile(
 )
 # An article may begin so many blocks after its headline.
 _AFTER_HEADLINE = 3
+_MAIL_HEADER_BLOCKS = 8
+# A thread's first post is among so many blocks after the headline, and begins as its description.
+_BEFORE_FIRST_POST = 20
+_OPENING = 30
 _CLOCKS_APART = timedelta(days=1)
 _MAX_JSON_CHARACTERS = 500_000
 _MAX_THINGS = 100
@@ -102,6 +108,9 @@ class Metadata:
         title, site = self._title, ""
         if self._meta.get("generator") == "DokuWiki" and (parts := _WIKI_TITLE.fullmatch(title)):
             title, site = parts.groups()
+            # Unless the wiki is set otherwise, this is the page's id, such as it:mail.
+            if title == title.lower() and " " not in title:
+                title = _first_wiki_heading(self._blocks, site) or title
         titles = chain(self._tags("og:title"), self._stated("headline"), [title])
         titles = chain(titles, self._tags("twitter:title", "citation_title", "dc.title"))
         sites = chain(self._tags("og:site_name"), *(self._texts(each) for each in self._sites))
@@ -189,11 +198,36 @@ class Metadata:
         if (at := self.headline.block) is not None:
             before = [each for each in range(max(at - 2, 0), at) if not self._in_sidebar(each)]
             near = self._blocks.texts[at + 1 : at + 5] + [self._blocks.texts[e] for e in before]
-            yield from (text for text in near if len(text) < 100 and not _is_sentence(text))
+            short = (text for text in near if len(text) < 100)
+            yield from (text for text in short if not _is_sentence(text) or _signer(text))
         yield from (
             _text_of(node) for node, _ in self._labelled(HINTS["details"] | HINTS["author"])
         )
         yield from later
+        yield self._mail_headers().get("Date", "")
+        yield self._head_of_first_post()
+
+    def _mail_headers(self) -> dict[str, str]:
+        """Return the headers under the headline, if the page is that message and not about it."""
+        at = self.headline.block or 0
+        lines = self._blocks.texts[at : at + 1 + _MAIL_HEADER_BLOCKS]
+        matches = filter(None, map(_MAIL_HEADER.fullmatch, reversed(lines)))
+        headers = {match[1]: match[2] for match in matches}
+        return headers if headers.get("Subject") == self.headline.text else {}
+
+    def _head_of_first_post(self) -> str:
+        """Return the line above a comment that the page gives as its description."""
+        blocks, at = self._blocks, self.headline.block
+        opening = next(self._tags("og:description"), self.description)[:_OPENING]
+        if at is None or not opening:
+            return ""
+        openings = [text[:_OPENING] for text in blocks.texts[at : at + _BEFORE_FIRST_POST]]
+        if opening not in openings:
+            return ""
+        post = at + openings.index(opening)
+        starts = (blocks.starts[each] for each in blocks.with_hints(HINTS["comments"]))
+        start = next((each for each in starts if at < each <= post), post)
+        return " ".join(text for text in blocks.texts[start:post][:4] if not _is_sentence(text))
 
     def _in_sidebar(self, block: int) -> bool:
         """Whether a block before the headline lies in a sidebar that ends before it."""
@@ -206,9 +240,9 @@ class Metadata:
 
     def _shown_authors(self) -> Iterator[str]:
         texts = [_text_of(node) for node, _ in self._labelled(HINTS["author"])]
-        if (at := self.headline.block) is not None:
-            near = self._blocks.texts[at + 1 : at + 4]
-            texts += [text for text in near if _BY.match(text) and not _is_sentence(text)]
+        at = self.headline.block
+        near = [] if at is None else self._blocks.texts[at + 1 : at + 4]
+        texts += [text for text in near if _BY.match(text) and not _is_sentence(text)]
         for text in texts:
             name = _AFTER_NAME.split(_BY.sub("", text), 1)[0].strip(" ,:|")
             if (
@@ -217,6 +251,8 @@ class Metadata:
                 and not (name[0].islower() or "::" in name)
             ):
                 yield name
+        yield from map(_signer, near)
+        yield _name_of_sender(self._mail_headers().get("From", "")[:_LONGEST_LABEL])
 
     @cached_property
     def _labelled_elements(self) -> list[int]:
@@ -261,6 +297,17 @@ class Metadata:
                 yield node, line
 
 
+def _first_wiki_heading(blocks: Blocks, site: str) -> str:
+    """Return the first heading of a DokuWiki page. The logo and the sidebar have an <h1> too."""
+    named = (at for at, name in enumerate(blocks.names) if name.endswith(" dokuwiki__content"))
+    content = next(chain(blocks.with_hints(HINTS["main"]), named), 0)
+    for element in blocks.with_hints(HINTS["heading"]):
+        is_inside = blocks.starts[content] <= (at := blocks.starts[element]) < blocks.ends[content]
+        if is_inside and blocks.names[element] < "<h3" and blocks.texts[at] != site:
+            return blocks.texts[at]
+    return ""
+
+
 def _linked_data(node: LexborNode) -> list[dict[str, Any]]:
     """Return the top-level things of a JSON-LD script."""
     if "ld+json" not in (node.attributes.get("type") or ""):
@@ -303,6 +350,24 @@ def _is_byline(line: str, date: LexborNode) -> bool:
     """Tell "By Ann Smith on 5 May." from "By Friday 5 May, all claims had been made."."""
     name = _BY.sub("", line).partition(_text_of(date) or line)[0]
     return bool(_BY.match(line)) and name[:1].isupper() and not _NAMED_DAY.match(name)
+
+
+def _signer(line: str) -> str:
+    """Return the name in "By: anna on 5 May 2023, 10 a.m.", which is no sentence."""
+    label = _BY.match(line) if len(line) <= _LONGEST_LABEL else None
+    if not label or not label[0].rstrip().endswith((":", "：")):
+        return ""
+    name = _AFTER_NAME.split(rest := line[label.end() :], 1)[0]
+    is_name = name[:1].isalpha() and name.count(" ") < 3 and not _NAMED_DAY.match(name)
+    return name if is_name and "@" not in name and date_in_text(rest[len(name) :]) else ""
+
+
+def _name_of_sender(sender: str) -> str:
+    """Return the name in "Ann <ann@example.org>" or "ann at example.org (Ann)"."""
+    name = sender.partition("<")[0]
+    if _MAIL_ADDRESS.search(name):
+        name = name.rpartition(" (")[2].removesuffix(")")
+    return "" if _MAIL_ADDRESS.search(name) else name.strip(' "')
 
 
 def _dates_page(line: str) -> bool:
