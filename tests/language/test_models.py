@@ -148,3 +148,9 @@ def test_letters_is_97_percent_right(sentences):
     rows = [row for row in sentences if row["lang"] in THREE]
     right = sum(identify(row["text"], "letters").language == row["lang"] for row in rows)
     assert right / len(rows) >= 0.97
+
+
+def test_a_label_that_each_product_repeats_makes_no_guess_surer():
+    identify = language_model("profiles").identify
+    item = "\nIn stock\nAdd to basket"
+    assert identify(f"Rope{item * 8}") == identify(f"Rope{item}")

@@ -50,6 +50,21 @@ def test_menus_settle_the_language_of_a_short_and_doubtful_text(text, menu, lang
     assert (result.page["text"], result.language[0]) == (text, language)
 
 
+@pytest.mark.parametrize(
+    ("text", "declared", "language"),
+    [
+        ("Boots<br>£107.50<br>In stock<br>Add to basket", "en-GB", "en"),
+        ("Boots<br>£107.50<br>In stock<br>Add to basket", "fi", "sv"),
+        ("Die Bibliothek bleibt am Montag zu.", "en", "de"),
+    ],
+)
+def test_the_lang_attribute_settles_only_what_the_text_leaves_open(text, declared, language):
+    body = f"<html lang={declared}><p>{text}</p>".encode()
+    fetch = Fetch("http://a.test/", 200, datetime.now(UTC), [("Content-Type", "text/html")], body)
+    processor = PageProcessor(Config(), ParseOptions(language=True, sketch=False))
+    assert processor.analyse(fetch, False).language[0] == language
+
+
 def test_a_body_at_several_urls_gets_what_each_url_and_its_headers_say():
     article = f"<title>Harbour | Tides</title><p>{prose('tides')}</p><a href=next>Next</a>"
     html, licensed = ("Content-Type", "text/html"), article + "<a rel=license href=terms>Terms</a>"

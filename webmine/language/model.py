@@ -23,6 +23,7 @@ _FIRST_PASSAGES = 6
 _MORE_PASSAGES = 16
 _CLEAR_SHARE = 0.85
 
+_LONGEST_LIST, _LONGEST_LABEL = 5000, 30
 _MIN_LETTERS = 10
 _MIN_HAN = 8
 _MIN_CONFIDENCE = 0.25
@@ -74,13 +75,16 @@ class LanguageGuess(NamedTuple):
     def is_doubtful(self) -> bool:
         return 0 < self.confidence < _DOUBTFUL and len(self.scores) > 1
 
-    def in_context(self, context: LanguageGuess) -> LanguageGuess:
-        """Return the context's language if that is clear, and the text may well be in it too."""
-        is_possible = _CONTEXT_ODDS * self.confidence_for(context.language) > self.confidence
-        if context.confidence >= _SURE and is_possible:
-            return LanguageGuess(
-                context.language, self.confidence, {context.language: self.confidence}
-            )
+    def in_context(self, context: LanguageGuess, declared: str) -> LanguageGuess:
+        """Return the language of the context if that is clear, or else the *declared* one.
+
+        The text must be such that it may well be in that language too.
+        """
+        agrees = context.language == self.language and context.confidence > self.confidence
+        is_clear = agrees or context.confidence >= _SURE
+        language = context.language if is_clear else language_code(declared)
+        if _CONTEXT_ODDS * self.confidence_for(language) > self.confidence:
+            return LanguageGuess(language, self.confidence, {language: self.confidence})
         return self
 
 
@@ -119,6 +123,7 @@ class LanguageModel:
 
         The confidence is the language's share of the text, less for little or odd text.
         """
+        text = _without_repeated_labels(text) if len(text) < _LONGEST_LIST else text
         parts = passages(text, _FIRST_PASSAGES)
         sample = self._sample(parts, len(text))
         if len(parts) >= _FIRST_PASSAGES and (not sample or max(sample.shares) < _CLEAR_SHARE):
@@ -215,6 +220,12 @@ def passages(text: str, count: int) -> list[str]:
             end = late
         parts.append(text[start:end].replace("\0", " "))
     return parts
+
+
+def _without_repeated_labels(text: str) -> str:
+    """A label after each product, such as "Add to basket", is one piece of evidence."""
+    lines = enumerate(text.split("\n"))
+    return "\n".join({(at if len(e) > _LONGEST_LABEL else e): e for at, e in lines}.values())
 
 
 def ramp(value: float, low: float, high: float) -> float:

@@ -47,6 +47,7 @@ def open_html(
         tree.strip_tags(["noscript"])
     assert tree.root
     blocks, parsed = read_blocks(tree.root), Parsed()
+    parsed.declared_language = tree.root.attributes.get("lang") or ""
     refreshes = _read_head(parsed, blocks.head, agents)
     metadata = Metadata(blocks, parsed.title, parsed.meta, url)
     return HtmlPage(tree.root, blocks, metadata, parsed, refreshes)

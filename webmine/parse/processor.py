@@ -125,7 +125,9 @@ class PageProcessor:
         signature = xxh3_64_digest(f"{parsed.title}\n{parsed.text}".encode())
         guess, minhash = yield from self._of_text(parsed, signature)
         if self._model and guess and guess.is_doubtful and len(parsed.text) < _SHORT_TEXT:
-            guess = guess.in_context(self._model.identify(parsed.full_text))
+            guess = guess.in_context(
+                self._model.identify(parsed.full_text), parsed.declared_language
+            )
         yield
         return ParseResult(
             body,

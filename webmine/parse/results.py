@@ -51,6 +51,7 @@ class Parsed:
     headings: list[str] = field(default_factory=list)
     """The lines of the main text that are headings."""
     teaser_share: float = 0.0
+    declared_language: str = ""
 
     def copy(self) -> Parsed:
         other = copy(self)
