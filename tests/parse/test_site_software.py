@@ -171,13 +171,12 @@ def test_tabs_of_a_sidebar_are_not(markup):
     assert parse(f"<main>{markup}</main>").text == TEXT
 
 
-def test_a_menu_before_a_manuals_header_is_left_out():
-    head = "<meta name=generator content='Doxygen 1.9'>"
-    row = "<table><tr><td><a href=/>Project</a><td><a href=/c>Classes</a></table>"
-    header, story = "<div class=header>Gate Class Reference</div>", paragraphs(STORY)
-    assert lines(head + row + header + story) == STORY
-    assert "Project\tClasses" in lines(head + header + row + story)
-    assert "Project\tClasses" in lines(head + row + story + header)
+def test_a_row_of_links_at_the_top_of_a_manual_is_a_menu():
+    head, story = "<meta name=generator content='Doxygen 1.9'>", paragraphs(STORY)
+    row = "<table><tr><td><a href=/>Tide</a><td><a href=/g>Gate</a><td><a href=/v>Valve</a></table>"
+    assert lines(head + row + story) == STORY
+    assert "Tide\tGate\tValve" in lines(f"{head}<div class=header>Classes</div>{row}{story}")
+    assert "const Tide\tGate\tValve" in lines(head + row.replace("<td>", "<td>const ", 1) + story)
 
 
 def dokuwiki(title, content, sidebar=False, main="main"):

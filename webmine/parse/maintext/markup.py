@@ -54,9 +54,11 @@ def by_markup(page: Outline, *, is_manual: bool = False) -> Mask:
         and not _holds_tab_panels(page, element)
     )
     kept = page.within(furniture, inside=False)
-    top = page.headline if page.shows_headline else _site_header(page) if is_manual else 0
-    for block in compress(range(top or 0), kept):
-        kept[block] = page.linked[block] / page.lengths[block] < _MENU_LINK_SHARE
+    if page.shows_headline:
+        for block in compress(range(page.headline or 0), kept):
+            kept[block] = page.linked[block] / page.lengths[block] < _MENU_LINK_SHARE
+    elif is_manual and page.links[0] >= _MENU_LINKS and page.linked[0] == page.lengths[0]:
+        kept[0] = False  # A row of nothing but links, at the very top, is no signature.
     if page.mains:
         in_main = list(map(and_, kept, page.within(page.mains)))
         is_enough = not is_next_to_nothing(page, in_main) or _is_notice(page, in_main)
@@ -64,14 +66,6 @@ def by_markup(page: Outline, *, is_manual: bool = False) -> Mask:
             return in_main
     # A manual's menus are named, and its lists of members and its signatures are mostly links.
     return kept if is_manual else _without_menus(page, kept)
-
-
-def _site_header(page: Outline) -> int:
-    """Return the block at which the site's header begins, if only links come before it, or 0."""
-    headers = (each for each in page.template if page.blocks.hints[each] & HINTS["header"])
-    start = page.blocks.starts[next(headers, 0)]
-    is_menu = 0 < start <= _NEAR_BLOCKS and page.link_share(0, start) >= _MENU_LINK_SHARE
-    return start if is_menu else 0
 
 
 def with_post(page: Outline, kept: Mask) -> Mask:
