@@ -33,6 +33,14 @@ SKIPPED = f"""
 /wiki/Tides?format=txt /ticket/3?format=csv /report/1?asc=1&sort=owner /report/1?format=rss
 /query?status=new&order=owner /query?status=new&order=priority&desc=1 /report?asc=0&sort=title
 /timeline?daysback=30&from=2024-05-01 /feed/?attachment_id=4 /docs/_sources/api/index.rst.txt
+/o/r/pulls/9.diff /o/r/pull/9.patch /g/p/-/merge_requests/9.diff /o/r/pulls/9/commits
+/o/r/pulls/9/files?style=split&whitespace=show-all /git/o/r/pulls/9/files /o/r/pull/9/files/{SHA}
+/g/p/-/merge_requests/9/diffs?view=parallel /o/r/rss/branch/main/a.py /o/r/atom/branch/main
+/o/r/rss/tag/v1.0/a.py /o/r/commits/main.atom /o/r/src/branch/main/a.md?display=source
+/o/r/src/tag/v1?display=rendered /o/r/blob/main/a.md?plain=1 /g/p/-/blob/main/a.md?plain=1
+/cgit/?s=idle /cgit.cgi/tools/?s=name&q= /cgit/r/atom/?h=v1.0 /r.git/atom/docs/a.md?h=main
+/catalogue/fog-horn_14/reviews/add/ /products/14/reviews/new
+/product_reviews_write.php?products_id=1 /index.php?main_page=product_reviews_write&products_id=1
 """.split()
 KEPT = f"""
 /index.php?title=Page /index.php?title=Category:Birds&pagefrom=M /wiki/Talk:Tides /wiki/History
@@ -56,6 +64,15 @@ KEPT = f"""
 /timeline?from=1900 /_sources/list.txt /data?format=csv /report/2024?sort=date
 /report/12?sort=name&page=2 /query?status=open&order=date /query?q=x&format=rss
 /timeline?precision=year&from=1900 /report/2023?format=csv
+/o/r/pulls/9 /o/r/pulls?state=closed&page=2 /g/p/-/merge_requests/9 /patches/9.patch /fixes/9.diff
+/pulls/9/files /o/r/pull/9/files-and-rasps /o/r/pulls/9/files/results.pdf /o/r/raw/branch/main/a.pdf
+/o/r.rss /o/r/releases.atom /rss/branch/leeds /docs/specs/atom/tag/entry /news/uk/rss/tag/2024
+/bank/en/find/branch/leeds /quotes?display=source /o/r/src/branch/main/a.md /blob/a?plain=1
+/?s=name /people/?s=name /cgit/?ofs=50 /cgit/r/tree/a.c?h=next /cgit/atom/tree/a.c?h=next
+/blog/atom/ /physics/atom/model?h=300 /atom/hydrogen?h=a /catalogue/fog-horn_14/reviews/
+/catalogue/fog-horn_14/reviews/3/ /reviews/new /cars/reviews/new/ /2024/reviews/new /reviews/add/
+/products/cameras/reviews/new /products/14/reviews/new-model /docs/api/products/reviews/create
+/help/write-a-review /product_reviews.php?products_id=1
 """.split()
 ACTIONS = [
     "/logout",

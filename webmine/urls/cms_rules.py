@@ -24,6 +24,8 @@ _SHORTHANDS = {
     # A wiki page's own path, as opposed to a script or a folder.
     "PAGE": r"^[^?]*(?<!\.php)(?<!\.asp)(?<!\.aspx)(?<!\.jsp)(?<!\.cgi)(?<!\.cfm)(?<!/)",
     "TICKETS": r"/query\?(?=.*(?:status|milestone)=).*",
+    # Gitea's and GitHub's /owner/repository, perhaps in a folder.
+    "REPO": r"^(?:/[^/?]+){2,3}",
     "SPECIAL": r"(?:/|[?&]title=)(?:special|spezial|spécial|especial|speciale|speciaal|specjalna"
     r"|speciální|speciális|spesial|speciel|toiminnot|özel|istimewa|đặc_biệt|ειδικό|служебная"
     r"|спеціальна|מיוחד|خاص|ویژه|特別|特殊|특수):",
@@ -84,6 +86,9 @@ _SKIPPED = {
         /report(?:/\d{1,3})?\?(?:.*<)?asc=[01]<(?:.*<)?(?:sort|format)=\w
         TICKETS<order=(?:id|summary|status|type|owner|milestone|component|version|resolution)>
         TICKETS<order=priority<(?:.*<)?(?:desc=1|format=)
+        /src/(?:branch|tag)/[^?]+\?display=(?:source|rendered)$
+        /-/blob/[^?]+\?(?:.*<)?plain=1> | REPO/blob/[^/]+/[^?]+\?plain=1$
+        /cgit(?:\.cgi)?/[^?]*\?(?:.*<)?s=(?:name|desc|owner|idle|section)>
         /timeline\?(?:.*<)?(?:daysback=\d|precision=second>)
     """,
     "a form to reply, share or report": r"""
@@ -95,6 +100,8 @@ _SKIPPED = {
         /index\.php\?action=(?:post|reporttm|emailuser|notify\w*);
         /threads/[^/]+/(?:reply|add-reply)END
         /posts/\d+/(?:report|react|reactions|share|bookmark)(?:[?]|$)
+        _\d+/reviews/add/$ | /products?/\d+/reviews?/(?:add|new|write)/?(?:[?]|$)
+        /product_reviews_write\.php | <main_page=product_reviews_write>
         /comment/reply/(?:node|\d) | <do=(?:reportComment|newreply)>
         <option=com_mailto> | /component/mailto/
     """,
@@ -123,6 +130,11 @@ _SKIPPED = {
         /-/(?:blame|commits?|compare|network|graphs|archive|find_file)(?:[/?]|$)
         /(?:commits?|blame|annotate|changeset)/SHA | /(?:blob|tree|raw)/[0-9a-f]{40}\b
         /(?:rev|diff|log|shortlog|comparison)/(?=[0-9a-f]{12}\b)SHA
+        /(?:pulls?|merge_requests)/\d+\.(?:diff|patch)$
+        REPO/pulls?/\d+/(?:files|commits)(?:[?]|$|/SHA)
+        /-/merge_requests/\d+/(?:diffs|commits)END
+        REPO/(?:rss|atom)/(?:branch/|tag/v?\d+\.\d) | REPO/commits/[^/]+\.atom$
+        \w/atom/(?!(?:tree|plain|about|tag|refs)/)[^?]*\?h=(?!\d+$)[^&]+$
         /(?:commits|blame)/(?:branch|tag|commit)/ | /(?:src|raw)/commit/
         ^/[^/]+/[^/]+/(?:commits|blame)/(?:main|master)(?:[/?]|$) | /compare/[^/]+\.\.\.[^/]
         /(?:commit|diff|patch|log|tree|plain|blame|refs)/[^?]*\?(?:.*<)?id2?=SHA
@@ -147,7 +159,7 @@ def _compile(lines: str, *, with_query: bool = True) -> re.Pattern[str]:
     wanted = (each for each in alternatives if with_query or not re.search(r"<|\\\?", each))
     pattern = "|".join(filter(str.strip, wanted))
     pattern = re.sub(
-        r"[<>]|SHA|END|PAGE|TICKETS|SPECIAL", lambda each: _SHORTHANDS[each[0]], pattern
+        r"[<>]|SHA|END|PAGE|TICKETS|REPO|SPECIAL", lambda each: _SHORTHANDS[each[0]], pattern
     )
     # Matching in lower case is much faster than IGNORECASE.
     return re.compile(pattern.lower(), re.VERBOSE)
