@@ -2,6 +2,7 @@ import calendar
 import random
 from collections import deque
 from datetime import date, timedelta
+from urllib.parse import parse_qsl, urlencode
 
 import bson
 import pytest
@@ -13,6 +14,8 @@ from webmine.urls.normalize import resolve
 from webmine.urls.traps import REPEATING, HostTraps, TrapSample
 
 SITE = "http://example.org"
+# What follows this is too little to keep a page from being a duplicate.
+FOOTER = "\n-- \n"
 
 
 def crawl(page, restart=False, depth_first=False, **settings):
@@ -30,8 +33,9 @@ def crawl(page, restart=False, depth_first=False, **settings):
         text, links = page(fetched[-1])
         links = list(dict.fromkeys(resolve(link, url) for link in links))
         fingerprint = text_fingerprint(url, text)
-        traps.observe(TrapSample(url, found_on, fingerprint, text in texts, text, links.copy))
-        texts.add(text)
+        main = text.partition(FOOTER)[0]
+        traps.observe(TrapSample(url, found_on, fingerprint, main in texts, text, links.copy))
+        texts.add(main)
         for link in links:
             if link not in known:
                 known.add(link)
@@ -163,7 +167,9 @@ def test_pages_of_results_are_no_trap(kind):
 
 @pytest.mark.parametrize("depth_first", [False, True])
 @pytest.mark.parametrize("indexed", [False, True])
-@pytest.mark.parametrize("article", ["/photo/{}", "/story-{}.html", "/gallery?photo={}"])
+@pytest.mark.parametrize(
+    "article", ["/photo/{}", "/story-{}.html", "/gallery?photo={}", "/?p={}&lang=de"]
+)
 def test_listings_without_text_that_lead_to_articles_are_no_trap(article, indexed, depth_first):
     def page(path):
         if path == "/":
@@ -185,6 +191,8 @@ def test_listings_without_text_that_lead_to_articles_are_no_trap(article, indexe
         "Страница создана за 0.{0} сек.",
         "页面执行时间 0.{0} 秒",
         "Took {0} ms",
+        "Page: {0}ms Template: {1}ms",
+        "Took {1}.{0}s",
         "You are visitor number {0}. {1} users online",
         "Besucher: {0}",
         "Request {2:032x}",
@@ -242,6 +250,116 @@ def test_facets_are_cut_and_every_product_is_fetched(form, options):
     assert any(pattern.startswith("filters combined in /shop") for pattern in cut)
     assert len(fetched) < 700
     assert options.get("depth_first") or products.keys() <= set(fetched)
+
+
+TRACKER_FILTERS = {
+    "sort": ["newest", "oldest", "busiest", "quietest", "due"],
+    "label": "12345",
+    "milestone": "123",
+    "assignee": "123",
+}
+TRACKER_FORMS = {
+    "plain": lambda query: query,
+    "empty parameters": lambda query: dict.fromkeys(["q", *TRACKER_FILTERS], "") | query,
+    "defaults": lambda query: dict.fromkeys(TRACKER_FILTERS, "all") | query,
+}
+
+
+def tracker(issues, form="plain", footer=""):
+    """An issue list whose links each set one filter and keep the others. Most issues are closed."""
+    chance = random.Random(0)
+
+    def page(path):
+        if not path.startswith("/issues"):
+            return prose(path), ["/issues"]
+        query = {"type": "all", "state": "open"} | dict(parse_qsl(path.partition("?")[2]))
+        number = int(query.pop("page", 1))
+        found = [n for n in range(issues) if (n % 4 == 0) == (query["state"] == "open")]
+        for name in ("label", "milestone", "assignee"):
+            if query.get(name, "all") != "all":
+                found = [
+                    n for n in found if random.Random(f"{name}{n}").choice("12345") == query[name]
+                ]
+        shown = found[:: -1 if query.get("sort") == "oldest" else 1][5 * number - 5 : 5 * number]
+        offered = {"state": ["open", "closed"]} | TRACKER_FILTERS
+        changes = [{name: value} for name, values in offered.items() for value in values]
+        changes += [{"page": number + 1}] * (len(found) > 5 * number)
+        links = [f"?{urlencode(TRACKER_FORMS[form](query | change))}" for change in changes]
+        text = " ".join(prose(n, 3) for n in shown) + FOOTER + footer.format(chance.randrange(9999))
+        return text, [*(f"/issue/{n}" for n in shown), *links]
+
+    return page
+
+
+@pytest.mark.parametrize("footer", ["", "Page: {}ms", "Memory: {}kB"])
+@pytest.mark.parametrize("form", TRACKER_FORMS)
+def test_the_filters_of_a_small_tracker_are_cut_early(form, footer):
+    fetched, _ = crawl(tracker(8, form, footer))
+    assert sum("/issue/" in path for path in fetched) == 8
+    assert len(fetched) < 150
+
+
+@pytest.mark.parametrize("options", [{}, {"restart": True}])
+@pytest.mark.parametrize("form", ["plain", "empty parameters"])
+def test_paging_reaches_every_issue_after_the_filters_are_cut(form, options):
+    fetched, cut = crawl(tracker(100, form, "Page: {}ms"), **options)
+    assert sum("/issue/" in path for path in fetched) == 100
+    assert "filters combined in /issues?*" in cut
+    assert len(fetched) < 1200
+
+
+@pytest.mark.parametrize(
+    ("link", "source", "is_cut"),
+    [
+        ("a=1&b=1&c=1", "a=2&b=1&c=1", True),
+        ("a=1&b=1&page=2", "a=1&b=1", False),
+        ("a=2&b=1&page=1", "a=2&b=1", False),
+        ("a=1&b=1&c=1&page=2", "a=1&b=1", False),
+        ("a=1&b=1&c=1&page=1", "a=1&b=1", True),
+        ("a=1&b=1&page=2", "a=2&b=1&page=2", True),
+        ("page=2&b=1&a=2", "a=2&b=1", True),
+        ("a=1&b=1&c=9", "a=1&b=1", False),
+        ("a=1&c=1", "a=1&b=1", False),
+    ],
+)
+def test_paging_new_values_and_broader_listings_outlast_the_allowance(link, source, is_cut):
+    traps, shop = HostTraps(Config({"trap_pages": 4})), f"{SITE}/shop"
+    for query in ("a=1&b=1", "a=2&b=1", "a=1&b=1&c=1", "a=1&b=1&page=1", "a=2&b=1&page=2") * 2:
+        url = f"{shop}?{query}"
+        traps.observe(TrapSample(url, shop, 0, False, "", [f"{url}&d=1", f"{url}&d=2"].copy))
+    assert bool(traps.trap(f"{shop}?{link}", f"{shop}?{source}")) == is_cut
+
+
+def test_articles_that_share_a_script_and_its_ids_with_listings_are_kept():
+    titles = prose("titles", 8).split()
+
+    def page(path):
+        query = dict(parse_qsl(path.partition("?")[2]))
+        if not query:
+            return "Home", [f"/?view=list&id={n}" for n in range(60)]
+        number = int(query["id"])
+        if query["view"] == "list":
+            sorts = [f"{path}&sort={by}" for by in ("name", "date") if "sort" not in query]
+            return " ".join(random.Random(number).sample(titles, 5)), [
+                *sorts,
+                "/?view=article&id=0",
+            ]
+        following = f"/?view=article&id={min(number + 1, 59)}"
+        return prose(29 if number == 30 else number), [following]
+
+    assert sum("article" in path for path in crawl(page)[0]) == 60
+
+
+def test_a_grid_of_results_is_no_set_of_facets():
+    def page(path):
+        query = dict(parse_qsl(path.partition("?")[2]))
+        if "season" not in query:
+            return "Seasons", [f"/?league=a&season={n}" for n in range(60)]
+        at, score = int(query.get("round", 0)), random.Random(path).randrange
+        text = " ".join(f"Ajax {score(5)}:{score(5)} Lyon" for _ in range(6))
+        return text, [f"/?league=a&season={query['season']}&round={min(at + 1, 10)}"]
+
+    assert sum("round" in path for path in crawl(page)[0]) == 600
 
 
 def test_a_tree_of_bare_folders_is_no_set_of_facets():

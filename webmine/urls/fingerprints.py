@@ -30,6 +30,7 @@ _DATE_OR_TOKEN = re.compile(
     rf"{RANDOM_TOKEN}|(?<!\d)(?:{YEAR}(?:\d\d\d\d|(?:(?:[/-]|&\w+=)\d\d?){{1,2}})|1\d{{9}})(?!\d)",
     re.I,
 )
+_BEFORE_TIMER_UNIT = re.compile(r"\d(?=ms\b|[.,]\d+s\b)(?:[.,]\d+)?")
 _NUMBER = re.compile(r"\d{1,18}")
 # This many numbers in a row, each one more than the last, are a month's days or a pager.
 _RUN = 5
@@ -69,7 +70,12 @@ def own_figures(url: str, text: str) -> list[str]:
 @cached(LRUCache(_RECENT_TEXTS), key=hash, lock=Lock())
 def _figures(text: str) -> list[str]:
     """Only a text that repeats is read for these, so it may well come again."""
-    return _without_runs([each.text for each in stable_figures(text, MAX_FIGURES)])
+    return _without_runs(figures_of(text, MAX_FIGURES))
+
+
+def figures_of(text: str, limit: int) -> list[str]:
+    """Return a text's stable figures. "47ms" and "0.05s" are timers, as "47 ms" is."""
+    return [each.text for each in stable_figures(_BEFORE_TIMER_UNIT.sub(r"\g<0> ", text), limit)]
 
 
 def own_links(url: str, links: Iterable[str]) -> list[str]:
