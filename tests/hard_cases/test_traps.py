@@ -58,6 +58,22 @@ def test_a_calendar_is_cut_and_reported_and_the_news_is_whole(crawl):
     assert "/cal?m=*" in record["detail"]
 
 
+def test_the_warning_names_a_url_that_was_cut_and_a_higher_allowance_fetches_it(webmine, serve):
+    def routes(hit):
+        if hit.path == "/":
+            return html("home", "/cal?m=0")
+        number = hit.path.partition("=")[2]
+        return html("Events", f"?m={int(number) + 1}", text=prose(0)) if number else None
+
+    site = serve(routes)
+    warning = webmine.run("crawl", site.url(), "--delay", 0, "--no-index").stdout
+    cut = f"/cal?m={sum('cal' in path for path in site.paths)}"
+    assert f"cut 1 URL, such as {site.url(cut)}. " in warning
+    assert "Raise WEBMINE_TRAP_PAGES only if" in warning
+    webmine.run("crawl", "--no-index", "-s", "TRAP_PAGES=60")
+    assert cut in site.paths
+
+
 def test_a_known_session_id_leaves_one_page(crawl):
     assert crawl.sites["known_session"].paths == ["/info?lang=de"]
 

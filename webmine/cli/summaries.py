@@ -55,13 +55,15 @@ def _warning(left: LeftOut) -> str:
     causes, advice = [], []
     if left.duplicates:
         causes.append(f"{left.duplicates:,} of its {left.pages:,} pages are duplicates")
-        advice.append("`webmine dedup --sample 5` shows pairs")
+        advice.append("`webmine dedup --sample 5` shows pairs, and --exclude skips needless URLs.")
     if left.traps:
         causes.append(f"trap detection cut {counted(left.traps, 'URL')}")
-        advice.append("a higher WEBMINE_TRAP_PAGES fetches more")
+        advice.append(
+            "Raise WEBMINE_TRAP_PAGES only if the cut URLs have text that the crawl lacks."
+        )
     return (
         f"Warning: most of {left.host or 'the local files'} was left out: {', and '.join(causes)}, "
-        f"such as {left.example}. If that is wrong: {'; '.join(advice)}."
+        f"such as {left.example}. {' '.join(advice)}"
     )
 
 

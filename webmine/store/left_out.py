@@ -21,7 +21,7 @@ class LeftOut(NamedTuple):
     duplicates: int
     traps: int
     example: str
-    """One of the URLs of the larger group."""
+    """A URL that was cut, or a duplicate if none was."""
 
 
 def mostly_left_out(db: CrawlDb, *, with_traps: bool) -> list[LeftOut]:
@@ -41,5 +41,5 @@ def mostly_left_out(db: CrawlDb, *, with_traps: bool) -> list[LeftOut]:
             continue
         pages = db.pages.count_documents({"_id": ids_of_host(host_id(host))})
         if count > pages - duplicates[0]:
-            found.append(LeftOut(host, pages, duplicates[0], traps[0], max(duplicates, traps)[1]))
+            found.append(LeftOut(host, pages, duplicates[0], traps[0], traps[1] or duplicates[1]))
     return sorted(found, key=lambda each: -each.duplicates - each.traps)
