@@ -223,6 +223,20 @@ def test_the_sites_name_does_not_dilute_a_title():
             assert names(searcher.search("sea charts"))[0] == "maps"
 
 
+def test_a_title_that_says_nothing_of_the_page_gets_its_headline():
+    titles = {
+        ("Vite + Vue", "Spring tides"): "Spring tides – Vite + Vue",
+        ("Tides | Club", "Spring tides"): "Tides | Club",
+        ("大潮の暦｜港", "大潮"): "大潮の暦｜港",
+        ("Club", ""): "Club",
+    }
+    pages = [page(n, "ferry", title=t, headline=h) for n, (t, h) in enumerate(titles)]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        assert {hit.title for hit in search("ferry").hits} == set(titles.values())
+        assert search("title:spring").hits[0].title_highlights == [(0, 6)]
+
+
 def test_a_post_goes_before_its_archive_unless_the_query_names_that():
     post = "The treasurer read the minutes"
     pages = [

@@ -18,7 +18,14 @@ from xxhash import xxh3_64_intdigest
 
 from webmine.models import Page
 from webmine.search.engine import Document
-from webmine.search.labels import day_number, is_listing, page_labels, plain_name, type_name
+from webmine.search.labels import (
+    day_number,
+    is_listing,
+    listed_title,
+    page_labels,
+    plain_name,
+    type_name,
+)
 from webmine.search.numbers import number_entries
 from webmine.search.terms import (
     HEAD,
@@ -198,7 +205,7 @@ class Analyzer:
             Field.URL: [tokens.of(f"{host} {unquote(path)}")],
             Field.ANCHOR: chain.from_iterable([tokens.of(text)] * times for text, times in anchors),
             Field.HOST: [tokens.of(host)],
-            Field.TITLE: [tokens.of(page.title)],
+            Field.TITLE: [tokens.of(listed_title(page))],
             Field.BODY: [body],
             Field.MARGIN: [margin],
             Field.DESCRIPTION: [tokens.of(texts["description"])],
@@ -278,7 +285,7 @@ def _fingerprint(page: Page) -> int:
 
 def _series(page: Page, names: dict[str, str]) -> int:
     """Pages of one site whose titles differ in numbers alone, as years do, are a series."""
-    words = _DIGITS.sub(" ", page.title.lower()).strip()
+    words = _DIGITS.sub(" ", listed_title(page).lower()).strip()
     return (
         xxh3_64_intdigest(f"{names['host']} {names['language']} {words}".encode()) if words else 0
     )
@@ -286,7 +293,7 @@ def _series(page: Page, names: dict[str, str]) -> int:
 
 def _shown(page: Page) -> dict[str, object]:
     return {
-        "title": page.title[:MAX_TITLE_CHARACTERS],
+        "title": listed_title(page)[:MAX_TITLE_CHARACTERS],
         "date": page.date and page.date.isoformat(),
         "published": page.published and page.published.isoformat(),
         "noarchive": page.noarchive,

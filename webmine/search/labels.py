@@ -1,4 +1,4 @@
-"""What `site:`, `lang:`, `type:` and `date:` compare."""
+"""What a page is listed under: a title, and what `site:`, `lang:`, `type:` and `date:` compare."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ _TYPE_NAMES = {
     f"{_OPEN_DOCUMENT}presentation": "odp",
 }
 _NOT_IN_A_NAME = re.compile(r"[^a-z0-9.-]+")
+_WORD = re.compile(r"\w+")
 _DAY = re.compile(r"([0-9]{4})(?:[-/.]?(0[1-9]|1[0-2])(?:[-/.]?(0[1-9]|[12][0-9]|3[01]))?)?")
 _EARLIEST, _LATEST = 0, 9999_99_99
 
@@ -58,6 +59,14 @@ def page_labels(host: str, language: str, content_type: str) -> Iterator[str]:
     yield from (f"lang:{code}" for code in (language, language.partition("-")[0]))
     names = (type_name(content_type), content_type, *content_type.split("/"))
     yield from (f"type:{each}" for each in names)
+
+
+def listed_title(page: Page) -> str:
+    """Put the headline before a title that says nothing of it, as when all pages have one title."""
+    title, headline = page.title.casefold(), page.headline.casefold()
+    if headline in title or not set(_WORD.findall(title)).isdisjoint(_WORD.findall(headline)):
+        return page.title
+    return f"{page.headline} – {page.title}" if title else page.headline
 
 
 def is_listing(page: Page) -> bool:

@@ -20,7 +20,7 @@ from webmine.config import Config
 from webmine.models import Page
 from webmine.search.analysis import MAX_TITLE_CHARACTERS
 from webmine.search.fields import OwnFields
-from webmine.search.labels import is_listing, plain_name, type_name
+from webmine.search.labels import is_listing, listed_title, plain_name, type_name
 from webmine.search.meili import index_name, meili_clients
 from webmine.search.remote import MeiliDownError, MeiliError
 from webmine.search.updates import Comparison
@@ -104,7 +104,7 @@ class _Update:
         # The value stays when a later command, such as `serve`, is run without the setting.
         last = None if _CHARACTERS in config.chosen else index_state.meili_characters(db)
         self._characters: int = config[_CHARACTERS] if last is None else last
-        self._layout = repr((1, db.uid, self._characters, sorted(own.sources.items())))
+        self._layout = repr((2, db.uid, self._characters, sorted(own.sources.items())))
         self._shards = [_Shard(client, index_name(db)) for client in meili_clients(config)]
 
     def run(self, stop: threading.Event, *, rebuild: bool, by_feed: bool, wait: bool) -> None:
@@ -170,7 +170,7 @@ class _Update:
         return {
             "id": stamp.id.hex(),
             "url": page.url,
-            "title": _cut(page.title, MAX_TITLE_CHARACTERS),
+            "title": _cut(listed_title(page), MAX_TITLE_CHARACTERS),
             "headings": [_cut(each, 200) for each in page.headings[:_MAX_HEADINGS] if most],
             "description": _cut(description, most),
             "text": _cut(page.text, most),
