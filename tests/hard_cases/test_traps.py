@@ -69,7 +69,7 @@ def test_the_warning_names_a_url_that_was_cut_and_a_higher_allowance_fetches_it(
     warning = webmine.run("crawl", site.url(), "--delay", 0, "--no-index").stdout
     cut = f"/cal?m={sum('cal' in path for path in site.paths)}"
     assert f"cut 1 URL, such as {site.url(cut)}. " in warning
-    assert "Raise WEBMINE_TRAP_PAGES only if" in warning
+    assert "are missing, raise WEBMINE_TRAP_PAGES" in warning
     webmine.run("crawl", "--no-index", "-s", "TRAP_PAGES=60")
     assert cut in site.paths
 

@@ -69,6 +69,7 @@ KEPT = f"""
 /o/r.rss /o/r/releases.atom /rss/branch/leeds /docs/specs/atom/tag/entry /news/uk/rss/tag/2024
 /bank/en/find/branch/leeds /quotes?display=source /o/r/src/branch/main/a.md /blob/a?plain=1
 /?s=name /people/?s=name /cgit/?ofs=50 /cgit/r/tree/a.c?h=next /cgit/atom/tree/a.c?h=next
+/cgit/r/tree/src/atom/a.c?h=next /docs/atom/intro.html?h=install
 /blog/atom/ /physics/atom/model?h=300 /atom/hydrogen?h=a /catalogue/fog-horn_14/reviews/
 /catalogue/fog-horn_14/reviews/3/ /reviews/new /cars/reviews/new/ /2024/reviews/new /reviews/add/
 /products/cameras/reviews/new /products/14/reviews/new-model /docs/api/products/reviews/create

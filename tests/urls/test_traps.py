@@ -258,14 +258,9 @@ TRACKER_FILTERS = {
     "milestone": "123",
     "assignee": "123",
 }
-TRACKER_FORMS = {
-    "plain": lambda query: query,
-    "empty parameters": lambda query: dict.fromkeys(["q", *TRACKER_FILTERS], "") | query,
-    "defaults": lambda query: dict.fromkeys(TRACKER_FILTERS, "all") | query,
-}
 
 
-def tracker(issues, form="plain", footer=""):
+def tracker(issues, footer):
     """An issue list whose links each set one filter and keep the others. Most issues are closed."""
     chance = random.Random(0)
 
@@ -284,50 +279,32 @@ def tracker(issues, form="plain", footer=""):
         offered = {"state": ["open", "closed"]} | TRACKER_FILTERS
         changes = [{name: value} for name, values in offered.items() for value in values]
         changes += [{"page": number + 1}] * (len(found) > 5 * number)
-        links = [f"?{urlencode(TRACKER_FORMS[form](query | change))}" for change in changes]
+        links = [f"?{urlencode(query | change)}" for change in changes]
         text = " ".join(prose(n, 3) for n in shown) + FOOTER + footer.format(chance.randrange(9999))
         return text, [*(f"/issue/{n}" for n in shown), *links]
 
     return page
 
 
-@pytest.mark.parametrize("footer", ["", "Page: {}ms", "Memory: {}kB"])
-@pytest.mark.parametrize("form", TRACKER_FORMS)
-def test_the_filters_of_a_small_tracker_are_cut_early(form, footer):
-    fetched, _ = crawl(tracker(8, form, footer))
+def test_a_timer_in_the_footer_buys_a_trackers_filters_no_more_pages():
+    fetched, cut = crawl(tracker(8, "Page: {}ms"))
     assert sum("/issue/" in path for path in fetched) == 8
-    assert len(fetched) < 150
-
-
-@pytest.mark.parametrize("options", [{}, {"restart": True}])
-@pytest.mark.parametrize("form", ["plain", "empty parameters"])
-def test_paging_reaches_every_issue_after_the_filters_are_cut(form, options):
-    fetched, cut = crawl(tracker(100, form, "Page: {}ms"), **options)
-    assert sum("/issue/" in path for path in fetched) == 100
     assert "filters combined in /issues?*" in cut
-    assert len(fetched) < 1200
+    assert len(fetched) <= len(crawl(tracker(8, ""))[0])
 
 
-@pytest.mark.parametrize(
-    ("link", "source", "is_cut"),
-    [
-        ("a=1&b=1&c=1", "a=2&b=1&c=1", True),
-        ("a=1&b=1&page=2", "a=1&b=1", False),
-        ("a=2&b=1&page=1", "a=2&b=1", False),
-        ("a=1&b=1&c=1&page=2", "a=1&b=1", False),
-        ("a=1&b=1&c=1&page=1", "a=1&b=1", True),
-        ("a=1&b=1&page=2", "a=2&b=1&page=2", True),
-        ("page=2&b=1&a=2", "a=2&b=1", True),
-        ("a=1&b=1&c=9", "a=1&b=1", False),
-        ("a=1&c=1", "a=1&b=1", False),
-    ],
-)
-def test_paging_new_values_and_broader_listings_outlast_the_allowance(link, source, is_cut):
-    traps, shop = HostTraps(Config({"trap_pages": 4})), f"{SITE}/shop"
-    for query in ("a=1&b=1", "a=2&b=1", "a=1&b=1&c=1", "a=1&b=1&page=1", "a=2&b=1&page=2") * 2:
-        url = f"{shop}?{query}"
-        traps.observe(TrapSample(url, shop, 0, False, "", [f"{url}&d=1", f"{url}&d=2"].copy))
-    assert bool(traps.trap(f"{shop}?{link}", f"{shop}?{source}")) == is_cut
+def test_a_grid_of_results_with_gaps_and_translations_is_no_set_of_facets():
+    def page(path):
+        query = dict(parse_qsl(path.partition("?")[2]))
+        if not query:
+            return "Leagues", [f"/?league={n}&season=2000" for n in range(50)]
+        chance = random.Random(query["league"] + query["season"])
+        scores = (f"Ajax {chance.randrange(6)}:{chance.randrange(6)} Lyon" for _ in range(6))
+        text = "No results" if chance.random() < 0.3 else "\n".join(scores)
+        seasons = [f"/?league={query['league']}&season={2000 + n}" for n in range(12)]
+        return text, [] if "lang" in query else [f"{path}&lang=de", f"{path}&lang=fr", *seasons]
+
+    assert sum(path.count("&") == 1 for path in crawl(page)[0]) == 600
 
 
 def test_articles_that_share_a_script_and_its_ids_with_listings_are_kept():
@@ -348,18 +325,6 @@ def test_articles_that_share_a_script_and_its_ids_with_listings_are_kept():
         return prose(29 if number == 30 else number), [following]
 
     assert sum("article" in path for path in crawl(page)[0]) == 60
-
-
-def test_a_grid_of_results_is_no_set_of_facets():
-    def page(path):
-        query = dict(parse_qsl(path.partition("?")[2]))
-        if "season" not in query:
-            return "Seasons", [f"/?league=a&season={n}" for n in range(60)]
-        at, score = int(query.get("round", 0)), random.Random(path).randrange
-        text = " ".join(f"Ajax {score(5)}:{score(5)} Lyon" for _ in range(6))
-        return text, [f"/?league=a&season={query['season']}&round={min(at + 1, 10)}"]
-
-    assert sum("round" in path for path in crawl(page)[0]) == 600
 
 
 def test_a_tree_of_bare_folders_is_no_set_of_facets():

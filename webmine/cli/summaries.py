@@ -58,9 +58,7 @@ def _warning(left: LeftOut) -> str:
         advice.append("`webmine dedup --sample 5` shows pairs, and --exclude skips needless URLs.")
     if left.traps:
         causes.append(f"trap detection cut {counted(left.traps, 'URL')}")
-        advice.append(
-            "Raise WEBMINE_TRAP_PAGES only if the cut URLs have text that the crawl lacks."
-        )
+        advice.append("If real pages are missing, raise WEBMINE_TRAP_PAGES.")
     return (
         f"Warning: most of {left.host or 'the local files'} was left out: {', and '.join(causes)}, "
         f"such as {left.example}. {' '.join(advice)}"

@@ -134,7 +134,7 @@ _SKIPPED = {
         REPO/pulls?/\d+/(?:files|commits)(?:[?]|$|/SHA)
         /-/merge_requests/\d+/(?:diffs|commits)END
         REPO/(?:rss|atom)/(?:branch/|tag/v?\d+\.\d) | REPO/commits/[^/]+\.atom$
-        \w/atom/(?!(?:tree|plain|about|tag|refs)/)[^?]*\?h=(?!\d+$)[^&]+$
+        (?:/cgit(?:\.cgi)?/[^/?]+|\.git)/atom/(?!(?:tree|plain|about|tag|refs)/)[^?]*\?h=[^&]+$
         /(?:commits|blame)/(?:branch|tag|commit)/ | /(?:src|raw)/commit/
         ^/[^/]+/[^/]+/(?:commits|blame)/(?:main|master)(?:[/?]|$) | /compare/[^/]+\.\.\.[^/]
         /(?:commit|diff|patch|log|tree|plain|blame|refs)/[^?]*\?(?:.*<)?id2?=SHA

@@ -103,9 +103,9 @@ class HostTraps:
                 links = links or _leads(page)
                 costs.append(1 if self._texts.add(f"{pattern} {links}") else LISTING_COST)
             self._count(pattern, costs[-1])
-        if seen := self._facets.observe(url, page.found_on, page.text, page.links, page.duplicate):
-            self._count(*seen)
-        if page.found_on and not any(costs) and not self._facets.pattern(url):
+        if combined := self._facets.observe(url, page.found_on, page.links):
+            self._count(combined, cost=not self._facets.add_words(url, page.text))
+        elif page.found_on and not any(costs) and not self._facets.pattern(url):
             self._credit(page.found_on, besides=patterns)
 
     def _is_mostly_new(self, pattern: str) -> bool:
@@ -131,10 +131,10 @@ class HostTraps:
 
     def trap(self, url: str, found_on: str | None = None) -> str | None:
         """Return the URL's pattern that has used up its allowance. *found_on* links to the URL."""
-        if not self._allowance or (pattern := self._exhausted(url, 1, found_on)) is None:
+        if not self._allowance or (pattern := self._exhausted(url, 1)) is None:
             return None
         if found_on and not self._exhausted(found_on, 1, widen=False):
-            return self._exhausted(url, OUTSIDE_FACTOR, found_on)
+            return self._exhausted(url, OUTSIDE_FACTOR)
         return pattern
 
     def state(self) -> dict[str, Any]:
@@ -153,15 +153,13 @@ class HostTraps:
             del self._yields[next(brief, None) or next(iter(self._yields))]
         self._yields[pattern] = (new + (not cost), repeats + cost)
 
-    def _exhausted(
-        self, url: str, factor: int, found_on: str | None = None, widen: bool = True
-    ) -> str | None:
+    def _exhausted(self, url: str, factor: int, widen: bool = True) -> str | None:
         if not any(repeats >= self._allowance for _, repeats in self._yields.values()):
             return None
         patterns = list(_patterns(url))
         if (token := _token(url)) and token[1] in self._tokenless:
             patterns.insert(0, (token[0], 1))
-        if combined := self._facets.pattern(url, found_on):
+        if combined := self._facets.pattern(url):
             patterns.insert(0, (combined, 1))
         for pattern, width in patterns:
             new, repeats = self._yields.get(pattern, (0, 0.0))
