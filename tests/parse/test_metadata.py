@@ -237,6 +237,16 @@ def test_the_author_of_a_message_is_its_senders_name(sender, author):
 def test_a_quoted_message_or_a_journey_gives_no_author():
     assert message("Ann Lee", subject="Your invoice").author == ""
     assert parse("<h1>Ferry</h1><p>From: Whitby<p>To: Brest").author == ""
+    assert parse("<h1>Latin</h1><p>Subject: Latin<p>From: £25 per hour").author == ""
+    assert parse("<h1>Lundy</h1><p>By: ferry, 17 May 2023").author == ""
+
+
+def test_a_count_of_comments_is_no_first_post():
+    page = parse(
+        f"<meta name=description content='The harbour is old.'><h1>Harbour</h1>{'<p>a' * 5}"
+        "<div class=comment-count>3 comments</div><p>Opened 5 May 1999<p>The harbour is old."
+    )
+    assert page.published is None
 
 
 @pytest.mark.parametrize(

@@ -150,12 +150,28 @@ def test_other_products_are_no_part_of_a_product(shelf):
     [
         f"<h1>Recently viewed</h1>{SHELF}",
         f"<h1>Rope</h1><p>{STORY[0]} Post is free over £50.<h2>Recommended products</h2>{SHELF}",
+        f"<h1>Rope</h1><p>Free delivery over £50<h2>Recommended products</h2>{SHELF}",
+        f"<h1>Rope</h1><p>12.03.2024<p>{STORY[0]}<h2>Recommended products</h2>{SHELF}",
         f"{PRODUCT}<h2>In this kit</h2>{SHELF}",
         f"{PRODUCT}<h2>Similar products</h2>{SHELF.replace('In stock', STORY[1])}",
         f"{PRODUCT}<h2>Recently viewed</h2><div id=filled-by-script></div>"
         "<div><h3>Spares</h3><p><a href=/r>Reed</a><p>£30.50</div>",
     ],
-    ids=["the page's subject", "a category", "a kit", "a comparison", "an empty shelf"],
+    ids=[
+        "the page's subject",
+        "a category",
+        "a banner",
+        "a date",
+        "a kit",
+        "a comparison",
+        "an empty shelf",
+    ],
 )
 def test_a_pages_own_products_stay(markup):
     assert "£30.50" in lines(f"<main>{markup}</main>")
+
+
+def test_the_details_after_other_products_stay():
+    shelf = "<h2>Related products</h2><p><a href=/reed>Spare reed</a><p>£3.50"
+    found = lines(f"<main>{PRODUCT}{shelf}<p>Weight: 2 kg</main>")
+    assert found == ["Fog horn", "£100.50", STORY[0], "Weight: 2 kg"]

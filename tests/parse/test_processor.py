@@ -55,7 +55,7 @@ def test_menus_settle_the_language_of_a_short_and_doubtful_text(text, menu, lang
     [
         ("Boots<br>£107.50<br>In stock<br>Add to basket", "en-GB", "en"),
         ("Boots<br>£107.50<br>In stock<br>Add to basket", "fi", "sv"),
-        ("Die Bibliothek bleibt am Montag zu.", "en", "de"),
+        ("Hotel in Berlin Mitte", "en", "de"),
     ],
 )
 def test_the_lang_attribute_settles_only_what_the_text_leaves_open(text, declared, language):

@@ -205,6 +205,7 @@ def test_a_dokuwiki_page_is_headed_by_its_first_heading(title, sidebar, main):
 
 def test_a_dokuwiki_page_with_no_heading_does_not_take_the_sidebars():
     assert dokuwiki("faq", paragraphs(STORY), sidebar=True).headline == "faq"
+    assert dokuwiki("nginx", f"{paragraphs(STORY)}<h2>Installation</h2>").headline == "nginx"
 
 
 @pytest.mark.parametrize(
@@ -215,6 +216,7 @@ def test_a_dokuwiki_page_with_no_heading_does_not_take_the_sidebars():
         ("Opening hours", "id=page", ARTICLE, "Opening hours"),
         ("Opening hours | Library", "id=app", ARTICLE, "Opening hours"),
         ("What the water board advises", "id=app", ARTICLE, "What the water board advises"),
+        ("港口办公室每天早上八点开门", "id=app", ARTICLE, "港口办公室每天早上八点开门"),
         ("Footbridge", "id=app", ARTICLE, "Footbridge"),
         ("ssl_read", "id=app", "<h1>NAME</h1><p>Reads.<h1>SYNOPSIS</h1>", "ssl_read"),
         ("Fees", "id=app", "<p>None.</main><h1>Valley Council</h1>", "Fees"),
@@ -222,7 +224,14 @@ def test_a_dokuwiki_page_with_no_heading_does_not_take_the_sidebars():
 )
 def test_an_app_with_one_title_is_headed_by_its_route(title, root, content, headline):
     markup = f"<title>{title}</title><div {root}><nav>{MENU}</nav><main>{content}"
-    assert parse(markup).headline == headline
+    assert parse(markup, rendered=True).headline == headline
+
+
+def test_a_page_from_the_server_has_a_title_of_its_own():
+    assert (
+        parse(f"<title>Privacy policy</title><div id=app><main>{ARTICLE}").headline
+        == "Privacy policy"
+    )
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ def test_an_archive_is_all_teasers(markup):
     "markup",
     [
         items("<h2>Step {n}</h2>{text}"),
+        items("<h2><a href=/p{n}>Boat {n}</a></h2>" + "{text}" * 5),
         items("<h2>Step {n}: see <a href=/p{n}>the map</a> first</h2>{text}"),
         items("<h2><a href=/news/#step{n}>Step {n}</a></h2>{text}"),
         items("<h2><a href=https://shop.example/{n}>Boat {n}</a></h2>{text}"),

@@ -31,6 +31,8 @@ _MIN_SCORE = 0.005
 _DOUBTFUL, _SURE = 0.7, 0.85
 # How much likelier a text is to be in its menus' language than in any one other.
 _CONTEXT_ODDS = 20
+# Many templates declare English whatever the page says.
+_DECLARED_ODDS = 4
 # A text of this many letters gets half the confidence of a long one.
 _HALF_EVIDENCE = 6
 # Overlapping n-grams are not independent evidence: taken as such, they make every guess certain.
@@ -83,7 +85,8 @@ class LanguageGuess(NamedTuple):
         agrees = context.language == self.language and context.confidence > self.confidence
         is_clear = agrees or context.confidence >= _SURE
         language = context.language if is_clear else language_code(declared)
-        if _CONTEXT_ODDS * self.confidence_for(language) > self.confidence:
+        odds = _CONTEXT_ODDS if is_clear else _DECLARED_ODDS
+        if odds * self.confidence_for(language) > self.confidence:
             return LanguageGuess(language, self.confidence, {language: self.confidence})
         return self
 

@@ -14,9 +14,9 @@ _SEPARATOR = re.compile(
 )
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HOME = re.compile(r"/|(?:https?:)?//[^/]+/?")
-_APP = re.compile(r"<(?:div .* (?:app|root|q-app|__next|__nuxt)|app-root.*)")
+_APP = re.compile(r"<(?:div .* (?:app|root|q-app)|app-root.*)")
 _OUTERMOST_ELEMENTS = 6
-_WORDS_IN_NAME = 3
+_WORDS_IN_NAME, _BYTES_IN_NAME = 3, 25
 _MAX_CANDIDATES = 30
 _LONGEST = 300
 
@@ -28,10 +28,12 @@ class Headline(NamedTuple):
     block: int | None
 
 
-def find_headline(blocks: Blocks, titles: Iterable[str], site: str, host: str) -> Headline:
+def find_headline(
+    blocks: Blocks, titles: Iterable[str], site: str, host: str, *, scripted: bool
+) -> Headline:
     """Choose the heading that agrees with the page's *titles*, which come best first.
 
-    *site* is the site's name, if the page states it.
+    *site* is the site's name, if the page states it. *scripted* says that its scripts have run.
     """
     titles = dict.fromkeys(" ".join(t[: 2 * _LONGEST].split()) for t in titles if t.strip())
     host = _letters(host)
@@ -68,7 +70,7 @@ def find_headline(blocks: Blocks, titles: Iterable[str], site: str, host: str) -
     if best_score >= 0.6 or not bare:
         return best
     text = next((each for each in bare if not names_site(_letters(each))), best.text or bare[0])
-    if list(titles) == [text] and _heads_route(blocks, best, text):
+    if scripted and list(titles) == [text] and _heads_route(blocks, best, text):
         return best
     if text not in blocks.texts and any(text == label for _, _, label in links):
         # An og:title may be that of the section that the page links to: "Page - Section - Site".
@@ -80,7 +82,10 @@ def find_headline(blocks: Blocks, titles: Iterable[str], site: str, host: str) -
 def _heads_route(blocks: Blocks, heading: Headline, title: str) -> bool:
     """Whether this is the one <h1> in an app's content, and the *title* only the app's name."""
     is_app = any(map(_APP.fullmatch, blocks.names[:_OUTERMOST_ELEMENTS]))
-    if not is_app or len(_NOT_A_LETTER.split(title)) > _WORDS_IN_NAME:
+    is_name = (
+        len(_NOT_A_LETTER.split(title)) <= _WORDS_IN_NAME and len(title.encode()) <= _BYTES_IN_NAME
+    )
+    if not (is_app and is_name):
         return False
     for element in blocks.with_hints(HINTS["main"])[:1]:
         start, end = blocks.starts[element], blocks.ends[element]

@@ -49,7 +49,7 @@ def open_html(
     blocks, parsed = read_blocks(tree.root), Parsed()
     parsed.declared_language = tree.root.attributes.get("lang") or ""
     refreshes = _read_head(parsed, blocks.head, agents)
-    metadata = Metadata(blocks, parsed.title, parsed.meta, url)
+    metadata = Metadata(blocks, parsed.title, parsed.meta, url, scripted=scripted)
     return HtmlPage(tree.root, blocks, metadata, parsed, refreshes)
 
 

@@ -47,6 +47,7 @@ _BY = re.compile(
     re.IGNORECASE,
 )
 _AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
+_HOUR = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|noon|midnight")
 _MAIL_HEADER = re.compile(r"(From|Subject|Date):\s*(.*)")
 _MAIL_ADDRESS = re.compile(r"@|\Wat\W+\w[\w-]*(?:\.\w|\W+dot\W)", re.IGNORECASE)
 _UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
@@ -91,7 +92,10 @@ def facts_of_url(url: str) -> tuple[str, datetime | None]:
 class Metadata:
     """A page's statements about itself. Each property takes the most reliable one."""
 
-    def __init__(self, blocks: Blocks, title: str, meta: dict[str, str], url: str) -> None:
+    def __init__(
+        self, blocks: Blocks, title: str, meta: dict[str, str], url: str, *, scripted: bool
+    ) -> None:
+        self._scripted = scripted
         self._blocks, self._title, self._meta, self._url = blocks, title, meta, url
         self._host, self._date_in_url = facts_of_url(url)
         self._things = list(
@@ -114,7 +118,9 @@ class Metadata:
         titles = chain(self._tags("og:title"), self._stated("headline"), [title])
         titles = chain(titles, self._tags("twitter:title", "citation_title", "dc.title"))
         sites = chain(self._tags("og:site_name"), *(self._texts(each) for each in self._sites))
-        return find_headline(self._blocks, titles, next(sites, site), self._host)
+        return find_headline(
+            self._blocks, titles, next(sites, site), self._host, scripted=self._scripted
+        )
 
     @cached_property
     def description(self) -> str:
@@ -213,7 +219,8 @@ class Metadata:
         lines = self._blocks.texts[at : at + 1 + _MAIL_HEADER_BLOCKS]
         matches = filter(None, map(_MAIL_HEADER.fullmatch, reversed(lines)))
         headers = {match[1]: match[2] for match in matches}
-        return headers if headers.get("Subject") == self.headline.text else {}
+        is_mail = "Date" in headers or _MAIL_ADDRESS.search(headers.get("From", ""))
+        return headers if is_mail and headers.get("Subject") == self.headline.text else {}
 
     def _head_of_first_post(self) -> str:
         """Return the line above a comment that the page gives as its description."""
@@ -225,7 +232,8 @@ class Metadata:
         if opening not in openings:
             return ""
         post = at + openings.index(opening)
-        starts = (blocks.starts[each] for each in blocks.with_hints(HINTS["comments"]))
+        comments = blocks.with_hints(HINTS["comments"])
+        starts = (blocks.starts[each] for each in comments if post < blocks.ends[each])
         start = next((each for each in starts if at < each <= post), post)
         return " ".join(text for text in blocks.texts[start:post][:4] if not _is_sentence(text))
 
@@ -298,12 +306,12 @@ class Metadata:
 
 
 def _first_wiki_heading(blocks: Blocks, site: str) -> str:
-    """Return the first heading of a DokuWiki page. The logo and the sidebar have an <h1> too."""
+    """Return the first <h1> of a DokuWiki page. The logo and the sidebar have one too."""
     named = (at for at, name in enumerate(blocks.names) if name.endswith(" dokuwiki__content"))
     content = next(chain(blocks.with_hints(HINTS["main"]), named), 0)
     for element in blocks.with_hints(HINTS["heading"]):
         is_inside = blocks.starts[content] <= (at := blocks.starts[element]) < blocks.ends[content]
-        if is_inside and blocks.names[element] < "<h3" and blocks.texts[at] != site:
+        if is_inside and blocks.names[element] < "<h2" and blocks.texts[at] != site:
             return blocks.texts[at]
     return ""
 
@@ -359,7 +367,10 @@ def _signer(line: str) -> str:
         return ""
     name = _AFTER_NAME.split(rest := line[label.end() :], 1)[0]
     is_name = name[:1].isalpha() and name.count(" ") < 3 and not _NAMED_DAY.match(name)
-    return name if is_name and "@" not in name and date_in_text(rest[len(name) :]) else ""
+    when = rest[len(name) :]
+    # "By: ferry, 5 May 2023" names nobody. A forum, with names in lower case, gives the hour.
+    is_name = is_name and (name[0].isupper() or bool(_HOUR.search(when)))
+    return name if is_name and "@" not in name and date_in_text(when) else ""
 
 
 def _name_of_sender(sender: str) -> str:

@@ -20,6 +20,8 @@ from webmine.parse.names import HINTS
 # A category, an author and a date may stand before a teaser's heading.
 _BLOCKS_BEFORE = 3
 _LINKED_SHARE = 0.9
+_LONGEST_TITLE = 600
+_LONGEST_TEASER = 1000
 # A forum heads each post with its author. A fragment mostly leads to the heading itself.
 _NO_TEASER = re.compile(r"#|(?:^|[/=])(?:members?|memberlist|users?|u|profiles?|authors?)[/;.?&]")
 
@@ -28,7 +30,7 @@ def teaser_share(main: MainText, title: str, headline: str, host: str) -> float:
     """Return the share of the main text that teasers for other pages of *host* make up."""
     blocks = main.blocks
     headings = blocks.with_hints(HINTS["heading"])
-    own, linked = [], []
+    own, linked, title = [], [], title[:_LONGEST_TITLE]
     for heading in headings:
         if (text := blocks.texts[blocks.starts[heading]]) == headline or text in title:
             own.append(heading)
@@ -39,9 +41,9 @@ def teaser_share(main: MainText, title: str, headline: str, host: str) -> float:
     before = [0, *accumulate(map(mul, map(len, blocks.texts), main.kept))]
     size = 0
     for start, end, is_marked in _teasers(blocks, linked, own, headings):
-        # A "read also" at the top of a text is no teaser with that text.
-        if is_marked or 2 * (before[end] - before[start]) <= before[-1]:
-            size += before[end] - before[start]
+        # Neither the text after a "read also" nor a section of a long review is a teaser.
+        length = before[end] - before[start]
+        size += length * (is_marked or length <= min(before[-1] / 2, _LONGEST_TEASER))
     return round(min(size / max(before[-1], 1), 1), 2)
 
 

@@ -8,7 +8,6 @@ from collections import defaultdict
 from itertools import compress, count
 from operator import gt
 
-from webmine.parse.blocks import Blocks
 from webmine.parse.maintext.outline import Mask, Outline
 from webmine.parse.names import HINTS, any_of
 
@@ -33,7 +32,10 @@ _OTHER_PRODUCTS = re.compile(
     r"|récemment (?:consultés|vus)|également acheté|produits similaires"
     r"|vistos recientemente|también compraron|productos relacionados"
 )
-_PRICE = re.compile(r".{0,20}(?:[$€£¥₹₽₩]|\d[.,]\d\d\b).{0,30}")
+_AMOUNT = r"(?:[$€£¥₹₽₩]|(?<![\d.,])\d+[.,]\d\d\b(?![.,]\d))"
+_PRICE = re.compile(rf".{{0,20}}{_AMOUNT}.{{0,30}}")
+# Not "Free delivery over £50".
+_OWN_PRICE = re.compile(rf"(?:\S{{1,10}} ?)?{_AMOUNT}.{{0,20}}")
 _LONGEST_LABEL = 100
 _MAX_SHELVES = 10
 
@@ -159,9 +161,9 @@ def drop_other_products(page: Outline, kept: Mask) -> None:
     if not found:
         return
     own = (at for at in range((page.headline or 0) + 1, len(texts)) if kept[at])
-    price = next((at for at in own if _PRICE.fullmatch(texts[at])), len(texts))
+    price = next((at for at in own if _OWN_PRICE.fullmatch(texts[at])), len(texts))
     for at in found[:_MAX_SHELVES]:
-        lines = range(at + 1, _end_of_series(blocks, starts[at]))
+        lines = range(at + 1, _end_of_shelf(page, starts[at]))
         linked = {each for each in lines if page.linked[each] > page.lengths[each] / 2}
         if (
             price < at
@@ -173,8 +175,9 @@ def drop_other_products(page: Outline, kept: Mask) -> None:
             _drop(kept, at, lines.stop)
 
 
-def _end_of_series(blocks: Blocks, heading: int) -> int:
-    """Return the end of the element after a heading, and of the like ones after that."""
+def _end_of_shelf(page: Outline, heading: int) -> int:
+    """Return the end of the like elements after a heading, as far as they have links or prices."""
+    blocks = page.blocks
     starts, end = blocks.starts, blocks.ends[heading]
     first = each = bisect_left(starts, end, heading)
     while (
@@ -182,6 +185,10 @@ def _end_of_series(blocks: Blocks, heading: int) -> int:
         and starts[each] == end
         and blocks.parents[each] == blocks.parents[first]
         and blocks.names[each].split()[:2] == blocks.names[first].split()[:2]
+        and any(
+            page.linked[n] or _PRICE.fullmatch(blocks.texts[n])
+            for n in range(end, blocks.ends[each])
+        )
     ):
         each = bisect_left(starts, end := blocks.ends[each], each)
     return end
