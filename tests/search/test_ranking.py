@@ -253,3 +253,71 @@ def test_a_post_goes_before_its_archive_unless_the_query_names_that():
             assert "teasers" not in [factor.name for factor in first.explanation]
         archive = searcher.search("treasurer", explain=True).hits[1]
         assert sum(factor.value for factor in archive.explanation) == pytest.approx(archive.score)
+
+
+def club(name, headline, text="", section="", **values):
+    title = " | ".join(filter(None, (headline, section, "Riverton Sailing Club")))
+    return page(name, f"{headline}\n{text} {FILLER}", title=title, headline=headline, **values)
+
+
+@pytest.fixture(scope="module")
+def riverton():
+    boots = ["Deck boots", "Sea boots"]
+    front = {"title": "Riverton Sailing Club", "headline": "Commodore resigns"}
+    pages = [
+        page("", f"Commodore resigns\n{FILLER}", **front),
+        page("de/", f"Commodore resigns\n{FILLER} und", **front),
+        club("about", "About", "Riverton Sailing Club is old. Riverton Sailing Club sails."),
+        club("contact", "Contact us"),
+        club("youth", "Contact", section="Youth and cadet section"),
+        club("footwear", "Footwear", "\n".join(boots), headings=boots, teaser_share=1.0),
+        club("offices", "Offices", "Bosun\nphone 0101", teaser_share=1.0),
+        club("half", "News", "regatta", teaser_share=0.5),
+        club("bosun", "The yard", "The bosun is in the yard. Ask the bosun."),
+        club("visit", "Your visit", "There is parking behind the yard."),
+        club("packing", "Packing"),
+        club("fees", "Fees"),
+        club("fee", "Fee"),
+        *(club(f"x{n}", f"Race {n}") for n in range(9)),
+    ]
+    with indexed(pages) as config:
+        yield Searcher(config)
+
+
+def factors(searcher, query, name):
+    return {each.name: each for each in searcher.explain(query, page(name).url).explanation}
+
+
+def test_a_front_page_keeps_its_title_whatever_heads_it(riverton):
+    hits = riverton.search("riverton sailing club").hits
+    assert [hit.title for hit in hits[:2]] == ["Riverton Sailing Club"] * 2
+
+
+def test_the_sites_own_page_goes_before_that_of_a_section(riverton):
+    assert names(riverton.search("contact")) == ["contact", "youth"]
+
+
+def test_a_headline_that_is_the_query_word_for_word_gets_more(riverton):
+    assert names(riverton.search("fees")) == ["fees", "fee"]
+    assert factors(riverton, "fees", "fees")["title"].parts["word_for_word"]
+
+
+def test_a_category_loses_nothing_for_a_word_that_its_items_share(riverton):
+    assert "teasers" not in factors(riverton, "boots", "footwear")
+    assert "teasers" in factors(riverton, "deck", "footwear")
+
+
+def test_a_page_that_is_half_teasers_loses_a_tenth(riverton):
+    found = factors(riverton, "regatta", "half")
+    loss = found.pop("teasers").value
+    assert loss == pytest.approx(-0.1 * sum(each.value for each in found.values()))
+
+
+def test_auto_keeps_a_directory_that_alone_has_all_the_words(riverton):
+    results = riverton.search("bosun phone", "auto")
+    assert (names(results), results.notes) == (["offices"], [])
+
+
+def test_auto_takes_no_word_that_pages_have_for_a_title_like_it(riverton):
+    results = riverton.search("parking", "auto")
+    assert (names(results), results.searched) == (["visit"], None)

@@ -24,6 +24,7 @@ from webmine.search.labels import (
     listed_title,
     page_labels,
     plain_name,
+    short_title,
     type_name,
 )
 from webmine.search.numbers import number_entries
@@ -210,7 +211,7 @@ class Analyzer:
             Field.MARGIN: [margin],
             Field.DESCRIPTION: [tokens.of(texts["description"])],
             Field.HEADING: [tokens.of(" ".join(page.headings))],
-            Field.HEADLINE: [tokens.of(page.headline)],
+            Field.HEADLINE: [tokens.of(short_title(page))],
             Field.LABEL: (_own(name, value) for name in own for value in own[name]),
         }
         fields = {

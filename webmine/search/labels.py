@@ -25,6 +25,8 @@ _TYPE_NAMES = {
     f"{_OPEN_DOCUMENT}presentation": "odp",
 }
 _NOT_IN_A_NAME = re.compile(r"[^a-z0-9.-]+")
+_FRONT_PAGE = re.compile(r"[^/]+//[^/]*/(?:[a-z]{2}(?:[-_][A-Za-z]{2})?/)?(?:index\.\w+)?")
+_SEPARATOR = re.compile(r" (?:[-–—|·»›>]|::) ")
 _WORD = re.compile(r"\w+")
 _DAY = re.compile(r"([0-9]{4})(?:[-/.]?(0[1-9]|1[0-2])(?:[-/.]?(0[1-9]|[12][0-9]|3[01]))?)?")
 _EARLIEST, _LATEST = 0, 9999_99_99
@@ -63,10 +65,23 @@ def page_labels(host: str, language: str, content_type: str) -> Iterator[str]:
 
 def listed_title(page: Page) -> str:
     """Put the headline before a title that says nothing of it, as when all pages have one title."""
-    title, headline = page.title.casefold(), page.headline.casefold()
+    title, headline = page.title.casefold(), short_title(page).casefold()
     if headline in title or not set(_WORD.findall(title)).isdisjoint(_WORD.findall(headline)):
         return page.title
     return f"{page.headline} – {page.title}" if title else page.headline
+
+
+def short_title(page: Page) -> str:
+    """Return the headline, with the section if the title has one: "Fees | History | University"."""
+    # What heads a front page is a slogan, or the top story.
+    if _FRONT_PAGE.fullmatch(page.url) or (
+        page.teaser_share > 0.5 and page.headline not in page.title
+    ):
+        return ""
+    parts = _SEPARATOR.split(page.title)
+    if len(parts) > 2 and page.headline in (parts[0], parts[-1]):
+        return " ".join(parts[:-1] if page.headline == parts[0] else parts[1:])
+    return page.headline
 
 
 def is_listing(page: Page) -> bool:

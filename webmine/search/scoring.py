@@ -155,6 +155,11 @@ class Scores:
         return [each.factor(row) for each in columns if each.always_shown or each.values[row]]
 
     @property
+    def with_teasers(self) -> Floats:
+        """The totals if teasers counted in full. A directory may be all that has the answer."""
+        return self.total - sum(each.values for each in self._columns if each.name == "teasers")
+
+    @property
     def links(self) -> Floats:
         return self._links().values
 
@@ -180,12 +185,12 @@ class Scores:
                 yield from (self._title(), self._links())
                 if self._scorer.plan.owners:
                     yield self._owner()
+                if self.batch.heads["teaser_share"].any():
+                    yield self._teasers(self.total)
                 if self._scorer.addition:
                     yield self._scorer.addition.column(self.batch, self.total)
                 if self.batch.heads["is_listing"].any():
                     yield self._listing(self.total)
-                if self.batch.heads["teaser_share"].any():
-                    yield self._teasers(self.total)
                 yield self._newest(self.total)
 
     @cached_property
@@ -224,7 +229,8 @@ class Scores:
     def _word(self, number: int, term: Term) -> Column:
         bm25, times = self._scorer.bm25, self._scorer.plan.scored[term]
         counts, values = self._by_field(self._spots[number]), self._words[:, number]
-        parts = {f"in_{name}": counts[:, at] for at, name in enumerate(FIELD_NAMES)} | {
+        counted = [(at, name) for at, name in enumerate(FIELD_NAMES) if bm25.boosts[at]]
+        parts = {f"in_{name}": counts[:, at] for at, name in counted} | {
             "as_variant": self._by_field(self.batch.variant_spots(term)).sum(axis=1),
             "weighted_count": self._weighted[:, number],
             "idf": self._scorer.idf[term],
@@ -289,6 +295,8 @@ class Scores:
     def _teasers(self, scores: Floats) -> Column:
         share = self.batch.heads["teaser_share"].astype(float).round(2)
         in_names = self._by_term(self._cells[_NAMES_PAGE[self._fields]]) > 0
+        # A category of boots has the word in the headings of its items.
+        in_names |= self._by_term(self._cells[self._fields == Field.HEADING]) > 1
         named = in_names @ self._idf / self._idf.sum() if len(self._idf) else 1.0
         values = -_TEASERS_SHARE * scores * share**2 * (1 - named)
         detail = (

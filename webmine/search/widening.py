@@ -141,7 +141,7 @@ def _beats(loose: Ranking, strict: Ranking) -> bool:
     """Tell whether its best page is no match of the strict query, and is better than all those."""
     if not (loose.first_round and strict.first_round):
         return bool(loose.first_round)
-    ours, theirs = (each.first_round[0].scores.total.max() for each in (loose, strict))
+    ours, theirs = (each.first_round[0].scores.with_teasers.max() for each in (loose, strict))
     return ours > theirs + 1e-6 and not strict.find(loose.first_round[0].page.url)
 
 
@@ -172,7 +172,7 @@ class _Widener:
         if not ranking.first_round or not rarity:
             return _Trial(text, root, _GOOD * bool(ranking.first_round))
         scores = ranking.first_round[0].scores
-        return _Trial(text, root, float(np.max(scores.total - scores.links)) / rarity)
+        return _Trial(text, root, float(np.max(scores.with_teasers - scores.links)) / rarity)
 
     def rewritten(self, literal: _Trial) -> _Trial:
         """Take the first other way to write the query that matches."""
@@ -197,6 +197,10 @@ class _Widener:
                 break
             to_beat = best.strength * _CLEARLY_BETTER if counts[span] else 0
             for word, likelihood, is_likely, _ in choices[span]:
+                # A page titled "Packing" does not make "parking" a slip. Other words may.
+                is_other_word = bool(counts[span]) and not (is_likely or word.endswith("*"))
+                if is_other_word and len(counts) == 1:
+                    continue
                 other = self.trial(replaced(literal.text, changes | {span: word}))
                 # Where no page has all the words, any common word in place of one would win.
                 is_enough = is_likely or other.strength >= _GOOD
