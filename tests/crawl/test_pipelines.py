@@ -53,6 +53,23 @@ def test_users_add_their_own_stages_and_turn_ours_off(webmine, serve, db):
     assert reasons == ["dropped", "pipeline-error", "dropped"]
 
 
+REDACTOR = """
+class Pipeline:
+    def process_item(self, item):
+        for name in ("title", "text", "full_text"):
+            setattr(item, name, getattr(item, name).replace("Olsen", "N."))
+        return item
+"""
+
+
+def test_what_a_pipeline_takes_out_is_in_no_headline_or_heading(webmine, serve, db):
+    markup = "<title>Olsen | Club</title><h1>Olsen</h1><p>She sails.<h2>Boats</h2><p>She has two."
+    (webmine.folder / "own.py").write_text(REDACTOR)
+    webmine.crawl(serve({"/": markup}).url(), '--set=ITEM_PIPELINES={"own.Pipeline": 500}')
+    page = pages_by_path(db)["/"]
+    assert (page.headline, page.headings) == ("N. | Club", ["Boats"])
+
+
 FAULTY = """
 from webmine import Link
 

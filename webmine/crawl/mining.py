@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, TypeVar
 
 from scrapy.exceptions import DropItem
 
@@ -105,6 +105,8 @@ class PageMiner:
         if item.url != visit.record.url:
             raise ValueError("a pipeline may not change an item's url")
         check_storable(item)
+        if visit.parsed:
+            _follow_edits(item, visit.parsed.page)
         visit.page, visit.outcome.links = item, item.packed_links()
         if not await self._stored(visit, self._visits.save(visit)):
             raise DropItem("the host's lease was lost; the page stays queued", log_level="DEBUG")
@@ -186,6 +188,15 @@ class PageMiner:
     async def _mark_duplicates(self, items: list[PageItem]) -> list[str | None]:
         pages = [(item.url, None if item.excluded else item.visit.sketch) for item in items]
         return await self._database.call(CrawlStore.mark_duplicates, pages)
+
+
+def _follow_edits(item: PageItem, parsed: Mapping[str, Any]) -> None:
+    """What a pipeline has taken out of the title or the text must not come back in a hit."""
+    if item.title != parsed["title"] and item.headline == parsed["headline"]:
+        item.headline = item.headline if item.headline in item.title else item.title
+    if item.text != parsed["text"] and item.headings == parsed["headings"]:
+        lines = set(item.text.split("\n"))
+        item.headings = [heading for heading in item.headings if heading in lines]
 
 
 def _described(item: PageItem) -> str:
