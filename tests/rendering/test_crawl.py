@@ -225,14 +225,19 @@ def test_always_keeps_the_guard_and_the_pause_and_dies_with_the_crawler(
     wait_until(lambda: not any(map(alive, started)), 60)
 
 
-def test_a_page_that_is_not_modified_is_rendered_once_that_is_asked_for(serve, webmine):
+@pytest.mark.parametrize("in_rounds", [False, True])
+def test_a_page_that_is_not_modified_is_rendered_once_that_is_asked_for(serve, webmine, in_rounds):
     def shell(hit):
         is_known = hit.headers["If-None-Match"]
         return Reply("", 304) if is_known else Reply(app(show("wombat")), headers={"ETag": '"1"'})
 
     site = serve({"/": shell})
     webmine.crawl(site.url())
-    webmine.crawl(site.url(), "--refresh", "--render", "auto")
+    if in_rounds:
+        for step in ("generate --add-days 99", "fetch -sRENDER=auto", "parse", "updatedb"):
+            webmine.run(*step.split())
+    else:
+        webmine.crawl(site.url(), "--refresh", "--render", "auto")
     assert pages_of(webmine)[site.url()]["text"].startswith("wombat")
 
 

@@ -36,8 +36,6 @@ _OF_ONE_RUN = (
 )
 # The duplicates' rule is stored with their bands, and `webmine dedup` changes it there.
 _STORED_APART = ("WEBMINE_DUPLICATE_THRESHOLD", "WEBMINE_DUPLICATE_EXACT")
-# After these change, "not modified" no longer says that the stored body is the one to have.
-_OF_THE_BODY = ("WEBMINE_RENDER", "DOWNLOAD_MAXSIZE")
 _SECRET = (*settings.fetch.secret_settings, "DEFAULT_REQUEST_HEADERS")
 _OWN = {key for topic in _TOPICS for key in topic.__annotations__} - {*_OF_ONE_RUN, *_STORED_APART}
 # Scrapy's settings that say where one process writes or how it runs, and not what the crawl does.
@@ -51,14 +49,19 @@ _SECRET_VALUE = re.compile(r'://[^/\s"]*@|(pass|pwd|secret|token|key)\w*("\s*:|=
 
 def save_settings(db: CrawlDb, config: Config) -> None:
     chosen, withheld = _savable(db, config)
-    before = DEFAULTS | saved_settings(db)
-    if any(before[key] != (DEFAULTS | chosen)[key] for key in _OF_THE_BODY):
+    if renders_more(db, config):
         forget_validators(db)
     set_saved_settings(db, chosen, withheld, config["WEBMINE_MAX_PAGES"])
     remember_login(db, config)
     save_login(db, config)
     if config["WEBMINE_SEMANTIC"]:
         _request_vectors(db, config)
+
+
+def renders_more(db: CrawlDb, config: Config) -> bool:
+    """If so, "not modified" no longer says that the stored page is the one to have."""
+    before = (DEFAULTS | saved_settings(db))["WEBMINE_RENDER"]
+    return before not in (now := config["WEBMINE_RENDER"], "always") and now != "never"
 
 
 def _request_vectors(db: CrawlDb, config: Config) -> None:

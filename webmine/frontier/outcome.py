@@ -88,8 +88,8 @@ class Outcome:
         outcome = cls(fetch.fetched_at, status)
         if outcome.has_body:
             outcome.body_digest = _digest(fetch)
-            # Lifting such a header changes no validator, and a 304 would not show it.
-            if not is_restricted(fetch):
+            # Lifting such a header, or the size limit, changes no validator: a 304 would hide it.
+            if not (is_restricted(fetch) or fetch.truncated):
                 outcome.etag = _validator(fetch.header("etag"))
                 outcome.last_modified = _validator(fetch.header("last-modified"))
         elif status in REDIRECT_STATUSES and (location := fetch.header("location")) is not None:

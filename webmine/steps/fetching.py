@@ -13,7 +13,7 @@ from webmine.crawl.injector import Injector
 from webmine.crawl.plan import CrawlPlan, ready_to_log_in
 from webmine.crawl.postprocess import Summary, postprocess
 from webmine.crawl.replay import stored_visits, waiting_visits
-from webmine.crawl.saved_settings import with_saved_settings
+from webmine.crawl.saved_settings import renders_more, with_saved_settings
 from webmine.crawl.stats import CrawlStats
 from webmine.crawl.updater import FrontierUpdater
 from webmine.crawl.visit import Steps
@@ -67,7 +67,9 @@ def fetch(config: Config, batch: str | None = None) -> CrawlStats:
     for each in chosen_batches(db, batch):
         fetch_list = FetchList.of_batch(each)
         if count_waiting(db, State.GENERATED, each):
-            stats += _run(db, config, CrawlPlan(fetch_list, Steps.FETCH, batch=each)).visits.stats
+            whole = renders_more(db, config)
+            plan = CrawlPlan(fetch_list, Steps.FETCH, batch=each, conditional=not whole)
+            stats += _run(db, config, plan).visits.stats
             # What is left belongs to hosts that were parked. A later round takes it again.
             queue_generated(db, each)
         mark_batch(db, each, "fetched")
