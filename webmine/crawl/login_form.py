@@ -35,17 +35,16 @@ _SERVES_MANY_PAGES = re.compile(r"^/$|/(?:index|default|main|doku)\.\w+$", re.IG
 _SCRIPT = re.compile(r"\s*javascript:", re.IGNORECASE)
 _OUTSIDE_FRAME = "not(ancestor::nav or ancestor::footer)"
 _NO_LOGO = (
-    "self::*[not(ancestor::a or .//a[not(starts-with(@href, '#'))])]"
-    "[not(ancestor::header) or ancestor::main or ancestor::article]"
+    "self::*[ancestor::main or ancestor::article or ancestor::*[@id='content']"
+    " or not(ancestor::header or ancestor::a or .//a)]"
 )
 _OWN_TEXT = (
     f"//body//text()[{_OUTSIDE_FRAME}]"
     "[not(ancestor::header or ancestor::fieldset or parent::script or parent::style)]"
 )
 _LOG_OUT = re.compile(r"(?:log|sign)[-_]?(?:out|off)", re.IGNORECASE)
-_BOX = re.compile(
-    r"aside|dialog|header|modal|popup|overlay|dropdown|drawer|offcanvas|sidebar|widget|hidden", re.I
-)
+_OVERLAY = re.compile(r"dialog|modal|popup|overlay|dropdown|drawer|offcanvas|hidden", re.I)
+_BESIDE_TEXT = re.compile(r"aside|header|sidebar|widget", re.IGNORECASE)
 _URL_ENCODED = "application/x-www-form-urlencoded"
 _MAX_FIELDS = 5000
 _MAX_NOTICE_CHARACTERS = 300
@@ -236,12 +235,17 @@ def _is_only_login(response: Response) -> bool:
         return False
     for heading in headings:
         if _LOGIN_TITLE.fullmatch(heading.xpath("normalize-space()").get("")):
-            around = heading.root.iterancestors()
-            boxes = takewhile(lambda each: each.tag not in ("main", "body", "html"), around)
-            is_box = any(_BOX.search(f"{each.tag} {dict(each.attrib)}") for each in boxes)
             text = response.xpath(_OWN_TEXT).getall()
-            return not is_box and _length(text) <= _MAX_REFUSAL_CHARACTERS
+            return not _is_in_box(heading) and _length(text) <= _MAX_REFUSAL_CHARACTERS
     return False
+
+
+def _is_in_box(heading: Selector) -> bool:
+    """A wrapper around <main> may be named for the sidebar that it has too."""
+    around = takewhile(lambda each: each.tag != "body", heading.root.iterancestors())
+    names = [f"{each.tag} {dict(each.attrib)}" for each in around]
+    in_main = takewhile(lambda name: not name.startswith("main "), names)
+    return any(map(_OVERLAY.search, names)) or any(map(_BESIDE_TEXT.search, in_main))
 
 
 def _length(texts: list[str]) -> int:
