@@ -46,6 +46,13 @@ def test_a_url_is_kept_over_its_more_linked_copy_with_more_parameters(db, config
     assert marks(db) == {linked: plain}
 
 
+def test_a_permalink_is_kept_over_the_url_of_the_latest_issue(db, config):
+    issues = [page(path, ARTICLE) for path in ("issue?id=57", "issue")]
+    arrive(db, config, *issues, page("", "home", ["issue?id=57"]))
+    recluster_changed(db, config)
+    assert marks(db) == {"issue": "issue?id=57"}
+
+
 def test_the_links_to_a_second_page_do_not_count_for_the_first(db, config):
     second = [page(path, prose("second", 400)) for path in ("list?page=2", "old/2")]
     hubs = [page("", "home", ["list?page=2", "catalogue"]), page("map", "map", ["list?page=2"])]

@@ -6,7 +6,9 @@ folded into their representative, so each choice would depend on the one before.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,9 @@ from numpy.typing import NDArray
 from webmine.store.database import CrawlDb
 from webmine.store.links import scan_pages
 from webmine.store.sketches import ClusterMember
+
+# Another parameter, as in issue.php?id=57, may name what the plain URL shows only for now.
+_VIEW = re.compile(r"(?:post|p|pid|msg|comment|page|start|sort|order|view|display|tab|h|ref)=")
 
 
 def by_url(member: ClusterMember) -> tuple[bool, int, str]:
@@ -41,14 +46,13 @@ class RepresentativeOrder(NamedTuple):
 
 
 def plainer_urls(urls: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Yield pairs of these URLs, the longest first: one, and the same with less of its query."""
-    for url in sorted((url for url in urls if "?" in url), key=len, reverse=True):
+    """Yield pairs of these URLs: one that names a place or a view in a page, and the page's own."""
+    for url in urls:
         path, _, query = url.partition("?")
-        parameters = query.split("&")
-        fewer = (parameters[:at] + parameters[at + 1 :] for at in range(len(parameters)))
-        for plainer in (path, *(f"{path}?{'&'.join(each)}" for each in fewer)):
-            if plainer in urls:
-                yield url, plainer
+        if query and (rest := "&".join(filterfalse(_VIEW.match, query.split("&")))) != query:
+            plain = f"{path}?{rest}" if rest else path
+            if plain in urls:
+                yield url, plain
 
 
 def count_inlinks(db: CrawlDb, ids: Sequence[bytes]) -> dict[bytes, int]:
