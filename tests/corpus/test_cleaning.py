@@ -173,6 +173,21 @@ def test_a_mail_keeps_its_text_from_replies_that_each_quote_a_part(db, title):
     assert cleaned(db, [*replies, mail])[0]["mail"] == mail.text
 
 
+def test_replies_keep_their_text_from_a_digest(db):
+    replies = [
+        page(f"reply{n}", prose(f"header{n}", 10), prose(n), prose(n + 1), title="Re: Neaps")
+        for n in (0, 2, 4)
+    ]
+    digest = page("digest", *map(prose, range(6)), title="Digest 12")
+    assert cleaned(db, [digest, *replies])[0] == whole_texts(replies)
+
+
+def test_a_title_that_only_starts_as_a_reply_does_is_none(db):
+    post = page("post", *map(prose, range(4)), title="re:Invent recap")
+    tag = page("tag", prose(0), prose("blurb", 12), title="Tag: cloud")
+    assert cleaned(db, [tag, post])[0]["post"] == post.text
+
+
 def test_a_reply_keeps_its_text_from_a_feed(db):
     feed = page("feed", prose("own"), *POSTS[1], content_type="application/atom+xml")
     reply = page("reply", *POSTS[1], title="Re: Neaps")

@@ -30,8 +30,8 @@ _RECORD = np.dtype([("key", "<u8"), ("page", "<u4"), ("letters", "<u2"), ("line"
 _MOST = 2**16 - 1
 _PAGE = np.dtype(
     {
-        "names": ("url", "host", "characters", "published", "is_reply", "is_listing"),
-        "formats": ("u8", "u8", "u4", "f8", "?", "?"),
+        "names": ("url", "host", "characters", "published", "subject", "prefix", "is_listing"),
+        "formats": ("u8", "u8", "u4", "f8", "u8", "u1", "?"),
     }
 )
 # With so many other pages in full, a page is a compilation however much else it has. A shorter
@@ -39,7 +39,8 @@ _PAGE = np.dtype(
 _MANY_CHAPTERS = 5
 _CHAPTER_LETTERS = 300
 _UNDATED = 2**50
-_REPLY = re.compile(r"(\[[^]]*\] *)*(re|aw|sv|antw|fwd?) ?:", re.IGNORECASE)
+_PREFIXES = re.compile(r"(?:\[[^]]*\] *|(?P<re>re|aw|sv|antw|fwd?) ?:(?P<space>\s*))*", re.I)
+_BARE_RE, _SPACED_RE = 1, 2
 
 Keys = NDArray[np.uint64]
 Records = NDArray[np.void]
@@ -135,6 +136,10 @@ class _Owners:
 
     def __init__(self, lines: _SpilledLines, pages: Records, boilerplate: Keys) -> None:
         self._lines, self._pages, self._boilerplate = lines, pages, boilerplate
+        subjects, prefixes = pages["subject"], pages["prefix"]
+        # "Re:Zero" is a reply only if there is a "Zero".
+        has_original = np.isin(subjects, subjects[prefixes == 0])
+        self._is_reply = (prefixes == _SPACED_RE) | ((prefixes == _BARE_RE) & has_original)
         self._whole, self._own = np.zeros((2, len(pages)))
         self._opening = np.full(len(pages), _MOST, np.uint16)
         lines.rewrite(self._measure)
@@ -170,13 +175,18 @@ class _Owners:
         """
         openings, in_full, chapters = np.zeros((3, len(self._pages)), np.int64)
         is_mostly_shared = 2 * self._own < self._whole
+        sizes = np.where(is_mostly_shared, self._whole, np.inf)
         # A mail does not gather the replies that each quote a part of it.
-        is_answer = self._pages["is_reply"] & (self._own > 0)
-        sizes = np.where(is_mostly_shared & ~is_answer, self._whole, np.inf)
+        is_answered = np.isin(self._pages["subject"], self._pages["subject"][self._is_reply])
+        is_answer = self._is_reply & (self._own > 0)
         for part in map(self._content, self._lines.parts()):
             page = part["page"]
             opens = part["line"] == self._opening[page]
-            shortest = _of_paragraph(np.minimum, part, np.where(opens, sizes[page], np.inf))
+            of_all, without_answers = (
+                _of_paragraph(np.minimum, part, np.where(counted, sizes[page], np.inf))
+                for counted in (opens, opens & ~is_answer[page])
+            )
+            shortest = np.where(is_answered[page], without_answers, of_all)
             np.add.at(openings, page, _of_paragraph(np.maximum, part, opens).astype(np.int64))
             is_in_full = (shortest < self._whole[page]).astype(np.int64)
             np.add.at(in_full, page, is_in_full)
@@ -184,16 +194,16 @@ class _Owners:
         # One page in full may be a teaser: a tag's page with nothing but this article's opening.
         has_several = (in_full > 1) | ((in_full > 0) & (openings > 2))
         gathers = (has_several & is_mostly_shared) | (chapters >= _MANY_CHAPTERS)
-        is_compilation = (gathers & ~self._pages["is_reply"]) | self._pages["is_listing"]
+        is_compilation = (gathers & ~self._is_reply) | self._pages["is_listing"]
         return np.where(is_compilation, openings, 0)
 
     def _is_quoted(self, part: Records) -> NDArray[np.bool_]:
         """Tell the copies in replies that an earlier page has too."""
-        pages = self._pages[part["page"]]
+        is_reply = self._is_reply[part["page"]]
         # Of two mails with the same date, or with none, the reply is the later.
-        times = pages["published"] + pages["is_reply"]
+        times = self._pages["published"][part["page"]] + is_reply
         written = np.where(self._gathered[part["page"]], np.inf, times)
-        return np.asarray(pages["is_reply"] & (times > _of_paragraph(np.minimum, part, written)))
+        return np.asarray(is_reply & (times > _of_paragraph(np.minimum, part, written)))
 
     def _is_boilerplate(self, part: Records) -> NDArray[np.bool_]:
         return _look_up(self._boilerplate, part["key"] ^ self._pages["host"][part["page"]])[0]
@@ -204,7 +214,10 @@ class _Owners:
 
 def _page_row(page: Page) -> Records:
     published = page.published.timestamp() if page.published else _UNDATED
-    kinds = bool(_REPLY.match(page.title)), is_listing(page)
+    found = _PREFIXES.match(page.title)
+    assert found
+    prefix = 0 if not found["re"] else _SPACED_RE if found["space"] else _BARE_RE
+    kinds = _hash(page.title[found.end() :]), prefix, is_listing(page)
     return np.array(
         (_hash(page.url), _host_key(page.url), len(page.text), published, *kinds), _PAGE
     )
