@@ -1,8 +1,10 @@
 import os
+import subprocess
 
 import pytest
 
-from webmine.servers.programs import MONGODB, find_program
+from webmine.servers import programs
+from webmine.servers.programs import MONGODB, find_program, python_command
 
 
 @pytest.fixture
@@ -48,3 +50,15 @@ def test_a_home_asks_for_its_series_and_a_failed_install_names_the_way_out(tmp_p
     assert progress.startswith("Installing MongoDB 7.9")
     assert "MongoDB 7.9 could not be installed" in message
     assert "WEBMINE_MONGO_URI" in message
+
+
+def test_a_backport_beside_webmine_does_not_hide_the_standard_library(tmp_path, monkeypatch):
+    packages = tmp_path / "packages"
+    packages.mkdir()
+    (packages / "colorsys.py").write_text("raise SystemExit('the backport')")
+    (packages / "probe.py").write_text("import colorsys\nmain = print")
+    # As site-packages is, the folder is on the path already, after the standard library.
+    (tmp_path / "sitecustomize.py").write_text(f"import sys; sys.path.append({str(packages)!r})")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(programs, "__file__", str(packages / "webmine/servers/programs.py"))
+    assert subprocess.check_output(python_command("probe", "fine"), text=True) == "fine\n"

@@ -81,6 +81,7 @@ class ServerFolder:
         self.data = path / "data"
         self.series = path / "series"
         self.log = path / "server.log"
+        self.supervisor_log = path / "keeper.log"
         self.launch_spec = path / "plan.json"
         self.ready = path / "ready"
         self.start_lock = path / "start.lock"

@@ -77,9 +77,10 @@ class LocalServer(ABC):
             self._start_supervisor()
             if address := self._wait_for_address():
                 return address
+        log = folder.log if folder.log.exists() else folder.supervisor_log
         raise WebmineError(
-            f"{self.program.title} did not start ({_last_error(folder.log)}): see "
-            f"{folder.log}, or name your own server in {self.program.own_server}."
+            f"{self.program.title} did not start ({_last_error(log)}): see "
+            f"{log}, or name your own server in {self.program.own_server}."
         )
 
     def stop(self) -> bool:
@@ -113,7 +114,7 @@ class LocalServer(ABC):
             write_atomically(folder.series, series)
             idle = {"idle_seconds": self._config["WEBMINE_SERVER_IDLE_SECONDS"]}
             write_atomically(folder.launch_spec, json.dumps(self._launch_spec(executable) | idle))
-        with folder.supervisor.for_child() as lock, (folder.path / "keeper.log").open("wb") as log:
+        with folder.supervisor.for_child() as lock, folder.supervisor_log.open("wb") as log:
             subprocess.run(
                 python_command("webmine.servers.supervisor", str(folder.path), str(lock)),
                 cwd=folder.path,

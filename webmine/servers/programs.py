@@ -103,5 +103,6 @@ def _install(spec: str, channel: str, prefix: Path) -> None:
 def python_command(module: str, *arguments: str) -> list[str]:
     """Run a module of this very copy of webmine, which may be in a zipped egg."""
     root = str(Path(__file__).absolute().parents[2])
-    code = f"import sys; sys.path.insert(0, {root!r}); from {module} import main"
+    # In front, site-packages would hide the standard library behind old backports such as typing.
+    code = f"import sys; sys.path[:0] = {{{root!r}}} - set(sys.path); from {module} import main"
     return [sys.executable, "-P", "-c", f"{code}; main(*sys.argv[1:])", *arguments]
