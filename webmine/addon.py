@@ -58,10 +58,13 @@ class Addon:
     def worker(self) -> CrawlWorker:
         crawler = self._crawler
         assert crawler.spider
+        # Two projects may each have a spider named "products".
+        is_named = crawler.settings.getpriority("BOT_NAME")
+        name = f"{crawler.settings['BOT_NAME']}." * bool(is_named) + crawler.spider.name
         with database_errors():
             planned = self._planned or plan_spider(
                 scrapy_settings.addon_config(crawler.settings),
-                job_owner(crawler.spider.name, self._arguments),
+                job_owner(name, self._arguments),
             )
             return CrawlWorker(crawler, *planned)
 

@@ -340,6 +340,51 @@ def test_other_arguments_make_another_job_and_the_log_is_scrapys(webmine, serve)
     assert project.items("a") == titles("a")
 
 
+def test_another_project_has_another_job_and_overwriting_a_feed_is_warned_of(webmine, serve):
+    project = Project(webmine, LISTING, "WEBMINE_INDEX = False")
+    arguments = (f"-aurl={serve(lambda hit: html(hit.path)).url()}", "-asection=a")
+    project.crawl("listing", "a", *arguments, "-sCLOSESPIDER_ITEMCOUNT=1", "-sDOWNLOAD_DELAY=0.3")
+    assert "Resuming" not in project.crawl("listing", "b", *arguments, "-sBOT_NAME=other").stderr
+    assert project.items("b") == titles("a")
+    feed = '-sFEEDS={"c.jsonl": {"format": "jsonl", "overwrite": true}}'
+    command = ("crawl", "listing", '-sADDONS={"webmine.Addon": 0}', feed, *arguments)
+    assert "will lack the earlier items" in webmine.run(*command, module="scrapy").stderr
+
+
+MIDDLEMEN = """
+import scrapy
+from scrapy.http import Response
+
+class Middleman:
+    def process_request(self, request):
+        return Response(request.url) if request.url.endswith("skipped") else None
+
+    def process_response(self, request, response):
+        return response.replace(url=response.url.replace("clicked", "reached"))
+
+class Own(scrapy.Spider):
+    name = "own"
+    custom_settings = {"DOWNLOADER_MIDDLEWARES": {Middleman: 543}}
+
+    async def start(self):
+        for path in ("skipped", "clicked"):
+            yield scrapy.Request(self.url + path)
+
+    def parse(self, response):
+        yield {"url": response.url}
+"""
+
+
+def test_a_page_is_stored_where_it_was_found_and_a_placeholder_not_at_all(webmine, serve, db):
+    project = Project(webmine, MIDDLEMEN, "WEBMINE_INDEX = False")
+    site = serve(lambda hit: html(hit.path))
+    slots = '-sDOWNLOAD_SLOTS={"a.test": {"delay": 0}}'
+    log = project.crawl("own", "out", f"-aurl={site.url()}", "-sDOWNLOAD_DELAY=0.01", slots).stderr
+    assert (len(project.items("out")), set(pages_by_path(db))) == (2, {"/reached"})
+    assert "DOWNLOAD_SLOTS (a delay under" in log
+    assert "no spider has scheduled" in webmine.json("why", site.url("/other"))["verdict"]
+
+
 INHERITING = """
 from webmine.settings import *
 SPIDER_MODULES = ["shop.spiders"]

@@ -89,8 +89,8 @@ class CrawlStore:
         self._leases = HostLeases(self._db, self._config, fetch_list, worker_id)
         return self._renewal()
 
-    def open_job(self, spider: str, key_id: str) -> str:
-        """Fetch the requests of the spider's job too, and return its name."""
+    def open_job(self, spider: str, key_id: str) -> tuple[str, bool]:
+        """Fetch the requests of the spider's job too. Return its name, and whether it resumes."""
         job = requests.current_job(self._db, spider, key_id)
         if self._config["WEBMINE_REFRESH"] and self._leases.worker.first:
             requests.end_job(self._db, job)
@@ -104,7 +104,7 @@ class CrawlStore:
             logger.info("Resuming spider %r, with %d requests queued.", spider, queued)
         self._job = job
         self._leases.fetch_list = replace(self._leases.fetch_list, job=job.name)
-        return job.name
+        return job.name, queued > 0
 
     def end_job(self, resumes: Callable[[set[bytes]], bool]) -> None:
         """Forget the job's requests, unless another worker is still at it or it *resumes*.

@@ -109,7 +109,14 @@ class Dispatcher:
             self._track(self._miner.mine(visit))
 
     def _mine(self, request: Request, response: object) -> asyncio.Future[bool] | None:
-        if not (isinstance(response, Response) and (url := page_url(request))):
+        # With neither, it only stands in for a download that a middleware has skipped.
+        if not (isinstance(response, Response) and (response.body or response.headers)):
+            return None
+        # A handler that drives a browser follows redirects and clicks by itself.
+        has_moved = response.url.partition("#")[0] != request.url.partition("#")[0]
+        if has_moved and response.url.startswith(("http:", "https:")):
+            request = request.replace(url=response.url)
+        if not (url := page_url(request)):
             return None
         if holds_secret(header(response, "Location") or ""):
             return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 from typing import TYPE_CHECKING
 
 from scrapy import signals
@@ -10,6 +11,8 @@ from scrapy.extensions.feedexport import FeedExporter
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
+
+logger = logging.getLogger(__name__)
 
 
 def flush_each_item(crawler: Crawler) -> None:
@@ -21,6 +24,15 @@ def flush_each_item(crawler: Crawler) -> None:
 
     if crawler.settings["FEEDS"] or crawler.settings["FEED_URI"]:
         crawler.signals.connect(flush_soon, signals.item_scraped, weak=False)
+
+
+def warn_of_overwriting(crawler: Crawler) -> None:
+    """A run that resumes a job scrapes only what was left."""
+    if any(dict(feed).get("overwrite") for feed in crawler.settings.getdict("FEEDS").values()):
+        logger.warning(
+            "This run resumes a job, so the feed that it overwrites will lack the earlier items: "
+            "append with -o, or start afresh with -s WEBMINE_REFRESH=1."
+        )
 
 
 def _flush(crawler: Crawler) -> None:

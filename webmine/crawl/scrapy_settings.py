@@ -203,6 +203,10 @@ def ineffective(settings: BaseSettings, *, built_in: bool) -> list[str]:
         if any(fnmatchcase(key, pattern) for pattern in patterns)
         and value not in (DEFAULTS.get(key), getattr(default_settings, key, None))
     )
+    slots = settings.getdict("DOWNLOAD_SLOTS").values()
+    least = settings.getfloat("DOWNLOAD_DELAY")
+    if any(slot.get("delay", least) < least for slot in slots):
+        names.append("DOWNLOAD_SLOTS (a delay under DOWNLOAD_DELAY)")
     spider = "webmine's spiders" if built_in else "webmine.Addon"
     return [f"These settings have no effect with {spider}: {', '.join(names)}."] if names else []
 

@@ -18,7 +18,7 @@ from webmine.crawl.crawl_store import CrawlStore
 from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.dispatcher import Dispatcher
 from webmine.crawl.feeder import QueueFeeder
-from webmine.crawl.feeds import flush_each_item
+from webmine.crawl.feeds import flush_each_item, warn_of_overwriting
 from webmine.crawl.fetcher import Fetcher
 from webmine.crawl.mining import PageMiner
 from webmine.crawl.open_visits import OpenVisits
@@ -52,6 +52,7 @@ class CrawlWorker:
 
     def __init__(self, crawler: Crawler, db: CrawlDb, config: Config, plan: CrawlPlan) -> None:
         upgrade(db)
+        self._crawler = crawler
         flush_each_item(crawler)
         self.db, self.config, self.plan = db, config, plan
         self.was_last = False
@@ -109,9 +110,11 @@ class CrawlWorker:
             if spider := self.plan.spider:
                 await self.spider_requests.open_filter()
                 key_id = self.spider_requests.cipher.key_id
-                self.spider_requests.job = await self.database.call(
+                self.spider_requests.job, resumes = await self.database.call(
                     CrawlStore.open_job, spider, key_id
                 )
+                if resumes:
+                    warn_of_overwriting(self._crawler)
             await self.database.call(CrawlStore.prepare_queue, self.plan.seeds)
         except Exception as error:
             self.control.fail(error)
