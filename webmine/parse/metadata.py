@@ -14,6 +14,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
+from webmine.parse import bylines
 from webmine.parse.blocks import COUNTS, Blocks
 from webmine.parse.dates import date_in_text, date_in_url
 from webmine.parse.headline import Headline, find_headline
@@ -41,34 +42,12 @@ _GENRES = (
     ("discussion", "qapage", "question", "socialmedia"),
     ("collection", "itemlist"),
 )
-_BY = re.compile(
-    r"^(?:(?:written|posted|geschrieben|publié)\s+)?"
-    r"(?:by|von|par|por|di|door|av|af|author|autor(?:in)?|auteur|автор|作者)\b\s*[:：]?\s*",
-    re.IGNORECASE,
-)
-_AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
-_HOUR = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|noon|midnight")
 _MAIL_HEADER = re.compile(r"(From|Subject|Date):\s*(.*)")
-_MAIL_ADDRESS = re.compile(r"@|\Wat\W+\w[\w-]*(?:\.\w|\W+dot\W)", re.IGNORECASE)
-_UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
 _WIKI_TITLE = re.compile(r"(.{1,300}) \[(.{1,300})\]")
 _MANUAL_GENERATOR = re.compile(
     r"rustdoc|javadoc|doxygen|pdoc|mkdocs|docusaurus|vitepress", re.IGNORECASE
 )
 _ELSEWHERE = any_of("comments related widget navigation sidebar")
-_PUBLISHING = re.compile(
-    r"veröffentl|(?<!un)publish|publik(?:a[cst]|o[vw]|ác|uo)|публик(?:ов|ув|ац)"
-    r"|gepubliceerd|geplaatst"
-    r"|\b(?:post(?:ed|et|é|a[dt][oa])\b|publi(?:é|e le\b|e ?:|zier|cer|ser)|pubb?lica[cçdtz]"
-    r"|erstellt|geschrieben|written|creat(?:ed|ion)|edited|écrit|escrito)",
-    re.IGNORECASE,
-)
-_NAMED_DAY = re.compile(
-    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch"
-    r"|sonnabend|christmas|easter\b|ostern\b"
-    r"|(?:mo|di|mi|do|fr|sa|so|mon|tue|wed|thu|fri|sat|sun)\W*$",
-    re.IGNORECASE,
-)
 # An article may begin so many blocks after its headline.
 _AFTER_HEADLINE = 3
 _MAIL_HEADER_BLOCKS = 8
@@ -79,7 +58,6 @@ _CLOCKS_APART = timedelta(days=1)
 _MAX_JSON_CHARACTERS = 500_000
 _MAX_THINGS = 100
 _MAX_CANDIDATES = 30
-_LONGEST_LABEL = 160
 # html.unescape raises for a character reference of over 4,300 digits.
 _LONGEST_VALUE = 4000
 
@@ -154,7 +132,7 @@ class Metadata:
     def author(self) -> str:
         stated = ("; ".join(dict.fromkeys(self._texts(each.get("author")))) for each in self._works)
         for text in chain(stated, self._tags(*_AUTHORS), self._shown_authors()):
-            if (name := _BY.sub("", text).strip()) and "//" not in name:
+            if (name := bylines.BY.sub("", text).strip()) and "//" not in name:
                 return name
         return ""
 
@@ -192,12 +170,16 @@ class Metadata:
         for node, line in self._labelled(HINTS["date"]):
             attributes = node.attributes
             is_bare = attributes.keys() <= {"datetime"}
-            if is_bare and _is_sentence(line) and not (_dates_page(line) or _is_byline(line, node)):
+            if (
+                is_bare
+                and bylines.is_sentence(line)
+                and not (bylines.dates_page(line) or bylines.is_byline(line, _text_of(node)))
+            ):
                 continue
             values = (attributes.get(key) for key in ("datetime", "content", "title"))
             texts = [*filter(None, values), _text_of(node)]
             name = f"{attributes.get('class')} {attributes.get('itemprop')}"
-            if _UPDATED.search(name + texts[-1]) and "publi" not in name.lower():
+            if bylines.UPDATED.search(name + texts[-1]) and "publi" not in name.lower():
                 later += texts
             else:
                 yield from texts
@@ -205,7 +187,9 @@ class Metadata:
             before = [each for each in range(max(at - 2, 0), at) if not self._in_sidebar(each)]
             near = self._blocks.texts[at + 1 : at + 5] + [self._blocks.texts[e] for e in before]
             short = (text for text in near if len(text) < 100)
-            yield from (text for text in short if not _is_sentence(text) or _signer(text))
+            yield from (
+                text for text in short if not bylines.is_sentence(text) or bylines.signer(text)
+            )
         yield from (
             _text_of(node) for node, _ in self._labelled(HINTS["details"] | HINTS["author"])
         )
@@ -219,7 +203,7 @@ class Metadata:
         lines = self._blocks.texts[at : at + 1 + _MAIL_HEADER_BLOCKS]
         matches = filter(None, map(_MAIL_HEADER.fullmatch, reversed(lines)))
         headers = {match[1]: match[2] for match in matches}
-        is_mail = "Date" in headers or _MAIL_ADDRESS.search(headers.get("From", ""))
+        is_mail = "Date" in headers or bylines.MAIL_ADDRESS.search(headers.get("From", ""))
         return headers if is_mail and headers.get("Subject") == self.headline.text else {}
 
     def _head_of_first_post(self) -> str:
@@ -235,7 +219,9 @@ class Metadata:
         comments = blocks.with_hints(HINTS["comments"])
         starts = (blocks.starts[each] for each in comments if post < blocks.ends[each])
         start = next((each for each in starts if at < each <= post), post)
-        return " ".join(text for text in blocks.texts[start:post][:4] if not _is_sentence(text))
+        return " ".join(
+            text for text in blocks.texts[start:post][:4] if not bylines.is_sentence(text)
+        )
 
     def _in_sidebar(self, block: int) -> bool:
         """Whether a block before the headline lies in a sidebar that ends before it."""
@@ -250,17 +236,10 @@ class Metadata:
         texts = [_text_of(node) for node, _ in self._labelled(HINTS["author"])]
         at = self.headline.block
         near = [] if at is None else self._blocks.texts[at + 1 : at + 4]
-        texts += [text for text in near if _BY.match(text) and not _is_sentence(text)]
-        for text in texts:
-            name = _AFTER_NAME.split(_BY.sub("", text), 1)[0].strip(" ,:|")
-            if (
-                2 < len(name) <= 60
-                and name.count(" ") < 6
-                and not (name[0].islower() or "::" in name)
-            ):
-                yield name
-        yield from map(_signer, near)
-        yield _name_of_sender(self._mail_headers().get("From", "")[:_LONGEST_LABEL])
+        texts += [text for text in near if bylines.BY.match(text) and not bylines.is_sentence(text)]
+        yield from map(bylines.name_in, texts)
+        yield from map(bylines.signer, near)
+        yield bylines.name_of_sender(self._mail_headers().get("From", "")[: bylines.LONGEST_LABEL])
 
     @cached_property
     def _labelled_elements(self) -> list[int]:
@@ -299,7 +278,7 @@ class Metadata:
                 ):
                     is_in_site_footer = False
                 element = blocks.parents[element]
-            is_own = not is_in_site_footer or hints == HINTS["author"] or _dates_page(line)
+            is_own = not is_in_site_footer or hints == HINTS["author"] or bylines.dates_page(line)
             is_own = is_own or "lastmod" in (node.id or "")
             if is_own and not around & _ELSEWHERE:
                 yield node, line
@@ -337,7 +316,7 @@ def _linked_data(node: LexborNode) -> list[dict[str, Any]]:
 
 def _text_of(node: LexborNode) -> str:
     text = " ".join(node.text(separator=" ").split())
-    return text if len(text) <= _LONGEST_LABEL else ""
+    return text if len(text) <= bylines.LONGEST_LABEL else ""
 
 
 def _is_in_footer(node: LexborNode) -> bool:
@@ -347,42 +326,6 @@ def _is_in_footer(node: LexborNode) -> bool:
             return True
         parent = parent.parent
     return False
-
-
-def _is_sentence(text: str) -> bool:
-    """A date or a "by" within a sentence belongs to its subject."""
-    return text.endswith((".", "。")) and text.count(" ") > 4
-
-
-def _is_byline(line: str, date: LexborNode) -> bool:
-    """Tell "By Ann Smith on 5 May." from "By Friday 5 May, all claims had been made."."""
-    name = _BY.sub("", line).partition(_text_of(date) or line)[0]
-    return bool(_BY.match(line)) and name[:1].isupper() and not _NAMED_DAY.match(name)
-
-
-def _signer(line: str) -> str:
-    """Return the name in "By: anna on 5 May 2023, 10 a.m.", which is no sentence."""
-    label = _BY.match(line) if len(line) <= _LONGEST_LABEL else None
-    if not label or not label[0].rstrip().endswith((":", "：")):
-        return ""
-    name = _AFTER_NAME.split(rest := line[label.end() :], 1)[0]
-    is_name = name[:1].isalpha() and name.count(" ") < 3 and not _NAMED_DAY.match(name)
-    when = rest[len(name) :]
-    # "By: ferry, 5 May 2023" names nobody. A forum, with names in lower case, gives the hour.
-    is_name = is_name and (name[0].isupper() or bool(_HOUR.search(when)))
-    return name if is_name and "@" not in name and date_in_text(when) else ""
-
-
-def _name_of_sender(sender: str) -> str:
-    """Return the name in "Ann <ann@example.org>" or "ann at example.org (Ann)"."""
-    name = sender.partition("<")[0]
-    if _MAIL_ADDRESS.search(name):
-        name = name.rpartition(" (")[2].removesuffix(")")
-    return "" if _MAIL_ADDRESS.search(name) else name.strip(' "')
-
-
-def _dates_page(line: str) -> bool:
-    return bool(_PUBLISHING.search(line) or _UPDATED.search(line))
 
 
 def _first_date(texts: Iterator[str]) -> datetime | None:

@@ -1,0 +1,75 @@
+"""Reads the short lines that say who wrote a page, and when."""
+
+from __future__ import annotations
+
+import re
+
+from webmine.parse.dates import date_in_text
+
+BY = re.compile(
+    r"^(?:(?:written|posted|geschrieben|publié)\s+)?"
+    r"(?:by|von|par|por|di|door|av|af|author|autor(?:in)?|auteur|автор|作者)\b\s*[:：]?\s*",
+    re.IGNORECASE,
+)
+_AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)\s|,?\s+\d|\t")
+_HOUR = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|noon|midnight")
+MAIL_ADDRESS = re.compile(r"@|\Wat\W+\w[\w-]*(?:\.\w|\W+dot\W)", re.IGNORECASE)
+UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
+_PUBLISHING = re.compile(
+    r"veröffentl|(?<!un)publish|publik(?:a[cst]|o[vw]|ác|uo)|публик(?:ов|ув|ац)"
+    r"|gepubliceerd|geplaatst"
+    r"|\b(?:post(?:ed|et|é|a[dt][oa])\b|publi(?:é|e le\b|e ?:|zier|cer|ser)|pubb?lica[cçdtz]"
+    r"|erstellt|geschrieben|written|creat(?:ed|ion)|edited|écrit|escrito)",
+    re.IGNORECASE,
+)
+_NAMED_DAY = re.compile(
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch"
+    r"|sonnabend|christmas|easter\b|ostern\b"
+    r"|(?:mo|di|mi|do|fr|sa|so|mon|tue|wed|thu|fri|sat|sun)\W*$",
+    re.IGNORECASE,
+)
+LONGEST_LABEL = 160
+
+
+def name_in(text: str) -> str:
+    """Return the name in a line that is marked up as a byline, or "" if it has none."""
+    name = _AFTER_NAME.split(BY.sub("", text), 1)[0].strip(" ,:|")
+    if 2 < len(name) <= 60 and name.count(" ") < 6 and not (name[0].islower() or "::" in name):
+        return name
+    return ""
+
+
+def is_sentence(text: str) -> bool:
+    """A date or a "by" within a sentence belongs to its subject."""
+    return text.endswith((".", "。")) and text.count(" ") > 4
+
+
+def is_byline(line: str, date: str) -> bool:
+    """Tell "By Ann Smith on 5 May." from "By Friday 5 May, all claims had been made."."""
+    name = BY.sub("", line).partition(date or line)[0]
+    return bool(BY.match(line)) and name[:1].isupper() and not _NAMED_DAY.match(name)
+
+
+def signer(line: str) -> str:
+    """Return the name in "By: anna on 5 May 2023, 10 a.m.", which is no sentence."""
+    label = BY.match(line) if len(line) <= LONGEST_LABEL else None
+    if not label or not label[0].rstrip().endswith((":", "：")):
+        return ""
+    name = _AFTER_NAME.split(rest := line[label.end() :], 1)[0]
+    is_name = name[:1].isalpha() and name.count(" ") < 3 and not _NAMED_DAY.match(name)
+    when = rest[len(name) :]
+    # "By: ferry, 5 May 2023" names nobody. A forum, with names in lower case, gives the hour.
+    is_name = is_name and (name[0].isupper() or bool(_HOUR.search(when)))
+    return name if is_name and "@" not in name and date_in_text(when) else ""
+
+
+def name_of_sender(sender: str) -> str:
+    """Return the name in "Ann <ann@example.org>" or "ann at example.org (Ann)"."""
+    name = sender.partition("<")[0]
+    if MAIL_ADDRESS.search(name):
+        name = name.rpartition(" (")[2].removesuffix(")")
+    return "" if MAIL_ADDRESS.search(name) else name.strip(' "')
+
+
+def dates_page(line: str) -> bool:
+    return bool(_PUBLISHING.search(line) or UPDATED.search(line))
