@@ -3,6 +3,7 @@
 python -m benchmarks.titles [--titles N]
 
 A search succeeds if its first hit has that title. Titles are typed as they are, signs and all.
+The same is done with the headlines that differ from their titles.
 """
 
 from __future__ import annotations
@@ -24,18 +25,27 @@ from webmine.store.pages import INDEXABLE, iter_pages
 
 
 def report_titles(db: CrawlDb, config: Config, sample: int) -> None:
-    pages = iter_pages(db, INDEXABLE, without=("links", "text", "full_text"))
-    titles = sorted({page.title for page in pages if page.title})
-    chosen = random.Random(0).sample(titles, min(sample, len(titles)))
+    pages = list(iter_pages(db, INDEXABLE, without=("links", "text", "full_text")))
     searcher = Searcher(config)
-    answers = [searcher.search(title) for title in chosen]
-    missed = [each for each in answers if not each.hits or each.hits[0].title != each.query]
+    titles = {page.url: page.title for page in pages}
+    headlines = {page.url: page.headline for page in pages}
+    report(searcher, "titles", titles, set(titles.values()), sample)
+    report(searcher, "headlines", headlines, {*headlines.values()} - {*titles.values()}, sample)
+
+
+def report(
+    searcher: Searcher, kind: str, of_url: dict[str, str], texts: set[str], sample: int
+) -> None:
+    queries = sorted(filter(None, texts))
+    chosen = random.Random(0).sample(queries, min(sample, len(queries)))
+    answers = [searcher.search(each) for each in chosen]
+    missed = [e for e in answers if not e.hits or of_url[e.hits[0].url] != e.query]
     for each in missed:
         print(f"Missed {each.query!r} for {each.hits[0].title if each.hits else None!r}")
     middle, slow = np.percentile([1000 * each.seconds for each in answers], [50, 95])
     print(
-        f"{1 - len(missed) / len(chosen):.1%} first, for {len(chosen):,} of {len(titles):,} "
-        f"distinct titles. Median {middle:.0f} ms, p95 {slow:.0f} ms."
+        f"{1 - len(missed) / len(chosen):.1%} first, for {len(chosen):,} of {len(queries):,} "
+        f"distinct {kind}. Median {middle:.0f} ms, p95 {slow:.0f} ms."
     )
 
 
