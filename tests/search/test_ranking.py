@@ -266,7 +266,10 @@ def riverton():
     front = {"title": "Riverton Sailing Club", "headline": "Commodore resigns"}
     pages = [
         page("", f"Commodore resigns\n{FILLER}", **front),
-        page("de/", f"Commodore resigns\n{FILLER} und", **front),
+        page("site.example/de/", f"Commodore resigns\n{FILLER} und", language="de", **front),
+        page("site.example/hr/", f"Personnel\n{FILLER}", title="Intranet", headline="Personnel"),
+        club("guests", "Guest book", "Fine acommodation."),
+        *(club(f"room{n}", "Accommodation" if n else "Rooms", "accommodation") for n in range(4)),
         club("about", "About", "Riverton Sailing Club is old. Riverton Sailing Club sails."),
         club("contact", "Contact us"),
         club("youth", "Contact", section="Youth and cadet section"),
@@ -291,6 +294,14 @@ def factors(searcher, query, name):
 def test_a_front_page_keeps_its_title_whatever_heads_it(riverton):
     hits = riverton.search("riverton sailing club").hits
     assert [hit.title for hit in hits[:2]] == ["Riverton Sailing Club"] * 2
+    assert riverton.search("personnel").hits[0].title == "Personnel – Intranet"
+
+
+def test_a_tagline_in_all_titles_leaves_the_front_page_first_for_the_sites_name():
+    name = "Riverton Club | Sailing on the Wye since 1920"
+    pages = [page(n, FILLER, title=f"{n} | {name}", headline=n) for n in ("About", "Fees")]
+    with indexed([*pages, page("", FILLER, title=name)]) as config:
+        assert names(Searcher(config).search("riverton club"))[0] == ""
 
 
 def test_the_sites_own_page_goes_before_that_of_a_section(riverton):
@@ -321,3 +332,4 @@ def test_auto_keeps_a_directory_that_alone_has_all_the_words(riverton):
 def test_auto_takes_no_word_that_pages_have_for_a_title_like_it(riverton):
     results = riverton.search("parking", "auto")
     assert (names(results), results.searched) == (["visit"], None)
+    assert riverton.search("acommodation", "auto").searched == "accommodation"

@@ -25,7 +25,9 @@ _TYPE_NAMES = {
     f"{_OPEN_DOCUMENT}presentation": "odp",
 }
 _NOT_IN_A_NAME = re.compile(r"[^a-z0-9.-]+")
-_FRONT_PAGE = re.compile(r"[^/]+//[^/]*/(?:[a-z]{2}(?:[-_][A-Za-z]{2})?/)?(?:index\.\w+)?")
+_FRONT_PAGE = re.compile(
+    r"[^/]+//[^/]*/(?:(?P<language>[a-z]{2})(?:[-_][A-Za-z]{2})?/)?(?:index\.\w+)?"
+)
 _SEPARATOR = re.compile(r" (?:[-–—|·»›>]|::) ")
 _WORD = re.compile(r"\w+")
 _DAY = re.compile(r"([0-9]{4})(?:[-/.]?(0[1-9]|1[0-2])(?:[-/.]?(0[1-9]|[12][0-9]|3[01]))?)?")
@@ -73,12 +75,13 @@ def listed_title(page: Page) -> str:
 
 def short_title(page: Page) -> str:
     """Return the headline, with the section if the title has one: "Fees | History | University"."""
-    # What heads a front page is a slogan, or the top story.
-    if _FRONT_PAGE.fullmatch(page.url) or (
-        page.teaser_share > 0.5 and page.headline not in page.title
-    ):
-        return ""
     parts = _SEPARATOR.split(page.title)
+    front = _FRONT_PAGE.fullmatch(page.url)
+    # What heads a front page is a slogan, or the top story.
+    if front and front["language"] in (None, page.language):
+        return " ".join(parts[:-1])
+    if page.teaser_share > 0.5 and page.headline not in page.title:
+        return ""
     if len(parts) > 2 and page.headline in (parts[0], parts[-1]):
         return " ".join(parts[:-1] if page.headline == parts[0] else parts[1:])
     return page.headline

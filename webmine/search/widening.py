@@ -40,6 +40,7 @@ from webmine.search.words import STOP_WORDS, fold, stop_words
 _GOOD = 2.2
 # A change to a word that pages do have must make the result this many times as strong.
 _CLEARLY_BETTER = 1.4
+_COMMONER = 3
 _SPELLINGS_TRIED = 3
 _MOST_WORDS_CHANGED = 8
 _EACH_EDIT = 0.75
@@ -198,8 +199,7 @@ class _Widener:
             to_beat = best.strength * _CLEARLY_BETTER if counts[span] else 0
             for word, likelihood, is_likely, _ in choices[span]:
                 # A page titled "Packing" does not make "parking" a slip. Other words may.
-                is_other_word = bool(counts[span]) and not (is_likely or word.endswith("*"))
-                if is_other_word and len(counts) == 1:
+                if len(counts) == 1 and not self._may_replace(counts[span], word):
                     continue
                 other = self.trial(replaced(literal.text, changes | {span: word}))
                 # Where no page has all the words, any common word in place of one would win.
@@ -210,6 +210,12 @@ class _Widener:
             return best
         sure = {span: word for span, word in changes.items() if choices[span][0].is_sure}
         return self.trial(replaced(literal.text, sure))
+
+    def _may_replace(self, pages: int, other: str) -> bool:
+        """Tell whether a lone word that so many *pages* have may be a slip for the *other*."""
+        if not pages or other.endswith("*"):
+            return True
+        return pages <= RARE_PAGES and pages_with(self._snapshot, other) > _COMMONER * pages
 
     def _loose_words(self, trial: _Trial) -> dict[Span, int]:
         query = parse_query(trial.text, self._snapshot.own_fields)
