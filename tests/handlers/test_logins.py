@@ -164,6 +164,8 @@ BOX = FORM_BOX + NOINDEX
         (f"<title>Rota</title><p>Ann, then Bob.<div class=modal><main>{BOX}</main></div>", False),
         (f"<title>Rota - Club</title><header><h1>Club</h1></header>{BOX}", True),
         (f"<title>Rota - Club</title><h1><a href=/>Club</a></h1>{BOX}", True),
+        (f"<title>Rota</title>{BOX}<h1><a href=#rota>Rota</a></h1>", False),
+        (f"<title>Rota</title><div class='drawer overflow-hidden'><main>{BOX}</main></div>", True),
         (f"<title>Rota</title><div class=hasSidebar><main>{BOX}</main></div>", True),
         ("<title>Login required</title><nav><a href='/login?next=/a'>Staff</a></nav>", True),
         (f"<title>Login required</title>{NOINDEX}Please <a href=/UserLogin>log in</a>.", True),

@@ -36,15 +36,17 @@ _SCRIPT = re.compile(r"\s*javascript:", re.IGNORECASE)
 _OUTSIDE_FRAME = "not(ancestor::nav or ancestor::footer)"
 _NO_LOGO = (
     "self::*[ancestor::main or ancestor::article or ancestor::*[@id='content']"
-    " or not(ancestor::header or ancestor::a or .//a)]"
+    " or not(ancestor::header or ancestor::a or .//a[not(starts-with(@href, '#'))])]"
 )
 _OWN_TEXT = (
     f"//body//text()[{_OUTSIDE_FRAME}]"
     "[not(ancestor::header or ancestor::fieldset or parent::script or parent::style)]"
 )
 _LOG_OUT = re.compile(r"(?:log|sign)[-_]?(?:out|off)", re.IGNORECASE)
-_OVERLAY = re.compile(r"dialog|modal|popup|overlay|dropdown|drawer|offcanvas|hidden", re.I)
-_BESIDE_TEXT = re.compile(r"aside|header|sidebar|widget", re.IGNORECASE)
+_OVERLAY = re.compile(r"^dialog|'dialog'|modal|popup", re.IGNORECASE)
+_BESIDE_TEXT = re.compile(
+    r"aside|header|sidebar|widget|dialog|overlay|dropdown|drawer|offcanvas|hidden", re.IGNORECASE
+)
 _URL_ENCODED = "application/x-www-form-urlencoded"
 _MAX_FIELDS = 5000
 _MAX_NOTICE_CHARACTERS = 300
@@ -241,7 +243,7 @@ def _is_only_login(response: Response) -> bool:
 
 
 def _is_in_box(heading: Selector) -> bool:
-    """A wrapper around <main> may be named for the sidebar that it has too."""
+    """A wrapper around <main> may be named for the sidebar or drawer that it has too."""
     around = takewhile(lambda each: each.tag != "body", heading.root.iterancestors())
     names = [f"{each.tag} {dict(each.attrib)}" for each in around]
     in_main = takewhile(lambda name: not name.startswith("main "), names)
