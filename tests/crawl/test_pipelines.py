@@ -63,11 +63,12 @@ class Pipeline:
 
 
 def test_what_a_pipeline_takes_out_is_in_no_headline_or_heading(webmine, serve, db):
-    markup = "<title>Olsen | Club</title><h1>Olsen</h1><p>She sails.<h2>Boats</h2><p>She has two."
+    body = "<a href=/>Club</a> <a href=/b>b</a><h1>Olsen</h1><p>She sails.<h2>Boats</h2><p>Two."
+    site = serve({"/": f"<title>Olsen | Club</title>{body}", "/b": f"<title>Club</title>{body}"})
     (webmine.folder / "own.py").write_text(REDACTOR)
-    webmine.crawl(serve({"/": markup}).url(), '--set=ITEM_PIPELINES={"own.Pipeline": 500}')
-    page = pages_by_path(db)["/"]
-    assert (page.headline, page.headings) == ("N. | Club", ["Boats"])
+    webmine.crawl(site.url(), '--set=ITEM_PIPELINES={"own.Pipeline": 500}')
+    found = {path: (page.headline, page.headings) for path, page in pages_by_path(db).items()}
+    assert found == {"/": ("N. | Club", ["Boats"]), "/b": ("Club", ["Boats"])}
 
 
 FAULTY = """

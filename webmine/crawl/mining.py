@@ -192,8 +192,9 @@ class PageMiner:
 
 def _follow_edits(item: PageItem, parsed: Mapping[str, Any]) -> None:
     """What a pipeline has taken out of the title or the text must not come back in a hit."""
-    if item.title != parsed["title"] and item.headline == parsed["headline"]:
-        item.headline = item.headline if item.headline in item.title else item.title
+    if (headline := item.headline) == parsed["headline"] and headline not in item.title:
+        is_taken_out = headline not in item.text and headline in parsed["text"]
+        item.headline = item.title if is_taken_out or item.title != parsed["title"] else headline
     if item.text != parsed["text"] and item.headings == parsed["headings"]:
         lines = set(item.text.split("\n"))
         item.headings = [heading for heading in item.headings if heading in lines]
