@@ -163,7 +163,7 @@ def test_a_long_article_keeps_the_captions_that_have_pages_of_their_own(db):
     assert cleaned(db, [*photos, article])[0] == {"article": article.text}
 
 
-@pytest.mark.parametrize("title", ["Re: Neaps", "Re:Neaps", "[tides] RE:Neaps"])
+@pytest.mark.parametrize("title", ["Re: Neaps", "Re:Neaps", "[tides] RE:Neaps", "Re: Neaps - Bob"])
 def test_a_mail_keeps_its_text_from_replies_that_each_quote_a_part(db, title):
     mail = page("mail", *map(prose, range(4)), title="Neaps")
     replies = [

@@ -171,6 +171,12 @@ def test_a_pages_own_products_stay(markup):
     assert "£30.50" in lines(f"<main>{markup}</main>")
 
 
+@pytest.mark.parametrize("price", ["Regular price £100.50", "CHF 1,299.00", "1.299,00 kr"])
+def test_a_price_may_have_a_label_or_thousands(price):
+    found = lines(f"<main><h1>Horn</h1><p>{price}<p>{STORY[0]}<h2>Related products</h2>{SHELF}")
+    assert found == ["Horn", price, STORY[0]]
+
+
 def test_the_details_after_other_products_stay():
     shelf = "<h2>Related products</h2><p><a href=/reed>Spare reed</a><p>£3.50"
     found = lines(f"<main>{PRODUCT}{shelf}<p>Weight: 2 kg</main>")
