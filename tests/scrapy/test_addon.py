@@ -382,7 +382,7 @@ def test_a_page_is_stored_where_it_was_found_and_a_placeholder_not_at_all(webmin
     log = project.crawl("own", "out", f"-aurl={site.url()}", "-sDOWNLOAD_DELAY=0.01", slots).stderr
     assert (len(project.items("out")), set(pages_by_path(db))) == (2, {"/reached"})
     assert "DOWNLOAD_SLOTS (a delay under" in log
-    assert "no spider has scheduled" in webmine.json("why", site.url("/other"))["verdict"]
+    assert "no spider has stored" in webmine.json("why", site.url("/other"))["verdict"]
 
 
 INHERITING = """

@@ -58,7 +58,7 @@ def explain_url(db: CrawlDb, config: Config, text: str) -> Explanation:
 def _of_unknown(scope: CrawlScope | None, url: str) -> Explanation:
     """A crawl without seeds, such as a spider's own, has no scope."""
     facts = {"url": url, **dict.fromkeys((*_FIELDS, "page")), "state": "unknown"}
-    cause = "no fetched page links to it" if scope else "no spider has scheduled a request for it"
+    cause = "no fetched page links to it" if scope else "no spider has stored a page for it"
     verdict = f"Not known: {cause}."
     if failure := scope and scope.rejection(UrlRecord(url_id(url), url)):
         facts |= failure._asdict()

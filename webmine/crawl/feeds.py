@@ -28,7 +28,8 @@ def flush_each_item(crawler: Crawler) -> None:
 
 def warn_of_overwriting(crawler: Crawler) -> None:
     """A run that resumes a job scrapes only what was left."""
-    if any(dict(feed).get("overwrite") for feed in crawler.settings.getdict("FEEDS").values()):
+    feeds = crawler.settings.getdict("FEEDS").items()
+    if any(dict(feed).get("overwrite") and "time)s" not in str(uri) for uri, feed in feeds):
         logger.warning(
             "This run resumes a job, so the feed that it overwrites will lack the earlier items: "
             "append with -o, or start afresh with -s WEBMINE_REFRESH=1."

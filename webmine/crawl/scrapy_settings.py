@@ -205,7 +205,7 @@ def ineffective(settings: BaseSettings, *, built_in: bool) -> list[str]:
     )
     slots = settings.getdict("DOWNLOAD_SLOTS").values()
     least = settings.getfloat("DOWNLOAD_DELAY")
-    if any(slot.get("delay", least) < least for slot in slots):
+    if any(isinstance(e.get("delay"), int | float) and e["delay"] < least for e in slots):
         names.append("DOWNLOAD_SLOTS (a delay under DOWNLOAD_DELAY)")
     spider = "webmine's spiders" if built_in else "webmine.Addon"
     return [f"These settings have no effect with {spider}: {', '.join(names)}."] if names else []
