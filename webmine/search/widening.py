@@ -190,7 +190,10 @@ class _Widener:
         unknown = [span for span, pages in counts.items() if not pages]
         if len(unknown) > MAX_CORRECTIONS or len(counts) > _MOST_WORDS_CHANGED:
             return literal
-        choices = {span: list(self._choices(literal.text, span, counts[span])) for span in counts}
+        choices = {
+            span: list(self._choices(literal.text, span, pages, is_alone=len(counts) == 1))
+            for span, pages in counts.items()
+        }
         changes = {span: choices[span][0].word for span in unknown if choices[span]}
         best = self.trial(replaced(literal.text, changes))
         for span in sorted(counts, key=counts.__getitem__):
@@ -198,9 +201,6 @@ class _Widener:
                 break
             to_beat = best.strength * _CLEARLY_BETTER if counts[span] else 0
             for word, likelihood, is_likely, _ in choices[span]:
-                # A page titled "Packing" does not make "parking" a slip. Other words may.
-                if len(counts) == 1 and not self._may_replace(counts[span], word):
-                    continue
                 other = self.trial(replaced(literal.text, changes | {span: word}))
                 # Where no page has all the words, any common word in place of one would win.
                 is_enough = is_likely or other.strength >= _GOOD
@@ -210,12 +210,6 @@ class _Widener:
             return best
         sure = {span: word for span, word in changes.items() if choices[span][0].is_sure}
         return self.trial(replaced(literal.text, sure))
-
-    def _may_replace(self, pages: int, other: str) -> bool:
-        """Tell whether a lone word that so many *pages* have may be a slip for the *other*."""
-        if not pages or other.endswith("*"):
-            return True
-        return pages <= RARE_PAGES and pages_with(self._snapshot, other) > _COMMONER * pages
 
     def _loose_words(self, trial: _Trial) -> dict[Span, int]:
         query = parse_query(trial.text, self._snapshot.own_fields)
@@ -229,11 +223,14 @@ class _Widener:
         ]
         return word_counts(trial.text, query, self._snapshot)
 
-    def _choices(self, text: str, span: Span, pages: int) -> Iterator[_Choice]:
+    def _choices(self, text: str, span: Span, pages: int, *, is_alone: bool) -> Iterator[_Choice]:
         """Yield what the visitor may have meant by a word."""
         written = text[slice(*span)]
         similar = similar_words(self._snapshot, written)
         similar = [each for each in similar if not pages or each[1] == 1][:_SPELLINGS_TRIED]
+        if pages and is_alone:
+            # A page titled "Packing" does not make "parking" a slip. Other words may.
+            similar = [e for e in similar if pages <= RARE_PAGES and e[2] > _COMMONER * pages]
         longer = _longer_words(self._snapshot, written)
         own = set(stemmed(self._snapshot, written).stems)
         is_last = not text[span[1] :].strip() or ":" in text[span[1] :].split()[0]
