@@ -185,6 +185,12 @@ def held_out_scores(examples: list[Example]) -> list[Floats]:
     return [predict(networks[each.fold], each.features) for each in examples]
 
 
+def text_by(scores: Floats, row: Row) -> str:
+    """The page is read again: the rules need its tree, which an example has let go."""
+    _, blocks, metadata, *_ = open_html(row["html"], url=row["url"] or "")
+    return MainText(blocks, choose(Outline(blocks, metadata.headline), metadata, scores)).text
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("pages", type=Path, metavar="wcxb-dev.jsonl.xz")
@@ -197,9 +203,7 @@ def main() -> None:
     np.savez_compressed(options.output, *fit(examples))
 
     texts = {
-        each.row["id"]: MainText(
-            each.layout.blocks, choose(each.layout.outline, each.layout.metadata, own)
-        ).text
+        each.row["id"]: text_by(own, each.row)
         for each, own in zip(examples, held_out_scores(examples), strict=True)
         if each.kind == "original"
     }
