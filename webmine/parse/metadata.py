@@ -194,11 +194,12 @@ class Metadata:
             _text_of(node) for node, _ in self._labelled(HINTS["details"] | HINTS["author"])
         )
         yield from later
-        yield self._mail_headers().get("Date", "")
+        yield self._mail_headers.get("Date", "")
         yield self._head_of_first_post()
 
+    @cached_property
     def _mail_headers(self) -> dict[str, str]:
-        """Return the headers under the headline, if the page is that message and not about it."""
+        """The headers under the headline, if the page is that message and not about it."""
         at = self.headline.block or 0
         lines = self._blocks.texts[at : at + 1 + _MAIL_HEADER_BLOCKS]
         matches = filter(None, map(_MAIL_HEADER.fullmatch, reversed(lines)))
@@ -239,7 +240,7 @@ class Metadata:
         texts += [text for text in near if bylines.BY.match(text) and not bylines.is_sentence(text)]
         yield from map(bylines.name_in, texts)
         yield from map(bylines.signer, near)
-        yield bylines.name_of_sender(self._mail_headers().get("From", "")[: bylines.LONGEST_LABEL])
+        yield bylines.name_of_sender(self._mail_headers.get("From", "")[: bylines.LONGEST_LABEL])
 
     @cached_property
     def _labelled_elements(self) -> list[int]:

@@ -64,10 +64,10 @@ def fetch(config: Config, batch: str | None = None) -> CrawlStats:
     """*batch* is an id, "all", or None for the latest."""
     db = open_database(config)
     config, stats = ready_to_log_in(db, round_config(db, config)), CrawlStats()
+    whole = renders_more(db, config)
     for each in chosen_batches(db, batch):
         fetch_list = FetchList.of_batch(each)
         if count_waiting(db, State.GENERATED, each):
-            whole = renders_more(db, config)
             plan = CrawlPlan(fetch_list, Steps.FETCH, batch=each, conditional=not whole)
             stats += _run(db, config, plan).visits.stats
             # What is left belongs to hosts that were parked. A later round takes it again.
