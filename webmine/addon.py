@@ -58,9 +58,10 @@ class Addon:
     def worker(self) -> CrawlWorker:
         crawler = self._crawler
         assert crawler.spider
+        name = crawler.spider.name
         # Two projects may each have a spider named "products".
-        is_named = crawler.settings.getpriority("BOT_NAME")
-        name = f"{crawler.settings['BOT_NAME']}." * bool(is_named) + crawler.spider.name
+        if crawler.settings.getpriority("BOT_NAME"):
+            name = f"{crawler.settings['BOT_NAME']}.{name}"
         with database_errors():
             planned = self._planned or plan_spider(
                 scrapy_settings.addon_config(crawler.settings),
