@@ -20,7 +20,7 @@ SECTIONS = {
     "Run site search": "index remove pin synonyms queries broken-links admin",
     "Build a corpus": "export language dedup import report estimate-size",
     "Study the link graph": "rank graph-stats inlinks invertlinks",
-    "Manage": "crawls services prune check-url",
+    "Manage": "crawls seeds services prune check-url",
     "Work in rounds, as in Nutch": "inject generate fetch parse updatedb readdb readlinkdb readseg "
     "mergesegs nutch",
 }

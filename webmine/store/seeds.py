@@ -11,6 +11,15 @@ from webmine.urls.normalize import url_id
 
 def add_seeds(db: CrawlDb, urls: Iterable[str]) -> None:
     insert_new(db.seeds, [{"_id": url_id(url), "url": url} for url in urls])
+    _count_change(db)
+
+
+def delete_seeds(db: CrawlDb, urls: Iterable[str]) -> None:
+    db.seeds.delete_many({"_id": {"$in": list(map(url_id, urls))}})
+    _count_change(db)
+
+
+def _count_change(db: CrawlDb) -> None:
     db.meta.update_one({"_id": "seeds"}, {"$inc": {"version": 1}}, upsert=True)
 
 
@@ -19,7 +28,7 @@ def seed_urls(db: CrawlDb, limit: int = 0) -> Iterator[str]:
 
 
 def seeds_version(db: CrawlDb) -> int:
-    """Return a number that changes when seeds are added. A count could be off after a crash."""
+    """Return a number that changes with the seeds. A count could be off after a crash."""
     return int(db.note("seeds").get("version", 0))
 
 

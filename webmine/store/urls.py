@@ -272,6 +272,13 @@ def queue_news(db: CrawlDb, *, search: bool) -> None:
     _move(db, {"news": True, "state": State.UPDATED}, _QUEUED)
 
 
+def unmark_seeds(db: CrawlDb, ids: Iterable[bytes]) -> None:
+    """Make them ordinary URLs, which the scope applies to."""
+    db.urls.update_many({"_id": {"$in": list(ids)}}, {"$unset": {"seed": True, "news": True}})
+    # The rules' signature counts the seeds, and would not change if another took the place of one.
+    db.set_note("queue", rules=None)
+
+
 def unqueue_not_due(db: CrawlDb, moment: datetime) -> None:
     _move(db, _QUEUED | {"visits": {"$gt": 0}, "due": {"$gt": moment}}, {"state": State.UPDATED})
 
