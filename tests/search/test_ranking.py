@@ -7,6 +7,7 @@ from tests.support.indexes import indexed, names, page
 from webmine.errors import UsageError
 from webmine.models import Link
 from webmine.search import Searcher
+from webmine.search.labels import listed_title
 from webmine.search.results import RANKS
 
 FILLER = "lorem ipsum dolor sit amet " * 4
@@ -298,10 +299,18 @@ def test_a_front_page_keeps_its_title_whatever_heads_it(riverton):
     assert riverton.search("personnel").hits[0].title == "Personnel – Intranet"
 
 
-def test_a_tagline_in_all_titles_leaves_the_front_page_first_for_the_sites_name():
-    name = "Riverton Club | Sailing on the Wye since 1920"
-    pages = [page(n, FILLER, title=f"{n} | {name}", headline=n) for n in ("About", "Fees")]
-    with indexed([*pages, page("", FILLER, title=name)]) as config:
+@pytest.mark.parametrize(("folder", "language"), [("us", "en"), ("ch-de", "de"), ("it", "it")])
+def test_a_countrys_folder_has_a_front_page(folder, language):
+    values = {"title": "Acme", "headline": "Summer sale", "language": language}
+    assert listed_title(page(f"site.example/{folder}/", FILLER, **values)) == "Acme"
+
+
+@pytest.mark.parametrize("title", ["{0} | {1}", "{1} | {0}", "Home | {0} | {1}"])
+def test_a_tagline_in_all_titles_leaves_the_front_page_first_for_the_sites_name(title):
+    name, tagline = "Riverton Club", "Sailing lessons on the Wye"
+    subjects = ("About", "Fees")
+    pages = [page(n, FILLER, title=f"{n} | {name} | {tagline}", headline=n) for n in subjects]
+    with indexed([*pages, page("", FILLER, title=title.format(name, tagline))]) as config:
         assert names(Searcher(config).search("riverton club"))[0] == ""
 
 
@@ -334,3 +343,11 @@ def test_auto_takes_no_word_that_pages_have_for_a_title_like_it(riverton):
     results = riverton.search("parking", "auto")
     assert (names(results), results.searched) == (["visit"], None)
     assert riverton.search("acommodation", "auto").searched == "accommodation"
+
+
+def test_auto_takes_a_short_word_for_a_slip_only_if_it_has_the_others_letters():
+    rooms = [club(f"room{n}", "Rooms", "We receive guests.") for n in range(12)]
+    others = [club("works", "Works", "A new roof. We recieve grants."), club("in", "Receive")]
+    with indexed([*rooms, *others]) as config:
+        found = [Searcher(config).search(word, "auto").searched for word in ("roof", "recieve")]
+    assert found == [None, "receive"]

@@ -26,8 +26,11 @@ _TYPE_NAMES = {
 }
 _NOT_IN_A_NAME = re.compile(r"[^a-z0-9.-]+")
 _FRONT_PAGE = re.compile(
-    r"[^/]+//[^/]*/(?:(?P<language>[a-z]{2})(?:[-_][A-Za-z]{2})?/)?(?:index\.\w+)?"
+    r"[^/]+//[^/]*/(?:(?P<code>[a-z]{2})(?:[-_][A-Za-z]{2})?/)?(?:index\.\w+)?"
 )
+# Folders that are a department's as often as a language's or a country's.
+_DEPARTMENTS = ("hr", "ir", "it", "pr", "qa")
+_HOME = re.compile(r"home(?: ?page)?|welcome|start(?:seite)?|index|accueil|inicio", re.IGNORECASE)
 _SEPARATOR = re.compile(r" (?:[-–—|·»›>]|::) ")
 _WORD = re.compile(r"\w+")
 _DAY = re.compile(r"([0-9]{4})(?:[-/.]?(0[1-9]|1[0-2])(?:[-/.]?(0[1-9]|[12][0-9]|3[01]))?)?")
@@ -77,9 +80,10 @@ def short_title(page: Page) -> str:
     """Return the headline, with the section if the title has one: "Fees | History | University"."""
     parts = _SEPARATOR.split(page.title)
     front = _FRONT_PAGE.fullmatch(page.url)
-    # What heads a front page is a slogan, or the top story.
-    if front and front["language"] in (None, page.language):
-        return " ".join(parts[:-1])
+    # What heads a front page is a slogan, or the top story. A name is shorter than its tagline.
+    if front and (front["code"] not in _DEPARTMENTS or front["code"] == page.language):
+        names = [part for part in parts if not _HOME.fullmatch(part)]
+        return min(names, key=len, default="") if len(parts) > 1 else ""
     if page.teaser_share > 0.5 and page.headline not in page.title:
         return ""
     if len(parts) > 2 and page.headline in (parts[0], parts[-1]):

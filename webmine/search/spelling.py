@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from itertools import islice
+from itertools import groupby, islice
 
 from webmine.models import UNDETERMINED
 from webmine.search.engine import NO_PAGE, Starts, Terms, all_of
@@ -19,7 +19,11 @@ MAX_CORRECTIONS = 4
 Span = tuple[int, int]
 
 _MAX_CHOICES = 6
+# How many times as many pages must have a word to suggest it, or to search for it instead.
 _COMMONER = 5
+FAR_COMMONER = 10
+# One edit seldom makes another real word of one so long, so fewer pages will do.
+_LONG_WORD, _COMMONER_IF_LONG = 9, 3
 # Pages have slips too: a word that so few of them have is in doubt.
 RARE_PAGES = 3
 # In a larger index, only words that start with one of the first two letters are compared.
@@ -77,6 +81,19 @@ def similar_words(snapshot: Snapshot, written: str) -> list[tuple[str, int, int]
         if not own.issuperset(term.stems) and (edits == 1 or other not in snapshot.stop_words):
             found.append((spelled, edits, snapshot.doc_freq(term.clause(margin=False))))
     return found
+
+
+def is_shared_slip(written: str, pages: int, other: str, other_pages: int) -> bool:
+    """Tell whether a word that some pages have is a misspelling of one that is one edit away.
+
+    A short one must have the other's letters, swapped or doubled: "roof" is no slip for "room".
+    """
+    if pages > RARE_PAGES:
+        return False
+    if len(written) >= _LONG_WORD:
+        return other_pages > _COMMONER_IF_LONG * pages
+    letters = [sorted(letter for letter, _ in groupby(fold(each))) for each in (written, other)]
+    return letters[0] == letters[1] and other_pages > FAR_COMMONER * pages
 
 
 def two_words(snapshot: Snapshot, written: str) -> list[str]:

@@ -22,9 +22,11 @@ from webmine.search.results import Note
 from webmine.search.rewriting import on_other_keyboards, regrouped_numbers
 from webmine.search.snapshot import Snapshot
 from webmine.search.spelling import (
+    FAR_COMMONER,
     MAX_CORRECTIONS,
     RARE_PAGES,
     Span,
+    is_shared_slip,
     known_start,
     replaced,
     similar_words,
@@ -40,7 +42,6 @@ from webmine.search.words import STOP_WORDS, fold, stop_words
 _GOOD = 2.2
 # A change to a word that pages do have must make the result this many times as strong.
 _CLEARLY_BETTER = 1.4
-_COMMONER = 3
 _SPELLINGS_TRIED = 3
 _MOST_WORDS_CHANGED = 8
 _EACH_EDIT = 0.75
@@ -230,7 +231,7 @@ class _Widener:
         similar = [each for each in similar if not pages or each[1] == 1][:_SPELLINGS_TRIED]
         if pages and is_alone:
             # A page titled "Packing" does not make "parking" a slip. Other words may.
-            similar = [e for e in similar if pages <= RARE_PAGES and e[2] > _COMMONER * pages]
+            similar = [e for e in similar if is_shared_slip(written, pages, e[0], e[2])]
         longer = _longer_words(self._snapshot, written)
         own = set(stemmed(self._snapshot, written).stems)
         is_last = not text[span[1] :].strip() or ":" in text[span[1] :].split()[0]
@@ -244,7 +245,7 @@ class _Widener:
         for word, edits, count in sorted(similar, key=lambda each: each[1]):
             # The start of a word takes no edit, and so is likelier than any slip.
             likelihood = _EACH_EDIT ** (edits - (not is_start))
-            is_likely = pages <= RARE_PAGES and count > 10 * pages
+            is_likely = pages <= RARE_PAGES and count > FAR_COMMONER * pages
             yield _Choice(word, likelihood, is_likely, len(written) > _LETTERS_AN_EDIT * edits)
         if not (pages or is_start or splits) and (start := known_start(self._snapshot, written)):
             yield _Choice(f"{start}*", _EACH_EDIT, is_likely=True)
