@@ -57,18 +57,21 @@ REDACTOR = """
 class Pipeline:
     def process_item(self, item):
         for name in ("title", "text", "full_text"):
-            setattr(item, name, getattr(item, name).replace("Olsen", "N."))
+            setattr(item, name, getattr(item, name).replace("Olsen", "N.").replace("'", "’"))
         return item
 """
 
 
 def test_what_a_pipeline_takes_out_is_in_no_headline_or_heading(webmine, serve, db):
-    body = "<a href=/>Club</a> <a href=/b>b</a><h1>Olsen</h1><p>She sails.<h2>Boats</h2><p>Two."
-    site = serve({"/": f"<title>Olsen | Club</title>{body}", "/b": f"<title>Club</title>{body}"})
+    menu = "<a href=/>Club</a> <a href=/b>b</a> <a href=/c>c</a>"
+    body = "<title>{}</title>" + menu + "<h1>{}</h1><p>She sails.<h2>Boats</h2><p>Two."
+    headed = {"/": ("Olsen | Club", "Olsen"), "/b": ("Club", "Olsen"), "/c": ("Club", "Ann's day")}
+    site = serve({path: body.format(*each) for path, each in headed.items()})
     (webmine.folder / "own.py").write_text(REDACTOR)
     webmine.crawl(site.url(), '--set=ITEM_PIPELINES={"own.Pipeline": 500}')
     found = {path: (page.headline, page.headings) for path, page in pages_by_path(db).items()}
-    assert found == {"/": ("N. | Club", ["Boats"]), "/b": ("Club", ["Boats"])}
+    headlines = {"/": "N. | Club", "/b": "Club", "/c": "Ann's day"}
+    assert found == {path: (headline, ["Boats"]) for path, headline in headlines.items()}
 
 
 FAULTY = """

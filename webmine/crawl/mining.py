@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
@@ -190,11 +191,20 @@ class PageMiner:
         return await self._database.call(CrawlStore.mark_duplicates, pages)
 
 
+def _loses_word(headline: str, before: str, after: str) -> bool:
+    if before == after:
+        return False
+    own, old, new = (set(re.findall(r"\w+", each.lower())) for each in (headline, before, after))
+    return bool((own & old) - new)
+
+
 def _follow_edits(item: PageItem, parsed: Mapping[str, Any]) -> None:
     """What a pipeline has taken out of the title or the text must not come back in a hit."""
     if (headline := item.headline) == parsed["headline"] and headline not in item.title:
-        is_taken_out = headline not in item.text and headline in parsed["text"]
-        item.headline = item.title if is_taken_out or item.title != parsed["title"] else headline
+        is_edited = item.title != parsed["title"] or _loses_word(
+            headline, parsed["text"], item.text
+        )
+        item.headline = item.title if is_edited else headline
     if item.text != parsed["text"] and item.headings == parsed["headings"]:
         lines = set(item.text.split("\n"))
         item.headings = [heading for heading in item.headings if heading in lines]
