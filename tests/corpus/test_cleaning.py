@@ -163,9 +163,17 @@ def test_a_long_article_keeps_the_captions_that_have_pages_of_their_own(db):
     assert cleaned(db, [*photos, article])[0] == {"article": article.text}
 
 
-@pytest.mark.parametrize("title", ["Re: Neaps", "Re:Neaps", "[tides] RE:Neaps", "Re: Neaps - Bob"])
-def test_a_mail_keeps_its_text_from_replies_that_each_quote_a_part(db, title):
-    mail = page("mail", *map(prose, range(4)), title="Neaps")
+@pytest.mark.parametrize(
+    ("subject", "title"),
+    [
+        ("Neaps", "Re: Neaps"),
+        ("Neaps", "Re:Neaps"),
+        ("Neaps", "[tides] RE:Neaps"),
+        ("Neaps - Ann", "Re: Neaps - Bob"),
+    ],
+)
+def test_a_mail_keeps_its_text_from_replies_that_each_quote_a_part(db, subject, title):
+    mail = page("mail", *map(prose, range(4)), title=subject)
     replies = [
         page(f"reply{n}", prose(n), prose(n + 1), prose(f"answer{n}", 20), title=title)
         for n in (0, 2)
@@ -173,12 +181,13 @@ def test_a_mail_keeps_its_text_from_replies_that_each_quote_a_part(db, title):
     assert cleaned(db, [*replies, mail])[0]["mail"] == mail.text
 
 
-def test_replies_keep_their_text_from_a_digest(db):
+@pytest.mark.parametrize("title", ["Digest 12", "Neaps - full thread", "Neaps (page 2)"])
+def test_replies_keep_their_text_from_a_digest(db, title):
     replies = [
         page(f"reply{n}", prose(f"header{n}", 10), prose(n), prose(n + 1), title="Re: Neaps")
         for n in (0, 2, 4)
     ]
-    digest = page("digest", *map(prose, range(6)), title="Digest 12")
+    digest = page("digest", *map(prose, range(6)), title=title)
     assert cleaned(db, [digest, *replies])[0] == whole_texts(replies)
 
 

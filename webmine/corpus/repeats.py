@@ -40,8 +40,8 @@ _MANY_CHAPTERS = 5
 _CHAPTER_LETTERS = 300
 _UNDATED = 2**50
 _PREFIXES = re.compile(r"(?:\[[^]]*\] *|(?P<re>re|aw|sv|antw|fwd?) ?:(?P<space>\s*))*", re.I)
-# Archives add the sender or the date.
-_AFTER_SUBJECT = re.compile(r" (?:- |from |\()")
+# Archives add the sender or the date, to a mail and its replies alike.
+_AFTER_SUBJECT = re.compile(r" (?:-|from) ")
 _BARE_RE, _SPACED_RE = 1, 2
 
 Keys = NDArray[np.uint64]
@@ -219,7 +219,8 @@ def _page_row(page: Page) -> Records:
     found = _PREFIXES.match(page.title)
     assert found
     prefix = 0 if not found["re"] else _SPACED_RE if found["space"] else _BARE_RE
-    kinds = _hash(_AFTER_SUBJECT.split(page.title[found.end() :], 1)[0]), prefix, is_listing(page)
+    subject, *added = _AFTER_SUBJECT.split(page.title[found.end() :])
+    kinds = _hash(f"{subject} {len(added)}"), prefix, is_listing(page)
     return np.array(
         (_hash(page.url), _host_key(page.url), len(page.text), published, *kinds), _PAGE
     )
