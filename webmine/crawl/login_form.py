@@ -36,16 +36,17 @@ _SCRIPT = re.compile(r"\s*javascript:", re.IGNORECASE)
 _OUTSIDE_FRAME = "not(ancestor::nav or ancestor::footer)"
 _NO_LOGO = (
     "self::*[ancestor::main or ancestor::article or ancestor::*[@id='content']"
-    " or not(ancestor::header or ancestor::a or .//a[not(starts-with(@href, '#'))])]"
+    " or not(ancestor::header or ancestor::a or .//a[not(re:test(@href, '^#(?!top$).'))])]"
 )
 _OWN_TEXT = (
     f"//body//text()[{_OUTSIDE_FRAME}]"
     "[not(ancestor::header or ancestor::fieldset or parent::script or parent::style)]"
 )
 _LOG_OUT = re.compile(r"(?:log|sign)[-_]?(?:out|off)", re.IGNORECASE)
-_OVERLAY = re.compile(r"^dialog|'dialog'|modal|popup", re.IGNORECASE)
+_OVERLAY = re.compile(r"^dialog|dialog'|modal|popup|'hidden':|hidden': 'true", re.IGNORECASE)
 _BESIDE_TEXT = re.compile(
-    r"aside|header|sidebar|widget|dialog|overlay|dropdown|drawer|offcanvas|hidden", re.IGNORECASE
+    r"aside|header|sidebar|widget|dialog|overlay|dropdown|drawer|offcanvas|(?<!overflow-)hidden",
+    re.IGNORECASE,
 )
 _URL_ENCODED = "application/x-www-form-urlencoded"
 _MAX_FIELDS = 5000
