@@ -171,7 +171,15 @@ def test_a_pages_own_products_stay(markup):
     assert "£30.50" in lines(f"<main>{markup}</main>")
 
 
-@pytest.mark.parametrize("price", ["Regular price £100.50", "CHF 1,299.00", "1.299,00 kr"])
+@pytest.mark.parametrize("line", ["Max price: £200", "Version 1.100.20"])
+def test_a_filter_or_a_version_is_no_price_of_the_pages_own(line):
+    markup = f"<main><h1>Rope</h1><p>{STORY[0]}<p>{line}<h2>Recommended products</h2>{SHELF}"
+    assert "£30.50" in lines(markup)
+
+
+@pytest.mark.parametrize(
+    "price", ["Regular price £100.50", "Prix habituel 100,50 €", "CHF 1,299.00", "1.299,00 kr"]
+)
 def test_a_price_may_have_a_label_or_thousands(price):
     found = lines(f"<main><h1>Horn</h1><p>{price}<p>{STORY[0]}<h2>Related products</h2>{SHELF}")
     assert found == ["Horn", price, STORY[0]]

@@ -32,12 +32,14 @@ _OTHER_PRODUCTS = re.compile(
     r"|récemment (?:consultés|vus)|également acheté|produits similaires"
     r"|vistos recientemente|también compraron|productos relacionados"
 )
-_AMOUNT = r"(?:[$€£¥₹₽₩]|(?<![\d.,])\d+(?:[.,]\d{3})*[.,]\d\d\b(?![.,]\d))"
+_AMOUNT = r"(?:[$€£¥₹₽₩]|(?<![\d.,])\d+(?:(?:,\d{3})*\.|(?:\.\d{3})*,)\d\d\b(?![.,]\d))"
 _PRICE = re.compile(rf".{{0,20}}{_AMOUNT}.{{0,30}}")
-# Not "Free delivery over £50".
-_OWN_PRICE = re.compile(
-    rf"(?:(?:\w{{1,10}} )?(?:price|preis|prix|precio)\W*|\S{{1,10}} ?)?{_AMOUNT}.{{0,20}}", re.I
+# Not "Free delivery over £50", nor a filter's "Max price: £200".
+_PRICE_LABEL = (
+    r"(?:(?:regular|sale|special|current|unit|y?our) price|normaler preis|prix habituel"
+    r"|precio habitual)\W*"
 )
+_OWN_PRICE = re.compile(rf"(?:{_PRICE_LABEL}|\S{{1,10}} ?)?{_AMOUNT}.{{0,20}}", re.IGNORECASE)
 _LONGEST_LABEL = 100
 _MAX_SHELVES = 10
 
