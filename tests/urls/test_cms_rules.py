@@ -3,6 +3,9 @@
 import pytest
 
 from webmine.config import Config
+from webmine.models import unpack_links
+from webmine.parse.links import LinkReader
+from webmine.parse.results import Parsed
 from webmine.urls.rules import UrlRules
 
 SITE = "http://example.org"
@@ -41,6 +44,14 @@ SKIPPED = f"""
 /cgit/?s=idle /cgit.cgi/tools/?s=name&q= /cgit/r/atom/?h=v1.0 /r.git/atom/docs/a.md?h=main
 /catalogue/fog-horn_14/reviews/add/ /products/14/reviews/new
 /product_reviews_write.php?products_id=1 /index.php?main_page=product_reviews_write&products_id=1
+/issues/6/edit /issues/6/time_entries/new /boards/1/topics/quote/1 /projects/a/issues/new?x=1
+/projects/a/wiki/b/1 /issues?page=1&sort=assigned_to%2Cid /time_entries/report?sort=hours%3Adesc
+/projects/a/files?sort=size,filename /projects/a/boards/1?sort=replies,updated_on /issues/6.atom
+/issues/6?tab=notes /projects/a/issues/gantt?month=1&year=2027 /projects?jump=boards /my/account
+/boards/1/topics/1?r=2 /issues/changes.atom /Plone/@@search?Subject%3Alist=campus
+/search?Creator=ann /search?Creator=ann&sort_on=Date /search_rss?Creator=ann /events/a/ics_view
+/a/folder_contents /a/@@historyview /a/@@manage-aliases /a/versions_history_form?version_id=0
+/list/staff@example.org/thread/BPVUOW3WXNTZMKJ7PHKMF56LA5JXT3WG/?sort=date
 """.split()
 KEPT = f"""
 /index.php?title=Page /index.php?title=Category:Birds&pagefrom=M /wiki/Talk:Tides /wiki/History
@@ -74,6 +85,11 @@ KEPT = f"""
 /catalogue/fog-horn_14/reviews/3/ /reviews/new /cars/reviews/new/ /2024/reviews/new /reviews/add/
 /products/cameras/reviews/new /products/14/reviews/new-model /docs/api/products/reviews/create
 /help/write-a-review /product_reviews.php?products_id=1
+/issues?page=2 /issues?set_filter=1&status_id=%2A /issues?page=2&sort=created_date /issues.atom
+/files?page=2&sort=name,asc /issues/6 /projects/a/wiki/b /projects/a/wiki/minutes/2024 /news.atom
+/boards/1/topics/1?page=2 /news/new /issues/calendar /magazine/issues/new /search?q=tides /search
+/research?Creator=ann /news?b_start:int=20 /events/open-day.ics /docs/my/account
+/list/staff@example.org/thread/BPVUOW3WXNTZMKJ7PHKMF56LA5JXT3WG/?noscript
 """.split()
 ACTIONS = [
     "/logout",
@@ -104,6 +120,15 @@ ACTIONS = [
     "/posts/3/vote",
     "/course/view.php?id=2&sesskey=abc",
     "/doku.php?id=a&sectok=1",
+    "/people/ann/content_status_modify?workflow_action=retract",
+    "/people/ann/object_cut?_authenticator=15217ac9",
+    "/flag/flag/like/3?destination=/&token=" + "aB-_3" * 8 + "xyz",
+    f"/index.php?option=com_content&{SHA[:32]}=1",
+    "/wishlist/index/add/product/3/form_key/Ab3dEf6hIj9lMn2p/",
+    "/threads/3/mark?_xfToken=17,ab",
+    f"/issues.atom?key={SHA}",
+    f"/g/p/-/issues.atom?state=opened&feed_token=glft-{SHA}",
+    f"/export?access_token={SHA}",
 ]
 NO_ACTIONS = [
     "/wiki/How_to_log_out",
@@ -115,6 +140,12 @@ NO_ACTIONS = [
     "/2024/05/remove-stains",
     "/wiki/Blogout",
     "/download?token=abc",
+    f"/download/a.pdf?token={SHA}",
+    f"/document?key={SHA}",
+    f"/list?pageToken={SHA}&next_token={SHA}",
+    "/docs?api_key=YOUR_KEY",
+    "/chemistry?reaction=remove",
+    "/voir?annonce=12",
     "/docs/csrf",
     "/publish",
     "/news/3/cancelled",
@@ -127,6 +158,24 @@ NO_ACTIONS = [
 def test_what_is_skipped_and_what_is_kept(rules, skipped, kept):
     assert [path for path in skipped if not rules.rejection(SITE + path)] == []
     assert [path for path in kept if rules.rejection(SITE + path)] == []
+
+
+@pytest.mark.parametrize(
+    ("href", "text", "is_followed"),
+    [
+        ("/bye", "Log out (ann)", False),
+        ("/ticket.php?a=d&id=3", "[Delete]", False),
+        ("/?x=3", "Löschen", False),
+        ("/api/delete-method.html", "delete", True),
+        ("/doku.php?id=delete", "Delete", True),
+        ("/?p=3", "Delete your account", True),
+    ],
+)
+def test_a_links_text_may_show_that_it_acts(href, text, is_followed):
+    parsed = Parsed(links=[(href, text, False, "")])
+    for settings, wanted in (({"action_rules": True}, is_followed), ({}, True)):
+        [link] = unpack_links(LinkReader(Config(settings)).read(parsed, f"{SITE}/")[0].links)
+        assert link.nofollow != wanted
 
 
 def test_each_set_of_rules_names_its_switch():
@@ -146,6 +195,9 @@ def test_each_set_of_rules_names_its_switch():
         ("/doku.php/a/b?s=1", "/doku.php/a/b?s=1"),
         ("/doku.php?id=start&idx=a", "/doku.php?idx=a"),
         (f"/viewtopic.php?t=3&sid={SHA[:32]}", "/viewtopic.php?t=3"),
+        ("/events?b_start:int=0", "/events"),
+        ("/events?mode=past&b_start:int=0", "/events?mode=past"),
+        ("/events?b_start:int=20", "/events?b_start:int=20"),
         ("/index.php?sid=12", "/index.php?sid=12"),
     ],
 )

@@ -8,7 +8,7 @@ from typing import Any
 
 from webmine.models import LinkFields, PackedLinks
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
-from webmine.urls.actions import says_log_out, skips_actions
+from webmine.urls.actions import is_labelled_action, skips_actions
 from webmine.urls.cms_rules import minor_feeds
 from webmine.urls.normalize import ROUTE_MARKS, SCHEMES, resolve, resolve_page, url_id
 from webmine.urls.rules import UrlRules, uses_cms_rules
@@ -84,13 +84,13 @@ class LinkReader:
         return _packed(list(found.values()), list(found)), bad
 
     def _unwanted(self, parsed: Parsed, base: str, found: Mapping[bytes, LinkFields]) -> set[bytes]:
-        """Return the links that only their page shows to be a comment feed, or to log out."""
+        """Return the links that only their page shows to be a comment feed, to log out or act."""
         ids: set[bytes] = set()
         if self._skips_feeds and parsed.feeds:
             feeds = [url for href in parsed.feeds[:_MAX_FEEDS] if (url := self.url_of(href, base))]
             ids.update(map(url_id, minor_feeds(feeds)))
         if self._skips_actions:
-            ids.update(key for key, link in found.items() if any(map(says_log_out, link[1])))
+            ids.update(key for key, link in found.items() if is_labelled_action(*link[:2]))
         return ids & found.keys()
 
     def _target(self, href: str, base: str) -> tuple[str, bytes] | None:

@@ -1,9 +1,9 @@
-"""Links that log out or act, which a crawl with credentials must not follow."""
+"""Links that log out, act or hold a secret, which a crawl with credentials must not follow."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import unquote
 
@@ -19,7 +19,7 @@ _LOG_OUT = (
 _ACT = (
     r"delete|remove|destroy|trash|purge|revert|rollback|(?:un)?subscribe|(?:un)?watch|unfollow"
     r"|(?:up|down)?vote|approve|reject|revoke|deactivate|disable|cancel|(?:un)?publish|(?:un)?lock"
-    r"|mark[-_]?(?:all[-_]?)?(?:as[-_]?)?read|add[-_]?to[-_]?(?:cart|basket)"
+    r"|retract|mark[-_]?(?:all[-_]?)?(?:as[-_]?)?read|add[-_]?to[-_]?(?:cart|basket)"
 )
 # These are also the names of ordinary pages, as in /watch?v=1 or /campaigns/vote.
 _NEEDS_ID = r"watch|vote|lock|publish|subscribe"
@@ -32,13 +32,25 @@ _KINDS = {
         /(?!(?:{_NEEDS_ID})\b)(?:{_ACT}){_SCRIPT}(?:/?(?:[?;]|$)|/\d)
         | /\d+/(?:{_ACT})\b(?![-.]) | /(?:up|down)?vote/\d
         | /(?:delete|remove)[-_]?\w*(?:\.(?:php|aspx?|jsp|do|action))?\?(?:.*&)?\w*id=
-        | [?&;](?:action|act|do|op|cmd|task|mode)=(?:\w+\.)?(?:{_ACT})(?:[-_]\w+)?(?:[&;]|$)
+        | [?&;](?:(?:\w+[_.]|[@_])?action|act|do|op|cmd|task|mode)=(?:\w+\.)?(?:{_ACT})
+          (?:[-_]\w+)?(?:[&;]|$)
         | [?&;](?!(?:{_NEEDS_ID})=)(?:{_ACT})=""",
     "a link with a token against forged requests": r"""
-        [?&;](?:sectok|_?wpnonce|sesskey|atl_token|authenticity_token|[\w-]*[cx]srf[\w-]*)=[^&]""",
+        [?&;](?:[\w-]*[cx]srf[\w-]*|(?:_?wp|\w*_)?nonce|sectok|sesskey|my_post_key|p_auth
+        |_authenticator|_+\w*token|(?:atl|authenticity|form|security|request)_?token|form_key
+        |securityid)=[^&]
+        | /form_key/\w{16}\b | [?&;][0-9a-f]{32}=1(?:&|$) | \?(?:.*&)?token=[\w-]{43}(?:&|$)""",
+    "a link with the account's secret key": r"""
+        [?&;](?:(?:feed|rss|private|access|auth)[-_]?(?:token|key)|api[-_]?(?:token|key))=[^&]{16}
+        | (?:\.(?:atom|rss|ics)|/(?:feed|rss|atom)/?)\?(?:.*&)?(?:key|token)=[^&]{16}
+        | /my/api_key$""",
 }
 _PATTERNS = {kind: re.compile(each, re.IGNORECASE | re.VERBOSE) for kind, each in _KINDS.items()}
 _LOG_OUT_LABEL = re.compile(rf"\W*(?:{_LOG_OUT})\W*(?:[(\[].*)?", re.IGNORECASE)
+_ACT_LABEL = re.compile(
+    rf"\W*(?:{_ACT}|close|reopen|löschen|entfernen|supprimer|eliminar|borrar|verwijderen)\W*", re.I
+)
+_QUERY_WITH_ID = re.compile(r"\?(?:.*&)?[^=&]+=\d+(?:[&;]|$)")
 _HARMLESS_HEADER = re.compile(r"accept.*|user-agent|referer|from|host|cache-control|dnt", re.I)
 _CREDENTIALS = (
     *("WEBMINE_LOGIN", "WEBMINE_COOKIES_FILE", "WEBMINE_BASIC_AUTH"),
@@ -67,5 +79,7 @@ def reject_actions(url: str) -> bool | str:
     return next(found, True)
 
 
-def says_log_out(anchor: str) -> bool:
-    return _LOG_OUT_LABEL.fullmatch(anchor) is not None
+def is_labelled_action(url: str, anchors: Iterable[str]) -> bool:
+    """Tell by its texts. With no id in its query, a link named "Delete" may be a manual's page."""
+    labels = (_LOG_OUT_LABEL, _ACT_LABEL) if _QUERY_WITH_ID.search(url) else (_LOG_OUT_LABEL,)
+    return any(label.fullmatch(anchor) for anchor in anchors for label in labels)

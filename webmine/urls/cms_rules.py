@@ -24,6 +24,8 @@ _SHORTHANDS = {
     # A wiki page's own path, as opposed to a script or a folder.
     "PAGE": r"^[^?]*(?<!\.php)(?<!\.asp)(?<!\.aspx)(?<!\.jsp)(?<!\.cgi)(?<!\.cfm)(?<!/)",
     "TICKETS": r"/query\?(?=.*(?:status|milestone)=).*",
+    # Redmine keeps up to three columns, which makes hundreds of URLs of one table.
+    "SORTED": r"sort=[\w.]+(?::desc|,(?!asc\b|desc\b))",
     # Gitea's and GitHub's /owner/repository, perhaps in a folder.
     "REPO": r"^(?:/[^/?]+){2,3}",
     "SPECIAL": r"(?:/|[?&]title=)(?:special|spezial|spécial|especial|speciale|speciaal|specjalna"
@@ -48,6 +50,10 @@ _SKIPPED = {
         /projects/[^/]+/wiki/[^/]+/(?:edit|rename)END
         /-/(?:edit|new|ide)/ | /wiki/[^/]+/_edit$ | /_(?:edit|new)/ | <action=_(?:edit|new)>
         <task=\w+\.edit>
+        /(?:issues|topics|time_entries|news|documents|versions)/\d+/edit$
+        /time_entries/new(?:[?]|$)
+        /boards/\d+/topics/(?:new$|quote/\d) | /projects/[^/]+/(?:issues|versions)/new(?:[?]|$)
+        /(?:folder_contents|select_default_(?:page|view)|@@sharing|@@manage-[\w-]+)(?:[?]|$)
     """,
     "a history, an old version or a diff": r"""
         <(?:title|n)=.*<action=(?:history|diff)> | <action=(?:history|diff)<(?:.*<)?title=
@@ -57,6 +63,8 @@ _SKIPPED = {
         /wiki/[^?]+\?version=\d+$ | /wikis?/.+/_(?:history|compare)\b
         /-/wikis/.+/(?:history|diff)END
         /projects/[^/]+/wiki/[^/]+/(?:history|diff|\d+/(?:diff|annotate))END
+        /projects/[^/]+/wiki/[^/]+/\d{1,3}$
+        /(?:@@history(?:view)?|versions_history_form|content_status_history)(?:[?]|$)
         /pages/(?:viewpreviousversions|diffpages\w*)\.action | <pageVersion=\d
         /bin/(?:rdiff|compare)/ | /bin/view/.*<(?:rev=\d|viewer=(?:history|changes)>)
         /node/\d+/revisionsEND | /posts/\d+/revisionsEND
@@ -90,6 +98,15 @@ _SKIPPED = {
         /-/blob/[^?]+\?(?:.*<)?plain=1> | REPO/blob/[^/]+/[^?]+\?plain=1$
         /cgit(?:\.cgi)?/[^?]*\?(?:.*<)?s=(?:name|desc|owner|idle|section)>
         /timeline\?(?:.*<)?(?:daysback=\d|precision=second>)
+        /(?:issues|time_entries(?:/report)?|files|boards(?:/\d+)?)(?:\.\w+)?\?(?:.*<)?SORTED
+        /issues/\d+\?tab=(?:history|notes|properties|time_entries|changesets)$
+        /projects/[^/]+/issues/(?:gantt|calendar)(?:[?]|$) | ^/issues/(?:gantt|calendar)\?
+        /projects(?:/[^/?]+)?\?jump=\w+$ | /boards/\d+/topics/\d+\?r=\d+$
+        /(?:@@)?(?:ics_view|event_listing_ical)(?:[?]|$) | /thread/[a-z2-7]{32}/\?sort=
+    """,
+    "the results of the site's own search": r"""
+        /@@search(?:[?]|$) | /search_rss(?:[?]|$)
+        /search\?(?:.*<)?(?:sort_on|b_start:int|\w+:list)= | /search\?Creator=[^&]*$
     """,
     "a form to reply, share or report": r"""
         <replytocom=\d | <(?:like_comment|showComment)=\d | /wp-(?:comments-post|trackback)\.php
@@ -108,7 +125,7 @@ _SKIPPED = {
     LOGIN_PAGE: r"""
         /wp-(?:login|signup)\.php | /wp-admin/ | /[um]cp\.php | /(?:do)?login\.action
         <(?:do|action)=(?:login|logout|lostpw)> | /index\.php\?action=(?:register|reminder)$
-        /users/sign_(?:in|up)\b
+        /users/sign_(?:in|up)\b | /@@login-help | ^/my/(?:account|password)$
         /(?:log[-_]?in|sign[-_]?(?:in|up))END.*<(?:next|destination|redirect\w*|return\w*|back_url)=
         /memberlist\.php\?(?:.*<)?mode=(?:email|contactadmin|searchuser)>
         /search\.php\?(?:.*<)?(?:search_id|author_id)=
@@ -125,6 +142,7 @@ _SKIPPED = {
         /feed/\?attachment_id=
         /(?:category|tag|author|\d{4}/\d\d)/.+/feed(?:/(?:atom|rss2?))?/$
         /t/[^/]+/\d+\.rss$ | /feed\.php\?(?:[ft]=\d|mode=list>) | /app\.php/feed/(?:topic|forum)/
+        /(?:issues|boards)/\d+\.atom | /(?:issues/changes|time_entries)\.atom
     """,
     "a repository's history": r"""
         /-/(?:blame|commits?|compare|network|graphs|archive|find_file)(?:[/?]|$)
@@ -150,6 +168,7 @@ _SKIPPED = {
 _CHARACTERS_READ = 600
 _SITE_MAP = re.compile(r"(?<=/doku\.php)(?:\?id=[^&]*&|/[^?]*\?)(?=do=index$|idx=[^&]*$)")
 _FORUM_SESSION = re.compile(r"(/(?:view(?:topic|forum)|index)\.php.*?)[?&]sid=[0-9a-f]{32}$")
+_FIRST_BATCH = ("?b_start:int=0", "&b_start:int=0")
 _FEED = re.compile(r"(?<=/)feed(?:/(?:atom|rss2?))?/?$")
 
 
@@ -159,7 +178,7 @@ def _compile(lines: str, *, with_query: bool = True) -> re.Pattern[str]:
     wanted = (each for each in alternatives if with_query or not re.search(r"<|\\\?", each))
     pattern = "|".join(filter(str.strip, wanted))
     pattern = re.sub(
-        r"[<>]|SHA|END|PAGE|TICKETS|REPO|SPECIAL", lambda each: _SHORTHANDS[each[0]], pattern
+        r"[<>]|SHA|END|PAGE|TICKETS|SORTED|REPO|SPECIAL", lambda each: _SHORTHANDS[each[0]], pattern
     )
     # Matching in lower case is much faster than IGNORECASE.
     return re.compile(pattern.lower(), re.VERBOSE)
@@ -185,7 +204,9 @@ class CmsFilter:
 
 
 def drop_cms_parameters(url: str) -> str:
-    """Drop phpBB's session id, and the page from which DokuWiki's site map was opened."""
+    """Drop phpBB's session id, Plone's first page, and where DokuWiki's site map was opened."""
+    if url.endswith(_FIRST_BATCH):
+        return url[: -len(_FIRST_BATCH[0])]
     if "/doku.php" in url:
         return _SITE_MAP.sub("?", url)
     return _FORUM_SESSION.sub(r"\1", url) if ".php?" in url else url
