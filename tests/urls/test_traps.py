@@ -62,6 +62,17 @@ def test_a_calendar_is_cut_and_the_news_is_whole(options):
     assert sum("cal" in path for path in fetched) < 60
 
 
+def test_links_that_only_pass_on_the_query_lead_to_nothing_new():
+    def page(path):
+        order = path.partition("=")[2]
+        exports = [f"/hours.csv?order={order}", f"/report?order={order}"]
+        return "No data", [*exports, *(f"/hours?order={each}{order[:3]}" for each in "ghijklm")]
+
+    fetched, cut = crawl(lambda path: page(path) if path[:7] in "/hours?" else (path, []))
+    assert "/hours?order=*" in cut
+    assert sum("/hours?" in path for path in fetched) < 60
+
+
 def test_the_detector_can_be_turned_off():
     fetched, cut = crawl(
         lambda path: ("Same", [f"/{len(path)}/{path[1:]}"][: len(path) < 400]), trap_pages=0

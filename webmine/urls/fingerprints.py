@@ -81,8 +81,11 @@ def figures_of(text: str, limit: int) -> list[str]:
 def own_links(url: str, links: Iterable[str]) -> list[str]:
     """Return the links within the host, without dates, session ids and parts of the page's URL."""
     host, numbers = host_of(url), _echoed_numbers(url)
-    folder = path_and_query(url).partition("?")[0].rpartition("/")[0]
-    paths = (path_and_query(link).removeprefix(folder) for link in links if host_of(link) == host)
+    own, mark, query = path_and_query(url).partition("?")
+    within = (path_and_query(link) for link in links if host_of(link) == host)
+    paths = (
+        each.removeprefix(own.rpartition("/")[0]).removesuffix(mark + query) for each in within
+    )
     masked = (_DATE_OR_TOKEN.sub("*", path) for path in paths)
     return [_NUMBER.sub(lambda n: "*" if n[0] in numbers else n[0], path) for path in masked]
 
