@@ -259,3 +259,41 @@ def test_a_first_comment_dates_the_page_that_it_describes(description, date):
         "<p>Rotate the logs.</div>"
     )
     assert page.published == date
+
+
+def test_an_issue_has_its_own_subject_author_and_date():
+    page = parse(
+        "<title>Bug #6: The chain is worn - Buoys - Northbay</title>"
+        "<div id=header><h1>Buoys</h1></div><h2>Bug #6</h2><h3>The chain is worn</h3>"
+        "<p class=author>Added by <a href=/users/1>Ann Olsen</a> "
+        "<a title='05/06/2023 10:00 AM' href='/activity?from=2023-05-17'>7 months</a> ago."
+        "<p>Status: new<p>Priority: low<p>Version: none"
+        "<div class='start-date attribute'>Start date: 06/19/2023</div>"
+    )
+    assert (page.headline, page.author, page.published) == (
+        "The chain is worn",
+        "Ann Olsen",
+        MAY_17,
+    )
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<header><h1>The flood</h1></header><h2>What the river took</h2>",
+        "<article><h1>The flood</h1></article><h2>Blog</h2>",
+    ],
+)
+def test_the_middle_of_a_title_may_be_the_headline(markup):
+    assert parse(f"<title>Blog - The flood - Valley</title>{markup}").headline == "The flood"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<p><span class=byline>by Ann Olsen —</span> today",
+        "<p><span class=byline>Veröffentlicht am</span> <span class=author>Ann Olsen</span>",
+    ],
+)
+def test_an_authors_name_has_none_of_the_words_around_it(markup):
+    assert parse(f"<h1>The flood</h1>{markup}").author == "Ann Olsen"

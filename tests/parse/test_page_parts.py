@@ -189,3 +189,32 @@ def test_the_details_after_other_products_stay():
     shelf = "<h2>Related products</h2><p><a href=/reed>Spare reed</a><p>£3.50"
     found = lines(f"<main>{PRODUCT}{shelf}<p>Weight: 2 kg</main>")
     assert found == ["Fog horn", "£100.50", STORY[0], "Weight: 2 kg"]
+
+
+@pytest.mark.parametrize(("description", "is_kept"), [("A record year.", True), ("News", False)])
+def test_the_lead_is_kept_if_it_is_the_description(description, is_kept):
+    head = f"<title>Seals</title><meta name=description content='{description}'>"
+    markup = f"{head}<h1>Seals</h1><p>By Ann<p>A record year.<p>{STORY[0]}<p>{STORY[1]}"
+    lead = ["A record year."] * is_kept
+    assert scored(markup, STORY.__contains__) == ["Seals", *lead, *STORY[:2]]
+
+
+def test_notes_in_wiki_markup_are_kept_outside_sidebars():
+    markup = (
+        f"<title>Chain</title><h1>Chain</h1><div class=wiki><p>{STORY[0]}<p>{STORY[1]}</div>"
+        "<div class=journal><h4>Updated by Bob</h4><div class=wiki><p>Use a shackle.</div></div>"
+        "<div id=sidebar><div class=wiki><p>Start here.</div></div>"
+    )
+    assert scored(markup, STORY.__contains__) == ["Chain", *STORY[:2], "Use a shackle."]
+
+
+def test_hidden_data_for_machines_is_no_text_but_dates_the_page():
+    markup = (
+        "<title>Open day</title><span itemscope style='display: none'><span itemprop=image>"
+        "/logo.svg</span><span itemprop=datePublished>2026-02-03</span></span><h1>Open day</h1>"
+        "<ul class=hiddenStructure><li>/events/open-day<li>2027-02-10T14:00:00+00:00</ul>"
+        f"<p>{STORY[0]} <span style='display: none'>Read on.</span><p>2027-02-11T09:00:00Z"
+    )
+    text = ["Open day", f"{STORY[0]} Read on.", "2027-02-11T09:00:00Z"]
+    assert scored(markup, lambda _: True) == text
+    assert parse(markup).published.date().isoformat() == "2026-02-03"

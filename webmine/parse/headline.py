@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from webmine.parse.blocks import Blocks
-from webmine.parse.names import HINTS
+from webmine.parse.names import HINTS, any_of
 
 _SEPARATOR = re.compile(
     r"(\s+(?:[-–—|·•»«›‹>/~*]+|::|:)\s+|\s*[|｜]\s*|(?<=[^\x00-\x7f])[_－](?=\w))"
@@ -15,6 +15,7 @@ _SEPARATOR = re.compile(
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HOME = re.compile(r"/|(?:https?:)?//[^/]+/?")
 _APP = re.compile(r"<(?:div .* (?:app|root|q-app)|app-root.*)")
+_SITE_HEADER = any_of("header template")
 _OUTERMOST_ELEMENTS = 6
 _WORDS_IN_NAME, _BYTES_IN_NAME = 3, 25
 _MAX_CANDIDATES = 30
@@ -40,7 +41,7 @@ def find_headline(
     # A logo is a link to the home page.
     links = blocks.links[:60]
     logos = (text for _, link, text in links if text and _HOME.fullmatch(link.get("href") or ""))
-    sites = {_letters(name) for name in (site, *logos)}
+    sites = {_letters(name) for name in (site, *logos, *_section_names(blocks, titles))}
 
     def names_site(letters: str) -> bool:
         return letters in sites or (len(letters) > 3 and letters in host)
@@ -77,6 +78,17 @@ def find_headline(
         parts = (_SEPARATOR.split(each) for each in bare)
         text = next(("".join(each[:-2]) for each in parts if each[2:][-1:] == [text]), text)
     return Headline(text, blocks.texts.index(text) if text in blocks.texts else best.block)
+
+
+def _section_names(blocks: Blocks, titles: Iterable[str]) -> Iterator[str]:
+    """Yield the middle of "Page - Project - Site", if it is the <h1> of the site's header."""
+    for parts in (_SEPARATOR.split(title)[::2] for title in titles):
+        for element in blocks.with_hints(HINTS["title"])[:1] if len(parts) > 2 else ():
+            name, around = blocks.texts[at := blocks.starts[element]], blocks.parents[element]
+            if name in parts[1:-1] and blocks.hints[around] & _SITE_HEADER == _SITE_HEADER:
+                starts = (blocks.starts[each] for each in blocks.with_hints(HINTS["heading"]))
+                if any(each > at and blocks.texts[each] in parts[0] for each in starts):
+                    yield name
 
 
 def _heads_route(blocks: Blocks, heading: Headline, title: str) -> bool:

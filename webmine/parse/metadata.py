@@ -42,6 +42,7 @@ _GENRES = (
     ("discussion", "qapage", "question", "socialmedia"),
     ("collection", "itemlist"),
 )
+_OTHER_DATE = re.compile(r"\b(?:start|due|end)[-_]date\b")
 _MAIL_HEADER = re.compile(r"(From|Subject|Date):\s*(.*)")
 _WIKI_TITLE = re.compile(r"(.{1,300}) \[(.{1,300})\]")
 _MANUAL_GENERATOR = re.compile(
@@ -179,6 +180,8 @@ class Metadata:
             values = (attributes.get(key) for key in ("datetime", "content", "title"))
             texts = [*filter(None, values), _text_of(node)]
             name = f"{attributes.get('class')} {attributes.get('itemprop')}"
+            if _OTHER_DATE.search(name):
+                continue
             if bylines.UPDATED.search(name + texts[-1]) and "publi" not in name.lower():
                 later += texts
             else:
@@ -194,6 +197,10 @@ class Metadata:
             _text_of(node) for node, _ in self._labelled(HINTS["details"] | HINTS["author"])
         )
         yield from later
+        # "7 months ago" has the date in its link.
+        for node, _ in self._labelled(HINTS["author"]):
+            for link in node.css("a[title]")[:2]:
+                yield from (link.attributes.get(key) or "" for key in ("title", "href"))
         yield self._mail_headers.get("Date", "")
         yield self._head_of_first_post()
 

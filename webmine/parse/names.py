@@ -108,9 +108,13 @@ def name_of(node: LexborNode) -> str:
         name += " " + identifier[:40].rstrip("0123456789")
     if role := attributes.get("role") or attributes.get("itemprop"):
         name += " @main" if role == "main" else " " + role[:40]
+    stays_hidden = is_hidden(attributes) and not _is_shown_later(name, attributes)
+    return f"{name} @hidden" if stays_hidden else name
+
+
+def is_hidden(attributes: dict[str, str | None]) -> bool:
     style = attributes.get("style")
-    is_hidden = "hidden" in attributes or (style and _HIDDEN_STYLE.search(style))
-    return f"{name} @hidden" if is_hidden and not _is_shown_later(name, attributes) else name
+    return "hidden" in attributes or bool(style and _HIDDEN_STYLE.search(style))
 
 
 def _is_shown_later(name: str, attributes: dict[str, str | None]) -> bool:

@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmine.parse.blocks import COUNTS, Attributes, Blocks, name_elements
 from webmine.parse.line_numbers import without_line_numbers
-from webmine.parse.names import HINTS, any_of, hints_of
+from webmine.parse.names import HINTS, any_of, hints_of, is_hidden
 from webmine.urls.normalize import is_jump
 
 _MAX_DEPTH = 200
@@ -143,7 +143,9 @@ class _Walker:
         name = attributes and (attributes.get("itemprop") or attributes.get("class"))
         if name and (hints := hints_of(name[:200]) & _LABELS):
             self._read_label(node, depth, hints)
-        elif name and "edit" in name and _EDIT_LINK.search(name):
+        elif (name and "edit" in name and _EDIT_LINK.search(name)) or (
+            attributes and "itemscope" in attributes and is_hidden(attributes)
+        ):
             start = len(self._parts)
             self.inline(node, depth)
             del self._parts[start:]

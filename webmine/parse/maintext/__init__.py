@@ -95,9 +95,12 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
             kept = markup.union(kept, markup.by_markup(page))
         kept = markup.with_post(page, kept)
         parts.add_item_titles(page, kept)
+        parts.add_lead(page, kept, metadata.description)
+        parts.add_written_text(page, kept)
     kept = markup.with_all_prose(page, kept)
     parts.add_section_buttons(page, kept)
     parts.drop_options(page, kept)
+    parts.drop_hidden_data(page, kept)
     parts.drop_hidden_copies(page, kept)
     parts.drop_other_products(page, kept)
     if not any(kept):

@@ -17,12 +17,16 @@ _NEAR_BLOCKS = 3
 # The items' details are at least so much of a list page's text.
 _LIST_SHARE = 0.3
 _AROUND_CONTROLS = any_of("navigation header footer sidebar overlay form offer hidden template")
+_WRITTEN = re.compile(r"<div (?:wiki|markdown-body)(?: |$)")
+_BESIDE_TEXT = any_of("template sidebar widget related overlay")
 _HIDDEN = re.compile(r"(?<!overflow)[ @_-](?:hidden|hide|d-none)(?: |$)")
 # What Markdown has beside its words: comments, images, targets, languages, numbers and boxes.
 _MARKDOWN = re.compile(
     r"<!--[^<]*-->|!\[[^][]*\]\([^()]*\)|\]\([^()]*\)|^ *(?:```.*|\d+[.)] |[-*] \[x\])",
     re.MULTILINE,
 )
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.+Z-]+")
+_LONGEST_DATA = 500
 _MARKUP_FACTOR = 10
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _OTHER_PRODUCTS = re.compile(
@@ -85,6 +89,27 @@ def _names_of_links_before_text(page: Outline, kept: Mask) -> set[str]:
     return names
 
 
+def add_lead(page: Outline, kept: Mask, description: str) -> None:
+    """Keep a paragraph under the headline that the page gives as its description."""
+    first = (page.headline or 0) + 1
+    near = page.blocks.texts[first : first + _NEAR_BLOCKS] if page.shows_headline else []
+    if description in near and description not in compress(page.blocks.texts, kept):
+        kept[first + near.index(description)] = True
+
+
+def add_written_text(page: Outline, kept: Mask) -> None:
+    """Keep what users have written in wiki markup below the headline, such as an issue's notes."""
+    blocks = page.blocks
+    if page.headline is None or not (names := set(filter(_WRITTEN.match, set(blocks.names)))):
+        return
+    beside = (each for each in blocks.with_hints(_BESIDE_TEXT) if each not in page.wrappers)
+    is_own = page.within(beside, inside=False)
+    for element in compress(count(), map(names.__contains__, blocks.names)):
+        start, end = blocks.starts[element], blocks.ends[element]
+        if start > page.headline and not any(kept[start:end]):
+            kept[start:end] = is_own[start:end]
+
+
 def add_section_buttons(page: Outline, kept: Mask) -> None:
     """Keep a series of buttons of several lines that unfold sections. They are the headings."""
     blocks, starts, ends = page.blocks, page.blocks.starts, page.blocks.ends
@@ -123,6 +148,16 @@ def drop_options(page: Outline, kept: Mask) -> None:
     for element in blocks.with_hints(HINTS["form"]):
         if blocks.names[element].partition(" ")[0] == "<select":
             _drop(kept, blocks.starts[element], blocks.ends[element])
+
+
+def drop_hidden_data(page: Outline, kept: Mask) -> None:
+    """Drop a list or box named as hidden that has a timestamp for machines."""
+    blocks = page.blocks
+    for element in blocks.with_hints(HINTS["hidden"]):
+        start, end = blocks.starts[element], blocks.ends[element]
+        is_short = sum(page.lengths[start:end]) <= _LONGEST_DATA
+        if is_short and any(map(_TIMESTAMP.fullmatch, blocks.texts[start:end])):
+            _drop(kept, start, end)
 
 
 def drop_hidden_copies(page: Outline, kept: Mask) -> None:
