@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from functools import cached_property
 from urllib.parse import unquote
 
 from webmine.urls.normalize import path_and_query
@@ -187,10 +188,18 @@ def _compile(lines: str, *, with_query: bool = True) -> re.Pattern[str]:
 class CmsFilter:
     """A URL filter that rejects the editors, histories, forms and APIs of common site software."""
 
-    def __init__(self) -> None:
-        self._kept = _compile(_KEPT)
-        self._skipped = {kind: _compile(lines) for kind, lines in _SKIPPED.items()}
-        self._skipped_path = _compile("\n".join(_SKIPPED.values()), with_query=False)
+    # Compiling takes a tenth of a second, and a parser process never filters.
+    @cached_property
+    def _kept(self) -> re.Pattern[str]:
+        return _compile(_KEPT)
+
+    @cached_property
+    def _skipped(self) -> dict[str, re.Pattern[str]]:
+        return {kind: _compile(lines) for kind, lines in _SKIPPED.items()}
+
+    @cached_property
+    def _skipped_path(self) -> re.Pattern[str]:
+        return _compile("\n".join(_SKIPPED.values()), with_query=False)
 
     def __call__(self, url: str) -> bool | str:
         path = unquote(path_and_query(url).partition("#")[0])[:_CHARACTERS_READ].lower()
