@@ -1,4 +1,4 @@
-"""Runs each command in a fork of a process that has imported the crawler, which saves a second.
+"""Runs each command in a fork of a process that has imported the crawler, which saves two seconds.
 
 The fork takes over the streams, folder and environment of a small client, and dies with it.
 """
@@ -21,7 +21,16 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-PRELOADED = ("cli.commands", "crawl", "handlers", "spiders", "steps", "search")
+from webmine.graph.importing import import_igraph_without_plotting
+
+PACKAGES = (
+    *("webmine.cli.commands", "webmine.crawl", "webmine.extensions", "webmine.handlers"),
+    *("webmine.middlewares", "webmine.parse", "webmine.search", "webmine.servers"),
+    *("webmine.spiders", "webmine.steps", "webmine.store", "scrapy.commands"),
+    *("scrapy.downloadermiddlewares", "scrapy.extensions", "scrapy.spidermiddlewares"),
+)
+# What a crawl imports only as it starts, and as it ends.
+MODULES = ("aiohttp.web", "pydantic.fields", "pydantic.main", "scipy.sparse.csgraph")
 
 
 def forked_command(module="webmine"):
@@ -49,10 +58,12 @@ def _start():
 
 def _preload():
     gc.disable()
-    for name in PRELOADED:
-        package = importlib.import_module(f"webmine.{name}")
-        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+    for name in PACKAGES:
+        for module in pkgutil.iter_modules(importlib.import_module(name).__path__, f"{name}."):
             importlib.import_module(module.name)
+    for name in MODULES:
+        importlib.import_module(name)
+    import_igraph_without_plotting()
     gc.freeze()
     gc.enable()
 
