@@ -20,7 +20,7 @@ from webmine.crawl.login_gate import LoginGate
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.requests import FetchItem, RequestCancelled, Robots, RobotsDisallowed, attempt_of
-from webmine.crawl.robots import RobotsCache, robots_url, sitemaps_in
+from webmine.crawl.robots import RobotsCache, robots_for, robots_url, sitemaps_in
 from webmine.crawl.spider_requests import SpiderRequests
 from webmine.crawl.visit import Steps, Visit
 from webmine.errors import WebmineError
@@ -226,6 +226,7 @@ class Fetcher:
             self._frontier.await_robots(host, True)
             self._control.spawn(self._fetch_robots(host, record))
             return None
+        robots = robots_for(record, robots)
         if not (self._may_fetch(host, robots, record) and self._logins.admits(host, record)):
             return None
         visit = self._visits.begin(host, steps)
@@ -261,7 +262,7 @@ class Fetcher:
 
     async def _fetch_robots(self, host: HostQueue, record: UrlRecord) -> None:
         try:
-            robots = await self._robots.fetch(record.url, seed=record.given)
+            robots = robots_for(record, await self._robots.fetch(record.url, seed=record.given))
             if self._may_fetch(host, robots, record) and robots.rules.crawl_delay:
                 self._frontier.pause(host, host.slot.delay)
             if self._plan.follows_links and self._config["WEBMINE_SITEMAPS"]:

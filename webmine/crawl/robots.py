@@ -9,6 +9,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from scrapy.http import Request, Response
 
@@ -18,6 +19,7 @@ from webmine.crawl.slots import SlotTable
 from webmine.errors import WebmineError
 from webmine.frontier.redirects import http_target
 from webmine.frontier.retry import ROBOTS_ATTEMPTS, TOO_MANY_REQUESTS, Attempt
+from webmine.frontier.url_record import UrlRecord
 from webmine.handlers.http import ROBOTS
 from webmine.models import SitemapEntry
 from webmine.urls.normalize import host_of, origin_of, resolve
@@ -37,6 +39,21 @@ _META = dict.fromkeys(
 
 def robots_url(url: str) -> str:
     return f"{origin_of(url)}/robots.txt"
+
+
+def robots_for(record: UrlRecord, robots: Robots) -> Robots:
+    """Where a site's http page links to its https, or back, a failure is final for that link.
+
+    Otherwise it would park a site that works, because its other port is closed.
+    """
+    if not robots.failed or record.request or record.seed or record.via:
+        return robots
+    url, source = record.url, record.found_on or record.url
+    if host_of(source) != host_of(url) or origin_of(source) == origin_of(url):
+        return robots
+    # Each new series of attempts would slow the working site down.
+    robots.expires = math.inf
+    return replace(robots, failed=Attempt(robots.failed.failure.within("for robots.txt")))
 
 
 class RobotsCache:
