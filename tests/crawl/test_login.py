@@ -47,6 +47,12 @@ def test_sites_are_crawled_whole_through_expiring_sessions(webmine, serve, db, t
     assert [secret for secret in secrets if secret.encode() in kept] == []
 
 
+def test_a_page_that_prints_the_session_is_stored_without_it(webmine, serve, db, tmp_path):
+    site = serve(Members(pages={"/5": lambda hit: html("Debug", text=hit.headers["Cookie"])}))
+    webmine.crawl(site.url(), *profile(tmp_path, site))
+    assert pages_by_path(db)["/5"].text == f"id={'*' * 32}"
+
+
 def test_forbidden_pages_cost_one_login_and_leave_no_login_page(webmine, serve, db, tmp_path):
     closed = {f"/closed/{kind}/{n}": each for kind, each in REFUSALS.items() for n in range(3)}
     box = html("With a login box") + "<form><input name=user><input type=password name=pass></form>"

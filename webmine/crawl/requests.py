@@ -23,6 +23,7 @@ from webmine.frontier.outcome import Failure
 from webmine.frontier.politeness import retry_after_seconds
 from webmine.frontier.retry import OVERLOAD_STATUSES, TOO_MANY_REQUESTS, Attempt
 from webmine.frontier.url_record import UrlRecord
+from webmine.handlers.echoes import ECHOED, masked
 from webmine.handlers.failures import for_scrapy
 from webmine.models import Fetch
 from webmine.urls.normalize import SCHEMES, origin_of, resolve
@@ -180,7 +181,7 @@ def as_fetch(url: str, response: Response, batch: str) -> Fetch:
         response.status,
         datetime.now(UTC),
         headers,
-        response.body,
+        masked(response.body, response.meta.get(ECHOED, ()) if response.request else ()),
         truncated="truncated" in flags,
         rendered="playwright" in flags,
         batch=batch,

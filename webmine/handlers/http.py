@@ -34,6 +34,7 @@ from webmine.handlers.connections import (
     tls_context,
 )
 from webmine.handlers.cookies import CookieJars
+from webmine.handlers.echoes import ECHOED, echoed_tokens
 from webmine.handlers.failures import as_fetch_error, for_scrapy
 from webmine.handlers.headers import RequestHeaders
 from webmine.handlers.logins import WITHOUT, Credentials
@@ -147,6 +148,9 @@ class HttpHandler:
             response = await self._receive(request, cast("Reply", reply))
         if jars and (set_cookies := reply.headers.getall("Set-Cookie", None)):
             jars.remember(url, set_cookies, meta)
+        secrets = (*headers.getall("Cookie", ()), *headers.getall("Authorization", ()))
+        if secrets and (tokens := echoed_tokens(secrets, response.body)):
+            meta[ECHOED] = tokens
         return response
 
     async def _receive(self, request: Request, reply: Reply) -> Response:

@@ -1,0 +1,24 @@
+import pytest
+
+from webmine.handlers.echoes import echoed_tokens, masked
+
+TOKEN = "773357FC8CE9F26A4ABBE9FAF62F"
+UUID = "123e4567-e89b-12d3-a456-426614174000"
+
+
+def stored(header, body):
+    return masked(body.encode(), echoed_tokens([header], body.encode())).decode()
+
+
+@pytest.mark.parametrize("token", [TOKEN, UUID])
+def test_a_token_is_masked_in_the_text_and_stays_in_a_link(token):
+    link = f"<a href='/next?sid={token}'>Next</a>"
+    found = stored(f"lang=de; id={token}/ann", f"<p>id: {token}/ann</p>{link}")
+    assert found == f"<p>id: {'*' * len(token)}/ann</p>{link}"
+
+
+@pytest.mark.parametrize(
+    "value", ["Donaudampfschifffahrtsgesellschaft", "blue-widget-model-2000-xl", "1" * 20, "ab12"]
+)
+def test_a_word_or_a_number_in_a_cookie_is_no_token(value):
+    assert stored(f"last={value}", f"<p>{value}") == f"<p>{value}"
