@@ -52,6 +52,9 @@ SKIPPED = f"""
 /search?Creator=ann /search?Creator=ann&sort_on=Date /search_rss?Creator=ann /events/a/ics_view
 /a/folder_contents /a/@@historyview /a/@@manage-aliases /a/versions_history_form?version_id=0
 /list/staff@example.org/thread/BPVUOW3WXNTZMKJ7PHKMF56LA5JXT3WG/?sort=date
+/projects/a/activity?from=2026-12-22&show_wiki_edits=1 /wikiedit?name=Tides /whistory?name=Tides
+/wdiff?id={SHA} /tkthistory/{SHA} /forumpost/{SHA}?raw /skins?skin=khaki /ci/{SHA}?diff=0
+/vinfo/{SHA}?diff=1 /annotate?filename=a.md&checkin=tip /tree?ci={SHA} /timeline?u=bob&y=a
 """.split()
 KEPT = f"""
 /index.php?title=Page /index.php?title=Category:Birds&pagefrom=M /wiki/Talk:Tides /wiki/History
@@ -90,6 +93,8 @@ KEPT = f"""
 /boards/1/topics/1?page=2 /news/new /issues/calendar /magazine/issues/new /search?q=tides /search
 /research?Creator=ann /news?b_start:int=20 /events/open-day.ics /docs/my/account
 /list/staff@example.org/thread/BPVUOW3WXNTZMKJ7PHKMF56LA5JXT3WG/?noscript
+/wiki?name=Tides /tktview/{SHA} /forumpost/{SHA} /file?name=a.md&ci=tip /timeline /timeline?y=1990
+/artifact/{SHA} /reports?view=annual /activity?show_all=1
 """.split()
 ACTIONS = [
     "/logout",

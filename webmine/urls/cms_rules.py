@@ -54,6 +54,7 @@ _SKIPPED = {
         /(?:issues|topics|time_entries|news|documents|versions)/\d+/edit$
         /time_entries/new(?:[?]|$)
         /boards/\d+/topics/(?:new$|quote/\d) | /projects/[^/]+/(?:issues|versions)/new(?:[?]|$)
+        /wikiedit\?name= | /tktedit/SHA
         /(?:folder_contents|select_default_(?:page|view)|@@sharing|@@manage-[\w-]+)(?:[?]|$)
     """,
     "a history, an old version or a diff": r"""
@@ -64,7 +65,8 @@ _SKIPPED = {
         /wiki/[^?]+\?version=\d+$ | /wikis?/.+/_(?:history|compare)\b
         /-/wikis/.+/(?:history|diff)END
         /projects/[^/]+/wiki/[^/]+/(?:history|diff|\d+/(?:diff|annotate))END
-        /projects/[^/]+/wiki/[^/]+/\d{1,3}$
+        /projects/[^/]+/wiki/[^/]+/\d{1,3}$ | /whistory\?name= | /wdiff\?id=SHA
+        /tkt(?:history|timeline)/SHA | /forumpost/SHA\?(?:hist|raw)
         /(?:@@history(?:view)?|versions_history_form|content_status_history)(?:[?]|$)
         /pages/(?:viewpreviousversions|diffpages\w*)\.action | <pageVersion=\d
         /bin/(?:rdiff|compare)/ | /bin/view/.*<(?:rev=\d|viewer=(?:history|changes)>)
@@ -102,7 +104,9 @@ _SKIPPED = {
         /(?:issues|time_entries(?:/report)?|files|boards(?:/\d+)?)(?:\.\w+)?\?(?:.*<)?SORTED
         /issues/\d+\?tab=(?:history|notes|properties|time_entries|changesets)$
         /projects/[^/]+/issues/(?:gantt|calendar)(?:[?]|$) | ^/issues/(?:gantt|calendar)\?
+        /activity(?:\.atom)?\?(?:.*<)?show_(?:issues|news|files|documents|messages|\w+_\w+s)=1
         /projects(?:/[^/?]+)?\?jump=\w+$ | /boards/\d+/topics/\d+\?r=\d+$
+        /skins\?skin= | /file\?name=.*<txt=1> | /wiki\?name=[^&]+<p$
         /(?:@@)?(?:ics_view|event_listing_ical)(?:[?]|$) | /thread/[a-z2-7]{32}/\?sort=
     """,
     "the results of the site's own search": r"""
@@ -163,6 +167,10 @@ _SKIPPED = {
         <r1=[\d.]+<r2=\d | /viewvc.*<(?:view=(?:log|revision)|annotate=)
         /changeset/\d+ | /(?:log|browser)/[^?]*\?(?:.*<)?rev=\w
         /repository/(?:[^/]+/)?revisionsEND
+        /(?:vinfo|ci_tags)/SHA | /(?:ci|artifact)/SHA\?(?:diff|txt|ln)\b | /finfo\?name=
+        /(?:annotate|blame)\?filename= | /(?:hexdump|fileage)\?name=SHA | /[fv]diff\?(?:v1|from)=
+        /vpatch\?from= | /(?:file|tree|dir)\?(?:.*<)?ci=SHA | /timeline\?(?:.*<)?[cfmpd]=SHA
+        /timeline\?(?:.*<)?y=(?:a|all|ci|[eftw])> | /reports\?view=by(?:month|user|week|year|file)
     """,
 }
 
