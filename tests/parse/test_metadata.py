@@ -292,6 +292,8 @@ def test_the_middle_of_a_title_may_be_the_headline(markup):
     "markup",
     [
         "<p><span class=byline>by Ann Olsen —</span> today",
+        "<p>Home<p>Blog<p>News<h6 class=post-meta>Posted by: <a href=/a>Ann Olsen</a> 2 days ago",
+        "<p class=byline>By Ann Olsen April 3, 2024",
         "<p><span class=byline>Veröffentlicht am</span> <span class=author>Ann Olsen</span>",
     ],
 )

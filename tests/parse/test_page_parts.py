@@ -218,3 +218,8 @@ def test_hidden_data_for_machines_is_no_text_but_dates_the_page():
     text = ["Open day", f"{STORY[0]} Read on.", "2027-02-11T09:00:00Z"]
     assert scored(markup, lambda _: True) == text
     assert parse(markup).published.date().isoformat() == "2026-02-03"
+
+
+def test_the_options_in_a_tables_cell_are_no_text():
+    row = "<tr><th>Priority<td><select><option>urgent<option>wish</select>"
+    assert "urgent" not in parse(f"<h1>Issue 3</h1><table>{row}</table><p>{STORY[0]}").text

@@ -11,7 +11,14 @@ BY = re.compile(
     r"(?:by|von|par|por|di|door|av|af|author|autor(?:in)?|auteur|автор|作者)\b\s*[:：]?\s*",
     re.IGNORECASE,
 )
-_AFTER_NAME = re.compile(r"\s+(?:[|·•–—-]|on|am|le)(?:\s|$)|,?\s+\d|\t")
+_MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
+    r"|(?:Sept?|Nov|Dec)(?:ember)?|Oct(?:ober)?)\.?"
+)
+_AFTER_NAME = re.compile(
+    r"\s+(?:[|·•–—-]|on|am|le|Published:?|(?:Last )?Updated:?)(?:\s|$)"
+    rf"|,?\s+{_MONTH} \d\d?,|,?\s+\d|\t"
+)
 _HOUR = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|noon|midnight")
 MAIL_ADDRESS = re.compile(r"@|\Wat\W+\w[\w-]*(?:\.\w|\W+dot\W)", re.IGNORECASE)
 UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
@@ -35,7 +42,7 @@ def name_in(text: str) -> str:
     """Return the name in a line that is marked up as a byline, or "" if it has none."""
     name = _AFTER_NAME.split(BY.sub("", text), 1)[0].strip(" ,:|")
     if 2 < len(name) <= 60 and name.count(" ") < 6 and not (name[0].islower() or "::" in name):
-        return "" if _PUBLISHING.match(name) and " " not in name else name
+        return "" if dates_page(name) and " " not in name else name
     return ""
 
 

@@ -247,6 +247,8 @@ class Metadata:
         texts += [text for text in near if bylines.BY.match(text) and not bylines.is_sentence(text)]
         yield from map(bylines.name_in, texts)
         yield from map(bylines.signer, near)
+        details = (_text_of(node) for node, _ in self._labelled(HINTS["details"]))
+        yield from (bylines.name_in(each) for each in details if bylines.BY.match(each))
         yield bylines.name_of_sender(self._mail_headers.get("From", "")[: bylines.LONGEST_LABEL])
 
     @cached_property
