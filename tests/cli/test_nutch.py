@@ -249,6 +249,7 @@ def test_seeds_must_pass_the_filters(nutch, tmp_path):
     assert "TOTAL urls:\t2\n" in nutch("readdb db -stats")
 
 
+@pytest.mark.slow
 def test_a_crawl_that_gets_no_page_fails(shell, site):
     failed = shell(f"nutch crawl {site.url('/missing')} -dir empty", expect=1)
     assert "No page could be fetched (gone)" in failed.stderr

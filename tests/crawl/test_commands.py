@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import pytest
 
 from tests.support.commands import wait_until
 from tests.support.profiler import collections_read, named_uri
@@ -43,6 +44,7 @@ def test_a_newer_format_is_refused(webmine, db):
     assert "upgrade webmine" in webmine.run("status", expect=1).stderr
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_live_progress_and_nothing_listens(webmine, serve):
     seen = bytearray()
 
@@ -68,6 +70,7 @@ def test_a_terminal_gets_live_progress_and_nothing_listens(webmine, serve):
     assert psutil.CONN_LISTEN not in {each.status for each in connections}
 
 
+@pytest.mark.slow
 def test_an_idle_run_of_a_large_crawl_reads_no_collection_whole(webmine, db, config, serve):
     named = f"-sMONGO_URI={named_uri(config)}"
     site = serve({"/": html("Home", "/a"), "/a": html("A")})

@@ -24,6 +24,7 @@ def test_a_dropped_site_is_left_alone_until_it_is_a_seed_again(webmine, serve):
     assert sorted(old.paths) == ["/", "/a"]
 
 
+@pytest.mark.slow
 def test_a_mistyped_seed_is_not_tried_again(webmine, serve):
     site = serve({"/": html("Home")})
     webmine.crawl(site.url(), site.url("/hmoe"))

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.languages import TEXTS
 from tests.support.site import html, prose
 from webmine.store.links import broken_urls
@@ -51,6 +53,7 @@ def test_duplicates_through_a_crawl_and_its_refresh(webmine, serve):
     assert duplicates(webmine, site) == others | {"advert": "menu"}
 
 
+@pytest.mark.slow
 def test_products_stay_error_pages_go_and_a_site_of_copies_gets_a_warning(webmine, serve, db):
     products = {
         f"/p{at}": html("Shop", text=f"{ARTICLE} Article number {48_000 + at}") for at in range(30)

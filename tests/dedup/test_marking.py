@@ -2,6 +2,8 @@ import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.duplicates import SITE, arrive, chain, marks, page
 from tests.support.site import prose
 from webmine.dedup.online import forget_pages
@@ -36,6 +38,7 @@ def test_pages_without_text_never_merge(db, config):
     assert marks(db) == {}
 
 
+@pytest.mark.slow
 def test_a_chain_of_similar_texts_does_not_become_one_cluster(db, config):
     config = config.replace(WEBMINE_DUPLICATE_THRESHOLD=0.8)
     texts = {f"{at:02}": text for at, text in enumerate(chain(30))}
@@ -92,6 +95,7 @@ def test_a_copy_is_found_among_many_pages_of_one_template(db, config):
     assert marks(db) == {"copy": "p299", "near": "p298"}
 
 
+@pytest.mark.slow
 def test_workers_that_mark_at_once_keep_one_page_of_each_text(db, config):
     workers, rounds = 4, 12
     together = threading.Barrier(workers, timeout=120)

@@ -130,6 +130,7 @@ def test_faulty_rel_canonical_is_ignored(db, config):
     assert marks(db) == {}
 
 
+@pytest.mark.slow
 def test_redoing_depends_on_neither_order_nor_earlier_marks_nor_ranks(db, config):
     chance = random.Random(0)
     pages = [
@@ -231,6 +232,7 @@ def large(db, config, monkeypatch):
     return build
 
 
+@pytest.mark.slow
 def test_a_small_change_is_settled_in_any_order_without_reading_all_pages(
     db, config, large, monkeypatch
 ):

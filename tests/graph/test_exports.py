@@ -172,6 +172,7 @@ def save_bvgraph(lists, base):
 
 
 @given(lists=st.lists(st.sets(st.integers(0, 14) | st.integers(0, 700)), max_size=30))
+@pytest.mark.slow
 def test_any_graph_survives_bvgraph(lists, tmp_path):
     assert save_bvgraph(lists, tmp_path / "any") == read_bvgraph(tmp_path / "any")
 

@@ -1,9 +1,12 @@
 import json
 
+import pytest
+
 from tests.support.languages import TEXTS
 from tests.support.site import html
 
 
+@pytest.mark.slow
 def test_the_letters_model_labels_a_crawl_and_steers_it_with_hints(webmine, serve):
     routes = {"/": html("Home", "/en/", "/es/", "/de/", text=TEXTS["en"])}
     for code in ("en", "es", "de"):

@@ -99,6 +99,7 @@ def test_all_places_at_once_find_the_ngrams_that_py3langid_finds():
         assert Counter(rows[rows >= 0].tolist()) == expected
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_unpacked_again(tmp_path):
     scores = langid_table.__wrapped__(tmp_path).scores
     next(tmp_path.glob("*/scores.npy")).write_bytes(b"\x93NUMPY")

@@ -104,6 +104,7 @@ def test_addresses_between_paragraphs_change_nothing(text):
     assert identify(f"{TEXTS['de']} {text}\n" * 30).language == "de"
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_built_again(tmp_path):
     built = profile_table(tmp_path)
     (file,) = tmp_path.iterdir()

@@ -56,6 +56,7 @@ def test_a_subset_is_that_share(urls):
     assert 150 < len(urls(pages(2000), subset=10)) < 250
 
 
+@pytest.mark.slow
 def test_the_file_is_streamed(tmp_path):
     (tmp_path / "big").write_bytes(pages(1) + b"<d:Title>text</d:Title>\n" * 1_000_000 + pages(1))
     tracemalloc.start()

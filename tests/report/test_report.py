@@ -95,6 +95,7 @@ def test_the_files_stand_alone_and_crawled_text_stays_text(crawled, config, tmp_
     assert [etree.QName(root).localname for root in plots] == ["svg"] * 8
 
 
+@pytest.mark.slow
 def test_compared_crawls_share_axes_and_the_wanted_language(crawled, config, webmine, tmp_path):
     other = open_database(config, f"{crawled.name}-b", create=True)
     many = [at(str(number)) for number in range(200)]

@@ -72,6 +72,7 @@ def test_the_example_picks_fields_while_the_pages_are_stored(webmine, serve, db)
     assert pages_by_path(db)["/"].pagerank
 
 
+@pytest.mark.slow
 def test_a_subclass_has_its_own_start_requests_arguments_and_pipelines(webmine, serve, db):
     routes = {"/": html("home", "/a", "/b"), "/send": redirect("/thanks", 303)}
     routes |= {f"/{name}": html(f"translated {name}", text=prose(name)) for name in "ab"}
@@ -95,6 +96,7 @@ def test_a_subclass_has_its_own_start_requests_arguments_and_pipelines(webmine, 
     assert pages["/b"].duplicate_of == site.url("/a")
 
 
+@pytest.mark.slow
 def test_scrapys_settings_take_effect_or_are_named(webmine, serve, db):
     routes = {"/busy": Reply("", 500), "/odd": Reply("", 418), "/moved": redirect("/new")}
     site = serve(routes | {"/": html("home", *routes), "/new": html("new")})
@@ -143,6 +145,7 @@ def test_a_subclass_with_other_arguments_does_not_resume_a_stopped_job(webmine, 
     assert first | entries("a") == {f"/a/{number}" for number in range(6)}
 
 
+@pytest.mark.slow
 def test_the_items_of_a_stored_page_outlive_a_kill(webmine, serve, db):
     released = []
 

@@ -60,6 +60,7 @@ def test_a_terminal_gets_a_prompt_and_colours(crawl):
     assert b"\x1b[1mseals\x1b[0m" in screen
 
 
+@pytest.mark.slow
 def test_a_second_crawl_updates_removes_and_keeps(webmine, config, serve):
     paths = ["/edit", "/gone", "/moved", "/busy"]
     routes = {path: html(path, text=f"tide {prose(path)}") for path in paths}

@@ -162,6 +162,7 @@ def index_until_killed(config):
     index_crawl(open_database(config), config.replace(WEBMINE_MEILI=False))
 
 
+@pytest.mark.slow
 def test_what_a_killed_indexer_wrote_is_never_seen(db, config):
     store_pages(db, [page("a", "tide")])
     index_crawl(db, config)
@@ -240,6 +241,7 @@ def test_the_first_release_s_index_is_replaced_and_cleared_away(db, config):
     assert "index_0123abcd_entries" not in db.database.list_collection_names()
 
 
+@pytest.mark.slow
 def test_the_index_follows_a_running_crawl(webmine, db, config, serve):
     engine, held = open_engine(db, config), []
 

@@ -76,6 +76,7 @@ def test_a_refusal_and_a_failed_task_are_named_and_are_no_outage(db, config):
         client.wait(index.add_documents([{"id": "no id"}]).task_uid)
 
 
+@pytest.mark.slow
 def test_our_own_server_may_die_or_be_upgraded(db, config, tmp_path):
     uri = servers.mongo_uri(config)
     config = config.replace(WEBMINE_HOME=str(tmp_path), WEBMINE_MONGO_URI=uri)
@@ -135,6 +136,7 @@ def test_servers_split_the_documents_and_search_outlives_them(db, config, two_se
     assert suggested(two, "harbour off")[0] == titles[0]
 
 
+@pytest.mark.slow
 def test_a_proxy_with_a_private_authority_and_a_size_limit(db, config, tmp_path):
     [(url, key)], pem = servers.meili_servers(config), str(tmp_path / "proxy.pem")
     command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=proxy"]

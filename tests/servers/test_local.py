@@ -60,6 +60,7 @@ def address_given_to(user):
     return user.stdout.readline().strip()
 
 
+@pytest.mark.slow
 def test_concurrent_first_starts_share_one_private_pair_of_servers(home, webmine):
     assert [row["state"] for row in webmine.json("services", "status")] == ["stopped"] * 2
     assert not home.exists()
@@ -91,6 +92,7 @@ def test_concurrent_first_starts_share_one_private_pair_of_servers(home, webmine
     assert "No server was running" in webmine.run("services", "stop").stderr
 
 
+@pytest.mark.slow
 def test_data_survives_crashes_of_the_server_its_supervisor_and_both(home, mongo):
     folder = mongo.folder
     with user_of_mongo(home) as user, MongoClient(address_given_to(user), journal=True) as client:
@@ -120,6 +122,7 @@ def test_data_survives_crashes_of_the_server_its_supervisor_and_both(home, mongo
             assert fresh.test.notes.find_one() == {"_id": "kept"}
 
 
+@pytest.mark.slow
 def test_a_server_outlives_ctrl_c_and_stops_only_when_nobody_uses_it(home, mongo):
     with user_of_mongo(home, WEBMINE_SERVER_IDLE_SECONDS="1") as first:
         address = address_given_to(first)

@@ -352,6 +352,7 @@ def test_a_crawl_without_an_index_gets_one(get, db):
     assert get("api/search", q="a", crawl=db.name).json()["total"] == 0
 
 
+@pytest.mark.slow
 def test_several_processes_answer_are_replaced_and_end_with_the_server(crawl):
     def workers():
         with suppress(psutil.Error):
