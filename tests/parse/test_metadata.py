@@ -299,3 +299,16 @@ def test_the_middle_of_a_title_may_be_the_headline(markup):
 )
 def test_an_authors_name_has_none_of_the_words_around_it(markup):
     assert parse(f"<h1>The flood</h1>{markup}").author == "Ann Olsen"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "<p>Opened by Queen Victoria in 1871",
+        "<p>a<p>b<p>c<div class=post-meta>Von 10 bis 18 Uhr</div>",
+        "<div class=author><a href=/u title='Member since 3 May 2011'>ann</a></div>",
+    ],
+)
+def test_lines_that_only_look_like_bylines(line):
+    page = parse(f"<h1>The bridge</h1>{line}")
+    assert (page.author, page.published) == ("", None)

@@ -178,7 +178,7 @@ def test_a_filter_or_a_version_is_no_price_of_the_pages_own(line):
 
 
 @pytest.mark.parametrize(
-    "price", ["Regular price £100.50", "Prix habituel 100,50 €", "CHF 1,299.00", "1.299,00 kr"]
+    "price", ["Online price £100.50", "Prix habituel 100,50 €", "CHF 1,299.00", "1.299,00 kr"]
 )
 def test_a_price_may_have_a_label_or_thousands(price):
     found = lines(f"<main><h1>Horn</h1><p>{price}<p>{STORY[0]}<h2>Related products</h2>{SHELF}")
@@ -204,6 +204,7 @@ def test_notes_in_wiki_markup_are_kept_outside_sidebars():
         f"<title>Chain</title><h1>Chain</h1><div class=wiki><p>{STORY[0]}<p>{STORY[1]}</div>"
         "<div class=journal><h4>Updated by Bob</h4><div class=wiki><p>Use a shackle.</div></div>"
         "<div id=sidebar><div class=wiki><p>Start here.</div></div>"
+        "<div class=comments><div class=markdown-body><p>Nice.</div></div>"
     )
     assert scored(markup, STORY.__contains__) == ["Chain", *STORY[:2], "Use a shackle."]
 
@@ -218,8 +219,3 @@ def test_hidden_data_for_machines_is_no_text_but_dates_the_page():
     text = ["Open day", f"{STORY[0]} Read on.", "2027-02-11T09:00:00Z"]
     assert scored(markup, lambda _: True) == text
     assert parse(markup).published.date().isoformat() == "2026-02-03"
-
-
-def test_the_options_in_a_tables_cell_are_no_text():
-    row = "<tr><th>Priority<td><select><option>urgent<option>wish</select>"
-    assert "urgent" not in parse(f"<h1>Issue 3</h1><table>{row}</table><p>{STORY[0]}").text

@@ -7,7 +7,7 @@ from tests.support.indexes import indexed, names, page
 from webmine.errors import UsageError
 from webmine.models import Link
 from webmine.search import Searcher
-from webmine.search.labels import listed_title
+from webmine.search.labels import listed_title, short_title
 from webmine.search.results import RANKS
 
 FILLER = "lorem ipsum dolor sit amet " * 4
@@ -303,6 +303,12 @@ def test_a_front_page_keeps_its_title_whatever_heads_it(riverton):
 def test_a_countrys_folder_has_a_front_page(folder, language):
     values = {"title": "Acme", "headline": "Summer sale", "language": language}
     assert listed_title(page(f"site.example/{folder}/", FILLER, **values)) == "Acme"
+
+
+def test_a_subjects_folder_and_an_editions_code_do_not_name_a_site():
+    subject = page("site.example/cs/", title="Computer Science | Yale", headline="Computer Science")
+    assert short_title(subject) == "Computer Science"
+    assert short_title(page("", title="Riverton Post | UK")) == "Riverton Post"
 
 
 @pytest.mark.parametrize("title", ["{0} | {1}", "{1} | {0}", "Home | {0} | {1}"])

@@ -45,7 +45,7 @@ SKIPPED = f"""
 /catalogue/fog-horn_14/reviews/add/ /products/14/reviews/new
 /product_reviews_write.php?products_id=1 /index.php?main_page=product_reviews_write&products_id=1
 /issues/6/edit /issues/6/time_entries/new /boards/1/topics/quote/1 /projects/a/issues/new?x=1
-/projects/a/wiki/b/1 /issues?page=1&sort=assigned_to%2Cid /time_entries/report?sort=hours%3Adesc
+/projects/a/wiki/b/1 /issues?page=1&sort=assigned_to%2Cid /time_entries/report?sort=hours:desc,id
 /projects/a/files?sort=size,filename /projects/a/boards/1?sort=replies,updated_on /issues/6.atom
 /issues/6?tab=notes /projects/a/issues/gantt?month=1&year=2027 /projects?jump=boards /my/account
 /boards/1/topics/1?r=2 /issues/changes.atom /Plone/@@search?Subject%3Alist=campus
@@ -95,6 +95,7 @@ KEPT = f"""
 /list/staff@example.org/thread/BPVUOW3WXNTZMKJ7PHKMF56LA5JXT3WG/?noscript
 /wiki?name=Tides /tktview/{SHA} /forumpost/{SHA} /file?name=a.md&ci=tip /timeline /timeline?y=1990
 /artifact/{SHA} /reports?view=annual /activity?show_all=1
+/magazine/issues?sort=date:desc&page=2 /timeline?y=all /reports?view=byyear
 """.split()
 ACTIONS = [
     "/logout",
@@ -151,6 +152,8 @@ NO_ACTIONS = [
     "/docs?api_key=YOUR_KEY",
     "/chemistry?reaction=remove",
     "/voir?annonce=12",
+    "/wiki/retract",
+    "/log?filter_action=delete",
     "/docs/csrf",
     "/publish",
     "/news/3/cancelled",
@@ -173,6 +176,8 @@ def test_what_is_skipped_and_what_is_kept(rules, skipped, kept):
         ("/?x=3", "Löschen", False),
         ("/api/delete-method.html", "delete", True),
         ("/doku.php?id=delete", "Delete", True),
+        ("/video.php?id=12", "Watch", True),
+        ("/api?id=7", "remove()", True),
         ("/?p=3", "Delete your account", True),
     ],
 )

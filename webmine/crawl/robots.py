@@ -42,11 +42,11 @@ def robots_url(url: str) -> str:
 
 
 def robots_for(record: UrlRecord, robots: Robots) -> Robots:
-    """Where a site's http page links to its https, or back, a failure is final for that link.
+    """Where a site's http page links to its https, or back, no answer is final for that link.
 
     Otherwise it would park a site that works, because its other port is closed.
     """
-    if not robots.failed or record.request or record.seed or record.via:
+    if not robots.failed or robots.failed.status or record.request or record.seed or record.via:
         return robots
     url, source = record.url, record.found_on or record.url
     if host_of(source) != host_of(url) or origin_of(source) == origin_of(url):

@@ -9,7 +9,9 @@ from collections.abc import Iterable
 ECHOED = "webmine_echoed"
 
 _TOKEN = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[a-z0-9]{20,}", re.I | re.A)
-_LONGEST_TAG = 2000
+# Read backwards from a token: the start of its tag, or a slash of its URL.
+_IN_TAG_OR_URL = re.compile(rb"[^<>]*[a-zA-Z]<|[^\s<>\"']*/")
+_BYTES_READ_BACK = 2000
 
 
 def echoed_tokens(header_values: Iterable[str], body: bytes) -> list[bytes]:
@@ -18,8 +20,12 @@ def echoed_tokens(header_values: Iterable[str], body: bytes) -> list[bytes]:
 
 
 def masked(body: bytes, tokens: Iterable[bytes]) -> bytes:
-    """Within a tag a token stays, since a link may need it."""
+    """Within a tag or a URL a token stays, since a link may need it."""
+
+    def mask(found: re.Match[bytes]) -> bytes:
+        before = found.string[max(found.start() - _BYTES_READ_BACK, 0) : found.start()]
+        return found[0] if _IN_TAG_OR_URL.match(before[::-1]) else b"*" * len(found[0])
+
     for token in tokens:
-        outside_tags = b"%s(?![^<>]{0,%d}>)" % (token, _LONGEST_TAG)
-        body = re.sub(outside_tags, b"*" * len(token), body)
+        body = re.sub(token, mask, body)
     return body

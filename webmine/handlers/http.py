@@ -40,6 +40,7 @@ from webmine.handlers.headers import RequestHeaders
 from webmine.handlers.logins import WITHOUT, Credentials
 from webmine.handlers.responses import typed_response
 from webmine.handlers.signals import DownloadSignals
+from webmine.urls.actions import has_credentials
 from webmine.urls.normalize import host_of, origin_of
 
 if TYPE_CHECKING:
@@ -79,6 +80,7 @@ class HttpHandler:
         self._crawler = ref(crawler) if crawler else lambda: None
         self._proxies = ProxySelector(settings)
         self._cookies = CookieJars(settings) if settings["COOKIES_ENABLED"] else None
+        self._has_credentials = has_credentials(settings)
         self._timeout: float = settings["DOWNLOAD_TIMEOUT"]
         self._max_size: int = settings["DOWNLOAD_MAXSIZE"]
         self._whole_only = str(settings.get("DOWNLOAD_FAIL_ON_DATALOSS")).lower() not in _FALSE
@@ -149,7 +151,8 @@ class HttpHandler:
         if jars and (set_cookies := reply.headers.getall("Set-Cookie", None)):
             jars.remember(url, set_cookies, meta)
         secrets = (*headers.getall("Cookie", ()), *headers.getall("Authorization", ()))
-        if secrets and (tokens := echoed_tokens(secrets, response.body)):
+        may_be_logged_in = plain or self._has_credentials
+        if secrets and may_be_logged_in and (tokens := echoed_tokens(secrets, response.body)):
             meta[ECHOED] = tokens
         return response
 

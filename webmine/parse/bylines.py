@@ -7,8 +7,14 @@ import re
 from webmine.parse.dates import date_in_text
 
 BY = re.compile(
-    r"^(?:(?:written|posted|added|created|submitted|opened|reported|geschrieben|publié)\s+)?"
+    r"^(?:(?:written|posted|geschrieben|publié)\s+)?"
     r"(?:by|von|par|por|di|door|av|af|author|autor(?:in)?|auteur|автор|作者)\b\s*[:：]?\s*",
+    re.IGNORECASE,
+)
+POSTED_BY = re.compile(r"(?:written|posted) by\b", re.IGNORECASE)
+# Outside a byline, these may tell of the page's subject: "Opened by the Queen".
+_BEFORE_NAME = re.compile(
+    r"^(?:added|created|submitted|opened|reported|.{0,20} posts|.{0,20} beiträge) (?=by |von )",
     re.IGNORECASE,
 )
 _MONTH = (
@@ -40,9 +46,9 @@ LONGEST_LABEL = 160
 
 def name_in(text: str) -> str:
     """Return the name in a line that is marked up as a byline, or "" if it has none."""
-    name = _AFTER_NAME.split(BY.sub("", text), 1)[0].strip(" ,:|")
+    name = _AFTER_NAME.split(BY.sub("", _BEFORE_NAME.sub("", text)), 1)[0].strip(" ,:|→")
     if 2 < len(name) <= 60 and name.count(" ") < 6 and not (name[0].islower() or "::" in name):
-        return "" if dates_page(name) and " " not in name else name
+        return "" if dates_page(name) and name.istitle() and " " not in name else name
     return ""
 
 

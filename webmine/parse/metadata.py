@@ -198,9 +198,10 @@ class Metadata:
         )
         yield from later
         # "7 months ago" has the date in its link.
-        for node, _ in self._labelled(HINTS["author"]):
+        for node, line in self._labelled(HINTS["author"]):
             for link in node.css("a[title]")[:2]:
-                yield from (link.attributes.get(key) or "" for key in ("title", "href"))
+                if any(map(str.isdigit, link.text())) and f"{link.text()} ago" in line:
+                    yield from (link.attributes.get(key) or "" for key in ("title", "href"))
         yield self._mail_headers.get("Date", "")
         yield self._head_of_first_post()
 
@@ -248,7 +249,7 @@ class Metadata:
         yield from map(bylines.name_in, texts)
         yield from map(bylines.signer, near)
         details = (_text_of(node) for node, _ in self._labelled(HINTS["details"]))
-        yield from (bylines.name_in(each) for each in details if bylines.BY.match(each))
+        yield from (bylines.name_in(each) for each in details if bylines.POSTED_BY.match(each))
         yield bylines.name_of_sender(self._mail_headers.get("From", "")[: bylines.LONGEST_LABEL])
 
     @cached_property

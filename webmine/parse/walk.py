@@ -110,7 +110,7 @@ class _Walker:
             elements.pop()
 
     def landmark(self, node: LexborNode, depth: int) -> None:
-        """An element that a table holds only if it lays out the page, or a form."""
+        """An element that a table holds only if it lays out the page."""
         self._landmarks += 1
         self.block(node, depth)
 
@@ -338,8 +338,8 @@ class _Walker:
 _TAGS: dict[_Reader, str] = {
     _Walker.block: "address aside blockquote button caption center dd details dialog div dl dt "
     "fieldset figcaption figure footer header legend li main menu noscript ol option p section "
-    "summary td th ul",
-    _Walker.landmark: "article form h2 h3 h4 h5 h6 nav select",
+    "select summary td th ul",
+    _Walker.landmark: "article form h2 h3 h4 h5 h6 nav",
     _Walker.title: "h1",
     _Walker.inline: "b bdi big body code em font head i ins kbd mark picture q samp strong "
     "sub tbody tfoot thead tt u var",

@@ -30,7 +30,7 @@ _FRONT_PAGE = re.compile(
 )
 # Folders that are a department's as often as a language's or a country's.
 _DEPARTMENTS = ("hr", "ir", "it", "pr", "qa")
-_HOME = re.compile(r"home(?: ?page)?|welcome|start(?:seite)?|index|accueil|inicio", re.IGNORECASE)
+_NO_NAME = re.compile(r"home(?: ?page)?|welcome|start(?:seite)?|index|accueil|inicio|..", re.I)
 _SEPARATOR = re.compile(r" (?:[-–—|·»›>]|::) ")
 _WORD = re.compile(r"\w+")
 _DAY = re.compile(r"([0-9]{4})(?:[-/.]?(0[1-9]|1[0-2])(?:[-/.]?(0[1-9]|[12][0-9]|3[01]))?)?")
@@ -81,9 +81,12 @@ def short_title(page: Page) -> str:
     parts = _SEPARATOR.split(page.title)
     front = _FRONT_PAGE.fullmatch(page.url)
     # What heads a front page is a slogan, or the top story. A name is shorter than its tagline.
-    if front and (front["code"] not in _DEPARTMENTS or front["code"] == page.language):
-        names = [part for part in parts if not _HOME.fullmatch(part)]
+    if front and front["code"] in (None, page.language):
+        names = [part for part in parts if not _NO_NAME.fullmatch(part)]
         return min(names, key=len, default="") if len(parts) > 1 else ""
+    # A country's front page has just the site's name. A subject's, such as /ai/, has its own too.
+    if front and front["code"] not in _DEPARTMENTS and len(parts) == 1:
+        return ""
     if page.teaser_share > 0.5 and page.headline not in page.title:
         return ""
     if len(parts) > 2 and page.headline in (parts[0], parts[-1]):

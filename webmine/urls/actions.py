@@ -22,7 +22,7 @@ _ACT = (
     r"|retract|mark[-_]?(?:all[-_]?)?(?:as[-_]?)?read|add[-_]?to[-_]?(?:cart|basket)"
 )
 # These are also the names of ordinary pages, as in /watch?v=1 or /campaigns/vote.
-_NEEDS_ID = r"watch|vote|lock|publish|subscribe"
+_NEEDS_ID = r"watch|vote|lock|publish|retract|subscribe"
 _SCRIPT = r"(?:\.(?:php|aspx?|jsp|cfm|cgi|pl|do|action))?"
 _KINDS = {
     "a link that logs out": rf"""
@@ -32,7 +32,7 @@ _KINDS = {
         /(?!(?:{_NEEDS_ID})\b)(?:{_ACT}){_SCRIPT}(?:/?(?:[?;]|$)|/\d)
         | /\d+/(?:{_ACT})\b(?![-.]) | /(?:up|down)?vote/\d
         | /(?:delete|remove)[-_]?\w*(?:\.(?:php|aspx?|jsp|do|action))?\?(?:.*&)?\w*id=
-        | [?&;](?:(?:\w+[_.]|[@_])?action|act|do|op|cmd|task|mode)=(?:\w+\.)?(?:{_ACT})
+        | [?&;](?:(?:workflow_|[@_])?action|act|do|op|cmd|task|mode)=(?:\w+\.)?(?:{_ACT})
           (?:[-_]\w+)?(?:[&;]|$)
         | [?&;](?!(?:{_NEEDS_ID})=)(?:{_ACT})=""",
     "a link with a token against forged requests": r"""
@@ -48,7 +48,9 @@ _KINDS = {
 _PATTERNS = {kind: re.compile(each, re.IGNORECASE | re.VERBOSE) for kind, each in _KINDS.items()}
 _LOG_OUT_LABEL = re.compile(rf"\W*(?:{_LOG_OUT})\W*(?:[(\[].*)?", re.IGNORECASE)
 _ACT_LABEL = re.compile(
-    rf"\W*(?:{_ACT}|close|reopen|löschen|entfernen|supprimer|eliminar|borrar|verwijderen)\W*", re.I
+    r"\W*(?:delete|remove|trash|approve|reject|retract|revoke|deactivate|unpublish|unsubscribe"
+    r"|löschen|entfernen|supprimer|eliminar|borrar|verwijderen)[^\w(]*",
+    re.IGNORECASE,
 )
 _QUERY_WITH_ID = re.compile(r"\?(?:.*&)?[^=&]+=\d+(?:[&;]|$)")
 _HARMLESS_HEADER = re.compile(r"accept.*|user-agent|referer|from|host|cache-control|dnt", re.I)

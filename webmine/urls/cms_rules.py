@@ -26,7 +26,7 @@ _SHORTHANDS = {
     "PAGE": r"^[^?]*(?<!\.php)(?<!\.asp)(?<!\.aspx)(?<!\.jsp)(?<!\.cgi)(?<!\.cfm)(?<!/)",
     "TICKETS": r"/query\?(?=.*(?:status|milestone)=).*",
     # Redmine keeps up to three columns, which makes hundreds of URLs of one table.
-    "SORTED": r"sort=[\w.]+(?::desc|,(?!asc\b|desc\b))",
+    "SORTED": r"sort=[\w.]+(?::desc)?,(?!asc\b|desc\b)",
     # Gitea's and GitHub's /owner/repository, perhaps in a folder.
     "REPO": r"^(?:/[^/?]+){2,3}",
     "SPECIAL": r"(?:/|[?&]title=)(?:special|spezial|spécial|especial|speciale|speciaal|specjalna"
@@ -170,7 +170,7 @@ _SKIPPED = {
         /(?:vinfo|ci_tags)/SHA | /(?:ci|artifact)/SHA\?(?:diff|txt|ln)\b | /finfo\?name=
         /(?:annotate|blame)\?filename= | /(?:hexdump|fileage)\?name=SHA | /[fv]diff\?(?:v1|from)=
         /vpatch\?from= | /(?:file|tree|dir)\?(?:.*<)?ci=SHA | /timeline\?(?:.*<)?[cfmpd]=SHA
-        /timeline\?(?:.*<)?y=(?:a|all|ci|[eftw])> | /reports\?view=by(?:month|user|week|year|file)
+        /timeline\?(?:.*<)?y=(?:a|ci|[eftw])> | /reports\?view=by\w+<(?:.*<)?type=
     """,
 }
 

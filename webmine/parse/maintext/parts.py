@@ -18,7 +18,7 @@ _NEAR_BLOCKS = 3
 _LIST_SHARE = 0.3
 _AROUND_CONTROLS = any_of("navigation header footer sidebar overlay form offer hidden template")
 _WRITTEN = re.compile(r"<div (?:wiki|markdown-body)(?: |$)")
-_BESIDE_TEXT = any_of("template sidebar widget related overlay")
+_BESIDE_TEXT = any_of("template sidebar widget related overlay comments")
 _HIDDEN = re.compile(r"(?<!overflow)[ @_-](?:hidden|hide|d-none)(?: |$)")
 # What Markdown has beside its words: comments, images, targets, languages, numbers and boxes.
 _MARKDOWN = re.compile(
@@ -39,10 +39,7 @@ _OTHER_PRODUCTS = re.compile(
 _AMOUNT = r"(?:[$€£¥₹₽₩]|(?<![\d.,])\d+(?:(?:,\d{3})*\.|(?:\.\d{3})*,)\d\d\b(?![.,]\d))"
 _PRICE = re.compile(rf".{{0,20}}{_AMOUNT}.{{0,30}}")
 # Not "Free delivery over £50", nor a filter's "Max price: £200".
-_PRICE_LABEL = (
-    r"(?:(?:regular|sale|special|current|unit|y?our) price|normaler preis|prix habituel"
-    r"|precio habitual)\W*"
-)
+_PRICE_LABEL = r"(?!max|min|low|high)(?:\w{1,10} )?(?:price|preis|prix|precio)(?: habitu[ae]l)?\W*"
 _OWN_PRICE = re.compile(rf"(?:{_PRICE_LABEL}|\S{{1,10}} ?)?{_AMOUNT}.{{0,20}}", re.IGNORECASE)
 _LONGEST_LABEL = 100
 _MAX_SHELVES = 10
