@@ -65,6 +65,17 @@ def test_a_second_crawl_fetches_what_is_due_and_the_index_follows(webmine, serve
     assert "http-error" in webmine.json("why", site.url("/busy"))["verdict"]
 
 
+def test_apaches_tag_of_a_compressed_page_is_sent_without_its_suffix_too(webmine, serve):
+    def reply(hit):
+        is_known = '"1"' in hit.headers.get("If-None-Match", "").split(", ")
+        return Reply(b"", 304) if is_known else Reply(html("home"), 200, {"ETag": '"1-gzip"'})
+
+    site = serve({"/": reply})
+    for _ in range(2):
+        webmine.crawl(site.url(), "--refresh")
+    assert [hit.status for hit in site.log if hit.path == "/"] == [200, 304]
+
+
 def test_a_page_that_was_cut_comes_whole_once_the_limit_is_raised(webmine, serve, db):
     body = html("long", text=f"{prose(1, 600)} ending")
     site = serve({"/": unless_unchanged(body, "ETag", "If-None-Match", '"1"')})

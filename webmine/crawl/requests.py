@@ -33,6 +33,7 @@ START = b"start"
 SEED = "webmine_seed"
 """In a request's meta: the kind of address that its host is on may be fetched from."""
 
+_COMPRESSED_TAG = re.compile(r'-(?:gzip|br)"$')
 _SECRET_PARAMETER = re.compile(
     r"[?&;](pass|pw|auth|token|[^=&]*(passw(or)?d|pwd|secret|api.?key|(access|auth).?token)[^=&]*)=",
     re.I,
@@ -105,7 +106,10 @@ class RequestCancelled(IgnoreRequest):
 
 
 def page_request(record: UrlRecord, config: Config, conditional: bool) -> Request:
-    validators = {"If-None-Match": record.etag, "If-Modified-Since": record.last_modified}
+    validators = {
+        "If-None-Match": _with_plain(record.etag),
+        "If-Modified-Since": record.last_modified,
+    }
     headers = {k: v for k, v in validators.items() if v and record.stored and conditional}
     if config["REFERER_ENABLED"] and (source := record.found_on or "").startswith("http"):
         downgrade = source.startswith("https:") and not record.url.startswith("https:")
@@ -113,6 +117,12 @@ def page_request(record: UrlRecord, config: Config, conditional: bool) -> Reques
     return Request(
         record.url, headers=headers, meta=_PAGE_META | {"depth": record.depth}, dont_filter=True
     )
+
+
+def _with_plain(etag: str | None) -> str | None:
+    """Apache adds the compression to a tag, and then knows only the tag without it."""
+    plain = etag and _COMPRESSED_TAG.sub('"', etag)
+    return etag if plain == etag else f"{etag}, {plain}"
 
 
 def server_of(url: str) -> str:
