@@ -13,7 +13,7 @@ from webmine.dedup.recluster import recluster_all, recluster_changed
 from webmine.dedup.shingles import shingles
 from webmine.graph import rank_crawl
 from webmine.store import sketches as store
-from webmine.store.pages import PageWrite, save_pages
+from webmine.store.pages import PageWrite, iter_pages, save_pages
 from webmine.urls.normalize import url_id
 
 ARTICLE = prose("article", 400)
@@ -44,6 +44,14 @@ def test_a_url_is_kept_over_its_more_linked_copy_with_more_parameters(db, config
     arrive(db, config, page(linked, ARTICLE), page(plain, ARTICLE), page("", "home", [linked]))
     recluster_changed(db, config)
     assert marks(db) == {linked: plain}
+
+
+def test_https_is_kept_over_its_more_linked_copy_on_http(db, config):
+    both = [make_page(f"{scheme}://site.example/a", ARTICLE) for scheme in ("http", "https")]
+    home = make_page("https://site.example/", "home", [both[0].url])
+    arrive(db, config, *both, home)
+    recluster_changed(db, config)
+    assert [each.url for each in iter_pages(db) if each.duplicate_of] == [both[0].url]
 
 
 def test_a_permalink_is_kept_over_the_url_of_the_latest_issue(db, config):

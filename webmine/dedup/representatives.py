@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from webmine.store.database import CrawlDb
 from webmine.store.links import scan_pages
 from webmine.store.sketches import ClusterMember
+from webmine.urls.normalize import on_other_scheme
 
 # Another parameter, as in issue.php?id=57, may name what the plain URL shows only for now.
 _VIEW = re.compile(r"(?:post|p|pid|msg|comment|page|start|sort|order|view|display|tab|h|ref)=")
@@ -46,8 +47,11 @@ class RepresentativeOrder(NamedTuple):
 
 
 def plainer_urls(urls: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Yield pairs of these URLs: one that names a place or a view in a page, and the page's own."""
+    """Yield pairs of these URLs: one with http, or for a place or a view, and the page's own."""
     for url in urls:
+        if url.startswith("http:") and (secure := on_other_scheme(url)) in urls:
+            yield url, secure
+            continue
         path, _, query = url.partition("?")
         if query and (rest := "&".join(filterfalse(_VIEW.match, query.split("&")))) != query:
             plain = f"{path}?{rest}" if rest else path

@@ -83,6 +83,11 @@ def host_of(url: str) -> str:
     return url.split("/", 3)[2]
 
 
+def on_other_scheme(url: str) -> str:
+    """Return an http URL as https, or an https one as http."""
+    return f"http{url[5:]}" if url.startswith("https") else f"https{url[4:]}"
+
+
 def origin_of(url: str) -> str:
     """Return the scheme and the host, as in https://example.org:8443."""
     return "/".join(url.split("/", 3)[:3])
