@@ -219,9 +219,11 @@ def test_the_home_page_of_a_site_of_documents_can_move_too(webmine, serve, db):
     assert set(pages_by_path(db)) == {"/en/", *files}
 
 
-def test_dead_links_to_https_do_not_park_a_site_that_works_on_http(webmine, serve, db):
-    site = serve({"/a": html("a", "/b"), "/b": html("b")})
-    site.routes["/"] = html("home", *(f"https://{site.host}/{n}" for n in range(10)), "/a")
-    assert "parked" not in webmine.crawl(site.url()).stderr
-    assert set(pages_by_path(db)) == {"/", "/a", "/b"}
-    assert "for robots.txt" in webmine.json("why", f"https://{site.host}/9")["detail"]
+def test_a_dead_backend_costs_only_its_own_folder(webmine, serve, db):
+    def routes(hit):
+        if hit.path == "/":
+            return html("home", *(f"/app/{n}" for n in range(30)), *PATHS)
+        return Reply("", 503) if hit.path.startswith("/app/") else healthy(hit)
+
+    webmine.crawl(serve(routes).url(), "-s", "MAX_HOST_PAUSE=0.2")
+    assert set(pages_by_path(db)) == {"/", *PATHS}

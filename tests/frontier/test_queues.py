@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import count
 from random import Random
 
@@ -175,3 +176,33 @@ def test_a_host_is_handed_over_between_its_failures_and_with_its_backoff():
         slot.end(now, overloaded=overloaded)
         assert host.runs_smoothly != overloaded
     assert host.state().backoff == 1
+
+
+def failing(world, paths):
+    """Return a host with these paths, of which the first three have just got a 503."""
+    host = world.host("h", [])
+    records = [replace(record(key), url=f"http://h{path}") for key, path in enumerate(paths)]
+    world.frontier.load(host, records, complete=True)
+    for _ in range(3):
+        world.now += 100
+        _, taken = world.begin()
+        world.frontier.end_download(host.slot, busy := Attempt.of_status(503), host)
+        world.frontier.note_answer(host, taken.url, busy)
+        world.frontier.close(host, taken.id, new_page=False, skipped=False)
+    return host
+
+
+@pytest.mark.parametrize("broken", ["/app/{}", "/site/app/{}/view", "/app.php?id={}"])
+def test_a_folder_that_keeps_failing_comes_last_until_it_answers(broken):
+    world, paths = World(), [broken.format(n) for n in range(6)]
+    host = failing(world, [*paths, "/site/apples"])
+    assert host.head.peek().url == "http://h/site/apples"
+    assert world.frontier.passes_retry(host, f"http://h{paths[2]}")
+    world.frontier.note_answer(host, f"http://h{paths[2]}", Attempt.of_status(200))
+    assert host.head.peek().url == f"http://h{paths[3]}"
+
+
+def test_failures_all_over_a_site_change_no_order():
+    host = failing(world := World(), [f"/{n}/page" for n in range(6)])
+    assert host.head.peek().url == "http://h/3/page"
+    assert not world.frontier.passes_retry(host, "http://h/2/page")

@@ -1,6 +1,8 @@
 """A real HTTP server on loopback that logs what it is asked."""
 
 import random
+import socket
+import ssl
 import threading
 import time
 from contextlib import suppress
@@ -28,6 +30,7 @@ class Hit:
     """Just before the last bytes were sent, so no client can have seen the end earlier."""
     status: int | None = None
     client: str = ""
+    is_secure: bool = False
 
 
 def redirect(location, status=302, **headers):
@@ -64,6 +67,8 @@ class Site:
         self.log = []
         self._server = _Server((address, 0), _Handler)
         self._server.site = self
+        self.optional_tls = None
+        """A context for the clients that ask for TLS, so that one port serves both schemes."""
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port
@@ -93,6 +98,13 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 128
     block_on_close = False
 
+    def finish_request(self, request, address):
+        if self.site.optional_tls and request.recv(1, socket.MSG_PEEK) == b"\x16":
+            with self.site.optional_tls.wrap_socket(request, server_side=True) as secure:
+                super().finish_request(secure, address)
+        else:
+            super().finish_request(request, address)
+
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -105,6 +117,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         site = self.server.site
         hit = Hit(self.path, self.headers, time.monotonic(), client=self.client_address[0])
+        hit.is_secure = isinstance(self.connection, ssl.SSLSocket)
         site.log.append(hit)
         reply = site.routes if callable(site.routes) else site.routes.get(self.path)
         reply = reply(hit) if callable(reply) else reply

@@ -20,7 +20,7 @@ from webmine.crawl.login_gate import LoginGate
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.requests import FetchItem, RequestCancelled, Robots, RobotsDisallowed, attempt_of
-from webmine.crawl.robots import RobotsCache, robots_for, robots_url, sitemaps_in
+from webmine.crawl.robots import RobotsCache, robots_url, sitemaps_in
 from webmine.crawl.spider_requests import SpiderRequests
 from webmine.crawl.visit import Steps, Visit
 from webmine.errors import WebmineError
@@ -39,6 +39,7 @@ from webmine.frontier.queues import Frontier
 from webmine.frontier.retry import Attempt, RetryPolicy
 from webmine.frontier.url_record import UrlRecord
 from webmine.handlers.logins import Logins
+from webmine.urls.normalize import on_other_scheme, origin_of
 
 logger = logging.getLogger(__name__)
 
@@ -94,7 +95,7 @@ class Fetcher:
         while host := frontier.next_host(followups_only=self._visits.full):
             item = (
                 cast("FetchItem", frontier.take_followup(host))
-                if host.followups
+                if host.followups and not self._lets_others_pass(host)
                 else self._begin(host)
             )
             if item:
@@ -103,6 +104,11 @@ class Fetcher:
                 self._in_flight[item.request] = item
                 return item.request
         return None
+
+    def _lets_others_pass(self, host: HostQueue) -> bool:
+        item = cast("FetchItem", host.followups[0])
+        is_retry = item.attempts > 1 and not self._visits.full
+        return is_retry and self._frontier.passes_retry(host, item.visit.record.url)
 
     def follow_up(self, item: FetchItem, request: Request) -> None:
         """Send another request in place of the item's last one, when its host is next ready."""
@@ -124,6 +130,8 @@ class Fetcher:
         attempt = None if result is None else requests.attempt_for(item.request, result)
         failures = host.slot.consecutive_failures
         self._frontier.end_download(host.slot, attempt, host)
+        if attempt:
+            self._frontier.note_answer(host, item.visit.record.url, attempt)
         if attempt and failures < _FAILURES_LOGGED <= host.slot.consecutive_failures:
             logger.info("%s keeps failing, so the pauses grow: %s: %s", host.name, *attempt.failure)
         if host.unsaved:
@@ -226,7 +234,6 @@ class Fetcher:
             self._frontier.await_robots(host, True)
             self._control.spawn(self._fetch_robots(host, record))
             return None
-        robots = robots_for(record, robots)
         if not (self._may_fetch(host, robots, record) and self._logins.admits(host, record)):
             return None
         visit = self._visits.begin(host, steps)
@@ -262,19 +269,34 @@ class Fetcher:
 
     async def _fetch_robots(self, host: HostQueue, record: UrlRecord) -> None:
         try:
-            robots = robots_for(record, await self._robots.fetch(record.url, seed=record.given))
+            robots = await self._robots.fetch(record.url, seed=record.given)
+            failed = None if record.request else robots.failed
+            is_down = failed and failed.transient and not failed.retry_after
+            if is_down and await self._works_on_other_scheme(host, record):
+                robots = self._robots.give_up(record.url, robots)
             if self._may_fetch(host, robots, record) and robots.rules.crawl_delay:
                 self._frontier.pause(host, host.slot.delay)
-            if self._plan.follows_links and self._config["WEBMINE_SITEMAPS"]:
-                await self._queue_sitemaps(robots_url(record.url), robots)
+            await self._queue_sitemaps(robots_url(record.url), robots)
         except (RequestCancelled, asyncio.CancelledError):
             self._frontier.drain(host)
         finally:
             self._frontier.await_robots(host, False)
             self._control.wake_engine()
 
+    async def _works_on_other_scheme(self, host: HostQueue, record: UrlRecord) -> bool:
+        """Whether robots.txt comes by http in place of https, or back, if the crawl uses that."""
+        other = f"{origin_of(on_other_scheme(record.url))}/"
+        if (robots := self._robots.get(other)) is None:
+            urls = (record.found_on or "", *(each.url for each in host.head))
+            if not any(url.startswith(other) for url in urls):
+                return False
+            robots = await self._robots.fetch(other, seed=record.given)
+            await self._queue_sitemaps(robots_url(other), robots)
+        return not robots.failed
+
     async def _queue_sitemaps(self, url: str, robots: Robots) -> None:
-        if sitemaps := sitemaps_in(robots.rules, url):
+        is_wanted = self._plan.follows_links and self._config["WEBMINE_SITEMAPS"]
+        if is_wanted and (sitemaps := sitemaps_in(robots.rules, url)):
             self._visits.enqueue(await self._database.call(CrawlStore.add_sitemaps, url, sitemaps))
 
     def _retry(self, item: FetchItem, attempt: Attempt) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from webmine.store.database import CrawlDb
 from webmine.store.pages import pages_by_id, remove_pages, save_pages
 from webmine.store.stats import count_pages
 from webmine.store.urls import UrlUpdates, find_records
-from webmine.urls.normalize import HOST_ID_BYTES, host_of, url_id
+from webmine.urls.normalize import HOST_ID_BYTES, host_of, on_other_scheme, url_id
 from webmine.utils.iterables import batched
 from webmine.utils.terminal import counted
 
@@ -131,14 +131,32 @@ def _is_held_redirect(record: UrlRecord) -> bool:
 
 
 def _real_losses(db: CrawlDb, records: list[UrlRecord]) -> list[UrlRecord]:
-    """Leave out the pages that were rewritten, each in its own way."""
+    """Leave out the pages that were rewritten, each in its own way, and those that have moved."""
     replaced = [each.id for each in records if _held(each).kind == Loss.REPLACED]
     retitled = {
         each.id: _held(each).answer for each in records if _held(each).kind == Loss.RETITLED
     }
     texts = ((url_id(each.page.url), each.page.text) for each in losses.held_pages(db, replaced))
     harmless = {*replaced, *retitled} - alike(texts) - same_answer(retitled)
+    harmless.update(_moved(db, records))
     return [each for each in records if each.id not in harmless]
+
+
+def _moved(db: CrawlDb, records: list[UrlRecord]) -> Iterator[bytes]:
+    """Yield the pages that redirect from http to https, or back, and have their text there."""
+    moves = ((each, on_other_scheme(each.url)) for each in records)
+    for some in batched((each, url_id(url)) for each, url in moves if each.redirect_to == url):
+        targets = find_records(db, [target_id for _, target_id in some])
+        for record, target_id in some:
+            if record.signature and _kept_signature(targets.get(target_id)) == record.signature:
+                yield record.id
+
+
+def _kept_signature(target: UrlRecord | None) -> bytes | None:
+    """Return the signature of a redirect's target, if its page is stored or waits for that."""
+    if target and target.held:
+        return target.held.deferred.get("signature") if target.held.kind == Loss.TARGET else None
+    return target.signature if target and target.stored else None
 
 
 def _weigh(

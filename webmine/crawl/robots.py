@@ -9,7 +9,6 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import replace
 
 from scrapy.http import Request, Response
 
@@ -19,7 +18,6 @@ from webmine.crawl.slots import SlotTable
 from webmine.errors import WebmineError
 from webmine.frontier.redirects import http_target
 from webmine.frontier.retry import ROBOTS_ATTEMPTS, TOO_MANY_REQUESTS, Attempt
-from webmine.frontier.url_record import UrlRecord
 from webmine.handlers.http import ROBOTS
 from webmine.models import SitemapEntry
 from webmine.urls.normalize import host_of, origin_of, resolve
@@ -39,21 +37,6 @@ _META = dict.fromkeys(
 
 def robots_url(url: str) -> str:
     return f"{origin_of(url)}/robots.txt"
-
-
-def robots_for(record: UrlRecord, robots: Robots) -> Robots:
-    """Where a site's http page links to its https, or back, no answer is final for that link.
-
-    Otherwise it would park a site that works, because its other port is closed.
-    """
-    if not robots.failed or robots.failed.status or record.request or record.seed or record.via:
-        return robots
-    url, source = record.url, record.found_on or record.url
-    if host_of(source) != host_of(url) or origin_of(source) == origin_of(url):
-        return robots
-    # Each new series of attempts would slow the working site down.
-    robots.expires = math.inf
-    return replace(robots, failed=Attempt(robots.failed.failure.within("for robots.txt")))
 
 
 class RobotsCache:
@@ -92,6 +75,12 @@ class RobotsCache:
             self._fetching[address] = task = asyncio.ensure_future(self._fetch(address, seed))
             task.add_done_callback(lambda _: self._fetching.pop(address))
         return await asyncio.shield(self._fetching[address])
+
+    def give_up(self, url: str, robots: Robots) -> Robots:
+        """Make a failure final, so that the origin's URLs fail and its host is not parked."""
+        assert robots.failed
+        address = robots_url(url)
+        return self._put(address, failed=Attempt(robots.failed.failure.within(f"for {address}")))
 
     def forget(self, url: str) -> None:
         self._known.pop(robots_url(url), None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -17,22 +17,28 @@ from webmine.urls.traps import HostTraps
 SortKey = tuple[float, int]
 
 _UNREAD: SortKey = (-math.inf, 0)
+_MOST_POSTPONED = 20
 
 
 class QueueHead:
     """The first URLs of a host's stored queue.
 
     It holds every queued URL up to a sort key, the horizon, so none that it lacks goes before one
-    that it has. With no horizon, it holds the whole queue.
+    that it has. With no horizon, it holds the whole queue. URLs under a postponed prefix stay in
+    it, but come last.
     """
 
     def __init__(self) -> None:
         self._records: dict[bytes, UrlRecord] = {}
-        self._heap: list[tuple[SortKey, bytes]] = []
+        self._heap: list[tuple[bool, SortKey, bytes]] = []
         self._horizon: SortKey | None = _UNREAD
+        self._postponed: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self._records)
+
+    def __iter__(self) -> Iterator[UrlRecord]:
+        return iter(self._records.values())
 
     @property
     def complete(self) -> bool:
@@ -41,15 +47,15 @@ class QueueHead:
     def load(self, records: Iterable[UrlRecord], *, complete: bool) -> None:
         """Replace the contents with the head of the stored queue."""
         self._records = {record.id: record for record in records}
-        self._heap = sorted((record.sort_key, record.id) for record in self._records.values())
-        self._horizon = None if complete else self._heap[-1][0] if self._heap else _UNREAD
+        self._sort()
+        self._horizon = None if complete else max((e[1] for e in self._heap), default=_UNREAD)
 
     def offer(self, record: UrlRecord, capacity: int) -> None:
         """Take note of a new URL, or of a better key for a queued one."""
         if self._horizon is not None and record.sort_key > self._horizon:
             return
         self._records[record.id] = record
-        heapq.heappush(self._heap, (record.sort_key, record.id))
+        heapq.heappush(self._heap, self._entry(record))
         if len(self._heap) > 2 * capacity:
             best = sorted(self._records.values(), key=lambda each: each.sort_key)
             horizon = self._horizon if len(best) <= capacity else best[capacity - 1].sort_key
@@ -58,7 +64,7 @@ class QueueHead:
 
     def peek(self) -> UrlRecord:
         while True:
-            sort_key, record_id = self._heap[0]
+            _, sort_key, record_id = self._heap[0]
             record = self._records.get(record_id)
             if record is not None and record.sort_key == sort_key:
                 return record
@@ -66,6 +72,26 @@ class QueueHead:
 
     def pop(self) -> UrlRecord:
         return self._records.pop(self.peek().id)
+
+    def is_postponed(self, url: str) -> bool:
+        return url.startswith(self._postponed)
+
+    def postpone(self, prefix: str) -> None:
+        if not self.is_postponed(prefix):
+            self._postponed = (prefix, *self._postponed[: _MOST_POSTPONED - 1])
+            self._sort()
+
+    def resume(self, url: str) -> None:
+        """Give the URLs that were postponed along with this one their places again."""
+        if self.is_postponed(url):
+            self._postponed = tuple(each for each in self._postponed if not url.startswith(each))
+            self._sort()
+
+    def _sort(self) -> None:
+        self._heap = sorted(map(self._entry, self._records.values()))
+
+    def _entry(self, record: UrlRecord) -> tuple[bool, SortKey, bytes]:
+        return record.url.startswith(self._postponed), record.sort_key, record.id
 
 
 class HostState(NamedTuple):
@@ -117,6 +143,8 @@ class HostQueue:
     """Those of the open URLs that will not be requested."""
     followups: deque[object] = field(default_factory=deque)
     """Downloads that continue work begun, such as retries."""
+    last_overloaded: str = ""
+    """The latest URL that got a 503 or timed out."""
     awaits_robots: bool = False
     awaits_login: bool = False
     leaving: bool = False

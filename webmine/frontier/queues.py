@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import heapq
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
-from itertools import count
+from itertools import count, takewhile
 from random import Random
 
 from webmine.frontier.host_queue import HostQueue, HostState, SortKey
@@ -19,6 +20,8 @@ from webmine.urls.traps import TrapSample
 
 _BUFFERED_URLS = 30_000
 _SKIPPED_AT_ONCE = 256
+_FAILURES_TO_POSTPONE = 3
+_FOLDER = re.compile(r"[^/]+//[^/]*/(?:[^?]*\?|[^?]*/)")
 _SMALLEST_HEAD, _LARGEST_HEAD = 16, 2000
 
 
@@ -215,6 +218,27 @@ class Frontier:
             host.unsaved |= bool(attempt and attempt.retry_after)
             self._review(host)
 
+    def note_answer(self, host: HostQueue, url: str, attempt: Attempt) -> None:
+        """Postpone a folder that keeps failing, lest one dead backend park a site that works."""
+        if not attempt.overloaded:
+            host.head.resume(url)
+            return
+        if url != host.last_overloaded and not attempt.host_wide:
+            is_failing = host.slot.consecutive_failures >= _FAILURES_TO_POSTPONE
+            if is_failing and (folder := _shared_folder(url, host.last_overloaded)):
+                host.head.postpone(folder)
+                self._review(host)
+            host.last_overloaded = url
+
+    def passes_retry(self, host: HostQueue, url: str) -> bool:
+        """Whether the host's next URL goes before another attempt at *url*."""
+        head = host.head
+        return (
+            head.is_postponed(url)
+            and self._has_more(host)
+            and not head.is_postponed(head.peek().url)
+        )
+
     def slow_down(self, slot: Slot, delay: float) -> None:
         if delay > slot.delay:
             slot.delay = delay
@@ -277,12 +301,16 @@ class Frontier:
         elif sort_key != was:
             heapq.heappush(self._best, (sort_key, next(self._ticket), host))
 
-    def _may_take(self, host: HostQueue) -> bool:
+    def _has_more(self, host: HostQueue) -> bool:
         if host.leaving or host.awaits_robots or not host.head or host.skipping >= _SKIPPED_AT_ONCE:
             return False
-        requested = len(host.open) - host.skipping
-        if self._budget is not None and host.pages < self._budget <= host.pages + requested:
+        promised = host.pages + len(host.open) - host.skipping
+        return self._budget is None or not host.pages < self._budget <= promised
+
+    def _may_take(self, host: HostQueue) -> bool:
+        if not self._has_more(host):
             return False
+        requested = len(host.open) - host.skipping
         # One request at a time waits for the last page's links, which makes the order exact.
         exact = self._strategy.greedy or host.slot.limit == 1
         return requested < min(host.slot.limit if exact else self._window, self._window)
@@ -294,3 +322,10 @@ class Frontier:
         while self._ready.get(self._best[0][2]) != self._best[0][0]:
             heapq.heappop(self._best)
         return self._best[0][2]
+
+
+def _shared_folder(first: str, second: str) -> str | None:
+    """Return the deepest folder or script that both URLs begin with, the root aside."""
+    alike = takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))
+    found = _FOLDER.match("".join(letter for letter, _ in alike))
+    return found[0] if found else None

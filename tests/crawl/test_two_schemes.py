@@ -1,0 +1,59 @@
+"""Hosts that are crawled by both http and https, or move from one to the other."""
+
+import pytest
+
+from tests.support.network import self_signed
+from tests.support.site import Reply, html, redirect
+from webmine.store.pages import iter_pages
+
+pytestmark = pytest.mark.slow
+
+PATHS = [f"/{n}" for n in range(12)]
+PAGES = {"/": html("home", *PATHS)} | {path: html(path) for path in PATHS}
+SHORT_PAUSES = "-sMAX_HOST_PAUSE=0.2"
+
+
+@pytest.fixture
+def site(serve, tmp_path, monkeypatch):
+    site = serve(dict(PAGES))
+    site.optional_tls = self_signed(tmp_path / "ca.pem")
+    monkeypatch.setenv("WEBMINE_CA_FILE", str(tmp_path / "ca.pem"))
+    return site
+
+
+def stored(db, origin):
+    return {p.url.removeprefix(origin) for p in iter_pages(db) if p.url.startswith(origin)}
+
+
+def test_dead_links_to_https_do_not_park_a_site_that_works_on_http(webmine, site, db):
+    site.optional_tls = None
+    site.routes["/"] = html("home", *(f"https://{site.host}{path}" for path in PATHS), *PATHS)
+    assert "parked" not in webmine.crawl(site.url(), SHORT_PAUSES).stderr
+    assert stored(db, site.url("")) == set(PAGES)
+    assert (
+        f"https://{site.host}/robots.txt" in webmine.json("why", f"https://{site.host}/9")["detail"]
+    )
+
+
+def test_old_pages_on_http_do_not_keep_https_from_being_crawled(webmine, site, db):
+    webmine.crawl(site.url())
+    site.routes = lambda hit: PAGES.get(hit.path) if hit.is_secure else Reply("", 502)
+    webmine.crawl(f"https://{site.host}/", "--refresh", SHORT_PAUSES)
+    assert stored(db, f"https://{site.host}") == stored(db, site.url("")) == set(PAGES)
+
+
+def test_a_move_to_https_is_a_loss_only_if_the_text_is_not_there(webmine, site, db):
+    def moved(pages):
+        return lambda hit: (
+            pages.get(hit.path) if hit.is_secure else redirect(secure + hit.path, 301)
+        )
+
+    secure = f"https://{site.host}"
+    webmine.crawl(site.url())
+    site.routes = moved(dict.fromkeys(PAGES, html("It works")))
+    webmine.crawl("--refresh", expect=1)
+    assert stored(db, site.url("")) == set(PAGES)
+
+    site.routes = moved(PAGES)
+    webmine.crawl("--refresh")
+    assert (stored(db, site.url("")), stored(db, secure)) == (set(), set(PAGES))
