@@ -42,7 +42,19 @@ def test_old_pages_on_http_do_not_keep_https_from_being_crawled(webmine, site, d
     assert stored(db, f"https://{site.host}") == stored(db, site.url("")) == set(PAGES)
 
 
-def test_a_move_to_https_is_a_loss_only_if_the_text_is_not_there(webmine, site, db):
+def test_an_outage_of_https_parks_a_site_whose_http_only_redirects(webmine, site):
+    def routes(hit):
+        if hit.is_secure:
+            return Reply("", 502) if is_down else PAGES.get(hit.path)
+        return redirect(f"https://{site.host}/", 301) if hit.path == "/" else None
+
+    site.routes, is_down = routes, False
+    webmine.crawl(site.url())
+    is_down = True
+    assert "is parked" in webmine.crawl("--refresh", SHORT_PAUSES, expect=None).stderr
+
+
+def test_a_move_to_https_is_a_loss_only_if_the_pages_are_not_there(webmine, site, db):
     def moved(pages):
         return lambda hit: (
             pages.get(hit.path) if hit.is_secure else redirect(secure + hit.path, 301)
@@ -50,9 +62,11 @@ def test_a_move_to_https_is_a_loss_only_if_the_text_is_not_there(webmine, site, 
 
     secure = f"https://{site.host}"
     webmine.crawl(site.url())
-    site.routes = moved(dict.fromkeys(PAGES, html("It works")))
-    webmine.crawl("--refresh", expect=1)
-    assert stored(db, site.url("")) == set(PAGES)
+    hidden = {path: f"{body}<meta name=robots content=noindex>" for path, body in PAGES.items()}
+    for pages in (dict.fromkeys(PAGES, html("It works")), hidden):
+        site.routes = moved(pages)
+        webmine.crawl("--refresh", expect=1)
+        assert stored(db, site.url("")) == set(PAGES)
 
     site.routes = moved(PAGES)
     webmine.crawl("--refresh")

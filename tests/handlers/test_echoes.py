@@ -20,6 +20,7 @@ def test_a_token_is_masked_in_the_text_and_stays_in_a_link(token):
 def test_a_dump_is_masked_and_a_feeds_link_is_not():
     dump = "<pre>Array ( [PHPSESSID] => {} [lang] => en )</pre><td>id</td><td>{}</td>"
     assert stored(f"id={TOKEN}", dump.format(TOKEN, TOKEN)) == dump.format(*["*" * len(TOKEN)] * 2)
+    assert stored(f"id=Zm9v/{TOKEN}", f"<p>id=Zm9v/{TOKEN}") == f"<p>id=Zm9v/{'*' * len(TOKEN)}"
     feed = f"<item><link>https://example.org/item/{UUID}</link></item>"
     assert stored(f"last={UUID}", feed) == feed
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import Set
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import cast
 
@@ -270,31 +271,33 @@ class Fetcher:
     async def _fetch_robots(self, host: HostQueue, record: UrlRecord) -> None:
         try:
             robots = await self._robots.fetch(record.url, seed=record.given)
-            failed = None if record.request else robots.failed
-            is_down = failed and failed.transient and not failed.retry_after
-            if is_down and await self._works_on_other_scheme(host, record):
+            if self._may_give_up(robots, record) and await self._has_other_scheme(host, record):
                 robots = self._robots.give_up(record.url, robots)
-            if self._may_fetch(host, robots, record) and robots.rules.crawl_delay:
-                self._frontier.pause(host, host.slot.delay)
-            await self._queue_sitemaps(robots_url(record.url), robots)
+            await self._apply_robots(host, robots, record)
         except (RequestCancelled, asyncio.CancelledError):
             self._frontier.drain(host)
         finally:
             self._frontier.await_robots(host, False)
             self._control.wake_engine()
 
-    async def _works_on_other_scheme(self, host: HostQueue, record: UrlRecord) -> bool:
-        """Whether robots.txt comes by http in place of https, or back, if the crawl uses that."""
-        other = f"{origin_of(on_other_scheme(record.url))}/"
-        if (robots := self._robots.get(other)) is None:
-            urls = (record.found_on or "", *(each.url for each in host.head))
-            if not any(url.startswith(other) for url in urls):
-                return False
-            robots = await self._robots.fetch(other, seed=record.given)
-            await self._queue_sitemaps(robots_url(other), robots)
+    def _may_give_up(self, robots: Robots, record: UrlRecord) -> bool:
+        if record.request or not (robots.failed and robots.failed.transient):
+            return False
+        return robots.failed.retry_after <= self._parking.longest_pause
+
+    async def _has_other_scheme(self, host: HostQueue, record: UrlRecord) -> bool:
+        """Whether the crawl has pages on http in place of https, or back, and that one works."""
+        url = on_other_scheme(record.url)
+        if not host.has_pages_at(origin_of(url)):
+            return False
+        robots = self._robots.get(url) or await self._robots.fetch(url, seed=record.given)
+        await self._apply_robots(host, robots, replace(record, url=url))
         return not robots.failed
 
-    async def _queue_sitemaps(self, url: str, robots: Robots) -> None:
+    async def _apply_robots(self, host: HostQueue, robots: Robots, record: UrlRecord) -> None:
+        if self._may_fetch(host, robots, record) and robots.rules.crawl_delay:
+            self._frontier.pause(host, host.slot.delay)
+        url = robots_url(record.url)
         is_wanted = self._plan.follows_links and self._config["WEBMINE_SITEMAPS"]
         if is_wanted and (sitemaps := sitemaps_in(robots.rules, url)):
             self._visits.enqueue(await self._database.call(CrawlStore.add_sitemaps, url, sitemaps))

@@ -30,6 +30,7 @@ logger = logging.getLogger(__name__)
 _HOSTS_NAMED = 3
 _FEWEST_HOSTS = 5
 _SAMPLE_PAGES = 3
+_NOT_COMPARED = ("full_text", "links", "meta")
 _SETTLED = (State.UPDATED, State.SKIPPED)
 # In rounds, pages that were answered this long before a host's first loss count as its run's.
 _ROUND = timedelta(hours=1)
@@ -72,7 +73,7 @@ class _HostLosses(NamedTuple):
 def find_losses(db: CrawlDb, pages: Sequence[tuple[UrlRecord, Page]]) -> list[Loss | None]:
     """Return what storing each page, which has changed or was reached by a redirect, may lose."""
     ids = [record.id for record, _ in pages if record.stored]
-    stored = pages_by_id(db, ids, without=("full_text", "links", "meta"))
+    stored = pages_by_id(db, ids, without=_NOT_COMPARED)
     sources = find_records(db, {url_id(record.via[0]) for record, _ in pages if record.via})
     found: list[Loss | None] = []
     for record, page in pages:
@@ -143,20 +144,16 @@ def _real_losses(db: CrawlDb, records: list[UrlRecord]) -> list[UrlRecord]:
 
 
 def _moved(db: CrawlDb, records: list[UrlRecord]) -> Iterator[bytes]:
-    """Yield the pages that redirect from http to https, or back, and have their text there."""
-    moves = ((each, on_other_scheme(each.url)) for each in records)
-    for some in batched((each, url_id(url)) for each, url in moves if each.redirect_to == url):
-        targets = find_records(db, [target_id for _, target_id in some])
-        for record, target_id in some:
-            if record.signature and _kept_signature(targets.get(target_id)) == record.signature:
-                yield record.id
-
-
-def _kept_signature(target: UrlRecord | None) -> bytes | None:
-    """Return the signature of a redirect's target, if its page is stored or waits for that."""
-    if target and target.held:
-        return target.held.deferred.get("signature") if target.held.kind == Loss.TARGET else None
-    return target.signature if target and target.stored else None
+    """Yield the pages that redirect from http to https, or back, and lose nothing there."""
+    moves = (each for each in records if each.redirect_to == on_other_scheme(each.url))
+    for some in batched(moves, 100):
+        targets = {each.id: url_id(on_other_scheme(each.url)) for each in some}
+        ids = list(targets.values())
+        pages = pages_by_id(db, [*targets, *ids], without=_NOT_COMPARED)
+        pages |= {url_id(each.page.url): each.page for each in losses.held_pages(db, ids)}
+        for old, new in targets.items():
+            if old in pages and new in pages and not loss_of(pages[old], pages[new]):
+                yield old
 
 
 def _weigh(

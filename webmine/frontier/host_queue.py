@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from webmine.frontier.outcome import Failure
 from webmine.frontier.politeness import Slot
 from webmine.frontier.url_record import UrlRecord
+from webmine.urls.normalize import origin_of
 from webmine.urls.traps import HostTraps
 
 SortKey = tuple[float, int]
@@ -91,7 +92,7 @@ class QueueHead:
         self._heap = sorted(map(self._entry, self._records.values()))
 
     def _entry(self, record: UrlRecord) -> tuple[bool, SortKey, bytes]:
-        return record.url.startswith(self._postponed), record.sort_key, record.id
+        return self.is_postponed(record.url), record.sort_key, record.id
 
 
 class HostState(NamedTuple):
@@ -145,6 +146,8 @@ class HostQueue:
     """Downloads that continue work begun, such as retries."""
     last_overloaded: str = ""
     """The latest URL that got a 503 or timed out."""
+    origins: set[str] = field(default_factory=set)
+    """Those of the URLs taken under this lease, known redirects aside."""
     awaits_robots: bool = False
     awaits_login: bool = False
     leaving: bool = False
@@ -168,6 +171,15 @@ class HostQueue:
     @property
     def drained(self) -> bool:
         return not self.head and self.head.complete
+
+    @property
+    def requested(self) -> int:
+        return len(self.open) - self.skipping
+
+    def has_pages_at(self, origin: str) -> bool:
+        """Whether a URL there has been taken or is near its turn. A known redirect is no page."""
+        waiting = (origin_of(each.url) for each in self.head if not each.redirect_to)
+        return origin in self.origins or origin in waiting
 
     def state(self) -> HostState:
         ready_at = max(self.slot.ready_at, self.parked_until)

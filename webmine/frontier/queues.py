@@ -12,10 +12,10 @@ from random import Random
 from webmine.frontier.host_queue import HostQueue, HostState, SortKey
 from webmine.frontier.outcome import Failure
 from webmine.frontier.politeness import Parking, Slot
-from webmine.frontier.retry import Attempt
+from webmine.frontier.retry import TOO_MANY_REQUESTS, Attempt
 from webmine.frontier.strategies import Strategy
 from webmine.frontier.url_record import UrlRecord
-from webmine.urls.normalize import HOST_ID_BYTES
+from webmine.urls.normalize import HOST_ID_BYTES, origin_of
 from webmine.urls.traps import TrapSample
 
 _BUFFERED_URLS = 30_000
@@ -146,6 +146,8 @@ class Frontier:
         record = host.head.pop()
         host.open.add(record.id)
         host.size -= 1
+        if not record.redirect_to:
+            host.origins.add(origin_of(record.url))
         if self._strategy.uniform:
             host.clock = max(host.clock, record.key)
         return record
@@ -223,7 +225,8 @@ class Frontier:
         if not attempt.overloaded:
             host.head.resume(url)
             return
-        if url != host.last_overloaded and not attempt.host_wide:
+        is_about_url = not attempt.host_wide and attempt.status != TOO_MANY_REQUESTS
+        if is_about_url and url != host.last_overloaded:
             is_failing = host.slot.consecutive_failures >= _FAILURES_TO_POSTPONE
             if is_failing and (folder := _shared_folder(url, host.last_overloaded)):
                 host.head.postpone(folder)
@@ -304,16 +307,14 @@ class Frontier:
     def _has_more(self, host: HostQueue) -> bool:
         if host.leaving or host.awaits_robots or not host.head or host.skipping >= _SKIPPED_AT_ONCE:
             return False
-        promised = host.pages + len(host.open) - host.skipping
-        return self._budget is None or not host.pages < self._budget <= promised
+        return self._budget is None or not host.pages < self._budget <= host.pages + host.requested
 
     def _may_take(self, host: HostQueue) -> bool:
         if not self._has_more(host):
             return False
-        requested = len(host.open) - host.skipping
         # One request at a time waits for the last page's links, which makes the order exact.
         exact = self._strategy.greedy or host.slot.limit == 1
-        return requested < min(host.slot.limit if exact else self._window, self._window)
+        return host.requested < min(host.slot.limit if exact else self._window, self._window)
 
     def _choose(self) -> HostQueue:
         if self._strategy.uniform:

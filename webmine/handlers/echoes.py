@@ -9,8 +9,8 @@ from collections.abc import Iterable
 ECHOED = "webmine_echoed"
 
 _TOKEN = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[a-z0-9]{20,}", re.I | re.A)
-# Read backwards from a token: the start of its tag, or a slash of its URL.
-_IN_TAG_OR_URL = re.compile(rb"[^<>]*[a-zA-Z]<|[^\s<>\"']*/")
+# Read backwards from a token: the start of its tag, of its URL, or of its path.
+_IN_TAG_OR_URL = re.compile(rb"[^<>]*[a-zA-Z]<|[^\s<>\"']*(?://:|/[\s>\"'])")
 _BYTES_READ_BACK = 2000
 
 
