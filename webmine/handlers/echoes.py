@@ -11,7 +11,8 @@ ECHOED = "webmine_echoed"
 _TOKEN = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[a-z0-9]{20,}", re.I | re.A)
 # Read backwards from a token: the start of its tag, of its URL, or of its path.
 _IN_TAG_OR_URL = re.compile(rb"[^<>]*[a-zA-Z]<|[^\s<>\"']*(?://:|/[\s>\"'])")
-_BYTES_READ_BACK = 2000
+_BYTES_READ_BACK = 500
+_MOST_ECHOES = 1000
 
 
 def echoed_tokens(header_values: Iterable[str], body: bytes) -> list[bytes]:
@@ -27,5 +28,5 @@ def masked(body: bytes, tokens: Iterable[bytes]) -> bytes:
         return found[0] if _IN_TAG_OR_URL.match(before[::-1]) else b"*" * len(found[0])
 
     for token in tokens:
-        body = re.sub(token, mask, body)
+        body = re.sub(token, mask, body, count=_MOST_ECHOES)
     return body
