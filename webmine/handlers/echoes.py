@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from webmine.utils.figures import UUID
+
 #: The meta key with the tokens of a request that its response has repeated.
 ECHOED = "webmine_echoed"
 
-_TOKEN = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[a-z0-9]{20,}", re.I | re.A)
+_TOKEN = re.compile(rf"{UUID}|[a-z0-9]{{20,}}", re.I | re.A)
 # Read backwards from a token: the start of its tag, of its URL, or of its path.
 _IN_TAG_OR_URL = re.compile(rb"[^<>]*[a-zA-Z]<|[^\s<>\"']*(?://:|/[\s>\"'])")
 _BYTES_READ_BACK = 500

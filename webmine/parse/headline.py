@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from webmine.parse.blocks import Blocks
@@ -41,7 +41,7 @@ def find_headline(
     # A logo is a link to the home page.
     links = blocks.links[:60]
     logos = (text for _, link, text in links if text and _HOME.fullmatch(link.get("href") or ""))
-    sites = {_letters(name) for name in (site, *logos, *_section_names(blocks, titles))}
+    sites = {_letters(name) for name in (site, *logos, *_section_name(blocks, titles))}
 
     def names_site(letters: str) -> bool:
         return letters in sites or (len(letters) > 3 and letters in host)
@@ -80,15 +80,18 @@ def find_headline(
     return Headline(text, blocks.texts.index(text) if text in blocks.texts else best.block)
 
 
-def _section_names(blocks: Blocks, titles: Iterable[str]) -> Iterator[str]:
-    """Yield the middle of "Page - Project - Site", if it is the <h1> of the site's header."""
-    for parts in (_SEPARATOR.split(title)[::2] for title in titles):
-        for element in blocks.with_hints(HINTS["title"])[:1] if len(parts) > 2 else ():
-            name, around = blocks.texts[at := blocks.starts[element]], blocks.parents[element]
-            if name in parts[1:-1] and blocks.hints[around] & _SITE_HEADER == _SITE_HEADER:
-                starts = (blocks.starts[each] for each in blocks.with_hints(HINTS["heading"]))
-                if any(each > at and blocks.texts[each] in parts[0] for each in starts):
-                    yield name
+def _section_name(blocks: Blocks, titles: Iterable[str]) -> list[str]:
+    """Return the middle of "Page - Project - Site", if it is the <h1> of the site's header."""
+    split = [parts for title in titles if len(parts := _SEPARATOR.split(title)[::2]) > 2]
+    if not (split and (tops := blocks.with_hints(HINTS["title"]))):
+        return []
+    at, around = blocks.starts[tops[0]], blocks.parents[tops[0]]
+    subjects = [parts[0] for parts in split if blocks.texts[at] in parts[1:-1]]
+    if not subjects or blocks.hints[around] & _SITE_HEADER != _SITE_HEADER:
+        return []
+    starts = (blocks.starts[each] for each in blocks.with_hints(HINTS["heading"]))
+    later = (blocks.texts[each] for each in starts if each > at)
+    return [blocks.texts[at]] if any(text in each for text in later for each in subjects) else []
 
 
 def _heads_route(blocks: Blocks, heading: Headline, title: str) -> bool:

@@ -13,9 +13,9 @@ from cachetools import LRUCache, cached
 from xxhash import xxh3_64_intdigest
 
 from webmine.urls.normalize import host_of, path_and_query
-from webmine.utils.figures import CALENDAR_WORDS, YEAR, stable_figures
+from webmine.utils.figures import CALENDAR_WORDS, UUID, YEAR, stable_figures
 
-RANDOM_TOKEN = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![a-z0-9])(?=[a-z]*\d)[a-z0-9]{16,}"
+RANDOM_TOKEN = rf"{UUID}|(?<![a-z0-9])(?=[a-z]*\d)[a-z0-9]{{16,}}"
 MAX_FIGURES = 1000
 
 _RECENT_TEXTS = 500
@@ -82,10 +82,9 @@ def own_links(url: str, links: Iterable[str]) -> list[str]:
     """Return the links within the host, without dates, session ids and parts of the page's URL."""
     host, numbers = host_of(url), _echoed_numbers(url)
     own, mark, query = path_and_query(url).partition("?")
+    folder, own_query = own.rpartition("/")[0], mark + query
     within = (path_and_query(link) for link in links if host_of(link) == host)
-    paths = (
-        each.removeprefix(own.rpartition("/")[0]).removesuffix(mark + query) for each in within
-    )
+    paths = (each.removeprefix(folder).removesuffix(own_query) for each in within)
     masked = (_DATE_OR_TOKEN.sub("*", path) for path in paths)
     return [_NUMBER.sub(lambda n: "*" if n[0] in numbers else n[0], path) for path in masked]
 

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 YEAR = r"(?:19|20|21)\d\d"
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 CALENDAR_WORDS = frozenset(
     """january february march april may june july august september october
     november december jan feb mar apr jun jul aug sep sept oct nov dec
@@ -62,7 +63,7 @@ _FIGURE = re.compile(rf"\d(?:(?P<date>{_DATE})|(?P<time>{_TIME})|{_OTHER})")
 _APPOINTMENT = re.compile(r"\d+\D(?:00|15|30|45)\D*")
 # A UUID, a session id, a Unix time, or a fraction of a second.
 _RANDOM = re.compile(
-    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=.*[a-z])[a-z0-9]{16,}"
+    rf"{UUID}|(?=.*[a-z])[a-z0-9]{{16,}}"
     r"|1[6-9]\d{8}(?:\d{3}|\.\d+)?|0[.,]\d{4,}"
 )
 _SENTENCE_END = re.compile(r"[\n|·•。]|[.!?;] ")
