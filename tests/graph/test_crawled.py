@@ -48,3 +48,16 @@ def test_redirects_fold_and_failures_are_broken_links(webmine, serve):
         site.url("/circle"): [site.url("/")],
         site.url("/nowhere"): [site.url("/")],
     }
+
+
+def test_a_deleted_page_that_redirects_to_the_front_page_is_a_broken_link(webmine, serve):
+    deleted = ["/2019/regatta/", "/de/news/12", "/fleet/index.html", "/prices.html"]
+    aliases = ["/home/", "/index.php", "/en-gb/", "/de", "/wiki/Main_Page", "/node/1", "/?p=2"]
+    routes = dict.fromkeys([*deleted, *aliases], redirect("/", 301))
+    routes |= {"/theme/dark": redirect("/", 302), "/old": redirect("/new", 301)}
+    site = serve(routes | {"/": html("home", *routes), "/new": html("new")})
+    webmine.crawl(site.url())
+    assert {*deleted, "/home/", "/theme/dark"} <= set(site.paths)
+    assert [(each["link"], each["reason"]) for each in webmine.json("broken-links")] == [
+        (site.url(path), "redirect-to-front-page") for path in deleted
+    ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, compress
 from typing import NamedTuple
@@ -16,6 +17,15 @@ from webmine.models import unpack_links
 from webmine.store.database import CrawlDb
 from webmine.store.links import BrokenUrl, broken_urls, scan_pages, scan_redirects
 from webmine.utils.files import write_csv
+
+_PERMANENT = (301, 308)
+_FRONT_PAGE = re.compile(r"(\w+://[^/]+/)(?:index\.\w+)?")
+# A front page's other addresses: a language's folder, a name for "home", or the page's id.
+_FRONT_PAGE_ALIAS = re.compile(
+    r"(?:[a-z]{2}(?:[-_][a-z]{2})?\b/?|wiki/)?(?:node/\d+|page/1|(?:home|index|default|start|front"
+    r"|main|welcome|accueil|inicio)(?:[-_]?(?:page|seite))?)?(?:\.\w+)?/?|.*\?.*",
+    re.IGNORECASE,
+)
 
 
 class BrokenLink(NamedTuple):
@@ -41,13 +51,14 @@ def broken_targets(db: CrawlDb, folding: Folding) -> list[BrokenUrl]:
 def broken_links_by_page(db: CrawlDb) -> list[list[BrokenLink]]:
     """Return each page's broken links. The page with the most comes first."""
     folding = Folding.read(db)
-    broken = broken_targets(db, folding)
+    broken = [*broken_targets(db, folding), *_sent_to_front_page(db)]
     index = KeyIndex(id_rows(each.id for each in broken)[:, KEY])
     found: list[list[BrokenLink]] = []
     for pages in scan_pages(db, "url", "title", "targets", "nofollow", "links") if broken else ():
         stored = StoredLinks.of(pages)
-        targets = index.positions(folding.fold(stored.targets)[:, KEY])
-        moved = folding.is_alias(stored.targets)
+        direct = index.positions(stored.targets[:, KEY])
+        moved = direct == ABSENT
+        targets = np.where(moved, index.positions(folding.fold(stored.targets)[:, KEY]), direct)
         for holder in np.unique(stored.holders[targets != ABSENT]).tolist():
             page, first = pages[holder], int(np.searchsorted(stored.holders, holder))
             found.append([])
@@ -71,3 +82,12 @@ def _endless_redirects(db: CrawlDb, folding: Folding) -> Iterator[BrokenUrl]:
         ids = id_rows(each.id for each in redirects)
         for each in compress(redirects, ~folding.is_alias(ids) & ~folding.has_node(ids)):
             yield BrokenUrl(each.id, each.url, "redirect-loop")
+
+
+def _sent_to_front_page(db: CrawlDb) -> Iterator[BrokenUrl]:
+    """Many sites answer so for a deleted page. A logout or a switch of language is temporary."""
+    for each in chain.from_iterable(scan_redirects(db)):
+        front = each.status in _PERMANENT and _FRONT_PAGE.fullmatch(each.redirect_to)
+        is_below = front and each.url.startswith(front[1])
+        if front and is_below and not _FRONT_PAGE_ALIAS.fullmatch(each.url[front.end(1) :]):
+            yield BrokenUrl(each.id, each.url, "redirect-to-front-page", each.status)

@@ -54,6 +54,7 @@ class Redirect(NamedTuple):
     id: bytes
     url: str
     redirect_to: str
+    status: int | None
 
 
 class BrokenUrl(NamedTuple):
@@ -104,8 +105,11 @@ def _page_row(document: Document) -> PageRow:
 def scan_redirects(db: CrawlDb) -> Iterator[list[Redirect]]:
     """Yield every redirect, in batches."""
     where = {"redirect_to": {"$ne": None}, "stored": {"$ne": True}}
-    with db.urls.find(where, ["url", "redirect_to"]) as cursor:
-        redirects = (Redirect(each["_id"], each["url"], each["redirect_to"]) for each in cursor)
+    with db.urls.find(where, ["url", "redirect_to", "status"]) as cursor:
+        redirects = (
+            Redirect(each["_id"], each["url"], each["redirect_to"], each.get("status"))
+            for each in cursor
+        )
         yield from batched(redirects, _BATCH_PAGES)
 
 
