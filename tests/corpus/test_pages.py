@@ -85,6 +85,13 @@ def test_since_takes_a_day_a_time_or_an_age(webmine, db):
     assert "2026-03-01" in webmine.run("export", "pages", "--since", "1/2/26", expect=2).stderr
 
 
+def test_a_wrong_language_leaves_earlier_pages_alone(webmine, tmp_path):
+    webmine.run("export", "pages", "--language", "de", "-o", "de.jsonl")
+    refused = webmine.run("export", "pages", "--language", "ger", "-o", "de.jsonl", expect=2)
+    assert "any of de, en, zh" in refused.stderr
+    assert "de" in paths((tmp_path / "de.jsonl").read_bytes())
+
+
 def test_a_wrong_language_or_field_is_explained(webmine):
     assert "de, en, zh" in webmine.run("export", "pages", "--language", "ger").stderr
     assert "no field 'txt'" in webmine.run("export", "pages", "--fields", "txt", expect=2).stderr

@@ -100,6 +100,18 @@ def opened(output: str, kind: str) -> Iterator[BinaryIO]:
             yield file
 
 
+def require_language(db: CrawlDb, wanted: Sequence[str]) -> None:
+    """A mistyped language would replace an earlier export with an empty one."""
+    from webmine.language.codes import language_code
+    from webmine.store.pages import languages_present
+
+    present = languages_present(db) if wanted else []
+    if present and set(present).isdisjoint(map(language_code, wanted)):
+        raise UsageError(
+            f"No page is in {', '.join(wanted)}: give --language any of {', '.join(present)}."
+        )
+
+
 def note_no_match(db: CrawlDb, selection: PageSelection) -> None:
     from webmine.store.pages import languages_present
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -23,7 +23,6 @@ from webmine.utils.terminal import counted
 if TYPE_CHECKING:
     from webmine.corpus.card import DataCard
     from webmine.corpus.cleaning import CleanCorpus
-    from webmine.store.database import CrawlDb
 
 _FIELDS = (
     *("url", "title", "headline", "text", "language", "language_confidence"),
@@ -94,7 +93,7 @@ def export_corpus(
     columns = exporting.columns(fields, _FIELDS)
     selection = PageSelection(tuple(exporting.names(*languages)), min_confidence, since=since)
     db = open_database(config)
-    _require_language(db, selection.languages)
+    exporting.require_language(db, selection.languages)
     corpus = CleanCorpus(db, selection, rules)
     if kind == "markdown":
         card = _write_folder(corpus, output, columns, card)
@@ -105,18 +104,6 @@ def export_corpus(
     _summarize(corpus.card, output, card)
     if not corpus.card.read:
         exporting.note_no_match(db, selection)
-
-
-def _require_language(db: CrawlDb, wanted: Sequence[str]) -> None:
-    """A mistyped language would replace an earlier corpus with an empty one."""
-    from webmine.language.codes import language_code
-    from webmine.store.pages import languages_present
-
-    present = languages_present(db) if wanted else []
-    if present and set(present).isdisjoint(map(language_code, wanted)):
-        raise UsageError(
-            f"No page is in {', '.join(wanted)}: give --language any of {', '.join(present)}."
-        )
 
 
 def _format_of(output: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from datetime import datetime
 from itertools import islice
+from pathlib import Path
 
 import click
 
@@ -62,6 +63,8 @@ def export_pages(
     columns = exporting.columns(fields, DEFAULT_FIELDS)
     codes = tuple(exporting.names(*languages))
     db = open_database(config)
+    if output != "-" and Path(output).expanduser().is_file():
+        exporting.require_language(db, codes)
     selection = PageSelection(codes, min_confidence, duplicates, garbled, since)
     pages = stored_pages(db, selection, [*columns, "text"] if min_length else columns)
     wanted = islice((page for page in pages if len(page.text) >= min_length), limit)
