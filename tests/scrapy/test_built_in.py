@@ -133,16 +133,19 @@ class Sections(BreadthSpider):
 def test_a_subclass_with_other_arguments_does_not_resume_a_stopped_job(webmine, serve):
     site = serve(lambda hit: html(hit.path))
     (webmine.folder / "own.py").write_text(SECTIONS)
+    warned = []
 
     def entries(section, *more):
         arguments = (f"-ahome={site.url()}", f"-asection={section}", *QUICK, *more)
-        webmine.run("runspider", "own.py", *arguments, module="scrapy")
+        log = webmine.run("runspider", "own.py", *arguments, module="scrapy").stderr
+        warned.append("will lack the earlier items" in log)
         return {item["entry"] for item in items(webmine) if "entry" in item}
 
     first = entries("a", "-sCLOSESPIDER_ITEMCOUNT=1", "-adelay=0.3")
     assert 0 < len(first) < 6
     assert entries("b") == {f"/b/{number}" for number in range(6)}
     assert first | entries("a") == {f"/a/{number}" for number in range(6)}
+    assert warned == [False, False, True]
 
 
 @pytest.mark.slow
