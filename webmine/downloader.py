@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from scrapy import signals
 from scrapy.core.downloader import Downloader
 from scrapy.exceptions import DownloadCancelledError
-from scrapy.utils.defer import deferred_from_coro
 from scrapy.utils.httpobj import urlparse_cached
 
 from webmine.addon import worker_of
@@ -41,13 +40,16 @@ class TurnDownloader(Downloader):
         # Scrapy's own slots cost time, so the built-in spiders skip them unless a setting needs
         # them. They add their waiting to ours, and so start with none.
         throttled = self.settings.getbool("AUTOTHROTTLE_ENABLED") or self.per_slot_settings
-        self._transfer = self._enqueue_request if throttled or self._plain else self._transfer_now
+        self._uses_slots = throttled or self._plain
         self._delay = 0.0
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
-        self.active.add(request)
-        download = deferred_from_coro(self.middleware.download_async(self._send_in_slot, request))
-        return download.addBoth(self._finish, request)
+        return super().fetch(request).addBoth(self._finish, request)
+
+    async def stop(self) -> int:
+        """Drop all downloads, as Scrapy asks at a second Ctrl-C."""
+        self.abort()
+        return await super().stop()
 
     def abort(self) -> None:
         """End the frontier's downloads. Their URLs stay queued."""
@@ -55,7 +57,7 @@ class TurnDownloader(Downloader):
         for task in filter(None, self._tasks):
             task.cancel()
 
-    async def _send_in_slot(self, request: Request) -> Response:
+    async def _enqueue_request(self, request: Request) -> Response:
         if item := self._worker.fetcher.item_of(request):
             return await self._send_scheduled(item)
         if ROBOTS in request.meta:
@@ -130,7 +132,9 @@ class TurnDownloader(Downloader):
         finally:
             del meta[SEED], meta[PLAIN]
 
-    async def _transfer_now(self, request: Request) -> Response:
+    async def _transfer(self, request: Request) -> Response:
+        if self._uses_slots or "delay" in request.meta or "delayed" in request.meta:
+            return await super()._enqueue_request(request)
         response = await self.handlers.download_request_async(request)
         self.signals.send_catch_log(
             signals.response_downloaded,
@@ -141,7 +145,6 @@ class TurnDownloader(Downloader):
         return response
 
     def _finish(self, result: Any, request: Request) -> Any:
-        self.active.discard(request)
         self._worker.dispatcher.downloaded(request, result)
         return result
 

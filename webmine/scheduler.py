@@ -27,6 +27,8 @@ _WATCH_SECONDS = 0.2
 class FrontierScheduler(BaseScheduler):
     """The scheduler. A request leaves when its host is ready, so none waits in the downloader."""
 
+    supports_skip_dupefilter_once = True
+
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._worker = worker_of(crawler)

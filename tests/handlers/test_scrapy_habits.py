@@ -79,11 +79,13 @@ def test_a_plain_request_gains_only_its_hosts_headers(serve, scrapy_client):
 def test_a_proxys_login_reaches_the_proxy_alone(serve, scrapy_client):
     proxy, site, send = serve(lambda hit: "proxied"), serve({}), scrapy_client()
     login = {"Proxy-Authorization": "Basic eDp5"}
-    via = PLAIN | {"proxy": proxy.url("")}
+    country = PLAIN | {"proxy_headers": {"X-Country": "no"}}
+    via = country | {"proxy": proxy.url("")}
     assert send(Request(site.url(), headers=login, meta=via)).body == b"proxied"
-    send(Request(site.url(), headers=login, meta=PLAIN))
+    send(Request(site.url(), headers=login, meta=country))
     assert proxy.log[0].headers["Proxy-Authorization"] == "Basic eDp5"
     assert site.log[0].headers["Proxy-Authorization"] is None
+    assert (proxy.log[0].headers["X-Country"], site.log[0].headers["X-Country"]) == ("no", None)
 
 
 def test_errors_are_scrapys_own_too(serve, scrapy_client):

@@ -3,10 +3,12 @@
 import json
 import pickle
 import signal
+import subprocess
 from itertools import pairwise
 
 import bson
 import pytest
+import scrapy
 
 from tests.support.commands import wait_until
 from tests.support.project import PASSWORD, Project, Shop
@@ -69,6 +71,7 @@ def test_a_crawl_spider_logs_in_and_gives_the_same_items_and_its_pages_are_found
     log = project.crawl("shop", "ours", url).stderr
     assert project.items("ours") == project.items("stock") == expected(20)
     assert "/private/x" not in site.paths
+    assert f"Scrapy {scrapy.__version__} started" in log
     assert "downloader/response_status_count/200" in log
     assert "have no effect" not in log
     assert webmine.json("search", "kayak")["total"] == 20
@@ -217,7 +220,7 @@ DOWNLOADER_MIDDLEWARES = {"shop.spiders.own.Stamp": 500}
     assert not any(hit.headers["Referer"] for hit in site.log)
     assert next(hit for hit in site.log if hit.path == "/once").headers["Cookie"] == "mine=1"
     assert "no effect with webmine.Addon: JOBDIR" in done.stderr
-    assert pickle.loads((project.folder / "job" / "spider.state").read_bytes()) == {"seen": "home"}
+    assert pickle.loads((project.folder / "job" / "spider.state").read_bytes())["seen"] == "home"
 
 
 def test_a_spider_that_closes_itself_starts_afresh_and_its_own_filter_is_used(webmine, serve, db):
@@ -527,6 +530,8 @@ def test_ctrl_c_while_it_ranks_lets_the_ranking_end(webmine, serve, db, config):
         crawler = project.start("endless", "out", f"-aurl={site.url()}")
         wait_until(lambda: log.exists() and "waiting for it" in log.read_text())
         crawler.send_signal(signal.SIGINT)
-        wait_until(lambda: "The crawl is complete" in log.read_text())
+        wait_until(lambda: "Received SIGINT" in log.read_text())
+        with pytest.raises(subprocess.TimeoutExpired):
+            crawler.wait(1)
     assert crawler.wait() == 0
     assert pages_by_path(db)["/"].pagerank

@@ -26,7 +26,8 @@ class Webmine:
         self.name = name
         self.folder = folder
         # Settings may name plug-ins that live among the tests.
-        self.env = {"WEBMINE_CRAWL": name, "PYTHONPATH": str(Path(__file__).parents[2])}
+        paths = filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")])
+        self.env = {"WEBMINE_CRAWL": name, "PYTHONPATH": os.pathsep.join(paths)}
         # With no delay, a crawl would load a second parser, which these small sites never need.
         self.env["WEBMINE_PARSE_PROCESSES"] = "1"
         self._usual_env = dict(self.env)

@@ -15,7 +15,8 @@ class Project:
         self.folder = webmine.folder
         (self.folder / "shop" / "spiders" / "own.py").write_text(spiders)
         with (self.folder / "shop" / "settings.py").open("a") as file:
-            file.write(f"\nDOWNLOAD_DELAY = 0\nLOG_LEVEL = 'INFO'\n{settings}\n")
+            file.write("\nDOWNLOAD_DELAY = 0\nLOG_LEVEL = 'INFO'\nFEED_MODE = 'append'\n")
+            file.write(f"{settings}\n")
 
     def command(self, spider, feed, *arguments, addon=True):
         addons = ("-s", 'ADDONS={"webmine.Addon": 0}') if addon else ()

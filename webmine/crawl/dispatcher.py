@@ -95,6 +95,8 @@ class Dispatcher:
         sets_cookies = item.response is not None and b"Set-Cookie" in item.response.headers
         item.parent = Parent(item.visit.record.id, [] if sets_cookies else None)
         if isinstance(result, Request):
+            if item.visit.record.seed and item.response is None:
+                item.parent.unsent_seed = item.visit.record.url
             self._spider_requests.set_parent(result, item.parent)
             result = (
                 item.response
@@ -109,6 +111,8 @@ class Dispatcher:
             self._track(self._miner.mine(visit))
 
     def _mine(self, request: Request, response: object) -> asyncio.Future[bool] | None:
+        if not hasattr(response, "body"):  # It has failed, or gone into a file.
+            return None
         # With neither, it only stands in for a download that a middleware has skipped.
         if not (isinstance(response, Response) and (response.body or response.headers)):
             return None

@@ -22,7 +22,7 @@ def requests_in_progress(crawler: Crawler) -> Set[Request]:
 
 
 def close_idle_scraper(crawler: Crawler) -> None:
-    """Let a stopping crawl end. Scrapy checks after a response, but not after a start item."""
+    """Let a stopping crawl end. Scrapy 2.19 checks after a response, not after a start item."""
     scraper = crawler.engine.scraper
     if scraper.slot and scraper.slot.closing and not scraper.slot.closing.called:
         scraper._check_if_closing()

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrapy import signals
 from scrapy.extensions.feedexport import FeedExporter
+from w3lib.url import file_uri_to_path
+
+from webmine.errors import UsageError
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -26,14 +30,24 @@ def flush_each_item(crawler: Crawler) -> None:
         crawler.signals.connect(flush_soon, signals.item_scraped, weak=False)
 
 
-def warn_of_overwriting(crawler: Crawler) -> None:
-    """A run that resumes a job scrapes only what was left."""
-    feeds = crawler.settings.getdict("FEEDS").items()
-    if any(dict(feed).get("overwrite") and "time)s" not in str(uri) for uri, feed in feeds):
-        logger.warning(
-            "This run resumes a job, so the feed that it overwrites will lack the earlier items: "
-            "append with -o, or start afresh with -s WEBMINE_REFRESH=1."
-        )
+def check_resumed_feeds(crawler: Crawler) -> None:
+    """A run that resumes a job scrapes only what was left, so its feeds should append."""
+    exporter = crawler.get_extension(FeedExporter)
+    feeds = exporter.feeds if exporter else {}
+    for uri, feed in feeds.items():
+        path = file_uri_to_path(uri) if uri.startswith("file:") else uri
+        if feed.get("mode") == "create" and Path(path).exists():
+            feeds.clear()  # Scrapy would end in a traceback when it closes that feed.
+            raise UsageError(
+                f"This run resumes a job, and in the mode 'create' its items would not be added to "
+                f"{path}: give -s FEED_MODE=append, or another file."
+            )
+        if feed.get("overwrite") and "time)s" not in uri:
+            logger.warning(
+                "This run resumes a job, so %s, which it overwrites, will lack the earlier items: "
+                "append with -o, or start afresh with -s WEBMINE_REFRESH=1.",
+                path,
+            )
 
 
 def _flush(crawler: Crawler) -> None:

@@ -65,6 +65,12 @@ class Parent:
     crash, a login form would otherwise end the session that they have begun."""
     yielded: Counter[bytes] = field(default_factory=Counter)
     """By fingerprint. An unfiltered request's id holds this count, so a repeat adds nothing."""
+    unsent_seed: str | None = None
+    """The server of a start request that a middleware has replaced, as for a login in the URL."""
+
+    def starts(self, server: str) -> bool:
+        """Tell whether its requests to this server count as start requests."""
+        return self.id == START or server == self.unsent_seed
 
 
 @dataclass(slots=True, eq=False)
@@ -182,7 +188,7 @@ def as_fetch(url: str, response: Response, batch: str) -> Fetch:
     headers = [
         (name, _text(name, value))
         for raw_name, values in dict.items(response.headers)
-        for name in [raw_name.decode("latin-1")]
+        for name in [raw_name.title().decode("latin-1")]
         for value in values
     ]
     flags = response.flags

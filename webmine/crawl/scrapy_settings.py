@@ -35,6 +35,13 @@ _BUILT_IN |= {k: DEFAULTS[k] for k in ("RETRY_HTTP_CODES", "REFERER_ENABLED", "U
 _BUILT_IN["ITEM_PIPELINES"] = {
     k: v for k, v in DEFAULTS["ITEM_PIPELINES"].items() if str(k).startswith("webmine.")
 }
+# The limit on responses in memory. Scrapy 2.20 renamed it, and warns of the old name.
+_ACTIVE_SIZE = next(
+    name
+    for name in ("RESPONSE_MAX_ACTIVE_SIZE", "SCRAPER_SLOT_MAX_ACTIVE_SIZE")
+    if hasattr(default_settings, name)
+)
+_ACTIVE_BYTES = 32 * 1024**2
 _OWN_EXTENSIONS = {k: v for k, v in components.EXTENSIONS_BASE.items() if k.startswith("webmine.")}
 _FOLLOWS_REQUESTS = {"webmine.middlewares.frontier.ParentMiddleware": 11}
 # What the add-on changes in Scrapy's base lists for an ordinary spider.
@@ -61,6 +68,8 @@ _NEVER_USED = (
     *("DOWNLOAD_DELAY_JITTER", "RANDOMIZE_DOWNLOAD_DELAY", "CONCURRENT_REQUESTS_PER_IP"),
     *("DNSCACHE_*", "DNS_*", "TWISTED_DNS_RESOLVER", "DOWNLOAD_WARNSIZE", "HTTP2_*", "HTTPX_*"),
     *("DOWNLOADER_CLIENTCONTEXTFACTORY", "DOWNLOADER_CLIENT_TLS_METHOD", "*_TLS_VERBOSE_LOGGING"),
+    *("JOBDIR_SYNC_EVERY", "COMPRESSION_MAX_ENCODINGS", "CONNECTION_KEEPALIVE_TIMEOUT"),
+    "CONCURRENT_CONNECTIONS_PER_HANDLER",
 )
 _UNUSED_BY_BUILT_INS = (
     "DOWNLOAD_FAIL_ON_DATALOSS",
@@ -68,6 +77,7 @@ _UNUSED_BY_BUILT_INS = (
     *("HTTPERROR_*", "HTTPPROXY_AUTH_ENCODING", "RETRY_EXCEPTIONS", "*_PRIORITY_ADJUST"),
     *("RETRY_GIVE_UP_LOG_LEVEL", "DUPEFILTER_CLASS", "REQUEST_FINGERPRINTER_CLASS"),
     *("SCHEDULER_MEMORY_QUEUE", "LOGSTATS_INTERVAL", "MEMDEBUG_ENABLED", "FTP_PASSIVE_MODE"),
+    *("REDIRECT_HTTP_CODES", "JSONVALIDATION_ENABLED", "STICKY_META_KEYS", "EVENT_LOOP_LAG_*"),
 )
 _UNUSED_BY_OTHER_SPIDERS = (
     *("WEBMINE_SCOPE", "WEBMINE_MAX_DEPTH", "WEBMINE_MAX_PAGES*", "WEBMINE_INCLUDE"),
@@ -92,7 +102,9 @@ def config_of(settings: BaseSettings, arguments: Mapping[str, Any], *, stock: bo
     if isinstance(headers := chosen.get("DEFAULT_REQUEST_HEADERS"), dict):
         # Scrapy also takes bytes, lists, and None for no header.
         sent = Headers({name: value for name, value in headers.items() if value is not None})
-        chosen["DEFAULT_REQUEST_HEADERS"] = dict(sent.to_unicode_dict())
+        chosen["DEFAULT_REQUEST_HEADERS"] = {
+            name.decode(): b",".join(values).decode() for name, values in sent.items()
+        }
     return Config.load(Config(chosen).chosen | Config(arguments).chosen)
 
 
@@ -116,6 +128,7 @@ def _set_by_user(settings: BaseSettings) -> Iterator[tuple[str, Any, int]]:
 def apply_config(config: Config, settings: BaseSettings) -> None:
     """Set Scrapy up for a built-in spider, in webmine's project or in any other."""
     settings.setdict({k: v for k, v in DEFAULTS.items() if k not in _OF_THE_PROCESS}, "addon")
+    settings.set(_ACTIVE_SIZE, _ACTIVE_BYTES, "addon")
     settings.setdict(config.chosen | {"ITEM_PIPELINES": _pipelines(config)}, "cmdline")
     settings.set("ADDONS", DEFAULTS["ADDONS"] | settings.getdict("ADDONS"), "cmdline")
 

@@ -25,7 +25,7 @@ from webmine.crawl.cookies import SharedCookies
 from webmine.crawl.crawl_store import CrawlStore, RequestWrite
 from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.open_visits import OpenVisits
-from webmine.crawl.requests import START, FetchItem, Parent, page_url, server_of
+from webmine.crawl.requests import FetchItem, Parent, page_url, server_of
 from webmine.crawl.unstored_requests import UnstoredRequests
 from webmine.crawl.visit import Visit
 from webmine.frontier.job import JobProgress
@@ -127,8 +127,9 @@ class SpiderRequests:
             if parent:
                 self._parents_of_unstored.add(parent.id)
             return True
-        seed, order = parent is not None and parent.id == START, next(self._order)
-        record = UrlRecord(record_id, server_of(request.url), seed=seed, request=sealed)
+        server, order = server_of(request.url), next(self._order)
+        seed = parent is not None and parent.starts(server)
+        record = UrlRecord(record_id, server, seed=seed, request=sealed)
         record.key, record.order = (
             -request.priority,
             -order if self._last_in_first_out and not seed else order,
@@ -214,9 +215,10 @@ class SpiderRequests:
     def _id_of(self, request: Request, parent: Parent | None) -> bytes | None:
         parts = [self._crawler.request_fingerprinter.fingerprint(request)]
         own_filter = self._own_filter
-        if own_filter is not None and not request.dont_filter and own_filter.request_seen(request):
+        unfiltered = request.meta.pop("skip_dupefilter_once", False) or request.dont_filter
+        if own_filter is not None and not unfiltered and own_filter.request_seen(request):
             return None
-        may_repeat = request.dont_filter or own_filter is not None
+        may_repeat = unfiltered or own_filter is not None
         if may_repeat and parent:
             parent.yielded[parts[0]] += 1
             parts += [parent.id, parent.yielded[parts[0]].to_bytes(4)]

@@ -18,7 +18,7 @@ from webmine.crawl.crawl_store import CrawlStore
 from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.dispatcher import Dispatcher
 from webmine.crawl.feeder import QueueFeeder
-from webmine.crawl.feeds import flush_each_item, warn_of_overwriting
+from webmine.crawl.feeds import check_resumed_feeds, flush_each_item
 from webmine.crawl.fetcher import Fetcher
 from webmine.crawl.mining import PageMiner
 from webmine.crawl.open_visits import OpenVisits
@@ -114,7 +114,7 @@ class CrawlWorker:
                     CrawlStore.open_job, spider, key_id
                 )
                 if resumes:
-                    warn_of_overwriting(self._crawler)
+                    check_resumed_feeds(self._crawler)
             await self.database.call(CrawlStore.prepare_queue, self.plan.seeds)
         except Exception as error:
             self.control.fail(error)

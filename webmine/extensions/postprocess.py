@@ -51,6 +51,7 @@ class PostProcess:
             self._failed = False
 
     async def _stopped(self) -> None:
+        # At Ctrl-C, Scrapy 2.19 does not wait for the spider to close.
         if self._finishing.locked():
             logger.warning(
                 "The crawl is complete, and ends once it is ranked and indexed. If you stop it "

@@ -6,7 +6,7 @@ from scrapy.statscollectors import MemoryStatsCollector
 class QuickStatsCollector(MemoryStatsCollector):
     """Scrapy's collector without its warning of the deprecated ``spider`` argument.
 
-    That hooks every attribute look-up, and makes each count ten times as slow.
+    In Scrapy 2.19, that hooks every attribute look-up, and makes each count ten times as slow.
     """
 
     __getattribute__ = object.__getattribute__

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
+from typing import BinaryIO
 
 import aiohttp
 from aiohttp.http_exceptions import HttpProcessingError
@@ -24,15 +25,21 @@ _PACKED = {GZIP_MAGIC: "gzip", ZSTD_MAGIC: "zstd", b"\x78\x9c": "deflate", b"\x7
 
 
 class BodyReader:
-    """Reads one body, up to *limit* decoded bytes (0: all), or more if *sitemaps* are excepted."""
+    """Reads one body, up to *limit* decoded bytes (0: all), or more if *sitemaps* are excepted.
 
-    def __init__(self, reply: aiohttp.ClientResponse, limit: int, *, sitemaps: bool) -> None:
+    A *file* takes the body instead, as it was sent.
+    """
+
+    def __init__(
+        self, reply: aiohttp.ClientResponse, limit: int, file: BinaryIO | None, *, sitemaps: bool
+    ) -> None:
         self._reply = reply
         self._limit = limit
-        self._sitemaps = sitemaps
-        codings = reply.headers.getall("Content-Encoding", None)
+        self._sitemaps = sitemaps and not file
+        codings = None if file else reply.headers.getall("Content-Encoding", None)
         self.decoder = BodyDecoder(codings, limit and limit + _SPARE_BYTES) if codings else None
         self._pieces: list[bytes] = []
+        self._file = file
         self._size = 0
         self.truncated = False
         """The body is over the limit."""
@@ -60,12 +67,13 @@ class BodyReader:
 
     async def _read(self, signals: DownloadSignals | None) -> None:
         content, decoder, received = self._reply.content, self.decoder, 0
+        keep = self._file.write if self._file else self._pieces.append
         while not (signals and signals.stop) and (chunk := await content.readany()):
             if signals:
                 signals.bytes_received(chunk)
             received += len(chunk)
             for piece in decoder.decode(chunk) if decoder else (chunk,):
-                self._pieces.append(piece)
+                keep(piece)
                 self._size += len(piece)
                 if 0 < self._limit < self._size and self._is_over_limit():
                     self.truncated = True
@@ -80,7 +88,7 @@ class BodyReader:
     def _is_over_limit(self) -> bool:
         if self._sitemaps:
             self._sitemaps = False
-            self._pieces = [b"".join(self._pieces)]
+            self._pieces[:] = [b"".join(self._pieces)]
             self._limit = size_limit(self._pieces[0], self._limit)
         return self._size > self._limit
 

@@ -13,11 +13,14 @@ import asyncio
 import logging
 import ssl
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 from weakref import WeakKeyDictionary, ref
 
 import aiohttp
+from multidict import CIMultiDict
+from scrapy.exceptions import DownloadCancelledError
 from scrapy.http import Headers, Request, Response
 from yarl import URL
 
@@ -38,7 +41,7 @@ from webmine.handlers.echoes import ECHOED, echoed_tokens
 from webmine.handlers.failures import as_fetch_error, for_scrapy
 from webmine.handlers.headers import RequestHeaders
 from webmine.handlers.logins import WITHOUT, Credentials
-from webmine.handlers.responses import typed_response
+from webmine.handlers.responses import body_file, file_response, typed_response
 from webmine.handlers.signals import DownloadSignals
 from webmine.urls.actions import has_credentials
 from webmine.urls.normalize import host_of, origin_of
@@ -126,13 +129,12 @@ class HttpHandler:
         jars = None if plain or WITHOUT in meta else self._cookies
         if jars and (cookies := jars.header(url, request.cookies, meta)):
             headers["Cookie"] = "; ".join([*headers.getall("Cookie", ()), cookies])
-        proxy_headers = None
-        if login := headers.popall("Proxy-Authorization", None):
-            # Inside a tunnel, or with no proxy, the header would reach the site.
-            if proxy and url.scheme == "https":
-                proxy_headers = {"Proxy-Authorization": login[-1]}
-            elif proxy:
-                headers["Proxy-Authorization"] = login[-1]
+        if (file := body_file(request)) and "Accept-Encoding" not in request.headers:
+            headers["Accept-Encoding"] = "identity"
+        # Inside a tunnel, or with no proxy, these would reach the site.
+        for_proxy = _take_proxy_headers(headers, request)
+        if proxy and url.scheme != "https":
+            headers.update(for_proxy)
 
         started = asyncio.get_running_loop().time()
         async with self._session(proxy is not None, meta.get("bindaddress")).request(
@@ -142,27 +144,28 @@ class HttpHandler:
             headers=headers,
             skip_auto_headers=_AUTOMATIC_HEADERS if plain else None,
             proxy=proxy,
-            proxy_headers=proxy_headers,
+            proxy_headers=for_proxy if proxy and url.scheme == "https" else None,
             ssl=self._tls if url.scheme == "https" else True,
             allow_redirects=False,
         ) as reply:
             meta["download_latency"] = asyncio.get_running_loop().time() - started
-            response = await self._receive(request, cast("Reply", reply))
+            with file.open("wb") if file else nullcontext() as output:
+                response = await self._receive(request, cast("Reply", reply), output)
         if jars and (set_cookies := reply.headers.getall("Set-Cookie", None)):
             jars.remember(url, set_cookies, meta)
         secrets = (*headers.getall("Cookie", ()), *headers.getall("Authorization", ()))
-        may_be_logged_in = plain or self._has_credentials
+        may_be_logged_in = (plain or self._has_credentials) and not file
         if secrets and may_be_logged_in and (tokens := echoed_tokens(secrets, response.body)):
             meta[ECHOED] = tokens
         return response
 
-    async def _receive(self, request: Request, reply: Reply) -> Response:
+    async def _receive(self, request: Request, reply: Reply, file: BinaryIO | None) -> Response:
         headers = _scrapy_headers(reply)
         if signals := DownloadSignals.if_wanted(self._crawler(), request):
             signals.headers_received(headers, reply.content_length)
         meta = request.meta
         limit = int(meta.get("download_maxsize", self._max_size))
-        reader = BodyReader(reply, limit, sitemaps="download_maxsize" not in meta)
+        reader = BodyReader(reply, limit, file, sitemaps="download_maxsize" not in meta)
         strict = not meta.get(PLAIN) or meta.get("download_fail_on_dataloss", self._whole_only)
         body = await reader.read(signals, fail_on_dataloss=strict)
         if meta.get(ROBOTS) and 200 <= reply.status < 300:
@@ -171,15 +174,14 @@ class HttpHandler:
             del headers[b"Content-Encoding"]
             headers.pop(b"Content-Length", None)
         flags = ["truncated"] * (reader.truncated or reader.broken) + ["dataloss"] * reader.broken
-        response = typed_response(
-            request,
-            reply.status,
-            headers,
-            body,
-            flags=flags,
-            ip_address=reply.ip_address,
-            protocol="HTTP/1.0" if reply.version == aiohttp.HttpVersion10 else "HTTP/1.1",
-        )
+        protocol = "HTTP/1.0" if reply.version == aiohttp.HttpVersion10 else "HTTP/1.1"
+        details = {"flags": flags, "ip_address": reply.ip_address, "protocol": protocol}
+        if not file:
+            response = typed_response(request, reply.status, headers, body, **details)
+        elif reader.truncated:
+            raise DownloadCancelledError(f"{request.url} is larger than DOWNLOAD_MAXSIZE")
+        else:
+            response = file_response(request, reply.status, headers, **details)
         if signals:
             signals.finish(response)
         return response
@@ -203,6 +205,14 @@ class HttpHandler:
     @cached_property
     def _tls(self) -> ssl.SSLContext:
         return tls_context(self._settings)
+
+
+def _take_proxy_headers(headers: CIMultiDict[str], request: Request) -> dict[str, str]:
+    login = headers.popall("Proxy-Authorization", None)
+    taken = {"Proxy-Authorization": login[-1]} if login else {}
+    if given := request.meta.get("proxy_headers"):
+        taken.update(Headers(given).to_tuple_list())
+    return taken
 
 
 def _verbatim(text: str) -> URL:

@@ -51,11 +51,13 @@ class ParentMiddleware(_SpiderMiddleware):
     """A spider middleware that tells the frontier which request's callback yielded each request."""
 
     async def process_spider_output(
-        self, response: Response, result: AsyncIterator[Any]
+        self, response: Response | None, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
-        item = self._worker.fetcher.item_of(response.request)
+        # An errback's output comes with no response if the download failed.
+        request = None if response is None else response.request
+        item = self._worker.fetcher.item_of(request)
         parent, unstored = item and item.parent, self._worker.spider_requests.unstored
-        origin = response.request if unstored.was_sent(response.request) else None
+        origin = request if unstored.was_sent(request) else None
         async for output in self._from(parent, result) if parent else result:
             if origin is not None and isinstance(output, Request):
                 unstored.descend(output, origin)

@@ -83,7 +83,7 @@ class StrategyMiddleware(BaseSpiderMiddleware):
         """Return the confidence that the page is in the wanted language, and its links."""
         if response not in self._pages:
             parsed = ParseResult()
-            if self._processor and response.url.startswith("http"):
+            if self._processor and response.url.startswith("http") and hasattr(response, "body"):
                 parsed = self._processor.analyse(as_fetch(response.url, response, ""), False)
             links = unpack_links(parsed.links.links) if parsed.links else []
             self._pages[response] = parsed.wanted_confidence, {link.url: link for link in links}

@@ -13,6 +13,7 @@ from scrapy.http import Request, Response
 
 from webmine.errors import FetchError, WebmineError
 from webmine.handlers.http import HttpHandler
+from webmine.handlers.responses import body_file
 from webmine.parse.mediatypes import is_html
 from webmine.rendering.browser import BrowserPool
 from webmine.rendering.detection import looks_script_built
@@ -48,7 +49,7 @@ class RenderingHandler:
 
     async def download_request(self, request: Request) -> Response:
         response = await self._http.download_request(request)
-        if not _is_web_page(response):
+        if body_file(request) or not _is_web_page(response):
             return response
         needs_scripts = bool(route_of(request.url)) or looks_script_built(response.body)
         if not (self._always or needs_scripts):

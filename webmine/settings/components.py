@@ -57,9 +57,8 @@ TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 
 DOWNLOAD_DELAY_JITTER = 0
-# A response gives one item, and Scrapy starts this many tasks for each response.
+# A response gives one item, and Scrapy 2.19 starts this many tasks for each response.
 CONCURRENT_ITEMS = 1
-SCRAPER_SLOT_MAX_ACTIVE_SIZE = 32 * 1024**2
 WARN_ON_GENERATOR_RETURN_VALUE = False
 LOG_LEVEL = "INFO"
 FEED_EXPORT_ENCODING = "utf-8"

@@ -1,0 +1,129 @@
+"""What Scrapy 2.20 added works on the stored frontier too."""
+
+import gzip
+import json
+import signal
+from pathlib import Path
+
+import pytest
+import scrapy
+
+from tests.support.commands import wait_until
+from tests.support.project import Project
+from tests.support.site import Reply, html, redirect
+from tests.support.stored import pages_by_path
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(scrapy.version_info < (2, 20), reason="needs Scrapy 2.20"),
+]
+
+SPIDERS = """
+from scrapy import Request, Spider
+from webmine.spiders.strategies import BreadthSpider
+
+class News:
+    async def start(self):
+        yield Request(self.url, self.home)
+
+    async def home(self, response):
+        sizes = [len((await response.follow(f"/large/{n}")).body) for n in range(4)]
+        yield {"awaited": sizes}
+        yield response.follow("/late", self.page, meta={"delay": 1})
+        yield response.follow("/archive", self.saved, meta={"body_file": "saved.gz"})
+        small = {"body_file": True, "download_maxsize": 9}
+        yield response.follow("/archive?cut", self.saved, errback=self.failed, meta=small)
+        yield response.follow("/flaky", self.page)
+
+    def page(self, response):
+        yield {"title": response.css("title::text").get()}
+
+    def saved(self, response):
+        yield {"file": response.body_file}
+
+    def failed(self, failure):
+        yield {"failed": failure.type.__name__}
+        yield Request(self.url + "instead", self.page)
+
+class Plain(News, Spider):
+    name = "plain"
+
+class BuiltIn(News, BreadthSpider):
+    name = "built-in"
+    url = None
+
+class Listing(Spider):
+    name = "listing"
+
+    async def start(self):
+        for number in range(4):
+            yield Request(f"{self.url}{number}", errback=self.failed)
+
+    def parse(self, response):
+        yield {"title": response.css("title::text").get()}
+
+    def failed(self, failure):
+        yield {"failed": failure.request.url}
+"""
+SETTINGS = "WEBMINE_INDEX = False"
+LISTED = {json.dumps({"title": f"/{number}"}) for number in range(4)}
+
+
+@pytest.mark.parametrize("spider", ["plain", "built-in"])
+def test_awaited_delayed_saved_and_retried_requests(webmine, serve, db, spider):
+    packed, answers = gzip.compress(b"tide tables"), iter([Reply("", 500), redirect("/")])
+    archive = Reply(packed, headers={"Content-Encoding": "gzip"})
+    routes = {f"/{name}": html(name) for name in ("", "late", "instead")}
+    routes |= {f"/large/{n}": "x" * 1000 for n in range(4)}
+    routes |= {"/archive": archive, "/archive?cut": archive, "/flaky": lambda hit: next(answers)}
+    project, site = Project(webmine, SPIDERS, SETTINGS), serve(routes)
+    limit = "-sRESPONSE_MAX_ACTIVE_SIZE=2500"
+    log = project.crawl(spider, "out", f"-aurl={site.url()}", "-sDOWNLOAD_DELAY=0", limit).stderr
+    assert "DeprecationWarning" not in log
+    assert "bypass_count" not in log
+    assert project.items("out") == {
+        json.dumps({key: value})
+        for key, value in (
+            ("awaited", [1000] * 4),
+            ("title", "late"),
+            ("file", "saved.gz"),
+            ("failed", "DownloadCancelledError"),
+            ("title", "instead"),
+        )
+    }
+    assert Path(project.folder, "saved.gz").read_bytes() == packed
+    hits = {hit.path: hit for hit in site.log}
+    assert hits["/late"].start - hits["/large/3"].start >= 1
+    assert (site.paths.count("/flaky"), site.paths.count("/")) == (2, 1)
+    assert set(pages_by_path(db)) == {"/", "/late", "/instead"}
+
+
+def test_a_second_ctrl_c_loses_no_request_and_a_feed_that_cannot_grow_is_refused(webmine, serve):
+    released = []
+
+    def answer(hit):
+        wait_until(lambda: hit.path in ("/robots.txt", "/0") or released)
+        return html(hit.path)
+
+    project, site = Project(webmine, SPIDERS, SETTINGS), serve(answer)
+    job, log = ("listing", "out", f"-aurl={site.url()}"), project.folder / "log"
+    crawler = project.start(*job)
+    wait_until(lambda: "/1" in site.paths)
+    crawler.send_signal(signal.SIGINT)
+    wait_until(lambda: "Received SIGINT" in log.read_text())
+    crawler.send_signal(signal.SIGINT)
+    crawler.wait()
+    released.append(True)
+    refused = project.crawl(*job, "-sFEED_MODE=create", expect=1)
+    assert "give -s FEED_MODE=append" in refused.stderr
+    project.crawl(*job)
+    assert project.items("out") == LISTED
+
+
+def test_a_login_in_the_url_is_sent_and_not_stored(webmine, serve, db):
+    project, site = Project(webmine, SPIDERS, SETTINGS), serve(lambda hit: html(hit.path))
+    project.crawl("listing", "out", f"-aurl=http://ann:sesame@{site.host}/", "-sROBOTSTXT_OBEY=0")
+    assert project.items("out") == LISTED
+    assert {hit.headers["Authorization"] for hit in site.log} == {"Basic YW5uOnNlc2FtZQ=="}
+    for name in db.database.list_collection_names():
+        assert "sesame" not in str(list(db.database[name].find()))
