@@ -48,10 +48,26 @@ def test_an_outage_of_https_parks_a_site_whose_http_only_redirects(webmine, site
             return Reply("", 502) if is_down else PAGES.get(hit.path)
         return redirect(f"https://{site.host}/", 301) if hit.path == "/" else None
 
-    site.routes, is_down = routes, False
-    webmine.crawl(site.url())
+    site.routes, is_down = routes, True
+    assert "is parked" in webmine.crawl(site.url(), SHORT_PAUSES, expect=None).stderr
+    is_down = False
+    webmine.crawl()
     is_down = True
     assert "is parked" in webmine.crawl("--refresh", SHORT_PAUSES, expect=None).stderr
+
+
+@pytest.mark.parametrize("is_loop", [True, False])
+def test_a_redirect_to_a_stored_copy_that_fails_loses_no_page(webmine, site, db, is_loop):
+    def routes(hit):
+        if hit.path == "/robots.txt" or (hit.is_secure and not is_loop):
+            return None
+        return redirect((site.url("") if hit.is_secure else secure) + hit.path, 301)
+
+    secure = f"https://{site.host}"
+    webmine.crawl(site.url(), f"{secure}/")
+    site.routes = routes
+    assert "kept from being lost" in webmine.crawl("--refresh", expect=1).stderr
+    assert stored(db, site.url("")) == stored(db, secure) == set(PAGES)
 
 
 def test_a_move_to_https_is_a_loss_only_if_the_pages_are_not_there(webmine, site, db):

@@ -148,7 +148,10 @@ def _moved(db: CrawlDb, records: list[UrlRecord]) -> Iterator[bytes]:
     moves = (each for each in records if each.redirect_to == on_other_scheme(each.url))
     for some in batched(moves, 100):
         targets = {each.id: url_id(on_other_scheme(each.url)) for each in some}
-        ids = list(targets.values())
+        # A target that is itself about to go, as in a redirect loop, holds nothing.
+        known = find_records(db, targets.values()).values()
+        ids = [each.id for each in known if not (each.held and each.held.kind == Loss.REMOVED)]
+        targets = {old: new for old, new in targets.items() if new in ids}
         pages = pages_by_id(db, [*targets, *ids], without=_NOT_COMPARED)
         pages |= {url_id(each.page.url): each.page for each in losses.held_pages(db, ids)}
         for old, new in targets.items():

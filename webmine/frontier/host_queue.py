@@ -177,7 +177,7 @@ class HostQueue:
         return len(self.open) - self.skipping
 
     def has_pages_at(self, origin: str) -> bool:
-        """Whether a URL there has been taken or is near its turn. A known redirect is no page."""
+        """Whether a page there has been asked for or fetched, or a URL is near its turn."""
         waiting = (origin_of(each.url) for each in self.head if not each.redirect_to)
         return origin in self.origins or origin in waiting
 

@@ -6,6 +6,7 @@ import heapq
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
+from http import HTTPStatus
 from itertools import count, takewhile
 from random import Random
 
@@ -146,7 +147,7 @@ class Frontier:
         record = host.head.pop()
         host.open.add(record.id)
         host.size -= 1
-        if not record.redirect_to:
+        if record.stored:
             host.origins.add(origin_of(record.url))
         if self._strategy.uniform:
             host.clock = max(host.clock, record.key)
@@ -222,6 +223,8 @@ class Frontier:
 
     def note_answer(self, host: HostQueue, url: str, attempt: Attempt) -> None:
         """Postpone a folder that keeps failing, lest one dead backend park a site that works."""
+        if attempt.status == HTTPStatus.OK:
+            host.origins.add(origin_of(url))
         if not attempt.overloaded:
             host.head.resume(url)
             return
