@@ -17,6 +17,11 @@ def test_a_token_is_masked_in_the_text_and_stays_in_a_link(token):
     assert found == f"<p>id: {'*' * len(token)}/ann</p>{link}"
 
 
+def test_long_tags_and_many_links_make_no_difference():
+    links = f"<a class='{'wide ' * 200}' href='doc?key={TOKEN}'>Doc</a>" * 1500
+    assert stored(f"id={TOKEN}", links + TOKEN) == links + "*" * len(TOKEN)
+
+
 def test_a_dump_is_masked_and_a_feeds_link_is_not():
     dump = "<pre>Array ( [PHPSESSID] => {} [lang] => en )</pre><td>id</td><td>{}</td>"
     assert stored(f"id={TOKEN}", dump.format(TOKEN, TOKEN)) == dump.format(*["*" * len(TOKEN)] * 2)
