@@ -18,6 +18,7 @@ from webmine.crawl.stats import CrawlStats
 from webmine.dedup.recluster import recluster_changed
 from webmine.errors import WebmineError
 from webmine.frontier.outcome import LOGIN, REDIRECT, SITEMAP, Failure
+from webmine.frontier.politeness import RETRY_AFTER
 from webmine.frontier.url_record import QUEUE, State
 from webmine.store import batches
 from webmine.store.changes import changes_since
@@ -41,6 +42,12 @@ logger = logging.getLogger("webmine.progress")
 
 _SEEDS_JUDGED = 1000
 _HOPS_FOLLOWED = 25
+_ADVICE = {
+    LOGIN: "Check the credentials",
+    RETRY_AFTER: "Wait for that long",
+    "pipeline-error": "Check your pipelines",
+    "proxy": "Check the proxy",
+}
 
 
 @dataclass(frozen=True)
@@ -145,12 +152,11 @@ def seed_error(db: CrawlDb, urls: Sequence[str] = ()) -> WebmineError | None:
     more = f" and {len(failures) - 3:,} more" if len(failures) > 3 else ""
     if not failures:
         return None
-    verb, what = "fetched", "the credentials" if reasons == {LOGIN} else "the address"
-    if reasons == {"pipeline-error"}:
-        verb, what = "stored", "your pipelines"
+    reason = reasons.pop() if len(reasons) == 1 else ""
+    verb = "stored" if reason == "pipeline-error" else "fetched"
     return WebmineError(
         f"No seed could be {verb}: {'; '.join(failures[:3])}{more}. "
-        f"Check {what}, then run the command again."
+        f"{_ADVICE.get(reason, 'Check the address')}, then run the command again."
     )
 
 

@@ -18,7 +18,7 @@ from webmine.urls.normalize import resolve, route_of
 
 NOT_MODIFIED = 304
 _GONE = frozenset({404, 410})
-_TRANSIENT_CLIENT_ERRORS = frozenset({408, 425, 429})
+_TRANSIENT_CLIENT_ERRORS = frozenset({407, 408, 425, 429})
 _MAX_VALIDATOR_LENGTH = 500
 _RESTRICTION = re.compile(r"noindex|nofollow|(?<!preview:)(?<!preview: )none", re.IGNORECASE)
 # The headers that change what a body means.

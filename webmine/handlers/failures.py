@@ -40,6 +40,10 @@ def for_scrapy(error: FetchError) -> FetchError:
     return kind(error.reason, error.detail, retry=True, host_wide=error.host_wide)
 
 
+def proxy_refusal(status: int) -> FetchError:
+    return FetchError("proxy", f"the proxy said {status}", retry=True, host_wide=True)
+
+
 def as_fetch_error(error: Exception) -> FetchError:
     """Convert an exception, leaving out any message that could hold a proxy's password."""
     match error:
@@ -50,7 +54,7 @@ def as_fetch_error(error: Exception) -> FetchError:
             fix = "set WEBMINE_CA_FILE, or DOWNLOAD_VERIFY_CERTIFICATES=false"
             return FetchError("certificate", f"{cause} ({fix})", host_wide=True)
         case aiohttp.ClientHttpProxyError():
-            return FetchError("proxy", f"the proxy said {error.status}", retry=True, host_wide=True)
+            return proxy_refusal(error.status)
         case aiohttp.ClientSSLError():
             cause = getattr(error.os_error, "reason", None) or "the handshake failed"
             return FetchError("tls", cause, retry=True, host_wide=True)

@@ -38,7 +38,7 @@ from webmine.handlers.connections import (
 )
 from webmine.handlers.cookies import CookieJars
 from webmine.handlers.echoes import ECHOED, echoed_tokens
-from webmine.handlers.failures import as_fetch_error, for_scrapy
+from webmine.handlers.failures import as_fetch_error, for_scrapy, proxy_refusal
 from webmine.handlers.headers import RequestHeaders
 from webmine.handlers.logins import WITHOUT, Credentials
 from webmine.handlers.responses import body_file, file_response, typed_response
@@ -56,6 +56,7 @@ PLAIN = "webmine_plain"
 ROBOTS = "webmine_robots"
 
 _AUTOMATIC_HEADERS = ("Accept", "Accept-Encoding", "Content-Type", "User-Agent")
+_PROXY_WANTS_LOGIN = 407
 _FALSE = ("false", "0")
 _HANDLERS: WeakKeyDictionary[Crawler, HttpHandler] = WeakKeyDictionary()
 
@@ -135,6 +136,9 @@ class HttpHandler:
         for_proxy = _take_proxy_headers(headers, request)
         if proxy and url.scheme != "https":
             headers.update(for_proxy)
+            if not plain:
+                # A caching proxy would hide edits, deletions and new robots rules.
+                headers.setdefault("Cache-Control", "max-age=0")
 
         started = asyncio.get_running_loop().time()
         async with self._session(proxy is not None, meta.get("bindaddress")).request(
@@ -149,6 +153,8 @@ class HttpHandler:
             allow_redirects=False,
         ) as reply:
             meta["download_latency"] = asyncio.get_running_loop().time() - started
+            if reply.status == _PROXY_WANTS_LOGIN and proxy and (not plain or ROBOTS in meta):
+                raise proxy_refusal(reply.status)
             with file.open("wb") if file else nullcontext() as output:
                 response = await self._receive(request, cast("Reply", reply), output)
         if jars and (set_cookies := reply.headers.getall("Set-Cookie", None)):

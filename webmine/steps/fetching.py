@@ -57,7 +57,9 @@ def refresh(config: Config, urls: Sequence[str]) -> Summary:
     summary = postprocess(worker)
     if summary.error or summary.stats.answers or summary.stats.reasons:
         return summary
-    return replace(summary, error=WebmineError("The host did not answer: the URLs stay queued."))
+    return replace(
+        summary, error=WebmineError("The host cannot be asked now, so the URLs stay queued.")
+    )
 
 
 def fetch(config: Config, batch: str | None = None) -> CrawlStats:
