@@ -226,6 +226,7 @@ def test_crawlers_are_kept_out_without_robots_txt(crawl, campus):
     assert client.get("/").headers["X-Robots-Tag"] == "nofollow"
     for path in ("/?q=map", "search?q=map", f"cached?url={campus.url()}", "opensearch?q=map"):
         assert client.get(path).headers["X-Robots-Tag"] == "noindex, nofollow"
+        assert client.get(path).headers["Cache-Control"] == "no-cache"
 
 
 def test_guessing_is_stopped(crawl):
