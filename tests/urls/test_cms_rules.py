@@ -55,6 +55,9 @@ SKIPPED = f"""
 /projects/a/activity?from=2026-12-22&show_wiki_edits=1 /wikiedit?name=Tides /whistory?name=Tides
 /wdiff?id={SHA} /tkthistory/{SHA} /forumpost/{SHA}?raw /skins?skin=khaki /ci/{SHA}?diff=0
 /vinfo/{SHA}?diff=1 /annotate?filename=a.md&checkin=tip /tree?ci={SHA} /timeline?u=bob&y=a
+/db/plots?_facet=soil&soil=loam /db/plots.csv?_size=max /db?sql=select+id+from+plots+limit+101
+/forum/crops-1/topic/create/ /forum/crops-1/topic/leeks-16/post/create/
+/forum/crops-1/topic/leeks-16/40/post/update/
 """.split()
 KEPT = f"""
 /index.php?title=Page /index.php?title=Category:Birds&pagefrom=M /wiki/Talk:Tides /wiki/History
@@ -96,11 +99,14 @@ KEPT = f"""
 /wiki?name=Tides /tktview/{SHA} /forumpost/{SHA} /file?name=a.md&ci=tip /timeline /timeline?y=1990
 /artifact/{SHA} /reports?view=annual /activity?show_all=1
 /magazine/issues?sort=date:desc&page=2 /timeline?y=all /reports?view=byyear
+/db/plots?_next=100 /db/plots/7 /docs/topic/create/ /forum/crops-1/topic/create-a-pond-11/
+/reference?sql=select /data/plots.csv?version=2
 """.split()
 ACTIONS = [
     "/logout",
     "/accounts/logout/?next=/",
     "/Account/LogOff",
+    "/tracking/mark/forum/2/topics/",
     "/users/sign_out",
     "/logout.php",
     "/user_logout",
@@ -186,6 +192,23 @@ def test_a_links_text_may_show_that_it_acts(href, text, is_followed):
     for settings, wanted in (({"action_rules": True}, is_followed), ({}, True)):
         [link] = unpack_links(LinkReader(Config(settings)).read(parsed, f"{SITE}/")[0].links)
         assert link.nofollow != wanted
+
+
+@pytest.mark.parametrize(
+    ("page", "skipped", "followed"),
+    [
+        ("/a/", "?sort=name&order=asc ?sort=size&order=desc", "?page=2 b/?sort=name&order=asc"),
+        ("/t?c=7", "?c=7&_sort=id ?c=7&_sort_desc=area", "?c=8&_sort=id ?c=7&p=2&_sort=id"),
+        ("/a", "?orderby=date&dir=ASC ?orderby=date&dir=DESC", "?sort=new ?sort=top ?dir=maps"),
+        ("/a", "", "?sort=date&order=asc"),
+    ],
+)
+def test_column_heads_that_sort_their_page_are_not_followed(page, skipped, followed):
+    hrefs = f"{skipped} {followed}".split()
+    parsed = Parsed(links=[(href, "Name", False, "") for href in hrefs])
+    for settings, unwanted in (({}, skipped.split()), ({"cms_rules": False}, [])):
+        links = unpack_links(LinkReader(Config(settings)).read(parsed, SITE + page)[0].links)
+        assert [link.nofollow for link in links] == [href in unwanted for href in hrefs]
 
 
 def test_each_set_of_rules_names_its_switch():

@@ -9,7 +9,7 @@ from typing import Any
 from webmine.models import LinkFields, PackedLinks
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
 from webmine.urls.actions import is_labelled_action, skips_actions
-from webmine.urls.cms_rules import minor_feeds
+from webmine.urls.cms_rules import minor_feeds, sorted_views
 from webmine.urls.normalize import ROUTE_MARKS, SCHEMES, resolve, resolve_page, url_id
 from webmine.urls.rules import UrlRules, uses_cms_rules
 
@@ -30,7 +30,7 @@ class LinkReader:
     def __init__(self, config: Mapping[str, Any]) -> None:
         self._normalize = UrlRules(config).normalize
         self._keeps_routes: bool = config["WEBMINE_RENDER"] != "never"
-        self._skips_feeds = uses_cms_rules(config)
+        self._uses_cms_rules = uses_cms_rules(config)
         self._skips_actions = skips_actions(config)
         # A site's pages repeat the same menus, so most hrefs have been resolved before.
         self._cached = lru_cache(_CACHED_HREFS)(self._target)
@@ -84,9 +84,11 @@ class LinkReader:
         return _packed(list(found.values()), list(found)), bad
 
     def _unwanted(self, parsed: Parsed, base: str, found: Mapping[bytes, LinkFields]) -> set[bytes]:
-        """Return the links that only their page shows to be a comment feed, to log out or act."""
+        """Return the links that only their page shows to be a comment feed, to sort or act."""
         ids: set[bytes] = set()
-        if self._skips_feeds and parsed.feeds:
+        if self._uses_cms_rules:
+            ids.update(map(url_id, sorted_views(base, [link[0] for link in found.values()])))
+        if self._uses_cms_rules and parsed.feeds:
             feeds = [url for href in parsed.feeds[:_MAX_FEEDS] if (url := self.url_of(href, base))]
             ids.update(map(url_id, minor_feeds(feeds)))
         if self._skips_actions:

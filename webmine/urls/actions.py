@@ -30,7 +30,7 @@ _KINDS = {
         (?:[-_]?(?:user|all|now))?(?:\.\w+)?(?:[/?&;=]|$)""",
     "a link that acts": rf"""
         /(?!(?:{_NEEDS_ID})\b)(?:{_ACT}){_SCRIPT}(?:/?(?:[?;]|$)|/\d)
-        | /\d+/(?:{_ACT})\b(?![-.]) | /(?:up|down)?vote/\d
+        | /\d+/(?:{_ACT})\b(?![-.]) | /(?:up|down)?vote/\d | /tracking/mark/forum
         | /(?:delete|remove)[-_]?\w*(?:\.(?:php|aspx?|jsp|do|action))?\?(?:.*&)?\w*id=
         | [?&;](?:(?:workflow_|[@_])?action|act|do|op|cmd|task|mode)=(?:\w+\.)?(?:{_ACT})
           (?:[-_]\w+)?(?:[&;]|$)

@@ -6,7 +6,7 @@ A word such as "history" or "api" is never enough: each pattern is the shape of 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -107,6 +107,8 @@ _SKIPPED = {
         /activity(?:\.atom)?\?(?:.*<)?show_(?:issues|news|files|documents|messages|\w+_\w+s)=1
         /projects(?:/[^/?]+)?\?jump=\w+$ | /boards/\d+/topics/\d+\?r=\d+$
         /skins\?skin= | /file\?name=.*<txt=1> | /wiki\?name=[^&]+<p$
+        <_facet(?:_date|_array)?= | \?sql=select[+\ ].*\bfrom\b
+        \.(?:csv|json)\?(?:.*<)?_(?:shape|labels|size)=
         /(?:@@)?(?:ics_view|event_listing_ical)(?:[?]|$) | /thread/[a-z2-7]{32}/\?sort=
     """,
     "the results of the site's own search": r"""
@@ -124,6 +126,7 @@ _SKIPPED = {
         /posts/\d+/(?:report|react|reactions|share|bookmark)(?:[?]|$)
         _\d+/reviews/add/$ | /products?/\d+/reviews?/(?:add|new|write)/?(?:[?]|$)
         /product_reviews_write\.php | <main_page=product_reviews_write>
+        /forum/[^/]+-\d+/topic/(?:[^/]+-\d+/(?:post/|\d+/post/)?)?(?:create|update)/$
         /comment/reply/(?:node|\d) | <do=(?:reportComment|newreply)>
         <option=com_mailto> | /component/mailto/
     """,
@@ -178,6 +181,8 @@ _CHARACTERS_READ = 600
 _SITE_MAP = re.compile(r"(?<=/doku\.php)(?:\?id=[^&]*&|/[^?]*\?)(?=do=index$|idx=[^&]*$)")
 _FORUM_SESSION = re.compile(r"(/(?:view(?:topic|forum)|index)\.php.*?)[?&]sid=[0-9a-f]{32}$")
 _FIRST_BATCH = ("?b_start:int=0", "&b_start:int=0")
+_SORTING = re.compile(r"_?(?:sort|order)\w{0,10}=|dir(?:ection)?=(?:asc|desc)$", re.I)
+_DIRECTION = re.compile(r"=(?:asc|desc)(?:&|$)|[?&]_sort(?:_desc)?=", re.I)
 _FEED = re.compile(r"(?<=/)feed(?:/(?:atom|rss2?))?/?$")
 
 
@@ -244,3 +249,18 @@ def minor_feeds(feeds: Collection[str]) -> set[str]:
         for feed, owner in owners.items()
         if any(owner != other and owner.startswith(other) for other in owners.values())
     }
+
+
+def sorted_views(url: str, links: Iterable[str]) -> list[str]:
+    """Return the links by which a table's column heads sort the page at *url*.
+
+    A single such link may be the only way to the list.
+    """
+    start = f"{url.partition('?')[0]}?"
+    views = [each for each in links if each.startswith(start) and _DIRECTION.search(each)]
+    views = [each for each in views if _selection(each) == _selection(url)]
+    return views if len(views) > 1 else []
+
+
+def _selection(url: str) -> set[str]:
+    return {each for each in url.partition("?")[2].split("&") if each and not _SORTING.match(each)}
