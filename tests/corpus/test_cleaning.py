@@ -299,3 +299,15 @@ def test_a_page_that_loses_a_paragraph_as_boilerplate_does_not_keep_it_from_othe
     source = make_page("http://b.test/", f"{prose('b')}\n{BANNER}")
     texts, _ = cleaned(db, [*pages, source])
     assert texts == {f"{n}": prose(n, 90) for n in range(6)} | {source.url: source.text}
+
+
+def test_a_post_keeps_its_text_from_its_tags_page_and_an_emptied_list_goes(db):
+    texts = [[prose(f"{post}.{line}") for line in range(2)] for post in range(3)]
+    posts = [page(f"post{n}", f"By Ann {n}", *lines, f"Tags: {n}") for n, lines in enumerate(texts)]
+    tag = page("tag", "Blog", *texts[0], teaser_share=1.0)
+    titles = [prose(n, 7) for n in range(4)]
+    archive = page("archive", *titles, *texts[1], *texts[2], teaser_share=0.9)
+    own = page("picks", texts[1][0], prose("a"), prose("b"), teaser_share=0.9)
+    kept, _ = cleaned(db, [*posts, tag, archive, own])
+    assert kept.pop("picks") == f"{prose('a')}\n{prose('b')}"
+    assert kept == {f"post{n}": post.text for n, post in enumerate(posts)}

@@ -23,6 +23,7 @@ def items(template, count=3):
         items("<article><h2><a href=/p{n}>Post {n}</a></h2><h2>Tides</h2>{text}</article>"),
         items("<div><p>4 May</p><a href=p{n}.html><h3>Post {n}</h3></a>{text}</div>"),
         items("<h2><a href='https://club.example/?p={n}'>Post {n}</a></h2>{text}"),
+        items("<h2><a href=/p{n}>Post {n}</a></h2><p>Sept. 13, 2025</p>{text}{text}", 1),
         "<ul>" + items("<li><h2><a href=/p{n}>Post {n}</a></h2>{text}</li>", 1) + "</ul>",
     ],
 )
@@ -35,6 +36,7 @@ def test_an_archive_is_all_teasers(markup):
     [
         items("<h2>Step {n}</h2>{text}"),
         items("<h2><a href=/p{n}>Boat {n}</a></h2>" + "{text}" * 5),
+        items("<h2><a href=/p{n}>Boat {n}</a></h2><p>We took her out on 4 May 2025.</p>{text}", 1),
         items("<h2>Step {n}: see <a href=/p{n}>the map</a> first</h2>{text}"),
         items("<h2><a href=/news/#step{n}>Step {n}</a></h2>{text}"),
         items("<h2><a href=https://shop.example/{n}>Boat {n}</a></h2>{text}"),

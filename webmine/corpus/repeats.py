@@ -214,13 +214,17 @@ class _Owners:
         return part[~self._is_boilerplate(part)]
 
 
+def is_teaser_list(page: Page) -> bool:
+    return page.teaser_share > 0.5
+
+
 def _page_row(page: Page) -> Records:
     published = page.published.timestamp() if page.published else _UNDATED
     found = _PREFIXES.match(page.title)
     assert found
     prefix = 0 if not found["re"] else _SPACED_RE if found["space"] else _BARE_RE
     subject, *added = _AFTER_SUBJECT.split(page.title[found.end() :])
-    kinds = _hash(f"{subject} {len(added)}"), prefix, is_listing(page)
+    kinds = _hash(f"{subject} {len(added)}"), prefix, is_listing(page) or is_teaser_list(page)
     return np.array(
         (_hash(page.url), _host_key(page.url), len(page.text), published, *kinds), _PAGE
     )
