@@ -189,8 +189,10 @@ def test_an_api_reference_has_no_author_or_date_by_chance():
     assert (page.author, page.published) == ("", None)
 
 
-def test_a_labelled_byline_is_no_sentence():
-    page = parse("<h1>Flood</h1><h4>Flood</h4><p>By: <a href=/a>anna</a> on 17 May 2023, 10 a.m.")
+@pytest.mark.parametrize("pager", ["", "<ul><li>«<li>1<li>2<li>…<li>14<li>»</ul>"])
+def test_a_labelled_byline_is_no_sentence(pager):
+    byline = "<p>By: <a href=/a>anna</a> on 17 May 2023, 10 a.m."
+    page = parse(f"<h1>Flood</h1>{pager}<h4>Flood</h4>{byline}")
     assert (page.author, page.published) == ("anna", MAY_17)
 
 

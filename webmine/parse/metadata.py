@@ -53,6 +53,7 @@ _ELSEWHERE = any_of("comments related widget navigation sidebar")
 _AFTER_HEADLINE = 3
 _MAIL_HEADER_BLOCKS = 8
 # A thread's first post is among so many blocks after the headline, and begins as its description.
+_BLOCKS_BELOW = 20
 _BEFORE_FIRST_POST = 20
 _OPENING = 30
 _CLOCKS_APART = timedelta(days=1)
@@ -188,7 +189,7 @@ class Metadata:
                 yield from texts
         if (at := self.headline.block) is not None:
             before = [each for each in range(max(at - 2, 0), at) if not self._in_sidebar(each)]
-            near = self._blocks.texts[at + 1 : at + 5] + [self._blocks.texts[e] for e in before]
+            near = self._below_headline[:4] + [self._blocks.texts[e] for e in before]
             short = (text for text in near if len(text) < 100)
             yield from (
                 text for text in short if not bylines.is_sentence(text) or bylines.signer(text)
@@ -204,6 +205,13 @@ class Metadata:
                     yield from (link.attributes.get(key) or "" for key in ("title", "href"))
         yield self._mail_headers.get("Date", "")
         yield self._head_of_first_post()
+
+    @cached_property
+    def _below_headline(self) -> list[str]:
+        """The next blocks, without a pager's numbers and arrows."""
+        at = self.headline.block
+        below = [] if at is None else self._blocks.texts[at + 1 : at + _BLOCKS_BELOW]
+        return [text for text in below if len(text) > 3 or text.isalpha()]
 
     @cached_property
     def _mail_headers(self) -> dict[str, str]:
@@ -243,8 +251,7 @@ class Metadata:
 
     def _shown_authors(self) -> Iterator[str]:
         texts = [_text_of(node) for node, _ in self._labelled(HINTS["author"])]
-        at = self.headline.block
-        near = [] if at is None else self._blocks.texts[at + 1 : at + 4]
+        near = self._below_headline[:3]
         texts += [text for text in near if bylines.BY.match(text) and not bylines.is_sentence(text)]
         yield from map(bylines.name_in, texts)
         yield from map(bylines.signer, near)
