@@ -345,6 +345,35 @@ def test_auto_does_not_match_in_menus(searcher):
     assert "only in their menus" in searcher.search("parking", "auto").notes[0].text
 
 
+def test_auto_finds_an_authors_posts_by_their_bylines():
+    pages = [
+        page("post", "Hens need a run.", author="Ida Nair", full_text="Ida Nair\nHens need a run."),
+        page("other", "Leeks.", author="Tom Lee", full_text="Tom Lee\nLeeks.\nMore by Ida Nair"),
+        page("unsigned", "Kale.", author="Ida Nair"),
+        page("people", "Our secretary is Ida Nair, who keeps the list.", title="Ida Nair"),
+    ]
+    with indexed(pages) as config:
+        results = Searcher(config).search("ida nair", "auto")
+    assert names(results) == ["people", "post"]
+    assert results.hits[1].snippet == "Ida Nair"
+
+
+def test_a_page_about_the_key_word_beats_one_that_has_more_of_the_words_by_chance():
+    filler = [page(n, f"Get your {n} seeds early.") for n in range(12)]
+    pages = [
+        page("slugs", "Slugs dislike grit. Pick slugs at night.", title="Slugs: what works"),
+        page("news", f"Get compost here. {'The hut is open. ' * 40} No slugs were seen."),
+    ]
+    with indexed(pages + filler) as config:
+        assert names(Searcher(config).search("how do I get rid of slugs", "auto"))[0] == "slugs"
+
+
+def test_caddys_folder_listing_ranks_as_a_listing():
+    folder = page("site.example/tides/", "/tides/\n1 directory 2 files\ntides.txt", title="tides")
+    with indexed([folder, page("table", "The tides of May.", title="Tides in May")]) as config:
+        assert names(Searcher(config).search("tides")) == ["table", "tides/"]
+
+
 def test_auto_explains_a_query_that_only_excludes(searcher):
     assert [note.kind for note in searcher.search("-Wall", "auto").notes] == ["query"]
     assert not searcher.search("library -Wall", "auto").notes

@@ -31,6 +31,7 @@ _FRONT_PAGE = re.compile(
 # Folders that are a department's as often as a language's or a country's.
 _DEPARTMENTS = ("hr", "ir", "it", "pr", "qa")
 _NO_NAME = re.compile(r"home(?: ?page)?|welcome|start(?:seite)?|index|accueil|inicio|..", re.I)
+_CADDY_LISTING = re.compile(r"/.*\n\d+ director(?:y|ies) \d+ files?\b")
 _SEPARATOR = re.compile(r" (?:[-–—|·»›>]|::) ")
 _WORD = re.compile(r"\w+")
 _DAY = re.compile(r"([0-9]{4})(?:[-/.]?(0[1-9]|1[0-2])(?:[-/.]?(0[1-9]|[12][0-9]|3[01]))?)?")
@@ -98,7 +99,8 @@ def is_listing(page: Page) -> bool:
     """Tell a feed or a folder's bare listing, which only repeats the names of other pages."""
     is_folder = page.url.endswith("/") and not page.url.startswith("http")
     is_feed = type_name(page.content_type) in ("rss", "atom", "rdf", "feed")
-    return is_folder or is_feed or page.title.startswith(("Index of /", "Directory listing for /"))
+    is_index = page.title.startswith(("Index of /", "Directory listing for /"))
+    return is_folder or is_feed or is_index or _CADDY_LISTING.match(page.text) is not None
 
 
 def day_number(day: date) -> int:

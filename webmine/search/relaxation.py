@@ -47,10 +47,10 @@ def without_stop_words(root: Node, stop_words: frozenset[str], *, all_capitals: 
     return And(kept) if any(map(is_loose, kept)) else root
 
 
-def relaxations(root: Node, stop_words: Collection[str]) -> tuple[Node, Node, Node]:
-    """Return the query asking for all its plain words, for half of them, and for one.
+def relaxations(root: Node, stop_words: Collection[str]) -> tuple[Node, Node, Node, Node]:
+    """Return the query asking for all its plain words, half of them, one, and a part of one.
 
-    Words that punctuation joined come apart, and for the last two also those that the script did.
+    Words that punctuation joined come apart, and after the first also those that the script did.
     """
     loose = list(filter(is_loose, required_parts(root)))
     strict = [part for part in required_parts(root) if not is_loose(part)]
@@ -61,8 +61,9 @@ def relaxations(root: Node, stop_words: Collection[str]) -> tuple[Node, Node, No
     )
     every = root if words == loose else And((*words, *strict))
     if len(smallest) <= 1 and list(smallest) == words:
-        return every, every, every
-    return every, And((Or(pieces, _half(len(pieces))), *strict)), And((Or(smallest), *strict))
+        return every, every, every, every
+    half, one = (And((Or(pieces, needed), *strict)) for needed in (_half(len(pieces)), 1))
+    return every, half, one, And((Or(smallest), *strict))
 
 
 def _pieces(words: Sequence[Node]) -> tuple[Node, ...]:

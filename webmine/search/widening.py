@@ -105,13 +105,15 @@ def _relaxed(
 ) -> tuple[Node, list[Note]]:
     """Return the query with joined words apart or with fewer words, if that finds a better page."""
     notes = []
-    apart, half, one = relaxations(root, snapshot.stop_words)
+    apart, half, one, part = relaxations(root, snapshot.stop_words)
     if _beats(rank(apart), rank(root)):
         if len(required_parts(apart)) > len(required_parts(root)):
             notes.append(_APART)
         root = apart
     have = "No good page has" if rank(root).first_round else "No page has"
-    loose = half if rank(half).first_round else one
+    loose = part
+    if rank(half).first_round:
+        loose = one if _beats(rank(one), rank(half)) else half
     # Where a page with all the words would come first even so, the others add only noise.
     if _beats(rank(loose), rank(root)):
         root = loose
