@@ -79,7 +79,7 @@ def _spider_arguments(crawler: Crawler) -> dict[str, Any]:
     while frame := frame and frame.f_back:
         if frame.f_code.co_name in ("crawl", "crawl_async"):
             names = frame.f_locals
-            if names.get("self") is crawler and {"args", "kwargs"} <= names.keys():
+            if names.get("self") is crawler and {"args", "kwargs"} <= set(names):
                 by_place = {str(at): value for at, value in enumerate(names["args"])}
                 return {**by_place, **names["kwargs"]}
     return {}
