@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy import signals
 from scrapy.core.downloader import Downloader
 from scrapy.exceptions import DownloadCancelledError
+from scrapy.http import Request, Response
 from scrapy.utils.httpobj import urlparse_cached
 
 from webmine.addon import worker_of
@@ -19,9 +20,8 @@ from webmine.handlers.http import PLAIN, ROBOTS
 from webmine.urls.normalize import host_of
 
 if TYPE_CHECKING:
-    from scrapy import Request, Spider
+    from scrapy import Spider
     from scrapy.crawler import Crawler
-    from scrapy.http import Response
     from twisted.internet.defer import Deferred
 
 
@@ -37,10 +37,10 @@ class TurnDownloader(Downloader):
         self._tasks: set[asyncio.Task[Any] | None] = set()
         self._aborted = False
         self._plain = not self._worker.plan.follows_links
-        # Scrapy's own slots cost time, so the built-in spiders skip them unless a setting needs
-        # them. They add their waiting to ours, and so start with none.
+        # Scrapy's own slots cost time, so a built-in spider's pages skip them unless a setting
+        # needs them. They add their waiting to ours, and so start with none.
         throttled = self.settings.getbool("AUTOTHROTTLE_ENABLED") or self.per_slot_settings
-        self._uses_slots = throttled or self._plain
+        self._skips_slots = not (throttled or self._plain)
         self._delay = 0.0
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
@@ -60,10 +60,13 @@ class TurnDownloader(Downloader):
     async def _enqueue_request(self, request: Request) -> Response:
         if item := self._worker.fetcher.item_of(request):
             return await self._send_scheduled(item)
-        if ROBOTS in request.meta:
+        # A pipeline's or a callback's download is left to finish, with the robots.txt it may need.
+        if ROBOTS in request.meta and not any(map(self._is_awaited, self.active)):
             return await self._unless_aborted(self._send_direct, request)
-        # A pipeline's download is left to finish, or its item would be stored without the file.
         return await self._send_direct(request)
+
+    def _is_awaited(self, request: Request) -> bool:
+        return ROBOTS not in request.meta and not self._worker.fetcher.item_of(request)
 
     async def _send_scheduled(self, item: FetchItem) -> Response:
         fetcher = self._worker.fetcher
@@ -125,16 +128,18 @@ class TurnDownloader(Downloader):
                 await self._worker.guard.addresses(
                     urlparse_cached(request).hostname or "", meta[SEED]
                 )
-            response = await self._transfer(request)
+            is_own = not item.visit.record.request if item else ROBOTS in meta
+            transfer = (
+                self._transfer_now if is_own and self._skips_slots else super()._enqueue_request
+            )
+            response = await transfer(request)
             return _as_in_scrapy(response) if self._plain and ROBOTS not in meta else response
         except FetchError as error:
             raise for_scrapy(error) from None
         finally:
             del meta[SEED], meta[PLAIN]
 
-    async def _transfer(self, request: Request) -> Response:
-        if self._uses_slots or "delay" in request.meta or "delayed" in request.meta:
-            return await super()._enqueue_request(request)
+    async def _transfer_now(self, request: Request) -> Response:
         response = await self.handlers.download_request_async(request)
         self.signals.send_catch_log(
             signals.response_downloaded,
@@ -145,6 +150,12 @@ class TurnDownloader(Downloader):
         return response
 
     def _finish(self, result: Any, request: Request) -> Any:
+        if (
+            self._aborted
+            and not isinstance(result, Response | Request)
+            and self._is_awaited(request)
+        ):
+            self._worker.spider_requests.is_cut_short = True
         self._worker.dispatcher.downloaded(request, result)
         return result
 

@@ -227,3 +227,19 @@ def test_a_dead_backend_costs_only_its_own_folder(webmine, serve, db):
 
     webmine.crawl(serve(routes).url(), "-s", "MAX_HOST_PAUSE=0.2")
     assert set(pages_by_path(db)) == {"/", *PATHS}
+
+
+def test_a_proxy_that_wants_a_login_loses_no_page(webmine, serve, db):
+    def answer(hit):
+        path = hit.path.removeprefix(site.url(""))
+        return Reply("Who are you?", 407) if path.startswith(refused) else pages.get(path)
+
+    pages = {"/": html("home", "/a", "/b"), "/a": html("a"), "/b": html("b")}
+    site, proxy, refused = serve({}), serve(answer), ()
+    through = ("-s", f"WEBMINE_PROXY={proxy.url('')}", "-sMAX_HOST_PAUSE=0.2", "-sRETRY_TIMES=0")
+    webmine.crawl(site.url(), *through)
+    refused = "/a"
+    assert "parked" not in webmine.crawl("--refresh", *through).stderr
+    refused = "/"
+    assert "Check the proxy" in webmine.crawl("--refresh", *through, expect=1).stderr
+    assert set(pages_by_path(db)) == set(pages)

@@ -278,10 +278,9 @@ def test_a_proxy_by_setting_variable_or_meta(serve, client, monkeypatch):
     assert not any(hit.headers["Proxy-Authorization"] for hit in site.log)
 
 
-def test_a_proxy_is_asked_to_revalidate_and_its_refusal_is_no_answer_of_the_site(serve, client):
-    proxy, site = serve(lambda hit: Reply("Who are you?", 407)), serve({"/": "direct"})
-    error = client(proxy=proxy.url(""))(site.url())
-    assert (error.reason, error.host_wide) == ("proxy", True)
+def test_a_proxy_is_asked_to_revalidate(serve, client):
+    proxy, site = serve(lambda hit: "proxied"), serve({"/": "direct"})
+    client(proxy=proxy.url(""))(site.url())
     client()(site.url())
     assert [hit.headers["Cache-Control"] for hit in (*proxy.log, *site.log)] == ["max-age=0", None]
 

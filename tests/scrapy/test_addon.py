@@ -306,6 +306,23 @@ def test_requests_that_cannot_be_stored_are_not_lost_in_a_crash(webmine, serve, 
     assert db.requests.count_documents({}) == 0
 
 
+def test_a_crash_in_the_first_moments_keeps_the_seeds_addresses_allowed(webmine, serve):
+    released = []
+
+    def answer(hit):
+        wait_until(lambda: not hit.path.startswith("/a/") or released)
+        return html(hit.path)
+
+    project, site = Project(webmine, LISTING, "WEBMINE_INDEX = False"), serve(answer)
+    job = ("listing", "out", f"-aurl={site.url()}", "-asection=a")
+    crawler = project.start(*job)
+    wait_until(lambda: any(path.startswith("/a/") for path in site.paths))
+    crawler.kill()
+    released.append(True)
+    project.crawl(*job)
+    assert project.items("out") == titles("a")
+
+
 def test_a_page_is_done_when_its_own_requests_in_memory_have_run(webmine, serve, db):
     project = Project(
         webmine, LISTING, "WEBMINE_INDEX = False\nCONCURRENT_REQUESTS_PER_DOMAIN = 16"

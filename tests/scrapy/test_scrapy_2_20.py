@@ -19,7 +19,9 @@ pytestmark = [
 ]
 
 SPIDERS = """
+import os
 from scrapy import Request, Spider
+from scrapy.exceptions import CloseSpider
 from webmine.spiders.strategies import BreadthSpider
 
 class News:
@@ -51,6 +53,22 @@ class Plain(News, Spider):
 class BuiltIn(News, BreadthSpider):
     name = "built-in"
     url = None
+
+class Awaiting(Spider):
+    name = "awaiting"
+
+    async def start(self):
+        yield Request(self.url + "0")
+
+    async def parse(self, response):
+        await Request(self.url + "1")
+        yield {"title": (await Request(self.elsewhere)).css("title::text").get()}
+
+class Ban:
+    def process_response(self, request, response):
+        if request.url.endswith(os.environ["BAN_AT"]):
+            raise CloseSpider("banned", error=True)
+        return response
 
 class Listing(Spider):
     name = "listing"
@@ -114,10 +132,40 @@ def test_a_second_ctrl_c_loses_no_request_and_a_feed_that_cannot_grow_is_refused
     crawler.send_signal(signal.SIGINT)
     crawler.wait()
     released.append(True)
-    refused = project.crawl(*job, "-sFEED_MODE=create", expect=1)
-    assert "give -s FEED_MODE=append" in refused.stderr
+    named = (job[0], "%(_feed)s", *job[2:], "-a_feed=out")
+    refused = project.crawl(*named, "-sFEED_MODE=create", expect=1)
+    assert "added to out.jsonl: give -s FEED_MODE=append" in refused.stderr
     project.crawl(*job)
     assert project.items("out") == LISTED
+
+
+@pytest.mark.parametrize("interrupts", [1, 2])
+def test_stopping_loses_no_item_whose_callback_awaits_a_request(webmine, serve, interrupts):
+    site = serve({"/0": html("0"), "/1": Reply(html("1"), wait=3 if interrupts == 1 else 0)})
+    rules = Reply("User-agent: *\nCrawl-delay: 2", headers={"Content-Type": "text/plain"})
+    other = serve({"/robots.txt": rules if interrupts == 2 else "", "/": html("far")})
+    project, log = Project(webmine, SPIDERS, SETTINGS), webmine.folder / "log"
+    job = ("awaiting", "out", f"-aurl={site.url()}", f"-aelsewhere={other.url()}")
+    crawler = project.start(*job)
+    wait_until(lambda: "/1" in site.paths)
+    for signals_sent in range(interrupts):
+        crawler.send_signal(signal.SIGINT)
+        wait_until(lambda: log.read_text().count("Received SIGINT") > signals_sent)  # noqa: B023
+    crawler.wait()
+    if interrupts == 2:
+        assert not project.items("out")
+        project.crawl(*job)
+    assert project.items("out") == {json.dumps({"title": "far"})}
+
+
+@pytest.mark.parametrize("path", ["/robots.txt", "/1"])
+def test_a_middleware_may_close_the_crawl_in_an_error(webmine, serve, path):
+    Project(webmine, SPIDERS)
+    site = serve({"/": html("home", "/1"), "/1": html("1")})
+    ban = '-sDOWNLOADER_MIDDLEWARES={"shop.spiders.own.Ban": 500}'
+    closed = webmine.crawl(site.url(), ban, env={"BAN_AT": path}, expect=1)
+    assert "closed in an error (banned)" in closed.stderr
+    assert ("/" in site.paths) == (path == "/1")
 
 
 def test_a_login_in_the_url_is_sent_and_not_stored(webmine, serve, db):

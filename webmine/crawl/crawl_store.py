@@ -123,11 +123,13 @@ class CrawlStore:
             logger.warning("The job ends with %s unsent. The next run starts afresh.", left)
         requests.end_job(self._db, self._job)
 
-    def add_requests(self, write: RequestWrite) -> tuple[Enqueued, int]:
+    def add_requests(self, write: RequestWrite, opened: frozenset[str]) -> tuple[Enqueued, int]:
         """Queue a spider's requests. Return also how many the job had seen before."""
         assert self._job
         cookies, records, seeds, done = write
         fetch_list, enqueued = self._leases.fetch_list, Enqueued()
+        if opened - self._shared_addresses:
+            self.share_addresses(opened)
         requests.save_cookies(self._db, self._job.name, cookies)
         if seeds and fetch_list.continuous:
             self._updater.add_seeds(seeds)

@@ -33,16 +33,16 @@ def flush_each_item(crawler: Crawler) -> None:
 def check_resumed_feeds(crawler: Crawler) -> None:
     """A run that resumes a job scrapes only what was left, so its feeds should append."""
     exporter = crawler.get_extension(FeedExporter)
-    feeds = exporter.feeds if exporter else {}
-    for uri, feed in feeds.items():
-        path = file_uri_to_path(uri) if uri.startswith("file:") else uri
-        if feed.get("mode") == "create" and Path(path).exists():
-            feeds.clear()  # Scrapy would end in a traceback when it closes that feed.
+    slots = exporter.slots if exporter else []
+    for slot in slots:
+        path = file_uri_to_path(slot.uri) if slot.uri.startswith("file:") else slot.uri
+        if slot.feed_options.get("mode") == "create" and Path(path).exists():
+            slots.clear()  # Scrapy would end in a traceback when it closes that feed.
             raise UsageError(
                 f"This run resumes a job, and in the mode 'create' its items would not be added to "
                 f"{path}: give -s FEED_MODE=append, or another file."
             )
-        if feed.get("overwrite") and "time)s" not in uri:
+        if slot.feed_options.get("overwrite") and "time)s" not in slot.uri_template:
             logger.warning(
                 "This run resumes a job, so %s, which it overwrites, will lack the earlier items: "
                 "append with -o, or start afresh with -s WEBMINE_REFRESH=1.",

@@ -83,6 +83,8 @@ def _postprocess(worker: CrawlWorker, unless_unchanged: bool) -> Summary:
         else Verdict(0, [])
     )
     error: WebmineError | None = loss_error(verdict.kept, config) if verdict.kept else None
+    if worker.closed_in_error and not error:
+        error = WebmineError(f"The spider closed in an error ({worker.close_reason}): see its log.")
     if plan.fetch_list is QUEUE and not (error or stats.successes):
         normalize = UrlRules(config).normalize
         given = [normalize(seed.url) for seed in plan.seeds[:_SEEDS_JUDGED]]

@@ -32,7 +32,7 @@ _HTML = re.compile(rb"\W*<(!doctype|html|head|body)", re.I)
 # Scrapy's own middlewares, where they run, leave this request to the rules below.
 _META = dict.fromkeys(
     (ROBOTS, "verbatim_url", "dont_obey_robotstxt", "dont_redirect", "dont_retry"), True
-) | {"allow_offsite": True, "download_maxsize": MAX_ROBOTS_BYTES + 1}
+) | {"allow_offsite": True, "is_robotstxt_request": True, "download_maxsize": MAX_ROBOTS_BYTES + 1}
 
 
 def robots_url(url: str) -> str:

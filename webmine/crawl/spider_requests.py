@@ -31,6 +31,7 @@ from webmine.crawl.visit import Visit
 from webmine.frontier.job import JobProgress
 from webmine.frontier.outcome import Failure
 from webmine.frontier.url_record import UrlRecord
+from webmine.handlers.address_guard import AddressGuard
 from webmine.urls.normalize import HOST_ID_BYTES, ID_BYTES, host_id, host_of
 
 if TYPE_CHECKING:
@@ -65,6 +66,8 @@ class SpiderRequests:
     ) -> None:
         self.job: str | None = None
         """Without one, requests are kept in memory."""
+        self.is_cut_short = False
+        """Stopping has dropped a download that some callback or item was waiting for."""
         self.progress = JobProgress()
         self.unstored = UnstoredRequests()
         self.cookies = SharedCookies(crawler, database, lambda: self.cipher)
@@ -172,7 +175,7 @@ class SpiderRequests:
 
     def finish(self, item: FetchItem) -> None:
         """Mark a request as done, now that its callback and its items have run."""
-        if item.cancelled:
+        if item.cancelled or self.is_cut_short:
             self._visits.abandon(item.visit)
         else:
             self._control.spawn(self._finish(item))
@@ -206,7 +209,8 @@ class SpiderRequests:
         return False
 
     async def _write(self, write: RequestWrite) -> None:
-        enqueued, known = await self._database.call(CrawlStore.add_requests, write)
+        opened = frozenset(AddressGuard.of(self._crawler).opened)
+        enqueued, known = await self._database.call(CrawlStore.add_requests, write, opened)
         if known:
             self._crawler.stats.inc_value("dupefilter/filtered", known)
         self._control.note_new_work()

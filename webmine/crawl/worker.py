@@ -9,7 +9,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from random import Random
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from scrapy import signals
+from scrapy.exceptions import CloseSpider
+from scrapy.utils.defer import deferred_from_coro
 
 from webmine.config import Config
 from webmine.crawl import engine
@@ -24,11 +28,13 @@ from webmine.crawl.mining import PageMiner
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.replay import REPLAYED_AT_ONCE, without_repeats
+from webmine.crawl.requests import RequestCancelled
 from webmine.crawl.robots import RobotsCache
 from webmine.crawl.scrapy_settings import parse_options
 from webmine.crawl.slots import SlotTable
 from webmine.crawl.spider_requests import SpiderRequests
 from webmine.crawl.visit import Steps, Visit
+from webmine.errors import UsageError
 from webmine.frontier.budget import PageBudget
 from webmine.frontier.queues import Frontier
 from webmine.frontier.strategies import load_strategy
@@ -41,6 +47,7 @@ from webmine.store.metadata import authenticated_origins
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
+    from scrapy.http import Request, Response
 
 _MOST_OPEN_VISITS = 1024
 # How many of one host's URLs may be between the frontier and the store, where there is no pause.
@@ -57,6 +64,8 @@ class CrawlWorker:
         self.db, self.config, self.plan = db, config, plan
         self.was_last = False
         self.close_reason = ""
+        self.closed_in_error = False
+        crawler.signals.connect(self._note_failure, signals.spider_closed)
         self.guard = guard = AddressGuard.of(crawler)
         self.control = control = RunControl(partial(engine.wake, crawler))
         self.database = database = DatabaseThread(CrawlStore(db, config), config)
@@ -64,7 +73,7 @@ class CrawlWorker:
         self.parsers = parsers = ParserPool(config, options, control.spawn)
         self.frontier = frontier = _frontier(config)
         self.slots = slots = SlotTable(config, frontier, guard)
-        self.robots = RobotsCache(config, slots, lambda each: crawler.engine.download_async(each))
+        self.robots = RobotsCache(config, slots, partial(_download, crawler))
         budget = PageBudget(config["WEBMINE_MAX_PAGES"] if plan.fetch_list is QUEUE else None)
         most_open = _MOST_OPEN_VISITS + config["CONCURRENT_REQUESTS"]
         self.visits = visits = OpenVisits(
@@ -114,7 +123,8 @@ class CrawlWorker:
                     CrawlStore.open_job, spider, key_id
                 )
                 if resumes:
-                    check_resumed_feeds(self._crawler)
+                    # By then the feeds' names are filled in, and no request has gone out.
+                    self._crawler.signals.connect(self._check_feeds, signals.engine_started)
             await self.database.call(CrawlStore.prepare_queue, self.plan.seeds)
         except Exception as error:
             self.control.fail(error)
@@ -164,6 +174,15 @@ class CrawlWorker:
         finally:
             self.database.close()
 
+    def _check_feeds(self) -> None:
+        try:
+            check_resumed_feeds(self._crawler)
+        except UsageError as error:
+            self.control.fail(error)
+
+    def _note_failure(self, error: bool = False) -> None:
+        self.closed_in_error = error
+
     async def _replays(self) -> AsyncIterator[list[Visit]]:
         stored = iter(self.plan.replays)
         while visits := await asyncio.to_thread(lambda: list(islice(stored, REPLAYED_AT_ONCE))):
@@ -186,6 +205,17 @@ class CrawlWorker:
             "pages": self.visits.stats.pages,
             "rate": self.visits.stats.rate(),
         }
+
+
+async def _download(crawler: Crawler, request: Request) -> Response:
+    """Send a request of the crawl's own. A middleware may close the spider at any of them."""
+    try:
+        return await crawler.engine.download_async(request)
+    except CloseSpider as close:
+        # Scrapy 2.19 has no "error".
+        options: dict[str, Any] = {"error": True} if getattr(close, "error", False) else {}
+        deferred_from_coro(crawler.engine.close_spider_async(reason=close.reason, **options))
+        raise RequestCancelled from None
 
 
 def _frontier(config: Config) -> Frontier:

@@ -33,7 +33,11 @@ async def _download(config: Config, seed: Seed) -> Fetch:
             if not url.startswith(("http:", "https:")):
                 raise FetchError("scheme", f"{url[:100]} is neither http nor https")
             reply = await handler.download_request(Request(url, meta={"webmine_seed": not hop}))
-            headers = [(str(k), v) for k, v in reply.headers.to_unicode_dict().items()]
+            headers = [
+                (name.decode("latin-1"), value.decode(errors="replace"))
+                for name, values in reply.headers.items()
+                for value in values
+            ]
             truncated = "truncated" in reply.flags
             fetch = Fetch(url, reply.status, datetime.now(UTC), headers, reply.body, truncated)
             if fetch.status not in _REDIRECTS or not (location := fetch.header("location")):

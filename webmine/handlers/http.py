@@ -99,10 +99,15 @@ class HttpHandler:
         return _HANDLERS[crawler]
 
     async def download_request(self, request: Request) -> Response:
+        # A file that cannot be opened is no fault of the server.
+        with path.open("wb") if (path := body_file(request)) else nullcontext() as file:
+            return await self._download_in_time(request, file)
+
+    async def _download_in_time(self, request: Request, file: BinaryIO | None) -> Response:
         seconds = float(request.meta.get("download_timeout", self._timeout) or 0)
         try:
             async with asyncio.timeout(seconds or None) as deadline:
-                return await self._download(request)
+                return await self._download(request, file)
         except (FetchError, aiohttp.ClientError, OSError, ValueError, UsageError) as error:
             failure = as_fetch_error(error)
         if deadline.expired():
@@ -113,7 +118,7 @@ class HttpHandler:
         while self._sessions:
             await self._sessions.popitem()[1].close()
 
-    async def _download(self, request: Request) -> Response:
+    async def _download(self, request: Request, file: BinaryIO | None) -> Response:
         meta = request.meta
         plain = meta.get(PLAIN, False)
         url = _verbatim(request.url)
@@ -130,7 +135,7 @@ class HttpHandler:
         jars = None if plain or WITHOUT in meta else self._cookies
         if jars and (cookies := jars.header(url, request.cookies, meta)):
             headers["Cookie"] = "; ".join([*headers.getall("Cookie", ()), cookies])
-        if (file := body_file(request)) and "Accept-Encoding" not in request.headers:
+        if file and "Accept-Encoding" not in request.headers:
             headers["Accept-Encoding"] = "identity"
         # Inside a tunnel, or with no proxy, these would reach the site.
         for_proxy = _take_proxy_headers(headers, request)
@@ -153,10 +158,10 @@ class HttpHandler:
             allow_redirects=False,
         ) as reply:
             meta["download_latency"] = asyncio.get_running_loop().time() - started
-            if reply.status == _PROXY_WANTS_LOGIN and proxy and (not plain or ROBOTS in meta):
+            # For a page, this may be the proxy's rule for that URL alone.
+            if reply.status == _PROXY_WANTS_LOGIN and proxy and ROBOTS in meta:
                 raise proxy_refusal(reply.status)
-            with file.open("wb") if file else nullcontext() as output:
-                response = await self._receive(request, cast("Reply", reply), output)
+            response = await self._receive(request, cast("Reply", reply), file)
         if jars and (set_cookies := reply.headers.getall("Set-Cookie", None)):
             jars.remember(url, set_cookies, meta)
         secrets = (*headers.getall("Cookie", ()), *headers.getall("Authorization", ()))
