@@ -307,7 +307,7 @@ def test_a_post_keeps_its_text_from_its_tags_page_and_an_emptied_list_goes(db):
     tag = page("tag", "Blog", *texts[0], teaser_share=1.0)
     titles = [prose(n, 7) for n in range(4)]
     archive = page("archive", *titles, *texts[1], *texts[2], teaser_share=0.9)
-    own = page("picks", texts[1][0], prose("a"), prose("b"), teaser_share=0.9)
+    own = page("picks", *texts[1], prose("a"), teaser_share=0.9)
     kept, _ = cleaned(db, [*posts, tag, archive, own])
-    assert kept.pop("picks") == f"{prose('a')}\n{prose('b')}"
+    assert kept.pop("picks") == prose("a")
     assert kept == {f"post{n}": post.text for n, post in enumerate(posts)}

@@ -51,8 +51,18 @@ def test_redirects_fold_and_failures_are_broken_links(webmine, serve):
 
 
 def test_a_deleted_page_that_redirects_to_the_front_page_is_a_broken_link(webmine, serve):
-    deleted = ["/2019/regatta/", "/de/news/12", "/fleet/index.html", "/prices.html"]
-    aliases = ["/home/", "/index.php", "/en-gb/", "/de", "/wiki/Main_Page", "/node/1", "/?p=2"]
+    deleted = ["/2019/regatta/", "/de/news/1203", "/mooring-fees.html"]
+    aliases = [
+        "/home/",
+        "/index.php",
+        "/en-gb/",
+        "/zh-hans/",
+        "/home-2/",
+        "/front-page",
+        "/wiki/Main_Page",
+        "/node/1",
+        "/?p=2",
+    ]
     routes = dict.fromkeys([*deleted, *aliases], redirect("/", 301))
     routes |= {"/theme/dark": redirect("/", 302), "/old": redirect("/new", 301)}
     site = serve(routes | {"/": html("home", *routes), "/new": html("new")})

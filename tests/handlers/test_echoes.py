@@ -22,6 +22,10 @@ def test_long_tags_and_many_links_make_no_difference():
     assert stored(f"id={TOKEN}", links + TOKEN) == links + "*" * len(TOKEN)
 
 
+def test_an_unclosed_bracket_is_no_tag():
+    assert TOKEN not in stored(f"id={TOKEN}", f"if a<b then {TOKEN}")
+
+
 def test_a_dump_is_masked_and_a_feeds_link_is_not():
     dump = "<pre>Array ( [PHPSESSID] => {} [lang] => en )</pre><td>id</td><td>{}</td>"
     assert stored(f"id={TOKEN}", dump.format(TOKEN, TOKEN)) == dump.format(*["*" * len(TOKEN)] * 2)

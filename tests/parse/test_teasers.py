@@ -6,9 +6,9 @@ from webmine.utils.stages import run_through
 TEXT = "<p>" + "The ferry leaves the harbour an hour after low water, if the wind allows. " * 3
 
 
-def share(markup):
+def share(markup, path="/news/"):
     page = f"<title>Harbour news | Club</title><main><h1>Harbour news</h1>{markup}</main>"
-    return run_through(read_html_in_stages(page, url="https://club.example/news/")).teaser_share
+    return run_through(read_html_in_stages(page, url=f"https://club.example{path}")).teaser_share
 
 
 def items(template, count=3):
@@ -23,7 +23,6 @@ def items(template, count=3):
         items("<article><h2><a href=/p{n}>Post {n}</a></h2><h2>Tides</h2>{text}</article>"),
         items("<div><p>4 May</p><a href=p{n}.html><h3>Post {n}</h3></a>{text}</div>"),
         items("<h2><a href='https://club.example/?p={n}'>Post {n}</a></h2>{text}"),
-        items("<h2><a href=/p{n}>Post {n}</a></h2><p>Sept. 13, 2025</p>{text}{text}", 1),
         "<ul>" + items("<li><h2><a href=/p{n}>Post {n}</a></h2>{text}</li>", 1) + "</ul>",
     ],
 )
@@ -36,7 +35,6 @@ def test_an_archive_is_all_teasers(markup):
     [
         items("<h2>Step {n}</h2>{text}"),
         items("<h2><a href=/p{n}>Boat {n}</a></h2>" + "{text}" * 5),
-        items("<h2><a href=/p{n}>Boat {n}</a></h2><p>We took her out on 4 May 2025.</p>{text}", 1),
         items("<h2>Step {n}: see <a href=/p{n}>the map</a> first</h2>{text}"),
         items("<h2><a href=/news/#step{n}>Step {n}</a></h2>{text}"),
         items("<h2><a href=https://shop.example/{n}>Boat {n}</a></h2>{text}"),
@@ -49,6 +47,14 @@ def test_an_archive_is_all_teasers(markup):
 )
 def test_a_page_with_text_of_its_own_has_none(markup):
     assert share(markup) == 0
+
+
+def test_a_tags_page_may_show_a_single_post_in_full():
+    post = items("<h2><a href=/p{n}>Post {n}</a></h2><p>Sept. 13, 2025</p>{text}{text}", 1)
+    for path in ("/blog/?tag=ferry", "/tag/ferry/", "/category/harbour/page/2/"):
+        assert share(post, path) > 0.9
+    for path in ("/news/", "/category/harbour/the-ferry/", "/index.php?cat=2&id=7"):
+        assert share(post, path) == 0
 
 
 def test_a_teaser_at_the_top_of_an_article_takes_none_of_its_text():

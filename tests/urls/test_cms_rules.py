@@ -56,8 +56,8 @@ SKIPPED = f"""
 /wdiff?id={SHA} /tkthistory/{SHA} /forumpost/{SHA}?raw /skins?skin=khaki /ci/{SHA}?diff=0
 /vinfo/{SHA}?diff=1 /annotate?filename=a.md&checkin=tip /tree?ci={SHA} /timeline?u=bob&y=a
 /db/plots?_facet=soil&soil=loam /db/plots.csv?_size=max /db?sql=select+id+from+plots+limit+101
-/forum/crops-1/topic/create/ /forum/crops-1/topic/leeks-16/post/create/
-/forum/crops-1/topic/leeks-16/40/post/update/
+/files/?sort=namedirfirst&order=desc /forum/crops-1/topic/create/
+/forum/crops-1/topic/leeks-16/post/create/ /forum/crops-1/topic/leeks-16/40/post/update/
 """.split()
 KEPT = f"""
 /index.php?title=Page /index.php?title=Category:Birds&pagefrom=M /wiki/Talk:Tides /wiki/History
@@ -197,14 +197,14 @@ def test_a_links_text_may_show_that_it_acts(href, text, is_followed):
 @pytest.mark.parametrize(
     ("page", "skipped", "followed"),
     [
-        ("/a/", "?sort=name&order=asc ?sort=size&order=desc", "?page=2 b/?sort=name&order=asc"),
-        ("/t?c=7", "?c=7&_sort=id ?c=7&_sort_desc=area", "?c=8&_sort=id ?c=7&p=2&_sort=id"),
-        ("/a", "?orderby=date&dir=ASC ?orderby=date&dir=DESC", "?sort=new ?sort=top ?dir=maps"),
-        ("/a", "", "?sort=date&order=asc"),
+        ("/a/", "?sort=size&order=desc", "?sort=name&order=asc ?page=2 b/?sort=name&order=asc"),
+        ("/t?c=7&_sort=id", "?c=7&_sort_desc=area", "?c=8&_sort=id ?c=7&p=2&_sort=id"),
+        ("/a", "?orderby=date&dir=DESC", "?orderby=date&dir=ASC ?sort=new ?sort=top ?dir=maps"),
+        ("/a", "", "?order=Diptera&sort=asc ?order=Odonata&sort=asc ?sortiment=tea&order=asc"),
     ],
 )
 def test_column_heads_that_sort_their_page_are_not_followed(page, skipped, followed):
-    hrefs = f"{skipped} {followed}".split()
+    hrefs = f"{followed} {skipped}".split()
     parsed = Parsed(links=[(href, "Name", False, "") for href in hrefs])
     for settings, unwanted in (({}, skipped.split()), ({"cms_rules": False}, [])):
         links = unpack_links(LinkReader(Config(settings)).read(parsed, SITE + page)[0].links)

@@ -11,10 +11,11 @@ from tempfile import TemporaryDirectory
 from webmine.corpus.card import DataCard
 from webmine.corpus.pages import stored_pages
 from webmine.corpus.quality import failed_rule, letters_by_line
-from webmine.corpus.repeats import PARAGRAPH_LETTERS, RepeatedLines, is_teaser_list
+from webmine.corpus.repeats import PARAGRAPH_LETTERS, RepeatedLines
 from webmine.corpus.rules import LINE_RULES, STORED_RULES
 from webmine.models import Page
 from webmine.parse.structure import lines_of
+from webmine.search.labels import is_teaser_list
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.pages import PageSelection, select_pages
@@ -36,9 +37,9 @@ class CleanCorpus:
             repeated = RepeatedLines(self._compared(), Path(folder))
             for page in stored_pages(self._db, self._selection, [*fields, "text"]):
                 self.card.read += 1
-                rule, whole = self._failed_rule(page), len(page.text)
+                rule = self._failed_rule(page)
                 if not rule and self._drop_lines(page, repeated):
-                    rule = failed_rule(page.text, self._rules) or self._emptied(page, whole)
+                    rule = failed_rule(page.text, self._rules) or self._emptied(page)
                 if rule:
                     self.card.count_page(rule, page)
                 else:
@@ -64,10 +65,13 @@ class CleanCorpus:
         rule = next((rule for rule in STORED_RULES if failed[rule] and rule in self._rules), None)
         return rule or failed_rule(page.text, self._rules)
 
-    def _emptied(self, page: Page, whole: int) -> str | None:
+    def _emptied(self, page: Page) -> str | None:
         """Without its teasers, a list is only titles and dates."""
-        is_emptied = is_teaser_list(page) and 2 * len(page.text) < whole
-        return "fragments" if is_emptied and "fragments" in self._rules else None
+        if not (is_teaser_list(page) and "fragments" in self._rules):
+            return None
+        lines = zip(page.text.split("\n"), letters_by_line(page.text), strict=True)
+        has_text = any(n >= PARAGRAPH_LETTERS and line not in page.headings for line, n in lines)
+        return None if has_text else "fragments"
 
     def _drop_lines(self, page: Page, repeated: RepeatedLines) -> bool:
         """Take the repeated lines out of the page's text, and say whether there were any."""

@@ -16,7 +16,7 @@ from xxhash import xxh3_64_intdigest
 
 from webmine.corpus.quality import letters_by_line
 from webmine.models import Page
-from webmine.search.labels import is_listing
+from webmine.search.labels import is_listing, is_teaser_list
 from webmine.urls.normalize import host_of
 
 PARAGRAPH_LETTERS = 50
@@ -212,10 +212,6 @@ class _Owners:
 
     def _content(self, part: Records) -> Records:
         return part[~self._is_boilerplate(part)]
-
-
-def is_teaser_list(page: Page) -> bool:
-    return page.teaser_share > 0.5
 
 
 def _page_row(page: Page) -> Records:

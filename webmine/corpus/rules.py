@@ -17,7 +17,7 @@ QUALITY_RULES = {
     "short": f"It has fewer than {quality.MIN_LETTERS} letters.",
     "symbols": f"Under {quality.MIN_LETTER_SHARE:.0%} of it is letters, white space aside.",
     "fragments": f"Under {quality.MIN_SENTENCE_SHARE:.0%} of its letters are in lines of "
-    f"{quality.SENTENCE_LETTERS} or more, or it is a list that has lost most of its teasers.",
+    f"{quality.SENTENCE_LETTERS} or more, or it is a list of teasers with no paragraph left.",
     "repetitive": f"Over {quality.MAX_REPEATED_SHARE:.0%} of its runs of {quality.WINDOW} "
     "characters repeat an earlier one.",
 }

@@ -147,7 +147,7 @@ class HostQueue:
     last_overloaded: str = ""
     """The latest URL that got a 503 or timed out."""
     origins: set[str] = field(default_factory=set)
-    """Those of the URLs taken under this lease, known redirects aside."""
+    """Those that gave a page under this lease, or of which a stored page was asked for."""
     awaits_robots: bool = False
     awaits_login: bool = False
     leaving: bool = False

@@ -20,12 +20,9 @@ from webmine.utils.files import write_csv
 
 _PERMANENT = (301, 308)
 _FRONT_PAGE = re.compile(r"(\w+://[^/]+/)(?:index\.\w+)?")
-# A front page's other addresses: a language's folder, a name for "home", or the page's id.
-_FRONT_PAGE_ALIAS = re.compile(
-    r"(?:[a-z]{2}(?:[-_][a-z]{2})?\b/?|wiki/)?(?:node/\d+|page/1|(?:home|index|default|start|front"
-    r"|main|welcome|accueil|inicio)(?:[-_]?(?:page|seite))?)?(?:\.\w+)?/?|.*\?.*",
-    re.IGNORECASE,
-)
+# A front page has many short aliases, such as /home and /en/. Only an article's path is sure:
+# it has a number, or words with hyphens.
+_ARTICLE_PATH = re.compile(r"\d{3}|[^\W\d]{3}-(?!page\b)[^\W\d]{3}", re.IGNORECASE)
 
 
 class BrokenLink(NamedTuple):
@@ -88,6 +85,7 @@ def _sent_to_front_page(db: CrawlDb) -> Iterator[BrokenUrl]:
     """Many sites answer so for a deleted page. A logout or a switch of language is temporary."""
     for each in chain.from_iterable(scan_redirects(db)):
         front = each.status in _PERMANENT and _FRONT_PAGE.fullmatch(each.redirect_to)
-        is_below = front and each.url.startswith(front[1])
-        if front and is_below and not _FRONT_PAGE_ALIAS.fullmatch(each.url[front.end(1) :]):
+        if not (front and each.url.startswith(front[1])):
+            continue
+        if _ARTICLE_PATH.search(each.url[front.end(1) :].partition("?")[0]):
             yield BrokenUrl(each.id, each.url, "redirect-to-front-page", each.status)

@@ -13,7 +13,7 @@ from webmine.utils.figures import UUID
 ECHOED = "webmine_echoed"
 
 _TOKEN = re.compile(rf"{UUID}|[a-z0-9]{{20,}}", re.I | re.A)
-_PAST_TAG_OR_URL = rb"(?:<[a-zA-Z][^<>]*+|(?:://|(?<=[\s>\"'])/)[^\s<>\"']*+)(*SKIP)(*FAIL)"
+_PAST_TAG_OR_URL = rb"(?:<[a-zA-Z][^<>]*+>|(?:://|(?<=[\s>\"'])/)[^\s<>\"']*+)(*SKIP)(*FAIL)"
 
 
 def echoed_tokens(header_values: Iterable[str], body: bytes) -> list[bytes]:

@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborNode
 from webmine.parse.blocks import Attributes, Blocks
 from webmine.parse.directives import follow_refresh, obey_robots
 from webmine.parse.maintext import NO_SELECTORS, Selectors, main_text
-from webmine.parse.metadata import Metadata, facts_of_url
+from webmine.parse.metadata import Metadata
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
 from webmine.parse.teasers import teaser_share
 from webmine.parse.tree import build_tree
@@ -85,7 +85,7 @@ def read_html_in_stages(
     yield
     main = main_text(root, blocks, metadata, selectors)
     parsed.text, parsed.headings = main.text, main.headings
-    parsed.teaser_share = teaser_share(main, parsed.title, parsed.headline, facts_of_url(url)[0])
+    parsed.teaser_share = teaser_share(main, parsed.title, parsed.headline, url)
     for value, in_noscript in refreshes:
         follow_refresh(parsed, value, in_noscript=in_noscript)
     return parsed

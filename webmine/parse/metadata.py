@@ -10,7 +10,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
@@ -43,6 +43,12 @@ _GENRES = (
     ("collection", "itemlist"),
 )
 _OTHER_DATE = re.compile(r"\b(?:start|due|end)[-_]date\b")
+# A tag's or a category's page may show its posts in full, and have only one.
+_ARCHIVE = re.compile(
+    r"/(?:tags?|categor(?:y|ies))/[^/?]+/?(?:page/\d+/?)?$|\?(?:tag|cat)=[^&]+(?:&paged?=\d+)?$"
+)
+_BLOCKS_BELOW = 20
+_IN_PAGER = re.compile(r"\d{1,3}|[«»‹›…]|\.\.\.")
 _MAIL_HEADER = re.compile(r"(From|Subject|Date):\s*(.*)")
 _WIKI_TITLE = re.compile(r"(.{1,300}) \[(.{1,300})\]")
 _MANUAL_GENERATOR = re.compile(
@@ -53,7 +59,6 @@ _ELSEWHERE = any_of("comments related widget navigation sidebar")
 _AFTER_HEADLINE = 3
 _MAIL_HEADER_BLOCKS = 8
 # A thread's first post is among so many blocks after the headline, and begins as its description.
-_BLOCKS_BELOW = 20
 _BEFORE_FIRST_POST = 20
 _OPENING = 30
 _CLOCKS_APART = timedelta(days=1)
@@ -64,9 +69,17 @@ _MAX_CANDIDATES = 30
 _LONGEST_VALUE = 4000
 
 
-def facts_of_url(url: str) -> tuple[str, datetime | None]:
-    """Return the host and the date: all that a URL adds to its page's metadata, links aside."""
-    return url.partition("//")[2].partition("/")[0], date_in_url(url)
+class UrlFacts(NamedTuple):
+    """All that a URL adds to what is read from its page, links aside."""
+
+    host: str
+    date: datetime | None
+    is_archive: bool
+
+
+def facts_of_url(url: str) -> UrlFacts:
+    host = url.partition("//")[2].partition("/")[0]
+    return UrlFacts(host, date_in_url(url), _ARCHIVE.search(url) is not None)
 
 
 class Metadata:
@@ -77,7 +90,7 @@ class Metadata:
     ) -> None:
         self._scripted = scripted
         self._blocks, self._title, self._meta, self._url = blocks, title, meta, url
-        self._host, self._date_in_url = facts_of_url(url)
+        self._host, self._date_in_url, _ = facts_of_url(url)
         self._things = list(
             islice(chain.from_iterable(map(_linked_data, blocks.scripts)), _MAX_THINGS)
         )
@@ -211,7 +224,7 @@ class Metadata:
         """The next blocks, without a pager's numbers and arrows."""
         at = self.headline.block
         below = [] if at is None else self._blocks.texts[at + 1 : at + _BLOCKS_BELOW]
-        return [text for text in below if len(text) > 3 or text.isalpha()]
+        return [text for text in below if not _IN_PAGER.fullmatch(text)]
 
     @cached_property
     def _mail_headers(self) -> dict[str, str]:

@@ -14,9 +14,8 @@ from operator import mul
 from selectolax.lexbor import LexborNode
 
 from webmine.parse.blocks import COUNTS, Blocks
-from webmine.parse.bylines import is_sentence
-from webmine.parse.dates import date_in_text
 from webmine.parse.maintext import MainText
+from webmine.parse.metadata import facts_of_url
 from webmine.parse.names import HINTS
 
 # A category, an author and a date may stand before a teaser's heading.
@@ -24,14 +23,13 @@ _BLOCKS_BEFORE = 3
 _LINKED_SHARE = 0.9
 _LONGEST_TITLE = 600
 _LONGEST_TEASER = 1000
-_LONGEST_DATE_LINE = 60
 # A forum heads each post with its author. A fragment mostly leads to the heading itself.
 _NO_TEASER = re.compile(r"#|(?:^|[/=])(?:members?|memberlist|users?|u|profiles?|authors?)[/;.?&]")
 
 
-def teaser_share(main: MainText, title: str, headline: str, host: str) -> float:
-    """Return the share of the main text that teasers for other pages of *host* make up."""
-    blocks = main.blocks
+def teaser_share(main: MainText, title: str, headline: str, url: str) -> float:
+    """Return the share of the main text that teasers for other pages of its host make up."""
+    blocks, (host, _, is_archive) = main.blocks, facts_of_url(url)
     headings = blocks.with_hints(HINTS["heading"])
     own, linked, title = [], [], title[:_LONGEST_TITLE]
     for heading in headings:
@@ -46,18 +44,8 @@ def teaser_share(main: MainText, title: str, headline: str, host: str) -> float:
     for start, end, is_marked in _teasers(blocks, linked, own, headings):
         # Neither the text after a "read also" nor a section of a long review is a teaser.
         length = before[end] - before[start]
-        is_short = length <= min(before[-1] / 2, _LONGEST_TEASER)
-        size += length * (is_marked or is_short or _is_dated(blocks, start, end))
+        size += length * (is_archive or is_marked or length <= min(before[-1] / 2, _LONGEST_TEASER))
     return round(min(size / max(before[-1], 1), 1), 2)
-
-
-def _is_dated(blocks: Blocks, start: int, end: int) -> bool:
-    """A post that a list shows in full has its date by its heading."""
-    lines = blocks.texts[start : min(start + _BLOCKS_BEFORE, end)]
-    return any(
-        len(line) <= _LONGEST_DATE_LINE and not is_sentence(line) and date_in_text(line)
-        for line in lines
-    )
 
 
 def _is_linked(blocks: Blocks, heading: int) -> bool:

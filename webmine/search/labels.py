@@ -88,11 +88,15 @@ def short_title(page: Page) -> str:
     # A country's front page has just the site's name. A subject's, such as /ai/, has its own too.
     if front and front["code"] not in _DEPARTMENTS and len(parts) == 1:
         return ""
-    if page.teaser_share > 0.5 and page.headline not in page.title:
+    if is_teaser_list(page) and page.headline not in page.title:
         return ""
     if len(parts) > 2 and page.headline in (parts[0], parts[-1]):
         return " ".join(parts[:-1] if page.headline == parts[0] else parts[1:])
     return page.headline
+
+
+def is_teaser_list(page: Page) -> bool:
+    return page.teaser_share > 0.5
 
 
 def is_listing(page: Page) -> bool:

@@ -42,6 +42,8 @@ from webmine.search.words import STOP_WORDS, fold, stop_words
 _GOOD = 2.2
 # A change to a word that pages do have must make the result this many times as strong.
 _CLEARLY_BETTER = 1.4
+# A page with a single word of a question must be this many times as good as those with half.
+_FAR_BETTER = 2
 _SPELLINGS_TRIED = 3
 _MOST_WORDS_CHANGED = 8
 _EACH_EDIT = 0.75
@@ -113,7 +115,7 @@ def _relaxed(
     have = "No good page has" if rank(root).first_round else "No page has"
     loose = part
     if rank(half).first_round:
-        loose = one if _beats(rank(one), rank(half)) else half
+        loose = one if _beats(rank(one), rank(half), _FAR_BETTER) else half
     # Where a page with all the words would come first even so, the others add only noise.
     if _beats(rank(loose), rank(root)):
         root = loose
@@ -141,12 +143,12 @@ def _longer_words(snapshot: Snapshot, start: str) -> Counter[str]:
     return words
 
 
-def _beats(loose: Ranking, strict: Ranking) -> bool:
+def _beats(loose: Ranking, strict: Ranking, times: float = 1) -> bool:
     """Tell whether its best page is no match of the strict query, and is better than all those."""
     if not (loose.first_round and strict.first_round):
         return bool(loose.first_round)
     ours, theirs = (each.first_round[0].scores.with_teasers.max() for each in (loose, strict))
-    return ours > theirs + 1e-6 and not strict.find(loose.first_round[0].page.url)
+    return ours > times * theirs + 1e-6 and not strict.find(loose.first_round[0].page.url)
 
 
 class _Widener:

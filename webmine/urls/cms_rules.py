@@ -90,7 +90,7 @@ _SKIPPED = {
         /viewtopic\.php.*<view=(?:print|next|previous|unread)>
         /printthread\.php | <action=printpage> | <tmpl=component<print=1>
         <(?:p|page_id)=\d+<embed=true>
-        /\?C=[NMSD]<O=[AD]$
+        /\?C=[NMSD]<O=[AD]$ | /\?sort=namedirfirst<order=
         /_sources/.+\.(?:rst|md|ipynb)\.txt$
         /wiki/[^?]+\?format=txt$ | /ticket/\d+\?format=(?:csv|tab|rss)$
         /report/\d{1,3}\?(?:.*<)?format=(?:csv|tab|rss)> | /report\?format=sql<id=
@@ -181,7 +181,11 @@ _CHARACTERS_READ = 600
 _SITE_MAP = re.compile(r"(?<=/doku\.php)(?:\?id=[^&]*&|/[^?]*\?)(?=do=index$|idx=[^&]*$)")
 _FORUM_SESSION = re.compile(r"(/(?:view(?:topic|forum)|index)\.php.*?)[?&]sid=[0-9a-f]{32}$")
 _FIRST_BATCH = ("?b_start:int=0", "&b_start:int=0")
-_SORTING = re.compile(r"_?(?:sort|order)\w{0,10}=|dir(?:ection)?=(?:asc|desc)$", re.I)
+# A value with a capital is no column's name, as in order=Coleoptera.
+_SORTING = re.compile(
+    r"(?i:_?(?:sort|order)(?:_?(?:by|desc))?)=[a-z][\w.]*$"
+    r"|(?i:(?:sort_?)?(?:sort|order|dir|direction)=(?:asc|desc))$"
+)
 _DIRECTION = re.compile(r"=(?:asc|desc)(?:&|$)|[?&]_sort(?:_desc)?=", re.I)
 _FEED = re.compile(r"(?<=/)feed(?:/(?:atom|rss2?))?/?$")
 
@@ -254,12 +258,12 @@ def minor_feeds(feeds: Collection[str]) -> set[str]:
 def sorted_views(url: str, links: Iterable[str]) -> list[str]:
     """Return the links by which a table's column heads sort the page at *url*.
 
-    A single such link may be the only way to the list.
+    Unless the page is sorted already, the first is left out: it may be the only way to the list.
     """
     start = f"{url.partition('?')[0]}?"
     views = [each for each in links if each.startswith(start) and _DIRECTION.search(each)]
     views = [each for each in views if _selection(each) == _selection(url)]
-    return views if len(views) > 1 else []
+    return views if _DIRECTION.search(url) else views[1:]
 
 
 def _selection(url: str) -> set[str]:
