@@ -44,7 +44,8 @@ def open_session(
     connector = _Connector(
         limit=0,
         local_addr=bind,
-        resolver=_GuardedResolver(guard) if guard else None,
+        # With aiodns installed, aiohttp's default would not ask the system, as for proxy.local.
+        resolver=_GuardedResolver(guard) if guard else aiohttp.ThreadedResolver(),
         use_dns_cache=guard is None,
         keepalive_timeout=KEEP_ALIVE_SECONDS,
     )

@@ -10,7 +10,7 @@ import pickle
 import signal
 import sys
 from contextlib import suppress
-from typing import Any
+from typing import Any, BinaryIO
 
 logger = logging.getLogger("webmine")
 
@@ -47,11 +47,7 @@ class _LogCollector(logging.Handler):
         return lines
 
 
-def main() -> None:
-    # What a library or a user's parser prints must not get among the answers.
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-
+def main(answers: BinaryIO) -> None:
     gc.set_threshold(0)  # Imports leave no garbage.
     from webmine.config import Config
     from webmine.parse.processor import PageProcessor
@@ -81,5 +77,10 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with suppress(EOFError, pickle.UnpicklingError, ConnectionError):
-        main()
+    with (
+        suppress(EOFError, pickle.UnpicklingError, ConnectionError),
+        os.fdopen(os.dup(1), "wb") as pipe,
+    ):
+        # What a library or a user's parser prints must not get among the answers.
+        os.dup2(2, 1)
+        main(pipe)
