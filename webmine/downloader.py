@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
@@ -34,39 +35,46 @@ class TurnDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._worker = worker_of(crawler)
-        self._tasks: set[asyncio.Task[Any] | None] = set()
-        self._aborted = False
+        self._tasks: dict[asyncio.Task[Any] | None, Request] = {}
+        self._aborted = self._stopped = False
         self._plain = not self._worker.plan.follows_links
         # Scrapy's own slots cost time, so a built-in spider's pages skip them unless a setting
         # needs them. They add their waiting to ours, and so start with none.
         throttled = self.settings.getbool("AUTOTHROTTLE_ENABLED") or self.per_slot_settings
-        self._skips_slots = not (throttled or self._plain)
+        self._needs_slots = throttled or self._plain
         self._delay = 0.0
+        self.domain_concurrency = self.domain_concurrency or sys.maxsize
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         return super().fetch(request).addBoth(self._finish, request)
 
     async def stop(self) -> int:
-        """Drop all downloads, as Scrapy asks at a second Ctrl-C."""
+        """End all downloads, as Scrapy asks at a second Ctrl-C."""
+        self._stopped = True
         self.abort()
         return await super().stop()
 
     def abort(self) -> None:
         """End the frontier's downloads. Their URLs stay queued."""
         self._aborted = True
-        for task in filter(None, self._tasks):
-            task.cancel()
+        for task, request in self._tasks.items():
+            if task and self._may_end(request):
+                task.cancel()
+
+    def _may_end(self, request: Request) -> bool:
+        """An item would lack what a direct download brings, and that may need a robots.txt."""
+        if ROBOTS in request.meta:
+            return self._stopped or not any(map(self._is_direct, self.active))
+        return self._stopped or not self._is_direct(request)
+
+    def _is_direct(self, request: Request) -> bool:
+        """Tell one that has bypassed the frontier, such as a pipeline's or an awaited one."""
+        return ROBOTS not in request.meta and not self._worker.fetcher.item_of(request)
 
     async def _enqueue_request(self, request: Request) -> Response:
         if item := self._worker.fetcher.item_of(request):
             return await self._send_scheduled(item)
-        # A pipeline's or a callback's download is left to finish, with the robots.txt it may need.
-        if ROBOTS in request.meta and not any(map(self._is_awaited, self.active)):
-            return await self._unless_aborted(self._send_direct, request)
-        return await self._send_direct(request)
-
-    def _is_awaited(self, request: Request) -> bool:
-        return ROBOTS not in request.meta and not self._worker.fetcher.item_of(request)
+        return await self._unless_aborted(self._send_direct, request)
 
     async def _send_scheduled(self, item: FetchItem) -> Response:
         fetcher = self._worker.fetcher
@@ -105,15 +113,15 @@ class TurnDownloader(Downloader):
     async def _unless_aborted(
         self, send: Callable[[Request], Awaitable[Response]], request: Request
     ) -> Response:
-        if self._aborted:
+        if self._aborted and self._may_end(request):
             raise RequestCancelled
-        self._tasks.add(task := asyncio.current_task())
+        self._tasks[task := asyncio.current_task()] = request
         try:
             return await send(request)
         except asyncio.CancelledError:
             raise RequestCancelled from None
         finally:
-            self._tasks.discard(task)
+            del self._tasks[task]
 
     async def _send(self, request: Request) -> Response:
         meta, item = request.meta, self._worker.fetcher.item_of(request)
@@ -128,16 +136,19 @@ class TurnDownloader(Downloader):
                 await self._worker.guard.addresses(
                     urlparse_cached(request).hostname or "", meta[SEED]
                 )
-            is_own = not item.visit.record.request if item else ROBOTS in meta
-            transfer = (
-                self._transfer_now if is_own and self._skips_slots else super()._enqueue_request
-            )
+            is_quick = self._skips_slot(request, item)
+            transfer = self._transfer_now if is_quick else super()._enqueue_request
             response = await transfer(request)
             return _as_in_scrapy(response) if self._plain and ROBOTS not in meta else response
         except FetchError as error:
             raise for_scrapy(error) from None
         finally:
             del meta[SEED], meta[PLAIN]
+
+    def _skips_slot(self, request: Request, item: FetchItem | None) -> bool:
+        if self._needs_slots or "delay" in request.meta:
+            return False
+        return not item.visit.record.request if item else ROBOTS in request.meta
 
     async def _transfer_now(self, request: Request) -> Response:
         response = await self.handlers.download_request_async(request)
@@ -150,12 +161,10 @@ class TurnDownloader(Downloader):
         return response
 
     def _finish(self, result: Any, request: Request) -> Any:
-        if (
-            self._aborted
-            and not isinstance(result, Response | Request)
-            and self._is_awaited(request)
-        ):
-            self._worker.spider_requests.is_cut_short = True
+        if self._aborted and self._is_direct(request):
+            if isinstance(getattr(result, "value", None), RequestCancelled):
+                self._worker.spider_requests.is_cut_short = True
+            self.abort()
         self._worker.dispatcher.downloaded(request, result)
         return result
 

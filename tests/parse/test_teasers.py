@@ -51,7 +51,7 @@ def test_a_page_with_text_of_its_own_has_none(markup):
 
 def test_a_tags_page_may_show_a_single_post_in_full():
     post = items("<h2><a href=/p{n}>Post {n}</a></h2><p>Sept. 13, 2025</p>{text}{text}", 1)
-    for path in ("/blog/?tag=ferry", "/tag/ferry/", "/category/harbour/page/2/"):
+    for path in ("/blog/?tag=ferry", "/tags/ferry/index.html", "/category/a/page/2/", "/2025/09/"):
         assert share(post, path) > 0.9
     for path in ("/news/", "/category/harbour/the-ferry/", "/index.php?cat=2&id=7"):
         assert share(post, path) == 0

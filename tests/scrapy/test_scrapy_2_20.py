@@ -64,6 +64,11 @@ class Awaiting(Spider):
         await Request(self.url + "1")
         yield {"title": (await Request(self.elsewhere)).css("title::text").get()}
 
+class AwaitingPages(BreadthSpider):
+    name = "awaiting-pages"
+    url = elsewhere = None
+    parse = Awaiting.parse
+
 class Ban:
     def process_response(self, request, response):
         if request.url.endswith(os.environ["BAN_AT"]):
@@ -95,11 +100,13 @@ def test_awaited_delayed_saved_and_retried_requests(webmine, serve, db, spider):
     routes |= {f"/large/{n}": "x" * 1000 for n in range(4)}
     routes |= {"/archive": archive, "/archive?cut": archive, "/flaky": lambda hit: next(answers)}
     project, site = Project(webmine, SPIDERS, SETTINGS), serve(routes)
-    limit = "-sRESPONSE_MAX_ACTIVE_SIZE=2500"
-    log = project.crawl(spider, "out", f"-aurl={site.url()}", "-sDOWNLOAD_DELAY=0", limit).stderr
+    options = ["-sRESPONSE_MAX_ACTIVE_SIZE=2500", "-sDOWNLOAD_DELAY=0"]
+    options.append("-sCONCURRENT_REQUESTS_PER_DOMAIN=0")
+    log = project.crawl(spider, "out", f"-aurl={site.url()}", *options).stderr
     assert "DeprecationWarning" not in log
     assert "bypass_count" not in log
-    assert project.items("out") == {
+    # A built-in spider may also fetch the redirect's target as a page of its own.
+    assert {each for each in project.items("out") if '"url"' not in each} == {
         json.dumps({key: value})
         for key, value in (
             ("awaited", [1000] * 4),
@@ -112,7 +119,8 @@ def test_awaited_delayed_saved_and_retried_requests(webmine, serve, db, spider):
     assert Path(project.folder, "saved.gz").read_bytes() == packed
     hits = {hit.path: hit for hit in site.log}
     assert hits["/late"].start - hits["/large/3"].start >= 1
-    assert (site.paths.count("/flaky"), site.paths.count("/")) == (2, 1)
+    assert site.paths.count("/flaky") == 2
+    assert site.paths.count("/") == 1 or spider == "built-in"
     assert set(pages_by_path(db)) == {"/", "/late", "/instead"}
 
 
@@ -139,13 +147,20 @@ def test_a_second_ctrl_c_loses_no_request_and_a_feed_that_cannot_grow_is_refused
     assert project.items("out") == LISTED
 
 
-@pytest.mark.parametrize("interrupts", [1, 2])
-def test_stopping_loses_no_item_whose_callback_awaits_a_request(webmine, serve, interrupts):
-    site = serve({"/0": html("0"), "/1": Reply(html("1"), wait=3 if interrupts == 1 else 0)})
-    rules = Reply("User-agent: *\nCrawl-delay: 2", headers={"Content-Type": "text/plain"})
-    other = serve({"/robots.txt": rules if interrupts == 2 else "", "/": html("far")})
+@pytest.mark.parametrize(
+    ("spider", "interrupts"), [("awaiting", 1), ("awaiting", 2), ("awaiting-pages", 2)]
+)
+def test_stopping_loses_no_item_whose_callback_awaits_a_request(webmine, serve, spider, interrupts):
+    released = []
+
+    def slow(hit):
+        wait_until(lambda: released or interrupts == 1)
+        return Reply(html("1"), wait=0 if released else 3)
+
+    site, other = serve({"/0": html("0"), "/1": slow}), serve({"/": html("far")})
     project, log = Project(webmine, SPIDERS, SETTINGS), webmine.folder / "log"
-    job = ("awaiting", "out", f"-aurl={site.url()}", f"-aelsewhere={other.url()}")
+    job = (spider, "out", f"-aurl={site.url()}", f"-aelsewhere={other.url()}")
+    job += (f"-aseeds={site.url('/0')}", "-sDOWNLOAD_DELAY=0")
     crawler = project.start(*job)
     wait_until(lambda: "/1" in site.paths)
     for signals_sent in range(interrupts):
@@ -154,8 +169,18 @@ def test_stopping_loses_no_item_whose_callback_awaits_a_request(webmine, serve, 
     crawler.wait()
     if interrupts == 2:
         assert not project.items("out")
+        released.append(True)
         project.crawl(*job)
     assert project.items("out") == {json.dumps({"title": "far"})}
+
+
+def test_a_refusal_while_stopping_does_not_keep_a_job_open(webmine, serve, db):
+    site = serve({"/0": html("0"), "/1": Reply(html("1"), wait=3)})
+    other = serve({"/robots.txt": "User-agent: *\nDisallow: /"})
+    job = ("awaiting", "out", f"-aurl={site.url()}", f"-aelsewhere={other.url()}")
+    Project(webmine, SPIDERS, SETTINGS).crawl(*job, "-sCLOSESPIDER_PAGECOUNT=2", expect=None)
+    assert [hit.path for hit in other.log] == ["/robots.txt"]
+    assert db.requests.count_documents({}) == 0
 
 
 @pytest.mark.parametrize("path", ["/robots.txt", "/1"])

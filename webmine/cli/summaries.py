@@ -38,7 +38,7 @@ def print_summary(summary: Summary, as_json: bool = False) -> None:
         return
     if tally.pages or tally.unchanged or tally.reasons:
         echo(f"This run: {tally_line(tally)}, in {summary.seconds:,.1f} s.")
-    elif not (summary.limit_reached or status["parked"]):
+    elif not (summary.limit_reached or summary.error or status["parked"]):
         echo("Nothing is due: --refresh fetches every page again.")
     if summary.limit_reached and (not is_counted or status["queued"]):
         echo("The page limit is reached: a higher --max-pages goes on from here.")

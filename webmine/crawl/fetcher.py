@@ -210,6 +210,8 @@ class Fetcher:
             visit = item.visit
             if visit.record.request:
                 self._spider_requests.finish(item)
+            elif self._spider_requests.is_cut_short and not visit.ended:
+                self._visits.abandon(visit)
             elif not (visit.ended or visit.fetch):
                 self.failed(item, IgnoreRequest("a component dropped the request"))
             elif not visit.ended and item.page:

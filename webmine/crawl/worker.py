@@ -65,7 +65,7 @@ class CrawlWorker:
         self.was_last = False
         self.close_reason = ""
         self.closed_in_error = False
-        crawler.signals.connect(self._note_failure, signals.spider_closed)
+        crawler.signals.connect(self._note_error, signals.spider_closed)
         self.guard = guard = AddressGuard.of(crawler)
         self.control = control = RunControl(partial(engine.wake, crawler))
         self.database = database = DatabaseThread(CrawlStore(db, config), config)
@@ -180,7 +180,7 @@ class CrawlWorker:
         except UsageError as error:
             self.control.fail(error)
 
-    def _note_failure(self, error: bool = False) -> None:
+    def _note_error(self, error: bool = False) -> None:
         self.closed_in_error = error
 
     async def _replays(self) -> AsyncIterator[list[Visit]]:

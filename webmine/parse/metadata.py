@@ -43,9 +43,10 @@ _GENRES = (
     ("collection", "itemlist"),
 )
 _OTHER_DATE = re.compile(r"\b(?:start|due|end)[-_]date\b")
-# A tag's or a category's page may show its posts in full, and have only one.
+# A tag's, a category's or a month's page may show its posts in full, and have only one.
 _ARCHIVE = re.compile(
-    r"/(?:tags?|categor(?:y|ies))/[^/?]+/?(?:page/\d+/?)?$|\?(?:tag|cat)=[^&]+(?:&paged?=\d+)?$"
+    r"/(?:(?:tags?|categor(?:y|ies))/[^/?]+|20\d\d/[01]\d)(?:/page/\d+)?(?:/|/index\.html)?$"
+    r"|\?(?:paged?=\d+&)?(?:tag|cat)=[^&]+(?:&paged?=\d+)?$"
 )
 _BLOCKS_BELOW = 20
 _IN_PAGER = re.compile(r"\d{1,3}|[«»‹›…]|\.\.\.")
