@@ -101,7 +101,7 @@ def test_query_hits_scores_the_base_set(db, config):
     invert_links(db, config)
     root = [url(number) for number in range(5)]
     base = graph.subgraph({*root}.union(*(nx.all_neighbors(graph, node) for node in root)))
-    hubs, authorities = nx.hits(base, max_iter=10_000, tol=1e-12)
+    hubs, authorities = nx.hits(base, max_iter=10_000, tol=1e-14)
     found = query_hits(db, root)
     assert len(base) < len(graph)
     assert found.authority == pytest.approx(authorities, abs=1e-9)

@@ -548,6 +548,8 @@ def test_ctrl_c_while_it_ranks_lets_the_ranking_end(webmine, serve, db, config):
         wait_until(lambda: log.exists() and "waiting for it" in log.read_text())
         crawler.send_signal(signal.SIGINT)
         wait_until(lambda: "Received SIGINT" in log.read_text())
+        if scrapy.version_info < (2, 20):
+            wait_until(lambda: "The crawl is complete" in log.read_text())
         with pytest.raises(subprocess.TimeoutExpired):
             crawler.wait(1)
     assert crawler.wait() == 0
