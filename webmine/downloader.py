@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from scrapy import signals
 from scrapy.core.downloader import Downloader
 from scrapy.exceptions import DownloadCancelledError
-from scrapy.http import Request, Response
 from scrapy.utils.httpobj import urlparse_cached
 
 from webmine.addon import worker_of
@@ -21,8 +20,9 @@ from webmine.handlers.http import PLAIN, ROBOTS
 from webmine.urls.normalize import host_of
 
 if TYPE_CHECKING:
-    from scrapy import Spider
+    from scrapy import Request, Spider
     from scrapy.crawler import Crawler
+    from scrapy.http import Response
     from twisted.internet.defer import Deferred
 
 

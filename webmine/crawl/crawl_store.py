@@ -128,8 +128,7 @@ class CrawlStore:
         assert self._job
         cookies, records, seeds, done = write
         fetch_list, enqueued = self._leases.fetch_list, Enqueued()
-        if opened - self._shared_addresses:
-            self.share_addresses(opened)
+        self._share_new_addresses(opened)
         requests.save_cookies(self._db, self._job.name, cookies)
         if seeds and fetch_list.continuous:
             self._updater.add_seeds(seeds)
@@ -243,8 +242,7 @@ class CrawlStore:
             if time.monotonic() >= worker.trusted_until and not worker.renew():
                 return [], Enqueued()
             visits = [v for v in visits if not v.token or self._leases.holds(v.host_id, v.token)]
-        if opened - self._shared_addresses:
-            self.share_addresses(opened)
+        self._share_new_addresses(opened)
         self._updater.set_clocks(clocks)
         enqueued = self._writer.write([visit for visit in visits if not visit.record.request])
         requests.close_requests(
@@ -252,6 +250,10 @@ class CrawlStore:
         )
         self._add_redirects_to_batch(visits, enqueued)
         return list(visits), enqueued
+
+    def _share_new_addresses(self, opened: frozenset[str]) -> None:
+        if opened - self._shared_addresses:
+            self.share_addresses(opened)
 
     def _add_redirects_to_batch(self, visits: Sequence[Visit], enqueued: Enqueued) -> None:
         """A batch that is updated as it is fetched, as by ``refresh``, follows its redirects."""

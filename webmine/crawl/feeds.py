@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrapy import signals
-from scrapy.extensions.feedexport import FeedExporter
+from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 from w3lib.url import file_uri_to_path
 
 from webmine.errors import UsageError
@@ -32,9 +32,7 @@ def flush_each_item(crawler: Crawler) -> None:
 
 def check_resumed_feeds(crawler: Crawler) -> None:
     """A run that resumes a job scrapes only what was left, so its feeds should append."""
-    exporter = crawler.get_extension(FeedExporter)
-    slots = exporter.slots if exporter else []
-    for slot in slots:
+    for slot in (slots := _slots(crawler)):
         path = file_uri_to_path(slot.uri) if slot.uri.startswith("file:") else slot.uri
         if slot.feed_options.get("mode") == "create" and Path(path).exists():
             slots.clear()  # Scrapy would end in a traceback when it closes that feed.
@@ -50,8 +48,12 @@ def check_resumed_feeds(crawler: Crawler) -> None:
             )
 
 
+def _slots(crawler: Crawler) -> list[FeedSlot]:
+    exporter = crawler.get_extension(FeedExporter)
+    return exporter.slots if exporter else []
+
+
 def _flush(crawler: Crawler) -> None:
-    feeds = crawler.get_extension(FeedExporter)
-    for slot in feeds.slots if feeds else ():
+    for slot in _slots(crawler):
         if slot.file and not slot.feed_options.get("postprocessing") and not slot.file.closed:
             slot.file.flush()

@@ -85,7 +85,7 @@ def read_html_in_stages(
     yield
     main = main_text(root, blocks, metadata, selectors)
     parsed.text, parsed.headings = main.text, main.headings
-    parsed.teaser_share = teaser_share(main, parsed.title, parsed.headline, url)
+    parsed.teaser_share = teaser_share(main, parsed.title, parsed.headline, metadata.url_facts)
     for value, in_noscript in refreshes:
         follow_refresh(parsed, value, in_noscript=in_noscript)
     return parsed

@@ -10,15 +10,16 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from selectolax.lexbor import LexborNode
 
 from webmine.parse import bylines
 from webmine.parse.blocks import COUNTS, Blocks
-from webmine.parse.dates import date_in_text, date_in_url
+from webmine.parse.dates import date_in_text
 from webmine.parse.headline import Headline, find_headline
 from webmine.parse.names import HINTS, any_of, hints_of, name_of
+from webmine.parse.url_facts import facts_of_url
 from webmine.urls.normalize import resolve
 
 _MODIFIED = ("article:modified_time", "dcterms.modified", "last-modified")
@@ -43,11 +44,6 @@ _GENRES = (
     ("collection", "itemlist"),
 )
 _OTHER_DATE = re.compile(r"\b(?:start|due|end)[-_]date\b")
-# A tag's, a category's or a month's page may show its posts in full, and have only one.
-_ARCHIVE = re.compile(
-    r"/(?:(?:tags?|categor(?:y|ies))/[^/?]+|20\d\d/[01]\d)(?:/page/\d+)?(?:/|/index\.html)?$"
-    r"|\?(?:paged?=\d+&)?(?:tag|cat)=[^&]+(?:&paged?=\d+)?$"
-)
 _BLOCKS_BELOW = 20
 _IN_PAGER = re.compile(r"\d{1,3}|[«»‹›…]|\.\.\.")
 _MAIL_HEADER = re.compile(r"(From|Subject|Date):\s*(.*)")
@@ -70,19 +66,6 @@ _MAX_CANDIDATES = 30
 _LONGEST_VALUE = 4000
 
 
-class UrlFacts(NamedTuple):
-    """All that a URL adds to what is read from its page, links aside."""
-
-    host: str
-    date: datetime | None
-    is_archive: bool
-
-
-def facts_of_url(url: str) -> UrlFacts:
-    host = url.partition("//")[2].partition("/")[0]
-    return UrlFacts(host, date_in_url(url), _ARCHIVE.search(url) is not None)
-
-
 class Metadata:
     """A page's statements about itself. Each property takes the most reliable one."""
 
@@ -91,7 +74,7 @@ class Metadata:
     ) -> None:
         self._scripted = scripted
         self._blocks, self._title, self._meta, self._url = blocks, title, meta, url
-        self._host, self._date_in_url, _ = facts_of_url(url)
+        self.url_facts = facts_of_url(url)
         self._things = list(
             islice(chain.from_iterable(map(_linked_data, blocks.scripts)), _MAX_THINGS)
         )
@@ -113,7 +96,7 @@ class Metadata:
         titles = chain(titles, self._tags("twitter:title", "citation_title", "dc.title"))
         sites = chain(self._tags("og:site_name"), *(self._texts(each) for each in self._sites))
         return find_headline(
-            self._blocks, titles, next(sites, site), self._host, scripted=self._scripted
+            self._blocks, titles, next(sites, site), self.url_facts.host, scripted=self._scripted
         )
 
     @cached_property
@@ -142,7 +125,7 @@ class Metadata:
             return date
         dates = filter(None, map(date_in_text, self._shown_dates()))
         past = (each for each in dates if not fetched_at or each - fetched_at < _CLOCKS_APART)
-        shown, in_url = next(past, None), self._date_in_url
+        shown, in_url = next(past, None), self.url_facts.date
         return in_url if in_url and not (shown and shown.date() == in_url.date()) else shown
 
     def author(self) -> str:

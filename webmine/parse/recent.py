@@ -12,8 +12,8 @@ from cachetools import LRUCache
 from xxhash import xxh3_128_digest
 
 from webmine.models import Fetch
-from webmine.parse.metadata import facts_of_url
 from webmine.parse.results import Parsed
+from webmine.parse.url_facts import facts_of_url
 
 MAX_BYTES = 64 * 1024**2
 REPEATS_NEEDED = 10

@@ -15,8 +15,8 @@ from selectolax.lexbor import LexborNode
 
 from webmine.parse.blocks import COUNTS, Blocks
 from webmine.parse.maintext import MainText
-from webmine.parse.metadata import facts_of_url
 from webmine.parse.names import HINTS
+from webmine.parse.url_facts import UrlFacts
 
 # A category, an author and a date may stand before a teaser's heading.
 _BLOCKS_BEFORE = 3
@@ -27,15 +27,15 @@ _LONGEST_TEASER = 1000
 _NO_TEASER = re.compile(r"#|(?:^|[/=])(?:members?|memberlist|users?|u|profiles?|authors?)[/;.?&]")
 
 
-def teaser_share(main: MainText, title: str, headline: str, url: str) -> float:
+def teaser_share(main: MainText, title: str, headline: str, url: UrlFacts) -> float:
     """Return the share of the main text that teasers for other pages of its host make up."""
-    blocks, (host, _, is_archive) = main.blocks, facts_of_url(url)
+    blocks = main.blocks
     headings = blocks.with_hints(HINTS["heading"])
     own, linked, title = [], [], title[:_LONGEST_TITLE]
     for heading in headings:
         if (text := blocks.texts[blocks.starts[heading]]) == headline or text in title:
             own.append(heading)
-        elif _is_linked(blocks, heading) and _leads_within(blocks.nodes[heading], host):
+        elif _is_linked(blocks, heading) and _leads_within(blocks.nodes[heading], url.host):
             linked.append(heading)
     if not linked:
         return 0.0
@@ -44,7 +44,9 @@ def teaser_share(main: MainText, title: str, headline: str, url: str) -> float:
     for start, end, is_marked in _teasers(blocks, linked, own, headings):
         # Neither the text after a "read also" nor a section of a long review is a teaser.
         length = before[end] - before[start]
-        size += length * (is_archive or is_marked or length <= min(before[-1] / 2, _LONGEST_TEASER))
+        size += length * (
+            url.is_archive or is_marked or length <= min(before[-1] / 2, _LONGEST_TEASER)
+        )
     return round(min(size / max(before[-1], 1), 1), 2)
 
 

@@ -262,7 +262,10 @@ def sorted_views(url: str, links: Iterable[str]) -> list[str]:
     """
     start = f"{url.partition('?')[0]}?"
     views = [each for each in links if each.startswith(start) and _DIRECTION.search(each)]
-    views = [each for each in views if _selection(each) == _selection(url)]
+    if not views:
+        return []
+    own = _selection(url)
+    views = [each for each in views if _selection(each) == own]
     return views if _DIRECTION.search(url) else views[1:]
 
 

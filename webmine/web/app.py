@@ -23,6 +23,8 @@ _HEADERS = {
     # What a visitor searched for is no business of the sites in the results.
     "Referrer-Policy": "no-referrer",
     "X-DNS-Prefetch-Control": "off",
+    # A cache in front of the site would go on showing a page that an editor has removed.
+    "Cache-Control": "no-cache",
 }
 
 
@@ -47,8 +49,6 @@ def _check_host() -> None:
 def _add_headers(response: Response) -> Response:
     own = set(response.headers.keys())
     response.headers.extend([each for each in _HEADERS.items() if each[0] not in own])
-    # A cache in front of the site would go on showing a page that an editor has removed.
-    response.headers.setdefault("Cache-Control", "no-cache")
     # Under a proxy's path no crawler reads /robots.txt, not even the one that feeds this site.
     is_front_page = request.path == "/" and not request.args
     response.headers["X-Robots-Tag"] = "nofollow" if is_front_page else "noindex, nofollow"
