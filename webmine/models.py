@@ -14,6 +14,8 @@ from webmine.utils.text import encodable
 
 UNDETERMINED = "und"
 REMOVED = "removed"
+LIST_SHARE = 0.5
+"""A page with a greater ``teaser_share`` is a list of other pages."""
 
 _COMPRESSOR = zstd.ZstdCompressor(1)
 _LINKS_AS_JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -110,6 +112,8 @@ class Page(_WithMarkdown):
     """The lines of the main text that are headings."""
     teaser_share: float = 0.0
     """How much of the main text presents other pages of the site, as that of an archive does."""
+    tags: list[str] = field(default_factory=list)
+    """The tags and categories that the page gives itself."""
 
     @property
     def markdown(self) -> str:

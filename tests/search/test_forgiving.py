@@ -345,6 +345,15 @@ def test_auto_does_not_match_in_menus(searcher):
     assert "only in their menus" in searcher.search("parking", "auto").notes[0].text
 
 
+def test_auto_finds_a_post_by_its_own_tags():
+    pages = [
+        page("post", "Hens need a run.", tags=["Poultry"], full_text="Hens need a run.\nPoultry"),
+        page("other", "Leeks.", tags=["Beds"], full_text="Leeks.\nBeds\nAll tags: Poultry, Beds"),
+    ]
+    with indexed(pages) as config:
+        assert names(Searcher(config).search("poultry", "auto")) == ["post"]
+
+
 def test_auto_finds_an_authors_posts_by_their_bylines():
     pages = [
         page("post", "Hens need a run.", author="Ida Nair", full_text="Ida Nair\nHens need a run."),

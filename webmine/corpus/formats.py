@@ -50,6 +50,7 @@ FIELD_TYPES = {
     "headings": "json",
     "markdown": "string",
     "teaser_share": "float64",
+    "tags": "json",
 }
 
 _ROW_GROUP_CHARACTERS = 32 * 1024**2

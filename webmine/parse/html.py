@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from webmine.models import LIST_SHARE
 from webmine.parse.blocks import Attributes, Blocks
 from webmine.parse.directives import follow_refresh, obey_robots
 from webmine.parse.maintext import NO_SELECTORS, Selectors, main_text
 from webmine.parse.metadata import Metadata
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
+from webmine.parse.tags import own_tags
 from webmine.parse.teasers import teaser_share
 from webmine.parse.tree import build_tree
 from webmine.parse.walk import read_blocks
@@ -86,6 +88,8 @@ def read_html_in_stages(
     main = main_text(root, blocks, metadata, selectors)
     parsed.text, parsed.headings = main.text, main.headings
     parsed.teaser_share = teaser_share(main, parsed.title, parsed.headline, metadata.url_facts)
+    # The tags in a list are those of its items.
+    parsed.tags = [] if parsed.teaser_share > LIST_SHARE else own_tags(blocks, metadata)
     for value, in_noscript in refreshes:
         follow_refresh(parsed, value, in_noscript=in_noscript)
     return parsed

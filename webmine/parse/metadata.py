@@ -135,6 +135,13 @@ class Metadata:
                 return name
         return ""
 
+    def keywords(self) -> list[str]:
+        """Return the tags that the page states without showing them."""
+        if "article:tag" not in self._meta:
+            return [each for text in self._stated("keywords") for each in text.split(",")]
+        tags = (node.attributes for node in self._blocks.head)
+        return [each.get("content") or "" for each in tags if each.get("property") == "article:tag"]
+
     def license(self) -> str:
         """Return a URL or a name. Only in a footer is a plain link to a licence the page's own."""
         if stated := next(chain(self._stated("license"), self._tags(*_LICENSES)), ""):

@@ -54,6 +54,8 @@ _MAX_TITLE_CHARACTERS = 500
 _MAX_META_CHARACTERS = 2000
 _MAX_HEADINGS = 1000
 _LONGEST_HEADING = 200
+_MAX_TAGS = 100
+_LONGEST_TAG = 100
 
 
 class Parsers:
@@ -186,6 +188,8 @@ def _bound(parsed: Parsed) -> None:
     parsed.headings = [
         encodable(line) for line in parsed.headings[:_MAX_HEADINGS] if len(line) <= _LONGEST_HEADING
     ]
+    parsed.tags = [_line(tag, _LONGEST_TAG) for tag in parsed.tags if len(tag) <= _LONGEST_TAG]
+    del parsed.tags[_MAX_TAGS:]
     parsed.meta = {
         name[:100].replace("\0", ""): value[:_MAX_META_CHARACTERS]
         for name, value in parsed.meta.items()

@@ -35,7 +35,7 @@ def teaser_share(main: MainText, title: str, headline: str, url: UrlFacts) -> fl
     for heading in headings:
         if (text := blocks.texts[blocks.starts[heading]]) == headline or text in title:
             own.append(heading)
-        elif _is_linked(blocks, heading) and _leads_within(blocks.nodes[heading], url.host):
+        elif _is_linked(blocks, heading) and _leads_within(blocks.nodes[heading], url):
             linked.append(heading)
     if not linked:
         return 0.0
@@ -55,14 +55,13 @@ def _is_linked(blocks: Blocks, heading: int) -> bool:
     return blocks.counts[block * len(COUNTS) + 1] >= _LINKED_SHARE * len(blocks.texts[block])
 
 
-def _leads_within(heading: LexborNode, host: str) -> bool:
+def _leads_within(heading: LexborNode, url: UrlFacts) -> bool:
     link = heading.css_first("a[href]") or heading.parent
     while link is not None and link.tag != "a":
         link = link.parent
     if not (href := link and link.attributes.get("href")) or _NO_TEASER.search(href):
         return False
-    scheme, slashes, rest = href.partition("//")
-    return rest.partition("/")[0] == host if slashes else ":" not in scheme
+    return url.is_on_host(href)
 
 
 def _teasers(

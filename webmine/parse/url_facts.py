@@ -22,6 +22,10 @@ class UrlFacts(NamedTuple):
     date: datetime | None
     is_archive: bool
 
+    def is_on_host(self, href: str) -> bool:
+        start, slashes, rest = href.partition("//")
+        return rest.partition("/")[0] == self.host if slashes else ":" not in start.split("/")[0]
+
 
 def facts_of_url(url: str) -> UrlFacts:
     host = url.partition("//")[2].partition("/")[0]

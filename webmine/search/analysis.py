@@ -202,8 +202,8 @@ class Analyzer:
         host, _, path = page.url.partition("//")[2].partition("/")
         body, body_blocks = tokens.in_blocks(page.text)
         margin, margin_blocks = tokens.in_blocks(texts["margin"])
-        # Though it stands beside the main text, the author's name is no part of a menu.
-        byline = page.author if page.author and page.author in texts["margin"] else ""
+        # Though they stand beside the main text, these are no part of a menu.
+        about = [each for each in (page.author, *page.tags) if each and each in texts["margin"]]
         values: dict[Field, Iterable[Tokens]] = {
             Field.URL: [tokens.of(f"{host} {unquote(path)}")],
             Field.ANCHOR: chain.from_iterable([tokens.of(text)] * times for text, times in anchors),
@@ -212,7 +212,7 @@ class Analyzer:
             Field.BODY: [body],
             Field.MARGIN: [margin],
             Field.DESCRIPTION: [tokens.of(texts["description"])],
-            Field.HEADING: [tokens.of(" ".join([*page.headings, byline]))],
+            Field.HEADING: [tokens.of(" ".join([*page.headings, *about]))],
             Field.HEADLINE: [tokens.of(short_title(page))],
             Field.LABEL: (_own(name, value) for name in own for value in own[name]),
         }

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 
-from webmine.models import Page
+from webmine.models import LIST_SHARE, Page
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
@@ -96,7 +96,7 @@ def short_title(page: Page) -> str:
 
 
 def is_teaser_list(page: Page) -> bool:
-    return page.teaser_share > 0.5
+    return page.teaser_share > LIST_SHARE
 
 
 def is_listing(page: Page) -> bool:

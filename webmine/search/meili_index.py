@@ -104,7 +104,7 @@ class _Update:
         # The value stays when a later command, such as `serve`, is run without the setting.
         last = None if _CHARACTERS in config.chosen else index_state.meili_characters(db)
         self._characters: int = config[_CHARACTERS] if last is None else last
-        self._layout = repr((2, db.uid, self._characters, sorted(own.sources.items())))
+        self._layout = repr((3, db.uid, self._characters, sorted(own.sources.items())))
         self._shards = [_Shard(client, index_name(db)) for client in meili_clients(config)]
 
     def run(self, stop: threading.Event, *, rebuild: bool, by_feed: bool, wait: bool) -> None:
@@ -153,8 +153,17 @@ class _Update:
     def _settings(self) -> dict[str, Any]:
         own = [f"fields.{name}" for name in self._own.sources]
         return {
-            "searchableAttributes": ["title", "headings", "description", "text", "url"],
-            "filterableAttributes": ["id", "language", "host", "type", "date", "listing", *own],
+            "searchableAttributes": ["title", "tags", "headings", "description", "text", "url"],
+            "filterableAttributes": [
+                "id",
+                "language",
+                "host",
+                "type",
+                "date",
+                "listing",
+                "tags",
+                *own,
+            ],
             "sortableAttributes": ["date", "pagerank"],
             "rankingRules": [
                 *("words", "typo", "sort", "attribute", "proximity", "exactness"),
@@ -171,6 +180,7 @@ class _Update:
             "id": stamp.id.hex(),
             "url": page.url,
             "title": _cut(listed_title(page), MAX_TITLE_CHARACTERS),
+            "tags": [_cut(each, 200) for each in page.tags[:_MAX_HEADINGS]],
             "headings": [_cut(each, 200) for each in page.headings[:_MAX_HEADINGS] if most],
             "description": _cut(description, most),
             "text": _cut(page.text, most),

@@ -73,7 +73,7 @@ def _digest(page: Page) -> bytes:
     digest = xxhash.xxh3_64()
     labels = (page.url, page.title, page.language, page.content_type, page.date, page.noarchive)
     stated = (page.headline, page.author, page.published, page.description, page.headings)
-    details = (labels, stated, page.meta, page.fields, page.teaser_share)
+    details = (labels, stated, page.meta, page.fields, page.teaser_share, *page.tags)
     for part in (repr(details), page.text, page.full_text):
         digest.update(part.encode())
     return digest.digest()
@@ -84,8 +84,9 @@ def check_storable(page: Page) -> None:
     for name, kind in _TYPES.items():
         if not isinstance(value := getattr(page, name), kind):
             raise TypeError(f"a page's {name} cannot be {type(value).__name__}")
-    if not all(isinstance(text, str) for text in (*page.meta, *page.meta.values(), *page.headings)):
-        raise TypeError("a page's meta and headings hold only text")
+    texts = (*page.meta, *page.meta.values(), *page.headings, *page.tags)
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("a page's meta, headings and tags hold only text")
     if page.fields and len(bson.encode(page.fields)) > MAX_FIELDS_BYTES:
         raise ValueError(f"a page's fields may take {MAX_FIELDS_BYTES:,} bytes")
     level: list[Any] = list(page.fields.values())

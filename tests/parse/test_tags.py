@@ -1,0 +1,65 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from webmine.config import Config
+from webmine.models import Fetch
+from webmine.parse.registry import Parsers
+
+TEXT = "<p>" + "The ferry leaves the harbour an hour after low water, if the wind allows. " * 5
+LINKS = "<a href=/tags/boats/>Boats</a>, <a href=/tags/tides/>#Tides</a>"
+MARKED = "<a href=/t/1 rel='category tag'>Boats</a> <a href=/t/2 rel=tag>Tides</a>"
+
+
+def tags(inside="", beside="", head=""):
+    page = (
+        f"<title>Ferry times | Club</title>{head}<nav><a href=/category/all/>All</a></nav>"
+        f"<main><article><h1>Ferry times</h1>{TEXT}</p>{inside}</article></main>{beside}"
+    )
+    headers = [("Content-Type", "text/html")]
+    fetch = Fetch("https://club.example/ferry/", 200, datetime.now(UTC), headers, page.encode())
+    return Parsers(Config()).parse(fetch).tags
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"inside": f"<footer class=entry-footer>{MARKED}</footer>"},
+        {"inside": f"<ul class=pa0><li>{LINKS}</ul><p>{LINKS}"},
+        {"inside": f"<aside class=tags>{LINKS}</aside>"},
+        {"beside": f"<div class=post-tags>{LINKS}</div>"},
+        {"inside": "<a href='/blog/?tag=boats'>Boats</a> <a href=/w/Category:Tides>Tides</a>"},
+        {"head": "".join(f"<meta property=article:tag content={e}>" for e in ("Boats", "Tides"))},
+        {
+            "head": "<script type=application/ld+json>"
+            '{"@type": "BlogPosting", "keywords": "Boats, Tides,"}</script>'
+        },
+    ],
+)
+def test_a_post_has_its_tags(parts):
+    assert tags(**parts) == ["Boats", "Tides"]
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"beside": f"<aside class=sidebar><div class=tags>{MARKED}</div></aside>"},
+        {"beside": f"<footer><div class=tags>{LINKS}</div></footer>"},
+        {"beside": f"<div>{LINKS}</div>"},
+        {"inside": f"<div class=tagcloud>{MARKED}</div>"},
+        {"inside": "<a href=/tags/boats/>Boats (12)</a>"},
+        {"inside": f"<div class=related-posts>{MARKED}</div>"},
+        {"inside": f"<article><h3><a href=/other>Other post</a></h3>{MARKED}</article>"},
+        {"inside": "<a href='https://shop.example/dp/1?tag=club-21'>this rope</a>"},
+        {"inside": f"<a href=/tags/long/>{'word ' * 30}</a>"},
+    ],
+)
+def test_the_sites_tags_and_other_posts_tags_are_not_its_own(parts):
+    assert tags(**parts) == []
+
+
+def test_a_list_does_not_take_the_tags_of_its_items():
+    items = (
+        f"<div><h2><a href=/p{n}>Post {n}</a></h2>{TEXT} {n}</p>{MARKED}</div>" for n in range(4)
+    )
+    assert tags("".join(items)) == []

@@ -1,0 +1,84 @@
+"""A page's own tags and categories, apart from those of the site and of other posts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from webmine.parse.blocks import COUNTS, Blocks
+from webmine.parse.metadata import Metadata
+from webmine.parse.names import HINTS, any_of, hints_of, name_of
+from webmine.parse.url_facts import UrlFacts
+
+_TAG_URL = re.compile(
+    r"(?:^|/)(?:tags?|tagged|categor(?:y|ies))/[^?#]|[?&]tags?=.|[/=](?:Category|Kategorie):"
+)
+_NOT_OWN = re.compile(r"cloud|hidden-?cat|sidebar|widget_", re.IGNORECASE)
+# A list of all the site's tags says how many posts each has.
+_COUNTED = re.compile(r"\(\d+\)")
+_OTHER_POSTS = any_of("related comments overlay hidden card heading")
+_FRAME = any_of("navigation header footer sidebar widget")
+_POST = any_of("article main")
+_MAX_LINKS = 200
+_MAX_DEPTH = 20
+
+
+def own_tags(blocks: Blocks, metadata: Metadata) -> list[str]:
+    """Return the tags that the page links to, or else those that it states."""
+    at = metadata.headline.block
+    linked = [] if at is None else list(_linked_tags(blocks, at, metadata.url_facts))
+    texts = (text.strip(" #,") for text in linked or metadata.keywords())
+    return list(dict.fromkeys(filter(None, texts)))
+
+
+def _linked_tags(blocks: Blocks, headline: int, url: UrlFacts) -> Iterator[str]:
+    """Yield the texts of the tags' links in the post that the block *headline* heads."""
+    around = None
+    for node, text, is_marked in islice(_tag_links(blocks, url), _MAX_LINKS):
+        around = _ancestors(blocks, headline) if around is None else around
+        if _is_own(node, around, is_marked=is_marked) and not _COUNTED.search(text):
+            yield text
+
+
+def _tag_links(blocks: Blocks, url: UrlFacts) -> Iterator[tuple[LexborNode, str, bool]]:
+    """Yield each link with its text, and whether it has rel="tag"."""
+    for node, attributes, text in blocks.links:
+        href = attributes.get("href") or ""
+        if "rel" in attributes and "tag" in (attributes["rel"] or "").split():
+            yield node, text, True
+        # The pattern is too slow for every link.
+        elif ("tag" in href or "tegor" in href) and _TAG_URL.search(href) and url.is_on_host(href):
+            yield node, text, False
+
+
+def _ancestors(blocks: Blocks, block: int) -> dict[int, bool]:
+    """Return the ids of the nodes around a block, and whether each is a post or lies in one."""
+    nodes = [blocks.nodes[blocks.counts[block * len(COUNTS)]]]
+    while (parent := nodes[-1].parent) is not None:
+        nodes.append(parent)
+    found, is_in_post = {}, False
+    for node in reversed(nodes):
+        is_post = node.tag not in ("html", "body") and hints_of(name_of(node)) & _POST
+        is_in_post = found[node.mem_id] = is_in_post or bool(is_post)
+    return found
+
+
+def _is_own(node: LexborNode, around: dict[int, bool], *, is_marked: bool) -> bool:
+    """Judge the elements from a link up to the nearest one *around* the headline."""
+    hints, is_in_post = 0, False
+    for _ in range(_MAX_DEPTH):
+        if node.mem_id in around or node.parent is None:
+            break
+        name = name_of(node)
+        if _NOT_OWN.search(name) or (node.tag == "article" and node.css_first("h2 a, h3 a")):
+            return False
+        hints, is_in_post = hints | hints_of(name), is_in_post or node.tag == "article"
+        node = node.parent
+    is_in_post = is_in_post or around.get(node.mem_id, False)
+    is_labelled = is_marked or bool(hints & HINTS["details"])
+    if hints & _OTHER_POSTS or node.mem_id not in around:
+        return False
+    return is_in_post and is_labelled if hints & _FRAME else is_in_post or is_labelled
