@@ -243,3 +243,20 @@ def test_a_proxy_that_wants_a_login_loses_no_page(webmine, serve, db):
     refused = "/"
     assert "Check the proxy" in webmine.crawl("--refresh", *through, expect=1).stderr
     assert set(pages_by_path(db)) == set(pages)
+
+
+def test_a_proxys_login_that_expires_in_a_crawl_parks_the_host(webmine, serve, db):
+    def answer(hit):
+        if is_expiring and len(proxy.log) > 3:
+            return Reply("Who are you?", 407)
+        return pages.get(hit.path.removeprefix(site.url("")))
+
+    paths = [f"/{n}" for n in range(60)]
+    pages = {"/": html("home", *paths)} | {path: html(path) for path in paths}
+    site, proxy, is_expiring = serve({}), serve(answer), True
+    through = ("-s", f"WEBMINE_PROXY={proxy.url('')}", "-sMAX_HOST_PAUSE=0.2", "-sRETRY_TIMES=0")
+    assert "the proxy said 407" in webmine.crawl(site.url(), *through).stderr
+    assert len(proxy.log) < 40
+    is_expiring = False
+    webmine.crawl(*through)
+    assert set(pages_by_path(db)) == set(pages)

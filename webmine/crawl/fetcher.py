@@ -7,6 +7,7 @@ import logging
 from collections.abc import Set
 from dataclasses import replace
 from datetime import UTC, datetime
+from http import HTTPStatus
 from typing import cast
 
 from scrapy.exceptions import IgnoreRequest
@@ -146,6 +147,9 @@ class Fetcher:
         """Take the response for one of the crawl's URLs. Return whether it is to be parsed."""
         if self._retry(item, attempt_of(response)):
             return False
+        if response.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+            # If the proxy's login has expired, robots.txt is refused too, which parks the host.
+            self._robots.forget(item.visit.record.url)
         if self._hides_new_header(item, response):
             record = item.visit.record
             record.etag = record.last_modified = None
