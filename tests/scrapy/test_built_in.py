@@ -40,6 +40,8 @@ class Own(BreadthSpider):
 
     async def start(self):
         yield Request(self.home, self.form)
+        login = {{"http_user": "ida", "http_pass": "x"}}
+        yield Request(self.home + "private", self.sent, meta=login)
 
     def form(self, response):
         yield Request(self.home.replace("127.0.0.1", "localhost") + "extra", self.sent)
@@ -77,13 +79,17 @@ def test_a_subclass_has_its_own_start_requests_arguments_and_pipelines(webmine, 
     routes = {"/": html("home", "/a", "/b"), "/send": redirect("/thanks", 303)}
     routes |= {f"/{name}": html(f"translated {name}", text=prose(name)) for name in "ab"}
     site = serve(routes | {"/thanks": html("thanks"), "/extra": html("extra")})
+    site.routes["/private"] = html("private")
     (webmine.folder / "own.py").write_text(SUBCLASS)
     arguments = (f"-ahome={site.url()}", "-acolour=red", "-smy_own=1", *QUICK)
     assert "found no" not in webmine.run("runspider", "own.py", *arguments, module="scrapy").stderr
     assert {hit.headers["Host"] for hit in site.log} == {site.host}
     referers = {hit.path: hit.headers["Referer"] for hit in site.log}
     assert (referers["/send"], referers["/a"]) == (site.url(), None)
-    assert {item["sent"] for item in items(webmine) if "sent" in item} == {"thanks", "extra"}
+    logins = {hit.path: hit.headers["Authorization"] for hit in site.log}
+    assert (logins["/private"], logins["/a"]) == ("Basic aWRhOng=", None)
+    sent = {item["sent"] for item in items(webmine) if "sent" in item}
+    assert sent == {"thanks", "extra", "private"}
     pages = pages_by_path(db)
     assert {path: page.title for path, page in pages.items()} == {
         "/": "home",
@@ -91,6 +97,7 @@ def test_a_subclass_has_its_own_start_requests_arguments_and_pipelines(webmine, 
         "/b": "translated",
         "/thanks": "thanks",
         "/extra": "extra",
+        "/private": "private",
     }
     assert (pages["/a"].language, pages["/a"].fields) == ("de", {"colour": "red"})
     assert pages["/b"].duplicate_of == site.url("/a")

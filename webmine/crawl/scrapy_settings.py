@@ -44,6 +44,7 @@ _ACTIVE_SIZE = next(
 _ACTIVE_BYTES = 32 * 1024**2
 _OWN_EXTENSIONS = {k: v for k, v in components.EXTENSIONS_BASE.items() if k.startswith("webmine.")}
 _FOLLOWS_REQUESTS = {"webmine.middlewares.frontier.ParentMiddleware": 11}
+_LOGS_REQUESTS_IN = {"webmine.middlewares.auth.RequestAuthMiddleware": 300}
 # What the add-on changes in Scrapy's base lists for an ordinary spider.
 _ADDON: dict[str, dict[str, Any]] = {
     "DOWNLOAD_HANDLERS_BASE": {
@@ -147,6 +148,7 @@ def add_request_middlewares(settings: BaseSettings, config: Config) -> None:
     ):
         stock = getattr(default_settings, table).items()
         _add(settings, table, {k: v for k, v in stock if k.split(".", 2)[2].startswith(modules)})
+    _add(settings, "DOWNLOADER_MIDDLEWARES_BASE", _LOGS_REQUESTS_IN)
     _add(settings, "SPIDER_MIDDLEWARES_BASE", _FOLLOWS_REQUESTS)
 
 
