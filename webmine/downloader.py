@@ -13,7 +13,15 @@ from scrapy.exceptions import DownloadCancelledError
 from scrapy.utils.httpobj import urlparse_cached
 
 from webmine.addon import worker_of
-from webmine.crawl.requests import SEED, FetchItem, RequestCancelled, attempt_for, server_of
+from webmine.crawl.engine import requests_in_progress
+from webmine.crawl.requests import (
+    AUXILIARY,
+    SEED,
+    FetchItem,
+    RequestCancelled,
+    attempt_for,
+    server_of,
+)
 from webmine.errors import FetchError, WebmineError
 from webmine.handlers.failures import for_scrapy
 from webmine.handlers.http import PLAIN, ROBOTS
@@ -51,25 +59,34 @@ class TurnDownloader(Downloader):
     async def stop(self) -> int:
         """End all downloads, as Scrapy asks at a second Ctrl-C."""
         self._stopped = True
+        self._worker.robots.cancel()
         self.abort()
         return await super().stop()
 
     def abort(self) -> None:
-        """End the frontier's downloads. Their URLs stay queued."""
+        """End the downloads that a stopping crawl need not wait for. Their URLs stay queued."""
         self._aborted = True
         for task, request in self._tasks.items():
             if task and self._may_end(request):
                 task.cancel()
 
-    def _may_end(self, request: Request) -> bool:
-        """An item would lack what a direct download brings, and that may need a robots.txt."""
-        if ROBOTS in request.meta:
-            return self._stopped or not any(map(self._is_direct, self.active))
-        return self._stopped or not self._is_direct(request)
+    @property
+    def is_awaited(self) -> bool:
+        """Whether a download goes on that a stopping crawl waits for."""
+        return not all(AUXILIARY in each.meta or self._may_end(each) for each in self.active)
 
-    def _is_direct(self, request: Request) -> bool:
-        """Tell one that has bypassed the frontier, such as a pipeline's or an awaited one."""
-        return ROBOTS not in request.meta and not self._worker.fetcher.item_of(request)
+    def _may_end(self, request: Request) -> bool:
+        if self._stopped:
+            return True
+        if AUXILIARY in request.meta:
+            # Any callback or pipeline may yet download something, which needs its robots.txt.
+            return all(AUXILIARY in each.meta for each in requests_in_progress(self.crawler))
+        if not (item := self._worker.fetcher.item_of(request)):
+            # It has bypassed the frontier, and an item would lack what it brings.
+            return False
+        # After CloseSpider, no later run would send a spider's request again.
+        is_interrupted = not self.crawler.crawling or self._worker.control.error is not None
+        return is_interrupted or not item.visit.record.request
 
     async def _enqueue_request(self, request: Request) -> Response:
         if item := self._worker.fetcher.item_of(request):
@@ -146,7 +163,7 @@ class TurnDownloader(Downloader):
             del meta[SEED], meta[PLAIN]
 
     def _skips_slot(self, request: Request, item: FetchItem | None) -> bool:
-        if self._needs_slots or "delay" in request.meta:
+        if self._needs_slots or "delay" in request.meta or "delayed" in request.meta:
             return False
         return not item.visit.record.request if item else ROBOTS in request.meta
 
@@ -161,11 +178,16 @@ class TurnDownloader(Downloader):
         return response
 
     def _finish(self, result: Any, request: Request) -> Any:
-        if self._aborted and self._is_direct(request):
-            if isinstance(getattr(result, "value", None), RequestCancelled):
-                self._worker.spider_requests.is_cut_short = True
-            self.abort()
-        self._worker.dispatcher.downloaded(request, result)
+        worker = self._worker
+        if (item := worker.fetcher.item_of(request)) and item.cancelled:
+            # A middleware may have put a copy in its place, though the original stays queued.
+            worker.dispatcher.downloaded(request, None)
+            raise RequestCancelled
+        if self._stopped and not item and AUXILIARY not in request.meta:
+            worker.control.is_cut_short = True
+            if worker.spider_requests.unstored.was_sent(request):
+                request.errback = None
+        worker.dispatcher.downloaded(request, result)
         return result
 
 

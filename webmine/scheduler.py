@@ -75,16 +75,22 @@ class FrontierScheduler(BaseScheduler):
 
     async def _watch(self) -> None:
         """Bound the time that stopping takes. No signal tells that it has begun."""
-        engine, worker = self._crawler.engine, self._worker
+        worker = self._worker
         while not (worker.control.error or is_closing(self._crawler)):
             await asyncio.sleep(_WATCH_SECONDS)
             # The engine asks for no request while it is paused or full.
             worker.dispatcher.collect()
         await asyncio.sleep(0 if worker.control.error else GRACE_SECONDS)
-        if isinstance(engine.downloader, TurnDownloader):
-            engine.downloader.abort()
-        await asyncio.sleep(0 if worker.control.error else GRACE_SECONDS)
-        worker.parsers.close()
+        downloader, quiet = self._crawler.engine.downloader, 0.0
+        while True:
+            quiet += _WATCH_SECONDS
+            if isinstance(downloader, TurnDownloader):
+                downloader.abort()
+                # A page is parsed after its callback, which may still wait for a download.
+                quiet = 0 if downloader.is_awaited else quiet
+            if worker.control.error or quiet > GRACE_SECONDS:
+                worker.parsers.close()
+            await asyncio.sleep(_WATCH_SECONDS)
 
     async def _watch_replays(self) -> None:
         """Stored and archived pages are start items, whose end the engine does not notice."""

@@ -22,6 +22,8 @@ class RunControl:
         """Set when the leases should be looked at before the usual time."""
         self.new_work = False
         """A spider has queued requests since the last look at the leases began."""
+        self.is_cut_short = False
+        """Stopping has dropped a download that some callback or item was waiting for."""
         self.lease_trusted_until = -math.inf
         self._tasks: set[asyncio.Task[Any]] = set()
         self._progress = asyncio.Event()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import logging
 from collections.abc import Set
 from dataclasses import replace
@@ -214,7 +213,7 @@ class Fetcher:
             visit = item.visit
             if visit.record.request:
                 self._spider_requests.finish(item)
-            elif self._spider_requests.is_cut_short and not visit.ended:
+            elif self._control.is_cut_short and not visit.ended:
                 self._visits.abandon(visit)
             elif not (visit.ended or visit.fetch):
                 self.failed(item, IgnoreRequest("a component dropped the request"))
@@ -280,7 +279,7 @@ class Fetcher:
             if self._may_give_up(robots, record) and await self._has_other_scheme(host, record):
                 robots = self._robots.give_up(record.url, robots)
             await self._apply_robots(host, robots, record)
-        except (RequestCancelled, asyncio.CancelledError):
+        except RequestCancelled:
             self._frontier.drain(host)
         finally:
             self._frontier.await_robots(host, False)

@@ -18,7 +18,7 @@ from webmine.crawl.crawl_store import CrawlStore
 from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.login_session import ADVICE, LoginSession
 from webmine.crawl.open_visits import OpenVisits
-from webmine.crawl.requests import FetchItem
+from webmine.crawl.requests import FetchItem, RequestCancelled
 from webmine.frontier.host_queue import HostQueue
 from webmine.frontier.outcome import LOGIN, Failure, Outcome
 from webmine.frontier.queues import Frontier
@@ -134,6 +134,8 @@ class LoginGate:
                 await asyncio.sleep(_POLL_SECONDS)
             try:
                 await work()
+            except RequestCancelled:
+                self._frontier.drain(host)
             except Exception as error:
                 self._control.fail(error)
             self.release(host)

@@ -11,7 +11,7 @@ from typing import Any
 from scrapy.http import Request, Response
 
 from webmine.crawl.login_form import LoginForm, redirect_target
-from webmine.crawl.requests import SEED, attempt_of
+from webmine.crawl.requests import SEED, RequestCancelled, attempt_of
 from webmine.errors import WebmineError
 from webmine.frontier.retry import TOO_MANY_REQUESTS
 from webmine.handlers.cookies import JAR, NEW_JAR
@@ -175,7 +175,7 @@ class LoginSession:
                 response = await self._download(request.replace(meta=meta))
                 if not (attempt := attempt_of(response)).transient:
                     return response
-            except WebmineError:
+            except (WebmineError, RequestCancelled):
                 raise
             except Exception as error:
                 attempt = attempt_of(error)

@@ -32,6 +32,8 @@ from webmine.urls.robots import RobotsRules
 START = b"start"
 SEED = "webmine_seed"
 """In a request's meta: the kind of address that its host is on may be fetched from."""
+AUXILIARY = "webmine_auxiliary"
+"""In a request's meta: it is for robots.txt or a login, and so only serves other requests."""
 
 _COMPRESSED_TAG = re.compile(r'-(?:gzip|br)"$')
 _SECRET_PARAMETER = re.compile(

@@ -74,7 +74,10 @@ class RobotsCache:
         if (address := robots_url(url)) not in self._fetching:
             self._fetching[address] = task = asyncio.ensure_future(self._fetch(address, seed))
             task.add_done_callback(lambda _: self._fetching.pop(address))
-        return await asyncio.shield(self._fetching[address])
+        try:
+            return await asyncio.shield(self._fetching[address])
+        except asyncio.CancelledError:
+            raise RequestCancelled from None
 
     def give_up(self, url: str, robots: Robots) -> Robots:
         """Make a failure final, so that the origin's URLs fail and its host is not parked."""

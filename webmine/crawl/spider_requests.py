@@ -66,8 +66,6 @@ class SpiderRequests:
     ) -> None:
         self.job: str | None = None
         """Without one, requests are kept in memory."""
-        self.is_cut_short = False
-        """Stopping has dropped a download that some callback or item was waiting for."""
         self.progress = JobProgress()
         self.unstored = UnstoredRequests()
         self.cookies = SharedCookies(crawler, database, lambda: self.cipher)
@@ -175,7 +173,7 @@ class SpiderRequests:
 
     def finish(self, item: FetchItem) -> None:
         """Mark a request as done, now that its callback and its items have run."""
-        if item.cancelled or self.is_cut_short:
+        if item.cancelled or self._control.is_cut_short:
             self._visits.abandon(item.visit)
         else:
             self._control.spawn(self._finish(item))

@@ -28,7 +28,7 @@ from webmine.crawl.mining import PageMiner
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.replay import REPLAYED_AT_ONCE, without_repeats
-from webmine.crawl.requests import RequestCancelled
+from webmine.crawl.requests import AUXILIARY, RequestCancelled
 from webmine.crawl.robots import RobotsCache
 from webmine.crawl.scrapy_settings import parse_options
 from webmine.crawl.slots import SlotTable
@@ -209,6 +209,9 @@ class CrawlWorker:
 
 async def _download(crawler: Crawler, request: Request) -> Response:
     """Send a request of the crawl's own. A middleware may close the spider at any of them."""
+    if engine.is_closing(crawler) and not engine.requests_in_progress(crawler):
+        raise RequestCancelled
+    request.meta[AUXILIARY] = True
     try:
         return await crawler.engine.download_async(request)
     except CloseSpider as close:
