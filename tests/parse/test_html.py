@@ -241,3 +241,9 @@ def test_any_markup_gives_clean_and_repeatable_text(pieces):
 def test_a_label_is_looked_for_only_near_the_start_of_a_link():
     markup = f"<a href=/x title=Near>{'<br>' * 2000}<img alt=Far></a>"
     assert [link[1] for link in parse(markup).links] == ["Near"]
+
+
+@pytest.mark.parametrize("link", ["Next<br>Garlic", "<div>Next</div><div>Garlic</div>"])
+@pytest.mark.parametrize("before", ["Other  words ", "<a href=/a>Previous<br>Bees</a> ", "x"])
+def test_a_link_of_several_lines_has_only_its_own_text(before, link):
+    assert parse(f"<div>{before}<a href=/b>{link}</a></div>").links[-1][1] == "Next Garlic"

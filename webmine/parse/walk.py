@@ -178,6 +178,7 @@ class _Walker:
             parts.append(text)
         else:
             first, was_in_link, self._in_link = len(self._texts), self._in_link, True
+            before = "".join(parts) if parts else ""
             self.inline(node, depth)
             self._in_link = was_in_link
             if len(self._texts) == first:
@@ -187,6 +188,7 @@ class _Walker:
                     text = ""
             else:
                 text = " ".join([*self._texts[first : first + 20], "".join(parts)])
+                text = text.removeprefix(_tidy(before))
         if not (text := text.strip()).isprintable() or "  " in text:
             text = " ".join(text.split())
         self.found.links.append((node, attributes, text))
