@@ -260,3 +260,8 @@ def test_a_proxys_login_that_expires_in_a_crawl_parks_the_host(webmine, serve, d
     is_expiring = False
     webmine.crawl(*through)
     assert set(pages_by_path(db)) == set(pages)
+
+
+def test_a_crawl_delay_that_overrules_the_users_is_named(webmine, serve):
+    site = serve({"/robots.txt": "User-agent: *\nCrawl-delay: 3", "/": html("home")})
+    assert f"{site.host} asks for 3 s between requests" in webmine.crawl(site.url()).stderr

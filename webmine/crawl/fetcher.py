@@ -45,6 +45,11 @@ from webmine.urls.normalize import on_other_scheme, origin_of
 logger = logging.getLogger(__name__)
 
 _FAILURES_LOGGED = 3
+_NOTICEABLE_DELAY = 3
+_SLOWED = (
+    "The robots.txt of %s asks for %g s between requests (Crawl-delay). If the site is yours, give "
+    "`User-agent: %s` a group of its own there."
+)
 
 
 class Fetcher:
@@ -79,6 +84,7 @@ class Fetcher:
             config["WEBMINE_MAX_HOST_PAUSE"], config["WEBMINE_PARK_SECONDS"]
         )
         self._pages_per_host: int | None = config["WEBMINE_MAX_PAGES_PER_HOST"]
+        self._has_named_delay = False
         self._in_flight: dict[Request, FetchItem] = {}
         self._logins = LoginGate(
             config, logins, robots.download, control, database, frontier, visits, self
@@ -268,6 +274,9 @@ class Fetcher:
             parking = self._parking.without_robots(robots.failed)
         elif delay > host.slot.delay and not (parking := self._parking.for_crawl_delay(delay)):
             self._frontier.raise_delay(host, delay)
+            if record.seed and delay >= _NOTICEABLE_DELAY and not self._has_named_delay:
+                self._has_named_delay = True
+                logger.warning(_SLOWED, host.name, delay, self._config["WEBMINE_AGENT_NAME"])
         if parking:
             self._robots.forget(record.url)
             self._park(host, parking)
