@@ -37,3 +37,20 @@ def test_what_is_no_url_is_counted_and_what_cannot_be_fetched_is_left_out():
 
 def test_a_page_can_forbid_all_its_links():
     assert read("/one", nofollow=True)[0][0].nofollow
+
+
+@pytest.mark.parametrize(
+    ("page", "href", "text", "is_source"),
+    [
+        ("/tides/", "index.md", "Source", True),
+        ("/tides/", "/tides.md", "View as Markdown", True),
+        ("/tides.html", "tides.rst", "Source", True),
+        ("/tides/index.html", "index.html.md", "", True),
+        ("/tides/", "index.md", "index.md", False),
+        ("/tides/", "moon.md", "The moon", False),
+    ],
+)
+def test_a_pages_own_source_is_not_followed(page, href, text, is_source):
+    parsed = Parsed(links=[(href, text, False, "")])
+    [link] = unpack_links(LinkReader(Config()).read(parsed, f"http://h{page}")[0].links)
+    assert link.nofollow == is_source

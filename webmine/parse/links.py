@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
+from urllib.parse import quote
 
 from webmine.models import LinkFields, PackedLinks
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
 from webmine.urls.actions import is_labelled_action, skips_actions
-from webmine.urls.cms_rules import minor_feeds, sorted_views
+from webmine.urls.cms_rules import minor_feeds, sorted_views, source_files
 from webmine.urls.normalize import ROUTE_MARKS, SCHEMES, resolve, resolve_page, url_id
 from webmine.urls.rules import UrlRules, uses_cms_rules
 
@@ -84,10 +85,15 @@ class LinkReader:
         return _packed(list(found.values()), list(found)), bad
 
     def _unwanted(self, parsed: Parsed, base: str, found: Mapping[bytes, LinkFields]) -> set[bytes]:
-        """Return the links that only their page shows to be a comment feed, to sort or act."""
+        """Return the links that only their page shows to be its source or feed, to sort or act."""
         ids: set[bytes] = set()
         if self._uses_cms_rules:
-            ids.update(map(url_id, sorted_views(base, [link[0] for link in found.values()])))
+            urls = [link[0] for link in found.values()]
+            ids.update(map(url_id, sorted_views(base, urls)))
+            for file in source_files(base, urls):
+                # A folder's listing calls a file by its name.
+                if file.rpartition("/")[2] not in map(quote, found[key := url_id(file)][1]):
+                    ids.add(key)
         if self._uses_cms_rules and parsed.feeds:
             feeds = [url for href in parsed.feeds[:_MAX_FEEDS] if (url := self.url_of(href, base))]
             ids.update(map(url_id, minor_feeds(feeds)))

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from datetime import datetime
 from typing import NamedTuple
 
 from webmine.parse.dates import date_in_url
-
-# A tag's, a category's or a month's page may show its posts in full, and have only one.
-_ARCHIVE = re.compile(
-    r"/(?:(?:tags?|categor(?:y|ies))/[^/?]+|20\d\d/[01]\d)(?:/page/\d+)?(?:/|/index\.html)?$"
-    r"|\?(?:paged?=\d+&)?(?:tag|cat)=[^&]+(?:&paged?=\d+)?$"
-)
+from webmine.urls.cms_rules import is_archive_address
 
 
 class UrlFacts(NamedTuple):
@@ -29,4 +23,4 @@ class UrlFacts(NamedTuple):
 
 def facts_of_url(url: str) -> UrlFacts:
     host = url.partition("//")[2].partition("/")[0]
-    return UrlFacts(host, date_in_url(url), _ARCHIVE.search(url) is not None)
+    return UrlFacts(host, date_in_url(url), is_archive_address(url))

@@ -71,6 +71,7 @@ _SKIPPED = {
         /pages/(?:viewpreviousversions|diffpages\w*)\.action | <pageVersion=\d
         /bin/(?:rdiff|compare)/ | /bin/view/.*<(?:rev=\d|viewer=(?:history|changes)>)
         /node/\d+/revisionsEND | /posts/\d+/revisionsEND
+        /\+(?:history|diff|diffraw)/. | /\+\w+/\+[0-9a-f]{32}/
     """,
     "a wiki's tool page": r"""
         SPECIAL[^_\ ]
@@ -80,6 +81,8 @@ _SKIPPED = {
         (?:/doku\.php.*<|PAGE\?)do=(?:media|recent|search|admin|profile|subscribe|register)>
         /doku\.php.*<do=(?!show>|index>)
         /lib/exe/(?!fetch\.php)\w+\.php | /_detail/
+        /\+(?:meta|highlight|slideshow|refs|backrefs|forwardrefs|sitemap|similar_names)/.
+        /\+(?:modify|rename|delete|destroy|convert|quicklink|subscribe)/. | /@itemid/[0-9a-f]{32}$
         /pages/(?:viewinfo|viewpagesrc|viewpageattachments)\.action
     """,
     "another view of a page": r"""
@@ -150,7 +153,7 @@ _SKIPPED = {
         /feed/\?attachment_id=
         /(?:category|tag|author|\d{4}/\d\d)/.+/feed(?:/(?:atom|rss2?))?/$
         /t/[^/]+/\d+\.rss$ | /feed\.php\?(?:[ft]=\d|mode=list>) | /app\.php/feed/(?:topic|forum)/
-        /(?:issues|boards)/\d+\.atom | /(?:issues/changes|time_entries)\.atom
+        /(?:issues|boards)/\d+\.atom | /(?:issues/changes|time_entries)\.atom | /\+feed/atom/.
     """,
     "a repository's history": r"""
         /-/(?:blame|commits?|compare|network|graphs|archive|find_file)(?:[/?]|$)
@@ -188,6 +191,11 @@ _SORTING = re.compile(
 )
 _DIRECTION = re.compile(r"=(?:asc|desc)(?:&|$)|[?&]_sort(?:_desc)?=", re.I)
 _FEED = re.compile(r"(?<=/)feed(?:/(?:atom|rss2?))?/?$")
+_ARCHIVE = re.compile(
+    r"/(?:(?:tags?|categor(?:y|ies))/[^/?]+|20\d\d/[01]\d)(?:/page/\d+)?(?:/|/index\.html)?$"
+    r"|\?(?:paged?=\d+&)?(?:tag|cat)=[^&]+(?:&paged?=\d+)?$"
+)
+_SOURCE_SUFFIXES = (".md", ".rst", ".mdx")
 
 
 def _compile(lines: str, *, with_query: bool = True) -> re.Pattern[str]:
@@ -240,6 +248,21 @@ def drop_cms_parameters(url: str) -> str:
 
 def is_feed_address(url: str) -> bool:
     return _FEED.search(url) is not None
+
+
+def is_archive_address(url: str) -> bool:
+    """Tell a tag's, a category's or a month's page. It may show one post, and in full."""
+    return _ARCHIVE.search(url) is not None
+
+
+def source_files(url: str, links: Iterable[str]) -> list[str]:
+    """Return the links to the files from which a site generator has made the page at *url*."""
+    files = [each for each in links if each.endswith(_SOURCE_SUFFIXES)]
+    return [each for each in files if _stem(each.rpartition(".")[0]) == _stem(url)]
+
+
+def _stem(url: str) -> str:
+    return url.removesuffix(".html").removesuffix("/index").rstrip("/")
 
 
 def minor_feeds(feeds: Collection[str]) -> set[str]:
