@@ -314,3 +314,9 @@ def test_an_authors_name_has_none_of_the_words_around_it(markup):
 def test_lines_that_only_look_like_bylines(line):
     page = parse(f"<h1>The bridge</h1>{line}")
     assert (page.author, page.published) == ("", None)
+
+
+def test_a_tags_page_does_not_take_the_date_of_its_first_post():
+    markup = "<h1>Garlic</h1><time datetime=2023-05-17>17 May</time> <a href=/p>Planting</a>"
+    assert parse(markup, name="tags/garlic/").published is None
+    assert parse(markup, name="garlic/").published == MAY_17

@@ -345,6 +345,19 @@ def test_auto_does_not_match_in_menus(searcher):
     assert "only in their menus" in searcher.search("parking", "auto").notes[0].text
 
 
+def test_a_tags_bare_page_follows_the_post_that_it_lists():
+    pages = [
+        page("tags/garlic/", "garlic\nPlanting garlic in autumn", title="garlic"),
+        page("post", "Plant garlic in a sunny bed, two inches deep.", title="Planting garlic"),
+        page("category/boots/", "Boots\n" + "Wading boots, green, £40\n" * 9, title="Boots"),
+        page("waders", "These boots reach the knee.", title="Wading boots"),
+    ]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        assert names(search("garlic", "auto"))[0] == "post"
+        assert "category" in search("boots", "auto").hits[0].url
+
+
 def test_auto_finds_a_post_by_its_own_tags():
     pages = [
         page("post", "Hens need a run.", tags=["Poultry"], full_text="Hens need a run.\nPoultry"),

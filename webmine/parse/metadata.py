@@ -121,7 +121,8 @@ class Metadata:
         """A date that the page shows is that of an event or a deadline if it is still to come."""
         stated = chain(self._tags(_PUBLISHED[0]), self._stated("datePublished"))
         stated = chain(stated, self._tags(*_PUBLISHED), self._stated("dateCreated"))
-        if date := _first_date(stated):
+        # The dates that an archive shows are those of its posts.
+        if (date := _first_date(stated)) or self.url_facts.is_archive:
             return date
         dates = filter(None, map(date_in_text, self._shown_dates()))
         past = (each for each in dates if not fetched_at or each - fetched_at < _CLOCKS_APART)

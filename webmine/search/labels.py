@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import date
 
 from webmine.models import LIST_SHARE, Page
+from webmine.urls.cms_rules import is_archive_address
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
@@ -32,6 +33,8 @@ _FRONT_PAGE = re.compile(
 _DEPARTMENTS = ("hr", "ir", "it", "pr", "qa")
 _NO_NAME = re.compile(r"home(?: ?page)?|welcome|start(?:seite)?|index|accueil|inicio|..", re.I)
 _CADDY_LISTING = re.compile(r"/.*\n\d+ director(?:y|ies) \d+ files?\b")
+# In characters. A tag's page with more to show may be just what a visitor wants.
+_BARE_ARCHIVE = 200
 _SEPARATOR = re.compile(r" (?:[-–—|·»›>]|::) ")
 _WORD = re.compile(r"\w+")
 _DAY = re.compile(r"([0-9]{4})(?:[-/.]?(0[1-9]|1[0-2])(?:[-/.]?(0[1-9]|[12][0-9]|3[01]))?)?")
@@ -100,7 +103,9 @@ def is_teaser_list(page: Page) -> bool:
 
 
 def is_listing(page: Page) -> bool:
-    """Tell a feed or a folder's bare listing, which only repeats the names of other pages."""
+    """Tell a feed or a bare listing, which only repeats the names of other pages."""
+    if len(page.text) < _BARE_ARCHIVE and is_archive_address(page.url):
+        return True
     is_folder = page.url.endswith("/") and not page.url.startswith("http")
     is_feed = type_name(page.content_type) in ("rss", "atom", "rdf", "feed")
     is_index = page.title.startswith(("Index of /", "Directory listing for /"))

@@ -289,7 +289,7 @@ class Scores:
 
     def _listing(self, scores: Floats) -> Column:
         values = -_LISTING_SHARE * scores * self.batch.heads["is_listing"]
-        detail = f"A feed or a folder's bare listing loses {_LISTING_SHARE:.0%} of its score."
+        detail = f"A feed or a bare listing loses {_LISTING_SHARE:.0%} of its score."
         return Column("listing", values, detail, {}, always_shown=False)
 
     def _teasers(self, scores: Floats) -> Column:
