@@ -219,3 +219,23 @@ def test_hidden_data_for_machines_is_no_text_but_dates_the_page():
     text = ["Open day", f"{STORY[0]} Read on.", "2027-02-11T09:00:00Z"]
     assert scored(markup, lambda _: True) == text
     assert parse(markup).published.date().isoformat() == "2026-02-03"
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "<section class=footnotes><ol><li><p>At Wisley.</ol></section>",
+        "<div role=doc-endnotes><ol><li><p>At Wisley.</ol></div>",
+        "<div class=panel-tabset><div role=tabpanel><p>At Wisley.</div></div>",
+    ],
+)
+def test_footnotes_and_tabs_belong_to_the_text_before_them(part):
+    assert "At Wisley." in scored(f"<h1>Slugs</h1>{paragraphs(STORY)}{part}", STORY.__contains__)
+    apart = f"<h1>Slugs</h1>{paragraphs(STORY)}<div>{'<p>Shop' * 9}{part}</div>"
+    assert "At Wisley." not in scored(apart, STORY.__contains__)
+
+
+def test_a_call_for_javascript_is_no_main_text():
+    markup = "<h1>Tides</h1><p>2024</p><noscript><div>{}</div></noscript>"
+    assert scored(markup.format("Works best with JavaScript"), bool) == ["Tides", "2024"]
+    assert scored(markup.format(STORY[0]), bool)[-1] == STORY[0]

@@ -18,6 +18,7 @@ _NEAR_BLOCKS = 3
 _LIST_SHARE = 0.3
 _AROUND_CONTROLS = any_of("navigation header footer sidebar overlay form offer hidden template")
 _WRITTEN = re.compile(r"<div (?:wiki|markdown-body)(?: |$)")
+_NOTES_AND_TABS = re.compile(r"<section footnotes\b| (?:doc-endnotes|panel-tabset|tabset)(?: |$)")
 _BESIDE_TEXT = any_of("template sidebar widget related overlay comments")
 _HIDDEN = re.compile(r"(?<!overflow)[ @_-](?:hidden|hide|d-none)(?: |$)")
 # What Markdown has beside its words: comments, images, targets, languages, numbers and boxes.
@@ -107,6 +108,16 @@ def add_written_text(page: Outline, kept: Mask) -> None:
             kept[start:end] = is_own[start:end]
 
 
+def add_notes_and_tabs(page: Outline, kept: Mask) -> None:
+    """Keep the footnotes and the tabs of Markdown's converters, where they follow kept text."""
+    blocks = page.blocks
+    if names := set(filter(_NOTES_AND_TABS.search, set(blocks.names))):
+        for element in compress(count(), map(names.__contains__, blocks.names)):
+            start, end = blocks.starts[element], blocks.ends[element]
+            if any(kept[max(start - _NEAR_BLOCKS, 0) : start + 1]):
+                kept[start:end] = [True] * (end - start)
+
+
 def add_section_buttons(page: Outline, kept: Mask) -> None:
     """Keep a series of buttons of several lines that unfold sections. They are the headings."""
     blocks, starts, ends = page.blocks, page.blocks.starts, page.blocks.ends
@@ -145,6 +156,17 @@ def drop_options(page: Outline, kept: Mask) -> None:
     for element in blocks.with_hints(HINTS["form"]):
         if blocks.names[element].partition(" ")[0] == "<select":
             _drop(kept, blocks.starts[element], blocks.ends[element])
+
+
+def drop_script_warnings(page: Outline, kept: Mask) -> None:
+    """Drop a short <noscript> that asks for JavaScript."""
+    blocks = page.blocks
+    for element in blocks.with_hints(HINTS["hidden"]):
+        start, end = blocks.starts[element], blocks.ends[element]
+        if blocks.names[element].startswith("<noscript") and end - start <= _NEAR_BLOCKS:
+            text = " ".join(blocks.texts[start:end])
+            if len(text) <= _LONGEST_DATA and "javascript" in text.lower():
+                _drop(kept, start, end)
 
 
 def drop_hidden_data(page: Outline, kept: Mask) -> None:
