@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.error import HTTPError
 from urllib.parse import unquote
 from urllib.request import Request, urlopen
@@ -16,6 +17,7 @@ from pymongo import MongoClient
 
 from tests.support.commands import wait_until
 from webmine.config import Config
+from webmine.errors import WebmineError
 from webmine.servers import local_servers
 
 USER = """
@@ -165,3 +167,18 @@ def test_own_servers_are_not_started_and_their_passwords_not_shown(home, webmine
     assert "mongodb://127.0.0.1:9/" in table
     assert "secret" not in table
     assert not home.exists()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs two users")
+def test_a_file_that_root_has_left_in_a_users_home_is_named():
+    with TemporaryDirectory(dir="/tmp") as home:
+        (server := local_servers(Config({"HOME": home}))[0]).folder.path.mkdir()
+        server.folder.users_lock.touch(mode=0o600)
+        for path in (home, server.folder.path):
+            os.chown(path, 65534, 65534)
+        os.seteuid(65534)
+        try:
+            with pytest.raises(WebmineError, match=r"users\.lock belongs to .* chown -R 65534"):
+                server.use()
+        finally:
+            os.seteuid(0)

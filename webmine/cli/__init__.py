@@ -7,8 +7,10 @@ their function. That keeps ``--help`` and shell completion quick.
 from __future__ import annotations
 
 import atexit
+import errno
 import gc
 import importlib
+import io
 import logging
 import os
 import pkgutil
@@ -19,7 +21,7 @@ import click
 
 from webmine.cli import commands
 from webmine.cli.app import app
-from webmine.cli.output import note
+from webmine.cli.output import discard, note, writes_unicode
 from webmine.errors import WebmineError
 from webmine.store import skip_exit_wait
 
@@ -52,6 +54,8 @@ def main() -> None:
     set_up_process()
     # A daemon may be started with no standard output.
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper) and not writes_unicode():
+        sys.stdout.reconfigure(errors="replace")
     try:
         status = load_commands().main(prog_name="webmine", standalone_mode=False)
         sys.stdout.flush()
@@ -73,7 +77,8 @@ def main() -> None:
         if isinstance(error, BrokenPipeError):
             sys.exit(1)
         where = f"{error.filename}: " if error.filename else ""
-        _fail(f"{where}{error.strerror or error}. Fix that, then run the command again.", 1)
+        fix = "Raise `ulimit -n`" if error.errno == errno.EMFILE else "Fix that"
+        _fail(f"{where}{error.strerror or error}. {fix}, then run the command again.", 1)
     except Exception as error:
         from webmine.store.database import database_errors
 
@@ -91,7 +96,7 @@ def _drop_unwritten_output() -> None:
     try:
         sys.stdout.flush()
     except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
 
 
 def _fail(message: str, exit_code: int) -> None:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
+import sys
 from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -17,11 +19,23 @@ def echo(text: str = "") -> None:
 
 
 def note(text: str) -> None:
-    click.echo(printable(text), err=True)
+    """The work goes on if nobody reads these, as after the terminal has been closed."""
+    try:
+        click.echo(printable(text), err=True)
+    except OSError:
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def writes_unicode() -> bool:
+    return "utf" in (sys.stdout.encoding or "utf-8").lower()
 
 
 def print_json(value: Any) -> None:
-    text = json.dumps(value, indent=2, ensure_ascii=False, default=_jsonable)
+    text = json.dumps(value, indent=2, ensure_ascii=not writes_unicode(), default=_jsonable)
     click.echo(printable(text))
 
 

@@ -20,7 +20,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from webmine import settings
 from webmine.errors import UsageError
-from webmine.utils.files import read_text
+from webmine.utils.files import read_text, user_path
 
 _PREFIX = "WEBMINE_"
 _FLAG_NAMES = {"DELAY": "DOWNLOAD_DELAY", "DEPTH": "WEBMINE_MAX_DEPTH", "NAME": "WEBMINE_CRAWL"}
@@ -122,7 +122,7 @@ def read_profile(path: Path) -> dict[str, Any]:
     for key, value in values.items():
         if value and key.startswith(_PREFIX) and key.endswith(PATH_SUFFIXES):
             names = value if isinstance(value, list) else [value]
-            beside = [str(path.parent / Path(name).expanduser()) for name in names]
+            beside = [str(path.parent / user_path(name)) for name in names]
             values[key] = beside if isinstance(value, list) else beside[0]
     return values
 

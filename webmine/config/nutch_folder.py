@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from webmine.errors import UsageError
-from webmine.utils.files import read_text
+from webmine.utils.files import read_text, user_path
 from webmine.utils.javaregex import MATCH_SECONDS, PatternError, compile_pattern
 
 logger = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ class ConfFolder:
     """Nutch's conf folder. *path* is None when there are only the *overrides* of ``-D``."""
 
     def __init__(self, path: str | Path | None, overrides: Mapping[str, str] | None = None) -> None:
-        self.path = Path(path).expanduser() if path else None
+        self.path = user_path(path) if path else None
         if self.path and not self.path.is_dir():
             raise UsageError(f"{path} is not a folder: name the one that holds {SITE_FILE}.")
         self._defaults = self._read_properties("nutch-default.xml")

@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from webmine.corpus.card import DataCard
 from webmine.corpus.pages import stored_pages
@@ -20,6 +18,7 @@ from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.pages import PageSelection, select_pages
 from webmine.store.stats import count_pages
+from webmine.utils.files import scratch_folder
 
 _CODE_OR_TABLE = re.compile(rb"<(pre|table)", re.IGNORECASE)
 
@@ -33,8 +32,8 @@ class CleanCorpus:
         self.card = DataCard(db.name, selection, rules, count_pages(db))
 
     def pages(self, fields: Collection[str]) -> Iterator[Page]:
-        with TemporaryDirectory(prefix="webmine-corpus-") as folder:
-            repeated = RepeatedLines(self._compared(), Path(folder))
+        with scratch_folder("corpus") as folder:
+            repeated = RepeatedLines(self._compared(), folder)
             for page in stored_pages(self._db, self._selection, [*fields, "text"]):
                 self.card.read += 1
                 rule = self._failed_rule(page)

@@ -16,6 +16,7 @@ from webmine.corpus.formats import as_json
 from webmine.errors import UsageError
 from webmine.models import Page
 from webmine.urls.normalize import host_of, path_and_query, url_id
+from webmine.utils.files import user_path
 
 CARD_NAME = "README.md"
 
@@ -37,7 +38,7 @@ def write_markdown(folder: Path, pages: Iterable[Page], fields: Sequence[str]) -
 @contextmanager
 def replacing_corpus(path: str) -> Iterator[Path]:
     """Yield a folder whose files take the place of an earlier corpus once they are complete."""
-    folder = Path(path).expanduser()
+    folder = user_path(path)
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{path} is a file, and Markdown is written to a folder: name another.")
     with _draft(folder) as draft:

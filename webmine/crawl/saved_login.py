@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from webmine.config import Config, read_profile
 from webmine.errors import UsageError
 from webmine.store.database import CrawlDb
@@ -14,6 +12,7 @@ from webmine.store.metadata import (
     set_form_login,
 )
 from webmine.urls.actions import has_credentials
+from webmine.utils.files import user_path
 
 _LOGIN, _COOKIES = "WEBMINE_LOGIN", "WEBMINE_COOKIES_FILE"
 
@@ -30,7 +29,7 @@ def save_login(db: CrawlDb, config: Config) -> None:
     profile = None
     for path in filter(None, (config["WEBMINE_CONFIG"], form_login(db).profile)):
         if not profile and _login_in(path) == config[_LOGIN]:
-            profile = str(Path(path).expanduser().absolute())
+            profile = str(user_path(path).absolute())
     set_form_login(db, bool(config[_LOGIN]), profile)
 
 
@@ -50,5 +49,5 @@ def with_saved_login(db: CrawlDb, config: Config) -> Config:
 
 
 def _login_in(profile: str) -> object:
-    path = Path(profile).expanduser()
+    path = user_path(profile)
     return read_profile(path).get(_LOGIN) if path.is_file() else None

@@ -6,7 +6,6 @@ import json
 import logging
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from webmine import settings
@@ -23,6 +22,7 @@ from webmine.store.metadata import (
 )
 from webmine.store.seeds import has_seeds
 from webmine.store.urls import forget_validators
+from webmine.utils.files import user_path
 
 logger = logging.getLogger(__name__)
 
@@ -149,7 +149,7 @@ def _absolute(key: str, value: Any) -> Any:
         return value
     if isinstance(value, list):
         return [_absolute(key, each) for each in value]
-    return str(Path(value).expanduser().absolute())
+    return str(user_path(value).absolute())
 
 
 def _shown(value: Any) -> str:

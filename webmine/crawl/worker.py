@@ -44,6 +44,7 @@ from webmine.handlers.logins import Logins
 from webmine.parse.pool import ParserPool
 from webmine.store.database import CrawlDb, upgrade
 from webmine.store.metadata import authenticated_origins
+from webmine.utils.limits import allow_many_open_files
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -59,6 +60,7 @@ class CrawlWorker:
 
     def __init__(self, crawler: Crawler, db: CrawlDb, config: Config, plan: CrawlPlan) -> None:
         upgrade(db)
+        allow_many_open_files()
         self._crawler = crawler
         flush_each_item(crawler)
         self.db, self.config, self.plan = db, config, plan

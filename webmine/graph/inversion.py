@@ -16,7 +16,7 @@ from webmine.graph.edges import StoredLinks
 from webmine.graph.folding import Folding
 from webmine.graph.ids import id_list
 from webmine.graph.options import crawled_url, require_counts
-from webmine.graph.spill import Spill, scratch_folder
+from webmine.graph.spill import Spill
 from webmine.models import Link, unpack_links
 from webmine.store.database import CrawlDb
 from webmine.store.inlinks import (
@@ -32,6 +32,7 @@ from webmine.store.inlinks import (
 from webmine.store.jobs import crawl_job
 from webmine.store.links import PageRow, estimate_size, scan_pages, scan_redirects
 from webmine.urls.normalize import url_id
+from webmine.utils.files import scratch_folder
 
 MAX_ANCHORS_PER_LINK = 10
 MAX_ANCHOR_LENGTH = 300
@@ -91,7 +92,7 @@ def invert_links(db: CrawlDb, config: Config) -> Inversion:
     size = estimate_size(db)
     folding = Folding.read(db, fold=config["WEBMINE_GRAPH_FOLD"])
     inversion = Inversion()
-    with scratch_folder() as folder, _without_cycle_collection():
+    with scratch_folder("graph") as folder, _without_cycle_collection():
         spill: Spill[_Group] = Spill(folder, size.links)
         for group in _groups(db, folding):
             spill.add(int.from_bytes(group.id) % spill.parts, group, len(group.links) + 1)

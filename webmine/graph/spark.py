@@ -24,6 +24,7 @@ from webmine.graph.hits import NO_LINKS, NOT_CONVERGED, NOT_UNIQUE
 from webmine.store.database import CrawlDb
 from webmine.store.ranks import SCORES, Rank
 from webmine.urls.normalize import url_id
+from webmine.utils.files import user_path
 
 try:
     from py4j.protocol import Py4JError  # type: ignore[import-untyped]
@@ -191,7 +192,7 @@ def _work_folder(config: Config) -> Iterator[Path]:
             f"The machines of {master} must read the graph: set WEBMINE_SPARK_FOLDER to a folder "
             "that they and this one all have at the same path."
         )
-    parent = Path(shared).expanduser().resolve() if shared else None
+    parent = user_path(shared).resolve() if shared else None
     if parent and not parent.is_dir():
         raise UsageError(f"WEBMINE_SPARK_FOLDER ({shared}) is not a folder: create it.")
     with TemporaryDirectory(prefix="webmine-spark-", dir=parent) as name:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import pickle
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -55,9 +54,3 @@ class Spill(Generic[_T]):
                     yield from pickle.load(file)
             path.unlink()
         yield from self._chunks.pop(part, ())
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    with TemporaryDirectory(prefix="webmine-graph-") as folder:
-        yield Path(folder)

@@ -14,6 +14,7 @@ from xml.sax.saxutils import unescape
 from webmine.errors import UsageError
 from webmine.urls.normalize import SCHEMES, resolve
 from webmine.urls.seeds import Seed
+from webmine.utils.files import user_path
 from webmine.utils.javaregex import Pattern, PatternError, compile_pattern
 from webmine.utils.text import encodable
 
@@ -40,7 +41,7 @@ def read_dmoz(
         raise UsageError(f"A subset of {subset} means nothing: give 1 or more.")
     patterns = [_topic_pattern(topic) for topic in topics]
     topic, wanted, any_tag = "", not patterns, False
-    for tag, value in _tags(Path(path).expanduser()):
+    for tag, value in _tags(user_path(path)):
         any_tag = True
         if tag == "Topic":
             topic = value

@@ -7,6 +7,7 @@ import logging
 import os
 import pickle
 import socket
+import subprocess
 import sys
 import time
 from collections import deque
@@ -43,7 +44,7 @@ class _Task(NamedTuple):
 
 
 class _Child(NamedTuple):
-    process: psutil.Popen
+    process: subprocess.Popen[bytes]
     connection: socket.socket
 
 
@@ -65,7 +66,7 @@ def _start_child() -> _Child:
     allow_local_modules()
     ours, theirs = socket.socketpair()
     with theirs:
-        process = psutil.Popen(
+        process = subprocess.Popen(
             [sys.executable, "-P", "-m", framed.__module__],
             stdin=theirs.fileno(),
             stdout=theirs.fileno(),
@@ -82,7 +83,7 @@ class _Process:
 
     def __init__(self) -> None:
         self.sent: deque[list[_Task]] = deque()
-        self.child: psutil.Popen | None = None
+        self.child: subprocess.Popen[bytes] | None = None
         self.ready = False
         self.answers = 0
 
@@ -109,14 +110,13 @@ class _Process:
         """Return the resident memory, or 0 if the process has ended."""
         assert self.child
         try:
-            return float(self.child.memory_info().rss) / 1024**2
-        except psutil.Error:
+            return float(psutil.Process(self.child.pid).memory_info().rss) / 1024**2
+        except (psutil.Error, OSError):
             return 0
 
     def kill(self) -> None:
-        with suppress(psutil.Error):
-            if self.child:
-                self.child.kill()
+        if self.child:
+            self.child.kill()
 
 
 class ParserPool:

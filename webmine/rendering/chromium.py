@@ -12,6 +12,7 @@ from typing import Any
 import platformdirs
 
 from webmine.errors import UsageError
+from webmine.utils.files import user_path
 
 # The headless shell renders a page with under half of the full browser's work.
 _NAMES = (
@@ -32,7 +33,7 @@ _IN_PLAYWRIGHT = (
 
 def find_chromium(settings: Mapping[str, Any]) -> str:
     if named := settings["WEBMINE_CHROMIUM"]:
-        if program := shutil.which(Path(named).expanduser()):
+        if program := shutil.which(user_path(named)):
             return str(program)
         raise UsageError(
             f"WEBMINE_CHROMIUM names {named}, which is no program: correct or unset it."

@@ -17,7 +17,7 @@ from webmine.report.plots import draw_plots
 from webmine.report.tables import TABLES
 from webmine.report.templating import environment
 from webmine.store.database import CrawlDb
-from webmine.utils.files import replacing, write_csv
+from webmine.utils.files import replacing, user_path, write_csv
 
 
 class Report:
@@ -43,7 +43,7 @@ class Report:
         """Write into a folder, and return the page's path. If *target* names an HTML file, the
         other files go into a folder beside it.
         """
-        folder = Path(target).expanduser()
+        folder = user_path(target)
         page = folder / "report.html"
         if folder.suffix.lower() in (".html", ".htm"):
             page, folder = folder, folder.with_name(f"{folder.stem}-files")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from webmine.errors import WebmineError
+from webmine.utils.files import user_path
 
 if TYPE_CHECKING:
     from webmine.config import Config
@@ -47,7 +48,7 @@ def local_servers(config: Config) -> tuple[LocalMongo, LocalMeilisearch]:
 
 def home(config: Config) -> Path:
     if chosen := config["WEBMINE_HOME"]:
-        return Path(chosen).expanduser().resolve()
+        return user_path(chosen).resolve()
     from platformdirs import user_data_path
 
     return user_data_path("webmine")

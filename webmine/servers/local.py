@@ -8,6 +8,7 @@ import json
 import os
 import re
 import secrets
+import shlex
 import shutil
 import socket
 import subprocess
@@ -15,6 +16,7 @@ import time
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 from urllib.parse import quote
@@ -63,6 +65,27 @@ class LocalServer(ABC):
 
     def use(self) -> str:
         """Start the server unless it runs, keep it up while we live, and return its address."""
+        try:
+            return self._use()
+        except OSError as error:
+            raise self._foreign_file() or WebmineError(
+                f"Cannot use {error.filename or self.folder.path} ({error.strerror}): fix that, "
+                "or set WEBMINE_HOME to a folder that you can write."
+            ) from None
+
+    def _foreign_file(self) -> WebmineError | None:
+        """Name a file that another user has left, as one command under sudo does."""
+        folder, user = self.folder.path, os.geteuid()
+        with suppress(OSError):
+            for path in chain([folder], folder.rglob("*")):
+                if user and path.lstat().st_uid != user:
+                    return WebmineError(
+                        f"{path} belongs to another user: run the command as that user, or take "
+                        f"the home with `sudo chown -R {user} {shlex.quote(str(folder.parent))}`."
+                    )
+        return None
+
+    def _use(self) -> str:
         folder = self.folder
         if not folder.users_lock.exists():
             folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -78,7 +101,7 @@ class LocalServer(ABC):
             if address := self._wait_for_address():
                 return address
         log = folder.log if folder.log.exists() else folder.supervisor_log
-        raise WebmineError(
+        raise self._foreign_file() or WebmineError(
             f"{self.program.title} did not start ({_last_error(log)}): see "
             f"{log}, or name your own server in {self.program.own_server}."
         )

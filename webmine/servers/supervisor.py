@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import fcntl
 import os
-import resource
 import signal
 import socket
 import subprocess
@@ -20,8 +19,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from webmine.servers.folder import ServerFolder, write_atomically
-
-_OPEN_FILES = 64_000
+from webmine.utils.limits import allow_many_open_files
 
 
 class Supervisor:
@@ -98,19 +96,12 @@ def _accepts(listener: str | int) -> bool:
         return probe.connect_ex(str(listener) if is_path else ("127.0.0.1", listener)) == 0
 
 
-def _allow_many_open_files() -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-
-
 def main(path: str, lock: str) -> NoReturn:
     # Forking leaves the command that started us with no child to wait for.
     if pid := os.fork():
         os.write(int(lock), b"%d" % pid)
         os._exit(0)
     os.umask(0o077)
-    _allow_many_open_files()
+    allow_many_open_files()
     Supervisor(ServerFolder(Path(path))).run()
     sys.exit(0)

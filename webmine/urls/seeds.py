@@ -16,7 +16,7 @@ from urllib.parse import unquote, urlsplit
 from webmine.errors import UsageError
 from webmine.urls.domains import hostname_of, public_suffix
 from webmine.urls.normalize import SCHEMES, host_of, resolve, resolve_page, without_login
-from webmine.utils.files import decode_text, read_text
+from webmine.utils.files import decode_text, read_text, user_path
 from webmine.utils.terminal import printable
 
 logger = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ def read_seeds(arguments: Iterable[str]) -> Iterator[Seed]:
     """Yield the seeds of each URL, host name, path, or "-" for a list on standard input."""
     for argument in arguments:
         text = argument.strip(_PADDING)
-        path = Path(os.path.expanduser(text))  # noqa: PTH111  Path's raises for an unknown user.
+        path = user_path(text)
         if text == "-":
             yield from _from_list(decode_text(sys.stdin.buffer.read()), "standard input")
         elif text and not _WITH_SCHEME.match(text) and os.path.exists(path):  # noqa: PTH110

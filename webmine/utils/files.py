@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, TextIO
 
 from w3lib.encoding import read_bom
@@ -21,9 +22,14 @@ MAX_FILE_BYTES = 1024**3
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """Expand ``~``. ``Path.expanduser`` raises for a name that is no user's, such as ~old.csv."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read_text(path: str | Path) -> str:
     """Return a file's text with plain newlines and no byte order mark."""
-    file = Path(path).expanduser()
+    file = user_path(path)
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise UsageError(f"{path} is larger than 1 GiB: split it into several files.")
@@ -55,7 +61,7 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
 
     A *private* file is for its owner alone, and is on disk before it takes that place.
     """
-    target = Path(path).expanduser()
+    target = user_path(path)
     in_place = target.exists() and not target.is_file()  # a pipe or a device
     if not in_place:
         target = target.resolve()
@@ -69,7 +75,7 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
         fix = "create its folder" if isinstance(error, FileNotFoundError) else "name another file"
         raise UsageError(f"Cannot write {path} ({error.strerror}): {fix}.") from None
     try:
-        with file:
+        with _naming_full_disk(path), file:
             yield file
             if private:
                 file.flush()
@@ -78,13 +84,29 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
             if target.exists() and not private:
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)
+    finally:
+        if not in_place:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch_folder(name: str) -> Iterator[Path]:
+    """Yield a folder in TMPDIR, which is removed afterwards."""
+    with (
+        TemporaryDirectory(prefix=f"webmine-{name}-") as folder,
+        _naming_full_disk(f"{folder} (TMPDIR)"),
+    ):
+        yield Path(folder)
+
+
+@contextmanager
+def _naming_full_disk(path: str | Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         if error.errno in _NO_ROOM:
             error.filename = error.filename or str(path)
         raise
-    finally:
-        if not in_place:
-            draft.unlink(missing_ok=True)
 
 
 # Spreadsheets set up for East Asia take the full-width signs too.

@@ -22,6 +22,7 @@ from webmine.models import Fetch
 from webmine.parse.directives import read_date
 from webmine.urls.normalize import SCHEMES, path_and_query, resolve, resolve_page
 from webmine.utils.codings import BodyDecoder
+from webmine.utils.files import user_path
 from webmine.warc import FRAMING_HEADERS, RENDERED_FIELD
 
 _SUFFIXES = (".warc", ".warc.gz", ".arc", ".arc.gz")
@@ -36,7 +37,7 @@ _PARTIAL, _NOT_MODIFIED = 206, 304
 def archive_files(names: Sequence[str]) -> list[Path]:
     """Expand folders, and refuse anything that is no archive before a record is imported."""
     files = []
-    for path in (Path(name).expanduser() for name in names):
+    for path in (user_path(name) for name in names):
         found = [path]
         if path.is_dir():
             found = sorted(p for p in path.rglob("*") if p.name.lower().endswith(_SUFFIXES))

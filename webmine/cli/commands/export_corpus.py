@@ -17,7 +17,7 @@ from webmine.cli.app import export, json_option, with_config
 from webmine.cli.output import note, print_json
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.utils.files import replacing
+from webmine.utils.files import replacing, user_path
 from webmine.utils.terminal import counted
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def export_corpus(
     kind = kind or _format_of(output)
     if output == "-" and (as_json or kind == "markdown"):
         raise UsageError("--json and Markdown need a place for the corpus: name one with -o.")
-    if card and Path(card).expanduser().resolve() == Path(output).expanduser().resolve():
+    if card and user_path(card).resolve() == user_path(output).resolve():
         raise UsageError(f"The card would overwrite {output}: give --card another name.")
     rules = rules_without(exporting.names(*keep))
     columns = exporting.columns(fields, _FIELDS)
@@ -107,7 +107,7 @@ def export_corpus(
 
 
 def _format_of(output: str) -> str:
-    path = Path(output).expanduser()
+    path = user_path(output)
     if output != "-" and (output.endswith("/") or path.is_dir() or not path.suffix):
         return "markdown"
     if path.suffix.lower() == ".md":

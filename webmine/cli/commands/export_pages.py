@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from datetime import datetime
 from itertools import islice
-from pathlib import Path
 
 import click
 
@@ -13,6 +12,7 @@ from webmine.cli import exporting
 from webmine.cli.app import export, with_config
 from webmine.cli.output import note
 from webmine.config import Config
+from webmine.utils.files import user_path
 from webmine.utils.terminal import counted
 
 
@@ -63,7 +63,7 @@ def export_pages(
     columns = exporting.columns(fields, DEFAULT_FIELDS)
     codes = tuple(exporting.names(*languages))
     db = open_database(config)
-    if output != "-" and Path(output).expanduser().is_file():
+    if output != "-" and user_path(output).is_file():
         exporting.require_language(db, codes)
     selection = PageSelection(codes, min_confidence, duplicates, garbled, since)
     pages = stored_pages(db, selection, [*columns, "text"] if min_length else columns)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import sys
 from itertools import chain, count, islice
-from pathlib import Path
 
 import click
 
@@ -15,7 +14,7 @@ from webmine.cli.output import note
 from webmine.cli.summaries import print_summary
 from webmine.config import Config
 from webmine.errors import WebmineError
-from webmine.utils.files import replacing
+from webmine.utils.files import replacing, user_path
 from webmine.utils.terminal import counted
 
 
@@ -74,7 +73,7 @@ def export_warc(
         note(f"Wrote {counted(written, 'record')} to {name}.")
         if (first := next(fetches, None)) is None:
             break
-    if max_size and Path(stale := _numbered(output, number + 1)).expanduser().exists():
+    if max_size and user_path(stale := _numbered(output, number + 1)).exists():
         note(f"Warning: {stale} and any later files are not of this export: delete or move them.")
 
 

@@ -16,7 +16,7 @@ from webmine.graph.attributes import node_attributes
 from webmine.graph.exports import bvgraph, graphml, text
 from webmine.graph.options import GraphOptions, LinkChoices, require_choice
 from webmine.store.database import CrawlDb
-from webmine.utils.files import replacing
+from webmine.utils.files import replacing, user_path
 
 FORMATS = ("pairs", "csv", "arcs", "graphml", "parquet", "ascii", "bvgraph")
 
@@ -61,7 +61,7 @@ def export_graph(
     """
     config = config or Config()
     options = GraphOptions.of(config, level, **choices)
-    target = Path(path).expanduser() if isinstance(path, str | os.PathLike) else path
+    target = user_path(path) if isinstance(path, str | os.PathLike) else path
     format = format or _format_of(target)
     require_choice("format", format, FORMATS)
     if format == "parquet":

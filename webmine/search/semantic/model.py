@@ -17,6 +17,7 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 from webmine.config import DEFAULTS, Config
 from webmine.errors import UsageError, WebmineError
 from webmine.store.vectors import VectorState
+from webmine.utils.files import user_path
 
 Vectors = NDArray[np.float32]
 
@@ -35,8 +36,7 @@ _BYTES_A_TOKEN = 3.5
 def chosen_settings(config: Config, state: VectorState | None) -> dict[str, Any]:
     """Return the settings given now, over those that the crawl remembers."""
     given = {name: config[name] for name in _REMEMBERED if name in config.chosen}
-    # Path.expanduser raises for a user who does not exist.
-    if MODEL in given and (folder := Path(os.path.expanduser(given[MODEL]))).is_dir():  # noqa: PTH111
+    if MODEL in given and (folder := user_path(given[MODEL])).is_dir():
         given[MODEL] = str(folder.resolve())
     return {MODEL: config[MODEL]} | (state.settings if state else {}) | given
 
