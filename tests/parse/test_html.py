@@ -247,3 +247,19 @@ def test_a_label_is_looked_for_only_near_the_start_of_a_link():
 @pytest.mark.parametrize("before", ["Other  words ", "<a href=/a>Previous<br>Bees</a> ", "x"])
 def test_a_link_of_several_lines_has_only_its_own_text(before, link):
     assert parse(f"<div>{before}<a href=/b>{link}</a></div>").links[-1][1] == "Next Garlic"
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<span>Petzl</span><span>Tikka</span>", "Petzl Tikka"),
+        ("<b>2025</b><span><i>Über</i> uns</span>", "2025 Über uns"),
+        ("<span>Mc</span><span>Donald</span>", "McDonald"),
+        ("Java<span>Script</span>", "JavaScript"),
+        ("<span>Hash</span><wbr><span>Map</span>", "HashMap"),
+        ("<span>light</span><span>house</span>", "lighthouse"),
+        ("<pre><span>get</span><span>Name</span></pre>", "getName"),
+    ],
+)
+def test_touching_elements_are_two_words_if_the_second_has_a_capital(markup, text):
+    assert parse(f"<div>{markup}</div>").full_text == text

@@ -63,6 +63,15 @@ def _names_code_language(node: LexborNode) -> bool:
     return bool(node.next and node.next.tag == "pre") and " " not in node.text()
 
 
+def _begins_word(span: LexborNode, before: str, text: str) -> bool:
+    """Tell whether a style sheet sets it apart from the element that it touches, as a brand is."""
+    end, start = before[-3:], text[:3]
+    if not (len(both := end + start) == 6 and both.isalnum() and start.istitle()):
+        return False
+    other = span.prev
+    return bool(other and other.is_element_node and other.tag != "wbr") and not end[-1].isupper()
+
+
 class _Walker:
     """The state of one walk. Each public method reads one kind of element."""
 
@@ -139,18 +148,24 @@ class _Walker:
             self.inline(node, depth)
 
     def span(self, node: LexborNode, depth: int) -> None:
-        attributes = None if self._in_code else node.attributes
+        if self._in_code:
+            self.inline(node, depth)
+            return
+        attributes, parts = node.attributes, self._parts
+        start = len(parts)
         name = attributes and (attributes.get("itemprop") or attributes.get("class"))
         if name and (hints := hints_of(name[:200]) & _LABELS):
             self._read_label(node, depth, hints)
         elif (name and "edit" in name and _EDIT_LINK.search(name)) or (
             attributes and "itemscope" in attributes and is_hidden(attributes)
         ):
-            start = len(self._parts)
             self.inline(node, depth)
-            del self._parts[start:]
+            del parts[start:]
         elif not (name == "lang" and _names_code_language(node)):
             self.inline(node, depth)
+        is_capital = 0 < start < len(parts) and parts[start][:1].isupper()
+        if is_capital and _begins_word(node, parts[start - 1], parts[start]):
+            parts[start] = f" {parts[start]}"
 
     def label(self, node: LexborNode, depth: int) -> None:
         """Keep it apart from the next one, as the names of tabs need."""
