@@ -60,7 +60,7 @@ def _text(body: bytes) -> str:
 def _lines(workbook: CalamineWorkbook) -> Iterator[str]:
     for name in workbook.sheet_names:
         yield name
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         for row in sheet.iter_rows() if sheet.start else ():
             yield " ".join(_shown(cell) for cell in row if cell != "")
 
