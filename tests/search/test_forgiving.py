@@ -347,15 +347,34 @@ def test_auto_does_not_match_in_menus(searcher):
 
 def test_a_tags_bare_page_follows_the_post_that_it_lists():
     pages = [
-        page("tags/garlic/", "garlic\nPlanting garlic in autumn", title="garlic"),
+        page("tags/garlic/", "garlic\nPlanting garlic in autumn", title="garlic", teaser_share=1.0),
         page("post", "Plant garlic in a sunny bed, two inches deep.", title="Planting garlic"),
-        page("category/boots/", "Boots\n" + "Wading boots, green, £40\n" * 9, title="Boots"),
+        page(
+            "category/boots/",
+            "Boots\n" + "Wading boots, green, £40\n" * 9,
+            title="Boots",
+            teaser_share=1.0,
+        ),
         page("waders", "These boots reach the knee.", title="Wading boots"),
     ]
     with indexed(pages) as config:
         search = Searcher(config).search
         assert names(search("garlic", "auto"))[0] == "post"
         assert "category" in search("boots", "auto").hits[0].url
+
+
+def test_auto_lets_small_words_score_if_a_title_has_them():
+    pages = [
+        page("if", "Let it match, or let it be.", title="if let"),
+        page("while", "It loops.", title="while let"),
+        page("guide", "What follows is ownership in brief.", title="What is ownership?"),
+        page("index", "Ownership rules, and more ownership.", title="Ownership"),
+    ]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        assert names(search("while let", "auto")) == ["while", "if"]
+        assert names(search("what is ownership", "auto")) == ["guide", "index"]
+        assert names(search("where is ownership", "auto")) == ["index", "guide"]
 
 
 def test_auto_finds_a_post_by_its_own_tags():

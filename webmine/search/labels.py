@@ -104,7 +104,7 @@ def is_teaser_list(page: Page) -> bool:
 
 def is_listing(page: Page) -> bool:
     """Tell a feed or a bare listing, which only repeats the names of other pages."""
-    if len(page.text) < _BARE_ARCHIVE and is_archive_address(page.url):
+    if is_teaser_list(page) and len(page.text) < _BARE_ARCHIVE and is_archive_address(page.url):
         return True
     is_folder = page.url.endswith("/") and not page.url.startswith("http")
     is_feed = type_name(page.content_type) in ("rss", "atom", "rdf", "feed")
