@@ -311,3 +311,10 @@ def test_a_post_keeps_its_text_from_its_tags_page_and_an_emptied_list_goes(db):
     kept, _ = cleaned(db, [*posts, tag, archive, own])
     assert kept.pop("picks") == prose("a")
     assert kept == {f"post{n}": post.text for n, post in enumerate(posts)}
+
+
+def test_a_feed_of_which_only_the_titles_are_left_goes(db):
+    posts = [page(f"post{n}", prose(n), prose(f"{n}.1")) for n in range(3)]
+    lines = [line for n in range(3) for line in (f"Minutes of meeting {n} in the hall", prose(n))]
+    feed = page("feed", *lines, *(prose(n, 5) for n in "abc"), content_type="application/rss+xml")
+    assert set(cleaned(db, [*posts, feed])[0]) == {"post0", "post1", "post2"}
