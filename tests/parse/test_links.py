@@ -47,6 +47,9 @@ def test_a_page_can_forbid_all_its_links():
         ("/tides.html", "tides.rst", "Source", True),
         ("/tides/index.html", "index.html.md", "", True),
         ("/tides/", "index.md", "index.md", False),
+        ("/tides/", "index.md", "index.md 3 KB", False),
+        ("/source/", "/source.md", "source.md", False),
+        ("/spec/", "/spec.md", "Read the full specification", False),
         ("/tides/", "moon.md", "The moon", False),
     ],
 )

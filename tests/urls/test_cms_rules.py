@@ -44,7 +44,7 @@ SKIPPED = f"""
 /cgit/?s=idle /cgit.cgi/tools/?s=name&q= /cgit/r/atom/?h=v1.0 /r.git/atom/docs/a.md?h=main
 /catalogue/fog-horn_14/reviews/add/ /products/14/reviews/new
 /+history/Pests /+meta/Pests/blight /wiki/+highlight/Home /+feed/atom/Home /+modify/Home
-/+show/+0123456789abcdef0123456789abcdef/Home /@itemid/0123456789abcdef0123456789abcdef
+/+show/+0123456789abcdef0123456789abcdef/Home
 /product_reviews_write.php?products_id=1 /index.php?main_page=product_reviews_write&products_id=1
 /issues/6/edit /issues/6/time_entries/new /boards/1/topics/quote/1 /projects/a/issues/new?x=1
 /projects/a/wiki/b/1 /issues?page=1&sort=assigned_to%2Cid /time_entries/report?sort=hours:desc,id
@@ -101,6 +101,7 @@ KEPT = f"""
 /wiki?name=Tides /tktview/{SHA} /forumpost/{SHA} /file?name=a.md&ci=tip /timeline /timeline?y=1990
 /artifact/{SHA} /reports?view=annual /activity?show_all=1
 /+history /+tags/soil /+index/Pests /+feed/atom /+get/plan.pdf /c++history/a /+show/Home
+/+get/+0123456789abcdef0123456789abcdef/Minutes.rtf /@itemid/0123456789abcdef0123456789abcdef
 /magazine/issues?sort=date:desc&page=2 /timeline?y=all /reports?view=byyear
 /db/plots?_next=100 /db/plots/7 /docs/topic/create/ /forum/crops-1/topic/create-a-pond-11/
 /reference?sql=select /data/plots.csv?version=2

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
-from urllib.parse import quote
 
 from webmine.models import LinkFields, PackedLinks
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
 from webmine.urls.actions import is_labelled_action, skips_actions
-from webmine.urls.cms_rules import minor_feeds, sorted_views, source_files
+from webmine.urls.cms_rules import SOURCE_SUFFIXES, is_source_link, minor_feeds, sorted_views
 from webmine.urls.normalize import ROUTE_MARKS, SCHEMES, resolve, resolve_page, url_id
 from webmine.urls.rules import UrlRules, uses_cms_rules
 
@@ -88,12 +87,9 @@ class LinkReader:
         """Return the links that only their page shows to be its source or feed, to sort or act."""
         ids: set[bytes] = set()
         if self._uses_cms_rules:
-            urls = [link[0] for link in found.values()]
-            ids.update(map(url_id, sorted_views(base, urls)))
-            for file in source_files(base, urls):
-                # A folder's listing calls a file by its name.
-                if file.rpartition("/")[2] not in map(quote, found[key := url_id(file)][1]):
-                    ids.add(key)
+            ids.update(map(url_id, sorted_views(base, [link[0] for link in found.values()])))
+            files = [link for link in found.values() if link[0].endswith(SOURCE_SUFFIXES)]
+            ids.update(url_id(link[0]) for link in files if is_source_link(base, *link[:2]))
         if self._uses_cms_rules and parsed.feeds:
             feeds = [url for href in parsed.feeds[:_MAX_FEEDS] if (url := self.url_of(href, base))]
             ids.update(map(url_id, minor_feeds(feeds)))

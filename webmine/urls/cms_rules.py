@@ -13,6 +13,7 @@ from urllib.parse import unquote
 from webmine.urls.normalize import path_and_query
 
 SETTING = "WEBMINE_CMS_RULES"
+SOURCE_SUFFIXES = (".md", ".rst", ".mdx")
 LOGIN_PAGE = "a login or account page"
 
 # In the patterns below, < and > are the edges of a query parameter.
@@ -71,7 +72,7 @@ _SKIPPED = {
         /pages/(?:viewpreviousversions|diffpages\w*)\.action | <pageVersion=\d
         /bin/(?:rdiff|compare)/ | /bin/view/.*<(?:rev=\d|viewer=(?:history|changes)>)
         /node/\d+/revisionsEND | /posts/\d+/revisionsEND
-        /\+(?:history|diff|diffraw)/. | /\+\w+/\+[0-9a-f]{32}/
+        /\+(?:history|diff|diffraw)/. | /\+show/\+[0-9a-f]{32}/
     """,
     "a wiki's tool page": r"""
         SPECIAL[^_\ ]
@@ -82,7 +83,7 @@ _SKIPPED = {
         /doku\.php.*<do=(?!show>|index>)
         /lib/exe/(?!fetch\.php)\w+\.php | /_detail/
         /\+(?:meta|highlight|slideshow|refs|backrefs|forwardrefs|sitemap|similar_names)/.
-        /\+(?:modify|rename|delete|destroy|convert|quicklink|subscribe)/. | /@itemid/[0-9a-f]{32}$
+        /\+(?:modify|rename|delete|destroy|convert|quicklink|subscribe)/.
         /pages/(?:viewinfo|viewpagesrc|viewpageattachments)\.action
     """,
     "another view of a page": r"""
@@ -192,10 +193,10 @@ _SORTING = re.compile(
 _DIRECTION = re.compile(r"=(?:asc|desc)(?:&|$)|[?&]_sort(?:_desc)?=", re.I)
 _FEED = re.compile(r"(?<=/)feed(?:/(?:atom|rss2?))?/?$")
 _ARCHIVE = re.compile(
-    r"/(?:(?:tags?|categor(?:y|ies))/[^/?]+|20\d\d/[01]\d)(?:/page/\d+)?(?:/|/index\.html)?$"
+    r"(?<!/releases)/(?:(?:tags?|categor(?:y|ies))/[^/?]+|20\d\d/[01]\d)(?:/page/\d+)?(?:/|/index\.html)?$"
     r"|\?(?:paged?=\d+&)?(?:tag|cat)=[^&]+(?:&paged?=\d+)?$"
 )
-_SOURCE_SUFFIXES = (".md", ".rst", ".mdx")
+_SOURCE_LABEL = re.compile(r"(?i)\b(?:source|markdown|raw|quelltext|fuente)\b(?!\.)")
 
 
 def _compile(lines: str, *, with_query: bool = True) -> re.Pattern[str]:
@@ -255,10 +256,10 @@ def is_archive_address(url: str) -> bool:
     return _ARCHIVE.search(url) is not None
 
 
-def source_files(url: str, links: Iterable[str]) -> list[str]:
-    """Return the links to the files from which a site generator has made the page at *url*."""
-    files = [each for each in links if each.endswith(_SOURCE_SUFFIXES)]
-    return [each for each in files if _stem(each.rpartition(".")[0]) == _stem(url)]
+def is_source_link(url: str, target: str, anchors: Iterable[str]) -> bool:
+    """Tell a link to the file from which a site generator has made the page at *url*."""
+    is_twin = _stem(target.rpartition(".")[0]) == _stem(url)
+    return is_twin and all(map(_SOURCE_LABEL.search, anchors))
 
 
 def _stem(url: str) -> str:
