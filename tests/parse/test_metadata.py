@@ -320,3 +320,5 @@ def test_a_tags_page_does_not_take_the_date_of_its_first_post():
     markup = "<h1>Garlic</h1><time datetime=2023-05-17>17 May</time> <a href=/p>Planting</a>"
     assert parse(markup, name="tags/garlic/").published is None
     assert parse(markup, name="garlic/").published == MAY_17
+    assert parse(markup, name="o/r/releases/tag/v1").published == MAY_17
+    assert parse(f"{markup}<p>This tag includes a file.", name="tags/include/").published == MAY_17

@@ -1,5 +1,7 @@
 """Items, buttons, options, hidden copies and other products, each beside pages that look alike."""
 
+from itertools import compress
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from tests.support.documents import parse
 from webmine.parse.html import open_html
 from webmine.parse.maintext import MainText, choose
 from webmine.parse.maintext.outline import Outline
+from webmine.parse.maintext.parts import add_table_rows
 
 ROPES = [f"Braided rope, {n} mm" for n in (6, 8, 10)]
 CARDS = [
@@ -225,6 +228,7 @@ def test_hidden_data_for_machines_is_no_text_but_dates_the_page():
     "part",
     [
         "<section class=footnotes><ol><li><p>At Wisley.</ol></section>",
+        "<div class=footnote><hr><ol><li><p>At Wisley.</ol></div>",
         "<div role=doc-endnotes><ol><li><p>At Wisley.</ol></div>",
         "<div class=panel-tabset><div role=tabpanel><p>At Wisley.</div></div>",
     ],
@@ -237,5 +241,23 @@ def test_footnotes_and_tabs_belong_to_the_text_before_them(part):
 
 def test_a_call_for_javascript_is_no_main_text():
     markup = "<h1>Tides</h1><p>2024</p><noscript><div>{}</div></noscript>"
-    assert scored(markup.format("Works best with JavaScript"), bool) == ["Tides", "2024"]
-    assert scored(markup.format(STORY[0]), bool)[-1] == STORY[0]
+    assert scored(markup.format("Works best with JavaScript enabled"), bool) == ["Tides", "2024"]
+    question = "How do I sort dates in JavaScript?"
+    assert scored(markup.format(question), bool)[-1] == question
+
+
+def test_a_table_that_is_kept_in_part_is_kept_whole():
+    rows = [f"Trap {n}\t{n} slugs" for n in range(4)]
+    table = "".join(f"<tr><td>{row.replace(chr(9), '<td>')}" for row in rows)
+    markup = f"<h1>Slugs</h1>{paragraphs(STORY)}<table>{table}</table>"
+    _, blocks, metadata, *_ = open_html(markup)
+    page = Outline(blocks, metadata.headline)
+    for chosen, found in ((rows[2:3], rows), ([], [])):
+        kept = [text in chosen for text in page.blocks.texts]
+        add_table_rows(page, kept)
+        assert list(compress(page.blocks.texts, kept)) == found
+
+
+def test_the_sites_footer_does_not_join_a_short_post():
+    markup = f"<main><h1>Frost</h1><p>Minus four.</main><footer class=site-footer><p>{STORY[0]}"
+    assert scored(markup, bool) == ["Frost", "Minus four."]

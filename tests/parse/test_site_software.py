@@ -5,6 +5,7 @@ import pytest
 from tests.parse.test_main_text import ARTICLE, CLUTTER, MENU, STORY, TEXT, page, paragraphs
 from tests.parse.test_structure import stored
 from tests.support.documents import parse
+from webmine.parse.html import open_html
 from webmine.parse.structure import markdown_of
 
 CODE = "for gate in gates:\n    8 * gate"
@@ -271,3 +272,31 @@ def test_the_headline_of_a_reference_page(markup, headline):
 )
 def test_text_that_only_looks_like_a_label_stays(markup):
     assert "Since 3.8" in parse(markup).full_text
+
+
+def test_the_versions_of_a_docusaurus_page_have_one_text():
+    banner = (
+        "<div class='theme-doc-version-banner alert' role=alert>This is no longer maintained.</div>"
+        "<span class='theme-doc-version-badge badge'>Version: 1.0</span>"
+    )
+    text = parse(
+        f"<meta name=generator content='Docusaurus v3'><main>{banner}<h1>Hens</h1><h2>Bird flu</h2>"
+        "<p>Keep them in.<div class=theme-doc-toc-desktop><a href=#flu>Bird flu</a></div></main>"
+    ).text
+    assert text == "Hens\nBird flu\nKeep them in."
+
+
+def test_an_mdbook_is_read_by_its_markup():
+    page = "<head>\n{}\n<title>Types</title></head><main><h1>Types</h1>"
+    assert open_html(page.format("<!-- Book generated using mdBook -->")).metadata.is_manual
+    assert not open_html(page.format("<!-- A book -->")).metadata.is_manual
+
+
+def test_the_only_post_of_a_pelican_tag_is_not_its_headline():
+    parsed = parse(
+        "<title>Club - bees</title><h1><a href=/>Club</a></h1><article><h1><a href=/bees.html>"
+        f"Keeping bees here</a></h1><p>{'Members may keep two hives. ' * 9}</article>",
+        name="tag/bees.html",
+    )
+    assert parsed.headline == "bees"
+    assert parsed.teaser_share > 0.9

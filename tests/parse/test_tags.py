@@ -48,10 +48,11 @@ def test_a_post_has_its_tags(parts):
         {"beside": f"<div>{LINKS}</div>"},
         {"inside": f"<div class=tagcloud>{MARKED}</div>"},
         {"inside": "<a href=/tags/boats/>Boats (12)</a>"},
+        {"inside": "<p>See <a href=/tags/boats/>our other posts</a>."},
         {"inside": f"<div class=related-posts>{MARKED}</div>"},
         {"inside": f"<article><h3><a href=/other>Other post</a></h3>{MARKED}</article>"},
         {"inside": "<a href='https://shop.example/dp/1?tag=club-21'>this rope</a>"},
-        {"inside": f"<a href=/tags/long/>{'word ' * 30}</a>"},
+        {"inside": f"<a href=/tags/long/ rel=tag>{'word ' * 30}</a>"},
     ],
 )
 def test_the_sites_tags_and_other_posts_tags_are_not_its_own(parts):

@@ -14,6 +14,7 @@ Attributes = dict[str, str | None]
 
 COUNTS = ("element", "linked", "links", "labelled", "images", "controls")
 
+_LINKED_SHARE = 0.9
 _MENU_LINK_SHARE = 0.7
 _MAX_BYLINE_BLOCKS = 8
 _FRAME = any_of("navigation footer overlay form")
@@ -61,6 +62,11 @@ class Blocks:
         if not (kinds := {each for each in set(self.hints) if each & hints}):
             return []
         return list(compress(count(), map(kinds.__contains__, self.hints)))
+
+    def is_linked(self, element: int) -> bool:
+        """Whether the element's first block is a link, with little else."""
+        block = self.starts[element]
+        return self.counts[block * len(COUNTS) + 1] >= _LINKED_SHARE * len(self.texts[block])
 
     def heading_blocks(self, element: int) -> range:
         """The blocks of a heading. One that was left open holds more than its own words."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from webmine.parse.blocks import Blocks
 from webmine.parse.names import HINTS, any_of
+from webmine.parse.url_facts import UrlFacts
 
 _SEPARATOR = re.compile(
     r"(\s+(?:[-–—|·•»«›‹>/~*]+|::|:)\s+|\s*[|｜]\s*|(?<=[^\x00-\x7f])[_－](?=\w))"
@@ -30,14 +31,14 @@ class Headline(NamedTuple):
 
 
 def find_headline(
-    blocks: Blocks, titles: Iterable[str], site: str, host: str, *, scripted: bool
+    blocks: Blocks, titles: Iterable[str], site: str, url: UrlFacts, *, scripted: bool
 ) -> Headline:
     """Choose the heading that agrees with the page's *titles*, which come best first.
 
     *site* is the site's name, if the page states it. *scripted* says that its scripts have run.
     """
     titles = dict.fromkeys(" ".join(t[: 2 * _LONGEST].split()) for t in titles if t.strip())
-    host = _letters(host)
+    host = _letters(url.host)
     # A logo is a link to the home page.
     links = blocks.links[:60]
     logos = (text for _, link, text in links if text and _HOME.fullmatch(link.get("href") or ""))
@@ -51,6 +52,8 @@ def find_headline(
     headings = [
         (blocks.names[element][:3], blocks.starts[element], blocks.ends[element])
         for element in blocks.with_hints(HINTS["heading"])
+        # In an archive, a linked heading is a post's, even if it has the name of the tag.
+        if not (url.is_archive and blocks.is_linked(element))
     ]
     best, best_score = Headline("", None), 0.0
     lowest = "<h3"

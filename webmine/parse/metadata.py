@@ -49,7 +49,7 @@ _IN_PAGER = re.compile(r"\d{1,3}|[«»‹›…]|\.\.\.")
 _MAIL_HEADER = re.compile(r"(From|Subject|Date):\s*(.*)")
 _WIKI_TITLE = re.compile(r"(.{1,300}) \[(.{1,300})\]")
 _MANUAL_GENERATOR = re.compile(
-    r"rustdoc|javadoc|doxygen|pdoc|mkdocs|docusaurus|vitepress", re.IGNORECASE
+    r"rustdoc|javadoc|doxygen|pdoc|mkdocs|docusaurus|vitepress|mdbook", re.IGNORECASE
 )
 _ELSEWHERE = any_of("comments related widget navigation sidebar")
 # An article may begin so many blocks after its headline.
@@ -96,7 +96,7 @@ class Metadata:
         titles = chain(titles, self._tags("twitter:title", "citation_title", "dc.title"))
         sites = chain(self._tags("og:site_name"), *(self._texts(each) for each in self._sites))
         return find_headline(
-            self._blocks, titles, next(sites, site), self.url_facts.host, scripted=self._scripted
+            self._blocks, titles, next(sites, site), self.url_facts, scripted=self._scripted
         )
 
     @cached_property
@@ -111,18 +111,28 @@ class Metadata:
     @property
     def is_manual(self) -> bool:
         """Whether a tool for documentation says that it has made the page."""
-        return _MANUAL_GENERATOR.match(self._meta.get("generator", "")) is not None
+        return _MANUAL_GENERATOR.match(self._meta.get("generator") or self._generator()) is not None
+
+    def _generator(self) -> str:
+        """mdBook names itself in a comment that opens the head."""
+        head = self._blocks.head[0].parent if self._blocks.head else None
+        first = next(head.iter(include_text=True, skip_empty=True), None) if head else None
+        return ((first and first.comment_content) or "").removeprefix("Book generated using ")
 
     def modified(self) -> datetime | None:
         stated = chain(self._tags(*_MODIFIED), self._stated("dateModified"))
         return _first_date(chain(stated, self._tags("og:updated_time", "datemodified")))
 
-    def published(self, fetched_at: datetime | None = None) -> datetime | None:
-        """A date that the page shows is that of an event or a deadline if it is still to come."""
+    def published(
+        self, fetched_at: datetime | None = None, *, is_list: bool = False
+    ) -> datetime | None:
+        """A date that the page shows is that of an event or a deadline if it is still to come.
+
+        Those that a list shows are its items'.
+        """
         stated = chain(self._tags(_PUBLISHED[0]), self._stated("datePublished"))
         stated = chain(stated, self._tags(*_PUBLISHED), self._stated("dateCreated"))
-        # The dates that an archive shows are those of its posts.
-        if (date := _first_date(stated)) or self.url_facts.is_archive:
+        if (date := _first_date(stated)) or is_list:
             return date
         dates = filter(None, map(date_in_text, self._shown_dates()))
         past = (each for each in dates if not fetched_at or each - fetched_at < _CLOCKS_APART)

@@ -76,9 +76,10 @@ _NO_NAME = re.compile(
     r"(?:has|with|without|no|is|not|show|tag|category|format|overflow|text|bg)[-_]|.*[:\[]"
     r"|(?:content|layout|template).*sidebar|anchor(?:With|Target)|wy-(?:nav-content|\w+-for-nav)"
 )
-# What wikis and highlighters print around a page's text, inside its <main>.
+# What wikis, manuals and highlighters print around a page's text, inside its <main>.
 _SMALL_PRINT = re.compile(
     r"siteSub|catlinks|pageId|docInfo|altlinks|trac-(?:help|modifiedby)|line-numbers-wrapper"
+    r"|[\w-]*version-(?:banner|warning)|theme-doc-toc-\w+"
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _TAB = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|spoiler", re.IGNORECASE)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
@@ -36,11 +37,21 @@ def own_tags(blocks: Blocks, metadata: Metadata) -> list[str]:
 
 def _linked_tags(blocks: Blocks, headline: int, url: UrlFacts) -> Iterator[str]:
     """Yield the texts of the tags' links in the post that the block *headline* heads."""
-    around = None
-    for node, text, is_marked in islice(_tag_links(blocks, url), _MAX_LINKS):
-        around = _ancestors(blocks, headline) if around is None else around
-        if _is_own(node, around, is_marked=is_marked) and not _COUNTED.search(text):
+    if not (links := list(islice(_tag_links(blocks, url), _MAX_LINKS))):
+        return
+    around = _ancestors(blocks, headline)
+    teasers = {each.mem_id for each in _teasers(blocks)}
+    for node, text, is_marked in links:
+        if _is_own(node, text, around, teasers, is_marked=is_marked) and not _COUNTED.search(text):
             yield text
+
+
+def _teasers(blocks: Blocks) -> Iterator[LexborNode]:
+    """Yield the <article> around each linked heading."""
+    for element in filter(blocks.is_linked, blocks.with_hints(HINTS["heading"])[:_MAX_LINKS]):
+        while element and not blocks.names[element].startswith("<article"):
+            element = blocks.parents[element]
+        yield blocks.nodes[element]
 
 
 def _tag_links(blocks: Blocks, url: UrlFacts) -> Iterator[tuple[LexborNode, str, bool]]:
@@ -66,14 +77,16 @@ def _ancestors(blocks: Blocks, block: int) -> dict[int, bool]:
     return found
 
 
-def _is_own(node: LexborNode, around: dict[int, bool], *, is_marked: bool) -> bool:
+def _is_own(
+    link: LexborNode, text: str, around: dict[int, bool], teasers: set[int], *, is_marked: bool
+) -> bool:
     """Judge the elements from a link up to the nearest one *around* the headline."""
-    hints, is_in_post = 0, False
+    node, hints, is_in_post = link, 0, False
     for _ in range(_MAX_DEPTH):
         if node.mem_id in around or node.parent is None:
             break
         name = name_of(node)
-        if _NOT_OWN.search(name) or (node.tag == "article" and node.css_first("h2 a, h3 a")):
+        if _NOT_OWN.search(name) or node.mem_id in teasers:
             return False
         hints, is_in_post = hints | hints_of(name), is_in_post or node.tag == "article"
         node = node.parent
@@ -81,4 +94,12 @@ def _is_own(node: LexborNode, around: dict[int, bool], *, is_marked: bool) -> bo
     is_labelled = is_marked or bool(hints & HINTS["details"])
     if hints & _OTHER_POSTS or node.mem_id not in around:
         return False
-    return is_in_post and is_labelled if hints & _FRAME else is_in_post or is_labelled
+    if hints & _FRAME:
+        return is_in_post and is_labelled
+    # In a sentence, the link's text may be "here".
+    slug = unquote(link.attributes.get("href") or "").rstrip("/").rpartition("/")[2]
+    return is_labelled or (is_in_post and _letters(text) in _letters(slug))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

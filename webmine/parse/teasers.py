@@ -13,29 +13,31 @@ from operator import mul
 
 from selectolax.lexbor import LexborNode
 
-from webmine.parse.blocks import COUNTS, Blocks
+from webmine.parse.blocks import Blocks
 from webmine.parse.maintext import MainText
 from webmine.parse.names import HINTS
 from webmine.parse.url_facts import UrlFacts
 
 # A category, an author and a date may stand before a teaser's heading.
 _BLOCKS_BEFORE = 3
-_LINKED_SHARE = 0.9
 _LONGEST_TITLE = 600
 _LONGEST_TEASER = 1000
+_SENTENCE = re.compile(r"[^\W\d]{3}[.。।](?!\S)|。")
 # A forum heads each post with its author. A fragment mostly leads to the heading itself.
 _NO_TEASER = re.compile(r"#|(?:^|[/=])(?:members?|memberlist|users?|u|profiles?|authors?)[/;.?&]")
 
 
 def teaser_share(main: MainText, title: str, headline: str, url: UrlFacts) -> float:
     """Return the share of the main text that teasers for other pages of its host make up."""
+    if url.is_archive and not _SENTENCE.search(main.text):
+        return 1.0  # Titles and dates, whatever their markup.
     blocks = main.blocks
     headings = blocks.with_hints(HINTS["heading"])
     own, linked, title = [], [], title[:_LONGEST_TITLE]
     for heading in headings:
         if (text := blocks.texts[blocks.starts[heading]]) == headline or text in title:
             own.append(heading)
-        elif _is_linked(blocks, heading) and _leads_within(blocks.nodes[heading], url):
+        elif blocks.is_linked(heading) and _leads_within(blocks.nodes[heading], url):
             linked.append(heading)
     if not linked:
         return 0.0
@@ -48,11 +50,6 @@ def teaser_share(main: MainText, title: str, headline: str, url: UrlFacts) -> fl
             url.is_archive or is_marked or length <= min(before[-1] / 2, _LONGEST_TEASER)
         )
     return round(min(size / max(before[-1], 1), 1), 2)
-
-
-def _is_linked(blocks: Blocks, heading: int) -> bool:
-    block = blocks.starts[heading]
-    return blocks.counts[block * len(COUNTS) + 1] >= _LINKED_SHARE * len(blocks.texts[block])
 
 
 def _leads_within(heading: LexborNode, url: UrlFacts) -> bool:

@@ -22,7 +22,7 @@ _MAX_SPANNED = 30
 _INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 0x7F, 0xAD, 0xFEFF])
 _LABELS = any_of("author date details caption hidden sharing button navigation promotion related")
 _PERMALINKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "◆", "\u200b", "\uf0c1"})
-_EDIT_LINK = re.compile(r"edit-?section|section-?edit")
+_NOT_TEXT = re.compile(r"edit-?section|section-?edit|doc-version-badge")
 _FOR_SCREEN_READERS = re.compile(r"^(?!.*not-sr-only).*(?:sr-only|visually-?hidden|screen-reader)")
 _BASE_OF_POWER = re.compile(r"(?:[\d)]|(?<!\w)\w\w?)\Z")
 
@@ -86,6 +86,7 @@ class _Walker:
         self._linked = self._links = self._labelled = self._images = self._controls = 0
         self._in_link = self._in_code = self._has_header = False
         self._label_end = -1
+        self._link_start, self._before_link = 0, ""
 
     def inline(self, node: LexborNode, depth: int) -> None:
         if depth > _MAX_DEPTH:
@@ -156,7 +157,7 @@ class _Walker:
         name = attributes and (attributes.get("itemprop") or attributes.get("class"))
         if name and (hints := hints_of(name[:200]) & _LABELS):
             self._read_label(node, depth, hints)
-        elif (name and "edit" in name and _EDIT_LINK.search(name)) or (
+        elif (name and ("edit" in name or "badge" in name) and _NOT_TEXT.search(name)) or (
             attributes and "itemscope" in attributes and is_hidden(attributes)
         ):
             self.inline(node, depth)
@@ -193,7 +194,7 @@ class _Walker:
             parts.append(text)
         else:
             first, was_in_link, self._in_link = len(self._texts), self._in_link, True
-            before = "".join(parts) if parts else ""
+            self._link_start, self._before_link = start, ""
             self.inline(node, depth)
             self._in_link = was_in_link
             if len(self._texts) == first:
@@ -203,7 +204,7 @@ class _Walker:
                     text = ""
             else:
                 text = " ".join([*self._texts[first : first + 20], "".join(parts)])
-                text = text.removeprefix(_tidy(before))
+                text = text.removeprefix(_tidy(self._before_link))
         if not (text := text.strip()).isprintable() or "  " in text:
             text = " ".join(text.split())
         self.found.links.append((node, attributes, text))
@@ -272,6 +273,8 @@ class _Walker:
 
     def _end_block(self, code: str | None = None) -> None:
         text = "".join(self._parts).strip() if code is None else code
+        if self._in_link and self._link_start:
+            self._link_start, self._before_link = 0, "".join(self._parts[: self._link_start])
         self._parts.clear()
         if code is None and (not text.isprintable() or "  " in text):
             text = _tidy(text)

@@ -98,6 +98,8 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
         parts.add_lead(page, kept, metadata.description)
         parts.add_written_text(page, kept)
         parts.add_notes_and_tabs(page, kept)
+        parts.add_table_rows(page, kept)
+        parts.drop_site_footer(page, kept)
     kept = markup.with_all_prose(page, kept)
     parts.add_section_buttons(page, kept)
     parts.drop_options(page, kept)

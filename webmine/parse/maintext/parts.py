@@ -16,9 +16,10 @@ _MAX_ITEM_BLOCKS = 12
 _NEAR_BLOCKS = 3
 # The items' details are at least so much of a list page's text.
 _LIST_SHARE = 0.3
+_TABLE_SHARE = 0.25
 _AROUND_CONTROLS = any_of("navigation header footer sidebar overlay form offer hidden template")
 _WRITTEN = re.compile(r"<div (?:wiki|markdown-body)(?: |$)")
-_NOTES_AND_TABS = re.compile(r"<section footnotes\b| (?:doc-endnotes|panel-tabset|tabset)(?: |$)")
+_NOTES_AND_TABS = re.compile(r" (?:footnotes?|doc-endnotes|(?:panel-)?tabset)(?: |$)")
 _BESIDE_TEXT = any_of("template sidebar widget related overlay comments")
 _HIDDEN = re.compile(r"(?<!overflow)[ @_-](?:hidden|hide|d-none)(?: |$)")
 # What Markdown has beside its words: comments, images, targets, languages, numbers and boxes.
@@ -26,6 +27,7 @@ _MARKDOWN = re.compile(
     r"<!--[^<]*-->|!\[[^][]*\]\([^()]*\)|\]\([^()]*\)|^ *(?:```.*|\d+[.)] |[-*] \[x\])",
     re.MULTILINE,
 )
+_SWITCH_ON = re.compile(r"(?:en|dis)abl|requir|turn(?:ed)? o|a[ck]tiv|habilit|включ|有効|启用")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.+Z-]+")
 _LONGEST_DATA = 500
 _MARKUP_FACTOR = 10
@@ -114,8 +116,19 @@ def add_notes_and_tabs(page: Outline, kept: Mask) -> None:
     if names := set(filter(_NOTES_AND_TABS.search, set(blocks.names))):
         for element in compress(count(), map(names.__contains__, blocks.names)):
             start, end = blocks.starts[element], blocks.ends[element]
-            if any(kept[max(start - _NEAR_BLOCKS, 0) : start + 1]):
+            is_near = any(kept[max(start - _NEAR_BLOCKS, 0) : start + 1])
+            if is_near and blocks.nodes[element].css_first("ol > li, [role=tabpanel]"):
                 kept[start:end] = [True] * (end - start)
+
+
+def add_table_rows(page: Outline, kept: Mask) -> None:
+    """Keep all the rows of a table of data, if a good part of it is kept."""
+    blocks = page.blocks
+    for table in blocks.with_hints(HINTS["table"]) if blocks.cells else ():
+        start, end = blocks.starts[table], blocks.ends[table]
+        is_data = start in blocks.cells and end - 1 in blocks.cells
+        if is_data and sum(kept[start:end]) >= _TABLE_SHARE * (end - start):
+            kept[start:end] = [True] * (end - start)
 
 
 def add_section_buttons(page: Outline, kept: Mask) -> None:
@@ -158,14 +171,24 @@ def drop_options(page: Outline, kept: Mask) -> None:
             _drop(kept, blocks.starts[element], blocks.ends[element])
 
 
+def drop_site_footer(page: Outline, kept: Mask) -> None:
+    """Drop a <footer> after the <main> that has the text. On a short page it looks like more."""
+    blocks = page.blocks
+    end = blocks.ends[page.mains[0]] if page.mains else len(kept)
+    if any(kept[end:]) and page.headline is not None and any(kept[page.headline + 1 : end]):
+        for element in page.template:
+            if blocks.starts[element] >= end and blocks.names[element].startswith("<footer"):
+                _drop(kept, blocks.starts[element], blocks.ends[element])
+
+
 def drop_script_warnings(page: Outline, kept: Mask) -> None:
     """Drop a short <noscript> that asks for JavaScript."""
     blocks = page.blocks
     for element in blocks.with_hints(HINTS["hidden"]):
         start, end = blocks.starts[element], blocks.ends[element]
         if blocks.names[element].startswith("<noscript") and end - start <= _NEAR_BLOCKS:
-            text = " ".join(blocks.texts[start:end])
-            if len(text) <= _LONGEST_DATA and "javascript" in text.lower():
+            text = " ".join(blocks.texts[start:end]).lower()
+            if len(text) <= _LONGEST_DATA and "javascript" in text and _SWITCH_ON.search(text):
                 _drop(kept, start, end)
 
 
