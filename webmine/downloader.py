@@ -84,7 +84,7 @@ class TurnDownloader(Downloader):
         if not (item := self._worker.fetcher.item_of(request)):
             # It has bypassed the frontier, and an item would lack what it brings.
             return False
-        # After CloseSpider, no later run would send a spider's request again.
+        # CloseSpider and the limits wait, as in Scrapy. After the first, no later run resumes.
         is_interrupted = not self.crawler.crawling or self._worker.control.error is not None
         return is_interrupted or not item.visit.record.request
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import fcntl
 import hashlib
 import json
@@ -68,6 +69,8 @@ class LocalServer(ABC):
         try:
             return self._use()
         except OSError as error:
+            if error.errno == errno.EMFILE:
+                raise
             raise self._foreign_file() or WebmineError(
                 f"Cannot use {error.filename or self.folder.path} ({error.strerror}): fix that, "
                 "or set WEBMINE_HOME to a folder that you can write."
@@ -77,8 +80,8 @@ class LocalServer(ABC):
         """Name a file that another user has left, as one command under sudo does."""
         folder, user = self.folder.path, os.geteuid()
         with suppress(OSError):
-            for path in chain([folder], folder.rglob("*")):
-                if user and path.lstat().st_uid != user:
+            for path in chain([folder], folder.rglob("*")) if user else ():
+                if path.lstat().st_uid != user:
                     return WebmineError(
                         f"{path} belongs to another user: run the command as that user, or take "
                         f"the home with `sudo chown -R {user} {shlex.quote(str(folder.parent))}`."

@@ -85,7 +85,7 @@ def installed(program: ServerProgram, series: str, channel: str) -> Path:
                 _install(f"{program.package} {series}.*", channel, prefix)
                 complete.touch()
     except OSError as error:
-        elsewhere = "set XDG_CACHE_HOME to a folder that you can write, " * bool(error.filename)
+        elsewhere = "set XDG_CACHE_HOME to a folder that you can write, " if error.filename else ""
         raise WebmineError(
             f"{program.title} {series} could not be installed ({error}): {elsewhere}put its "
             f"{program.executable} on PATH, or name your own server in {program.own_server}."
