@@ -9,8 +9,8 @@ from tests.parse.test_main_text import ARTICLE, CLUTTER, GERMAN, STORY, TEXT, pa
 from tests.support.documents import parse
 from webmine.parse.html import open_html
 from webmine.parse.maintext import MainText, choose
+from webmine.parse.maintext.additions import add_table_rows
 from webmine.parse.maintext.outline import Outline
-from webmine.parse.maintext.parts import add_table_rows
 
 ROPES = [f"Braided rope, {n} mm" for n in (6, 8, 10)]
 CARDS = [

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import html
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import chain, islice
-from typing import Any
+from itertools import chain
 
 from selectolax.lexbor import LexborNode
 
@@ -18,6 +15,7 @@ from webmine.parse import bylines
 from webmine.parse.blocks import COUNTS, Blocks
 from webmine.parse.dates import date_in_text
 from webmine.parse.headline import Headline, find_headline
+from webmine.parse.linked_data import LinkedData
 from webmine.parse.names import HINTS, any_of, hints_of, name_of
 from webmine.parse.url_facts import facts_of_url
 from webmine.urls.normalize import resolve
@@ -36,7 +34,6 @@ _LICENSES = ("dcterms.license", "dc.license", "license", "dc.rights.license")
 _LICENSE_URL = re.compile(
     r"(?:https?:)?//(?:www\.)?creativecommons\.org/(?:licenses|publicdomain)/."
 )
-_WORK = re.compile(r"Article|Posting|Report|Recipe|Review|Question|HowTo|Book|Dataset")
 _GENRES = (
     ("article", "blogposting"),
     ("product",),
@@ -59,11 +56,7 @@ _MAIL_HEADER_BLOCKS = 8
 _BEFORE_FIRST_POST = 20
 _OPENING = 30
 _CLOCKS_APART = timedelta(days=1)
-_MAX_JSON_CHARACTERS = 500_000
-_MAX_THINGS = 100
 _MAX_CANDIDATES = 30
-# html.unescape raises for a character reference of over 4,300 digits.
-_LONGEST_VALUE = 4000
 
 
 class Metadata:
@@ -75,14 +68,7 @@ class Metadata:
         self._scripted = scripted
         self._blocks, self._title, self._meta, self._url = blocks, title, meta, url
         self.url_facts = facts_of_url(url)
-        self._things = list(
-            islice(chain.from_iterable(map(_linked_data, blocks.scripts)), _MAX_THINGS)
-        )
-        kinds = [(str(thing.get("@type")), thing) for thing in self._things]
-        self._works = [thing for kind, thing in kinds if _WORK.search(kind)]
-        self._works += [thing for kind, thing in kinds if "Page" in kind or "Product" in kind]
-        self._kinds = " ".join([meta.get("og:type", ""), *(kind for kind, _ in kinds)]).lower()
-        self._sites = [thing for kind, thing in kinds if kind == "WebSite"]
+        self._data = LinkedData(blocks.scripts)
 
     @cached_property
     def headline(self) -> Headline:
@@ -92,21 +78,24 @@ class Metadata:
             # Unless the wiki is set otherwise, this is the page's id, such as it:mail.
             if title == title.lower() and " " not in title:
                 title = _first_wiki_heading(self._blocks, site) or title
-        titles = chain(self._tags("og:title"), self._stated("headline"), [title])
+        titles = chain(self._tags("og:title"), self._data.stated("headline"), [title])
         titles = chain(titles, self._tags("twitter:title", "citation_title", "dc.title"))
-        sites = chain(self._tags("og:site_name"), *(self._texts(each) for each in self._sites))
+        sites = chain(
+            self._tags("og:site_name"), *(self._data.texts(each) for each in self._data.sites)
+        )
         return find_headline(
             self._blocks, titles, next(sites, site), self.url_facts, scripted=self._scripted
         )
 
     @cached_property
     def description(self) -> str:
-        return next(chain(self._tags(*_DESCRIPTIONS), self._stated("description")), "")
+        return next(chain(self._tags(*_DESCRIPTIONS), self._data.stated("description")), "")
 
     @property
     def genres(self) -> tuple[bool, ...]:
         """Whether the page calls itself an article, a product, a discussion and a list."""
-        return tuple(any(word in self._kinds for word in words) for words in _GENRES)
+        kinds = " ".join([self._meta.get("og:type", ""), *self._data.kinds]).lower()
+        return tuple(any(word in kinds for word in words) for words in _GENRES)
 
     @property
     def is_manual(self) -> bool:
@@ -120,7 +109,7 @@ class Metadata:
         return ((first and first.comment_content) or "").removeprefix("Book generated using ")
 
     def modified(self) -> datetime | None:
-        stated = chain(self._tags(*_MODIFIED), self._stated("dateModified"))
+        stated = chain(self._tags(*_MODIFIED), self._data.stated("dateModified"))
         return _first_date(chain(stated, self._tags("og:updated_time", "datemodified")))
 
     def published(
@@ -130,8 +119,8 @@ class Metadata:
 
         Those that a list shows are its items'.
         """
-        stated = chain(self._tags(_PUBLISHED[0]), self._stated("datePublished"))
-        stated = chain(stated, self._tags(*_PUBLISHED), self._stated("dateCreated"))
+        stated = chain(self._tags(_PUBLISHED[0]), self._data.stated("datePublished"))
+        stated = chain(stated, self._tags(*_PUBLISHED), self._data.stated("dateCreated"))
         if (date := _first_date(stated)) or is_list:
             return date
         dates = filter(None, map(date_in_text, self._shown_dates()))
@@ -140,7 +129,10 @@ class Metadata:
         return in_url if in_url and not (shown and shown.date() == in_url.date()) else shown
 
     def author(self) -> str:
-        stated = ("; ".join(dict.fromkeys(self._texts(each.get("author")))) for each in self._works)
+        stated = (
+            "; ".join(dict.fromkeys(self._data.texts(each.get("author"))))
+            for each in self._data.works
+        )
         for text in chain(stated, self._tags(*_AUTHORS), self._shown_authors()):
             if (name := bylines.BY.sub("", text).strip()) and "//" not in name:
                 return name
@@ -149,13 +141,13 @@ class Metadata:
     def keywords(self) -> list[str]:
         """Return the tags that the page states without showing them."""
         if "article:tag" not in self._meta:
-            return [each for text in self._stated("keywords") for each in text.split(",")]
+            return [each for text in self._data.stated("keywords") for each in text.split(",")]
         tags = (node.attributes for node in self._blocks.head)
         return [each.get("content") or "" for each in tags if each.get("property") == "article:tag"]
 
     def license(self) -> str:
         """Return a URL or a name. Only in a footer is a plain link to a licence the page's own."""
-        if stated := next(chain(self._stated("license"), self._tags(*_LICENSES)), ""):
+        if stated := next(chain(self._data.stated("license"), self._tags(*_LICENSES)), ""):
             return stated
         for node, attributes, _ in self._blocks.links:
             href = attributes.get("href") or ""
@@ -168,19 +160,6 @@ class Metadata:
 
     def _tags(self, *names: str) -> Iterator[str]:
         return (self._meta[name] for name in names if name in self._meta)
-
-    def _stated(self, key: str) -> Iterator[str]:
-        return (text for work in self._works for text in self._texts(work.get(key)))
-
-    def _texts(self, value: Any) -> Iterator[str]:
-        """Yield a JSON-LD value as text. It may be a list, a thing, or a reference to one."""
-        for each in value[:_MAX_CANDIDATES] if isinstance(value, list) else [value]:
-            if isinstance(each, dict):
-                same = (t for t in self._things if "@id" in t and t["@id"] == each.get("@id"))
-                names = [thing["name"] for thing in (each, *same) if thing.get("name")]
-                each = names[0] if names else each.get("@value") or each.get("url")
-            if isinstance(each, str) and (text := html.unescape(each[:_LONGEST_VALUE]).strip()):
-                yield text
 
     def _shown_dates(self) -> Iterator[str]:
         later = []
@@ -326,25 +305,6 @@ def _first_wiki_heading(blocks: Blocks, site: str) -> str:
         if is_inside and blocks.names[element] < "<h2" and blocks.texts[at] != site:
             return blocks.texts[at]
     return ""
-
-
-def _linked_data(node: LexborNode) -> list[dict[str, Any]]:
-    """Return the top-level things of a JSON-LD script."""
-    if "ld+json" not in (node.attributes.get("type") or ""):
-        return []
-    text = node.text().strip().removeprefix("//<![CDATA[").removesuffix("//]]>")
-    try:
-        values = [json.loads(text[:_MAX_JSON_CHARACTERS], strict=False)]
-    except (ValueError, RecursionError):
-        return []
-    things = []
-    for value in values:
-        if isinstance(value, list):
-            values += value[:_MAX_THINGS]
-        elif isinstance(value, dict):
-            things.append(value)
-            values += [value[key] for key in ("@graph", "mainEntity") if key in value]
-    return things
 
 
 def _text_of(node: LexborNode) -> str:

@@ -12,7 +12,7 @@ from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.parse.blocks import Blocks
 from webmine.parse.headline import Headline
-from webmine.parse.maintext import markup, parts
+from webmine.parse.maintext import additions, markup, removals
 from webmine.parse.maintext.features import Floats, Layout
 from webmine.parse.maintext.model import predict, shipped_network
 from webmine.parse.maintext.outline import Mask, Outline
@@ -94,19 +94,19 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
         if markup.is_next_to_nothing(page, kept):
             kept = markup.union(kept, markup.by_markup(page))
         kept = markup.with_post(page, kept)
-        parts.add_item_titles(page, kept)
-        parts.add_lead(page, kept, metadata.description)
-        parts.add_written_text(page, kept)
-        parts.add_notes_and_tabs(page, kept)
-        parts.add_table_rows(page, kept)
-        parts.drop_site_footer(page, kept)
+        additions.add_item_titles(page, kept)
+        additions.add_lead(page, kept, metadata.description)
+        additions.add_written_text(page, kept)
+        additions.add_notes_and_tabs(page, kept)
+        additions.add_table_rows(page, kept)
+        removals.drop_site_footer(page, kept)
     kept = markup.with_all_prose(page, kept)
-    parts.add_section_buttons(page, kept)
-    parts.drop_options(page, kept)
-    parts.drop_script_warnings(page, kept)
-    parts.drop_hidden_data(page, kept)
-    parts.drop_hidden_copies(page, kept)
-    parts.drop_other_products(page, kept)
+    additions.add_section_buttons(page, kept)
+    removals.drop_options(page, kept)
+    removals.drop_script_warnings(page, kept)
+    removals.drop_hidden_data(page, kept)
+    removals.drop_hidden_copies(page, kept)
+    removals.drop_other_products(page, kept)
     if not any(kept):
         return [True] * len(kept)
     if page.shows_headline:

@@ -15,6 +15,8 @@ from webmine.parse.names import HINTS
 
 Mask = list[bool]
 """A flag for each block."""
+MAX_ITEM_BLOCKS = 12
+NEAR_BLOCKS = 3
 
 # An element with this share of the page's prose is a wrapper, whatever its name says.
 _WRAPPER_SHARE = 0.9
