@@ -375,6 +375,53 @@ def test_auto_lets_small_words_score_if_a_title_has_them():
         assert names(search("while let", "auto")) == ["while", "if"]
         assert names(search("what is ownership", "auto")) == ["guide", "index"]
         assert names(search("where is ownership", "auto")) == ["index", "guide"]
+        assert names(search("what is let", "auto")) == names(search("let", "auto"))
+
+
+def test_auto_reads_a_minus_before_one_letter_as_an_option():
+    pages = [page("clean", "Give -n for a dry run.", title="git clean"), page("gc", "git clean up")]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        assert names(results := search("git clean -n", "auto")) == ["clean"]
+        assert "option" in results.notes[0].text
+        assert names(search("git clean -n")) == names(search("git clean -dry", "auto")) == ["gc"]
+
+
+def test_a_version_finds_its_own_notes_and_not_a_newer_ones():
+    versions = ["1.7.3", "1.3.7", "3.1.7", "2.0.4", "4.5.6"]
+    pages = [
+        page(
+            each,
+            "Fixes.",
+            title=f"Notes for {each}",
+            published=datetime(2020 + n, 1, 1, tzinfo=UTC),
+        )
+        for n, each in enumerate(versions)
+    ]
+    pages[1].text = pages[2].text = pages[1].full_text = pages[2].full_text = "Fixes 1.7.3."
+    pages.append(page("all", " ".join(versions * 3), title="Releases"))
+    with indexed(pages) as config:
+        for query in ("1.7.3", "notes for 1.7.3", "notes 1.7.3"):
+            assert names(Searcher(config).search(query, "auto"))[0] == "1.7.3"
+
+
+def test_an_error_code_is_no_member_of_a_class():
+    pages = [page("checks", "admin.E108 is raised."), page("admin", "Admin.", title="Admin site")]
+    with indexed(pages) as config:
+        assert names(Searcher(config).search("admin.E108", "auto")) == ["checks"]
+
+
+@pytest.mark.parametrize("query", ["how do I renew a book", "Renew book"])
+def test_a_section_that_is_headed_by_the_query_lifts_a_long_page(query):
+    headings = ["3. How do I renew a book?", *(f"Question {n}" for n in range(9))]
+    pages = [
+        page("faq", "\n".join(f"{each}\nAsk at the desk." for each in headings), headings=headings),
+        page("news", "Readers who renew a book late pay more this year, as the board has said."),
+    ]
+    with indexed(pages) as config:
+        hits = Searcher(config).search(query, "auto", explain=True).hits
+    assert hits[0].url.endswith("faq")
+    assert ["section" in [f.name for f in hit.explanation] for hit in hits] == [True, False]
 
 
 def test_auto_finds_a_post_by_its_own_tags():

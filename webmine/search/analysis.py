@@ -21,6 +21,7 @@ from webmine.search.engine import Document
 from webmine.search.labels import (
     day_number,
     is_listing,
+    is_teaser_list,
     listed_title,
     page_labels,
     plain_name,
@@ -40,6 +41,7 @@ from webmine.search.terms import (
     WORD_COLUMNS,
     Field,
     Record,
+    heading_label,
     page_key,
     term_hash,
 )
@@ -61,6 +63,7 @@ _CACHE_SIZE = 1_200_000
 _LONGEST_CACHED = 200
 _PUNCTUATION = string.punctuation.replace("+", "").replace("#", "") + "“”„«»‘’"
 _DIGITS = re.compile(r"[\W\d_]+")
+_NUMBERING = re.compile(r"^\d+\.(?:\d+\.?)*\s")
 _TOKEN = struct.Struct("<II")
 # Neither UTF-8 nor a term's hash has this byte.
 _END = b"\xff"
@@ -214,7 +217,10 @@ class Analyzer:
             Field.DESCRIPTION: [tokens.of(texts["description"])],
             Field.HEADING: [tokens.of(" ".join([*page.headings, *about]))],
             Field.HEADLINE: [tokens.of(short_title(page))],
-            Field.LABEL: (_own(name, value) for name in own for value in own[name]),
+            Field.LABEL: [
+                *(_own(name, value) for name in own for value in own[name]),
+                _heading_labels(page, tokens),
+            ],
         }
         fields = {
             f: _within(each, MAX_WORDS.get(f, _MAX_OTHER_WORDS)) for f, each in values.items()
@@ -240,6 +246,14 @@ def _own(name: str, value: str) -> Tokens:
     words = [fold(f"{name}:{word}") for word in find_words(value)]
     hashes = b"".join(_TOKEN.pack(0, term_hash(word)) for word in words)
     return Tokens(" ".join(words), "", hashes)
+
+
+def _heading_labels(page: Page, tokens: _Tokenizer) -> Tokens:
+    """Those of the page's own sections. A list's headings are other pages' titles."""
+    headings = () if is_teaser_list(page) else (e for e in page.headings if e != page.headline)
+    words = (tokens.of(_NUMBERING.sub("", each)).words.split() for each in headings)
+    labels = dict.fromkeys(map(heading_label, words))
+    return Tokens(hashes=b"".join(_TOKEN.pack(0, term_hash(each)) for each in labels))
 
 
 def _within(values: Iterable[Tokens], most: int) -> list[Tokens]:

@@ -25,6 +25,7 @@ _ENDINGS = re.compile(
     |com|org|net|edu|gov|mil|biz|info|dev|app|xyz|local|example|[a-z]{2}[0-9]?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_ERROR_CODE = re.compile(r"[A-Z]{1,3}\d{3,}")
 _TITLES = frozenset({"dr", "mr", "mrs", "ms", "mt", "prof", "rev", "st"})
 
 
@@ -62,7 +63,7 @@ def _is_member(name: re.Match[str]) -> bool:
     if name["joint"] != ".":
         return True
     is_code = "_" in name["member"] or not (name[0].islower() or name[0].isupper())
-    return is_code and not _ENDINGS.fullmatch(name["member"])
+    return is_code and not any(each.fullmatch(name["member"]) for each in (_ENDINGS, _ERROR_CODE))
 
 
 def _may_lack_space(name: re.Match[str]) -> bool:

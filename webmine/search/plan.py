@@ -76,6 +76,7 @@ class Plan:
         """The terms that name the class or module of a member."""
         terms = (term for leaf in wanted for term in self.terms_of[leaf])
         self.words = [term.text for term in terms if term.field is not Field.LABEL]
+        self.small_words = root.small_words if isinstance(root, And) else ()
         self.where = self._clause(root, excluded=False)
 
     def _terms(self, leaf: Node) -> list[Term]:

@@ -44,7 +44,8 @@ def without_stop_words(root: Node, stop_words: frozenset[str], *, all_capitals: 
     parts = required_parts(root)
     has_names = not all_capitals or sum(map(is_stop_word, parts)) < 2
     kept = tuple(part for part in parts if not is_stop_word(part) or (has_names and is_name(part)))
-    return And(kept) if any(map(is_loose, kept)) else root
+    dropped = tuple(each.word for each in parts if isinstance(each, Word) and each not in kept)
+    return And(kept, dropped) if any(map(is_loose, kept)) else root
 
 
 def relaxations(root: Node, stop_words: Collection[str]) -> tuple[Node, Node, Node, Node]:

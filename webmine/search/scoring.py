@@ -20,7 +20,7 @@ from webmine.search.plan import Plan
 from webmine.search.proximity import FULL_COVER_WORDS, neighbour_counts, shortest_covers
 from webmine.search.results import Factor, Note, Rank
 from webmine.search.snapshot import Candidate, Snapshot
-from webmine.search.terms import TITLES, Field, Floats, Integers, Mask
+from webmine.search.terms import TITLES, Field, Floats, Integers, Mask, heading_label
 
 HITS_ROOT_PAGES = 200
 
@@ -29,6 +29,8 @@ _NAMES_PAGE = np.isin(list(Field), (*TITLES, Field.ANCHOR))
 _TELLING_IDF = 3
 _VARIANT_SHARE = 0.5
 _EXACT_TITLE = 0.25
+_NUMBER_IN_TITLE = 0.5
+_SECTION = 0.5
 _LISTING_SHARE = 0.6
 _TEASERS_SHARE = 0.4
 # The newest of a series goes first if it has at least this share of the best one's score.
@@ -183,6 +185,8 @@ class Scores:
                 if len(self._spots) > 1:
                     yield self._closeness()
                 yield from (self._title(), self._links())
+                if (found := self.batch.has_label(heading_label(self._scorer.plan.words))).any():
+                    yield self._section(found & ~self._is_exact_title)
                 if self._scorer.plan.owners:
                     yield self._owner()
                 if self.batch.heads["teaser_share"].any():
@@ -254,20 +258,55 @@ class Scores:
     def _title(self) -> Column:
         """Of the title and the headline, the one that the query covers better counts."""
         of_query = self._in_title.sum(axis=1) / max(len(self._spots), 1)
-        distinct = np.fromiter(set(self._every[_IS_TITLE[self._fields]].tolist()), np.int64)
+        small, has_small = self._small_words(of_query == 1)
+        distinct = np.fromiter({*self._every[_IS_TITLE[self._fields]].tolist(), *small}, np.int64)
         of_title = (self._by_field(distinct) / np.maximum(self._lengths, 1)).max(axis=1)
         weight = self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
-        title, headline = (self.batch.says_just(each, self._scorer.plan.words) for each in TITLES)
-        exact = (title | headline) * _EXACT_TITLE
-        values = weight * sum(self._scorer.idf.values()) * ((of_query * of_title) ** 2 + exact)
+        exact, number = self._is_exact_title * _EXACT_TITLE, self._has_number * _NUMBER_IN_TITLE
+        for_small = of_title * has_small
+        shares = (of_query * of_title) ** 2 + exact + number + for_small
+        values = weight * sum(self._scorer.idf.values()) * shares
         parts = {
             "share_of_query": of_query,
             "share_of_title": of_title,
             "word_for_word": exact,
+            "same_number": number,
+            "small_words": for_small,
             "weight": weight,
         }
         detail = "How nearly the title says what the query says, and nothing else."
         return Column("title", values, detail, parts, always_shown=False)
+
+    def _small_words(self, among: Mask) -> tuple[list[int], Mask | bool]:
+        """Return the dropped stop words' spots in the titles that have them all, and the pages."""
+        if not (words := self._scorer.plan.small_words):
+            return [], False
+        found = [self.batch.spots(Term(word, words=(word,))) for word in words]
+        found = [each[_IS_TITLE[fields_of(each)]] for each in found]
+        for spots in found:
+            among = among & np.isin(np.arange(len(among)), rows_of(spots))
+        return [spot for each in found for spot in each[among[rows_of(each)]].tolist()], among
+
+    @cached_property
+    def _is_exact_title(self) -> Mask:
+        title, headline = (self.batch.says_just(each, self._scorer.plan.words) for each in TITLES)
+        return title | headline
+
+    @cached_property
+    def _has_number(self) -> Mask:
+        """Whether a title has the parts of a query's version or date in their order."""
+        found = np.zeros(len(self.batch), bool)
+        for terms in self._scorer.plan.terms_of.values():
+            if terms[1:] and all(each.text.removeprefix("v").isdigit() for each in terms):
+                spots = self.batch.phrase_spots(terms, 0)
+                found[rows_of(spots[_IS_TITLE[fields_of(spots)]])] = True
+        return found
+
+    def _section(self, has_section: Mask) -> Column:
+        weight = _SECTION * self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
+        values = weight * sum(self._scorer.idf.values()) * has_section
+        detail = "One of the page's headings says just what the query says."
+        return Column("section", values, detail, {"weight": weight}, always_shown=False)
 
     def _owner(self) -> Column:
         nearness = np.zeros(len(self.batch))
@@ -310,7 +349,8 @@ class Scores:
         """A title that has a query word which the others lack, such as a year, is not alike."""
         heads, values = self.batch.heads, np.zeros(len(self.batch))
         dated = np.flatnonzero((heads["date"] != UNDATED) & (heads["series"] != 0)).tolist()
-        in_title = self._in_title.tolist() if dated else []
+        traits = (self._is_exact_title, self._has_number, self._in_title)
+        in_title = np.column_stack(traits).tolist() if dated else []
         groups: dict[tuple[int, ...], list[int]] = {}
         for row, series in zip(dated, heads["series"][dated].tolist(), strict=True):
             groups.setdefault((series, *in_title[row]), []).append(row)

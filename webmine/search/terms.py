@@ -15,11 +15,13 @@ import Stemmer
 from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
+from webmine.search.words import STOP_WORDS
+
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-TERMS_VERSION = f"13-snowball-{Stemmer.version()}"
+TERMS_VERSION = f"14-snowball-{Stemmer.version()}"
 """Changes with the columns or the record, so that every engine builds its index anew."""
 
 
@@ -38,7 +40,10 @@ class Field(IntEnum):
     HEADLINE = 8
     """The title as the page shows it, without the site's name."""
     LABEL = 9
-    """Words of the form name:value. They select pages, and are neither stemmed nor scored."""
+    """Words of the form name:value. They select pages, and are neither stemmed nor scored.
+
+    A record also has each ``heading_label`` here.
+    """
 
 
 SCORED_FIELDS = tuple(field for field in Field if field is not Field.LABEL)
@@ -99,6 +104,11 @@ def heads_of(records: Iterable[Record]) -> NDArray[np.void]:
 def term_hash(term: str) -> int:
     """Return a hash whose four bytes are ASCII."""
     return xxh32_intdigest(term.encode()) & 0x7F7F7F7F
+
+
+def heading_label(words: Iterable[str]) -> str:
+    """Return the label of a page that has a heading of these words, small ones aside."""
+    return "#" + " ".join(word for word in words if word not in STOP_WORDS)
 
 
 def page_key(page_id: bytes) -> int:

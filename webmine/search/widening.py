@@ -12,11 +12,10 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from webmine.search.engine import Terms, all_of
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
 from webmine.search.members import members_apart
 from webmine.search.numbers import has_number
-from webmine.search.query import And, Node, Not, Or, Word, parse_query, required_parts
+from webmine.search.query import Node, Not, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
 from webmine.search.relaxation import is_loose, relaxations, without_stop_words
 from webmine.search.results import Note
@@ -34,7 +33,7 @@ from webmine.search.spelling import (
     two_words,
     word_counts,
 )
-from webmine.search.terms import WORD_COLUMNS, Field
+from webmine.search.terms import Field
 from webmine.search.variants import SHORTEST_PART
 from webmine.search.words import STOP_WORDS, fold, stop_words
 
@@ -51,6 +50,8 @@ _EACH_EDIT = 0.75
 # A shorter word is as likely to be another word as a slip: "score", "core".
 _LETTERS_AN_EDIT = 5
 _APART = Note("widened", "These may have the parts of a joined word apart.")
+_OPTIONS = Note("widened", "A minus before one letter is read as a command's option.")
+_OPTION = regex.compile(r"(?<=\w\S*\s+)-(?=[A-Za-z](?!\S))")
 _START = regex.compile(r"\b(\w++)\*")
 
 
@@ -80,6 +81,9 @@ class _Trial(NamedTuple):
 def widen(
     text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking], *, respell: bool = True
 ) -> Widened:
+    if (without := _OPTION.sub("", text)) != text:
+        widened = widen(without, snapshot, rank, respell=respell)
+        return widened._replace(notes=[_OPTIONS, *widened.notes])
     widener = _Widener(text, snapshot, rank)
     best = literal = widener.trial(text)
     if respell and best.strength < _GOOD:
@@ -100,19 +104,7 @@ def widen(
         notes += (each for each in said if each not in notes)
     if best.text != text and not rank(root).first_round:
         return Widened(text, literal.root, [])
-    return Widened(best.text, _with_words_of_title(best.text, root, snapshot), notes)
-
-
-def _with_words_of_title(text: str, root: Node, snapshot: Snapshot) -> Node:
-    """Let the dropped stop words score if a title has them too: "while let" is not "if let"."""
-    typed, kept = required_parts(parse_query(text, snapshot.own_fields).root), required_parts(root)
-    if not set(kept) < set(typed):
-        return root
-    words = [each.word for each in typed if isinstance(each, Word) and is_loose(each)]
-    in_title = [Terms(WORD_COLUMNS[Field.TITLE], (word,)) for word in words]
-    if len(words) < sum(map(is_loose, typed)) or not snapshot.doc_freq(all_of(*in_title)):
-        return root
-    return And(tuple(each if each in kept else Or((each,), needed=0) for each in typed))
+    return Widened(best.text, root, notes)
 
 
 def _relaxed(
