@@ -258,6 +258,9 @@ def test_a_link_of_several_lines_has_only_its_own_text(before, link):
         ("Java<span>Script</span>", "JavaScript"),
         ("<span>Hash</span><wbr><span>Map</span>", "HashMap"),
         ("<span>light</span><span>house</span>", "lighthouse"),
+        ("<code><span>Hash</span><span>Map</span></code>", "HashMap"),
+        ("Java<a name=here></a><span>Script</span>", "JavaScript"),
+        ("<b>Note</b><span>s<br>Java<b>Script</b></span>", "Notes\nJavaScript"),
         ("<pre><span>get</span><span>Name</span></pre>", "getName"),
     ],
 )

@@ -321,4 +321,9 @@ def test_a_tags_page_does_not_take_the_date_of_its_first_post():
     assert parse(markup, name="tags/garlic/").published is None
     assert parse(markup, name="garlic/").published == MAY_17
     assert parse(markup, name="o/r/releases/tag/v1").published == MAY_17
-    assert parse(f"{markup}<p>This tag includes a file.", name="tags/include/").published == MAY_17
+    assert (
+        parse(
+            f"{markup}<p>This tag includes another file in a template.", name="tags/include/"
+        ).published
+        == MAY_17
+    )

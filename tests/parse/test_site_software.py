@@ -300,3 +300,23 @@ def test_the_only_post_of_a_pelican_tag_is_not_its_headline():
     )
     assert parsed.headline == "bees"
     assert parsed.teaser_share > 0.9
+
+
+def test_a_man_page_of_asciidoc_keeps_its_summary():
+    text = parse(
+        "<title>git-clean(1)</title><div id=header><h1>git-clean(1) Manual Page</h1><h2>NAME</h2>"
+        "<div><p>git-clean - Remove untracked files</div></div>"
+        f"<div id=content><p>{'Cleans the working tree. ' * 20}</div><div id=footer>Updated</div>"
+    ).text
+    assert "Remove untracked files" in text
+
+
+def test_a_section_of_sqlites_manual_is_not_its_headline():
+    sections = "".join(f"<h1>{each}</h1><p>Text." for each in ("Syntax", "Use", "How VACUUM works"))
+    assert parse(f"<title>VACUUM</title><div>VACUUM</div>{sections}").headline == "VACUUM"
+
+
+@pytest.mark.parametrize("line", ["น้ำขึ้นให้รีบตัก ก่อนเรือจะออกจากท่า", "the tide goes out"])
+def test_text_without_full_stops_at_an_archives_address_is_no_list(line):
+    markup = "<h1>Tide</h1>" + "".join(f"<p>{line} {n}" for n in range(9)) + "<p><a href=/>Home</a>"
+    assert parse(markup, name="category/tide/").teaser_share == 0

@@ -63,9 +63,8 @@ class Blocks:
             return []
         return list(compress(count(), map(kinds.__contains__, self.hints)))
 
-    def is_linked(self, element: int) -> bool:
-        """Whether the element's first block is a link, with little else."""
-        block = self.starts[element]
+    def is_linked(self, block: int) -> bool:
+        """Whether the block is a link, with little else."""
         return self.counts[block * len(COUNTS) + 1] >= _LINKED_SHARE * len(self.texts[block])
 
     def heading_blocks(self, element: int) -> range:

@@ -52,8 +52,6 @@ def find_headline(
     headings = [
         (blocks.names[element][:3], blocks.starts[element], blocks.ends[element])
         for element in blocks.with_hints(HINTS["heading"])
-        # In an archive, a linked heading is a post's, even if it has the name of the tag.
-        if not (url.is_archive and blocks.is_linked(element))
     ]
     best, best_score = Headline("", None), 0.0
     lowest = "<h3"
@@ -71,7 +69,12 @@ def find_headline(
             lowest = "<h2" if tag == "<h1" and score > 0.8 else "<h3"
         if best_score > (1.25 if tag == "<h1" else 0.95):
             break
-    if best_score >= 0.6 or not bare:
+    # Where each section has an <h1>, a block above them may show the title.
+    has_sections = best_score < 1.2 and sum(tag == "<h1" for tag, _, _ in headings) > 2
+    is_section = has_sections and not set(bare).isdisjoint(blocks.texts[: best.block])
+    # In an archive, a linked heading is a post's, even if it has the name of the tag.
+    is_teaser = url.is_archive and best.block is not None and blocks.is_linked(best.block)
+    if (best_score >= 0.6 and not is_section and not is_teaser) or not bare:
         return best
     text = next((each for each in bare if not names_site(_letters(each))), best.text or bare[0])
     if scripted and list(titles) == [text] and _heads_route(blocks, best, text):

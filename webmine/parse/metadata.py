@@ -46,7 +46,7 @@ _IN_PAGER = re.compile(r"\d{1,3}|[«»‹›…]|\.\.\.")
 _MAIL_HEADER = re.compile(r"(From|Subject|Date):\s*(.*)")
 _WIKI_TITLE = re.compile(r"(.{1,300}) \[(.{1,300})\]")
 _MANUAL_GENERATOR = re.compile(
-    r"rustdoc|javadoc|doxygen|pdoc|mkdocs|docusaurus|vitepress|mdbook", re.IGNORECASE
+    r"rustdoc|javadoc|doxygen|pdoc|mkdocs|docusaurus|vitepress", re.IGNORECASE
 )
 _ELSEWHERE = any_of("comments related widget navigation sidebar")
 # An article may begin so many blocks after its headline.
@@ -100,13 +100,11 @@ class Metadata:
     @property
     def is_manual(self) -> bool:
         """Whether a tool for documentation says that it has made the page."""
-        return _MANUAL_GENERATOR.match(self._meta.get("generator") or self._generator()) is not None
-
-    def _generator(self) -> str:
-        """mdBook names itself in a comment that opens the head."""
+        if _MANUAL_GENERATOR.match(self._meta.get("generator", "")):
+            return True
         head = self._blocks.head[0].parent if self._blocks.head else None
         first = next(head.iter(include_text=True, skip_empty=True), None) if head else None
-        return ((first and first.comment_content) or "").removeprefix("Book generated using ")
+        return first is not None and first.comment_content == "Book generated using mdBook"
 
     def modified(self) -> datetime | None:
         stated = chain(self._tags(*_MODIFIED), self._data.stated("dateModified"))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
-from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
@@ -42,16 +41,18 @@ def _linked_tags(blocks: Blocks, headline: int, url: UrlFacts) -> Iterator[str]:
     around = _ancestors(blocks, headline)
     teasers = {each.mem_id for each in _teasers(blocks)}
     for node, text, is_marked in links:
-        if _is_own(node, text, around, teasers, is_marked=is_marked) and not _COUNTED.search(text):
+        if _is_own(node, around, teasers, is_marked=is_marked) and not _COUNTED.search(text):
             yield text
 
 
 def _teasers(blocks: Blocks) -> Iterator[LexborNode]:
     """Yield the <article> around each linked heading."""
-    for element in filter(blocks.is_linked, blocks.with_hints(HINTS["heading"])[:_MAX_LINKS]):
+    headings = blocks.with_hints(HINTS["heading"])[:_MAX_LINKS]
+    for element in (each for each in headings if blocks.is_linked(blocks.starts[each])):
         while element and not blocks.names[element].startswith("<article"):
             element = blocks.parents[element]
-        yield blocks.nodes[element]
+        if element:
+            yield blocks.nodes[element]
 
 
 def _tag_links(blocks: Blocks, url: UrlFacts) -> Iterator[tuple[LexborNode, str, bool]]:
@@ -78,7 +79,7 @@ def _ancestors(blocks: Blocks, block: int) -> dict[int, bool]:
 
 
 def _is_own(
-    link: LexborNode, text: str, around: dict[int, bool], teasers: set[int], *, is_marked: bool
+    link: LexborNode, around: dict[int, bool], teasers: set[int], *, is_marked: bool
 ) -> bool:
     """Judge the elements from a link up to the nearest one *around* the headline."""
     node, hints, is_in_post = link, 0, False
@@ -97,9 +98,5 @@ def _is_own(
     if hints & _FRAME:
         return is_in_post and is_labelled
     # In a sentence, the link's text may be "here".
-    slug = unquote(link.attributes.get("href") or "").rstrip("/").rpartition("/")[2]
-    return is_labelled or (is_in_post and _letters(text) in _letters(slug))
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
+    before = (link.prev and link.prev.text_content) or ""
+    return is_labelled or (is_in_post and not before.rstrip()[-1:].isalpha())

@@ -8,12 +8,12 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, compress, count
 from operator import mul
 
 from selectolax.lexbor import LexborNode
 
-from webmine.parse.blocks import Blocks
+from webmine.parse.blocks import COUNTS, Blocks
 from webmine.parse.maintext import MainText
 from webmine.parse.names import HINTS
 from webmine.parse.url_facts import UrlFacts
@@ -22,22 +22,21 @@ from webmine.parse.url_facts import UrlFacts
 _BLOCKS_BEFORE = 3
 _LONGEST_TITLE = 600
 _LONGEST_TEASER = 1000
-_SENTENCE = re.compile(r"[^\W\d]{3}[.。।](?!\S)|。")
 # A forum heads each post with its author. A fragment mostly leads to the heading itself.
 _NO_TEASER = re.compile(r"#|(?:^|[/=])(?:members?|memberlist|users?|u|profiles?|authors?)[/;.?&]")
 
 
 def teaser_share(main: MainText, title: str, headline: str, url: UrlFacts) -> float:
     """Return the share of the main text that teasers for other pages of its host make up."""
-    if url.is_archive and not _SENTENCE.search(main.text):
-        return 1.0  # Titles and dates, whatever their markup.
+    if url.is_archive and _is_bare_list(main):
+        return 1.0
     blocks = main.blocks
     headings = blocks.with_hints(HINTS["heading"])
     own, linked, title = [], [], title[:_LONGEST_TITLE]
     for heading in headings:
         if (text := blocks.texts[blocks.starts[heading]]) == headline or text in title:
             own.append(heading)
-        elif blocks.is_linked(heading) and _leads_within(blocks.nodes[heading], url):
+        elif blocks.is_linked(blocks.starts[heading]) and _leads_within(blocks.nodes[heading], url):
             linked.append(heading)
     if not linked:
         return 0.0
@@ -50,6 +49,18 @@ def teaser_share(main: MainText, title: str, headline: str, url: UrlFacts) -> fl
             url.is_archive or is_marked or length <= min(before[-1] / 2, _LONGEST_TEASER)
         )
     return round(min(size / max(before[-1], 1), 1), 2)
+
+
+def _is_bare_list(main: MainText) -> bool:
+    """Whether links outweigh the other text after the first line, dates and authors aside."""
+    kept = list(compress(count(), main.kept))
+    if not kept:
+        return False
+    texts, counts = main.blocks.texts, main.blocks.counts
+    linked, labelled = (counts[COUNTS.index(e) :: len(COUNTS)] for e in ("linked", "labelled"))
+    own = sum(max(len(texts[at]) - linked[at] - labelled[at], 0) for at in kept[1:])
+    # The classifier may have dropped the last titles.
+    return own < sum(linked[kept[0] + 1 : kept[-1] + _BLOCKS_BEFORE])
 
 
 def _leads_within(heading: LexborNode, url: UrlFacts) -> bool:

@@ -69,7 +69,9 @@ def _begins_word(span: LexborNode, before: str, text: str) -> bool:
     if not (len(both := end + start) == 6 and both.isalnum() and start.istitle()):
         return False
     other = span.prev
-    return bool(other and other.is_element_node and other.tag != "wbr") and not end[-1].isupper()
+    if end[-1].isupper() or not (other and other.is_element_node and other.first_child):
+        return False
+    return not (span.parent and span.parent.tag == "code")
 
 
 class _Walker:
@@ -153,7 +155,7 @@ class _Walker:
             self.inline(node, depth)
             return
         attributes, parts = node.attributes, self._parts
-        start = len(parts)
+        start, first = len(parts), len(self._texts)
         name = attributes and (attributes.get("itemprop") or attributes.get("class"))
         if name and (hints := hints_of(name[:200]) & _LABELS):
             self._read_label(node, depth, hints)
@@ -165,7 +167,11 @@ class _Walker:
         elif not (name == "lang" and _names_code_language(node)):
             self.inline(node, depth)
         is_capital = 0 < start < len(parts) and parts[start][:1].isupper()
-        if is_capital and _begins_word(node, parts[start - 1], parts[start]):
+        if (
+            is_capital
+            and first == len(self._texts)
+            and _begins_word(node, *parts[start - 1 : start + 1])
+        ):
             parts[start] = f" {parts[start]}"
 
     def label(self, node: LexborNode, depth: int) -> None:

@@ -87,6 +87,7 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
         kept = markup.by_markup(page, is_manual=True)
     elif len(page.lengths) > MAX_CLASSIFIED_BLOCKS or markup.leaves_no_doubt(page.blocks):
         kept = markup.by_markup(page)
+        additions.add_header_text(page, kept)
     else:
         layout = Layout(page, metadata)
         scores = predict(shipped_network(), layout.features()) if scores is None else scores

@@ -14,6 +14,7 @@ from webmine.parse.names import HINTS, any_of
 _TITLE = re.compile(r"<h[2-6]|title|(?:product|item)[-_]*name", re.IGNORECASE)
 # The items' details are at least so much of a list page's text.
 _LIST_SHARE = 0.3
+_LINKED_SHARE = 0.5
 _TABLE_SHARE = 0.25
 _AROUND_CONTROLS = any_of("navigation header footer sidebar overlay form offer hidden template")
 _WRITTEN = re.compile(r"<div (?:wiki|markdown-body)(?: |$)")
@@ -70,6 +71,16 @@ def add_lead(page: Outline, kept: Mask, description: str) -> None:
         kept[first + near.index(description)] = True
 
 
+def add_header_text(page: Outline, kept: Mask) -> None:
+    """Keep the paragraph under a headline in the site's header, as a man page's summary is."""
+    blocks, at = page.blocks, page.headline or 0
+    header = blocks.parents[page.elements[at]]
+    if page.shows_headline and header in page.template and blocks.hints[header] & HINTS["header"]:
+        for block in range(at + 1, min(blocks.ends[header], at + 1 + NEAR_BLOCKS)):
+            is_paragraph = blocks.hints[page.elements[block]] & HINTS["paragraph"]
+            kept[block] |= bool(is_paragraph) and not page.links[block]
+
+
 def add_written_text(page: Outline, kept: Mask) -> None:
     """Keep what users have written in wiki markup below the headline, such as an issue's notes."""
     blocks = page.blocks
@@ -90,7 +101,8 @@ def add_notes_and_tabs(page: Outline, kept: Mask) -> None:
         for element in compress(count(), map(names.__contains__, blocks.names)):
             start, end = blocks.starts[element], blocks.ends[element]
             is_near = any(kept[max(start - NEAR_BLOCKS, 0) : start + 1])
-            if is_near and blocks.nodes[element].css_first("ol > li, [role=tabpanel]"):
+            # Some themes give that name to the line of a post's tags.
+            if is_near and page.link_share(start, end) < _LINKED_SHARE:
                 kept[start:end] = [True] * (end - start)
 
 

@@ -15,7 +15,10 @@ _MARKDOWN = re.compile(
     r"<!--[^<]*-->|!\[[^][]*\]\([^()]*\)|\]\([^()]*\)|^ *(?:```.*|\d+[.)] |[-*] \[x\])",
     re.MULTILINE,
 )
-_SWITCH_ON = re.compile(r"(?:en|dis)abl|requir|turn(?:ed)? o|a[ck]tiv|habilit|включ|有効|启用")
+_SWITCH_ON = re.compile(
+    r"(?:en|dis)abl|requir|turn(?:ed)? o|you need|needs|without|not support|allow|a[ck]tiv|habilit"
+    r"|benötig|einschalt|ohne|nécessit|необход|включ|有効|启用"
+)
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.+Z-]+")
 _LONGEST_DATA = 500
 _MARKUP_FACTOR = 10
@@ -50,7 +53,10 @@ def drop_site_footer(page: Outline, kept: Mask) -> None:
     end = blocks.ends[page.mains[0]] if page.mains else len(kept)
     if any(kept[end:]) and page.headline is not None and any(kept[page.headline + 1 : end]):
         for element in page.template:
-            if blocks.starts[element] >= end and blocks.names[element].startswith("<footer"):
+            is_footer = blocks.starts[element] >= end and blocks.names[element].startswith(
+                "<footer"
+            )
+            if is_footer and not blocks.names[blocks.parents[element]].startswith("<article"):
                 _drop(kept, blocks.starts[element], blocks.ends[element])
 
 
