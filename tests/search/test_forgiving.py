@@ -384,6 +384,10 @@ def test_auto_reads_a_minus_before_one_letter_as_an_option():
         search = Searcher(config).search
         assert names(results := search("git clean -n", "auto")) == ["clean"]
         assert "option" in results.notes[0].text
+        assert names(search("how do I git clean -n?", "auto")) == ["clean"]
+        assert not search('"give -n for"', "auto").notes
+        # No page has such an option, so the letter is left out.
+        assert names(search("git clean -a", "auto")) == ["gc"]
         assert names(search("git clean -n")) == names(search("git clean -dry", "auto")) == ["gc"]
 
 
@@ -403,6 +407,26 @@ def test_a_version_finds_its_own_notes_and_not_a_newer_ones():
     with indexed(pages) as config:
         for query in ("1.7.3", "notes for 1.7.3", "notes 1.7.3"):
             assert names(Searcher(config).search(query, "auto"))[0] == "1.7.3"
+
+
+def test_the_newest_of_a_series_leads_though_the_first_has_no_year():
+    titles = {2019: "Open Day", 2025: "Open Day 2025", 2026: "Open Day 2026"}
+    pages = [
+        page(f"{year}", "Come to our open day.", title=f"{title} | Harbour Club", headline=title)
+        for year, title in titles.items()
+    ]
+    for each, year in zip(pages, titles, strict=True):
+        each.published = datetime(year, 1, 1, tzinfo=UTC)
+    with indexed([*pages, *(page(f"p{n}", f"Bed {n}.") for n in range(9))]) as config:
+        assert names(Searcher(config).search("open day", "auto"))[0] == "2026"
+
+
+def test_a_heading_of_the_sites_template_lifts_no_page_over_the_answer():
+    text = "A stout boot for wet ground, in green.\nReturns\nSee customer care."
+    pages = [page(f"boot{n}", f"{text} Size {n}.", headings=["Returns"]) for n in range(12)]
+    pages.append(page("care", "Returns are free. Post returns to us. Returns take a week."))
+    with indexed(pages) as config:
+        assert names(Searcher(config).search("returns", "auto"))[0] == "care"
 
 
 def test_an_error_code_is_no_member_of_a_class():

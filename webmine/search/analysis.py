@@ -243,17 +243,19 @@ def _margin(text: str, full_text: str) -> str:
 
 
 def _own(name: str, value: str) -> Tokens:
-    words = [fold(f"{name}:{word}") for word in find_words(value)]
-    hashes = b"".join(_TOKEN.pack(0, term_hash(word)) for word in words)
-    return Tokens(" ".join(words), "", hashes)
+    return _labels([fold(f"{name}:{word}") for word in find_words(value)])
 
 
 def _heading_labels(page: Page, tokens: _Tokenizer) -> Tokens:
     """Those of the page's own sections. A list's headings are other pages' titles."""
     headings = () if is_teaser_list(page) else (e for e in page.headings if e != page.headline)
     words = (tokens.of(_NUMBERING.sub("", each)).words.split() for each in headings)
-    labels = dict.fromkeys(map(heading_label, words))
-    return Tokens(hashes=b"".join(_TOKEN.pack(0, term_hash(each)) for each in labels))
+    labels = dict.fromkeys(filter(None, map(heading_label, words)))
+    return _labels(list(labels))
+
+
+def _labels(words: Sequence[str]) -> Tokens:
+    return Tokens(" ".join(words), "", b"".join(_TOKEN.pack(0, term_hash(each)) for each in words))
 
 
 def _within(values: Iterable[Tokens], most: int) -> list[Tokens]:

@@ -73,13 +73,6 @@ class Batch:
             found[row] = self._tokens["word"][end - len(words) : end].tolist() == hashes
         return np.asarray(found)
 
-    def has_label(self, label: str) -> Mask:
-        found = np.zeros(len(self), bool)
-        if self._has_labels:
-            spots = self._find("word", [label])
-            found[rows_of(spots[fields_of(spots) == Field.LABEL])] = True
-        return found
-
     def phrase_spots(self, terms: Sequence[Term], slop: int) -> Integers:
         if not slop:
             return _in_a_row([self.spots(term) for term in terms])

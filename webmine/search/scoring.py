@@ -91,6 +91,13 @@ class Scorer:
         self.notes: list[Note] = []
         self._authorities: list[dict[str, float]] = []
 
+    @cached_property
+    def section(self) -> tuple[Term, int]:
+        """The label of a heading that is just the query, and how many pages have it."""
+        label = heading_label(self.plan.words)
+        term = Term(label, Field.LABEL, words=(label,))
+        return term, self.snapshot.doc_freq(term.clause(margin=False)) if label else 0
+
     def engine_order(self) -> Order:
         """Return the sum of BM25 scores that comes nearest to this ranking."""
         if self.rank == "pagerank" or not self.weights:
@@ -185,8 +192,8 @@ class Scores:
                 if len(self._spots) > 1:
                     yield self._closeness()
                 yield from (self._title(), self._links())
-                if (found := self.batch.has_label(heading_label(self._scorer.plan.words))).any():
-                    yield self._section(found & ~self._is_exact_title)
+                if self._scorer.section[1]:
+                    yield self._section(*self._scorer.section)
                 if self._scorer.plan.owners:
                     yield self._owner()
                 if self.batch.heads["teaser_share"].any():
@@ -262,7 +269,8 @@ class Scores:
         distinct = np.fromiter({*self._every[_IS_TITLE[self._fields]].tolist(), *small}, np.int64)
         of_title = (self._by_field(distinct) / np.maximum(self._lengths, 1)).max(axis=1)
         weight = self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
-        exact, number = self._is_exact_title * _EXACT_TITLE, self._has_number * _NUMBER_IN_TITLE
+        exact = self._is_exact_title * _EXACT_TITLE
+        number = (self._has_number & (of_query == 1)) * _NUMBER_IN_TITLE
         for_small = of_title * has_small
         shares = (of_query * of_title) ** 2 + exact + number + for_small
         values = weight * sum(self._scorer.idf.values()) * shares
@@ -302,11 +310,14 @@ class Scores:
                 found[rows_of(spots[_IS_TITLE[fields_of(spots)]])] = True
         return found
 
-    def _section(self, has_section: Mask) -> Column:
+    def _section(self, label: Term, pages: int) -> Column:
+        """The pages share the gain, since a template's heading, as "Returns" is, says little."""
+        has_it = np.isin(np.arange(len(self.batch)), rows_of(self.batch.spots(label)))
         weight = _SECTION * self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
-        values = weight * sum(self._scorer.idf.values()) * has_section
+        values = weight * sum(self._scorer.idf.values()) / pages * (has_it & ~self._is_exact_title)
         detail = "One of the page's headings says just what the query says."
-        return Column("section", values, detail, {"weight": weight}, always_shown=False)
+        parts = {"pages_with_heading": pages, "weight": weight}
+        return Column("section", values, detail, parts, always_shown=False)
 
     def _owner(self) -> Column:
         nearness = np.zeros(len(self.batch))
@@ -349,7 +360,8 @@ class Scores:
         """A title that has a query word which the others lack, such as a year, is not alike."""
         heads, values = self.batch.heads, np.zeros(len(self.batch))
         dated = np.flatnonzero((heads["date"] != UNDATED) & (heads["series"] != 0)).tolist()
-        traits = (self._is_exact_title, self._has_number, self._in_title)
+        # "Open Day" may be the first of a series, but "Notes for 1.8" is not "Notes for 3.1.8".
+        traits = (self._has_number & self._is_exact_title, self._has_number, self._in_title)
         in_title = np.column_stack(traits).tolist() if dated else []
         groups: dict[tuple[int, ...], list[int]] = {}
         for row, series in zip(dated, heads["series"][dated].tolist(), strict=True):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import Stemmer
 from numpy.typing import NDArray
-from xxhash import xxh32_intdigest
+from xxhash import xxh32_intdigest, xxh64_hexdigest
 
 from webmine.search.words import STOP_WORDS
 
@@ -21,7 +21,7 @@ Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-TERMS_VERSION = f"14-snowball-{Stemmer.version()}"
+TERMS_VERSION = f"15-snowball-{Stemmer.version()}"
 """Changes with the columns or the record, so that every engine builds its index anew."""
 
 
@@ -40,10 +40,7 @@ class Field(IntEnum):
     HEADLINE = 8
     """The title as the page shows it, without the site's name."""
     LABEL = 9
-    """Words of the form name:value. They select pages, and are neither stemmed nor scored.
-
-    A record also has each ``heading_label`` here.
-    """
+    """Words of the form name:value, which select pages, and each ``heading_label``."""
 
 
 SCORED_FIELDS = tuple(field for field in Field if field is not Field.LABEL)
@@ -107,8 +104,9 @@ def term_hash(term: str) -> int:
 
 
 def heading_label(words: Iterable[str]) -> str:
-    """Return the label of a page that has a heading of these words, small ones aside."""
-    return "#" + " ".join(word for word in words if word not in STOP_WORDS)
+    """Return the label of a page that has a heading of these words, small ones aside; or ""."""
+    telling = " ".join(word for word in words if word not in STOP_WORDS)
+    return telling and f"#{xxh64_hexdigest(telling.encode())}"
 
 
 def page_key(page_id: bytes) -> int:

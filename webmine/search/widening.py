@@ -51,7 +51,10 @@ _EACH_EDIT = 0.75
 _LETTERS_AN_EDIT = 5
 _APART = Note("widened", "These may have the parts of a joined word apart.")
 _OPTIONS = Note("widened", "A minus before one letter is read as a command's option.")
-_OPTION = regex.compile(r"(?<=\w\S*\s+)-(?=[A-Za-z](?!\S))")
+_OPTION = regex.compile(
+    r"""(?:"[^"]*"|\([^()]*\))(*SKIP)(*FAIL)|(?<=\w\s+)-([A-Za-z])(?=[?,.!]*(?!\S))"""
+)
+_OPTION_IN_TEXT = regex.compile(r"(?<![\w-])-([A-Za-z])")
 _START = regex.compile(r"\b(\w++)\*")
 
 
@@ -81,9 +84,11 @@ class _Trial(NamedTuple):
 def widen(
     text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking], *, respell: bool = True
 ) -> Widened:
-    if (without := _OPTION.sub("", text)) != text:
-        widened = widen(without, snapshot, rank, respell=respell)
-        return widened._replace(notes=[_OPTIONS, *widened.notes])
+    if letters := _OPTION.findall(text):
+        widened = widen(_OPTION.sub(r"\1", text), snapshot, rank, respell=respell)
+        for first in rank(widened.root).first_round[:1]:
+            if set(letters) <= set(_OPTION_IN_TEXT.findall(first.page.record.shown()[1])):
+                return widened._replace(notes=[_OPTIONS, *widened.notes])
     widener = _Widener(text, snapshot, rank)
     best = literal = widener.trial(text)
     if respell and best.strength < _GOOD:
