@@ -229,6 +229,7 @@ def test_hidden_data_for_machines_is_no_text_but_dates_the_page():
     [
         "<section class=footnotes><ol><li><p>At Wisley.</ol></section>",
         "<div class=footnote><hr><ol><li><p>At Wisley.</ol></div>",
+        "<section class=footnotes><ol><li><a href=/trial>At Wisley.</a></ol></section>",
         "<div role=doc-endnotes><ol><li><p>At Wisley.</ol></div>",
         "<div class=panel-tabset><div role=tabpanel><p>At Wisley.</div></div>",
     ],

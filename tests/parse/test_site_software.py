@@ -314,6 +314,8 @@ def test_a_man_page_of_asciidoc_keeps_its_summary():
 def test_a_section_of_sqlites_manual_is_not_its_headline():
     sections = "".join(f"<h1>{each}</h1><p>Text." for each in ("Syntax", "Use", "How VACUUM works"))
     assert parse(f"<title>VACUUM</title><div>VACUUM</div>{sections}").headline == "VACUUM"
+    menu = "<title>VACUUM</title><div><a href=/vacuum>VACUUM</a></div>"
+    assert parse(menu + sections).headline == "How VACUUM works"
 
 
 @pytest.mark.parametrize("line", ["น้ำขึ้นให้รีบตัก ก่อนเรือจะออกจากท่า", "the tide goes out"])

@@ -26,6 +26,7 @@ def tags(inside="", beside="", head=""):
     [
         {"inside": f"<footer class=entry-footer>{MARKED}</footer>"},
         {"inside": f"<ul class=pa0><li>{LINKS}</ul><p>{LINKS}"},
+        {"inside": f"<p>Posted in {LINKS.replace(',', ' and')}"},
         {"inside": f"<aside class=tags>{LINKS}</aside>"},
         {"beside": f"<div class=post-tags>{LINKS}</div>"},
         {"inside": "<a href='/blog/?tag=boats'>Boats</a> <a href=/w/Category:Tides>Tides</a>"},
@@ -48,6 +49,7 @@ def test_a_post_has_its_tags(parts):
         {"beside": f"<div>{LINKS}</div>"},
         {"inside": f"<div class=tagcloud>{MARKED}</div>"},
         {"inside": "<a href=/tags/boats/>Boats (12)</a>"},
+        {"inside": "<p>Older posts: <a href=/tags/boats/>click here</a>"},
         {"inside": "<p>See <a href=/tags/boats/>our other posts</a>."},
         {"inside": f"<div class=related-posts>{MARKED}</div>"},
         {"inside": f"<article><h3><a href=/other>Other post</a></h3>{MARKED}</article>"},

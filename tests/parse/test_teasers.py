@@ -60,3 +60,10 @@ def test_a_tags_page_may_show_a_single_post_in_full():
 def test_a_teaser_at_the_top_of_an_article_takes_none_of_its_text():
     teaser = "<article><h2><a href=/other>The new pier</a></h2></article>"
     assert share(f"<div>{teaser}{TEXT * 4}</div>") < 0.05
+
+
+def test_dated_links_at_an_archives_address_are_a_list_and_a_paragraph_is_not():
+    rows = "".join(f"<li>1{n} September 2024 <a href=/p{n}>Swarm {n}</a>" for n in range(3))
+    assert share(f"<ul>{rows}</ul>", "/tags/bees/") == 1
+    prose = f"{TEXT}<p><a href=/>Back to home</a>"
+    assert not run_through(read_html_in_stages(prose, url="http://h/category/boots/")).teaser_share

@@ -71,7 +71,8 @@ def find_headline(
             break
     # Where each section has an <h1>, a block above them may show the title.
     has_sections = best_score < 1.2 and sum(tag == "<h1" for tag, _, _ in headings) > 2
-    is_section = has_sections and not set(bare).isdisjoint(blocks.texts[: best.block])
+    above = range(best.block or 0) if has_sections else ()
+    is_section = any(blocks.texts[at] in bare and not blocks.is_linked(at) for at in above)
     # In an archive, a linked heading is a post's, even if it has the name of the tag.
     is_teaser = url.is_archive and best.block is not None and blocks.is_linked(best.block)
     if (best_score >= 0.6 and not is_section and not is_teaser) or not bare:

@@ -41,7 +41,7 @@ def _linked_tags(blocks: Blocks, headline: int, url: UrlFacts) -> Iterator[str]:
     around = _ancestors(blocks, headline)
     teasers = {each.mem_id for each in _teasers(blocks)}
     for node, text, is_marked in links:
-        if _is_own(node, around, teasers, is_marked=is_marked) and not _COUNTED.search(text):
+        if _is_own(node, text, around, teasers, is_marked=is_marked) and not _COUNTED.search(text):
             yield text
 
 
@@ -79,7 +79,7 @@ def _ancestors(blocks: Blocks, block: int) -> dict[int, bool]:
 
 
 def _is_own(
-    link: LexborNode, around: dict[int, bool], teasers: set[int], *, is_marked: bool
+    link: LexborNode, text: str, around: dict[int, bool], teasers: set[int], *, is_marked: bool
 ) -> bool:
     """Judge the elements from a link up to the nearest one *around* the headline."""
     node, hints, is_in_post = link, 0, False
@@ -97,6 +97,6 @@ def _is_own(
         return False
     if hints & _FRAME:
         return is_in_post and is_labelled
-    # In a sentence, the link's text may be "here".
-    before = (link.prev and link.prev.text_content) or ""
-    return is_labelled or (is_in_post and not before.rstrip()[-1:].isalpha())
+    # A link in a sentence may say "here". An address may spell a name in other letters.
+    start, href = text.lstrip("#")[:3].lower(), link.attributes.get("href") or ""
+    return is_labelled or (is_in_post and (not start.isascii() or start in href.lower()))

@@ -20,6 +20,9 @@ from webmine.parse.url_facts import UrlFacts
 
 # A category, an author and a date may stand before a teaser's heading.
 _BLOCKS_BEFORE = 3
+_LONGEST_HEADLINE = 80
+_DATE_CHARACTERS = 20
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _LONGEST_TITLE = 600
 _LONGEST_TEASER = 1000
 # A forum heads each post with its author. A fragment mostly leads to the heading itself.
@@ -52,13 +55,16 @@ def teaser_share(main: MainText, title: str, headline: str, url: UrlFacts) -> fl
 
 
 def _is_bare_list(main: MainText) -> bool:
-    """Whether links outweigh the other text after the first line, dates and authors aside."""
+    """Whether links outweigh the other text after the headline, dates and authors aside."""
     kept = list(compress(count(), main.kept))
     if not kept:
         return False
     texts, counts = main.blocks.texts, main.blocks.counts
     linked, labelled = (counts[COUNTS.index(e) :: len(COUNTS)] for e in ("linked", "labelled"))
-    own = sum(max(len(texts[at]) - linked[at] - labelled[at], 0) for at in kept[1:])
+    own = 0
+    for at in kept[len(texts[kept[0]]) <= _LONGEST_HEADLINE :]:
+        details = labelled[at] or _DATE_CHARACTERS * bool(_YEAR.search(texts[at]))
+        own += max(len(texts[at]) - linked[at] - details, 0)
     # The classifier may have dropped the last titles.
     return own < sum(linked[kept[0] + 1 : kept[-1] + _BLOCKS_BEFORE])
 

@@ -102,7 +102,8 @@ def add_notes_and_tabs(page: Outline, kept: Mask) -> None:
             start, end = blocks.starts[element], blocks.ends[element]
             is_near = any(kept[max(start - NEAR_BLOCKS, 0) : start + 1])
             # Some themes give that name to the line of a post's tags.
-            if is_near and page.link_share(start, end) < _LINKED_SHARE:
+            is_text = page.link_share(start, end) < _LINKED_SHARE
+            if is_near and (is_text or blocks.nodes[element].css_first("ol > li")):
                 kept[start:end] = [True] * (end - start)
 
 
