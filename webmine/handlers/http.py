@@ -15,6 +15,7 @@ import ssl
 from collections.abc import Mapping
 from contextlib import nullcontext
 from functools import cached_property
+from http import HTTPStatus
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 from weakref import WeakKeyDictionary, ref
 
@@ -56,7 +57,6 @@ PLAIN = "webmine_plain"
 ROBOTS = "webmine_robots"
 
 _AUTOMATIC_HEADERS = ("Accept", "Accept-Encoding", "Content-Type", "User-Agent")
-_PROXY_WANTS_LOGIN = 407
 _FALSE = ("false", "0")
 _HANDLERS: WeakKeyDictionary[Crawler, HttpHandler] = WeakKeyDictionary()
 
@@ -159,7 +159,11 @@ class HttpHandler:
         ) as reply:
             meta["download_latency"] = asyncio.get_running_loop().time() - started
             # For a page, this may be the proxy's rule for that URL alone.
-            if reply.status == _PROXY_WANTS_LOGIN and proxy and ROBOTS in meta:
+            if (
+                reply.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED
+                and proxy
+                and ROBOTS in meta
+            ):
                 raise proxy_refusal(reply.status)
             response = await self._receive(request, cast("Reply", reply), file)
         if jars and (set_cookies := reply.headers.getall("Set-Cookie", None)):

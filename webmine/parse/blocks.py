@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import compress, count
 
@@ -62,6 +63,12 @@ class Blocks:
         if not (kinds := {each for each in set(self.hints) if each & hints}):
             return []
         return list(compress(count(), map(kinds.__contains__, self.hints)))
+
+    def named(self, test: Callable[[str], object]) -> list[int]:
+        """The elements whose names pass the *test*, which is asked once for each name."""
+        if not (names := set(filter(test, set(self.names)))):
+            return []
+        return list(compress(count(), map(names.__contains__, self.names)))
 
     def is_linked(self, block: int) -> bool:
         """Whether the block is a link, with little else."""

@@ -64,6 +64,12 @@ class Batch:
         """Return those of the term's spots that hold a variant."""
         return self._spots(term)[1]
 
+    def pages_with(self, spots: Integers) -> Mask:
+        """Tell which pages have any of these spots."""
+        found = np.zeros(len(self), bool)
+        found[rows_of(spots)] = True
+        return found
+
     def says_just(self, field: Field, words: Sequence[str]) -> Mask:
         """Tell in which pages the field is just these words."""
         found = self.heads["sizes"][:, field] == len(words)

@@ -289,10 +289,9 @@ class Scores:
         """Return the dropped stop words' spots in the titles that have them all, and the pages."""
         if not (words := self._scorer.plan.small_words):
             return [], False
-        found = [self.batch.spots(Term(word, words=(word,))) for word in words]
-        found = [each[_IS_TITLE[fields_of(each)]] for each in found]
+        found = [_in_titles(self.batch.spots(Term(word, words=(word,)))) for word in words]
         for spots in found:
-            among = among & np.isin(np.arange(len(among)), rows_of(spots))
+            among = among & self.batch.pages_with(spots)
         return [spot for each in found for spot in each[among[rows_of(each)]].tolist()], among
 
     @cached_property
@@ -306,13 +305,12 @@ class Scores:
         found = np.zeros(len(self.batch), bool)
         for terms in self._scorer.plan.terms_of.values():
             if terms[1:] and all(each.text.removeprefix("v").isdigit() for each in terms):
-                spots = self.batch.phrase_spots(terms, 0)
-                found[rows_of(spots[_IS_TITLE[fields_of(spots)]])] = True
+                found |= self.batch.pages_with(_in_titles(self.batch.phrase_spots(terms, 0)))
         return found
 
     def _section(self, label: Term, pages: int) -> Column:
         """The pages share the gain, since a template's heading, as "Returns" is, says little."""
-        has_it = np.isin(np.arange(len(self.batch)), rows_of(self.batch.spots(label)))
+        has_it = self.batch.pages_with(self.batch.spots(label))
         weight = _SECTION * self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
         values = weight * sum(self._scorer.idf.values()) / pages * (has_it & ~self._is_exact_title)
         detail = "One of the page's headings says just what the query says."
@@ -386,3 +384,7 @@ class Scores:
             Column("words", covers.terms.astype(float), "Query words in the title or body.", {}),
             Column("covers", covers.density / (covers.density + 1), detail, parts),
         ]
+
+
+def _in_titles(spots: Integers) -> Integers:
+    return spots[_IS_TITLE[fields_of(spots)]]

@@ -84,11 +84,11 @@ def add_header_text(page: Outline, kept: Mask) -> None:
 def add_written_text(page: Outline, kept: Mask) -> None:
     """Keep what users have written in wiki markup below the headline, such as an issue's notes."""
     blocks = page.blocks
-    if page.headline is None or not (names := set(filter(_WRITTEN.match, set(blocks.names)))):
+    if page.headline is None or not (written := blocks.named(_WRITTEN.match)):
         return
     beside = (each for each in blocks.with_hints(_BESIDE_TEXT) if each not in page.wrappers)
     is_own = page.within(beside, inside=False)
-    for element in compress(count(), map(names.__contains__, blocks.names)):
+    for element in written:
         start, end = blocks.starts[element], blocks.ends[element]
         if start > page.headline and not any(kept[start:end]):
             kept[start:end] = is_own[start:end]
@@ -97,14 +97,13 @@ def add_written_text(page: Outline, kept: Mask) -> None:
 def add_notes_and_tabs(page: Outline, kept: Mask) -> None:
     """Keep the footnotes and the tabs of Markdown's converters, where they follow kept text."""
     blocks = page.blocks
-    if names := set(filter(_NOTES_AND_TABS.search, set(blocks.names))):
-        for element in compress(count(), map(names.__contains__, blocks.names)):
-            start, end = blocks.starts[element], blocks.ends[element]
-            is_near = any(kept[max(start - NEAR_BLOCKS, 0) : start + 1])
-            # Some themes give that name to the line of a post's tags.
-            is_text = page.link_share(start, end) < _LINKED_SHARE
-            if is_near and (is_text or blocks.nodes[element].css_first("ol > li")):
-                kept[start:end] = [True] * (end - start)
+    for element in blocks.named(_NOTES_AND_TABS.search):
+        start, end = blocks.starts[element], blocks.ends[element]
+        is_near = any(kept[max(start - NEAR_BLOCKS, 0) : start + 1])
+        # Some themes give that name to the line of a post's tags.
+        is_text = page.link_share(start, end) < _LINKED_SHARE
+        if is_near and (is_text or blocks.nodes[element].css_first("ol > li")):
+            kept[start:end] = [True] * (end - start)
 
 
 def add_table_rows(page: Outline, kept: Mask) -> None:
