@@ -409,6 +409,27 @@ def test_a_version_finds_its_own_notes_and_not_a_newer_ones():
             assert names(Searcher(config).search(query, "auto"))[0] == "1.7.3"
 
 
+def test_a_title_of_words_that_every_title_has_still_finds_its_page():
+    def notes(name, headline, text):
+        return page(name, text, title=f"{headline} — Tide 3.2 manual", headline=headline)
+
+    versions = [f"1.{n}" for n in range(120)]
+    pages = [notes(each, f"Tide {each} release notes", "Tide release notes.") for each in versions]
+    pages += [
+        notes("3.2", "Tide 3.2 release notes", "Much has changed. " * 200),
+        notes("all", "Release notes", " ".join(f"Tide {e} release notes" for e in versions)),
+        notes("formed", "7.1. How is Tide released?", "In steps. " * 200),
+    ]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        for match in ("all", "auto"):
+            assert names(search("tide 3.2 release notes", match))[0] == "3.2"
+        [hit] = search("how is tide released", "auto", limit=1, explain=True).hits
+        assert hit.url == pages[-1].url
+        assert "rare title" in [each.name for each in hit.explanation]
+        assert sum(each.value for each in hit.explanation) == pytest.approx(hit.score)
+
+
 def test_the_newest_of_a_series_leads_though_the_first_has_no_year():
     titles = {2019: "Open Day", 2025: "Open Day 2025", 2026: "Open Day 2026"}
     pages = [

@@ -44,6 +44,7 @@ from webmine.search.terms import (
     heading_label,
     page_key,
     term_hash,
+    title_label,
 )
 from webmine.search.variants import joined_entries, word_entries
 from webmine.search.words import find_words, fold, spelling, stem
@@ -128,6 +129,9 @@ class _Tokenizer(dict[str, bytes]):
     def of(self, text: str) -> Tokens:
         return _unpacked(self._packed(text.split()))
 
+    def words_of(self, text: str) -> list[str]:
+        return b"".join(self._packed(text.split()).split(_END)[::_PARTS]).decode().split()
+
     def in_blocks(self, text: str) -> tuple[Tokens, list[int]]:
         """Also return pairs of an offset and its word's position, where a snippet can start."""
         blocks, marks, start, position = [], [], 0, 0
@@ -207,19 +211,20 @@ class Analyzer:
         margin, margin_blocks = tokens.in_blocks(texts["margin"])
         # Though they stand beside the main text, these are no part of a menu.
         about = [each for each in (page.author, *page.tags) if each and each in texts["margin"]]
+        title, headline = listed_title(page), short_title(page)
         values: dict[Field, Iterable[Tokens]] = {
             Field.URL: [tokens.of(f"{host} {unquote(path)}")],
             Field.ANCHOR: chain.from_iterable([tokens.of(text)] * times for text, times in anchors),
             Field.HOST: [tokens.of(host)],
-            Field.TITLE: [tokens.of(listed_title(page))],
+            Field.TITLE: [tokens.of(title)],
             Field.BODY: [body],
             Field.MARGIN: [margin],
             Field.DESCRIPTION: [tokens.of(texts["description"])],
             Field.HEADING: [tokens.of(" ".join([*page.headings, *about]))],
-            Field.HEADLINE: [tokens.of(short_title(page))],
+            Field.HEADLINE: [tokens.of(headline)],
             Field.LABEL: [
                 *(_own(name, value) for name in own for value in own[name]),
-                _heading_labels(page, tokens),
+                _name_labels(page, (title, headline), tokens),
             ],
         }
         fields = {
@@ -246,12 +251,13 @@ def _own(name: str, value: str) -> Tokens:
     return _labels([fold(f"{name}:{word}") for word in find_words(value)])
 
 
-def _heading_labels(page: Page, tokens: _Tokenizer) -> Tokens:
-    """Those of the page's own sections. A list's headings are other pages' titles."""
+def _name_labels(page: Page, titles: Sequence[str], tokens: _Tokenizer) -> Tokens:
+    """Those of its titles and of its own sections. A list's headings are other pages' titles."""
+    names = dict.fromkeys([*titles, *(_NUMBERING.sub("", each) for each in titles)])
+    labels = [title_label(tokens.words_of(each)) for each in names]
     headings = () if is_teaser_list(page) else (e for e in page.headings if e != page.headline)
-    words = (tokens.of(_NUMBERING.sub("", each)).words.split() for each in headings)
-    labels = dict.fromkeys(filter(None, map(heading_label, words)))
-    return _labels(list(labels))
+    labels += (heading_label(tokens.words_of(_NUMBERING.sub("", each))) for each in headings)
+    return _labels(list(dict.fromkeys(filter(None, labels))))
 
 
 def _labels(words: Sequence[str]) -> Tokens:

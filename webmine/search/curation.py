@@ -141,7 +141,7 @@ class Curation:
                 done.append(self._expand(row[0], used) if isinstance(row[0], And | Or) else row[0])
         if isinstance(node, Or):
             return Or(tuple(done), min(node.needed, max(len(done), 1)))
-        return And(tuple(done), node.small_words) if isinstance(node, And) else done[0]
+        return And(tuple(done), node.typed) if isinstance(node, And) else done[0]
 
     def _longest_match(self, nodes: Sequence[Node]) -> tuple[int, Synonym | None]:
         for length in range(min(len(nodes), MAX_SYNONYM_WORDS), 0, -1):

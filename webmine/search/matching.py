@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from webmine.search.expansion import Term
 from webmine.search.snapshot import Candidate
-from webmine.search.terms import TOKEN, Field, Integers, Mask, heads_of, term_hash
+from webmine.search.terms import SCORED_FIELDS, TOKEN, Field, Integers, Mask, heads_of, term_hash
 
 POSITION_BITS = 22
 NO_SPOTS: Integers = np.empty(0, np.int64)
@@ -70,14 +70,11 @@ class Batch:
         found[rows_of(spots)] = True
         return found
 
-    def says_just(self, field: Field, words: Sequence[str]) -> Mask:
-        """Tell in which pages the field is just these words."""
-        found = self.heads["sizes"][:, field] == len(words)
-        hashes = list(map(term_hash, words))
-        for row in np.flatnonzero(found).tolist():
-            end = self._ends[row * len(Field) + field]
-            found[row] = self._tokens["word"][end - len(words) : end].tolist() == hashes
-        return np.asarray(found)
+    def by_field(self, spots: Integers) -> Integers:
+        """Count these spots, as a table of pages and scored fields."""
+        shape = len(self), len(SCORED_FIELDS)
+        cells = rows_of(spots) * shape[1] + fields_of(spots)
+        return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
     def phrase_spots(self, terms: Sequence[Term], slop: int) -> Integers:
         if not slop:

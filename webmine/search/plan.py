@@ -76,7 +76,8 @@ class Plan:
         """The terms that name the class or module of a member."""
         terms = (term for leaf in wanted for term in self.terms_of[leaf])
         self.words = [term.text for term in terms if term.field is not Field.LABEL]
-        self.small_words = root.small_words if isinstance(root, And) else ()
+        self.typed = root.typed if isinstance(root, And) else ()
+        """The words with the stop words that were dropped, if any were."""
         self.where = self._clause(root, excluded=False)
 
     def _terms(self, leaf: Node) -> list[Term]:

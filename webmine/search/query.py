@@ -102,8 +102,8 @@ class And:
     """A query node that matches the pages that all its children match."""
 
     children: tuple[Node, ...]
-    small_words: tuple[str, ...] = ()
-    """The stop words that were typed among them. They count only in a title."""
+    typed: tuple[str, ...] = ()
+    """All the words, if stop words were dropped from them. Those count only in a title."""
 
 
 @dataclass(frozen=True, slots=True)

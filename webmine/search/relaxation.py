@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 import regex
 
 from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, required_parts
+from webmine.search.terms import Field
 from webmine.search.words import is_unspaced
 
 _MOST_NEEDED = 3
@@ -44,8 +45,17 @@ def without_stop_words(root: Node, stop_words: frozenset[str], *, all_capitals: 
     parts = required_parts(root)
     has_names = not all_capitals or sum(map(is_stop_word, parts)) < 2
     kept = tuple(part for part in parts if not is_stop_word(part) or (has_names and is_name(part)))
-    dropped = tuple(each.word for each in parts if isinstance(each, Word) and each not in kept)
-    return And(kept, dropped) if any(map(is_loose, kept)) else root
+    typed = tuple(word for part in parts for word in _words(part)) if kept != tuple(parts) else ()
+    return And(kept, typed) if any(map(is_loose, kept)) else root
+
+
+def _words(node: Node) -> tuple[str, ...]:
+    match node:
+        case Word(word, field) if field is not Field.LABEL:
+            return (word,)
+        case Phrase(words, field) if field is not Field.LABEL:
+            return words
+    return ()
 
 
 def relaxations(root: Node, stop_words: Collection[str]) -> tuple[Node, Node, Node, Node]:

@@ -2,57 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from webmine.config import Config
-from webmine.search.analysis import UNDATED
 from webmine.search.bm25 import FIELD_NAMES, idf
-from webmine.search.candidates import OWNER, candidate_order, likely_pages
+from webmine.search.candidates import candidate_order, likely_pages
+from webmine.search.column import Column
 from webmine.search.engine import Clause, Order
 from webmine.search.expansion import Term
-from webmine.search.matching import NO_SPOTS, POSITION_MASK, Batch, fields_of, rows_of
+from webmine.search.matching import NO_SPOTS, Batch, fields_of, rows_of
 from webmine.search.plan import Plan
 from webmine.search.proximity import FULL_COVER_WORDS, neighbour_counts, shortest_covers
 from webmine.search.results import Factor, Note, Rank
 from webmine.search.snapshot import Candidate, Snapshot
-from webmine.search.terms import TITLES, Field, Floats, Integers, Mask, heading_label
+from webmine.search.terms import TITLES, Field, Floats, Integers
+from webmine.search.title_scores import IS_TITLE, RARE_TITLE, TitleQuery, TitleScores
 
 HITS_ROOT_PAGES = 200
 
-_IS_TITLE = np.isin(list(Field), TITLES)
 _NAMES_PAGE = np.isin(list(Field), (*TITLES, Field.ANCHOR))
 _TELLING_IDF = 3
 _VARIANT_SHARE = 0.5
-_EXACT_TITLE = 0.25
-_NUMBER_IN_TITLE = 0.5
-_SECTION = 0.5
 _LISTING_SHARE = 0.6
 _TEASERS_SHARE = 0.4
-# The newest of a series goes first if it has at least this share of the best one's score.
-_NEARLY_AS_GOOD = 0.7
-
-
-class Column(NamedTuple):
-    """One factor of the score, for each page of a batch."""
-
-    name: str
-    values: Floats
-    detail: str
-    parts: Mapping[str, NDArray[Any] | float]
-    always_shown: bool = True
-
-    def factor(self, row: int) -> Factor:
-        parts = {
-            name: float(part[row] if isinstance(part, np.ndarray) else part)
-            for name, part in self.parts.items()
-        }
-        shown = {name: part for name, part in parts.items() if part}
-        return Factor(self.name, float(self.values[row]), self.detail, shown)
 
 
 class Addition(Protocol):
@@ -92,11 +69,9 @@ class Scorer:
         self._authorities: list[dict[str, float]] = []
 
     @cached_property
-    def section(self) -> tuple[Term, int]:
-        """The label of a heading that is just the query, and how many pages have it."""
-        label = heading_label(self.plan.words)
-        term = Term(label, Field.LABEL, words=(label,))
-        return term, self.snapshot.doc_freq(term.clause(margin=False)) if label else 0
+    def titles(self) -> TitleQuery:
+        weight = self.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
+        return TitleQuery(self.snapshot, self.plan, weight, sum(self.idf.values()))
 
     def engine_order(self) -> Order:
         """Return the sum of BM25 scores that comes nearest to this ranking."""
@@ -112,6 +87,8 @@ class Scorer:
             + (self.rank == "proximity"),
             links=self.link_weight * is_combined,
         )
+        if is_combined:
+            order = order._replace(bonuses=[*order.bonuses, *self.titles.bonuses()])
         is_long = self.plan.is_any and len(self.weights) > 3
         return order._replace(likely=likely_pages(self.plan, self.weights)) if is_long else order
 
@@ -166,11 +143,15 @@ class Scores:
     @property
     def with_teasers(self) -> Floats:
         """The totals if teasers counted in full. A directory may be all that has the answer."""
-        return self.total - sum(each.values for each in self._columns if each.name == "teasers")
+        return self._without("teasers")
 
     @property
-    def links(self) -> Floats:
-        return self._links().values
+    def by_idf(self) -> Floats:
+        """The totals with teasers in full, and without the factors that no word's idf scales."""
+        return self._without("teasers", "links", RARE_TITLE)
+
+    def _without(self, *names: str) -> Floats:
+        return self.total - sum(each.values for each in self._columns if each.name in names)
 
     def rarity(self, terms: Sequence[Term]) -> float:
         """Return about how much finding these terms says. A phrase's words count as rare."""
@@ -191,18 +172,16 @@ class Scores:
             case "combined":
                 if len(self._spots) > 1:
                     yield self._closeness()
-                yield from (self._title(), self._links())
-                if self._scorer.section[1]:
-                    yield self._section(*self._scorer.section)
-                if self._scorer.plan.owners:
-                    yield self._owner()
+                in_title = self._by_term(self._cells[IS_TITLE[self._fields]]) > 0
+                titles = TitleScores(self._scorer.titles, self.batch, self._every, in_title)
+                yield from (titles.title(), self._links(), *titles.others())
                 if self.batch.heads["teaser_share"].any():
                     yield self._teasers(self.total)
                 if self._scorer.addition:
                     yield self._scorer.addition.column(self.batch, self.total)
                 if self.batch.heads["is_listing"].any():
                     yield self._listing(self.total)
-                yield self._newest(self.total)
+                yield titles.newest(self.total)
 
     @cached_property
     def _priors(self) -> Floats:
@@ -212,10 +191,6 @@ class Scores:
         """Add up some of the spots' cells, as a table of pages and terms."""
         shape = len(self.batch), len(self._spots)
         return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
-
-    def _by_field(self, spots: Integers) -> Integers:
-        cells = rows_of(spots) * len(FIELD_NAMES) + fields_of(spots)
-        return np.bincount(cells, minlength=self._weights.size).reshape(self._weights.shape)
 
     def _weighted_counts(self, weights: Floats) -> Floats:
         start = 0
@@ -228,21 +203,16 @@ class Scores:
         return self._by_term(self._cells, weights)
 
     @cached_property
-    def _in_title(self) -> Mask:
-        """By page and term."""
-        return self._by_term(self._cells[_IS_TITLE[self._fields]]) > 0
-
-    @cached_property
     def _word_columns(self) -> list[Column]:
         terms = self._scorer.plan.scored if self._scorer.rank in ("combined", "text") else ()
         return [self._word(number, term) for number, term in enumerate(terms)]
 
     def _word(self, number: int, term: Term) -> Column:
         bm25, times = self._scorer.bm25, self._scorer.plan.scored[term]
-        counts, values = self._by_field(self._spots[number]), self._words[:, number]
+        counts, values = self.batch.by_field(self._spots[number]), self._words[:, number]
         counted = [(at, name) for at, name in enumerate(FIELD_NAMES) if bm25.boosts[at]]
         parts = {f"in_{name}": counts[:, at] for at, name in counted} | {
-            "as_variant": self._by_field(self.batch.variant_spots(term)).sum(axis=1),
+            "as_variant": self.batch.by_field(self.batch.variant_spots(term)).sum(axis=1),
             "weighted_count": self._weighted[:, number],
             "idf": self._scorer.idf[term],
             "pages_with_word": self._scorer.pages_with[term],
@@ -261,73 +231,6 @@ class Scores:
         parts = {"close_pairs": (counts > 0).sum(axis=1), "weight": weight}
         detail = "Neighbours in the query that stand close together in the page."
         return Column("proximity", values, detail, parts, always_shown=False)
-
-    def _title(self) -> Column:
-        """Of the title and the headline, the one that the query covers better counts."""
-        of_query = self._in_title.sum(axis=1) / max(len(self._spots), 1)
-        small, has_small = self._small_words(of_query == 1)
-        distinct = np.fromiter({*self._every[_IS_TITLE[self._fields]].tolist(), *small}, np.int64)
-        of_title = (self._by_field(distinct) / np.maximum(self._lengths, 1)).max(axis=1)
-        weight = self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
-        exact = self._is_exact_title * _EXACT_TITLE
-        number = (self._has_number & (of_query == 1)) * _NUMBER_IN_TITLE
-        for_small = of_title * has_small
-        shares = (of_query * of_title) ** 2 + exact + number + for_small
-        values = weight * sum(self._scorer.idf.values()) * shares
-        parts = {
-            "share_of_query": of_query,
-            "share_of_title": of_title,
-            "word_for_word": exact,
-            "same_number": number,
-            "small_words": for_small,
-            "weight": weight,
-        }
-        detail = "How nearly the title says what the query says, and nothing else."
-        return Column("title", values, detail, parts, always_shown=False)
-
-    def _small_words(self, among: Mask) -> tuple[list[int], Mask | bool]:
-        """Return the dropped stop words' spots in the titles that have them all, and the pages."""
-        if not (words := self._scorer.plan.small_words):
-            return [], False
-        found = [_in_titles(self.batch.spots(Term(word, words=(word,)))) for word in words]
-        for spots in found:
-            among = among & self.batch.pages_with(spots)
-        return [spot for each in found for spot in each[among[rows_of(each)]].tolist()], among
-
-    @cached_property
-    def _is_exact_title(self) -> Mask:
-        title, headline = (self.batch.says_just(each, self._scorer.plan.words) for each in TITLES)
-        return title | headline
-
-    @cached_property
-    def _has_number(self) -> Mask:
-        """Whether a title has the parts of a query's version or date in their order."""
-        found = np.zeros(len(self.batch), bool)
-        for terms in self._scorer.plan.terms_of.values():
-            if terms[1:] and all(each.text.removeprefix("v").isdigit() for each in terms):
-                found |= self.batch.pages_with(_in_titles(self.batch.phrase_spots(terms, 0)))
-        return found
-
-    def _section(self, label: Term, pages: int) -> Column:
-        """The pages share the gain, since a template's heading, as "Returns" is, says little."""
-        has_it = self.batch.pages_with(self.batch.spots(label))
-        weight = _SECTION * self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
-        values = weight * sum(self._scorer.idf.values()) / pages * (has_it & ~self._is_exact_title)
-        detail = "One of the page's headings says just what the query says."
-        parts = {"pages_with_heading": pages, "weight": weight}
-        return Column("section", values, detail, parts, always_shown=False)
-
-    def _owner(self) -> Column:
-        nearness = np.zeros(len(self.batch))
-        for term in self._scorer.plan.owners:
-            spots = np.setdiff1d(self.batch.spots(term), self.batch.variant_spots(term))
-            spots = spots[fields_of(spots) == Field.TITLE]
-            np.maximum.at(nearness, rows_of(spots), 1 / (1 + (spots & POSITION_MASK)))
-        weight = OWNER * self._scorer.config["WEBMINE_SEARCH_TITLE_WEIGHT"]
-        values = weight * sum(self._scorer.idf.values()) * nearness
-        parts = {"nearness_to_start": nearness, "weight": weight}
-        detail = "How early the title names the class or module of the member in the query."
-        return Column("owner", values, detail, parts, always_shown=False)
 
     def _links(self) -> Column:
         weight = self._scorer.link_weight
@@ -354,25 +257,6 @@ class Scores:
         parts = {"share_of_text": share, "share_of_query_that_names_it": named}
         return Column("teasers", values, detail, parts, always_shown=False)
 
-    def _newest(self, scores: Floats) -> Column:
-        """A title that has a query word which the others lack, such as a year, is not alike."""
-        heads, values = self.batch.heads, np.zeros(len(self.batch))
-        dated = np.flatnonzero((heads["date"] != UNDATED) & (heads["series"] != 0)).tolist()
-        # "Open Day" may be the first of a series, but "Notes for 1.8" is not "Notes for 3.1.8".
-        traits = (self._has_number & self._is_exact_title, self._has_number, self._in_title)
-        in_title = np.column_stack(traits).tolist() if dated else []
-        groups: dict[tuple[int, ...], list[int]] = {}
-        for row, series in zip(dated, heads["series"][dated].tolist(), strict=True):
-            groups.setdefault((series, *in_title[row]), []).append(row)
-        for (_, *found), rows in groups.items():
-            if len(rows) > 1 and any(found):
-                best = max(rows, key=scores.__getitem__)
-                good = [row for row in rows if scores[row] >= _NEARLY_AS_GOOD * scores[best]]
-                newest = max(good, key=lambda row: (heads["date"][row] // 86400, scores[row]))
-                values[newest] = (1.01 * scores[best] - scores[newest]) * (newest != best)
-        detail = "Of pages whose titles differ only in numbers, the newest is lifted to the top."
-        return Column("newest", values, detail, {}, always_shown=False)
-
     def _covers(self) -> list[Column]:
         covers = shortest_covers(self._spots, len(self.batch))
         parts = {"covers": covers.number, "shortest": covers.shortest, "density": covers.density}
@@ -384,7 +268,3 @@ class Scores:
             Column("words", covers.terms.astype(float), "Query words in the title or body.", {}),
             Column("covers", covers.density / (covers.density + 1), detail, parts),
         ]
-
-
-def _in_titles(spots: Integers) -> Integers:
-    return spots[_IS_TITLE[fields_of(spots)]]

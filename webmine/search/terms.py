@@ -21,7 +21,7 @@ Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-TERMS_VERSION = f"15-snowball-{Stemmer.version()}"
+TERMS_VERSION = f"16-snowball-{Stemmer.version()}"
 """Changes with the columns or the record, so that every engine builds its index anew."""
 
 
@@ -40,7 +40,7 @@ class Field(IntEnum):
     HEADLINE = 8
     """The title as the page shows it, without the site's name."""
     LABEL = 9
-    """Words of the form name:value, which select pages, and each ``heading_label``."""
+    """Words of the form name:value, which select pages, and the labels of titles and headings."""
 
 
 SCORED_FIELDS = tuple(field for field in Field if field is not Field.LABEL)
@@ -103,10 +103,19 @@ def term_hash(term: str) -> int:
     return xxh32_intdigest(term.encode()) & 0x7F7F7F7F
 
 
+def title_label(words: Iterable[str]) -> str:
+    """Return the label of a page whose title or headline is just these words; or ""."""
+    return _label("=", words)
+
+
 def heading_label(words: Iterable[str]) -> str:
     """Return the label of a page that has a heading of these words, small ones aside; or ""."""
-    telling = " ".join(word for word in words if word not in STOP_WORDS)
-    return telling and f"#{xxh64_hexdigest(telling.encode())}"
+    return _label("#", (word for word in words if word not in STOP_WORDS))
+
+
+def _label(sign: str, words: Iterable[str]) -> str:
+    text = " ".join(words)
+    return text and sign + xxh64_hexdigest(text.encode())
 
 
 def page_key(page_id: bytes) -> int:

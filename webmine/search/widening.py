@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-import numpy as np
 import regex
 
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
@@ -188,7 +187,7 @@ class _Widener:
         if not ranking.first_round or not rarity:
             return _Trial(text, root, _GOOD * bool(ranking.first_round))
         scores = ranking.first_round[0].scores
-        return _Trial(text, root, float(np.max(scores.with_teasers - scores.links)) / rarity)
+        return _Trial(text, root, float(scores.by_idf.max()) / rarity)
 
     def rewritten(self, literal: _Trial) -> _Trial:
         """Take the first other way to write the query that matches."""

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from rapidfuzz.distance import OSA
 
+from webmine.search.column import Column
 from webmine.search.engine import Clause, Order, Terms, all_of, any_of
 from webmine.search.expansion import stemmed
 from webmine.search.matching import Batch
@@ -25,7 +26,6 @@ from webmine.search.query import (
     required_parts,
 )
 from webmine.search.ranking import Ranking
-from webmine.search.scoring import Column
 from webmine.search.semantic.matrix import LoadedVectors
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import Field, Floats
