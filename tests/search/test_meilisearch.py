@@ -184,3 +184,15 @@ def test_suggestions_obey_an_exclusion_however_it_is_written(db, config):
     index_crawl(db, config)
     for text in ("tide -ferry", "tide \u2013ferry", "tide (-ferry)", "tide\u3000-ferry"):
         assert suggested(config, text) == ["Tide moon"]
+
+
+def test_suggestions_have_titles_first_and_then_the_best_page_for_the_whole_text(db, config):
+    pages = [
+        page("codes", f"{'Other codes. ' * 100}{'The lock is busy. ' * 9}", title="Result codes"),
+        page("news", f"A busy lock was mended. {'More news. ' * 100}", title="News"),
+        page("named", "What to do.", title="Busy locksmiths"),
+        page("half", "A busy day.", title="Diary"),
+    ]
+    store_pages(db, pages)
+    index_crawl(db, config)
+    assert suggested(config, "busy lock") == ["Busy locksmiths", "Result codes", "News"]

@@ -10,6 +10,8 @@ from functools import lru_cache
 from itertools import groupby, pairwise, takewhile
 from urllib.parse import unquote
 
+import regex
+
 from webmine.search.labels import date_range, site_name
 from webmine.search.terms import Field
 from webmine.search.words import STOP_WORDS, find_words, fold, is_unspaced, word_pattern
@@ -32,6 +34,10 @@ _TOKEN = re.compile(
         | (?P<bare>[^\s(){_QUOTES}、。，]+) )""",
     re.VERBOSE,
 )
+OPTION = regex.compile(
+    r"""(?:"[^"]*"|\([^()]*\))(*SKIP)(*FAIL)|(?<=[\w+#]\s+)-([A-Za-z])(?=[?,.!]*(?!\S))"""
+)
+"""A minus before one letter, after a word: an exclusion that may be meant as a command's option."""
 _APOSTROPHES = frozenset("'’‘´`")
 _SCHEME = re.compile(r"(?:https?|ftp|file)://", re.IGNORECASE)
 
@@ -48,6 +54,8 @@ class Word:
     """Whether an OR or an exclusion stands between it and the word before."""
     is_owner: bool = False
     """Whether it is the class or module of a qualified name, as in ``Session.mount``."""
+    synonym_of: tuple[Node, ...] = ()
+    """The typed words for which an editor's rule has added it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +69,7 @@ class Phrase:
     """Whether punctuation or the script made the phrase, and no quotes."""
     written: str = attribute(default="", compare=False)
     """What was typed, if it had no quotes."""
+    synonym_of: tuple[Node, ...] = ()
 
     @property
     def has_apostrophe(self) -> bool:

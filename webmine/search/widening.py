@@ -14,7 +14,7 @@ import regex
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
 from webmine.search.members import members_apart
 from webmine.search.numbers import has_number
-from webmine.search.query import Node, Not, Word, parse_query, required_parts
+from webmine.search.query import OPTION, Node, Not, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
 from webmine.search.relaxation import is_loose, relaxations, without_stop_words
 from webmine.search.results import Note
@@ -49,11 +49,12 @@ _EACH_EDIT = 0.75
 # A shorter word is as likely to be another word as a slip: "score", "core".
 _LETTERS_AN_EDIT = 5
 _APART = Note("widened", "These may have the parts of a joined word apart.")
-_OPTIONS = Note("widened", "A minus before one letter is read as a command's option.")
-_OPTION = regex.compile(
-    r"""(?:"[^"]*"|\([^()]*\))(*SKIP)(*FAIL)|(?<=\w\s+)-([A-Za-z])(?=[?,.!]*(?!\S))"""
+_NO_PAGE, _NO_GOOD_PAGE = SOME_WORDS = tuple(
+    Note("widened", f"{pages} has all the words, so these may have only some.")
+    for pages in ("No page", "No good page")
 )
-_OPTION_IN_TEXT = regex.compile(r"(?<![\w-])-([A-Za-z])")
+_OPTIONS = Note("widened", "A minus before one letter is read as a command's option.")
+_OPTION_IN_TEXT = regex.compile(r"(?<![\w-])-([A-Za-z])(?![a-z]{2})")
 _START = regex.compile(r"\b(\w++)\*")
 
 
@@ -83,10 +84,10 @@ class _Trial(NamedTuple):
 def widen(
     text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking], *, respell: bool = True
 ) -> Widened:
-    if letters := _OPTION.findall(text):
-        widened = widen(_OPTION.sub(r"\1", text), snapshot, rank, respell=respell)
+    if letters := OPTION.findall(text):
+        widened = widen(OPTION.sub(r"\1", text), snapshot, rank, respell=respell)
         for first in rank(widened.root).first_round[:1]:
-            if set(letters) <= set(_OPTION_IN_TEXT.findall(first.page.record.shown()[1])):
+            if set(letters).intersection(_OPTION_IN_TEXT.findall(first.page.record.shown()[1])):
                 return widened._replace(notes=[_OPTIONS, *widened.notes])
     widener = _Widener(text, snapshot, rank)
     best = literal = widener.trial(text)
@@ -121,14 +122,14 @@ def _relaxed(
         if len(required_parts(apart)) > len(required_parts(root)):
             notes.append(_APART)
         root = apart
-    have = "No good page has" if rank(root).first_round else "No page has"
+    why = _NO_GOOD_PAGE if rank(root).first_round else _NO_PAGE
     loose = part
     if rank(half).first_round:
         loose = one if _beats(rank(one), rank(half), _FAR_BETTER) else half
     # Where a page with all the words would come first even so, the others add only noise.
     if _beats(rank(loose), rank(root)):
         root = loose
-        notes.append(Note("widened", f"{have} all the words, so these may have only some."))
+        notes.append(why)
     return root, notes
 
 
