@@ -195,6 +195,36 @@ def test_synonyms_find_each_other_and_are_explained(campus):
     assert not searcher.search("mensa").hits
 
 
+def test_a_synonym_takes_no_gain_from_the_typed_words():
+    pages = [
+        page("faq", "Canteen hours\nAt noon.", title="FAQ", headings=["Canteen hours"]),
+        page("own", "Lunch.", title="Canteen prices"),
+        page("other", "Lunch.", title="Mensa prices"),
+    ]
+
+    def factors(query, name):
+        found = Searcher(config).explain(query, page(name).url).explanation
+        return {each.name: each.parts for each in found}
+
+    with indexed(pages) as config:
+        editing.add_synonyms(open_database(config), ["canteen, mensa"])
+        assert "section" in factors("canteen hours", "faq")
+        assert factors("canteen prices", "own")["title"]["word_for_word"]
+        for name in ("own", "other"):
+            assert factors("canteen prices", name)["title"]["share_of_query"] == 1
+
+
+def test_a_pin_keeps_its_querys_option():
+    pages = [page("clean", "git clean -f forces it."), page("faq", "Ask."), page("gc", "git clean")]
+    with indexed(pages) as config:
+        db, search = open_database(config), Searcher(config).search
+        editing.pin(db, config, "git clean -f", [page("faq").url])
+        assert names(search("git clean -f", "auto"))[0] == "faq"
+        assert "faq" not in names(search("git clean", "auto"))
+        editing.pin(db, config, "git", [page("faq").url])
+        assert names(search("git -x", "auto"))[0] == "faq"
+
+
 def test_a_removal_holds_before_the_index_has_followed(campus):
     db, searcher, config = campus
     put_rules(db, "removal", [EditorRule(page("map").url, "")])

@@ -391,6 +391,28 @@ def test_auto_reads_a_minus_before_one_letter_as_an_option():
         assert names(search("git clean -n")) == names(search("git clean -dry", "auto")) == ["gc"]
 
 
+def test_an_option_is_one_that_the_page_shows_as_such():
+    pages = [
+        page("cpp", "To compile C++ without linking, give -c.", title="g++"),
+        page("c", "Vitamin C is in:\n-Citrus fruit", title="Vitamin C"),
+        page("d", "Vitamin D is made in the sun.", title="Vitamin D"),
+    ]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        for query in ("compile C++ -c", "compile -c -x"):
+            assert names(search(query, "auto")) == ["cpp"]
+        assert names(search("vitamin -C", "auto")) == ["d"]
+
+
+def test_a_numbered_title_is_not_the_first_of_a_series():
+    pages = [
+        page(title, "Fill it in.", title=title, published=datetime(year, 1, 1, tzinfo=UTC))
+        for year, title in ((2019, "Form 10"), (2025, "Form 10-2"))
+    ]
+    with indexed([*pages, *(page(f"p{n}", "Beds.") for n in range(9))]) as config:
+        assert Searcher(config).search("form 10", "auto").hits[0].title == "Form 10"
+
+
 def test_a_version_finds_its_own_notes_and_not_a_newer_ones():
     versions = ["1.7.3", "1.3.7", "3.1.7", "2.0.4", "4.5.6"]
     pages = [

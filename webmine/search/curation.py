@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from webmine.search.engine import Clause, Order, Terms, all_of
 from webmine.search.query import (
+    OPTION,
     And,
     Node,
     Or,
@@ -50,6 +51,10 @@ def folded_words(text: str) -> Words:
 
 def pin_key(query: str) -> str:
     """Return what a query is pinned under: its words in any order, without its restrictions."""
+    return _sorted_words(OPTION.sub(r"\1", query))
+
+
+def _sorted_words(query: str) -> str:
     parts = [part for part in _parts(parse_query(query).root) if not is_restriction(part)]
     return " ".join(sorted(word for p in parts for leaf, _ in leaves(p) for word in _words(leaf)))
 
@@ -76,7 +81,10 @@ class Curation:
         return bool(self.pins(query) or (self._synonyms and self.synonyms(parse_query(query).root)))
 
     def pins(self, query: str) -> list[str]:
-        return self._pins.get(pin_key(query), []) if self._pins else []
+        """A minus before one letter may be an option of the pinned query, or an exclusion."""
+        if not self._pins:
+            return []
+        return self._pins.get(pin_key(query)) or self._pins.get(_sorted_words(query), [])
 
     def pinned(
         self, query: str, snapshot: Snapshot, ranking: Ranking, clause: Callable[[Node], Clause]
@@ -136,7 +144,8 @@ class Curation:
             if synonym:
                 used.append(synonym)
                 own = Or(tuple(row)) if isinstance(node, Or) else And(tuple(row))
-                done.append(Or((own if row[1:] else row[0], *map(_node, synonym.others))))
+                others = (_node(each, tuple(row)) for each in synonym.others)
+                done.append(Or((own if row[1:] else row[0], *others)))
             else:
                 done.append(self._expand(row[0], used) if isinstance(row[0], And | Or) else row[0])
         if isinstance(node, Or):
@@ -186,6 +195,8 @@ def _words(leaf: Node) -> Words:
     return (leaf.word,) if isinstance(leaf, Word) else getattr(leaf, "words", ())
 
 
-def _node(text: str) -> Node:
+def _node(text: str, typed: tuple[Node, ...]) -> Node:
     first, *more = words = folded_words(text)
-    return Phrase(words, bare=True) if more else Word(first, None, find_words(text)[0])
+    if more:
+        return Phrase(words, bare=True, synonym_of=typed)
+    return Word(first, None, find_words(text)[0], synonym_of=typed)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise, product
 from typing import TypeGuard
 
@@ -74,11 +74,18 @@ class Plan:
         owners = (leaf for leaf in wanted if isinstance(leaf, Word) and leaf.is_owner)
         self.owners = list(dict.fromkeys(self.terms_of[leaf][0] for leaf in owners))
         """The terms that name the class or module of a member."""
-        terms = (term for leaf in wanted for term in self.terms_of[leaf])
+        self.synonyms = {leaf: of for leaf in wanted if (of := getattr(leaf, "synonym_of", ()))}
+        """The leaves that editors' rules have added, each with the typed ones that it is for."""
+        terms = (t for leaf in wanted if leaf not in self.synonyms for t in self.terms_of[leaf])
         self.words = [term.text for term in terms if term.field is not Field.LABEL]
         self.typed = root.typed if isinstance(root, And) else ()
         """The words with the stop words that were dropped, if any were."""
         self.where = self._clause(root, excluded=False)
+
+    def places_of(self, nodes: Iterable[Node]) -> list[int]:
+        """Return where the terms of these leaves stand among those that score."""
+        terms = {term for leaf in nodes for term in self._scored_terms(leaf)}
+        return [at for at, term in enumerate(self.scored) if term in terms]
 
     def _terms(self, leaf: Node) -> list[Term]:
         match leaf:

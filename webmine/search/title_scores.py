@@ -75,7 +75,7 @@ class TitleScores:
     def title(self) -> Column:
         """Of the title and the headline, the one that the query covers better counts."""
         query, batch = self._query, self._batch
-        of_query = self._in_title.sum(axis=1) / max(self._in_title.shape[1], 1)
+        of_query = self._share_of_query()
         small, has_small = self._small_words(of_query == 1)
         distinct = np.fromiter({*_in_titles(self._spots).tolist(), *small}, np.int64)
         of_title = (batch.by_field(distinct) / np.maximum(batch.heads["lengths"], 1)).max(axis=1)
@@ -108,8 +108,9 @@ class TitleScores:
         """A title that has a query word which the others lack, such as a year, is not alike."""
         heads, values = self._batch.heads, np.zeros(len(self._batch))
         dated = np.flatnonzero((heads["date"] != UNDATED) & (heads["series"] != 0)).tolist()
-        # "Open Day" may be the first of a series, but "Notes for 1.8" is not "Notes for 3.1.8".
-        traits = (self._has_number & self._is_exact, self._has_number, self._in_title)
+        # "Open Day" may be the first of a series, but "Form 10" is not "Form 10-2".
+        is_numbered = any(word[-1:].isdigit() for word in self._query.plan.words)
+        traits = (self._is_exact & is_numbered, self._has_number, self._in_title)
         in_title = np.column_stack(traits).tolist() if dated else []
         groups: dict[tuple[int, ...], list[int]] = {}
         for row, series in zip(dated, heads["series"][dated].tolist(), strict=True):
@@ -124,6 +125,18 @@ class TitleScores:
                 values[newest] = (1.01 * scores[best] - scores[newest]) * (newest != best)
         detail = "Of pages whose titles differ only in numbers, the newest is lifted to the top."
         return Column("newest", values, detail, {}, always_shown=False)
+
+    def _share_of_query(self) -> Floats:
+        """A synonym stands in for the words that it was added for, and is not asked for itself."""
+        plan, found = self._query.plan, self._in_title
+        if plan.synonyms:
+            found = found.copy()
+            for synonym, typed in plan.synonyms.items():
+                has_it = self._in_title[:, plan.places_of([synonym])].all(axis=1, keepdims=True)
+                found[:, plan.places_of(typed)] |= has_it
+            found = found[:, plan.places_of(plan.terms_of.keys() - plan.synonyms.keys())]
+        share: Floats = found.sum(axis=1) / max(found.shape[1], 1)
+        return share
 
     def _have(self, label: _Label | None) -> Mask:
         return self._batch.pages_with(self._batch.spots(label.term) if label else NO_SPOTS)
