@@ -496,6 +496,29 @@ def test_a_script_with_a_sitemap_spider_autothrottle_and_the_cache(webmine, serv
     assert webmine.json("search", "heron")["total"] == 2
 
 
+def test_a_cache_without_robots_txt_is_replayed(webmine, serve):
+    site = serve({"/": html("heron")})
+    spider = """
+import scrapy
+
+class Cached(scrapy.Spider):
+    name = "cached"
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        yield {"title": response.css("title::text").get()}
+"""
+    Project(webmine, spider, "HTTPCACHE_ENABLED = True")
+    options = {"module": "scrapy", "env": {"SCRAPY_SETTINGS_MODULE": "shop.settings"}}
+    crawl = ("crawl", "cached", f"-aurl={site.url()}")
+    webmine.run(*crawl, "-sROBOTSTXT_OBEY=0", **options)
+    replay = ('-sADDONS={"webmine.Addon": 0}', "-sHTTPCACHE_IGNORE_MISSING=1", "-o-:jsonlines")
+    assert json.loads(webmine.run(*crawl, *replay, **options).stdout) == {"title": "heron"}
+    assert site.paths == ["/"]
+
+
 @pytest.mark.parametrize("settings", ["shop.settings", "webmine.settings"])
 def test_shell_fetch_and_parse_work_and_store_nothing(webmine, serve, settings):
     site = serve({"/": html("home")})

@@ -10,6 +10,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Request, Response
 
 from webmine.config import Config
@@ -96,6 +97,10 @@ class RobotsCache:
         url, redirects, attempts = address, 0, 1
         while True:
             result = await self._get(url, seed and not redirects)
+            if type(result) is IgnoreRequest:
+                # As in Scrapy, since the project has chosen so: a replay of its cache, for one.
+                logger.warning("A middleware dropped %s, so its rules are not known.", url)
+                return self._put(address)
             attempt = attempt_of(result)
             if isinstance(result, Response) and not _is_server_error(result.status):
                 target = http_target(result.status, header(result, "Location"), url)
