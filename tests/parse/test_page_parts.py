@@ -262,3 +262,33 @@ def test_a_table_that_is_kept_in_part_is_kept_whole():
 def test_the_sites_footer_does_not_join_a_short_post():
     markup = f"<main><h1>Frost</h1><p>Minus four.</main><footer class=site-footer><p>{STORY[0]}"
     assert scored(markup, bool) == ["Frost", "Minus four."]
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_kept"),
+    [
+        ("<p>Bring these:<ul><li>Wanted<li>and rope</ul>", True),
+        ("<div class='kg-card kg-callout-card'><div>!</div><div>Wanted</div></div>", True),
+        ("<div class=toggle><h4>Is it far?</h4><div><p>Wanted</div></div>", True),
+        ("<p>Bring these.<ul><li>Wanted<li>and rope</ul>", False),
+        ("<p>Bring these:<ul><li><a href=/a>Wanted</a><li><a href=/b>and rope</a></ul>", False),
+        ("<div class='newsletter callout'><div>Wanted</div></div>", False),
+        ("<div class=toggle><h4>Menu</h4><div>Wanted</div></div>", False),
+    ],
+)
+def test_a_post_keeps_the_box_that_closes_it(ending, is_kept):
+    post = f"<article><h1>The flood</h1><section>{paragraphs(STORY)}{ending}</section></article>"
+    found = scored(post, lambda text: text in STORY or text.startswith("Bring"))
+    assert ("Wanted" in found) is is_kept
+
+
+def test_a_post_for_members_does_not_take_the_text_of_the_next_ones():
+    cards = "".join(
+        f"<article><a href=/{n}><h3>Post {n}</h3><p>{text}</p></a></article>"
+        for n, text in enumerate(STORY)
+    )
+    post = "<h1>The flood</h1><aside><h2>For members only</h2></aside>"
+    found = scored(f"<main><article>{post}</article></main>{cards}", STORY.__contains__)
+    assert found[0] == "The flood"
+    assert set(found).isdisjoint(STORY)
+    assert set(STORY) <= set(scored(f"<main><h1>News</h1></main>{cards}", STORY.__contains__))

@@ -27,6 +27,11 @@ def tags(inside="", beside="", head=""):
         {"inside": f"<footer class=entry-footer>{MARKED}</footer>"},
         {"inside": f"<ul class=pa0><li>{LINKS}</ul><p>{LINKS}"},
         {"inside": f"<p>Posted in {LINKS.replace(',', ' and')}"},
+        {"inside": "<ul><li><a href=/tags/12/>Boats</a><li><a href=/tags/marees/>Tides</a></ul>"},
+        {
+            "inside": "<a href=/tag/boats/>Boats</a>",
+            "head": "".join(f"<meta property=article:tag content={e}>" for e in ("Boats", "Tides")),
+        },
         {"inside": f"<aside class=tags>{LINKS}</aside>"},
         {"beside": f"<div class=post-tags>{LINKS}</div>"},
         {"inside": "<a href='/blog/?tag=boats'>Boats</a> <a href=/w/Category:Tides>Tides</a>"},
@@ -51,6 +56,9 @@ def test_a_post_has_its_tags(parts):
         {"inside": "<a href=/tags/boats/>Boats (12)</a>"},
         {"inside": "<p>Older posts: <a href=/tags/boats/>click here</a>"},
         {"inside": "<p>See <a href=/tags/boats/>our other posts</a>."},
+        {"inside": "<p>It is in <a href=/tags/weather/>the archive</a>."},
+        {"inside": "<p>Другие записи читайте <a href=/tags/boats/>здесь</a>."},
+        {"inside": "<p>Read <b><a href=/tags/boats/>all these</a></b> too."},
         {"inside": f"<div class=related-posts>{MARKED}</div>"},
         {"inside": f"<article><h3><a href=/other>Other post</a></h3>{MARKED}</article>"},
         {"inside": "<a href='https://shop.example/dp/1?tag=club-21'>this rope</a>"},
@@ -59,6 +67,13 @@ def test_a_post_has_its_tags(parts):
 )
 def test_the_sites_tags_and_other_posts_tags_are_not_its_own(parts):
     assert tags(**parts) == []
+
+
+def test_a_tag_is_kept_as_it_is_written():
+    names = {"c": "C#", "cpp": "C++", "dotnet": ".NET", "ai-safety": "AI safety"}
+    links = (f"<li><a href=/tags/{slug}/>{name}</a>" for slug, name in names.items())
+    assert tags(f"<ul>{''.join(links)}</ul>") == list(names.values())
+    assert tags("<p>Рубрика: <a href=/category/lodki/>Лодки</a>") == ["Лодки"]
 
 
 def test_a_list_does_not_take_the_tags_of_its_items():

@@ -82,7 +82,7 @@ def read_html_in_stages(
     parsed.full_text = "\n".join(blocks.texts)
     parsed.headline, parsed.description = metadata.headline.text, metadata.description
     parsed.date = metadata.modified()
-    parsed.author, parsed.license = metadata.author(), metadata.license()
+    parsed.license = metadata.license()
     parsed.title = parsed.title or parsed.meta.get("og:title") or _first_h1(blocks)
     yield
     main = main_text(root, blocks, metadata, selectors)
@@ -90,6 +90,7 @@ def read_html_in_stages(
     parsed.teaser_share = teaser_share(main, parsed.title, parsed.headline, metadata.url_facts)
     is_list = parsed.teaser_share > LIST_SHARE
     parsed.published = metadata.published(fetched_at, is_list=is_list)
+    parsed.author = metadata.author(is_list=is_list)
     parsed.tags = [] if is_list else own_tags(blocks, metadata)
     for value, in_noscript in refreshes:
         follow_refresh(parsed, value, in_noscript=in_noscript)

@@ -79,7 +79,7 @@ _NO_NAME = re.compile(
 # What wikis, manuals and highlighters print around a page's text, inside its <main>.
 _SMALL_PRINT = re.compile(
     r"siteSub|catlinks|pageId|docInfo|altlinks|trac-(?:help|modifiedby)|line-numbers-wrapper"
-    r"|theme-doc-(?:version-banner|toc-\w+)|bd-header-version-warning"
+    r"|theme-doc-(?:version-banner|toc-\w+)|bd-header-version-warning|titlearea"
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _TAB = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|spoiler", re.IGNORECASE)

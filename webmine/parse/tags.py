@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
@@ -22,16 +23,25 @@ _COUNTED = re.compile(r"\(\d+\)")
 _OTHER_POSTS = any_of("related comments overlay hidden card heading")
 _FRAME = any_of("navigation header footer sidebar widget")
 _POST = any_of("article main")
+_WORD = re.compile(r"[^\W_]+")
+_LABEL = re.compile(r"^[^:：]{0,30}[:：]")
+_EMPHASIS = ("b", "em", "i", "strong")
+_MAX_WORDS = 3
 _MAX_LINKS = 200
 _MAX_DEPTH = 20
 
 
 def own_tags(blocks: Blocks, metadata: Metadata) -> list[str]:
-    """Return the tags that the page links to, or else those that it states."""
+    """Return the tags that the page links to, or those that it states if they include these."""
     at = metadata.headline.block
-    linked = [] if at is None else list(_linked_tags(blocks, at, metadata.url_facts))
-    texts = (text.strip(" #,") for text in linked or metadata.keywords())
-    return list(dict.fromkeys(filter(None, texts)))
+    linked = _tidied(() if at is None else _linked_tags(blocks, at, metadata.url_facts))
+    stated = _tidied(metadata.keywords())
+    # A theme may link to the first tag alone.
+    return stated if set(linked) < set(stated) else linked
+
+
+def _tidied(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (text.strip(" ,").lstrip("# ") for text in texts))))
 
 
 def _linked_tags(blocks: Blocks, headline: int, url: UrlFacts) -> Iterator[str]:
@@ -97,6 +107,18 @@ def _is_own(
         return False
     if hints & _FRAME:
         return is_in_post and is_labelled
-    # A link in a sentence may say "here". An address may spell a name in other letters.
-    start, href = text.lstrip("#")[:3].lower(), link.attributes.get("href") or ""
-    return is_labelled or (is_in_post and (not start.isascii() or start in href.lower()))
+    return is_labelled or (is_in_post and _is_name(link, text))
+
+
+def _is_name(link: LexborNode, text: str) -> bool:
+    """Whether the address spells the text, or no sentence is around it, where it may say "here"."""
+    words = _WORD.findall(text.casefold())
+    address = _WORD.findall(unquote(link.attributes.get("href") or "").casefold())
+    if words and f" {' '.join(words)} " in f" {' '.join(address)} ":
+        return True
+    line = link.parent
+    if line is None or line.tag in _EMPHASIS or len(words) > _MAX_WORDS:
+        return False
+    beside = line.text(deep=False)
+    # An address may spell a name of another script in Latin letters, after a label.
+    return not _WORD.search(beside if text.isascii() else _LABEL.sub("", beside))

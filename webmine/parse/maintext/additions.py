@@ -15,10 +15,14 @@ _TITLE = re.compile(r"<h[2-6]|title|(?:product|item)[-_]*name", re.IGNORECASE)
 # The items' details are at least so much of a list page's text.
 _LIST_SHARE = 0.3
 _LINKED_SHARE = 0.5
+_BOX_LINKS = 0.2
 _TABLE_SHARE = 0.25
 _AROUND_CONTROLS = any_of("navigation header footer sidebar overlay form offer hidden template")
 _WRITTEN = re.compile(r"<div (?:wiki|markdown-body)(?: |$)")
 _NOTES_AND_TABS = re.compile(r" (?:footnotes?|doc-endnotes|(?:panel-)?tabset)(?: |$)")
+_FOLDED = re.compile(r"<details|toggle|accordion")
+_CALL_OUT = re.compile(r"callout|admonition")
+_NO_BOX = any_of("template navigation related sharing promotion comments hidden")
 _BESIDE_TEXT = any_of("template sidebar widget related overlay comments")
 
 
@@ -104,6 +108,41 @@ def add_notes_and_tabs(page: Outline, kept: Mask) -> None:
         is_text = page.link_share(start, end) < _LINKED_SHARE
         if is_near and (is_text or blocks.nodes[element].css_first("ol > li")):
             kept[start:end] = [True] * (end - start)
+
+
+def add_closing_boxes(page: Outline, kept: Mask) -> None:
+    """Keep a list that a colon announces, a call-out and a folded answer, beside kept text.
+
+    At the end of a post, no more text follows to show that they belong to it.
+    """
+    blocks = page.blocks
+    for start in list(compress(count(1), map(gt, kept, kept[1:]))):
+        while start < len(kept) and not kept[start] and (end := _end_of_box(page, start)):
+            # A copy for small screens was dropped on purpose.
+            if blocks.texts[end - 1] in compress(blocks.texts, kept):
+                break
+            kept[start:end] = [True] * (end - start)
+            start = end
+
+
+def _end_of_box(page: Outline, start: int) -> int | None:
+    """Return where such a box ends, if one begins at this block and stands among paragraphs."""
+    blocks = page.blocks
+    element = bisect_left(blocks.starts, start)
+    if blocks.starts[element : element + 1] != [start]:
+        return None
+    name, end = blocks.names[element], blocks.ends[element]
+    if name.startswith(("<ul", "<ol")):
+        is_box = blocks.texts[start - 1][-1] in ":："
+    elif _FOLDED.search(name):
+        is_box = blocks.texts[start][-1] in "?？" and end > start + 1
+    else:
+        is_box = _CALL_OUT.search(name) is not None
+    if not is_box or blocks.hints[element] & _NO_BOX or page.link_share(start, end) > _BOX_LINKS:
+        return None
+    before = page.elements[max(start - MAX_ITEM_BLOCKS, 0) : start]
+    around = (blocks.parents[each] for each in before if blocks.hints[each] & HINTS["paragraph"])
+    return end if blocks.parents[element] in around else None
 
 
 def add_table_rows(page: Outline, kept: Mask) -> None:

@@ -9,6 +9,7 @@ from itertools import compress, count
 from webmine.parse.maintext.outline import MAX_ITEM_BLOCKS, NEAR_BLOCKS, Mask, Outline
 from webmine.parse.names import HINTS
 
+_ARTICLE = re.compile(r"<article(?: |$)")
 _HIDDEN = re.compile(r"(?<!overflow)[ @_-](?:hidden|hide|d-none)(?: |$)")
 # What Markdown has beside its words: comments, images, targets, languages, numbers and boxes.
 _MARKDOWN = re.compile(
@@ -58,6 +59,22 @@ def drop_site_footer(page: Outline, kept: Mask) -> None:
             )
             if is_footer and not blocks.names[blocks.parents[element]].startswith("<article"):
                 _drop(kept, blocks.starts[element], blocks.ends[element])
+
+
+def drop_other_posts(page: Outline, kept: Mask) -> None:
+    """Drop the teasers after a <main> whose <article> has the headline, however short that is."""
+    blocks = page.blocks
+    end = blocks.ends[page.mains[0]] if page.mains else len(kept)
+    if not (page.shows_headline and (page.headline or 0) < end and any(kept[end:])):
+        return
+    articles = blocks.named(_ARTICLE.match)
+    if any(blocks.starts[e] <= (page.headline or 0) < blocks.ends[e] <= end for e in articles):
+        kept[page.headline or 0] = True
+        headings = {blocks.starts[each] for each in blocks.with_hints(HINTS["heading"])}
+        for element in (each for each in articles if blocks.starts[each] >= end):
+            own = range(blocks.starts[element], blocks.ends[element])
+            if any(at in headings and blocks.is_linked(at) for at in own[:NEAR_BLOCKS]):
+                _drop(kept, own.start, own.stop)
 
 
 def drop_script_warnings(page: Outline, kept: Mask) -> None:
