@@ -33,6 +33,7 @@ SKIPPED = f"""
 /gitweb.cgi?p=r.git;a=commitdiff;h=1 /hg/rev/9e144cf0a1b2 /trac/changeset/12 /files/?C=N;O=D
 /posts/12/react?reaction_id=1 /posts/12/report /posts/12/revisions/2.json /g/p/-/wikis/a/history
 /projects/a/wiki/b/3/diff /projects/a/repository/revisions/5 /node/12/edit?destination=/
+/issue?@action=export_csv&@columns=id /issue?@template=search /user?@template=forgotten
 /wiki/Tides?format=txt /ticket/3?format=csv /report/1?asc=1&sort=owner /report/1?format=rss
 /query?status=new&order=owner /query?status=new&order=priority&desc=1 /report?asc=0&sort=title
 /timeline?daysback=30&from=2024-05-01 /feed/?attachment_id=4 /docs/_sources/api/index.rst.txt
@@ -80,6 +81,7 @@ KEPT = f"""
 /threads/intro/reply-etiquette /projects/a/wiki/b/history-of-x /repository/revisions-policy
 /blog/login-tips?returning=1 /commit/abc1234-notes /ticket/3 /report/1?page=2 /report/2024
 /query?status=new&order=priority&page=2 /query?q=tides&order=date /report?sort=year
+/issue?@startwith=50&@sort=-activity /issue14 /user3
 /timeline?from=1900 /_sources/list.txt /data?format=csv /report/2024?sort=date
 /report/12?sort=name&page=2 /query?status=open&order=date /query?q=x&format=rss
 /timeline?precision=year&from=1900 /report/2023?format=csv

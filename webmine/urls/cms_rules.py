@@ -110,6 +110,7 @@ _SKIPPED = {
         /projects/[^/]+/issues/(?:gantt|calendar)(?:[?]|$) | ^/issues/(?:gantt|calendar)\?
         /activity(?:\.atom)?\?(?:.*<)?show_(?:issues|news|files|documents|messages|\w+_\w+s)=1
         /projects(?:/[^/?]+)?\?jump=\w+$ | /boards/\d+/topics/\d+\?r=\d+$
+        <@action=export_csv\w*>
         /skins\?skin= | /file\?name=.*<txt=1> | /wiki\?name=[^&]+<p$
         <_facet(?:_date|_array)?= | \?sql=select[+\ ].*\bfrom\b
         \.(?:csv|json)\?(?:.*<)?_(?:shape|labels|size)=
@@ -118,6 +119,7 @@ _SKIPPED = {
     "the results of the site's own search": r"""
         /@@search(?:[?]|$) | /search_rss(?:[?]|$)
         /search\?(?:.*<)?(?:sort_on|b_start:int|\w+:list)= | /search\?Creator=[^&]*$
+        \?@template=search$
     """,
     "a form to reply, share or report": r"""
         <replytocom=\d | <(?:like_comment|showComment)=\d | /wp-(?:comments-post|trackback)\.php
@@ -137,6 +139,7 @@ _SKIPPED = {
     LOGIN_PAGE: r"""
         /wp-(?:login|signup)\.php | /wp-admin/ | /[um]cp\.php | /(?:do)?login\.action
         <(?:do|action)=(?:login|logout|lostpw)> | /index\.php\?action=(?:register|reminder)$
+        /user\?@template=(?:register|forgotten)$
         /users/sign_(?:in|up)\b | /@@login-help | ^/my/(?:account|password)$
         /(?:log[-_]?in|sign[-_]?(?:in|up))END.*<(?:next|destination|redirect\w*|return\w*|back_url)=
         /memberlist\.php\?(?:.*<)?mode=(?:email|contactadmin|searchuser)>
