@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -110,3 +111,16 @@ def test_a_mistake_leaves_an_earlier_corpus_alone(webmine, tmp_path, arguments, 
     (tmp_path / "c.jsonl").write_text("earlier")
     assert fix in webmine.run("export", "corpus", *arguments, expect=2).stderr
     assert (tmp_path / "c.jsonl").read_text() == "earlier"
+
+
+@pytest.mark.slow
+def test_sigterm_leaves_no_draft(webmine, db):
+    store_pages(db, [make_page(f"{SITE}{n}", f"Tide {n}. " * 5000) for n in range(1000)])
+    export = webmine.start("export", "pages", "-o", "pages.jsonl.gz")
+    while export.poll() is None and not any(
+        e.stat().st_size for e in webmine.folder.glob(".*.part")
+    ):
+        time.sleep(0.005)
+    export.terminate()
+    assert "Traceback" not in export.communicate()[1]
+    assert (export.returncode, list(webmine.folder.glob("*pages*"))) == (130, [])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import signal
 from collections.abc import Callable
 from typing import Any
 
@@ -24,6 +25,12 @@ SECTIONS = {
     "Work in rounds, as in Nutch": "inject generate fetch parse updatedb readdb readlinkdb readseg "
     "mergesegs nutch",
 }
+
+
+def interrupt_on_sigterm(context: click.Context) -> None:
+    """Clean up as after Ctrl-C when a service manager or ``timeout`` stops the command."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    context.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
 
 
 class _GroupInSections(click.Group):
@@ -55,13 +62,15 @@ def app() -> None:
 
 
 @app.group()
-def export() -> None:
+@click.pass_context
+def export(context: click.Context) -> None:
     """Write a crawl's pages, graph or archive to files.
 
     \b
     Example:
       webmine export pages -o pages.jsonl
     """
+    interrupt_on_sigterm(context)
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

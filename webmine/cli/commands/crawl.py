@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import signal
 from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from webmine.cli import crawl_options
-from webmine.cli.app import app, json_option, repeatable, with_config
+from webmine.cli.app import app, interrupt_on_sigterm, json_option, repeatable, with_config
 from webmine.cli.output import echo, note
 from webmine.cli.summaries import print_summary
 from webmine.config import Config
@@ -155,8 +154,7 @@ def _watch(config: Config, seeds: tuple[str, ...], serve: bool) -> None:
     from webmine.steps.watch import Watcher
 
     watcher = Watcher(config, seeds, set_up_process)
-    # A service manager stops a program with SIGTERM.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_sigterm(click.get_current_context())
     watcher.start()
     try:
         with suppress(KeyboardInterrupt):
