@@ -13,7 +13,7 @@ from webmine.corpus.repeats import PARAGRAPH_LETTERS, RepeatedLines
 from webmine.corpus.rules import LINE_RULES, STORED_RULES
 from webmine.models import Page
 from webmine.parse.structure import lines_of
-from webmine.search.labels import is_listing, is_teaser_list
+from webmine.search.labels import is_list_page
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.pages import PageSelection, select_pages
@@ -66,7 +66,7 @@ class CleanCorpus:
 
     def _emptied(self, page: Page) -> str | None:
         """Without its teasers, a list is only titles and dates."""
-        if not ((is_teaser_list(page) or is_listing(page)) and "fragments" in self._rules):
+        if not (is_list_page(page) and "fragments" in self._rules):
             return None
         lines = zip(page.text.split("\n"), letters_by_line(page.text), strict=True)
         has_text = any(n >= PARAGRAPH_LETTERS and line not in page.headings for line, n in lines)

@@ -16,7 +16,7 @@ from xxhash import xxh3_64_intdigest
 
 from webmine.corpus.quality import letters_by_line
 from webmine.models import Page
-from webmine.search.labels import is_listing, is_teaser_list
+from webmine.search.labels import is_list_page
 from webmine.urls.normalize import host_of
 
 PARAGRAPH_LETTERS = 50
@@ -220,7 +220,7 @@ def _page_row(page: Page) -> Records:
     assert found
     prefix = 0 if not found["re"] else _SPACED_RE if found["space"] else _BARE_RE
     subject, *added = _AFTER_SUBJECT.split(page.title[found.end() :])
-    kinds = _hash(f"{subject} {len(added)}"), prefix, is_listing(page) or is_teaser_list(page)
+    kinds = _hash(f"{subject} {len(added)}"), prefix, is_list_page(page)
     return np.array(
         (_hash(page.url), _host_key(page.url), len(page.text), published, *kinds), _PAGE
     )

@@ -112,6 +112,11 @@ def is_listing(page: Page) -> bool:
     return is_folder or is_feed or is_index or _CADDY_LISTING.match(page.text) is not None
 
 
+def is_list_page(page: Page) -> bool:
+    """Tell a page of either kind that presents others: with teasers, or by name alone."""
+    return is_teaser_list(page) or is_listing(page)
+
+
 def day_number(day: date) -> int:
     return day.year * 10_000 + day.month * 100 + day.day
 
