@@ -329,6 +329,24 @@ def test_a_headline_that_is_the_query_word_for_word_gets_more(riverton):
     assert factors(riverton, "fees", "fees")["title"].parts["word_for_word"]
 
 
+def test_a_manuals_source_listings_and_indexes_come_after_its_reference():
+    listings = """_modules/tide/text.html genindex-S.html py-modindex.html index-all.html
+        org/class-use/Text.html text_8h_source.html classText-members.html src/tide/text.rs.html"""
+    others = "ref/text.html modules/text.html classroom-members.html open_source.html index.html"
+    site = "docs.example/"
+    pages = [page(site + each, "slugify " * 9, title="Text") for each in listings.split()]
+    pages += [page(site + each, f"slugify {FILLER}", title="Text") for each in others.split()]
+    pages[0].title = pages[-1].text = "Source code for tide.text_tools"
+    pages[-1].text += " slugify"
+    with indexed([*pages, *(page(site + str(n), FILLER) for n in range(30))]) as config:
+        search = Searcher(config).search
+        found = [hit.url for hit in search("slugify", limit=20).hits]
+        [named] = search("source code for tide.text_tools", "auto", limit=1, explain=True).hits
+    assert (set(found[:5]), len(found)) == ({each.url for each in pages[-5:]}, len(pages))
+    assert named.url == pages[0].url
+    assert "listing" not in [each.name for each in named.explanation]
+
+
 def test_a_category_loses_nothing_for_a_word_that_its_items_share(riverton):
     assert "teasers" not in factors(riverton, "boots", "footwear")
     assert "teasers" in factors(riverton, "deck", "footwear")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import date
 
 from webmine.models import LIST_SHARE, Page
-from webmine.urls.cms_rules import is_archive_address
+from webmine.urls.cms_rules import is_archive_address, is_manual_listing_address
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
@@ -103,8 +103,10 @@ def is_teaser_list(page: Page) -> bool:
 
 
 def is_listing(page: Page) -> bool:
-    """Tell a feed or a bare listing, which only repeats the names of other pages."""
+    """Tell a feed or a bare listing, which only repeats names that other pages explain."""
     if is_teaser_list(page) and len(page.text) < _BARE_ARCHIVE and is_archive_address(page.url):
+        return True
+    if is_manual_listing_address(page.url):
         return True
     is_folder = page.url.endswith("/") and not page.url.startswith("http")
     is_feed = type_name(page.content_type) in ("rss", "atom", "rdf", "feed")

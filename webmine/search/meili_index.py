@@ -104,7 +104,7 @@ class _Update:
         # The value stays when a later command, such as `serve`, is run without the setting.
         last = None if _CHARACTERS in config.chosen else index_state.meili_characters(db)
         self._characters: int = config[_CHARACTERS] if last is None else last
-        self._layout = repr((3, db.uid, self._characters, sorted(own.sources.items())))
+        self._layout = repr((4, db.uid, self._characters, sorted(own.sources.items())))
         self._shards = [_Shard(client, index_name(db)) for client in meili_clients(config)]
 
     def run(self, stop: threading.Event, *, rebuild: bool, by_feed: bool, wait: bool) -> None:

@@ -34,7 +34,7 @@ def members_apart(root: Node) -> Node:
     parts = required_parts(root)
     is_alone = sum(not is_restriction(part) for part in parts) == 1
     apart = tuple(each for part in parts for each in _apart(part, is_alone=is_alone))
-    return root if apart == parts else And(apart)
+    return root if apart == parts else And(apart, root.typed if isinstance(root, And) else ())
 
 
 def _apart(part: Node, *, is_alone: bool) -> list[Node]:

@@ -20,7 +20,7 @@ from webmine.search.plan import Plan
 from webmine.search.proximity import FULL_COVER_WORDS, neighbour_counts, shortest_covers
 from webmine.search.results import Factor, Note, Rank
 from webmine.search.snapshot import Candidate, Snapshot
-from webmine.search.terms import TITLES, Field, Floats, Integers
+from webmine.search.terms import TITLES, Field, Floats, Integers, Mask
 from webmine.search.title_scores import IS_TITLE, RARE_TITLE, TitleQuery, TitleScores
 
 HITS_ROOT_PAGES = 200
@@ -180,7 +180,7 @@ class Scores:
                 if self._scorer.addition:
                     yield self._scorer.addition.column(self.batch, self.total)
                 if self.batch.heads["is_listing"].any():
-                    yield self._listing(self.total)
+                    yield self._listing(self.total, titles.is_named)
                 yield titles.newest(self.total)
 
     @cached_property
@@ -238,9 +238,9 @@ class Scores:
         detail = "weight × PageRank / (PageRank + 1), where the average page's PageRank is 1."
         return Column("links", values, detail, {"pagerank": self._priors, "weight": weight})
 
-    def _listing(self, scores: Floats) -> Column:
-        values = -_LISTING_SHARE * scores * self.batch.heads["is_listing"]
-        detail = f"A feed or a bare listing loses {_LISTING_SHARE:.0%} of its score."
+    def _listing(self, scores: Floats, is_named: Mask) -> Column:
+        values = -_LISTING_SHARE * scores * (self.batch.heads["is_listing"] & ~is_named)
+        detail = f"A feed, a bare list or a source listing loses {_LISTING_SHARE:.0%} of its score."
         return Column("listing", values, detail, {}, always_shown=False)
 
     def _teasers(self, scores: Floats) -> Column:

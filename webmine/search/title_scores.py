@@ -25,6 +25,7 @@ RARE_TITLE = "rare title"
 _EXACT_TITLE = 0.25
 _NUMBER_IN_TITLE = 0.5
 _SECTION = 0.5
+_WORDS_OF_NAME = 3
 # The newest of a series goes first if it has at least this share of the best one's score.
 _NEARLY_AS_GOOD = 0.7
 
@@ -71,6 +72,12 @@ class TitleScores:
         self._is_exact = self._have(query.exact)
         beyond_words = _EXACT_TITLE * query.weight * max(query.exact_idf - query.rarity, 0)
         self._for_rarity = np.where(self._is_exact, beyond_words, 0)
+
+    @property
+    def is_named(self) -> Mask:
+        """Whether the query asks for just this page. Fewer words may name a subject."""
+        plan = self._query.plan
+        return self._is_exact & (len(plan.typed or plan.words) >= _WORDS_OF_NAME)
 
     def title(self) -> Column:
         """Of the title and the headline, the one that the query covers better counts."""

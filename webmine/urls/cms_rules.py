@@ -199,6 +199,12 @@ _ARCHIVE = re.compile(
     r"(?<!/releases)/(?:(?:tags?|categor(?:y|ies))/[^/?]+|20\d\d/[01]\d)(?:/page/\d+)?(?:/|/index\.html)?$"
     r"|\?(?:paged?=\d+&)?(?:tag|cat)=[^&]+(?:&paged?=\d+)?$"
 )
+# Sphinx's, Javadoc's, Doxygen's, rustdoc's and Haddock's: source code, and indexes of all names.
+_MANUAL_LISTING = re.compile(
+    r"/(?:_modules|src-html|class-use|index-files)/|/(?:genindex(?:-[^/]+)?|py-modindex)(?:/|\.html)$"
+    r"|/(?:index-all|(?:package|overview)-tree|package-use|allclasses(?:-\w+)?|doc-index(?:-\w+)?"
+    r"|\w+_8\w+_source|(?:class|struct|interface)(?:[A-Z_]|\w+_1_1)\w*-members|src/.+\.rs)\.html$"
+)
 _SOURCE_LABEL = re.compile(r"(?i)\b(?:source|markdown|raw|quelltext|fuente)\b(?!\.)")
 
 
@@ -257,6 +263,11 @@ def is_feed_address(url: str) -> bool:
 def is_archive_address(url: str) -> bool:
     """Tell a tag's, a category's or a month's page. It may show one post, and in full."""
     return _ARCHIVE.search(url) is not None
+
+
+def is_manual_listing_address(url: str) -> bool:
+    """Tell the source listings and indexes that a tool for API references adds to its pages."""
+    return _MANUAL_LISTING.search(url[-_CHARACTERS_READ:]) is not None
 
 
 def is_source_link(url: str, target: str, anchors: Iterable[str]) -> bool:
