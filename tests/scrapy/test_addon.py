@@ -509,6 +509,10 @@ class Cached(scrapy.Spider):
 
     def parse(self, response):
         yield {"title": response.css("title::text").get()}
+
+class DropAll:
+    def process_response(self, request, response):
+        raise scrapy.exceptions.IgnoreRequest
 """
     Project(webmine, spider, "HTTPCACHE_ENABLED = True")
     options = {"module": "scrapy", "env": {"SCRAPY_SETTINGS_MODULE": "shop.settings"}}
@@ -516,6 +520,10 @@ class Cached(scrapy.Spider):
     webmine.run(*crawl, "-sROBOTSTXT_OBEY=0", **options)
     replay = ('-sADDONS={"webmine.Addon": 0}', "-sHTTPCACHE_IGNORE_MISSING=1", "-o-:jsonlines")
     assert json.loads(webmine.run(*crawl, *replay, **options).stdout) == {"title": "heron"}
+    assert site.paths == ["/"]
+    # A robots.txt that is dropped in any other way may well have had rules.
+    dropping = '-sDOWNLOADER_MIDDLEWARES={"shop.spiders.own.DropAll": 1}'
+    webmine.run(*crawl, replay[0], dropping, "-sHTTPCACHE_ENABLED=0", "--nolog", **options)
     assert site.paths == ["/"]
 
 

@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 MAX_REDIRECTS = 5
 _MAX_SITEMAPS = 1000
 _UNREACHABLE_SECONDS = 60
+_NOT_IN_CACHE = "Ignored request not in cache"
 _HTML = re.compile(rb"\W*<(!doctype|html|head|body)", re.I)
 # Scrapy's own middlewares, where they run, leave this request to the rules below.
 _META = dict.fromkeys(
@@ -97,9 +98,8 @@ class RobotsCache:
         url, redirects, attempts = address, 0, 1
         while True:
             result = await self._get(url, seed and not redirects)
-            if type(result) is IgnoreRequest:
-                # As in Scrapy, since the project has chosen so: a replay of its cache, for one.
-                logger.warning("A middleware dropped %s, so its rules are not known.", url)
+            if isinstance(result, IgnoreRequest) and str(result).startswith(_NOT_IN_CACHE):
+                # With HTTPCACHE_IGNORE_MISSING, the pages too come from the cache or not at all.
                 return self._put(address)
             attempt = attempt_of(result)
             if isinstance(result, Response) and not _is_server_error(result.status):
