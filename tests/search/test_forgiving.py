@@ -395,12 +395,14 @@ def test_an_option_is_one_that_the_page_shows_as_such():
     pages = [
         page("cpp", "To compile C++ without linking, give -c.", title="g++"),
         page("c", "Vitamin C is in:\n-Citrus fruit", title="Vitamin C"),
+        page("tar", "Unpack it with tar -xzf, where x means extract.", title="tar"),
         page("d", "Vitamin D is made in the sun.", title="Vitamin D"),
     ]
     with indexed(pages) as config:
         search = Searcher(config).search
         for query in ("compile C++ -c", "compile -c -x"):
             assert names(search(query, "auto")) == ["cpp"]
+        assert names(search("tar -x", "auto")) == ["tar"]
         assert names(search("vitamin -C", "auto")) == ["d"]
 
 

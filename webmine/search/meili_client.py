@@ -45,6 +45,10 @@ class MeiliClient(meilisearch.Client):
                 "`webmine index`."
             )
 
+    def search_each(self, queries: list[dict[str, Any]]) -> list[Any]:
+        """Run searches in one request. ``multi_search`` sends a key that older servers refuse."""
+        return list(self.http.post("multi-search", {"queries": queries})["results"])
+
     def search_key(self, index: str) -> str:
         """Return a key that can only search one index, and make it if there is none."""
         rights = {"name": f"Search {index}", "actions": ["search"], "indexes": [index]}

@@ -147,7 +147,7 @@ class Scores:
 
     @property
     def by_idf(self) -> Floats:
-        """The totals with teasers in full, and without the factors that no word's idf scales."""
+        """The part of the totals that grows with the words' idf, with teasers counted in full."""
         return self._without("teasers", "links", RARE_TITLE)
 
     def _without(self, *names: str) -> Floats:

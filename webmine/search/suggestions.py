@@ -7,9 +7,10 @@ import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, zip_longest
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from webmine.config import Config
+from webmine.errors import WebmineError
 from webmine.search.meili import index_name, meili_clients
 from webmine.search.query import leaves, parse_query
 from webmine.search.remote import MeiliError
@@ -19,9 +20,6 @@ from webmine.search.words import STOP_WORDS
 from webmine.store.index_state import indexed_fields
 from webmine.store.jobs import require_not_deleted
 from webmine.utils.text import encodable
-
-if TYPE_CHECKING:
-    from webmine.search.meili_client import MeiliClient
 
 MAX_CHARACTERS = 200
 
@@ -51,17 +49,13 @@ class Suggester:
         curation = self._searcher.curation()
         excludes = any(is_excluded for _, is_excluded in leaves(parse_query(text).root))
         is_plain = not (":" in text or excludes or curation.has_rule_for(text))
-        found = self._matches(text, limit, ["title"]) if is_plain else []
+        titled, others = self._from_meilisearch(text, limit) if is_plain else ([], [])
         # Ranked search would drop the "off" that is about to become "office".
-        if len(found) == limit or (found and text.split()[-1].lower() in STOP_WORDS):
-            return found
+        is_enough = len(titled) == limit or (others and text.split()[-1].lower() in STOP_WORDS)
+        ranked = [] if is_enough else self._ranked(text, limit, is_needed=not others)
         # Meilisearch forgives more, but has only the start of each text, and weighs no words.
-        others = self._matches(text, limit, ["*"]) if is_plain else []
-        results = self._searcher.search(text, "auto", limit=limit, per_host=0)
-        is_worse = others and any(note in SOME_WORDS for note in results.notes)
-        ranked = [] if is_worse else [SuggestedPage(hit.url, hit.title) for hit in results.hits]
-        found += filter(None, chain.from_iterable(zip_longest(ranked, others)))
-        return _distinct(found, limit)
+        in_turn = filter(None, chain.from_iterable(zip_longest(ranked, others)))
+        return _distinct([*titled, *in_turn], limit)
 
     def catch_up(self) -> None:
         """Send to Meilisearch what has changed, unless another process is at it."""
@@ -73,34 +67,54 @@ class Suggester:
             own = OwnFields(indexed_fields(db))
             meili_index.update(db, self._config, own, threading.Event(), by_feed=True, wait=False)
 
-    def _matches(self, text: str, limit: int, attributes: list[str]) -> list[SuggestedPage]:
-        """Return Meilisearch's hits; none if it is switched off or has lately failed."""
-        if not self._config["WEBMINE_MEILI"] or time.monotonic() < self._resting_until:
+    def _ranked(self, text: str, limit: int, *, is_needed: bool) -> list[SuggestedPage]:
+        """Unless they are needed, give none where the search fails or finds only some words."""
+        try:
+            results = self._searcher.search(text, "auto", limit=limit, per_host=0)
+        except WebmineError:
+            if is_needed:
+                raise
             return []
-        curation = self._searcher.curation()
+        if not is_needed and any(note in SOME_WORDS for note in results.notes):
+            return []
+        return [SuggestedPage(hit.url, hit.title) for hit in results.hits]
+
+    def _from_meilisearch(self, text: str, limit: int) -> list[list[SuggestedPage]]:
+        """Return its hits by title, and by all attributes. None if it is off or has just failed."""
+        if not self._config["WEBMINE_MEILI"] or time.monotonic() < self._resting_until:
+            return [[], []]
         asked = {
-            "attributesToSearchOn": attributes,
+            "q": text,
             "limit": limit,
             "filter": "listing = false",
             "matchingStrategy": "all",
             "attributesToRetrieve": ["url", "title"],
             "showRankingScore": True,
         }
-
-        def ask(client: MeiliClient) -> list[Any]:
-            found: list[Any] = []
-            for db in self._searcher.dbs:
-                hits = client.index(index_name(db)).search(text, asked)["hits"]
-                found += (hit for hit in hits if not curation.is_removed(db.name, hit["url"]))
-            return found
-
+        crawls = {index_name(db): db.name for db in self._searcher.dbs}
+        queries = [
+            asked | {"indexUid": index, "attributesToSearchOn": [attribute]}
+            for index in crawls
+            for attribute in ("title", "*")
+        ]
         try:
             clients = meili_clients(self._config, _TIMEOUT_SECONDS)
             with ThreadPoolExecutor(len(clients)) as pool:
-                hits = [hit for some in pool.map(ask, clients) for hit in some]
+                answers = list(pool.map(lambda client: client.search_each(queries), clients))
         except MeiliError:
             self._resting_until = time.monotonic() + _REST_SECONDS
-            return []
+            return [[], []]
+        results = [each for answer in answers for each in answer]
+        return [self._best(results[at::2], crawls, limit) for at in range(2)]
+
+    def _best(self, results: list[Any], crawls: dict[str, str], limit: int) -> list[SuggestedPage]:
+        is_removed = self._searcher.curation().is_removed
+        hits = [
+            hit
+            for result in results
+            for hit in result["hits"]
+            if not is_removed(crawls[result["indexUid"]], hit["url"])
+        ]
         hits.sort(key=lambda hit: -hit["_rankingScore"])
         return _distinct((SuggestedPage(hit["url"], hit["title"]) for hit in hits), limit)
 

@@ -116,7 +116,7 @@ class TitleScores:
         heads, values = self._batch.heads, np.zeros(len(self._batch))
         dated = np.flatnonzero((heads["date"] != UNDATED) & (heads["series"] != 0)).tolist()
         # "Open Day" may be the first of a series, but "Form 10" is not "Form 10-2".
-        is_numbered = any(word[-1:].isdigit() for word in self._query.plan.words)
+        is_numbered = self._has_number | "".join(self._query.plan.words[-1:]).isdigit()
         traits = (self._is_exact & is_numbered, self._has_number, self._in_title)
         in_title = np.column_stack(traits).tolist() if dated else []
         groups: dict[tuple[int, ...], list[int]] = {}
@@ -125,7 +125,7 @@ class TitleScores:
         for (_, *found), rows in groups.items():
             if len(rows) > 1 and any(found):
                 best = max(rows, key=scores.__getitem__)
-                # A series' first title, without a number, is rare as each of the others is.
+                # The gain for a rare title must not keep a newer page from the top.
                 least = _NEARLY_AS_GOOD * (scores[best] - self._for_rarity[best])
                 good = [row for row in rows if scores[row] >= least]
                 newest = max(good, key=lambda row: (heads["date"][row] // 86400, scores[row]))

@@ -54,7 +54,7 @@ _NO_PAGE, _NO_GOOD_PAGE = SOME_WORDS = tuple(
     for pages in ("No page", "No good page")
 )
 _OPTIONS = Note("widened", "A minus before one letter is read as a command's option.")
-_OPTION_IN_TEXT = regex.compile(r"(?<![\w-])-([A-Za-z])(?![a-z]{2})")
+_OPTION_IN_TEXT = regex.compile(r"(?<![\w-])-(?![A-Z][a-z]{2})([A-Za-z])")
 _START = regex.compile(r"\b(\w++)\*")
 
 
