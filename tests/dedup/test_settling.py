@@ -39,7 +39,12 @@ def test_the_page_with_most_links_is_kept_then_the_shortest_url(db, config):
 
 @pytest.mark.parametrize(
     ("plain", "linked"),
-    [("topic", "topic?page=1&post=9"), ("show?t=4", "show?p=9&t=4"), ("fees/", "de/fees/")],
+    [
+        ("topic", "topic?page=1&post=9"),
+        ("show?t=4", "show?p=9&t=4"),
+        ("fees/", "de/fees/"),
+        ("docs/fees", "docs/pt-BR/fees"),
+    ],
 )
 def test_a_url_is_kept_over_its_more_linked_copy_at_a_longer_one(db, config, plain, linked):
     arrive(db, config, page(linked, ARTICLE), page(plain, ARTICLE), page("", "home", [linked]))

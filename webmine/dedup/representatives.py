@@ -21,7 +21,7 @@ from webmine.urls.normalize import on_other_scheme
 
 # Another parameter, as in issue.php?id=57, may name what the plain URL shows only for now.
 _VIEW = re.compile(r"(?:post|p|pid|msg|comment|page|start|sort|order|view|display|tab|h|ref)=")
-_LANGUAGE = re.compile(r"^([^/]+//[^/]+)/[a-z]{2}(?:[-_][A-Za-z]{2,4})?(?=/)")
+_LANGUAGE = re.compile(r"^([^/]+//[^?]+?)/[a-z]{2}(?:[-_][A-Za-z]{2,4})?(?=/)")
 
 
 def by_url(member: ClusterMember) -> tuple[bool, int, str]:
