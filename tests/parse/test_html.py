@@ -225,7 +225,8 @@ PIECES = re.split(
     "<p> </p> <a\thref=x> </a> <nav> </nav> <main> <table> <td> <svg> <title> </title> <select> "
     "<option> <frameset> <frame\tsrc=y> <h1> <template> <iframe> <noscript> <b> </b> <body> "
     "<script> </script> <meta\tname=date\tcontent=0001-01-01T00:00+23:00> &#1; &#4; &#7; \0 "
-    "&#xd800; word <pre> <tr> <sup>1 <x-y> <div\tclass=share> <button> <aside> <time> <li> <br>",
+    "&#xd800; word <pre> <tr> <sup>1 <math> <mfrac> <noframes> "
+    "<x-y> <div\tclass=share> <button> <aside> <time> <li> <br>",
 )
 
 

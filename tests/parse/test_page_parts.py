@@ -272,7 +272,10 @@ def test_the_sites_footer_does_not_join_a_short_post():
         ("<div class=toggle><h4>Is it far?</h4><div><p>Wanted</div></div>", True),
         ("<p>Bring these.<ul><li>Wanted<li>and rope</ul>", False),
         ("<p>Bring these:<ul><li><a href=/a>Wanted</a><li><a href=/b>and rope</a></ul>", False),
-        ("<div class='newsletter callout'><div>Wanted</div></div>", False),
+        ("<div class='newsletter callout-box'><div>Wanted</div></div>", False),
+        ("<div class=callout><h5>Subscribe today</h5><div>Wanted</div></div>", False),
+        ("<p>Bring friends:<ul><li><button>Wanted</button><li><button>Print</button></ul>", False),
+        ("<details><summary>Was this page helpful?</summary><p>Wanted</details>", False),
         ("<div class=toggle><h4>Menu</h4><div>Wanted</div></div>", False),
     ],
 )
@@ -288,7 +291,10 @@ def test_a_post_for_members_does_not_take_the_text_of_the_next_ones():
         for n, text in enumerate(STORY)
     )
     post = "<h1>The flood</h1><aside><h2>For members only</h2></aside>"
-    found = scored(f"<main><article>{post}</article></main>{cards}", STORY.__contains__)
+    post = f"<meta property=og:type content=article><main><article>{post}</article></main>"
+    found = scored(post + cards, STORY.__contains__)
     assert found[0] == "The flood"
     assert set(found).isdisjoint(STORY)
-    assert set(STORY) <= set(scored(f"<main><h1>News</h1></main>{cards}", STORY.__contains__))
+    updates = cards.replace("</h3>", "</h3></a>")
+    for markup in (f"<main><article><h1>News</h1></article></main>{cards}", post + updates):
+        assert set(STORY) <= set(scored(markup, STORY.__contains__))

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.parse.test_main_text import ARTICLE, CLUTTER, MENU, STORY, TEXT, page, paragraphs
+from tests.parse.test_page_parts import scored
 from tests.parse.test_structure import stored
 from tests.support.documents import parse
 from webmine.parse.html import open_html
@@ -343,3 +344,44 @@ def test_a_list_does_not_take_the_author_of_its_first_item():
         for n, text in enumerate(STORY)
     )
     assert parse(f"<title>News</title><main><h1>News</h1>{items}</main>").author == ""
+
+
+@pytest.mark.parametrize(
+    ("generator", "title"),
+    [
+        ("makeinfo", "Valves (Harbour (Tools) 5.4 Manual)"),
+        ("GAPDoc2HTML", "Tools (ref) - Valves"),
+        ("DocBook XSL Stylesheets", "Valves: Tools Reference Manual"),
+    ],
+)
+def test_a_generators_way_to_name_the_manual_is_no_part_of_the_headline(generator, title):
+    head = f"<meta name=generator content='{generator}'><title>{title}</title>"
+    assert parse(head + paragraphs(STORY)).headline == "Valves"
+
+
+def test_a_sections_id_says_nothing_of_its_kind():
+    section = f"<div class=subsection id=Next-steps><h4>Next steps</h4><p>{STORY[0]}</div>"
+    assert STORY[0] in lines(f"<h1>Valves</h1>{paragraphs(STORY[1:])}{section}")
+
+
+def test_sphinx_keeps_its_bibliography_whatever_the_theme_calls_its_pager():
+    head = "<meta name=generator content='Docutils 0.17.1'>"
+    notes = "<dl class=citation><dt><a href=#r1>Lee</a><dd><p>Lee, A. Valves. 2001.</dl>"
+    pager = "<footer><div class=related-pages><a href=next.html>Next</a></div></footer>"
+    found = scored(
+        f"{head}<article role=main>{ARTICLE}{notes}</article>{pager}", STORY.__contains__
+    )
+    assert found[-2:] == ["Lee", "Lee, A. Valves. 2001."]
+
+
+def test_a_sentence_full_of_links_is_no_menu():
+    links = [f"<a href=#{name}>g_node_{name}()</a>" for name in ("insert", "append", "prepend")]
+    found = lines(f"{ARTICLE}<p>To add one, use {', '.join(links)}.<p>{' | '.join(links)}<p>End.")
+    assert [line.split()[0] for line in found[-2:]] == ["To", "End."]
+
+
+def test_what_a_frameset_shows_without_frames_is_read_as_markup():
+    inner = "<body><p>See the <a href=plain.html>plain version</a>.<noframes>Not this</body>"
+    found = parse(f"<frameset><frame src=a.html><noframes>{inner}</noframes></frameset>")
+    assert found.text == "See the plain version."
+    assert any("plain.html" in str(link) for link in found.links)

@@ -59,6 +59,7 @@ def test_a_post_has_its_tags(parts):
         {"inside": "<p>It is in <a href=/tags/weather/>the archive</a>."},
         {"inside": "<p>Другие записи читайте <a href=/tags/boats/>здесь</a>."},
         {"inside": "<p>Read <b><a href=/tags/boats/>all these</a></b> too."},
+        {"inside": "<p><a href=/tags/boats/>Read more</a><p><a href=/category/x/>View all</a>"},
         {"inside": f"<div class=related-posts>{MARKED}</div>"},
         {"inside": f"<article><h3><a href=/other>Other post</a></h3>{MARKED}</article>"},
         {"inside": "<a href='https://shop.example/dp/1?tag=club-21'>this rope</a>"},
@@ -73,7 +74,9 @@ def test_a_tag_is_kept_as_it_is_written():
     names = {"c": "C#", "cpp": "C++", "dotnet": ".NET", "ai-safety": "AI safety"}
     links = (f"<li><a href=/tags/{slug}/>{name}</a>" for slug, name in names.items())
     assert tags(f"<ul>{''.join(links)}</ul>") == list(names.values())
-    assert tags("<p>Рубрика: <a href=/category/lodki/>Лодки</a>") == ["Лодки"]
+    names = {"lodki": "Лодки", "nodejs": "Node.js", "actualites": "Actualités", "boat": "Boats"}
+    for slug, name in names.items():
+        assert tags(f"<p>Filed under <a href=/category/{slug}/>{name}</a>") == [name]
 
 
 def test_a_list_does_not_take_the_tags_of_its_items():

@@ -79,7 +79,7 @@ _NO_NAME = re.compile(
 # What wikis, manuals and highlighters print around a page's text, inside its <main>.
 _SMALL_PRINT = re.compile(
     r"siteSub|catlinks|pageId|docInfo|altlinks|trac-(?:help|modifiedby)|line-numbers-wrapper"
-    r"|theme-doc-(?:version-banner|toc-\w+)|bd-header-version-warning|titlearea"
+    r"|theme-doc-(?:version-banner|toc-\w+)|bd-header-version-warning"
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _TAB = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|spoiler", re.IGNORECASE)
@@ -90,7 +90,8 @@ _MESSAGE = re.compile(
     re.IGNORECASE,
 )
 # Other elements take their ids from their text, and so from the page's subject.
-_NAMED_BY_ID = re.compile(r"<(?:div(?! section$)|ul|ol|aside|form|table|td|p|li|a) ")
+_DIVISION = r"(?:(?:sub)*section|chapter|(?:appendix|unnumbered)(?:(?:sub)*sec)?)(?:-level-extent)?"
+_NAMED_BY_ID = re.compile(rf"<(?:div(?! {_DIVISION}$)|ul|ol|aside|form|table|td|p|li|a) ")
 _NAMING_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden"})
 _LONGEST_NAME = 200
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from urllib.parse import unquote
@@ -17,6 +18,7 @@ from webmine.parse.url_facts import UrlFacts
 _TAG_URL = re.compile(
     r"(?:^|/)(?:tags?|tagged|categor(?:y|ies))/[^?#]|[?&]tags?=.|[/=](?:Category|Kategorie):"
 )
+_TAG_PREFIX = re.compile(r"(?:tags?|tagged|categor(?:y|ies))[/=]|(?:Category|Kategorie):")
 _NOT_OWN = re.compile(r"cloud|hidden-?cat|sidebar|widget_", re.IGNORECASE)
 # A list of all the site's tags says how many posts each has.
 _COUNTED = re.compile(r"\(\d+\)")
@@ -24,9 +26,8 @@ _OTHER_POSTS = any_of("related comments overlay hidden card heading")
 _FRAME = any_of("navigation header footer sidebar widget")
 _POST = any_of("article main")
 _WORD = re.compile(r"[^\W_]+")
-_LABEL = re.compile(r"^[^:：]{0,30}[:：]")
-_EMPHASIS = ("b", "em", "i", "strong")
-_MAX_WORDS = 3
+_SENTENCE_GOES_ON = re.compile(r"[\w.。!?]")
+_MAX_WORDS = 4
 _MAX_LINKS = 200
 _MAX_DEPTH = 20
 
@@ -111,14 +112,21 @@ def _is_own(
 
 
 def _is_name(link: LexborNode, text: str) -> bool:
-    """Whether the address spells the text, or no sentence is around it, where it may say "here"."""
-    words = _WORD.findall(text.casefold())
-    address = _WORD.findall(unquote(link.attributes.get("href") or "").casefold())
-    if words and f" {' '.join(words)} " in f" {' '.join(address)} ":
-        return True
-    line = link.parent
-    if line is None or line.tag in _EMPHASIS or len(words) > _MAX_WORDS:
+    """Tell a tag's name from "here" and "Read more": by its address, or by its place in a list."""
+    if len(text.split()) > _MAX_WORDS:
         return False
-    beside = line.text(deep=False)
-    # An address may spell a name of another script in Latin letters, after a label.
-    return not _WORD.search(beside if text.isascii() else _LABEL.sub("", beside))
+    start = _letters(text)[:3]
+    slugs = _TAG_PREFIX.split(unquote(link.attributes.get("href") or ""))[-1].split("/")
+    if start and any(_letters(slug).startswith(start) for slug in slugs):
+        return True
+    after = link.next.text_content if link.next else None
+    if not start.isascii():
+        # The address may spell it in Latin letters.
+        return not _SENTENCE_GOES_ON.search(after or "")
+    is_item = link.parent is not None and link.parent.tag == "li"
+    return is_item and not any((e.text_content or "").strip() for e in (link.prev, link.next) if e)
+
+
+def _letters(text: str) -> str:
+    """Return the letters and digits in lower case, without accents."""
+    return "".join(_WORD.findall(unicodedata.normalize("NFKD", text.casefold())))

@@ -11,9 +11,11 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from webmine.parse import formulas
 from webmine.parse.blocks import COUNTS, Attributes, Blocks, name_elements
 from webmine.parse.line_numbers import without_line_numbers
 from webmine.parse.names import HINTS, any_of, hints_of, is_hidden
+from webmine.parse.tree import build_tree
 from webmine.urls.normalize import is_jump
 
 _MAX_DEPTH = 200
@@ -24,7 +26,6 @@ _LABELS = any_of("author date details caption hidden sharing button navigation p
 _PERMALINKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "◆", "\u200b", "\uf0c1"})
 _NOT_TEXT = re.compile(r"edit-?section|section-?edit|doc-version-badge")
 _FOR_SCREEN_READERS = re.compile(r"^(?!.*not-sr-only).*(?:sr-only|visually-?hidden|screen-reader)")
-_BASE_OF_POWER = re.compile(r"(?:[\d)]|(?<!\w)\w\w?)\Z")
 
 _Reader = Callable[["_Walker", LexborNode, int], None]
 
@@ -59,8 +60,11 @@ def _is_unseen_label(node: LexborNode | None, text: str) -> bool:
     return bool(node and name and _FOR_SCREEN_READERS.search(name) and node.text() == text.strip())
 
 
-def _names_code_language(node: LexborNode) -> bool:
-    return bool(node.next and node.next.tag == "pre") and " " not in node.text()
+def _is_unread(span: LexborNode, name: str) -> bool:
+    """Whether it names the language of the code that follows, or draws a formula."""
+    if name == "lang":
+        return bool(span.next and span.next.tag == "pre") and " " not in span.text()
+    return ("katex" in name or "MathJax" in name) and formulas.is_drawing(span, name)
 
 
 def _begins_word(span: LexborNode, before: str, text: str) -> bool:
@@ -86,7 +90,7 @@ class _Walker:
         self._parts: list[str] = []
         self._element = self._landmarks = 0
         self._linked = self._links = self._labelled = self._images = self._controls = 0
-        self._in_link = self._in_code = self._has_header = False
+        self._in_link = self._in_code = self._in_noframes = self._has_header = False
         self._label_end = -1
         self._link_start, self._before_link = 0, ""
 
@@ -164,7 +168,7 @@ class _Walker:
         ):
             self.inline(node, depth)
             del parts[start:]
-        elif not (name == "lang" and _names_code_language(node)):
+        elif not (name and _is_unread(node, name)):
             self.inline(node, depth)
         is_capital = 0 < start < len(parts) and parts[start][:1].isupper()
         if (
@@ -225,9 +229,11 @@ class _Walker:
         """Keep an exponent or a footnote's number apart from its word, unlike the "st" of 1st."""
         parts, start = self._parts, len(self._parts)
         self.inline(node, depth)
-        if len(parts) > start and parts[start].lstrip("+-−")[:1].isdigit():
-            is_power = start and _BASE_OF_POWER.search(parts[start - 1][-3:])
-            parts.insert(start, "^" if is_power else " ")
+        text = "".join(parts[start:])
+        if (
+            marked := formulas.superscript(parts[start - 1] if text and start else "", text)
+        ) != text:
+            parts[start:] = [marked]
             following = node.next
             if following is not None and (following.text_content or "")[:1].isalnum():
                 parts.append(" ")
@@ -258,7 +264,20 @@ class _Walker:
             self.inline(node, depth)
 
     def image(self, node: LexborNode, depth: int) -> None:
-        self._images += 1
+        if formula := formulas.of_image(node.attributes):
+            self._parts.append(formula)
+        else:
+            self._images += 1
+
+    def formula(self, node: LexborNode, depth: int) -> None:
+        self._parts.append(formulas.of_mathml(node))
+
+    def noframes(self, node: LexborNode, depth: int) -> None:
+        """The parser leaves its markup as text."""
+        if not self._in_noframes and (body := build_tree(node.text()).body):
+            self._in_noframes = True
+            self.block(body, depth)
+            self._in_noframes = False
 
     def control(self, node: LexborNode, depth: int) -> None:
         self._controls += node.attributes.get("type") != "hidden"
@@ -272,7 +291,10 @@ class _Walker:
         self.found.head.append(node)
 
     def script(self, node: LexborNode, depth: int) -> None:
-        self.found.scripts.append(node)
+        if formula := formulas.of_script(node):
+            self._parts.append(formula)
+        else:
+            self.found.scripts.append(node)
 
     def unseen(self, node: LexborNode, depth: int) -> None:
         pass
@@ -382,6 +404,8 @@ _TAGS: dict[_Reader, str] = {
     _Walker.code: "pre",
     _Walker.template: "template",
     _Walker.image: "img",
+    _Walker.formula: "math",
+    _Walker.noframes: "noframes",
     _Walker.control: "input textarea",
     _Walker.reference: "area embed frame iframe link object",
     _Walker.head: "base meta title",

@@ -203,7 +203,8 @@ _ARCHIVE = re.compile(
 _MANUAL_LISTING = re.compile(
     r"/(?:_modules|src-html|class-use|index-files)/|/(?:genindex(?:-[^/]+)?|py-modindex)(?:/|\.html)$"
     r"|/(?:index-all|(?:package|overview)-tree|package-use|allclasses(?:-\w+)?|doc-index(?:-\w+)?"
-    r"|\w+_8\w+_source|(?:class|struct|interface)(?:[A-Z_]|\w+_1_1)\w*-members|src/.+\.rs)\.html$"
+    r"|\w+_8\w+_source|(?:class|struct|interface)(?:[A-Z_]|\w+_1_1)\w*-members"
+    r"|src/(?:.+\.rs|[A-Z]\w*(?:\.[A-Z]\w*)+))\.html$"
 )
 _SOURCE_LABEL = re.compile(r"(?i)\b(?:source|markdown|raw|quelltext|fuente)\b(?!\.)")
 

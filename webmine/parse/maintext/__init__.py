@@ -85,7 +85,11 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
     """Say of each block whether it is main text. *scores* stand in for the shipped model's."""
     if metadata.is_manual:
         kept = markup.by_markup(page, is_manual=True)
-    elif len(page.lengths) > MAX_CLASSIFIED_BLOCKS or markup.leaves_no_doubt(page.blocks):
+    elif (
+        metadata.is_converted
+        or len(page.lengths) > MAX_CLASSIFIED_BLOCKS
+        or markup.leaves_no_doubt(page.blocks)
+    ):
         kept = markup.by_markup(page)
         additions.add_header_text(page, kept)
     else:
@@ -104,7 +108,8 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
         removals.drop_site_footer(page, kept)
     kept = markup.with_all_prose(page, kept)
     additions.add_section_buttons(page, kept)
-    removals.drop_other_posts(page, kept)
+    if page.mains and any(kept[page.blocks.ends[page.mains[-1]] :]) and metadata.is_article:
+        removals.drop_other_posts(page, kept)
     removals.drop_options(page, kept)
     removals.drop_script_warnings(page, kept)
     removals.drop_hidden_data(page, kept)

@@ -21,7 +21,8 @@ _AROUND_CONTROLS = any_of("navigation header footer sidebar overlay form offer h
 _WRITTEN = re.compile(r"<div (?:wiki|markdown-body)(?: |$)")
 _NOTES_AND_TABS = re.compile(r" (?:footnotes?|doc-endnotes|(?:panel-)?tabset)(?: |$)")
 _FOLDED = re.compile(r"<details|toggle|accordion")
-_CALL_OUT = re.compile(r"callout|admonition")
+_CALL_OUT = re.compile(r"callout[-_]|admonition")
+_FEEDBACK = re.compile(r"helpful|useful|hilfreich|utile|útil")
 _NO_BOX = any_of("template navigation related sharing promotion comments hidden")
 _BESIDE_TEXT = any_of("template sidebar widget related overlay comments")
 
@@ -133,9 +134,11 @@ def _end_of_box(page: Outline, start: int) -> int | None:
         return None
     name, end = blocks.names[element], blocks.ends[element]
     if name.startswith(("<ul", "<ol")):
-        is_box = blocks.texts[start - 1][-1] in ":："
+        is_control = blocks.hints[page.elements[start]] & HINTS["button"]
+        is_box = blocks.texts[start - 1][-1] in ":：" and not is_control
     elif _FOLDED.search(name):
-        is_box = blocks.texts[start][-1] in "?？" and end > start + 1
+        question = blocks.texts[start]
+        is_box = question[-1] in "?？" and end > start + 1 and not _FEEDBACK.search(question)
     else:
         is_box = _CALL_OUT.search(name) is not None
     if not is_box or blocks.hints[element] & _NO_BOX or page.link_share(start, end) > _BOX_LINKS:

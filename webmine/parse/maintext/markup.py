@@ -17,6 +17,7 @@ _DOUBTS = any_of("comments related sharing promotion widget author card offer re
 _KNOWN_FRAME = any_of("navigation footer main")
 _FRAME = any_of("navigation header footer sidebar overlay comments related sharing")
 _FURNITURE = any_of("navigation footer sidebar overlay hidden button")
+_DOXYGENS_HEADER = "<div  titlearea"
 _MAX_SCRIPTS = 12
 _MAX_UNKNOWN_BOXES = 12
 # The first panel is among so many elements.
@@ -25,6 +26,7 @@ _BESIDE_TEXT = re.compile(r"sidebar|footer|widget|modal|popup|drawer|offcanvas",
 _NEAR_BLOCKS = 20
 _MENU_LINKS = 3
 _MENU_LINK_SHARE = 0.6
+_SHORTEST_SENTENCE = 10
 _DIVISION = re.compile(r"<(?:section|article)|<div (?:section|chapter|appendix|preface|sect\d)\b")
 # The main text is next to nothing if it is shorter than this, and than this share of the prose.
 _LITTLE_CHARACTERS = 200
@@ -47,6 +49,7 @@ def leaves_no_doubt(blocks: Blocks) -> bool:
 def by_markup(page: Outline, *, is_manual: bool = False) -> Mask:
     """Keep <main>, or else the page without its menus. Leave out what is named as furniture."""
     named = {*page.blocks.with_hints(_FURNITURE)} - page.wrappers
+    named.update(page.blocks.named(_DOXYGENS_HEADER.__eq__) if is_manual else ())
     furniture = (
         element
         for element in sorted(named.union(page.template))
@@ -202,6 +205,15 @@ def _is_introduced(page: Outline, kept: Mask, run: list[int]) -> bool:
     )
 
 
+def _is_sentence(page: Outline, block: int) -> bool:
+    """Whether a paragraph has words of its own among its links, and a full stop."""
+    return bool(
+        page.blocks.texts[block][-1] in STOPS
+        and page.lengths[block] - page.linked[block] >= _SHORTEST_SENTENCE
+        and page.blocks.hints[page.elements[block]] & HINTS["paragraph"]
+    )
+
+
 def _without_menus(page: Outline, kept: Mask) -> Mask:
     """Drop runs of blocks that are mostly links, unless they are what the page has to say."""
     hints, heading = page.blocks.hints, HINTS["heading"]
@@ -210,7 +222,8 @@ def _without_menus(page: Outline, kept: Mask) -> Mask:
     for block in compress(range(len(kept)), kept):
         length, is_heading = page.lengths[block], hints[page.elements[block]] & heading
         prose += 0 if is_heading else length
-        if not is_heading and page.linked[block] / length >= _MENU_LINK_SHARE:
+        is_links = not is_heading and page.linked[block] / length >= _MENU_LINK_SHARE
+        if is_links and not _is_sentence(page, block):
             runs[-1].append(block)
         elif runs[-1]:
             runs.append([])

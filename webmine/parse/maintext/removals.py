@@ -37,6 +37,7 @@ _PRICE = re.compile(rf".{{0,20}}{_AMOUNT}.{{0,30}}")
 _PRICE_LABEL = r"(?!max|min|low|high)(?:\w{1,10} )?(?:price|preis|prix|precio)(?: habitu[ae]l)?\W*"
 _OWN_PRICE = re.compile(rf"(?:{_PRICE_LABEL}|\S{{1,10}} ?)?{_AMOUNT}.{{0,20}}", re.IGNORECASE)
 _LONGEST_LABEL = 100
+_TEASER_LINKS = 0.8
 _MAX_SHELVES = 10
 
 
@@ -62,19 +63,15 @@ def drop_site_footer(page: Outline, kept: Mask) -> None:
 
 
 def drop_other_posts(page: Outline, kept: Mask) -> None:
-    """Drop the teasers after a <main> whose <article> has the headline, however short that is."""
+    """Drop the linked teasers after the <main> that has a post, however short that is."""
     blocks = page.blocks
-    end = blocks.ends[page.mains[0]] if page.mains else len(kept)
-    if not (page.shows_headline and (page.headline or 0) < end and any(kept[end:])):
-        return
-    articles = blocks.named(_ARTICLE.match)
-    if any(blocks.starts[e] <= (page.headline or 0) < blocks.ends[e] <= end for e in articles):
-        kept[page.headline or 0] = True
-        headings = {blocks.starts[each] for each in blocks.with_hints(HINTS["heading"])}
-        for element in (each for each in articles if blocks.starts[each] >= end):
-            own = range(blocks.starts[element], blocks.ends[element])
-            if any(at in headings and blocks.is_linked(at) for at in own[:NEAR_BLOCKS]):
-                _drop(kept, own.start, own.stop)
+    end = blocks.ends[page.mains[-1]]
+    if page.shows_headline and (headline := page.headline or 0) < end:
+        kept[headline] = True
+        for element in blocks.named(_ARTICLE.match):
+            start, stop = blocks.starts[element], blocks.ends[element]
+            if start >= end and page.link_share(start, stop) >= _TEASER_LINKS:
+                _drop(kept, start, stop)
 
 
 def drop_script_warnings(page: Outline, kept: Mask) -> None:

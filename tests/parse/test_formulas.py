@@ -1,0 +1,68 @@
+"""Formulas, as the tools that put mathematics on the web write them."""
+
+import pytest
+
+from tests.support.documents import parse
+
+HALF = "<mfrac><mn>1</mn><mn>2</mn></mfrac>"
+WITH_TEX = (
+    f"<math><semantics>{HALF}"
+    r'<annotation encoding="application/x-tex">\frac{1}{2}</annotation></semantics></math>'
+)
+
+
+def shown(markup):
+    return (
+        parse(f"<p>Take {markup} of it.</p>")
+        .text.removeprefix("Take")
+        .removesuffix("of it.")
+        .strip()
+    )
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        WITH_TEX,
+        f"<span class=katex><span class=katex-mathml>{WITH_TEX}</span>"
+        "<span class=katex-html aria-hidden=true><span>2</span><span>1</span></span></span>",
+        rf'<span style="display: none"><math alttext="{{\displaystyle \frac{{1}}{{2}}}}">{HALF}'
+        r'</math></span><img aria-hidden=true class=tex alt="\frac{1}{2}">',
+        r'<img class=math src=a.png alt="\frac{1}{2}">',
+        r'<img src=../_images/math/a.png alt="\frac{1}{2}">',
+        r'<img src=img1.gif alt="$ \frac{1}{2} $">',
+        r'<img class=formulaDsp src=form_1.png alt="\[ \frac{1}{2} \]">',
+        r'<script type="math/tex">\frac{1}{2}</script>',
+        "<span class=MathJax_Preview></span><span class='mjx-chtml MathJax_CHTML'>12</span>"
+        r'<script type="math/tex; mode=display">\frac{1}{2}</script>',
+    ],
+)
+def test_a_formula_is_its_tex_once(markup):
+    assert shown(markup) == r"$\frac{1}{2}$"
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        (f"<math>{HALF}</math>", "1/2"),
+        (
+            "<math><mfrac> <mrow><mi>a</mi><mo>+</mo><mi>b</mi></mrow> <mn>2</mn></mfrac></math>",
+            "(a+b)/2",
+        ),
+        ("<math><msqrt><msup><mi>x</mi><!-- c --><mn>2</mn></msup></msqrt></math>", "√(x^2)"),
+        ("<math><mi>sin</mi><mo>&#x2061;</mo><msub><mi>x</mi><mi>i</mi></msub></math>", "sin x_i"),
+        ("<math>left open <mi>x</mi>", "left open x"),
+        ('<span class=MathJax_Preview>n</span><script type="math/tex">n</script>', "n"),
+        ("<span class=katex><span class=katex-html>x</span></span>", "x"),
+        ("x<sup><i>n</i>+1</sup>", "x^(n+1)"),
+        ("2<sup>n</sup>, le 2<sup>e</sup>, N<sup>o</sup> 5", "2^n, le 2e, No 5"),
+        ('<img class=mathematics alt="A class at work"><img alt="$5 off">', ""),
+        (r'<img alt="\begin{figure} \epsfig{figure=a.eps} \end{figure}">', ""),
+    ],
+)
+def test_without_tex(markup, text):
+    assert shown(markup) == text
+
+
+def test_deep_mathml_keeps_its_text():
+    assert shown(f"<math>{'<mrow>' * 150}<mi>x</mi>{'</mrow>' * 150}</math>") == "x"
