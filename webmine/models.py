@@ -114,6 +114,8 @@ class Page(_WithMarkdown):
     """How much of the main text presents other pages of the site, as that of an archive does."""
     tags: list[str] = field(default_factory=list)
     """The tags and categories that the page gives itself."""
+    defined_terms: list[str] = field(default_factory=list)
+    """What the entries of a reference or a glossary on the page are about."""
 
     @property
     def markdown(self) -> str:

@@ -347,6 +347,17 @@ def test_a_manuals_source_listings_and_indexes_come_after_its_reference():
     assert "listing" not in [each.name for each in named.explanation]
 
 
+def test_the_page_that_defines_a_term_comes_before_those_that_mention_it():
+    pages = [
+        page("reference", f"slugify(text) {FILLER * 9}", defined_terms=["slugify", "wrap"]),
+        page("chapter", f"16.2-1 Bell {FILLER * 9}", headings=["16.2-1 Bell"]),
+        page("news", f"slugify and Bell are mended. {FILLER}"),
+    ]
+    with indexed([*pages, *(page(n, FILLER * 5) for n in range(30))]) as config:
+        assert names(Searcher(config).search("slugify")) == ["reference", "news"]
+        assert names(Searcher(config).search("bell")) == ["chapter", "news"]
+
+
 def test_a_category_loses_nothing_for_a_word_that_its_items_share(riverton):
     assert "teasers" not in factors(riverton, "boots", "footwear")
     assert "teasers" in factors(riverton, "deck", "footwear")

@@ -51,6 +51,7 @@ FIELD_TYPES = {
     "markdown": "string",
     "teaser_share": "float64",
     "tags": "json",
+    "defined_terms": "json",
 }
 
 _ROW_GROUP_CHARACTERS = 32 * 1024**2

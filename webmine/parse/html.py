@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from webmine.models import LIST_SHARE
 from webmine.parse.blocks import Attributes, Blocks
+from webmine.parse.definitions import defined_terms
 from webmine.parse.directives import follow_refresh, obey_robots
 from webmine.parse.maintext import NO_SELECTORS, Selectors, main_text
 from webmine.parse.metadata import Metadata
@@ -87,6 +88,7 @@ def read_html_in_stages(
     yield
     main = main_text(root, blocks, metadata, selectors)
     parsed.text, parsed.headings = main.text, main.headings
+    parsed.defined_terms = defined_terms(main)
     parsed.teaser_share = teaser_share(main, parsed.title, parsed.headline, metadata.url_facts)
     is_list = parsed.teaser_share > LIST_SHARE
     parsed.published = metadata.published(fetched_at, is_list=is_list)

@@ -30,7 +30,7 @@ _AS_PARSED = (
     *("title", "text", "full_text", "content_type", "date"),
     *("encoding", "encoding_source", "noarchive", "meta"),
     *("headline", "author", "published", "description", "license", "opted_out", "headings"),
-    *("teaser_share", "tags"),
+    *("teaser_share", "tags", "defined_terms"),
 )
 _SHORT_TEXT = 300
 _RECENT_TEXTS = 1000

@@ -55,6 +55,7 @@ _MAX_META_CHARACTERS = 2000
 _MAX_HEADINGS = 1000
 _LONGEST_HEADING = 200
 _MAX_TAGS = 100
+_MAX_TERMS = 5000
 _LONGEST_TAG = 100
 
 
@@ -190,6 +191,7 @@ def _bound(parsed: Parsed) -> None:
     ]
     parsed.tags = [_line(tag, _LONGEST_TAG) for tag in parsed.tags if len(tag) <= _LONGEST_TAG]
     del parsed.tags[_MAX_TAGS:]
+    parsed.defined_terms = [_line(each, _LONGEST_TAG) for each in parsed.defined_terms[:_MAX_TERMS]]
     parsed.meta = {
         name[:100].replace("\0", ""): value[:_MAX_META_CHARACTERS]
         for name, value in parsed.meta.items()

@@ -52,13 +52,14 @@ class Parsed:
     """The lines of the main text that are headings."""
     teaser_share: float = 0.0
     tags: list[str] = field(default_factory=list)
+    defined_terms: list[str] = field(default_factory=list)
     declared_language: str = ""
 
     def copy(self) -> Parsed:
         other = copy(self)
         other.links, other.feeds = self.links.copy(), self.feeds.copy()
         other.meta, other.headings = self.meta.copy(), self.headings.copy()
-        other.tags = self.tags.copy()
+        other.tags, other.defined_terms = self.tags.copy(), self.defined_terms.copy()
         return other
 
 

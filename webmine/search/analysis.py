@@ -64,7 +64,7 @@ _CACHE_SIZE = 1_200_000
 _LONGEST_CACHED = 200
 _PUNCTUATION = string.punctuation.replace("+", "").replace("#", "") + "“”„«»‘’"
 _DIGITS = re.compile(r"[\W\d_]+")
-_NUMBERING = re.compile(r"^\d+\.(?:\d+\.?)*\s")
+_NUMBERING = re.compile(r"^\d+\.(?:\d+\.?)*(?:-\d+)?\s")
 _TOKEN = struct.Struct("<II")
 # Neither UTF-8 nor a term's hash has this byte.
 _END = b"\xff"
@@ -252,11 +252,12 @@ def _own(name: str, value: str) -> Tokens:
 
 
 def _name_labels(page: Page, titles: Sequence[str], tokens: _Tokenizer) -> Tokens:
-    """Those of its titles and of its own sections. A list's headings are other pages' titles."""
+    """Those of its titles, sections and entries. A list's headings are other pages' titles."""
     names = dict.fromkeys([*titles, *(_NUMBERING.sub("", each) for each in titles)])
     labels = [title_label(tokens.words_of(each)) for each in names]
     headings = () if is_teaser_list(page) else (e for e in page.headings if e != page.headline)
     labels += (heading_label(tokens.words_of(_NUMBERING.sub("", each))) for each in headings)
+    labels += (heading_label(tokens.words_of(each)) for each in page.defined_terms)
     return _labels(list(dict.fromkeys(filter(None, labels))))
 
 

@@ -24,7 +24,7 @@ RARE_TITLE = "rare title"
 
 _EXACT_TITLE = 0.25
 _NUMBER_IN_TITLE = 0.5
-_SECTION = 0.5
+_SECTION = 0.9
 _WORDS_OF_NAME = 3
 # The newest of a series goes first if it has at least this share of the best one's score.
 _NEARLY_AS_GOOD = 0.7
@@ -175,7 +175,7 @@ class TitleScores:
 
     def _section(self, label: _Label) -> Column:
         values = np.where(self._have(label) & ~self._is_exact, self._query.section_gain, 0)
-        detail = "One of the page's headings says just what the query says."
+        detail = "One of the page's headings or defined terms says just what the query says."
         parts = {"pages_with_heading": label.pages, "weight": _SECTION * self._query.weight}
         return Column("section", values, detail, parts, always_shown=False)
 

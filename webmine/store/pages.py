@@ -74,6 +74,7 @@ def _digest(page: Page) -> bytes:
     labels = (page.url, page.title, page.language, page.content_type, page.date, page.noarchive)
     stated = (page.headline, page.author, page.published, page.description, page.headings)
     details = (labels, stated, page.meta, page.fields, page.teaser_share, *page.tags)
+    details += tuple(page.defined_terms)
     for part in (repr(details), page.text, page.full_text):
         digest.update(part.encode())
     return digest.digest()
@@ -84,9 +85,9 @@ def check_storable(page: Page) -> None:
     for name, kind in _TYPES.items():
         if not isinstance(value := getattr(page, name), kind):
             raise TypeError(f"a page's {name} cannot be {type(value).__name__}")
-    texts = (*page.meta, *page.meta.values(), *page.headings, *page.tags)
+    texts = (*page.meta, *page.meta.values(), *page.headings, *page.tags, *page.defined_terms)
     if not all(isinstance(text, str) for text in texts):
-        raise TypeError("a page's meta, headings and tags hold only text")
+        raise TypeError("a page's meta, headings, tags and defined terms hold only text")
     if page.fields and len(bson.encode(page.fields)) > MAX_FIELDS_BYTES:
         raise ValueError(f"a page's fields may take {MAX_FIELDS_BYTES:,} bytes")
     level: list[Any] = list(page.fields.values())
