@@ -38,18 +38,27 @@ def test_the_page_with_most_links_is_kept_then_the_shortest_url(db, config):
 
 
 @pytest.mark.parametrize(
-    ("plain", "linked"),
-    [
-        ("topic", "topic?page=1&post=9"),
-        ("show?t=4", "show?p=9&t=4"),
-        ("fees/", "de/fees/"),
-        ("docs/fees", "docs/pt-BR/fees"),
-    ],
+    ("plain", "linked"), [("topic", "topic?page=1&post=9"), ("show?t=4", "show?p=9&t=4")]
 )
-def test_a_url_is_kept_over_its_more_linked_copy_at_a_longer_one(db, config, plain, linked):
+def test_a_url_is_kept_over_its_more_linked_copy_with_more_parameters(db, config, plain, linked):
     arrive(db, config, page(linked, ARTICLE), page(plain, ARTICLE), page("", "home", [linked]))
     recluster_changed(db, config)
     assert marks(db) == {linked: plain}
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "language"),
+    [
+        ("fees/", "de/fees/", "en"),
+        ("docs/en-US/fees", "docs/ca-ES/fees", "en"),
+        ("fees?lang=de", "fees?lang=en", "de"),
+    ],
+)
+def test_an_untranslated_page_is_kept_under_its_own_language(db, config, own, other, language):
+    copies = (page(path, ARTICLE, language=language) for path in (other, own))
+    arrive(db, config, *copies, page("", "home", [other]))
+    recluster_changed(db, config)
+    assert marks(db) == {other: own}
 
 
 def test_https_is_kept_over_its_more_linked_copy_on_http(db, config):

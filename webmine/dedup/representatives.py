@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from webmine.language.hints import names_other_language
 from webmine.store.database import CrawlDb
 from webmine.store.links import scan_pages
 from webmine.store.sketches import ClusterMember
@@ -21,7 +22,6 @@ from webmine.urls.normalize import on_other_scheme
 
 # Another parameter, as in issue.php?id=57, may name what the plain URL shows only for now.
 _VIEW = re.compile(r"(?:post|p|pid|msg|comment|page|start|sort|order|view|display|tab|h|ref)=")
-_LANGUAGE = re.compile(r"^([^/]+//[^?]+?)/[a-z]{2}(?:[-_][A-Za-z]{2,4})?(?=/)")
 
 
 def by_url(member: ClusterMember) -> tuple[bool, int, str]:
@@ -36,11 +36,12 @@ class RepresentativeOrder(NamedTuple):
     inlinks: Mapping[bytes, int]
 
     def best_first(self, members: Iterable[ClusterMember]) -> list[ClusterMember]:
-        """Order by: named as canonical by another page, the most links to it, the URL."""
+        """Order by: named as canonical by another page, in its URL's language, links, the URL."""
         return sorted(
             members,
             key=lambda member: (
                 member.id not in self.canonical,
+                names_other_language(member.url, member.language),
                 -self.inlinks.get(member.id, 0),
                 by_url(member),
             ),
@@ -48,14 +49,11 @@ class RepresentativeOrder(NamedTuple):
 
 
 def plainer_urls(urls: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Yield pairs: a URL with http, a place, a view or a language, and its plain form."""
+    """Yield pairs of these URLs: one with http, or for a place or a view, and the page's own."""
     for url in urls:
         if url.startswith("http:") and (secure := on_other_scheme(url)) in urls:
             yield url, secure
             continue
-        # A site may serve an untranslated page in each language's folder.
-        if (plain := _LANGUAGE.sub(r"\1", url)) != url and plain in urls:
-            yield url, plain
         path, _, query = url.partition("?")
         if query and (rest := "&".join(filterfalse(_VIEW.match, query.split("&")))) != query:
             plain = f"{path}?{rest}" if rest else path

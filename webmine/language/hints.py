@@ -50,6 +50,13 @@ def hinted_confidence(link: Link, wanted: str, page_confidence: float) -> float:
     return confidence
 
 
+def names_other_language(url: str, language: str) -> bool:
+    """Tell whether the URL promises another language than its text has, as /de/ may."""
+    if not url.startswith("http") or (code := language_code(language)) in ("", "und"):
+        return False
+    return _url_language(host_of(url), url, code) not in (None, code)
+
+
 def _tag(text: str) -> str | None:
     return language_code(text) if _WHOLE_TAG.fullmatch(text) else None
 

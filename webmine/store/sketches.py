@@ -43,6 +43,7 @@ class ClusterMember(NamedTuple):
     canonical: str | None = None
     excluded: str | None = None
     title: str = ""
+    language: str = ""
 
     @property
     def claim(self) -> str | None:
