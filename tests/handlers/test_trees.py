@@ -123,6 +123,14 @@ def test_ftp_leaves_out_a_loop(tree):
         assert listed(base + "sub/") == ["letter.docx"]
 
 
+def test_ftp_finds_a_path_below_the_folder_where_the_login_lands(tree):
+    with ftp_server(tree.parent, lands_in="/share") as base:
+        for path in ("sub/", "notes.txt"):
+            assert get(base + path).headers["Location"].decode() == f"/share/{path}"
+        assert b"platypus" in get(base + "outside.txt").body
+        assert get(base + "none.txt").status == 404
+
+
 def test_ftp_with_only_the_oldest_commands(tree):
     with ftp_server(tree, without=("MLSD", "MLST", "MDTM", "SIZE", "OPTS")) as base:
         assert {"notes.txt", "sub"} <= set(listed(base))

@@ -30,7 +30,7 @@ def make_tree(folder):
 
 
 @contextmanager
-def ftp_server(root, login=None, without=()):
+def ftp_server(root, login=None, without=(), lands_in="/"):
     authorizer = DummyAuthorizer()
     if login:
         authorizer.add_user(*login, str(root))
@@ -39,6 +39,7 @@ def ftp_server(root, login=None, without=()):
     commands = {name: how for name, how in FTPHandler.proto_cmds.items() if name not in without}
     options = {"authorizer": authorizer, "proto_cmds": commands, "auth_failed_timeout": 0}
     options |= {"unicode_errors": "surrogateescape"}
+    options |= {"on_login": lambda handler, _: setattr(handler.fs, "cwd", lands_in)}
     server = FTPServer(("127.0.0.1", 0), type("Handler", (FTPHandler,), options), ioloop=IOLoop())
     stopped = threading.Event()
 

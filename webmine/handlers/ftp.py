@@ -120,6 +120,7 @@ class _FtpConnection:
         self._max_size: int = settings["DOWNLOAD_MAXSIZE"]
         self._hidden: bool = settings["WEBMINE_LIST_HIDDEN"]
         self._data: socket.socket | None = None
+        self._home = ""
 
     def disconnect(self) -> None:
         """Close both sockets, which also unblocks a thread that is waiting on them."""
@@ -137,7 +138,18 @@ class _FtpConnection:
         except ftplib.error_perm as refusal:
             if not path.endswith("/") and self._try(f"CWD {path}"):
                 return listings.moved(request, posixpath.basename(path).encode("latin-1") + b"/")
-            return listings.status(request, 403 if _DENIED.search(str(refusal)) else 404)
+            # To RFC 1738 and curl, a path starts in the folder where the login lands.
+            if (
+                self._home
+                and not path.startswith(f"{self._home}/")
+                and self._exists(self._home + path)
+            ):
+                return listings.moved(request, (self._home + path).encode("latin-1"))
+            is_denied = _DENIED.search(str(refusal)) or self._try(f"SIZE {path}")
+            return listings.status(request, 403 if is_denied else 404)
+
+    def _exists(self, path: str) -> bool:
+        return bool(self._try(f"CWD {path}") or self._try(f"SIZE {path}"))
 
     def _log_in(self) -> None:
         for address in self._addresses:
@@ -149,12 +161,16 @@ class _FtpConnection:
                     raise
         try:
             self.ftp.login(*self._login)
-        except (ftplib.error_perm, ValueError):
-            detail = "the server refused it: set WEBMINE_BASIC_AUTH for ftp://HOST"
+        except (ftplib.error_perm, ValueError) as error:
+            is_own_fault = isinstance(error, ftplib.error_perm) and str(error).startswith("500")
+            refusal = "the server refused it: set WEBMINE_BASIC_AUTH for ftp://HOST"
+            detail = f"the server failed: {str(error)[:100]!r}" if is_own_fault else refusal
             raise FetchError("login", detail, host_wide=True) from None
         self._try("OPTS UTF8 ON")
         self._try("OPTS MLST type;unique;")
         self.ftp.voidcmd("TYPE I")
+        with suppress(ftplib.error_perm):
+            self._home = home.rstrip("/") if (home := self.ftp.pwd()).startswith("/") else ""
 
     def _file(self, request: Request, path: str) -> Response:
         stamp = self._try(f"MDTM {path}")[4:18]
