@@ -391,6 +391,30 @@ def test_auto_reads_a_minus_before_one_letter_as_an_option():
         assert names(search("git clean -n")) == names(search("git clean -dry", "auto")) == ["gc"]
 
 
+def test_auto_drops_korean_particles_and_question_words():
+    pages = [
+        page("backup", "설치 전에 백업을 하십시오.", title="백업", language="ko"),
+        page("mount", "암호화 볼륨 마운트하기", title="볼륨", language="ko"),
+        page("other", "암호화된 디스크는 어떻게 하나요? 볼륨을 마운트.", language="ko"),
+    ]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        assert names(search("백업은 어떻게 하나요", "auto")) == ["backup"]
+        assert names(search("암호화된 볼륨을 마운트", "auto"))[0] == "mount"
+        assert names(search('"볼륨을" 마운트', "auto")) == ["other"]
+        assert not search("백업은").hits
+
+
+def test_words_in_another_script_than_their_pages_are_stemmed():
+    pages = [
+        page("en", "Mostly English.", title="Рекомендуемые схемы"),
+        page("ru", "Почти всё по-русски: installing packages.", language="ru"),
+    ]
+    for each, query in zip(pages, ("рекомендуемая схема", "install package"), strict=True):
+        with indexed([each]) as config:
+            assert Searcher(config).search(query).total == 1
+
+
 def test_an_option_is_one_that_the_page_shows_as_such():
     pages = [
         page("cpp", "To compile C++ without linking, give -c.", title="g++"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, pairwise
 
 import regex
@@ -16,6 +17,15 @@ _MOST_NEEDED = 3
 _GRAMMAR = regex.compile(
     "(?:ください|について|いくら|ません|から|まで|いつ|どこ|なに|どう|あり|ある|ます|です|する"
     "|でき|たい|[はをがのにでともへかいてしたられるり])++"
+)
+_KOREAN_QUESTION = regex.compile(
+    "어떻게|얼마나|어디[서에]?|언제|왜|누구|(?:무엇|뭐|뭔)(?:을|인가요|예요|가요)?|수"
+    "|[하되있인]나요|인가요|합니까|입니까|하려면|하면"
+)
+# A page's words are found by any part, so only the query needs its endings cut.
+_KOREAN_WORD = regex.compile(
+    r"(\p{Hangul}{2,}?)(?:[하되](?:기|는|려면|면|나요|고)|[한인]가요|합니까|입니까|합니다|입니다"
+    "|에서[는의]?|으로|에게|부터|까지|에는|[은는이가을를의에로와과한된할])"
 )
 _SCRIPT = regex.compile(
     r"(?P<han>[\p{Han}\p{Hangul}])|(?P<katakana>[\p{Katakana}ー])|(?P<hiragana>\p{Hiragana})|"
@@ -36,7 +46,8 @@ def without_stop_words(root: Node, stop_words: frozenset[str], *, all_capitals: 
 
     def is_stop_word(node: Node) -> bool:
         if isinstance(node, Phrase):
-            return node.bare and stop_words.issuperset(node.words)
+            is_question = _KOREAN_QUESTION.fullmatch("".join(node.words)) is not None
+            return node.bare and (is_question or stop_words.issuperset(node.words))
         return isinstance(node, Word) and node.field is None and node.word in stop_words
 
     def is_name(node: Node) -> bool:
@@ -44,9 +55,17 @@ def without_stop_words(root: Node, stop_words: frozenset[str], *, all_capitals: 
 
     parts = required_parts(root)
     has_names = not all_capitals or sum(map(is_stop_word, parts)) < 2
-    kept = tuple(part for part in parts if not is_stop_word(part) or (has_names and is_name(part)))
+    wanted = (part for part in parts if not is_stop_word(part) or (has_names and is_name(part)))
+    kept = tuple(map(_without_ending, wanted))
     typed = tuple(word for part in parts for word in _words(part)) if kept != tuple(parts) else ()
     return And(kept, typed) if any(map(is_loose, kept)) else root
+
+
+def _without_ending(node: Node) -> Node:
+    if not (isinstance(node, Phrase) and node.bare):
+        return node
+    found = _KOREAN_WORD.fullmatch("".join(node.words))
+    return replace(node, words=tuple(found[1])) if found else node
 
 
 def _words(node: Node) -> tuple[str, ...]:

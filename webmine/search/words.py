@@ -48,6 +48,11 @@ STEMMED = frozenset(
     "ar ca cs da de el en eo es et eu fa fi fr ga hi hu hy id it lt ne nl no pl pt ro ru sr sv "  # noqa: SIM905
     "ta tr yi".split()
 )
+_SCRIPT_OF = {
+    "el": "greek",
+    **dict.fromkeys(("be", "bg", "kk", "ky", "mk", "mn", "ru", "sr", "tg", "uk"), "cyrillic"),
+    **dict.fromkeys(("ar", "fa", "hi", "hy", "ne", "ta", "yi"), "other"),
+}
 LONGEST_WORD = 100
 """Only so many characters of a word are compared."""
 
@@ -132,14 +137,22 @@ def is_unspaced(word: str) -> bool:
 
 def stem(word: str, language: str) -> str:
     """Return the folded stem of a word's ``spelling``. The stemmers need the accents."""
-    found = word if is_unspaced(word) else _stemmer(language).stemWord(word)
+    found = word if is_unspaced(word) else _stemmer(language, _script(word)).stemWord(word)
     # Turkish "üye" would be "u".
     return fold(found if len(found) > 1 else word)
 
 
+def _script(word: str) -> str:
+    if word < "\u0370":
+        return "latin"
+    return "greek" if word < "\u0400" else "cyrillic" if word < "\u0530" else "other"
+
+
 @cache
-def _stemmer(language: str) -> Stemmer.Stemmer:
-    # The Latin words on a Japanese page, or on one too short to label, are most often English.
-    # Without its cache a stemmer keeps no state between calls, so threads can share it.
+def _stemmer(language: str, script: str) -> Stemmer.Stemmer:
+    """A word in another script than its page's is taken for English, Greek or Russian."""
     code = language.partition("-")[0]
+    if script != _SCRIPT_OF.get(code, "latin") and (code, script) != ("sr", "latin"):
+        code = {"latin": "en", "greek": "el", "cyrillic": "ru"}.get(script, code)
+    # Without its cache a stemmer keeps no state between calls, so threads can share it.
     return Stemmer.Stemmer(code if code in STEMMED else "en", 0)
