@@ -17,6 +17,7 @@ from tests.support.documents import parse
         ("GUC-WORK-MEM", "work_mem (integer)", ["work_mem"]),
         ("tide.at", "static at(time)", ["at"]),
         ("id5", "[1]", []),
+        ("visit", "<a href=functions/visit.html>visit</a>", []),
         ("", "Returns", []),
     ],
 )

@@ -385,3 +385,46 @@ def test_what_a_frameset_shows_without_frames_is_read_as_markup():
     found = parse(f"<frameset><frame src=a.html><noframes>{inner}</noframes></frameset>")
     assert found.text == "See the plain version."
     assert any("plain.html" in str(link) for link in found.links)
+
+
+def test_typedoc_keeps_its_signatures_and_comments():
+    body = (
+        "<header class=tsd-page-toolbar><a href=/>tools</a></header><h1>Function open</h1>"
+        "<div class=tsd-signature>open(valve): void</div><div class=tsd-comment><p>Opens it.</div>"
+    )
+    assert scored(body, lambda _: False) == ["Function open", "open(valve): void", "Opens it."]
+
+
+def test_rdoc_keeps_a_method_whatever_its_name():
+    method = (
+        "<div id=method-i-skip_lines class=method-detail><div><span>skip_lines()</span> "
+        "<span class=method-click-advice>click to toggle source</span></div><p>Skips them.</div>"
+    )
+    assert lines(f"<main>{ARTICLE}{method}</main>")[-2:] == ["skip_lines()", "Skips them."]
+
+
+def test_a_forum_that_calls_its_posts_comments_keeps_them_all():
+    posts = "".join(
+        f"<div class=comment><div class=comment__info>ann</div><div class=comment__text><p>{text}"
+        "</div><div class=comment__footer>share</div></div>"
+        for text in (STORY[0], "Thanks, that fixed it.")
+    )
+    thread = f"<div class=comments_list>{posts}</div>"
+    found = scored(f"<h1>The flood</h1>{thread}", STORY.__contains__)
+    assert found == ["The flood", STORY[0], "Thanks, that fixed it."]
+    found = scored(f"<h1>The flood</h1>{paragraphs(STORY[1:])}{thread}", STORY[1:].__contains__)
+    assert found == ["The flood", *STORY[1:]]
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("# Tide tables #\n\nText.", "Tide tables"),
+        ("Tide tables\r\n====\r\nText.", "Tide tables"),
+        ('---\ndate: 2024\ntitle: "Tide tables"\n---\n# Other', "Tide tables"),
+        ("---\ndate: 2024\n---\n\n# Tide tables\n", "Tide tables"),
+        ("Text.\n\n# Later\ntitle: no\n", "notes.md"),
+    ],
+)
+def test_markdown_has_its_own_title(text, title):
+    assert parse(text, "text/markdown", name="notes.md").title == title

@@ -21,7 +21,8 @@ def defined_terms(main: MainText) -> list[str]:
     for element in blocks.with_hints(HINTS["definition"]):
         at = blocks.starts[element]
         is_term = main.kept[at] and blocks.names[element].startswith("<dt")
-        if is_term and (identifier := blocks.nodes[element].id):
+        # A term that is a link leads to its own page.
+        if is_term and not blocks.is_linked(at) and (identifier := blocks.nodes[element].id):
             found.append(_term(identifier[-_LONGEST_ID:], blocks.texts[at][:_LONGEST_SIGNATURE]))
     return list(dict.fromkeys(filter(None, found)))
 

@@ -93,6 +93,7 @@ _MESSAGE = re.compile(
 _DIVISION = r"(?:(?:sub)*section|chapter|(?:appendix|unnumbered)(?:(?:sub)*sec)?)(?:-level-extent)?"
 _NAMED_BY_ID = re.compile(rf"<(?:div(?! {_DIVISION}$)|ul|ol|aside|form|table|td|p|li|a) ")
 _NAMING_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden"})
+_RDOC_MEMBERS = ("method-c-", "method-i-", "attribute-c-", "attribute-i-")
 _LONGEST_NAME = 200
 
 
@@ -104,8 +105,9 @@ def name_of(node: LexborNode) -> str:
     if _NAMING_ATTRIBUTES.isdisjoint(attributes):
         return name
     identifier = attributes.get("id") or ""
-    # An id with a dot is a symbol in an API reference: RequestsCookieJar.get.
+    # An id with a dot is a symbol in an API reference: RequestsCookieJar.get. RDoc has a prefix.
     is_symbol = "." in identifier and not _TEMPLATE.fullmatch(identifier.rpartition(".")[2][:40])
+    is_symbol = is_symbol or identifier.startswith(_RDOC_MEMBERS)
     if identifier and not is_symbol and (_NAMED_BY_ID.match(name) or identifier == "comments"):
         name += " " + identifier[:40].rstrip("0123456789")
     if role := attributes.get("role") or attributes.get("itemprop"):

@@ -24,7 +24,7 @@ _MAX_SPANNED = 30
 _INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 0x7F, 0xAD, 0xFEFF])
 _LABELS = any_of("author date details caption hidden sharing button navigation promotion related")
 _PERMALINKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "◆", "\u200b", "\uf0c1"})
-_NOT_TEXT = re.compile(r"edit-?section|section-?edit|doc-version-badge")
+_NOT_TEXT = re.compile(r"edit-?section|section-?edit|doc-version-badge|method-click-advice")
 _FOR_SCREEN_READERS = re.compile(r"^(?!.*not-sr-only).*(?:sr-only|visually-?hidden|screen-reader)")
 
 _Reader = Callable[["_Walker", LexborNode, int], None]
@@ -163,9 +163,11 @@ class _Walker:
         name = attributes and (attributes.get("itemprop") or attributes.get("class"))
         if name and (hints := hints_of(name[:200]) & _LABELS):
             self._read_label(node, depth, hints)
-        elif (name and ("edit" in name or "badge" in name) and _NOT_TEXT.search(name)) or (
-            attributes and "itemscope" in attributes and is_hidden(attributes)
-        ):
+        elif (
+            name
+            and ("edit" in name or "badge" in name or "advice" in name)
+            and _NOT_TEXT.search(name)
+        ) or (attributes and "itemscope" in attributes and is_hidden(attributes)):
             self.inline(node, depth)
             del parts[start:]
         elif not (name and _is_unread(node, name)):

@@ -29,6 +29,11 @@ _PLACEHOLDER_AUTHOR = re.compile(
     r"|openpyxl|python-docx",
     re.IGNORECASE,
 )
+# In the front matter, or else a heading at the top: with a hash, or underlined.
+_MARKDOWN_TITLE = re.compile(
+    r"""---\n(?:(?!---).*\n){0,50}?title: ["']?(.{1,200}?)["']?\n"""
+    r"|(?:---\n(?:.*\n){0,50}?---\n)?(?:\#\#? (.{1,200}?)(?: \#+)?|(.{1,200})\n=+)(?:\n|\Z)"
+)
 _TITLE_CHARACTERS = 120
 _LONGEST_PLACEHOLDER = 300
 
@@ -36,6 +41,13 @@ _LONGEST_PLACEHOLDER = 300
 def parse_text(fetch: Fetch) -> Parsed:
     text, encoding, source = decode(fetch.body, fetch.header("content-type"))
     return Parsed(text=tidy(text), links=urls_in(text), encoding=encoding, encoding_source=source)
+
+
+def parse_markdown(fetch: Fetch) -> Parsed:
+    parsed = parse_text(fetch)
+    if found := _MARKDOWN_TITLE.match(parsed.text):
+        parsed.title = found[found.lastindex or 0]
+    return parsed
 
 
 def document(text: str, title: str, hrefs: list[str], *, guess_title: bool = True) -> Parsed:

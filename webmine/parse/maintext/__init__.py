@@ -102,6 +102,7 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
         additions.add_item_titles(page, kept)
         additions.add_lead(page, kept, metadata.description)
         additions.add_written_text(page, kept)
+        additions.add_thread(page, kept)
         additions.add_notes_and_tabs(page, kept)
         additions.add_closing_boxes(page, kept)
         additions.add_table_rows(page, kept)

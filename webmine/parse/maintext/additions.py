@@ -24,6 +24,7 @@ _FOLDED = re.compile(r"<details|toggle|accordion")
 _CALL_OUT = re.compile(r"callout[-_]|admonition")
 _FEEDBACK = re.compile(r"helpful|useful|hilfreich|utile|útil")
 _NO_BOX = any_of("template navigation related sharing promotion comments hidden")
+_IN_COMMENT = any_of("content form footer header details sharing navigation hidden")
 _BESIDE_TEXT = any_of("template sidebar widget related overlay comments")
 
 
@@ -96,6 +97,22 @@ def add_written_text(page: Outline, kept: Mask) -> None:
     for element in written:
         start, end = blocks.starts[element], blocks.ends[element]
         if start > page.headline and not any(kept[start:end]):
+            kept[start:end] = is_own[start:end]
+
+
+def add_thread(page: Outline, kept: Mask) -> None:
+    """Keep the text of each comment where they follow the headline at once: they are the page."""
+    blocks, comments = page.blocks, page.blocks.with_hints(HINTS["comments"])
+    if (
+        not (page.shows_headline and comments)
+        or blocks.starts[comments[0]] != (page.headline or 0) + 1
+    ):
+        return
+    is_own = page.within(page.template, inside=False)
+    for element in comments:
+        start, end = blocks.starts[element], blocks.ends[element]
+        is_text = blocks.hints[element] & _IN_COMMENT == HINTS["content"]
+        if is_text and end <= blocks.ends[comments[0]]:
             kept[start:end] = is_own[start:end]
 
 
