@@ -3,6 +3,8 @@
 import pytest
 
 from tests.support.documents import parse
+from webmine.language import language_model
+from webmine.parse.structure import Line, as_markdown
 
 HALF = "<mfrac><mn>1</mn><mn>2</mn></mfrac>"
 WITH_TEX = (
@@ -33,6 +35,9 @@ def shown(markup):
         r'<img src=img1.gif alt="$ \frac{1}{2} $">',
         r'<img class=formulaDsp src=form_1.png alt="\[ \frac{1}{2} \]">',
         r'<script type="math/tex">\frac{1}{2}</script>',
+        r'<script type="math/tex">% <![CDATA[ \frac{1}{2} %]]></script>',
+        r'<span class=MathJax_Preview><img class=math alt="\frac{1}{2}"></span>'
+        r'<script type="math/tex">\frac{1}{2}</script>',
         "<span class=MathJax_Preview></span><span class='mjx-chtml MathJax_CHTML'>12</span>"
         r'<script type="math/tex; mode=display">\frac{1}{2}</script>',
     ],
@@ -51,6 +56,12 @@ def test_a_formula_is_its_tex_once(markup):
         ),
         ("<math><msqrt><msup><mi>x</mi><!-- c --><mn>2</mn></msup></msqrt></math>", "√(x^2)"),
         ("<math><mi>sin</mi><mo>&#x2061;</mo><msub><mi>x</mi><mi>i</mi></msub></math>", "sin x_i"),
+        (f"<math alttext='No text is available'><mn>2</mn>{HALF}</math>", "2 1/2"),
+        ("<math><msup><mi>e</mi><mrow><mn>2</mn><mi>x</mi></mrow></msup></math>", "e^(2x)"),
+        ("<math><mi>f</mi><mfenced><mi>x</mi><mi>y</mi></mfenced></math>", "f(x,y)"),
+        (r"<math alttext='\mu g'><mi>μ</mi><mi>g</mi></math>", "μg"),
+        ('<span class=MathJax>a+b</span><script type="math/asciimath">a+b</script>', "a+b"),
+        ('<img class="product latex" alt="Blue gloves"><img alt="$$$$">', ""),
         ("<math>left open <mi>x</mi>", "left open x"),
         ('<span class=MathJax_Preview>n</span><script type="math/tex">n</script>', "n"),
         ("<span class=katex><span class=katex-html>x</span></span>", "x"),
@@ -66,3 +77,26 @@ def test_without_tex(markup, text):
 
 def test_deep_mathml_keeps_its_text():
     assert shown(f"<math>{'<mrow>' * 150}<mi>x</mi>{'</mrow>' * 150}</math>") == "x"
+
+
+def test_formulas_do_not_count_towards_the_language():
+    prose = "Die Ableitung der Funktion ist wieder eine Funktion, die wir nun berechnen wollen."
+    formulas = (
+        rf"$\frac{{\partial f}}{{\partial x_{n}}} = \alpha \cdot \sqrt{{y}}$" for n in range(30)
+    )
+    model = language_model("profiles")
+    guess = model.identify("\n".join([prose, *formulas]))
+    assert guess.language == "de"
+    assert guess.confidence == pytest.approx(model.identify(prose).confidence, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("text", "markdown"),
+    [
+        (r"So $\mathrm{CO}_{2}$ is *it*.", r"So $\mathrm{CO}_{2}$ is \*it\*."),
+        ("$<b>x</b>$ and $[a](b)$", r"$\<b>x\</b>$ and $[a\](b)$"),
+        ("$5 _or_ $6", r"$5 \_or\_ $6"),
+    ],
+)
+def test_markdown_leaves_tex_as_it_is(text, markdown):
+    assert as_markdown([Line(text)]) == markdown

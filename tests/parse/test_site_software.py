@@ -365,12 +365,9 @@ def test_a_sections_id_says_nothing_of_its_kind():
 
 
 def test_sphinx_keeps_its_bibliography_whatever_the_theme_calls_its_pager():
-    head = "<meta name=generator content='Docutils 0.17.1'>"
     notes = "<dl class=citation><dt><a href=#r1>Lee</a><dd><p>Lee, A. Valves. 2001.</dl>"
     pager = "<footer><div class=related-pages><a href=next.html>Next</a></div></footer>"
-    found = scored(
-        f"{head}<article role=main>{ARTICLE}{notes}</article>{pager}", STORY.__contains__
-    )
+    found = scored(f"<article role=main>{ARTICLE}{notes}</article>{pager}", STORY.__contains__)
     assert found[-2:] == ["Lee", "Lee, A. Valves. 2001."]
 
 
@@ -378,13 +375,23 @@ def test_a_sentence_full_of_links_is_no_menu():
     links = [f"<a href=#{name}>g_node_{name}()</a>" for name in ("insert", "append", "prepend")]
     found = lines(f"{ARTICLE}<p>To add one, use {', '.join(links)}.<p>{' | '.join(links)}<p>End.")
     assert [line.split()[0] for line in found[-2:]] == ["To", "End."]
+    menu = "".join(f"<p><a href=/{name}>{name}</a>" for name in ("Home", "Contact"))
+    assert "Home" not in lines(
+        f"{ARTICLE}<p>Page kept by <a href=/w>the sailing club's own webmaster</a>.{menu}"
+    )
 
 
 def test_what_a_frameset_shows_without_frames_is_read_as_markup():
     inner = "<body><p>See the <a href=plain.html>plain version</a>.<noframes>Not this</body>"
+    inner += "</noframes><noframes>Nor this"
     found = parse(f"<frameset><frame src=a.html><noframes>{inner}</noframes></frameset>")
     assert found.text == "See the plain version."
     assert any("plain.html" in str(link) for link in found.links)
+
+
+def test_a_converters_page_keeps_its_short_lines():
+    markup = f"<meta name=generator content='hevea 2.36'>{ARTICLE}<div class=center>f(2)</div>"
+    assert scored(markup, STORY.__contains__)[-1] == "f(2)"
 
 
 def test_typedoc_keeps_its_signatures_and_comments():

@@ -75,6 +75,7 @@ def test_a_tag_is_kept_as_it_is_written():
     links = (f"<li><a href=/tags/{slug}/>{name}</a>" for slug, name in names.items())
     assert tags(f"<ul>{''.join(links)}</ul>") == list(names.values())
     names = {"lodki": "Лодки", "nodejs": "Node.js", "actualites": "Actualités", "boat": "Boats"}
+    names |= {"uebung": "Übung", "the-lord-of-the-rings": "The Lord of the Rings"}
     for slug, name in names.items():
         assert tags(f"<p>Filed under <a href=/category/{slug}/>{name}</a>") == [name]
 

@@ -48,6 +48,8 @@ _NOISE[list(b"0123456789")], _NOISE[list(b"._")] = _NOISE_OF_DIGIT, _NOISE_OF_MA
 _HEADER = 80
 
 ADDRESS_OR_HASH = re.compile(r"://[!-~]+|@[\w-]+\.[!-~]+|[0-9][0-9a-f]{15,}")
+# TeX, between dollar signs or as MathJax takes it.
+_FORMULA = re.compile(r"\$(?![\s$])[^$\n]{1,2000}(?<!\s)\$(?!\w)|\\[(\[].{1,2000}?\\[)\]]")
 _FIRST_NON_LATIN, _VIETNAMESE, _FIRST_SYLLABIC, _HANGUL = 0x370, 0x1E00, 0x3040, 0xAC00
 # A Han character, a kana or a Hangul syllable says as much as this many letters.
 _SYLLABLE_WEIGHT = 2.5
@@ -126,6 +128,7 @@ class LanguageModel:
 
         The confidence is the language's share of the text, less for little or odd text.
         """
+        text = _FORMULA.sub(" ", text) if "$" in text or "\\" in text else text
         text = _without_repeated_labels(text) if len(text) < _LONGEST_LIST else text
         parts = passages(text, _FIRST_PASSAGES)
         sample = self._sample(parts, len(text))

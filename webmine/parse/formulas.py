@@ -6,15 +6,17 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-_IMAGE_CLASS = re.compile(r"(?:^| )(?:math|(?:la)?tex|ql-img-\w+-(?:formula|equation))(?: |$)")
+_IMAGE_CLASS = re.compile(r"math|(?:la)?tex|ql-img-\w+-(?:formula|equation)\b.*")
 _DELIMITED = re.compile(
-    r"\$\$?(.+?)\$\$?|\\\((.+)\\\)|\\\[(.+)\\\]|(\\begin\{(?:displaymath|eq|align|gather).+)",
+    r"\$\$?([^$].*?)\$\$?|\\\((.+)\\\)|\\\[(.+)\\\]|(\\begin\{(?:displaymath|eq|align|gather).+)",
     re.DOTALL,
 )
-_STYLE = re.compile(r"\{\\(?:display|text)style (.+)\}")
+# MediaWiki's and kramdown's.
+_WRAPPED = re.compile(r"\{\\(?:display|text)style (.+)\}|% <!\[CDATA\[(.+)%\]\]>")
+_PROSE = re.compile(r"(?<!\\)\b[A-Za-z]{2,20} [a-z]{2,20} [a-z]{2}")
 _BASE_OF_POWER = re.compile(r"(?:[\d)]|(?<!\w)\w\w?)\Z")
-# Other letters may end an ordinal or an abbreviation, as in 2e and No.
-_VARIABLE = re.compile(r"[-−]?[ijknpx](?:[-+−]\w{1,2})?")
+# Other letters may end an ordinal, or mark a note: 2e, No, 2019i.
+_VARIABLE = re.compile(r"[-−]?(?:[jknx]|[a-z][-+−]\w{1,2})")
 _LAYOUTS = {
     "msup": "{}^{}",
     "mover": "{}^{}",
@@ -25,7 +27,9 @@ _LAYOUTS = {
     "mfrac": "{}/{}",
     "mroot": "{}^(1/{})",
 }
-_ROWS = {"msqrt": "√({})", "mfenced": "({})", "mtd": "{} ", "mtr": "{}; "}
+_ROWS = {"msqrt": "√({})", "mtd": "{} ", "mtr": "{}; "}
+_LAID_OUT = ", ".join([*_LAYOUTS, *_ROWS])
+_TOKENS = ("mi", "mn", "mo", "mtext")
 _UNSEEN = ("annotation", "annotation-xml", "mphantom", "-comment")
 # Function application, and the invisible times, comma and plus.
 _INVISIBLE = dict.fromkeys(range(0x2061, 0x2065)) | {0x2061: " "}
@@ -33,9 +37,12 @@ _MAX_DEPTH = 30
 
 
 def of_mathml(math: LexborNode) -> str:
-    annotation = math.css_first('annotation[encoding="application/x-tex"]')
-    if tex := _tex(annotation.text() if annotation else math.attributes.get("alttext") or ""):
-        return tex
+    """A row of plain symbols, as in "5 μg", reads and is found better than its TeX."""
+    if math.css_first(_LAID_OUT):
+        annotation = math.css_first('annotation[encoding="application/x-tex"]')
+        source = annotation.text() if annotation else math.attributes.get("alttext") or ""
+        if (annotation or not _PROSE.match(source)) and (tex := _tex(source)):
+            return tex
     return _on_one_line(math, 0).translate(_INVISIBLE)
 
 
@@ -46,26 +53,28 @@ def of_image(attributes: dict[str, str | None]) -> str:
     if alt[0] in "$\\" and _DELIMITED.fullmatch(alt):
         return _tex(alt)
     is_formula = "/_images/math/" in (attributes.get("src") or "")
-    return _tex(alt) if is_formula or _IMAGE_CLASS.search(attributes.get("class") or "") else ""
+    return _tex(alt) if is_formula or _IMAGE_CLASS.fullmatch(attributes.get("class") or "") else ""
 
 
 def of_script(script: LexborNode) -> str:
     """Return the formula of MathJax 2's script, unless a preview before it shows that."""
-    if not (script.attributes.get("type") or "").startswith("math/tex"):
+    if not _is_tex(script):
         return ""
     before = script.prev
     before = before.prev if before and before.is_empty_text_node else before
-    is_preview = (
-        before and before.is_element_node and before.attributes.get("class") == "MathJax_Preview"
-    )
-    return "" if before and is_preview and before.text(strip=True) else _tex(script.text())
+    if before and before.is_element_node and before.attributes.get("class") == "MathJax_Preview":
+        return "" if before.text(strip=True) or before.css_first("img") else _tex(script.text())
+    return _tex(script.text())
 
 
 def is_drawing(span: LexborNode, name: str) -> bool:
     """Tell the glyphs that KaTeX or MathJax has laid out beside a formula's source."""
     if name == "katex-html":
         return span.prev is not None
-    return name.rpartition(" ")[2] in ("MathJax", "MathJax_CHTML", "MathJax_SVG")
+    if name.rpartition(" ")[2] not in ("MathJax", "MathJax_CHTML", "MathJax_SVG"):
+        return False
+    # A displayed formula has an element around it.
+    return _is_tex(span.next or (span.parent.next if span.parent else None))
 
 
 def superscript(before: str, text: str) -> str:
@@ -76,9 +85,14 @@ def superscript(before: str, text: str) -> str:
     return f" {text}" if is_number else text
 
 
+def _is_tex(node: LexborNode | None) -> bool:
+    kind = node.attributes.get("type") if node and node.tag == "script" else None
+    return (kind or "").startswith("math/tex")
+
+
 def _tex(source: str) -> str:
     source = " ".join(source.split())
-    if found := _DELIMITED.fullmatch(source) or _STYLE.fullmatch(source):
+    if found := _DELIMITED.fullmatch(source) or _WRAPPED.fullmatch(source):
         source = found[found.lastindex or 0].strip()
     return source and f"${source}$"
 
@@ -86,10 +100,20 @@ def _tex(source: str) -> str:
 def _on_one_line(node: LexborNode, depth: int) -> str:
     children = [e for e in node.iter(include_text=True, skip_empty=True) if e.tag not in _UNSEEN]
     if not children or depth > _MAX_DEPTH:
-        parts = [node.text() or " " * (node.tag in ("mspace", "mtext"))]
-    else:
-        parts = [_on_one_line(each, depth + 1) for each in children]
+        return node.text() or " " * (node.tag in ("mspace", "mtext"))
+    parts = [_on_one_line(each, depth + 1) for each in children]
+    if node.tag == "mfenced":
+        get = node.attributes.get
+        return f"{get('open', '(') or ''}{','.join(parts)}{get('close', ')') or ''}"
     layout = _LAYOUTS.get(node.tag or "", "")
-    if layout.count("{}") == len(parts):
-        return layout.format(*(e if len(e) < 2 or e.isalnum() else f"({e})" for e in parts))
-    return _ROWS.get(node.tag or "", "{}").format("".join(parts))
+    if layout.count("{}") != len(parts):
+        return _ROWS.get(node.tag or "", "{}").format("".join(parts))
+    if node.tag == "mfrac" and node.attributes.get("linethickness") in ("0", "0pt", "0px"):
+        layout = "{} choose {}"
+    operands = (
+        part if len(part) < 2 or child.tag in _TOKENS else f"({part})"
+        for child, part in zip(children, parts, strict=True)
+    )
+    # 2 1/2 is not 21/2.
+    is_mixed = node.tag == "mfrac" and node.prev is not None and node.prev.tag == "mn"
+    return " " * is_mixed + layout.format(*operands)

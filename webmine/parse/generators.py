@@ -12,7 +12,7 @@ MANUAL = re.compile(
     r"rustdoc|javadoc|doxygen|pdoc|mkdocs|docusaurus|vitepress|mdbook|makeinfo|texi2any|typedoc|haddock"
 )
 """Tools for documentation whose menus all have names."""
-PLAIN = re.compile(r"docutils|hevea|latex2html")
+PLAIN = re.compile(r"hevea|latex2html")
 """Converters of documents, whose pages have no comments, teasers or advertising."""
 
 _BY_ELEMENT = {"<header tsd-page-toolbar": "typedoc", "<div  package-header": "haddock"}

@@ -1,4 +1,4 @@
-"""Writes lines as CommonMark, with GitHub's tables. A page's own text never becomes markup."""
+"""Writes lines as CommonMark, with GitHub's tables and formulas. No other text becomes markup."""
 
 from __future__ import annotations
 
@@ -10,6 +10,10 @@ from webmine.parse.lines import Line
 
 _INLINE_MARKUP = re.compile(r"[\\`*]|(?<!\w)_|_(?!\w)|<(?=[\w/!?])|&(?=#?\w+;)|\](?=[(:])|~(?=~)")
 _BLOCK_MARKUP = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[>|]|[-+=:\s]+$|(?:#+|[-+])(?:\s|$)))")
+# TeX must keep its backslashes. One that could hold a tag, a link or code is escaped like text.
+_FORMULA = re.compile(
+    r"(?<![\w\\])(\$(?!\s)(?:(?!\][(:]|&#?\w+;|~~)[^$<`*]){1,2000}(?<![\s\\])\$)(?!\w)"
+)
 _CLOSING_HASH = re.compile(r"(?<=[ \t])#")
 _BACKTICKS = re.compile("`+")
 
@@ -57,4 +61,6 @@ def _escaped(text: str) -> str:
 
 
 def _inline(text: str) -> str:
-    return _INLINE_MARKUP.sub(r"\\\g<0>", text)
+    pieces = _FORMULA.split(text) if "$" in text else [text]
+    pieces[::2] = [_INLINE_MARKUP.sub(r"\\\g<0>", each) for each in pieces[::2]]
+    return "".join(pieces)

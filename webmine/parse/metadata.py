@@ -91,7 +91,8 @@ class Metadata:
 
     @property
     def is_article(self) -> bool:
-        return self.genres[0]
+        is_article, *_ = self.genres
+        return is_article
 
     @property
     def is_manual(self) -> bool:
@@ -100,7 +101,7 @@ class Metadata:
 
     @property
     def is_converted(self) -> bool:
-        """Whether a converter of documents says so."""
+        """Whether a converter of documents has made the page."""
         return generators.PLAIN.match(self._generator) is not None
 
     def modified(self) -> datetime | None:

@@ -27,6 +27,7 @@ _FRAME = any_of("navigation header footer sidebar widget")
 _POST = any_of("article main")
 _WORD = re.compile(r"[^\W_]+")
 _SENTENCE_GOES_ON = re.compile(r"[\w.。!?]")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _MAX_WORDS = 4
 _MAX_LINKS = 200
 _MAX_DEPTH = 20
@@ -113,14 +114,17 @@ def _is_own(
 
 def _is_name(link: LexborNode, text: str) -> bool:
     """Tell a tag's name from "here" and "Read more": by its address, or by its place in a list."""
-    if len(text.split()) > _MAX_WORDS:
-        return False
-    start = _letters(text)[:3]
+    is_short, letters = len(text.split()) <= _MAX_WORDS, _letters(text)
     slugs = _TAG_PREFIX.split(unquote(link.attributes.get("href") or ""))[-1].split("/")
-    if start and any(_letters(slug).startswith(start) for slug in slugs):
+    starts = (
+        (letters[:3], _letters(text.lower().translate(_UMLAUTS))[:3]) if is_short else (letters,)
+    )
+    if letters and any(_letters(slug).startswith(starts) for slug in slugs):
         return True
+    if not is_short:
+        return False
     after = link.next.text_content if link.next else None
-    if not start.isascii():
+    if not letters.isascii():
         # The address may spell it in Latin letters.
         return not _SENTENCE_GOES_ON.search(after or "")
     is_item = link.parent is not None and link.parent.tag == "li"

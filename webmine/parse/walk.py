@@ -90,7 +90,7 @@ class _Walker:
         self._parts: list[str] = []
         self._element = self._landmarks = 0
         self._linked = self._links = self._labelled = self._images = self._controls = 0
-        self._in_link = self._in_code = self._in_noframes = self._has_header = False
+        self._in_link = self._in_code = self._has_noframes = self._has_header = False
         self._label_end = -1
         self._link_start, self._before_link = 0, ""
 
@@ -275,11 +275,12 @@ class _Walker:
         self._parts.append(formulas.of_mathml(node))
 
     def noframes(self, node: LexborNode, depth: int) -> None:
-        """The parser leaves its markup as text."""
-        if not self._in_noframes and (body := build_tree(node.text()).body):
-            self._in_noframes = True
+        """The parser leaves its markup as text. Only the first is read, as a tree is large."""
+        if not self._has_noframes and (body := build_tree(node.text()).body):
+            self._has_noframes, head = True, len(self.found.head)
             self.block(body, depth)
-            self._in_noframes = False
+            # A refresh in it is for browsers without frames.
+            del self.found.head[head:]
 
     def control(self, node: LexborNode, depth: int) -> None:
         self._controls += node.attributes.get("type") != "hidden"

@@ -201,10 +201,13 @@ _ARCHIVE = re.compile(
 )
 # Sphinx's, Javadoc's, Doxygen's, rustdoc's and Haddock's: source code, and indexes of all names.
 _MANUAL_LISTING = re.compile(
-    r"/(?:_modules|src-html|class-use|index-files)/|/(?:genindex(?:-[^/]+)?|py-modindex)(?:/|\.html)$"
-    r"|/(?:index-all|(?:package|overview)-tree|package-use|allclasses(?:-\w+)?|doc-index(?:-\w+)?"
-    r"|\w+_8\w+_source|(?:class|struct|interface)(?:[A-Z_]|\w+_1_1)\w*-members"
-    r"|src/(?:.+\.rs|[A-Z]\w*(?:\.[A-Z]\w*)+))\.html$"
+    r"""/(?:_modules|src-html)/ | /(?:genindex(?:-[^/]+)?|py-modindex)(?:/|\.html)$
+    | /(?: index-all | index-files/index-\d+ | class-use/[A-Z][\w.]* | package-use
+         | (?:package|overview)-tree | allclasses-(?:index|frame|noframe)
+         | \w+_8\w+_source | (?:class|struct|interface)(?:[A-Z]\w*|_[a-z_]+|\w+_1_1\w+)-members
+         | src/(?:.+\.rs|[A-Z]\w*(?:\.[A-Z]\w*)+) | doc-index(?:-(?:[A-Z]|All|\d{2,3}))?
+      )\.html$""",
+    re.VERBOSE,
 )
 _SOURCE_LABEL = re.compile(r"(?i)\b(?:source|markdown|raw|quelltext|fuente)\b(?!\.)")
 

@@ -19,7 +19,10 @@ _BOX_LINKS = 0.2
 _TABLE_SHARE = 0.25
 _AROUND_CONTROLS = any_of("navigation header footer sidebar overlay form offer hidden template")
 _WRITTEN = re.compile(r"<div (?:wiki|markdown-body)(?: |$)")
-_NOTES_AND_TABS = re.compile(r" (?:footnotes?|doc-endnotes|(?:panel-)?tabset)(?: |$)")
+_NOTES_AND_TABS = re.compile(
+    r"^<dl citation$"
+    r"| (?:footnotes?|(?:footnote|citation)-list|doc-endnotes|(?:panel-)?tabset)(?: |$)"
+)
 _FOLDED = re.compile(r"<details|toggle|accordion")
 _CALL_OUT = re.compile(r"callout[-_]|admonition")
 _FEEDBACK = re.compile(r"helpful|useful|hilfreich|utile|útil")
@@ -117,7 +120,7 @@ def add_thread(page: Outline, kept: Mask) -> None:
 
 
 def add_notes_and_tabs(page: Outline, kept: Mask) -> None:
-    """Keep the footnotes and the tabs of Markdown's converters, where they follow kept text."""
+    """Keep the footnotes and the tabs of converters and of Sphinx, where they follow kept text."""
     blocks = page.blocks
     for element in blocks.named(_NOTES_AND_TABS.search):
         start, end = blocks.starts[element], blocks.ends[element]

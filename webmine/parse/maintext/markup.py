@@ -222,13 +222,13 @@ def _without_menus(page: Outline, kept: Mask) -> Mask:
     for block in compress(range(len(kept)), kept):
         length, is_heading = page.lengths[block], hints[page.elements[block]] & heading
         prose += 0 if is_heading else length
-        is_links = not is_heading and page.linked[block] / length >= _MENU_LINK_SHARE
-        if is_links and not _is_sentence(page, block):
+        if not is_heading and page.linked[block] / length >= _MENU_LINK_SHARE:
             runs[-1].append(block)
         elif runs[-1]:
             runs.append([])
     runs = [run for run in runs if sum(page.links[b] for b in run) >= _MENU_LINKS]
     menus = [block for run in runs if not _is_introduced(page, kept, run) for block in run]
+    menus = [block for block in menus if not _is_sentence(page, block)]
     prose -= sum(page.lengths[block] for block in menus)
     # A list of links that follows the headline, and outweighs the prose, is the page's content.
     headline = -1 if page.headline is None else page.headline
