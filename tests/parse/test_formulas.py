@@ -62,6 +62,7 @@ def test_a_formula_is_its_tex_once(markup):
         (r"<math alttext='\mu g'><mi>μ</mi><mi>g</mi></math>", "μg"),
         ('<span class=MathJax>a+b</span><script type="math/asciimath">a+b</script>', "a+b"),
         ('<img class="product latex" alt="Blue gloves"><img alt="$$$$">', ""),
+        ('<img class=math alt="Children counting apples">', ""),
         ("<math>left open <mi>x</mi>", "left open x"),
         ('<span class=MathJax_Preview>n</span><script type="math/tex">n</script>', "n"),
         ("<span class=katex><span class=katex-html>x</span></span>", "x"),

@@ -13,7 +13,7 @@ _DELIMITED = re.compile(
 )
 # MediaWiki's and kramdown's.
 _WRAPPED = re.compile(r"\{\\(?:display|text)style (.+)\}|% <!\[CDATA\[(.+)%\]\]>")
-_PROSE = re.compile(r"(?<!\\)\b[A-Za-z]{2,20} [a-z]{2,20} [a-z]{2}")
+_PROSE = re.compile(r"[A-Za-z]{2,20} [a-z]{2,20} [A-Za-z]{2}")
 _BASE_OF_POWER = re.compile(r"(?:[\d)]|(?<!\w)\w\w?)\Z")
 # Other letters may end an ordinal, or mark a note: 2e, No, 2019i.
 _VARIABLE = re.compile(r"[-−]?(?:[jknx]|[a-z][-+−]\w{1,2})")
@@ -53,7 +53,8 @@ def of_image(attributes: dict[str, str | None]) -> str:
     if alt[0] in "$\\" and _DELIMITED.fullmatch(alt):
         return _tex(alt)
     is_formula = "/_images/math/" in (attributes.get("src") or "")
-    return _tex(alt) if is_formula or _IMAGE_CLASS.fullmatch(attributes.get("class") or "") else ""
+    is_named = _IMAGE_CLASS.fullmatch(attributes.get("class") or "") and not _PROSE.match(alt)
+    return _tex(alt) if is_formula or is_named else ""
 
 
 def of_script(script: LexborNode) -> str:
@@ -70,7 +71,7 @@ def of_script(script: LexborNode) -> str:
 def is_drawing(span: LexborNode, name: str) -> bool:
     """Tell the glyphs that KaTeX or MathJax has laid out beside a formula's source."""
     if name == "katex-html":
-        return span.prev is not None
+        return span.prev is not None and span.prev.is_element_node
     if name.rpartition(" ")[2] not in ("MathJax", "MathJax_CHTML", "MathJax_SVG"):
         return False
     # A displayed formula has an element around it.
