@@ -395,6 +395,8 @@ def test_auto_drops_korean_particles_and_question_words():
     pages = [
         page("backup", "설치 전에 백업을 하십시오.", title="백업", language="ko"),
         page("mount", "암호화 볼륨 마운트하기", title="볼륨", language="ko"),
+        page("skin", "피부 관리 안내.", title="피부", language="ko"),
+        page("clinic", "이층에 피부과 있습니다.", title="피부과 안내", language="ko"),
         page("other", "암호화된 디스크는 어떻게 하나요? 볼륨을 마운트.", language="ko"),
     ]
     with indexed(pages) as config:
@@ -403,6 +405,7 @@ def test_auto_drops_korean_particles_and_question_words():
         assert names(search("암호화된 볼륨을 마운트", "auto"))[0] == "mount"
         assert names(search('"볼륨을" 마운트', "auto")) == ["other"]
         assert not search("백업은").hits
+        assert names(search("피부과", "auto")) == ["clinic"]
 
 
 def test_words_in_another_script_than_their_pages_are_stemmed():

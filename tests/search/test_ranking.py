@@ -349,13 +349,19 @@ def test_a_manuals_source_listings_and_indexes_come_after_its_reference():
 
 def test_the_page_that_defines_a_term_comes_before_those_that_mention_it():
     pages = [
-        page("reference", f"slugify(text) {FILLER * 9}", defined_terms=["slugify", "wrap"]),
+        page(
+            "reference",
+            f"slugify(text) wrap {FILLER * 9}",
+            defined_terms=["slugify", "wrap"],
+        ),
         page("chapter", f"16.2-1 Bell {FILLER * 9}", headings=["16.2-1 Bell"]),
+        page("guide", f"wrap {FILLER * 9}", title="How to wrap long lines"),
         page("news", f"slugify and Bell are mended. {FILLER}"),
     ]
     with indexed([*pages, *(page(n, FILLER * 5) for n in range(30))]) as config:
         assert names(Searcher(config).search("slugify")) == ["reference", "news"]
         assert names(Searcher(config).search("bell")) == ["chapter", "news"]
+        assert names(Searcher(config).search("wrap")) == ["guide", "reference"]
 
 
 def test_a_category_loses_nothing_for_a_word_that_its_items_share(riverton):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 
 from webmine.search.bm25 import Bm25
@@ -80,8 +80,7 @@ def candidate_order(
         halves = AtLeast(2, tuple(_in_title(term, 2) for term in weights))
         bonuses.append((halves, _TWO_WORD_TITLE * title * whole / count**2))
     elif SMALLEST_TITLE_SHARE < count <= _MAX_TERMS:
-        every_word = all_of(*(_terms(term, Field.TITLE) for term in weights))
-        bonuses.append((every_word, _LONG_TITLE * title * whole))
+        bonuses.append((all_in_title(weights), _LONG_TITLE * title * whole))
     for first, second in pairwise(list(weights)[:_MAX_TERMS]):
         pair, weight = (first.text, second.text), min(weights[first], weights[second])
         if count <= SMALLEST_TITLE_SHARE:
@@ -90,6 +89,10 @@ def candidate_order(
         if weight > _LIGHT_PAIR * whole and first.text != second.text:
             parts.append((Run(WORD_COLUMNS[Field.BODY], pair, _SLOP), _PAIR * proximity * weight))
     return Order("score", [part for part in parts if part[0][1] and part[1]], bonuses, links)
+
+
+def all_in_title(terms: Iterable[Term]) -> Clause:
+    return all_of(*(_terms(term, Field.TITLE) for term in terms))
 
 
 def likely_pages(plan: Plan, weights: Mapping[Term, float]) -> Clause | None:

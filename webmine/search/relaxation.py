@@ -55,10 +55,19 @@ def without_stop_words(root: Node, stop_words: frozenset[str], *, all_capitals: 
 
     parts = required_parts(root)
     has_names = not all_capitals or sum(map(is_stop_word, parts)) < 2
-    wanted = (part for part in parts if not is_stop_word(part) or (has_names and is_name(part)))
-    kept = tuple(map(_without_ending, wanted))
+    kept = tuple(part for part in parts if not is_stop_word(part) or (has_names and is_name(part)))
     typed = tuple(word for part in parts for word in _words(part)) if kept != tuple(parts) else ()
     return And(kept, typed) if any(map(is_loose, kept)) else root
+
+
+def without_endings(root: Node) -> Node:
+    """Return the query with the particles and endings cut from its Korean words."""
+    if (
+        not isinstance(root, And)
+        or (cut := tuple(map(_without_ending, root.children))) == root.children
+    ):
+        return root
+    return And(cut, root.typed or tuple(word for part in root.children for word in _words(part)))
 
 
 def _without_ending(node: Node) -> Node:

@@ -10,7 +10,7 @@ import numpy as np
 
 from webmine.search.analysis import UNDATED
 from webmine.search.bm25 import idf
-from webmine.search.candidates import OWNER
+from webmine.search.candidates import OWNER, all_in_title
 from webmine.search.column import Column, Parts
 from webmine.search.engine import Clause
 from webmine.search.expansion import Term
@@ -25,6 +25,7 @@ RARE_TITLE = "rare title"
 _EXACT_TITLE = 0.25
 _NUMBER_IN_TITLE = 0.5
 _SECTION = 0.9
+_SECTION_BESIDE_TITLES = 0.3
 _WORDS_OF_NAME = 3
 # The newest of a series goes first if it has at least this share of the best one's score.
 _NEARLY_AS_GOOD = 0.7
@@ -45,8 +46,11 @@ class TitleQuery:
         """The label of a title that is the query word for word, if a page has one."""
         self.section = _first_known(snapshot, [heading_label(plan.words)])
         self.exact_idf = idf(self.exact.pages, snapshot.pages) if self.exact else 0
+        # An attribute named "cache" must not outrank the guide "Using the cache".
+        has_titles = self.section and snapshot.doc_freq(all_in_title(plan.scored))
+        self.section_weight = weight * (_SECTION_BESIDE_TITLES if has_titles else _SECTION)
         # The pages share this, since a template's heading, as "Returns" is, says little.
-        self.section_gain = _SECTION * weight * rarity / self.section.pages if self.section else 0
+        self.section_gain = self.section_weight * rarity / self.section.pages if self.section else 0
 
     def bonuses(self) -> Iterator[tuple[Clause, float]]:
         """Yield what the engine must add, so that pages with these labels are candidates."""
@@ -176,7 +180,7 @@ class TitleScores:
     def _section(self, label: _Label) -> Column:
         values = np.where(self._have(label) & ~self._is_exact, self._query.section_gain, 0)
         detail = "One of the page's headings or defined terms says just what the query says."
-        parts = {"pages_with_heading": label.pages, "weight": _SECTION * self._query.weight}
+        parts = {"pages_with_heading": label.pages, "weight": self._query.section_weight}
         return Column("section", values, detail, parts, always_shown=False)
 
     def _owner(self) -> Column:

@@ -16,7 +16,7 @@ from webmine.search.members import members_apart
 from webmine.search.numbers import has_number
 from webmine.search.query import OPTION, Node, Not, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
-from webmine.search.relaxation import is_loose, relaxations, without_stop_words
+from webmine.search.relaxation import is_loose, relaxations, without_endings, without_stop_words
 from webmine.search.results import Note
 from webmine.search.rewriting import on_other_keyboards, regrouped_numbers
 from webmine.search.snapshot import Snapshot
@@ -177,7 +177,13 @@ class _Widener:
         if anywhere != in_english and self.scored(text, in_english).strength >= _GOOD:
             languages = {each.page.language for each in self._rank(anywhere).first_round}
             return self.scored(text, self._without(root, stop_words(languages)))
-        return self.scored(text, anywhere)
+        whole = self.scored(text, anywhere)
+        # A noun may end as a particle does, and a word alone seldom has one: 피부과, 마이크로.
+        is_meant = whole.strength and len(text.split()) == 1
+        if is_meant or (cut := without_endings(anywhere)) == anywhere:
+            return whole
+        other = self.scored(text, cut)
+        return whole if whole.strength > other.strength else other
 
     def _without(self, root: Node, words: frozenset[str]) -> Node:
         return without_stop_words(root, words, all_capitals=self._all_capitals)
