@@ -61,6 +61,13 @@ def test_an_untranslated_page_is_kept_under_its_own_language(db, config, own, ot
     assert marks(db) == {other: own}
 
 
+def test_a_departments_folder_is_no_language(db, config):
+    copies = (page(path, ARTICLE, language="en") for path in ("it/desk", "print?id=7"))
+    arrive(db, config, *copies, page("", "home", ["it/desk"]))
+    recluster_changed(db, config)
+    assert marks(db) == {"print?id=7": "it/desk"}
+
+
 def test_https_is_kept_over_its_more_linked_copy_on_http(db, config):
     both = [make_page(f"{scheme}://site.example/a", ARTICLE) for scheme in ("http", "https")]
     home = make_page("https://site.example/", "home", [both[0].url])

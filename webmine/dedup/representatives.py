@@ -22,6 +22,9 @@ from webmine.urls.normalize import on_other_scheme
 
 # Another parameter, as in issue.php?id=57, may name what the plain URL shows only for now.
 _VIEW = re.compile(r"(?:post|p|pid|msg|comment|page|start|sort|order|view|display|tab|h|ref)=")
+_LANGUAGE = re.compile(
+    r"[/.][a-z]{2}(?:[-_][A-Za-z]{2,4})?(?=[/.])|[?&](?:hl|lang\w*|locale)=[\w-]+"
+)
 
 
 def by_url(member: ClusterMember) -> tuple[bool, int, str]:
@@ -35,17 +38,30 @@ class RepresentativeOrder(NamedTuple):
     canonical: Collection[bytes]
     inlinks: Mapping[bytes, int]
 
-    def best_first(self, members: Iterable[ClusterMember]) -> list[ClusterMember]:
+    def best_first(self, members: Sequence[ClusterMember]) -> list[ClusterMember]:
         """Order by: named as canonical by another page, in its URL's language, links, the URL."""
+        untranslated = _untranslated(members)
         return sorted(
             members,
             key=lambda member: (
                 member.id not in self.canonical,
-                names_other_language(member.url, member.language),
+                member.id in untranslated,
                 -self.inlinks.get(member.id, 0),
                 by_url(member),
             ),
         )
+
+
+def _untranslated(members: Sequence[ClusterMember]) -> set[bytes]:
+    """Return those whose URL names another language than their text has.
+
+    The same URL must exist for another language, or for none: /it/ may be a department.
+    """
+    others = {
+        each.id: each.url for each in members if names_other_language(each.url, each.language)
+    }
+    own = {_LANGUAGE.sub("", each.url) for each in members if others and each.id not in others}
+    return {key for key, url in others.items() if _LANGUAGE.sub("", url) in own}
 
 
 def plainer_urls(urls: Collection[str]) -> Iterator[tuple[str, str]]:
