@@ -16,6 +16,8 @@ from tests.support.documents import parse
         ("cmdoption-dry-run", "-n, --dry-run", ["dry-run"]),
         ("GUC-WORK-MEM", "work_mem (integer)", ["work_mem"]),
         ("tide.at", "static at(time)", ["at"]),
+        ("term-UTF-8", "UTF-8", ["UTF-8"]),
+        ("term-Node.js", "Node.js", ["Node.js"]),
         ("id5", "[1]", []),
         ("visit", "<a href=functions/visit.html>visit</a>", []),
         ("", "Returns", []),

@@ -32,6 +32,7 @@ def shown(markup):
         r'</math></span><img aria-hidden=true class=tex alt="\frac{1}{2}">',
         r'<img class=math src=a.png alt="\frac{1}{2}">',
         r'<img src=../_images/math/a.png alt="\frac{1}{2}">',
+        r'<img class="math inline" src=a.png alt="\frac{1}{2}">',
         r'<img src=img1.gif alt="$ \frac{1}{2} $">',
         r'<img class=formulaDsp src=form_1.png alt="\[ \frac{1}{2} \]">',
         r'<script type="math/tex">\frac{1}{2}</script>',
@@ -91,12 +92,19 @@ def test_formulas_do_not_count_towards_the_language():
     assert guess.confidence == pytest.approx(model.identify(prose).confidence, abs=0.05)
 
 
+def test_prices_are_no_formula():
+    text = "Цена 5$, доставка по городу в тот же день стоит 2$."
+    assert language_model("profiles").identify(text).language == "ru"
+
+
 @pytest.mark.parametrize(
     ("text", "markdown"),
     [
         (r"So $\mathrm{CO}_{2}$ is *it*.", r"So $\mathrm{CO}_{2}$ is \*it\*."),
         ("$<b>x</b>$ and $[a](b)$", r"$\<b>x\</b>$ and $[a\](b)$"),
-        ("$5 _or_ $6", r"$5 \_or\_ $6"),
+        ("$5 or _less_, 6$", r"$5 or \_less\_, 6$"),
+        (r'$HOME\bin before "$(pwd)"', r'$HOME\\bin before "$(pwd)"'),
+        ("__init__.py, <+me@b.c>", r"\_\_init\_\_.py, \<+me@b.c>"),
     ],
 )
 def test_markdown_leaves_tex_as_it_is(text, markdown):

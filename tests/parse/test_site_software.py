@@ -413,7 +413,7 @@ def test_rdoc_keeps_a_method_whatever_its_name():
 def test_a_forum_that_calls_its_posts_comments_keeps_them_all():
     posts = "".join(
         f"<div class=comment><div class=comment__info>ann</div><div class=comment__text><p>{text}"
-        "</div><div class=comment__footer>share</div></div>"
+        "<p><a href=/reply>Reply</a></div><div class=comment__footer>share</div></div>"
         for text in (STORY[0], "Thanks, that fixed it.")
     )
     thread = f"<div class=comments_list>{posts}</div>"
@@ -430,6 +430,9 @@ def test_a_forum_that_calls_its_posts_comments_keeps_them_all():
         ("Tide tables\r\n====\r\nText.", "Tide tables"),
         ('---\ndate: 2024\ntitle: "Tide tables"\n---\n# Other', "Tide tables"),
         ("---\ndate: 2024\n---\n\n# Tide tables\n", "Tide tables"),
+        ("---\nimage:\n  title: A photo\ntitle: >-\n  Long\n---\n# Tide tables", "Tide tables"),
+        ('---\ntitle: On "Dune"\n---\n', 'On "Dune"'),
+        ("# [Tide](t.md) tables [![CI](ci.svg)](ci) <img src=a>", "Tide tables"),
         ("Text.\n\n# Later\ntitle: no\n", "notes.md"),
     ],
 )

@@ -29,7 +29,9 @@ def defined_terms(main: MainText) -> list[str]:
 
 def _term(identifier: str, text: str) -> str:
     """Return the part of the text that the id ends with: of "os.path.join", "join"."""
-    name = _NUMBERED.sub("", identifier).rpartition(".")[2]
+    # A glossary's UTF-8 and Node.js are whole.
+    is_glossary = identifier.startswith("term-")
+    name = identifier if is_glossary else _NUMBERED.sub("", identifier).rpartition(".")[2]
     name = _ESCAPED.sub(lambda each: chr(int(each[1], 16)), name)
     shown = text.translate(_SEPARATORS).lower()
     while name and len(shown) == len(text):

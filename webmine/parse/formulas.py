@@ -6,7 +6,9 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-_IMAGE_CLASS = re.compile(r"math|(?:la)?tex|ql-img-\w+-(?:formula|equation)\b.*")
+_IMAGE_CLASS = re.compile(
+    r"(?:math|(?:la)?tex)(?: inline| display)?|ql-img-\w+-(?:formula|equation)\b.*"
+)
 _DELIMITED = re.compile(
     r"\$\$?([^$].*?)\$\$?|\\\((.+)\\\)|\\\[(.+)\\\]|(\\begin\{(?:displaymath|eq|align|gather).+)",
     re.DOTALL,
@@ -28,7 +30,7 @@ _LAYOUTS = {
     "mroot": "{}^(1/{})",
 }
 _ROWS = {"msqrt": "√({})", "mtd": "{} ", "mtr": "{}; "}
-_LAID_OUT = ", ".join([*_LAYOUTS, *_ROWS])
+_LAID_OUT = ", ".join([*_LAYOUTS, *_ROWS, "mmultiscripts", "menclose"])
 _TOKENS = ("mi", "mn", "mo", "mtext")
 _UNSEEN = ("annotation", "annotation-xml", "mphantom", "-comment")
 # Function application, and the invisible times, comma and plus.
@@ -38,7 +40,7 @@ _MAX_DEPTH = 30
 
 def of_mathml(math: LexborNode) -> str:
     """A row of plain symbols, as in "5 μg", reads and is found better than its TeX."""
-    if math.css_first(_LAID_OUT):
+    if math.first_child is None or math.css_first(_LAID_OUT):
         annotation = math.css_first('annotation[encoding="application/x-tex"]')
         source = annotation.text() if annotation else math.attributes.get("alttext") or ""
         if (annotation or not _PROSE.match(source)) and (tex := _tex(source)):
@@ -75,7 +77,7 @@ def is_drawing(span: LexborNode, name: str) -> bool:
     if name.rpartition(" ")[2] not in ("MathJax", "MathJax_CHTML", "MathJax_SVG"):
         return False
     # A displayed formula has an element around it.
-    return _is_tex(span.next or (span.parent.next if span.parent else None))
+    return _is_tex(_next(span) or (_next(span.parent) if span.parent else None))
 
 
 def superscript(before: str, text: str) -> str:
@@ -84,6 +86,11 @@ def superscript(before: str, text: str) -> str:
     if (is_number or _VARIABLE.fullmatch(text)) and _BASE_OF_POWER.search(before[-3:]):
         return f"^{text}" if is_number or len(text) < 3 else f"^({text})"
     return f" {text}" if is_number else text
+
+
+def _next(node: LexborNode) -> LexborNode | None:
+    after = node.next
+    return after.next if after and after.is_empty_text_node else after
 
 
 def _is_tex(node: LexborNode | None) -> bool:

@@ -8,11 +8,15 @@ from itertools import groupby
 
 from webmine.parse.lines import Line
 
-_INLINE_MARKUP = re.compile(r"[\\`*]|(?<!\w)_|_(?!\w)|<(?=[\w/!?])|&(?=#?\w+;)|\](?=[(:])|~(?=~)")
+_INLINE_MARKUP = re.compile(
+    r"[\\`*]|(?<![^\W_])_|_(?![^\W_])|<(?=[\w/!?]|[^\s<>]{1,64}@)|&(?=#?\w+;)|\](?=[(:])|~(?=~)"
+)
 _BLOCK_MARKUP = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[>|]|[-+=:\s]+$|(?:#+|[-+])(?:\s|$)))")
 # TeX must keep its backslashes. One that could hold a tag, a link or code is escaped like text.
 _FORMULA = re.compile(
-    r"(?<![\w\\])(\$(?!\s)(?:(?!\][(:]|&#?\w+;|~~)[^$<`*]){1,2000}(?<![\s\\])\$)(?!\w)"
+    r"""(?<![\w\\]) ( \$ (?!\s) (?=[^$]{0,2000}?(?:\\[A-Za-z]|[_^]\{))
+    (?:(?!\][(:]|&\#?\w+;|~~)[^$<`*]){1,2000} (?<![\s\\]) \$ ) (?![\w({])""",
+    re.VERBOSE,
 )
 _CLOSING_HASH = re.compile(r"(?<=[ \t])#")
 _BACKTICKS = re.compile("`+")

@@ -29,11 +29,12 @@ _PLACEHOLDER_AUTHOR = re.compile(
     r"|openpyxl|python-docx",
     re.IGNORECASE,
 )
-# In the front matter, or else a heading at the top: with a hash, or underlined.
-_MARKDOWN_TITLE = re.compile(
-    r"""---\n(?:(?!---).*\n){0,50}?title: ["']?(.{1,200}?)["']?\n"""
-    r"|(?:---\n(?:.*\n){0,50}?---\n)?(?:\#\#? (.{1,200}?)(?: \#+)?|(.{1,200})\n=+)(?:\n|\Z)"
-)
+_FRONT_MATTER = re.compile(r"---\n((?:.*\n){0,100}?)---\n")
+_STATED_TITLE = re.compile(r"""^title: *(?:"(.*)"|'(.*)'|([^\s>|].*?)) *$""", re.MULTILINE)
+_TOP_HEADING = re.compile(r"\s*(?:##? +(.+?)(?: #+)?|(\S.*)\n=+) *(?:\n|\Z)")
+# Badges and other images, tags, and what makes a link of its text.
+_DECORATION = re.compile(r"!\[[^][]*\]\([^()]*\)|<[^<>]*>|\]\([^()]*\)|\[(?=[^][]*\]\(|!\[)")
+_OPENING_CHARACTERS = 2000
 _TITLE_CHARACTERS = 120
 _LONGEST_PLACEHOLDER = 300
 
@@ -44,9 +45,15 @@ def parse_text(fetch: Fetch) -> Parsed:
 
 
 def parse_markdown(fetch: Fetch) -> Parsed:
+    """The title is that of the front matter, or else a heading at the top."""
     parsed = parse_text(fetch)
-    if found := _MARKDOWN_TITLE.match(parsed.text):
-        parsed.title = found[found.lastindex or 0]
+    source = decode(fetch.body, fetch.header("content-type")).text
+    opening = source[:_OPENING_CHARACTERS].replace("\r\n", "\n")
+    front = _FRONT_MATTER.match(opening)
+    stated = _STATED_TITLE.search(front[1]) if front else None
+    heading = _TOP_HEADING.match(opening, front.end() if front else 0)
+    titles = (found[found.lastindex or 0] for found in (stated, heading) if found)
+    parsed.title = tidy(_DECORATION.sub("", next(filter(None, titles), "")))
     return parsed
 
 

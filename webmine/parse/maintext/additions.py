@@ -115,8 +115,8 @@ def add_thread(page: Outline, kept: Mask) -> None:
     for element in comments:
         start, end = blocks.starts[element], blocks.ends[element]
         is_text = blocks.hints[element] & _IN_COMMENT == HINTS["content"]
-        if is_text and end <= blocks.ends[comments[0]]:
-            kept[start:end] = is_own[start:end]
+        for at in range(start, end) if is_text and end <= blocks.ends[comments[0]] else ():
+            kept[at] |= is_own[at] and not blocks.is_linked(at)
 
 
 def add_notes_and_tabs(page: Outline, kept: Mask) -> None:
