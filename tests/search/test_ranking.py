@@ -347,6 +347,14 @@ def test_a_manuals_source_listings_and_indexes_come_after_its_reference():
     assert "listing" not in [each.name for each in named.explanation]
 
 
+def test_a_feed_with_the_sites_name_as_its_title_is_still_a_listing():
+    name = "Riverton Sailing Club"
+    feed = page("feed", f"{name} news", title=name, content_type="application/rss+xml")
+    with indexed([feed, page("about", FILLER, title=f"About | {name}")]) as config:
+        found = Searcher(config).explain(name, feed.url).explanation
+    assert "listing" in [each.name for each in found]
+
+
 def test_the_page_that_defines_a_term_comes_before_those_that_mention_it():
     pages = [
         page(

@@ -180,7 +180,7 @@ class Scores:
                 if self._scorer.addition:
                     yield self._scorer.addition.column(self.batch, self.total)
                 if self.batch.heads["is_listing"].any():
-                    yield self._listing(self.total, titles.is_named)
+                    yield self._listing(self.total, titles.is_named_listing)
                 yield titles.newest(self.total)
 
     @cached_property

@@ -18,6 +18,7 @@ from webmine.search.matching import NO_SPOTS, POSITION_MASK, Batch, fields_of, r
 from webmine.search.plan import Plan
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import TITLES, Field, Floats, Integers, Mask, heading_label, title_label
+from webmine.urls.cms_rules import is_manual_listing_address
 
 IS_TITLE = np.isin(list(Field), TITLES)
 RARE_TITLE = "rare title"
@@ -26,7 +27,6 @@ _EXACT_TITLE = 0.25
 _NUMBER_IN_TITLE = 0.5
 _SECTION = 0.9
 _SECTION_BESIDE_TITLES = 0.3
-_WORDS_OF_NAME = 3
 # The newest of a series goes first if it has at least this share of the best one's score.
 _NEARLY_AS_GOOD = 0.7
 
@@ -78,10 +78,12 @@ class TitleScores:
         self._for_rarity = np.where(self._is_exact, beyond_words, 0)
 
     @property
-    def is_named(self) -> Mask:
-        """Whether the query asks for just this page. Fewer words may name a subject."""
-        plan = self._query.plan
-        return self._is_exact & (len(plan.typed or plan.words) >= _WORDS_OF_NAME)
+    def is_named_listing(self) -> Mask:
+        """Whether the query is the title of a manual's listing. A feed's is the site's name."""
+        found = self._is_exact.copy()
+        for row in np.flatnonzero(found).tolist():
+            found[row] = is_manual_listing_address(self._batch.pages[row].url)
+        return found
 
     def title(self) -> Column:
         """Of the title and the headline, the one that the query covers better counts."""
