@@ -131,6 +131,16 @@ def test_ftp_finds_a_path_below_the_folder_where_the_login_lands(tree):
         assert get(base + "none.txt").status == 404
 
 
+def test_ftp_names_a_servers_own_failures(tree):
+    with ftp_server(tree, replies={"RETR": "550 Failed to open file."}) as base:
+        assert [get(base + name).status for name in ("notes.txt", "none.txt")] == [403, 404]
+    with (
+        ftp_server(tree, replies={"PASS": "500 OOPS: cannot change directory"}) as base,
+        pytest.raises(FetchError, match="cannot change directory"),
+    ):
+        get(base)
+
+
 def test_ftp_with_only_the_oldest_commands(tree):
     with ftp_server(tree, without=("MLSD", "MLST", "MDTM", "SIZE", "OPTS")) as base:
         assert {"notes.txt", "sub"} <= set(listed(base))

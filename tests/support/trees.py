@@ -30,7 +30,7 @@ def make_tree(folder):
 
 
 @contextmanager
-def ftp_server(root, login=None, without=(), lands_in="/"):
+def ftp_server(root, login=None, without=(), lands_in="/", replies=None):
     authorizer = DummyAuthorizer()
     if login:
         authorizer.add_user(*login, str(root))
@@ -40,6 +40,8 @@ def ftp_server(root, login=None, without=(), lands_in="/"):
     options = {"authorizer": authorizer, "proto_cmds": commands, "auth_failed_timeout": 0}
     options |= {"unicode_errors": "surrogateescape"}
     options |= {"on_login": lambda handler, _: setattr(handler.fs, "cwd", lands_in)}
+    for command, reply in (replies or {}).items():
+        options[f"ftp_{command}"] = lambda handler, *_, reply=reply: handler.respond(reply)
     server = FTPServer(("127.0.0.1", 0), type("Handler", (FTPHandler,), options), ioloop=IOLoop())
     stopped = threading.Event()
 

@@ -138,18 +138,16 @@ class _FtpConnection:
         except ftplib.error_perm as refusal:
             if not path.endswith("/") and self._try(f"CWD {path}"):
                 return listings.moved(request, posixpath.basename(path).encode("latin-1") + b"/")
-            # To RFC 1738 and curl, a path starts in the folder where the login lands.
-            if (
-                self._home
-                and not path.startswith(f"{self._home}/")
-                and self._exists(self._home + path)
-            ):
+            if self._is_below_home(path):
                 return listings.moved(request, (self._home + path).encode("latin-1"))
             is_denied = _DENIED.search(str(refusal)) or self._try(f"SIZE {path}")
             return listings.status(request, 403 if is_denied else 404)
 
-    def _exists(self, path: str) -> bool:
-        return bool(self._try(f"CWD {path}") or self._try(f"SIZE {path}"))
+    def _is_below_home(self, path: str) -> bool:
+        """To RFC 1738 and curl, a path starts in the folder where the login lands."""
+        if not self._home or path.startswith(f"{self._home}/"):
+            return False
+        return any(self._try(f"{command} {self._home}{path}") for command in ("CWD", "SIZE"))
 
     def _log_in(self) -> None:
         for address in self._addresses:
