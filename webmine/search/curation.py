@@ -18,6 +18,7 @@ from webmine.search.query import (
     is_restriction,
     leaves,
     parse_query,
+    words_of,
 )
 from webmine.search.ranking import Ranked, Ranking
 from webmine.search.relaxation import is_loose
@@ -56,7 +57,7 @@ def pin_key(query: str) -> str:
 
 def _sorted_words(query: str) -> str:
     parts = [part for part in _parts(parse_query(query).root) if not is_restriction(part)]
-    return " ".join(sorted(word for p in parts for leaf, _ in leaves(p) for word in _words(leaf)))
+    return " ".join(sorted(word for p in parts for leaf, _ in leaves(p) for word in words_of(leaf)))
 
 
 class Curation:
@@ -155,7 +156,7 @@ class Curation:
     def _longest_match(self, nodes: Sequence[Node]) -> tuple[int, Synonym | None]:
         for length in range(min(len(nodes), MAX_SYNONYM_WORDS), 0, -1):
             if all(map(_is_plain, nodes[:length])):
-                words = tuple(word for node in nodes[:length] for word in _words(node))
+                words = tuple(word for node in nodes[:length] for word in words_of(node))
                 found = (each for key in self._keys(words) for each in self._synonyms.get(key, ()))
                 if others := tuple(dict.fromkeys(e for e in found if folded_words(e) != words)):
                     return length, Synonym(" ".join(words), others)
@@ -189,10 +190,6 @@ def _parts(root: Node) -> tuple[Node, ...]:
 
 def _is_plain(node: Node) -> bool:
     return is_loose(node) and not isinstance(node, Prefix)
-
-
-def _words(leaf: Node) -> Words:
-    return (leaf.word,) if isinstance(leaf, Word) else getattr(leaf, "words", ())
 
 
 def _node(text: str, typed: tuple[Node, ...]) -> Node:

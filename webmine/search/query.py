@@ -192,6 +192,11 @@ def leaves(node: Node, *, excluded: bool = False) -> Iterator[tuple[Node, bool]]
         yield node, excluded
 
 
+def words_of(node: Node) -> tuple[str, ...]:
+    """Return those of a word or a phrase. Other nodes have none of their own."""
+    return (node.word,) if isinstance(node, Word) else getattr(node, "words", ())
+
+
 class _Parser:
     def __init__(self, text: str, own_fields: Collection[str], any_word: bool) -> None:
         self.query = Query()

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 
 import regex
 
-from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, required_parts
+from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, required_parts, words_of
 from webmine.search.terms import Field
 from webmine.search.words import is_unspaced
 
@@ -56,7 +56,7 @@ def without_stop_words(root: Node, stop_words: frozenset[str], *, all_capitals: 
     parts = required_parts(root)
     has_names = not all_capitals or sum(map(is_stop_word, parts)) < 2
     kept = tuple(part for part in parts if not is_stop_word(part) or (has_names and is_name(part)))
-    typed = tuple(word for part in parts for word in _words(part)) if kept != tuple(parts) else ()
+    typed = _typed(parts) if kept != parts else ()
     return And(kept, typed) if any(map(is_loose, kept)) else root
 
 
@@ -67,7 +67,7 @@ def without_endings(root: Node) -> Node:
         or (cut := tuple(map(_without_ending, root.children))) == root.children
     ):
         return root
-    return And(cut, root.typed or tuple(word for part in root.children for word in _words(part)))
+    return And(cut, root.typed or _typed(root.children))
 
 
 def _without_ending(node: Node) -> Node:
@@ -77,13 +77,9 @@ def _without_ending(node: Node) -> Node:
     return replace(node, words=tuple(found[1])) if found else node
 
 
-def _words(node: Node) -> tuple[str, ...]:
-    match node:
-        case Word(word, field) if field is not Field.LABEL:
-            return (word,)
-        case Phrase(words, field) if field is not Field.LABEL:
-            return words
-    return ()
+def _typed(parts: Sequence[Node]) -> tuple[str, ...]:
+    texts = (part for part in parts if getattr(part, "field", None) is not Field.LABEL)
+    return tuple(word for part in texts for word in words_of(part))
 
 
 def relaxations(root: Node, stop_words: Collection[str]) -> tuple[Node, Node, Node, Node]:

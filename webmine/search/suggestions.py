@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from webmine.config import Config
 from webmine.errors import WebmineError
+from webmine.search.curation import Curation
 from webmine.search.meili import index_name, meili_clients
 from webmine.search.query import leaves, parse_query
 from webmine.search.remote import MeiliError
@@ -49,7 +50,7 @@ class Suggester:
         curation = self._searcher.curation()
         excludes = any(is_excluded for _, is_excluded in leaves(parse_query(text).root))
         is_plain = not (":" in text or excludes or curation.has_rule_for(text))
-        titled, others = self._from_meilisearch(text, limit) if is_plain else ([], [])
+        titled, others = self._from_meilisearch(text, limit, curation) if is_plain else ([], [])
         # Ranked search would drop the "off" that is about to become "office".
         is_enough = len(titled) == limit or (others and text.split()[-1].lower() in STOP_WORDS)
         ranked = [] if is_enough else self._ranked(text, limit, is_needed=not others)
@@ -79,7 +80,9 @@ class Suggester:
             return []
         return [SuggestedPage(hit.url, hit.title) for hit in results.hits]
 
-    def _from_meilisearch(self, text: str, limit: int) -> list[list[SuggestedPage]]:
+    def _from_meilisearch(
+        self, text: str, limit: int, curation: Curation
+    ) -> list[list[SuggestedPage]]:
         """Return its hits by title, and by all attributes. None if it is off or has just failed."""
         if not self._config["WEBMINE_MEILI"] or time.monotonic() < self._resting_until:
             return [[], []]
@@ -105,18 +108,20 @@ class Suggester:
             self._resting_until = time.monotonic() + _REST_SECONDS
             return [[], []]
         results = [each for answer in answers for each in answer]
-        return [self._best(results[at::2], crawls, limit) for at in range(2)]
+        return [_best(results[at::2], crawls, curation, limit) for at in range(2)]
 
-    def _best(self, results: list[Any], crawls: dict[str, str], limit: int) -> list[SuggestedPage]:
-        is_removed = self._searcher.curation().is_removed
-        hits = [
-            hit
-            for result in results
-            for hit in result["hits"]
-            if not is_removed(crawls[result["indexUid"]], hit["url"])
-        ]
-        hits.sort(key=lambda hit: -hit["_rankingScore"])
-        return _distinct((SuggestedPage(hit["url"], hit["title"]) for hit in hits), limit)
+
+def _best(
+    results: list[Any], crawls: dict[str, str], curation: Curation, limit: int
+) -> list[SuggestedPage]:
+    hits = [
+        hit
+        for result in results
+        for hit in result["hits"]
+        if not curation.is_removed(crawls[result["indexUid"]], hit["url"])
+    ]
+    hits.sort(key=lambda hit: -hit["_rankingScore"])
+    return _distinct((SuggestedPage(hit["url"], hit["title"]) for hit in hits), limit)
 
 
 def _distinct(pages: Iterable[SuggestedPage], limit: int) -> list[SuggestedPage]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from webmine.models import Fetch
 from webmine.parse.encoding import decode
@@ -39,22 +40,29 @@ _TITLE_CHARACTERS = 120
 _LONGEST_PLACEHOLDER = 300
 
 
-def parse_text(fetch: Fetch) -> Parsed:
+def parse_text(fetch: Fetch, title_of: Callable[[str], str] | None = None) -> Parsed:
     text, encoding, source = decode(fetch.body, fetch.header("content-type"))
-    return Parsed(text=tidy(text), links=urls_in(text), encoding=encoding, encoding_source=source)
+    return Parsed(
+        title=title_of(text) if title_of else "",
+        text=tidy(text),
+        links=urls_in(text),
+        encoding=encoding,
+        encoding_source=source,
+    )
 
 
 def parse_markdown(fetch: Fetch) -> Parsed:
-    """The title is that of the front matter, or else a heading at the top."""
-    parsed = parse_text(fetch)
-    source = decode(fetch.body, fetch.header("content-type")).text
+    return parse_text(fetch, _markdown_title)
+
+
+def _markdown_title(source: str) -> str:
+    """Return that of the front matter, or else a heading at the top."""
     opening = source[:_OPENING_CHARACTERS].replace("\r\n", "\n")
     front = _FRONT_MATTER.match(opening)
     stated = _STATED_TITLE.search(front[1]) if front else None
     heading = _TOP_HEADING.match(opening, front.end() if front else 0)
     titles = (found[found.lastindex or 0] for found in (stated, heading) if found)
-    parsed.title = tidy(_DECORATION.sub("", next(filter(None, titles), "")))
-    return parsed
+    return tidy(_DECORATION.sub("", next(filter(None, titles), "")))
 
 
 def document(text: str, title: str, hrefs: list[str], *, guess_title: bool = True) -> Parsed:

@@ -109,8 +109,7 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
         removals.drop_site_footer(page, kept)
     kept = markup.with_all_prose(page, kept)
     additions.add_section_buttons(page, kept)
-    if page.mains and any(kept[page.blocks.ends[page.mains[-1]] :]) and metadata.is_article:
-        removals.drop_other_posts(page, kept)
+    removals.drop_other_posts(page, kept, metadata)
     removals.drop_options(page, kept)
     removals.drop_script_warnings(page, kept)
     removals.drop_hidden_data(page, kept)

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from itertools import compress, count
 
 from webmine.parse.maintext.outline import MAX_ITEM_BLOCKS, NEAR_BLOCKS, Mask, Outline
+from webmine.parse.metadata import Metadata
 from webmine.parse.names import HINTS
 
 _ARTICLE = re.compile(r"<article(?: |$)")
@@ -62,10 +63,12 @@ def drop_site_footer(page: Outline, kept: Mask) -> None:
                 _drop(kept, blocks.starts[element], blocks.ends[element])
 
 
-def drop_other_posts(page: Outline, kept: Mask) -> None:
+def drop_other_posts(page: Outline, kept: Mask, metadata: Metadata) -> None:
     """Drop the linked teasers after the <main> that has a post, however short that is."""
     blocks = page.blocks
-    end = blocks.ends[page.mains[-1]]
+    end = blocks.ends[page.mains[-1]] if page.mains else len(kept)
+    if not (any(kept[end:]) and metadata.is_article):
+        return
     if page.shows_headline and (headline := page.headline or 0) < end:
         kept[headline] = True
         for element in blocks.named(_ARTICLE.match):
