@@ -48,7 +48,7 @@ _DOCUMENTS = {
     "*[/+]xml": "markup:parse_xml",
     "text/css": None,
     "text/*script": None,
-    "text/markdown": "text:parse_markdown",
+    "text/markdown": "markdown:parse_markdown",
     "text/*": "text:parse_text",
 }
 _MAX_TITLE_CHARACTERS = 500

@@ -30,12 +30,6 @@ _PLACEHOLDER_AUTHOR = re.compile(
     r"|openpyxl|python-docx",
     re.IGNORECASE,
 )
-_FRONT_MATTER = re.compile(r"---\n((?:.*\n){0,100}?)---\n")
-_STATED_TITLE = re.compile(r"""^title: *(?:"(.*)"|'(.*)'|([^\s>|].*?)) *$""", re.MULTILINE)
-_TOP_HEADING = re.compile(r"\s*(?:##? +(.+?)(?: #+)?|(\S.*)\n=+) *(?:\n|\Z)")
-# Badges and other images, tags, and what makes a link of its text.
-_DECORATION = re.compile(r"!\[[^][]*\]\([^()]*\)|<[^<>]*>|\]\([^()]*\)|\[(?=[^][]*\]\(|!\[)")
-_OPENING_CHARACTERS = 2000
 _TITLE_CHARACTERS = 120
 _LONGEST_PLACEHOLDER = 300
 
@@ -49,20 +43,6 @@ def parse_text(fetch: Fetch, title_of: Callable[[str], str] | None = None) -> Pa
         encoding=encoding,
         encoding_source=source,
     )
-
-
-def parse_markdown(fetch: Fetch) -> Parsed:
-    return parse_text(fetch, _markdown_title)
-
-
-def _markdown_title(source: str) -> str:
-    """Return that of the front matter, or else a heading at the top."""
-    opening = source[:_OPENING_CHARACTERS].replace("\r\n", "\n")
-    front = _FRONT_MATTER.match(opening)
-    stated = _STATED_TITLE.search(front[1]) if front else None
-    heading = _TOP_HEADING.match(opening, front.end() if front else 0)
-    titles = (found[found.lastindex or 0] for found in (stated, heading) if found)
-    return tidy(_DECORATION.sub("", next(filter(None, titles), "")))
 
 
 def document(text: str, title: str, hrefs: list[str], *, guess_title: bool = True) -> Parsed:

@@ -1,0 +1,54 @@
+"""Markdown files, which are read as plain text with a title."""
+
+from __future__ import annotations
+
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from webmine.models import Fetch
+from webmine.parse.documents.text import parse_text, tidy
+from webmine.parse.results import Parsed
+
+_FRONT_MATTER = re.compile(r"\s*--- *\n(.*?)^(?:---|\.\.\.) *$", re.DOTALL | re.MULTILINE)
+_STATED_TITLE = re.compile(r"""^title: *(?:"(.*)"|'(.*)'|([^\s>|].*))""", re.MULTILINE)
+_BARE_TAG = re.compile(r"<(?!br>)(\w+)>")
+_MAX_FRONT_MATTER = 50_000
+_MAX_OPENING = 3000
+_PARSER = MarkdownIt()
+
+
+def parse_markdown(fetch: Fetch) -> Parsed:
+    return parse_text(fetch, _title)
+
+
+def _title(source: str) -> str:
+    """Return that of the front matter, or else a heading at the top."""
+    source = source[:_MAX_FRONT_MATTER].replace("\r\n", "\n")
+    front = _FRONT_MATTER.match(source)
+    stated = _STATED_TITLE.search(front[1]) if front else None
+    start = front.end() if front else 0
+    title = stated[stated.lastindex or 0] if stated else ""
+    return tidy(title or _top_heading(source[start : start + _MAX_OPENING]))
+
+
+def _top_heading(source: str) -> str:
+    """Only HTML and images, such as a logo and badges, may stand before it."""
+    tokens = _PARSER.parse(source)
+    for at, token in enumerate(tokens):
+        if token.type == "inline" and (text := _shown(token).strip()):
+            return text if tokens[at - 1].tag in ("h1", "h2") else ""
+    return ""
+
+
+def _shown(line: Token) -> str:
+    """A tag that is never closed is meant as text: Vec<T>."""
+    parts = []
+    for each in line.children or ():
+        bare = _BARE_TAG.fullmatch(each.content) if each.type == "html_inline" else None
+        if each.type in ("text", "code_inline") or (bare and f"</{bare[1]}>" not in line.content):
+            parts.append(each.content)
+        elif each.type == "softbreak" or each.content.startswith("<br"):
+            parts.append(" ")
+    return "".join(parts)
