@@ -18,6 +18,7 @@ from tests.support.documents import parse
         ("tide.at", "static at(time)", ["at"]),
         ("term-UTF-8", "UTF-8", ["UTF-8"]),
         ("term-Node.js", "Node.js", ["Node.js"]),
+        ("term-HTTP-2", "HTTP/2", ["HTTP/2"]),
         ("id5", "[1]", []),
         ("visit", "<a href=functions/visit.html>visit</a>", []),
         ("", "Returns", []),

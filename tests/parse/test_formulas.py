@@ -26,7 +26,7 @@ def shown(markup):
     "markup",
     [
         WITH_TEX,
-        f"<span class=katex><span class=katex-mathml>{WITH_TEX}</span>"
+        f"<span class=katex><span class=katex-mathml>{WITH_TEX}</span>\n"
         "<span class=katex-html aria-hidden=true><span>2</span><span>1</span></span></span>",
         rf'<span style="display: none"><math alttext="{{\displaystyle \frac{{1}}{{2}}}}">{HALF}'
         r'</math></span><img aria-hidden=true class=tex alt="\frac{1}{2}">',
@@ -64,6 +64,7 @@ def test_a_formula_is_its_tex_once(markup):
         ('<span class=MathJax>a+b</span><script type="math/asciimath">a+b</script>', "a+b"),
         ('<img class="product latex" alt="Blue gloves"><img alt="$$$$">', ""),
         ('<img class=math alt="Children counting apples">', ""),
+        ('<img class=math alt="dx dy dz">', "$dx dy dz$"),
         ("<math>left open <mi>x</mi>", "left open x"),
         ('<span class=MathJax_Preview>n</span><script type="math/tex">n</script>', "n"),
         ("<span class=katex><span class=katex-html>x</span></span>", "x"),
@@ -92,8 +93,14 @@ def test_formulas_do_not_count_towards_the_language():
     assert guess.confidence == pytest.approx(model.identify(prose).confidence, abs=0.05)
 
 
-def test_prices_are_no_formula():
-    text = "Цена 5$, доставка по городу в тот же день стоит 2$."
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Цена 5$, доставка по городу в тот же день стоит 2$.",
+        "Задайте $JAVA_HOME в настройках системы и добавьте этот каталог в $PATH",
+    ],
+)
+def test_prices_and_variables_are_no_formula(text):
     assert language_model("profiles").identify(text).language == "ru"
 
 
@@ -101,6 +108,7 @@ def test_prices_are_no_formula():
     ("text", "markdown"),
     [
         (r"So $\mathrm{CO}_{2}$ is *it*.", r"So $\mathrm{CO}_{2}$ is \*it\*."),
+        (r"$\{1, 2\}$, $5\,m$ and $(a+b)_i$", r"$\{1, 2\}$, $5\,m$ and $(a+b)_i$"),
         ("$<b>x</b>$ and $[a](b)$", r"$\<b>x\</b>$ and $[a\](b)$"),
         ("$5 or _less_, 6$", r"$5 or \_less\_, 6$"),
         (r'$HOME\bin before "$(pwd)"', r'$HOME\\bin before "$(pwd)"'),

@@ -411,14 +411,15 @@ def test_rdoc_keeps_a_method_whatever_its_name():
 
 
 def test_a_forum_that_calls_its_posts_comments_keeps_them_all():
+    fix = "https://example.org/fix"
     posts = "".join(
         f"<div class=comment><div class=comment__info>ann</div><div class=comment__text><p>{text}"
         "<p><a href=/reply>Reply</a></div><div class=comment__footer>share</div></div>"
-        for text in (STORY[0], "Thanks, that fixed it.")
+        for text in (STORY[0], "Thanks, that fixed it.", f"<a href={fix}>{fix}</a>")
     )
     thread = f"<div class=comments_list>{posts}</div>"
     found = scored(f"<h1>The flood</h1>{thread}", STORY.__contains__)
-    assert found == ["The flood", STORY[0], "Thanks, that fixed it."]
+    assert found == ["The flood", STORY[0], "Thanks, that fixed it.", fix]
     found = scored(f"<h1>The flood</h1>{paragraphs(STORY[1:])}{thread}", STORY[1:].__contains__)
     assert found == ["The flood", *STORY[1:]]
 
@@ -433,6 +434,10 @@ def test_a_forum_that_calls_its_posts_comments_keeps_them_all():
         ("---\nimage:\n  title: A photo\ntitle: >-\n  Long\n---\n# Tide tables", "Tide tables"),
         ('---\ntitle: On "Dune"\n---\n', 'On "Dune"'),
         ("# [Tide](t.md) tables [![CI](ci.svg)](ci) <img src=a>", "Tide tables"),
+        ("# The `<dialog>` *element*", "The <dialog> element"),
+        ("# Vec<T> and<br><b>more</b>", "Vec<T> and more"),
+        ("<!-- x -->\n\n[![CI](ci.svg)](ci)\n\n# Tide tables", "Tide tables"),
+        ("\n--- \ntitle: Vec<T>  \n" + "key: a long value\n" * 200 + "...", "Vec<T>"),
         ("Text.\n\n# Later\ntitle: no\n", "notes.md"),
     ],
 )

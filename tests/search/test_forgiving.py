@@ -397,6 +397,8 @@ def test_auto_drops_korean_particles_and_question_words():
         page("mount", "암호화 볼륨 마운트하기", title="볼륨", language="ko"),
         page("skin", "피부 관리 안내.", title="피부", language="ko"),
         page("clinic", "이층에 피부과 있습니다.", title="피부과 안내", language="ko"),
+        page("notice", "관리하기 " + "오늘 날씨 " * 40, language="ko"),
+        page("care", "관리 안내.", title="관리", language="ko"),
         page("other", "암호화된 디스크는 어떻게 하나요? 볼륨을 마운트.", language="ko"),
     ]
     with indexed(pages) as config:
@@ -406,6 +408,8 @@ def test_auto_drops_korean_particles_and_question_words():
         assert names(search('"볼륨을" 마운트', "auto")) == ["other"]
         assert not search("백업은").hits
         assert names(search("피부과", "auto")) == ["clinic"]
+        found = search("관리하기", "auto")
+        assert (names(found)[0], found.notes) == ("care", [])
 
 
 def test_words_in_another_script_than_their_pages_are_stemmed():

@@ -355,6 +355,14 @@ def test_a_feed_with_the_sites_name_as_its_title_is_still_a_listing():
     assert "listing" in [each.name for each in found]
 
 
+def test_a_folders_listing_is_found_by_its_title():
+    title = "Index of /pub/maps"
+    pages = [page("pub/maps/", title, title=title), page("help", title, title="Maps in /pub")]
+    with indexed(pages) as config:
+        found = Searcher(config).explain(title, pages[0].url).explanation
+    assert "listing" not in [each.name for each in found]
+
+
 def test_the_page_that_defines_a_term_comes_before_those_that_mention_it():
     pages = [
         page(

@@ -22,9 +22,9 @@ from webmine.urls.normalize import on_other_scheme
 
 # Another parameter, as in issue.php?id=57, may name what the plain URL shows only for now.
 _VIEW = re.compile(r"(?:post|p|pid|msg|comment|page|start|sort|order|view|display|tab|h|ref)=")
-_LANGUAGE = re.compile(
-    r"[/.][a-z]{2}(?:[-_][A-Za-z]{2,4})?(?=[/.])|[?&](?:hl|lang\w*|locale)=[\w-]+"
-)
+_CODE = re.compile(r"(?<=/)(?:[a-z]{2}|www)[/.]")
+# As often a department, a country or a number as a language.
+_AMBIGUOUS_CODE = re.compile(r"/(?:ca|cs|hr|id|it|no|uk)[/.]")
 
 
 def by_url(member: ClusterMember) -> tuple[bool, int, str]:
@@ -55,13 +55,17 @@ class RepresentativeOrder(NamedTuple):
 def _untranslated(members: Sequence[ClusterMember]) -> set[bytes]:
     """Return those whose URL names another language than their text has.
 
-    The same URL must exist for another language, or for none: /it/ may be a department.
+    With a code such as /it/, the same URL must exist for another language, or for none.
     """
     others = {
         each.id: each.url for each in members if names_other_language(each.url, each.language)
     }
-    own = {_LANGUAGE.sub("", each.url) for each in members if others and each.id not in others}
-    return {key for key, url in others.items() if _LANGUAGE.sub("", url) in own}
+    own = {_CODE.sub("", each.url) for each in members if others and each.id not in others}
+    return {
+        key
+        for key, url in others.items()
+        if not _AMBIGUOUS_CODE.search(url) or _CODE.sub("", url) in own
+    }
 
 
 def plainer_urls(urls: Collection[str]) -> Iterator[tuple[str, str]]:

@@ -12,7 +12,7 @@ _ESCAPED = re.compile(r"_(00[0-9a-f]{2})")
 _NUMBERED = re.compile(r"-\d+$")
 _LONGEST_ID = 200
 _LONGEST_SIGNATURE = 300
-_SEPARATORS = str.maketrans("-_", "  ")
+_SEPARATORS = str.maketrans("-_/", "   ")
 
 
 def defined_terms(main: MainText) -> list[str]:

@@ -15,7 +15,7 @@ _DELIMITED = re.compile(
 )
 # MediaWiki's and kramdown's.
 _WRAPPED = re.compile(r"\{\\(?:display|text)style (.+)\}|% <!\[CDATA\[(.+)%\]\]>")
-_PROSE = re.compile(r"[A-Za-z]{2,20} [a-z]{2,20} [A-Za-z]{2}")
+_PROSE = re.compile(r"(?=.{0,60}[a-z]{4})[A-Za-z]{2,20} [a-z]{2,20} [A-Za-z]{2}")
 _BASE_OF_POWER = re.compile(r"(?:[\d)]|(?<!\w)\w\w?)\Z")
 # Other letters may end an ordinal, or mark a note: 2e, No, 2019i.
 _VARIABLE = re.compile(r"[-−]?(?:[jknx]|[a-z][-+−]\w{1,2})")
@@ -63,8 +63,7 @@ def of_script(script: LexborNode) -> str:
     """Return the formula of MathJax 2's script, unless a preview before it shows that."""
     if not _is_tex(script):
         return ""
-    before = script.prev
-    before = before.prev if before and before.is_empty_text_node else before
+    before = _previous(script)
     if before and before.is_element_node and before.attributes.get("class") == "MathJax_Preview":
         return "" if before.text(strip=True) or before.css_first("img") else _tex(script.text())
     return _tex(script.text())
@@ -73,7 +72,7 @@ def of_script(script: LexborNode) -> str:
 def is_drawing(span: LexborNode, name: str) -> bool:
     """Tell the glyphs that KaTeX or MathJax has laid out beside a formula's source."""
     if name == "katex-html":
-        return span.prev is not None and span.prev.is_element_node
+        return (before := _previous(span)) is not None and before.is_element_node
     if name.rpartition(" ")[2] not in ("MathJax", "MathJax_CHTML", "MathJax_SVG"):
         return False
     # A displayed formula has an element around it.
@@ -86,6 +85,11 @@ def superscript(before: str, text: str) -> str:
     if (is_number or _VARIABLE.fullmatch(text)) and _BASE_OF_POWER.search(before[-3:]):
         return f"^{text}" if is_number or len(text) < 3 else f"^({text})"
     return f" {text}" if is_number else text
+
+
+def _previous(node: LexborNode) -> LexborNode | None:
+    before = node.prev
+    return before.prev if before and before.is_empty_text_node else before
 
 
 def _next(node: LexborNode) -> LexborNode | None:

@@ -14,7 +14,7 @@ _INLINE_MARKUP = re.compile(
 _BLOCK_MARKUP = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[>|]|[-+=:\s]+$|(?:#+|[-+])(?:\s|$)))")
 # TeX must keep its backslashes. One that could hold a tag, a link or code is escaped like text.
 _FORMULA = re.compile(
-    r"""(?<![\w\\]) ( \$ (?!\s) (?=[^$]{0,2000}?(?:\\[A-Za-z]|[_^]\{))
+    r"""(?<![\w\\]) ( \$ (?!\s) (?=[^$]{0,2000}?(?:\\[A-Za-z{}|,;!%]|[_^]\{|[)']_))
     (?:(?!\][(:]|&\#?\w+;|~~)[^$<`*]){1,2000} (?<![\s\\]) \$ ) (?![\w({])""",
     re.VERBOSE,
 )

@@ -24,7 +24,7 @@ _KOREAN_QUESTION = regex.compile(
 )
 # A page's words are found by any part, so only the query needs its endings cut.
 _KOREAN_WORD = regex.compile(
-    r"(\p{Hangul}{2,}?)(?:[하되](?:기|는|려면|면|나요|고)|[한인]가요|합니까|입니까|합니다|입니다"
+    r"(\p{Hangul}{2,}?)([하되](?:기|는|려면|면|나요|고)|[한인]가요|합니까|입니까|합니다|입니다"
     "|에서[는의]?|으로|에게|부터|까지|에는|[은는이가을를의에로와과한된할])"
 )
 _SCRIPT = regex.compile(
@@ -60,21 +60,19 @@ def without_stop_words(root: Node, stop_words: frozenset[str], *, all_capitals: 
     return And(kept, typed) if any(map(is_loose, kept)) else root
 
 
-def without_endings(root: Node) -> Node:
-    """Return the query with the particles and endings cut from its Korean words."""
-    if (
-        not isinstance(root, And)
-        or (cut := tuple(map(_without_ending, root.children))) == root.children
-    ):
+def without_endings(root: Node, *, shortest: int) -> Node:
+    """Return the query with its Korean particles and endings cut, if they are so long."""
+    if not isinstance(root, And):
         return root
-    return And(cut, root.typed or _typed(root.children))
+    cut = tuple(_without_ending(each, shortest) for each in root.children)
+    return root if cut == root.children else And(cut, root.typed or _typed(root.children))
 
 
-def _without_ending(node: Node) -> Node:
+def _without_ending(node: Node, shortest: int) -> Node:
     if not (isinstance(node, Phrase) and node.bare):
         return node
     found = _KOREAN_WORD.fullmatch("".join(node.words))
-    return replace(node, words=tuple(found[1])) if found else node
+    return replace(node, words=tuple(found[1])) if found and len(found[2]) >= shortest else node
 
 
 def _typed(parts: Sequence[Node]) -> tuple[str, ...]:

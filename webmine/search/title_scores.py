@@ -27,6 +27,7 @@ _EXACT_TITLE = 0.25
 _NUMBER_IN_TITLE = 0.5
 _SECTION = 0.9
 _SECTION_BESIDE_TITLES = 0.3
+_WORDS_OF_NAME = 3
 # The newest of a series goes first if it has at least this share of the best one's score.
 _NEARLY_AS_GOOD = 0.7
 
@@ -79,10 +80,12 @@ class TitleScores:
 
     @property
     def is_named_listing(self) -> Mask:
-        """Whether the query is the title of a manual's listing. A feed's is the site's name."""
-        found = self._is_exact.copy()
+        """Whether the query asks for a listing by its title. A feed's is the site's name."""
+        plan, found = self._query.plan, self._is_exact.copy()
+        is_long = len(plan.typed or plan.words) >= _WORDS_OF_NAME
         for row in np.flatnonzero(found).tolist():
-            found[row] = is_manual_listing_address(self._batch.pages[row].url)
+            page = self._batch.pages[row]
+            found[row] = (is_long and page.type == "html") or is_manual_listing_address(page.url)
         return found
 
     def title(self) -> Column:

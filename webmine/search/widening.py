@@ -179,8 +179,8 @@ class _Widener:
             return self.scored(text, self._without(root, stop_words(languages)))
         whole = self.scored(text, anywhere)
         # A noun may end as a particle does, and a word alone seldom has one: 피부과, 마이크로.
-        is_meant = whole.strength and len(text.split()) == 1
-        if is_meant or (cut := without_endings(anywhere)) == anywhere:
+        is_noun = whole.strength and len(text.split()) == 1
+        if (cut := without_endings(anywhere, shortest=2 if is_noun else 1)) == anywhere:
             return whole
         other = self.scored(text, cut)
         return whole if whole.strength > other.strength else other

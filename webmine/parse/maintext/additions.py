@@ -116,7 +116,8 @@ def add_thread(page: Outline, kept: Mask) -> None:
         start, end = blocks.starts[element], blocks.ends[element]
         is_text = blocks.hints[element] & _IN_COMMENT == HINTS["content"]
         for at in range(start, end) if is_text and end <= blocks.ends[comments[0]] else ():
-            kept[at] |= is_own[at] and not blocks.is_linked(at)
+            is_button = blocks.is_linked(at) and not blocks.texts[at].startswith("http")
+            kept[at] |= is_own[at] and not is_button
 
 
 def add_notes_and_tabs(page: Outline, kept: Mask) -> None:
