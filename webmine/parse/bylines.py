@@ -27,6 +27,13 @@ _AFTER_NAME = re.compile(
 )
 _HOUR = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|noon|midnight")
 MAIL_ADDRESS = re.compile(r"@|\Wat\W+\w[\w-]*(?:\.\w|\W+dot\W)", re.IGNORECASE)
+OF_MEMBER = re.compile(
+    r"(?:joined|registered|member since|last (?:seen|online|visit)|registriert"
+    r"|(?:dabei|mitglied) seit|inscrit(?:\(e\))? le|registrado|зарегистрирован)"
+    r"(?: on)?\s*:?\s*(?:\d|\w+\.? \d|$)",
+    re.IGNORECASE,
+)
+"""The dates in a forum member's profile, beside each of their posts."""
 UPDATED = re.compile(r"updat|modifi|aktualis|geändert|actualiz|mis à jour", re.IGNORECASE)
 _PUBLISHING = re.compile(
     r"veröffentl|(?<!un)publish|publik(?:a[cst]|o[vw]|ác|uo)|публик(?:ов|ув|ац)"

@@ -9,7 +9,8 @@ from webmine.parse.blocks import Blocks
 from webmine.parse.names import HINTS
 
 MANUAL = re.compile(
-    r"rustdoc|javadoc|doxygen|pdoc|mkdocs|docusaurus|vitepress|mdbook|makeinfo|texi2any|typedoc|haddock"
+    r"rustdoc|javadoc|doxygen|pdoc|mkdocs|docusaurus|vitepress|mdbook|makeinfo|texi2any|typedoc"
+    r"|haddock|odoc"
 )
 """Tools for documentation whose menus all have names."""
 PLAIN = re.compile(r"hevea|latex2html")
@@ -51,6 +52,16 @@ def title_and_site(generator: str, title: str, blocks: Blocks) -> tuple[str, str
     if generator.startswith("dokuwiki") and page == page.lower() and " " not in page:
         return _first_wiki_heading(blocks, site) or page, site
     return page, site
+
+
+def man_page_summary(blocks: Blocks) -> str:
+    """Return the line below a first heading "NAME": "ls - list directory contents"."""
+    if "NAME" not in blocks.texts:
+        return ""
+    for element in blocks.with_hints(HINTS["heading"])[:1]:
+        if blocks.texts[at := blocks.starts[element]] == "NAME":
+            return next((line for line in blocks.texts[at + 1 : at + 2] if " - " in line), "")
+    return ""
 
 
 def _first_wiki_heading(blocks: Blocks, site: str) -> str:

@@ -17,6 +17,11 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HOME = re.compile(r"/|(?:https?:)?//[^/]+/?")
 _APP = re.compile(r"<(?:div .* (?:app|root|q-app)|app-root.*)")
 _SITE_HEADER = any_of("header template")
+_CONTENT = any_of("main article content")
+_AROUND_CONTENT = any_of("header navigation sidebar footer")
+_CHAPTER_NUMBER = re.compile(r"^[\d.]+\s")
+# Enough for an <h1> to be chosen, unless a heading agrees with the title's other end.
+_AFTER_SITE = 0.35
 _OUTERMOST_ELEMENTS = 6
 _WORDS_IN_NAME, _BYTES_IN_NAME = 3, 25
 _MAX_CANDIDATES = 30
@@ -43,6 +48,7 @@ def find_headline(
     links = blocks.links[:60]
     logos = (text for _, link, text in links if text and _HOME.fullmatch(link.get("href") or ""))
     sites = {_letters(name) for name in (site, *logos, *_section_name(blocks, titles))}
+    sites.update(map(_letters, _names_in_menu(blocks, titles)))
 
     def names_site(letters: str) -> bool:
         return letters in sites or (len(letters) > 3 and letters in host)
@@ -62,6 +68,8 @@ def find_headline(
         if len(text) > _LONGEST or not (letters := _letters(text)) or names_site(letters):
             continue
         score = max((_agreement(text, letters, *each) for each in known), default=0.0)
+        if tag == "<h1" and score < _AFTER_SITE and _follows_site(blocks, start, titles):
+            score = _AFTER_SITE
         score = score + 0.3 if tag == "<h1" else score if score > 0.7 else 0.0
         if score > best_score:
             best, best_score = Headline(text, start), score
@@ -99,6 +107,29 @@ def _section_name(blocks: Blocks, titles: Iterable[str]) -> list[str]:
     starts = (blocks.starts[each] for each in blocks.with_hints(HINTS["heading"]))
     later = (blocks.texts[each] for each in starts if each > at)
     return [blocks.texts[at]] if any(text in each for text in later for each in subjects) else []
+
+
+def _names_in_menu(blocks: Blocks, titles: Iterable[str]) -> list[str]:
+    """Return an <h1> above the menu, and the titles that add one word to it: "X Documentation"."""
+    tops = blocks.with_hints(HINTS["title"])
+    if not (tops and blocks.hints[blocks.parents[tops[0]]] & HINTS["navigation"]):
+        return []
+    name = blocks.texts[blocks.starts[tops[0]]]
+    longer = [title for title in titles if title.rpartition(" ")[0] == name]
+    return [name, *longer] if longer else []
+
+
+def _follows_site(blocks: Blocks, at: int, titles: Iterable[str]) -> bool:
+    """Whether the content's heading ends the title "Site - Page", whose start it does not show."""
+    letters = _letters(_CHAPTER_NUMBER.sub("", blocks.texts[at]))
+    split = (parts for title in titles if len(parts := _SEPARATOR.split(title)) == 3)
+    site = next((first for first, _, last in split if _letters(last) == letters), None)
+    if site is None or site in blocks.texts[at:] or blocks.is_linked(at):
+        return False
+    element = blocks.elements[at]
+    while element and not blocks.hints[element] & (_CONTENT | _AROUND_CONTENT):
+        element = blocks.parents[element]
+    return bool(element) and not blocks.hints[element] & _AROUND_CONTENT
 
 
 def _heads_route(blocks: Blocks, heading: Headline, title: str) -> bool:

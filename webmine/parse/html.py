@@ -14,6 +14,7 @@ from webmine.models import LIST_SHARE
 from webmine.parse.blocks import Attributes, Blocks
 from webmine.parse.definitions import defined_terms
 from webmine.parse.directives import follow_refresh, obey_robots
+from webmine.parse.generators import man_page_summary
 from webmine.parse.maintext import NO_SELECTORS, Selectors, main_text
 from webmine.parse.metadata import Metadata
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
@@ -84,7 +85,7 @@ def read_html_in_stages(
     parsed.headline, parsed.description = metadata.headline.text, metadata.description
     parsed.date = metadata.modified()
     parsed.license = metadata.license()
-    parsed.title = parsed.title or parsed.meta.get("og:title") or _first_h1(blocks)
+    parsed.title = parsed.title or parsed.meta.get("og:title") or _shown_title(blocks)
     yield
     main = main_text(root, blocks, metadata, selectors)
     parsed.text, parsed.headings = main.text, main.headings
@@ -99,7 +100,9 @@ def read_html_in_stages(
     return parsed
 
 
-def _first_h1(blocks: Blocks) -> str:
+def _shown_title(blocks: Blocks) -> str:
+    if summary := man_page_summary(blocks):
+        return summary
     for name, start, end in zip(blocks.names, blocks.starts, blocks.ends, strict=True):
         if name.startswith("<h1"):
             return " ".join(blocks.texts[start:end])

@@ -69,6 +69,8 @@ class Metadata:
 
     @cached_property
     def headline(self) -> Headline:
+        if summary := generators.man_page_summary(self._blocks):
+            return Headline(summary.partition(" - ")[0], None)
         title, site = generators.title_and_site(self._generator, self._title, self._blocks)
         titles = chain(self._tags("og:title"), self._data.stated("headline"), [title])
         titles = chain(titles, self._tags("twitter:title", "citation_title", "dc.title"))
@@ -181,7 +183,7 @@ class Metadata:
         if (at := self.headline.block) is not None:
             before = [each for each in range(max(at - 2, 0), at) if not self._in_sidebar(each)]
             near = self._below_headline[:4] + [self._blocks.texts[e] for e in before]
-            short = (text for text in near if len(text) < 100)
+            short = (text for text in near if len(text) < 100 and not bylines.OF_MEMBER.match(text))
             yield from (
                 text for text in short if not bylines.is_sentence(text) or bylines.signer(text)
             )
@@ -190,9 +192,10 @@ class Metadata:
         )
         yield from later
         # "7 months ago" has the date in its link.
-        for node, line in self._labelled(HINTS["author"]):
+        for node, line in self._labelled(HINTS["author"] | HINTS["date"]):
             for link in node.css("a[title]")[:2]:
-                if any(map(str.isdigit, link.text())) and f"{link.text()} ago" in line:
+                age = link.text().removesuffix(" ago")
+                if any(map(str.isdigit, age)) and f"{age} ago" in line:
                     yield from (link.attributes.get(key) or "" for key in ("title", "href"))
         yield self._mail_headers.get("Date", "")
         yield self._head_of_first_post()
@@ -244,11 +247,17 @@ class Metadata:
         texts = [_text_of(node) for node, _ in self._labelled(HINTS["author"])]
         near = self._below_headline[:3]
         texts += [text for text in near if bylines.BY.match(text) and not bylines.is_sentence(text)]
+        yield self._reporter()
         yield from map(bylines.name_in, texts)
         yield from map(bylines.signer, near)
         details = (_text_of(node) for node, _ in self._labelled(HINTS["details"]))
         yield from (bylines.name_in(each) for each in details if bylines.POSTED_BY.match(each))
         yield bylines.name_of_sender(self._mail_headers.get("From", "")[: bylines.LONGEST_LABEL])
+
+    def _reporter(self) -> str:
+        """Return the name after a ticket's "Reported by:". Its owner's is marked up alike."""
+        rows = (self._blocks.cells.get((self.headline.block or 0) + at, []) for at in (1, 2))
+        return next((row[1] for row in rows if row[1:] and row[0] == "Reported by:"), "")
 
     @cached_property
     def _labelled_elements(self) -> list[int]:
@@ -289,7 +298,7 @@ class Metadata:
                 element = blocks.parents[element]
             is_own = not is_in_site_footer or hints == HINTS["author"] or bylines.dates_page(line)
             is_own = is_own or "lastmod" in (node.id or "")
-            if is_own and not around & _ELSEWHERE:
+            if is_own and not (around & _ELSEWHERE or bylines.OF_MEMBER.match(line)):
                 yield node, line
 
 

@@ -91,7 +91,8 @@ _MESSAGE = re.compile(
 )
 # Other elements take their ids from their text, and so from the page's subject.
 _DIVISION = r"(?:(?:sub)*section|chapter|(?:appendix|unnumbered)(?:(?:sub)*sec)?)(?:-level-extent)?"
-_NAMED_BY_ID = re.compile(rf"<(?:div(?! {_DIVISION}$)|ul|ol|aside|form|table|td|p|li|a) ")
+_SECTION = re.compile(rf"<div {_DIVISION}$|<(?:div section|section) level\d|<div spec ")
+_NAMED_BY_ID = re.compile(r"<(?:div|ul|ol|aside|form|table|td|p|li|a) ")
 _NAMING_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden"})
 _RDOC_MEMBERS = ("method-c-", "method-i-", "attribute-c-", "attribute-i-")
 _LONGEST_NAME = 200
@@ -108,12 +109,20 @@ def name_of(node: LexborNode) -> str:
     # An id with a dot is a symbol in an API reference: RequestsCookieJar.get. RDoc has a prefix.
     is_symbol = "." in identifier and not _TEMPLATE.fullmatch(identifier.rpartition(".")[2][:40])
     is_symbol = is_symbol or identifier.startswith(_RDOC_MEMBERS)
-    if identifier and not is_symbol and (_NAMED_BY_ID.match(name) or identifier == "comments"):
+    if identifier and not is_symbol and _is_named_by(identifier, name, node):
         name += " " + identifier[:40].rstrip("0123456789")
     if role := attributes.get("role") or attributes.get("itemprop"):
         name += " @main" if role == "main" else " " + role[:40]
     stays_hidden = is_hidden(attributes) and not _is_shown_later(name, attributes)
     return f"{name} @hidden" if stays_hidden else name
+
+
+def _is_named_by(identifier: str, name: str, node: LexborNode) -> bool:
+    if identifier != "comments":
+        return bool(_NAMED_BY_ID.match(name) and not _SECTION.match(name))
+    # Sphinx's sections have no class, and lie in one another.
+    parent = node.parent if name == "<section " else None
+    return not (_SECTION.match(name) or (parent and name_of(parent) == name))
 
 
 def is_hidden(attributes: dict[str, str | None]) -> bool:

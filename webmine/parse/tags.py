@@ -17,6 +17,7 @@ from webmine.parse.url_facts import UrlFacts
 
 _TAG_URL = re.compile(
     r"(?:^|/)(?:tags?|tagged|categor(?:y|ies))/[^?#]|[?&]tags?=.|[/=](?:Category|Kategorie):"
+    r"|@@search\?Subject(?::|%3A)list="
 )
 _TAG_PREFIX = re.compile(r"(?:tags?|tagged|categor(?:y|ies))[/=]|(?:Category|Kategorie):")
 _NOT_OWN = re.compile(r"cloud|hidden-?cat|sidebar|widget_", re.IGNORECASE)
@@ -74,7 +75,11 @@ def _tag_links(blocks: Blocks, url: UrlFacts) -> Iterator[tuple[LexborNode, str,
         if "rel" in attributes and "tag" in (attributes["rel"] or "").split():
             yield node, text, True
         # The pattern is too slow for every link.
-        elif ("tag" in href or "tegor" in href) and _TAG_URL.search(href) and url.is_on_host(href):
+        elif (
+            ("tag" in href or "tegor" in href or "@@" in href)
+            and _TAG_URL.search(href)
+            and url.is_on_host(href)
+        ):
             yield node, text, False
 
 

@@ -107,6 +107,7 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
         additions.add_closing_boxes(page, kept)
         additions.add_table_rows(page, kept)
         removals.drop_site_footer(page, kept)
+        removals.drop_sidebars(page, kept)
     kept = markup.with_all_prose(page, kept)
     additions.add_section_buttons(page, kept)
     removals.drop_other_posts(page, kept, metadata)

@@ -18,7 +18,7 @@ _LINKED_SHARE = 0.5
 _BOX_LINKS = 0.2
 _TABLE_SHARE = 0.25
 _AROUND_CONTROLS = any_of("navigation header footer sidebar overlay form offer hidden template")
-_WRITTEN = re.compile(r"<div (?:wiki|markdown-body)(?: |$)")
+_WRITTEN = re.compile(r"<div (?:wiki|markdown-body|comment searchable)(?: |$)")
 _NOTES_AND_TABS = re.compile(
     r"^<dl citation$"
     r"| (?:footnotes?|(?:footnote|citation)-list|doc-endnotes|(?:panel-)?tabset)(?: |$)"
@@ -95,7 +95,8 @@ def add_written_text(page: Outline, kept: Mask) -> None:
     blocks = page.blocks
     if page.headline is None or not (written := blocks.named(_WRITTEN.match)):
         return
-    beside = (each for each in blocks.with_hints(_BESIDE_TEXT) if each not in page.wrappers)
+    exempt = page.wrappers.union(written)
+    beside = (each for each in blocks.with_hints(_BESIDE_TEXT) if each not in exempt)
     is_own = page.within(beside, inside=False)
     for element in written:
         start, end = blocks.starts[element], blocks.ends[element]

@@ -27,6 +27,7 @@ _NEAR_BLOCKS = 20
 _MENU_LINKS = 3
 _MENU_LINK_SHARE = 0.6
 _SHORTEST_SENTENCE = 10
+_BRACKET_IN_CODE = re.compile(r"\w ?[({<]|;")
 _DIVISION = re.compile(r"<(?:section|article)|<div (?:section|chapter|appendix|preface|sect\d)\b")
 # The main text is next to nothing if it is shorter than this, and than this share of the prose.
 _LITTLE_CHARACTERS = 200
@@ -214,6 +215,12 @@ def _is_sentence(page: Outline, block: int) -> bool:
     )
 
 
+def _is_code(page: Outline, block: int) -> bool:
+    """A signature is mostly links to its types."""
+    text, is_pre = page.blocks.texts[block], page.blocks.hints[page.elements[block]] & HINTS["code"]
+    return " = " in text or bool(is_pre and _BRACKET_IN_CODE.search(text))
+
+
 def _without_menus(page: Outline, kept: Mask) -> Mask:
     """Drop runs of blocks that are mostly links, unless they are what the page has to say."""
     hints, heading = page.blocks.hints, HINTS["heading"]
@@ -222,7 +229,8 @@ def _without_menus(page: Outline, kept: Mask) -> Mask:
     for block in compress(range(len(kept)), kept):
         length, is_heading = page.lengths[block], hints[page.elements[block]] & heading
         prose += 0 if is_heading else length
-        if not is_heading and page.linked[block] / length >= _MENU_LINK_SHARE:
+        is_linked = not is_heading and page.linked[block] / length >= _MENU_LINK_SHARE
+        if is_linked and not _is_code(page, block):
             runs[-1].append(block)
         elif runs[-1]:
             runs.append([])

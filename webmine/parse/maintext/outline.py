@@ -5,6 +5,7 @@ Most pages need no more than this. It uses lists, which for so few values are qu
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from itertools import accumulate, compress
@@ -21,6 +22,7 @@ NEAR_BLOCKS = 3
 # An element with this share of the page's prose is a wrapper, whatever its name says.
 _WRAPPER_SHARE = 0.9
 _OWN_HEADER = HINTS["main"] | HINTS["article"]
+_DESCRIPTION = re.compile(r"<header odoc-preamble|<div class-description.*")
 
 
 class Outline:
@@ -93,10 +95,12 @@ class Outline:
             element = blocks.parents[element]
 
     def _is_own_header(self, element: int) -> bool:
-        """A <header> within the article is the article's."""
+        """A <header> within the article is the article's. So is an API's description in one."""
         hints, parents = self.blocks.hints, self.blocks.parents
         if not hints[element] & HINTS["header"]:
             return False
+        if any(map(_DESCRIPTION.fullmatch, self.blocks.names[element : element + 4])):
+            return True
         while (element := parents[element]) and not hints[element] & _OWN_HEADER:
             pass
         return bool(element)

@@ -63,6 +63,19 @@ def drop_site_footer(page: Outline, kept: Mask) -> None:
                 _drop(kept, blocks.starts[element], blocks.ends[element])
 
 
+def drop_sidebars(page: Outline, kept: Mask) -> None:
+    """Drop an <aside> after the <article> that has the headline and the text."""
+    blocks, at = page.blocks, page.headline or 0
+    element = page.elements[at] if page.shows_headline else 0
+    while element and not _ARTICLE.match(blocks.names[element]):
+        element = blocks.parents[element]
+    end = blocks.ends[element]
+    if any(kept[end:]) and any(kept[at + 1 : end]):
+        for each in page.template:
+            if blocks.starts[each] >= end and blocks.names[each].startswith("<aside"):
+                _drop(kept, blocks.starts[each], blocks.ends[each])
+
+
 def drop_other_posts(page: Outline, kept: Mask, metadata: Metadata) -> None:
     """Drop the linked teasers after the <main> that has a post, however short that is."""
     blocks = page.blocks
