@@ -36,6 +36,8 @@ SKIPPED = f"""
 /issue?@action=export_csv&@columns=id /issue?@template=search /user?@template=forgotten
 /wiki/Tides?format=txt /ticket/3?format=csv /report/1?asc=1&sort=owner /report/1?format=rss
 /query?status=new&order=owner /query?status=new&order=priority&desc=1 /report?asc=0&sort=title
+/query?keywords=~a&status=!closed&order=keywords /query?status=new&format=csv /roadmap?format=ics
+/prefs/keybindings /news/pool.jpg/image_view_fullscreen
 /timeline?daysback=30&from=2024-05-01 /feed/?attachment_id=4 /docs/_sources/api/index.rst.txt
 /o/r/pulls/9.diff /o/r/pull/9.patch /g/p/-/merge_requests/9.diff /o/r/pulls/9/commits
 /o/r/pulls/9/files?style=split&whitespace=show-all /git/o/r/pulls/9/files /o/r/pull/9/files/{SHA}

@@ -100,7 +100,9 @@ _SKIPPED = {
         /report/\d{1,3}\?(?:.*<)?format=(?:csv|tab|rss)> | /report\?format=sql<id=
         /report(?:/\d{1,3})?\?(?:.*<)?asc=[01]<(?:.*<)?(?:sort|format)=\w
         TICKETS<order=(?:id|summary|status|type|owner|milestone|component|version|resolution)>
-        TICKETS<order=priority<(?:.*<)?(?:desc=1|format=)
+        TICKETS<order=(?:time|changetime|keywords|reporter|severity|cc)>
+        TICKETS<order=priority<(?:.*<)?desc=1 | TICKETS<format=(?:csv|tab|rss)>
+        /roadmap\?(?:.*<)?format=ics> | /image_view_fullscreen$
         /src/(?:branch|tag)/[^?]+\?display=(?:source|rendered)$
         /-/blob/[^?]+\?(?:.*<)?plain=1> | REPO/blob/[^/]+/[^?]+\?plain=1$
         /cgit(?:\.cgi)?/[^?]*\?(?:.*<)?s=(?:name|desc|owner|idle|section)>
@@ -139,6 +141,7 @@ _SKIPPED = {
     LOGIN_PAGE: r"""
         /wp-(?:login|signup)\.php | /wp-admin/ | /[um]cp\.php | /(?:do)?login\.action
         <(?:do|action)=(?:login|logout|lostpw)> | /index\.php\?action=(?:register|reminder)$
+        /prefs/(?:advanced|keybindings|localization|notification|pygments|userinterface)$
         /user\?@template=(?:register|forgotten)$
         /users/sign_(?:in|up)\b | /@@login-help | ^/my/(?:account|password)$
         /(?:log[-_]?in|sign[-_]?(?:in|up))END.*<(?:next|destination|redirect\w*|return\w*|back_url)=
