@@ -339,6 +339,35 @@ def test_a_class_is_found_in_its_module_and_a_method_in_its_class():
         assert "class" in names(search("Stove.Light", "auto"))
 
 
+def test_auto_finds_a_word_that_only_a_comment_has():
+    pages = [page(n, "The ferry starts here.", full_text="Parking\nKiosk") for n in range(20)]
+    pages += [
+        page(
+            "ticket",
+            "Slow index.",
+            full_text="Slow index.\nUse more shards. Kiosk is next.\nCanteen",
+        ),
+        page("kiosk", "The kiosk."),
+    ]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        found = search("index shards", "auto")
+        assert (names(found), found.notes) == (["ticket"], [])
+        assert search("shards").suggestion is None
+        assert names(search("kiosk", "auto")) == ["kiosk"]
+        assert not search("parking", "auto").hits
+        assert not search("canteen", "auto").hits
+
+
+def test_auto_reads_a_function_with_its_module_and_arity():
+    pages = [page("maps", "get(Key, Map)", title="maps"), page("guide", "Call maps:get/3.")]
+    with indexed([*pages, *(page(n, "Other text.") for n in range(9))]) as config:
+        for query in ("maps:get", "maps:get/3"):
+            found = Searcher(config).search(query, "auto", explain=True)
+            assert names(found)[0] == "maps"
+            assert "owner" in [each.name for each in found.hits[0].explanation]
+
+
 def test_auto_does_not_match_in_menus(searcher):
     assert names(searcher.search("library hours")) == ["hours", "rooms"]
     assert names(searcher.search("library hours", "auto")) == ["hours"]

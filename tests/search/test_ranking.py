@@ -355,6 +355,13 @@ def test_a_feed_with_the_sites_name_as_its_title_is_still_a_listing():
     assert "listing" in [each.name for each in found]
 
 
+def test_jsdocs_source_is_a_listing_and_a_page_on_a_library_is_none():
+    pages = [page("a.js.html", "tide", title="Source: a.js"), page("node.js.html", "tide")]
+    with indexed(pages) as config:
+        found = (Searcher(config).explain("tide", each.url).explanation for each in pages)
+        assert ["listing" in [e.name for e in factors] for factors in found] == [True, False]
+
+
 def test_a_folders_listing_is_found_by_its_title():
     title = "Index of /pub/maps"
     pages = [page("pub/maps/", title, title=title), page("help", title, title="Maps in /pub")]

@@ -106,7 +106,8 @@ def is_listing(page: Page) -> bool:
     """Tell a feed or a bare listing, which only repeats names that other pages explain."""
     if is_teaser_list(page) and len(page.text) < _BARE_ARCHIVE and is_archive_address(page.url):
         return True
-    if is_manual_listing_address(page.url):
+    is_jsdoc_source = page.url.endswith(".js.html") and "Source: " in page.title
+    if is_jsdoc_source or is_manual_listing_address(page.url):
         return True
     is_folder = page.url.endswith("/") and not page.url.startswith("http")
     is_feed = type_name(page.content_type) in ("rss", "atom", "rdf", "feed")

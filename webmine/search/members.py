@@ -13,7 +13,7 @@ from webmine.search.words import find_words, fold
 
 _QUALIFIED = re.compile(
     r"(?!www\.)(?P<path>(?:_*[a-z]\w*(?:\.|::))*)"
-    r"(?P<owner>_*[a-z]\w+)(?P<joint>\.|::|#|->)(?P<member>_*[a-z]\w+)[.,;:!?]*",
+    r"(?P<owner>_*[a-z]\w+)(?P<joint>\.|::?|#|->)(?P<member>_*[a-z]\w+)(?:/\d)?[.,;:!?]*",
     re.ASCII | re.IGNORECASE,
 )
 # The ends of file names and host names. Those of two letters are all taken for such.

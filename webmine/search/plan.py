@@ -23,6 +23,7 @@ from webmine.search.engine import (
     none_of,
 )
 from webmine.search.expansion import CONTENT, Term, prefixed, stemmed, with_variants
+from webmine.search.margins import is_in_comment
 from webmine.search.matching import Batch, rows_of
 from webmine.search.query import (
     And,
@@ -150,7 +151,7 @@ class Plan:
             case Word(word, field, written) if excluded:
                 return stemmed(self._snapshot, written or word, field).clause(margin=True)
         [term] = self.terms_of.get(node) or self._terms(node)
-        return term.clause(margin=self._margin or excluded)
+        return term.clause(margin=self._margin or excluded or is_in_comment(self._snapshot, term))
 
     def _phrase(self, phrase: Phrase, *, excluded: bool) -> Clause:
         is_loose = phrase.bare and not excluded

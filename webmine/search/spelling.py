@@ -46,6 +46,9 @@ def respelled(text: str, query: Query, snapshot: Snapshot, *, is_empty: bool) ->
     changes = {}
     for span in sorted(doubtful, key=counts.__getitem__)[:MAX_CORRECTIONS]:
         similar = similar_words(snapshot, text[slice(*span)])
+        # Two edits turn a short word that pages have into just another word.
+        if counts[span] and span[1] - span[0] < _LONG_WORD:
+            similar = [each for each in similar if each[1] == 1]
         commoner = (word for word, _, pages in similar if pages > _COMMONER * counts[span])
         if word := next(commoner, None):
             changes[span] = word
