@@ -420,6 +420,25 @@ def test_auto_reads_a_minus_before_one_letter_as_an_option():
         assert names(search("git clean -n")) == names(search("git clean -dry", "auto")) == ["gc"]
 
 
+@pytest.mark.parametrize(
+    ("text", "queries"),
+    [
+        ("圖書館的軟體與網路設定。", ("图书馆", "软件", "如何修改网络设置", "网路 -咖啡")),
+        ("图书馆的软件与网络设置。", ("圖書館", "軟體", "如何修改網路設定", "網絡 -咖啡")),
+    ],
+)
+def test_auto_finds_chinese_in_the_other_script(text, queries):
+    pages = [page("library", text, language="zh"), page("cafe", "咖啡和茶。", language="zh")]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        for query in queries:
+            found = search(query, "auto")
+            assert names(found) == ["library"]
+            assert found.searched not in (None, query)
+        assert search(text[:3], "auto").searched is None
+        assert not search(f'"{queries[0]}"', "auto").hits
+
+
 def test_auto_drops_korean_particles_and_question_words():
     pages = [
         page("backup", "설치 전에 백업을 하십시오.", title="백업", language="ko"),

@@ -4,20 +4,34 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from functools import cache
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING
 
+import regex
+
+from webmine.search.engine import Run
 from webmine.search.expansion import looked_up
 from webmine.search.numbers import hyphenated, number_key, same_numbers, typed_numbers
 from webmine.search.query import Query
 from webmine.search.snapshot import Snapshot
-from webmine.search.spelling import MAX_CORRECTIONS, replaced
+from webmine.search.spelling import MAX_CORRECTIONS, Span, replaced
+from webmine.search.terms import WORD_COLUMNS, Field
 from webmine.search.variants import NUMBER
+from webmine.search.words import split_words
+
+if TYPE_CHECKING:
+    from opencc import OpenCC
 
 _LATIN_KEYS = "qwertyuiop[]asdfghjkl;'zxcvbnm,.`{}<>~"
 _RUSSIAN_KEYS = str.maketrans(_LATIN_KEYS, "йцукенгшщзхъфывапролджэячсмитьбюёхъбюё")
 _KEYED = re.compile(rf"(?<!\S)[{re.escape(_LATIN_KEYS)}]+(?![^\s?!])", re.IGNORECASE)
 _HIRAGANA, _KATAKANA = ("".join(map(chr, range(at, at + 86))) for at in (0x3041, 0x30A1))
 _OTHER_KANA = (str.maketrans(_HIRAGANA, _KATAKANA), str.maketrans(_KATAKANA, _HIRAGANA))
+# OpenCC's: the characters alone, and then Taiwan's own words too.
+_CHINESE_CONVERSIONS = ("t2s", "s2tw", "s2hk", "tw2sp", "s2twp")
+_HAN = regex.compile(r"\p{Han}+")
+_PAIRS_COMPARED = 20
 
 
 def regrouped_numbers(text: str, query: Query, snapshot: Snapshot, *, is_empty: bool) -> str:
@@ -48,3 +62,27 @@ def on_other_keyboards(text: str, query: Query, snapshot: Snapshot) -> Iterator[
     # Nearly any two keys give a Russian word: "vs" is "мы".
     if any(len(word) > 2 for word in keyed.values()):
         yield replaced(text, keyed)
+
+
+def in_other_chinese(text: str, query: Query, snapshot: Snapshot) -> str:
+    """Return the query in simplified or traditional characters, if pages have more of it so."""
+    starts = {start for start, _ in query.loose_words}
+    words = {found.span(): found[0] for found in _HAN.finditer(text) if found.start() in starts}
+    if not words or "zh" not in snapshot.languages:
+        return text
+
+    def unknown_pairs(form: dict[Span, str]) -> int:
+        pairs = (pair for word in form.values() for pair in pairwise(split_words(word)))
+        runs = (Run(WORD_COLUMNS[Field.BODY], pair) for pair in islice(pairs, _PAIRS_COMPARED))
+        return sum(not snapshot.doc_freq(run) for run in runs)
+
+    converters = map(_converter, _CHINESE_CONVERSIONS)
+    others = ({span: each.convert(word) for span, word in words.items()} for each in converters)
+    return replaced(text, min(words, *others, key=unknown_pairs))
+
+
+@cache
+def _converter(name: str) -> OpenCC:
+    from opencc import OpenCC
+
+    return OpenCC(name)

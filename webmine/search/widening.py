@@ -18,7 +18,7 @@ from webmine.search.query import OPTION, Node, Not, Word, parse_query, required_
 from webmine.search.ranking import Ranking
 from webmine.search.relaxation import is_loose, relaxations, without_endings, without_stop_words
 from webmine.search.results import Note
-from webmine.search.rewriting import on_other_keyboards, regrouped_numbers
+from webmine.search.rewriting import in_other_chinese, on_other_keyboards, regrouped_numbers
 from webmine.search.snapshot import Snapshot
 from webmine.search.spelling import (
     FAR_COMMONER,
@@ -197,13 +197,14 @@ class _Widener:
         return _Trial(text, root, float(scores.by_idf.max()) / rarity)
 
     def rewritten(self, literal: _Trial) -> _Trial:
-        """Take the first other way to write the query that matches."""
+        """Take the first other way to write the query that matches. A Chinese sentence need not."""
         typed = literal.text, parse_query(literal.text, self._snapshot.own_fields), self._snapshot
         others = () if literal.strength else on_other_keyboards(*typed)
         for text in (regrouped_numbers(*typed, is_empty=not literal.strength), *others):
             if text != literal.text and (other := self.trial(text)).strength:
                 return other
-        return literal
+        text = literal.text if literal.strength else in_other_chinese(*typed)
+        return literal if text == literal.text else self.trial(text)
 
     def corrected(self, literal: _Trial) -> _Trial:
         """Respell, complete or split the words that no page has, then the one that helps most."""
