@@ -348,6 +348,8 @@ def test_auto_finds_a_word_that_only_a_comment_has():
             full_text="Slow index.\nUse more shards. Kiosk is next.\nCanteen",
         ),
         page("kiosk", "The kiosk."),
+        page("reply", "Hm.", full_text="Hm.\nCat\nThe catalogue is mended in 3.12.5 now."),
+        page("zh", "你好。", full_text="你好。\n请先重建数据库。", language="zh"),
     ]
     with indexed(pages) as config:
         search = Searcher(config).search
@@ -357,6 +359,9 @@ def test_auto_finds_a_word_that_only_a_comment_has():
         assert names(search("kiosk", "auto")) == ["kiosk"]
         assert not search("parking", "auto").hits
         assert not search("canteen", "auto").hits
+        assert search("cat", "auto").notes
+        assert names(search("3.12.5", "auto")) == ["reply"]
+        assert names(search("数据库", "auto")) == ["zh"]
 
 
 def test_auto_reads_a_function_with_its_module_and_arity():

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import combinations, pairwise, product
 from typing import TypeGuard
 
@@ -47,6 +48,7 @@ from webmine.search.words import STOP_WORDS, is_unspaced
 from webmine.urls.normalize import url_id
 
 _NEAR_WORDS_PAIRED = 4
+_MOST_WORDS_IN_COMMENTS = 8
 _DATE = re.compile(r"(?:0?[1-9]|[1-3][0-9]) (?:0?[1-9]|[1-3][0-9]) (?:19|20)[0-9][0-9]")
 
 
@@ -146,16 +148,29 @@ class Plan:
                 return Days(first, last)
             case Folder(path):
                 return Starts("path", path)
+            case Phrase(words, bare=True) if not excluded:
+                return self._loose(words, partial(self._phrase, node, is_loose=True))
             case Phrase():
-                return self._phrase(node, excluded=excluded)
+                return self._phrase(node, margin=True, is_loose=False)
             case Word(word, field, written) if excluded:
                 return stemmed(self._snapshot, written or word, field).clause(margin=True)
         [term] = self.terms_of.get(node) or self._terms(node)
-        return term.clause(margin=self._margin or excluded or is_in_comment(self._snapshot, term))
+        if excluded:
+            return term.clause(margin=True)
+        return self._loose([term.text], term.clause)
 
-    def _phrase(self, phrase: Phrase, *, excluded: bool) -> Clause:
-        is_loose = phrase.bare and not excluded
-        around = [Field.MARGIN] * (self._margin or not is_loose)
+    def _loose(self, words: Sequence[str], clause: Callable[..., Clause]) -> Clause:
+        """Return the clause for a word or a phrase, with the margin if it may match there."""
+        anywhere = clause(margin=True)
+        if self._margin:
+            return anywhere
+        in_text = clause(margin=False)
+        is_short = len(self.terms_of) <= _MOST_WORDS_IN_COMMENTS
+        is_comment = is_short and is_in_comment(self._snapshot, words, in_text, anywhere)
+        return anywhere if is_comment else in_text
+
+    def _phrase(self, phrase: Phrase, *, margin: bool, is_loose: bool) -> Clause:
+        around = [Field.MARGIN] * margin
         fields = [*CONTENT, *around] if phrase.field is None else [phrase.field]
         columns, words = [WORD_COLUMNS[field] for field in fields], phrase.words
         if len(words) == 1:
@@ -165,7 +180,7 @@ class Plan:
         if not is_loose:
             return any_of(*(Run(column, words) for column in columns))
         runs = (Run(column, form) for column in columns for form in spellings(phrase))
-        return any_of(*runs, self.joined(phrase).clause(margin=self._margin))
+        return any_of(*runs, self.joined(phrase).clause(margin=margin))
 
     def _near(self, phrase: Phrase, maybe: Clause) -> Clause:
         """Engines count slop in moves, and not in words between, so these pages are read."""
