@@ -53,7 +53,7 @@ def test_a_url_is_kept_over_its_more_linked_copy_with_more_parameters(db, config
         ("docs/en-US/fees", "docs/ca-ES/fees", "en"),
         ("en/fees", "de/gebuehren", "en"),
         ("fees_en.html", "fees_de.html", "en"),
-        ("en/fees", "it/fees", "en"),
+        ("en-US/fees", "it/fees", "en"),
         ("fees?lang=de", "fees?lang=en", "de"),
     ],
 )

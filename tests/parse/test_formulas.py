@@ -93,6 +93,14 @@ def test_formulas_do_not_count_towards_the_language():
     assert guess.confidence == pytest.approx(model.identify(prose).confidence, abs=0.05)
 
 
+def test_a_formula_may_touch_chinese_text():
+    text = (
+        r"设$\frac{\partial f}{\partial x}$为连续函数，则$\lim_{n\to\infty}\sum_{i=1}^{n}\alpha_i$"
+        r"存在且$\mathbf{x}\in\mathbb{R}^n$满足$\operatorname{softmax}(\theta)$的条件。"
+    )
+    assert language_model("profiles").identify(text).language == "zh"
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -15,9 +15,15 @@ TYPES = "<a href=a>tide_station</a>", "<a href=b>time_interval</a>", "<a href=c>
 @pytest.mark.parametrize("subject", ["comments", "cookies"])
 def test_a_section_is_kept_whatever_its_heading(opening, subject):
     tag = opening.split()[0]
-    section = f"<{opening} id={subject}><h2>On {subject}</h2><p>Begin one with a hash.</{tag}>"
+    heading = f"<h2>On {subject}<a class=headerlink href=#{subject}>¶</a></h2>"
+    section = f"<{opening} id={subject}>{heading}<p>Begin one with a hash.</{tag}>"
     text = parse(f"<section id=syntax>{ARTICLE}{section}</section>").text
     assert text.endswith(f"On {subject}\nBegin one with a hash.")
+
+
+def test_a_blogs_comments_may_be_a_section():
+    comments = "<section id=comments><h2>Comments</h2><p>Buy cheap watches.</section>"
+    assert "watches" not in parse(f"<section id=main>{ARTICLE}{comments}</section>").text
 
 
 @pytest.mark.parametrize("form", ["<pre>f({}, {}, {});</pre>", "<p>T = {} | {} | {}"])
@@ -41,7 +47,10 @@ def test_odoc_keeps_its_preamble_and_each_declaration():
     [
         ("Erlang -- maps", "<div id=content><h1>maps</h1></div>", "maps"),
         ("Erlang -- Types", "<main><h1>6 Types</h1></main>", "6 Types"),
-        ("About - Acme", "<div id=top><h1>Acme</h1></div>", "About"),
+        ("Acme - Fees", "<main><h1>Fees</h1></main>", "Fees"),
+        ("First steps guide", "<nav><h1>First steps</h1></nav><h1>Next</h1>", "First steps"),
+        ("Staff", "<h3>NAME</h3><p>Ann - Director", "Staff"),
+        ("About - Acme", "<div id=content><h1>Acme</h1></div>", "About"),
         ("About - Acme", "<main><header><h1>Acme</h1></header></main>", "About"),
         ("About - Acme", "<main><h1>Acme</h1><h2>About</h2></main>", "About"),
         ("Tide Reference", "<div id=navigation><h1>Tide</h1></div><h1>Module io</h1>", "Module io"),
@@ -62,7 +71,7 @@ def test_a_man_page_is_named_by_its_summary():
     [
         ("<h4>get(Key, Map) -> Value</h4>", ["get"]),
         ("<h3>(static) Tide.at(time)</h3>", ["at"]),
-        ("<h3>Author(s)</h3><h3>grep(1)</h3><h3>Tides (2024)</h3>", []),
+        ("<h3>Author(s)</h3><h3>grep(1)</h3><h3>Reviews(128)</h3><h3>Tides (2024)</h3>", []),
         ("<dl><dt><a name=split></a><b>split (s, re)</b><dd>Splits.</dl>", ["split"]),
         ("<dl><dt id=sprintf-FORMAT-LIST>sprintf FORMAT, LIST<dd>Formats.</dl>", ["sprintf"]),
     ],

@@ -438,6 +438,9 @@ def test_a_forum_that_calls_its_posts_comments_keeps_them_all():
         ("# Vec<T> and<br><b>more</b>", "Vec<T> and more"),
         ("<!-- x -->\n\n[![CI](ci.svg)](ci)\n\n# Tide tables", "Tide tables"),
         ("\n--- \ntitle: Vec<T>  \n" + "key: a long value\n" * 200 + "...", "Vec<T>"),
+        ("# <center>__init__.py", "__init__.py"),
+        ("<h1>Tide</h1>\n\n## Installation", "notes.md"),
+        ("> # Warning", "notes.md"),
         ("Text.\n\n# Later\ntitle: no\n", "notes.md"),
     ],
 )

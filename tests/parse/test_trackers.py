@@ -36,6 +36,8 @@ def test_an_aside_after_the_article_is_no_main_text():
     markup = f"<article>{HEADLINE}<p>{STORY[0]}<aside>{STORY[1]}</aside></article>"
     found = scored(f"{markup}<aside>{STORY[2]}</aside>", STORY.__contains__)
     assert found == ["Lock error", *STORY[:2]]
+    found = scored(f"{markup}<article><aside>{STORY[2]}</aside></article>", STORY.__contains__)
+    assert found == ["Lock error", *STORY[:3]]
 
 
 def test_plones_subjects_are_tags():

@@ -22,7 +22,7 @@ from webmine.urls.normalize import on_other_scheme
 
 # Another parameter, as in issue.php?id=57, may name what the plain URL shows only for now.
 _VIEW = re.compile(r"(?:post|p|pid|msg|comment|page|start|sort|order|view|display|tab|h|ref)=")
-_CODE = re.compile(r"(?<=/)(?:[a-z]{2}|www)[/.]")
+_CODE = re.compile(r"(?<=/)(?:[a-z]{2}(?:[-_][A-Za-z]{2,4})?|www)[/.]")
 # As often a department, a country or a number as a language.
 _AMBIGUOUS_CODE = re.compile(r"/(?:ca|cs|hr|id|it|no|uk)[/.]")
 

@@ -50,7 +50,8 @@ _HEADER = 80
 ADDRESS_OR_HASH = re.compile(r"://[!-~]+|@[\w-]+\.[!-~]+|[0-9][0-9a-f]{15,}")
 # TeX, between dollar signs or as MathJax takes it.
 _FORMULA = re.compile(
-    r"\$(?![\s$])(?=[^$\n\\^_=]{0,40}[\\^_=])[^$\n]{1,2000}(?<!\s)\$(?!\w)"
+    r"\$(?![\s$])(?=[^$\n\\^_=]{0,40}[\\^_=])[^$\n]{1,2000}(?<!\s)\$(?![A-Za-z_])"
+    r"|\$ (?=[^$\n\\]{0,20}\\)[^$\n]{1,2000} \$"
     r"|\\[(\[](?:(?!\\[(\[]).){1,2000}?\\[)\]]"
 )
 _FIRST_NON_LATIN, _VIETNAMESE, _FIRST_SYLLABIC, _HANGUL = 0x370, 0x1E00, 0x3040, 0xAC00

@@ -12,7 +12,7 @@ from webmine.parse.names import any_of
 # Texinfo writes an underscore as _005f, and numbers an id that it has given before.
 _ESCAPED = re.compile(r"_(00[0-9a-f]{2})")
 _NUMBERED = re.compile(r"-\d+$")
-_CALL = re.compile(r"(?:\([a-z, ]+\) )?(?:[\w$]+[.:#]+)*(\w\w+)\((?!s\)|\d\w?\))", re.ASCII)
+_CALL = re.compile(r"(?:\([a-z, ]+\) )?(?:[\w$]+[.:#]+)*(\w\w+)\((?!e?s\)|\d|[^ -~])", re.ASCII)
 # Perl's, as in "sprintf FORMAT, LIST".
 _WITH_ARGUMENTS = re.compile(r"([a-z]\w+) [A-Z]{3}[A-Z, ]*")
 # odoc's entries are named "spec", as a product's are.

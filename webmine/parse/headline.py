@@ -17,7 +17,7 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HOME = re.compile(r"/|(?:https?:)?//[^/]+/?")
 _APP = re.compile(r"<(?:div .* (?:app|root|q-app)|app-root.*)")
 _SITE_HEADER = any_of("header template")
-_CONTENT = any_of("main article content")
+_MANUAL = re.compile(r" (?:documentation|reference|manual|docs)$", re.IGNORECASE)
 _AROUND_CONTENT = any_of("header navigation sidebar footer")
 _CHAPTER_NUMBER = re.compile(r"^[\d.]+\s")
 # Enough for an <h1> to be chosen, unless a heading agrees with the title's other end.
@@ -110,26 +110,28 @@ def _section_name(blocks: Blocks, titles: Iterable[str]) -> list[str]:
 
 
 def _names_in_menu(blocks: Blocks, titles: Iterable[str]) -> list[str]:
-    """Return an <h1> above the menu, and the titles that add one word to it: "X Documentation"."""
+    """Return an <h1> above the menu, and the titles that make it "X Documentation"."""
     tops = blocks.with_hints(HINTS["title"])
     if not (tops and blocks.hints[blocks.parents[tops[0]]] & HINTS["navigation"]):
         return []
     name = blocks.texts[blocks.starts[tops[0]]]
-    longer = [title for title in titles if title.rpartition(" ")[0] == name]
+    longer = [title for title in titles if title != name == _MANUAL.sub("", title)]
     return [name, *longer] if longer else []
 
 
 def _follows_site(blocks: Blocks, at: int, titles: Iterable[str]) -> bool:
-    """Whether the content's heading ends the title "Site - Page", whose start it does not show."""
+    """Whether the heading of <main> ends the title "Site - Page", whose start it does not show."""
     letters = _letters(_CHAPTER_NUMBER.sub("", blocks.texts[at]))
     split = (parts for title in titles if len(parts := _SEPARATOR.split(title)) == 3)
-    site = next((first for first, _, last in split if _letters(last) == letters), None)
-    if site is None or site in blocks.texts[at:] or blocks.is_linked(at):
+    site, separator, _ = next((each for each in split if _letters(each[2]) == letters), [""] * 3)
+    if not site or site in blocks.texts[at:] or blocks.is_linked(at):
         return False
-    element = blocks.elements[at]
-    while element and not blocks.hints[element] & (_CONTENT | _AROUND_CONTENT):
-        element = blocks.parents[element]
-    return bool(element) and not blocks.hints[element] & _AROUND_CONTENT
+    element, around = blocks.elements[at], 0
+    while element:
+        element, around = blocks.parents[element], around | blocks.hints[element]
+    # Erlang's manuals have no <main>.
+    content = any_of("main content" if separator == " -- " else "main")
+    return bool(around & content) and not around & _AROUND_CONTENT
 
 
 def _heads_route(blocks: Blocks, heading: Headline, title: str) -> bool:

@@ -101,8 +101,8 @@ def read_html_in_stages(
 
 
 def _shown_title(blocks: Blocks) -> str:
-    if summary := man_page_summary(blocks):
-        return summary
+    if at := man_page_summary(blocks):
+        return blocks.texts[at]
     for name, start, end in zip(blocks.names, blocks.starts, blocks.ends, strict=True):
         if name.startswith("<h1"):
             return " ".join(blocks.texts[start:end])

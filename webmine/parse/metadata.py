@@ -69,8 +69,10 @@ class Metadata:
 
     @cached_property
     def headline(self) -> Headline:
-        if summary := generators.man_page_summary(self._blocks):
-            return Headline(summary.partition(" - ")[0], None)
+        if at := generators.man_page_summary(self._blocks):
+            name = self._blocks.texts[at].partition(" ")[0]
+            if not self._title or name.lower() in self._title.lower():
+                return Headline(name, at - 1)
         title, site = generators.title_and_site(self._generator, self._title, self._blocks)
         titles = chain(self._tags("og:title"), self._data.stated("headline"), [title])
         titles = chain(titles, self._tags("twitter:title", "citation_title", "dc.title"))

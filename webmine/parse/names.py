@@ -120,9 +120,8 @@ def name_of(node: LexborNode) -> str:
 def _is_named_by(identifier: str, name: str, node: LexborNode) -> bool:
     if identifier != "comments":
         return bool(_NAMED_BY_ID.match(name) and not _SECTION.match(name))
-    # Sphinx's sections have no class, and lie in one another.
-    parent = node.parent if name == "<section " else None
-    return not (_SECTION.match(name) or (parent and name_of(parent) == name))
+    is_sphinx = name == "<section " and node.css_first('a.headerlink[href="#comments"]')
+    return not (is_sphinx or _SECTION.match(name))
 
 
 def is_hidden(attributes: dict[str, str | None]) -> bool:

@@ -13,7 +13,7 @@ from webmine.parse.results import Parsed
 
 _FRONT_MATTER = re.compile(r"\s*--- *\n(.*?)^(?:---|\.\.\.) *$", re.DOTALL | re.MULTILINE)
 _STATED_TITLE = re.compile(r"""^title: *(?:"(.*)"|'(.*)'|([^\s>|].*))""", re.MULTILINE)
-_BARE_TAG = re.compile(r"<(?!br>)(\w+)>")
+_BARE_TAG = re.compile(r"<(?!br>|center>)(\w+)>")
 _MAX_FRONT_MATTER = 50_000
 _MAX_OPENING = 3000
 _PARSER = MarkdownIt()
@@ -34,21 +34,26 @@ def _title(source: str) -> str:
 
 
 def _top_heading(source: str) -> str:
-    """Only HTML and images, such as a logo and badges, may stand before it."""
+    """A logo or badges may stand before it. They may show the title, so then only an h1 counts."""
     tokens = _PARSER.parse(source)
     for at, token in enumerate(tokens):
+        if token.tag == "code":
+            break
         if token.type == "inline" and (text := _shown(token).strip()):
-            return text if tokens[at - 1].tag in ("h1", "h2") else ""
+            tag = tokens[at - 1].tag if token.level == 1 else ""
+            return text if tag == "h1" or (tag, at) == ("h2", 1) else ""
     return ""
 
 
 def _shown(line: Token) -> str:
-    """A tag that is never closed is meant as text: Vec<T>."""
+    """A tag that is never closed is meant as text, and so are the underscores of __init__."""
     parts = []
     for each in line.children or ():
         bare = _BARE_TAG.fullmatch(each.content) if each.type == "html_inline" else None
         if each.type in ("text", "code_inline") or (bare and f"</{bare[1]}>" not in line.content):
             parts.append(each.content)
+        elif each.markup == "__":
+            parts.append(each.markup)
         elif each.type == "softbreak" or each.content.startswith("<br"):
             parts.append(" ")
     return "".join(parts)

@@ -27,6 +27,7 @@ _NEAR_BLOCKS = 20
 _MENU_LINKS = 3
 _MENU_LINK_SHARE = 0.6
 _SHORTEST_SENTENCE = 10
+_EQUATION = re.compile(r"\S+ = ")
 _BRACKET_IN_CODE = re.compile(r"\w ?[({<]|;")
 _DIVISION = re.compile(r"<(?:section|article)|<div (?:section|chapter|appendix|preface|sect\d)\b")
 # The main text is next to nothing if it is shorter than this, and than this share of the prose.
@@ -218,7 +219,7 @@ def _is_sentence(page: Outline, block: int) -> bool:
 def _is_code(page: Outline, block: int) -> bool:
     """A signature is mostly links to its types."""
     text, is_pre = page.blocks.texts[block], page.blocks.hints[page.elements[block]] & HINTS["code"]
-    return " = " in text or bool(is_pre and _BRACKET_IN_CODE.search(text))
+    return bool(_EQUATION.match(text) or (is_pre and _BRACKET_IN_CODE.search(text)))
 
 
 def _without_menus(page: Outline, kept: Mask) -> Mask:

@@ -52,28 +52,26 @@ def drop_options(page: Outline, kept: Mask) -> None:
 
 def drop_site_footer(page: Outline, kept: Mask) -> None:
     """Drop a <footer> after the <main> that has the text. On a short page it looks like more."""
-    blocks = page.blocks
-    end = blocks.ends[page.mains[0]] if page.mains else len(kept)
-    if any(kept[end:]) and page.headline is not None and any(kept[page.headline + 1 : end]):
-        for element in page.template:
-            is_footer = blocks.starts[element] >= end and blocks.names[element].startswith(
-                "<footer"
-            )
-            if is_footer and not blocks.names[blocks.parents[element]].startswith("<article"):
-                _drop(kept, blocks.starts[element], blocks.ends[element])
+    if page.mains:
+        _drop_after(page, kept, page.mains[0], "<footer")
 
 
 def drop_sidebars(page: Outline, kept: Mask) -> None:
     """Drop an <aside> after the <article> that has the headline and the text."""
-    blocks, at = page.blocks, page.headline or 0
-    element = page.elements[at] if page.shows_headline else 0
-    while element and not _ARTICLE.match(blocks.names[element]):
-        element = blocks.parents[element]
-    end = blocks.ends[element]
-    if any(kept[end:]) and any(kept[at + 1 : end]):
-        for each in page.template:
-            if blocks.starts[each] >= end and blocks.names[each].startswith("<aside"):
-                _drop(kept, blocks.starts[each], blocks.ends[each])
+    element = page.elements[page.headline or 0] if page.shows_headline else 0
+    while element and not _ARTICLE.match(page.blocks.names[element]):
+        element = page.blocks.parents[element]
+    _drop_after(page, kept, element, "<aside")
+
+
+def _drop_after(page: Outline, kept: Mask, content: int, tag: str) -> None:
+    """Drop the parts of the template with this tag that follow the content, in no <article>."""
+    blocks, end = page.blocks, page.blocks.ends[content]
+    if any(kept[end:]) and page.headline is not None and any(kept[page.headline + 1 : end]):
+        for element in page.template:
+            is_after = blocks.starts[element] >= end and blocks.names[element].startswith(tag)
+            if is_after and not _ARTICLE.match(blocks.names[blocks.parents[element]]):
+                _drop(kept, blocks.starts[element], blocks.ends[element])
 
 
 def drop_other_posts(page: Outline, kept: Mask, metadata: Metadata) -> None:
