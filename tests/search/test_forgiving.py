@@ -349,7 +349,12 @@ def test_auto_finds_a_word_that_only_a_comment_has():
         ),
         page("kiosk", "The kiosk."),
         page("reply", "Hm.", full_text="Hm.\nCat\nThe catalogue is mended in 3.12.5 now."),
-        page("zh", "你好。", full_text="你好。\n请先重建数据库。", language="zh"),
+        page(
+            "zh",
+            "你好。",
+            full_text="你好。\n请先重建数据库，然后再启动。\n请立即登录！",
+            language="zh",
+        ),
     ]
     with indexed(pages) as config:
         search = Searcher(config).search
@@ -362,6 +367,25 @@ def test_auto_finds_a_word_that_only_a_comment_has():
         assert search("cat", "auto").notes
         assert names(search("3.12.5", "auto")) == ["reply"]
         assert names(search("数据库", "auto")) == ["zh"]
+        assert not search("登录", "auto").hits
+
+
+def test_auto_finds_a_comments_words_in_all_their_forms():
+    comments = {
+        "réserver": "Les places sont réservées pour toute la semaine.",
+        "accommod*": "The accommodation there was very good indeed.",
+        "help desk": "Please ask the helpdesk about that next time.",
+        "3.12.5": "That is mended in v3.12.5 as of now.",
+        "1,842": "It cost me 1842 pounds in the end.",
+    }
+    pages = [page(f"other{n}", "The ferry starts here.") for n in range(20)]
+    pages += [
+        page(n, "Hm.", full_text=f"Home\nC++ menu\nHm.\n{line}", language="en" if n else "fr")
+        for n, line in enumerate(comments.values())
+    ]
+    with indexed(pages) as config:
+        for n, query in enumerate(comments):
+            assert names(Searcher(config).search(query, "auto")) == [str(n)], query
 
 
 def test_auto_reads_a_function_with_its_module_and_arity():
@@ -442,6 +466,28 @@ def test_auto_finds_chinese_in_the_other_script(text, queries):
             assert found.searched not in (None, query)
         assert search(text[:3], "auto").searched is None
         assert not search(f'"{queries[0]}"', "auto").hits
+
+
+def test_auto_converts_to_the_usual_chinese_word():
+    pages = [page(n, "管理界面，网络和软件。", language="zh") for n in range(3)]
+    pages += [page("stray", "咖啡店有网路、软件和猫。", title="图书馆", language="zh")]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        assert search("網路", "auto").searched == "网络"
+        assert search("管理介面", "auto").searched == "管理界面"
+        for query in ("圖書館", "貓", "軟體 -網絡"):
+            assert names(search(query, "auto")) == ["stray"], query
+
+
+def test_auto_leaves_japanese_as_it_is_beside_chinese():
+    pages = [
+        page("ja", "図書館の開館の時間は九時です。", language="ja"),
+        page("zh", "图书馆开馆时间是九点，计划不变。", language="zh"),
+    ]
+    with indexed(pages) as config:
+        for query in ("開館時間", "開館時間は何時ですか", "開館 時間 計劃 lang:ja"):
+            found = Searcher(config).search(query, "auto")
+            assert (names(found), found.searched) == (["ja"], None), query
 
 
 def test_auto_drops_korean_particles_and_question_words():

@@ -8,9 +8,8 @@ from typing import Any
 
 import orjson
 
-from webmine.search.expansion import Term
 from webmine.search.matching import PLACE_BITS, POSITION_BITS, merged
-from webmine.search.plan import Plan, spellings
+from webmine.search.plan import Plan
 from webmine.search.query import Phrase, Word
 from webmine.search.ranking import Ranked
 from webmine.search.results import Hit
@@ -72,8 +71,7 @@ def _spots(plan: Plan, scores: Scores) -> list[tuple[Integers, float]]:
     for leaf in telling or wanted:
         terms = plan.terms_of[leaf]
         if isinstance(leaf, Phrase) and leaf.bare:
-            forms = (Term("", variant_phrases=tuple(spellings(leaf))), plan.joined(leaf))
-            spots = merged([scores.batch.spots(each) for each in forms])
+            spots = merged([scores.batch.spots(each) for each in plan.forms(leaf)])
         elif isinstance(leaf, Phrase):
             spots = scores.batch.phrase_spots(terms, leaf.slop)
         else:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, pairwise, product
 from typing import TypeGuard
 
@@ -119,11 +118,15 @@ class Plan:
             if not isinstance(leaf, Phrase):
                 yield term
             elif leaf.bare:
-                yield stemmed(self._snapshot, term.text).with_variant(self.joined(leaf))
+                yield stemmed(self._snapshot, term.text).with_variant(self._joined(leaf))
             else:
                 yield stemmed(self._snapshot, term.text, term.field)
 
-    def joined(self, phrase: Phrase) -> Term:
+    def forms(self, phrase: Phrase) -> list[Term]:
+        """Return the ways in which a page may have a phrase that was typed without quotes."""
+        return [Term("", variant_phrases=tuple(_spellings(phrase))), self._joined(phrase)]
+
+    def _joined(self, phrase: Phrase) -> Term:
         """Return "wifi" for "wi-fi", and 1842 for 1,842. 3.12 is not 312."""
         joined = "".join(phrase.words)
         if is_unspaced(joined) or (joined.isdigit() and not is_in_thousands(phrase.words)):
@@ -148,39 +151,33 @@ class Plan:
                 return Days(first, last)
             case Folder(path):
                 return Starts("path", path)
-            case Phrase(words, bare=True) if not excluded:
-                return self._loose(words, partial(self._phrase, node, is_loose=True))
+            case Phrase(bare=True) if not excluded:
+                return self._plain(self.forms(node))
             case Phrase():
-                return self._phrase(node, margin=True, is_loose=False)
+                return self._phrase(node)
             case Word(word, field, written) if excluded:
                 return stemmed(self._snapshot, written or word, field).clause(margin=True)
         [term] = self.terms_of.get(node) or self._terms(node)
-        if excluded:
-            return term.clause(margin=True)
-        return self._loose([term.text], term.clause)
+        return term.clause(margin=True) if excluded else self._plain([term])
 
-    def _loose(self, words: Sequence[str], clause: Callable[..., Clause]) -> Clause:
-        """Return the clause for a word or a phrase, with the margin if it may match there."""
-        anywhere = clause(margin=True)
+    def _plain(self, forms: Sequence[Term]) -> Clause:
+        """Return the clause for any of the *forms*, with the margin if they may match there."""
+        anywhere = _any_form(forms, margin=True)
         if self._margin:
             return anywhere
-        in_text = clause(margin=False)
+        in_text = _any_form(forms, margin=False)
         is_short = len(self.terms_of) <= _MOST_WORDS_IN_COMMENTS
-        is_comment = is_short and is_in_comment(self._snapshot, words, in_text, anywhere)
+        is_comment = is_short and is_in_comment(self._snapshot, forms, in_text, anywhere)
         return anywhere if is_comment else in_text
 
-    def _phrase(self, phrase: Phrase, *, margin: bool, is_loose: bool) -> Clause:
-        around = [Field.MARGIN] * margin
-        fields = [*CONTENT, *around] if phrase.field is None else [phrase.field]
+    def _phrase(self, phrase: Phrase) -> Clause:
+        fields = [*CONTENT, Field.MARGIN] if phrase.field is None else [phrase.field]
         columns, words = [WORD_COLUMNS[field] for field in fields], phrase.words
         if len(words) == 1:
             return any_of(*(Terms(column, words) for column in columns))
         if phrase.slop:
             return self._near(phrase, any_of(*(_maybe_near(each, phrase) for each in columns)))
-        if not is_loose:
-            return any_of(*(Run(column, words) for column in columns))
-        runs = (Run(column, form) for column in columns for form in spellings(phrase))
-        return any_of(*runs, self.joined(phrase).clause(margin=margin))
+        return any_of(*(Run(column, words) for column in columns))
 
     def _near(self, phrase: Phrase, maybe: Clause) -> Clause:
         """Engines count slop in moves, and not in words between, so these pages are read."""
@@ -197,7 +194,11 @@ class Plan:
         return all_of(maybe, Terms("id", tuple(url_id(candidates[row].url).hex() for row in rows)))
 
 
-def spellings(phrase: Phrase) -> list[tuple[str, ...]]:
+def _any_form(forms: Sequence[Term], *, margin: bool) -> Clause:
+    return any_of(*(each.clause(margin=margin) for each in forms))
+
+
+def _spellings(phrase: Phrase) -> list[tuple[str, ...]]:
     """A version is written with a "v" or without, and a date with leading zeros or without."""
     number, rest = phrase.words[0].removeprefix("v"), phrase.words[1:]
     if _DATE.fullmatch(" ".join(words := phrase.words)):

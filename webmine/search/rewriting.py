@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 import regex
 
-from webmine.search.engine import Run
-from webmine.search.expansion import looked_up
+from webmine.search.engine import Clause
+from webmine.search.expansion import Term, looked_up
 from webmine.search.numbers import hyphenated, number_key, same_numbers, typed_numbers
-from webmine.search.query import Query
+from webmine.search.query import Node, Phrase, Query
 from webmine.search.snapshot import Snapshot
-from webmine.search.spelling import MAX_CORRECTIONS, Span, replaced
-from webmine.search.terms import WORD_COLUMNS, Field
+from webmine.search.spelling import MAX_CORRECTIONS, replaced
 from webmine.search.variants import NUMBER
 from webmine.search.words import split_words
 
@@ -31,6 +30,8 @@ _OTHER_KANA = (str.maketrans(_HIRAGANA, _KATAKANA), str.maketrans(_KATAKANA, _HI
 # OpenCC's: the characters alone, and then Taiwan's own words too.
 _CHINESE_CONVERSIONS = ("t2s", "s2tw", "s2hk", "tw2sp", "s2twp")
 _HAN = regex.compile(r"\p{Han}+")
+_EXCLUDED_HAN = regex.compile(r"(?<=(?<!\S)-)\p{Han}+")
+_NOT_CHINESE = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Hangul}]")
 _PAIRS_COMPARED = 20
 
 
@@ -65,20 +66,41 @@ def on_other_keyboards(text: str, query: Query, snapshot: Snapshot) -> Iterator[
 
 
 def in_other_chinese(text: str, query: Query, snapshot: Snapshot) -> str:
-    """Return the query in simplified or traditional characters, if pages have more of it so."""
+    """Return the query in the Chinese script of the pages: simplified or traditional."""
+    if "zh" not in snapshot.languages or _NOT_CHINESE.search(text):
+        return text
     starts = {start for start, _ in query.loose_words}
     words = {found.span(): found[0] for found in _HAN.finditer(text) if found.start() in starts}
-    if not words or "zh" not in snapshot.languages:
+    if not words:
         return text
 
-    def unknown_pairs(form: dict[Span, str]) -> int:
-        pairs = (pair for word in form.values() for pair in pairwise(split_words(word)))
-        runs = (Run(WORD_COLUMNS[Field.BODY], pair) for pair in islice(pairs, _PAIRS_COMPARED))
-        return sum(not snapshot.doc_freq(run) for run in runs)
+    def rarity(form: Iterable[str]) -> tuple[int, int]:
+        """How many of its pairs of characters no page has, and then how few pages have them."""
+        pieces = (each for word in map(split_words, form) for each in _pairs(word))
+        pages = [snapshot.doc_freq(_anywhere(each)) for each in islice(pieces, _PAIRS_COMPARED)]
+        return pages.count(0), -sum(pages)
 
-    converters = map(_converter, _CHINESE_CONVERSIONS)
-    others = ({span: each.convert(word) for span, word in words.items()} for each in converters)
-    return replaced(text, min(words, *others, key=unknown_pairs))
+    converters = [_converter(name).convert for name in _CHINESE_CONVERSIONS]
+    convert = min(converters, key=lambda each: rarity(map(each, words.values())))
+    if rarity(map(convert, words.values()))[0] >= rarity(words.values())[0]:
+        return text
+    words |= {found.span(): found[0] for found in _EXCLUDED_HAN.finditer(text)}
+    return replaced(text, {span: convert(word) for span, word in words.items()})
+
+
+def script_characters(text: str) -> list[Node]:
+    """Return a query for each character that is written otherwise in the other Chinese script."""
+    characters = dict.fromkeys(split_words("".join(_HAN.findall(text)))[:_PAIRS_COMPARED])
+    simplified, traditional = _converter("t2s").convert, _converter("s2tw").convert
+    return [Phrase((c,), bare=True) for c in characters if simplified(c) != traditional(c)]
+
+
+def _pairs(characters: list[str]) -> Iterable[tuple[str, ...]]:
+    return pairwise(characters) if characters[1:] else [tuple(characters)]
+
+
+def _anywhere(words: tuple[str, ...]) -> Clause:
+    return Term("", variant_phrases=(words,)).clause(margin=False)
 
 
 @cache

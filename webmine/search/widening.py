@@ -14,11 +14,16 @@ import regex
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
 from webmine.search.members import members_apart
 from webmine.search.numbers import has_number
-from webmine.search.query import OPTION, Node, Not, Word, parse_query, required_parts
+from webmine.search.query import OPTION, And, Node, Not, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
 from webmine.search.relaxation import is_loose, relaxations, without_endings, without_stop_words
 from webmine.search.results import Note
-from webmine.search.rewriting import in_other_chinese, on_other_keyboards, regrouped_numbers
+from webmine.search.rewriting import (
+    in_other_chinese,
+    on_other_keyboards,
+    regrouped_numbers,
+    script_characters,
+)
 from webmine.search.snapshot import Snapshot
 from webmine.search.spelling import (
     FAR_COMMONER,
@@ -108,7 +113,7 @@ def widen(
         root, said = _relaxed(root, snapshot, rank)
         notes += (each for each in said if each not in notes)
     if best.text != text and not rank(root).first_round:
-        return Widened(text, literal.root, [])
+        return widen(text, snapshot, rank, respell=False)
     return Widened(best.text, root, notes)
 
 
@@ -197,14 +202,20 @@ class _Widener:
         return _Trial(text, root, float(scores.by_idf.max()) / rarity)
 
     def rewritten(self, literal: _Trial) -> _Trial:
-        """Take the first other way to write the query that matches. A Chinese sentence need not."""
+        """Take the first other way to write the query that matches."""
         typed = literal.text, parse_query(literal.text, self._snapshot.own_fields), self._snapshot
         others = () if literal.strength else on_other_keyboards(*typed)
         for text in (regrouped_numbers(*typed, is_empty=not literal.strength), *others):
             if text != literal.text and (other := self.trial(text)).strength:
                 return other
-        text = literal.text if literal.strength else in_other_chinese(*typed)
-        return literal if text == literal.text else self.trial(text)
+        if literal.strength or (text := in_other_chinese(*typed)) == literal.text:
+            return literal
+        # A page with half the words, in those characters, is in the visitor's script or Japanese.
+        # Otherwise the converted query is taken, even if it must be relaxed to match.
+        _, half, _, _ = relaxations(literal.root, self._snapshot.stop_words)
+        characters = script_characters(literal.text)
+        is_known = characters and self._rank(And((half, *characters))).first_round
+        return literal if is_known else self.trial(text)
 
     def corrected(self, literal: _Trial) -> _Trial:
         """Respell, complete or split the words that no page has, then the one that helps most."""
