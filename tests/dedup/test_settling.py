@@ -64,11 +64,12 @@ def test_an_untranslated_page_is_kept_under_its_own_language(db, config, own, ot
     assert marks(db) == {other: own}
 
 
-def test_a_departments_folder_is_no_language(db, config):
-    copies = (page(path, ARTICLE, language="en") for path in ("it/desk", "print?id=7"))
+@pytest.mark.parametrize("other", ["print?id=7", "my-team/desk"])
+def test_a_departments_folder_is_no_language(db, config, other):
+    copies = (page(path, ARTICLE, language="en") for path in ("it/desk", other))
     arrive(db, config, *copies, page("", "home", ["it/desk"]))
     recluster_changed(db, config)
-    assert marks(db) == {"print?id=7": "it/desk"}
+    assert marks(db) == {other: "it/desk"}
 
 
 def test_https_is_kept_over_its_more_linked_copy_on_http(db, config):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from webmine.language.hints import names_other_language
+from webmine.language.hints import names_other_language, without_language
 from webmine.store.database import CrawlDb
 from webmine.store.links import scan_pages
 from webmine.store.sketches import ClusterMember
@@ -22,7 +22,6 @@ from webmine.urls.normalize import on_other_scheme
 
 # Another parameter, as in issue.php?id=57, may name what the plain URL shows only for now.
 _VIEW = re.compile(r"(?:post|p|pid|msg|comment|page|start|sort|order|view|display|tab|h|ref)=")
-_CODE = re.compile(r"(?<=/)(?:[a-z]{2}(?:[-_][A-Za-z]{2,4})?|www)[/.]")
 # As often a department, a country or a number as a language.
 _AMBIGUOUS_CODE = re.compile(r"/(?:ca|cs|hr|id|it|no|uk)[/.]")
 
@@ -60,11 +59,11 @@ def _untranslated(members: Sequence[ClusterMember]) -> set[bytes]:
     others = {
         each.id: each.url for each in members if names_other_language(each.url, each.language)
     }
-    own = {_CODE.sub("", each.url) for each in members if others and each.id not in others}
+    own = {without_language(each.url) for each in members if others and each.id not in others}
     return {
         key
         for key, url in others.items()
-        if not _AMBIGUOUS_CODE.search(url) or _CODE.sub("", url) in own
+        if not _AMBIGUOUS_CODE.search(url) or without_language(url) in own
     }
 
 

@@ -22,7 +22,9 @@ _COUNTRIES = {
 }  # fmt: skip
 _LANGUAGE_OF_COUNTRY = {tld: code for code, tlds in _COUNTRIES.items() for tld in tlds.split()}
 
-_TAG = r"([a-z]{2,3})(?:[-_](?:han[st]|latn|cyrl))?(?:[-_](?:[a-z]{2}|419))?"
+_SUBTAGS = r"(?:[-_](?:han[st]|latn|cyrl))?(?:[-_](?:[a-z]{2}|419))?"
+_TAG = rf"([a-z]{{2,3}}){_SUBTAGS}"
+_FOLDER_OR_HOST = re.compile(rf"(?<=/)(?:[a-z]{{2}}{_SUBTAGS}|www)[/.]", re.IGNORECASE)
 _WHOLE_TAG = re.compile(_TAG)
 _PARAMETER = re.compile(rf"(?:^|[&;])(?:hl|lang|language|locale|lng)={_TAG}(?:$|[&;])")
 _FILE_SUFFIX = re.compile(rf"[._]{_TAG}\.(?:html?|php|pdf|txt)$|\.html?\.{_TAG}(?:\.|$)")
@@ -55,6 +57,11 @@ def names_other_language(url: str, language: str) -> bool:
     if not url.startswith("http") or (code := language_code(language)) in ("", "und"):
         return False
     return _url_language(host_of(url), url, code) not in (None, code)
+
+
+def without_language(url: str) -> str:
+    """Return what the URLs of a page's translations have in common."""
+    return _FOLDER_OR_HOST.sub("", url)
 
 
 def _tag(text: str) -> str | None:
