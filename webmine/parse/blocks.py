@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import compress, count
 
@@ -69,6 +69,11 @@ class Blocks:
         if not (names := set(filter(test, set(self.names)))):
             return []
         return list(compress(count(), map(names.__contains__, self.names)))
+
+    def ancestors(self, element: int) -> Iterator[int]:
+        """Yield the elements around one, from the inside out, without the whole page."""
+        while element := self.parents[element]:
+            yield element
 
     def is_linked(self, block: int) -> bool:
         """Whether the block is a link, with little else."""

@@ -48,13 +48,18 @@ _NAMED_DAY = re.compile(
     r"|(?:mo|di|mi|do|fr|sa|so|mon|tue|wed|thu|fri|sat|sun)\W*$",
     re.IGNORECASE,
 )
+_CODE = re.compile("::|=")
 LONGEST_LABEL = 160
 
 
 def name_in(text: str) -> str:
     """Return the name in a line that is marked up as a byline, or "" if it has none."""
     name = _AFTER_NAME.split(BY.sub("", _BEFORE_NAME.sub("", text)), 1)[0].strip(" ,:|→")
-    if 2 < len(name) <= 60 and name.count(" ") < 6 and not (name[0].islower() or "::" in name):
+    if (
+        2 < len(name) <= 60
+        and name.count(" ") < 6
+        and not (name[0].islower() or _CODE.search(name))
+    ):
         return "" if dates_page(name) and name.istitle() and " " not in name else name
     return ""
 
@@ -62,6 +67,13 @@ def name_in(text: str) -> str:
 def is_sentence(text: str) -> bool:
     """A date or a "by" within a sentence belongs to its subject."""
     return text.endswith((".", "。")) and text.count(" ") > 4
+
+
+def is_mention(name: str, line: str) -> bool:
+    """Whether a name stands within a sentence that does not say that it is the author's."""
+    before, _, after = line.partition(name or line)
+    says_so = any(map(BY.match, before.split()[-1:])) or dates_page(line)
+    return bool(before and after and is_sentence(line) and not says_so)
 
 
 def is_byline(line: str, date: str) -> bool:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from webmine.parse.blocks import Blocks
@@ -17,7 +19,10 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HOME = re.compile(r"/|(?:https?:)?//[^/]+/?")
 _APP = re.compile(r"<(?:div .* (?:app|root|q-app)|app-root.*)")
 _SITE_HEADER = any_of("header template")
-_MANUAL = re.compile(r" (?:documentation|reference|manual|docs)$", re.IGNORECASE)
+_MANUAL = re.compile(
+    r" (?:do[ck]umenta\w+|docs|reference|manual|handbook|api|wiki|v?\d[\d.]*)", re.IGNORECASE
+)
+_OWN_PART = any_of("main article")
 _AROUND_CONTENT = any_of("header navigation sidebar footer")
 _CHAPTER_NUMBER = re.compile(r"^[\d.]+\s")
 # Enough for an <h1> to be chosen, unless a heading agrees with the title's other end.
@@ -48,7 +53,7 @@ def find_headline(
     links = blocks.links[:60]
     logos = (text for _, link, text in links if text and _HOME.fullmatch(link.get("href") or ""))
     sites = {_letters(name) for name in (site, *logos, *_section_name(blocks, titles))}
-    sites.update(map(_letters, _names_in_menu(blocks, titles)))
+    sites.update(map(_letters, _names_in_menu(blocks, titles) or _names_in_banner(blocks, titles)))
 
     def names_site(letters: str) -> bool:
         return letters in sites or (len(letters) > 3 and letters in host)
@@ -115,23 +120,47 @@ def _names_in_menu(blocks: Blocks, titles: Iterable[str]) -> list[str]:
     if not (tops and blocks.hints[blocks.parents[tops[0]]] & HINTS["navigation"]):
         return []
     name = blocks.texts[blocks.starts[tops[0]]]
-    longer = [title for title in titles if title != name == _MANUAL.sub("", title)]
+    longer = [title for title in titles if _MANUAL.fullmatch(title.removeprefix(name))]
     return [name, *longer] if longer else []
 
 
+def _names_in_banner(blocks: Blocks, titles: Iterable[str]) -> list[str]:
+    """Return the header's <h1> and the start of "Site - Page", if a menu and "Page" follow."""
+    split = [parts for title in titles if len(parts := _SEPARATOR.split(title)) == 3]
+    if not (split and len(tops := blocks.with_hints(HINTS["title"])) == 1):
+        return []
+    name, around = blocks.texts[at := blocks.starts[tops[0]]], _hints_around(blocks, tops[0])
+    site, _, subject = split[0]
+    if not (site.startswith(name) and around & HINTS["header"]) or around & _OWN_PART:
+        return []
+    later = (each for each in blocks.with_hints(HINTS["heading"]) if each > tops[0])
+    own = next((e for e in later if not _hints_around(blocks, e) & _AROUND_CONTENT), tops[0])
+    menus = (blocks.starts[each] for each in blocks.with_hints(HINTS["navigation"]))
+    is_after_menu = any(at < start < blocks.starts[own] for start in menus)
+    return [name, site] if is_after_menu and blocks.texts[blocks.starts[own]] == subject else []
+
+
 def _follows_site(blocks: Blocks, at: int, titles: Iterable[str]) -> bool:
-    """Whether the heading of <main> ends the title "Site - Page", whose start it does not show."""
+    """Whether the content's heading ends the title "Site - Page", whose start it does not show."""
     letters = _letters(_CHAPTER_NUMBER.sub("", blocks.texts[at]))
     split = (parts for title in titles if len(parts := _SEPARATOR.split(title)) == 3)
-    site, separator, _ = next((each for each in split if _letters(each[2]) == letters), [""] * 3)
-    if not site or site in blocks.texts[at:] or blocks.is_linked(at):
+    site = next((first for first, _, last in split if _letters(last) == letters), None)
+    if site is None or site in blocks.texts[at:] or blocks.is_linked(at):
         return False
-    element, around = blocks.elements[at], 0
-    while element:
-        element, around = blocks.parents[element], around | blocks.hints[element]
-    # Erlang's manuals have no <main>.
-    content = any_of("main content" if separator == " -- " else "main")
-    return bool(around & content) and not around & _AROUND_CONTENT
+    for element in blocks.ancestors(blocks.elements[at]):
+        hints = blocks.hints[element]
+        # An "entry-header" is a post's own.
+        if hints & _OWN_PART:
+            return True
+        if hints & _AROUND_CONTENT or "hero" in blocks.names[element]:
+            return False
+        if hints & HINTS["content"]:
+            return True
+    return False
+
+
+def _hints_around(blocks: Blocks, element: int) -> int:
+    return reduce(or_, (blocks.hints[each] for each in blocks.ancestors(element)), 0)
 
 
 def _heads_route(blocks: Blocks, heading: Headline, title: str) -> bool:

@@ -14,9 +14,10 @@ from webmine.models import LIST_SHARE
 from webmine.parse.blocks import Attributes, Blocks
 from webmine.parse.definitions import defined_terms
 from webmine.parse.directives import follow_refresh, obey_robots
-from webmine.parse.generators import man_page_summary
+from webmine.parse.generators import man_page_names
 from webmine.parse.maintext import NO_SELECTORS, Selectors, main_text
 from webmine.parse.metadata import Metadata
+from webmine.parse.names import HINTS
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
 from webmine.parse.tags import own_tags
 from webmine.parse.teasers import teaser_share
@@ -101,12 +102,13 @@ def read_html_in_stages(
 
 
 def _shown_title(blocks: Blocks) -> str:
-    if at := man_page_summary(blocks):
-        return blocks.texts[at]
+    if man_page := man_page_names(blocks):
+        return blocks.texts[man_page[1]]
     for name, start, end in zip(blocks.names, blocks.starts, blocks.ends, strict=True):
         if name.startswith("<h1"):
             return " ".join(blocks.texts[start:end])
-    return ""
+    headings = blocks.with_hints(HINTS["heading"])
+    return blocks.texts[0] if headings and not blocks.starts[headings[0]] else ""
 
 
 def _read_links(parsed: Parsed, found: list[tuple[LexborNode, Attributes, str]]) -> None:

@@ -69,10 +69,11 @@ class Metadata:
 
     @cached_property
     def headline(self) -> Headline:
-        if at := generators.man_page_summary(self._blocks):
-            name = self._blocks.texts[at].partition(" ")[0]
-            if not self._title or name.lower() in self._title.lower():
-                return Headline(name, at - 1)
+        if man_page := generators.man_page_names(self._blocks):
+            names, at = man_page
+            title = self._title.lower()
+            if not title or any(name in title for name in re.split(",? ", names.lower())):
+                return Headline(names, at - 1)
         title, site = generators.title_and_site(self._generator, self._title, self._blocks)
         titles = chain(self._tags("og:title"), self._data.stated("headline"), [title])
         titles = chain(titles, self._tags("twitter:title", "citation_title", "dc.title"))
@@ -246,7 +247,8 @@ class Metadata:
         return False
 
     def _shown_authors(self) -> Iterator[str]:
-        texts = [_text_of(node) for node, _ in self._labelled(HINTS["author"])]
+        labelled = ((_text_of(node), line) for node, line in self._labelled(HINTS["author"]))
+        texts = [text for text, line in labelled if not bylines.is_mention(text, line)]
         near = self._below_headline[:3]
         texts += [text for text in near if bylines.BY.match(text) and not bylines.is_sentence(text)]
         yield self._reporter()

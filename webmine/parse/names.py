@@ -81,6 +81,8 @@ _SMALL_PRINT = re.compile(
     r"siteSub|catlinks|pageId|docInfo|altlinks|trac-(?:help|modifiedby)|line-numbers-wrapper"
     r"|theme-doc-(?:version-banner|toc-\w+)|bd-header-version-warning"
 )
+# A paragraph of this name is part of an entry in an API reference, and no comment.
+_DISCUSSION = re.compile(r"^(<(?:p|h\d)) discussion$")
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _TAB = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|spoiler", re.IGNORECASE)
 _ANSWER = re.compile(r"faq|answer", re.IGNORECASE)
@@ -95,6 +97,7 @@ _SECTION = re.compile(rf"<div {_DIVISION}$|<(?:div section|section) level\d|<div
 _NAMED_BY_ID = re.compile(r"<(?:div|ul|ol|aside|form|table|td|p|li|a) ")
 _NAMING_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden"})
 _RDOC_MEMBERS = ("method-c-", "method-i-", "attribute-c-", "attribute-i-")
+_LINK_OF_HEADING = 'a.headerlink[href$="#comments"], a.toc-backref'
 _LONGEST_NAME = 200
 
 
@@ -120,7 +123,7 @@ def name_of(node: LexborNode) -> str:
 def _is_named_by(identifier: str, name: str, node: LexborNode) -> bool:
     if identifier != "comments":
         return bool(_NAMED_BY_ID.match(name) and not _SECTION.match(name))
-    is_sphinx = name == "<section " and node.css_first('a.headerlink[href="#comments"]')
+    is_sphinx = name == "<section " and node.css_first(_LINK_OF_HEADING)
     return not (is_sphinx or _SECTION.match(name))
 
 
@@ -147,7 +150,7 @@ def _is_shown_later(name: str, attributes: dict[str, str | None]) -> bool:
 def hints_of(name: str) -> int:
     """Return the ``HINTS`` that a name gives, as bits."""
     hints = 0
-    for token in name.split():
+    for token in _DISCUSSION.sub(r"\1", name).split():
         hints |= _hints_of_token(token)
     return hints
 

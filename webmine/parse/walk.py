@@ -170,6 +170,8 @@ class _Walker:
         ) or (attributes and "itemscope" in attributes and is_hidden(attributes)):
             self.inline(node, depth)
             del parts[start:]
+        elif name in ("sep", "separator") and node.first_child is None:
+            parts.append(" ")  # A style sheet draws it.
         elif not (name and _is_unread(node, name)):
             self.inline(node, depth)
         is_capital = 0 < start < len(parts) and parts[start][:1].isupper()

@@ -6,6 +6,7 @@ import re
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from selectolax.lexbor import LexborHTMLParser
 
 from webmine.models import Fetch
 from webmine.parse.documents.text import parse_text, tidy
@@ -14,6 +15,8 @@ from webmine.parse.results import Parsed
 _FRONT_MATTER = re.compile(r"\s*--- *\n(.*?)^(?:---|\.\.\.) *$", re.DOTALL | re.MULTILINE)
 _STATED_TITLE = re.compile(r"""^title: *(?:"(.*)"|'(.*)'|([^\s>|].*))""", re.MULTILINE)
 _BARE_TAG = re.compile(r"<(?!br>|center>)(\w+)>")
+_COMMENT = re.compile(r"<!--(?:(?!-->).)*-->\s*", re.DOTALL)
+_DUNDER = re.compile(r"__[a-z_]+__")
 _MAX_FRONT_MATTER = 50_000
 _MAX_OPENING = 3000
 _PARSER = MarkdownIt()
@@ -35,10 +38,11 @@ def _title(source: str) -> str:
 
 def _top_heading(source: str) -> str:
     """A logo or badges may stand before it. They may show the title, so then only an h1 counts."""
-    tokens = _PARSER.parse(source)
+    tokens = [each for each in _PARSER.parse(source) if not _COMMENT.fullmatch(each.content)]
     for at, token in enumerate(tokens):
-        if token.tag == "code":
-            break
+        heading = token.type == "html_block" and LexborHTMLParser(token.content).css_first("h1")
+        if heading and (text := " ".join(heading.text(separator=" ").split())):
+            return text
         if token.type == "inline" and (text := _shown(token).strip()):
             tag = tokens[at - 1].tag if token.level == 1 else ""
             return text if tag == "h1" or (tag, at) == ("h2", 1) else ""
@@ -52,7 +56,7 @@ def _shown(line: Token) -> str:
         bare = _BARE_TAG.fullmatch(each.content) if each.type == "html_inline" else None
         if each.type in ("text", "code_inline") or (bare and f"</{bare[1]}>" not in line.content):
             parts.append(each.content)
-        elif each.markup == "__":
+        elif each.markup == "__" and _DUNDER.search(line.content):
             parts.append(each.markup)
         elif each.type == "softbreak" or each.content.startswith("<br"):
             parts.append(" ")

@@ -92,6 +92,7 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
     ):
         kept = markup.by_markup(page)
         additions.add_header_text(page, kept)
+        additions.add_table_rows(page, kept)
     else:
         layout = Layout(page, metadata)
         scores = predict(shipped_network(), layout.features()) if scores is None else scores

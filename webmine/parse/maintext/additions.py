@@ -176,7 +176,10 @@ def add_table_rows(page: Outline, kept: Mask) -> None:
     for table in blocks.with_hints(HINTS["table"]) if blocks.cells else ():
         start, end = blocks.starts[table], blocks.ends[table]
         is_data = start in blocks.cells and end - 1 in blocks.cells
-        if is_data and sum(kept[start:end]) >= _TABLE_SHARE * (end - start):
+        if not is_data or sum(kept[start:end]) < _TABLE_SHARE * (end - start):
+            continue
+        # A table that lays out the page may begin with a menu and end with a footer.
+        if 2 * sum(map(blocks.cells.__contains__, range(start, end))) > end - start:
             kept[start:end] = [True] * (end - start)
 
 

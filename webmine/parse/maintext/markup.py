@@ -27,7 +27,7 @@ _NEAR_BLOCKS = 20
 _MENU_LINKS = 3
 _MENU_LINK_SHARE = 0.6
 _SHORTEST_SENTENCE = 10
-_EQUATION = re.compile(r"\S+ = ")
+_EQUATION = re.compile(r"(?:\S+ ){1,3}= ")
 _BRACKET_IN_CODE = re.compile(r"\w ?[({<]|;")
 _DIVISION = re.compile(r"<(?:section|article)|<div (?:section|chapter|appendix|preface|sect\d)\b")
 # The main text is next to nothing if it is shorter than this, and than this share of the prose.
@@ -180,10 +180,8 @@ def _holds_tab_panels(page: Outline, element: int) -> bool:
 
 def _is_in_running_text(page: Outline, element: int) -> bool:
     """Whether it is in an <article> or among paragraphs and headings, and not mostly links."""
-    blocks, around = page.blocks, set()
+    blocks, around = page.blocks, set(page.blocks.ancestors(element))
     start, end = blocks.starts[element], blocks.ends[element]
-    while element := blocks.parents[element]:
-        around.add(element)
     before = page.elements[max(start - _NEAR_BLOCKS, 0) : start]
     texts = (each for each in before if blocks.hints[each] & any_of("paragraph heading"))
     return page.link_share(start, end) < _MENU_LINK_SHARE and (
