@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import sys
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from scrapy import signals
 from scrapy.core.downloader import Downloader
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.http import Response
     from twisted.internet.defer import Deferred
+
+_T = TypeVar("_T")
 
 
 class TurnDownloader(Downloader):
@@ -96,8 +98,11 @@ class TurnDownloader(Downloader):
     async def _send_scheduled(self, item: FetchItem) -> Response:
         fetcher = self._worker.fetcher
         try:
+            if not item.holds_slot:
+                await self._unless_aborted(lambda _: self._regain_slot(item), item.request)
             if item.host.lost or not self._worker.control.may_request:
                 raise RequestCancelled
+            item.is_sent, self._worker.dispatcher.is_starting = True, False
             item.response = await self._unless_aborted(self._send, item.request)
         except RequestCancelled:
             item.cancel()
@@ -113,10 +118,16 @@ class TurnDownloader(Downloader):
         fetcher.end_download(item, item.response)
         return item.response
 
+    async def _regain_slot(self, item: FetchItem) -> None:
+        await self._worker.slots.acquire(item.host.slot, self._worker.fetcher.take_back)
+        item.holds_slot = True
+        if item.host.parked:
+            raise RequestCancelled
+
     async def _send_direct(self, request: Request) -> Response:
         worker, attempt = self._worker, None
         slot = await worker.slots.of_host(host_of(server_of(request.url)))
-        await worker.slots.acquire(slot)
+        await worker.slots.acquire(slot, worker.fetcher.take_back)
         try:
             response = await self._send(request)
             attempt = attempt_for(request, response)
@@ -128,8 +139,8 @@ class TurnDownloader(Downloader):
             worker.frontier.end_download(slot, attempt)
 
     async def _unless_aborted(
-        self, send: Callable[[Request], Awaitable[Response]], request: Request
-    ) -> Response:
+        self, send: Callable[[Request], Awaitable[_T]], request: Request
+    ) -> _T:
         if self._aborted and self._may_end(request):
             raise RequestCancelled
         self._tasks[task := asyncio.current_task()] = request

@@ -15,7 +15,17 @@ from webmine.crawl.feeder import QueueFeeder
 from webmine.crawl.fetcher import Fetcher
 from webmine.crawl.mining import PageMiner
 from webmine.crawl.plan import CrawlPlan
-from webmine.crawl.requests import FetchItem, Parent, as_fetch, header, holds_secret, page_url
+from webmine.crawl.requests import (
+    FetchItem,
+    Parent,
+    as_fetch,
+    header,
+    holds_secret,
+    is_placeholder,
+    page_url,
+    with_true_charset,
+)
+from webmine.crawl.robots import RobotsCache
 from webmine.crawl.spider_requests import SpiderRequests
 from webmine.frontier.outcome import is_transient_status
 from webmine.frontier.redirects import REDIRECT_STATUSES
@@ -38,9 +48,10 @@ class Dispatcher:
         feeder: QueueFeeder,
         spider_requests: SpiderRequests,
         miner: PageMiner,
+        robots: RobotsCache,
     ) -> None:
         self.is_starting = True
-        """No queued request has gone out yet, so a direct download counts as one for a seed."""
+        """No queued request has gone out yet, so whatever the spider asks for counts as a seed."""
         self.mining: set[asyncio.Future[Any]] = set()
         """The pages that are being mined outside the item pipelines."""
         self._crawler = crawler
@@ -50,13 +61,16 @@ class Dispatcher:
         self._feeder = feeder
         self._spider_requests = spider_requests
         self._miner = miner
+        self._robots = robots
         self._resent: WeakKeyDictionary[Request, FetchItem] = WeakKeyDictionary()
 
     def enqueue(self, request: Request) -> bool:
         if item := self._resent.pop(request, None):
             self._fetcher.follow_up(item, request)
             return True
-        return not self._control.error and self._spider_requests.enqueue(request)
+        if self._control.error:
+            return False
+        return self._spider_requests.enqueue(request, is_starting=self.is_starting)
 
     def next_request(self) -> Request | None:
         # Where the numbers agree by chance, the scheduler's watch collects a moment later.
@@ -69,7 +83,7 @@ class Dispatcher:
         scheduled = self._fetcher.next_request()
         self._feeder.refill()
         if item := self._fetcher.item_of(scheduled):
-            self.is_starting = False
+            self.is_starting &= item.visit.record.given
             if not item.visit.record.request:
                 item.request.errback = self._crawler.spider.failed  # type: ignore[union-attr]
         return scheduled
@@ -84,6 +98,7 @@ class Dispatcher:
                     unstored.descend(result, request)
                 self._mine(request, result)
             return
+        self.is_starting = False
         # A middleware may have answered or refused, so that the server was never asked.
         self._fetcher.end_download(item, None)
         if not item.visit.record.request:
@@ -113,8 +128,7 @@ class Dispatcher:
     def _mine(self, request: Request, response: object) -> asyncio.Future[bool] | None:
         if not hasattr(response, "body"):  # It has failed, or gone into a file.
             return None
-        # With neither, it only stands in for a download that a middleware has skipped.
-        if not (isinstance(response, Response) and (response.body or response.headers)):
+        if not isinstance(response, Response) or is_placeholder(response):
             return None
         # A handler that drives a browser follows redirects and clicks by itself.
         has_moved = response.url.partition("#")[0] != request.url.partition("#")[0]
@@ -124,7 +138,11 @@ class Dispatcher:
             return None
         if holds_secret(header(response, "Location") or ""):
             return None
-        fetch, depth = as_fetch(url, response, self._plan.batch), request.meta.get("depth", 0)
+        robots = has_moved and not request.meta.get("dont_obey_robotstxt") and self._robots.get(url)
+        if robots and robots.rules.refusal(url):
+            return None
+        fetch = as_fetch(url, with_true_charset(response), self._plan.batch)
+        depth = request.meta.get("depth", 0)
         return self._track(self._miner.mine_response(fetch, depth, follow=self._plan.follows_links))
 
     def _track(self, work: Coroutine[Any, Any, _T]) -> asyncio.Task[_T]:

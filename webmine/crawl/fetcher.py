@@ -35,7 +35,7 @@ from webmine.frontier.outcome import (
     Outcome,
     is_restricted,
 )
-from webmine.frontier.politeness import Parking, ParkingPolicy
+from webmine.frontier.politeness import Parking, ParkingPolicy, Slot
 from webmine.frontier.queues import Frontier
 from webmine.frontier.retry import Attempt, RetryPolicy
 from webmine.frontier.url_record import UrlRecord
@@ -106,7 +106,7 @@ class Fetcher:
                 else self._begin(host)
             )
             if item:
-                item.holds_slot = True
+                item.holds_slot, item.is_sent = True, False
                 frontier.begin_download(host)
                 self._in_flight[item.request] = item
                 return item.request
@@ -128,6 +128,13 @@ class Fetcher:
             self._visits.abandon(item.visit)
         else:
             self._frontier.add_followup(item.host, item)
+
+    def take_back(self, slot: Slot) -> None:
+        """Free a place that a request holds unsent. Its middlewares may await a download."""
+        for item in self._in_flight.values():
+            if item.host.slot is slot and item.holds_slot and not item.is_sent:
+                self.end_download(item, None)
+                return
 
     def end_download(self, item: FetchItem, result: Response | BaseException | None) -> None:
         """Call this the moment that a download ends, or with None if there was none."""

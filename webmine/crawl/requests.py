@@ -8,11 +8,12 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from http import HTTPStatus
 from string import punctuation
 from urllib.parse import quote_from_bytes
 
 from scrapy.exceptions import IgnoreRequest
-from scrapy.http import Request, Response
+from scrapy.http import Request, Response, TextResponse
 
 from webmine.config import Config
 from webmine.crawl.item import PageItem
@@ -26,6 +27,7 @@ from webmine.frontier.url_record import UrlRecord
 from webmine.handlers.echoes import ECHOED, masked
 from webmine.handlers.failures import for_scrapy
 from webmine.models import Fetch
+from webmine.parse.encoding import corrected_type
 from webmine.urls.normalize import SCHEMES, origin_of, resolve
 from webmine.urls.robots import RobotsRules
 
@@ -84,6 +86,8 @@ class FetchItem:
     request: Request
     robots: Robots
     holds_slot: bool = False
+    is_sent: bool = False
+    """Until it is, the middlewares run, and its place on the slot may be taken back."""
     attempts: int = 1
     response: Response | None = None
     """As the server sent it, before any middleware."""
@@ -184,6 +188,24 @@ def attempt_for(request: Request, result: Response | BaseException) -> Attempt:
 def header(response: Response, name: str) -> str | None:
     value = response.headers.get(name)
     return None if value is None else _text(name, value)
+
+
+def is_placeholder(response: Response) -> bool:
+    """Whether it stands in for a page that a middleware or a handler has not downloaded."""
+    lacks_body = response.status == HTTPStatus.OK and header(response, "Content-Length") != "0"
+    return not response.body and (lacks_body or not response.headers)
+
+
+def with_true_charset(response: Response) -> Response:
+    """A handler that drives a browser encodes the page anew, whatever it declares."""
+    if not isinstance(response, TextResponse) or response.body.isascii():
+        return response
+    stated = header(response, "Content-Type") or "text/html"
+    if (true := corrected_type(response.body, stated, response.encoding)) == stated:
+        return response
+    headers = response.headers.copy()
+    headers["Content-Type"] = true
+    return response.replace(headers=headers)
 
 
 def as_fetch(url: str, response: Response, batch: str) -> Fetch:

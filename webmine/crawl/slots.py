@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
+from collections.abc import Callable
 
 from webmine.config import Config
 from webmine.errors import FetchError
@@ -50,7 +51,7 @@ class SlotTable:
         held = self._frontier.hosts.get(host_id(host))
         return held.slot if held else self.named(await self.name_for(host))
 
-    async def acquire(self, slot: Slot) -> None:
+    async def acquire(self, slot: Slot, make_room: Callable[[Slot], None]) -> None:
         """Begin a download on the slot as soon as it is ready, ahead of the queued URLs."""
         self._frontier.wait_for_slot(slot)
         begun = False
@@ -58,6 +59,8 @@ class SlotTable:
             async with self._lines.setdefault(slot, asyncio.Lock()):
                 while (pause := slot.ready_at - time.monotonic()) > 0 or slot.active >= slot.limit:
                     await asyncio.sleep(max(pause, _POLL_SECONDS))
+                    if slot.active >= slot.limit:
+                        make_room(slot)
             begun = True
         finally:
             self._frontier.stop_waiting(slot, begin=begun)

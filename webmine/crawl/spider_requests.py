@@ -112,7 +112,7 @@ class SpiderRequests:
     def set_parent(self, request: Request, parent: Parent) -> None:
         self._parents[request] = parent
 
-    def enqueue(self, request: Request) -> bool:
+    def enqueue(self, request: Request, *, is_starting: bool) -> bool:
         """Return False for a request that is known to be a duplicate."""
         stats, parent = self._crawler.stats, self._parents.pop(request, None)
         record_id = self._id_of(request, parent)
@@ -129,7 +129,7 @@ class SpiderRequests:
                 self._parents_of_unstored.add(parent.id)
             return True
         server, order = server_of(request.url), next(self._order)
-        seed = parent is not None and parent.starts(server)
+        seed = parent.starts(server) if parent else is_starting
         record = UrlRecord(record_id, server, seed=seed, request=sealed)
         record.key, record.order = (
             -request.priority,

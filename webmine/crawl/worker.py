@@ -100,7 +100,7 @@ class CrawlWorker:
             requests.cookies.load,
         )
         self.dispatcher = Dispatcher(
-            crawler, plan, control, fetcher, self.feeder, requests, self.miner
+            crawler, plan, control, fetcher, self.feeder, requests, self.miner, self.robots
         )
         self._loops: list[asyncio.Task[None]] = []
 

@@ -42,11 +42,21 @@ def decode(body: bytes, content_type: str | None = None, *, markup: bool = False
     """Decode by the byte order mark, else the header, else a declaration, else detection."""
     if body.startswith(_UTF_32_BOMS):
         return Decoded(body.decode("utf-32", "replace"), "utf-32", "bom")
-    encoding, source = _choose(body, content_type, markup)
+    encoding, source = _stated(body, content_type, markup) or (_detect(body), "detected")
     return Decoded(whatwg.decode(body, encoding).lstrip("\ufeff"), encoding.lower(), source)
 
 
-def _choose(body: bytes, content_type: str | None, markup: bool) -> tuple[str, str]:
+def corrected_type(body: bytes, content_type: str, label: str) -> str:
+    """Return a Content-Type that overrules a page's declaration, if it is in *label* instead."""
+    # Any bytes can be read as windows-1252, so that may be only a guess.
+    if (true := whatwg.resolve_label(label)) in (None, "windows-1252"):
+        return content_type
+    stated = _stated(body, content_type, markup=True)
+    is_wrong = stated and stated[0] != true
+    return f"{content_type.partition(';')[0]}; charset={true}" if is_wrong else content_type
+
+
+def _stated(body: bytes, content_type: str | None, markup: bool) -> tuple[str, str] | None:
     if marked := whatwg.bom_encoding(body):
         return marked[0], "bom"
     label = _CHARSET.search(content_type or "")
@@ -54,7 +64,7 @@ def _choose(body: bytes, content_type: str | None, markup: bool) -> tuple[str, s
         return named, "header"
     if markup and (declared := _declared(body[:_PRESCAN_BYTES].lower().decode("latin-1"))):
         return declared, "meta"
-    return _detect(body), "detected"
+    return None
 
 
 def _declared(start: str) -> str | None:

@@ -1,0 +1,118 @@
+"""The add-on beside components that do what well-known plug-ins do."""
+
+import pytest
+
+from tests.support.project import Project
+from tests.support.site import Reply, html
+from tests.support.stored import pages_by_path
+
+pytestmark = pytest.mark.slow
+
+SPIDERS = """
+import asyncio
+import scrapy
+from scrapy.http import HtmlResponse
+
+class Token:
+    def __init__(self, crawler):
+        self.crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        return cls(crawler)
+
+    async def process_request(self, request):
+        if "/page" in request.url:
+            await self.crawler.engine.download_async(scrapy.Request(self.crawler.spider.url))
+
+class Bulk:
+    def open_spider(self):
+        self.full = asyncio.Barrier(3)
+
+    async def process_item(self, item):
+        await self.full.wait()
+        return item
+
+class Browser:
+    def process_response(self, request, response):
+        if "headers-only" in request.meta:
+            return response.replace(body=b"")
+        if response.url.endswith("page0"):
+            body = response.text + "\\u2603"
+            return HtmlResponse(response.url, headers=response.headers, body=body, encoding="utf-8")
+        return response.replace(url=response.url.replace("page1", "private"))
+
+class Pages(scrapy.Spider):
+    name = "pages"
+
+    async def start(self):
+        for number in range(6):
+            yield scrapy.Request(f"{self.url}page{number}")
+
+    def parse(self, response):
+        yield {"url": response.url}
+
+class Twice(Pages):
+    name = "twice"
+
+    def parse(self, response):
+        if response.url.endswith("page2") and "headers-only" not in response.meta:
+            yield response.request.replace(dont_filter=True, meta={"headers-only": True})
+
+class Queued(scrapy.Spider):
+    name = "queued"
+
+    async def start(self):
+        self.waiting = [self.url]
+        self.crawler.signals.connect(self.poll, scrapy.signals.spider_idle)
+        return
+        yield
+
+    def poll(self):
+        if self.waiting:
+            self.crawler.engine.crawl(scrapy.Request(self.waiting.pop()))
+            raise scrapy.exceptions.DontCloseSpider
+
+    def parse(self, response):
+        yield {"url": response.url}
+"""
+
+
+def project_with(webmine, table, component):
+    settings = f"WEBMINE_INDEX = False\n{table} = {{'shop.spiders.own.{component}': 500}}"
+    return Project(webmine, SPIDERS, settings)
+
+
+@pytest.mark.parametrize(("delay", "at_once"), [(0.05, 1), (0, 3)])
+def test_a_middleware_may_await_a_download_from_the_same_host(webmine, serve, delay, at_once):
+    project = project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Token")
+    site = serve(lambda hit: html(hit.path))
+    limits = f"-sDOWNLOAD_DELAY={delay}", f"-sCONCURRENT_REQUESTS_PER_DOMAIN={at_once}"
+    robots = f"-sROBOTSTXT_OBEY={bool(delay)}"
+    project.crawl("pages", "out", f"-aurl={site.url()}", *limits, robots)
+    assert len(project.items("out")) == site.paths.count("/") == 6
+    assert not delay or min(site.gaps) >= delay
+
+
+def test_a_pipeline_may_hold_items_until_it_has_several(webmine, serve):
+    project, site = project_with(webmine, "ITEM_PIPELINES", "Bulk"), serve(lambda hit: html("a"))
+    project.crawl("pages", "out", f"-aurl={site.url()}", "-sDOWNLOAD_DELAY=0.01")
+    assert len(project.items("out")) == 6
+
+
+def test_what_a_browser_or_an_api_brings_is_stored_as_the_spider_reads_it(webmine, serve, db):
+    latin = Reply("<p>café".encode("latin-1"), headers={"Content-Type": "text/html; charset=l1"})
+    routes = {f"/page{n}": html("Tides") for n in range(1, 6)}
+    site = serve(routes | {"/page0": latin, "/robots.txt": "User-agent: *\nDisallow: /private"})
+    project = project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Browser")
+    project.crawl("twice", "out", f"-aurl={site.url()}")
+    pages = pages_by_path(db)
+    assert pages["/page0"].text == "café☃"
+    assert (site.paths.count("/page2"), pages["/page2"].title) == (2, "Tides")
+    assert "/private" not in pages
+
+
+def test_the_first_urls_from_a_queue_are_seeds(webmine, serve):
+    project, site = Project(webmine, SPIDERS, "WEBMINE_INDEX = False"), serve({"/": html("home")})
+    project.crawl("queued", "out", f"-aurl={site.url()}")
+    assert len(project.items("out")) == 1
