@@ -49,6 +49,7 @@ def test_a_table_that_lays_out_the_page_does_not_keep_its_menu():
 def test_a_page_without_a_title_is_named_by_the_heading_that_opens_it():
     assert parse("<title></title><h2>Tides</h2><p>They come and go.").title == "Tides"
     assert parse("<p>They come and go.<h2>See also</h2>").title != "See also"
+    assert parse("<p class=MsoTitle>Minutes<h1>Apologies</h1><p>None.").title == "Minutes"
 
 
 @pytest.mark.parametrize(

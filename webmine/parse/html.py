@@ -105,7 +105,7 @@ def _shown_title(blocks: Blocks) -> str:
     if man_page := man_page_names(blocks):
         return blocks.texts[man_page[1]]
     for name, start, end in zip(blocks.names, blocks.starts, blocks.ends, strict=True):
-        if name.startswith("<h1"):
+        if name.startswith(("<h1", "<p MsoTitle")):
             return " ".join(blocks.texts[start:end])
     headings = blocks.with_hints(HINTS["heading"])
     return blocks.texts[0] if headings and not blocks.starts[headings[0]] else ""
