@@ -56,6 +56,8 @@ def test_a_page_without_a_title_is_named_by_the_heading_that_opens_it():
     ("line", "author"),
     [
         ("This opens the <span class=writer>Styles Deck</span> on the right.", ""),
+        ("May 5, 2024 | <span class=author>Ann Smith</span> | 10:30 a.m.", "Ann Smith"),
+        ("By our correspondent <span class=author>Ann Smith</span> in New York.", "Ann Smith"),
         ("di(j) = |t(j) - t(i)|", ""),
         ("This guide is by <span class=author>Ann Smith</span> and her class.", "Ann Smith"),
     ],
@@ -97,6 +99,9 @@ def test_odoc_keeps_its_preamble_and_each_declaration():
         ("Acme - Fees", "<article><header class=entry-header><h1>Fees</h1></header>", "Fees"),
         ("Acme - Fees", "<div id=content><h1>Fees</h1></div>", "Fees"),
         ("About - Acme", "<main><div class=hero><h1>Acme</h1></div></main>", "About"),
+        ("About - Acme", "<header><div class=content><h1>Acme</h1></div></header>", "About"),
+        ("Acme - Fees", "<div id=__next><div id=content><h1>Fees</h1></div></div>", "Fees"),
+        ("Acme - A - B", f"<header><h1>Acme</h1></header>{MENU}<h2>A - B</h2>", "A - B"),
         ("Acme (2.1) - Fees", f"<header><h1>Acme</h1></header>{MENU}<h2>Fees</h2>", "Fees"),
         (
             "Fees - Acme",

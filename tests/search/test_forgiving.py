@@ -352,7 +352,7 @@ def test_auto_finds_a_word_that_only_a_comment_has():
         page(
             "zh",
             "你好。",
-            full_text="你好。\n请先重建数据库，然后再启动。\n请立即登录！",
+            full_text="你好。\n请先重建数据库。\n请立即登录！",
             language="zh",
         ),
     ]
@@ -475,7 +475,7 @@ def test_auto_converts_to_the_usual_chinese_word():
         search = Searcher(config).search
         assert search("網路", "auto").searched == "网络"
         assert search("管理介面", "auto").searched == "管理界面"
-        for query in ("圖書館", "貓", "軟體 -網絡"):
+        for query in ("圖書館", "貓", "軟體 -網絡", "图书館"):
             assert names(search(query, "auto")) == ["stray"], query
 
 
@@ -488,6 +488,13 @@ def test_auto_leaves_japanese_as_it_is_beside_chinese():
         for query in ("開館時間", "開館時間は何時ですか", "開館 時間 計劃 lang:ja"):
             found = Searcher(config).search(query, "auto")
             assert (names(found), found.searched) == (["ja"], None), query
+        assert names(Searcher(config).search("圖書館開館時間", "auto")) == ["zh"]
+
+
+def test_auto_converts_to_the_chinese_that_a_page_has_whole():
+    pages = [page(n, "裝置和檔案，處置檔名。", language="zh") for n in range(3)]
+    with indexed([*pages, page("whole", "設備文件。", language="zh")]) as config:
+        assert names(Searcher(config).search("设备文件", "auto")) == ["whole"]
 
 
 def test_auto_drops_korean_particles_and_question_words():

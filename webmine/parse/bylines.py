@@ -72,8 +72,10 @@ def is_sentence(text: str) -> bool:
 def is_mention(name: str, line: str) -> bool:
     """Whether a name stands within a sentence that does not say that it is the author's."""
     before, _, after = line.partition(name or line)
-    says_so = any(map(BY.match, before.split()[-1:])) or dates_page(line)
-    return bool(before and after and is_sentence(line) and not says_so)
+    if not (after and before.rstrip()[-1:].isalpha() and is_sentence(line)):
+        return False
+    says_by = any(map(BY.match, (line, name, before.split()[-1])))
+    return not (says_by or dates_page(line) or date_in_text(line))
 
 
 def is_byline(line: str, date: str) -> bool:

@@ -22,6 +22,7 @@ _SITE_HEADER = any_of("header template")
 _MANUAL = re.compile(
     r" (?:do[ck]umenta\w+|docs|reference|manual|handbook|api|wiki|v?\d[\d.]*)", re.IGNORECASE
 )
+_HERO = re.compile(r"\b(?:hero|jumbotron)(?![a-z])")
 _OWN_PART = any_of("main article")
 _AROUND_CONTENT = any_of("header navigation sidebar footer")
 _CHAPTER_NUMBER = re.compile(r"^[\d.]+\s")
@@ -126,7 +127,7 @@ def _names_in_menu(blocks: Blocks, titles: Iterable[str]) -> list[str]:
 
 def _names_in_banner(blocks: Blocks, titles: Iterable[str]) -> list[str]:
     """Return the header's <h1> and the start of "Site - Page", if a menu and "Page" follow."""
-    split = [parts for title in titles if len(parts := _SEPARATOR.split(title)) == 3]
+    split = [parts for title in titles if len(parts := _SEPARATOR.split(title, 1)) > 1]
     if not (split and len(tops := blocks.with_hints(HINTS["title"])) == 1):
         return []
     name, around = blocks.texts[at := blocks.starts[tops[0]]], _hints_around(blocks, tops[0])
@@ -147,16 +148,18 @@ def _follows_site(blocks: Blocks, at: int, titles: Iterable[str]) -> bool:
     site = next((first for first, _, last in split if _letters(last) == letters), None)
     if site is None or site in blocks.texts[at:] or blocks.is_linked(at):
         return False
+    is_in_content = False
     for element in blocks.ancestors(blocks.elements[at]):
         hints = blocks.hints[element]
         # An "entry-header" is a post's own.
         if hints & _OWN_PART:
             return True
-        if hints & _AROUND_CONTENT or "hero" in blocks.names[element]:
+        # Further out, a name such as "sidebar-right" is a wrapper's.
+        is_frame = hints & _AROUND_CONTENT and (not is_in_content or hints & HINTS["template"])
+        if is_frame or _HERO.search(blocks.names[element]):
             return False
-        if hints & HINTS["content"]:
-            return True
-    return False
+        is_in_content = is_in_content or bool(hints & HINTS["content"])
+    return is_in_content
 
 
 def _hints_around(blocks: Blocks, element: int) -> int:

@@ -36,6 +36,11 @@ class Term:
     variant_stems: tuple[str, ...] = ()
     variant_phrases: tuple[tuple[str, ...], ...] = ()
 
+    @classmethod
+    def of_phrases(cls, phrases: Sequence[tuple[str, ...]]) -> Term:
+        """Return the term that a page has with any of these, word for word."""
+        return cls("", variant_phrases=tuple(phrases))
+
     def clause(self, *, margin: bool) -> Clause:
         """Return the pages that have the term, with or without those that have it in a menu."""
         around = [Field.MARGIN] * (margin and self.field is None)

@@ -42,6 +42,6 @@ def _lines_with(page: Candidate, forms: Sequence[Term]) -> Iterator[str]:
 
 
 def _is_sentence(line: str) -> bool:
-    """In a script without spaces, a word has about two characters."""
-    words = sum(0.5 if is_unspaced(word) else 1 for word in find_words(line))
+    """In a script without spaces, a word has one or two characters."""
+    words = sum(0.75 if is_unspaced(word) else 1 for word in find_words(line))
     return words >= _WORDS_IN_SENTENCE and _SENTENCE_END.search(line) is not None

@@ -124,7 +124,7 @@ class Plan:
 
     def forms(self, phrase: Phrase) -> list[Term]:
         """Return the ways in which a page may have a phrase that was typed without quotes."""
-        return [Term("", variant_phrases=tuple(_spellings(phrase))), self._joined(phrase)]
+        return [Term.of_phrases(_spellings(phrase)), self._joined(phrase)]
 
     def _joined(self, phrase: Phrase) -> Term:
         """Return "wifi" for "wi-fi", and 1842 for 1,842. 3.12 is not 312."""

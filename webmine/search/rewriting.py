@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 import regex
 
-from webmine.search.engine import Clause
+from webmine.search.engine import Clause, all_of
 from webmine.search.expansion import Term, looked_up
 from webmine.search.numbers import hyphenated, number_key, same_numbers, typed_numbers
-from webmine.search.query import Node, Phrase, Query
+from webmine.search.query import Query
 from webmine.search.snapshot import Snapshot
 from webmine.search.spelling import MAX_CORRECTIONS, replaced
 from webmine.search.variants import NUMBER
@@ -71,36 +71,34 @@ def in_other_chinese(text: str, query: Query, snapshot: Snapshot) -> str:
         return text
     starts = {start for start, _ in query.loose_words}
     words = {found.span(): found[0] for found in _HAN.finditer(text) if found.start() in starts}
-    if not words:
+    # Most words have two characters. A page with them all is in the visitor's script, or Japanese.
+    each_word = map(_pairs, words.values())
+    typed = [pair for pairs in each_word for pair in (*pairs[::2], pairs[-1])][:_PAIRS_COMPARED]
+    if not typed or snapshot.doc_freq(all_of(*map(_in_text, typed))):
         return text
 
-    def rarity(form: Iterable[str]) -> tuple[int, int]:
-        """How many of its pairs of characters no page has, and then how few pages have them."""
-        pieces = (each for word in map(split_words, form) for each in _pairs(word))
-        pages = [snapshot.doc_freq(_anywhere(each)) for each in islice(pieces, _PAIRS_COMPARED)]
-        return pages.count(0), -sum(pages)
+    def rarity(convert: Callable[[str], str]) -> tuple[int, int, int]:
+        """Count the pairs that no page has, then the pages with it whole, then with its pairs."""
+        forms = list(map(convert, words.values()))[:_PAIRS_COMPARED]
+        pairs = [pair for form in forms for pair in _pairs(form)][:_PAIRS_COMPARED]
+        pages = [snapshot.doc_freq(_in_text(pair)) for pair in pairs]
+        whole = all_of(*(_in_text(tuple(split_words(form))) for form in forms))
+        return pages.count(0), -snapshot.doc_freq(whole), -sum(pages)
 
-    converters = [_converter(name).convert for name in _CHINESE_CONVERSIONS]
-    convert = min(converters, key=lambda each: rarity(map(each, words.values())))
-    if rarity(map(convert, words.values()))[0] >= rarity(words.values())[0]:
+    convert = min((_converter(name).convert for name in _CHINESE_CONVERSIONS), key=rarity)
+    if rarity(convert)[0] >= rarity(str)[0]:
         return text
     words |= {found.span(): found[0] for found in _EXCLUDED_HAN.finditer(text)}
     return replaced(text, {span: convert(word) for span, word in words.items()})
 
 
-def script_characters(text: str) -> list[Node]:
-    """Return a query for each character that is written otherwise in the other Chinese script."""
-    characters = dict.fromkeys(split_words("".join(_HAN.findall(text)))[:_PAIRS_COMPARED])
-    simplified, traditional = _converter("t2s").convert, _converter("s2tw").convert
-    return [Phrase((c,), bare=True) for c in characters if simplified(c) != traditional(c)]
+def _pairs(word: str) -> list[tuple[str, ...]]:
+    characters = split_words(word)
+    return list(pairwise(characters)) or [tuple(characters)]
 
 
-def _pairs(characters: list[str]) -> Iterable[tuple[str, ...]]:
-    return pairwise(characters) if characters[1:] else [tuple(characters)]
-
-
-def _anywhere(words: tuple[str, ...]) -> Clause:
-    return Term("", variant_phrases=(words,)).clause(margin=False)
+def _in_text(words: tuple[str, ...]) -> Clause:
+    return Term.of_phrases([words]).clause(margin=False)
 
 
 @cache

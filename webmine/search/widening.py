@@ -14,16 +14,11 @@ import regex
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
 from webmine.search.members import members_apart
 from webmine.search.numbers import has_number
-from webmine.search.query import OPTION, And, Node, Not, Word, parse_query, required_parts
+from webmine.search.query import OPTION, Node, Not, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
 from webmine.search.relaxation import is_loose, relaxations, without_endings, without_stop_words
 from webmine.search.results import Note
-from webmine.search.rewriting import (
-    in_other_chinese,
-    on_other_keyboards,
-    regrouped_numbers,
-    script_characters,
-)
+from webmine.search.rewriting import in_other_chinese, on_other_keyboards, regrouped_numbers
 from webmine.search.snapshot import Snapshot
 from webmine.search.spelling import (
     FAR_COMMONER,
@@ -208,14 +203,9 @@ class _Widener:
         for text in (regrouped_numbers(*typed, is_empty=not literal.strength), *others):
             if text != literal.text and (other := self.trial(text)).strength:
                 return other
-        if literal.strength or (text := in_other_chinese(*typed)) == literal.text:
-            return literal
-        # A page with half the words, in those characters, is in the visitor's script or Japanese.
-        # Otherwise the converted query is taken, even if it must be relaxed to match.
-        _, half, _, _ = relaxations(literal.root, self._snapshot.stop_words)
-        characters = script_characters(literal.text)
-        is_known = characters and self._rank(And((half, *characters))).first_round
-        return literal if is_known else self.trial(text)
+        # A Chinese sentence seldom matches whole, so it is taken even if it must be relaxed.
+        text = literal.text if literal.strength else in_other_chinese(*typed)
+        return literal if text == literal.text else self.trial(text)
 
     def corrected(self, literal: _Trial) -> _Trial:
         """Respell, complete or split the words that no page has, then the one that helps most."""

@@ -11,11 +11,11 @@ from selectolax.lexbor import LexborHTMLParser
 from webmine.models import Fetch
 from webmine.parse.documents.text import parse_text, tidy
 from webmine.parse.results import Parsed
+from webmine.parse.walk import read_blocks
 
 _FRONT_MATTER = re.compile(r"\s*--- *\n(.*?)^(?:---|\.\.\.) *$", re.DOTALL | re.MULTILINE)
 _STATED_TITLE = re.compile(r"""^title: *(?:"(.*)"|'(.*)'|([^\s>|].*))""", re.MULTILINE)
 _BARE_TAG = re.compile(r"<(?!br>|center>)(\w+)>")
-_COMMENT = re.compile(r"<!--(?:(?!-->).)*-->\s*", re.DOTALL)
 _DUNDER = re.compile(r"__[a-z_]+__")
 _MAX_FRONT_MATTER = 50_000
 _MAX_OPENING = 3000
@@ -38,10 +38,10 @@ def _title(source: str) -> str:
 
 def _top_heading(source: str) -> str:
     """A logo or badges may stand before it. They may show the title, so then only an h1 counts."""
-    tokens = [each for each in _PARSER.parse(source) if not _COMMENT.fullmatch(each.content)]
+    tokens = _PARSER.parse(source)
     for at, token in enumerate(tokens):
         heading = token.type == "html_block" and LexborHTMLParser(token.content).css_first("h1")
-        if heading and (text := " ".join(heading.text(separator=" ").split())):
+        if heading and (text := " ".join(read_blocks(heading).texts)):
             return text
         if token.type == "inline" and (text := _shown(token).strip()):
             tag = tokens[at - 1].tag if token.level == 1 else ""
