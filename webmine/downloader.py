@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import sys
+import time
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -98,11 +99,14 @@ class TurnDownloader(Downloader):
     async def _send_scheduled(self, item: FetchItem) -> Response:
         fetcher = self._worker.fetcher
         try:
+            if item.host.slot.ready_at > time.monotonic():
+                # The server has asked for a pause while the middlewares ran.
+                fetcher.end_download(item, None)
             if not item.holds_slot:
                 await self._unless_aborted(lambda _: self._regain_slot(item), item.request)
             if item.host.lost or not self._worker.control.may_request:
                 raise RequestCancelled
-            item.is_sent, self._worker.dispatcher.is_starting = True, False
+            item.is_sent = True
             item.response = await self._unless_aborted(self._send, item.request)
         except RequestCancelled:
             item.cancel()
@@ -154,9 +158,7 @@ class TurnDownloader(Downloader):
     async def _send(self, request: Request) -> Response:
         meta, item = request.meta, self._worker.fetcher.item_of(request)
         # These are taken out again, or a redirect would inherit them.
-        meta.setdefault(
-            SEED, item.visit.record.given if item else self._worker.dispatcher.is_starting
-        )
+        meta.setdefault(SEED, item.visit.record.given if item else self._serves_seed(request))
         meta[PLAIN] = self._plain
         try:
             # A project may have download handlers of its own, which know nothing of the guard.
@@ -172,6 +174,11 @@ class TurnDownloader(Downloader):
             raise for_scrapy(error) from None
         finally:
             del meta[SEED], meta[PLAIN]
+
+    def _serves_seed(self, request: Request) -> bool:
+        """Whether a direct download is made by start(), or for a start request to its server."""
+        worker = self._worker
+        return worker.dispatcher.is_starting or worker.fetcher.has_seed_at(server_of(request.url))
 
     def _skips_slot(self, request: Request, item: FetchItem | None) -> bool:
         if self._needs_slots or "delay" in request.meta or "delayed" in request.meta:

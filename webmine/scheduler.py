@@ -80,6 +80,7 @@ class FrontierScheduler(BaseScheduler):
             await asyncio.sleep(_WATCH_SECONDS)
             # The engine asks for no request while it is paused or full.
             worker.dispatcher.collect()
+            worker.fetcher.unblock()
         await asyncio.sleep(0 if worker.control.error else GRACE_SECONDS)
         downloader, quiet = self._crawler.engine.downloader, 0.0
         while True:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support.documents import parse
 from tests.support.site import prose
-from webmine.parse.encoding import decode
+from webmine.parse.encoding import corrected_type, decode
 from webmine.parse.results import MAX_LINKS
 from webmine.parse.tree import build_tree
 from webmine.urls.normalize import resolve
@@ -267,3 +267,17 @@ def test_a_link_of_several_lines_has_only_its_own_text(before, link):
 )
 def test_touching_elements_are_two_words_if_the_second_has_a_capital(markup, text):
     assert parse(f"<div>{markup}</div>").full_text == text
+
+
+@pytest.mark.parametrize(
+    ("actual", "stated", "label", "corrected"),
+    [
+        ("utf-8", "koi8-r", "utf-8", "UTF-8"),
+        ("cp1251", "utf-8", "cp1251", "windows-1251"),
+        ("cp1251", "cp1251", "utf-8", "cp1251"),
+        ("utf-8", "utf-8", "cp1251", "utf-8"),
+    ],
+)
+def test_a_declaration_is_corrected_only_if_the_bytes_agree(actual, stated, label, corrected):
+    found = corrected_type("Приливы".encode(actual), f"text/html; charset={stated}", label)
+    assert found == f"text/html; charset={corrected}"

@@ -25,6 +25,45 @@ class Token:
         if "/page" in request.url:
             await self.crawler.engine.download_async(scrapy.Request(self.crawler.spider.url))
 
+class Login(Token):
+    done = None
+
+    async def process_request(self, request):
+        if "/page" in request.url:
+            if not self.done:
+                self.done = self.crawler.spider.done = asyncio.Event()
+                spider = self.crawler.spider
+                self.crawler.engine.crawl(scrapy.Request(spider.url, spider.logged_in, priority=1))
+            await self.done.wait()
+
+class Api(Token):
+    async def process_request(self, request):
+        if not request.url.startswith(api := self.crawler.spider.api):
+            await self.crawler.engine.download_async(scrapy.Request(api))
+
+class Lured(Token):
+    async def process_request(self, request):
+        if request.url == "data:,seed":
+            engine, url = self.crawler.engine, self.crawler.spider.url
+            response = await engine.download_async(scrapy.Request(f"data:,{url}"))
+            engine.crawl(scrapy.Request(response.text, errback=self.crawler.spider.failed))
+            try:
+                await engine.download_async(scrapy.Request(response.text))
+            except Exception as error:
+                print(error)
+
+class Nap:
+    refused = asyncio.Event()
+
+    async def process_request(self, request):
+        if request.url.endswith("page1"):
+            await self.refused.wait()
+
+    def process_response(self, request, response):
+        if response.status == 429:
+            self.refused.set()
+        return response
+
 class Bulk:
     def open_spider(self):
         self.full = asyncio.Barrier(3)
@@ -52,12 +91,35 @@ class Pages(scrapy.Spider):
     def parse(self, response):
         yield {"url": response.url}
 
+    def logged_in(self, response):
+        self.done.set()
+
+class Linked(Pages):
+    name = "linked"
+
+    async def start(self):
+        yield scrapy.Request(self.url, self.home)
+
+    def home(self, response):
+        yield {"url": response.url}
+        yield from response.follow_all(f"page{number}" for number in range(5))
+
 class Twice(Pages):
     name = "twice"
 
     def parse(self, response):
         if response.url.endswith("page2") and "headers-only" not in response.meta:
             yield response.request.replace(dont_filter=True, meta={"headers-only": True})
+
+class Seed(scrapy.Spider):
+    name = "seed"
+    start_urls = ["data:,seed"]
+
+    def parse(self, response):
+        pass
+
+    def failed(self, failure):
+        print(failure.value)
 
 class Queued(scrapy.Spider):
     name = "queued"
@@ -94,9 +156,40 @@ def test_a_middleware_may_await_a_download_from_the_same_host(webmine, serve, de
     assert not delay or min(site.gaps) >= delay
 
 
+def test_a_middleware_may_wait_for_a_request_that_it_has_queued(webmine, serve):
+    project = project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Login")
+    project.crawl("pages", "out", f"-aurl={serve(lambda hit: html('a')).url()}")
+    assert len(project.items("out")) == 6
+
+
+def test_a_middleware_may_await_another_host_while_robots_txt_is_due(webmine, serve):
+    project = project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Api")
+    site, api = serve(lambda hit: html("a")), serve({"/": "token"})
+    options = "-sCONCURRENT_REQUESTS=1", "-sWEBMINE_ALLOW_ADDRESSES=loopback"
+    project.crawl("pages", "out", f"-aurl={site.url()}", f"-aapi={api.url()}", *options)
+    assert len(project.items("out")) == 6
+
+
+def test_what_a_middleware_reads_for_a_seed_names_no_seed(webmine, serve):
+    project, site = project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Lured"), serve({})
+    printed = project.crawl("seed", "out", f"-aurl={site.url()}").stdout
+    assert (printed.count("private-address"), site.log) == (2, [])
+
+
+def test_a_request_that_a_middleware_held_waits_for_retry_after(webmine, serve):
+    busy = Reply("", 429, headers={"Retry-After": 1})
+    site = serve(lambda hit: busy if hit.path == "/page0" else html("a"))
+    project = project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Nap")
+    options = "-sCONCURRENT_REQUESTS_PER_DOMAIN=6", "-sRETRY_ENABLED=0"
+    project.crawl("pages", "out", f"-aurl={site.url()}", *options)
+    hits = {hit.path: hit for hit in site.log}
+    assert hits["/page1"].start - hits["/page0"].end >= 1
+
+
 def test_a_pipeline_may_hold_items_until_it_has_several(webmine, serve):
-    project, site = project_with(webmine, "ITEM_PIPELINES", "Bulk"), serve(lambda hit: html("a"))
-    project.crawl("pages", "out", f"-aurl={site.url()}", "-sDOWNLOAD_DELAY=0.01")
+    site = serve(lambda hit: Reply(html("a"), headers={"Set-Cookie": "seen=1"}))
+    project = project_with(webmine, "ITEM_PIPELINES", "Bulk")
+    project.crawl("linked", "out", f"-aurl={site.url()}", "-sDOWNLOAD_DELAY=0.01")
     assert len(project.items("out")) == 6
 
 

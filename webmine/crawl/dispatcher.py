@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -16,6 +17,7 @@ from webmine.crawl.fetcher import Fetcher
 from webmine.crawl.mining import PageMiner
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.requests import (
+    AUXILIARY,
     FetchItem,
     Parent,
     as_fetch,
@@ -51,9 +53,10 @@ class Dispatcher:
         robots: RobotsCache,
     ) -> None:
         self.is_starting = True
-        """No queued request has gone out yet, so whatever the spider asks for counts as a seed."""
+        """No queued request has gone out yet, so a direct download counts as one for a seed."""
         self.mining: set[asyncio.Future[Any]] = set()
         """The pages that are being mined outside the item pipelines."""
+        self._has_response = False
         self._crawler = crawler
         self._plan = plan
         self._control = control
@@ -70,7 +73,9 @@ class Dispatcher:
             return True
         if self._control.error:
             return False
-        return self._spider_requests.enqueue(request, is_starting=self.is_starting)
+        return self._spider_requests.enqueue(
+            request, is_first=self.is_starting and not self._has_response
+        )
 
     def next_request(self) -> Request | None:
         # Where the numbers agree by chance, the scheduler's watch collects a moment later.
@@ -83,7 +88,7 @@ class Dispatcher:
         scheduled = self._fetcher.next_request()
         self._feeder.refill()
         if item := self._fetcher.item_of(scheduled):
-            self.is_starting &= item.visit.record.given
+            self.is_starting = False
             if not item.visit.record.request:
                 item.request.errback = self._crawler.spider.failed  # type: ignore[union-attr]
         return scheduled
@@ -91,6 +96,7 @@ class Dispatcher:
     def downloaded(self, request: Request, result: object) -> None:
         """Take what the downloader middlewares have made of a request."""
         item = self._fetcher.item_of(request)
+        self._has_response |= AUXILIARY not in request.meta
         if item is None:
             if (unstored := self._spider_requests.unstored).was_sent(request):
                 self.is_starting = False
@@ -98,7 +104,6 @@ class Dispatcher:
                     unstored.descend(result, request)
                 self._mine(request, result)
             return
-        self.is_starting = False
         # A middleware may have answered or refused, so that the server was never asked.
         self._fetcher.end_download(item, None)
         if not item.visit.record.request:
@@ -109,6 +114,7 @@ class Dispatcher:
             self._spider_requests.progress.answered.add(item.host.id)
         sets_cookies = item.response is not None and b"Set-Cookie" in item.response.headers
         item.parent = Parent(item.visit.record.id, [] if sets_cookies else None)
+        item.since = time.monotonic()
         if isinstance(result, Request):
             if item.visit.record.seed and item.response is None:
                 item.parent.unsent_seed = item.visit.record.url

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import time
 from collections.abc import Set
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -46,6 +47,8 @@ logger = logging.getLogger(__name__)
 
 _FAILURES_LOGGED = 3
 _NOTICEABLE_DELAY = 3
+# How long a spider's own code may keep other requests waiting.
+_PATIENCE_SECONDS = 1.0
 _SLOWED = (
     "The robots.txt of %s asks for %g s between requests (Crawl-delay). If the site is yours, give "
     "`User-agent: %s` a group of its own there."
@@ -106,7 +109,7 @@ class Fetcher:
                 else self._begin(host)
             )
             if item:
-                item.holds_slot, item.is_sent = True, False
+                item.holds_slot, item.is_sent, item.since = True, False, time.monotonic()
                 frontier.begin_download(host)
                 self._in_flight[item.request] = item
                 return item.request
@@ -135,6 +138,25 @@ class Fetcher:
             if item.host.slot is slot and item.holds_slot and not item.is_sent:
                 self.end_download(item, None)
                 return
+
+    def unblock(self) -> None:
+        """Let others pass a spider's requests that wait in its code, which may wait for them."""
+        now = time.monotonic()
+        for item in self._in_flight.values():
+            is_stalled = item.visit.record.request and now - item.since > _PATIENCE_SECONDS
+            if item.parent:
+                if not item.mining or item.mining.done():
+                    self._visits.set_aside(item.visit)
+                if is_stalled:
+                    self._spider_requests.release(item.parent)
+            elif is_stalled and item.holds_slot and not item.is_sent:
+                self.end_download(item, None)
+                self._visits.set_aside(item.visit)
+
+    def has_seed_at(self, server: str) -> bool:
+        """Whether a spider's start request is on its way to this server."""
+        records = (item.visit.record for item in self._in_flight.values())
+        return any(each.given and each.url == server for each in records)
 
     def end_download(self, item: FetchItem, result: Response | BaseException | None) -> None:
         """Call this the moment that a download ends, or with None if there was none."""

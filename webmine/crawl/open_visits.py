@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from webmine.crawl.batcher import Batcher
@@ -42,6 +41,7 @@ class OpenVisits:
         self._guard = guard
         self._most_open = most_open
         self._hosts: dict[Visit, HostQueue | None] = {}
+        self._set_aside: set[Visit] = set()
         self._batcher: Batcher[Visit, bool] = Batcher(
             self._write, self.__len__, parsers_busy, control.spawn
         )
@@ -88,17 +88,12 @@ class OpenVisits:
         self._frontier.skip(host)
         self.save(visit)
 
-    @contextmanager
-    def set_aside(self, visit: Visit) -> Iterator[None]:
-        """Let the host's other URLs go ahead of a visit that has its answer, but must stay open."""
-        host = self._hosts[visit]
-        assert host
-        self._frontier.skip(host)
-        self._control.wake_engine()
-        try:
-            yield
-        finally:
-            self._frontier.skip(host, -1)
+    def set_aside(self, visit: Visit) -> None:
+        """Let the host's other URLs go ahead of a visit that must stay open."""
+        if visit not in self._set_aside and (host := self._hosts.get(visit)):
+            self._set_aside.add(visit)
+            self._frontier.skip(host)
+            self._control.wake_engine()
 
     def abandon(self, visit: Visit) -> None:
         """Leave the URL as the store has it. It is read again when its host is next leased."""
@@ -140,7 +135,8 @@ class OpenVisits:
             return
         if new and not has_page:
             self._budget.refund()
-        skipped = not visit.outcome.requested
+        skipped = not visit.outcome.requested or visit in self._set_aside
+        self._set_aside.discard(visit)
         self._frontier.close(host, visit.record.id, new_page=new and has_page, skipped=skipped)
         if not self._hosts and (host.drained or host.leaving or self._budget.spent):
             self._control.sync_needed.set()

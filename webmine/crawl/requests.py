@@ -88,6 +88,8 @@ class FetchItem:
     holds_slot: bool = False
     is_sent: bool = False
     """Until it is, the middlewares run, and its place on the slot may be taken back."""
+    since: float = 0.0
+    """When it was let go, or answered, on the monotonic clock."""
     attempts: int = 1
     response: Response | None = None
     """As the server sent it, before any middleware."""

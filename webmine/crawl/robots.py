@@ -8,7 +8,7 @@ import math
 import re
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Request, Response
@@ -71,10 +71,15 @@ class RobotsCache:
         self._known[address] = robots
         return robots
 
-    async def fetch(self, url: str, *, seed: bool) -> Robots:
-        """Fetch the robots.txt for *url*, or wait for the fetch that is under way."""
+    async def fetch(self, url: str, *, seed: bool, direct: bool = False) -> Robots:
+        """Fetch the robots.txt for *url*, or wait for the fetch that is under way.
+
+        One for a *direct* download skips the line, since a middleware may hold up all of that.
+        """
         if (address := robots_url(url)) not in self._fetching:
-            self._fetching[address] = task = asyncio.ensure_future(self._fetch(address, seed))
+            self._fetching[address] = task = asyncio.ensure_future(
+                self._fetch(address, seed, direct)
+            )
             task.add_done_callback(lambda _: self._fetching.pop(address))
         try:
             return await asyncio.shield(self._fetching[address])
@@ -94,10 +99,11 @@ class RobotsCache:
         for task in self._fetching.values():
             task.cancel()
 
-    async def _fetch(self, address: str, seed: bool) -> Robots:
+    async def _fetch(self, address: str, seed: bool, direct: bool) -> Robots:
         url, redirects, attempts = address, 0, 1
         while True:
-            result = await self._get(url, seed and not redirects)
+            async with nullcontext() if direct else self._at_once:
+                result = await self._get(url, seed and not redirects)
             if isinstance(result, IgnoreRequest) and str(result).startswith(_NOT_IN_CACHE):
                 # With HTTPCACHE_IGNORE_MISSING, the pages too come from the cache or not at all.
                 return self._put(address)
@@ -120,8 +126,7 @@ class RobotsCache:
 
     async def _get(self, url: str, seed: bool) -> Response | Exception:
         try:
-            async with self._at_once:
-                return await self.download(Request(url, meta=_META | {SEED: seed}))
+            return await self.download(Request(url, meta=_META | {SEED: seed}))
         except (RequestCancelled, WebmineError):
             raise
         except Exception as error:

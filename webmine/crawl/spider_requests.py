@@ -112,8 +112,8 @@ class SpiderRequests:
     def set_parent(self, request: Request, parent: Parent) -> None:
         self._parents[request] = parent
 
-    def enqueue(self, request: Request, *, is_starting: bool) -> bool:
-        """Return False for a request that is known to be a duplicate."""
+    def enqueue(self, request: Request, *, is_first: bool) -> bool:
+        """Return False for a known duplicate. *is_first* says that nothing is downloaded yet."""
         stats, parent = self._crawler.stats, self._parents.pop(request, None)
         record_id = self._id_of(request, parent)
         if record_id is None or record_id in self._seen:
@@ -129,7 +129,7 @@ class SpiderRequests:
                 self._parents_of_unstored.add(parent.id)
             return True
         server, order = server_of(request.url), next(self._order)
-        seed = parent.starts(server) if parent else is_starting
+        seed = parent.starts(server) if parent else is_first
         record = UrlRecord(record_id, server, seed=seed, request=sealed)
         record.key, record.order = (
             -request.priority,
@@ -171,6 +171,13 @@ class SpiderRequests:
             self._visits.skip(visit, Failure("dropped"), keep_page=True)
             return None
 
+    def release(self, parent: Parent) -> None:
+        """Queue the requests that are held for their parent, though it is not done."""
+        if parent.held is not None:
+            self._records += parent.held
+            parent.held = None
+            self.flush()
+
     def finish(self, item: FetchItem) -> None:
         """Mark a request as done, now that its callback and its items have run."""
         if item.cancelled or self._control.is_cut_short:
@@ -187,8 +194,8 @@ class SpiderRequests:
         if item.visit.record.id in self._parents_of_unstored:
             self._parents_of_unstored.remove(item.visit.record.id)
             self.flush()
-            with self._visits.set_aside(item.visit):
-                done = await self._drain_unstored(item.visit.record.id) and done
+            self._visits.set_aside(item.visit)
+            done = await self._drain_unstored(item.visit.record.id) and done
         if self._records or held is not None:
             self.flush(item.visit if done and held is not None else None)
         await asyncio.gather(*self._writing, return_exceptions=True)

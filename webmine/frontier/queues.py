@@ -316,8 +316,7 @@ class Frontier:
         if not self._has_more(host):
             return False
         # One request at a time waits for the last page's links, which makes the order exact.
-        # A spider's requests would wait for its pipelines too, which may be slow.
-        exact = (self._strategy.greedy or host.slot.limit == 1) and not host.head.peek().request
+        exact = self._strategy.greedy or host.slot.limit == 1
         return host.requested < min(host.slot.limit if exact else self._window, self._window)
 
     def _choose(self) -> HostQueue:

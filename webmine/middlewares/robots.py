@@ -44,7 +44,7 @@ class RobotsMiddleware:
     async def _robots(self, url: str) -> Robots:
         worker = self._worker
         robots = worker.robots.get(url) or await worker.robots.fetch(
-            url, seed=worker.dispatcher.is_starting
+            url, seed=worker.dispatcher.is_starting, direct=True
         )
         if (delay := robots.rules.crawl_delay or 0) > worker.config["WEBMINE_MAX_HOST_PAUSE"]:
             raise RobotsDisallowed(f"Crawl-delay: {delay:g} is over WEBMINE_MAX_HOST_PAUSE")

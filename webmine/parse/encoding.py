@@ -48,11 +48,11 @@ def decode(body: bytes, content_type: str | None = None, *, markup: bool = False
 
 def corrected_type(body: bytes, content_type: str, label: str) -> str:
     """Return a Content-Type that overrules a page's declaration, if it is in *label* instead."""
-    # Any bytes can be read as windows-1252, so that may be only a guess.
-    if (true := whatwg.resolve_label(label)) in (None, "windows-1252"):
+    true, stated = whatwg.resolve_label(label), _stated(body, content_type, markup=True)
+    if not true or not stated or stated[0] == true or "\ufffd" in whatwg.decode(body, true):
         return content_type
-    stated = _stated(body, content_type, markup=True)
-    is_wrong = stated and stated[0] != true
+    # Other bytes are seldom valid UTF-8, but most encodings can read any.
+    is_wrong = true == "UTF-8" or "\ufffd" in whatwg.decode(body, stated[0])
     return f"{content_type.partition(';')[0]}; charset={true}" if is_wrong else content_type
 
 
