@@ -91,7 +91,9 @@ class FrontierScheduler(BaseScheduler):
                 quiet = 0 if downloader.is_awaited else quiet
             if worker.control.error or quiet > GRACE_SECONDS:
                 worker.parsers.close()
+            mining = list(worker.dispatcher.mining)
             await asyncio.sleep(_WATCH_SECONDS)
+            quiet = 0 if any(each.done() for each in mining) else quiet
 
     async def _watch_replays(self) -> None:
         """Stored and archived pages are start items, whose end the engine does not notice."""

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 needs_fast_stop = pytest.mark.skipif(scrapy.version_info < (2, 20), reason="needs Scrapy 2.20")
 
 SPIDERS = """
+import time
 from scrapy import Request, Spider
 from scrapy.exceptions import CloseSpider
 from webmine.spiders.strategies import BreadthSpider
@@ -56,6 +57,19 @@ class Closing(One):
 
     def last(self, response):
         raise CloseSpider("enough")
+
+def slow_text(html):
+    time.sleep(0.02)
+
+class Many(Spider):
+    name = "many"
+
+    async def start(self):
+        yield Request(self.url)
+
+    def parse(self, response):
+        yield {"url": response.url}
+        yield from response.follow_all(css="a")
 
 class Far(Spider):
     name = "far"
@@ -108,6 +122,20 @@ def test_a_page_whose_callback_outlasts_a_limit_is_stored(project, serve, db):
     arguments = (f"-aurl={site.url()}", f"-aseeds={site.url()}", "-sCLOSESPIDER_PAGECOUNT=2")
     project.crawl("pages", "out", *arguments)
     assert (lines(project), set(pages_by_path(db))) == ([ITEM], {"/"})
+
+
+def test_a_limit_repeats_no_item_of_the_pages_that_wait_for_the_parser(project, serve, db):
+    def links(hit):
+        wait_until(lambda: pages_by_path(db))  # The parser has started.
+        return html("links", *(f"/{n}" for n in range(300)))
+
+    routes = {f"/{n}": html(f"page {n}") for n in range(300)}
+    site = serve(routes | {"/": html("home", "/links"), "/links": links})
+    slow = "-sWEBMINE_TEXT_EXTRACTOR=shop.spiders.own.slow_text", "-sWEBMINE_PARSE_PROCESSES=1"
+    job = "many", "out", f"-aurl={site.url()}", "-sCONCURRENT_REQUESTS_PER_DOMAIN=8", *slow
+    project.crawl(*job, "-sCLOSESPIDER_PAGECOUNT=280")
+    project.crawl(*job)
+    assert len(lines(project)) == len(set(lines(project))) == 302
 
 
 def test_a_spider_that_closes_itself_gets_the_responses_that_are_under_way(project, serve):

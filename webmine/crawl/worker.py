@@ -158,8 +158,13 @@ class CrawlWorker:
         self.robots.cancel()
         self.dispatcher.collect()
         self.spider_requests.flush()
-        if self.dispatcher.mining and not control.error:
-            await asyncio.wait(self.dispatcher.mining, timeout=grace_seconds)
+        # Their items are out, and would come again. So only a page that is stuck is given up.
+        while (mining := self.dispatcher.mining) and not control.error:
+            done, _ = await asyncio.wait(
+                mining, timeout=grace_seconds, return_when=asyncio.FIRST_COMPLETED
+            )
+            if not done:
+                break
         self.parsers.close()
         for host in self.frontier.hosts.values():
             self.fetcher.leave(host)
