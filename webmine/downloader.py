@@ -24,6 +24,7 @@ from webmine.crawl.requests import (
     server_of,
 )
 from webmine.errors import FetchError, WebmineError
+from webmine.frontier.politeness import Slot
 from webmine.handlers.failures import for_scrapy
 from webmine.handlers.http import PLAIN, ROBOTS
 from webmine.urls.normalize import host_of
@@ -60,9 +61,10 @@ class TurnDownloader(Downloader):
         return super().fetch(request).addBoth(self._finish, request)
 
     async def stop(self) -> int:
-        """End all downloads, as Scrapy asks at a second Ctrl-C."""
+        """End all downloads and parsing, as Scrapy asks at a second Ctrl-C."""
         self._stopped = True
         self._worker.robots.cancel()
+        self._worker.parsers.close()
         self.abort()
         return await super().stop()
 
@@ -123,10 +125,13 @@ class TurnDownloader(Downloader):
         return item.response
 
     async def _regain_slot(self, item: FetchItem) -> None:
-        await self._worker.slots.acquire(item.host.slot, self._worker.fetcher.take_back)
+        def meanwhile(slot: Slot) -> None:
+            if item.host.parked or item.host.lost:
+                raise RequestCancelled
+            self._worker.fetcher.take_back(slot)
+
+        await self._worker.slots.acquire(item.host.slot, meanwhile)
         item.holds_slot = True
-        if item.host.parked:
-            raise RequestCancelled
 
     async def _send_direct(self, request: Request) -> Response:
         worker, attempt = self._worker, None

@@ -36,6 +36,14 @@ class Login(Token):
                 self.crawler.engine.crawl(scrapy.Request(spider.url, spider.logged_in, priority=1))
             await self.done.wait()
 
+class Relogin(Login):
+    def process_request(self, request):
+        pass
+
+    async def process_response(self, request, response):
+        await Login.process_request(self, request)
+        return response
+
 class Api(Token):
     async def process_request(self, request):
         if not request.url.startswith(api := self.crawler.spider.api):
@@ -156,8 +164,9 @@ def test_a_middleware_may_await_a_download_from_the_same_host(webmine, serve, de
     assert not delay or min(site.gaps) >= delay
 
 
-def test_a_middleware_may_wait_for_a_request_that_it_has_queued(webmine, serve):
-    project = project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Login")
+@pytest.mark.parametrize("middleware", ["Login", "Relogin"])
+def test_a_middleware_may_wait_for_a_request_that_it_has_queued(webmine, serve, middleware):
+    project = project_with(webmine, "DOWNLOADER_MIDDLEWARES", middleware)
     project.crawl("pages", "out", f"-aurl={serve(lambda hit: html('a')).url()}")
     assert len(project.items("out")) == 6
 
@@ -184,6 +193,19 @@ def test_a_request_that_a_middleware_held_waits_for_retry_after(webmine, serve):
     project.crawl("pages", "out", f"-aurl={site.url()}", *options)
     hits = {hit.path: hit for hit in site.log}
     assert hits["/page1"].start - hits["/page0"].end >= 1
+
+
+def test_a_request_that_a_middleware_held_stays_queued_for_a_parked_host(webmine, serve):
+    busy = Reply("", 429, headers={"Retry-After": 7200})
+    site = serve(lambda hit: busy if hit.path == "/page0" else html("a"))
+    project = project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Nap")
+    options = (
+        "-sCONCURRENT_REQUESTS_PER_DOMAIN=6",
+        "-sWEBMINE_MAX_HOST_PAUSE=3600",
+        "-sRETRY_ENABLED=0",
+    )
+    assert "is parked" in project.crawl("pages", "out", f"-aurl={site.url()}", *options).stderr
+    assert "/page1" not in site.paths
 
 
 def test_a_pipeline_may_hold_items_until_it_has_several(webmine, serve):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import time
 from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -114,7 +113,6 @@ class Dispatcher:
             self._spider_requests.progress.answered.add(item.host.id)
         sets_cookies = item.response is not None and b"Set-Cookie" in item.response.headers
         item.parent = Parent(item.visit.record.id, [] if sets_cookies else None)
-        item.since = time.monotonic()
         if isinstance(result, Request):
             if item.visit.record.seed and item.response is None:
                 item.parent.unsent_seed = item.visit.record.url

@@ -133,25 +133,21 @@ class Fetcher:
             self._frontier.add_followup(item.host, item)
 
     def take_back(self, slot: Slot) -> None:
-        """Free a place that a request holds unsent. Its middlewares may await a download."""
-        for item in self._in_flight.values():
+        """Make room on a full slot. An unsent request's middlewares may await a download."""
+        for item in self._in_flight.values() if slot.active >= slot.limit else ():
             if item.host.slot is slot and item.holds_slot and not item.is_sent:
                 self.end_download(item, None)
                 return
 
     def unblock(self) -> None:
         """Let others pass a spider's requests that wait in its code, which may wait for them."""
-        now = time.monotonic()
+        stalled_since = time.monotonic() - _PATIENCE_SECONDS
         for item in self._in_flight.values():
-            is_stalled = item.visit.record.request and now - item.since > _PATIENCE_SECONDS
-            if item.parent:
-                if not item.mining or item.mining.done():
-                    self._visits.set_aside(item.visit)
-                if is_stalled:
-                    self._spider_requests.release(item.parent)
-            elif is_stalled and item.holds_slot and not item.is_sent:
+            if item.visit.record.request and item.since < stalled_since and not item.is_busy:
                 self.end_download(item, None)
                 self._visits.set_aside(item.visit)
+                if item.parent:
+                    self._spider_requests.release(item.parent)
 
     def has_seed_at(self, server: str) -> bool:
         """Whether a spider's start request is on its way to this server."""
@@ -163,6 +159,7 @@ class Fetcher:
         if not item.holds_slot:
             return
         item.holds_slot, host = False, item.host
+        item.since = time.monotonic()
         attempt = None if result is None else requests.attempt_for(item.request, result)
         failures = host.slot.consecutive_failures
         self._frontier.end_download(host.slot, attempt, host)

@@ -41,7 +41,6 @@ class OpenVisits:
         self._guard = guard
         self._most_open = most_open
         self._hosts: dict[Visit, HostQueue | None] = {}
-        self._set_aside: set[Visit] = set()
         self._batcher: Batcher[Visit, bool] = Batcher(
             self._write, self.__len__, parsers_busy, control.spawn
         )
@@ -90,9 +89,8 @@ class OpenVisits:
 
     def set_aside(self, visit: Visit) -> None:
         """Let the host's other URLs go ahead of a visit that must stay open."""
-        if visit not in self._set_aside and (host := self._hosts.get(visit)):
-            self._set_aside.add(visit)
-            self._frontier.skip(host)
+        if host := self._hosts.get(visit):
+            self._frontier.set_aside(host, visit.record.id)
             self._control.wake_engine()
 
     def abandon(self, visit: Visit) -> None:
@@ -135,8 +133,7 @@ class OpenVisits:
             return
         if new and not has_page:
             self._budget.refund()
-        skipped = not visit.outcome.requested or visit in self._set_aside
-        self._set_aside.discard(visit)
+        skipped = not visit.outcome.requested
         self._frontier.close(host, visit.record.id, new_page=new and has_page, skipped=skipped)
         if not self._hosts and (host.drained or host.leaving or self._budget.spent):
             self._control.sync_needed.set()

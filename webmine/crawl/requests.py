@@ -89,7 +89,7 @@ class FetchItem:
     is_sent: bool = False
     """Until it is, the middlewares run, and its place on the slot may be taken back."""
     since: float = 0.0
-    """When it was let go, or answered, on the monotonic clock."""
+    """When it got its place on the slot, or left it, on the monotonic clock."""
     attempts: int = 1
     response: Response | None = None
     """As the server sent it, before any middleware."""
@@ -103,6 +103,11 @@ class FetchItem:
     """It is being sent again after a new login."""
     sessions_ended: int = 0
     """How often it was the first to find the session lost."""
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether it is being downloaded or mined, so that it does not wait for the spider."""
+        return (self.holds_slot and self.is_sent) or bool(self.mining and not self.mining.done())
 
     def cancel(self) -> None:
         """Leave the request queued. A spider's errback must not hear of that."""

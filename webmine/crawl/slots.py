@@ -14,7 +14,7 @@ from webmine.handlers.address_guard import AddressGuard
 from webmine.urls.domains import hostname_of, registered_domain
 from webmine.urls.normalize import host_id
 
-_POLL_SECONDS = 0.005
+_POLL_SECONDS, _LONGEST_SLEEP = 0.005, 0.1
 
 
 class SlotTable:
@@ -51,16 +51,18 @@ class SlotTable:
         held = self._frontier.hosts.get(host_id(host))
         return held.slot if held else self.named(await self.name_for(host))
 
-    async def acquire(self, slot: Slot, make_room: Callable[[Slot], None]) -> None:
-        """Begin a download on the slot as soon as it is ready, ahead of the queued URLs."""
+    async def acquire(self, slot: Slot, meanwhile: Callable[[Slot], None]) -> None:
+        """Begin a download on the slot as soon as it is ready, ahead of the queued URLs.
+
+        *meanwhile* is called now and then, to make room or to give up by raising an error.
+        """
         self._frontier.wait_for_slot(slot)
         begun = False
         try:
             async with self._lines.setdefault(slot, asyncio.Lock()):
                 while (pause := slot.ready_at - time.monotonic()) > 0 or slot.active >= slot.limit:
-                    await asyncio.sleep(max(pause, _POLL_SECONDS))
-                    if slot.active >= slot.limit:
-                        make_room(slot)
+                    await asyncio.sleep(min(max(pause, _POLL_SECONDS), _LONGEST_SLEEP))
+                    meanwhile(slot)
             begun = True
         finally:
             self._frontier.stop_waiting(slot, begin=begun)

@@ -142,6 +142,8 @@ class HostQueue:
     """Visits that have ended under this lease."""
     skipping: int = 0
     """Those of the open URLs that will not be requested."""
+    set_aside: set[bytes] = field(default_factory=set)
+    """Those of the open URLs that others may pass."""
     followups: deque[object] = field(default_factory=deque)
     """Downloads that continue work begun, such as retries."""
     last_overloaded: str = ""
@@ -174,7 +176,7 @@ class HostQueue:
 
     @property
     def requested(self) -> int:
-        return len(self.open) - self.skipping
+        return len(self.open) - self.skipping - len(self.set_aside)
 
     def has_pages_at(self, origin: str) -> bool:
         """Whether a page there has been asked for or fetched, or a URL is near its turn."""

@@ -153,9 +153,14 @@ class Frontier:
             host.clock = max(host.clock, record.key)
         return record
 
-    def skip(self, host: HostQueue, count: int = 1) -> None:
-        """Note that *count* more of the open URLs will not be requested."""
-        host.skipping += count
+    def skip(self, host: HostQueue) -> None:
+        """Note that one more of the open URLs will not be requested."""
+        host.skipping += 1
+        self._review(host)
+
+    def set_aside(self, host: HostQueue, url_id: bytes) -> None:
+        """Let the host's other URLs pass one that must stay open."""
+        host.set_aside.add(url_id)
         self._review(host)
 
     def observe(self, host: HostQueue, page: TrapSample) -> None:
@@ -164,6 +169,7 @@ class Frontier:
 
     def close(self, host: HostQueue, url_id: bytes, *, new_page: bool, skipped: bool) -> None:
         host.open.discard(url_id)
+        host.set_aside.discard(url_id)
         host.closed += 1
         host.pages += new_page
         host.skipping -= skipped
