@@ -71,7 +71,9 @@ def test_a_blogs_comments_may_be_a_section():
     assert "watches" not in parse(f"<section id=main>{ARTICLE}{comments}</section>").text
 
 
-@pytest.mark.parametrize("form", ["<pre>f({}, {}, {});</pre>", "<p>type t = {} | {} | {}"])
+@pytest.mark.parametrize(
+    "form", ["<pre>f({}, {}, {});</pre>", "<p>T = {} | {} | {}", "<p>type t = {} | {} | {}"]
+)
 def test_a_signature_is_no_menu(form):
     assert "tide_table" in parse(ARTICLE + form.format(*TYPES)).text
     assert "tide_table" not in parse(f"{ARTICLE}<pre>{' | '.join(TYPES)}</pre>").text

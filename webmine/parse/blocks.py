@@ -75,6 +75,12 @@ class Blocks:
         while element := self.parents[element]:
             yield element
 
+    def closest(self, element: int, test: Callable[[str], object]) -> int:
+        """The element or the nearest one around it whose name passes the *test*; or else 0."""
+        while element and not test(self.names[element]):
+            element = self.parents[element]
+        return element
+
     def is_linked(self, block: int) -> bool:
         """Whether the block is a link, with little else."""
         return self.counts[block * len(COUNTS) + 1] >= _LINKED_SHARE * len(self.texts[block])

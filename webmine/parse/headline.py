@@ -130,9 +130,10 @@ def _names_in_banner(blocks: Blocks, titles: Iterable[str]) -> list[str]:
     split = [parts for title in titles if len(parts := _SEPARATOR.split(title, 1)) > 1]
     if not (split and len(tops := blocks.with_hints(HINTS["title"])) == 1):
         return []
-    name, around = blocks.texts[at := blocks.starts[tops[0]]], _hints_around(blocks, tops[0])
     site, _, subject = split[0]
-    if not (site.startswith(name) and around & HINTS["header"]) or around & _OWN_PART:
+    name = blocks.texts[at := blocks.starts[tops[0]]]
+    around = _hints_around(blocks, tops[0]) if site.startswith(name) else 0
+    if not around & HINTS["header"] or around & _OWN_PART:
         return []
     later = (each for each in blocks.with_hints(HINTS["heading"]) if each > tops[0])
     own = next((e for e in later if not _hints_around(blocks, e) & _AROUND_CONTENT), tops[0])

@@ -62,10 +62,8 @@ def _teasers(blocks: Blocks) -> Iterator[LexborNode]:
     """Yield the <article> around each linked heading."""
     headings = blocks.with_hints(HINTS["heading"])[:_MAX_LINKS]
     for element in (each for each in headings if blocks.is_linked(blocks.starts[each])):
-        while element and not blocks.names[element].startswith("<article"):
-            element = blocks.parents[element]
-        if element:
-            yield blocks.nodes[element]
+        if article := blocks.closest(element, lambda name: name.startswith("<article")):
+            yield blocks.nodes[article]
 
 
 def _tag_links(blocks: Blocks, url: UrlFacts) -> Iterator[tuple[LexborNode, str, bool]]:

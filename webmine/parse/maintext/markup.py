@@ -78,9 +78,7 @@ def with_post(page: Outline, kept: Mask) -> Mask:
     if not page.shows_headline:
         return kept
     blocks, at = page.blocks, page.headline or 0
-    element = page.elements[at]
-    while element and not blocks.names[element].startswith(("<article", "<main")):
-        element = blocks.parents[element]
+    element = blocks.closest(page.elements[at], lambda name: name.startswith(("<article", "<main")))
     end = blocks.ends[element]
     if not element or any(kept[at + 1 : end]):
         return kept

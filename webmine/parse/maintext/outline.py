@@ -96,11 +96,9 @@ class Outline:
 
     def _is_own_header(self, element: int) -> bool:
         """A <header> within the article is the article's. So is an API's description in one."""
-        hints, parents = self.blocks.hints, self.blocks.parents
+        hints = self.blocks.hints
         if not hints[element] & HINTS["header"]:
             return False
         if any(map(_DESCRIPTION.fullmatch, self.blocks.names[element : element + 4])):
             return True
-        while (element := parents[element]) and not hints[element] & _OWN_HEADER:
-            pass
-        return bool(element)
+        return any(hints[each] & _OWN_HEADER for each in self.blocks.ancestors(element))

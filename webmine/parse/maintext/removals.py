@@ -59,9 +59,7 @@ def drop_site_footer(page: Outline, kept: Mask) -> None:
 def drop_sidebars(page: Outline, kept: Mask) -> None:
     """Drop an <aside> after the <article> that has the headline and the text."""
     element = page.elements[page.headline or 0] if page.shows_headline else 0
-    while element and not _ARTICLE.match(page.blocks.names[element]):
-        element = page.blocks.parents[element]
-    _drop_after(page, kept, element, "<aside")
+    _drop_after(page, kept, page.blocks.closest(element, _ARTICLE.match), "<aside")
 
 
 def _drop_after(page: Outline, kept: Mask, content: int, tag: str) -> None:
