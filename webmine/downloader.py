@@ -6,7 +6,8 @@ import asyncio
 import sys
 import time
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from scrapy import signals
 from scrapy.core.downloader import Downloader
@@ -34,8 +35,6 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.http import Response
     from twisted.internet.defer import Deferred
-
-_T = TypeVar("_T")
 
 
 class TurnDownloader(Downloader):
@@ -101,15 +100,8 @@ class TurnDownloader(Downloader):
     async def _send_scheduled(self, item: FetchItem) -> Response:
         fetcher = self._worker.fetcher
         try:
-            if item.host.slot.ready_at > time.monotonic():
-                # The server has asked for a pause while the middlewares ran.
-                fetcher.end_download(item, None)
-            if not item.holds_slot:
-                await self._unless_aborted(lambda _: self._regain_slot(item), item.request)
-            if item.host.lost or not self._worker.control.may_request:
-                raise RequestCancelled
-            item.is_sent = True
-            item.response = await self._unless_aborted(self._send, item.request)
+            send = partial(self._send_in_slot, item)
+            item.response = await self._unless_aborted(send, item.request)
         except RequestCancelled:
             item.cancel()
             raise
@@ -123,6 +115,17 @@ class TurnDownloader(Downloader):
             raise
         fetcher.end_download(item, item.response)
         return item.response
+
+    async def _send_in_slot(self, item: FetchItem, request: Request) -> Response:
+        if item.host.slot.ready_at > time.monotonic():
+            # The server has asked for a pause while the middlewares ran.
+            self._worker.fetcher.end_download(item, None)
+        if not item.holds_slot:
+            await self._regain_slot(item)
+        if item.host.lost or not self._worker.control.may_request:
+            raise RequestCancelled
+        item.is_sent = True
+        return await self._send(request)
 
     async def _regain_slot(self, item: FetchItem) -> None:
         def meanwhile(slot: Slot) -> None:
@@ -148,8 +151,8 @@ class TurnDownloader(Downloader):
             worker.frontier.end_download(slot, attempt)
 
     async def _unless_aborted(
-        self, send: Callable[[Request], Awaitable[_T]], request: Request
-    ) -> _T:
+        self, send: Callable[[Request], Awaitable[Response]], request: Request
+    ) -> Response:
         if self._aborted and self._may_end(request):
             raise RequestCancelled
         self._tasks[task := asyncio.current_task()] = request
@@ -163,7 +166,8 @@ class TurnDownloader(Downloader):
     async def _send(self, request: Request) -> Response:
         meta, item = request.meta, self._worker.fetcher.item_of(request)
         # These are taken out again, or a redirect would inherit them.
-        meta.setdefault(SEED, item.visit.record.given if item else self._serves_seed(request))
+        if SEED not in meta:
+            meta[SEED] = item.visit.record.given if item else self._serves_seed(request)
         meta[PLAIN] = self._plain
         try:
             # A project may have download handlers of its own, which know nothing of the guard.

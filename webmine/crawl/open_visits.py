@@ -89,7 +89,7 @@ class OpenVisits:
 
     def set_aside(self, visit: Visit) -> None:
         """Let the host's other URLs go ahead of a visit that must stay open."""
-        if host := self._hosts.get(visit):
+        if (host := self._hosts.get(visit)) and visit.record.id not in host.set_aside:
             self._frontier.set_aside(host, visit.record.id)
             self._control.wake_engine()
 

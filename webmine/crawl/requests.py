@@ -199,12 +199,14 @@ def header(response: Response, name: str) -> str | None:
 
 def is_placeholder(response: Response) -> bool:
     """Whether it stands in for a page that a middleware or a handler has not downloaded."""
+    if response.body:
+        return False
     lacks_body = response.status == HTTPStatus.OK and header(response, "Content-Length") != "0"
-    return not response.body and (lacks_body or not response.headers)
+    return lacks_body or not response.headers
 
 
 def with_true_charset(response: Response) -> Response:
-    """A handler that drives a browser encodes the page anew, whatever it declares."""
+    """Return the response with the charset that it is in. A browser encodes a page anew."""
     if not isinstance(response, TextResponse) or response.body.isascii():
         return response
     stated = header(response, "Content-Type") or "text/html"
