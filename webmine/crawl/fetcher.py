@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Set
-from dataclasses import replace
 from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import cast
@@ -16,13 +15,13 @@ from scrapy.http import Request, Response
 from webmine.config import Config
 from webmine.crawl import requests
 from webmine.crawl.control import RunControl
-from webmine.crawl.crawl_store import CrawlStore
 from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.login_gate import LoginGate
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.plan import CrawlPlan
-from webmine.crawl.requests import FetchItem, RequestCancelled, Robots, RobotsDisallowed, attempt_of
-from webmine.crawl.robots import RobotsCache, robots_url, sitemaps_in
+from webmine.crawl.requests import FetchItem, RequestCancelled, RobotsDisallowed, attempt_of
+from webmine.crawl.robots import RobotsCache
+from webmine.crawl.robots_gate import RobotsGate
 from webmine.crawl.spider_requests import SpiderRequests
 from webmine.crawl.visit import Steps, Visit
 from webmine.errors import WebmineError
@@ -41,18 +40,12 @@ from webmine.frontier.queues import Frontier
 from webmine.frontier.retry import Attempt, RetryPolicy
 from webmine.frontier.url_record import UrlRecord
 from webmine.handlers.logins import Logins
-from webmine.urls.normalize import on_other_scheme, origin_of
 
 logger = logging.getLogger(__name__)
 
 _FAILURES_LOGGED = 3
-_NOTICEABLE_DELAY = 3
 # How long a spider's own code may keep other requests waiting.
 _PATIENCE_SECONDS = 1.0
-_SLOWED = (
-    "The robots.txt of %s asks for %g s between requests (Crawl-delay). If the site is yours, give "
-    "`User-agent: %s` a group of its own there."
-)
 
 
 class Fetcher:
@@ -77,18 +70,24 @@ class Fetcher:
         self._config = config
         self._plan = plan
         self._control = control
-        self._database = database
         self._frontier = frontier
         self._visits = visits
         self._robots = robots
         self._spider_requests = spider_requests
         self._retry_policy = RetryPolicy.from_config(config)
-        self._parking = ParkingPolicy(
-            config["WEBMINE_MAX_HOST_PAUSE"], config["WEBMINE_PARK_SECONDS"]
-        )
+        self._parking = ParkingPolicy.from_config(config)
         self._pages_per_host: int | None = config["WEBMINE_MAX_PAGES_PER_HOST"]
-        self._has_named_delay = False
         self._in_flight: dict[Request, FetchItem] = {}
+        self._robots_gate = RobotsGate(
+            config,
+            robots,
+            control,
+            database,
+            frontier,
+            visits,
+            self._park,
+            follows_links=plan.follows_links,
+        )
         self._logins = LoginGate(
             config, logins, robots.download, control, database, frontier, visits, self
         )
@@ -268,11 +267,8 @@ class Fetcher:
         if failure := self._reason_to_skip(host, record):
             self._visits.skip(self._visits.begin(host, steps), failure, keep_page=True)
             return None
-        if (robots := self._robots.get(record.url)) is None:
-            self._frontier.await_robots(host, True)
-            self._control.spawn(self._fetch_robots(host, record))
-            return None
-        if not (self._may_fetch(host, robots, record) and self._logins.admits(host, record)):
+        robots = self._robots_gate.rules_for(host, record)
+        if not (robots and self._logins.admits(host, record)):
             return None
         visit = self._visits.begin(host, steps)
         if record.request is None:
@@ -291,56 +287,6 @@ class Fetcher:
         if not record.seed and (pattern := host.traps.trap(record.url, record.found_on)):
             return Failure(TRAP, pattern)
         return None
-
-    def _may_fetch(self, host: HostQueue, robots: Robots, record: UrlRecord) -> bool:
-        """Apply the Crawl-delay. Return False if robots.txt parks the host."""
-        delay, parking = robots.rules.crawl_delay or 0, None
-        # A spider's request is not kept waiting: its errback is to hear of the failure.
-        if robots.failed and robots.failed.transient and not record.request:
-            parking = self._parking.without_robots(robots.failed)
-        elif delay > host.slot.delay and not (parking := self._parking.for_crawl_delay(delay)):
-            self._frontier.raise_delay(host, delay)
-            if record.seed and delay >= _NOTICEABLE_DELAY and not self._has_named_delay:
-                self._has_named_delay = True
-                logger.warning(_SLOWED, host.name, delay, self._config["WEBMINE_AGENT_NAME"])
-        if parking:
-            self._robots.forget(record.url)
-            self._park(host, parking)
-        return parking is None
-
-    async def _fetch_robots(self, host: HostQueue, record: UrlRecord) -> None:
-        try:
-            robots = await self._robots.fetch(record.url, seed=record.given)
-            if self._may_give_up(robots, record) and await self._has_other_scheme(host, record):
-                robots = self._robots.give_up(record.url, robots)
-            await self._apply_robots(host, robots, record)
-        except RequestCancelled:
-            self._frontier.drain(host)
-        finally:
-            self._frontier.await_robots(host, False)
-            self._control.wake_engine()
-
-    def _may_give_up(self, robots: Robots, record: UrlRecord) -> bool:
-        if record.request or not (robots.failed and robots.failed.transient):
-            return False
-        return robots.failed.retry_after <= self._parking.longest_pause
-
-    async def _has_other_scheme(self, host: HostQueue, record: UrlRecord) -> bool:
-        """Whether the crawl has pages on http in place of https, or back, and that one works."""
-        url = on_other_scheme(record.url)
-        if not host.has_pages_at(origin_of(url)):
-            return False
-        robots = self._robots.get(url) or await self._robots.fetch(url, seed=record.given)
-        await self._apply_robots(host, robots, replace(record, url=url))
-        return not robots.failed
-
-    async def _apply_robots(self, host: HostQueue, robots: Robots, record: UrlRecord) -> None:
-        if self._may_fetch(host, robots, record) and robots.rules.crawl_delay:
-            self._frontier.pause(host, host.slot.delay)
-        url = robots_url(record.url)
-        is_wanted = self._plan.follows_links and self._config["WEBMINE_SITEMAPS"]
-        if is_wanted and (sitemaps := sitemaps_in(robots.rules, url)):
-            self._visits.enqueue(await self._database.call(CrawlStore.add_sitemaps, url, sitemaps))
 
     def _retry(self, item: FetchItem, attempt: Attempt) -> bool:
         attempts = self._retry_policy.max_attempts(attempt, item.host.slot.consecutive_failures)

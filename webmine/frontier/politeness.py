@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
+from webmine.config import Config
 from webmine.frontier.outcome import Failure
 from webmine.frontier.retry import Attempt
 
@@ -92,6 +93,10 @@ class ParkingPolicy:
 
     longest_pause: float
     seconds: float
+
+    @classmethod
+    def from_config(cls, config: Config) -> ParkingPolicy:
+        return cls(config["WEBMINE_MAX_HOST_PAUSE"], config["WEBMINE_PARK_SECONDS"])
 
     def after_attempt(self, attempt: Attempt, consecutive_failures: int) -> Parking | None:
         if (wait := attempt.retry_after) > self.longest_pause:
