@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from scrapy import signals
 from scrapy.core.scheduler import BaseScheduler
@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     from twisted.internet.defer import Deferred
 
 # When the crawl is stopped, downloads and then parsers get this long to finish.
-GRACE_SECONDS = 2.0
+_GRACE_SECONDS = 2.0
 _WATCH_SECONDS = 0.2
+
+_T = TypeVar("_T")
 
 
 class FrontierScheduler(BaseScheduler):
@@ -45,10 +47,13 @@ class FrontierScheduler(BaseScheduler):
         return deferred_from_coro(self._worker.start())
 
     def close(self, reason: str) -> Deferred[None]:
+        return deferred_from_coro(self._worker.close(reason)).addBoth(self._stop_watching)
+
+    def _stop_watching(self, result: _T) -> _T:
         for waiting in (*self._watchers, self._alarm):
             if waiting:
                 waiting.cancel()
-        return deferred_from_coro(self._worker.close(reason, GRACE_SECONDS))
+        return result
 
     def has_pending_requests(self) -> bool:
         """Return True until no worker of the crawl has anything left to fetch."""
@@ -81,7 +86,7 @@ class FrontierScheduler(BaseScheduler):
             # The engine asks for no request while it is paused or full.
             worker.dispatcher.collect()
             worker.fetcher.unblock()
-        await asyncio.sleep(0 if worker.control.error else GRACE_SECONDS)
+        await asyncio.sleep(0 if worker.control.error else _GRACE_SECONDS)
         downloader, quiet = self._crawler.engine.downloader, 0.0
         while True:
             quiet += _WATCH_SECONDS
@@ -89,7 +94,7 @@ class FrontierScheduler(BaseScheduler):
                 downloader.abort()
                 # A page is parsed after its callback, which may still wait for a download.
                 quiet = 0 if downloader.is_awaited else quiet
-            if worker.control.error or quiet > GRACE_SECONDS:
+            if worker.control.error or quiet > _GRACE_SECONDS:
                 worker.parsers.close()
             mining = list(worker.dispatcher.mining)
             await asyncio.sleep(_WATCH_SECONDS)

@@ -61,6 +61,9 @@ class Closing(One):
 def slow_text(html):
     time.sleep(0.02)
 
+def endless_text(html):
+    time.sleep(3600)
+
 class Many(Spider):
     name = "many"
 
@@ -124,7 +127,10 @@ def test_a_page_whose_callback_outlasts_a_limit_is_stored(project, serve, db):
     assert (lines(project), set(pages_by_path(db))) == ([ITEM], {"/"})
 
 
-def test_a_limit_repeats_no_item_of_the_pages_that_wait_for_the_parser(project, serve, db):
+@pytest.fixture
+def lagging_parser(serve, db):
+    """A site of 302 pages, and a job whose downloads run ahead of its parser."""
+
     def links(hit):
         wait_until(lambda: pages_by_path(db))  # The parser has started.
         return html("links", *(f"/{n}" for n in range(300)))
@@ -132,10 +138,33 @@ def test_a_limit_repeats_no_item_of_the_pages_that_wait_for_the_parser(project, 
     routes = {f"/{n}": html(f"page {n}") for n in range(300)}
     site = serve(routes | {"/": html("home", "/links"), "/links": links})
     slow = "-sWEBMINE_TEXT_EXTRACTOR=shop.spiders.own.slow_text", "-sWEBMINE_PARSE_PROCESSES=1"
-    job = "many", "out", f"-aurl={site.url()}", "-sCONCURRENT_REQUESTS_PER_DOMAIN=8", *slow
+    return site, ("many", "out", f"-aurl={site.url()}", *slow)
+
+
+def test_a_limit_repeats_no_item_of_the_pages_that_wait_for_the_parser(project, lagging_parser):
+    _, job = lagging_parser
     project.crawl(*job, "-sCLOSESPIDER_PAGECOUNT=280")
     project.crawl(*job)
     assert len(lines(project)) == len(set(lines(project))) == 302
+
+
+@needs_fast_stop
+def test_a_second_ctrl_c_leaves_unparsed_pages_to_the_next_run(project, lagging_parser, db):
+    site, job = lagging_parser
+    interrupt(project, job, lambda: len(site.paths) > 280, times=2)
+    assert len(pages_by_path(db)) < 270
+    project.crawl(*job, "-sWEBMINE_TEXT_EXTRACTOR=")
+    assert len(pages_by_path(db)) == len(set(lines(project))) == 302
+
+
+def test_a_limit_does_not_wait_for_a_page_that_is_stuck_in_the_parser(project, serve, db):
+    site = serve({"/": html("home")})
+    job = "many", "out", f"-aurl={site.url()}", "-sWEBMINE_PARSE_SECONDS=3600"
+    stuck = "-sWEBMINE_TEXT_EXTRACTOR=shop.spiders.own.endless_text"
+    project.crawl(*job, stuck, "-sCLOSESPIDER_PAGECOUNT=2")
+    assert not pages_by_path(db)
+    project.crawl(*job)
+    assert set(pages_by_path(db)) == {"/"}
 
 
 def test_a_spider_that_closes_itself_gets_the_responses_that_are_under_way(project, serve):

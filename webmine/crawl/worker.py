@@ -151,20 +151,16 @@ class CrawlWorker:
         if self.plan.fetch_list and not self.control.error:
             self._loops.append(self.control.spawn(self.feeder.run()))
 
-    async def close(self, reason: str, grace_seconds: float) -> None:
+    async def close(self, reason: str) -> None:
         control, self.close_reason = self.control, reason
         for task in self._loops:
             task.cancel()
         self.robots.cancel()
         self.dispatcher.collect()
         self.spider_requests.flush()
-        # Their items are out, and would come again. So only a page that is stuck is given up.
-        while (mining := self.dispatcher.mining) and not control.error:
-            done, _ = await asyncio.wait(
-                mining, timeout=grace_seconds, return_when=asyncio.FIRST_COMPLETED
-            )
-            if not done:
-                break
+        # Their items are out, and would come again. The scheduler gives up a page that is stuck.
+        while mining := self.dispatcher.mining:
+            await asyncio.wait(mining)
         self.parsers.close()
         for host in self.frontier.hosts.values():
             self.fetcher.leave(host)
