@@ -48,10 +48,11 @@ _NOISE[list(b"0123456789")], _NOISE[list(b"._")] = _NOISE_OF_DIGIT, _NOISE_OF_MA
 _HEADER = 80
 
 ADDRESS_OR_HASH = re.compile(r"://[!-~]+|@[\w-]+\.[!-~]+|[0-9][0-9a-f]{15,}")
-# TeX, between dollar signs or as MathJax takes it.
+# TeX, between dollar signs or as MathJax takes it. Each branch begins with a fixed character,
+# for which the search is many times faster.
 _FORMULA = re.compile(
     r"\$(?![\s$])(?=[^$\n\\^_=]{0,40}[\\^_=])[^$\n]{1,2000}(?<!\s)\$(?![A-Za-z0-9_])"
-    r"|(?<!\d)(?<!\d )\$ (?=[^$\n\\]{0,20}\\)[^$\n]{1,2000} \$"
+    r"|\$(?<!\d\$)(?<!\d \$) (?=[^$\n\\]{0,20}\\)[^$\n]{1,2000} \$"
     r"|\\[(\[](?:(?!\\[(\[]).){1,2000}?\\[)\]]"
 )
 _FIRST_NON_LATIN, _VIETNAMESE, _FIRST_SYLLABIC, _HANGUL = 0x370, 0x1E00, 0x3040, 0xAC00

@@ -43,6 +43,8 @@ class Blocks:
     starts: list[int] = field(default_factory=list)
     ends: list[int] = field(default_factory=list)
     """An element holds the blocks from its start up to its end."""
+    by_hints: dict[int, list[int]] = field(default_factory=dict)
+    """The elements with each set of hints. A page has few such sets."""
 
     labelled: list[tuple[int, LexborNode, int]] = field(default_factory=list)
     """Inline elements such as dates and bylines: the block, the node and its hints."""
@@ -59,10 +61,11 @@ class Blocks:
 
     def with_hints(self, hints: int) -> list[int]:
         """The elements whose names give one of the *hints*."""
-        # A page has few kinds of element, and mostly none of these.
-        if not (kinds := {each for each in set(self.hints) if each & hints}):
-            return []
-        return list(compress(count(), map(kinds.__contains__, self.hints)))
+        found: list[int] = []
+        for given, elements in self.by_hints.items():
+            if given & hints:
+                found += elements
+        return sorted(found)
 
     def named(self, test: Callable[[str], object]) -> list[int]:
         """The elements whose names pass the *test*, which is asked once for each name."""
@@ -103,6 +106,8 @@ def name_elements(found: Blocks, titles: list[int]) -> None:
     while element < len(nodes):
         names[element] = name = name_of(nodes[element])
         hints[element] = given = hints_of(name)
+        if given:
+            found.by_hints.setdefault(given, []).append(element)
         if given & _FRAME and (end := ends[element]) - (start := starts[element]) > 1:
             has_title = bisect_left(titles, start) != bisect_left(titles, end)
             if not has_title and _is_frame(found, given, start, end):
