@@ -60,10 +60,9 @@ class TurnDownloader(Downloader):
         return super().fetch(request).addBoth(self._finish, request)
 
     async def stop(self) -> int:
-        """End all downloads and parsing, as Scrapy asks at a second Ctrl-C."""
+        """End all downloads, as Scrapy asks at a second Ctrl-C."""
         self._stopped = True
         self._worker.robots.cancel()
-        self._worker.parsers.close()
         self.abort()
         return await super().stop()
 
@@ -122,7 +121,7 @@ class TurnDownloader(Downloader):
             self._worker.fetcher.end_download(item, None)
         if not item.holds_slot:
             await self._regain_slot(item)
-        if item.host.lost or not self._worker.control.may_request:
+        if item.host.parked or item.host.lost or not self._worker.control.may_request:
             raise RequestCancelled
         item.is_sent = True
         return await self._send(request)

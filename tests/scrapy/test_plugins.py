@@ -66,6 +66,7 @@ class Nap:
     async def process_request(self, request):
         if request.url.endswith("page1"):
             await self.refused.wait()
+            await asyncio.sleep(0.2)
 
     def process_response(self, request, response):
         if response.status == 429:
@@ -195,13 +196,14 @@ def test_a_request_that_a_middleware_held_waits_for_retry_after(webmine, serve):
     assert hits["/page1"].start - hits["/page0"].end >= 1
 
 
-def test_a_request_that_a_middleware_held_stays_queued_for_a_parked_host(webmine, serve):
+@pytest.mark.parametrize("pause", [3600, 0.05])
+def test_a_request_that_a_middleware_held_stays_queued_for_a_parked_host(webmine, serve, pause):
     busy = Reply("", 429, headers={"Retry-After": 7200})
     site = serve(lambda hit: busy if hit.path == "/page0" else html("a"))
     project = project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Nap")
     options = (
         "-sCONCURRENT_REQUESTS_PER_DOMAIN=6",
-        "-sWEBMINE_MAX_HOST_PAUSE=3600",
+        f"-sWEBMINE_MAX_HOST_PAUSE={pause}",
         "-sRETRY_ENABLED=0",
     )
     assert "is parked" in project.crawl("pages", "out", f"-aurl={site.url()}", *options).stderr

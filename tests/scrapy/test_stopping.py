@@ -149,12 +149,11 @@ def test_a_limit_repeats_no_item_of_the_pages_that_wait_for_the_parser(project, 
 
 
 @needs_fast_stop
-def test_a_second_ctrl_c_leaves_unparsed_pages_to_the_next_run(project, lagging_parser, db):
+def test_a_second_ctrl_c_repeats_none_of_those_items_either(project, lagging_parser):
     site, job = lagging_parser
     interrupt(project, job, lambda: len(site.paths) > 280, times=2)
-    assert len(pages_by_path(db)) < 270
-    project.crawl(*job, "-sWEBMINE_TEXT_EXTRACTOR=")
-    assert len(pages_by_path(db)) == len(set(lines(project))) == 302
+    project.crawl(*job)
+    assert len(lines(project)) == len(set(lines(project))) == 302
 
 
 def test_a_limit_does_not_wait_for_a_page_that_is_stuck_in_the_parser(project, serve, db):
