@@ -491,6 +491,15 @@ def test_auto_leaves_japanese_as_it_is_beside_chinese():
         assert names(Searcher(config).search("圖書館開館時間", "auto")) == ["zh"]
 
 
+def test_auto_keeps_the_script_of_a_page_that_has_a_particle_between_the_words():
+    pages = [
+        page("traditional", "圖書館的開放時間是九點。", language="zh"),
+        page("simplified", "图书馆开放时间是九点。", language="zh"),
+    ]
+    with indexed(pages) as config:
+        assert names(Searcher(config).search("圖書館開放時間", "auto")) == ["traditional"]
+
+
 def test_auto_converts_to_the_chinese_that_a_page_has_whole():
     pages = [page(n, "裝置和檔案，處置檔名。", language="zh") for n in range(3)]
     with indexed([*pages, page("whole", "設備文件。", language="zh")]) as config:

@@ -71,10 +71,11 @@ def in_other_chinese(text: str, query: Query, snapshot: Snapshot) -> str:
         return text
     starts = {start for start, _ in query.loose_words}
     words = {found.span(): found[0] for found in _HAN.finditer(text) if found.start() in starts}
-    # Most words have two characters. A page with them all is in the visitor's script, or Japanese.
+    # A page that has each character beside a neighbour is in the visitor's script, or Japanese.
     each_word = map(_pairs, words.values())
-    typed = [pair for pairs in each_word for pair in (*pairs[::2], pairs[-1])][:_PAIRS_COMPARED]
-    if not typed or snapshot.doc_freq(all_of(*map(_in_text, typed))):
+    typed = [pairs[max(at - 1, 0) : at + 1] for pairs in each_word for at in range(len(pairs) + 1)]
+    clauses = (_in_text(*pairs) for pairs in typed[:_PAIRS_COMPARED])
+    if not typed or snapshot.doc_freq(all_of(*clauses)):
         return text
 
     def rarity(convert: Callable[[str], str]) -> tuple[int, int, int]:
@@ -85,8 +86,11 @@ def in_other_chinese(text: str, query: Query, snapshot: Snapshot) -> str:
         whole = all_of(*(_in_text(tuple(split_words(form))) for form in forms))
         return pages.count(0), -snapshot.doc_freq(whole), -sum(pages)
 
-    convert = min((_converter(name).convert for name in _CHINESE_CONVERSIONS), key=rarity)
-    if rarity(convert)[0] >= rarity(str)[0]:
+    rarities = {
+        each.convert: rarity(each.convert) for each in map(_converter, _CHINESE_CONVERSIONS)
+    }
+    convert = min(rarities, key=rarities.__getitem__)
+    if rarities[convert][0] >= rarity(str)[0]:
         return text
     words |= {found.span(): found[0] for found in _EXCLUDED_HAN.finditer(text)}
     return replaced(text, {span: convert(word) for span, word in words.items()})
@@ -97,8 +101,8 @@ def _pairs(word: str) -> list[tuple[str, ...]]:
     return list(pairwise(characters)) or [tuple(characters)]
 
 
-def _in_text(words: tuple[str, ...]) -> Clause:
-    return Term.of_phrases([words]).clause(margin=False)
+def _in_text(*phrases: tuple[str, ...]) -> Clause:
+    return Term.of_phrases(phrases).clause(margin=False)
 
 
 @cache
