@@ -441,7 +441,7 @@ def test_a_forum_that_calls_its_posts_comments_keeps_them_all():
         ("# <center>__init__.py", "__init__.py"),
         ("<h1 align=center>Tide</h1>\n\n# Installation", "Tide"),
         ("<img src=logo.png>\n\n## Installation", "notes.md"),
-        ("## __Tide__ tables", "Tide tables"),
+        ("<!-- licence -->\n\n## __Tide__ tables", "Tide tables"),
         ("<h1><svg><style>a{}</style></svg><b>T</b>ide<br>tables</h1>", "Tide tables"),
         ("```\n# art\n```\n\n# Tide", "Tide"),
         ("> # Warning", "notes.md"),

@@ -11,6 +11,9 @@ BY = re.compile(
     r"(?:by|von|par|por|di|door|av|af|author|autor(?:in)?|auteur|автор|作者)\b\s*[:：]?\s*",
     re.IGNORECASE,
 )
+_BY_ROLE = re.compile(
+    r"\b(?:by|von|par|por|di|door|av|af)(?: (?:our|unsere[mr]?)(?: \w+){1,3})? $", re.I
+)
 POSTED_BY = re.compile(r"(?:written|posted) by\b", re.IGNORECASE)
 # Outside a byline, these may tell of the page's subject: "Opened by the Queen".
 _BEFORE_NAME = re.compile(
@@ -72,10 +75,9 @@ def is_sentence(text: str) -> bool:
 def is_mention(name: str, line: str) -> bool:
     """Whether a name stands within a sentence that does not say that it is the author's."""
     before, _, after = line.partition(name or line)
-    if not (after and before.rstrip()[-1:].isalpha() and is_sentence(line)):
+    if not (before.strip() and after and is_sentence(line)) or before.rstrip()[-1] in "|·•:":
         return False
-    says_by = any(map(BY.match, (line, name, before.split()[-1])))
-    return not (says_by or dates_page(line) or date_in_text(line))
+    return not (BY.match(name) or _BY_ROLE.search(before) or dates_page(line))
 
 
 def is_byline(line: str, date: str) -> bool:

@@ -22,7 +22,7 @@ _SITE_HEADER = any_of("header template")
 _MANUAL = re.compile(
     r" (?:do[ck]umenta\w+|docs|reference|manual|handbook|api|wiki|v?\d[\d.]*)", re.IGNORECASE
 )
-_HERO = re.compile(r"\b(?:hero|jumbotron)(?![a-z])")
+_HERO = re.compile(r"(?<![a-z])(?<!has-)(?<!no-)(?:hero|jumbotron)(?![a-z])")
 _OWN_PART = any_of("main article")
 _AROUND_CONTENT = any_of("header navigation sidebar footer")
 _CHAPTER_NUMBER = re.compile(r"^[\d.]+\s")

@@ -16,6 +16,7 @@ from webmine.parse.walk import read_blocks
 _FRONT_MATTER = re.compile(r"\s*--- *\n(.*?)^(?:---|\.\.\.) *$", re.DOTALL | re.MULTILINE)
 _STATED_TITLE = re.compile(r"""^title: *(?:"(.*)"|'(.*)'|([^\s>|].*))""", re.MULTILINE)
 _BARE_TAG = re.compile(r"<(?!br>|center>)(\w+)>")
+_COMMENT = re.compile(r"<!--(?:(?!-->).)*-->\s*", re.DOTALL)
 _DUNDER = re.compile(r"__[a-z_]+__")
 _MAX_FRONT_MATTER = 50_000
 _MAX_OPENING = 3000
@@ -38,7 +39,7 @@ def _title(source: str) -> str:
 
 def _top_heading(source: str) -> str:
     """A logo or badges may stand before it. They may show the title, so then only an h1 counts."""
-    tokens = _PARSER.parse(source)
+    tokens = [each for each in _PARSER.parse(source) if not _COMMENT.fullmatch(each.content)]
     for at, token in enumerate(tokens):
         heading = token.type == "html_block" and LexborHTMLParser(token.content).css_first("h1")
         if heading and (text := " ".join(read_blocks(heading).texts)):
