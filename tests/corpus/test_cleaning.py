@@ -313,8 +313,26 @@ def test_a_post_keeps_its_text_from_its_tags_page_and_an_emptied_list_goes(db):
     assert kept == {f"post{n}": post.text for n, post in enumerate(posts)}
 
 
+def test_a_list_of_long_titles_goes_though_it_repeats_no_line(db):
+    titles = page("archives/", *(prose(n, 6) for n in range(8)), teaser_share=1.0)
+    assert not cleaned(db, [titles])[0]
+    assert cleaned(db, [], "fragments")[0]
+
+
 def test_a_feed_of_which_only_the_titles_are_left_goes(db):
     posts = [page(f"post{n}", prose(n), prose(f"{n}.1")) for n in range(3)]
     lines = [line for n in range(3) for line in (f"Minutes of meeting {n} in the hall", prose(n))]
     feed = page("feed", *lines, *(prose(n, 5) for n in "abc"), content_type="application/rss+xml")
     assert set(cleaned(db, [*posts, feed])[0]) == {"post0", "post1", "post2"}
+
+
+@pytest.mark.slow
+def test_a_list_of_which_only_its_posts_code_is_left_goes(webmine, serve, db):
+    bodies = [f"<p>{prose(n)}</p><pre>{prose(f'code{n}')}</pre>" for n in range(3)]
+    routes = {f"/{n}": f"<h1>Post {n}</h1>{body}" for n, body in enumerate(bodies)}
+    teasers = (
+        f"<article><h2><a href=/{n}>Post {n}</a></h2>{bodies[n]}</article>" for n in range(3)
+    )
+    site = serve(routes | {"/": "<title>Blog</title>" + "".join(teasers)})
+    webmine.crawl(site.url())
+    assert set(cleaned(db, [])[0]) == set(map(site.url, routes))

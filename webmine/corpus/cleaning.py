@@ -36,10 +36,7 @@ class CleanCorpus:
             repeated = RepeatedLines(self._compared(), folder)
             for page in stored_pages(self._db, self._selection, [*fields, "text"]):
                 self.card.read += 1
-                rule = self._failed_rule(page)
-                if not rule and self._drop_lines(page, repeated):
-                    rule = failed_rule(page.text, self._rules) or self._emptied(page)
-                if rule:
+                if rule := self._failed_rule(page) or self._clean(page, repeated):
                     self.card.count_page(rule, page)
                 else:
                     self.card.count_kept(page)
@@ -64,18 +61,16 @@ class CleanCorpus:
         rule = next((rule for rule in STORED_RULES if failed[rule] and rule in self._rules), None)
         return rule or failed_rule(page.text, self._rules)
 
-    def _emptied(self, page: Page) -> str | None:
-        """Without its teasers, a list is only titles and dates."""
-        if not (is_list_page(page) and "fragments" in self._rules):
-            return None
-        lines = zip(page.text.split("\n"), letters_by_line(page.text), strict=True)
-        has_text = any(n >= PARAGRAPH_LETTERS and line not in page.headings for line, n in lines)
-        return None if has_text else "fragments"
-
-    def _drop_lines(self, page: Page, repeated: RepeatedLines) -> bool:
-        """Take the repeated lines out of the page's text, and say whether there were any."""
+    def _clean(self, page: Page, repeated: RepeatedLines) -> str | None:
+        """Take the repeated lines out of the page's text. Return the rule that the rest fails."""
         lines = page.text.split("\n")
-        dropped = self._repeated(page, lines, repeated)
+        found = self._repeated(page, lines, repeated)
+        is_bare = "fragments" in self._rules and _is_bare_list(page, lines, found)
+        rule = self._drop_lines(page, lines, found) and failed_rule(page.text, self._rules)
+        return rule or ("fragments" if is_bare else None)
+
+    def _drop_lines(self, page: Page, lines: list[str], dropped: dict[int, str]) -> bool:
+        """Say whether any line has gone. Code, rows and headings over text stay."""
         if dropped:
             spared = self._code_and_rows(page)
             dropped = {at: rule for at, rule in dropped.items() if lines[at] not in spared}
@@ -114,6 +109,14 @@ class CleanCorpus:
         if not fetch or not _CODE_OR_TABLE.search(fetch.body):
             return set()
         return {line.text for line in lines_of(page, fetch) if line.kind in ("code", "row")}
+
+
+def _is_bare_list(page: Page, lines: list[str], repeated: Collection[int]) -> bool:
+    """Without what other pages have, a list is mostly just titles, dates and bits of code."""
+    if not is_list_page(page):
+        return False
+    paragraphs = (letters_by_line(page.text) >= PARAGRAPH_LETTERS).nonzero()[0].tolist()
+    return all(at in repeated or lines[at] in page.headings for at in paragraphs)
 
 
 def _headings_over_text(
