@@ -450,3 +450,31 @@ def test_a_forum_that_calls_its_posts_comments_keeps_them_all():
 )
 def test_markdown_has_its_own_title(text, title):
     assert parse(text, "text/markdown", name="notes.md").title == title
+
+
+def test_a_wrapper_of_main_is_no_menu_though_the_headline_stands_above_it():
+    content = "".join(f"<p>{text}<pre>gate[{n}] = 8</pre>" for n, text in enumerate(STORY))
+    markup = (
+        "<title>Flood</title><header class=title-block><h1>Flood</h1><p class=author>Ann</header>"
+        f"<div class='page-columns page-navbar'><main>{content}</main></div>"
+    )
+    assert parse(markup).text.count("gate[") == len(STORY)
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<span class=screen-reader-only>Tip</span>Solution", "Tip Solution"),
+        ("<span class=sr-only>Note</span>: rain", "Note: rain"),
+        ("See <a href=/map>it<span class=sr-only>(opens in a new tab)</span></a>.", "See it."),
+        ("Fees<span class=sr-only> (per day)</span>", "Fees (per day)"),
+    ],
+)
+def test_text_for_screen_readers(markup, text):
+    assert parse(f"<p>{markup}").full_text == text
+
+
+def test_each_author_may_have_a_meta_tag():
+    names = ("Smith, Ann", "Jones, Bob", "Smith, Ann")
+    tags = "".join(f"<meta name=citation_author content='{name}'>" for name in names)
+    assert parse(tags + ARTICLE).author == "Smith, Ann; Jones, Bob"

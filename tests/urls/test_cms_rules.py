@@ -23,7 +23,7 @@ SKIPPED = f"""
 /lib/exe/detail.php?id=a&media=b.png /feed.php?mode=list&ns=a /FrontPage?action=info
 /pmwiki.php?n=Main.Home?action=diff /bin/edit/Main/WebHome /pages/diffpagesbyversion.action?pageId=1
 /wp-json/wp/v2/posts/3 /?rest_route=/wp/v2/pages/2 /xmlrpc.php?rsd /wp-login.php
-/hello/?replytocom=4
+/hello/?replytocom=4 /posts/hello/comments.atom /tags/news/index.xml
 /comments/feed/ /?feed=rss2&p=12 /?feed=comments-rss2 /category/news/feed/ /2024/05/01/hello/feed/
 /hello/?share=facebook /feeds/123/comments/default /node/12/revisions /comment/reply/node/12/comment
 /posting.php?mode=reply&t=3 /ucp.php?mode=register /viewtopic.php?t=3&view=print /newreply.php?tid=3

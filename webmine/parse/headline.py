@@ -88,9 +88,12 @@ def find_headline(
     above = range(best.block or 0) if has_sections else ()
     is_section = any(blocks.texts[at] in bare and not blocks.is_linked(at) for at in above)
     # In an archive, a linked heading is a post's, even if it has the name of the tag.
-    is_teaser = url.is_archive and best.block is not None and blocks.is_linked(best.block)
+    is_linked = best.block is not None and blocks.is_linked(best.block)
+    is_teaser = url.is_archive and is_linked
     if (best_score >= 0.6 and not is_section and not is_teaser) or not bare:
         return best
+    if is_linked and sum(tag == "<h1" and blocks.is_linked(at) for tag, at, _ in headings) > 2:
+        best = Headline("", None)  # It heads one of the posts on a front page.
     text = next((each for each in bare if not names_site(_letters(each))), best.text or bare[0])
     if scripted and list(titles) == [text] and _heads_route(blocks, best, text):
         return best

@@ -135,7 +135,8 @@ class Metadata:
             "; ".join(dict.fromkeys(self._data.texts(each.get("author"))))
             for each in self._data.works
         )
-        for text in chain(stated, self._tags(*_AUTHORS), () if is_list else self._shown_authors()):
+        tagged = ("; ".join(self._repeated_tag(name)) for name in _AUTHORS)
+        for text in chain(stated, tagged, () if is_list else self._shown_authors()):
             if (name := bylines.BY.sub("", text).strip()) and "//" not in name:
                 return name
         return ""
@@ -144,8 +145,7 @@ class Metadata:
         """Return the tags that the page states without showing them."""
         if "article:tag" not in self._meta:
             return [each for text in self._data.stated("keywords") for each in text.split(",")]
-        tags = (node.attributes for node in self._blocks.head)
-        return [each.get("content") or "" for each in tags if each.get("property") == "article:tag"]
+        return self._repeated_tag("article:tag")
 
     def license(self) -> str:
         """Return a URL or a name. Only in a footer is a plain link to a licence the page's own."""
@@ -162,6 +162,14 @@ class Metadata:
 
     def _tags(self, *names: str) -> Iterator[str]:
         return (self._meta[name] for name in names if name in self._meta)
+
+    def _repeated_tag(self, name: str) -> list[str]:
+        """Return each value of a meta tag that a page has once for each author or subject."""
+        tags = (node.attributes for node in self._blocks.head) if name in self._meta else ()
+        own = (
+            e for e in tags if (e.get("name") or e.get("property") or "").strip().lower() == name
+        )
+        return list(dict.fromkeys(filter(None, ((e.get("content") or "").strip() for e in own))))
 
     def _shown_dates(self) -> Iterator[str]:
         later = []

@@ -104,7 +104,9 @@ def _is_own(
         name = name_of(node)
         if _NOT_OWN.search(name) or node.mem_id in teasers:
             return False
-        hints, is_in_post = hints | hints_of(name), is_in_post or node.tag == "article"
+        if (given := hints_of(name)) & HINTS["details"] and "tag" in name:
+            given &= ~HINTS["card"]  # A "post-tag-item" is no card of another post.
+        hints, is_in_post = hints | given, is_in_post or node.tag == "article"
         node = node.parent
     is_in_post = is_in_post or around.get(node.mem_id, False)
     is_labelled = is_marked or bool(hints & HINTS["details"])

@@ -56,8 +56,16 @@ def _is_skip_link(attributes: Attributes) -> int:
 
 def _is_unseen_label(node: LexborNode | None, text: str) -> bool:
     """Whether all the *text* of a permalink's icon is for screen readers."""
-    name = node.attributes.get("class") if node and node.tag == "span" else None
-    return bool(node and name and _FOR_SCREEN_READERS.search(name) and node.text() == text.strip())
+    is_span = node and node.tag == "span"
+    return bool(node and is_span and _is_for_screen_readers(node) and node.text() == text.strip())
+
+
+def _is_for_screen_readers(node: LexborNode) -> bool:
+    return _FOR_SCREEN_READERS.search(node.attributes.get("class") or "") is not None
+
+
+def _is_before_word(node: LexborNode) -> bool:
+    return (after := node.next) is not None and (after.text_content or "")[:1].isalnum()
 
 
 def _is_unread(span: LexborNode, name: str) -> bool:
@@ -238,8 +246,7 @@ class _Walker:
             marked := formulas.superscript(parts[start - 1] if text and start else "", text)
         ) != text:
             parts[start:] = [marked]
-            following = node.next
-            if following is not None and (following.text_content or "")[:1].isalnum():
+            if _is_before_word(node):
                 parts.append(" ")
 
     def deleted(self, node: LexborNode, depth: int) -> None:
@@ -332,7 +339,14 @@ class _Walker:
             parts.append(" ")
         self.inline(node, depth)
         if len(parts) > start:
-            self._labelled += len("".join(parts[start:]).strip())
+            text = "".join(parts[start:]).strip()
+            is_unseen = hints & HINTS["hidden"] and _is_for_screen_readers(node)
+            if is_unseen and self._in_link and text.startswith("("):
+                del parts[start:]  # Such as "(opens in a new tab)".
+                return
+            if is_unseen and _is_before_word(node):
+                parts.append(" ")
+            self._labelled += len(text)
             self._label_end = len(parts)
 
     def _read_code(self, node: LexborNode, depth: int) -> None:

@@ -159,6 +159,8 @@ _SKIPPED = {
         <feed=(?:rss2?|atom|rdf)<(?:p|page_id|attachment_id|cat|tag|author|s)=
         /feed/\?attachment_id=
         /(?:category|tag|author|\d{4}/\d\d)/.+/feed(?:/(?:atom|rss2?))?/$
+        /comments\.(?:rss|atom)$
+        /(?:tags?|categor(?:y|ies))/[^/]+/(?:index|feed|rss|atom)\.(?:rss|atom|xml)$
         /t/[^/]+/\d+\.rss$ | /feed\.php\?(?:[ft]=\d|mode=list>) | /app\.php/feed/(?:topic|forum)/
         /(?:issues|boards)/\d+\.atom | /(?:issues/changes|time_entries)\.atom | /\+feed/atom/.
     """,
@@ -199,7 +201,8 @@ _SORTING = re.compile(
 _DIRECTION = re.compile(r"=(?:asc|desc)(?:&|$)|[?&]_sort(?:_desc)?=", re.I)
 _FEED = re.compile(r"(?<=/)feed(?:/(?:atom|rss2?))?/?$")
 _ARCHIVE = re.compile(
-    r"(?<!/releases)/(?:(?:tags?|categor(?:y|ies))/[^/?]+|20\d\d/[01]\d)(?:/page/\d+)?(?:/|/index\.html)?$"
+    r"(?<!/releases)/(?:(?:tags?|categor(?:y|ies))/[^/?]+|20\d\d/[01]\d|archives(?:/20\d\d(?=/))?)"
+    r"(?:/page/\d+)?(?:/|/index\.html)?$|/page/\d\d?/(?:index\.html)?$"
     r"|\?(?:paged?=\d+&)?(?:tag|cat)=[^&]+(?:&paged?=\d+)?$"
 )
 # Sphinx's, Javadoc's, Doxygen's, rustdoc's and Haddock's: source code, and indexes of all names.
@@ -268,7 +271,7 @@ def is_feed_address(url: str) -> bool:
 
 
 def is_archive_address(url: str) -> bool:
-    """Tell a tag's, a category's or a month's page. It may show one post, and in full."""
+    """Tell a list of posts by tag, category, date or page number. It may show one, and in full."""
     return _ARCHIVE.search(url) is not None
 
 

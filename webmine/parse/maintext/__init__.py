@@ -12,7 +12,7 @@ from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.parse.blocks import Blocks
 from webmine.parse.headline import Headline
-from webmine.parse.maintext import additions, markup, removals
+from webmine.parse.maintext import additions, archives, markup, removals
 from webmine.parse.maintext.features import Floats, Layout
 from webmine.parse.maintext.model import predict, shipped_network
 from webmine.parse.maintext.outline import Mask, Outline
@@ -111,6 +111,9 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
         removals.drop_sidebars(page, kept)
     kept = markup.with_all_prose(page, kept)
     additions.add_section_buttons(page, kept)
+    if metadata.url_facts.is_archive:
+        archives.keep_listed_posts(page, kept)
+    archives.drop_other_mails(page, kept)
     removals.drop_other_posts(page, kept, metadata)
     removals.drop_options(page, kept)
     removals.drop_script_warnings(page, kept)

@@ -18,6 +18,7 @@ Mask = list[bool]
 """A flag for each block."""
 MAX_ITEM_BLOCKS = 12
 NEAR_BLOCKS = 3
+ARTICLE = re.compile(r"<article(?: |$)")
 
 # An element with this share of the page's prose is a wrapper, whatever its name says.
 _WRAPPER_SHARE = 0.9
@@ -62,6 +63,10 @@ class Outline:
                 found[start:end] = [inside] * (end - start)
         return found
 
+    def drop(self, kept: Mask, element: int) -> None:
+        start, end = self.blocks.starts[element], self.blocks.ends[element]
+        kept[start:end] = [False] * (end - start)
+
     def link_share(self, start: int, end: int) -> float:
         """Return how much of the text of these blocks is links."""
         return sum(self.linked[start:end]) / sum(self.lengths[start:end])
@@ -73,20 +78,21 @@ class Outline:
         return sum(compress(self.prose, chosen))
 
     def _large_elements(self) -> tuple[set[int], set[int]]:
-        """Return those that hold the headline and most of the prose, and those with nearly all.
+        """Return those with most prose and the headline or <main>, and those with nearly all.
 
         An unclosed <nav> may hold the article, and so may a wrapper named for its sidebar.
         """
         blocks, running = self.blocks, [0, *accumulate(self.prose)]
         first_main = blocks.starts[self.mains[0]] if self.mains else -1
         landmark = first_main if self.headline is None else self.headline
+        around_main = set(blocks.ancestors(self.mains[0])) if self.mains else set()
         holders, wrappers = set(), set()
         # Whatever has over half of the prose has its middle.
         element = self.elements[bisect_left(running, running[-1] / 2) - 1]
         while True:
             start, end = blocks.starts[element], blocks.ends[element]
             share = (running[end] - running[start]) / running[-1]
-            if share > 0.5 and start <= landmark < end:
+            if share > 0.5 and (start <= landmark < end or element in around_main):
                 holders.add(element)
             if share >= _WRAPPER_SHARE:
                 wrappers.add(element)

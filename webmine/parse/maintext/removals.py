@@ -6,11 +6,10 @@ import re
 from bisect import bisect_left
 from itertools import compress, count
 
-from webmine.parse.maintext.outline import MAX_ITEM_BLOCKS, NEAR_BLOCKS, Mask, Outline
+from webmine.parse.maintext.outline import ARTICLE, MAX_ITEM_BLOCKS, NEAR_BLOCKS, Mask, Outline
 from webmine.parse.metadata import Metadata
 from webmine.parse.names import HINTS
 
-_ARTICLE = re.compile(r"<article(?: |$)")
 _HIDDEN = re.compile(r"(?<!overflow)[ @_-](?:hidden|hide|d-none)(?: |$)")
 # What Markdown has beside its words: comments, images, targets, languages, numbers and boxes.
 _MARKDOWN = re.compile(
@@ -47,7 +46,7 @@ def drop_options(page: Outline, kept: Mask) -> None:
     blocks = page.blocks
     for element in blocks.with_hints(HINTS["form"]):
         if blocks.names[element].partition(" ")[0] == "<select":
-            _drop(kept, blocks.starts[element], blocks.ends[element])
+            page.drop(kept, element)
 
 
 def drop_site_footer(page: Outline, kept: Mask) -> None:
@@ -59,7 +58,7 @@ def drop_site_footer(page: Outline, kept: Mask) -> None:
 def drop_sidebars(page: Outline, kept: Mask) -> None:
     """Drop an <aside> after the <article> that has the headline and the text."""
     element = page.elements[page.headline or 0] if page.shows_headline else 0
-    _drop_after(page, kept, page.blocks.closest(element, _ARTICLE.match), "<aside")
+    _drop_after(page, kept, page.blocks.closest(element, ARTICLE.match), "<aside")
 
 
 def _drop_after(page: Outline, kept: Mask, content: int, tag: str) -> None:
@@ -68,8 +67,8 @@ def _drop_after(page: Outline, kept: Mask, content: int, tag: str) -> None:
     if any(kept[end:]) and page.headline is not None and any(kept[page.headline + 1 : end]):
         for element in page.template:
             is_after = blocks.starts[element] >= end and blocks.names[element].startswith(tag)
-            if is_after and not _ARTICLE.match(blocks.names[blocks.parents[element]]):
-                _drop(kept, blocks.starts[element], blocks.ends[element])
+            if is_after and not ARTICLE.match(blocks.names[blocks.parents[element]]):
+                page.drop(kept, element)
 
 
 def drop_other_posts(page: Outline, kept: Mask, metadata: Metadata) -> None:
@@ -80,10 +79,10 @@ def drop_other_posts(page: Outline, kept: Mask, metadata: Metadata) -> None:
         return
     if page.shows_headline and (headline := page.headline or 0) < end:
         kept[headline] = True
-        for element in blocks.named(_ARTICLE.match):
+        for element in blocks.named(ARTICLE.match):
             start, stop = blocks.starts[element], blocks.ends[element]
             if start >= end and page.link_share(start, stop) >= _TEASER_LINKS:
-                _drop(kept, start, stop)
+                page.drop(kept, element)
 
 
 def drop_script_warnings(page: Outline, kept: Mask) -> None:
@@ -94,7 +93,7 @@ def drop_script_warnings(page: Outline, kept: Mask) -> None:
         if blocks.names[element].startswith("<noscript") and end - start <= NEAR_BLOCKS:
             text = " ".join(blocks.texts[start:end]).lower()
             if len(text) <= _LONGEST_DATA and "javascript" in text and _SWITCH_ON.search(text):
-                _drop(kept, start, end)
+                page.drop(kept, element)
 
 
 def drop_hidden_data(page: Outline, kept: Mask) -> None:
@@ -104,7 +103,7 @@ def drop_hidden_data(page: Outline, kept: Mask) -> None:
         start, end = blocks.starts[element], blocks.ends[element]
         is_short = sum(page.lengths[start:end]) <= _LONGEST_DATA
         if is_short and any(map(_TIMESTAMP.fullmatch, blocks.texts[start:end])):
-            _drop(kept, start, end)
+            page.drop(kept, element)
 
 
 def drop_hidden_copies(page: Outline, kept: Mask) -> None:
@@ -127,7 +126,7 @@ def drop_hidden_copies(page: Outline, kept: Mask) -> None:
         if is_near and blocks.parents[shown] == blocks.parents[element] and any(kept[first:start]):
             source = _MARKDOWN.sub("", blocks.nodes[element].text())
             if _letters(source) == _letters("".join(blocks.texts[first:start])):
-                _drop(kept, start, end)
+                page.drop(kept, element)
 
 
 def drop_other_products(page: Outline, kept: Mask) -> None:
@@ -158,7 +157,7 @@ def drop_other_products(page: Outline, kept: Mask) -> None:
             and all(page.lengths[each] <= _LONGEST_LABEL for each in lines if each not in linked)
             and all(each in linked for each in lines if each in starts)
         ):
-            _drop(kept, at, lines.stop)
+            kept[at : lines.stop] = [False] * (lines.stop - at)
 
 
 def _end_of_shelf(page: Outline, heading: int) -> int:
@@ -178,10 +177,6 @@ def _end_of_shelf(page: Outline, heading: int) -> int:
     ):
         each = bisect_left(starts, end := blocks.ends[each], each)
     return end
-
-
-def _drop(kept: Mask, start: int, end: int) -> None:
-    kept[start:end] = [False] * (end - start)
 
 
 def _letters(text: str) -> str:
