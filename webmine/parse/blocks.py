@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress, count
 
 from selectolax.lexbor import LexborNode
@@ -21,7 +22,7 @@ _MAX_BYLINE_BLOCKS = 8
 _FRAME = any_of("navigation footer overlay form")
 
 
-@dataclass(slots=True)
+@dataclass
 class Blocks:
     """A page's blocks of text, and the elements that hold them. Both are in document order.
 
@@ -43,8 +44,6 @@ class Blocks:
     starts: list[int] = field(default_factory=list)
     ends: list[int] = field(default_factory=list)
     """An element holds the blocks from its start up to its end."""
-    by_hints: dict[int, list[int]] = field(default_factory=dict)
-    """The elements with each set of hints. A page has few such sets."""
 
     labelled: list[tuple[int, LexborNode, int]] = field(default_factory=list)
     """Inline elements such as dates and bylines: the block, the node and its hints."""
@@ -62,10 +61,18 @@ class Blocks:
     def with_hints(self, hints: int) -> list[int]:
         """The elements whose names give one of the *hints*."""
         found: list[int] = []
-        for given, elements in self.by_hints.items():
+        for given, elements in self._by_hints.items():
             if given & hints:
                 found += elements
         return sorted(found)
+
+    @cached_property
+    def _by_hints(self) -> dict[int, list[int]]:
+        """The elements with each set of hints. A page has few such sets."""
+        found: dict[int, list[int]] = {}
+        for element in compress(count(), self.hints):
+            found.setdefault(self.hints[element], []).append(element)
+        return found
 
     def named(self, test: Callable[[str], object]) -> list[int]:
         """The elements whose names pass the *test*, which is asked once for each name."""
@@ -106,8 +113,6 @@ def name_elements(found: Blocks, titles: list[int]) -> None:
     while element < len(nodes):
         names[element] = name = name_of(nodes[element])
         hints[element] = given = hints_of(name)
-        if given:
-            found.by_hints.setdefault(given, []).append(element)
         if given & _FRAME and (end := ends[element]) - (start := starts[element]) > 1:
             has_title = bisect_left(titles, start) != bisect_left(titles, end)
             if not has_title and _is_frame(found, given, start, end):
