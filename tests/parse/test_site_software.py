@@ -478,3 +478,9 @@ def test_each_author_may_have_a_meta_tag():
     names = ("Smith, Ann", "Jones, Bob", "Smith, Ann")
     tags = "".join(f"<meta name=citation_author content='{name}'>" for name in names)
     assert parse(tags + ARTICLE).author == "Smith, Ann; Jones, Bob"
+
+
+def test_a_dialog_after_main_is_no_text():
+    source = paragraphs(f"Source: {text}" for text in STORY)
+    modal = f"<div class='modal fade'><div class=modal-body>{source}</div></div>{SCRIPTS}"
+    assert page(f"<h1>The flood</h1><main>{paragraphs(STORY)}</main>{modal}").text == TEXT

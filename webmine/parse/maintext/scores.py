@@ -22,7 +22,7 @@ _SHORTEST_COPY = 40
 def by_scores(layout: Layout, scores: Floats) -> Flags:
     scores = _smoothed(layout, scores)
     scores *= ~layout.within(layout.is_template & (layout.hints & _NEVER_TEXT > 0))
-    scores *= ~_in_overlay_before_main(layout)
+    scores *= ~_in_overlay_outside_main(layout)
     kept = scores > _threshold(scores, layout.lengths)
     if not kept.any():
         return kept
@@ -31,12 +31,14 @@ def by_scores(layout: Layout, scores: Floats) -> Flags:
     return kept if is_manual else _without_copies(layout, kept)
 
 
-def _in_overlay_before_main(layout: Layout) -> Flags:
+def _in_overlay_outside_main(layout: Layout) -> Flags:
+    """The headline shows that <main> has the text, if it stands in it or above it."""
     in_main = layout.within(layout.hints & HINTS["main"] > 0)
-    if layout.headline is None or not in_main[layout.headline]:
+    if layout.headline is None or not in_main[layout.headline :].any():
         return np.zeros(len(in_main), bool)
     is_overlay = layout.hints & any_of("overlay article content") == HINTS["overlay"]
-    return layout.within(is_overlay & (layout.ends <= layout.headline)) & ~in_main
+    is_apart = (layout.ends <= layout.headline) | (layout.starts > np.flatnonzero(in_main)[-1])
+    return layout.within(is_overlay & is_apart) & ~in_main
 
 
 def _smoothed(layout: Layout, scores: Floats) -> Floats:
