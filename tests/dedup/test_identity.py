@@ -57,6 +57,13 @@ def test_a_title_may_name_a_view_a_site_or_the_time(titles):
     assert merged(*((SHARED, title) for title in titles))
 
 
+def test_a_reply_is_no_copy_of_the_mail_that_it_quotes():
+    reply = f"{SHARED}\nThat fails here.", "[list] Re: Tides"
+    assert not merged((SHARED, "[list] Tides"), reply)
+    assert not merged((f"{SHARED}\nIt works here.", reply[1]), reply)
+    assert merged(reply, reply)
+
+
 def test_sites_and_translations_have_names_of_their_own():
     mirrors = "https://a.example/tides", "https://b.example/tides"
     assert merged((SHARED, "Tides | Post"), (SHARED, "Tides | Courier"), mirrors)

@@ -41,6 +41,7 @@ _UNIT = re.compile(
 )
 _YEAR = re.compile(r"(?:19|20)\d\d(?:-\d+)?")
 _URL = re.compile(r"://\S+")
+_REPLIES = frozenset(xxh32_intdigest(each) for each in (b"re", b"aw", b"fwd"))
 _SIZES = struct.Struct("<6B")
 
 
@@ -93,6 +94,11 @@ class Identity(NamedTuple):
         """Return what a page shares with its copies, and with few of its siblings."""
         own = self.variants, self.numbers, self.figures, self.properties, self.headings[:1]
         return [repr((title, own)).encode() for title in {self.title[:1]: 0, self.title: 0}]
+
+    @property
+    def is_reply(self) -> bool:
+        """Whether the title has "Re:". A reply may quote a long mail, and add one line."""
+        return not _REPLIES.isdisjoint(self.title)
 
     def same_name(self, other: Identity, *, same_site: bool) -> bool:
         """Whether title and heading agree, but for a site's name."""
