@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # When the crawl is stopped, downloads and then parsers get this long to finish.
 _GRACE_SECONDS = 2.0
+# An ordinary spider's items are out before their pages are parsed, and would come again.
+_GRACE_AFTER_ITEMS = 10.0
 _WATCH_SECONDS = 0.2
 
 _T = TypeVar("_T")
@@ -88,13 +90,14 @@ class FrontierScheduler(BaseScheduler):
             worker.fetcher.unblock()
         await asyncio.sleep(0 if worker.control.error else _GRACE_SECONDS)
         downloader, quiet = self._crawler.engine.downloader, 0.0
+        patience = _GRACE_SECONDS if worker.plan.follows_links else _GRACE_AFTER_ITEMS
         while True:
             quiet += _WATCH_SECONDS
             if isinstance(downloader, TurnDownloader):
                 downloader.abort()
                 # A page is parsed after its callback, which may still wait for a download.
                 quiet = 0 if downloader.is_awaited else quiet
-            if worker.control.error or quiet > _GRACE_SECONDS:
+            if worker.control.error or quiet > patience:
                 worker.parsers.close()
             mining = list(worker.dispatcher.mining)
             await asyncio.sleep(_WATCH_SECONDS)

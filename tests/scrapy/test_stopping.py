@@ -61,6 +61,9 @@ class Closing(One):
 def slow_text(html):
     time.sleep(0.02)
 
+def long_text(html):
+    time.sleep(6)
+
 def endless_text(html):
     time.sleep(3600)
 
@@ -154,6 +157,12 @@ def test_a_second_ctrl_c_repeats_none_of_those_items_either(project, lagging_par
     interrupt(project, job, lambda: len(site.paths) > 280, times=2)
     project.crawl(*job)
     assert len(lines(project)) == len(set(lines(project))) == 302
+
+
+def test_a_limit_waits_for_a_page_that_takes_some_seconds_to_parse(project, serve, db):
+    job = "many", "out", f"-aurl={serve({'/': html('home')}).url()}", "-sCLOSESPIDER_PAGECOUNT=2"
+    project.crawl(*job, "-sWEBMINE_TEXT_EXTRACTOR=shop.spiders.own.long_text")
+    assert set(pages_by_path(db)) == {"/"}
 
 
 def test_a_limit_does_not_wait_for_a_page_that_is_stuck_in_the_parser(project, serve, db):
