@@ -18,6 +18,7 @@ from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.pages import PageSelection, select_pages
 from webmine.store.stats import count_pages
+from webmine.urls.cms_rules import is_archive_address
 from webmine.utils.files import scratch_folder
 
 _CODE_OR_TABLE = re.compile(rb"<(pre|table)", re.IGNORECASE)
@@ -66,14 +67,16 @@ class CleanCorpus:
         lines = page.text.split("\n")
         found = self._repeated(page, lines, repeated)
         is_bare = "fragments" in self._rules and _is_bare_list(page, lines, found)
-        rule = self._drop_lines(page, lines, found) and failed_rule(page.text, self._rules)
-        return rule or ("fragments" if is_bare else None)
+        if found:
+            self._drop_lines(page, lines, found)
+            if rule := failed_rule(page.text, self._rules):
+                return rule
+        return "fragments" if is_bare else None
 
-    def _drop_lines(self, page: Page, lines: list[str], dropped: dict[int, str]) -> bool:
-        """Say whether any line has gone. Code, rows and headings over text stay."""
-        if dropped:
-            spared = self._code_and_rows(page)
-            dropped = {at: rule for at, rule in dropped.items() if lines[at] not in spared}
+    def _drop_lines(self, page: Page, lines: list[str], found: dict[int, str]) -> None:
+        """Code, rows and headings over text stay."""
+        spared = self._code_and_rows(page)
+        dropped = {at: rule for at, rule in found.items() if lines[at] not in spared}
         headings = set(page.headings)
         for at in _headings_over_text(lines, headings, dropped):
             dropped.pop(at, None)
@@ -81,7 +84,6 @@ class CleanCorpus:
             self.card.count_lines(rule, [lines[at] for at in dropped if dropped[at] == rule])
         kept = [line for at, line in enumerate(lines) if at not in dropped]
         page.text, page.headings = "\n".join(kept), [line for line in kept if line in headings]
-        return bool(dropped)
 
     def _repeated(self, page: Page, lines: list[str], repeated: RepeatedLines) -> dict[int, str]:
         """Return the rule for each repeated line, by its place."""
@@ -113,7 +115,8 @@ class CleanCorpus:
 
 def _is_bare_list(page: Page, lines: list[str], repeated: Collection[int]) -> bool:
     """Without what other pages have, a list is mostly just titles, dates and bits of code."""
-    if not is_list_page(page):
+    is_all_titles = page.teaser_share == 1 and is_archive_address(page.url)
+    if not (is_all_titles or (repeated and is_list_page(page))):
         return False
     paragraphs = (letters_by_line(page.text) >= PARAGRAPH_LETTERS).nonzero()[0].tolist()
     return all(at in repeated or lines[at] in page.headings for at in paragraphs)
