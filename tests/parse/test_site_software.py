@@ -467,6 +467,8 @@ def test_a_wrapper_of_main_is_no_menu_though_the_headline_stands_above_it():
         ("<span class=screen-reader-only>Tip</span>Solution", "Tip Solution"),
         ("<span class=sr-only>Note</span>: rain", "Note: rain"),
         ("See <a href=/map>it<span class=sr-only>(opens in a new tab)</span></a>.", "See it."),
+        ("<span class=sr-only>O</span>nce", "Once"),
+        ("<a href=/call>Call <span class=sr-only>(555) 123</span></a>", "Call (555) 123"),
         ("Fees<span class=sr-only> (per day)</span>", "Fees (per day)"),
     ],
 )
@@ -475,7 +477,7 @@ def test_text_for_screen_readers(markup, text):
 
 
 def test_each_author_may_have_a_meta_tag():
-    names = ("Smith, Ann", "Jones, Bob", "Smith, Ann")
+    names = ("Smith, Ann", "Jones, Bob", "By Smith, Ann", "https://ann.example", "www.ann.example")
     tags = "".join(f"<meta name=citation_author content='{name}'>" for name in names)
     assert parse(tags + ARTICLE).author == "Smith, Ann; Jones, Bob"
 
@@ -484,3 +486,9 @@ def test_a_dialog_after_main_is_no_text():
     source = paragraphs(f"Source: {text}" for text in STORY)
     modal = f"<div class='modal fade'><div class=modal-body>{source}</div></div>{SCRIPTS}"
     assert page(f"<h1>The flood</h1><main>{paragraphs(STORY)}</main>{modal}").text == TEXT
+
+
+def test_dialogs_may_have_nearly_all_of_a_pages_text():
+    modals = "".join(f"<div class=modal><div class=modal-body><p>{e}</div></div>" for e in STORY)
+    found = page(f"<main><h1>The flood</h1><p>Three reports.</main>{modals}{SCRIPTS}").text
+    assert all(each in found for each in STORY)

@@ -331,7 +331,8 @@ def test_a_headline_that_is_the_query_word_for_word_gets_more(riverton):
 
 def test_a_manuals_source_listings_and_indexes_come_after_its_reference():
     listings = """_modules/tide/text.html genindex-S.html py-modindex.html index-all.html
-        org/class-use/Text.html text_8h_source.html classText-members.html src/tide/text.rs.html"""
+        org/class-use/Text.html text_8h_source.html classText-members.html src/tide/text.rs.html
+        text/_dir/ text/_plugin/attachments/"""
     others = "ref/text.html modules/text.html classroom-members.html class-use/ index.html"
     site = "docs.example/"
     pages = [page(site + each, "slugify " * 9, title="Text") for each in listings.split()]

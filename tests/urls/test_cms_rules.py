@@ -24,6 +24,7 @@ SKIPPED = f"""
 /pmwiki.php?n=Main.Home?action=diff /bin/edit/Main/WebHome /pages/diffpagesbyversion.action?pageId=1
 /wp-json/wp/v2/posts/3 /?rest_route=/wp/v2/pages/2 /xmlrpc.php?rsd /wp-login.php
 /hello/?replytocom=4 /posts/hello/comments.atom /tags/news/index.xml
+/blog/tag/tips/feeds/rss/ /notes/tides/_source/ /notes/_history/ /_accounts/sign-up/
 /comments/feed/ /?feed=rss2&p=12 /?feed=comments-rss2 /category/news/feed/ /2024/05/01/hello/feed/
 /hello/?share=facebook /feeds/123/comments/default /node/12/revisions /comment/reply/node/12/comment
 /posting.php?mode=reply&t=3 /ucp.php?mode=register /viewtopic.php?t=3&view=print /newreply.php?tid=3
@@ -65,6 +66,7 @@ SKIPPED = f"""
 /forum/crops-1/topic/leeks-16/post/create/ /forum/crops-1/topic/leeks-16/40/post/update/
 """.split()
 KEPT = f"""
+/svn/tags/1.2/index.xml /sitemap/categories/news/index.xml /blog/feeds/rss/ /notes/_dir/
 /index.php?title=Page /index.php?title=Category:Birds&pagefrom=M /wiki/Talk:Tides /wiki/History
 /wiki/Special_relativity /wiki/Special:AllPages /wiki/Special:MyLanguage/Help /wiki/Diff /wiki/API
 /wiki/Special:_The_Film /index.php?title=Special:RecentChanges&feed=atom /index.php?curid=4

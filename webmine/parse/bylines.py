@@ -11,9 +11,6 @@ BY = re.compile(
     r"(?:by|von|par|por|di|door|av|af|author|autor(?:in)?|auteur|автор|作者)\b\s*[:：]?\s*",
     re.IGNORECASE,
 )
-_BY_ROLE = re.compile(
-    r"\b(?:by|von|par|por|di|door|av|af)(?: (?:our|unsere[mr]?)(?: \w+){1,3})? $", re.I
-)
 POSTED_BY = re.compile(r"(?:written|posted) by\b", re.IGNORECASE)
 # Outside a byline, these may tell of the page's subject: "Opened by the Queen".
 _BEFORE_NAME = re.compile(
@@ -52,6 +49,7 @@ _NAMED_DAY = re.compile(
     re.IGNORECASE,
 )
 _CODE = re.compile("::|=")
+_WORDS_BEFORE_NAME = 4
 LONGEST_LABEL = 160
 
 
@@ -75,9 +73,13 @@ def is_sentence(text: str) -> bool:
 def is_mention(name: str, line: str) -> bool:
     """Whether a name stands within a sentence that does not say that it is the author's."""
     before, _, after = line.partition(name or line)
-    if not (before.strip() and after and is_sentence(line)) or before.rstrip()[-1] in "|·•:":
+    if not ((words := before.split()) and after and is_sentence(line)):
         return False
-    return not (BY.match(name) or _BY_ROLE.search(before) or dates_page(line))
+    is_set_apart = words[-1][-1] in "|·•:" or (words[-1] in "-–—/" and date_in_text(before))
+    # "By staff writer Ann Smith", unlike "By default, this opens".
+    is_role = len(words) <= _WORDS_BEFORE_NAME and "," not in before
+    says_by = any(map(BY.match, (name, words[-1], *(words[:2] if is_role else ()))))
+    return not (is_set_apart or says_by or dates_page(line))
 
 
 def is_byline(line: str, date: str) -> bool:

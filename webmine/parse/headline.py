@@ -25,6 +25,7 @@ _MANUAL = re.compile(
 _HERO = re.compile(r"(?<![a-z])(?<!has-)(?<!no-)(?:hero|jumbotron)(?![a-z])")
 _OWN_PART = any_of("main article")
 _AROUND_CONTENT = any_of("header navigation sidebar footer")
+_BESIDE_POSTS = any_of("navigation sidebar footer related")
 _CHAPTER_NUMBER = re.compile(r"^[\d.]+\s")
 # Enough for an <h1> to be chosen, unless a heading agrees with the title's other end.
 _AFTER_SITE = 0.35
@@ -92,7 +93,7 @@ def find_headline(
     is_teaser = url.is_archive and is_linked
     if (best_score >= 0.6 and not is_section and not is_teaser) or not bare:
         return best
-    if is_linked and sum(tag == "<h1" and blocks.is_linked(at) for tag, at, _ in headings) > 2:
+    if is_linked and _count_linked_titles(blocks) > 2:
         best = Headline("", None)  # It heads one of the posts on a front page.
     text = next((each for each in bare if not names_site(_letters(each))), best.text or bare[0])
     if scripted and list(titles) == [text] and _heads_route(blocks, best, text):
@@ -102,6 +103,11 @@ def find_headline(
         parts = (_SEPARATOR.split(each) for each in bare)
         text = next(("".join(each[:-2]) for each in parts if each[2:][-1:] == [text]), text)
     return Headline(text, blocks.texts.index(text) if text in blocks.texts else best.block)
+
+
+def _count_linked_titles(blocks: Blocks) -> int:
+    linked = (e for e in blocks.with_hints(HINTS["title"]) if blocks.is_linked(blocks.starts[e]))
+    return sum(not _hints_around(blocks, each) & _BESIDE_POSTS for each in linked)
 
 
 def _section_name(blocks: Blocks, titles: Iterable[str]) -> list[str]:

@@ -16,7 +16,7 @@ from webmine.parse.definitions import defined_terms
 from webmine.parse.directives import follow_refresh, obey_robots
 from webmine.parse.generators import man_page_names
 from webmine.parse.maintext import NO_SELECTORS, Selectors, main_text
-from webmine.parse.metadata import Metadata
+from webmine.parse.metadata import Metadata, meta_name
 from webmine.parse.names import HINTS
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
 from webmine.parse.tags import own_tags
@@ -173,9 +173,7 @@ def _read_head(
         elif tag == "base":
             parsed.base = parsed.base or node.attributes.get("href") or None
         elif tag == "meta" and (content := (attributes := node.attributes).get("content")):
-            key = attributes.get("name") or attributes.get("property")
-            name = (key or attributes.get("http-equiv") or "").strip().lower()
-            if name == "refresh":
+            if (name := meta_name(attributes)) == "refresh":
                 refreshes.append((content, _within(node, "noscript")))
             elif name in ("robots", "x-robots-tag") or name in agents:
                 obey_robots(parsed, content, agents)

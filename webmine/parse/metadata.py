@@ -12,7 +12,7 @@ from itertools import chain
 from selectolax.lexbor import LexborNode
 
 from webmine.parse import bylines, generators
-from webmine.parse.blocks import COUNTS, Blocks
+from webmine.parse.blocks import COUNTS, Attributes, Blocks
 from webmine.parse.dates import date_in_text
 from webmine.parse.headline import Headline, find_headline
 from webmine.parse.linked_data import LinkedData
@@ -40,6 +40,9 @@ _GENRES = (
     ("discussion", "qapage", "question", "socialmedia"),
     ("collection", "itemlist"),
 )
+_NO_AUTHOR = re.compile(r"//|^(?:www\.|[Cc]opyright |©)")
+# Not that of "Washington, D.C.".
+_COMMA = re.compile(",(?! )")
 _OTHER_DATE = re.compile(r"\b(?:start|due|end)[-_]date\b")
 _BLOCKS_BELOW = 20
 _IN_PAGER = re.compile(r"\d{1,3}|[«»‹›…]|\.\.\.")
@@ -131,21 +134,19 @@ class Metadata:
 
     def author(self, *, is_list: bool = False) -> str:
         """The names that a list shows are its items'."""
-        stated = (
-            "; ".join(dict.fromkeys(self._data.texts(each.get("author"))))
-            for each in self._data.works
-        )
-        tagged = ("; ".join(self._repeated_tag(name)) for name in _AUTHORS)
-        for text in chain(stated, tagged, () if is_list else self._shown_authors()):
-            if (name := bylines.BY.sub("", text).strip()) and "//" not in name:
-                return name
+        stated = (self._data.texts(each.get("author")) for each in self._data.works)
+        shown = () if is_list else ([text] for text in self._shown_authors())
+        for texts in chain(stated, map(self._repeated_tag, _AUTHORS), shown):
+            names = dict.fromkeys(bylines.BY.sub("", text).strip() for text in texts)
+            if found := [name for name in names if name and not _NO_AUTHOR.search(name)]:
+                return "; ".join(found)
         return ""
 
     def keywords(self) -> list[str]:
         """Return the tags that the page states without showing them."""
         if "article:tag" not in self._meta:
             return [each for text in self._data.stated("keywords") for each in text.split(",")]
-        return self._repeated_tag("article:tag")
+        return [each for text in self._repeated_tag("article:tag") for each in _COMMA.split(text)]
 
     def license(self) -> str:
         """Return a URL or a name. Only in a footer is a plain link to a licence the page's own."""
@@ -166,10 +167,7 @@ class Metadata:
     def _repeated_tag(self, name: str) -> list[str]:
         """Return each value of a meta tag that a page has once for each author or subject."""
         tags = (node.attributes for node in self._blocks.head) if name in self._meta else ()
-        own = (
-            e for e in tags if (e.get("name") or e.get("property") or "").strip().lower() == name
-        )
-        return list(dict.fromkeys(filter(None, ((e.get("content") or "").strip() for e in own))))
+        return [each.get("content") or "" for each in tags if meta_name(each) == name]
 
     def _shown_dates(self) -> Iterator[str]:
         later = []
@@ -312,6 +310,11 @@ class Metadata:
             is_own = is_own or "lastmod" in (node.id or "")
             if is_own and not (around & _ELSEWHERE or bylines.OF_MEMBER.match(line)):
                 yield node, line
+
+
+def meta_name(attributes: Attributes) -> str:
+    name = attributes.get("name") or attributes.get("property") or attributes.get("http-equiv")
+    return (name or "").strip().lower()
 
 
 def _text_of(node: LexborNode) -> str:

@@ -20,6 +20,7 @@ _TAG_URL = re.compile(
     r"|@@search\?Subject(?::|%3A)list="
 )
 _TAG_PREFIX = re.compile(r"(?:tags?|tagged|categor(?:y|ies))[/=]|(?:Category|Kategorie):")
+_TAG_NAME = re.compile(r"(?<![a-z])tag|Tag")
 _NOT_OWN = re.compile(r"cloud|hidden-?cat|sidebar|widget_", re.IGNORECASE)
 # A list of all the site's tags says how many posts each has.
 _COUNTED = re.compile(r"\(\d+\)")
@@ -104,7 +105,7 @@ def _is_own(
         name = name_of(node)
         if _NOT_OWN.search(name) or node.mem_id in teasers:
             return False
-        if (given := hints_of(name)) & HINTS["details"] and "tag" in name:
+        if (given := hints_of(name)) & HINTS["details"] and _TAG_NAME.search(name):
             given &= ~HINTS["card"]  # A "post-tag-item" is no card of another post.
         hints, is_in_post = hints | given, is_in_post or node.tag == "article"
         node = node.parent

@@ -15,11 +15,12 @@ from selectolax.lexbor import LexborNode
 
 from webmine.parse.blocks import COUNTS, Blocks
 from webmine.parse.maintext import MainText
-from webmine.parse.names import HINTS
+from webmine.parse.names import HINTS, any_of
 from webmine.parse.url_facts import UrlFacts
 
 # A category, an author and a date may stand before a teaser's heading.
 _BLOCKS_BEFORE = 3
+_BYLINE = any_of("author date details")
 _LONGEST_HEADLINE = 80
 _DATE_CHARACTERS = 20
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
@@ -84,10 +85,12 @@ def _teasers(
     """Yield the blocks that each *linked* heading leads, and whether markup makes them an item.
 
     They are its <article> or <li>, or else the largest element that it opens and that holds no
-    other linked heading, nor the page's *own*. Where there is none, they end at the next heading.
+    other linked heading, nor the page's *own*. Where there is none, they end at the next heading
+    that is no byline.
     """
     bounds = sorted(blocks.starts[each] for each in own + linked)
-    stops = [*(blocks.starts[each] for each in headings), len(blocks.texts)]
+    stops = [blocks.starts[each] for each in headings if not blocks.hints[each] & _BYLINE]
+    stops.append(len(blocks.texts))
     for heading in linked:
         item, at, is_marked = heading, blocks.starts[heading], False
         while not is_marked and (parent := blocks.parents[item]):

@@ -341,10 +341,11 @@ class _Walker:
         if len(parts) > start:
             text = "".join(parts[start:]).strip()
             is_unseen = hints & HINTS["hidden"] and _is_for_screen_readers(node)
-            if is_unseen and self._in_link and text.startswith("("):
-                del parts[start:]  # Such as "(opens in a new tab)".
+            if is_unseen and self._in_link and text[:1] + text[-1:] == "()":
+                # Such as "(opens in a new tab)".
+                parts[start:] = [" "] * parts[-1].endswith(" ")
                 return
-            if is_unseen and _is_before_word(node):
+            if is_unseen and len(text) > 1 and _is_before_word(node):
                 parts.append(" ")
             self._labelled += len(text)
             self._label_end = len(parts)

@@ -8,7 +8,11 @@ from contextlib import suppress
 from datetime import date
 
 from webmine.models import LIST_SHARE, Page
-from webmine.urls.cms_rules import is_archive_address, is_manual_listing_address
+from webmine.urls.cms_rules import (
+    is_archive_address,
+    is_manual_listing_address,
+    is_wiki_listing_address,
+)
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
@@ -107,7 +111,7 @@ def is_listing(page: Page) -> bool:
     if is_teaser_list(page) and len(page.text) < _BARE_ARCHIVE and is_archive_address(page.url):
         return True
     is_jsdoc_source = page.url.endswith(".js.html") and "Source: " in page.title
-    if is_jsdoc_source or is_manual_listing_address(page.url):
+    if is_jsdoc_source or is_manual_listing_address(page.url) or is_wiki_listing_address(page.url):
         return True
     is_folder = page.url.endswith("/") and not page.url.startswith("http")
     is_feed = type_name(page.content_type) in ("rss", "atom", "rdf", "feed")

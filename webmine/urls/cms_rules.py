@@ -40,6 +40,7 @@ _KEPT = r"""
     SPECIAL(?:specialpages|spezialseiten|pages_spéciales|categories|kategorien|catégories)$
     SPECIAL(?:allpages|alle_seiten|toutes_les_pages|todas)(?:<from=[^&]*)?$
     SPECIAL[^&/]+<feed=atom$
+    /sitemaps?/[^?]*\.xml$
 """
 _SKIPPED = {
     "an editor": r"""
@@ -84,6 +85,7 @@ _SKIPPED = {
         /lib/exe/(?!fetch\.php)\w+\.php | /_detail/
         /\+(?:meta|highlight|slideshow|refs|backrefs|forwardrefs|sitemap|similar_names)/.
         /\+(?:modify|rename|delete|destroy|convert|quicklink|subscribe)/.
+        /_(?:source|history|create|settings|delete|move)/$ | /_plugin/attachments/history/\d
         /pages/(?:viewinfo|viewpagesrc|viewpageattachments)\.action
     """,
     "another view of a page": r"""
@@ -143,7 +145,8 @@ _SKIPPED = {
         <(?:do|action)=(?:login|logout|lostpw)> | /index\.php\?action=(?:register|reminder)$
         /prefs/(?:advanced|keybindings|localization|notification|pygments|userinterface)$
         /user\?@template=(?:register|forgotten)$
-        /users/sign_(?:in|up)\b | /@@login-help | ^/my/(?:account|password)$
+        /users/sign_(?:in|up)\b | /@@login-help | /_accounts/sign-up/$
+        ^/my/(?:account|password)$
         /(?:log[-_]?in|sign[-_]?(?:in|up))END.*<(?:next|destination|redirect\w*|return\w*|back_url)=
         /memberlist\.php\?(?:.*<)?mode=(?:email|contactadmin|searchuser)>
         /search\.php\?(?:.*<)?(?:search_id|author_id)=
@@ -158,9 +161,9 @@ _SKIPPED = {
         /comments/feed(?:/|$) | <feed=comments- | /feeds/(?:\d+/)?comments/default
         <feed=(?:rss2?|atom|rdf)<(?:p|page_id|attachment_id|cat|tag|author|s)=
         /feed/\?attachment_id=
-        /(?:category|tag|author|\d{4}/\d\d)/.+/feed(?:/(?:atom|rss2?))?/$
+        /(?:category|tag|author|\d{4}/\d\d)/.+/(?:feed|feeds?/(?:atom|rss2?))/$
         /comments\.(?:rss|atom)$
-        /(?:tags?|categor(?:y|ies))/[^/]+/(?:index|feed|rss|atom)\.(?:rss|atom|xml)$
+        /(?:tags?|categor(?:y|ies))/(?!v?[\d.]+/)[^/]+/(?:index|feed|rss|atom)\.(?:rss|atom|xml)$
         /t/[^/]+/\d+\.rss$ | /feed\.php\?(?:[ft]=\d|mode=list>) | /app\.php/feed/(?:topic|forum)/
         /(?:issues|boards)/\d+\.atom | /(?:issues/changes|time_entries)\.atom | /\+feed/atom/.
     """,
@@ -201,9 +204,11 @@ _SORTING = re.compile(
 _DIRECTION = re.compile(r"=(?:asc|desc)(?:&|$)|[?&]_sort(?:_desc)?=", re.I)
 _FEED = re.compile(r"(?<=/)feed(?:/(?:atom|rss2?))?/?$")
 _ARCHIVE = re.compile(
-    r"(?<!/releases)/(?:(?:tags?|categor(?:y|ies))/[^/?]+|20\d\d/[01]\d|archives(?:/20\d\d(?=/))?)"
-    r"(?:/page/\d+)?(?:/|/index\.html)?$|/page/\d\d?/(?:index\.html)?$"
-    r"|\?(?:paged?=\d+&)?(?:tag|cat)=[^&]+(?:&paged?=\d+)?$"
+    r"""(?: (?<!/releases)/(?:(?:tags?|categor(?:y|ies))/[^/?]+ | 20\d\d/(?:[01]\d|\d(?=/)))
+          | /archives?/20\d\d(?=/) | //[^/]+(?:/blog)?/archives
+        )(?:/page/\d+)?(?:/|/index\.html)?(?:\?page=\d+)?$
+    | \?(?:paged?=\d+&)?(?:tag|cat)=[^&]+(?:&paged?=\d+)?$""",
+    re.VERBOSE,
 )
 # Sphinx's, Javadoc's, Doxygen's, rustdoc's and Haddock's: source code, and indexes of all names.
 _MANUAL_LISTING = re.compile(
@@ -215,6 +220,7 @@ _MANUAL_LISTING = re.compile(
       )\.html$""",
     re.VERBOSE,
 )
+_WIKI_LISTING = ("/_dir/", "/_plugin/attachments/")
 _SOURCE_LABEL = re.compile(r"(?i)\b(?:source|markdown|raw|quelltext|fuente)\b(?!\.)")
 
 
@@ -271,13 +277,18 @@ def is_feed_address(url: str) -> bool:
 
 
 def is_archive_address(url: str) -> bool:
-    """Tell a list of posts by tag, category, date or page number. It may show one, and in full."""
+    """Tell a list of posts by tag, category or date. It may show one post, and in full."""
     return _ARCHIVE.search(url) is not None
 
 
 def is_manual_listing_address(url: str) -> bool:
     """Tell the source listings and indexes that a tool for API references adds to its pages."""
     return _MANUAL_LISTING.search(url[-_CHARACTERS_READ:]) is not None
+
+
+def is_wiki_listing_address(url: str) -> bool:
+    """Tell django-wiki's lists of an article's children and files, which have its title."""
+    return url.endswith(_WIKI_LISTING)
 
 
 def is_source_link(url: str, target: str, anchors: Iterable[str]) -> bool:

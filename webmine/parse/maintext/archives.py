@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import compress
 
 from webmine.parse.maintext.outline import ARTICLE, MAX_ITEM_BLOCKS, Mask, Outline
 
@@ -11,10 +12,14 @@ _OTHER_MAIL = re.compile(
 )
 _THREAD = re.compile(r"(?:References|Follow-Ups):$")
 _LAST_BLOCKS = 20
+# In characters of prose.
+_SHORT_LINE = 50
 
 
 def keep_listed_posts(page: Outline, kept: Mask) -> None:
-    """Keep the posts' titles, and no <aside> after them. With so little text, all looks alike."""
+    """Keep the posts' titles, and no <aside> after them, where no paragraph shows the way."""
+    if max(compress(page.prose, kept), default=0) > _SHORT_LINE:
+        return
     blocks = page.blocks
     is_own = page.within(page.template, inside=False)
     posts = [each for each in blocks.named(ARTICLE.match) if is_own[blocks.starts[each]]]
@@ -38,6 +43,7 @@ def drop_other_mails(page: Outline, kept: Mask) -> None:
         return
     for element in blocks.named("<ul".__eq__):
         start, end = blocks.starts[element], blocks.ends[element]
-        is_labelled = _OTHER_MAIL.match(blocks.texts[start]) or _THREAD.match(blocks.texts[start])
-        if is_labelled and any(page.links[start:end]):
+        first = blocks.texts[start]
+        is_labelled = (page.links[start] and _OTHER_MAIL.match(first)) or _THREAD.match(first)
+        if is_labelled and any(page.links[start:end]) and max(page.prose[start:end]) <= _SHORT_LINE:
             page.drop(kept, element)

@@ -17,6 +17,7 @@ _RESTORED = any_of("heading button code sidebar note")
 _REFERENCE = any_of("code definition")
 _MAX_ANSWER_BLOCKS = 10
 _SHORTEST_COPY = 40
+_DIALOGS_OVER_MAIN = 3
 
 
 def by_scores(layout: Layout, scores: Floats) -> Flags:
@@ -37,8 +38,11 @@ def _in_overlay_outside_main(layout: Layout) -> Flags:
     if layout.headline is None or not in_main[layout.headline :].any():
         return np.zeros(len(in_main), bool)
     is_overlay = layout.hints & any_of("overlay article content") == HINTS["overlay"]
-    is_apart = (layout.ends <= layout.headline) | (layout.starts > np.flatnonzero(in_main)[-1])
-    return layout.within(is_overlay & is_apart) & ~in_main
+    before = layout.within(is_overlay & (layout.ends <= layout.headline)) & ~in_main
+    after = layout.within(is_overlay & (layout.starts > np.flatnonzero(in_main)[-1]))
+    # A page of names or pictures may have all that it says of them in dialogs.
+    is_content = layout.prose[after].sum() > _DIALOGS_OVER_MAIN * layout.prose[in_main].sum()
+    return before if is_content else before | after
 
 
 def _smoothed(layout: Layout, scores: Floats) -> Floats:
