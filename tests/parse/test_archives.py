@@ -61,7 +61,7 @@ def test_a_front_page_is_not_headed_by_its_first_post():
     assert parsed.headline == "Club"
 
 
-@pytest.mark.parametrize("label", ["Next by Date", "Next message (by thread)", "Next in thread"])
+@pytest.mark.parametrize("label", ["Next by Date", "Next message (by thread)"])
 def test_a_mail_does_not_have_the_subjects_of_its_neighbours(label):
     parsed = parse(
         f"<title>Flood</title><h1>Flood</h1><pre>{TEXT}</pre>"

@@ -8,7 +8,7 @@ from itertools import compress
 from webmine.parse.maintext.outline import ARTICLE, MAX_ITEM_BLOCKS, Mask, Outline
 
 _OTHER_MAIL = re.compile(
-    r"(?:Prev(?:ious)?|Next) (?:by (?:date|thread)|message(?: \(by \w+\))?|in thread):", re.I
+    r"(?:Prev(?:ious)?|Next) (?:by (?:date|thread)|message(?: \(by \w+\))?):", re.I
 )
 _THREAD = re.compile(r"(?:References|Follow-Ups):$")
 _LAST_BLOCKS = 20
@@ -17,7 +17,7 @@ _SHORT_LINE = 50
 
 
 def keep_listed_posts(page: Outline, kept: Mask) -> None:
-    """Keep the posts' titles, and no <aside> after them, where no paragraph shows the way."""
+    """Keep the posts' titles, and no <aside> after them, on a page that has no paragraph."""
     if max(compress(page.prose, kept), default=0) > _SHORT_LINE:
         return
     blocks = page.blocks
@@ -37,7 +37,7 @@ def keep_listed_posts(page: Outline, kept: Mask) -> None:
 
 
 def drop_other_mails(page: Outline, kept: Mask) -> None:
-    """Drop the lists of a message's neighbours, as MHonArc, Pipermail and Hypermail have them."""
+    """Drop the lists of a message's neighbours, as MHonArc and Pipermail have them."""
     blocks = page.blocks
     if not any(map(_OTHER_MAIL.match, blocks.texts[-_LAST_BLOCKS:])):
         return
