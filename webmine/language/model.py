@@ -28,7 +28,7 @@ _MIN_LETTERS = 10
 _MIN_HAN = 8
 _MIN_CONFIDENCE = 0.25
 _MIN_SCORE = 0.005
-_WEAK, _DOUBTFUL, _SURE = 0.5, 0.7, 0.85
+_DOUBTFUL, _SURE = 0.7, 0.85
 # How much likelier a text is to be in its menus' language than in any one other.
 _CONTEXT_ODDS = 20
 # Many templates declare English whatever the page says.
@@ -82,22 +82,18 @@ class LanguageGuess(NamedTuple):
 
     @property
     def is_doubtful(self) -> bool:
-        return 0 < self.confidence < (_DOUBTFUL if len(self.scores) > 1 else _WEAK)
+        return 0 < self.confidence < _DOUBTFUL and len(self.scores) > 1
 
     def in_context(self, context: LanguageGuess, declared: str) -> LanguageGuess:
         """Return the language of the context if that is clear, or else the *declared* one.
 
-        The text must be such that it may well be in that language too, unless the guess is weak
-        and both name the same other one.
+        The text must be such that it may well be in that language too.
         """
         agrees = context.language == self.language and context.confidence > self.confidence
         is_clear = agrees or context.confidence >= _SURE
         language = context.language if is_clear else language_code(declared)
         odds = _CONTEXT_ODDS if is_clear else _DECLARED_ODDS
-        is_outvoted = (
-            self.confidence < _WEAK and context.language == language_code(declared) != UNDETERMINED
-        )
-        if is_outvoted or odds * self.confidence_for(language) > self.confidence:
+        if odds * self.confidence_for(language) > self.confidence:
             return LanguageGuess(language, self.confidence, {language: self.confidence})
         return self
 
