@@ -61,7 +61,8 @@ def test_a_reply_is_no_copy_of_the_mail_that_it_quotes():
     reply = f"{SHARED}\nThat fails here.", "[list] Re: Tides"
     assert not merged((SHARED, "[list] Tides"), reply)
     assert not merged((f"{SHARED}\nIt works here.", reply[1]), reply)
-    assert merged(reply, reply)
+    assert merged(reply, (reply[0].replace("fails", "Fails "), reply[1]))
+    assert merged(*((f"{SHARED}\n{each}", "re — Patterns") for each in ("Good", "Fine")))
 
 
 def test_sites_and_translations_have_names_of_their_own():

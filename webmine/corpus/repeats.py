@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from webmine.corpus.quality import letters_by_line
+from webmine.dedup.vocabulary import MAIL_PREFIXES
 from webmine.models import Page
 from webmine.search.labels import is_list_page
 from webmine.urls.normalize import host_of
@@ -39,7 +40,6 @@ _PAGE = np.dtype(
 _MANY_CHAPTERS = 5
 _CHAPTER_LETTERS = 300
 _UNDATED = 2**50
-_PREFIXES = re.compile(r"(?:\[[^]]*\] *|(?P<re>re|aw|sv|antw|fwd?) ?:(?P<space>\s*))*", re.I)
 # Archives add the sender or the date, to a mail and its replies alike.
 _AFTER_SUBJECT = re.compile(r" (?:-|from) ")
 _BARE_RE, _SPACED_RE = 1, 2
@@ -216,7 +216,7 @@ class _Owners:
 
 def _page_row(page: Page) -> Records:
     published = page.published.timestamp() if page.published else _UNDATED
-    found = _PREFIXES.match(page.title)
+    found = MAIL_PREFIXES.match(page.title)
     assert found
     prefix = 0 if not found["re"] else _SPACED_RE if found["space"] else _BARE_RE
     subject, *added = _AFTER_SUBJECT.split(page.title[found.end() :])

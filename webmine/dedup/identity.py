@@ -41,7 +41,6 @@ _UNIT = re.compile(
 )
 _YEAR = re.compile(r"(?:19|20)\d\d(?:-\d+)?")
 _URL = re.compile(r"://\S+")
-_REPLIES = frozenset(xxh32_intdigest(each) for each in (b"re", b"aw", b"fwd"))
 _SIZES = struct.Struct("<6B")
 
 
@@ -51,7 +50,8 @@ class Identity(NamedTuple):
     title: tuple[int, ...]
     """The parts between its separators, without those like "Print"."""
     variants: tuple[int, ...]
-    """The parts of the title that cannot be a site's name, as they have a figure or a colour."""
+    """The parts of the title that cannot be a site's name, as they have a figure or a colour.
+    For a reply, also all its words."""
     headings: tuple[int, ...]
     """The first lines. The very first is 0 unless it looks like a heading."""
     numbers: tuple[int, ...]
@@ -69,9 +69,11 @@ class Identity(NamedTuple):
             text = head.rpartition(" ")[0] + "\n" + tail.partition(" ")[2]
         text = _URL.sub("", text)
         figures = stable_figures(text, _MAX_FIGURES)
+        # A reply may quote a long mail and add one line, so every word of it counts.
+        wording = (xxh32_intdigest(words.tobytes()),) if _is_reply(title) else ()
         return cls(
             tuple(map(_hash, parts)),
-            _hashes(filter(_is_variant, parts)),
+            _hashes(filter(_is_variant, parts)) + wording,
             _headings(text),
             _hashes(each.text for each in figures if each.labelled),
             _hashes(each.text for each in figures if _identifies(each)),
@@ -95,18 +97,15 @@ class Identity(NamedTuple):
         own = self.variants, self.numbers, self.figures, self.properties, self.headings[:1]
         return [repr((title, own)).encode() for title in {self.title[:1]: 0, self.title: 0}]
 
-    @property
-    def is_reply(self) -> bool:
-        """Whether the title has "Re:". A reply may quote a long mail, and add one line."""
-        return not _REPLIES.isdisjoint(self.title)
-
     def same_name(self, other: Identity, *, same_site: bool) -> bool:
         """Whether title and heading agree, but for a site's name."""
         ours, theirs = self.headings, other.headings
         if ours[0] and theirs[0] and ours[0] not in theirs and theirs[0] not in ours:
             return False
-        if self.title == other.title or not (self.title and other.title):
+        if not (self.title and other.title):
             return True
+        if self.title == other.title:
+            return self.variants == other.variants
         shared = set(self.title) & set(other.title)
         if not shared or self.variants != other.variants:
             return False
@@ -136,6 +135,11 @@ def _title_parts(title: str) -> Iterable[str]:
         words = _WORD.findall(part)
         if words and not vocabulary.names_a_view(words):
             yield " ".join(words)
+
+
+def _is_reply(title: str) -> bool:
+    found = vocabulary.MAIL_PREFIXES.match(title[:_MAX_TITLE_CHARACTERS])
+    return bool(found and found["re"])
 
 
 def _is_variant(part: str) -> bool:

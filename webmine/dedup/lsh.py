@@ -84,8 +84,6 @@ def are_distinct(first: Sketch, second: Sketch) -> bool:
         return False
     if not ours.same_figures(theirs):
         return True
-    if first.digest != second.digest and (ours.is_reply or theirs.is_reply):
-        return True
     same_site = _site(first.url) == _site(second.url)
     if ours.same_name(theirs, same_site=same_site) and ours.same_properties(theirs):
         return False

@@ -1,4 +1,4 @@
-"""Words that tell a product's variants apart, and words that name another view of one page."""
+"""Words that tell a product's variants apart, and that name a reply or a view of a page."""
 
 from __future__ import annotations
 
@@ -42,6 +42,9 @@ LANGUAGES = "|".join(
     id is it ja ka ko lt lv mk ms nb nl nn no pl pt ro ru sk sl sq sr sv
     sw ta th tl tr uk ur vi zh hr(?=[-_])""".split()  # noqa: SIM905
 )
+
+MAIL_PREFIXES = re.compile(r"(?:\[[^]]*\] *|(?P<re>re|aw|sv|antw|fwd?) ?:(?P<space>\s*))*", re.I)
+"""A mailing list's name and "Re:", before a subject. It matches any title, if only emptily."""
 
 _VIEW = re.compile(
     r"print(?:er|able|ing|view)?|druck\w*|imprim\w+|impres\w+|stampa\w*|afdruk\w*|printversie|utskrift\w*"
