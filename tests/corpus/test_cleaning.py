@@ -313,11 +313,9 @@ def test_a_post_keeps_its_text_from_its_tags_page_and_an_emptied_list_goes(db):
     assert kept == {f"post{n}": post.text for n, post in enumerate(posts)}
 
 
-def test_of_lists_that_repeat_no_line_only_an_archive_of_titles_goes(db):
-    lines = {path: [prose(f"{path}{n}", 6) for n in range(8)] for path in ("archives/", "poems/")}
-    lists = [page(path, *each, teaser_share=1.0) for path, each in lines.items()]
-    assert set(cleaned(db, lists)[0]) == {"poems/"}
-    assert set(cleaned(db, [], "fragments")[0]) == set(lines)
+def test_a_list_that_repeats_no_line_stays(db):
+    poems = page("category/poems/", *(prose(n, 6) for n in range(8)), teaser_share=1.0)
+    assert cleaned(db, [poems])[0] == {"category/poems/": poems.text}
 
 
 def test_a_feed_of_which_only_the_titles_are_left_goes(db):

@@ -18,7 +18,6 @@ from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.pages import PageSelection, select_pages
 from webmine.store.stats import count_pages
-from webmine.urls.cms_rules import is_archive_address
 from webmine.utils.files import scratch_folder
 
 _CODE_OR_TABLE = re.compile(rb"<(pre|table)", re.IGNORECASE)
@@ -115,8 +114,7 @@ class CleanCorpus:
 
 def _is_bare_list(page: Page, lines: list[str], repeated: Collection[int]) -> bool:
     """Without what other pages have, a list is mostly just titles, dates and bits of code."""
-    is_all_titles = page.teaser_share == 1 and is_archive_address(page.url)
-    if not (is_all_titles or (repeated and is_list_page(page))):
+    if not (repeated and is_list_page(page)):
         return False
     paragraphs = (letters_by_line(page.text) >= PARAGRAPH_LETTERS).nonzero()[0].tolist()
     return all(at in repeated or lines[at] in page.headings for at in paragraphs)
