@@ -477,9 +477,9 @@ def test_text_for_screen_readers(markup, text):
 
 
 def test_each_author_may_have_a_meta_tag():
-    names = ("Smith, Ann", "Jones, Bob", "By Smith, Ann", "https://ann.example", "www.ann.example")
+    names = ("Smith, Ann", "Di Stefano, Bo", "Smith, Ann", "https://ann.example", "www.ann.example")
     tags = "".join(f"<meta name=citation_author content='{name}'>" for name in names)
-    assert parse(tags + ARTICLE).author == "Smith, Ann; Jones, Bob"
+    assert parse(tags + ARTICLE).author == "Smith, Ann; Di Stefano, Bo"
 
 
 def test_a_dialog_after_main_is_no_text():

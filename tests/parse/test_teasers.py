@@ -23,6 +23,7 @@ def items(template, count=3):
         items("<article><h2><a href=/p{n}>Post {n}</a></h2><h2>Tides</h2>{text}</article>"),
         items("<div><p>4 May</p><a href=p{n}.html><h3>Post {n}</h3></a>{text}</div>"),
         items("<h2><a href='https://club.example/?p={n}'>Post {n}</a></h2>{text}"),
+        items("<h2 class=event-date><a href=/p{n}>{n} May</a></h2>{text}"),
         items("<h2><a href=/p{n}>Post {n}</a></h2><h6 class=post-meta>By Ann</h6>{text}"),
         "<ul>" + items("<li><h2><a href=/p{n}>Post {n}</a></h2>{text}</li>", 1) + "</ul>",
     ],

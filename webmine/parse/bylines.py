@@ -75,10 +75,10 @@ def is_mention(name: str, line: str) -> bool:
     before, _, after = line.partition(name or line)
     if not ((words := before.split()) and after and is_sentence(line)):
         return False
-    is_set_apart = words[-1][-1] in "|·•:" or (words[-1] in "-–—/" and date_in_text(before))
+    is_set_apart = words[-1][-1] in "|·•:" or (words[-1][-1] in "-–—/" and date_in_text(before))
     # "By staff writer Ann Smith", unlike "By default, this opens".
-    is_role = len(words) <= _WORDS_BEFORE_NAME and "," not in before
-    says_by = any(map(BY.match, (name, words[-1], *(words[:2] if is_role else ()))))
+    is_role = BY.match(before) and len(words) <= _WORDS_BEFORE_NAME and "," not in before
+    says_by = is_role or BY.match(name) or BY.match(words[-1])
     return not (is_set_apart or says_by or dates_page(line))
 
 

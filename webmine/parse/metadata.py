@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -41,8 +41,8 @@ _GENRES = (
     ("collection", "itemlist"),
 )
 _NO_AUTHOR = re.compile(r"//|^(?:www\.|[Cc]opyright |©)")
-# Not that of "Washington, D.C.".
-_COMMA = re.compile(",(?! )")
+# Not that of "Washington, D.C." or "40,000".
+_COMMA = re.compile(r",(?![ \d])")
 _OTHER_DATE = re.compile(r"\b(?:start|due|end)[-_]date\b")
 _BLOCKS_BELOW = 20
 _IN_PAGER = re.compile(r"\d{1,3}|[«»‹›…]|\.\.\.")
@@ -134,12 +134,11 @@ class Metadata:
 
     def author(self, *, is_list: bool = False) -> str:
         """The names that a list shows are its items'."""
-        stated = (self._data.texts(each.get("author")) for each in self._data.works)
-        shown = () if is_list else ([text] for text in self._shown_authors())
-        for texts in chain(stated, map(self._repeated_tag, _AUTHORS), shown):
-            names = dict.fromkeys(bylines.BY.sub("", text).strip() for text in texts)
-            if found := [name for name in names if name and not _NO_AUTHOR.search(name)]:
-                return "; ".join(found)
+        works = (self._data.texts(each.get("author")) for each in self._data.works)
+        stated = map(_joined_names, chain(works, map(self._repeated_tag, _AUTHORS)))
+        for text in chain(stated, () if is_list else self._shown_authors()):
+            if (name := bylines.BY.sub("", text).strip()) and not _NO_AUTHOR.search(name):
+                return name
         return ""
 
     def keywords(self) -> list[str]:
@@ -315,6 +314,11 @@ class Metadata:
 def meta_name(attributes: Attributes) -> str:
     name = attributes.get("name") or attributes.get("property") or attributes.get("http-equiv")
     return (name or "").strip().lower()
+
+
+def _joined_names(texts: Iterable[str]) -> str:
+    names = dict.fromkeys(map(str.strip, texts))
+    return "; ".join(name for name in names if name and not _NO_AUTHOR.search(name))
 
 
 def _text_of(node: LexborNode) -> str:

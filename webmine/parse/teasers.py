@@ -89,8 +89,8 @@ def _teasers(
     that is no byline.
     """
     bounds = sorted(blocks.starts[each] for each in own + linked)
-    stops = [blocks.starts[each] for each in headings if not blocks.hints[each] & _BYLINE]
-    stops.append(len(blocks.texts))
+    sections = (blocks.starts[each] for each in headings if not blocks.hints[each] & _BYLINE)
+    stops = sorted({*bounds, *sections, len(blocks.texts)})
     for heading in linked:
         item, at, is_marked = heading, blocks.starts[heading], False
         while not is_marked and (parent := blocks.parents[item]):

@@ -343,7 +343,7 @@ class _Walker:
             is_unseen = hints & HINTS["hidden"] and _is_for_screen_readers(node)
             if is_unseen and self._in_link and text[:1] + text[-1:] == "()":
                 # Such as "(opens in a new tab)".
-                parts[start:] = [" "] * parts[-1].endswith(" ")
+                parts[start:] = [" "] if parts[-1].endswith(" ") else []
                 return
             if is_unseen and len(text) > 1 and _is_before_word(node):
                 parts.append(" ")

@@ -34,7 +34,7 @@ _SHORTHANDS = {
     r"|speciální|speciális|spesial|speciel|toiminnot|özel|istimewa|đặc_biệt|ειδικό|служебная"
     r"|спеціальна|מיוחד|خاص|ویژه|特別|特殊|특수):",
 }
-# These lead to content that may have no other link, or are the site's main feed.
+# These lead to content that may have no other link, or are a sitemap or the site's main feed.
 _KEPT = r"""
     SPECIAL(?:mylanguage|meine_sprache|filepath|dateipfad|redirect/file)/
     SPECIAL(?:specialpages|spezialseiten|pages_spéciales|categories|kategorien|catégories)$
@@ -85,7 +85,7 @@ _SKIPPED = {
         /lib/exe/(?!fetch\.php)\w+\.php | /_detail/
         /\+(?:meta|highlight|slideshow|refs|backrefs|forwardrefs|sitemap|similar_names)/.
         /\+(?:modify|rename|delete|destroy|convert|quicklink|subscribe)/.
-        /_(?:source|history|create|settings|delete|move)/$ | /_plugin/attachments/history/\d
+        /_(?:source|history|create)/$ | /_plugin/attachments/history/\d
         /pages/(?:viewinfo|viewpagesrc|viewpageattachments)\.action
     """,
     "another view of a page": r"""
