@@ -9,7 +9,7 @@ from operator import or_
 from typing import NamedTuple
 
 from webmine.parse.blocks import Blocks
-from webmine.parse.names import HINTS, any_of
+from webmine.parse.names import HINTS, POST, any_of
 from webmine.parse.url_facts import UrlFacts
 
 _SEPARATOR = re.compile(
@@ -23,7 +23,6 @@ _MANUAL = re.compile(
     r" (?:do[ck]umenta\w+|docs|reference|manual|handbook|api|wiki|v?\d[\d.]*)", re.IGNORECASE
 )
 _HERO = re.compile(r"(?<![a-z])(?<!has-)(?<!no-)(?:hero|jumbotron)(?![a-z])")
-_OWN_PART = any_of("main article")
 _AROUND_CONTENT = any_of("header navigation sidebar footer")
 _BESIDE_POSTS = any_of("navigation sidebar footer related")
 _CHAPTER_NUMBER = re.compile(r"^[\d.]+\s")
@@ -142,7 +141,7 @@ def _names_in_banner(blocks: Blocks, titles: Iterable[str]) -> list[str]:
     site, _, subject = split[0]
     name = blocks.texts[at := blocks.starts[tops[0]]]
     around = _hints_around(blocks, tops[0]) if site.startswith(name) else 0
-    if not around & HINTS["header"] or around & _OWN_PART:
+    if not around & HINTS["header"] or around & POST:
         return []
     later = (each for each in blocks.with_hints(HINTS["heading"]) if each > tops[0])
     own = next((e for e in later if not _hints_around(blocks, e) & _AROUND_CONTENT), tops[0])
@@ -162,7 +161,7 @@ def _follows_site(blocks: Blocks, at: int, titles: Iterable[str]) -> bool:
     for element in blocks.ancestors(blocks.elements[at]):
         hints = blocks.hints[element]
         # An "entry-header" is a post's own.
-        if hints & _OWN_PART:
+        if hints & POST:
             return True
         # Further out, a name such as "sidebar-right" is a wrapper's.
         is_frame = hints & _AROUND_CONTENT and (not is_in_content or hints & HINTS["template"])

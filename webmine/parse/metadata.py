@@ -16,7 +16,7 @@ from webmine.parse.blocks import COUNTS, Attributes, Blocks
 from webmine.parse.dates import date_in_text
 from webmine.parse.headline import Headline, find_headline
 from webmine.parse.linked_data import LinkedData
-from webmine.parse.names import HINTS, any_of, hints_of, name_of
+from webmine.parse.names import BYLINE, HINTS, any_of, hints_of, name_of
 from webmine.parse.url_facts import facts_of_url
 from webmine.urls.normalize import resolve
 
@@ -270,7 +270,7 @@ class Metadata:
 
     @cached_property
     def _labelled_elements(self) -> list[int]:
-        return self._blocks.with_hints(any_of("author date details"))
+        return self._blocks.with_hints(BYLINE)
 
     def _labelled(self, hints: int) -> Iterator[tuple[LexborNode, str]]:
         """Yield short elements with one of the *hints* and their lines, from the headline out.

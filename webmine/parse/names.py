@@ -175,3 +175,9 @@ def _hints_of_word(word: str) -> int:
 def any_of(names: str) -> int:
     """Return the bits of the hints in *names*."""
     return sum(HINTS[name] for name in names.split())
+
+
+POST = any_of("main article")
+"""The hints of an element that holds a page's own content."""
+BYLINE = any_of("author date details")
+"""Those of a line that says who wrote a post, when, or under which tags."""

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from webmine.parse.blocks import COUNTS, Blocks
 from webmine.parse.metadata import Metadata
-from webmine.parse.names import HINTS, any_of, hints_of, name_of
+from webmine.parse.names import HINTS, POST, any_of, hints_of, name_of
 from webmine.parse.url_facts import UrlFacts
 
 _TAG_URL = re.compile(
@@ -26,7 +26,6 @@ _NOT_OWN = re.compile(r"cloud|hidden-?cat|sidebar|widget_", re.IGNORECASE)
 _COUNTED = re.compile(r"\(\d+\)")
 _OTHER_POSTS = any_of("related comments overlay hidden card heading")
 _FRAME = any_of("navigation header footer sidebar widget")
-_POST = any_of("article main")
 _WORD = re.compile(r"[^\W_]+")
 _SENTENCE_GOES_ON = re.compile(r"[\w.。!?]")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
@@ -89,7 +88,7 @@ def _ancestors(blocks: Blocks, block: int) -> dict[int, bool]:
         nodes.append(parent)
     found, is_in_post = {}, False
     for node in reversed(nodes):
-        is_post = node.tag not in ("html", "body") and hints_of(name_of(node)) & _POST
+        is_post = node.tag not in ("html", "body") and hints_of(name_of(node)) & POST
         is_in_post = found[node.mem_id] = is_in_post or bool(is_post)
     return found
 

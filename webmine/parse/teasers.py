@@ -15,12 +15,11 @@ from selectolax.lexbor import LexborNode
 
 from webmine.parse.blocks import COUNTS, Blocks
 from webmine.parse.maintext import MainText
-from webmine.parse.names import HINTS, any_of
+from webmine.parse.names import BYLINE, HINTS
 from webmine.parse.url_facts import UrlFacts
 
 # A category, an author and a date may stand before a teaser's heading.
 _BLOCKS_BEFORE = 3
-_BYLINE = any_of("author date details")
 _LONGEST_HEADLINE = 80
 _DATE_CHARACTERS = 20
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
@@ -89,7 +88,7 @@ def _teasers(
     that is no byline.
     """
     bounds = sorted(blocks.starts[each] for each in own + linked)
-    sections = (blocks.starts[each] for each in headings if not blocks.hints[each] & _BYLINE)
+    sections = (blocks.starts[each] for each in headings if not blocks.hints[each] & BYLINE)
     stops = sorted({*bounds, *sections, len(blocks.texts)})
     for heading in linked:
         item, at, is_marked = heading, blocks.starts[heading], False

@@ -6,11 +6,11 @@ import re
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from selectolax.lexbor import LexborHTMLParser
 
 from webmine.models import Fetch
 from webmine.parse.documents.text import parse_text, tidy
 from webmine.parse.results import Parsed
+from webmine.parse.tree import build_tree
 from webmine.parse.walk import read_blocks
 
 _FRONT_MATTER = re.compile(r"\s*--- *\n(.*?)^(?:---|\.\.\.) *$", re.DOTALL | re.MULTILINE)
@@ -41,7 +41,7 @@ def _top_heading(source: str) -> str:
     """A logo or badges may stand before it. They may show the title, so then only an h1 counts."""
     tokens = [each for each in _PARSER.parse(source) if not _COMMENT.fullmatch(each.content)]
     for at, token in enumerate(tokens):
-        heading = token.type == "html_block" and LexborHTMLParser(token.content).css_first("h1")
+        heading = token.type == "html_block" and build_tree(token.content).css_first("h1")
         if heading and (text := " ".join(read_blocks(heading).texts)):
             return text
         if token.type == "inline" and (text := _shown(token).strip()):

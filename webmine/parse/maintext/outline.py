@@ -12,7 +12,7 @@ from itertools import accumulate, compress
 
 from webmine.parse.blocks import COUNTS, Blocks
 from webmine.parse.headline import Headline
-from webmine.parse.names import HINTS
+from webmine.parse.names import HINTS, POST
 
 Mask = list[bool]
 """A flag for each block."""
@@ -22,7 +22,6 @@ ARTICLE = re.compile(r"<article(?: |$)")
 
 # An element with this share of the page's prose is a wrapper, whatever its name says.
 _WRAPPER_SHARE = 0.9
-_OWN_HEADER = HINTS["main"] | HINTS["article"]
 _DESCRIPTION = re.compile(r"<header odoc-preamble|<div class-description.*")
 
 
@@ -107,4 +106,4 @@ class Outline:
             return False
         if any(map(_DESCRIPTION.fullmatch, self.blocks.names[element : element + 4])):
             return True
-        return any(hints[each] & _OWN_HEADER for each in self.blocks.ancestors(element))
+        return any(hints[each] & POST for each in self.blocks.ancestors(element))
