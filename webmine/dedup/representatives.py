@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from webmine.language.hints import names_other_language, without_language
+from webmine.language.hints import names_other_language, without_language_prefix
 from webmine.store.database import CrawlDb
 from webmine.store.links import scan_pages
 from webmine.store.sketches import ClusterMember
@@ -59,11 +59,13 @@ def _untranslated(members: Sequence[ClusterMember]) -> set[bytes]:
     others = {
         each.id: each.url for each in members if names_other_language(each.url, each.language)
     }
-    own = {without_language(each.url) for each in members if others and each.id not in others}
+    own = {
+        without_language_prefix(each.url) for each in members if others and each.id not in others
+    }
     return {
         key
         for key, url in others.items()
-        if not _AMBIGUOUS_CODE.search(url) or without_language(url) in own
+        if not _AMBIGUOUS_CODE.search(url) or without_language_prefix(url) in own
     }
 
 

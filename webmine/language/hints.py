@@ -59,8 +59,8 @@ def names_other_language(url: str, language: str) -> bool:
     return _url_language(host_of(url), url, code) not in (None, code)
 
 
-def without_language(url: str) -> str:
-    """Return what the URLs of a page's translations have in common."""
+def without_language_prefix(url: str) -> str:
+    """Return a URL without the folders and subdomains that may name a language, or "www"."""
     return _FOLDER_OR_HOST.sub("", url)
 
 
