@@ -57,6 +57,9 @@ class FrontierScheduler(BaseScheduler):
                 waiting.cancel()
         return result
 
+    def __len__(self) -> int:
+        return self._worker.spider_requests.queued
+
     def has_pending_requests(self) -> bool:
         """Return True until no worker of the crawl has anything left to fetch."""
         return not self._worker.finished

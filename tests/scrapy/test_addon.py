@@ -371,6 +371,16 @@ def test_another_project_has_another_job_and_overwriting_a_feed_is_warned_of(web
     assert "will lack the earlier items" in webmine.run(*command, module="scrapy").stderr
 
 
+def test_resuming_a_compressed_feed_is_warned_of(webmine, serve):
+    gzip = "{'format': 'jsonl', 'postprocessing': ['scrapy.extensions.postprocessing.GzipPlugin']}"
+    project = Project(webmine, LISTING, f"WEBMINE_INDEX = False\nFEEDS = {{'a.gz': {gzip}}}")
+    url = f"-aurl={serve(lambda hit: html(hit.path)).url()}"
+    command = ("crawl", "listing", '-sADDONS={"webmine.Addon": 0}', url, "-asection=a")
+    limits = ("-sCLOSESPIDER_ITEMCOUNT=1", "-sDOWNLOAD_DELAY=0.3")
+    assert "a.gz lacks" not in project.webmine.run(*command, *limits, module="scrapy").stderr
+    assert "a.gz lacks its items" in project.webmine.run(*command, module="scrapy").stderr
+
+
 MIDDLEMEN = """
 import scrapy
 from scrapy.http import Response

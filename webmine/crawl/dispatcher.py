@@ -17,6 +17,7 @@ from webmine.crawl.mining import PageMiner
 from webmine.crawl.plan import CrawlPlan
 from webmine.crawl.requests import (
     AUXILIARY,
+    RELAYED,
     FetchItem,
     Parent,
     as_fetch,
@@ -24,12 +25,14 @@ from webmine.crawl.requests import (
     holds_secret,
     is_placeholder,
     page_url,
+    server_of,
     with_true_charset,
 )
 from webmine.crawl.robots import RobotsCache
 from webmine.crawl.spider_requests import SpiderRequests
 from webmine.frontier.outcome import is_transient_status
 from webmine.frontier.redirects import REDIRECT_STATUSES
+from webmine.urls.normalize import host_of
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -116,6 +119,9 @@ class Dispatcher:
         if isinstance(result, Request):
             if item.visit.record.seed and item.response is None:
                 item.parent.unsent_seed = item.visit.record.url
+            if item.response is None and host_of(server_of(result.url)) != item.host.name:
+                self._fetcher.keep_delay(item)
+                result.meta[RELAYED] = page_url(request) is not None
             self._spider_requests.set_parent(result, item.parent)
             result = (
                 item.response
@@ -137,7 +143,11 @@ class Dispatcher:
         # A handler that drives a browser follows redirects and clicks by itself.
         has_moved = response.url.partition("#")[0] != request.url.partition("#")[0]
         if has_moved and response.url.startswith(("http:", "https:")):
-            request = request.replace(url=response.url)
+            request = (
+                Request(response.url, meta=request.meta)
+                if request.meta.get(RELAYED)
+                else request.replace(url=response.url)
+            )
         if not (url := page_url(request)):
             return None
         if holds_secret(header(response, "Location") or ""):

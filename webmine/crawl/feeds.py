@@ -46,6 +46,12 @@ def check_resumed_feeds(crawler: Crawler) -> None:
                 "append with -o, or start afresh with -s WEBMINE_REFRESH=1.",
                 path,
             )
+        elif slot.feed_options.get("postprocessing"):
+            logger.warning(
+                "This run resumes a job. If the last one was killed, %s lacks its items, since "
+                "`postprocessing` holds them back: start afresh with -s WEBMINE_REFRESH=1.",
+                path,
+            )
 
 
 def _slots(crawler: Crawler) -> list[FeedSlot]:

@@ -173,6 +173,10 @@ class Fetcher:
         ):
             self._park(host, parking)
 
+    def keep_delay(self, item: FetchItem) -> None:
+        """Call this where another server is to fetch the URL, which counts for its host too."""
+        self._frontier.pause(item.host, item.host.slot.delay)
+
     def answered(self, item: FetchItem, response: Response) -> bool:
         """Take the response for one of the crawl's URLs. Return whether it is to be parsed."""
         if self._retry(item, attempt_of(response)):

@@ -36,6 +36,8 @@ SEED = "webmine_seed"
 """In a request's meta: the kind of address that its host is on may be fetched from."""
 AUXILIARY = "webmine_auxiliary"
 """In a request's meta: it is for robots.txt or a login, and so only serves other requests."""
+RELAYED = "webmine_relayed"
+"""In a request's meta: it asks another server, such as a rendering API, to GET a page."""
 
 _COMPRESSED_TAG = re.compile(r'-(?:gzip|br)"$')
 _SECRET_PARAMETER = re.compile(

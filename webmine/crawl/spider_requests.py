@@ -15,7 +15,6 @@ from weakref import WeakKeyDictionary
 from scrapy.dupefilters import BaseDupeFilter, RFPDupeFilter
 from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.misc import build_from_crawler, load_object
-from scrapy.utils.request import request_from_dict
 
 from webmine.config import Config
 from webmine.crawl import engine
@@ -26,6 +25,7 @@ from webmine.crawl.crawl_store import CrawlStore, RequestWrite
 from webmine.crawl.dbthread import DatabaseThread
 from webmine.crawl.open_visits import OpenVisits
 from webmine.crawl.requests import FetchItem, Parent, page_url, server_of
+from webmine.crawl.serialization import RequestSerializer
 from webmine.crawl.unstored_requests import UnstoredRequests
 from webmine.crawl.visit import Visit
 from webmine.frontier.job import JobProgress
@@ -44,8 +44,6 @@ _FLUSH_SECONDS = 0.01
 _POLL_SECONDS = 0.05
 _LARGEST_FLUSH = 1000
 _REMEMBERED_REQUESTS = 200_000
-# What a document holds, less room for the record itself.
-_MAX_REQUEST_BYTES = 15 * 1024**2
 
 
 class SpiderRequests:
@@ -77,6 +75,7 @@ class SpiderRequests:
         self._parents: WeakKeyDictionary[Request, Parent] = WeakKeyDictionary()
         self._parents_of_unstored: set[bytes] = set()
         self._seen: set[bytes] = set()
+        self._waiting = 0
         self._order = count(time.time_ns() // 1000)
         self._last_in_first_out = "Lifo" in str(crawler.settings["SCHEDULER_MEMORY_QUEUE"])
         self._records: list[UrlRecord] = []
@@ -87,6 +86,11 @@ class SpiderRequests:
     @cached_property
     def cipher(self) -> Cipher:
         return Cipher.from_config(self._config)
+
+    @cached_property
+    def _serializer(self) -> RequestSerializer:
+        assert self._crawler.spider
+        return RequestSerializer(self._crawler.spider, self.cipher)
 
     @cached_property
     def _own_filter(self) -> BaseDupeFilter | None:
@@ -109,6 +113,11 @@ class SpiderRequests:
         """Whether some request is not in the store."""
         return bool(self.unstored or self._records or self._writing)
 
+    @property
+    def queued(self) -> int:
+        """How many requests wait, without those that other runs and workers have stored."""
+        return self._waiting + len(self.unstored)
+
     def set_parent(self, request: Request, parent: Parent) -> None:
         self._parents[request] = parent
 
@@ -116,18 +125,22 @@ class SpiderRequests:
         """Return False for a known duplicate. *is_first* says that nothing is downloaded yet."""
         stats, parent = self._crawler.stats, self._parents.pop(request, None)
         record_id = self._id_of(request, parent)
-        if record_id is None or record_id in self._seen:
+        if record_id is None:
+            return False
+        # Without the host's part, since a project's fingerprints may be the same on two hosts.
+        if (fingerprint := record_id[HOST_ID_BYTES:]) in self._seen:
             stats.inc_value("dupefilter/filtered")
             return False
         if len(self._seen) > _REMEMBERED_REQUESTS and self.job:
             self._seen.clear()
-        self._seen.add(record_id)
+        self._seen.add(fingerprint)
         stats.inc_value("scheduler/enqueued")
         if (sealed := self._seal(request)) is None:
             self.unstored.push(request, parent.id if parent else None)
             if parent:
                 self._parents_of_unstored.add(parent.id)
             return True
+        self._waiting += 1
         server, order = server_of(request.url), next(self._order)
         seed = parent.starts(server) if parent else is_first
         record = UrlRecord(record_id, server, seed=seed, request=sealed)
@@ -162,10 +175,9 @@ class SpiderRequests:
         """Return None for a request that the spider's code no longer fits. It is dropped."""
         assert visit.record.request
         self._crawler.stats.inc_value("scheduler/dequeued")
+        self._waiting = max(self._waiting - 1, 0)
         try:
-            return request_from_dict(
-                self.cipher.open(visit.record.request), spider=self._crawler.spider
-            )
+            return self._serializer.loads(visit.record.request)
         except Exception as error:
             logger.error("A stored request for %s is dropped: %r", visit.record.url, error)
             self._visits.skip(visit, Failure("dropped"), keep_page=True)
@@ -218,6 +230,7 @@ class SpiderRequests:
         enqueued, known = await self._database.call(CrawlStore.add_requests, write, opened)
         if known:
             self._crawler.stats.inc_value("dupefilter/filtered", known)
+            self._waiting = max(self._waiting - known, 0)
         self._control.note_new_work()
         self._visits.enqueue(enqueued)
 
@@ -226,6 +239,8 @@ class SpiderRequests:
         own_filter = self._own_filter
         unfiltered = request.meta.pop("skip_dupefilter_once", False) or request.dont_filter
         if own_filter is not None and not unfiltered and own_filter.request_seen(request):
+            assert self._crawler.spider
+            own_filter.log(request, self._crawler.spider)
             return None
         may_repeat = unfiltered or own_filter is not None
         if may_repeat and parent:
@@ -240,9 +255,7 @@ class SpiderRequests:
         if self.job is None:
             return None
         try:
-            sealed = self.cipher.seal(request.to_dict(spider=self._crawler.spider))
-            if len(sealed) > _MAX_REQUEST_BYTES:
-                raise ValueError("it takes more than 15 MB")
+            return self._serializer.dumps(request)
         except Exception as error:
             if not self._crawler.stats.get_value("scheduler/unserializable"):
                 logger.warning(
@@ -253,4 +266,3 @@ class SpiderRequests:
                 )
             self._crawler.stats.inc_value("scheduler/unserializable")
             return None
-        return sealed
