@@ -111,6 +111,7 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
         removals.drop_sidebars(page, kept)
     kept = markup.with_all_prose(page, kept)
     additions.add_section_buttons(page, kept)
+    additions.add_sources(page, kept, metadata.url_facts)
     if metadata.url_facts.is_archive:
         archives.keep_listed_posts(page, kept)
     archives.drop_other_mails(page, kept)

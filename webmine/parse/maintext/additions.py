@@ -10,6 +10,7 @@ from operator import gt
 
 from webmine.parse.maintext.outline import MAX_ITEM_BLOCKS, NEAR_BLOCKS, Mask, Outline
 from webmine.parse.names import HINTS, any_of
+from webmine.parse.url_facts import UrlFacts
 
 _TITLE = re.compile(r"<h[2-6]|title|(?:product|item)[-_]*name", re.IGNORECASE)
 # The items' details are at least so much of a list page's text.
@@ -23,6 +24,7 @@ _NOTES_AND_TABS = re.compile(
     r"^<dl citation$"
     r"| (?:footnotes?|(?:footnote|citation)-list|doc-endnotes|(?:panel-)?tabset)(?: |$)"
 )
+_PLAIN_LIST = re.compile(r"<[uo]l ?(?:wp-block-list|simple)?")
 _FOLDED = re.compile(r"<details|toggle|accordion")
 _CALL_OUT = re.compile(r"callout[-_]|admonition")
 _FEEDBACK = re.compile(r"helpful|useful|hilfreich|utile|útil")
@@ -151,8 +153,7 @@ def add_closing_boxes(page: Outline, kept: Mask) -> None:
 def _end_of_box(page: Outline, start: int) -> int | None:
     """Return where such a box ends, if one begins at this block and stands among paragraphs."""
     blocks = page.blocks
-    element = bisect_left(blocks.starts, start)
-    if blocks.starts[element : element + 1] != [start]:
+    if not (element := _element_at(page, start)):
         return None
     name, end = blocks.names[element], blocks.ends[element]
     if name.startswith(("<ul", "<ol")):
@@ -165,9 +166,36 @@ def _end_of_box(page: Outline, start: int) -> int | None:
         is_box = _CALL_OUT.search(name) is not None
     if not is_box or blocks.hints[element] & _NO_BOX or page.link_share(start, end) > _BOX_LINKS:
         return None
+    return end if _stands_among_paragraphs(page, element) else None
+
+
+def add_sources(page: Outline, kept: Mask, url: UrlFacts) -> None:
+    """Keep a list of links to other sites that a kept heading or colon announces."""
+    blocks = page.blocks
+    for start in list(compress(count(1), map(gt, kept, kept[1:]))):
+        element, opening = _element_at(page, start), page.elements[start - 1]
+        if not (element and _PLAIN_LIST.fullmatch(blocks.names[element])):
+            continue
+        is_announced = (
+            blocks.hints[opening] & HINTS["heading"] or blocks.texts[start - 1][-1] in ":："
+        )
+        if is_announced and _stands_among_paragraphs(page, element):
+            hrefs = [each.attributes["href"] or "" for each in blocks.nodes[element].css("a[href]")]
+            if 2 * sum(map(url.is_on_host, hrefs)) < len(hrefs):
+                kept[start : blocks.ends[element]] = [True] * (blocks.ends[element] - start)
+
+
+def _element_at(page: Outline, start: int) -> int:
+    """Return the outermost element that begins at this block, or else 0."""
+    element = bisect_left(page.blocks.starts, start)
+    return element if page.blocks.starts[element : element + 1] == [start] else 0
+
+
+def _stands_among_paragraphs(page: Outline, element: int) -> bool:
+    blocks, start = page.blocks, page.blocks.starts[element]
     before = page.elements[max(start - MAX_ITEM_BLOCKS, 0) : start]
     around = (blocks.parents[each] for each in before if blocks.hints[each] & HINTS["paragraph"])
-    return end if blocks.parents[element] in around else None
+    return blocks.parents[element] in around
 
 
 def add_table_rows(page: Outline, kept: Mask) -> None:
