@@ -64,6 +64,7 @@ def test_a_page_without_a_title_is_named_by_the_heading_that_opens_it():
         ("By staff writer <span class=author>Ann Smith</span> for the Post.", "Ann Smith"),
         ("May 5, 2024 - <span class=author>Ann Smith</span> - 5 min. read time.", "Ann Smith"),
         ("The author of <span class=author>Moby Dick</span> was born in New York.", ""),
+        ("Story by reporter <span class=author>Ann Smith</span> for the Post.", "Ann Smith"),
         ("di(j) = |t(j) - t(i)|", ""),
         ("This guide is by <span class=author>Ann Smith</span> and her class.", "Ann Smith"),
     ],

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.parse.test_main_text import ARTICLE, CLUTTER, MENU, STORY, TEXT, page, paragraphs
+from tests.parse.test_main_text import ARTICLE, CLUTTER, GERMAN, MENU, STORY, TEXT, page, paragraphs
 from tests.parse.test_page_parts import scored
 from tests.parse.test_structure import stored
 from tests.support.documents import parse
@@ -141,6 +141,22 @@ def test_the_panels_of_tabs_are_no_menu():
         "<div class=sidebar-tabs><div role=tabpanel><ul><li>Popular</ul></div></div>"
     )
     assert found[-2:] == ["Use apt.", "Use pkg."]
+
+
+@pytest.mark.parametrize(("outer", "inner"), [("nav-tabContent", "nav-home"), ("x", "menu1")])
+@pytest.mark.parametrize("scripts", ["", SCRIPTS], ids=["by markup", "classified"])
+def test_bootstraps_panels_are_named_after_their_menu(outer, inner, scripts):
+    panel = f"<div class='tab-pane fade' id={inner}><p>{GERMAN[0]}</div>"
+    found = lines(f"{scripts}<main>{ARTICLE}<div class=tab-content id={outer}>{panel}</div></main>")
+    assert found[-1] == GERMAN[0]
+
+
+@pytest.mark.parametrize("opening", ["<h2>Sources</h2>", "<p>Further reading:</p>"])
+@pytest.mark.parametrize(("site", "is_kept"), [("https://library.example", True), ("", False)])
+def test_a_posts_sources_are_kept_and_a_list_of_other_posts_is_not(opening, site, is_kept):
+    links = "".join(f"<li><a href={site}/{n}>Tides, volume {n}</a>" for n in range(3))
+    found = lines(f"{MENU}<div>{ARTICLE}{opening}<ul>{links}</ul></div>")
+    assert ("Tides, volume 2" in found) == is_kept
 
 
 def tabs(name, panel="<p>Use apt."):
@@ -480,6 +496,38 @@ def test_each_author_may_have_a_meta_tag():
     names = ("Smith, Ann", "Di Stefano, Bo", "Smith, Ann", "https://ann.example", "www.ann.example")
     tags = "".join(f"<meta name=citation_author content='{name}'>" for name in names)
     assert parse(tags + ARTICLE).author == "Smith, Ann; Di Stefano, Bo"
+
+
+@pytest.mark.parametrize(
+    ("names", "author"),
+    [
+        (["By Ann Smith", "Ann Smith", "By Bob Jones"], "Ann Smith; Bob Jones"),
+        (["Di Wang", "Bo Li"], "Di Wang; Bo Li"),
+        (["Di Mario Rossi"], "Mario Rossi"),
+    ],
+)
+def test_a_stated_name_loses_its_by_and_no_more(names, author):
+    tags = "".join(f"<meta name=author content='{name}'>" for name in names)
+    assert parse(tags + ARTICLE).author == author
+
+
+ANN, BOB = "<a href=/author/ann/>Ann Smith</a>", "<a href=/authors/bob.html>Bob Jones</a>"
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing", "author"),
+    [
+        (f"<ul><li>{ANN}<li>5 May 2023</ul>", "", "Ann Smith"),
+        (f"<p class=author>By {ANN} {BOB}", "", "Ann Smith; Bob Jones"),
+        ("", f"<footer><address>By {BOB}</address></footer>", "Bob Jones"),
+        ("", f"</article><address>{BOB}</address>", ""),
+        (f"<p>We have asked {ANN} about her new book on tides.", "", ""),
+        ("<p><a href=/authors/ann.xml>RSS feed</a>", "", ""),
+    ],
+)
+def test_a_link_to_an_authors_page_is_a_byline(opening, closing, author):
+    post = f"<article><h1>The flood</h1>{opening}{paragraphs(STORY)}{closing}"
+    assert parse(f"<title>The flood</title>{post}").author == author
 
 
 def test_a_dialog_after_main_is_no_text():

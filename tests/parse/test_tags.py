@@ -34,6 +34,7 @@ def tags(inside="", beside="", head=""):
         },
         {"inside": f"<ul class=post-tag-list><li class=post-tag-item>{MARKED}</ul>"},
         {"head": "<meta name=article:tag content=Boats,Tides>"},
+        {"inside": f"<footer><p>Tags: {LINKS}</footer>"},
         {"inside": f"<aside class=tags>{LINKS}</aside>"},
         {"beside": f"<div class=post-tags>{LINKS}</div>"},
         {"inside": "<a href='/blog/?tag=boats'>Boats</a> <a href=/w/Category:Tides>Tides</a>"},
@@ -89,3 +90,8 @@ def test_a_list_does_not_take_the_tags_of_its_items():
         f"<div><h2><a href=/p{n}>Post {n}</a></h2>{TEXT} {n}</p>{MARKED}</div>" for n in range(4)
     )
     assert tags("".join(items)) == []
+
+
+def test_a_comma_parts_tags_unless_it_parts_thousands():
+    head = "<meta name=article:tag content='music,80s,Warhammer 40,000,2024'>"
+    assert tags(head=head) == ["music", "80s", "Warhammer 40,000", "2024"]

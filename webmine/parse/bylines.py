@@ -11,6 +11,8 @@ BY = re.compile(
     r"(?:by|von|par|por|di|door|av|af|author|autor(?:in)?|auteur|автор|作者)\b\s*[:：]?\s*",
     re.IGNORECASE,
 )
+# "Di Wang" and "Di Stefano, Bo", unlike the Italian byline "Di Mario Rossi".
+_SURNAME = re.compile(r"Di \w+(?:,|$)")
 POSTED_BY = re.compile(r"(?:written|posted) by\b", re.IGNORECASE)
 # Outside a byline, these may tell of the page's subject: "Opened by the Queen".
 _BEFORE_NAME = re.compile(
@@ -53,6 +55,11 @@ _WORDS_BEFORE_NAME = 4
 LONGEST_LABEL = 160
 
 
+def without_by(text: str) -> str:
+    name = text.strip()
+    return name if _SURNAME.match(name) else BY.sub("", name)
+
+
 def name_in(text: str) -> str:
     """Return the name in a line that is marked up as a byline, or "" if it has none."""
     name = _AFTER_NAME.split(BY.sub("", _BEFORE_NAME.sub("", text)), 1)[0].strip(" ,:|→")
@@ -77,7 +84,8 @@ def is_mention(name: str, line: str) -> bool:
         return False
     is_set_apart = words[-1][-1] in "|·•:" or (words[-1][-1] in "-–—/" and date_in_text(before))
     # "By staff writer Ann Smith", unlike "By default, this opens".
-    is_role = BY.match(before) and len(words) <= _WORDS_BEFORE_NAME and "," not in before
+    opens = BY.match(before) or words[1:2] == ["by"]
+    is_role = opens and len(words) <= _WORDS_BEFORE_NAME and "," not in before
     says_by = is_role or BY.match(name) or BY.match(words[-1])
     return not (is_set_apart or says_by or dates_page(line))
 

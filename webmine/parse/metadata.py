@@ -42,7 +42,8 @@ _GENRES = (
 )
 _NO_AUTHOR = re.compile(r"//|^(?:www\.|[Cc]opyright |©)")
 # Not that of "Washington, D.C." or "40,000".
-_COMMA = re.compile(r",(?![ \d])")
+_COMMA = re.compile(r",(?! |(?<=\d,)\d{3}\b)")
+_AUTHORS_PAGE = re.compile(r"(?:^|/)authors?/[^/?#]+(?<!\.xml|\.rss|atom)/?$")
 _OTHER_DATE = re.compile(r"\b(?:start|due|end)[-_]date\b")
 _BLOCKS_BELOW = 20
 _IN_PAGER = re.compile(r"\d{1,3}|[«»‹›…]|\.\.\.")
@@ -136,10 +137,8 @@ class Metadata:
         """The names that a list shows are its items'."""
         works = (self._data.texts(each.get("author")) for each in self._data.works)
         stated = map(_joined_names, chain(works, map(self._repeated_tag, _AUTHORS)))
-        for text in chain(stated, () if is_list else self._shown_authors()):
-            if (name := bylines.BY.sub("", text).strip()) and not _NO_AUTHOR.search(name):
-                return name
-        return ""
+        shown = (_joined_names([each]) for each in (() if is_list else self._shown_authors()))
+        return next(filter(None, chain(stated, shown)), "")
 
     def keywords(self) -> list[str]:
         """Return the tags that the page states without showing them."""
@@ -257,11 +256,29 @@ class Metadata:
         near = self._below_headline[:3]
         texts += [text for text in near if bylines.BY.match(text) and not bylines.is_sentence(text)]
         yield self._reporter()
+        yield _joined_names(self._linked_authors())
         yield from map(bylines.name_in, texts)
         yield from map(bylines.signer, near)
         details = (_text_of(node) for node, _ in self._labelled(HINTS["details"]))
         yield from (bylines.name_in(each) for each in details if bylines.POSTED_BY.match(each))
         yield bylines.name_of_sender(self._mail_headers.get("From", "")[: bylines.LONGEST_LABEL])
+
+    def _linked_authors(self) -> list[str]:
+        """Return the names that link to authors' pages, under the headline or in its <address>."""
+        blocks, at = self._blocks, self.headline.block
+        names = [
+            text
+            for _, attributes, text in blocks.links
+            if "author" in (href := attributes.get("href") or "") and _AUTHORS_PAGE.search(href)
+        ]
+        if at is None or not names:
+            return []
+        post = blocks.closest(blocks.elements[at], lambda name: name.startswith("<article"))
+        addresses = blocks.named(lambda name: name.startswith("<address")) if post else []
+        own = (each for each in addresses if post in blocks.ancestors(each))
+        lines = self._below_headline[:3] + [blocks.texts[blocks.starts[each]] for each in own]
+        line = next((e for e in lines if not bylines.is_sentence(e) and _named(names, e)), "")
+        return _named(names, line)
 
     def _reporter(self) -> str:
         """Return the name after a ticket's "Reported by:". Its owner's is marked up alike."""
@@ -317,8 +334,14 @@ def meta_name(attributes: Attributes) -> str:
 
 
 def _joined_names(texts: Iterable[str]) -> str:
-    names = dict.fromkeys(map(str.strip, texts))
+    names = dict.fromkeys(map(bylines.without_by, texts))
     return "; ".join(name for name in names if name and not _NO_AUTHOR.search(name))
+
+
+def _named(names: list[str], line: str) -> list[str]:
+    return [
+        name for name in names[:_MAX_CANDIDATES] if name in line and bylines.name_in(name) == name
+    ]
 
 
 def _text_of(node: LexborNode) -> str:

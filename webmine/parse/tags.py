@@ -21,6 +21,7 @@ _TAG_URL = re.compile(
 )
 _TAG_PREFIX = re.compile(r"(?:tags?|tagged|categor(?:y|ies))[/=]|(?:Category|Kategorie):")
 _TAG_NAME = re.compile(r"(?<![a-z])tag|Tag")
+_LABEL = re.compile(r"\s*(?:tag(?:s|ged)?|categor(?:y|ies)):\s*", re.IGNORECASE)
 _NOT_OWN = re.compile(r"cloud|hidden-?cat|sidebar|widget_", re.IGNORECASE)
 # A list of all the site's tags says how many posts each has.
 _COUNTED = re.compile(r"\(\d+\)")
@@ -109,12 +110,18 @@ def _is_own(
         hints, is_in_post = hints | given, is_in_post or node.tag == "article"
         node = node.parent
     is_in_post = is_in_post or around.get(node.mem_id, False)
-    is_labelled = is_marked or bool(hints & HINTS["details"])
+    is_labelled = is_marked or bool(hints & HINTS["details"]) or _follows_label(link)
     if hints & _OTHER_POSTS or node.mem_id not in around:
         return False
     if hints & _FRAME:
         return is_in_post and is_labelled
     return is_labelled or (is_in_post and _is_name(link, text))
+
+
+def _follows_label(link: LexborNode) -> bool:
+    """Whether its line begins with "Tags:" or the like."""
+    first = link.parent and link.parent.first_child
+    return bool(first and _LABEL.fullmatch(first.text_content or ""))
 
 
 def _is_name(link: LexborNode, text: str) -> bool:
