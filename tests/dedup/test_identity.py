@@ -65,6 +65,20 @@ def test_a_reply_is_no_copy_of_the_mail_that_it_quotes():
     assert merged(*((f"{SHARED}\n{each}", "re — Patterns") for each in ("Good", "Fine")))
 
 
+@pytest.mark.parametrize(
+    ("title", "is_reply"),
+    [
+        ("PostgreSQL: Re: Tides", True),
+        ("'Re: Tides' - MARC", True),
+        ("Re[2]: Tides", True),
+        ("Hardware: tide gauges", False),
+        ("re::compile", False),
+    ],
+)
+def test_an_archive_may_put_a_name_before_the_subject(title, is_reply):
+    assert merged(*((f"{SHARED}\n{each}", title) for each in ("Good", "Fine"))) != is_reply
+
+
 def test_sites_and_translations_have_names_of_their_own():
     mirrors = "https://a.example/tides", "https://b.example/tides"
     assert merged((SHARED, "Tides | Post"), (SHARED, "Tides | Courier"), mirrors)

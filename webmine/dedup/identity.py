@@ -70,7 +70,8 @@ class Identity(NamedTuple):
         text = _URL.sub("", text)
         figures = stable_figures(text, _MAX_FIGURES)
         # A reply may quote a long mail and add one line, so every word of it counts.
-        wording = (xxh32_intdigest(words.tobytes()),) if _is_reply(title) else ()
+        is_reply = vocabulary.REPLY.search(title, 0, _MAX_TITLE_CHARACTERS)
+        wording = (xxh32_intdigest(words.tobytes()),) if is_reply else ()
         return cls(
             tuple(map(_hash, parts)),
             _hashes(filter(_is_variant, parts)) + wording,
@@ -135,11 +136,6 @@ def _title_parts(title: str) -> Iterable[str]:
         words = _WORD.findall(part)
         if words and not vocabulary.names_a_view(words):
             yield " ".join(words)
-
-
-def _is_reply(title: str) -> bool:
-    found = vocabulary.MAIL_PREFIXES.match(title[:_MAX_TITLE_CHARACTERS])
-    return bool(found and found["re"])
 
 
 def _is_variant(part: str) -> bool:

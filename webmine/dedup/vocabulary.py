@@ -43,7 +43,10 @@ LANGUAGES = "|".join(
     sw ta th tl tr uk ur vi zh hr(?=[-_])""".split()  # noqa: SIM905
 )
 
-MAIL_PREFIXES = re.compile(r"(?:\[[^]]*\] *|(?P<re>re|aw|sv|antw|fwd?) ?:(?P<space>\s*))*", re.I)
+_RE = r"(?:re|aw|sv|antw|fwd?)(?:\[\d+\])? ?:"
+REPLY = re.compile(rf"(?<![\w:.-]){_RE}(?!:)", re.I)
+"""The "Re:" of a subject. An archive may put its own name, or the sender's, before it."""
+MAIL_PREFIXES = re.compile(rf"(?:\[[^]]*\] *|(?P<re>{_RE})(?P<space>\s*))*", re.I)
 """A mailing list's name and "Re:", before a subject. It matches any title, if only emptily."""
 
 _VIEW = re.compile(
