@@ -318,6 +318,16 @@ def test_a_list_that_repeats_no_line_stays(db):
     assert cleaned(db, [poems])[0] == {"category/poems/": poems.text}
 
 
+def test_a_list_of_excerpts_that_are_cut_off_goes(db):
+    excerpts = [f"{prose(n)[:-20]} […]" for n in range(2)]
+    pages = [
+        page("tag", *excerpts, teaser_share=1.0),
+        page("picks", f"{prose('a')} …", prose("b"), teaser_share=1.0),
+        page("musing", f"{prose('c')} …"),
+    ]
+    assert set(cleaned(db, pages)[0]) == {"picks", "musing"}
+
+
 def test_a_feed_of_which_only_the_titles_are_left_goes(db):
     posts = [page(f"post{n}", prose(n), prose(f"{n}.1")) for n in range(3)]
     lines = [line for n in range(3) for line in (f"Minutes of meeting {n} in the hall", prose(n))]

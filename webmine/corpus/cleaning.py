@@ -21,6 +21,8 @@ from webmine.store.stats import count_pages
 from webmine.utils.files import scratch_folder
 
 _CODE_OR_TABLE = re.compile(rb"<(pre|table)", re.IGNORECASE)
+# How a teaser ends that has only the start of its page's paragraph.
+_CUT_OFF = ("…", "...", "[…]", "[...]")
 
 
 class CleanCorpus:
@@ -114,10 +116,11 @@ class CleanCorpus:
 
 def _is_bare_list(page: Page, lines: list[str], repeated: Collection[int]) -> bool:
     """Without what other pages have, a list is mostly just titles, dates and bits of code."""
-    if not (repeated and is_list_page(page)):
+    if not is_list_page(page):
         return False
     paragraphs = (letters_by_line(page.text) >= PARAGRAPH_LETTERS).nonzero()[0].tolist()
-    return all(at in repeated or lines[at] in page.headings for at in paragraphs)
+    copied = {*repeated, *(at for at in paragraphs if lines[at].endswith(_CUT_OFF))}
+    return bool(copied) and all(at in copied or lines[at] in page.headings for at in paragraphs)
 
 
 def _headings_over_text(
