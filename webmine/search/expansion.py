@@ -9,11 +9,11 @@ from dataclasses import field as attribute
 from itertools import islice
 
 from webmine.search import variants
-from webmine.search.engine import NO_PAGE, Clause, Run, Starts, Terms, any_of
+from webmine.search.engine import NO_PAGE, Clause, Run, Starts, Terms, all_of, any_of
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import STEM_COLUMNS, VARIANTS, WORD_COLUMNS, Field
 from webmine.search.variants import COMPOUNDING, SHORTEST_PART
-from webmine.search.words import STOP_WORDS, fold, is_unspaced, spelling, stem
+from webmine.search.words import STOP_WORDS, fold, is_unspaced, own_stop_words, spelling, stem
 
 MAX_PREFIX_WORDS = 2000
 MAX_VARIANTS = 200
@@ -69,6 +69,7 @@ def stemmed(snapshot: Snapshot, written: str, field: Field | None = None) -> Ter
     """Each page is stemmed in its own language, so a query word is stemmed in all."""
     word, found = fold(written), set[str]()
     for key, languages in _stems(snapshot, written).items():
+        languages = {e for e in languages if not _is_false_friend(snapshot, word, key, e)}
         wanted = {f"{key}/{language}" for language in languages}
         for column in (_STEMS, STEM_COLUMNS[Field.MARGIN]):
             if not wanted <= found:
@@ -132,6 +133,14 @@ def _stems(snapshot: Snapshot, written: str) -> dict[str, set[str]]:
         for language in snapshot.languages:
             stems.setdefault(stem(form, language), set()).add(language)
     return stems
+
+
+def _is_false_friend(snapshot: Snapshot, word: str, key: str, language: str) -> bool:
+    """Tell whether a word of other languages has a stop word as its stem: "mites", German "mit"."""
+    if key == word or key not in own_stop_words(language) or not pages_with(snapshot, word):
+        return False
+    as_typed = Term(word, words=(word,)).clause(margin=True)
+    return not snapshot.doc_freq(all_of(as_typed, Terms("language", (language,))))
 
 
 def looked_up(snapshot: Snapshot, key: str, kind: str) -> list[str]:

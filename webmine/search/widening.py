@@ -232,6 +232,13 @@ class _Widener:
         if best.strength:
             return best
         sure = {span: word for span, word in changes.items() if choices[span][0].is_sure}
+        if not (sure or any(counts.values())):
+            # Nothing would be found. So a short word is respelled too, if a page is about it.
+            sure = {
+                span: word
+                for span, word in changes.items()
+                if len(word) >= _LETTERS_AN_EDIT and self.trial(word).strength >= _GOOD
+            }
         return self.trial(replaced(literal.text, sure))
 
     def _loose_words(self, trial: _Trial) -> dict[Span, int]:
