@@ -58,7 +58,10 @@ class FrontierScheduler(BaseScheduler):
         return result
 
     def __len__(self) -> int:
-        return self._worker.spider_requests.queued
+        """Count what is queued in memory: a spider may wait for this number to fall."""
+        hosts = self._worker.frontier.hosts.values()
+        loaded = sum(len(host.head) for host in hosts if not host.parked)
+        return loaded + self._worker.spider_requests.in_memory
 
     def has_pending_requests(self) -> bool:
         """Return True until no worker of the crawl has anything left to fetch."""

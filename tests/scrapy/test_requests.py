@@ -5,12 +5,13 @@ from urllib.parse import parse_qs
 import pytest
 
 from tests.support.project import Project
-from tests.support.site import html
+from tests.support.site import Reply, html, redirect
 from tests.support.stored import pages_by_path
 
 pytestmark = pytest.mark.slow
 
 SPIDERS = """
+import asyncio
 from urllib.parse import urlencode, urlsplit
 
 import scrapy
@@ -18,10 +19,11 @@ from scrapy.dupefilters import RFPDupeFilter
 
 class Base(scrapy.Spider):
     def parse(self, response):
-        yield {"title": response.css("title::text").get(), "wait": wait_of(response.request)}
+        yield {"title": response.text.partition("</title>")[0], **own_values(response.request)}
 
-def wait_of(request):
-    return getattr(request, "wait", None)
+def own_values(request):
+    wait, page = getattr(request, "wait", None), request.meta.get("number")
+    return {"class": type(request).__name__, "wait": wait, "page": page}
 
 class Undeclared(scrapy.Request):
     def __init__(self, *arguments, wait=None, **options):
@@ -39,12 +41,19 @@ class InEnglish(scrapy.Request):
     def __init__(self, url, **options):
         super().__init__(f"{url}/en", **options)
 
+class Paged(scrapy.Request):
+    def __init__(self, url, number=1, **options):
+        super().__init__(url, **options)
+        self.meta["number"] = number
+
 class Subclasses(Base):
     name = "subclasses"
 
     async def start(self):
         yield Undeclared(f"{self.url}undeclared", wait=10)
         yield Declared(f"{self.url}declared", wait=20)
+        yield Undeclared(f"{self.url}slow", wait=30, callback=lambda each: self.parse(each))
+        yield Paged(f"{self.url}list", number=7)
         yield ByNumber(self.url, 7)
         yield InEnglish(f"{self.url}about")
         yield scrapy.http.JsonRequest(f"{self.url}api", data={"page": 1})
@@ -61,6 +70,28 @@ class Counting(Base):
     async def start(self):
         for _ in range(3):
             yield scrapy.Request(self.next_url, self.parse)
+
+class Switching(Base):
+    name = "switching"
+
+    async def start(self):
+        self.handler = self.parse
+        yield scrapy.Request(f"{self.url}a", self.handler)
+        self.handler = self.other
+        yield scrapy.Request(f"{self.url}b", self.parse)
+
+    def other(self, response):
+        yield {"other": response.url}
+
+class Waiting(Base):
+    name = "waiting"
+
+    async def start(self):
+        for number in range(12):
+            while len(self.crawler.engine.scheduler) > 2:
+                await asyncio.sleep(0.02)
+            yield scrapy.Request(f"{self.down}{number}")
+        yield scrapy.Request(self.url)
 
 class ByPath:
     def fingerprint(self, request):
@@ -116,7 +147,7 @@ class Relayed(Base):
     custom_settings = {"DOWNLOADER_MIDDLEWARES": {Relay: 725}}
 
     async def start(self):
-        for path in "abc":
+        for path in ("a", "b", "c", "screenshot"):
             yield scrapy.Request(f"{self.url}{path}")
         yield scrapy.FormRequest(f"{self.url}form", formdata={"size": "9"})
 """
@@ -129,7 +160,13 @@ def project(webmine):
 
 @pytest.mark.parametrize(
     ("spider", "items", "in_memory"),
-    [("subclasses", 5, 3), ("counting", 3, 0), ("mirrors", 1, 0), ("watching", 4, 0)],
+    [
+        ("subclasses", 7, 1),
+        ("counting", 3, 0),
+        ("switching", 2, 0),
+        ("mirrors", 1, 0),
+        ("watching", 4, 0),
+    ],
 )
 def test_the_items_are_those_of_scrapy_alone(project, serve, spider, items, in_memory):
     url = f"-aurl={serve(lambda hit: html(hit.path)).url()}"
@@ -143,14 +180,36 @@ def test_the_items_are_those_of_scrapy_alone(project, serve, spider, items, in_m
 def test_pages_from_a_rendering_api_keep_their_sites_delay_and_are_stored(project, serve, db):
     def render(hit):
         asked = parse_qs(hit.headers.get_payload() or "").get("url")
+        if asked and asked[0].endswith("screenshot"):
+            return Reply("{}", headers={"Content-Type": "application/json"})
         return asked and html(asked[0].rpartition("/")[2])
 
     site, api = serve({"/robots.txt": "User-agent: *\nCrawl-delay: 0.5"}), serve(render)
     address = api.url().replace("127.0.0.1", "localhost")
     project.crawl("relayed", "out", f"-aurl={site.url()}", f"-aapi={address}")
-    assert len(project.items("out")) == 4
+    assert len(project.items("out")) == 5
     times = [hit.start for hit in api.log if hit.path == "/"]
     assert times[-1] - times[0] >= 0.5
     assert {path: page.title for path, page in pages_by_path(db).items()} == {
         f"/{each}": each for each in "abc"
     }
+    assert not db.urls.find_one({"url": site.url("/screenshot")})
+
+
+def test_a_cached_redirect_to_another_host_waits_for_no_delay(project, serve):
+    target = serve(lambda hit: html(hit.path)).url("").replace("127.0.0.1", "localhost")
+    site = serve(lambda hit: None if "robots" in hit.path else redirect(f"{target}{hit.path}"))
+    arguments = (f"-aurl={site.url()}", "-sHTTPCACHE_ENABLED=1")
+    project.crawl("counting", "fetched", *arguments)
+    project.crawl(
+        "counting", "cached", *arguments, "-sDOWNLOAD_DELAY=60", "-sCLOSESPIDER_TIMEOUT=20"
+    )
+    assert len(project.items("cached")) == 3
+
+
+def test_a_parked_hosts_requests_do_not_count_as_queued(project, serve):
+    busy = Reply("", 503, {"Retry-After": "9999"})
+    down = serve(lambda hit: None if "robots" in hit.path else busy)
+    arguments = (f"-aurl={serve(lambda hit: html(hit.path)).url()}", f"-adown={down.url()}")
+    project.crawl("waiting", "out", *arguments, "-sCLOSESPIDER_TIMEOUT=20")
+    assert len(project.items("out")) == 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Coroutine
+from http import HTTPStatus
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -119,7 +120,7 @@ class Dispatcher:
         if isinstance(result, Request):
             if item.visit.record.seed and item.response is None:
                 item.parent.unsent_seed = item.visit.record.url
-            if item.response is None and host_of(server_of(result.url)) != item.host.name:
+            if item.response is None and _is_relayed(request, result):
                 self._fetcher.keep_delay(item)
                 result.meta[RELAYED] = page_url(request) is not None
             self._spider_requests.set_parent(result, item.parent)
@@ -143,9 +144,13 @@ class Dispatcher:
         # A handler that drives a browser follows redirects and clicks by itself.
         has_moved = response.url.partition("#")[0] != request.url.partition("#")[0]
         if has_moved and response.url.startswith(("http:", "https:")):
+            # A relay's screenshot, or its error, says nothing of the page.
+            is_page = response.status == HTTPStatus.OK and "html" in (
+                header(response, "Content-Type") or ""
+            )
             request = (
                 Request(response.url, meta=request.meta)
-                if request.meta.get(RELAYED)
+                if is_page and request.meta.get(RELAYED)
                 else request.replace(url=response.url)
             )
         if not (url := page_url(request)):
@@ -168,3 +173,11 @@ class Dispatcher:
     def _mined(self, task: asyncio.Future[Any]) -> None:
         self.mining.discard(task)
         self._control.wake_engine()
+
+
+def _is_relayed(request: Request, result: Request) -> bool:
+    """Whether a middleware sends it to another host, and not for a redirect in the HTTP cache."""
+    hosts = {host_of(server_of(each.url)) for each in (request, result)}
+    return len(hosts) > 1 and request.meta.get("redirect_times") == result.meta.get(
+        "redirect_times"
+    )

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import inspect
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 from scrapy import Request, Spider
+from scrapy.utils.misc import load_object
 from scrapy.utils.request import request_from_dict
 
 from webmine.crawl.cipher import Cipher
@@ -16,23 +17,35 @@ _MAX_BYTES = 15 * 1024**2
 
 
 class RequestSerializer:
-    """Turns the requests of one spider into bytes and back."""
+    """Turns the requests of one spider into bytes and back.
+
+    A subclass keeps its own attributes, and its constructor is not run a second time.
+    """
 
     def __init__(self, spider: Spider, cipher: Cipher) -> None:
         self._spider, self._cipher = spider, cipher
         self._methods = cast("Spider", _Methods(spider))
+        self._inherited = _state(Request("data:,")).keys()
 
     def dumps(self, request: Request) -> bytes:
-        """Raise for a request that would not come back as it is."""
-        data = self._cipher.seal(request.to_dict(spider=self._methods))
-        if len(data) > _MAX_BYTES:
+        fields = request.to_dict(spider=self._methods)
+        if "_class" in fields:
+            fields["_state"] = {
+                k: v for k, v in _state(request).items() if k not in self._inherited
+            }
+        if len(data := self._cipher.seal(fields)) > _MAX_BYTES:
             raise ValueError("it takes more than 15 MB")
-        if type(request) is not Request and _state(self.loads(data)) != _state(request):
-            raise ValueError(f"{type(request).__name__} is not rebuilt from its `attributes`")
         return data
 
     def loads(self, data: bytes) -> Request:
-        return request_from_dict(self._cipher.open(data), spider=self._spider)
+        fields = self._cipher.open(data)
+        if "_state" not in fields:
+            return request_from_dict(fields, spider=self._spider)
+        kind: type[Request] = load_object(fields.pop("_class"))
+        request, plain = kind.__new__(kind), request_from_dict(fields, spider=self._spider)
+        for name, value in (_state(plain) | fields["_state"]).items():
+            setattr(request, name, value)
+        return request
 
 
 class _Methods:
@@ -43,17 +56,21 @@ class _Methods:
 
     def __init__(self, spider: Spider) -> None:
         self._repr = repr(spider)
-        for name, member in inspect.getmembers_static(spider):
-            is_property = isinstance(member, property | cached_property)
-            if not is_property and inspect.ismethod(method := getattr(spider, name, None)):
+        of_class = inspect.getmembers_static(type(spider))
+        names = [
+            name for name, each in of_class if not isinstance(each, property | cached_property)
+        ]
+        for name in (*names, *vars(spider)):
+            # The class's name for a method comes first: the spider may change its own attribute.
+            method = getattr(spider, name, None)
+            if inspect.ismethod(method) and (name in names or method not in vars(self).values()):
                 vars(self)[name] = method
 
     def __repr__(self) -> str:
         return self._repr
 
 
-def _state(request: Request) -> tuple[object, ...]:
-    """Return what a subclass's constructor may change or lose. Its ``attributes`` are kept."""
-    own = getattr(request, "__dict__", {}).items()
-    others = {name: value for name, value in own if name.lstrip("_") not in request.attributes}
-    return request.url, request.method, request.body, others
+def _state(request: Request) -> dict[str, Any]:
+    """Return the values in its ``__dict__`` and its slots."""
+    in_dict, in_slots = cast("tuple[Any, Any]", object.__getstate__(request))
+    return {**(in_dict or {}), **in_slots}

@@ -75,7 +75,6 @@ class SpiderRequests:
         self._parents: WeakKeyDictionary[Request, Parent] = WeakKeyDictionary()
         self._parents_of_unstored: set[bytes] = set()
         self._seen: set[bytes] = set()
-        self._waiting = 0
         self._order = count(time.time_ns() // 1000)
         self._last_in_first_out = "Lifo" in str(crawler.settings["SCHEDULER_MEMORY_QUEUE"])
         self._records: list[UrlRecord] = []
@@ -114,9 +113,9 @@ class SpiderRequests:
         return bool(self.unstored or self._records or self._writing)
 
     @property
-    def queued(self) -> int:
-        """How many requests wait, without those that other runs and workers have stored."""
-        return self._waiting + len(self.unstored)
+    def in_memory(self) -> int:
+        """How many requests cannot be stored, or wait for the next write."""
+        return len(self._records) + len(self.unstored)
 
     def set_parent(self, request: Request, parent: Parent) -> None:
         self._parents[request] = parent
@@ -140,7 +139,6 @@ class SpiderRequests:
             if parent:
                 self._parents_of_unstored.add(parent.id)
             return True
-        self._waiting += 1
         server, order = server_of(request.url), next(self._order)
         seed = parent.starts(server) if parent else is_first
         record = UrlRecord(record_id, server, seed=seed, request=sealed)
@@ -175,7 +173,6 @@ class SpiderRequests:
         """Return None for a request that the spider's code no longer fits. It is dropped."""
         assert visit.record.request
         self._crawler.stats.inc_value("scheduler/dequeued")
-        self._waiting = max(self._waiting - 1, 0)
         try:
             return self._serializer.loads(visit.record.request)
         except Exception as error:
@@ -230,7 +227,6 @@ class SpiderRequests:
         enqueued, known = await self._database.call(CrawlStore.add_requests, write, opened)
         if known:
             self._crawler.stats.inc_value("dupefilter/filtered", known)
-            self._waiting = max(self._waiting - known, 0)
         self._control.note_new_work()
         self._visits.enqueue(enqueued)
 
