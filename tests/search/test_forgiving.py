@@ -778,6 +778,8 @@ def apiary():
         page("load", "The load of one frame.", title="Load"),
         page("plants", "Pflanzen: meines Erachtens", language="de"),
         page("mine", "Das ist mein Volk", language="de"),
+        page("dances", "Les danses dans la rue", language="fr"),
+        page("music", "Danse macabre"),
         page("quote", "They say meines Erachtens", language="en"),
     ]
     with indexed(pages) as config:
@@ -785,7 +787,13 @@ def apiary():
 
 
 @pytest.mark.parametrize(
-    ("query", "found"), [("mites", {"varroa"}), ("meines", {"plants", "mine", "quote"})]
+    ("query", "found"),
+    [
+        ("mites", {"varroa"}),
+        ("mite", {"varroa"}),
+        ("danse", {"dances", "music"}),
+        ("meines", {"plants", "mine", "quote"}),
+    ],
 )
 def test_a_word_is_no_form_of_another_languages_stop_word(apiary, query, found):
     assert set(names(apiary.search(query))) == found
@@ -793,7 +801,12 @@ def test_a_word_is_no_form_of_another_languages_stop_word(apiary, query, found):
 
 @pytest.mark.parametrize(
     ("query", "found"),
-    [("varoa treatment", ["varroa"]), ("syrop recipe", ["syrup"]), ("home loan", [])],
+    [
+        ("varoa treatment", ["varroa"]),
+        ("syup recipe", ["syrup"]),
+        ("sirup recipe", []),
+        ("home loan", []),
+    ],
 )
 def test_a_short_slip_is_respelled_where_nothing_else_would_be_found(apiary, query, found):
     assert names(apiary.search(query, "auto"))[:1] == found

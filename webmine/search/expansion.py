@@ -13,13 +13,14 @@ from webmine.search.engine import NO_PAGE, Clause, Run, Starts, Terms, all_of, a
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import STEM_COLUMNS, VARIANTS, WORD_COLUMNS, Field
 from webmine.search.variants import COMPOUNDING, SHORTEST_PART
-from webmine.search.words import STOP_WORDS, fold, is_unspaced, own_stop_words, spelling, stem
+from webmine.search.words import STOP_WORDS, fold, is_unspaced, other_stop_words, spelling, stem
 
 MAX_PREFIX_WORDS = 2000
 MAX_VARIANTS = 200
 MAX_VARIANT_PHRASES = 8
 CONTENT = (Field.TITLE, Field.BODY, Field.DESCRIPTION, Field.URL, Field.ANCHOR)
 
+_LONGEST_ENDING = 4
 _STEMS = STEM_COLUMNS[None]
 
 
@@ -69,14 +70,14 @@ def stemmed(snapshot: Snapshot, written: str, field: Field | None = None) -> Ter
     """Each page is stemmed in its own language, so a query word is stemmed in all."""
     word, found = fold(written), set[str]()
     for key, languages in _stems(snapshot, written).items():
-        languages = {e for e in languages if not _is_false_friend(snapshot, word, key, e)}
         wanted = {f"{key}/{language}" for language in languages}
         for column in (_STEMS, STEM_COLUMNS[Field.MARGIN]):
             if not wanted <= found:
                 found |= wanted & snapshot.terms(column, f"{key}/").keys()
         accented = looked_up(snapshot, key, variants.SAME_STEM)
         found |= {each for each in accented if each.rpartition("/")[2] in languages}
-    return Term(word, field, tuple(sorted(found)))
+    real = {each for each in found if not _is_only_stop_word(snapshot, word, each)}
+    return Term(word, field, tuple(sorted(real or found)))
 
 
 def with_variants(snapshot: Snapshot, written: str) -> Term:
@@ -135,12 +136,16 @@ def _stems(snapshot: Snapshot, written: str) -> dict[str, set[str]]:
     return stems
 
 
-def _is_false_friend(snapshot: Snapshot, word: str, key: str, language: str) -> bool:
-    """Tell whether a word of other languages has a stop word as its stem: "mites", German "mit"."""
-    if key == word or key not in own_stop_words(language) or not pages_with(snapshot, word):
+def _is_only_stop_word(snapshot: Snapshot, word: str, term: str) -> bool:
+    """Tell a stem that other words have just by chance: in German, that of "mites" is "mit"."""
+    key, _, language = term.rpartition("/")
+    stops = other_stop_words(language)
+    if key not in stops or word in stops:
         return False
-    as_typed = Term(word, words=(word,)).clause(margin=True)
-    return not snapshot.doc_freq(all_of(as_typed, Terms("language", (language,))))
+    near = (each for each in snapshot.terms(WORD_COLUMNS[Field.BODY], key) if each not in stops)
+    forms = [e for e in near if len(e) <= len(key) + _LONGEST_ENDING and stem(e, language) == key]
+    with_form = Term(word, words=(word, *forms)).clause(margin=True)
+    return not snapshot.doc_freq(all_of(with_form, Terms("language", (language,))))
 
 
 def looked_up(snapshot: Snapshot, key: str, kind: str) -> list[str]:

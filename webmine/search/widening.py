@@ -50,7 +50,7 @@ _EACH_EDIT = 0.75
 _LETTERS_AN_EDIT = 5
 _APART = Note("widened", "These may have the parts of a joined word apart.")
 _NO_PAGE, _NO_GOOD_PAGE = SOME_WORDS = tuple(
-    Note("widened", f"{pages} has all the words, so these may have only some.")
+    Note("widened", f"{pages} has all the words in its text, so these may have only some.")
     for pages in ("No page", "No good page")
 )
 _OPTIONS = Note("widened", "A minus before one letter is read as a command's option.")
@@ -153,6 +153,10 @@ def _longer_words(snapshot: Snapshot, start: str) -> Counter[str]:
     return words
 
 
+def _lacks_letter(typed: str, word: str) -> bool:
+    return _LETTERS_AN_EDIT <= len(word) > len(typed) and fold(typed)[0] == fold(word)[0]
+
+
 def _beats(loose: Ranking, strict: Ranking, times: float = 1) -> bool:
     """Tell whether its best page is no match of the strict query, and is better than all those."""
     if not (loose.first_round and strict.first_round):
@@ -233,11 +237,12 @@ class _Widener:
             return best
         sure = {span: word for span, word in changes.items() if choices[span][0].is_sure}
         if not (sure or any(counts.values())):
-            # Nothing would be found. So a short word is respelled too, if a page is about it.
+            # Nothing would be found, so a short word is respelled too. "horse" is not "house".
             sure = {
                 span: word
                 for span, word in changes.items()
-                if len(word) >= _LETTERS_AN_EDIT and self.trial(word).strength >= _GOOD
+                if _lacks_letter(literal.text[slice(*span)], word)
+                and self.trial(word).strength >= _GOOD
             }
         return self.trial(replaced(literal.text, sure))
 

@@ -90,13 +90,13 @@ _OTHER_STOP_WORDS = {
 
 def stop_words(languages: Iterable[str]) -> frozenset[str]:
     """Return the question words and other small words of English and of these languages."""
-    return STOP_WORDS.union(*map(own_stop_words, languages))
+    return STOP_WORDS.union(*map(other_stop_words, languages))
 
 
 @cache
-def own_stop_words(language: str) -> frozenset[str]:
-    others = _OTHER_STOP_WORDS.get(language, "")
-    return STOP_WORDS if language == "en" else frozenset(split_words(others))
+def other_stop_words(language: str) -> frozenset[str]:
+    """Return those of one language other than English."""
+    return frozenset(split_words(_OTHER_STOP_WORDS.get(language, "")))
 
 
 def find_words(text: str) -> list[str]:
