@@ -72,6 +72,7 @@ def test_a_reply_is_no_copy_of_the_mail_that_it_quotes():
         ("'Re: Tides' - MARC", True),
         ("Re[2]: Tides", True),
         ("Hardware: tide gauges", False),
+        ("Hamburger SV: tides", False),
         ("re::compile", False),
     ],
 )

@@ -44,7 +44,7 @@ LANGUAGES = "|".join(
 )
 
 _RE = r"(?:re|aw|sv|antw|fwd?)(?:\[\d+\])? ?:"
-REPLY = re.compile(rf"(?<![\w:.-]){_RE}(?!:)", re.I)
+REPLY = re.compile(rf"(?:^\W*|[:\]|–-] ){_RE}(?!:)", re.I)
 """The "Re:" of a subject. An archive may put its own name, or the sender's, before it."""
 MAIL_PREFIXES = re.compile(rf"(?:\[[^]]*\] *|(?P<re>{_RE})(?P<space>\s*))*", re.I)
 """A mailing list's name and "Re:", before a subject. It matches any title, if only emptily."""

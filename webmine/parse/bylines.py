@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 from webmine.parse.dates import date_in_text
 
@@ -12,7 +13,9 @@ BY = re.compile(
     re.IGNORECASE,
 )
 # "Di Wang" and "Di Stefano, Bo", unlike the Italian byline "Di Mario Rossi".
-_SURNAME = re.compile(r"Di \w+(?:,|$)")
+_SURNAME = re.compile(r"Di \w+$|(?:[Dd]i|[Vv]on) \w+,")
+_WORK_BY = re.compile(r"(?:article|report|review|story|text|words) by ", re.IGNORECASE)
+_AND = re.compile(r",? (?:and|&|und|et|y) |,? ")
 POSTED_BY = re.compile(r"(?:written|posted) by\b", re.IGNORECASE)
 # Outside a byline, these may tell of the page's subject: "Opened by the Queen".
 _BEFORE_NAME = re.compile(
@@ -52,12 +55,31 @@ _NAMED_DAY = re.compile(
 )
 _CODE = re.compile("::|=")
 _WORDS_BEFORE_NAME = 4
+_WORDS_IN_NAME = 4
 LONGEST_LABEL = 160
 
 
 def without_by(text: str) -> str:
     name = text.strip()
     return name if _SURNAME.match(name) else BY.sub("", name)
+
+
+def leading_names(line: str, names: Collection[str]) -> list[str]:
+    """Return those of the *names* that a byline opens with, unless it names others with them."""
+    rest, found = BY.sub("", line), []
+    while name := max((each for each in names if _opens(rest, each)), key=len, default=""):
+        found.append(name)
+        rest = rest[len(name) :]
+        if not (joint := _AND.match(rest)):
+            break
+        rest = rest[joint.end() :]
+        if joint[0].strip(", ") and not any(_opens(rest, each) for each in names):
+            return []
+    return found
+
+
+def _opens(text: str, name: str) -> bool:
+    return text.startswith(name) and not text[len(name) : len(name) + 1].isalnum()
 
 
 def name_in(text: str) -> str:
@@ -72,6 +94,12 @@ def name_in(text: str) -> str:
     return ""
 
 
+def is_name(text: str) -> bool:
+    """Tell a link's text that is a name from "View all posts"."""
+    words = text.split()
+    return 0 < len(words) <= _WORDS_IN_NAME and name_in(text) == text and not words[-1][0].islower()
+
+
 def is_sentence(text: str) -> bool:
     """A date or a "by" within a sentence belongs to its subject."""
     return text.endswith((".", "。")) and text.count(" ") > 4
@@ -84,7 +112,7 @@ def is_mention(name: str, line: str) -> bool:
         return False
     is_set_apart = words[-1][-1] in "|·•:" or (words[-1][-1] in "-–—/" and date_in_text(before))
     # "By staff writer Ann Smith", unlike "By default, this opens".
-    opens = BY.match(before) or words[1:2] == ["by"]
+    opens = BY.match(before) or _WORK_BY.match(before)
     is_role = opens and len(words) <= _WORDS_BEFORE_NAME and "," not in before
     says_by = is_role or BY.match(name) or BY.match(words[-1])
     return not (is_set_apart or says_by or dates_page(line))

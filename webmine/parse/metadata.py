@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 from selectolax.lexbor import LexborNode
 
@@ -41,8 +41,8 @@ _GENRES = (
     ("collection", "itemlist"),
 )
 _NO_AUTHOR = re.compile(r"//|^(?:www\.|[Cc]opyright |©)")
-# Not that of "Washington, D.C." or "40,000".
-_COMMA = re.compile(r",(?! |(?<=\d,)\d{3}\b)")
+# Not that of "Washington, D.C.", "40,000" or "1,5".
+_COMMA = re.compile(r",(?! |(?<=\d,)\d{1,3}\b)")
 _AUTHORS_PAGE = re.compile(r"(?:^|/)authors?/[^/?#]+(?<!\.xml|\.rss|atom)/?$")
 _OTHER_DATE = re.compile(r"\b(?:start|due|end)[-_]date\b")
 _BLOCKS_BELOW = 20
@@ -266,19 +266,20 @@ class Metadata:
     def _linked_authors(self) -> list[str]:
         """Return the names that link to authors' pages, under the headline or in its <address>."""
         blocks, at = self._blocks, self.headline.block
-        names = [
+        links = (
             text
             for _, attributes, text in blocks.links
             if "author" in (href := attributes.get("href") or "") and _AUTHORS_PAGE.search(href)
-        ]
+        )
+        names = {text for text in islice(links, _MAX_CANDIDATES) if bylines.is_name(text)}
         if at is None or not names:
             return []
         post = blocks.closest(blocks.elements[at], lambda name: name.startswith("<article"))
         addresses = blocks.named(lambda name: name.startswith("<address")) if post else []
         own = (each for each in addresses if post in blocks.ancestors(each))
         lines = self._below_headline[:3] + [blocks.texts[blocks.starts[each]] for each in own]
-        line = next((e for e in lines if not bylines.is_sentence(e) and _named(names, e)), "")
-        return _named(names, line)
+        found = (bylines.leading_names(e, names) for e in lines if not bylines.is_sentence(e))
+        return next(filter(None, found), [])
 
     def _reporter(self) -> str:
         """Return the name after a ticket's "Reported by:". Its owner's is marked up alike."""
@@ -334,14 +335,11 @@ def meta_name(attributes: Attributes) -> str:
 
 
 def _joined_names(texts: Iterable[str]) -> str:
-    names = dict.fromkeys(map(bylines.without_by, texts))
+    names = dict.fromkeys(
+        text.strip().removeprefix("By ") if at else bylines.without_by(text)
+        for at, text in enumerate(texts)
+    )
     return "; ".join(name for name in names if name and not _NO_AUTHOR.search(name))
-
-
-def _named(names: list[str], line: str) -> list[str]:
-    return [
-        name for name in names[:_MAX_CANDIDATES] if name in line and bylines.name_in(name) == name
-    ]
 
 
 def _text_of(node: LexborNode) -> str:
