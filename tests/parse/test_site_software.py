@@ -152,7 +152,9 @@ def test_bootstraps_panels_are_named_after_their_menu(outer, inner, scripts):
 
 
 @pytest.mark.parametrize("opening", ["<h2>Sources</h2>", "<p>Further reading:</p>"])
-@pytest.mark.parametrize(("site", "is_kept"), [("https://library.example", True), ("", False)])
+@pytest.mark.parametrize(
+    ("site", "is_kept"), [("https://library.example", True), ("", False), ("https://x.com", False)]
+)
 def test_a_posts_sources_are_kept_and_a_list_of_other_posts_is_not(opening, site, is_kept):
     links = "".join(f"<li><a href={site}/{n}>Tides, volume {n}</a>" for n in range(3))
     found = lines(f"{MENU}<div>{ARTICLE}{opening}<ul>{links}</ul></div>")
@@ -503,6 +505,7 @@ def test_each_author_may_have_a_meta_tag():
     [
         (["By Ann Smith", "Ann Smith", "By Bob Jones"], "Ann Smith; Bob Jones"),
         (["Di Wang", "Bo Li"], "Di Wang; Bo Li"),
+        (["von Neumann, John", "Von Miller"], "von Neumann, John; Von Miller"),
         (["Di Mario Rossi"], "Mario Rossi"),
     ],
 )
@@ -520,6 +523,11 @@ ANN, BOB = "<a href=/author/ann/>Ann Smith</a>", "<a href=/authors/bob.html>Bob 
         (f"<ul><li>{ANN}<li>5 May 2023</ul>", "", "Ann Smith"),
         (f"<p class=author>By {ANN} {BOB}", "", "Ann Smith; Bob Jones"),
         ("", f"<footer><address>By {BOB}</address></footer>", "Bob Jones"),
+        (f"<p>Photo: {BOB}<p class=byline>By Ann Smith", "", "Ann Smith"),
+        (f"<p class=byline>By {ANN} | Edited by {BOB}", "", "Ann Smith"),
+        (f"<p class=byline>By {ANN} and Bob Jones", "", "Ann Smith and Bob Jones"),
+        (f"<p class=byline>By {ANN} <a href=/author/ann>View all posts</a>", "", "Ann Smith"),
+        (f"<p>{ANN}", "<a href=/author/a>Ann</a>", "Ann Smith"),
         ("", f"</article><address>{BOB}</address>", ""),
         (f"<p>We have asked {ANN} about her new book on tides.", "", ""),
         ("<p><a href=/authors/ann.xml>RSS feed</a>", "", ""),

@@ -27,6 +27,9 @@ _PERMALINKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "◆", "\u200b",
 _NOT_TEXT = re.compile(r"edit-?section|section-?edit|doc-version-badge|method-click-advice")
 _FOR_SCREEN_READERS = re.compile(r"^(?!.*not-sr-only).*(?:sr-only|visually-?hidden|screen-reader)")
 
+# A flex container's classes in Bootstrap and Tailwind.
+_SPREAD = re.compile(r"justify-(?:content-)?between")
+
 _Reader = Callable[["_Walker", LexborNode, int], None]
 
 
@@ -78,6 +81,10 @@ def _is_unread(span: LexborNode, name: str) -> bool:
 def _begins_word(span: LexborNode, before: str, text: str) -> bool:
     """Tell whether a style sheet sets it apart from the element that it touches, as a brand is."""
     end, start = before[-3:], text[:3]
+    if start[:1].isalnum() or start.startswith(("£", "€", "$")):
+        names = span.parent and span.parent.attributes.get("class")
+        if names and _SPREAD.search(names):
+            return True
     if not (len(both := end + start) == 6 and both.isalnum() and start.istitle()):
         return False
     other = span.prev
@@ -182,9 +189,9 @@ class _Walker:
             parts.append(" ")  # A style sheet draws it.
         elif not (name and _is_unread(node, name)):
             self.inline(node, depth)
-        is_capital = 0 < start < len(parts) and parts[start][:1].isupper()
+        touches = 0 < start < len(parts) and parts[start - 1][-1:].isalnum()
         if (
-            is_capital
+            touches
             and first == len(self._texts)
             and _begins_word(node, *parts[start - 1 : start + 1])
         ):

@@ -106,6 +106,7 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
         additions.add_thread(page, kept)
         additions.add_notes_and_tabs(page, kept)
         additions.add_closing_boxes(page, kept)
+        additions.add_tables_and_documents(page, kept)
         additions.add_table_rows(page, kept)
         removals.drop_site_footer(page, kept)
         removals.drop_sidebars(page, kept)

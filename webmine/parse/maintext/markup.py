@@ -10,7 +10,7 @@ from operator import and_, gt, or_
 from webmine.parse.blocks import Blocks
 from webmine.parse.maintext.features import STOPS
 from webmine.parse.maintext.outline import Mask, Outline
-from webmine.parse.names import HINTS, any_of
+from webmine.parse.names import HINTS, POST, any_of
 
 # A page with none of these is a document in a simple frame, as a manual's pages are.
 _DOUBTS = any_of("comments related sharing promotion widget author card offer review")
@@ -23,7 +23,15 @@ _MAX_UNKNOWN_BOXES = 12
 # The first panel is among so many elements.
 _TAB_ELEMENTS = 100
 _BESIDE_TEXT = re.compile(r"sidebar|footer|widget|modal|popup|drawer|offcanvas", re.IGNORECASE)
+# Tabs have a rule of their own.
+_SURELY_FRAME = re.compile(rf"^<(?:nav|menu|aside)|tabs|{_BESIDE_TEXT.pattern}", re.IGNORECASE)
+_PANEL = re.compile(r"tabpanel|tabs?[-_]+pane")
+_WIDE_SCREENS = re.compile(
+    r" (?:hidden|hide)-(?:for-|on-)?(?:xs|sm|small|mobile|phone|print)\b"
+    r"| hidden(?= )(?:.* )(?:sm|md|lg|xl):(?:block|flex|grid|table)\b"
+)
 _NEAR_BLOCKS = 20
+_TEXT_LINK_SHARE = 0.2
 _MENU_LINKS = 3
 _MENU_LINK_SHARE = 0.6
 _SHORTEST_SENTENCE = 10
@@ -56,7 +64,8 @@ def by_markup(page: Outline, *, is_manual: bool = False) -> Mask:
         element
         for element in sorted(named.union(page.template))
         if not (is_call_out(page, element) or is_question(page.blocks, element))
-        and not _holds_tab_panels(page, element)
+        and not (_holds_tab_panels(page, element) or _is_for_wide_screens(page, element))
+        and (is_manual or not _is_named_for_subject(page, element))
     )
     kept = page.within(furniture, inside=False)
     if page.shows_headline:
@@ -168,11 +177,46 @@ def _holds_tab_panels(page: Outline, element: int) -> bool:
     if "tabs" not in name or hints & HINTS["template"]:
         return False
     end = min(bisect_left(blocks.starts, blocks.ends[element], element), element + _TAB_ELEMENTS)
-    if not any("tabpanel" in each for each in blocks.names[element:end]):
+    if not any(map(_PANEL.search, blocks.names[element:end])):
         return False
     # A second word may be a style, as in "tabs-secondary" and "side-tabs". The place tells.
     return hints & _FURNITURE == HINTS["navigation"] or (
         not _BESIDE_TEXT.search(name) and _is_in_running_text(page, element)
+    )
+
+
+def _is_for_wide_screens(page: Outline, element: int) -> bool:
+    """Whether it follows the headline, and is only hidden from phones or from print."""
+    blocks = page.blocks
+    is_hidden = blocks.hints[element] & (_FURNITURE | HINTS["template"]) == HINTS["hidden"]
+    return (
+        is_hidden and _is_prose(page, element) and bool(_WIDE_SCREENS.search(blocks.names[element]))
+    )
+
+
+def _is_named_for_subject(page: Outline, element: int) -> bool:
+    """Tell a restaurant's "menu", "next-steps" and "legal-advice" from the frame, by their text."""
+    blocks = page.blocks
+    name, hints = blocks.names[element], blocks.hints[element] & _FURNITURE
+    if hints & ~any_of("navigation footer sidebar") or _SURELY_FRAME.search(name):
+        return False
+    # A dish's "menu-item-title" is judged with the whole item.
+    parent = blocks.parents[element]
+    if blocks.ends[element] - blocks.starts[element] == 1 and blocks.hints[parent] & hints:
+        return _is_named_for_subject(page, parent)
+    is_in_post = hints == HINTS["navigation"] or any(
+        blocks.hints[each] & POST for each in blocks.ancestors(element)
+    )
+    return is_in_post and _is_prose(page, element)
+
+
+def _is_prose(page: Outline, element: int) -> bool:
+    """Whether it follows the headline, and has a paragraph and few links."""
+    start, end = page.blocks.starts[element], page.blocks.ends[element]
+    return (
+        start > (page.headline or 0)
+        and page.link_share(start, end) < _TEXT_LINK_SHARE
+        and any(page.blocks.hints[each] & HINTS["paragraph"] for each in page.elements[start:end])
     )
 
 

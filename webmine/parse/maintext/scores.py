@@ -99,11 +99,14 @@ def _restored(layout: Layout, kept: Flags) -> Flags:
 
 
 def _without_copies(layout: Layout, kept: Flags) -> Flags:
-    """Drop a quoted post, or a copy for small screens. A refrain, among its siblings, stays."""
+    """Drop a quoted post, or a copy for small screens. A refrain or a fact in like cards stays."""
     long = np.flatnonzero(kept & (layout.lengths >= _SHORTEST_COPY))
     copies, parents = layout.copies[long], layout.ancestors[0, long]
+    names, outer = layout.blocks.names, layout.blocks.parents
     first: dict[int, int] = {}
     for block, copy, parent in zip(long.tolist(), copies.tolist(), parents.tolist(), strict=True):
-        if first.setdefault(copy, parent) != parent:
+        other = first.setdefault(copy, parent)
+        is_in_series = (names[other], outer[other]) == (names[parent], outer[parent])
+        if not is_in_series:
             kept[block] = False
     return kept

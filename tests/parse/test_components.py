@@ -1,0 +1,88 @@
+"""The main text of pages that are built from a design system's or a CSS framework's components."""
+
+import pytest
+
+from tests.parse.test_main_text import ARTICLE, MENU
+from tests.parse.test_site_software import SCRIPTS, lines
+
+FACT = "The hall seats two hundred people."
+LINKS = "".join(f"<p><a href=/{n}>{FACT}</a>" for n in range(3))
+
+
+def in_main(markup, scripts=""):
+    return lines(f"{scripts}{MENU}<main>{ARTICLE}{markup}</main>")
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<div class=govuk-tabs><div class='govuk-tabs__panel govuk-tabs__panel--hidden'><p>{}",
+        "<div class=tabs-content><div class=tabs-panel><p>{}",
+        "<div class=uk-switcher><div><p>{}",
+        "<div id=menu><h2>Lunch</h2><p>{}",
+        "<div class=menu-item><h3 class=menu-item-title>{}</h3><p class=menu-item-text>With chips",
+        "<div id=legal-advice><p>{}",
+        "<div class=next-steps><p>{}",
+        "<div class=hidden-xs><p>{}",
+        "<div class='hidden p-2 md:block'><p>{}",
+    ],
+)
+def test_a_word_in_a_name_loses_no_prose(markup):
+    assert FACT in in_main(markup.format(FACT))
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<div id=menu>{LINKS}",
+        f"<div class=hidden-xs>{LINKS}",
+        f"<div class=hidden><p>{FACT}",
+        f"<div><div class=sidebar><p>{FACT}",
+        f"<nav><p>{FACT}",
+        f"</main><div class=legal><p>{FACT}",
+    ],
+)
+def test_the_frame_stays_out(markup):
+    assert FACT not in in_main(markup)
+
+
+def table(head):
+    rows = "".join(f"<tr><td><a href=/{n}>Ann {n}</a><td><a href=/w{n}>Ward</a>" for n in range(4))
+    return f"<h2>Councillors</h2><table>{head}<tbody>{rows}</table>"
+
+
+def files(suffix):
+    items = "".join(f"<li><a href=/form{n}{suffix}>Form {n}</a>" for n in range(3))
+    return f"<div class=grid-row><h2>Documents</h2><ul>{items}</ul></div>"
+
+
+@pytest.mark.parametrize(
+    ("markup", "line", "is_kept"),
+    [
+        (table("<thead><tr><th>Name<th>Ward"), "Ann 3\tWard", True),
+        (table(""), "Ann 3\tWard", False),
+        (files(".pdf"), "Form 2", True),
+        (files(".pdf"), "Documents", True),
+        (files(".html"), "Form 2", False),
+        (f"<div class=related>{files('.pdf')}</div>", "Form 2", False),
+    ],
+    ids=["data", "layout", "documents", "their heading", "pages", "related documents"],
+)
+def test_linked_tables_and_documents_are_kept(markup, line, is_kept):
+    assert (line in in_main(markup, SCRIPTS)) == is_kept
+
+
+def test_each_card_keeps_a_line_that_another_has_too():
+    when = "Meets on Mondays from half past three to half past four in the main hall."
+    cards = "".join(
+        f"<div class=club><h3>{name}</h3><p>{when}</div>" for name in ("Chess", "Choir")
+    )
+    assert in_main(f"<div>{cards}</div>", SCRIPTS).count(when) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("d-flex justify-content-between", "Table for 2 45.00"), ("price", "Table for 245.00")],
+)
+def test_spans_that_a_flex_box_spreads_are_apart(name, text):
+    assert lines(f"<p class='{name}'><span>Table for 2</span><span>45.00</span>") == [text]
