@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.parse.test_main_text import ARTICLE, MENU
+from tests.parse.test_main_text import ARTICLE, MENU, STORY
 from tests.parse.test_site_software import SCRIPTS, lines
 
 FACT = "The hall seats two hundred people."
@@ -39,11 +39,46 @@ def test_a_word_in_a_name_loses_no_prose(markup):
         f"<div class=hidden><p>{FACT}",
         f"<div><div class=sidebar><p>{FACT}",
         f"<nav><p>{FACT}",
+        f"<div class=pagination><p>{FACT}",
+        f"<div><div role=complementary><p>{FACT}",
+        f"</main><div id=leftmenu><p>{FACT} <a href=/>Up</a>",
         f"</main><div class=legal><p>{FACT}",
     ],
 )
 def test_the_frame_stays_out(markup):
     assert FACT not in in_main(markup)
+
+
+def test_a_copy_for_phones_is_kept_once():
+    assert (
+        in_main(f"<div class=hidden-xs><p>{FACT}</div><p class=visible-xs>{FACT}").count(FACT) == 1
+    )
+
+
+def test_a_subheading_in_a_header_of_its_own():
+    frame = f"<div><header><h2>The hall</h2></header><p>{FACT}</div>"
+    assert lines(f"{MENU}<div>{ARTICLE}{frame}</div>")[-2:] == ["The hall", FACT]
+
+
+DETAILS = [
+    *("Address", "14 Mill Lane", "Bristol BS1 4QA"),
+    *("Phone and email", "0117 496 0123", "ann@club.example"),
+]
+
+
+@pytest.mark.parametrize("tag", ["main", "div"])
+def test_a_contact_page_keeps_its_details_beside_a_paragraph(tag):
+    address = "<div><h2>{}</h2><p>{}<p>{}</div>".format(*DETAILS[:3])
+    links = f"<p><a href=tel:0117>{DETAILS[4]}</a><p><a href=mailto:a@b.example>{DETAILS[5]}</a>"
+    beside = "<form><label>Your name</label><input></form><div class=share>Tell a friend</div>"
+    content = (
+        f"<h1>Contact</h1><p>{STORY[0]} {STORY[1]}</p>{address}<div><h2>{DETAILS[3]}</h2>{links}"
+    )
+    found = lines(
+        f"<title>Contact</title>{SCRIPTS}{MENU}<{tag}>{content}</div>{beside}</{tag}>"
+        "<div><p>Made in Bristol<p><a href=tel:999>999</a></div>"
+    )
+    assert found[2:] == DETAILS
 
 
 def table(head):
@@ -65,8 +100,19 @@ def files(suffix):
         (files(".pdf"), "Documents", True),
         (files(".html"), "Form 2", False),
         (f"<div class=related>{files('.pdf')}</div>", "Form 2", False),
+        (f"<div class=advert>{table('<thead><tr><th>Name<th>Ward')}</div>", "Ann 3\tWard", False),
+        (files(".pdf").replace("<li", "<div").replace("</a>", "</a></div>"), "Form 2", True),
     ],
-    ids=["data", "layout", "documents", "their heading", "pages", "related documents"],
+    ids=[
+        "data",
+        "layout",
+        "documents",
+        "their heading",
+        "pages",
+        "related",
+        "advert",
+        "file blocks",
+    ],
 )
 def test_linked_tables_and_documents_are_kept(markup, line, is_kept):
     assert (line in in_main(markup, SCRIPTS)) == is_kept

@@ -521,12 +521,15 @@ ANN, BOB = "<a href=/author/ann/>Ann Smith</a>", "<a href=/authors/bob.html>Bob 
     ("opening", "closing", "author"),
     [
         (f"<ul><li>{ANN}<li>5 May 2023</ul>", "", "Ann Smith"),
-        (f"<p class=author>By {ANN} {BOB}", "", "Ann Smith; Bob Jones"),
+        (f"<p>{ANN} och {BOB}", "", "Ann Smith; Bob Jones"),
+        (f"<p class=post-author>29. Juni 2017<p>{ANN}", "", "Ann Smith"),
+        ("<p>Ann Smith's new novel<p class=byline>By Bob Jones", ANN, "Bob Jones"),
+        ("", f"<article><address>{BOB}</address></article>", ""),
         ("", f"<footer><address>By {BOB}</address></footer>", "Bob Jones"),
         (f"<p>Photo: {BOB}<p class=byline>By Ann Smith", "", "Ann Smith"),
         (f"<p class=byline>By {ANN} | Edited by {BOB}", "", "Ann Smith"),
         (f"<p class=byline>By {ANN} and Bob Jones", "", "Ann Smith and Bob Jones"),
-        (f"<p class=byline>By {ANN} <a href=/author/ann>View all posts</a>", "", "Ann Smith"),
+        (f"<p>{ANN} <a href=/author/ann>View all posts</a>", "", "Ann Smith"),
         (f"<p>{ANN}", "<a href=/author/a>Ann</a>", "Ann Smith"),
         ("", f"</article><address>{BOB}</address>", ""),
         (f"<p>We have asked {ANN} about her new book on tides.", "", ""),
@@ -536,6 +539,10 @@ ANN, BOB = "<a href=/author/ann/>Ann Smith</a>", "<a href=/authors/bob.html>Bob 
 def test_a_link_to_an_authors_page_is_a_byline(opening, closing, author):
     post = f"<article><h1>The flood</h1>{opening}{paragraphs(STORY)}{closing}"
     assert parse(f"<title>The flood</title>{post}").author == author
+
+
+def test_an_empty_byline_on_an_empty_page():
+    assert parse("<span class=author></span><div id=app></div>").author == ""
 
 
 def test_a_dialog_after_main_is_no_text():

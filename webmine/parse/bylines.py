@@ -15,7 +15,7 @@ BY = re.compile(
 # "Di Wang" and "Di Stefano, Bo", unlike the Italian byline "Di Mario Rossi".
 _SURNAME = re.compile(r"Di \w+$|(?:[Dd]i|[Vv]on) \w+,")
 _WORK_BY = re.compile(r"(?:article|report|review|story|text|words) by ", re.IGNORECASE)
-_AND = re.compile(r",? (?:and|&|und|et|y) |,? ")
+_AND = re.compile(r"^[ ,/&]*(?:(?:and|und|et|y|e|en|och|и) )?")
 POSTED_BY = re.compile(r"(?:written|posted) by\b", re.IGNORECASE)
 # Outside a byline, these may tell of the page's subject: "Opened by the Queen".
 _BEFORE_NAME = re.compile(
@@ -30,6 +30,7 @@ _AFTER_NAME = re.compile(
     r"\s+(?:[|·•–—-]|on|am|le|Published:?|(?:Last )?Updated:?)(?:\s|$)"
     rf"|,?\s+{_MONTH} \d\d?,|,?\s+\d|\t"
 )
+_DAY = re.compile(rf"\d\d?\.? \w+|(?!April|May|June){_MONTH}")
 _HOUR = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|noon|midnight")
 MAIL_ADDRESS = re.compile(r"@|\Wat\W+\w[\w-]*(?:\.\w|\W+dot\W)", re.IGNORECASE)
 OF_MEMBER = re.compile(
@@ -65,21 +66,16 @@ def without_by(text: str) -> str:
 
 
 def leading_names(line: str, names: Collection[str]) -> list[str]:
-    """Return those of the *names* that a byline opens with, unless it names others with them."""
+    """Return those of the *names* that a byline opens with."""
     rest, found = BY.sub("", line), []
     while name := max((each for each in names if _opens(rest, each)), key=len, default=""):
         found.append(name)
-        rest = rest[len(name) :]
-        if not (joint := _AND.match(rest)):
-            break
-        rest = rest[joint.end() :]
-        if joint[0].strip(", ") and not any(_opens(rest, each) for each in names):
-            return []
+        rest = _AND.sub("", rest[len(name) :])
     return found
 
 
 def _opens(text: str, name: str) -> bool:
-    return text.startswith(name) and not text[len(name) : len(name) + 1].isalnum()
+    return text.startswith(name) and text[len(name) : len(name) + 1] in " ,|/"
 
 
 def name_in(text: str) -> str:
@@ -88,7 +84,7 @@ def name_in(text: str) -> str:
     if (
         2 < len(name) <= 60
         and name.count(" ") < 6
-        and not (name[0].islower() or _CODE.search(name))
+        and not (name[0].islower() or _CODE.search(name) or _DAY.fullmatch(name))
     ):
         return "" if dates_page(name) and name.istitle() and " " not in name else name
     return ""
@@ -107,7 +103,7 @@ def is_sentence(text: str) -> bool:
 
 def is_mention(name: str, line: str) -> bool:
     """Whether a name stands within a sentence that does not say that it is the author's."""
-    before, _, after = line.partition(name or line)
+    before, _, after = line.partition(name or line or " ")
     if not ((words := before.split()) and after and is_sentence(line)):
         return False
     is_set_apart = words[-1][-1] in "|·•:" or (words[-1][-1] in "-–—/" and date_in_text(before))

@@ -44,6 +44,7 @@ _NO_AUTHOR = re.compile(r"//|^(?:www\.|[Cc]opyright |©)")
 # Not that of "Washington, D.C.", "40,000" or "1,5".
 _COMMA = re.compile(r",(?! |(?<=\d,)\d{1,3}\b)")
 _AUTHORS_PAGE = re.compile(r"(?:^|/)authors?/[^/?#]+(?<!\.xml|\.rss|atom)/?$")
+_ARTICLE = re.compile("<article")
 _OTHER_DATE = re.compile(r"\b(?:start|due|end)[-_]date\b")
 _BLOCKS_BELOW = 20
 _IN_PAGER = re.compile(r"\d{1,3}|[«»‹›…]|\.\.\.")
@@ -256,12 +257,12 @@ class Metadata:
         near = self._below_headline[:3]
         texts += [text for text in near if bylines.BY.match(text) and not bylines.is_sentence(text)]
         yield self._reporter()
-        yield _joined_names(self._linked_authors())
         yield from map(bylines.name_in, texts)
         yield from map(bylines.signer, near)
         details = (_text_of(node) for node, _ in self._labelled(HINTS["details"]))
         yield from (bylines.name_in(each) for each in details if bylines.POSTED_BY.match(each))
         yield bylines.name_of_sender(self._mail_headers.get("From", "")[: bylines.LONGEST_LABEL])
+        yield _joined_names(self._linked_authors())
 
     def _linked_authors(self) -> list[str]:
         """Return the names that link to authors' pages, under the headline or in its <address>."""
@@ -274,9 +275,9 @@ class Metadata:
         names = {text for text in islice(links, _MAX_CANDIDATES) if bylines.is_name(text)}
         if at is None or not names:
             return []
-        post = blocks.closest(blocks.elements[at], lambda name: name.startswith("<article"))
+        post = blocks.closest(blocks.elements[at], _ARTICLE.match)
         addresses = blocks.named(lambda name: name.startswith("<address")) if post else []
-        own = (each for each in addresses if post in blocks.ancestors(each))
+        own = (each for each in addresses if blocks.closest(each, _ARTICLE.match) == post)
         lines = self._below_headline[:3] + [blocks.texts[blocks.starts[each]] for each in own]
         found = (bylines.leading_names(e, names) for e in lines if not bylines.is_sentence(e))
         return next(filter(None, found), [])

@@ -86,7 +86,7 @@ _SMALL_PRINT = re.compile(
 _DISCUSSION = re.compile(r"^(<(?:p|h\d)) discussion$")
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _TAB = re.compile(r"tabs?[-_]*(?:pane|content)|accordion|spoiler", re.IGNORECASE)
-_PANEL = re.compile(r" tab-(?:pane|content)(?: |$)")
+_BOOTSTRAP_TABS = re.compile(r" tab-(?:pane|content)(?: |$)")
 _ANSWER = re.compile(r"faq|answer", re.IGNORECASE)
 _MESSAGE = re.compile(
     r"thank|success|error|wrong|feedback|result|no[-_]?match|empty|loading|-form\b"
@@ -124,7 +124,7 @@ def name_of(node: LexborNode) -> str:
 
 def _is_named_by(identifier: str, name: str, node: LexborNode) -> bool:
     # Bootstrap's examples call a tab's panel after the menu that opens it: "nav-home", "menu1".
-    if _PANEL.search(name) and hints_of(identifier[:40]) & HINTS["navigation"]:
+    if _BOOTSTRAP_TABS.search(name) and hints_of(identifier[:40]) & HINTS["navigation"]:
         return False
     if identifier != "comments":
         return bool(_NAMED_BY_ID.match(name) and not _SECTION.match(name))

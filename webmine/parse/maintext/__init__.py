@@ -12,7 +12,7 @@ from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.parse.blocks import Blocks
 from webmine.parse.headline import Headline
-from webmine.parse.maintext import additions, archives, markup, removals
+from webmine.parse.maintext import additions, archives, facts, markup, removals
 from webmine.parse.maintext.features import Floats, Layout
 from webmine.parse.maintext.model import predict, shipped_network
 from webmine.parse.maintext.outline import Mask, Outline
@@ -106,7 +106,7 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
         additions.add_thread(page, kept)
         additions.add_notes_and_tabs(page, kept)
         additions.add_closing_boxes(page, kept)
-        additions.add_tables_and_documents(page, kept)
+        facts.add_facts(page, kept)
         additions.add_table_rows(page, kept)
         removals.drop_site_footer(page, kept)
         removals.drop_sidebars(page, kept)

@@ -27,15 +27,14 @@ _NOTES_AND_TABS = re.compile(
 )
 _PLAIN_LIST = re.compile(r"<[uo]l ?(?:wp-block-list|simple)?")
 _SOCIAL = re.compile(
-    r"https?://(?:\w+\.)?(?:facebook|twitter|x|linkedin|instagram|pinterest|whatsapp)\.com/"
+    r"https?://(?:\w+\.)?(?:facebook|twitter|x|linkedin|instagram|pinterest|whatsapp|tiktok)\.com/"
+    r"|https?://(?:t\.me/|(?:www\.)?youtube\.com/(?:@|c/|channel/|user/))"
 )
-_DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp])(?:$|[?#])", re.IGNORECASE)
 _FOLDED = re.compile(r"<details|toggle|accordion")
 _CALL_OUT = re.compile(r"callout[-_]|admonition")
 _FEEDBACK = re.compile(r"helpful|useful|hilfreich|utile|útil")
 _NO_BOX = any_of("template navigation related sharing promotion comments hidden")
 _IN_COMMENT = any_of("content form footer header details sharing navigation hidden")
-_BESIDE_DATA = any_of("template navigation sidebar widget related overlay comments hidden")
 _BESIDE_TEXT = any_of("template sidebar widget related overlay comments")
 
 
@@ -194,32 +193,6 @@ def add_sources(page: Outline, kept: Mask, url: UrlFacts) -> None:
 def _is_source(href: str, url: UrlFacts) -> bool:
     is_own = url.is_on_host(href.replace("//www.", "//")) or url.is_on_host(href)
     return href.startswith("http") and not (is_own or _SOCIAL.match(href))
-
-
-def add_tables_and_documents(page: Outline, kept: Mask) -> None:
-    """In <main>, keep each table with column headers, and each list of links to documents."""
-    blocks = page.blocks
-    is_own = page.within(
-        (e for e in blocks.with_hints(_BESIDE_DATA) if e not in page.wrappers), inside=False
-    )
-    in_main = page.within(page.mains)
-    for element in blocks.named(lambda name: name.startswith(("<table", "<ul", "<ol"))):
-        start, end = blocks.starts[element], blocks.ends[element]
-        if start <= (page.headline or 0) or kept[start] or not in_main[start]:
-            continue
-        if all(is_own[start:end]) and _is_data(page, element):
-            kept[start:end] = [True] * (end - start)
-            kept[start - 1] |= bool(blocks.hints[page.elements[start - 1]] & HINTS["heading"])
-
-
-def _is_data(page: Outline, element: int) -> bool:
-    blocks, node = page.blocks, page.blocks.nodes[element]
-    start, end = blocks.starts[element], blocks.ends[element]
-    if node.tag == "table":
-        rows = sum(map(blocks.cells.__contains__, range(start, end)))
-        return rows > max(2, end - start - 2) and node.css_first("thead th") is not None
-    documents = [e for e in node.css("a[href]") if _DOCUMENT.search(e.attributes["href"] or "")]
-    return 2 * len(documents) > end - start
 
 
 def _element_at(page: Outline, start: int) -> int:

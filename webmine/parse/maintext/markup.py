@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from itertools import compress
 from operator import and_, gt, or_
 
@@ -24,8 +25,11 @@ _MAX_UNKNOWN_BOXES = 12
 _TAB_ELEMENTS = 100
 _BESIDE_TEXT = re.compile(r"sidebar|footer|widget|modal|popup|drawer|offcanvas", re.IGNORECASE)
 # Tabs have a rule of their own.
-_SURELY_FRAME = re.compile(rf"^<(?:nav|menu|aside)|tabs|{_BESIDE_TEXT.pattern}", re.IGNORECASE)
-_PANEL = re.compile(r"tabpanel|tabs?[-_]+pane")
+_SURELY_FRAME = re.compile(
+    rf"^<(?:nav|menu|aside)|tabs|{_BESIDE_TEXT.pattern}|complementary|secondary$|copyright|pagina",
+    re.IGNORECASE,
+)
+_TAB_PANEL = re.compile(r"tabpanel|tabs?[-_]+pane")
 _WIDE_SCREENS = re.compile(
     r" (?:hidden|hide)-(?:for-|on-)?(?:xs|sm|small|mobile|phone|print)\b"
     r"| hidden(?= )(?:.* )(?:sm|md|lg|xl):(?:block|flex|grid|table)\b"
@@ -58,16 +62,7 @@ def leaves_no_doubt(blocks: Blocks) -> bool:
 
 def by_markup(page: Outline, *, is_manual: bool = False) -> Mask:
     """Keep <main>, or else the page without its menus. Leave out what is named as furniture."""
-    named = {*page.blocks.with_hints(_FURNITURE)} - page.wrappers
-    named.update(page.blocks.named(_DOXYGENS_HEADER.__eq__) if is_manual else ())
-    furniture = (
-        element
-        for element in sorted(named.union(page.template))
-        if not (is_call_out(page, element) or is_question(page.blocks, element))
-        and not (_holds_tab_panels(page, element) or _is_for_wide_screens(page, element))
-        and (is_manual or not _is_named_for_subject(page, element))
-    )
-    kept = page.within(furniture, inside=False)
+    kept = page.within(_furniture(page, is_manual=is_manual), inside=False)
     if page.shows_headline:
         for block in compress(range(page.headline or 0), kept):
             kept[block] = page.linked[block] / page.lengths[block] < _MENU_LINK_SHARE
@@ -80,6 +75,27 @@ def by_markup(page: Outline, *, is_manual: bool = False) -> Mask:
             return in_main
     # A manual's menus are named, and its lists of members and its signatures are mostly links.
     return kept if is_manual else _without_menus(page, kept)
+
+
+def _furniture(page: Outline, *, is_manual: bool) -> Iterator[int]:
+    """Yield the outermost elements that are named as furniture, and are that."""
+    blocks = page.blocks
+    named = {*blocks.with_hints(_FURNITURE)} - page.wrappers
+    named.update(blocks.named(_DOXYGENS_HEADER.__eq__) if is_manual else ())
+    misnamed, done = set(), 0
+    for element in sorted(named.union(page.template)):
+        if blocks.ends[element] <= done or is_call_out(page, element):
+            continue
+        if is_question(blocks, element) or _holds_tab_panels(page, element):
+            continue
+        # A dish's "menu-item-title" goes with its "menu-item".
+        parent, hints = blocks.parents[element], blocks.hints[element] & _FURNITURE
+        is_part = parent in misnamed and blocks.hints[parent] & _FURNITURE == hints
+        if not is_manual and (is_part or _is_misnamed(page, element)):
+            misnamed.add(element)
+        else:
+            done = blocks.ends[element]
+            yield element
 
 
 def with_post(page: Outline, kept: Mask) -> Mask:
@@ -177,7 +193,7 @@ def _holds_tab_panels(page: Outline, element: int) -> bool:
     if "tabs" not in name or hints & HINTS["template"]:
         return False
     end = min(bisect_left(blocks.starts, blocks.ends[element], element), element + _TAB_ELEMENTS)
-    if not any(map(_PANEL.search, blocks.names[element:end])):
+    if not any(map(_TAB_PANEL.search, blocks.names[element:end])):
         return False
     # A second word may be a style, as in "tabs-secondary" and "side-tabs". The place tells.
     return hints & _FURNITURE == HINTS["navigation"] or (
@@ -185,38 +201,23 @@ def _holds_tab_panels(page: Outline, element: int) -> bool:
     )
 
 
-def _is_for_wide_screens(page: Outline, element: int) -> bool:
-    """Whether it follows the headline, and is only hidden from phones or from print."""
-    blocks = page.blocks
-    is_hidden = blocks.hints[element] & (_FURNITURE | HINTS["template"]) == HINTS["hidden"]
-    return (
-        is_hidden and _is_prose(page, element) and bool(_WIDE_SCREENS.search(blocks.names[element]))
-    )
-
-
-def _is_named_for_subject(page: Outline, element: int) -> bool:
-    """Tell a restaurant's "menu", "next-steps" and "legal-advice" from the frame, by their text."""
-    blocks = page.blocks
-    name, hints = blocks.names[element], blocks.hints[element] & _FURNITURE
-    if hints & ~any_of("navigation footer sidebar") or _SURELY_FRAME.search(name):
+def _is_misnamed(page: Outline, element: int) -> bool:
+    """Tell a restaurant's "menu", "legal-advice" and "hidden-xs" from furniture, by their text."""
+    blocks, name = page.blocks, page.blocks.names[element]
+    start, end, hints = blocks.starts[element], blocks.ends[element], blocks.hints[element]
+    if not page.shows_headline or start <= (page.headline or 0) or _SURELY_FRAME.search(name):
         return False
-    # A dish's "menu-item-title" is judged with the whole item.
-    parent = blocks.parents[element]
-    if blocks.ends[element] - blocks.starts[element] == 1 and blocks.hints[parent] & hints:
-        return _is_named_for_subject(page, parent)
-    is_in_post = hints == HINTS["navigation"] or any(
-        blocks.hints[each] & POST for each in blocks.ancestors(element)
-    )
-    return is_in_post and _is_prose(page, element)
-
-
-def _is_prose(page: Outline, element: int) -> bool:
-    """Whether it follows the headline, and has a paragraph and few links."""
-    start, end = page.blocks.starts[element], page.blocks.ends[element]
-    return (
-        start > (page.headline or 0)
-        and page.link_share(start, end) < _TEXT_LINK_SHARE
-        and any(page.blocks.hints[each] & HINTS["paragraph"] for each in page.elements[start:end])
+    is_in_post = any(blocks.hints[each] & POST for each in blocks.ancestors(element))
+    if hints & _FURNITURE == HINTS["hidden"]:
+        # A copy for phones is kept already.
+        may_be_text = _WIDE_SCREENS.search(name) and blocks.texts[end - 1] not in page.repeated
+    else:
+        may_be_text = not hints & any_of("overlay hidden button")
+    is_unlinked_menu = hints & HINTS["navigation"] and not any(page.links[start:end])
+    return bool(
+        may_be_text
+        and (is_unlinked_menu or (is_in_post and page.link_share(start, end) < _TEXT_LINK_SHARE))
+        and any(blocks.hints[each] & HINTS["paragraph"] for each in page.elements[start:end])
     )
 
 

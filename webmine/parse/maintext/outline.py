@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import accumulate, compress
 
 from webmine.parse.blocks import COUNTS, Blocks
@@ -52,6 +54,11 @@ class Outline:
         """The elements that are beyond doubt a part of the site's frame, such as its footer."""
         self.wrappers = (holders | wrappers).difference(self.template)
         """The elements whose names say nothing about their blocks."""
+
+    @cached_property
+    def repeated(self) -> set[str]:
+        """The texts that several blocks have."""
+        return {text for text, times in Counter(self.blocks.texts).items() if times > 1}
 
     def within(self, elements: Iterable[int], *, inside: bool = True) -> Mask:
         """Flag the blocks inside the *elements*, or those outside. The elements come in order."""
@@ -100,10 +107,14 @@ class Outline:
             element = blocks.parents[element]
 
     def _is_own_header(self, element: int) -> bool:
-        """A <header> within the article is the article's. So is an API's description in one."""
+        """A <header> in the article is its own. So is one with a subheading or a description."""
         hints = self.blocks.hints
         if not hints[element] & HINTS["header"]:
             return False
         if any(map(_DESCRIPTION.fullmatch, self.blocks.names[element : element + 4])):
+            return True
+        start, end = self.blocks.starts[element], self.blocks.ends[element]
+        is_heading = end == start + 1 and hints[self.elements[start]] & HINTS["heading"]
+        if is_heading and self.shows_headline and start > (self.headline or 0):
             return True
         return any(hints[each] & POST for each in self.blocks.ancestors(element))
