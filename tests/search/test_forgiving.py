@@ -769,44 +769,11 @@ def test_the_page_of_a_class_is_a_candidate_among_many_that_use_it():
         assert names(few.search("Kettle.boil", "auto", limit=1)) == ["class"]
 
 
-@pytest.fixture(scope="module")
-def apiary():
-    pages = [
-        page("varroa", "Varroa mites weaken a colony.", title="Varroa"),
-        page("milben", "Varroa mit Säure behandeln", title="Mit Säure", language="de"),
-        page("syrup", "Feed syrup in autumn. A full load is heavy.", title="Syrup"),
-        page("load", "The load of one frame.", title="Load"),
-        page("plants", "Pflanzen: meines Erachtens", language="de"),
-        page("mine", "Das ist mein Volk", language="de"),
-        page("dances", "Les danses dans la rue", language="fr"),
-        page("music", "Danse macabre"),
-        page("quote", "They say meines Erachtens", language="en"),
-    ]
-    with indexed(pages) as config:
-        yield Searcher(config)
-
-
 @pytest.mark.parametrize(
     ("query", "found"),
-    [
-        ("mites", {"varroa"}),
-        ("mite", {"varroa"}),
-        ("danse", {"dances", "music"}),
-        ("meines", {"plants", "mine", "quote"}),
-    ],
+    [("varoa treatment", ["varroa"]), ("sirup recipe", []), ("home lod", [])],
 )
-def test_a_word_is_no_form_of_another_languages_stop_word(apiary, query, found):
-    assert set(names(apiary.search(query))) == found
-
-
-@pytest.mark.parametrize(
-    ("query", "found"),
-    [
-        ("varoa treatment", ["varroa"]),
-        ("syup recipe", ["syrup"]),
-        ("sirup recipe", []),
-        ("home loan", []),
-    ],
-)
-def test_a_short_slip_is_respelled_where_nothing_else_would_be_found(apiary, query, found):
-    assert names(apiary.search(query, "auto"))[:1] == found
+def test_a_short_word_gets_a_missing_letter_where_nothing_else_would_be_found(query, found):
+    pages = [page(name, f"On {name}.", title=name) for name in ("varroa", "syrup", "load")]
+    with indexed([*pages, *(page(f"p{n}", "Bees.") for n in range(5))]) as config:
+        assert names(Searcher(config).search(query, "auto")) == found

@@ -257,7 +257,7 @@ class SpiderRequests:
                 logger.warning(
                     "%s cannot be stored (%s). Such requests stay in memory, and a run that "
                     "resumes repeats them: use the spider's methods as callbacks, and plain "
-                    "values in meta and cb_kwargs.",
+                    "values in meta, cb_kwargs and attributes.",
                     *(request, error),
                 )
             self._crawler.stats.inc_value("scheduler/unserializable")

@@ -9,18 +9,17 @@ from dataclasses import field as attribute
 from itertools import islice
 
 from webmine.search import variants
-from webmine.search.engine import NO_PAGE, Clause, Run, Starts, Terms, all_of, any_of
+from webmine.search.engine import NO_PAGE, Clause, Run, Starts, Terms, any_of
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import STEM_COLUMNS, VARIANTS, WORD_COLUMNS, Field
 from webmine.search.variants import COMPOUNDING, SHORTEST_PART
-from webmine.search.words import STOP_WORDS, fold, is_unspaced, other_stop_words, spelling, stem
+from webmine.search.words import STOP_WORDS, fold, is_unspaced, spelling, stem
 
 MAX_PREFIX_WORDS = 2000
 MAX_VARIANTS = 200
 MAX_VARIANT_PHRASES = 8
 CONTENT = (Field.TITLE, Field.BODY, Field.DESCRIPTION, Field.URL, Field.ANCHOR)
 
-_LONGEST_ENDING = 4
 _STEMS = STEM_COLUMNS[None]
 
 
@@ -76,8 +75,7 @@ def stemmed(snapshot: Snapshot, written: str, field: Field | None = None) -> Ter
                 found |= wanted & snapshot.terms(column, f"{key}/").keys()
         accented = looked_up(snapshot, key, variants.SAME_STEM)
         found |= {each for each in accented if each.rpartition("/")[2] in languages}
-    real = {each for each in found if not _is_only_stop_word(snapshot, word, each)}
-    return Term(word, field, tuple(sorted(real or found)))
+    return Term(word, field, tuple(sorted(found)))
 
 
 def with_variants(snapshot: Snapshot, written: str) -> Term:
@@ -134,18 +132,6 @@ def _stems(snapshot: Snapshot, written: str) -> dict[str, set[str]]:
         for language in snapshot.languages:
             stems.setdefault(stem(form, language), set()).add(language)
     return stems
-
-
-def _is_only_stop_word(snapshot: Snapshot, word: str, term: str) -> bool:
-    """Tell a stem that other words have just by chance: in German, that of "mites" is "mit"."""
-    key, _, language = term.rpartition("/")
-    stops = other_stop_words(language)
-    if key not in stops or word in stops:
-        return False
-    near = (each for each in snapshot.terms(WORD_COLUMNS[Field.BODY], key) if each not in stops)
-    forms = [e for e in near if len(e) <= len(key) + _LONGEST_ENDING and stem(e, language) == key]
-    with_form = Term(word, words=(word, *forms)).clause(margin=True)
-    return not snapshot.doc_freq(all_of(with_form, Terms("language", (language,))))
 
 
 def looked_up(snapshot: Snapshot, key: str, kind: str) -> list[str]:

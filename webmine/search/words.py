@@ -90,13 +90,8 @@ _OTHER_STOP_WORDS = {
 
 def stop_words(languages: Iterable[str]) -> frozenset[str]:
     """Return the question words and other small words of English and of these languages."""
-    return STOP_WORDS.union(*map(other_stop_words, languages))
-
-
-@cache
-def other_stop_words(language: str) -> frozenset[str]:
-    """Return those of one language other than English."""
-    return frozenset(split_words(_OTHER_STOP_WORDS.get(language, "")))
+    others = " ".join(_OTHER_STOP_WORDS.get(code, "") for code in languages)
+    return STOP_WORDS.union(split_words(others))
 
 
 def find_words(text: str) -> list[str]:
