@@ -21,6 +21,7 @@ def in_main(markup, scripts=""):
         "<div class=uk-switcher><div><p>{}",
         "<div id=menu><h2>Lunch</h2><p>{}",
         "<div class=menu-item><h3 class=menu-item-title>{}</h3><p class=menu-item-text>With chips",
+        "<div class='field field--label-hidden'>{}",
         "<div id=legal-advice><p>{}",
         "<div class=next-steps><p>{}",
         "<div class=hidden-xs><p>{}",
@@ -79,6 +80,16 @@ def test_a_contact_page_keeps_its_details_beside_a_paragraph(tag):
         "<div><p>Made in Bristol<p><a href=tel:999>999</a></div>"
     )
     assert found[2:] == DETAILS
+
+
+def test_a_page_builders_accordion_keeps_its_titles():
+    titles = ["Parking", "Referrals", "What to bring", "Cancelling"]
+    items = "".join(
+        f"<div class=accordion-item><div role=button>{title}</div><p>{FACT} {title}.</div>"
+        for title in titles
+    )
+    found = lines(f"{SCRIPTS}<main><h1>FAQ</h1><p>{STORY[0]}<div class=elementor-widget>{items}")
+    assert found[2::2] == titles
 
 
 def table(head):

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from itertools import compress, count
 
+from webmine.parse.maintext.markup import is_question
 from webmine.parse.maintext.outline import Mask, Outline
 from webmine.parse.maintext.scores import SHORTEST_COPY
 from webmine.parse.names import HINTS, any_of
@@ -58,7 +59,8 @@ def _outside(page: Outline, content: int, hints: int) -> list[int]:
     named = (
         each
         for each in blocks.with_hints(hints)
-        if blocks.starts[each] > headline and not _is_unlinked_menu(page, each)
+        if blocks.starts[each] > headline
+        if not (_is_unlinked_menu(page, each) or is_question(blocks, each))
     )
     is_outside = page.within(named, inside=False)
     return [at for at in range(headline + 1, blocks.ends[content]) if is_outside[at]]
