@@ -40,6 +40,8 @@ def test_a_word_in_a_name_loses_no_prose(markup):
         f"<div class=hidden><p>{FACT}",
         f"<div><div class=sidebar><p>{FACT}",
         f"<nav><p>{FACT}",
+        f"<div class=hidden-xs hidden><p>{FACT}",
+        f"<div class=breadcrumb><p>{FACT}",
         f"<div class=pagination><p>{FACT}",
         f"<div><div role=complementary><p>{FACT}",
         f"</main><div id=leftmenu><p>{FACT} <a href=/>Up</a>",
@@ -80,6 +82,26 @@ def test_a_contact_page_keeps_its_details_beside_a_paragraph(tag):
         "<div><p>Made in Bristol<p><a href=tel:999>999</a></div>"
     )
     assert found[2:] == DETAILS
+
+
+@pytest.mark.parametrize(
+    ("opening", "box", "is_kept"),
+    [
+        ("", "<div>", True),
+        ("<p><time>5 May</time>", "<div>", False),
+        ("", "<div class=widget>", False),
+    ],
+    ids=["a page", "a post", "a widget"],
+)
+def test_the_short_lines_around_a_post_or_in_a_widget_are_no_facts(opening, box, is_kept):
+    short = "".join(f"<div>{each}</div>" for each in DETAILS[:4])
+    found = lines(f"{SCRIPTS}<main><h1>Ford</h1>{opening}<p>{STORY[0]} {STORY[1]}</p>{box}{short}")
+    assert (DETAILS[2] in found) == is_kept
+
+
+def test_a_word_of_a_documents_name_does_not_make_a_link_one():
+    pages = files(".html").replace("</a>", " news</a>")
+    assert "Form 2 news" not in in_main(f"{pages}</main><footer>{files('.pdf')}", SCRIPTS)
 
 
 def test_a_page_builders_accordion_keeps_its_titles():

@@ -30,7 +30,7 @@ _AFTER_NAME = re.compile(
     r"\s+(?:[|·•–—-]|on|am|le|Published:?|(?:Last )?Updated:?)(?:\s|$)"
     rf"|,?\s+{_MONTH} \d\d?,|,?\s+\d|\t"
 )
-_DAY = re.compile(rf"\d\d?\.? \w+|(?!April|May|June){_MONTH}")
+_DAY = re.compile(rf"\d\d?\. \w+|\d\d? {_MONTH}|(?!Jan$|April|May|June){_MONTH}")
 _HOUR = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|noon|midnight")
 MAIL_ADDRESS = re.compile(r"@|\Wat\W+\w[\w-]*(?:\.\w|\W+dot\W)", re.IGNORECASE)
 OF_MEMBER = re.compile(

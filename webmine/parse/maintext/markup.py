@@ -26,7 +26,8 @@ _TAB_ELEMENTS = 100
 _BESIDE_TEXT = re.compile(r"sidebar|footer|widget|modal|popup|drawer|offcanvas", re.IGNORECASE)
 # Tabs have a rule of their own.
 _SURELY_FRAME = re.compile(
-    rf"^<(?:nav|menu|aside)|tabs|{_BESIDE_TEXT.pattern}|complementary|secondary$|copyright|pagina",
+    rf"^<(?:nav|menu|aside)|tabs|{_BESIDE_TEXT.pattern}|complementary|secondary$"
+    r"|copyright|pagina|pager|breadcrumb|navbar|@hidden",
     re.IGNORECASE,
 )
 _TAB_PANEL = re.compile(r"tabpanel|tabs?[-_]+pane")

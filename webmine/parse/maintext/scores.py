@@ -16,7 +16,7 @@ _ADORNMENT = _CLUTTER | any_of(
 _RESTORED = any_of("heading button code sidebar note")
 _REFERENCE = any_of("code definition")
 _MAX_ANSWER_BLOCKS = 10
-SHORTEST_COPY = 40
+_SHORTEST_COPY = 40
 _DIALOGS_OVER_MAIN = 3
 
 
@@ -100,7 +100,7 @@ def _restored(layout: Layout, kept: Flags) -> Flags:
 
 def _without_copies(layout: Layout, kept: Flags) -> Flags:
     """Drop a quoted post, or a copy for small screens. A refrain or a card's line stays."""
-    long = np.flatnonzero(kept & (layout.lengths >= SHORTEST_COPY))
+    long = np.flatnonzero(kept & (layout.lengths >= _SHORTEST_COPY))
     copies, parents = layout.copies[long], layout.ancestors[0, long]
     names, outer = layout.blocks.names, layout.blocks.parents
     first: dict[int, int] = {}
