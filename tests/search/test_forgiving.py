@@ -777,3 +777,42 @@ def test_a_short_word_gets_a_missing_letter_where_nothing_else_would_be_found(qu
     pages = [page(name, f"On {name}.", title=name) for name in ("varroa", "syrup", "load")]
     with indexed([*pages, *(page(f"p{n}", "Bees.") for n in range(5))]) as config:
         assert names(Searcher(config).search(query, "auto")) == found
+
+
+@pytest.fixture(scope="module")
+def club():
+    def framed(name, text, title, **values):
+        return page(name, text, title=title, full_text=f"Home\nContact\n{text}", **values)
+
+    pages = [
+        framed("contact", "Contact the office.", "Contact"),
+        framed("emma", "Emma teaches rowing.", "Emma Hartley"),
+        framed("open", "We open on 11 July 2026.", "Open day"),
+        framed("other", "Race 11 is on 12 July 2026.", "Regatta"),
+        framed("feier", "Die Feier ist am 17.12.2026.", "Feier", language="de"),
+        framed("oar", "Article FF-20491, or HT400.", "Oar"),
+        framed("weiss", "Prof. Weiss lehrt hier.", "Prof. Weiss", language="de"),
+        framed("neu", "Die neue Professorin.", "Neue Professorin", language="de"),
+    ]
+    with indexed(pages) as config:
+        yield Searcher(config)
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("11.7.2026", "open"),
+        ("2026-07-11", "open"),
+        ("July 11th, 2026", "open"),
+        ("17. Dezember 2026", "feier"),
+        ("13.07.2026", None),
+        ('"11.07.2026"', None),
+        ("FF-2049", "oar"),
+        ("HT40", "oar"),
+        ("HT50", None),
+        ("contact Emma", "emma"),
+        ("Professor Weiss", "weiss"),
+    ],
+)
+def test_auto_finds_dates_codes_and_people(club, query, first):
+    assert next(iter(names(club.search(query, "auto"))), None) == first

@@ -416,3 +416,11 @@ def test_auto_takes_a_short_word_for_a_slip_only_if_it_has_the_others_letters():
     with indexed([*rooms, *others]) as config:
         found = [Searcher(config).search(word, "auto").searched for word in ("roof", "recieve")]
     assert found == [None, "receive"]
+
+
+def test_the_links_named_home_say_little_of_the_front_page():
+    home = [Link("http://site.example/", ("Home",))]
+    pages = [page(f"p{n}", FILLER, links=home) for n in range(40)]
+    with indexed([page("site.example/", "Welcome."), *pages], ranked=True) as config:
+        [hit] = Searcher(config).search("home", explain=True).hits
+    assert hit.explanation[0].parts["in_anchor"] == 1

@@ -20,6 +20,7 @@ from webmine.models import Page
 from webmine.search.engine import Document
 from webmine.search.labels import (
     day_number,
+    is_home_link,
     is_listing,
     is_teaser_list,
     listed_title,
@@ -212,6 +213,7 @@ class Analyzer:
         # Though they stand beside the main text, these are no part of a menu.
         about = [each for each in (page.author, *page.tags) if each and each in texts["margin"]]
         title, headline = listed_title(page), short_title(page)
+        anchors = [(text, 1 if is_home_link(page, text) else times) for text, times in anchors]
         values: dict[Field, Iterable[Tokens]] = {
             Field.URL: [tokens.of(f"{host} {unquote(path)}")],
             Field.ANCHOR: chain.from_iterable([tokens.of(text)] * times for text, times in anchors),

@@ -102,6 +102,11 @@ def short_title(page: Page) -> str:
     return page.headline
 
 
+def is_home_link(page: Page, anchor: str) -> bool:
+    """Tell a menu's "Home", which says nothing of the front page's subject."""
+    return bool(_NO_NAME.fullmatch(anchor) and _FRONT_PAGE.fullmatch(page.url))
+
+
 def is_teaser_list(page: Page) -> bool:
     return page.teaser_share > LIST_SHARE
 

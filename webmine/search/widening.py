@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import regex
 
+from webmine.search.dates import with_other_dates
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
 from webmine.search.members import members_apart
 from webmine.search.numbers import has_number
-from webmine.search.query import OPTION, Node, Not, Word, parse_query, required_parts
+from webmine.search.query import OPTION, And, Node, Not, Query, Word, parse_query, required_parts
 from webmine.search.ranking import Ranking
 from webmine.search.relaxation import is_loose, relaxations, without_endings, without_stop_words
 from webmine.search.results import Note
@@ -55,6 +56,8 @@ _NO_PAGE, _NO_GOOD_PAGE = SOME_WORDS = tuple(
 )
 _OPTIONS = Note("widened", "A minus before one letter is read as a command's option.")
 _OPTION_IN_TEXT = regex.compile(r"(?<![\w-])-(?![A-Z][a-z]{2})([A-Za-z])")
+# The start of an article number, as a query's last word. A year is none.
+_CODE = regex.compile(r"(?:\p{L}{2}-?[0-9]++|(?<![0-9])(?!(?:19[0-9]|20[0-3])[0-9]$)[0-9]{4,}+)$")
 _START = regex.compile(r"\b(\w++)\*")
 
 
@@ -102,6 +105,8 @@ def widen(
     if (apart := members_apart(best.root)) != best.root and rank(apart).first_round:
         notes += [_APART] * (rank(apart).total > rank(best.root).total)
         best = widener.scored(best.text, apart)
+    if not best.strength and (rest := widener.without_menu_words(best)).strength >= _GOOD:
+        return Widened(best.text, rest.root, [*notes, _NO_PAGE])
     root = best.root
     # A page with some of a phone number's groups has another number.
     if best.strength < _GOOD and not (best.strength and has_number(text)):
@@ -153,6 +158,22 @@ def _longer_words(snapshot: Snapshot, start: str) -> Counter[str]:
     return words
 
 
+def _in_other_forms(text: str, query: Query, snapshot: Snapshot) -> Iterator[str]:
+    yield from with_other_dates(text, query, snapshot.languages)
+    yield from on_other_keyboards(text, query, snapshot)
+    if _CODE.search(text) and query.loose_words and query.loose_words[-1][1] == len(text):
+        yield f"{text}*"
+
+
+def _is_menu_word(node: Node, snapshot: Snapshot) -> bool:
+    """Tell whether most pages have the word, and only outside their main text."""
+    if not (isinstance(node, Word) and is_loose(node)):
+        return False
+    term = snapshot.expanded(stemmed, node.written or node.word)
+    anywhere, in_text = (snapshot.doc_freq(term.clause(margin=each)) for each in (True, False))
+    return anywhere - in_text > snapshot.pages / 2
+
+
 def _lacks_letter(typed: str, word: str) -> bool:
     return _LETTERS_AN_EDIT <= len(word) > len(typed) and fold(typed)[0] == fold(word)[0]
 
@@ -200,10 +221,17 @@ class _Widener:
         scores = ranking.first_round[0].scores
         return _Trial(text, root, float(scores.by_idf.max()) / rarity)
 
+    def without_menu_words(self, whole: _Trial) -> _Trial:
+        """For "contact Emma", the page about Emma is better than the one named "Contact"."""
+        parts = required_parts(whole.root)
+        rest = tuple(each for each in parts if not _is_menu_word(each, self._snapshot))
+        is_changed = len(rest) < len(parts) and any(map(is_loose, rest))
+        return self.scored(whole.text, And(rest)) if is_changed else whole
+
     def rewritten(self, literal: _Trial) -> _Trial:
         """Take the first other way to write the query that matches."""
         typed = literal.text, parse_query(literal.text, self._snapshot.own_fields), self._snapshot
-        others = () if literal.strength else on_other_keyboards(*typed)
+        others = () if literal.strength else _in_other_forms(*typed)
         for text in (regrouped_numbers(*typed, is_empty=not literal.strength), *others):
             if text != literal.text and (other := self.trial(text)).strength:
                 return other
@@ -272,7 +300,7 @@ class _Widener:
         present = (word for word, _ in longer.most_common(5) if pages_with(self._snapshot, word))
         others = (stemmed(self._snapshot, word).stems for word in present)
         if is_start := (is_last or pages <= RARE_PAGES) and not all(map(own.issuperset, others)):
-            yield _Choice(f"{written}*", 1, not pages, len(written) >= SHORTEST_PART)
+            yield _Choice(f"{written}*", 1, not pages, is_last and len(written) >= SHORTEST_PART)
         # A missing space is one edit, and the rarest of them.
         splits = [] if pages else two_words(self._snapshot, written)
         similar += [(each, 1, 1) for each in splits]

@@ -1,0 +1,51 @@
+"""A query's date in the other ways in which pages write it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+
+from webmine.search.query import Query
+
+_MONTHS = {
+    "en": "january february march april may june july august september october november december",
+    "de": "januar februar märz april mai juni juli august september oktober november dezember",
+    "fr": "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "nl": "januari februari maart april mei juni juli augustus september oktober november december",
+}
+_MONTH_OF = {name: at for names in _MONTHS.values() for at, name in enumerate(names.split(), 1)}
+_DAY, _YEAR = r"(?P<day>[0-3]?[0-9])(?:st|nd|rd|th|er)?", r"(?P<year>(?:19|20)[0-9][0-9])"
+_NAME = f"(?P<name>{'|'.join(_MONTH_OF)})"
+_FORMS = [
+    re.compile(rf"(?<!\S){form}(?![^\s?])", re.IGNORECASE)
+    for form in (
+        rf"{_DAY}[./](?P<month>[01]?[0-9])[./]{_YEAR}",
+        rf"{_YEAR}-(?P<month>[01][0-9])-{_DAY}",
+        rf"{_DAY}\.? {_NAME}(?: {_YEAR})?",
+        rf"{_NAME} {_DAY}(?:,? {_YEAR})?",
+    )
+]
+_ORDINALS = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}
+
+
+def with_other_dates(text: str, query: Query, languages: Collection[str]) -> Iterator[str]:
+    """Yield the query with its date in each other form. In figures, the day comes first."""
+    found = next(filter(None, (form.search(text) for form in _FORMS)), None)
+    if not found or not any(found.start() <= start < found.end() for start, _ in query.loose_words):
+        return
+    parts = found.groupdict()
+    month = _MONTH_OF.get(parts["name"].lower(), 0) if "name" in parts else int(parts["month"])
+    if 1 <= month <= 12:
+        for date in _written(int(parts["day"]), month, parts["year"] or "", languages):
+            yield text[: found.start()] + date + text[found.end() :]
+
+
+def _written(day: int, month: int, year: str, languages: Collection[str]) -> Iterator[str]:
+    for language in filter(languages.__contains__, _MONTHS):
+        name, ordinal = _MONTHS[language].split()[month - 1], f"{day}{_ORDINALS.get(day, 'th')}"
+        forms = [f"{day} {name}"]
+        if language == "en":
+            forms += f"{name} {day}", f"{ordinal} {name}", f"{name} {ordinal}"
+        yield from ('"' + f"{form} {year}".strip() + '"' for form in forms)
+    if year:
+        yield from (f"{day:02}.{month:02}.{year}", f"{year}-{month:02}-{day:02}")
