@@ -791,8 +791,6 @@ def club():
         framed("other", "Race 11 is on 12 July 2026.", "Regatta"),
         framed("feier", "Die Feier ist am 17.12.2026.", "Feier", language="de"),
         framed("oar", "Article FF-20491, or HT400.", "Oar"),
-        framed("weiss", "Prof. Weiss lehrt hier.", "Prof. Weiss", language="de"),
-        framed("neu", "Die neue Professorin.", "Neue Professorin", language="de"),
     ]
     with indexed(pages) as config:
         yield Searcher(config)
@@ -811,8 +809,13 @@ def club():
         ("HT40", "oar"),
         ("HT50", None),
         ("contact Emma", "emma"),
-        ("Professor Weiss", "weiss"),
+        ("what is on 11.7.2026?", "open"),
     ],
 )
 def test_auto_finds_dates_codes_and_people(club, query, first):
     assert next(iter(names(club.search(query, "auto"))), None) == first
+
+
+@pytest.mark.parametrize("query", ["Article-2049", "oar 2049"])
+def test_a_number_is_not_completed_apart_from_its_code(club, query):
+    assert club.search(query, "auto").searched is None

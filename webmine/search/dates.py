@@ -8,16 +8,18 @@ from collections.abc import Collection, Iterator
 from webmine.search.query import Query
 
 _MONTHS = {
-    "en": "january february march april may june july august september october november december",
-    "de": "januar februar märz april mai juni juli august september oktober november dezember",
+    "en": "January February March April May June July August September October November December",
+    "de": "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
     "fr": "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
     "nl": "januari februari maart april mei juni juli augustus september oktober november december",
 }
-_MONTH_OF = {name: at for names in _MONTHS.values() for at, name in enumerate(names.split(), 1)}
+_MONTH_OF = {
+    name.lower(): at for names in _MONTHS.values() for at, name in enumerate(names.split(), 1)
+}
 _DAY, _YEAR = r"(?P<day>[0-3]?[0-9])(?:st|nd|rd|th|er)?", r"(?P<year>(?:19|20)[0-9][0-9])"
 _NAME = f"(?P<name>{'|'.join(_MONTH_OF)})"
 _FORMS = [
-    re.compile(rf"(?<!\S){form}(?![^\s?])", re.IGNORECASE)
+    re.compile(rf"(?<!\S){form}(?=[?.,]?(?:\s|$))", re.IGNORECASE)
     for form in (
         rf"{_DAY}[./](?P<month>[01]?[0-9])[./]{_YEAR}",
         rf"{_YEAR}-(?P<month>[01][0-9])-{_DAY}",
@@ -41,11 +43,13 @@ def with_other_dates(text: str, query: Query, languages: Collection[str]) -> Ite
 
 
 def _written(day: int, month: int, year: str, languages: Collection[str]) -> Iterator[str]:
+    """Hyphens make the parts a phrase, and leave the rest of the query loose."""
     for language in filter(languages.__contains__, _MONTHS):
-        name, ordinal = _MONTHS[language].split()[month - 1], f"{day}{_ORDINALS.get(day, 'th')}"
-        forms = [f"{day} {name}"]
+        name = _MONTHS[language].split()[month - 1]
+        forms = [f"{day}-{name}"]
         if language == "en":
-            forms += f"{name} {day}", f"{ordinal} {name}", f"{name} {ordinal}"
-        yield from ('"' + f"{form} {year}".strip() + '"' for form in forms)
+            ordinal = f"{day}{_ORDINALS.get(day, 'th')}"
+            forms += f"{name}-{day}", f"{ordinal}-{name}", f"{name}-{ordinal}"
+        yield from (f"{form}-{year}" if year else form for form in forms)
     if year:
         yield from (f"{day:02}.{month:02}.{year}", f"{year}-{month:02}-{day:02}")

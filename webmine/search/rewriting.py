@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 import regex
 
 from webmine.search.engine import Clause, all_of
-from webmine.search.expansion import Term, looked_up
+from webmine.search.expansion import Term, looked_up, words_starting
 from webmine.search.numbers import hyphenated, number_key, same_numbers, typed_numbers
 from webmine.search.query import Query
 from webmine.search.snapshot import Snapshot
 from webmine.search.spelling import MAX_CORRECTIONS, replaced
+from webmine.search.terms import Field
 from webmine.search.variants import NUMBER
 from webmine.search.words import split_words
 
@@ -33,6 +34,8 @@ _HAN = regex.compile(r"\p{Han}+")
 _EXCLUDED_HAN = regex.compile(r"(?<=(?<!\S)-)\p{Han}+")
 _NOT_CHINESE = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Hangul}]")
 _PAIRS_COMPARED = 20
+_CODE = regex.compile(r"\p{L}{2,}+-?[0-9]++|[0-9]{5,}+")
+_CODES_TRIED = 20
 
 
 def regrouped_numbers(text: str, query: Query, snapshot: Snapshot, *, is_empty: bool) -> str:
@@ -48,6 +51,15 @@ def regrouped_numbers(text: str, query: Query, snapshot: Snapshot, *, is_empty: 
             if same and hyphenated(typed[0]) not in same:
                 changes[typed.span()] = same[0]
     return replaced(text, changes)
+
+
+def starts_code(text: str, snapshot: Snapshot) -> bool:
+    """Tell whether the whole query is how a code in some page begins: "FF-2049", "HT40"."""
+    if not _CODE.fullmatch(text.strip()):
+        return False
+    *before, start = split_words(text)
+    words = words_starting(snapshot, start, (Field.BODY, Field.TITLE)).most_common(_CODES_TRIED)
+    return bool(snapshot.doc_freq(_in_text(*((*before, word) for word, _ in words))))
 
 
 def on_other_keyboards(text: str, query: Query, snapshot: Snapshot) -> Iterator[str]:

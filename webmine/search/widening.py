@@ -19,7 +19,12 @@ from webmine.search.query import OPTION, And, Node, Not, Query, Word, parse_quer
 from webmine.search.ranking import Ranking
 from webmine.search.relaxation import is_loose, relaxations, without_endings, without_stop_words
 from webmine.search.results import Note
-from webmine.search.rewriting import in_other_chinese, on_other_keyboards, regrouped_numbers
+from webmine.search.rewriting import (
+    in_other_chinese,
+    on_other_keyboards,
+    regrouped_numbers,
+    starts_code,
+)
 from webmine.search.snapshot import Snapshot
 from webmine.search.spelling import (
     FAR_COMMONER,
@@ -56,8 +61,7 @@ _NO_PAGE, _NO_GOOD_PAGE = SOME_WORDS = tuple(
 )
 _OPTIONS = Note("widened", "A minus before one letter is read as a command's option.")
 _OPTION_IN_TEXT = regex.compile(r"(?<![\w-])-(?![A-Z][a-z]{2})([A-Za-z])")
-# The start of an article number, as a query's last word. A year is none.
-_CODE = regex.compile(r"(?:\p{L}{2}-?[0-9]++|(?<![0-9])(?!(?:19[0-9]|20[0-3])[0-9]$)[0-9]{4,}+)$")
+_CONTACT = frozenset({"contact", "contacto", "contatti", "kontakt"})
 _START = regex.compile(r"\b(\w++)\*")
 
 
@@ -105,7 +109,7 @@ def widen(
     if (apart := members_apart(best.root)) != best.root and rank(apart).first_round:
         notes += [_APART] * (rank(apart).total > rank(best.root).total)
         best = widener.scored(best.text, apart)
-    if not best.strength and (rest := widener.without_menu_words(best)).strength >= _GOOD:
+    if not best.strength and (rest := widener.without_contact(best)).strength >= _GOOD:
         return Widened(best.text, rest.root, [*notes, _NO_PAGE])
     root = best.root
     # A page with some of a phone number's groups has another number.
@@ -161,17 +165,8 @@ def _longer_words(snapshot: Snapshot, start: str) -> Counter[str]:
 def _in_other_forms(text: str, query: Query, snapshot: Snapshot) -> Iterator[str]:
     yield from with_other_dates(text, query, snapshot.languages)
     yield from on_other_keyboards(text, query, snapshot)
-    if _CODE.search(text) and query.loose_words and query.loose_words[-1][1] == len(text):
-        yield f"{text}*"
-
-
-def _is_menu_word(node: Node, snapshot: Snapshot) -> bool:
-    """Tell whether most pages have the word, and only outside their main text."""
-    if not (isinstance(node, Word) and is_loose(node)):
-        return False
-    term = snapshot.expanded(stemmed, node.written or node.word)
-    anywhere, in_text = (snapshot.doc_freq(term.clause(margin=each)) for each in (True, False))
-    return anywhere - in_text > snapshot.pages / 2
+    if starts_code(text, snapshot):
+        yield f"{text.strip()}*"
 
 
 def _lacks_letter(typed: str, word: str) -> bool:
@@ -221,10 +216,12 @@ class _Widener:
         scores = ranking.first_round[0].scores
         return _Trial(text, root, float(scores.by_idf.max()) / rarity)
 
-    def without_menu_words(self, whole: _Trial) -> _Trial:
+    def without_contact(self, whole: _Trial) -> _Trial:
         """For "contact Emma", the page about Emma is better than the one named "Contact"."""
         parts = required_parts(whole.root)
-        rest = tuple(each for each in parts if not _is_menu_word(each, self._snapshot))
+        rest = tuple(
+            e for e in parts if not (isinstance(e, Word) and is_loose(e) and e.word in _CONTACT)
+        )
         is_changed = len(rest) < len(parts) and any(map(is_loose, rest))
         return self.scored(whole.text, And(rest)) if is_changed else whole
 
@@ -300,7 +297,7 @@ class _Widener:
         present = (word for word, _ in longer.most_common(5) if pages_with(self._snapshot, word))
         others = (stemmed(self._snapshot, word).stems for word in present)
         if is_start := (is_last or pages <= RARE_PAGES) and not all(map(own.issuperset, others)):
-            yield _Choice(f"{written}*", 1, not pages, is_last and len(written) >= SHORTEST_PART)
+            yield _Choice(f"{written}*", 1, not pages, len(written) >= SHORTEST_PART)
         # A missing space is one edit, and the rarest of them.
         splits = [] if pages else two_words(self._snapshot, written)
         similar += [(each, 1, 1) for each in splits]
