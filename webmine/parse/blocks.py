@@ -91,6 +91,10 @@ class Blocks:
             element = self.parents[element]
         return element
 
+    def article_of(self, element: int) -> int:
+        """The <article> that is the element or lies nearest around it; or else 0."""
+        return self.closest(element, lambda name: name.startswith("<article"))
+
     def is_linked(self, block: int) -> bool:
         """Whether the block is a link, with little else."""
         return self.counts[block * len(COUNTS) + 1] >= _LINKED_SHARE * len(self.texts[block])

@@ -63,7 +63,7 @@ def _teasers(blocks: Blocks) -> Iterator[LexborNode]:
     """Yield the <article> around each linked heading."""
     headings = blocks.with_hints(HINTS["heading"])[:_MAX_LINKS]
     for element in (each for each in headings if blocks.is_linked(blocks.starts[each])):
-        if article := blocks.closest(element, lambda name: name.startswith("<article")):
+        if article := blocks.article_of(element):
             yield blocks.nodes[article]
 
 
