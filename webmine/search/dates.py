@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from webmine.search.query import Query
+from webmine.search.spelling import replaced
 
 _MONTHS = {
     "en": "January February March April May June July August September October November December",
@@ -39,7 +40,7 @@ def with_other_dates(text: str, query: Query, languages: Collection[str]) -> Ite
     month = _MONTH_OF.get(parts["name"].lower(), 0) if "name" in parts else int(parts["month"])
     if 1 <= month <= 12:
         for date in _written(int(parts["day"]), month, parts["year"] or "", languages):
-            yield text[: found.start()] + date + text[found.end() :]
+            yield replaced(text, {found.span(): date})
 
 
 def _written(day: int, month: int, year: str, languages: Collection[str]) -> Iterator[str]:

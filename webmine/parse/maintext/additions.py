@@ -178,13 +178,9 @@ def add_sources(page: Outline, kept: Mask, url: UrlFacts) -> None:
     """Keep a list of links to other sites that a kept heading or colon announces."""
     blocks = page.blocks
     for start in list(compress(count(1), map(gt, kept, kept[1:]))):
-        element, opening = _element_at(page, start), page.elements[start - 1]
-        if not (element and _PLAIN_LIST.fullmatch(blocks.names[element])):
-            continue
-        is_announced = (
-            blocks.hints[opening] & HINTS["heading"] or blocks.texts[start - 1][-1] in ":："
-        )
-        if is_announced and _stands_among_paragraphs(page, element):
+        element = _element_at(page, start)
+        is_list = element and _PLAIN_LIST.fullmatch(blocks.names[element])
+        if is_list and page.announces(start - 1) and _stands_among_paragraphs(page, element):
             hrefs = [each.attributes["href"] or "" for each in blocks.nodes[element].css("a[href]")]
             if 2 * sum(_is_source(each, url) for each in hrefs) > len(hrefs):
                 kept[start : blocks.ends[element]] = [True] * (blocks.ends[element] - start)

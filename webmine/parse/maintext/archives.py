@@ -45,5 +45,5 @@ def drop_other_mails(page: Outline, kept: Mask) -> None:
         start, end = blocks.starts[element], blocks.ends[element]
         first = blocks.texts[start]
         is_labelled = (page.links[start] and _OTHER_MAIL.match(first)) or _THREAD.match(first)
-        if is_labelled and any(page.links[start:end]) and max(page.prose[start:end]) <= _SHORT_LINE:
+        if is_labelled and page.has_links(element) and max(page.prose[start:end]) <= _SHORT_LINE:
             page.drop(kept, element)

@@ -42,7 +42,7 @@ def add_facts(page: Outline, kept: Mask) -> None:
     is_own = set(own).__contains__
     for at in added:
         kept[at] = True
-        if is_own(at - 1) and page.blocks.hints[page.elements[at - 1]] & HINTS["heading"]:
+        if is_own(at - 1) and page.is_heading(at - 1):
             kept[at - 1] = True
 
 
@@ -72,9 +72,10 @@ def _outside(page: Outline, content: int, hints: int) -> list[int]:
 
 def _is_unlinked_menu(page: Outline, element: int) -> bool:
     """Such as a restaurant's."""
-    blocks = page.blocks
-    is_menu = blocks.hints[element] & _BESIDE_CONTENT & ~HINTS["template"] == HINTS["navigation"]
-    return is_menu and not any(page.links[blocks.starts[element] : blocks.ends[element]])
+    is_menu = (
+        page.blocks.hints[element] & _BESIDE_CONTENT & ~HINTS["template"] == HINTS["navigation"]
+    )
+    return is_menu and not page.has_links(element)
 
 
 def _has_post(page: Outline, content: int) -> bool:

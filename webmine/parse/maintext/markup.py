@@ -214,7 +214,7 @@ def _is_misnamed(page: Outline, element: int) -> bool:
         may_be_text = _WIDE_SCREENS.search(name) and blocks.texts[end - 1] not in page.repeated
     else:
         may_be_text = not hints & any_of("overlay hidden button")
-    is_unlinked_menu = hints & HINTS["navigation"] and not any(page.links[start:end])
+    is_unlinked_menu = hints & HINTS["navigation"] and not page.has_links(element)
     return bool(
         may_be_text
         and (is_unlinked_menu or (is_in_post and page.link_share(start, end) < _TEXT_LINK_SHARE))
@@ -244,7 +244,7 @@ def _is_introduced(page: Outline, kept: Mask, run: list[int]) -> bool:
         kept[before]
         and kept[after]
         and blocks.parents[opening] == blocks.parents[closing]
-        and (blocks.hints[opening] & HINTS["heading"] or blocks.texts[before][-1] in ":：")
+        and page.announces(before)
         and blocks.hints[closing] & HINTS["paragraph"]
     )
 

@@ -73,6 +73,16 @@ class Outline:
         start, end = self.blocks.starts[element], self.blocks.ends[element]
         kept[start:end] = [False] * (end - start)
 
+    def is_heading(self, block: int) -> bool:
+        return bool(self.blocks.hints[self.elements[block]] & HINTS["heading"])
+
+    def announces(self, block: int) -> bool:
+        """Whether it is a heading, or ends in a colon."""
+        return self.is_heading(block) or self.blocks.texts[block][-1] in ":："
+
+    def has_links(self, element: int) -> bool:
+        return any(self.links[self.blocks.starts[element] : self.blocks.ends[element]])
+
     def link_share(self, start: int, end: int) -> float:
         """Return how much of the text of these blocks is links."""
         return sum(self.linked[start:end]) / sum(self.lengths[start:end])
@@ -114,7 +124,7 @@ class Outline:
         if any(map(_DESCRIPTION.fullmatch, self.blocks.names[element : element + 4])):
             return True
         start, end = self.blocks.starts[element], self.blocks.ends[element]
-        is_heading = end == start + 1 and hints[self.elements[start]] & HINTS["heading"]
+        is_heading = end == start + 1 and self.is_heading(start)
         if is_heading and self.shows_headline and start > (self.headline or 0):
             return True
         return any(hints[each] & POST for each in self.blocks.ancestors(element))
