@@ -14,11 +14,12 @@ from webmine.errors import ParseError, UsageError
 from webmine.models import Fetch
 from webmine.parse import mediatypes
 from webmine.parse.directives import canonical_in, follow_refresh, obey_robots, read_date
-from webmine.parse.encoding import decode, is_garbled
+from webmine.parse.encoding import is_garbled
 from webmine.parse.html import read_html_in_stages
 from webmine.parse.maintext import Selectors
 from webmine.parse.recent import RecentBodies
 from webmine.parse.results import MAX_LINKS, MAX_TEXT_BYTES, Parsed
+from webmine.parse.xhtml import decode_page, is_xhtml
 from webmine.urls.robots import agent_names
 from webmine.utils.plugins import load_plugin
 from webmine.utils.stages import Staged, run_through
@@ -126,9 +127,9 @@ class Parsers:
         return parsed
 
     def _read_html(self, fetch: Fetch) -> Staged[Parsed]:
-        text, encoding, source = decode(fetch.body, fetch.header("content-type"), markup=True)
+        text, encoding, source = decode_page(fetch)
         is_utf8 = encoding == "utf-8" and "\ufffd" not in text and fetch.body[:1] != b"\xef"
-        markup = fetch.body if is_utf8 else text
+        markup = fetch.body if is_utf8 and not is_xhtml(fetch) else text
         yield
         parsed = yield from read_html_in_stages(
             markup,

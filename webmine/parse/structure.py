@@ -12,12 +12,12 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from webmine.models import Fetch, Page
-from webmine.parse.encoding import decode
 from webmine.parse.html import open_html
 from webmine.parse.lines import Line, describe
 from webmine.parse.maintext import main_text
 from webmine.parse.markdown import as_markdown
 from webmine.parse.mediatypes import HTML, XHTML
+from webmine.parse.xhtml import decode_page
 
 __all__ = ["Line", "Section", "as_markdown", "lines_of", "markdown_of", "sections_of"]
 
@@ -81,7 +81,7 @@ def _source_lines(
     lines: list[Line] = []
     places = defaultdict(list)
     if fetch and fetch.body and page.content_type in (HTML, XHTML):
-        markup = decode(fetch.body, fetch.header("content-type"), markup=True).text
+        markup = decode_page(fetch).text
         html = open_html(markup, scripted=fetch.rendered, url=fetch.url)
         blocks, kept = main_text(html.root, html.blocks, html.metadata)
         for block, is_kept in zip(describe(blocks), kept, strict=True):

@@ -14,8 +14,8 @@ import nh3
 from markupsafe import Markup
 
 from webmine.models import Fetch, Page
-from webmine.parse.encoding import decode
 from webmine.parse.tree import build_tree
+from webmine.parse.xhtml import decode_page
 from webmine.search.query import Phrase, Word, leaves, parse_query
 from webmine.search.words import STOP_WORDS, WORD, fold, stem
 from webmine.urls.normalize import SCHEMES, is_jump, normal_form, resolve
@@ -61,7 +61,7 @@ def sanitized_copy(page: Page, fetch: Fetch | None, query: str = "") -> CachedCo
     A document that is not HTML, or whose body is no longer stored, is shown as its text.
     """
     if fetch and fetch.body and page.content_type in _HTML_TYPES:
-        text = decode(fetch.body, fetch.header("content-type"), markup=True).text
+        text = decode_page(fetch).text
         body, is_text = _cleaned(text[:MAX_CHARACTERS], page.url), False
     else:
         text = page.full_text

@@ -21,11 +21,10 @@ from webmine.parse.documents.text import describe_with, document
 from webmine.parse.encoding import decode
 from webmine.parse.html import read_html
 from webmine.parse.results import MAX_TEXT_BYTES, Parsed
+from webmine.parse.xhtml import as_html
 
 _ENCRYPTION = "META-INF/encryption.xml"
 _DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
-# An HTML parser would take all that follows <title/> or <script/> for its content.
-_EMPTY_ELEMENT = re.compile(r"<(title|script|style|textarea|iframe|a)(?:\s[^<>]*)?/>")
 _READING = re.compile(r"<(r[tp])(?:\s[^<>]*)?>[^<]*</\1>")
 _ABSOLUTE = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
 
@@ -78,7 +77,7 @@ def _chapters(package: OfficePackage, book: etree._Element, folder: str) -> Iter
         except (BadZipFile, zlib.error):
             continue
         markup = decode(data, None, markup=True).text
-        yield read_html(_READING.sub("", _EMPTY_ELEMENT.sub("", markup)))
+        yield read_html(_READING.sub("", as_html(markup)))
 
 
 def _describe(parsed: Parsed, book: etree._Element) -> None:
