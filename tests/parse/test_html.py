@@ -122,12 +122,27 @@ def test_links_are_those_that_a_reader_can_follow():
     assert "frames" not in parsed.full_text
 
 
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<sup>1</sup><span>Prices vary</span>", "1 Prices vary"),
+        ("<span><sup>1</sup></span><!----><span><b>Prices</b> vary</span>", "1 Prices vary"),
+        ("oars<sup>1</sup><span>, sails</span>", "oars 1, sails"),
+        ("<del>39</del><!----><ins>29</ins>", "39 29"),
+        ("<label>Linux</label><!----><input type=radio><!----><label>Mac</label>", "Linux Mac"),
+    ],
+)
+def test_comments_and_spans_join_no_words(markup, text):
+    assert parse(f"<div>{markup}</div>").full_text == text
+
+
 def test_refresh_is_a_redirect_only_when_there_is_nothing_to_read():
     refresh = "<noscript><meta http-equiv=refresh content=\"0; URL='/real'\"></noscript>"
     article = parse(f"{refresh}<p>{prose(1)}")
     assert (article.text, article.redirect, article.links[0][0]) == (prose(1), None, "/real")
     assert parse(f"{refresh}<p>The library is closed today.").redirect is None
     assert parse(refresh).redirect == "/real"
+    assert parse(f"<link rel=canonical href=/real>{refresh}<p>Go on").redirect == "/real"
     assert parse("<meta http-equiv=refresh content='2;url=/new'>We moved.").redirect == "/new"
     assert parse("Moved", headers=[("Refresh", "0;url=/new")]).redirect == "/new"
     assert parse("<meta http-equiv=refresh content='900;url=/logout'>Hi").redirect is None
@@ -255,6 +270,7 @@ def test_a_link_of_several_lines_has_only_its_own_text(before, link):
     [
         ("<span>Petzl</span><span>Tikka</span>", "Petzl Tikka"),
         ("<b>2025</b><span><i>Über</i> uns</span>", "2025 Über uns"),
+        ("<span>Petzl</span><!--]--><!----><span>Tikka</span>", "Petzl Tikka"),
         ("<span>Mc</span><span>Donald</span>", "McDonald"),
         ("Java<span>Script</span>", "JavaScript"),
         ("<span>Hash</span><wbr><span>Map</span>", "HashMap"),

@@ -72,11 +72,12 @@ def _host(text: str) -> str:
 def follow_refresh(parsed: Parsed, value: str, *, in_noscript: bool = False) -> None:
     """Add a refresh's target as a link, and as a redirect if the page is only a stub.
 
-    A refresh that only browsers without scripts follow never replaces a page that has text.
+    A refresh that only browsers without scripts follow replaces a page that has text only if the
+    page names the target as canonical too.
     """
-    characters = 0 if in_noscript else _REDIRECT_CHARACTERS
     match = _REFRESH.match(value)
     if match and (target := (match[2] or match[3] or match[4] or "").strip()):
+        characters = 0 if in_noscript and target != parsed.canonical else _REDIRECT_CHARACTERS
         parsed.links.append((target, "", False, ""))
         if int(match[1]) <= _REDIRECT_SECONDS and len(parsed.full_text) <= characters:
             parsed.redirect = parsed.redirect or target

@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
 _NEVER_NEST = frozenset({
@@ -55,6 +55,22 @@ def build_tree(markup: str | bytes) -> LexborHTMLParser:
     data = markup if isinstance(markup, bytes) else markup.encode(errors="replace")
     # With DOM events on, each <option> costs a pass over all before it.
     return LexborHTMLParser(_bounded(data), options=LexborDocumentOptions.WO_EVENTS)
+
+
+def node_before(node: LexborNode) -> LexborNode | None:
+    """Return the previous sibling that is no comment. Vue and React put many between elements."""
+    other = node.prev
+    while other is not None and other.is_comment_node:
+        other = other.prev
+    return other
+
+
+def node_after(node: LexborNode) -> LexborNode | None:
+    """Return the next sibling that is no comment."""
+    other = node.next
+    while other is not None and other.is_comment_node:
+        other = other.next
+    return other
 
 
 def _bounded(markup: bytes) -> bytes:

@@ -15,12 +15,13 @@ from webmine.parse import formulas
 from webmine.parse.blocks import COUNTS, Attributes, Blocks, name_elements
 from webmine.parse.line_numbers import without_line_numbers
 from webmine.parse.names import HINTS, any_of, hints_of, is_hidden
-from webmine.parse.tree import build_tree
+from webmine.parse.tree import build_tree, node_after, node_before
 from webmine.urls.normalize import is_jump
 
 _MAX_DEPTH = 200
 _MAX_CELL_BLOCKS = 12
 _MAX_SPANNED = 30
+_MAX_NEXT_NODES = 6
 _INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 0x7F, 0xAD, 0xFEFF])
 _LABELS = any_of("author date details caption hidden sharing button navigation promotion related")
 _PERMALINKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "◆", "\u200b", "\uf0c1"})
@@ -68,13 +69,18 @@ def _is_for_screen_readers(node: LexborNode) -> bool:
 
 
 def _is_before_word(node: LexborNode) -> bool:
-    return (after := node.next) is not None and (after.text_content or "")[:1].isalnum()
+    """Whether the next text starts with a letter or a digit, in whichever inline element."""
+    after = node_after(node) or (node.parent and node_after(node.parent))
+    for each in islice(after.traverse(include_text=True), _MAX_NEXT_NODES) if after else ():
+        if text := each.text_content:
+            return text[0].isalnum()
+    return False
 
 
 def _is_unread(span: LexborNode, name: str) -> bool:
     """Whether it names the language of the code that follows, or draws a formula."""
     if name == "lang":
-        return bool(span.next and span.next.tag == "pre") and " " not in span.text()
+        return bool((after := node_after(span)) and after.tag == "pre") and " " not in span.text()
     return ("katex" in name or "MathJax" in name) and formulas.is_drawing(span, name)
 
 
@@ -87,7 +93,7 @@ def _begins_word(span: LexborNode, before: str, text: str) -> bool:
             return True
     if not (len(both := end + start) == 6 and both.isalnum() and start.istitle()):
         return False
-    other = span.prev
+    other = node_before(span)
     if end[-1].isupper() or not (other and other.is_element_node and other.first_child):
         return False
     return not (span.parent and span.parent.tag == "code")
@@ -200,7 +206,8 @@ class _Walker:
     def label(self, node: LexborNode, depth: int) -> None:
         """Keep it apart from the next one, as the names of tabs need."""
         self.span(node, depth)
-        after = node.next.next if node.next and node.next.tag == "input" else node.next
+        if (after := node_after(node)) and after.tag == "input":
+            after = node_after(after)
         if self._parts and after and after.tag == "label":
             self._parts.append(" ")
 
@@ -262,7 +269,7 @@ class _Walker:
         is_after_letter = bool(parts) and parts[-1][-1:].isalpha()
         self.inline(node, depth)
         is_in_word = is_after_letter and not any(map(str.isdigit, "".join(parts[start:])))
-        is_replaced = (following := node.next) is not None and following.is_element_node
+        is_replaced = (following := node_after(node)) is not None and following.is_element_node
         if parts and is_replaced and not (is_in_word or self._in_code):
             parts.append(" ")
 
