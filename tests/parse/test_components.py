@@ -4,6 +4,10 @@ import pytest
 
 from tests.parse.test_main_text import ARTICLE, MENU, STORY
 from tests.parse.test_site_software import SCRIPTS, lines
+from webmine.parse.html import open_html
+from webmine.parse.maintext.features import Layout
+from webmine.parse.maintext.outline import Outline
+from webmine.parse.names import HINTS
 
 FACT = "The hall seats two hundred people."
 LINKS = "".join(f"<p><a href=/{n}>{FACT}</a>" for n in range(3))
@@ -165,3 +169,21 @@ def test_each_card_keeps_a_line_that_another_has_too():
 )
 def test_spans_that_a_flex_box_spreads_are_apart(name, text):
     assert lines(f"<p class='{name}'><span>Table for 2</span><span>45.00</span>") == [text]
+
+
+def test_a_post_of_two_links_does_not_get_its_comment_form():
+    found = lines(
+        f"{SCRIPTS}{MENU}<main><h1>Suppliers</h1><ul><li><a href=//a.test>Harris</a>"
+        "<li><a href=//b.test>Northern</a></ul><div class=wp-block-comments>"
+        "<div class=comment-respond><h3>Leave a Reply</h3><form class=comment-form><p>Your email "
+        "address will not be published. Required fields are marked with a star.<p>Name <input>"
+    )
+    assert found == ["Suppliers", "Harris", "Northern"]
+
+
+def test_a_table_that_lays_out_the_page_counts_as_any_box_does():
+    def features(opening):
+        _, blocks, metadata, *_ = open_html(f"{opening}{MENU}{ARTICLE}<p>{FACT}")
+        return Layout(Outline(blocks, metadata.headline), metadata).features()[: len(HINTS)]
+
+    assert (features("<table><tr><td>") == features("<div>")).all()

@@ -99,6 +99,10 @@ class Blocks:
         """Whether the block is a link, with little else."""
         return self.counts[block * len(COUNTS) + 1] >= _LINKED_SHARE * len(self.texts[block])
 
+    def are_rows(self, blocks: range) -> bool:
+        """Whether most of these blocks are the rows of a table of data."""
+        return 2 * sum(map(self.cells.__contains__, blocks)) > len(blocks)
+
     def heading_blocks(self, element: int) -> range:
         """The blocks of a heading. One that was left open holds more than its own words."""
         start, end = self.starts[element], self.ends[element]

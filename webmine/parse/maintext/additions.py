@@ -213,7 +213,7 @@ def add_table_rows(page: Outline, kept: Mask) -> None:
         if not is_data or sum(kept[start:end]) < _TABLE_SHARE * (end - start):
             continue
         # A table that lays out the page may begin with a menu and end with a footer.
-        if 2 * sum(map(blocks.cells.__contains__, range(start, end))) > end - start:
+        if blocks.are_rows(range(start, end)):
             kept[start:end] = [True] * (end - start)
 
 

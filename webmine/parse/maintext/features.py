@@ -60,7 +60,8 @@ class Layout:
         self.elements: Indexes = counts[0]
         self._counts = counts[1:].astype(np.float32)
         self.starts, self.ends = _array(blocks.starts), _array(blocks.ends)
-        self.hints = _array(blocks.hints)
+        self.hints = _array(blocks.hints).copy()
+        self.hints[outline.layout_tables()] &= ~HINTS["table"]
         self.lengths = _array(outline.lengths).astype(np.float32)
         self.link_share: Floats = _array(outline.linked).astype(np.float32) / self.lengths
         self.prose = np.array(outline.prose, np.float32)

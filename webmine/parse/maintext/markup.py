@@ -213,7 +213,7 @@ def _is_misnamed(page: Outline, element: int) -> bool:
         # A copy for phones is kept already.
         may_be_text = _WIDE_SCREENS.search(name) and blocks.texts[end - 1] not in page.repeated
     else:
-        may_be_text = not hints & any_of("overlay hidden button")
+        may_be_text = not hints & any_of("overlay hidden button comments related sharing")
     is_unlinked_menu = hints & HINTS["navigation"] and not page.has_links(element)
     return bool(
         may_be_text

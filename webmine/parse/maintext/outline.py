@@ -87,6 +87,16 @@ class Outline:
         """Return how much of the text of these blocks is links."""
         return sum(self.linked[start:end]) / sum(self.lengths[start:end])
 
+    def layout_tables(self) -> list[int]:
+        """Return the tables that lay out the page: they hold its headline, and few rows of data."""
+        blocks, found = self.blocks, []
+        for table in (each for each in self.wrappers if blocks.hints[each] & HINTS["table"]):
+            lines = range(blocks.starts[table], blocks.ends[table])
+            has_headline = self.headline is None or self.headline in lines
+            if has_headline and not blocks.are_rows(lines):
+                found.append(table)
+        return found
+
     def size_of(self, chosen: Iterable[bool]) -> int:
         return sum(compress(self.lengths, chosen))
 
