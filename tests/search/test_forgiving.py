@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.indexes import indexed, names, page
 from webmine.search import Searcher
+from webmine.search.dates import with_other_dates
+from webmine.search.query import parse_query
 from webmine.search.results import segments
 
 # A query, the text of the page that it must find, and that page's language.
@@ -789,6 +791,11 @@ def club():
         framed("emma", "Emma teaches rowing.", "Emma Hartley"),
         framed("open", "We open on 11 July 2026.", "Open day"),
         framed("other", "Race 11 is on 12 July 2026.", "Regatta"),
+        framed(
+            "fair", "The fair is on 4 June 2026." + " Bring a friend and some food." * 8, "Fair"
+        ),
+        framed("race", "Race 4 is on 12 June 2026.", "Race 4 results"),
+        framed("dinner", "We dine on 07 November 2026.", "Dinner"),
         framed("feier", "Die Feier ist am 17.12.2026.", "Feier", language="de"),
         framed("oar", "Article FF-20491, or HT400.", "Oar"),
     ]
@@ -803,6 +810,9 @@ def club():
         ("2026-07-11", "open"),
         ("July 11th, 2026", "open"),
         ("17. Dezember 2026", "feier"),
+        ("4.6.2026", "fair"),
+        ("June 4th", "fair"),
+        ("7.11.2026", "dinner"),
         ("13.07.2026", None),
         ('"11.07.2026"', None),
         ("FF-2049", "oar"),
@@ -819,3 +829,9 @@ def test_auto_finds_dates_codes_and_people(club, query, first):
 @pytest.mark.parametrize("query", ["Article-2049", "oar 2049"])
 def test_a_number_is_not_completed_apart_from_its_code(club, query):
     assert club.search(query, "auto").searched is None
+
+
+@pytest.mark.parametrize("text", ["1 May, 2026", "1st of  May 2026", "May 1,\xa02026"])
+def test_a_date_keeps_its_year_however_it_is_typed(text):
+    forms = set(with_other_dates(text, parse_query(text), ["fr"]))
+    assert forms == {"1-mai-2026", "01-mai-2026", "1er-mai-2026", "01.05.2026", "2026-05-01"}

@@ -24,11 +24,15 @@ _FORMS = [
     for form in (
         rf"{_DAY}[./](?P<month>[01]?[0-9])[./]{_YEAR}",
         rf"{_YEAR}-(?P<month>[01][0-9])-{_DAY}",
-        rf"{_DAY}\.? {_NAME}(?: {_YEAR})?",
-        rf"{_NAME} {_DAY}(?:,? {_YEAR})?",
+        rf"{_DAY}\.?\s+(?:of\s+)?{_NAME}(?:,?\s+{_YEAR})?",
+        rf"{_NAME}\s+{_DAY}(?:,?\s+{_YEAR})?",
     )
 ]
 _ORDINALS = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}
+
+
+def has_date(text: str) -> bool:
+    return any(form.search(text) for form in _FORMS)
 
 
 def with_other_dates(text: str, query: Query, languages: Collection[str]) -> Iterator[str]:
@@ -37,6 +41,7 @@ def with_other_dates(text: str, query: Query, languages: Collection[str]) -> Ite
     if not found or not any(found.start() <= start < found.end() for start, _ in query.loose_words):
         return
     parts = found.groupdict()
+    # The pattern takes the Turkish İ for an i, and lower() does not.
     month = _MONTH_OF.get(parts["name"].lower(), 0) if "name" in parts else int(parts["month"])
     if 1 <= month <= 12:
         for date in _written(int(parts["day"]), month, parts["year"] or "", languages):
@@ -47,7 +52,9 @@ def _written(day: int, month: int, year: str, languages: Collection[str]) -> Ite
     """Hyphens make the parts a phrase, and leave the rest of the query loose."""
     for language in filter(languages.__contains__, _MONTHS):
         name = _MONTHS[language].split()[month - 1]
-        forms = [f"{day}-{name}"]
+        forms = list(dict.fromkeys([f"{day}-{name}", f"{day:02}-{name}"]))
+        if (language, day) == ("fr", 1):
+            forms.append(f"1er-{name}")
         if language == "en":
             ordinal = f"{day}{_ORDINALS.get(day, 'th')}"
             forms += f"{name}-{day}", f"{ordinal}-{name}", f"{name}-{ordinal}"

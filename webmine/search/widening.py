@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import regex
 
-from webmine.search.dates import with_other_dates
+from webmine.search.dates import has_date, with_other_dates
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
 from webmine.search.members import members_apart
 from webmine.search.numbers import has_number
@@ -112,8 +112,8 @@ def widen(
     if not best.strength and (rest := widener.without_contact(best)).strength >= _GOOD:
         return Widened(best.text, rest.root, [*notes, _NO_PAGE])
     root = best.root
-    # A page with some of a phone number's groups has another number.
-    if best.strength < _GOOD and not (best.strength and has_number(text)):
+    # A page with some of a phone number's groups has another number. So it is with a date.
+    if best.strength < _GOOD and not (best.strength and (has_number(text) or has_date(text))):
         root, said = _relaxed(root, snapshot, rank)
         notes += (each for each in said if each not in notes)
     if best.text != text and not rank(root).first_round:
