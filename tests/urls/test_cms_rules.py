@@ -31,6 +31,7 @@ SKIPPED = f"""
 /index.php?action=post;topic=3.0 /threads/tides.12/reply?quote=4 /t/tides/12.rss /login?next=/a
 /g/p/-/blame/main/a.py /g/p/-/commits/main /o/r/commit/{SHA} /o/r/src/commit/{SHA}/a.py
 /o/r/commits/branch/main /o/r/blob/{SHA}/a.py /r/tree/a.c?id={SHA} /r.git/log/a.c /r/diff/?h=next
+/?p=r.git;a=blob;f=a.md;hb=9e144cf0a1b2 /?p=r.git;a=rss;f=a.md /?p=r.git;a=atom;opt=--no-merges
 /gitweb.cgi?p=r.git;a=commitdiff;h=1 /hg/rev/9e144cf0a1b2 /trac/changeset/12 /files/?C=N;O=D
 /posts/12/react?reaction_id=1 /posts/12/report /posts/12/revisions/2.json /g/p/-/wikis/a/history
 /projects/a/wiki/b/3/diff /projects/a/repository/revisions/5 /node/12/edit?destination=/
@@ -93,6 +94,7 @@ KEPT = f"""
 /pulls/9/files /o/r/pull/9/files-and-rasps /o/r/pulls/9/files/results.pdf /o/r/raw/branch/main/a.pdf
 /o/r.rss /o/r/releases.atom /rss/branch/leeds /docs/specs/atom/tag/entry /news/uk/rss/tag/2024
 /bank/en/find/branch/leeds /quotes?display=source /o/r/src/branch/main/a.md /blob/a?plain=1
+/?p=r.git;a=tree /?p=r.git;a=blob;f=a.md;h=9e144cf0a1b2;hb=HEAD /?p=r.git;a=rss
 /?s=name /people/?s=name /cgit/?ofs=50 /cgit/r/tree/a.c?h=next /cgit/atom/tree/a.c?h=next
 /cgit/r/tree/src/atom/a.c?h=next /docs/atom/intro.html?h=install
 /blog/atom/ /physics/atom/model?h=300 /atom/hydrogen?h=a /catalogue/fog-horn_14/reviews/

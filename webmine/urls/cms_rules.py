@@ -182,6 +182,7 @@ _SKIPPED = {
         (?:\.git|/cgit(?:\.cgi)?/.+?)/(?:commit|diff|patch|log|blame|stats)/
         /(?:commit|diff|log|stats)/[^?]*\?(?:h|ofs|showmsg|qt|period)=
         \?p=.*<a=(?:commit|commitdiff|blobdiff|history|blame|log|shortlog|snapshot|patch)>
+        \?p=.*<a=(?:blob|blob_plain|tree)<(?:.*<)?hb=SHA | \?p=.*<a=(?:rss|atom)<(?:f|h|opt)=
         <r1=[\d.]+<r2=\d | /viewvc.*<(?:view=(?:log|revision)|annotate=)
         /changeset/\d+ | /(?:log|browser)/[^?]*\?(?:.*<)?rev=\w
         /repository/(?:[^/]+/)?revisionsEND
