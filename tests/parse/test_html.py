@@ -23,6 +23,28 @@ def rows(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
+@pytest.mark.parametrize(
+    ("charset", "href", "target"),
+    [
+        ("gbk", "新闻/list.asp?c=新闻#新", "%E6%96%B0%E9%97%BB/list.asp?c=%D0%C2%CE%C5"),
+        ("windows-1251", "?q=мир&x=%D0%BC", "?q=%EC%E8%F0&x=%D0%BC"),
+        ("shift_jis", "?q=ア表", "?q=%83A%95%5C"),
+        ("iso-8859-1", "?q=é&#1078;", "?q=%E9%26%231078%3B"),
+        ("utf-16", "?q=é", "?q=%C3%A9"),
+    ],
+)
+def test_a_query_is_escaped_in_its_pages_encoding(charset, href, target):
+    markup = f'<meta http-equiv=refresh content="0;url={href}"><link rel=canonical href="{href}">'
+    parsed = parse(f'{markup}<a href="{href}">x'.encode(charset), f"text/html; charset={charset}")
+    hrefs = parsed.links[0][0], parsed.canonical, parsed.redirect
+    assert {resolve(each, "http://h/") for each in hrefs} == {f"http://h/{target}"}
+
+
+@pytest.mark.parametrize("charset", ["x-user-defined", "iso-2022-kr", "iso-2022-jp", "big5"])
+def test_an_odd_encoding_loses_no_page_over_a_query(charset):
+    assert parse(b'<a href="?q=\xff&#x1f9ad;">x', f"text/html; charset={charset}").encoding
+
+
 def test_html5lib_encodings(shared_data):
     wrong = {}
     for row in rows(shared_data / "encodings/cases.jsonl"):

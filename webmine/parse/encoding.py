@@ -6,8 +6,10 @@ import codecs
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import quote_from_bytes
 
 from frostwork import encoding as whatwg
+from w3lib.encoding import resolve_encoding
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([\w.:-]+)""", re.IGNORECASE | re.ASCII)
 _LABEL = re.compile(r"\s*[\w.:-]+\s*", re.ASCII)
@@ -24,6 +26,7 @@ _CHARSET_IN_CONTENT = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;
 _XML_DECLARATION = re.compile(r"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 # Markup that could be read as ASCII is in none of these, whatever it says.
 _READ_AS = {"UTF-16LE": "UTF-8", "UTF-16BE": "UTF-8", "x-user-defined": "windows-1252"}
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _PRESCAN_BYTES = 16 * 1024
 _GARBLED_SHARE = 0.1
 _GARBLED_MINIMUM = 5
@@ -44,6 +47,18 @@ def decode(body: bytes, content_type: str | None = None, *, markup: bool = False
         return Decoded(body.decode("utf-32", "replace"), "utf-32", "bom")
     encoding, source = _stated(body, content_type, markup) or (_detect(body), "detected")
     return Decoded(whatwg.decode(body, encoding).lstrip("\ufeff"), encoding.lower(), source)
+
+
+def with_query_in(encoding: str, href: str) -> str:
+    """Escape a link's query in its page's encoding, as a browser does. A path stays in UTF-8."""
+    if href.isascii() or encoding.startswith("utf-") or not (codec := resolve_encoding(encoding)):
+        return href
+    url, jump, fragment = href.partition("#")
+    path, mark, query = url.partition("?")
+    query = _NON_ASCII.sub(
+        lambda found: quote_from_bytes(found[0].encode(codec, "xmlcharrefreplace"), ""), query
+    )
+    return path + mark + query + jump + fragment
 
 
 def corrected_type(body: bytes, content_type: str, label: str) -> str:

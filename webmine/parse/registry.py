@@ -14,7 +14,7 @@ from webmine.errors import ParseError, UsageError
 from webmine.models import Fetch
 from webmine.parse import mediatypes
 from webmine.parse.directives import canonical_in, follow_refresh, obey_robots, read_date
-from webmine.parse.encoding import is_garbled
+from webmine.parse.encoding import is_garbled, with_query_in
 from webmine.parse.html import read_html_in_stages
 from webmine.parse.maintext import Selectors
 from webmine.parse.recent import RecentBodies
@@ -145,6 +145,8 @@ class Parsers:
             parsed.headings = [heading for heading in parsed.headings if heading in lines]
         yield
         parsed.encoding, parsed.encoding_source = encoding, source
+        if encoding != "utf-8":
+            _encode_queries(parsed, encoding)
         return parsed
 
     def _obey_headers(self, parsed: Parsed, fetch: Fetch) -> None:
@@ -179,6 +181,12 @@ def _as_parsed(result: Parsed | Mapping[str, Any] | str) -> Parsed:
     for name in ("date", "published"):
         values[name] = read_date(str(values.get(name) or ""))
     return Parsed(**{key: value for key, value in values.items() if value is not None})
+
+
+def _encode_queries(parsed: Parsed, encoding: str) -> None:
+    parsed.links = [(with_query_in(encoding, link[0]), *link[1:]) for link in parsed.links]
+    parsed.canonical = parsed.canonical and with_query_in(encoding, parsed.canonical)
+    parsed.redirect = parsed.redirect and with_query_in(encoding, parsed.redirect)
 
 
 def _bound(parsed: Parsed) -> None:
