@@ -248,6 +248,25 @@ def test_a_broken_cookie_costs_no_page(serve, client, caplog, cookie):
     assert not caplog.records
 
 
+@pytest.mark.parametrize(
+    ("received", "sent"),
+    [
+        (b'city="New York"', b'city="New York"'),
+        (b'a="x\\073y"; Path=/', b'a="x\\073y"'),
+        (b'a={"b": 1}', b'a={"b": 1}'),
+        ("a=é".encode(), "a=é".encode()),
+        (b"a=\xe9t\xe9", b"a=%E9t%E9"),
+        ("a=1; expires=Sa, 01 Mär 2091 10:00:00 GMT".encode(), b"a=1"),
+        (b"a=1;\tHttpOnly", b"a=1"),
+    ],
+)
+def test_a_cookie_goes_back_as_it_came(serve, client, received, sent):
+    site, get = serve({"/": Reply(headers={"Set-Cookie": received.decode("latin-1")})}), client()
+    for _ in range(2):
+        get(site.url())
+    assert site.log[-1].headers["Cookie"].encode("latin-1") == sent
+
+
 def test_a_jar_stays_small_and_keeps_the_newest(serve, client):
     site = serve(lambda hit: Reply(headers={"Set-Cookie": f"c{hit.path[1:]}={'x' * 500}"}))
     get = client()

@@ -25,7 +25,9 @@ MAX_COOKIES = 30
 MAX_JAR_BYTES = 8000
 
 # aiohttp would log a warning for each of the others.
-_WELL_FORMED = re.compile(r"[\w!#$%&'*+./:@\[\]^`|~-]+ *=[ -~]*", re.ASCII)
+_WELL_FORMED = re.compile(r"[\w!#$%&'*+./:@\[\]^`|~-]+ *=.*", re.ASCII)
+# It can send only UTF-8. Other bytes go back escaped, which PHP and ASP read alike.
+_ESCAPED_BYTES = {0xDC00 + byte: f"%{byte:02X}" for byte in range(0x80, 0x100)}
 
 
 class CookieJars:
@@ -52,8 +54,10 @@ class CookieJars:
             self.remember(url, list(_as_set_cookies(given)), meta)
         if (jar := self._jars.get(name)) is None:
             return ""
+        # The filter drops a value's quotes, or adds some. It must go back as it came.
+        received = {(each.key, each.value): each.coded_value for each in jar}
         cookies = jar.filter_cookies(url).values()
-        return "; ".join(f"{cookie.key}={cookie.coded_value}" for cookie in cookies)
+        return "; ".join(f"{each.key}={received[each.key, each.value]}" for each in cookies)
 
     def remember(self, url: URL, set_cookies: Sequence[str], meta: Mapping[str, Any]) -> None:
         name, saved = self._name(url, meta), self._saved.get(_site(url), ())
@@ -79,7 +83,8 @@ class CookieJars:
 
 
 def _update(jar: CookieJar, set_cookies: Sequence[str], url: URL) -> None:
-    jar.update_cookies_from_headers(list(filter(_WELL_FORMED.fullmatch, set_cookies)), url)
+    usable = filter(_WELL_FORMED.fullmatch, set_cookies)
+    jar.update_cookies_from_headers([each.translate(_ESCAPED_BYTES) for each in usable], url)
 
 
 def _as_set_cookies(given: CookiesT) -> Iterator[str]:
