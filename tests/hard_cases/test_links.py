@@ -23,7 +23,12 @@ ODD_ANSWERS = {
     "/odd-headers": (Reply(html("odd"), headers={"$a.b": "\xff\x01", "ETag": "\xe9"}), None),
     "/image": (Reply(b"GIF89a\0", headers={"Content-Type": "image/gif"}), "unsupported-type"),
 }
+GATES = "/gate", "/hall", "/porch", "/lobby", "/reload"
 REFRESH = '<noscript><meta http-equiv="refresh" content="0; url={}"></noscript>'
+
+
+def setting(cookie, body):
+    return Reply(body, headers={"Set-Cookie": cookie})
 
 
 def behind_cookie(name, otherwise):
@@ -58,6 +63,9 @@ def crawl(tmp_path_factory):
             "/loop": redirect("/loop-back"),
             "/gate": behind_cookie("a=1", redirect("/gate", **{"Set-Cookie": "a=1"})),
             "/hall": behind_cookie("b=1", redirect("/desk")),
+            "/porch": behind_cookie("c=1", redirect("/bell")),
+            "/lobby": behind_cookie("d=1", redirect("/clerk")),
+            "/reload": behind_cookie("e=1", setting("e=1", REFRESH.format("/reload"))),
             "/slash": redirect("/slash/", 301),
             "/session": redirect("/session-page;jsessionid=AB12"),
             "/polite": html("polite", head='<meta name="robots" content="noindex,nofollow">')
@@ -73,6 +81,9 @@ def crawl(tmp_path_factory):
             "/robots.txt": "User-agent: *\nDisallow: /hr",
             "/loop-back": redirect("/loop"),
             "/desk": redirect("/hall", **{"Set-Cookie": "b=1"}),
+            "/bell": redirect("/check", **{"Set-Cookie": "c=1"}),
+            "/check": redirect("/porch"),
+            "/clerk": setting("d=1", REFRESH.format("/lobby")),
             **{path: html(path) for path in targets.split()},
             **{f"/after-{status}": html(status) for status in STATUSES},
             **{f"/hop/{n}": redirect(f"/hop/{n + 1}") for n in range(100)},
@@ -96,7 +107,7 @@ def test_links_are_fetched_as_written_and_once(crawl, site):
     assert set(AS_WRITTEN) <= crawl.stored(site)
     assert "/~ann" not in site.paths
     repeated = {path for path in site.paths if site.paths.count(path) > 1}
-    assert repeated == {"/gate", "/hall", "/not-gzip", "/status-999"}
+    assert repeated == {*GATES, "/not-gzip", "/status-999"}
     assert crawl.reason(site.url("/labs")) == "gone"
 
 
@@ -165,7 +176,7 @@ def test_loops_and_endless_chains_end_with_a_reason(crawl, site):
     assert crawl.reason(site.url("/to-nowhere")) == "bad-redirect"
 
 
-@pytest.mark.parametrize("path", ["/gate", "/hall"])
+@pytest.mark.parametrize("path", GATES)
 def test_a_site_that_insists_on_a_cookie(crawl, site, path):
     assert path in crawl.stored(site)
 

@@ -108,6 +108,8 @@ class Visit:
         outcome.links, outcome.bad_links = parsed.links, parsed.bad_links
         outcome.signature, outcome.confidence = parsed.signature, parsed.wanted_confidence
         outcome.canonical, outcome.location = parsed.page.get("canonical"), parsed.redirect
+        if parsed.redirect and self.fetch:
+            outcome.sets_cookie = self.fetch.header("set-cookie") is not None
         if parsed.failure:
             outcome.fail(Failure(*parsed.failure))
             crashed = outcome.reason == BROKEN and self.record.stored

@@ -179,7 +179,9 @@ class VisitWriter:
                 continue
             if target.state == State.QUEUED and not target.redirect_retried:
                 continue  # Its redirect is from an earlier run.
-            if not may_leave_loop(visit.record, target, location, visit.outcome.sets_cookie):
+            hops = find_records(self._db, set(map(url_id, visit.record.via or ()))).values()
+            sets_cookie = visit.outcome.sets_cookie or any(each.sets_cookie for each in hops)
+            if not may_leave_loop(visit.record, target, location, sets_cookie):
                 changes.set(visit.record.id, {"detail": "in a loop"})
             elif target.state == State.UPDATED:
                 target.state, target.redirect_retried, target.url = State.QUEUED, True, location

@@ -104,10 +104,13 @@ class PageProcessor:
         self._override.apply(parsed, fetch.url)
         base = self._links.base_of(parsed, fetch.url)
         target = self._links.url_of(parsed.redirect, base)
+        # An empty page that reloads itself waits for its cookie to come back.
+        is_cookie_check = target and not parsed.full_text and fetch.header("set-cookie") is not None
         # A page that also links elsewhere, such as a choice of languages, is more than a stub.
         if (
             target
-            and url_id(fetch.url) != url_id(target) == self._links.read(parsed, base)[0].targets
+            and (is_cookie_check or url_id(fetch.url) != url_id(target))
+            and url_id(target) == self._links.read(parsed, base)[0].targets
         ):
             return ParseResult(body, (REDIRECT, "a refresh"), target)
         return (yield from self._of_page(fetch, parsed, base, body))
