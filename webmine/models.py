@@ -60,6 +60,13 @@ class Fetch:
         """Return the first value of the header with this lower-case name."""
         return next((value for key, value in self.headers if key.lower() == name), None)
 
+    @property
+    def content_type(self) -> str:
+        """The Content-Type header, or "". Of several, the last comes first, as it overrules."""
+        return ";".join(
+            [value for key, value in self.headers[::-1] if key.lower() == "content-type"]
+        )
+
 
 class _WithMarkdown:
     """A slot outside a page's fields, which ``asdict``, ``repr`` and ``==`` leave alone."""

@@ -117,6 +117,8 @@ def test_xml_does_not_expand_entities(tmp_path):
         ("<table><tr><td>1", "application/vnd.ms-excel", "a.xls", "text/html"),
         ("a,b\n1,2", "application/vnd.ms-excel", "a.csv", "text/plain"),
         ("<p>Hello", None, "page", "text/html"),
+        ("<br><b>Warning</b>", "charset=utf-8", "a.php", "text/html"),
+        ("<p>Hello", "text/html charset=utf-8", "page", "text/html"),
         ("<p> starts a paragraph", "text/plain", "a", "text/plain"),
         ("Hello", "TEXT/HTML; charset=utf-8", "a.txt", "text/html"),
         ("# Hello", "application/octet-stream", "A.MD", "text/markdown"),
@@ -129,6 +131,18 @@ def test_xml_does_not_expand_entities(tmp_path):
 )
 def test_bytes_decide_the_type_then_header_then_suffix(body, header, name, expected):
     assert media_type(fetched(body, header, name=name)) == expected
+
+
+@pytest.mark.parametrize(
+    ("first", "last"),
+    [
+        ("text/html; charset=iso-8859-1", "text/html; charset=koi8-r"),
+        ("text/plain; charset=koi8-r", "text/html"),
+    ],
+)
+def test_the_last_content_type_overrules(first, last):
+    parsed = parse("<p>мир".encode("koi8-r"), last, headers=[("Content-Type", first)])
+    assert (parsed.text, parsed.encoding_source) == ("мир", "header")
 
 
 def test_reasons(monkeypatch):

@@ -158,6 +158,11 @@ def test_comments_and_spans_join_no_words(markup, text):
     assert parse(f"<div>{markup}</div>").full_text == text
 
 
+def test_a_diagrams_links_are_read():
+    parsed = parse('<svg><a xlink:href="gate.html"><text>Gate</text></a></svg>')
+    assert parsed.links == [("gate.html", "Gate", False, "")]
+
+
 def test_refresh_is_a_redirect_only_when_there_is_nothing_to_read():
     refresh = "<noscript><meta http-equiv=refresh content=\"0; URL='/real'\"></noscript>"
     article = parse(f"{refresh}<p>{prose(1)}")

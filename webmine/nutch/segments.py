@@ -66,7 +66,7 @@ def body_text(fetch: Fetch) -> str:
     kind = media_type(fetch)
     markup = kind.endswith(("html", "xml"))
     if markup or kind.startswith("text/") or kind.endswith(("json", "javascript")):
-        text = decode(fetch.body, fetch.header("content-type"), markup=markup).text
+        text = decode(fetch.body, fetch.content_type, markup=markup).text
         return printable(text.replace("\r\n", "\n"))
     return f"({len(fetch.body)} bytes of {one_line(kind)})"
 

@@ -147,9 +147,7 @@ class ParserPool:
 
     def analyse(self, fetch: Fetch, listed: bool) -> asyncio.Future[ParseResult | None]:
         """The result is None if the pool was closed first."""
-        small_html = len(fetch.body) <= _BATCH_BYTES and "html" in (
-            fetch.header("content-type") or ""
-        )
+        small_html = len(fetch.body) <= _BATCH_BYTES and "html" in fetch.content_type
         task = _Task((fetch, listed), asyncio.get_running_loop().create_future(), not small_html)
         if self._closed:
             task.result.set_result(None)

@@ -33,7 +33,7 @@ class RecentBodies:
     @staticmethod
     def key(fetch: Fetch) -> Hashable:
         """Return all that the parser's result depends on, but for a licence's relative link."""
-        served = fetch.header("content-type"), fetch.rendered, fetch.fetched_at.date()
+        served = fetch.content_type, fetch.rendered, fetch.fetched_at.date()
         return xxh3_128_digest(fetch.body), served, facts_of_url(fetch.url)
 
     def get(self, key: Hashable) -> Parsed | None:

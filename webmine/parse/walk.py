@@ -217,8 +217,11 @@ class _Walker:
     def anchor(self, node: LexborNode, depth: int) -> None:
         attributes, parts = node.attributes, self._parts
         if not (href := attributes.get("href")):
-            self.inline(node, depth)
-            return
+            # SVG 1.1 has a name of its own for it.
+            if not (href := attributes.get("xlink:href")):
+                self.inline(node, depth)
+                return
+            attributes["href"] = href
         if "class" in attributes and is_jump(href) and _is_skip_link(attributes):
             self.block(node, depth)
             return

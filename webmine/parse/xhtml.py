@@ -21,13 +21,13 @@ _DECLARATIONS = re.compile(r"\A((?>\s|<\?.*?>|<!--.*?-->)*+<!DOCTYPE[^<>\[]*+)\[
 
 def is_xhtml(fetch: Fetch) -> bool:
     """Tell whether a page is served as XML, or is named so."""
-    kind = (fetch.header("content-type") or "").partition(";")[0].strip().lower()
+    kind = fetch.content_type.partition(";")[0].strip().lower()
     return kind.endswith("xml") or fetch.url.endswith(".xhtml")
 
 
 def decode_page(fetch: Fetch) -> Decoded:
     """Return a page's markup as HTML."""
-    decoded = decode(fetch.body, fetch.header("content-type"), markup=True)
+    decoded = decode(fetch.body, fetch.content_type, markup=True)
     return decoded._replace(text=as_html(decoded.text)) if is_xhtml(fetch) else decoded
 
 

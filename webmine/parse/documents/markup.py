@@ -21,7 +21,7 @@ _SUMMARIES = ("encoded", "content", "description", "summary", "subtitle")
 
 
 def parse_xml(fetch: Fetch) -> Parsed:
-    text, encoding, source = decode(fetch.body, fetch.header("content-type"), markup=True)
+    text, encoding, source = decode(fetch.body, fetch.content_type, markup=True)
     parser = etree.XMLParser(
         recover=True, resolve_entities=False, remove_comments=True, remove_pis=True
     )

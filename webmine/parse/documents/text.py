@@ -35,7 +35,7 @@ _LONGEST_PLACEHOLDER = 300
 
 
 def parse_text(fetch: Fetch, title_of: Callable[[str], str] | None = None) -> Parsed:
-    text, encoding, source = decode(fetch.body, fetch.header("content-type"))
+    text, encoding, source = decode(fetch.body, fetch.content_type)
     return Parsed(
         title=title_of(text) if title_of else "",
         text=tidy(text),
