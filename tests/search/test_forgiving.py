@@ -835,3 +835,41 @@ def test_a_number_is_not_completed_apart_from_its_code(club, query):
 def test_a_date_keeps_its_year_however_it_is_typed(text):
     forms = set(with_other_dates(text, parse_query(text), ["fr"]))
     assert forms == {"1-mai-2026", "01-mai-2026", "1er-mai-2026", "01.05.2026", "2026-05-01"}
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "is_found"),
+    [
+        ("Es zählen Hanglage und -neigung.", "Hanglage und -Neigung", True),
+        ("El tribunal —integrado por juezas— condenó.", "tribunal —integrado por juezas", True),
+        ("Run netstat -tupan as root.", "how to use netstat -tupan", True),
+        ("It fell to -12 in the night.", "-12 in the night", True),
+        ("Run netstat, and give it -tupan.", "netstat -tupan", False),
+        ("Run netstat -tupan to tup.", "netstat -tup", False),
+        ("Run netstat -tupan as root.", "netstat -tupan -root", False),
+        ("Run netstat -tupan as root.", '-tupan -"as root"', False),
+        ("The kernel network stack.", "kernel -network", False),
+    ],
+)
+def test_auto_takes_a_minus_for_punctuation_only_where_a_page_does(text, query, is_found):
+    with indexed([page("a", text)]) as config:
+        search = Searcher(config).search
+        assert (search(query, "auto").total, search(query).total) == (is_found, 0)
+
+
+def test_auto_puts_the_page_of_a_pasted_sentence_first():
+    sentence = "Your assets are yours to keep and you can access your accounts at any time."
+    rival = "Access to accounts takes time. Keep a list of assets. Accounts hold assets."
+    pages = [
+        page("source", f"We are a bank. {sentence} Come and see us.", title="Our service"),
+        page("rival", rival, title="Accounts and assets"),
+    ]
+    with indexed(pages) as config:
+        assert names(Searcher(config).search(sentence, "auto"))[0] == "source"
+
+
+def test_a_stem_of_one_language_finds_no_variant_of_another():
+    pages = [page("tex", "Set in LaTeX with MaKe."), page("pl", "Dzień dobry.", language="pl")]
+    with indexed(pages) as config:
+        search = Searcher(config).search
+        assert [search(word).total for word in ("key", "team", "ke")] == [0, 0, 1]

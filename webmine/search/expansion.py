@@ -73,8 +73,7 @@ def stemmed(snapshot: Snapshot, written: str, field: Field | None = None) -> Ter
         for column in (_STEMS, STEM_COLUMNS[Field.MARGIN]):
             if not wanted <= found:
                 found |= wanted & snapshot.terms(column, f"{key}/").keys()
-        accented = looked_up(snapshot, key, variants.SAME_STEM)
-        found |= {each for each in accented if each.rpartition("/")[2] in languages}
+        found.update(_in_languages(looked_up(snapshot, key, variants.SAME_STEM), languages))
     return Term(word, field, tuple(sorted(found)))
 
 
@@ -84,10 +83,10 @@ def with_variants(snapshot: Snapshot, written: str) -> Term:
         return term
     keys = _stems(snapshot, written)
     phrases = [
-        tuple(each.split("_"))
-        for key in keys
+        tuple(each.rpartition("/")[0].split("_"))
+        for key, languages in keys.items()
         if len(key) > 1
-        for each in looked_up(snapshot, key, variants.WORDS)
+        for each in _in_languages(looked_up(snapshot, key, variants.WORDS), languages)
     ]
     phrases += [tuple(each) for each in variants.splits(written) if _is_phrase(snapshot, each)]
     phrases = list(dict.fromkeys(phrases))
@@ -137,6 +136,11 @@ def _stems(snapshot: Snapshot, written: str) -> dict[str, set[str]]:
 def looked_up(snapshot: Snapshot, key: str, kind: str) -> list[str]:
     start = variants.entry(key, kind)
     return [each[len(start) :] for each in snapshot.terms(VARIANTS, start)]
+
+
+def _in_languages(values: list[str], languages: set[str]) -> Iterator[str]:
+    """A stem stands only for the words of its own language: Polish makes "ke" of "key"."""
+    return (each for each in values if each.rpartition("/")[2] in languages)
 
 
 def pages_with(snapshot: Snapshot, word: str) -> int:

@@ -15,6 +15,7 @@ import regex
 from webmine.search.labels import date_range, site_name
 from webmine.search.terms import Field
 from webmine.search.words import STOP_WORDS, find_words, fold, is_unspaced, word_pattern
+from webmine.urls.builtin_rules import drop_tracking
 
 MAX_CHARACTERS = 4000
 MAX_WORDS = 300
@@ -24,10 +25,11 @@ MAX_SLOP = 1000
 _TEXT_FIELDS = {"title": Field.TITLE, "url": Field.URL, "anchor": Field.ANCHOR}
 FIELD_NAMES = frozenset({*_TEXT_FIELDS, "site", "lang", "type", "date"})
 
+MINUS = "[-－−–—‐‑]"
 _QUOTES = '"“”„«»＂「」'
 _TOKEN = re.compile(
     rf"""(?P<close>\))
-    | (?:(?<![^\s(])(?P<minus>[-－−–—‐‑])(?!-)|\+)?
+    | (?:(?<![^\s(])(?P<minus>{MINUS})(?!-)|\+)?
       (?:(?P<name>[^\W\d][\w-]{{0,49}}):(?=[^\s):]))?
       (?: (?P<open>\()
         | [{_QUOTES}] (?P<quoted>[^{_QUOTES}]*) (?:[{_QUOTES}](?:~(?P<slop>[0-9]{{1,9}}))?)?
@@ -40,6 +42,8 @@ OPTION = regex.compile(
 """A minus before one letter, after a word: an exclusion that may be meant as a command's option."""
 _APOSTROPHES = frozenset("'’‘´`")
 _SCHEME = re.compile(r"(?:https?|ftp|file)://", re.IGNORECASE)
+# A URL may lack its scheme. "ASP.NET/C#" is none.
+_ADDRESS = re.compile(rf"(?i:{_SCHEME.pattern})|(?=[a-z0-9-]+\.[a-z0-9.:-]+/(?!.*#\W*$))")
 
 
 @dataclass(frozen=True, slots=True)
@@ -268,8 +272,8 @@ class _Parser:
         if name in ("site", "lang", "type", "date"):
             self._words_left -= 1
             return self._restriction(name, text.strip())
-        if scheme := _SCHEME.match(text):
-            text = unquote(text[scheme.end() :].partition("#")[0])
+        if address := _ADDRESS.match(text):
+            text = unquote(drop_tracking(text[address.end() :].partition("#")[0]))
         words = find_words(text)
         if len(words) > self._words_left:
             self._problem(f"Only the first {MAX_WORDS} words of the query are used.")

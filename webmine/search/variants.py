@@ -18,7 +18,7 @@ SPELLING = "="
 SAME_STEM = "~"
 """Under the stem that a word has without its accents: the stem that it has with them."""
 WORDS = ">"
-"""Under a stem: the word, or the words joined by "_", that stand for it too."""
+"""Under a stem: the word, or the words joined by "_", that stand for it too; and its language."""
 NUMBER = "#"
 """Under the last digits of a long number: its groups of digits."""
 COMPOUND = "<"
@@ -55,7 +55,7 @@ def word_entries(written: str, word: str, word_stem: str, language: str) -> Iter
         if (unaccented := stem(word, language)) != word_stem:
             yield entry(unaccented, SAME_STEM, f"{word_stem}/{language}")
     for other in _other_forms(written, word):
-        yield entry(stem(other, language), WORDS, word)
+        yield entry(stem(other, language), WORDS, f"{word}/{language}")
     if language in COMPOUNDING and len(word_stem) >= 2 * SHORTEST_PART:
         yield f"{COMPOUND}{language}:{word_stem[::-1]}"
 
@@ -68,7 +68,7 @@ def joined_entries(piece: str, language: str) -> Iterator[str]:
         is_number = found[0].isdigit() and found[-1].isdigit()
         if len(words) <= _MOST_JOINED and not is_number and not any(map(is_unspaced, words)):
             joined = stem(spelling("".join(words)), language)
-            yield entry(joined, WORDS, "_".join(map(fold, words)))
+            yield entry(joined, WORDS, f"{'_'.join(map(fold, words))}/{language}")
 
 
 def is_in_thousands(words: Sequence[str]) -> bool:

@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 import regex
 
+from webmine.search.dashes import DASH, shows_dashes, shows_option
 from webmine.search.dates import has_date, with_other_dates
+from webmine.search.engine import Run
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
 from webmine.search.members import members_apart
 from webmine.search.numbers import has_number
@@ -38,9 +40,9 @@ from webmine.search.spelling import (
     two_words,
     word_counts,
 )
-from webmine.search.terms import Field
+from webmine.search.terms import WORD_COLUMNS, Field
 from webmine.search.variants import SHORTEST_PART
-from webmine.search.words import STOP_WORDS, fold, stop_words
+from webmine.search.words import STOP_WORDS, fold, is_unspaced, stop_words
 
 # A result's strength is its best page's score for each unit of idf. A page that mentions each
 # word once has about 1, and one that is about them, in its title too, has 3 or more.
@@ -51,6 +53,7 @@ _CLEARLY_BETTER = 1.4
 _FAR_BETTER = 2
 _SPELLINGS_TRIED = 3
 _MOST_WORDS_CHANGED = 8
+_SHORTEST_QUOTATION = 8
 _EACH_EDIT = 0.75
 # A shorter word is as likely to be another word as a slip: "score", "core".
 _LETTERS_AN_EDIT = 5
@@ -60,7 +63,7 @@ _NO_PAGE, _NO_GOOD_PAGE = SOME_WORDS = tuple(
     for pages in ("No page", "No good page")
 )
 _OPTIONS = Note("widened", "A minus before one letter is read as a command's option.")
-_OPTION_IN_TEXT = regex.compile(r"(?<![\w-])-(?![A-Z][a-z]{2})([A-Za-z])")
+_DASHES = Note("widened", "A page has this minus in its text, so it leaves no word out.")
 _CONTACT = frozenset({"contact", "contacto", "contatti", "kontakt"})
 _START = regex.compile(r"\b(\w++)\*")
 
@@ -91,11 +94,13 @@ class _Trial(NamedTuple):
 def widen(
     text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking], *, respell: bool = True
 ) -> Widened:
-    if letters := OPTION.findall(text):
-        widened = widen(OPTION.sub(r"\1", text), snapshot, rank, respell=respell)
-        for first in rank(widened.root).first_round[:1]:
-            if set(letters).intersection(_OPTION_IN_TEXT.findall(first.page.record.shown()[1])):
-                return widened._replace(notes=[_OPTIONS, *widened.notes])
+    for minus, is_shown, note in ((OPTION, shows_option, _OPTIONS), (DASH, shows_dashes, _DASHES)):
+        if (plain := minus.sub(r"\1", text)) != text:
+            widened = widen(plain, snapshot, rank, respell=respell)
+            if is_shown(text, rank(widened.root).first_round):
+                return widened._replace(notes=[note, *widened.notes])
+    if _is_quotation(text, snapshot):
+        return Widened(text, parse_query(text, snapshot.own_fields).root, [])
     widener = _Widener(text, snapshot, rank)
     best = literal = widener.trial(text)
     if respell and best.strength < _GOOD:
@@ -119,6 +124,14 @@ def widen(
     if best.text != text and not rank(root).first_round:
         return widen(text, snapshot, rank, respell=False)
     return Widened(best.text, root, notes)
+
+
+def _is_quotation(text: str, snapshot: Snapshot) -> bool:
+    """Tell whether it is a sentence that a page has word for word. Its small words then count."""
+    spans = parse_query(text, snapshot.own_fields).loose_words
+    words = tuple(fold(text[slice(*span)]) for span in spans)
+    is_long = sum(not is_unspaced(word) for word in words) >= _SHORTEST_QUOTATION
+    return is_long and snapshot.doc_freq(Run(WORD_COLUMNS[Field.BODY], words)) > 0
 
 
 def _relaxed(
