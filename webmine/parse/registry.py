@@ -50,6 +50,7 @@ _DOCUMENTS = {
     "text/css": None,
     "text/*script": None,
     "text/markdown": "markdown:parse_markdown",
+    "text/csv": "text:parse_csv",
     "text/*": "text:parse_text",
 }
 _MAX_TITLE_CHARACTERS = 500

@@ -1,14 +1,17 @@
-"""Markdown files, which are read as plain text with a title."""
+"""Markdown files, which are read as plain text with a title and links."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from webmine.models import Fetch
 from webmine.parse.documents.text import parse_text, tidy
+from webmine.parse.documents.urls import links_of
+from webmine.parse.encoding import decode
 from webmine.parse.results import Parsed
 from webmine.parse.tree import build_tree
 from webmine.parse.walk import read_blocks
@@ -20,11 +23,22 @@ _COMMENT = re.compile(r"<!--(?:(?!-->).)*-->\s*", re.DOTALL)
 _DUNDER = re.compile(r"__[a-z_]+__")
 _MAX_FRONT_MATTER = 50_000
 _MAX_OPENING = 3000
+_MAX_LINKED = 500_000
 _PARSER = MarkdownIt()
 
 
 def parse_markdown(fetch: Fetch) -> Parsed:
-    return parse_text(fetch, _title)
+    source, parsed = decode(fetch.body, fetch.content_type).text, parse_text(fetch)
+    parsed.title, parsed.links = _title(source), links_of(source, _hrefs(source))
+    return parsed
+
+
+def _hrefs(source: str) -> Iterator[str]:
+    for block in _PARSER.parse(source[:_MAX_LINKED]):
+        hrefs = (
+            str(each.attrs["href"]) for each in block.children or () if each.type == "link_open"
+        )
+        yield from (href for href in hrefs if not href.startswith("#"))
 
 
 def _title(source: str) -> str:

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import html
 import re
 from collections.abc import Iterator
+from html.entities import html5
 
 from lxml import etree
 
 from webmine.errors import ParseError
 from webmine.models import Fetch
 from webmine.parse.directives import read_date
-from webmine.parse.documents.text import tidy, urls_in
+from webmine.parse.documents.text import tidy
+from webmine.parse.documents.urls import links_of
 from webmine.parse.encoding import decode
 from webmine.parse.html import read_html
-from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed, RawLink
+from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
 
 _DECLARATION = re.compile(r"^\s*<\?xml[^>]*>")
+_AMPERSAND = re.compile(
+    r"(?P<cdata><!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#x?[0-9a-fA-F]++;)(?P<name>[\w.-]++;)?", re.DOTALL
+)
+# Unlike the "Option<String>" of a plain title.
+_MARKUP = re.compile(r"</|<(?:br|p|img|hr|div|li)\b", re.IGNORECASE)
+_ATTACHMENT = "{http://search.yahoo.com/mrss/}content"
 _HREFS = ("href", "{http://www.w3.org/1999/xlink}href")
 _SUMMARIES = ("encoded", "content", "description", "summary", "subtitle")
 
@@ -25,14 +34,20 @@ def parse_xml(fetch: Fetch) -> Parsed:
     parser = etree.XMLParser(
         recover=True, resolve_entities=False, remove_comments=True, remove_pis=True
     )
-    root = etree.fromstring(_DECLARATION.sub("", text, count=1).lstrip().encode(), parser)
+    text = _AMPERSAND.sub(_as_numbers, _DECLARATION.sub("", text, count=1))
+    root = etree.fromstring(text.lstrip().encode(), parser)
     if root is None:
         raise ParseError("broken", "no XML element")
-    etree.strip_tags(root, etree.Entity)
     is_feed = local_name(root) in ("rss", "feed") or root.find("{*}channel") is not None
     parsed = _read_feed(root) if is_feed else _read_any(root)
     parsed.encoding, parsed.encoding_source = encoding, source
     return parsed
+
+
+def _as_numbers(found: re.Match[str]) -> str:
+    """After the first fault in a file, libxml2 drops each named entity, even "&amp;"."""
+    characters = html5.get(found["name"], "") if found["name"] else "&"
+    return found["cdata"] or "".join(f"&#{ord(each)};" for each in characters)
 
 
 def local_name(element: etree._Element) -> str:
@@ -42,8 +57,8 @@ def local_name(element: etree._Element) -> str:
 def _read_any(root: etree._Element) -> Parsed:
     text = tidy("\n".join(root.itertext()))
     hrefs = (element.get(name) for element in root.iter("*") for name in _HREFS)
-    links: list[RawLink] = [(href, "", False, "") for href in hrefs if href]
-    return Parsed(title=root.findtext(".//{*}title") or "", text=text, links=links + urls_in(text))
+    links = links_of(text, filter(None, hrefs))
+    return Parsed(title=root.findtext(".//{*}title") or "", text=text, links=links)
 
 
 def _read_feed(root: etree._Element) -> Parsed:
@@ -67,12 +82,15 @@ def _links(entry: etree._Element) -> Iterator[str]:
         href = (link.get("href") or link.text or "").strip()
         if href and link.get("rel", "alternate") == "alternate":
             yield href
+    guid = entry.find("guid") if entry.find("{*}link") is None else None
+    if guid is not None and guid.get("isPermaLink") != "false":
+        yield from (link[0] for link in links_of(guid.text or ""))
 
 
 def _text_of(parent: etree._Element, *names: str) -> str:
     """Return the first of these children that has text. Feeds escape HTML into them."""
     for name in names:
         for child in parent.iterfind("{*}" + name):
-            if text := " ".join(child.itertext()).strip():
-                return read_html(text).full_text if "<" in text or "&" in text else text
+            if child.tag != _ATTACHMENT and (text := " ".join(child.itertext()).strip()):
+                return read_html(text).full_text if _MARKUP.search(text) else html.unescape(text)
     return ""

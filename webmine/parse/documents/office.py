@@ -31,10 +31,15 @@ _TEXT_PARTS = (
     r"(word|ppt)/diagrams/data\d+\.xml",
 )
 _SEPARATORS = dict.fromkeys(("p", "h", "br", "cr", "line-break", "si"), "\n") | {
-    "tab": " ",
-    "s": " ",
+    # The properties of a shape and of a paragraph stand before the first word of a text box.
+    **dict.fromkeys(("tab", "ptab", "s", "cNvSpPr", "pPr"), " "),
     "noBreakHyphen": "-",
 }
+_UNREAD = (
+    *("{*}tracked-changes", "{*}binary-data", "{*}ruby-text", "{*}note-citation"),
+    # Who wrote a comment, and when.
+    *("{http://purl.org/dc/elements/1.1/}*", "{*}creator-initials", "{*}sender-initials"),
+)
 _XLINK = "{http://www.w3.org/1999/xlink}href"
 _PROPERTIES = {
     "creator": "author",
@@ -110,15 +115,17 @@ class OfficePackage:
             name = local_name(element)
             if name == "t" and not _is_aside(element):
                 yield element.text or ""
-            elif name == "instrText":
-                hrefs += HYPERLINK_FIELD.findall(element.text or "")
+            elif name in ("instrText", "fldSimple"):
+                hrefs += HYPERLINK_FIELD.findall(" ".join([element.text or "", *element.values()]))
             elif name in _SEPARATORS:
                 yield _SEPARATORS[name]
 
 
 def _is_aside(run: etree._Element) -> bool:
-    """Say whether a run is a ruby reading, or in the copy of a text box for older readers."""
-    return next(run.iterancestors("{*}Fallback", "{*}rt", "{*}rPh"), None) is not None
+    """Say whether a run is a ruby reading, has moved away, or is a copy for older readers."""
+    return (
+        next(run.iterancestors("{*}Fallback", "{*}rt", "{*}rPh", "{*}moveFrom"), None) is not None
+    )
 
 
 def parse_ooxml(fetch: Fetch) -> Parsed:
@@ -135,8 +142,7 @@ def parse_opendocument(fetch: Fetch) -> Parsed:
     if any(local_name(e) == "encryption-data" for e in package.elements("META-INF/manifest.xml")):
         raise ParseError("encrypted", "the file needs a password")
     root = package.tree("content.xml").find("{*}body")
-    unread = ("{*}tracked-changes", "{*}binary-data", "{*}ruby-text")
-    etree.strip_elements(root, *unread, with_tail=False)
+    etree.strip_elements(root, *_UNREAD, with_tail=False)
     for sheet in root.iterfind("{*}spreadsheet/{*}table"):
         sheet.text = sheet.get(f"{{{etree.QName(sheet).namespace}}}name")
     pieces = []

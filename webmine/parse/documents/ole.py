@@ -33,7 +33,9 @@ _FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*[\x14\x15]")
 # Ruby is an equation field that sets the reading over the word.
 _RUBY_FIELD = re.compile(r"\x13 ?EQ [^\x13\x15()]*\(\\s\\up ?\d+\([^()]*\)[,;]([^()]*)\) ?\x15")
 
-_MASTER, _HYPERLINK = 0x03F8, 0x0FD7
+_SLIDE, _NOTES, _HYPERLINK = 0x03EE, 0x03F0, 0x0FD7
+_MASTERS = 0x03F8, 0x0FC9
+_TITLE_MASTER, _FIRST_MASTER_ID = 2, 1 << 31
 _WIDE_TEXT, _NARROW_TEXT, _STRING = 0x0FA0, 0x0FA8, 0x0FBA
 _ENCRYPTED_USER = b"\xdf\xc4\xd1\xf3"
 
@@ -129,12 +131,24 @@ def parse_ppt(fetch: Fetch) -> Parsed:
 
 def _records(stream: bytes) -> Iterator[tuple[int, int, bytes | None]]:
     """Yield each record's type, instance and content (None for a container), masters aside."""
-    at = 0
-    while at + 8 <= len(stream):
+    at, ends = 0, [len(stream)]
+    while ends:
+        if at + 8 > ends[-1]:
+            at = ends.pop()
+            continue
         options, kind, length = struct.unpack_from("<HHI", stream, at)
-        at += 8
-        if options & 0xF == 0xF and kind != _MASTER:
+        # Some records claim to be containers, and hold other data. They spoil only themselves.
+        start, at = at + 8, min(at + 8 + length, ends[-1])
+        if options & 0xF != 0xF:
+            yield kind, options >> 4, stream[start:at]
+        elif not _is_master(kind, int.from_bytes(stream[start + 8 : start + 12], "little")):
             yield kind, options >> 4, None
-        else:
-            yield kind, options >> 4, stream[at : at + length]
-            at += length
+            ends.append(at)
+            at = start
+
+
+def _is_master(kind: int, first_field: int) -> bool:
+    """The first field is a slide's layout, or the id of the slide that notes belong to."""
+    if kind == _NOTES:
+        return first_field >= _FIRST_MASTER_ID
+    return kind in _MASTERS or (kind, first_field) == (_SLIDE, _TITLE_MASTER)

@@ -13,6 +13,7 @@ from webmine.parse.documents.office import HYPERLINK_FIELD
 from webmine.parse.documents.text import describe_with, document
 from webmine.parse.results import Parsed
 
+_HEADER_CHARACTERS = 1000
 _CODE_PAGE = re.compile(r"\\ansicpg\d+")
 # Only at the start of a group does this mean "skip it", but striprtf obeys it anywhere.
 _STRAY_SKIP = re.compile(r"(?<![{\\\s])\\\*")
@@ -29,7 +30,7 @@ def parse_rtf(fetch: Fetch) -> Parsed:
     # Pictures are most of a file's bytes, and striprtf would walk them one at a time.
     source = _PICTURE_DATA.sub("", fetch.body.decode("cp1252", "replace"))
     source = _STRAY_SKIP.sub("", source[max(source.find("{"), 0) :])
-    hrefs = HYPERLINK_FIELD.findall(source)
+    hrefs = [_unescaped(each, source) for each in HYPERLINK_FIELD.findall(source)]
     text = _plain(source.replace("HYPERLINK ", "").replace("\\cell", "\\tab\\cell"))
     parsed = document(text.replace("\t|", "\t"), _property(source, "title"), hrefs)
     describe_with(parsed, **{name: _property(source, key) for key, name in _PROPERTIES.items()})
@@ -51,5 +52,9 @@ def _time(source: str, name: str) -> datetime | None:
 def _property(source: str, name: str) -> str:
     # A value may come twice, and the Unicode one is last.
     values = re.findall(r"\{\\" + name + r"\b ?([^{}]*)\}", source)
-    code_page = _CODE_PAGE.search(source)
-    return _plain(f"{{{code_page[0] + ' ' if code_page else ''}{values[-1]}}}") if values else ""
+    return _unescaped(values[-1], source) if values else ""
+
+
+def _unescaped(value: str, source: str) -> str:
+    code_page = _CODE_PAGE.search(source, 0, _HEADER_CHARACTERS)
+    return _plain(f"{{{code_page[0] + ' ' if code_page else ''}{value}}}")

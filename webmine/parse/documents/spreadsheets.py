@@ -15,6 +15,8 @@ from webmine.parse.documents.ole import compound_file, describe
 from webmine.parse.results import MAX_TEXT_BYTES, Parsed
 
 _LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
+# The records BOF, perhaps WriteProtect, and FilePass.
+_LOCKED = re.compile(rb"\x09\x08\x10\0.{16}(?:\x86\0\0\0)?\x2f\0", re.DOTALL)
 _MAX_CELLS = 10_000_000
 
 
@@ -26,13 +28,15 @@ def parse_xlsx(fetch: Fetch) -> Parsed:
         text = "".join(package.runs(r"xl/(sharedStrings|worksheets/[^/]+)\.xml", []))
     else:
         text = _text(fetch.body)
+    text += "".join(["\n", *package.runs(r"xl/drawings/drawing\d+\.xml", [])])
     return package.describe(text, package.hyperlinks(), guess_title=False)
 
 
 def parse_xls(fetch: Fetch) -> Parsed:
-    text = _text(fetch.body)
     with compound_file(fetch.body) as storage:
-        return describe(storage, text, [], guess_title=False)
+        if storage.exists("Workbook") and _LOCKED.match(storage.openstream("Workbook").read(30)):
+            raise ParseError("encrypted", "the workbook needs a password")
+        return describe(storage, _text(fetch.body), [], guess_title=False)
 
 
 def _area(sheet_start: bytes) -> int:

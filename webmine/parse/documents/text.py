@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 
 from webmine.models import Fetch
+from webmine.parse.documents.urls import links_of
 from webmine.parse.encoding import decode
-from webmine.parse.results import Parsed, RawLink
+from webmine.parse.results import Parsed
 
-_URL = re.compile(
-    r"""\b(?:https?|ftp)://[^\s<>"`{}|\\^\x00-\x1f，。、（）「」“”]+""", re.IGNORECASE
-)
+_CELL_END = re.compile(r'("[^"\n]*")|[,;]')
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\ufffe\uffff]")
 _PLACEHOLDER_TITLE = re.compile(
     r"""
     \(?(untitled|unbenannt|sans\ titre|sin\ título).* | microsoft\ \w+\ -\ .*
     | (powerpoint|word)[-\ ](presentation|präsentation|document) | présentation\ powerpoint
-    | (slide|folie|diapositiv[ae]|layout|do[ck]umento?|presentation|book)\ ?1 | no\ title | unknown
+    | (slide|folie|diapositiv[ae]|layout|do[ck]umento?|presentation|book)\ ?1 | no\ title
+    | unknown(\ title)?
     # The name of the file that it was made from.
     | .*\.(docx?|dotx?|rtf|od[tpsg]|pptx?|xlsx?|pages|wpd|pub|vsdx?|indd|indb|qx[dp]|p65|pmd|fm
         |cdr|psd|eps|ps|dvi|tex|pdf|dwg|tiff?|jpe?g|png|tmp)
@@ -26,7 +25,7 @@ _PLACEHOLDER_TITLE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _PLACEHOLDER_AUTHOR = re.compile(
-    r"unknown|anonymous|admin(istrator)?|owner|((microsoft office|windows) )?user"
+    r"unknown( author)?|anonymous|admin(istrator)?|owner|((microsoft office|windows) )?user"
     r"|openpyxl|python-docx",
     re.IGNORECASE,
 )
@@ -34,15 +33,16 @@ _TITLE_CHARACTERS = 120
 _LONGEST_PLACEHOLDER = 300
 
 
-def parse_text(fetch: Fetch, title_of: Callable[[str], str] | None = None) -> Parsed:
+def parse_text(fetch: Fetch) -> Parsed:
     text, encoding, source = decode(fetch.body, fetch.content_type)
-    return Parsed(
-        title=title_of(text) if title_of else "",
-        text=tidy(text),
-        links=urls_in(text),
-        encoding=encoding,
-        encoding_source=source,
-    )
+    return Parsed(text=tidy(text), links=links_of(text), encoding=encoding, encoding_source=source)
+
+
+def parse_csv(fetch: Fetch) -> Parsed:
+    """A URL ends with its cell."""
+    parsed = parse_text(fetch)
+    parsed.links = links_of(_CELL_END.sub(lambda found: found[1] or " ", parsed.text))
+    return parsed
 
 
 def document(text: str, title: str, hrefs: list[str], *, guess_title: bool = True) -> Parsed:
@@ -53,10 +53,7 @@ def document(text: str, title: str, hrefs: list[str], *, guess_title: bool = Tru
     if guess_title and not title:
         first_line = text[: _TITLE_CHARACTERS + 1].partition("\n")[0]
         title = first_line if len(first_line) <= _TITLE_CHARACTERS else ""
-    links: list[RawLink] = [(href, "", False, "") for href in hrefs if href]
-    linked = {link[0].rstrip("/") for link in links}
-    links += [link for link in urls_in(text) if link[0].rstrip("/") not in linked]
-    return Parsed(title=title, text=text, links=links)
+    return Parsed(title=title, text=text, links=links_of(text, hrefs))
 
 
 def describe_with(parsed: Parsed, **properties: str) -> None:
@@ -71,15 +68,3 @@ def tidy(text: str) -> str:
     """Keep the lines that have text, with single spaces and no control characters."""
     lines = (" ".join(line.split()) for line in _CONTROL.sub("", text).splitlines())
     return "\n".join(filter(None, lines))
-
-
-def urls_in(text: str) -> list[RawLink]:
-    return [(_without_punctuation(url), "", False, "") for url in _URL.findall(text)]
-
-
-def _without_punctuation(url: str) -> str:
-    url = url.rstrip(".,;:!?'*")
-    for opening, closing in ("()", "[]"):
-        if url.count(closing) > url.count(opening):
-            url = url[: url.rindex(closing)].rstrip(".,;:!?")
-    return url

@@ -1,0 +1,121 @@
+"""The links of documents, and the parts that stand beside their running text."""
+
+import io
+import struct
+import zipfile
+
+import pytest
+
+from tests.parse.test_documents import hrefs, reason
+from tests.support.documents import parse, sample
+from webmine.parse.documents.ole import _records
+from webmine.parse.documents.urls import links_of
+
+A, B = "https://a.test/x", "https://b.test/y"
+
+
+def package(parts, start=None):
+    body = io.BytesIO(sample(start) if start else b"")
+    with zipfile.ZipFile(body, "a") as archive:
+        for name, text in parts.items():
+            archive.writestr(name, text)
+    return body.getvalue()
+
+
+def docx(paragraph):
+    return package({"[Content_Types].xml": "<a/>", "word/document.xml": f"<p>{paragraph}</p>"})
+
+
+@pytest.mark.parametrize(
+    "text", [f"«{A}»", f"(see ({A}))", f"{A}।", f"【{A}】", f"{A}…", f"詳細は{A}を参照", f"[{A}]"]
+)
+def test_a_url_ends_before_the_sentence_goes_on(text):
+    assert hrefs(parse(text, "text/plain; charset=utf-8")) == [A]
+
+
+def test_the_first_line_of_a_wrapped_hyperlink_is_no_link():
+    found = links_of(f"See https://a.\ntest/x, or https://a.test and {B}\n", [A])
+    assert [link[0] for link in found] == [A, "https://a.test", B]
+
+
+def test_a_url_ends_with_its_cell():
+    table = f'Ann,{A},Bonn\nBob;{B};Köln\nEve,"{A},1",Ulm'
+    assert hrefs(parse(table, "text/csv")) == [A, B, f"{A},1"]
+
+
+def test_markdowns_links():
+    source = f"[![CI]({A})]({B}) [guide](docs/a.md) [top](#top) `[no](code)` [up][1]\n\n[1]: ../b"
+    assert hrefs(parse(source, "text/markdown")) == [B, "docs/a.md", "../b", A]
+
+
+def test_an_rtf_link_loses_its_escapes():
+    source = r"""{\rtf1{\field{\*\fldinst HYPERLINK "/stra\u223\'dfe"}{\fldrslt Weg}}}"""
+    assert hrefs(parse(source, "application/rtf")) == ["/straße"]
+
+
+@pytest.mark.parametrize(
+    ("title", "shown"),
+    [("Q&A", "Q&A"), ("Caf&eacute;&nbsp;1", "Café 1"), ("a\x0bb", "ab"), ("A&lt;T>", "A<T>")],
+)
+def test_a_fault_in_a_feed_spoils_no_later_item(title, shown):
+    parsed = parse(
+        f"<rss><channel><item><title>{title}</title></item><item><link>/?p=3&amp;q=4</link>"
+        "<description>&lt;p>Hello&lt;/p></description></item></channel></rss>"
+    )
+    assert (parsed.text, hrefs(parsed)) == (f"{shown}\nHello", ["/?p=3&q=4"])
+
+
+def test_a_feeds_item_has_its_summary_and_its_permalink():
+    parsed = parse(
+        '<rss xmlns:m="http://search.yahoo.com/mrss/"><channel><item><m:content><m:credit>Ann'
+        f"</m:credit></m:content><description><![CDATA[R&D]]></description><guid>{A}</guid></item>"
+        f'<item><guid isPermaLink="false">{B}</guid></item></channel></rss>'
+    )
+    assert (parsed.text, hrefs(parsed)) == ("R&D", [A])
+
+
+@pytest.mark.parametrize(
+    "between", ["<ptab/>", "<cNvSpPr/>", "<moveFrom><t>gone</t></moveFrom><tab/>"]
+)
+def test_words_parts_stay_apart(between):
+    assert parse(docx(f"<t>left</t>{between}<t>right</t>")).text == "left right"
+
+
+def test_a_simple_field_is_a_link():
+    field = f"<fldSimple instr='HYPERLINK \"{A}\"'><t>here</t></fldSimple>"
+    assert hrefs(parse(docx(field))) == [A]
+
+
+def test_opendocuments_notes_and_comments_join_no_words():
+    content = (
+        '<d xmlns:dc="http://purl.org/dc/elements/1.1/"><body><p>tide<note><note-citation>1'
+        "</note-citation><p>Low</p></note> moon<annotation><dc:creator>Ann</dc:creator>"
+        "<dc:date>2024-01-01</dc:date><p>Full</p></annotation></p></body></d>"
+    )
+    body = package({"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": content})
+    assert parse(body).text.split() == ["tide", "Low", "moon", "Full"]
+
+
+def test_a_sheets_text_box_is_read():
+    body = package({"xl/drawings/drawing9.xml": "<p><t>Draft</t></p>"}, "sheet.xlsx")
+    assert parse(body).text.endswith("\nDraft")
+
+
+def test_a_workbook_with_a_password_is_encrypted():
+    body = sample("sheet.xls")
+    second_record = body.index(b"\x09\x08\x10\0") + 20
+    assert reason(body[:second_record] + b"\x2f\0" + body[second_record + 2 :]) == "encrypted"
+
+
+def test_slides_are_read_without_masters_and_past_a_false_container():
+    def record(kind, content, options=0):
+        return struct.pack("<HHI", options, kind, len(content)) + content
+
+    def sheet(kind, first_field, text, before=b""):
+        atom = record(kind + 1, struct.pack("<I", first_field))
+        return record(kind, atom + before + record(0x0FA8, text), 0xF)
+
+    stream = sheet(0x03F0, 1 << 31, b"notes master") + sheet(0x03EE, 2, b"title master")
+    stream += sheet(0x03EE, 1, b"slide", record(0x0428, b"\x7e" * 20, 0xF))
+    stream += sheet(0x03F0, 256, b"notes")
+    assert [text for kind, _, text in _records(stream) if kind == 0x0FA8] == [b"slide", b"notes"]
