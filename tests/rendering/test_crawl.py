@@ -80,6 +80,9 @@ def crawl():
         "/shadow": app("root = root.attachShadow({mode: 'open'});" + show("dingo")),
         "/routed": app("history.pushState(0, '', '/deep/');" + show("emu", "<a href=leaf>on</a>")),
         "/get?id=4": labelled(sample("letter.pdf"), "application/pdf"),
+        "/legacy": labelled(
+            app(show("yak", "<a href=/q?w=&#1103;>on</a>")), "text/html; charset=koi8-r"
+        ),
         "/leaves": app("location = '/arrived'"),
         "/to-private": app("location = '/private'"),
         "/to-other": app(f"location = '{other.url('/away')}'"),
@@ -98,7 +101,10 @@ def crawl():
             "/api2": labelled(f"wombat {prose(1)}", "text/plain"),
             "/app.js": labelled(show("echidna"), "text/javascript"),
             "/hop": redirect(other.url("/data")),
-            **{path: html(path) for path in ("/built", "/arrived", "/private", "/deep/leaf")},
+            **{
+                path: html(path)
+                for path in ("/built", "/arrived", "/private", "/deep/leaf", "/q?w=%D1")
+            },
         }
     )
     with Webmine(f"t{uuid4().hex[:12]}") as webmine:
@@ -133,6 +139,10 @@ def crawl():
 )
 def test_what_scripts_build_is_found(crawl, word, path):
     assert found(crawl.webmine, word) == {crawl.site.url(path)}
+
+
+def test_a_query_keeps_the_encoding_of_its_page(crawl):
+    assert [path for path in crawl.site.paths if path.startswith("/q?")] == ["/q?w=%D1"]
 
 
 def test_each_page_is_fetched_once_and_nothing_needless_at_all(crawl):

@@ -41,6 +41,10 @@ _MARKUP = """([url, limit]) => {
     for (const root of roots)
         for (const element of root.querySelectorAll('*'))
             if (element.shadowRoot) roots.push(element.shadowRoot);
+    // The result is in UTF-8, but a link's query is escaped in the page's own encoding.
+    for (const link of document.characterSet == 'UTF-8' ? [] : document.links)
+        if (/^[^#]*[?].*[^ -~]/.test(link.getAttribute('href')))
+            link.setAttribute('href', link.href);
     const top = document.documentElement;
     const markup = top?.getHTML?.({shadowRoots: roots.slice(1)}) ?? top?.innerHTML ?? '';
     // An application that rewrites its address moves the base of its links with it.
