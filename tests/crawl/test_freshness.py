@@ -186,10 +186,11 @@ def test_refresh_follows_redirects_in_one_run_with_its_cookies(webmine, serve, d
     assert exported >= {site.url("/1"), site.url("/new")}
 
 
-def test_redirects_that_alternate_do_not_keep_rounds_going(webmine, serve):
-    turns = cycle(["/a", "/b", "/c"])
+@pytest.mark.parametrize("hops", [["/a", "/b", "/c"], ["/a"], ["/b", "/a"]])
+def test_redirects_that_alternate_or_loop_do_not_keep_rounds_going(webmine, serve, hops):
+    turns, cookie = cycle(hops), {"Set-Cookie": "ok=1"} if len(hops) < 3 else {}
     site = serve({"/": html("home", "/a")})
-    site.routes |= dict.fromkeys(("/a", "/b", "/c"), lambda hit: redirect(next(turns)))
+    site.routes |= dict.fromkeys(("/a", "/b", "/c"), lambda hit: redirect(next(turns), **cookie))
     webmine.run("inject", site.url(), "--delay", 0)
     for _ in range(10):
         if not webmine.run("generate").stdout:

@@ -122,3 +122,17 @@ def test_the_routes_of_a_rendered_crawl_are_imported_as_pages(webmine, tmp_path)
         write_warc(file, fetches, {}, compress=False)
     webmine.run("import", "app.warc", "--no-index")
     assert {url: page["title"] for url, page in pages_of(webmine).items()} == titles
+
+
+def test_a_page_behind_a_cookie_check_is_imported(webmine, tmp_path):
+    url, first, later = "http://a.test/", *(datetime(2026, 1, n, tzinfo=UTC) for n in (1, 2))
+    fetches = [
+        Fetch(url, 302, first, [("Location", "/")]),
+        Fetch(url, 200, first, [("Content-Type", "text/html")], html("Home").encode()),
+        Fetch(url, 302, later, [("Location", "/")]),
+    ]
+    with (tmp_path / "gate.warc").open("wb") as file:
+        write_warc(file, fetches, {}, compress=False)
+    for _ in range(2):
+        webmine.run("import", "gate.warc", "--no-index")
+        assert list(pages_of(webmine)) == [url]

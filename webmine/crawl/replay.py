@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
+from http import HTTPStatus
 
 from webmine.crawl.visit import Steps, Visit
 from webmine.frontier.outcome import Failure, Outcome
+from webmine.frontier.redirects import REDIRECT_STATUSES, http_target
 from webmine.frontier.url_record import State, UrlRecord
 from webmine.models import Fetch
 from webmine.store.database import CrawlDb
@@ -70,8 +72,19 @@ def archived_visits(db: CrawlDb, fetches: Sequence[Fetch]) -> list[Visit]:
         for record, fetch in zip(
             records_for(db, [each.url for each in fetches]), fetches, strict=True
         )
-        if record.fetched_at is None or fetch.fetched_at - record.fetched_at >= _STORED_PRECISION
+        if _supersedes(fetch, record)
     ]
+
+
+def _supersedes(fetch: Fetch, record: UrlRecord) -> bool:
+    """A cookie check redirects a URL to itself, and serves its page in the same second."""
+    if record.fetched_at is None:
+        return True
+    later = fetch.fetched_at - record.fetched_at
+    if record.redirect_to and fetch.status == HTTPStatus.OK and record.status in REDIRECT_STATUSES:
+        return later > -_STORED_PRECISION
+    is_check = http_target(fetch.status, fetch.header("location"), fetch.url) == record.url
+    return later >= _STORED_PRECISION and not (is_check and record.stored)
 
 
 def without_repeats(fetches: Iterable[Fetch]) -> Iterator[dict[bytes, Fetch]]:

@@ -14,7 +14,7 @@ from webmine.frontier.losses import Loss, hold
 from webmine.frontier.outcome import REDIRECT, SITEMAP, Failure, parse_changes, visit_changes
 from webmine.frontier.redirects import is_loop, may_leave_loop
 from webmine.frontier.schedule import AdaptiveFetchSchedule
-from webmine.frontier.url_record import State
+from webmine.frontier.url_record import State, UrlRecord
 from webmine.models import compress
 from webmine.parse.sitemaps import read_sitemap
 from webmine.store import hosts
@@ -179,9 +179,7 @@ class VisitWriter:
                 continue
             if target.state == State.QUEUED and not target.redirect_retried:
                 continue  # Its redirect is from an earlier run.
-            hops = find_records(self._db, set(map(url_id, visit.record.via or ()))).values()
-            sets_cookie = visit.outcome.sets_cookie or any(each.sets_cookie for each in hops)
-            if not may_leave_loop(visit.record, target, location, sets_cookie):
+            if not may_leave_loop(visit.record, target, location, self._has_cookie(visit, target)):
                 changes.set(visit.record.id, {"detail": "in a loop"})
             elif target.state == State.UPDATED:
                 target.state, target.redirect_retried, target.url = State.QUEUED, True, location
@@ -190,6 +188,12 @@ class VisitWriter:
                 queued.append((target, True))
         changes.write(self._db)
         self._updater.report(queued, enqueued)
+
+    def _has_cookie(self, visit: Visit, target: UrlRecord) -> bool:
+        """Whether a hop of a loop has set one. In rounds, it is gone by the next fetch."""
+        hops = find_records(self._db, set(map(url_id, visit.record.via or ()))).values()
+        is_set = visit.outcome.sets_cookie or any(each.sets_cookie for each in (target, *hops))
+        return is_set and Steps.FETCH in visit.steps
 
     def _watch_traps(self, visits: Sequence[Visit]) -> None:
         """Count pages for hosts that nobody holds, as in a round's parse step."""

@@ -26,4 +26,4 @@ def is_loop(source: UrlRecord, target: UrlRecord) -> bool:
 def may_leave_loop(source: UrlRecord, target: UrlRecord, location: str, sets_cookie: bool) -> bool:
     """Whether one more request may give a page: it has a new cookie, or another spelling."""
     respelled = target.id == source.id and location != target.url
-    return not target.redirect_retried and (sets_cookie or target.sets_cookie or respelled)
+    return not target.redirect_retried and (sets_cookie or respelled)
