@@ -813,6 +813,7 @@ def club():
         ("4.6.2026", "fair"),
         ("June 4th", "fair"),
         ("7.11.2026", "dinner"),
+        ("race results 4 June", "race"),
         ("13.07.2026", None),
         ('"11.07.2026"', None),
         ("FF-2049", "oar"),
@@ -849,6 +850,7 @@ def test_a_date_keeps_its_year_however_it_is_typed(text):
         ("Run netstat -tupan as root.", "netstat -tupan -root", False),
         ("Run netstat -tupan as root.", '-tupan -"as root"', False),
         ("The kernel network stack.", "kernel -network", False),
+        ("cake\n-nuts\n-sugar", "cake -nuts", False),
     ],
 )
 def test_auto_takes_a_minus_for_punctuation_only_where_a_page_does(text, query, is_found):
@@ -857,15 +859,10 @@ def test_auto_takes_a_minus_for_punctuation_only_where_a_page_does(text, query, 
         assert (search(query, "auto").total, search(query).total) == (is_found, 0)
 
 
-def test_auto_puts_the_page_of_a_pasted_sentence_first():
-    sentence = "Your assets are yours to keep and you can access your accounts at any time."
-    rival = "Access to accounts takes time. Keep a list of assets. Accounts hold assets."
-    pages = [
-        page("source", f"We are a bank. {sentence} Come and see us.", title="Our service"),
-        page("rival", rival, title="Accounts and assets"),
-    ]
+def test_an_exclusion_that_leaves_a_page_holds():
+    pages = [page("cat", "The jaguar hunts."), page("help", "Type jaguar -car for cats.")]
     with indexed(pages) as config:
-        assert names(Searcher(config).search(sentence, "auto"))[0] == "source"
+        assert names(Searcher(config).search("jaguar -car", "auto")) == ["cat"]
 
 
 def test_a_stem_of_one_language_finds_no_variant_of_another():

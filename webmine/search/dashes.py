@@ -6,46 +6,39 @@ Only a page that shows it so tells it from an exclusion.
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Sequence
 
 import orjson
 import regex
 
-from webmine.search.query import MINUS, OPTION
-from webmine.search.ranking import Ranked
+from webmine.search.query import DASH, OPTION
+from webmine.search.terms import Record
 
 _OPTION_IN_TEXT = regex.compile(r"(?<![\w-])-(?![A-Z][a-z]{2})([A-Za-z])")
-DASH = regex.compile(rf'"[^"]*"(*SKIP)(*FAIL)|(?<![^\s(]){MINUS}(\w++)(?!:\S)')
-"""A minus and its word, outside quotes."""
 _WORD_BEFORE = regex.compile(r"(?r)\w+\W*\Z")
 _WORD_AFTER = regex.compile(r"\W*\w+")
-_PAGES_READ = 5
+_SPACES = regex.compile(r"[^\S\n]+")
 
 
-def shows_option(text: str, best: Sequence[Ranked]) -> bool:
-    """Tell whether the best page has one of the query's options."""
-    body = best[0].page.record.shown()[1] if best else ""
-    return not set(OPTION.findall(text)).isdisjoint(_OPTION_IN_TEXT.findall(body))
+def shows_option(page: Record, query: str) -> bool:
+    """Tell whether a page has one of the query's options."""
+    return not set(OPTION.findall(query)).isdisjoint(_OPTION_IN_TEXT.findall(page.shown()[1]))
 
 
-def shows_dashes(text: str, best: Sequence[Ranked]) -> bool:
-    """Tell whether one of the best pages has each dash of the query, beside the same word."""
-    pieces = [_with_neighbour(text, dash) for dash in DASH.finditer(text)]
-    for each in best[:_PAGES_READ] if all(pieces) else ():
-        details, body, _ = each.page.record.shown()
-        shown = _plain(f"{orjson.loads(details)['title']} {body}")
-        if all(regex.search(rf"{regex.escape(piece)}(?!\w)", shown) for piece in pieces):
-            return True
-    return False
+def shows_dashes(page: Record, query: str) -> bool:
+    """Tell whether a page has each dash of the query, beside the same word and in its line."""
+    details, body, _ = page.shown()
+    text = _plain(f"{orjson.loads(details)['title']}\n{body}")
+    pieces = (_with_neighbour(query, dash) for dash in DASH.finditer(query))
+    return all(each and regex.search(rf"{regex.escape(each)}(?!\w)", text) for each in pieces)
 
 
-def _with_neighbour(text: str, dash: regex.Match[str]) -> str:
+def _with_neighbour(query: str, dash: regex.Match[str]) -> str:
     """Return a dash's word with the one before it, or else after it. Alone, it gives ""."""
-    if before := _WORD_BEFORE.search(text, endpos=dash.start()):
+    if before := _WORD_BEFORE.search(query, endpos=dash.start()):
         return _plain(before[0] + dash[0])
-    after = _WORD_AFTER.match(text, dash.end())
+    after = _WORD_AFTER.match(query, dash.end())
     return _plain(dash[0] + after[0]) if after else ""
 
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return _SPACES.sub(" ", unicodedata.normalize("NFC", text).casefold())

@@ -31,8 +31,8 @@ _FORMS = [
 _ORDINALS = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}
 
 
-def has_date(text: str) -> bool:
-    return any(form.search(text) for form in _FORMS)
+def is_date(hyphenated: str) -> bool:
+    return any(form.fullmatch(hyphenated.replace("-", " ").rstrip("?.,")) for form in _FORMS)
 
 
 def with_other_dates(text: str, query: Query, languages: Collection[str]) -> Iterator[str]:

@@ -139,7 +139,7 @@ def looked_up(snapshot: Snapshot, key: str, kind: str) -> list[str]:
 
 
 def _in_languages(values: list[str], languages: set[str]) -> Iterator[str]:
-    """A stem stands only for the words of its own language: Polish makes "ke" of "key"."""
+    """Yield the values whose language gives that stem: only Polish makes "ke" of "key"."""
     return (each for each in values if each.rpartition("/")[2] in languages)
 
 

@@ -25,11 +25,11 @@ MAX_SLOP = 1000
 _TEXT_FIELDS = {"title": Field.TITLE, "url": Field.URL, "anchor": Field.ANCHOR}
 FIELD_NAMES = frozenset({*_TEXT_FIELDS, "site", "lang", "type", "date"})
 
-MINUS = "[-－−–—‐‑]"
+_MINUS = "[-－−–—‐‑]"
 _QUOTES = '"“”„«»＂「」'
 _TOKEN = re.compile(
     rf"""(?P<close>\))
-    | (?:(?<![^\s(])(?P<minus>{MINUS})(?!-)|\+)?
+    | (?:(?<![^\s(])(?P<minus>{_MINUS})(?!-)|\+)?
       (?:(?P<name>[^\W\d][\w-]{{0,49}}):(?=[^\s):]))?
       (?: (?P<open>\()
         | [{_QUOTES}] (?P<quoted>[^{_QUOTES}]*) (?:[{_QUOTES}](?:~(?P<slop>[0-9]{{1,9}}))?)?
@@ -40,10 +40,14 @@ OPTION = regex.compile(
     r"""(?:"[^"]*"|\([^()]*\))(*SKIP)(*FAIL)|(?<=[\w+#]\s+)-([A-Za-z])(?=[?,.!]*(?!\S))"""
 )
 """A minus before one letter, after a word: an exclusion that may be meant as a command's option."""
+DASH = regex.compile(
+    rf"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}](*SKIP)(*FAIL)|(?<![^\s(]){_MINUS}(\w++)(?!:\S)"
+)
+"""A minus before any word: an exclusion that may be the punctuation of pasted text."""
 _APOSTROPHES = frozenset("'’‘´`")
 _SCHEME = re.compile(r"(?:https?|ftp|file)://", re.IGNORECASE)
-# A URL may lack its scheme. "ASP.NET/C#" is none.
-_ADDRESS = re.compile(rf"(?i:{_SCHEME.pattern})|(?=[a-z0-9-]+\.[a-z0-9.:-]+/(?!.*#\W*$))")
+# A URL may lack its scheme. "asp.net/c#" is none.
+_ADDRESS = re.compile(rf"(?i:{_SCHEME.pattern})|(?=[a-z0-9-]+\.[a-z0-9.:-]+/(?!.*\b\w#))")
 
 
 @dataclass(frozen=True, slots=True)

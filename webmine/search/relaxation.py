@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 
 import regex
 
+from webmine.search.dates import is_date
 from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, required_parts, words_of
 from webmine.search.terms import Field
 from webmine.search.words import is_unspaced
@@ -107,7 +108,7 @@ def _apart(part: Node, stop_words: Collection[str], *, compounds: bool) -> list[
     """The small word of "l'urbanisme" goes, and that of "T-shirt" only with *compounds*."""
     if not isinstance(part, Phrase) or is_unspaced(part.words[0]):
         return [part]
-    is_number = "".join(part.words).removeprefix("v").isdigit()
+    is_number = "".join(part.words).removeprefix("v").isdigit() or is_date(part.written)
     words: list[Node] = [Word(word) for word in part.words if word not in stop_words]
     is_compound = len(words) == 1 and len(part.words) == 2 and not part.has_apostrophe
     return [part] if is_number or (is_compound and not compounds) or not words else words

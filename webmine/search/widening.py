@@ -1,6 +1,7 @@
 """``--match auto``: searches for what a visitor typed, and widens a weak result step by step.
 
-Only plain words are loosened. Quotes, exclusions and fields keep their meaning.
+Only plain words are loosened. Quotes and fields keep their meaning, and so does an exclusion,
+unless its minus is an option or a dash.
 """
 
 from __future__ import annotations
@@ -11,13 +12,22 @@ from typing import NamedTuple
 
 import regex
 
-from webmine.search.dashes import DASH, shows_dashes, shows_option
-from webmine.search.dates import has_date, with_other_dates
-from webmine.search.engine import Run
+from webmine.search.dashes import shows_dashes, shows_option
+from webmine.search.dates import with_other_dates
 from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
 from webmine.search.members import members_apart
 from webmine.search.numbers import has_number
-from webmine.search.query import OPTION, And, Node, Not, Query, Word, parse_query, required_parts
+from webmine.search.query import (
+    DASH,
+    OPTION,
+    And,
+    Node,
+    Not,
+    Query,
+    Word,
+    parse_query,
+    required_parts,
+)
 from webmine.search.ranking import Ranking
 from webmine.search.relaxation import is_loose, relaxations, without_endings, without_stop_words
 from webmine.search.results import Note
@@ -40,9 +50,9 @@ from webmine.search.spelling import (
     two_words,
     word_counts,
 )
-from webmine.search.terms import WORD_COLUMNS, Field
+from webmine.search.terms import Field, Record
 from webmine.search.variants import SHORTEST_PART
-from webmine.search.words import STOP_WORDS, fold, is_unspaced, stop_words
+from webmine.search.words import STOP_WORDS, fold, stop_words
 
 # A result's strength is its best page's score for each unit of idf. A page that mentions each
 # word once has about 1, and one that is about them, in its title too, has 3 or more.
@@ -53,7 +63,6 @@ _CLEARLY_BETTER = 1.4
 _FAR_BETTER = 2
 _SPELLINGS_TRIED = 3
 _MOST_WORDS_CHANGED = 8
-_SHORTEST_QUOTATION = 8
 _EACH_EDIT = 0.75
 # A shorter word is as likely to be another word as a slip: "score", "core".
 _LETTERS_AN_EDIT = 5
@@ -94,13 +103,10 @@ class _Trial(NamedTuple):
 def widen(
     text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking], *, respell: bool = True
 ) -> Widened:
-    for minus, is_shown, note in ((OPTION, shows_option, _OPTIONS), (DASH, shows_dashes, _DASHES)):
-        if (plain := minus.sub(r"\1", text)) != text:
-            widened = widen(plain, snapshot, rank, respell=respell)
-            if is_shown(text, rank(widened.root).first_round):
-                return widened._replace(notes=[note, *widened.notes])
-    if _is_quotation(text, snapshot):
-        return Widened(text, parse_query(text, snapshot.own_fields).root, [])
+    for plain, is_shown, note in _without_minus(text, snapshot, rank):
+        widened = widen(plain, snapshot, rank, respell=respell)
+        if any(is_shown(each.page.record, text) for each in rank(widened.root).first_round[:1]):
+            return widened._replace(notes=[note, *widened.notes])
     widener = _Widener(text, snapshot, rank)
     best = literal = widener.trial(text)
     if respell and best.strength < _GOOD:
@@ -117,8 +123,8 @@ def widen(
     if not best.strength and (rest := widener.without_contact(best)).strength >= _GOOD:
         return Widened(best.text, rest.root, [*notes, _NO_PAGE])
     root = best.root
-    # A page with some of a phone number's groups has another number. So it is with a date.
-    if best.strength < _GOOD and not (best.strength and (has_number(text) or has_date(text))):
+    # A page with some of a phone number's groups has another number.
+    if best.strength < _GOOD and not (best.strength and has_number(text)):
         root, said = _relaxed(root, snapshot, rank)
         notes += (each for each in said if each not in notes)
     if best.text != text and not rank(root).first_round:
@@ -126,12 +132,15 @@ def widen(
     return Widened(best.text, root, notes)
 
 
-def _is_quotation(text: str, snapshot: Snapshot) -> bool:
-    """Tell whether it is a sentence that a page has word for word. Its small words then count."""
-    spans = parse_query(text, snapshot.own_fields).loose_words
-    words = tuple(fold(text[slice(*span)]) for span in spans)
-    is_long = sum(not is_unspaced(word) for word in words) >= _SHORTEST_QUOTATION
-    return is_long and snapshot.doc_freq(Run(WORD_COLUMNS[Field.BODY], words)) > 0
+def _without_minus(
+    text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking]
+) -> Iterator[tuple[str, Callable[[Record, str], bool], Note]]:
+    """Yield each other reading of the query's minus signs, and the test for the best page."""
+    if OPTION.search(text):
+        yield OPTION.sub(r"\1", text), shows_option, _OPTIONS
+    # An exclusion that leaves any page is taken at its word.
+    if DASH.search(text) and not rank(parse_query(text, snapshot.own_fields).root).first_round:
+        yield DASH.sub(r"\1", text), shows_dashes, _DASHES
 
 
 def _relaxed(
