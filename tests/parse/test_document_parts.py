@@ -33,18 +33,25 @@ def test_a_url_ends_before_the_sentence_goes_on(text):
     assert hrefs(parse(text, "text/plain; charset=utf-8")) == [A]
 
 
+@pytest.mark.parametrize("url", [f"{A}/(S(lit3))/a.aspx", f"{A}?q=ひらがな&x[]=1", f"{A}/東京の川"])
+def test_a_url_keeps_its_brackets_and_its_kana(url):
+    assert hrefs(parse(f"See {url}.", "text/plain; charset=utf-8")) == [url]
+
+
 def test_the_first_line_of_a_wrapped_hyperlink_is_no_link():
     found = links_of(f"See https://a.\ntest/x, or https://a.test and {B}\n", [A])
     assert [link[0] for link in found] == [A, "https://a.test", B]
 
 
 def test_a_url_ends_with_its_cell():
-    table = f'Ann,{A},Bonn\nBob;{B};Köln\nEve,"{A},1",Ulm'
-    assert hrefs(parse(table, "text/csv")) == [A, B, f"{A},1"]
+    table = f'Ann,{A},Bonn\nBob,{B};2,Köln\nEve,"{A},1",Ulm'
+    assert hrefs(parse(table, "text/csv")) == [A, f"{B};2", f"{A},1"]
+    assert hrefs(parse(f"Ann;{A},1;Bonn", "text/csv")) == [f"{A},1"]
 
 
 def test_markdowns_links():
-    source = f"[![CI]({A})]({B}) [guide](docs/a.md) [top](#top) `[no](code)` [up][1]\n\n[1]: ../b"
+    source = f"[![CI]({A})]({B}) [guide](docs/a.md) [top](#top) [t]({{{{base}}}}/t)"
+    source += " `[no](code)` [up][1]\n\n[1]: ../b"
     assert hrefs(parse(source, "text/markdown")) == [B, "docs/a.md", "../b", A]
 
 
@@ -55,7 +62,13 @@ def test_an_rtf_link_loses_its_escapes():
 
 @pytest.mark.parametrize(
     ("title", "shown"),
-    [("Q&A", "Q&A"), ("Caf&eacute;&nbsp;1", "Café 1"), ("a\x0bb", "ab"), ("A&lt;T>", "A<T>")],
+    [
+        ("Q&A", "Q&A"),
+        ("Caf&eacute;&nbsp;1", "Café 1"),
+        ("a\x0bb", "ab"),
+        ("A&lt;T>", "A<T>"),
+        ("A &lt;a href='/'>cut", "A cut"),
+    ],
 )
 def test_a_fault_in_a_feed_spoils_no_later_item(title, shown):
     parsed = parse(

@@ -119,6 +119,7 @@ def test_xml_does_not_expand_entities(tmp_path):
         ("<p>Hello", None, "page", "text/html"),
         ("<br><b>Warning</b>", "charset=utf-8", "a.php", "text/html"),
         ("<p>Hello", "text/html charset=utf-8", "page", "text/html"),
+        ("# Hello", "charset=utf-8;text/markdown", "page", "text/markdown"),
         ("<p> starts a paragraph", "text/plain", "a", "text/plain"),
         ("Hello", "TEXT/HTML; charset=utf-8", "a.txt", "text/html"),
         ("# Hello", "application/octet-stream", "A.MD", "text/markdown"),

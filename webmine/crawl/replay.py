@@ -77,7 +77,7 @@ def archived_visits(db: CrawlDb, fetches: Sequence[Fetch]) -> list[Visit]:
 
 
 def _supersedes(fetch: Fetch, record: UrlRecord) -> bool:
-    """A cookie check redirects a URL to itself, and serves its page in the same second."""
+    """Tell whether it is newer. At a cookie check, the page wins over the redirect to itself."""
     if record.fetched_at is None:
         return True
     later = fetch.fetched_at - record.fetched_at

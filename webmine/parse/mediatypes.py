@@ -78,7 +78,7 @@ _BINARY_FORMATS = (
     _OFFICE,
 )
 _SNIFFED_BYTES = 2048
-_TYPE = re.compile(r"\s*([^\s;,/]+/[^\s;,]+)")
+_TYPE = re.compile(r"(?:^|;)\s*([^\s;,/=]+/[^\s;,]+)")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _FIRST_TAG = re.compile(
     r"(?>\s|<\?.*?>|<!--.*?-->|<!doctype\s+(?!html)[^>]*>)*+<(?:!doctype\s+|[\w-]+:)?([\w-]+)",
@@ -88,6 +88,11 @@ _FIRST_TAG = re.compile(
 
 def media_type(fetch: Fetch) -> str:
     return _decide(fetch.body, fetch.content_type, file_name(fetch))
+
+
+def stated_type(header: str) -> str:
+    """Return the first well-formed type in a Content-Type, or ""."""
+    return found[1].lower() if (found := _TYPE.search(header)) else ""
 
 
 def file_name(fetch: Fetch) -> str:
@@ -113,7 +118,7 @@ def is_html(body: bytes, header: str, url: str) -> bool:
 
 
 def _decide(body: bytes, header: str, name: str) -> str:
-    claimed = found[1].lower() if (found := _TYPE.match(header)) else ""
+    claimed = stated_type(header)
     signed = _by_signature(body)
     if signed and signed not in ("application/zip", OLE):
         return signed

@@ -105,7 +105,7 @@ class PageProcessor:
         base = self._links.base_of(parsed, fetch.url)
         target = self._links.url_of(parsed.redirect, base)
         # An empty page that reloads itself waits for its cookie to come back.
-        is_cookie_check = target and not parsed.full_text and fetch.header("set-cookie") is not None
+        is_cookie_check = not (parsed.full_text or parsed.title) and fetch.header("set-cookie")
         # A page that also links elsewhere, such as a choice of languages, is more than a stub.
         if (
             target

@@ -14,6 +14,7 @@ from xxhash import xxh3_128_digest
 from webmine.models import Fetch
 from webmine.parse.results import Parsed
 from webmine.parse.url_facts import facts_of_url
+from webmine.parse.xhtml import is_xhtml
 
 MAX_BYTES = 64 * 1024**2
 REPEATS_NEEDED = 10
@@ -33,7 +34,7 @@ class RecentBodies:
     @staticmethod
     def key(fetch: Fetch) -> Hashable:
         """Return all that the parser's result depends on, but for a licence's relative link."""
-        served = fetch.content_type, fetch.rendered, fetch.fetched_at.date()
+        served = fetch.content_type, is_xhtml(fetch), fetch.rendered, fetch.fetched_at.date()
         return xxh3_128_digest(fetch.body), served, facts_of_url(fetch.url)
 
     def get(self, key: Hashable) -> Parsed | None:

@@ -7,6 +7,7 @@ import re
 
 from webmine.models import Fetch
 from webmine.parse.encoding import Decoded, decode
+from webmine.parse.mediatypes import HTML, stated_type
 
 _VOID = "area|base|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr"
 _ATTRIBUTES = r"""(?:\s++[^\s<>=]++\s*+=\s*+(?:"[^<"]*+"|'[^<']*+'))*+\s*+"""
@@ -20,9 +21,9 @@ _DECLARATIONS = re.compile(r"\A((?>\s|<\?.*?>|<!--.*?-->)*+<!DOCTYPE[^<>\[]*+)\[
 
 
 def is_xhtml(fetch: Fetch) -> bool:
-    """Tell whether a page is served as XML, or is named so."""
-    kind = fetch.content_type.partition(";")[0].strip().lower()
-    return kind.endswith("xml") or fetch.url.endswith(".xhtml")
+    """Tell whether a page is served as XML, or is named so and not served as HTML."""
+    kind = stated_type(fetch.content_type)
+    return kind.endswith("xml") or (kind != HTML and fetch.url.endswith(".xhtml"))
 
 
 def decode_page(fetch: Fetch) -> Decoded:

@@ -11,7 +11,6 @@ from markdown_it.token import Token
 from webmine.models import Fetch
 from webmine.parse.documents.text import parse_text, tidy
 from webmine.parse.documents.urls import links_of
-from webmine.parse.encoding import decode
 from webmine.parse.results import Parsed
 from webmine.parse.tree import build_tree
 from webmine.parse.walk import read_blocks
@@ -23,14 +22,12 @@ _COMMENT = re.compile(r"<!--(?:(?!-->).)*-->\s*", re.DOTALL)
 _DUNDER = re.compile(r"__[a-z_]+__")
 _MAX_FRONT_MATTER = 50_000
 _MAX_OPENING = 3000
-_MAX_LINKED = 500_000
+_MAX_LINKED = 200_000
 _PARSER = MarkdownIt()
 
 
 def parse_markdown(fetch: Fetch) -> Parsed:
-    source, parsed = decode(fetch.body, fetch.content_type).text, parse_text(fetch)
-    parsed.title, parsed.links = _title(source), links_of(source, _hrefs(source))
-    return parsed
+    return parse_text(fetch, _title, lambda source: links_of(source, _hrefs(source)))
 
 
 def _hrefs(source: str) -> Iterator[str]:
@@ -38,7 +35,8 @@ def _hrefs(source: str) -> Iterator[str]:
         hrefs = (
             str(each.attrs["href"]) for each in block.children or () if each.type == "link_open"
         )
-        yield from (href for href in hrefs if not href.startswith("#"))
+        # A brace belongs to a template, as in {{site.baseurl}}.
+        yield from (href for href in hrefs if not href.startswith("#") and "%7B" not in href)
 
 
 def _title(source: str) -> str:

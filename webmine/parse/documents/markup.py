@@ -23,7 +23,7 @@ _AMPERSAND = re.compile(
     r"(?P<cdata><!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#x?[0-9a-fA-F]++;)(?P<name>[\w.-]++;)?", re.DOTALL
 )
 # Unlike the "Option<String>" of a plain title.
-_MARKUP = re.compile(r"</|<(?:br|p|img|hr|div|li)\b", re.IGNORECASE)
+_MARKUP = re.compile(r"</|<!--|<(?:b|i|br|p|hr|div|li)\b|<\w+\s+[\w-]+=", re.IGNORECASE)
 _ATTACHMENT = "{http://search.yahoo.com/mrss/}content"
 _HREFS = ("href", "{http://www.w3.org/1999/xlink}href")
 _SUMMARIES = ("encoded", "content", "description", "summary", "subtitle")
@@ -38,6 +38,7 @@ def parse_xml(fetch: Fetch) -> Parsed:
     root = etree.fromstring(text.lstrip().encode(), parser)
     if root is None:
         raise ParseError("broken", "no XML element")
+    etree.strip_tags(root, etree.Entity)
     is_feed = local_name(root) in ("rss", "feed") or root.find("{*}channel") is not None
     parsed = _read_feed(root) if is_feed else _read_any(root)
     parsed.encoding, parsed.encoding_source = encoding, source
@@ -45,9 +46,9 @@ def parse_xml(fetch: Fetch) -> Parsed:
 
 
 def _as_numbers(found: re.Match[str]) -> str:
-    """After the first fault in a file, libxml2 drops each named entity, even "&amp;"."""
+    """Write an entity of HTML's as numbers. After a file's first fault, libxml2 drops names."""
     characters = html5.get(found["name"], "") if found["name"] else "&"
-    return found["cdata"] or "".join(f"&#{ord(each)};" for each in characters)
+    return found["cdata"] or "".join(f"&#{ord(each)};" for each in characters) or found[0]
 
 
 def local_name(element: etree._Element) -> str:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from webmine.models import Fetch
 from webmine.parse.documents.urls import links_of
 from webmine.parse.encoding import decode
-from webmine.parse.results import Parsed
+from webmine.parse.results import Parsed, RawLink
 
-_CELL_END = re.compile(r'("[^"\n]*")|[,;]')
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\ufffe\uffff]")
 _PLACEHOLDER_TITLE = re.compile(
     r"""
@@ -33,16 +33,29 @@ _TITLE_CHARACTERS = 120
 _LONGEST_PLACEHOLDER = 300
 
 
-def parse_text(fetch: Fetch) -> Parsed:
+def parse_text(
+    fetch: Fetch,
+    title_of: Callable[[str], str] | None = None,
+    links_in: Callable[[str], list[RawLink]] = links_of,
+) -> Parsed:
     text, encoding, source = decode(fetch.body, fetch.content_type)
-    return Parsed(text=tidy(text), links=links_of(text), encoding=encoding, encoding_source=source)
+    return Parsed(
+        title=title_of(text) if title_of else "",
+        text=tidy(text),
+        links=links_in(text),
+        encoding=encoding,
+        encoding_source=source,
+    )
 
 
 def parse_csv(fetch: Fetch) -> Parsed:
-    """A URL ends with its cell."""
-    parsed = parse_text(fetch)
-    parsed.links = links_of(_CELL_END.sub(lambda found: found[1] or " ", parsed.text))
-    return parsed
+    """Read it as text, in which a URL ends with its cell."""
+    return parse_text(fetch, links_in=lambda text: links_of(_with_cells_apart(text)))
+
+
+def _with_cells_apart(table: str) -> str:
+    delimiter = max("\t;,", key=table.lstrip().partition("\n")[0].count)
+    return re.sub(rf'("[^"\n]*")|{delimiter}', lambda found: found[1] or " ", table)
 
 
 def document(text: str, title: str, hrefs: list[str], *, guess_title: bool = True) -> Parsed:

@@ -10,12 +10,13 @@ from webmine.parse.results import RawLink
 
 _CHARACTER = r"""[^\s<>"`{}|\\^()\[\]\x00-\x1f，。、；：！？（）「」『』【】《》“”‘’«»…।،؛؟]"""
 # A bracket belongs to it only with its partner.
+_PAIR = rf"\((?:{_CHARACTER}|\({_CHARACTER}*+\))*+\)|\[{_CHARACTER}*+\]"
 _URL = re.compile(
-    rf"(?<![a-z0-9])(?:https?|ftp)://(?:{_CHARACTER}|\({_CHARACTER}*+\)|\[{_CHARACTER}*+\])++",
+    rf"(?<![a-z0-9])(?:https?|ftp)://(?:{_CHARACTER}|{_PAIR})++",
     re.IGNORECASE,
 )
 # Japanese goes on without a space.
-_PARTICLE = re.compile(r"(?<=[!-.0-~])[ぁ-ん]")
+_PARTICLE = re.compile(r"(?<=[A-Za-z0-9])[ぁ-ん]")
 
 
 def links_of(text: str, hrefs: Iterable[str] = ()) -> list[RawLink]:
