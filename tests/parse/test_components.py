@@ -28,6 +28,7 @@ def in_main(markup, scripts=""):
         "<div class='field field--label-hidden'>{}",
         "<div id=legal-advice><p>{}",
         "<div class=next-steps><p>{}",
+        "<div class='dt-container dt-empty-footer'><div>{}",
         "<div class=hidden-xs><p>{}",
         "<div class='hidden p-2 md:block'><p>{}",
     ],

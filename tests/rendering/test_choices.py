@@ -16,12 +16,14 @@ SCRIPT = "<script src=app.js></script>"
         (f"<nav>{prose(1, 999)}</nav><BODY onLoad=start()>", True),
         (f"<p>{prose(1)}</p><div id='root'>Loading…</div>{SCRIPT}", True),
         (f"<p>{prose(1)}</p><app-root></app-root>{SCRIPT}", True),
+        (f"<head></head><header>{prose(1)}</header><main></main>{SCRIPT}", True),
+        (f"<p>{prose(1)}</p><div hx-get=/rows hx-trigger='load'></div>{SCRIPT}", True),
         (f"<div id=root><p>{prose(1)}</p></div>{SCRIPT}", False),
         (f"<p>{prose(1, 999)}</p><div id=app></div>{SCRIPT}", False),
         ("<div id=root></div>", False),
         ('<p>Short<script type="application/ld+json">{}</script>', False),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_what_looks_script_built(markup, expected):
     assert looks_script_built(markup.encode()) is expected

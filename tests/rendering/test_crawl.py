@@ -26,6 +26,17 @@ except UsageError:
     pytest.skip("Chromium is not installed", allow_module_level=True)
 
 
+MENU = "<nav>Home Products Pricing About us Contact Careers Support Blog</nav>"
+PRELOADS = (
+    "<link rel=preload as=fetch crossorigin href=/preloaded><link rel=prefetch href=/later.js>"
+    "<link rel=icon href=/icon.svg>"
+)
+TOKENS = (
+    "{'X-Sent': document.cookie.match(/csrftoken=(.)/)[1] + document.cookie.match(/TOKEN=(.)/)[1]"
+    " + r.headers.get('X-Token')}"
+)
+
+
 def app(script, markup=""):
     return f"<!doctype html><title>App</title><div id=root></div>{markup}<script>{script}</script>"
 
@@ -34,6 +45,10 @@ def show(word, more=""):
     """The word is nowhere in the markup, only in the page that the script builds."""
     text = json.dumps(f"<p>{word} {prose(word, 20)}</p>{more}"[::-1])
     return f"root.innerHTML = [...{text}].reverse().join('');"
+
+
+def fill(path, headers="{}"):
+    return f"fetch('{path}', {{headers: {headers}}}).then(r => r.text()).then(t => root.append(t))"
 
 
 def labelled(body, content_type):
@@ -66,6 +81,7 @@ def alive(process):
 def crawl():
     other = Site({"/data": labelled("secret", "text/plain")})
     flaky = iter([Reply("", 503), labelled(f"galah {prose(2)}", "text/plain")])
+    flaky2 = iter([Reply("", 503), labelled(f"quoll {prose(5)}", "text/plain")])
     heavy = (
         "<img src=/i.png><video src=/v.mp4 autoplay></video><link rel=stylesheet href=/s.css>"
         "<style>@font-face {font-family: f; src: url(/f.woff)} * {font-family: f}</style>"
@@ -83,6 +99,14 @@ def crawl():
         "/legacy": labelled(
             app(show("yak", "<a href=/q?w=&#1103;>on</a>")), "text/html; charset=koi8-r"
         ),
+        "/menu/timer": app(f"setTimeout(() => {{ {show('possum')} }}, 800)", MENU),
+        "/menu/outage": app(fill("/flaky2"), MENU),
+        "/preload": PRELOADS + app(fill("/preloaded")),
+        "/token": app(f"fetch('/issue').then(r => {fill('/guarded', TOKENS)})"),
+        "/slot": app(
+            "root.innerHTML = 'Ann'; root.attachShadow({mode: 'open'}).innerHTML = "
+            "'By <slot>' + 'nobody'.toUpperCase() + '</slot>'"
+        ),
         "/leaves": app("location = '/arrived'"),
         "/to-private": app("location = '/private'"),
         "/to-other": app(f"location = '{other.url('/away')}'"),
@@ -94,9 +118,13 @@ def crawl():
     site = Site(
         routes
         | {
-            "/": html("Home", *routes),
+            "/": Reply(html("Home", *routes), headers={"Set-Cookie": "csrftoken=a"}),
             "/robots.txt": labelled("User-agent: *\nDisallow: /private", "text/plain"),
             "/flaky": lambda hit: next(flaky),
+            "/flaky2": lambda hit: next(flaky2),
+            "/preloaded": labelled(f"potoroo {prose(3)}", "text/plain"),
+            "/issue": Reply("", headers={"Set-Cookie": "XSRF-TOKEN=b", "X-Token": "c"}),
+            "/guarded": lambda hit: f"wallaby {prose(4)}" * (hit.headers["X-Sent"] == "abc"),
             "/api": redirect("/api2"),
             "/api2": labelled(f"wombat {prose(1)}", "text/plain"),
             "/app.js": labelled(show("echidna"), "text/javascript"),
@@ -133,6 +161,10 @@ def crawl():
         ("echidna", "/module"),
         ("bilby", "/timer"),
         ("dingo", "/shadow"),
+        ("possum", "/menu/timer"),
+        ("quoll", "/menu/outage"),
+        ("potoroo", "/preload"),
+        ("wallaby", "/token"),
         ("quokka", "/get?id=4"),
         *((prose(path, 1), path) for path in ("/built", "/arrived", "/deep/leaf")),
     ],
@@ -141,15 +173,26 @@ def test_what_scripts_build_is_found(crawl, word, path):
     assert found(crawl.webmine, word) == {crawl.site.url(path)}
 
 
+def test_a_filled_slot_hides_its_own_text(crawl):
+    text = pages_of(crawl.webmine)[crawl.site.url("/slot")]["full_text"]
+    assert text.split() == ["By", "Ann"]
+
+
 def test_a_query_keeps_the_encoding_of_its_page(crawl):
     assert [path for path in crawl.site.paths if path.startswith("/q?")] == ["/q?w=%D1"]
 
 
 def test_each_page_is_fetched_once_and_nothing_needless_at_all(crawl):
     paths = crawl.site.paths
-    assert {path for path in paths if paths.count(path) > 1} == {"/outage", "/flaky"}
+    assert {path for path in paths if paths.count(path) > 1} == {
+        "/outage",
+        "/flaky",
+        "/menu/outage",
+        "/flaky2",
+    }
     unwanted = {"/tracker.js", "/i.png", "/v.mp4", "/f.woff", "/s.css", "/popup", "/socket"}
     assert unwanted.isdisjoint(paths)
+    assert {"/later.js", "/icon.svg"}.isdisjoint(paths)
     assert all(hit.headers["User-Agent"].startswith("webmine") for hit in crawl.site.log)
 
 

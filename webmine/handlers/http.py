@@ -114,6 +114,10 @@ class HttpHandler:
             failure = FetchError("timeout", f"not done after {seconds:g} s", retry=True)
         raise for_scrapy(failure)
 
+    def cookie_header(self, url: str) -> str:
+        """Return the cookies that a request for *url* would get from the jars."""
+        return self._cookies.header(_verbatim(url), {}, {}) if self._cookies else ""
+
     async def close(self) -> None:
         while self._sessions:
             await self._sessions.popitem()[1].close()

@@ -75,7 +75,7 @@ _WORD = re.compile(r"^[<@][a-z][a-z0-9]*|[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _NO_NAME = re.compile(
     r"(?:has|with|without|no|is|not|show|tag|category|format|overflow|text|bg)[-_]|.*[:\[]"
     r"|(?:content|layout|template).*sidebar|anchor(?:With|Target)|wy-(?:nav-content|\w+-for-nav)"
-    r"|.*tabs[-_]+pane|field-+label-"
+    r"|.*tabs[-_]+pane|field-+label-|dt-empty-"
 )
 # What wikis, manuals and highlighters print around a page's text, inside its <main>.
 _SMALL_PRINT = re.compile(

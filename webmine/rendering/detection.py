@@ -12,12 +12,12 @@ _APPLICATION = re.compile(
     rb"""<(?:div|main)\s[^<>]{0,200}?\bid=["']?(?:root|app|__next|__nuxt|main|content)(?![\w-])
       [^<>]{0,200}>\s*+(?:loading[^<]{0,20})?</(?:div|main)
     |<app-root[^<>]{0,200}>[^<]{0,40}</
-    |<[^<>]{0,200}\s(?:ng-app|v-cloak)\b""",
+    |<[^<>]{0,200}\s(?:ng-app|v-cloak|hx-trigger=["']?load)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _TOKEN = re.compile(
     rb"<!--.*?(?:-->|\Z)"
-    rb"|<(script|style|noscript|template|title|svg|nav|footer)\b.*?(?:</\1|\Z)[^<>]*+>?"
+    rb"|<(script|style|noscript|template|title|svg|nav|header|footer)\b.*?(?:</\1|\Z)[^<>]*+>?"
     rb"|<[^<>]*+>?\s*+|([^<]++)",
     re.IGNORECASE | re.DOTALL,
 )

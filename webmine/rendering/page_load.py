@@ -18,9 +18,11 @@ from webmine.errors import FetchError
 from webmine.handlers.headers import user_agent
 from webmine.handlers.logins import UNAUTHORIZED
 from webmine.parse.encoding import decode
+from webmine.rendering import scripts
 from webmine.rendering.browser import Browser, Tab
 from webmine.rendering.resources import ResourceFetcher
-from webmine.urls.normalize import origin_of, resolve
+from webmine.urls.domains import hostname_of, registered_domain
+from webmine.urls.normalize import host_of, origin_of, resolve
 
 MAX_REQUESTS = 300
 _OPENING_SECONDS = 60
@@ -30,28 +32,11 @@ _QUIET_POLLS = 3
 _QUIET_POLLS_WHEN_EMPTY = 20
 _EMPTY_CHARACTERS = 30
 _ALLOW_ORIGIN = "access-control-allow-origin"
+_FOR_SCRIPTS = ("content-type", "content-range", "link", "access-control-", "x-", "hx-")
 _NOT_FORWARDED = ("user-agent", "accept-encoding", "content-length", "host", "sec-")
 # The markup's validators say nothing of the data that its scripts load.
 _STALE_HEADERS = ("ETag", "Last-Modified", "Content-Length")
 _SHADOW_ROOT = re.compile(r"<template shadowrootmode=[^<>]*>")
-
-_TEXT_SIZE = "document.readyState == 'complete' ? document.body?.innerText.length ?? 0 : -1"
-_MARKUP = """([url, limit]) => {
-    const roots = [document];
-    for (const root of roots)
-        for (const element of root.querySelectorAll('*'))
-            if (element.shadowRoot) roots.push(element.shadowRoot);
-    // The result is in UTF-8, but a link's query is escaped in the page's own encoding.
-    for (const link of document.characterSet == 'UTF-8' ? [] : document.links)
-        if (/^[^#]*[?].*[^ -~]/.test(link.getAttribute('href')))
-            link.setAttribute('href', link.href);
-    const top = document.documentElement;
-    const markup = top?.getHTML?.({shadowRoots: roots.slice(1)}) ?? top?.innerHTML ?? '';
-    // An application that rewrites its address moves the base of its links with it.
-    const base = document.baseURI.split('#')[0].replaceAll('&', '&amp;');
-    const moved = document.URL.split('#')[0] != url;
-    return ((moved ? `<base href="${base}">` : '') + markup).slice(0, limit || undefined);
-}"""
 
 
 class PageLoad:
@@ -125,16 +110,16 @@ class PageLoad:
         quiet, last = 0, None
         while not self._destination and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
-            size = await page.evaluate(_TEXT_SIZE)
+            size, in_menus = await page.evaluate(scripts.TEXT_SIZES)
             state = (size, self._requests)
             quiet = quiet + 1 if state == last and size >= 0 and not self._loads else 0
             last = state
-            self._is_empty = size <= _EMPTY_CHARACTERS
+            self._is_empty = size - in_menus <= _EMPTY_CHARACTERS
             if quiet >= (_QUIET_POLLS_WHEN_EMPTY if self._is_empty else _QUIET_POLLS):
                 break
         if not self._destination:
             limit = self._settings["DOWNLOAD_MAXSIZE"]
-            self._markup = await page.evaluate(_MARKUP, [self._document, limit])
+            self._markup = await page.evaluate(scripts.MARKUP, [self._document, limit])
         raise _PageRead
 
     def _response(self) -> Response:
@@ -162,6 +147,9 @@ class PageLoad:
         request = route.request
         kind = request.resource_type
         is_data = kind in ("xhr", "fetch") and request.method in ("GET", "HEAD", "POST")
+        # Preloaded data and a worker's imports have no type. Nor have icons and prefetches.
+        if kind == "other" and request.method == "GET" and "sec-purpose" not in request.headers:
+            is_data = request.headers.get("accept", "*/*") == "*/*"
         with suppress(PlaywrightError):  # The page may have been closed meanwhile.
             if request.is_navigation_request():
                 await self._navigate(route)
@@ -192,7 +180,8 @@ class PageLoad:
         headers = self._fetched.headers
         label = (headers.get("Content-Type") or b"").decode("latin-1")
         encoding = decode(self._fetched.body, label, markup=True).encoding
-        cookies = b"\n".join(headers.getlist("Set-Cookie")).decode("latin-1")
+        own = (each.decode("latin-1") for each in headers.getlist("Set-Cookie"))
+        cookies = "\n".join([*self._resources.csrf_cookies(self._document), *own])
         return {"content-type": f"text/html; charset={encoding}"} | (
             {"set-cookie": cookies} if cookies else {}
         )
@@ -209,21 +198,20 @@ class PageLoad:
             if response.status >= 500 or response.status == 429:
                 self._note_missing(route)
             self._unauthorized |= response.status == 401 and origin_of(response.url) == self._origin
-            headers = {
-                name: (response.headers.get(name) or b"").decode("latin-1")
-                for name in ("content-type", _ALLOW_ORIGIN, "access-control-allow-credentials")
-            }
             # The browser cannot see that a redirect led to another site, so check for it here.
             is_foreign = origin_of(response.url) != self._origin
-            is_shared = headers[_ALLOW_ORIGIN] in ("*", self._origin)
+            headers = _for_scripts(response)
+            is_own = not is_foreign and origin_of(route.request.url) == self._origin
+            if is_own and (tokens := self._resources.csrf_cookies(self._document)):
+                headers["set-cookie"] = "\n".join(tokens)
+            is_shared = headers.get(_ALLOW_ORIGIN) in ("*", self._origin)
             if is_foreign and not is_shared and route.request.resource_type != "script":
                 await route.abort()
             else:
-                given = {name: value for name, value in headers.items() if value}
-                await route.fulfill(status=response.status, headers=given, body=response.body)
+                await route.fulfill(status=response.status, headers=headers, body=response.body)
 
     def _note_missing(self, route: Route) -> None:
-        if origin_of(url := route.request.url) == self._origin:
+        if _site(url := route.request.url) == _site(self._document):
             self._missing = url
 
     async def _fetch(self, route: Route) -> Response:
@@ -241,6 +229,20 @@ class PageLoad:
             if browser_request.resource_type == "script":
                 return await self._resources.script(request, self._origin)
             return await self._resources.fetch(request, self._origin)
+
+
+def _site(url: str) -> str:
+    return registered_domain(hostname_of(host_of(url)))
+
+
+def _for_scripts(response: Response) -> dict[str, str]:
+    """Return the headers that scripts read. Others would steer the browser."""
+    names = (name.decode("latin-1").lower() for name in response.headers)
+    return {
+        name: b", ".join(response.headers.getlist(name)).decode("latin-1")
+        for name in names
+        if name.startswith(_FOR_SCRIPTS)
+    }
 
 
 class _PageRead(Exception):  # noqa: N818

@@ -5,6 +5,7 @@ So the address guard, the size limit, the proxy and the agent's name hold for al
 
 from __future__ import annotations
 
+import re
 from collections import OrderedDict
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _CACHE_BYTES = 32 * 1024**2
 _CACHE_ENTRIES = 1000
 _MAX_REDIRECTS = 5
+_CSRF = re.compile(r"[^=]*[cx]srf", re.IGNORECASE)
 _ANONYMOUS = {"WEBMINE_BASIC_AUTH": {}, "WEBMINE_HOST_HEADERS": {}, "COOKIES_ENABLED": False}
 
 
@@ -38,6 +40,11 @@ class ResourceFetcher:
 
     async def close(self) -> None:
         await self._other_sites.close()
+
+    def csrf_cookies(self, url: str) -> list[str]:
+        """Return, as Set-Cookie values, the tokens that earlier pages have left for scripts."""
+        pairs = self._own_site.cookie_header(url).split("; ")
+        return [f"{pair}; Path=/" for pair in pairs if _CSRF.match(pair)]
 
     async def script(self, request: Request, origin: str) -> Response:
         """Fetch a script through a cache, since a site's pages share their scripts."""

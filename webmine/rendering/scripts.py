@@ -1,0 +1,31 @@
+"""The JavaScript by which a rendered page is read."""
+
+TEXT_SIZES = """() => {
+    if (document.readyState != 'complete') return [-1, 0];
+    const frame = ':is(nav, header, footer, [role=navigation])';
+    const parts = [...document.querySelectorAll(`${frame}:not(${frame} *)`)];
+    const size = element => element?.innerText?.replace(/\\s+/g, ' ').length ?? 0;
+    return [size(document.body), parts.reduce((sum, part) => sum + size(part), 0)];
+}"""
+"""The size of the text, or -1 while the page loads; and the size of its menus."""
+
+MARKUP = """([url, limit]) => {
+    const roots = [document];
+    for (const root of roots)
+        for (const element of root.querySelectorAll('*'))
+            if (element.shadowRoot) roots.push(element.shadowRoot);
+    // A slot shows its own content only while nothing is put into it.
+    for (const slot of roots.flatMap(root => [...root.querySelectorAll('slot')]))
+        if (slot.assignedNodes?.().length) slot.replaceChildren();
+    // The result is in UTF-8, but a link's query is escaped in the page's own encoding.
+    for (const link of document.characterSet == 'UTF-8' ? [] : document.links)
+        if (/^[^#]*[?].*[^ -~]/.test(link.getAttribute('href')))
+            link.setAttribute('href', link.href);
+    const top = document.documentElement;
+    const markup = top?.getHTML?.({shadowRoots: roots.slice(1)}) ?? top?.innerHTML ?? '';
+    // An application that rewrites its address moves the base of its links with it.
+    const base = document.baseURI.split('#')[0].replaceAll('&', '&amp;');
+    const moved = document.URL.split('#')[0] != url;
+    return ((moved ? `<base href="${base}">` : '') + markup).slice(0, limit || undefined);
+}"""
+"""The page as it stands, with its open shadow roots, up to *limit* characters."""
