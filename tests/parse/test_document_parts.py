@@ -44,7 +44,7 @@ def test_the_first_line_of_a_wrapped_hyperlink_is_no_link():
 
 
 def test_a_url_ends_with_its_cell():
-    table = f'Ann,{A},Bonn\nBob,{B};2,Köln\nEve,"{A},1",Ulm'
+    table = f'Members\nAnn,{A},Bonn\nBob,{B};2,Köln\nEve,"{A},1",Ulm'
     assert hrefs(parse(table, "text/csv")) == [A, f"{B};2", f"{A},1"]
     assert hrefs(parse(f"Ann;{A},1;Bonn", "text/csv")) == [f"{A},1"]
 
@@ -66,7 +66,7 @@ def test_an_rtf_link_loses_its_escapes():
         ("Q&A", "Q&A"),
         ("Caf&eacute;&nbsp;1", "Café 1"),
         ("a\x0bb", "ab"),
-        ("A&lt;T>", "A<T>"),
+        ("A&lt;I>", "A<I>"),
         ("A &lt;a href='/'>cut", "A cut"),
     ],
 )

@@ -20,10 +20,11 @@ SCRIPT = "<script src=app.js></script>"
         (f"<p>{prose(1)}</p><div hx-get=/rows hx-trigger='load'></div>{SCRIPT}", True),
         (f"<div id=root><p>{prose(1)}</p></div>{SCRIPT}", False),
         (f"<p>{prose(1, 999)}</p><div id=app></div>{SCRIPT}", False),
+        (f"<header><h1>Tides</h1><p>{prose(1)}{SCRIPT}", False),
         ("<div id=root></div>", False),
         ('<p>Short<script type="application/ld+json">{}</script>', False),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_what_looks_script_built(markup, expected):
     assert looks_script_built(markup.encode()) is expected

@@ -101,6 +101,8 @@ def crawl():
         ),
         "/menu/timer": app(f"setTimeout(() => {{ {show('possum')} }}, 800)", MENU),
         "/menu/outage": app(fill("/flaky2"), MENU),
+        "/hidden-menu": app(f"fetch('/down'); {show('gecko')}", f"<nav hidden>{prose(6)}</nav>"),
+        "/sniffed": "<div id=root></div><script src=/plain.js></script>",
         "/preload": PRELOADS + app(fill("/preloaded")),
         "/token": app(f"fetch('/issue').then(r => {fill('/guarded', TOKENS)})"),
         "/slot": app(
@@ -121,6 +123,8 @@ def crawl():
             "/": Reply(html("Home", *routes), headers={"Set-Cookie": "csrftoken=a"}),
             "/robots.txt": labelled("User-agent: *\nDisallow: /private", "text/plain"),
             "/flaky": lambda hit: next(flaky),
+            "/down": Reply("", 503),
+            "/plain.js": Reply(show("skink"), headers={"X-Content-Type-Options": "nosniff"}),
             "/flaky2": lambda hit: next(flaky2),
             "/preloaded": labelled(f"potoroo {prose(3)}", "text/plain"),
             "/issue": Reply("", headers={"Set-Cookie": "XSRF-TOKEN=b", "X-Token": "c"}),
@@ -161,6 +165,8 @@ def crawl():
         ("echidna", "/module"),
         ("bilby", "/timer"),
         ("dingo", "/shadow"),
+        ("gecko", "/hidden-menu"),
+        ("skink", "/sniffed"),
         ("possum", "/menu/timer"),
         ("quoll", "/menu/outage"),
         ("potoroo", "/preload"),
@@ -292,6 +298,26 @@ def test_a_page_that_is_not_modified_is_rendered_once_that_is_asked_for(serve, w
     else:
         webmine.crawl(site.url(), "--refresh", "--render", "auto")
     assert pages_of(webmine)[site.url()]["text"].startswith("wombat")
+
+
+def test_a_login_stays_with_its_origin_and_out_of_scripts_reach(serve, webmine):
+    other = serve({"/direct": "", "/hop": ""})
+    calls = f"fetch('{other.url('/direct')}', {{credentials: 'include'}}); fetch('/away');"
+    script = f"document.cookie = 'lang=de'; {calls} {fill('/api')}; root.append(document.cookie)"
+    site = serve(
+        {
+            "/": Reply(html("Home", "/app"), headers={"Set-Cookie": "_csrf=secret; HttpOnly"}),
+            "/app": Reply(app(script), headers={"Set-Cookie": "session=secret; HttpOnly"}),
+            "/api": labelled(prose(1), "text/plain"),
+            "/away": redirect(other.url("/hop")),
+        }
+    )
+    login = json.dumps({site.host: {"Cookie": "sid=1"}})
+    webmine.crawl(site.url(), "--render", "auto", "--no-index", "-s", f"HOST_HEADERS={login}")
+    [sent] = [hit.headers["Cookie"].split("; ") for hit in site.log if hit.path == "/api"]
+    assert sorted(sent) == ["_csrf=secret", "lang=de", "session=secret", "sid=1"]
+    assert [hit.headers["Cookie"] for hit in other.log] == [None, None]
+    assert "secret" not in pages_of(webmine)[site.url("/app")]["full_text"]
 
 
 def test_a_missing_or_broken_browser_is_named(serve, webmine):

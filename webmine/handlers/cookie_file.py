@@ -51,6 +51,7 @@ def read_cookie_file(path: str) -> list[SavedCookie]:
         header = f"{name}={value}; Path={folder}"
         header += f"; Domain={domain.lower()}" * (subdomains.lower() == "true")
         header += "; Secure" * (secure.lower() == "true")
+        header += "; HttpOnly" * bool(_HTTP_ONLY.match(written.strip()))
         cookies.append(SavedCookie(url, header))
     if not cookies:
         cause = f"The cookies in {path} have expired" if expired else f"{path} holds no cookie"

@@ -28,6 +28,7 @@ MAX_JAR_BYTES = 8000
 _WELL_FORMED = re.compile(r"[\w!#$%&'*+./:@\[\]^`|~-]+ *=.*", re.ASCII)
 # It can send only UTF-8. Other bytes go back escaped, which PHP and ASP read alike.
 _ESCAPED_BYTES = {0xDC00 + byte: f"%{byte:02X}" for byte in range(0x80, 0x100)}
+_CSRF = re.compile("[cx]srf", re.IGNORECASE)
 
 
 class CookieJars:
@@ -58,6 +59,17 @@ class CookieJars:
         received = {(each.key, each.value): each.coded_value for each in jar}
         cookies = jar.filter_cookies(url).values()
         return "; ".join(f"{each.key}={received[each.key, each.value]}" for each in cookies)
+
+    def csrf_cookies(self, url: URL) -> list[str]:
+        """Return, as Set-Cookie values, the CSRF tokens that a page's scripts may read."""
+        if (jar := self._jars.get(self._name(url, {}))) is None:
+            return []
+        sent = {(each.key, each.value) for each in jar.filter_cookies(url).values()}
+        return [
+            f"{each.key}={each.coded_value}; Path={each['path']}"
+            for each in jar
+            if (each.key, each.value) in sent and _CSRF.search(each.key) and not each["httponly"]
+        ]
 
     def remember(self, url: URL, set_cookies: Sequence[str], meta: Mapping[str, Any]) -> None:
         name, saved = self._name(url, meta), self._saved.get(_site(url), ())

@@ -83,7 +83,7 @@ class HttpHandler:
         self._guard = guard
         self._crawler = ref(crawler) if crawler else lambda: None
         self._proxies = ProxySelector(settings)
-        self._cookies = CookieJars(settings) if settings["COOKIES_ENABLED"] else None
+        self.cookies = CookieJars(settings) if settings["COOKIES_ENABLED"] else None
         self._has_credentials = has_credentials(settings)
         self._timeout: float = settings["DOWNLOAD_TIMEOUT"]
         self._max_size: int = settings["DOWNLOAD_MAXSIZE"]
@@ -114,10 +114,6 @@ class HttpHandler:
             failure = FetchError("timeout", f"not done after {seconds:g} s", retry=True)
         raise for_scrapy(failure)
 
-    def cookie_header(self, url: str) -> str:
-        """Return the cookies that a request for *url* would get from the jars."""
-        return self._cookies.header(_verbatim(url), {}, {}) if self._cookies else ""
-
     async def close(self) -> None:
         while self._sessions:
             await self._sessions.popitem()[1].close()
@@ -136,7 +132,7 @@ class HttpHandler:
         if meta.get(WITHOUT) == Credentials.HEADERS:
             for name in self.headers.credentials(origin_of(request.url)):
                 del headers[name]
-        jars = None if plain or WITHOUT in meta else self._cookies
+        jars = None if plain or WITHOUT in meta else self.cookies
         if jars and (cookies := jars.header(url, request.cookies, meta)):
             headers["Cookie"] = "; ".join([*headers.getall("Cookie", ()), cookies])
         if file and "Accept-Encoding" not in request.headers:

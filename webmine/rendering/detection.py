@@ -17,7 +17,8 @@ _APPLICATION = re.compile(
 )
 _TOKEN = re.compile(
     rb"<!--.*?(?:-->|\Z)"
-    rb"|<(script|style|noscript|template|title|svg|nav|header|footer)\b.*?(?:</\1|\Z)[^<>]*+>?"
+    rb"|<(script|style|noscript|template|title|svg|nav|footer)\b.*?(?:</\1|\Z)[^<>]*+>?"
+    rb"|<header[\s>](?:[^<]++|<(?!/?header|h1|main|article))*+</header\s*>"
     rb"|<[^<>]*+>?\s*+|([^<]++)",
     re.IGNORECASE | re.DOTALL,
 )

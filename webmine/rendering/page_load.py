@@ -21,8 +21,7 @@ from webmine.parse.encoding import decode
 from webmine.rendering import scripts
 from webmine.rendering.browser import Browser, Tab
 from webmine.rendering.resources import ResourceFetcher
-from webmine.urls.domains import hostname_of, registered_domain
-from webmine.urls.normalize import host_of, origin_of, resolve
+from webmine.urls.normalize import origin_of, resolve
 
 MAX_REQUESTS = 300
 _OPENING_SECONDS = 60
@@ -181,10 +180,12 @@ class PageLoad:
         label = (headers.get("Content-Type") or b"").decode("latin-1")
         encoding = decode(self._fetched.body, label, markup=True).encoding
         own = (each.decode("latin-1") for each in headers.getlist("Set-Cookie"))
+        return {"content-type": f"text/html; charset={encoding}"} | self._cookie_header(*own)
+
+    def _cookie_header(self, *own: str) -> dict[str, str]:
+        """Return a Set-Cookie header with these cookies, and the crawl's CSRF tokens."""
         cookies = "\n".join([*self._resources.csrf_cookies(self._document), *own])
-        return {"content-type": f"text/html; charset={encoding}"} | (
-            {"set-cookie": cookies} if cookies else {}
-        )
+        return {"set-cookie": cookies} if cookies else {}
 
     async def _load(self, route: Route) -> None:
         with suppress(PlaywrightError):
@@ -201,9 +202,8 @@ class PageLoad:
             # The browser cannot see that a redirect led to another site, so check for it here.
             is_foreign = origin_of(response.url) != self._origin
             headers = _for_scripts(response)
-            is_own = not is_foreign and origin_of(route.request.url) == self._origin
-            if is_own and (tokens := self._resources.csrf_cookies(self._document)):
-                headers["set-cookie"] = "\n".join(tokens)
+            if origin_of(route.request.url) == self._origin:
+                headers |= self._cookie_header()
             is_shared = headers.get(_ALLOW_ORIGIN) in ("*", self._origin)
             if is_foreign and not is_shared and route.request.resource_type != "script":
                 await route.abort()
@@ -211,7 +211,7 @@ class PageLoad:
                 await route.fulfill(status=response.status, headers=headers, body=response.body)
 
     def _note_missing(self, route: Route) -> None:
-        if _site(url := route.request.url) == _site(self._document):
+        if origin_of(url := route.request.url) == self._origin:
             self._missing = url
 
     async def _fetch(self, route: Route) -> Response:
@@ -231,17 +231,13 @@ class PageLoad:
             return await self._resources.fetch(request, self._origin)
 
 
-def _site(url: str) -> str:
-    return registered_domain(hostname_of(host_of(url)))
-
-
 def _for_scripts(response: Response) -> dict[str, str]:
     """Return the headers that scripts read. Others would steer the browser."""
     names = (name.decode("latin-1").lower() for name in response.headers)
     return {
-        name: b", ".join(response.headers.getlist(name)).decode("latin-1")
+        name: (response.headers.get(name) or b"").decode("latin-1")
         for name in names
-        if name.startswith(_FOR_SCRIPTS)
+        if name.startswith(_FOR_SCRIPTS) and name != "x-content-type-options"
     }
 
 

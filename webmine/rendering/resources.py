@@ -5,15 +5,17 @@ So the address guard, the size limit, the proxy and the agent's name hold for al
 
 from __future__ import annotations
 
-import re
 from collections import OrderedDict
 from typing import TYPE_CHECKING
 
 from scrapy.http import Request, Response
+from yarl import URL
 
+from webmine.config import fetch_config
 from webmine.errors import FetchError
 from webmine.handlers.address_guard import AddressGuard
 from webmine.handlers.http import HttpHandler
+from webmine.urls.actions import has_credentials
 from webmine.urls.normalize import origin_of, resolve
 
 if TYPE_CHECKING:
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
 _CACHE_BYTES = 32 * 1024**2
 _CACHE_ENTRIES = 1000
 _MAX_REDIRECTS = 5
-_CSRF = re.compile(r"[^=]*[cx]srf", re.IGNORECASE)
 _ANONYMOUS = {"WEBMINE_BASIC_AUTH": {}, "WEBMINE_HOST_HEADERS": {}, "COOKIES_ENABLED": False}
 
 
@@ -35,6 +36,7 @@ class ResourceFetcher:
         self._other_sites = HttpHandler(
             {**crawler.settings, **_ANONYMOUS}, AddressGuard.of(crawler)
         )
+        self._has_credentials = has_credentials(fetch_config(crawler.settings))
         self._scripts: OrderedDict[tuple[str, str], Response] = OrderedDict()
         self._cached_bytes = 0
 
@@ -42,9 +44,8 @@ class ResourceFetcher:
         await self._other_sites.close()
 
     def csrf_cookies(self, url: str) -> list[str]:
-        """Return, as Set-Cookie values, the tokens that earlier pages have left for scripts."""
-        pairs = self._own_site.cookie_header(url).split("; ")
-        return [f"{pair}; Path=/" for pair in pairs if _CSRF.match(pair)]
+        jars = self._own_site.cookies
+        return jars.csrf_cookies(URL(url, encoded=True)) if jars else []
 
     async def script(self, request: Request, origin: str) -> Response:
         """Fetch a script through a cache, since a site's pages share their scripts."""
@@ -62,11 +63,16 @@ class ResourceFetcher:
 
     async def fetch(self, request: Request, origin: str) -> Response:
         """Fetch a resource and follow its redirects, which the browser would not route to us."""
+        cookies = request.headers.pop("Cookie", [b""])[0].decode(errors="replace")
+        first = origin_of(request.url)
         for _ in range(_MAX_REDIRECTS + 1):
             if not request.url.startswith(("http://", "https://")):
                 raise FetchError("bad-redirect", "a script's request left the web")
             handler = self._own_site if origin_of(request.url) == origin else self._other_sites
-            response = await handler.download_request(request)
+            # The browser chose them for the first hop, and may know a login's from its page.
+            is_allowed = first == origin or not self._has_credentials
+            sent = cookies if is_allowed and origin_of(request.url) == first else ""
+            response = await handler.download_request(_with_cookies(request, sent, handler))
             location = response.headers.get("Location")
             if not (location and 300 <= response.status < 400):
                 return response
@@ -74,3 +80,16 @@ class ResourceFetcher:
             if response.status not in (307, 308):
                 request = request.replace(method="GET", body=b"")
         raise FetchError("too-many-redirects")
+
+
+def _with_cookies(request: Request, cookies: str, handler: HttpHandler) -> Request:
+    """Add those of the browser's cookies that the handler does not send by itself."""
+    if not cookies:
+        return request
+    headers = handler.headers.for_request(request, origin_of(request.url), plain=False)
+    configured = headers.get("Cookie", "")
+    kept = handler.cookies.header(URL(request.url, encoded=True), {}, {}) if handler.cookies else ""
+    names = {pair.partition("=")[0].strip() for pair in f"{configured};{kept}".split(";")}
+    new = [pair for pair in cookies.split("; ") if pair.partition("=")[0] not in names]
+    header = "; ".join(filter(None, [configured, *new]))
+    return request.replace(headers={**request.headers, "Cookie": header}) if new else request

@@ -2,10 +2,15 @@
 
 TEXT_SIZES = """() => {
     if (document.readyState != 'complete') return [-1, 0];
-    const frame = ':is(nav, header, footer, [role=navigation])';
-    const parts = [...document.querySelectorAll(`${frame}:not(${frame} *)`)];
-    const size = element => element?.innerText?.replace(/\\s+/g, ' ').length ?? 0;
-    return [size(document.body), parts.reduce((sum, part) => sum + size(part), 0)];
+    const beside = ':is(header, footer):not(article *, main *, :has(main, article, h1))';
+    const menu = `:is(nav, [role=navigation], ${beside})`;
+    const menus = [...document.querySelectorAll(`${menu}:not(${menu} *)`)];
+    const size = parts => parts.map(each => each?.innerText).join('').replace(/\\s+/g, ' ').length;
+    // A hidden element's innerText is all its text.
+    const shown = parts => parts.filter(each => each.getClientRects().length);
+    const hosts = [...document.querySelectorAll('*')].filter(each => each.shadowRoot);
+    const shadows = hosts.flatMap(host => [...host.shadowRoot.children]);
+    return [size([document.body, ...shown(shadows)]), size(shown(menus))];
 }"""
 """The size of the text, or -1 while the page loads; and the size of its menus."""
 

@@ -23,7 +23,7 @@ _AMPERSAND = re.compile(
     r"(?P<cdata><!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#x?[0-9a-fA-F]++;)(?P<name>[\w.-]++;)?", re.DOTALL
 )
 # Unlike the "Option<String>" of a plain title.
-_MARKUP = re.compile(r"</|<!--|<(?:b|i|br|p|hr|div|li)\b|<\w+\s+[\w-]+=", re.IGNORECASE)
+_MARKUP = re.compile(r"</|<!--|<(?:br|p|hr|div|li)\b|<\w+\s+[\w-]+=", re.IGNORECASE)
 _ATTACHMENT = "{http://search.yahoo.com/mrss/}content"
 _HREFS = ("href", "{http://www.w3.org/1999/xlink}href")
 _SUMMARIES = ("encoded", "content", "description", "summary", "subtitle")

@@ -29,6 +29,7 @@ _PLACEHOLDER_AUTHOR = re.compile(
     r"|openpyxl|python-docx",
     re.IGNORECASE,
 )
+_TABLE_START = 2000
 _TITLE_CHARACTERS = 120
 _LONGEST_PLACEHOLDER = 300
 
@@ -54,7 +55,7 @@ def parse_csv(fetch: Fetch) -> Parsed:
 
 
 def _with_cells_apart(table: str) -> str:
-    delimiter = max("\t;,", key=table.lstrip().partition("\n")[0].count)
+    delimiter = max("\t;,", key=table[:_TABLE_START].count)
     return re.sub(rf'("[^"\n]*")|{delimiter}', lambda found: found[1] or " ", table)
 
 
