@@ -169,6 +169,19 @@ def test_a_move_is_followed_over_its_present_hops_and_within_the_rules(webmine, 
     assert not {"/private", "/gone"} & set(site.paths)
 
 
+def test_refresh_reaches_a_target_that_was_gone_or_forbidden(webmine, serve, db):
+    others = {f"/{n}": html(n) for n in range(6)}
+    routes = {"/": html("home", "/old", "/a", "/staged", *others), "/a": html("a")}
+    routes |= {"/old": redirect("/mid"), "/mid": redirect("/new"), "/staged": html("a")}
+    site = serve(others | routes | {"/robots.txt": "User-agent: *\nDisallow: /staged"})
+    webmine.crawl(site.url())
+    site.routes |= {"/robots.txt": "", "/new": html("new"), "/a": redirect("/staged", 301)}
+    site.log.clear()
+    webmine.run("refresh", site.url("/old"), site.url("/a"), "--no-index")
+    assert set(pages_by_path(db)) == {"/", "/new", "/staged", *others}
+    assert sorted(site.paths) == ["/a", "/mid", "/new", "/old", "/staged"]
+
+
 def test_refresh_follows_redirects_in_one_run_with_its_cookies(webmine, serve, db, tmp_path):
     def gate(hit):
         return html("gated") if hit.headers["Cookie"] else redirect("/set")

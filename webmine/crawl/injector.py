@@ -10,7 +10,7 @@ from webmine.config import Config
 from webmine.crawl.updater import Enqueued, FrontierUpdater
 from webmine.errors import UsageError, WebmineError
 from webmine.frontier.crawl_scope import NOFOLLOW
-from webmine.frontier.outcome import HOST_REFUSALS, REDIRECT, ROBOTS, SITEMAP
+from webmine.frontier.outcome import HOST_REFUSALS, REDIRECT, ROBOTS, SITEMAP, is_answered
 from webmine.frontier.strategies import Source, checked_key
 from webmine.frontier.url_record import NEXT_STEP, FetchList, State, UrlRecord
 from webmine.language.codes import language_code
@@ -67,7 +67,7 @@ class Injector:
         return new, known
 
     def queue_now(self, texts: Iterable[str]) -> list[bytes]:
-        """Queue URLs that the crawl's rules allow, known or not, and return their ids."""
+        """Queue URLs that the crawl's rules allow, and where they redirect to. Return their ids."""
         outlinks = [self._updater.scorer.of_url(parse_url(text)) for text in texts]
         known = find_records(self._db, [each.record.id for each in outlinks])
         for record, *_ in outlinks:
@@ -79,8 +79,9 @@ class Injector:
                 )
         # Entering a known URL as a link would lower its depth.
         self._updater.enter([each for each in outlinks if each.record.id not in known], Enqueued())
+        targets = self._redirect_targets(known)
         changes, busy = UrlUpdates(), {each.fetch_list for each in live_workers(self._db)}
-        for record in known.values():
+        for record in (known | targets).values():
             in_batch = FetchList.of_batch(record.batch or "")
             if record.state == in_batch.state and in_batch.name in busy:
                 raise WebmineError(f"{record.url} is being fetched now: try again later.")
@@ -89,7 +90,20 @@ class Injector:
                 raise WebmineError(f"{record.url} waits in a batch: run `{step}` first.")
             changes.set(record.id, _QUEUED | {"redirect_retried": False}, if_state=record.state)
         changes.write(self._db)
-        return [each.record.id for each in outlinks]
+        return [*(each.record.id for each in outlinks), *targets]
+
+    def _redirect_targets(self, sources: dict[bytes, UrlRecord]) -> dict[bytes, UrlRecord]:
+        """Return the URLs that these led to at their last fetch, where the rules allow them."""
+        found: dict[bytes, UrlRecord] = {}
+        hops = list(sources.values())
+        while ids := {url_id(each.redirect_to) for each in hops if each.redirect_to}:
+            hops = [
+                each
+                for each in find_records(self._db, ids - sources.keys() - found.keys()).values()
+                if is_answered(each) and not self._updater.scope.rejection(each)
+            ]
+            found |= {each.id: each for each in hops}
+        return found
 
     def queue_due(self, days_ahead: float = 0, *, in_rounds: bool = False) -> None:
         urls.reset_redirect_retries(self._db)

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from webmine.config import Config
 from webmine.crawl.outlinks import Outlink, OutlinkScorer
 from webmine.frontier.crawl_scope import NOFOLLOW, CrawlScope
-from webmine.frontier.outcome import HOST_REFUSALS, Failure
+from webmine.frontier.outcome import HOST_REFUSALS, Failure, is_answered
 from webmine.frontier.schedule import latest_moment
 from webmine.frontier.strategies import load_strategy
 from webmine.frontier.url_record import QUEUE, State, UrlRecord
@@ -120,13 +120,14 @@ class FrontierUpdater:
         via = [source.url] if source.stored else [*(source.via or ()), source.url]
         if target in via or not (record := find_record(self._db, url_id(target))):
             return
-        last = record.fetched_at if record.state == State.UPDATED else None
+        state, last = record.state, record.fetched_at
+        is_earlier = is_answered(record) and not (last and last >= self._started)
         # By `via`, the new page is held for as long as the old one's loss is.
         record.state, record.via = State.QUEUED, record.via if record.seed else via
-        if record.stored or not last or last >= self._started or self.scope.rejection(record):
+        if record.stored or not is_earlier or self.scope.rejection(record):
             return
         changes = UrlUpdates()
-        changes.set(record.id, {"state": record.state, "via": record.via}, if_state=State.UPDATED)
+        changes.set(record.id, {"state": record.state, "via": record.via}, if_state=state)
         changes.write(self._db)
         self.report([(record, True)], enqueued)
 

@@ -143,6 +143,11 @@ class Outcome:
         return self.reason is not None and not self.transient
 
 
+def is_answered(record: UrlRecord) -> bool:
+    """Whether its site has had the last word on it, be it only a refusal in robots.txt."""
+    return record.state == State.UPDATED or (record.state, record.reason) == (State.SKIPPED, ROBOTS)
+
+
 def is_transient_status(status: int) -> bool:
     return status >= 500 or status in _TRANSIENT_CLIENT_ERRORS
 
