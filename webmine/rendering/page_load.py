@@ -109,7 +109,7 @@ class PageLoad:
         quiet, last = 0, None
         while not self._destination and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
-            size, in_menus = await page.evaluate(scripts.TEXT_SIZES)
+            size, in_menus = map(int, (await page.evaluate(scripts.TEXT_SIZES)).split())
             state = (size, self._requests)
             quiet = quiet + 1 if state == last and size >= 0 and not self._loads else 0
             last = state

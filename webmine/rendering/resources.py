@@ -89,7 +89,7 @@ def _with_cookies(request: Request, cookies: str, handler: HttpHandler) -> Reque
     headers = handler.headers.for_request(request, origin_of(request.url), plain=False)
     configured = headers.get("Cookie", "")
     kept = handler.cookies.header(URL(request.url, encoded=True), {}, {}) if handler.cookies else ""
-    names = {pair.partition("=")[0].strip() for pair in f"{configured};{kept}".split(";")}
-    new = [pair for pair in cookies.split("; ") if pair.partition("=")[0] not in names]
+    sent = set(map(str.strip, f"{configured};{kept}".split(";")))
+    new = [pair for pair in cookies.split("; ") if pair not in sent]
     header = "; ".join(filter(None, [configured, *new]))
     return request.replace(headers={**request.headers, "Cookie": header}) if new else request

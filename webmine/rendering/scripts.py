@@ -1,7 +1,7 @@
 """The JavaScript by which a rendered page is read."""
 
 TEXT_SIZES = """() => {
-    if (document.readyState != 'complete') return [-1, 0];
+    if (document.readyState != 'complete') return '-1 0';
     const beside = ':is(header, footer):not(article *, main *, :has(main, article, h1))';
     const menu = `:is(nav, [role=navigation], ${beside})`;
     const menus = [...document.querySelectorAll(`${menu}:not(${menu} *)`)];
@@ -10,9 +10,12 @@ TEXT_SIZES = """() => {
     const shown = parts => parts.filter(each => each.getClientRects().length);
     const hosts = [...document.querySelectorAll('*')].filter(each => each.shadowRoot);
     const shadows = hosts.flatMap(host => [...host.shadowRoot.children]);
-    return [size([document.body, ...shown(shadows)]), size(shown(menus))];
+    return `${size([document.body, ...shown(shadows)])} ${size(shown(menus))}`;
 }"""
-"""The size of the text, or -1 while the page loads; and the size of its menus."""
+"""The size of the text, or -1 while the page loads; and the size of its menus.
+
+Playwright can return no array from a page that has a global of its own named ``Map``.
+"""
 
 MARKUP = """([url, limit]) => {
     const roots = [document];
