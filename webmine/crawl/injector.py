@@ -67,7 +67,7 @@ class Injector:
         return new, known
 
     def queue_now(self, texts: Iterable[str]) -> list[bytes]:
-        """Queue URLs that the crawl's rules allow, and where they redirect to. Return their ids."""
+        """Queue URLs that the rules allow, then their redirects' targets. Return the ids."""
         outlinks = [self._updater.scorer.of_url(parse_url(text)) for text in texts]
         known = find_records(self._db, [each.record.id for each in outlinks])
         for record, *_ in outlinks:

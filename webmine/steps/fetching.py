@@ -23,7 +23,7 @@ from webmine.models import Fetch
 from webmine.steps.rounds import chosen_batches, round_config
 from webmine.store.batches import mark_batch, new_batch, unfinished_rounds
 from webmine.store.database import CrawlDb, open_database
-from webmine.store.urls import add_to_batch, count_waiting, queue_generated
+from webmine.store.urls import add_to_batch, count_waiting, find_records, queue_generated
 from webmine.store.workers import running_step
 from webmine.utils.terminal import counted
 
@@ -55,7 +55,8 @@ def refresh(config: Config, urls: Sequence[str]) -> Summary:
     finally:
         queue_generated(db, batch)
     summary = postprocess(worker)
-    if summary.error or summary.stats.answers or summary.stats.reasons:
+    named = find_records(db, ids[: len(urls)]).values()
+    if summary.error or any(each.state != State.QUEUED for each in named):
         return summary
     return replace(
         summary, error=WebmineError("The host cannot be asked now, so the URLs stay queued.")
