@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -94,16 +94,21 @@ class Injector:
 
     def _redirect_targets(self, sources: dict[bytes, UrlRecord]) -> dict[bytes, UrlRecord]:
         """Return the URLs that these led to at their last fetch, where the rules allow them."""
-        found: dict[bytes, UrlRecord] = {}
-        hops = list(sources.values())
-        while ids := {url_id(each.redirect_to) for each in hops if each.redirect_to}:
-            hops = [
-                each
-                for each in find_records(self._db, ids - sources.keys() - found.keys()).values()
-                if is_answered(each) and not self._updater.scope.rejection(each)
-            ]
-            found |= {each.id: each for each in hops}
-        return found
+        scope = self._updater.scope
+        first = [each.redirect_to for each in sources.values() if each.redirect_to]
+        hops = self._along_redirects(first, lambda e: is_answered(e) and not scope.rejection(e))
+        return {each.id: each for each in hops if each.id not in sources}
+
+    def _along_redirects(
+        self, start: Iterable[str], is_wanted: Callable[[UrlRecord], bool]
+    ) -> Iterator[UrlRecord]:
+        """Yield the wanted records of these URLs and of where those redirect to, each once."""
+        hops, seen = start, set[bytes]()
+        while ids := set(map(url_id, hops)) - seen:
+            seen |= ids
+            records = list(filter(is_wanted, find_records(self._db, ids).values()))
+            yield from records
+            hops = [each.redirect_to for each in records if each.redirect_to]
 
     def queue_due(self, days_ahead: float = 0, *, in_rounds: bool = False) -> None:
         urls.reset_redirect_retries(self._db)
@@ -118,15 +123,11 @@ class Injector:
     def queue_failed_seeds(self) -> None:
         """Queue the seeds that gave no page, or what they redirect to: users fix those first."""
         for some in batched(seed_urls(self._db), 2000):
-            changes, seen = UrlUpdates(), set[bytes]()
-            while ids := set(map(url_id, some)) - seen:
-                seen |= ids
-                records = [each for each in find_records(self._db, ids).values() if not each.stored]
-                some = [each.redirect_to for each in records if each.redirect_to]
-                for record in records:
-                    fetched = record.state == State.UPDATED and record.reason not in _NO_FAILURE
-                    if fetched or record.reason == ROBOTS:
-                        changes.set(record.id, _QUEUED, if_state=record.state)
+            changes = UrlUpdates()
+            for record in self._along_redirects(some, lambda each: not each.stored):
+                fetched = record.state == State.UPDATED and record.reason not in _NO_FAILURE
+                if fetched or record.reason == ROBOTS:
+                    changes.set(record.id, _QUEUED, if_state=record.state)
             changes.write(self._db)
 
     def recheck_skipped(self) -> None:

@@ -191,9 +191,12 @@ class VisitWriter:
 
     def _has_cookie(self, visit: Visit, target: UrlRecord) -> bool:
         """Whether a hop of a loop has set one. In rounds, it is gone by the next fetch."""
-        hops = find_records(self._db, set(map(url_id, visit.record.via or ()))).values()
-        is_set = visit.outcome.sets_cookie or any(each.sets_cookie for each in (target, *hops))
-        return is_set and Steps.FETCH in visit.steps
+        if Steps.FETCH not in visit.steps:
+            return False
+        if visit.outcome.sets_cookie or target.sets_cookie:
+            return True
+        hops = find_records(self._db, map(url_id, visit.record.via or ()))
+        return any(each.sets_cookie for each in hops.values())
 
     def _watch_traps(self, visits: Sequence[Visit]) -> None:
         """Count pages for hosts that nobody holds, as in a round's parse step."""
