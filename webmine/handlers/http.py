@@ -84,7 +84,7 @@ class HttpHandler:
         self._crawler = ref(crawler) if crawler else lambda: None
         self._proxies = ProxySelector(settings)
         self.cookies = CookieJars(settings) if settings["COOKIES_ENABLED"] else None
-        self._has_credentials = has_credentials(settings)
+        self.has_credentials = has_credentials(settings)
         self._timeout: float = settings["DOWNLOAD_TIMEOUT"]
         self._max_size: int = settings["DOWNLOAD_MAXSIZE"]
         self._whole_only = str(settings.get("DOWNLOAD_FAIL_ON_DATALOSS")).lower() not in _FALSE
@@ -169,7 +169,7 @@ class HttpHandler:
         if jars and (set_cookies := reply.headers.getall("Set-Cookie", None)):
             jars.remember(url, set_cookies, meta)
         secrets = (*headers.getall("Cookie", ()), *headers.getall("Authorization", ()))
-        may_be_logged_in = (plain or self._has_credentials) and not file
+        may_be_logged_in = (plain or self.has_credentials) and not file
         if secrets and may_be_logged_in and (tokens := echoed_tokens(secrets, response.body)):
             meta[ECHOED] = tokens
         return response

@@ -199,11 +199,11 @@ class PageLoad:
             if response.status >= 500 or response.status == 429:
                 self._note_missing(route)
             self._unauthorized |= response.status == 401 and origin_of(response.url) == self._origin
-            # The browser cannot see that a redirect led to another site, so check for it here.
-            is_foreign = origin_of(response.url) != self._origin
             headers = _for_scripts(response)
             if origin_of(route.request.url) == self._origin:
                 headers |= self._cookie_header()
+            # The browser cannot see that a redirect led to another site, so check for it here.
+            is_foreign = origin_of(response.url) != self._origin
             is_shared = headers.get(_ALLOW_ORIGIN) in ("*", self._origin)
             if is_foreign and not is_shared and route.request.resource_type != "script":
                 await route.abort()

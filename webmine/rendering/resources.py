@@ -11,11 +11,9 @@ from typing import TYPE_CHECKING
 from scrapy.http import Request, Response
 from yarl import URL
 
-from webmine.config import fetch_config
 from webmine.errors import FetchError
 from webmine.handlers.address_guard import AddressGuard
 from webmine.handlers.http import HttpHandler
-from webmine.urls.actions import has_credentials
 from webmine.urls.normalize import origin_of, resolve
 
 if TYPE_CHECKING:
@@ -36,7 +34,6 @@ class ResourceFetcher:
         self._other_sites = HttpHandler(
             {**crawler.settings, **_ANONYMOUS}, AddressGuard.of(crawler)
         )
-        self._has_credentials = has_credentials(fetch_config(crawler.settings))
         self._scripts: OrderedDict[tuple[str, str], Response] = OrderedDict()
         self._cached_bytes = 0
 
@@ -65,13 +62,15 @@ class ResourceFetcher:
         """Fetch a resource and follow its redirects, which the browser would not route to us."""
         cookies = request.headers.pop("Cookie", [b""])[0].decode(errors="replace")
         first = origin_of(request.url)
+        # The browser may know a login's cookies from its page.
+        if first != origin and self._own_site.has_credentials:
+            cookies = ""
         for _ in range(_MAX_REDIRECTS + 1):
             if not request.url.startswith(("http://", "https://")):
                 raise FetchError("bad-redirect", "a script's request left the web")
             handler = self._own_site if origin_of(request.url) == origin else self._other_sites
-            # The browser chose them for the first hop, and may know a login's from its page.
-            is_allowed = first == origin or not self._has_credentials
-            sent = cookies if is_allowed and origin_of(request.url) == first else ""
+            # The browser chose them for the first hop's origin.
+            sent = cookies if origin_of(request.url) == first else ""
             response = await handler.download_request(_with_cookies(request, sent, handler))
             location = response.headers.get("Location")
             if not (location and 300 <= response.status < 400):

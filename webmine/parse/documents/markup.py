@@ -58,8 +58,7 @@ def local_name(element: etree._Element) -> str:
 def _read_any(root: etree._Element) -> Parsed:
     text = tidy("\n".join(root.itertext()))
     hrefs = (element.get(name) for element in root.iter("*") for name in _HREFS)
-    links = links_of(text, filter(None, hrefs))
-    return Parsed(title=root.findtext(".//{*}title") or "", text=text, links=links)
+    return Parsed(title=root.findtext(".//{*}title") or "", text=text, links=links_of(text, hrefs))
 
 
 def _read_feed(root: etree._Element) -> Parsed:

@@ -19,9 +19,9 @@ _URL = re.compile(
 _PARTICLE = re.compile(r"(?<=[A-Za-z0-9])[ぁ-ん]")
 
 
-def links_of(text: str, hrefs: Iterable[str] = ()) -> list[RawLink]:
+def links_of(text: str, hyperlinks: Iterable[str | None] = ()) -> list[RawLink]:
     """Return a document's hyperlinks, and the other URLs in its text."""
-    hrefs = list(filter(None, hrefs))
+    hrefs = list(filter(None, hyperlinks))
     linked = sorted({href.rstrip("/") for href in hrefs})
     for found in _URL.finditer(text):
         url = _PARTICLE.split(found[0])[0].rstrip(".,;:!?'*")
