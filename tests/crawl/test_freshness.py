@@ -182,6 +182,17 @@ def test_refresh_reaches_a_target_that_was_gone_or_forbidden(webmine, serve, db)
     assert sorted(site.paths) == ["/a", "/mid", "/new", "/old", "/staged"]
 
 
+def test_refresh_fails_if_only_the_target_of_its_url_answers(webmine, serve):
+    other = serve({"/new": html("new")})
+    site = serve({"/": html("home", "/out"), "/out": redirect(other.url("/new"))})
+    webmine.crawl(site.url(), "--scope", "domain", "-s", "RETRY_TIMES=0")
+    site.close()
+    other.log.clear()
+    result = webmine.run("refresh", site.url("/out"), "--no-index", expect=1)
+    assert "stay queued" in result.stderr
+    assert other.paths == ["/new"]
+
+
 def test_refresh_follows_redirects_in_one_run_with_its_cookies(webmine, serve, db, tmp_path):
     def gate(hit):
         return html("gated") if hit.headers["Cookie"] else redirect("/set")

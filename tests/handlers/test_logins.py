@@ -77,6 +77,14 @@ def test_saved_cookies_go_where_a_browser_sends_them(tmp_path):
     assert sent(jars, "http://wiki.example.org/b") == sent(jars, "https://example.com/a") == []
 
 
+def test_scripts_get_no_saved_token_that_is_http_only(tmp_path):
+    line = "wiki.example.org\tFALSE\t/\tFALSE\t0"
+    (path := tmp_path / "cookies.txt").write_text(f"#HttpOnly_{line}\t_csrf\t1\n{line}\txsrf\t2")
+    jars = CookieJars(Config({"cookies_file": str(path)}))
+    assert sent(jars, f"{SITE}/a") == ["_csrf=1", "xsrf=2"]
+    assert jars.csrf_cookies(URL(f"{SITE}/a")) == ["xsrf=2; Path=/"]
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

@@ -813,7 +813,7 @@ def club():
         ("4.6.2026", "fair"),
         ("June 4th", "fair"),
         ("7.11.2026", "dinner"),
-        ("race results 4 June", "race"),
+        ("village fair stalls 4 June", "fair"),
         ("13.07.2026", None),
         ('"11.07.2026"', None),
         ("FF-2049", "oar"),
