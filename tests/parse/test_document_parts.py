@@ -8,7 +8,7 @@ import pytest
 
 from tests.parse.test_documents import hrefs, reason
 from tests.support.documents import parse, sample
-from webmine.parse.documents.ole import _records
+from webmine.parse.documents.ppt import _records
 from webmine.parse.documents.urls import links_of
 
 A, B = "https://a.test/x", "https://b.test/y"
@@ -53,6 +53,23 @@ def test_markdowns_links():
     source = f"[![CI]({A})]({B}) [guide](docs/a.md) [top](#top) [t]({{{{base}}}}/t)"
     source += " `[no](code)` [up][1]\n\n[1]: ../b"
     assert hrefs(parse(source, "text/markdown")) == [B, "docs/a.md", "../b", A]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        sample("tracked.doc"),
+        r"{\rtf1 The fee is {\f1\deleted\revauthdel1 2\{5\}}{\revised 30} euros.}",
+        r"{\rtf1 The fee is \deleted 25\deleted0 30 \deleted a\\plain\plain euros.}",
+    ],
+    ids=["doc", "rtf", "rtf without groups"],
+)
+def test_text_whose_deletion_is_tracked_is_left_out(body):
+    assert parse(body, "application/msword").text == "The fee is 30 euros."
+
+
+def test_an_rtf_path_is_no_deletion():
+    assert parse(r"{\rtf1 In C:\\deleted files}", "application/rtf").text == r"In C:\deleted files"
 
 
 def test_an_rtf_link_loses_its_escapes():

@@ -18,6 +18,8 @@ _CODE_PAGE = re.compile(r"\\ansicpg\d+")
 # Only at the start of a group does this mean "skip it", but striprtf obeys it anywhere.
 _STRAY_SKIP = re.compile(r"(?<![{\\\s])\\\*")
 _PICTURE_DATA = re.compile(r"(?<=\s)[0-9a-fA-F]{64}[0-9a-fA-F\r\n]{1000,}")
+# Text whose deletion is tracked: up to the end of its group, or of the mark.
+_DELETED = re.compile(r"(\\\\)|\\deleted(?![a-z0])(?:[^{}\\]++|\\(?!deleted0|plain).)*+", re.DOTALL)
 _PROPERTIES = {
     "author": "author",
     "subject": "subject",
@@ -30,6 +32,7 @@ def parse_rtf(fetch: Fetch) -> Parsed:
     # Pictures are most of a file's bytes, and striprtf would walk them one at a time.
     source = _PICTURE_DATA.sub("", fetch.body.decode("cp1252", "replace"))
     source = _STRAY_SKIP.sub("", source[max(source.find("{"), 0) :])
+    source = _DELETED.sub(r"\1", source)
     hrefs = [_unescaped(each, source) for each in HYPERLINK_FIELD.findall(source)]
     text = _plain(source.replace("HYPERLINK ", "").replace("\\cell", "\\tab\\cell"))
     parsed = document(text.replace("\t|", "\t"), _property(source, "title"), hrefs)
