@@ -177,6 +177,47 @@ def test_refresh_is_a_redirect_only_when_there_is_nothing_to_read():
     assert parse(refresh, rendered=True).links == []
 
 
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<script>window.location.href = '/de/';</script>",
+        '<script type="text/javascript"><!--\ntop.location="\\/de\\/"\n//--></script>Wait',
+        "<script>/* moved */ location.replace(`/de/` + location.search + location.hash);</script>",
+        "<body onload=\"document.location.assign('/de/')\">",
+    ],
+)
+def test_a_script_that_only_navigates_is_a_redirect(markup):
+    parsed = parse(markup)
+    assert (parsed.redirect, [link[0] for link in parsed.links]) == ("/de/", ["/de/"])
+    assert parse(markup, rendered=True).links == parse(f"{markup}<p>{prose(1)}").links == []
+
+
+def test_a_scripts_choice_of_targets_gives_links():
+    parsed = parse("<script>if (de) location = '/de/'; else location = 'http://a.test/';</script>")
+    assert (parsed.redirect, [link[0] for link in parsed.links]) == (
+        None,
+        ["/de/", "http://a.test/"],
+    )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "location.href = '/' + language",
+        "location = '/x'.concat(language)",
+        "location.href = `/${language}/`",
+        "if (location.href == '/a') start()",
+        "var location = 'Berlin'; event.location = 'Bonn'; geolocation = 'on'",
+        "// location = '/old'",
+        "location = '#top'",
+        "document.cookie = 'ok=1'; location.href = '/?try=2'",
+        "location = '/login';" + "start();" * 300,
+    ],
+)
+def test_other_scripts_give_no_link(code):
+    assert parse(f"<script>{code}</script>").links == []
+
+
 def test_title_date_and_canonical():
     modified = ("Last-Modified", "Tue, 02 Jan 2024 03:04:05 GMT")
     link = ("Link", '</a.css>; rel=preload, </c>; rel="canonical"')

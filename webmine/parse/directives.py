@@ -22,7 +22,7 @@ _REFRESH = re.compile(
 )
 _LINK_HEADER = re.compile(r"""<([^<>]*)>[^<]*?;\s*rel\s*=\s*["']?canonical\b""", re.IGNORECASE)
 # A page with more to read than this, or more time to read it, is a page in its own right.
-_REDIRECT_CHARACTERS = 200
+REDIRECT_CHARACTERS = 200
 _REDIRECT_SECONDS = 5
 
 
@@ -77,7 +77,7 @@ def follow_refresh(parsed: Parsed, value: str, *, in_noscript: bool = False) -> 
     """
     match = _REFRESH.match(value)
     if match and (target := (match[2] or match[3] or match[4] or "").strip()):
-        characters = 0 if in_noscript and target != parsed.canonical else _REDIRECT_CHARACTERS
+        characters = 0 if in_noscript and target != parsed.canonical else REDIRECT_CHARACTERS
         parsed.links.append((target, "", False, ""))
         if int(match[1]) <= _REDIRECT_SECONDS and len(parsed.full_text) <= characters:
             parsed.redirect = parsed.redirect or target

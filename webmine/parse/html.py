@@ -19,6 +19,7 @@ from webmine.parse.maintext import NO_SELECTORS, Selectors, main_text
 from webmine.parse.metadata import Metadata, meta_name
 from webmine.parse.names import HINTS
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
+from webmine.parse.script_redirects import follow_scripts
 from webmine.parse.tags import own_tags
 from webmine.parse.teasers import teaser_share
 from webmine.parse.tree import build_tree
@@ -98,6 +99,8 @@ def read_html_in_stages(
     parsed.tags = [] if is_list else own_tags(blocks, metadata)
     for value, in_noscript in refreshes:
         follow_refresh(parsed, value, in_noscript=in_noscript)
+    if not scripted:
+        follow_scripts(parsed, root, blocks.scripts)
     return parsed
 
 

@@ -112,7 +112,7 @@ class PageProcessor:
             and (is_cookie_check or url_id(fetch.url) != url_id(target))
             and url_id(target) == self._links.read(parsed, base)[0].targets
         ):
-            return ParseResult(body, (REDIRECT, "a refresh"), target)
+            return ParseResult(body, (REDIRECT, "a refresh or a script"), target)
         return (yield from self._of_page(fetch, parsed, base, body))
 
     def _of_page(self, fetch: Fetch, parsed: Parsed, base: str, body: bytes) -> Staged[ParseResult]:

@@ -33,7 +33,7 @@ class Parsed:
     base: str | None = None
     canonical: str | None = None
     redirect: str | None = None
-    """The target of a refresh on a page with no other content. It is among the links too."""
+    """The target of a refresh or script on a nearly empty page. It is among the links too."""
     noindex: bool = False
     nofollow: bool = False
     noarchive: bool = False
