@@ -54,6 +54,12 @@ def test_what_is_written_reads_back_however_it_is_compressed(read):
         assert (fetches, reader.damaged) == (FETCHES, [])
 
 
+def test_headers_that_are_not_ascii_read_back(read):
+    headers = [("Location", "http://a.test/café?a=1"), ("Link", '</café>; rel="canonical"')]
+    fetch = replace(FETCHES[1], headers=headers)
+    assert read(written([fetch]))[0] == [fetch]
+
+
 def test_odd_headers_pass_the_check_and_cookies_stay_out(tmp_path):
     headers = [("X-Name", "Grüße\r\n\r\nWARC/1.1"), ("Set-Cookie", "login=1"), ("bad name", "x")]
     data = written([replace(FETCHES[0], headers=headers), *FETCHES])

@@ -21,6 +21,13 @@ _LEFT_OUT = (*FRAMING_HEADERS, "set-cookie", "set-cookie2")
 _TOKEN = re.compile(r"[!-9;-~]+")
 
 
+class _Utf8Headers(StatusAndHeaders):  # type: ignore[misc]
+    """Headers that are written as they are. warcio would escape a whole value that is not ASCII."""
+
+    def compute_headers_buffer(self, header_filter: Any = None) -> None:
+        self.headers_buff = self.to_bytes(header_filter)
+
+
 def write_warc(
     file: BinaryIO,
     fetches: Iterable[Fetch],
@@ -62,7 +69,7 @@ def _record(writer: Any, fetch: Fetch) -> Any:
         for name, value in fetch.headers
         if name.lower() not in _LEFT_OUT and _TOKEN.fullmatch(name)
     ]
-    http = StatusAndHeaders(
+    http = _Utf8Headers(
         f"{fetch.status} {responses.get(fetch.status, 'Unknown')}",
         [*headers, ("Content-Length", str(len(fetch.body)))],
         protocol="HTTP/1.1",
