@@ -95,6 +95,11 @@ def test_a_fault_in_a_feed_spoils_no_later_item(title, shown):
     assert (parsed.text, hrefs(parsed)) == (f"{shown}\nHello", ["/?p=3&q=4"])
 
 
+def test_a_feeds_date_may_be_dublin_cores():
+    date = "<date xmlns='http://purl.org/dc/elements/1.1/'>2024-05-06</date>"
+    assert f"{parse(f'<rss><channel>{date}</channel></rss>').date:%F}" == "2024-05-06"
+
+
 def test_a_feeds_item_has_its_summary_and_its_permalink():
     parsed = parse(
         '<rss xmlns:m="http://search.yahoo.com/mrss/"><channel><item><m:content><m:credit>Ann'

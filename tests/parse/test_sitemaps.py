@@ -1,10 +1,12 @@
 import gzip
 import json
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.documents import parse
 from webmine.parse import sitemaps
 from webmine.parse.sitemaps import read_sitemap, sitemap_kind
 
@@ -58,6 +60,23 @@ def test_feeds_give_their_entries_and_not_their_own_links():
     )
     rss = "<rss><image><url>http://example.org/i</url></image><item><link>/a</link></item></rss>"
     assert (paths(atom), paths(rss)) == (["/a?b&c"], ["/a"])
+
+
+@pytest.mark.parametrize(
+    ("feed", "wanted"),
+    [
+        (
+            "<feed xml:base='blog/'><entry xml:base='2026/'><link href='a'/></entry>"
+            "<entry><link href='b'/></entry></feed>",
+            ["/blog/2026/a", "/blog/b"],
+        ),
+        ("<feed><entry><source><link href='/'/></source><link href='/a'/></entry></feed>", ["/a"]),
+        ("<rss><channel><item><source url='/f'/><link>/a</link></item></channel></rss>", ["/a"]),
+    ],
+)
+def test_a_feed_has_the_same_entries_as_a_seed_and_as_a_page(feed, wanted):
+    assert paths(feed) == wanted
+    assert [urlsplit(link[0]).path for link in parse(feed, "text/xml").links] == wanted
 
 
 def test_entities_are_never_expanded():

@@ -13,6 +13,7 @@ import logging
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import Literal
@@ -20,7 +21,7 @@ from typing import Literal
 from webmine.config import DEFAULTS
 from webmine.models import SitemapEntry
 from webmine.parse.directives import read_date
-from webmine.urls.normalize import resolve_page
+from webmine.urls.normalize import resolve, resolve_page
 
 logger = logging.getLogger(__name__)
 
@@ -94,12 +95,10 @@ def read_sitemap(body: bytes, url: str) -> Iterator[SitemapEntry]:
         return
     texts = _texts(body, _CHUNK_BYTES, partial(warn_of_cut, url))
     entries = _FEED_ENTRIES if kind == "feed" else _SITEMAP_ENTRIES
-    listed = (
-        ((href, None) for href in _listed(texts)) if kind == "text" else _locations(texts, entries)
-    )
-    for href, modified in listed:
+    plain = ((href, url, None) for href in _listed(texts))
+    for href, base, modified in plain if kind == "text" else _locations(texts, entries, url):
         try:
-            yield SitemapEntry(resolve_page(href, url), kind == "index", read_date(modified))
+            yield SitemapEntry(resolve_page(href, base), kind == "index", read_date(modified))
         except ValueError:
             continue
 
@@ -167,22 +166,39 @@ def _tokens(texts: Iterable[str]) -> Iterator[re.Match[str]]:
         yield held
 
 
-def _locations(texts: Iterable[str], entries: tuple[str, ...]) -> Iterator[tuple[str, str | None]]:
-    """Yield each entry's best address, and when it says that it was modified."""
-    found: dict[str, str] | None = None
-    text = prefix = ""
+def _elements(texts: Iterable[str]) -> Iterator[tuple[re.Match[str], str, str]]:
+    """Yield each tag with its name and the text before it."""
+    text, in_source = "", False
     for token in _tokens(texts):
         if not token["name"]:
             text = (text + (token["raw"] or _unescaped(token["text"] or "")))[:_MAX_URL]
             continue
-        name, value, text = token["name"].lower(), text.strip(), ""
+        name = token["name"].lower()
+        # A source describes the feed that an entry was copied from.
+        if name == "source":
+            in_source = not (token["closing"] or token["attributes"].endswith("/"))
+        elif not in_source or name in (*_FEED_ENTRIES, *_SITEMAP_ENTRIES):
+            in_source = False
+            yield token, name, text.strip()
+        text = ""
+
+
+def _locations(
+    texts: Iterable[str], entries: tuple[str, ...], url: str
+) -> Iterator[tuple[str, str, str | None]]:
+    """Yield each entry's best address, its base, and when it says that it was modified."""
+    found: dict[str, str] | None = None
+    prefix, base = "", url
+    for token, name, value in _elements(texts):
         if name in entries:
             if found is not None:
                 bare = [each for each in (found.get("guid", ""), value) if _URL_LINE.match(each)]
                 if href := found.get("loc") or found.get("link") or next(iter(bare), None):
-                    yield href, found.get("lastmod") or found.get("updated")
+                    yield href, base, found.get("lastmod") or found.get("updated")
             found = None if token["closing"] else {}
-            prefix = token["prefix"]
+            prefix, base = token["prefix"], _base_of(token, url)
+        elif name in ("feed", "rss", "channel") and found is None:
+            url = _base_of(token, url)
         elif found is None or token["prefix"] != prefix:
             # An extension, such as an image with a <loc> of its own.
             continue
@@ -190,9 +206,20 @@ def _locations(texts: Iterable[str], entries: tuple[str, ...]) -> Iterator[tuple
             if value and name in ("loc", "link", "guid", "lastmod", "updated"):
                 found.setdefault(name, value)
         elif name == "link" and "entry" in entries:
-            attributes = {key: each for key, _, each in _ATTRIBUTE.findall(token["attributes"])}
+            attributes = _attributes(token)
             if "href" in attributes and attributes.get("rel", "alternate") == "alternate":
-                found.setdefault("link", _unescaped(attributes["href"]))
+                found.setdefault("link", attributes["href"])
+
+
+def _attributes(token: re.Match[str]) -> dict[str, str]:
+    return {key: _unescaped(value) for key, _, value in _ATTRIBUTE.findall(token["attributes"])}
+
+
+def _base_of(token: re.Match[str], outer: str) -> str:
+    if "xml:base" in token["attributes"]:
+        with suppress(ValueError):
+            return resolve(_attributes(token).get("xml:base", ""), outer)
+    return outer
 
 
 def _unescaped(text: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from html.entities import html5
 
 from lxml import etree
@@ -17,6 +18,7 @@ from webmine.parse.documents.urls import links_of
 from webmine.parse.encoding import decode
 from webmine.parse.html import read_html
 from webmine.parse.results import MAX_ANCHOR_CHARACTERS, Parsed
+from webmine.urls.normalize import resolve_page
 
 _DECLARATION = re.compile(r"^\s*<\?xml[^>]*>")
 _AMPERSAND = re.compile(
@@ -26,6 +28,7 @@ _AMPERSAND = re.compile(
 _MARKUP = re.compile(r"</|<!--|<(?:br|p|hr|div|li)\b|<\w+\s+[\w-]+=", re.IGNORECASE)
 _ATTACHMENT = "{http://search.yahoo.com/mrss/}content"
 _HREFS = ("href", "{http://www.w3.org/1999/xlink}href")
+_DATES = ("updated", "lastBuildDate", "modified", "pubDate", "date", "issued")
 _SUMMARIES = ("encoded", "content", "description", "summary", "subtitle")
 
 
@@ -35,7 +38,7 @@ def parse_xml(fetch: Fetch) -> Parsed:
         recover=True, resolve_entities=False, remove_comments=True, remove_pis=True
     )
     text = _AMPERSAND.sub(_as_numbers, _DECLARATION.sub("", text, count=1))
-    root = etree.fromstring(text.lstrip().encode(), parser)
+    root = etree.fromstring(text.lstrip().encode(), parser, base_url=fetch.url)
     if root is None:
         raise ParseError("broken", "no XML element")
     etree.strip_tags(root, etree.Entity)
@@ -72,8 +75,7 @@ def _read_feed(root: etree._Element) -> Parsed:
         if entry is not channel:
             parsed.links += [(to, title[:MAX_ANCHOR_CHARACTERS], False, "") for to in _links(entry)]
     parsed.text = tidy("\n".join(blocks))
-    parsed.base = root.get("{http://www.w3.org/XML/1998/namespace}base")
-    parsed.date = read_date(_text_of(channel, "updated", "lastBuildDate", "pubDate"))
+    parsed.date = read_date(_text_of(channel, *_DATES))
     return parsed
 
 
@@ -81,10 +83,18 @@ def _links(entry: etree._Element) -> Iterator[str]:
     for link in entry.iterfind("{*}link"):
         href = (link.get("href") or link.text or "").strip()
         if href and link.get("rel", "alternate") == "alternate":
-            yield href
+            yield _with_base(href, link)
     guid = entry.find("guid") if entry.find("{*}link") is None else None
     if guid is not None and guid.get("isPermaLink") != "false":
         yield from (link[0] for link in links_of(guid.text or ""))
+
+
+def _with_base(href: str, link: etree._Element) -> str:
+    """Apply the ``xml:base`` that holds at a link, if there is one."""
+    with suppress(ValueError):
+        if link.base != link.getroottree().docinfo.URL:
+            return resolve_page(href, link.base)
+    return href
 
 
 def _text_of(parent: etree._Element, *names: str) -> str:
