@@ -77,6 +77,12 @@ def test_the_figures(crawled, config):
     assert english["harvest"]["share"] == 0.4
 
 
+def test_a_removed_page_is_counted_neither_as_a_page_nor_as_a_node(crawled, config, webmine):
+    webmine.run("remove", at("out"))
+    [crawl] = crawl_figures([crawled], config)
+    assert (crawl["pages"], crawl["hosts"]) == (4, {"a.test": 4})
+
+
 def test_the_files_stand_alone_and_crawled_text_stays_text(crawled, config, tmp_path):
     source = write_report(crawled, config, tmp_path / "new" / "folder").read_text()
     folder, page = tmp_path / "new" / "folder", LexborHTMLParser(source)

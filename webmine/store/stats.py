@@ -11,6 +11,7 @@ from webmine.frontier.url_record import State
 from webmine.store.bulk import estimate_count
 from webmine.store.database import CrawlDb, Document, all_databases
 from webmine.store.health import problems, watch_state
+from webmine.store.removals import NOT_REMOVED
 from webmine.store.requests import count_requests
 from webmine.store.workers import WorkerInfo, live_workers
 
@@ -125,7 +126,7 @@ class PageOutline(NamedTuple):
 
 def scan_outlines(db: CrawlDb) -> Iterator[PageOutline]:
     fields = dict.fromkeys(PageOutline._fields, True) | {"_id": False}
-    return (PageOutline(**each) for each in db.pages.find({}, fields, batch_size=2000))
+    return (PageOutline(**each) for each in db.pages.find(NOT_REMOVED, fields, batch_size=2000))
 
 
 def count_statuses(db: CrawlDb) -> dict[str, int]:
