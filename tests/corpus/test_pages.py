@@ -1,6 +1,8 @@
+import bz2
 import csv
 import gzip
 import json
+import lzma
 import time
 from datetime import UTC, datetime
 
@@ -9,6 +11,7 @@ from pyarrow import parquet
 
 from tests.support.pages import NOON, make_page, store_pages
 from webmine.corpus.formats import DEFAULT_FIELDS, FIELD_TYPES
+from webmine.utils.compression import zstd
 
 SITE = "http://a.test/"
 
@@ -51,6 +54,23 @@ def test_a_clean_corpus_is_one_command(webmine, tmp_path):
     filters = ["--language", "DE, zh_CN", "--min-confidence", 0.9, "--no-duplicates"]
     webmine.run("export", "pages", *filters, "-o", "clean.jsonl.gz")
     assert paths(gzip.decompress((tmp_path / "clean.jsonl.gz").read_bytes())) == ["de", "zh"]
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("BZ2", bz2), ("xz", lzma), ("zst", zstd)])
+def test_the_suffixes_choose_format_and_compression(webmine, tmp_path, suffix, module):
+    webmine.run("export", "pages", "--language", "zh", "--fields", "text", "-o", f"a.csv.{suffix}")
+    assert (
+        module.decompress((tmp_path / f"a.csv.{suffix}").read_bytes()).decode() == "text\n图书馆\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "command", ["pages a.zip", "pages a.parquet.gz", "warc a.warc.zst", "graph a.arcs.gz"]
+)
+def test_a_name_that_promises_another_kind_of_file_is_refused(webmine, tmp_path, command):
+    what, name = command.split()
+    assert "compress" in webmine.run("export", what, "-o", name, expect=2).stderr
+    assert not list(tmp_path.glob("a.*"))
 
 
 def test_csv_holds_no_formula(webmine, tmp_path):

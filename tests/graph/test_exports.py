@@ -1,4 +1,5 @@
 import csv
+import gzip
 import json
 import re
 from itertools import chain
@@ -142,6 +143,11 @@ def test_each_part_of_parquet_has_its_own_nodes_details(db, config, tmp_path, mo
 def test_file_names(db, tmp_path, given_name, kind, written):
     export_graph(db, tmp_path / given_name, kind)
     assert sorted(path.name for path in tmp_path.iterdir()) == written.split()
+
+
+def test_a_graph_of_one_file_is_compressed_by_its_suffix(db, tmp_path):
+    export_graph(db, tmp_path / "links.csv.gz")
+    assert gzip.decompress((tmp_path / "links.csv.gz").read_bytes()).split() == [b"source,target"]
 
 
 def test_wrong_targets_are_refused_and_nothing_is_lost(db, tmp_path):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from webmine.cli.output import note
-from webmine.utils.files import replacing
+from webmine.utils.compression import replacing_compressed
 from webmine.utils.terminal import printable
 
 
@@ -17,6 +17,6 @@ def write_dump(pieces: Iterable[str], output: str | Path | None = None) -> None:
         sys.stdout.buffer.writelines(encoded)
         sys.stdout.buffer.flush()
         return
-    with replacing(str(output)) as file:
+    with replacing_compressed(str(output)) as file:
         file.writelines(encoded)
     note(f"Wrote {output}.")

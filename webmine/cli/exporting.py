@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import gzip
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
 from webmine.cli.app import Command
 from webmine.cli.output import note
 from webmine.errors import UsageError
-from webmine.utils.files import replacing
+from webmine.utils.compression import replacing_compressed, split_compression
 
 if TYPE_CHECKING:
     from webmine.store.database import CrawlDb
@@ -60,8 +59,13 @@ def _time(value: str) -> datetime:
         ) from None
 
 
+def suffix_of(output: str) -> str:
+    """Return the suffix that names a file's format: "csv" for pages.CSV.gz."""
+    return split_compression(output)[0].lower().rpartition(".")[2]
+
+
 def format_of(output: str) -> str:
-    suffix = output.lower().removesuffix(".gz").rpartition(".")[2]
+    suffix = suffix_of(output)
     if suffix in ("xlsx", "xls", "ods", "tsv", "xml"):
         raise UsageError(f"Pages cannot be written as .{suffix}: use .jsonl, .csv or .parquet.")
     return suffix if suffix in FORMATS else "jsonl"
@@ -92,12 +96,11 @@ def opened(output: str, kind: str) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    with replacing(output) as file:
-        if output.lower().endswith(".gz"):
-            with gzip.GzipFile(output, "wb", 6, file) as packed:
-                yield cast("BinaryIO", packed)
-        else:
-            yield file
+    plain, compression = split_compression(output)
+    if kind == "parquet" and compression:
+        raise UsageError(f"Parquet is compressed already, and its readers need it so: use {plain}.")
+    with replacing_compressed(output) as file:
+        yield file
 
 
 def require_language(db: CrawlDb, wanted: Sequence[str]) -> None:

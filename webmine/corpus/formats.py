@@ -55,8 +55,9 @@ FIELD_TYPES = {
 }
 
 _ROW_GROUP_CHARACTERS = 32 * 1024**2
-# JSON lets these stand bare, but they end a line for some readers, or act on a terminal.
-_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# JSON lets these stand bare, but they end a line for some readers, act on a terminal, or are
+# forbidden in YAML.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
 def write_jsonl(file: BinaryIO, records: Iterable[object], fields: Sequence[str]) -> int:

@@ -17,6 +17,7 @@ from webmine.cli.app import export, json_option, with_config
 from webmine.cli.output import note, print_json
 from webmine.config import Config
 from webmine.errors import UsageError
+from webmine.utils.compression import split_compression
 from webmine.utils.files import replacing, user_path
 from webmine.utils.terminal import counted
 
@@ -28,7 +29,7 @@ _FIELDS = (
     *("url", "title", "headline", "text", "language", "language_confidence"),
     *("author", "published", "description", "license", "content_type", "fetched_at"),
 )
-_SUFFIX = re.compile(r"(\.(jsonl?|ndjson|csv|parquet))?(\.gz)?$", re.IGNORECASE)
+_SUFFIX = re.compile(r"(\.(jsonl?|ndjson|csv|parquet))?$", re.IGNORECASE)
 
 
 @export.command("corpus")
@@ -112,7 +113,7 @@ def _format_of(output: str) -> str:
         return "markdown"
     if path.suffix.lower() == ".md":
         raise UsageError(f"Markdown is written as a folder of files: give -o {path.stem}/.")
-    if output.lower().removesuffix(".gz").endswith(".txt"):
+    if exporting.suffix_of(output) == "txt":
         raise UsageError(
             "A corpus is not written as plain text: use .jsonl, .csv, .parquet or a folder."
         )
@@ -125,7 +126,7 @@ def _write_file(
     from webmine.corpus.formats import WRITERS
 
     if output != "-":
-        card = card or f"{_SUFFIX.sub('', output, count=1)}.card.md"
+        card = card or f"{_SUFFIX.sub('', split_compression(output)[0], count=1)}.card.md"
     with exporting.opened(output, kind) as file, _card_written(corpus, card, columns):
         WRITERS[kind](file, corpus.pages(columns), columns)
     return card

@@ -41,11 +41,7 @@ def export_passages(
     from webmine.store.pages import PageSelection
 
     output = output or "-"
-    if (
-        output.lower()
-        .removesuffix(".gz")
-        .endswith((".csv", ".tsv", ".xlsx", ".xls", ".ods", ".xml"))
-    ):
+    if exporting.suffix_of(output) in ("csv", "tsv", "xlsx", "xls", "ods", "xml"):
         raise UsageError(f"Passages cannot be written as {output}: use .jsonl or .parquet.")
     kind = exporting.format_of(output)
     db = open_database(config)

@@ -11,6 +11,7 @@ import click
 
 from webmine.cli.app import app, json_option, with_config
 from webmine.cli.dumps import write_dump
+from webmine.cli.exporting import suffix_of
 from webmine.cli.output import note, print_json
 from webmine.config import Config
 from webmine.errors import UsageError
@@ -150,7 +151,7 @@ def _as_record(datum: Datum) -> dict[str, Any]:
 
 
 def _format_of(output: str | None, as_json: bool) -> str:
-    suffix = (output or "").lower().rpartition(".")[2]
+    suffix = suffix_of(output or "")
     return (
         "json" if as_json or suffix in ("json", "jsonl") else "csv" if suffix == "csv" else "text"
     )

@@ -13,7 +13,8 @@ from webmine.cli.crawl_options import no_index_option
 from webmine.cli.output import note
 from webmine.cli.summaries import print_summary
 from webmine.config import Config
-from webmine.errors import WebmineError
+from webmine.errors import UsageError, WebmineError
+from webmine.utils.compression import split_compression
 from webmine.utils.files import replacing, user_path
 from webmine.utils.terminal import counted
 
@@ -51,6 +52,10 @@ def export_warc(
 
     crawl = config["WEBMINE_CRAWL"]
     output = output or f"{crawl}.warc.gz"
+    plain, compression = split_compression(output)
+    if compression not in ("", ".gz"):
+        raise UsageError(f"A WARC file is compressed with gzip only: use {plain}.gz.")
+    compress = bool(compression)
     info = {"software": "webmine", "isPartOf": crawl}
     db = open_database(config)
     fetches = islice(archivable_fetches(db, batch and batch_id(db, batch)), limit)
@@ -63,7 +68,6 @@ def export_warc(
     if output == "-":
         write_warc(sys.stdout.buffer, chain([first], fetches), info, compress=False)
         return
-    compress = output.lower().endswith(".gz")
     max_bytes = max(round(max_size * 1e6), 1) if max_size else None
     for number in count():
         name = _numbered(output, number) if max_size else output

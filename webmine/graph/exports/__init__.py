@@ -16,7 +16,8 @@ from webmine.graph.attributes import node_attributes
 from webmine.graph.exports import bvgraph, graphml, text
 from webmine.graph.options import GraphOptions, LinkChoices, require_choice
 from webmine.store.database import CrawlDb
-from webmine.utils.files import replacing, user_path
+from webmine.utils.compression import replacing_compressed, split_compression
+from webmine.utils.files import user_path
 
 FORMATS = ("pairs", "csv", "arcs", "graphml", "parquet", "ascii", "bvgraph")
 
@@ -76,7 +77,7 @@ def export_graph(
     with ExitStack() as stack:
         # Opened first, so that a wrong path is reported before the long part.
         files = [
-            stack.enter_context(replacing(each)) if isinstance(each, Path) else each
+            stack.enter_context(replacing_compressed(each)) if isinstance(each, Path) else each
             for each in targets
         ]
         crawl = read_graph(db, config, options)
@@ -98,7 +99,10 @@ def _write(graph: LinkGraph, format: str, files: list[BinaryIO]) -> None:
 
 
 def _format_of(target: Path | BinaryIO) -> str:
-    suffix = target.suffix.lower() if isinstance(target, Path) else ""
+    name, compression = split_compression(target.name if isinstance(target, Path) else "")
+    suffix = Path(name).suffix.lower()
+    if compression and _BY_SUFFIX.get(suffix) in ("parquet", *_NUMBERED):
+        raise UsageError(f"A graph of several files is not compressed: use {name}.")
     if suffix not in _BY_SUFFIX:
         raise UsageError(
             f"No graph format has the suffix {suffix}: choose --format ({', '.join(FORMATS)})."
