@@ -129,19 +129,20 @@ def test_a_page_is_followed_to_a_url_that_gave_none_before(webmine, serve, db):
     assert webmine.json("broken-links") == []
 
 
-def test_a_noindex_header_counts_although_the_body_is_not_modified(webmine, serve, db):
-    noindex = {"/lifted"}
+@pytest.mark.parametrize(("word", "field"), [("noindex", "excluded"), ("noai", "opted_out")])
+def test_a_robots_header_counts_although_the_body_is_not_modified(webmine, serve, db, word, field):
+    marked = {"/lifted"}
 
     def answer(hit):
-        headers = {"ETag": '"1"'} | ({"X-Robots-Tag": "noindex"} if hit.path in noindex else {})
+        headers = {"ETag": '"1"'} | ({"X-Robots-Tag": word} if hit.path in marked else {})
         is_known = hit.headers["If-None-Match"] == '"1"'
         return Reply(b"", 304, headers) if is_known else Reply(html(hit.path), 200, headers)
 
     site = serve({"/": html("home", "/added", "/lifted"), "/added": answer, "/lifted": answer})
     webmine.crawl(site.url())
-    noindex = {"/added"}
+    marked = {"/added"}
     webmine.crawl("--refresh")
-    assert [path for path, page in pages_by_path(db).items() if page.excluded] == ["/added"]
+    assert [path for path, page in pages_by_path(db).items() if getattr(page, field)] == ["/added"]
 
 
 def test_a_url_that_is_no_longer_checked_is_no_broken_link(webmine, serve):

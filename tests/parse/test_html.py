@@ -158,6 +158,23 @@ def test_comments_and_spans_join_no_words(markup, text):
     assert parse(f"<div>{markup}</div>").full_text == text
 
 
+@pytest.mark.parametrize(
+    ("head", "header", "tag"),
+    [
+        (
+            "<meta name=robots content=all><meta name=robots content=nosnippet>",
+            "",
+            "nosnippet, all",
+        ),
+        ("<meta name=robots content='all, NoSnippet'>", "", "all, NoSnippet"),
+        ("", "max-snippet: 0", "nosnippet"),
+        ("", "max-snippet:-1, otherbot: nosnippet", None),
+    ],
+)
+def test_nosnippet_is_stored_wherever_it_stands(head, header, tag):
+    assert parse(head, headers=[("X-Robots-Tag", header)]).meta.get("robots") == tag
+
+
 def test_a_diagrams_links_are_read():
     parsed = parse('<svg><a xlink:href="gate.html"><text>Gate</text></a></svg>')
     assert parsed.links == [("gate.html", "Gate", False, "")]

@@ -20,7 +20,10 @@ NOT_MODIFIED = 304
 _GONE = frozenset({404, 410})
 _TRANSIENT_CLIENT_ERRORS = frozenset({407, 408, 425, 429})
 _MAX_VALIDATOR_LENGTH = 500
-_RESTRICTION = re.compile(r"noindex|nofollow|(?<!preview:)(?<!preview: )none", re.IGNORECASE)
+_RESTRICTION = re.compile(
+    r"no(?:index|follow|archive|cache|snippet|ai)|snippet: ?0|(?<!preview:)(?<!preview: )none",
+    re.IGNORECASE,
+)
 # The headers that change what a body means.
 _CONTENT_HEADERS = frozenset(
     {"content-type", "content-disposition", "link", "refresh", "tdm-reservation", "x-robots-tag"}
@@ -153,7 +156,7 @@ def is_transient_status(status: int) -> bool:
 
 
 def is_restricted(fetch: Fetch) -> bool:
-    """Tell whether a header may forbid indexing the page, or following its links."""
+    """Tell whether a header may forbid some use of the page, or following its links."""
     values = (value for name, value in fetch.headers if name.lower() == "x-robots-tag")
     return any(map(_RESTRICTION.search, values))
 

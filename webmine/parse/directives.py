@@ -16,6 +16,7 @@ from webmine.urls.normalize import host_of, resolve
 
 _WORD = re.compile(r"([\w*./-]+)(\s*:)?")
 _TAKE_A_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
+_EMPTY_SNIPPET = re.compile(r"max-snippet\s*:\s*0\b")
 _REFRESH = re.compile(
     r"""\s*(\d{1,9})(?:\.[\d.]*)?[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""",
     re.IGNORECASE | re.DOTALL,
@@ -30,7 +31,7 @@ def obey_robots(parsed: Parsed, value: str, agents: Collection[str]) -> None:
     """Apply a robots meta tag or X-Robots-Tag, where "name:" addresses one agent."""
     addressed = True
     is_value = False
-    for word, colon in _WORD.findall(value.lower()):
+    for word, colon in _WORD.findall(_EMPTY_SNIPPET.sub("nosnippet", value.lower())):
         if is_value or word[0].isdigit():
             is_value = False
         elif word in _TAKE_A_VALUE:
@@ -41,6 +42,7 @@ def obey_robots(parsed: Parsed, value: str, agents: Collection[str]) -> None:
             parsed.noindex |= word in ("noindex", "none")
             parsed.nofollow |= word in ("nofollow", "none")
             parsed.noarchive |= word in ("noarchive", "nocache")
+            parsed.nosnippet |= word == "nosnippet"
             # "noimageai" reserves only the images, of which none is kept.
             parsed.opted_out |= word == "noai"
 

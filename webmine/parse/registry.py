@@ -164,6 +164,9 @@ class Parsers:
                     parsed.date = parsed.date or read_date(value)
                 case "tdm-reservation":
                     parsed.opted_out |= value.strip() == "1"
+        # The indexes read this directive from the stored tag.
+        if parsed.nosnippet and "nosnippet" not in (tag := parsed.meta.get("robots", "")).lower():
+            parsed.meta = parsed.meta | {"robots": f"nosnippet, {tag}".removesuffix(", ")}
 
 
 def _load(path: str, setting: str) -> Callable[[Any], Any]:

@@ -37,6 +37,7 @@ class Parsed:
     noindex: bool = False
     nofollow: bool = False
     noarchive: bool = False
+    nosnippet: bool = False
     garbled: bool = False
     encoding: str | None = None
     encoding_source: str | None = None
