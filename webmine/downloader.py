@@ -28,7 +28,7 @@ from webmine.errors import FetchError, WebmineError
 from webmine.frontier.politeness import Slot
 from webmine.handlers.failures import for_scrapy
 from webmine.handlers.http import PLAIN, ROBOTS
-from webmine.urls.normalize import host_of
+from webmine.urls.normalize import host_id, host_of
 
 if TYPE_CHECKING:
     from scrapy import Request, Spider
@@ -137,7 +137,7 @@ class TurnDownloader(Downloader):
 
     async def _send_direct(self, request: Request) -> Response:
         worker, attempt = self._worker, None
-        slot = await worker.slots.of_host(host_of(server_of(request.url)))
+        slot = await worker.slots.of_host(name := host_of(server_of(request.url)))
         await worker.slots.acquire(slot, worker.fetcher.take_back)
         try:
             response = await self._send(request)
@@ -147,7 +147,10 @@ class TurnDownloader(Downloader):
             attempt = attempt_for(request, error)
             raise
         finally:
-            worker.frontier.end_download(slot, attempt)
+            host = worker.frontier.hosts.get(host_id(name))
+            worker.frontier.end_download(slot, attempt, host)
+            if host and host.unsaved:
+                worker.control.sync_needed.set()
 
     async def _unless_aborted(
         self, send: Callable[[Request], Awaitable[Response]], request: Request

@@ -1,6 +1,7 @@
 """Politeness, judged from the servers' own logs. Only lower bounds on time are asserted."""
 
 import time
+from datetime import UTC, datetime, timedelta
 from email.utils import formatdate
 
 import pytest
@@ -108,6 +109,27 @@ def test_the_next_run_takes_up_what_failed_but_keeps_a_long_retry_after(crawl):
     assert crawl.stored(broken) == crawl.stored(slow) == {"/", "/0", "/1"}
     assert rest.paths == ["/", "/0"]
     assert crawl.why(rest.url("/0"))["reason"] == "retry-after"
+
+
+def test_the_longer_of_two_parallel_requests_for_rest_holds(webmine, serve):
+    def refusal(seconds, wait):
+        return Reply("", 429, {"Retry-After": seconds}, wait)
+
+    site = serve(small_site("two", **{"/0": refusal(200, 0.5), "/1": refusal(3600, 1.5)}))
+    webmine.crawl(site.url(), "--no-index", expect=None)
+    assert "3600 s" in webmine.run("why", site.url("/0"), expect=None).stdout
+
+
+def test_a_rest_that_robots_txt_asks_for_outlasts_a_kill(webmine, serve, db):
+    site = serve(small_site("rest", Reply("", 429, {"Retry-After": 100})))
+    process = webmine.start("crawl", site.url(), "--no-index")
+    soon = datetime.now(UTC) + timedelta(seconds=90)
+    try:
+        wait_until(lambda: db.hosts.find_one({"ready_at": {"$gt": soon}}))
+    finally:
+        process.kill()
+        process.communicate()
+    assert site.paths == []
 
 
 @pytest.mark.parametrize("kind", ["domain", "ip"])

@@ -328,6 +328,23 @@ def test_a_login_stays_with_its_origin_and_out_of_scripts_reach(serve, webmine):
     assert "secret" not in pages_of(webmine)[site.url("/app")]["full_text"]
 
 
+def test_a_rest_that_a_scripts_request_is_told_holds_for_the_host(serve, webmine):
+    calls = "fetch('/api/1').then(() => fetch('/api/2'));"
+    page = app(show("wombat", "<a href=/next>next</a>") + calls)
+    site = serve({"/": page, "/next": html("next"), "/api/1": Reply("", 429, {"Retry-After": 600})})
+    webmine.crawl(site.url(), "--render", "auto", "--no-index", expect=None)
+    assert site.paths == ["/", "/api/1"]
+    assert pages_of(webmine)[site.url()]["text"].startswith("wombat")
+
+
+def test_a_script_cannot_lift_a_robots_tag(serve, webmine):
+    script = show("wombat", "<a href=/next>next</a>") + "document.querySelector('meta').remove()"
+    site = serve({"/": app(script, "<meta name=robots content=none>")})
+    webmine.crawl(site.url(), "--render", "auto", "--no-index", expect=None)
+    assert site.paths == ["/"]
+    assert pages_of(webmine)[site.url()]["excluded"] == "noindex"
+
+
 def test_a_missing_or_broken_browser_is_named(serve, webmine):
     site = serve({"/": app(show("wombat"))})
     missing = webmine.crawl(site.url(), "--render", "auto", "-s", "CHROMIUM=/no/such", expect=2)

@@ -35,7 +35,7 @@ from webmine.frontier.outcome import (
     Outcome,
     is_restricted,
 )
-from webmine.frontier.politeness import Parking, ParkingPolicy, Slot
+from webmine.frontier.politeness import RETRY_AFTER, Parking, ParkingPolicy, Slot
 from webmine.frontier.queues import Frontier
 from webmine.frontier.retry import Attempt, RetryPolicy
 from webmine.frontier.url_record import UrlRecord
@@ -43,6 +43,8 @@ from webmine.handlers.logins import Logins
 
 logger = logging.getLogger(__name__)
 
+# Parallel answers with the same Retry-After get one warning.
+_LONGER_SECONDS = 10
 _FAILURES_LOGGED = 3
 # How long a spider's own code may keep other requests waiting.
 _PATIENCE_SECONDS = 1.0
@@ -208,7 +210,7 @@ class Fetcher:
         )
 
     def _hides_new_header(self, item: FetchItem, response: Response) -> bool:
-        """Whether "not modified" comes with a noindex header that the stored page did not have."""
+        """Whether "not modified" comes with a restriction that the stored page did not have."""
         record = item.visit.record
         return (
             response.status == NOT_MODIFIED
@@ -302,9 +304,15 @@ class Fetcher:
         return True
 
     def _park(self, host: HostQueue, parking: Parking) -> None:
-        if not host.parked:
+        if not host.parked or _overrides(parking, host):
             message = "%s is parked, and its URLs stay queued: %s: %s"
             logger.warning(message, host.name, *parking.failure)
             self._frontier.park(host, parking)
             self.leave(host)
             self._control.sync_needed.set()
+
+
+def _overrides(parking: Parking, host: HostQueue) -> bool:
+    """Whether an answer that was under way when its host was parked asks for a longer rest."""
+    is_longer = time.monotonic() + parking.seconds > host.parked_until + _LONGER_SECONDS
+    return parking.failure.reason == RETRY_AFTER and is_longer

@@ -26,6 +26,7 @@ from webmine.frontier.retry import OVERLOAD_STATUSES, TOO_MANY_REQUESTS, Attempt
 from webmine.frontier.url_record import UrlRecord
 from webmine.handlers.echoes import ECHOED, masked
 from webmine.handlers.failures import for_scrapy
+from webmine.handlers.http import RETRY_AFTER
 from webmine.models import Fetch
 from webmine.parse.encoding import corrected_type
 from webmine.urls.normalize import SCHEMES, origin_of, resolve
@@ -190,6 +191,8 @@ def attempt_of(result: Response | BaseException) -> Attempt:
 
 def attempt_for(request: Request, result: Response | BaseException) -> Attempt:
     attempt = attempt_of(result)
+    if seconds := request.meta.get(RETRY_AFTER):
+        attempt = attempt._replace(retry_after=seconds)
     retried = "retry_times" in request.meta and attempt.status != TOO_MANY_REQUESTS
     return attempt._replace(retried=True) if retried else attempt
 

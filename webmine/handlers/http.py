@@ -55,6 +55,8 @@ logger = logging.getLogger(__name__)
 PLAIN = "webmine_plain"
 #: The meta key of a request for a robots.txt, which fails unless its body can be read as text.
 ROBOTS = "webmine_robots"
+#: The meta key of the seconds of rest that a rendered page's origin has asked of its scripts.
+RETRY_AFTER = "webmine_retry_after"
 
 _AUTOMATIC_HEADERS = ("Accept", "Accept-Encoding", "Content-Type", "User-Agent")
 _FALSE = ("false", "0")

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 from scrapy.http import Request, Response
 
 from webmine.errors import FetchError, WebmineError
-from webmine.handlers.http import HttpHandler
+from webmine.handlers.http import RETRY_AFTER, HttpHandler
 from webmine.handlers.responses import body_file
 from webmine.parse.mediatypes import is_html
 from webmine.rendering.browser import BrowserPool
@@ -48,6 +48,7 @@ class RenderingHandler:
         return _HANDLERS.get(crawler) or _HANDLERS.setdefault(crawler, cls(crawler))
 
     async def download_request(self, request: Request) -> Response:
+        request.meta.pop(RETRY_AFTER, None)
         response = await self._http.download_request(request)
         if body_file(request) or not _is_web_page(response):
             return response
@@ -56,7 +57,7 @@ class RenderingHandler:
             return response
         for _ in range(_ATTEMPTS):
             try:
-                return await self._render(response)
+                return await self._render(request, response)
             except TimeoutError:
                 seconds = self._crawler.settings["WEBMINE_RENDER_TIMEOUT"]
                 failure = FetchError("render-timeout", f"not rendered after {seconds:g} s, twice")
@@ -70,7 +71,7 @@ class RenderingHandler:
             raise failure
         return response
 
-    async def _render(self, response: Response) -> Response:
+    async def _render(self, request: Request, response: Response) -> Response:
         load = PageLoad(response, self._resources, self._crawler.settings)
         async with self._browsers.acquire() as browser:
             try:
@@ -78,6 +79,9 @@ class RenderingHandler:
             except Exception as error:
                 browser.broken |= not isinstance(error, TimeoutError | FetchError)
                 raise
+            finally:
+                if load.retry_after:
+                    request.meta[RETRY_AFTER] = load.retry_after
 
     async def close(self) -> None:
         await self._browsers.close()

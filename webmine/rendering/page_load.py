@@ -15,13 +15,17 @@ from scrapy.settings import BaseSettings
 from scrapy_playwright.page import PageMethod
 
 from webmine.errors import FetchError
+from webmine.frontier.politeness import retry_after_seconds
 from webmine.handlers.headers import user_agent
 from webmine.handlers.logins import UNAUTHORIZED
 from webmine.parse.encoding import decode
+from webmine.parse.metadata import meta_name
+from webmine.parse.tree import build_tree
 from webmine.rendering import scripts
 from webmine.rendering.browser import Browser, Tab
 from webmine.rendering.resources import ResourceFetcher
 from webmine.urls.normalize import origin_of, resolve
+from webmine.urls.robots import agent_names
 
 MAX_REQUESTS = 300
 _OPENING_SECONDS = 60
@@ -63,6 +67,8 @@ class PageLoad:
         self._is_empty = True
         self._missing: str | None = None
         self._unauthorized = False
+        self.retry_after = 0.0
+        """The seconds of rest that the page's origin has asked for."""
 
     async def render(self, browser: Browser) -> Response:
         try:
@@ -130,7 +136,8 @@ class PageLoad:
         headers["Content-Type"] = "text/html; charset=utf-8"
         for name in _STALE_HEADERS:
             headers.pop(name, None)
-        markup = "<!doctype html><html>" + _SHADOW_ROOT.sub("", self._markup)
+        lost = "".join(tag for tag in self._robots_tags() if tag not in self._markup)
+        markup = f"<!doctype html><html>{lost}{_SHADOW_ROOT.sub('', self._markup)}"
         body, limit = markup.encode(errors="replace"), self._settings["DOWNLOAD_MAXSIZE"]
         flags = [*self._fetched.flags, "playwright", *["truncated"] * (0 < limit < len(body))]
         flags += [UNAUTHORIZED] * self._unauthorized
@@ -141,6 +148,13 @@ class PageLoad:
             flags=flags,
             encoding="utf-8",
         )
+
+    def _robots_tags(self) -> list[str]:
+        """Return the fetched page's robots meta tags, which no script may lift."""
+        tree = build_tree(self._fetched.body.decode(errors="replace"))
+        tree.strip_tags(["noscript"])
+        names = {"robots", *agent_names(self._settings)}
+        return [each.html or "" for each in tree.css("meta") if meta_name(each.attributes) in names]
 
     async def _route(self, route: Route) -> None:
         request = route.request
@@ -177,7 +191,7 @@ class PageLoad:
 
     def _page_headers(self) -> dict[str, str]:
         headers = self._fetched.headers
-        label = (headers.get("Content-Type") or b"").decode("latin-1")
+        label = _header(self._fetched, "Content-Type")
         encoding = decode(self._fetched.body, label, markup=True).encoding
         own = (each.decode("latin-1") for each in headers.getlist("Set-Cookie"))
         return {"content-type": f"text/html; charset={encoding}"} | self._cookie_header(*own)
@@ -225,17 +239,27 @@ class PageLoad:
             body=browser_request.post_data_buffer,
             meta={"download_timeout": self._seconds / 3},
         )
+        is_script = browser_request.resource_type == "script"
+        fetch = self._resources.script if is_script else self._resources.fetch
         async with self._connections:
-            if browser_request.resource_type == "script":
-                return await self._resources.script(request, self._origin)
-            return await self._resources.fetch(request, self._origin)
+            if self.retry_after and origin_of(request.url) == self._origin:
+                return Response(request.url, 429)
+            response = await fetch(request, self._origin)
+            if response.status == 429 and origin_of(response.url) == self._origin:
+                wait, date = (_header(response, name) for name in ("Retry-After", "Date"))
+                self.retry_after = max(self.retry_after, retry_after_seconds(wait, date))
+            return response
+
+
+def _header(response: Response, name: str) -> str:
+    return (response.headers.get(name) or b"").decode("latin-1")
 
 
 def _for_scripts(response: Response) -> dict[str, str]:
     """Return the headers that scripts read. Others would steer the browser."""
     names = (name.decode("latin-1").lower() for name in response.headers)
     return {
-        name: (response.headers.get(name) or b"").decode("latin-1")
+        name: _header(response, name)
         for name in names
         if name.startswith(_FOR_SCRIPTS) and name != "x-content-type-options"
     }
