@@ -33,6 +33,7 @@ from webmine.web import create_app
 from webmine.web.cached import sanitized_copy
 from webmine.web.params import SearchParams
 from webmine.web.secret import admin_secret
+from webmine.web.templating import direction
 
 DOCS = Path(__file__).parents[2] / "docs" / "site-search.md"
 TABS = ("queries", "removed", "pins", "synonyms", "links")
@@ -351,6 +352,27 @@ def test_a_cached_copy_keeps_its_contents_links_and_marks_the_query():
     copy = LexborHTMLParser(str(sanitized_copy(page, fetch, "the tide amp -ebb").body))
     assert [each.text() for each in copy.css("mark")] == ["Tides", "amp"]
     assert [e.attributes["href"] for e in copy.css("a")] == ["#copy-tides", "http://a.test/q#tide"]
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "marks"),
+    [
+        ("パッケージ", "ケーブルとパッケージ", ["パッケージ"]),
+        ("软件包 apt", "软盘和apt软件包", ["apt", "软件包"]),
+        ("callgr* Größe", "Callgrind calls GRÖSSE", ["Callgrind", "GRÖSSE"]),
+    ],
+)
+def test_a_copy_marks_whole_runs_of_characters_and_prefixes(query, text, marks):
+    page = make_page("http://a.test/", full_text=text, language="de")
+    copy = LexborHTMLParser(str(sanitized_copy(page, None, query).body))
+    assert ([each.text() for each in copy.css("mark")], copy.text()) == (marks, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"), [("Debian هو نظام تشغيل", "rtl"), ("שלום is Hebrew for peace", "ltr")]
+)
+def test_a_texts_direction_is_not_that_of_its_first_letter(text, wanted):
+    assert direction(text) == wanted
 
 
 def test_a_table_with_stray_text_is_cached_whole():

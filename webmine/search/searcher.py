@@ -102,12 +102,17 @@ class Searcher:
         return results
 
     def explain(
-        self, query: str, url: str, match: Match = "all", rank: Rank = "combined"
+        self,
+        query: str,
+        url: str,
+        match: Match = "all",
+        rank: Rank = "combined",
+        sort: Sort = "score",
     ) -> Hit | None:
         """Return the hit for one URL with its explanation, or None if the page does not match."""
-        _check_choices(match, rank, "score")
+        _check_choices(match, rank, sort)
         with database_errors():
-            search = self._search(query, match, rank, "score")
+            search = self._search(query, match, rank, sort)
             found = [each for each in search.pinned if each.page.url == url]
             hits = search.hits((found or search.ranking.find(url))[:1], explain=True)
         return next(iter(hits), None)

@@ -6,8 +6,6 @@ against prefetch hints, which only the cleaning removes.
 
 from __future__ import annotations
 
-import re
-from functools import cache
 from typing import NamedTuple
 
 import nh3
@@ -16,15 +14,12 @@ from markupsafe import Markup
 from webmine.models import Fetch, Page
 from webmine.parse.tree import build_tree
 from webmine.parse.xhtml import decode_page
-from webmine.search.query import Phrase, Word, leaves, parse_query
-from webmine.search.words import STOP_WORDS, WORD, fold, stem
 from webmine.urls.normalize import SCHEMES, is_jump, normal_form, resolve
+from webmine.web.marking import marked
 
 MAX_CHARACTERS = 4_000_000
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
-_MARKED_CHARACTERS = 500_000
-_TAG_OR_ENTITY = re.compile(r"""(<(?:[^>"]++|"[^"]*+")*+>|&#?\w+;)""")
 _ID_PREFIX = "copy-"
 _TAGS = nh3.ALLOWED_TAGS - {"img", "area", "map"} | {"section", "tfoot"}
 _DROPPED = {
@@ -66,7 +61,7 @@ def sanitized_copy(page: Page, fetch: Fetch | None, query: str = "") -> CachedCo
     else:
         text = page.full_text
         body, is_text = Markup.escape(text[:MAX_CHARACTERS]), True
-    body = _marked(body, query, page.language)
+    body = marked(body, query, page.language)
     return CachedCopy(body, is_text, page.truncated or len(text) > MAX_CHARACTERS)
 
 
@@ -98,28 +93,6 @@ def _cleaned(markup: str, url: str) -> Markup:
 
 def _normal(url: str) -> str | None:
     return normal_form(url) if url.startswith(SCHEMES) else None
-
-
-def _marked(body: Markup, query: str, language: str) -> Markup:
-    """Mark the words of sanitised HTML that have the stem of one in the query."""
-    words: set[str] = set()
-    for leaf, is_excluded in leaves(parse_query(query).root):
-        if not is_excluded and isinstance(leaf, Word | Phrase):
-            words.update([leaf.word] if isinstance(leaf, Word) else leaf.words)
-    if not (stems := {stem(word, language) for word in words - STOP_WORDS or words}):
-        return body
-
-    @cache
-    def mark(word: str) -> str:
-        return f"<mark>{word}</mark>" if stem(fold(word), language) in stems else word
-
-    pieces, left = _TAG_OR_ENTITY.split(str(body), _MARKED_CHARACTERS // 10), _MARKED_CHARACTERS
-    # If the split has stopped early, the last piece still has tags.
-    for at in range(0, min(len(pieces), _MARKED_CHARACTERS // 5), 2):
-        if left > 0:
-            head, rest = pieces[at][:left], pieces[at][left:]
-            pieces[at], left = WORD.sub(lambda word: mark(word[0]), head) + rest, left - len(head)
-    return Markup("".join(pieces))
 
 
 def _absolute(href: str, base: str) -> str | None:

@@ -42,7 +42,7 @@ def cached() -> Response:
     db, page = requested_page("full_text")
     if page.noarchive:
         raise Forbidden("This page asks search engines not to show a copy of it.")
-    copy = sanitized_copy(page, fetch_of_page(db, page.url), parameter("q"))
+    copy = sanitized_copy(page, fetch_of_page(db, page.url), parameter("searched", "q"))
     response = render(
         "cached.html", SearchParams.from_request(), crawl=db.name, page=page, copy=copy
     )
@@ -58,7 +58,9 @@ def explain() -> Response:
         raise BadRequest("A score belongs to a query: give one as q.")
     db, page = requested_page()
     searcher = current_site().searcher(split_names([params.crawl]))
-    hit = searcher.explain(params.q, page.url, match=params.match, rank=params.ranking)
+    hit = searcher.explain(
+        params.q, page.url, match=params.match, rank=params.ranking, sort=params.sort
+    )
     if hit is None:
         raise NotFound("This page is not among the results of that query.")
     return render("explain.html", params, crawl=db.name, page=page, hit=hit, ranks=params.ranks)

@@ -131,9 +131,9 @@ class SearchParams:
             parameters |= {"rank": "hybrid"} if self.ranking == "hybrid" else {}
         return address(page, **parameters)
 
-    def hit_link(self, page: str, hit: Hit) -> str:
+    def hit_link(self, page: str, hit: Hit, **more: str) -> str:
         """Link to a hit's cached, explain or anchors page, which leads back to this search."""
-        return address(page, url=hit.url, **{"in": hit.crawl}, **self.parameters())
+        return address(page, url=hit.url, **{"in": hit.crawl}, **self.parameters(), **more)
 
     def next_link(self, results: Results, page: str = "search") -> str | None:
         more = results.has_more and 0 < self.limit <= (MAX_DEPTH - self.offset) // 2

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import mimetypes
+from collections import Counter
 from functools import cache
 from hashlib import blake2b
 from importlib.resources import files
 from typing import Any
+from unicodedata import bidirectional
 
 from flask import Blueprint, Response, request
 from jinja2 import Environment
@@ -24,6 +26,7 @@ NO_SCRIPTS = (
 )
 POLICY = f"{NO_SCRIPTS}; script-src 'self'; connect-src 'self'"
 
+_DIRECTION_CHARACTERS = 5000
 _ACRONYMS = {"pagerank": "PageRank", "hits": "HITS"}
 
 assets = Blueprint("assets", __name__)
@@ -37,6 +40,15 @@ def render(template: str, params: SearchParams | None = None, **values: Any) -> 
     return Response(page.encode(errors="replace"))
 
 
+def direction(text: str) -> str:
+    """Return "rtl" if a third of the letters run so, since such text is full of Latin names.
+
+    ``dir="auto"`` would follow the first letter.
+    """
+    kinds = Counter(map(bidirectional, text[:_DIRECTION_CHARACTERS]))
+    return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] / 2 else "ltr"
+
+
 def highlighted(text: str, highlights: list[tuple[int, int]], tag: str = "mark") -> Markup:
     marked = Markup(f"<{tag}>{{}}</{tag}>")
     pieces = segments(text, highlights)
@@ -46,6 +58,7 @@ def highlighted(text: str, highlights: list[tuple[int, int]], tag: str = "mark")
 @cache
 def _templates() -> Environment:
     templates = environment("webmine.web")
+    templates.filters["direction"] = direction
     templates.filters["highlighted"] = highlighted
     templates.filters["figure"] = lambda value: format(value, ",.0f" if value >= 1000 else ".4g")
     templates.filters["rank_name"] = lambda rank: _ACRONYMS.get(rank, rank.title())

@@ -14,13 +14,19 @@ function addSuggestions(form, number) {
     [...list.children].forEach((item, at) => item.ariaSelected = String(at === index));
     if (index < 0) input.removeAttribute("aria-activedescendant");
     else input.setAttribute("aria-activedescendant", list.children[index].id);
+    list.children[index]?.scrollIntoView({block: "nearest"});
   };
+  // Only letters are unescaped: other characters could disguise the address.
+  const readable = (url) => url.replace(/(?:%[89A-F][0-9A-F])+/gi, (escapes) => {
+    const text = new URLSearchParams(`a=${escapes}`).get("a");
+    return /^[\p{L}\p{M}\p{N}]+$/u.test(text) ? text : escapes;
+  });
   const show = (hits) => {
     // A browser follows no link from a web page to a local file or to FTP.
     list.replaceChildren(...hits.filter((hit) => /^https?:/.test(hit.url)).map((hit, at) => {
       const item = Object.assign(document.createElement("li"), {id: `${list.id}-${at}`, role: "option", dir: "auto"});
-      const address = Object.assign(document.createElement("small"), {textContent: hit.url});
-      item.append(hit.title || hit.url, address);
+      const address = Object.assign(document.createElement("small"), {textContent: readable(hit.url), dir: "ltr"});
+      item.append(hit.title || readable(hit.url), address);
       item.addEventListener("click", () => location.assign(hit.url));
       return item;
     }));
