@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy import signals
 from scrapy.core.downloader import Downloader
-from scrapy.exceptions import DownloadCancelledError
 from scrapy.utils.httpobj import urlparse_cached
 
 from webmine.addon import worker_of
@@ -26,7 +25,7 @@ from webmine.crawl.requests import (
 )
 from webmine.errors import FetchError, WebmineError
 from webmine.frontier.politeness import Slot
-from webmine.handlers.failures import for_scrapy
+from webmine.handlers.failures import for_scrapy, too_large
 from webmine.handlers.http import PLAIN, ROBOTS
 from webmine.urls.normalize import host_id, host_of
 
@@ -223,7 +222,7 @@ class TurnDownloader(Downloader):
 def _as_in_scrapy(response: Response) -> Response:
     """Make up for where webmine's HTTP handler differs from the one that spiders expect."""
     if "truncated" in response.flags and "dataloss" not in response.flags:
-        raise DownloadCancelledError(f"{response.url} is larger than DOWNLOAD_MAXSIZE")
+        raise too_large(response.url)
     if "#" in response.url and response.url.startswith("http"):
         return response.replace(url=response.url.partition("#")[0])
     return response

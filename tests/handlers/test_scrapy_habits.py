@@ -2,6 +2,7 @@
 
 import asyncio
 import gzip
+import ssl
 from ipaddress import ip_address
 
 import pytest
@@ -74,6 +75,27 @@ def test_a_plain_request_gains_only_its_hosts_headers(serve, scrapy_client):
     assert first.items() == [("Host", site.host), ("X-Key", "k"), ("X-A", "1"), ("X-A", "2")]
     assert set(second) == {"Host", "X-Key", "Content-Type", "Content-Length"}
     assert second.get_payload() == "q=a+b"
+
+
+def test_a_body_that_is_stated_to_be_too_large_is_not_waited_for(serve, scrapy_client):
+    site, send = (
+        serve({"/": Reply(iter([b"x"]), headers={"Content-Length": 5000})}),
+        scrapy_client(),
+    )
+    with pytest.raises(exceptions.DownloadCancelledError):
+        send(Request(site.url(), meta=PLAIN))
+
+
+def test_a_spider_sees_the_stated_length_and_the_certificate(serve, scrapy_client, tmp_path):
+    body = gzip.compress(b"x" * 500)
+    site = serve(
+        {"/": Reply(body, headers={"Content-Encoding": "gzip"})},
+        tls=self_signed(tmp_path / "ca.pem"),
+    )
+    response = scrapy_client()(Request(site.url(), headers={"X-Token": "a\n"}, meta=PLAIN))
+    assert (len(response.body), int(response.headers["Content-Length"])) == (500, len(body))
+    assert ssl.DER_cert_to_PEM_cert(response.certificate) in (tmp_path / "ca.pem").read_text()
+    assert site.log[0].headers["X-Token"] == "a"
 
 
 def test_a_proxys_login_reaches_the_proxy_alone(serve, scrapy_client):

@@ -408,10 +408,11 @@ class Own(scrapy.Spider):
 def test_a_page_is_stored_where_it_was_found_and_a_placeholder_not_at_all(webmine, serve, db):
     project = Project(webmine, MIDDLEMEN, "WEBMINE_INDEX = False")
     site = serve(lambda hit: html(hit.path))
-    slots = '-sDOWNLOAD_SLOTS={"a.test": {"delay": 0}}'
+    slots = '-sDOWNLOAD_SLOTS={"a.test": {"delay": 0, "concurrency": 99}}'
     log = project.crawl("own", "out", f"-aurl={site.url()}", "-sDOWNLOAD_DELAY=0.01", slots).stderr
     assert (len(project.items("out")), set(pages_by_path(db))) == (2, {"/reached"})
     assert "DOWNLOAD_SLOTS (a delay under" in log
+    assert "DOWNLOAD_SLOTS (a concurrency over" in log
     assert "no spider has stored" in webmine.json("why", site.url("/other"))["verdict"]
 
 

@@ -193,6 +193,30 @@ def test_a_middleware_may_close_the_crawl_in_an_error(webmine, serve, path):
     assert ("/" in site.paths) == (path == "/1")
 
 
+CLOSING_SCRIPT = """
+from scrapy import Spider
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.exceptions import CloseSpider
+
+class Closing(Spider):
+    name, start_urls = "closing", ["data:,tide"]
+
+    def parse(self, response):
+        self.seen = response.text
+        raise CloseSpider("banned", error=True)
+
+process = AsyncCrawlerProcess({"ADDONS": {"webmine.Addon": 0}, "WEBMINE_INDEX": False})
+process.crawl(crawler := process.create_crawler(Closing))
+process.start()
+print(crawler.spider.seen)
+"""
+
+
+def test_a_script_still_has_its_spider_after_a_close_in_error(webmine):
+    (webmine.folder / "script.py").write_text(CLOSING_SCRIPT)
+    assert webmine.run(module="script").stdout == "tide\n"
+
+
 def test_a_login_in_the_url_is_sent_and_not_stored(webmine, serve, db):
     project, site = Project(webmine, SPIDERS, SETTINGS), serve(lambda hit: html(hit.path))
     project.crawl("listing", "out", f"-aurl=http://ann:sesame@{site.host}/", "-sROBOTSTXT_OBEY=0")

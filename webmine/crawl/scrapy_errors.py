@@ -27,4 +27,6 @@ def mark_as_failed(crawler: Crawler) -> None:
 
     Scrapy catches every error after start-up, but counts a crawler with no spider as failed.
     """
-    crawler.spider = None
+    # A spider that has closed in error has set the status itself, and its script may read it.
+    if not crawler.stats.get_value("finish_reason_error"):
+        crawler.spider = None

@@ -222,6 +222,9 @@ def ineffective(settings: BaseSettings, *, built_in: bool) -> list[str]:
     least = settings.getfloat("DOWNLOAD_DELAY")
     if any(isinstance(e.get("delay"), int | float) and e["delay"] < least for e in slots):
         names.append("DOWNLOAD_SLOTS (a delay under DOWNLOAD_DELAY)")
+    most = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+    if any(isinstance(e.get("concurrency"), int) and 0 < most < e["concurrency"] for e in slots):
+        names.append("DOWNLOAD_SLOTS (a concurrency over CONCURRENT_REQUESTS_PER_DOMAIN)")
     spider = "webmine's spiders" if built_in else "webmine.Addon"
     return [f"These settings have no effect with {spider}: {', '.join(names)}."] if names else []
 

@@ -80,3 +80,8 @@ def as_fetch_error(error: Exception) -> FetchError:
         case aiohttp.ServerDisconnectedError():
             return FetchError("connection", "the server hung up without an answer", retry=True)
     return FetchError("connection", str(error) or type(error).__name__, retry=True)
+
+
+def too_large(url: str) -> exceptions.DownloadCancelledError:
+    """Return Scrapy's error for a spider's download that is over its limit."""
+    return exceptions.DownloadCancelledError(f"{url} is larger than DOWNLOAD_MAXSIZE")

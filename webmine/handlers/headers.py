@@ -80,7 +80,7 @@ class RequestHeaders:
         if request.headers:
             headers.update(
                 [
-                    (name.decode("latin-1"), _text(value))
+                    (name.decode("latin-1"), _text(value.strip()))
                     for name, values in request.headers.items()
                     for value in values
                 ]

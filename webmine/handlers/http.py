@@ -21,7 +21,6 @@ from weakref import WeakKeyDictionary, ref
 
 import aiohttp
 from multidict import CIMultiDict
-from scrapy.exceptions import DownloadCancelledError
 from scrapy.http import Headers, Request, Response
 from yarl import URL
 
@@ -39,7 +38,7 @@ from webmine.handlers.connections import (
 )
 from webmine.handlers.cookies import CookieJars
 from webmine.handlers.echoes import ECHOED, echoed_tokens
-from webmine.handlers.failures import as_fetch_error, for_scrapy, proxy_refusal
+from webmine.handlers.failures import as_fetch_error, for_scrapy, proxy_refusal, too_large
 from webmine.handlers.headers import RequestHeaders
 from webmine.handlers.logins import WITHOUT, Credentials
 from webmine.handlers.responses import body_file, file_response, typed_response
@@ -182,21 +181,32 @@ class HttpHandler:
             signals.headers_received(headers, reply.content_length)
         meta = request.meta
         limit = int(meta.get("download_maxsize", self._max_size))
+        is_spiders = meta.get(PLAIN) and not meta.get(ROBOTS)
+        has_body = request.method != "HEAD" and reply.status != HTTPStatus.NOT_MODIFIED
+        if is_spiders and has_body and 0 < limit < (reply.content_length or 0):
+            raise too_large(request.url)
         reader = BodyReader(reply, limit, file, sitemaps="download_maxsize" not in meta)
         strict = not meta.get(PLAIN) or meta.get("download_fail_on_dataloss", self._whole_only)
         body = await reader.read(signals, fail_on_dataloss=strict)
         if meta.get(ROBOTS) and 200 <= reply.status < 300:
             body = readable_robots(body, reader, limit)
-        if reader.decoder:
+        if reader.decoder and has_body:
             del headers[b"Content-Encoding"]
-            headers.pop(b"Content-Length", None)
+            if not is_spiders:
+                headers.pop(b"Content-Length", None)
         flags = ["truncated"] * (reader.truncated or reader.broken) + ["dataloss"] * reader.broken
         protocol = "HTTP/1.0" if reply.version == aiohttp.HttpVersion10 else "HTTP/1.1"
-        details = {"flags": flags, "ip_address": reply.ip_address, "protocol": protocol}
+        details: dict[str, Any] = {
+            "flags": flags,
+            "ip_address": reply.ip_address,
+            "protocol": protocol,
+        }
+        if is_spiders and reply.tls:
+            details["certificate"] = reply.tls.getpeercert(binary_form=True)
         if not file:
             response = typed_response(request, reply.status, headers, body, **details)
         elif reader.truncated:
-            raise DownloadCancelledError(f"{request.url} is larger than DOWNLOAD_MAXSIZE")
+            raise too_large(request.url)
         else:
             response = file_response(request, reply.status, headers, **details)
         if signals:
