@@ -870,18 +870,3 @@ def test_a_stem_of_one_language_finds_no_variant_of_another():
     with indexed(pages) as config:
         search = Searcher(config).search
         assert [search(word).total for word in ("key", "team", "ke")] == [0, 0, 1]
-
-
-def test_a_facet_finds_as_many_pages_as_it_counts():
-    pages = [
-        page("both", "Otters eat mussels.", title="Otters and mussels", language="en"),
-        page("far", f"Otters. {'Wasser. ' * 300} Mussels.", language="de"),
-        page("one", "Otters, otters.", title="Otters", language="de"),
-        page("french", "Otters.", title="Otters", language="fr"),
-        *(page(f"p{n}", "Bees.") for n in range(30)),
-    ]
-    with indexed(pages) as config:
-        search = Searcher(config).search
-        facets = search("otters mussels", "auto").facets["language"]
-        assert [(e.count, search(e.query, "auto").total) for e in facets] == [(1, 1), (1, 1)]
-        assert names(search("otters mussels lang:fr", "auto")) == ["french"]

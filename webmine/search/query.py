@@ -44,7 +44,6 @@ DASH = regex.compile(
     rf"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}](*SKIP)(*FAIL)|(?<![^\s(]){_MINUS}(\w++)(?!:\S)"
 )
 """A minus before any word: an exclusion that may be the punctuation of pasted text."""
-_LAST_FACETS = regex.compile(r"(?r)(?:\s+(?:lang|site|type):[^\s()\"]+)+\s*\Z")
 _APOSTROPHES = frozenset("'’‘´`")
 _SCHEME = re.compile(r"(?:https?|ftp|file)://", re.IGNORECASE)
 # A URL may lack its scheme. "asp.net/c#" is none.
@@ -165,17 +164,6 @@ def narrowed(text: str, name: str, value: str) -> str:
     """Return the query with one more restriction, outside any quote or bracket left open."""
     closed, last_fields = _closed(text)
     return text.strip() if f"{name}:{value}" in last_fields else f"{closed} {name}:{value}".lstrip()
-
-
-def split_facets(text: str) -> tuple[str, str]:
-    """Return a query's words, and the facets at its end that narrow them all, if it has both."""
-    if found := _LAST_FACETS.search(text):
-        rest, facets = text[: found.start()], found[0]
-        whole, *halves = (parse_query(each).root for each in (text, rest, facets))
-        is_split = required_parts(whole) == sum(map(required_parts, halves), ())
-        if is_split and not is_restriction(halves[0]):
-            return rest, facets
-    return text, ""
 
 
 @lru_cache(maxsize=16)

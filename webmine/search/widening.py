@@ -27,7 +27,6 @@ from webmine.search.query import (
     Word,
     parse_query,
     required_parts,
-    split_facets,
 )
 from webmine.search.ranking import Ranking
 from webmine.search.relaxation import is_loose, relaxations, without_endings, without_stop_words
@@ -104,21 +103,8 @@ class _Trial(NamedTuple):
 def widen(
     text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking], *, respell: bool = True
 ) -> Widened:
-    """Facets at a query's end narrow what the rest finds, so that their counts hold."""
-    rest, facets = split_facets(text)
-    if facets:
-        widened = _widened(rest, snapshot, rank, respell)
-        root = And((*required_parts(widened.root), *required_parts(parse_query(facets).root)))
-        if rank(root).first_round:
-            return Widened(widened.text + facets, root, widened.notes)
-    return _widened(text, snapshot, rank, respell)
-
-
-def _widened(
-    text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking], respell: bool
-) -> Widened:
     for plain, is_shown, note in _without_minus(text, snapshot, rank):
-        widened = _widened(plain, snapshot, rank, respell)
+        widened = widen(plain, snapshot, rank, respell=respell)
         if any(is_shown(each.page.record, text) for each in rank(widened.root).first_round[:1]):
             return widened._replace(notes=[note, *widened.notes])
     widener = _Widener(text, snapshot, rank)
@@ -142,7 +128,7 @@ def _widened(
         root, said = _relaxed(root, snapshot, rank)
         notes += (each for each in said if each not in notes)
     if best.text != text and not rank(root).first_round:
-        return _widened(text, snapshot, rank, respell=False)
+        return widen(text, snapshot, rank, respell=False)
     return Widened(best.text, root, notes)
 
 
