@@ -337,6 +337,15 @@ def test_a_rest_that_a_scripts_request_is_told_holds_for_the_host(serve, webmine
     assert pages_of(webmine)[site.url()]["text"].startswith("wombat")
 
 
+def test_a_script_that_tries_again_at_once_waits_for_a_short_rest(serve, webmine):
+    script = f"fetch('/busy').then(() => {fill('/api')})"
+    busy, api = Reply("", 429, {"Retry-After": 1}), labelled(prose(1), "text/plain")
+    site = serve({"/": app(script), "/busy": busy, "/api": api})
+    webmine.crawl(site.url(), "--render", "auto", "--no-index")
+    assert site.paths == ["/", "/busy", "/api"]
+    assert site.log[-1].start - site.log[-2].start >= 1
+
+
 def test_a_script_cannot_lift_a_robots_tag(serve, webmine):
     script = show("wombat", "<a href=/next>next</a>") + "document.querySelector('meta').remove()"
     site = serve({"/": app(script, "<meta name=robots content=none>")})

@@ -29,6 +29,7 @@ from webmine.urls.robots import agent_names
 
 MAX_REQUESTS = 300
 _OPENING_SECONDS = 60
+_LONGEST_REST_SECONDS = 5
 _POLL_SECONDS = 0.1
 _QUIET_POLLS = 3
 # A page that shows next to nothing is probably waiting for a timer.
@@ -67,8 +68,12 @@ class PageLoad:
         self._is_empty = True
         self._missing: str | None = None
         self._unauthorized = False
-        self.retry_after = 0.0
-        """The seconds of rest that the page's origin has asked for."""
+        self._rest_until = 0.0
+
+    @property
+    def retry_after(self) -> float:
+        """The seconds that are left of a rest which the page's origin has asked for."""
+        return max(self._rest_until - time.monotonic(), 0)
 
     async def render(self, browser: Browser) -> Response:
         try:
@@ -243,11 +248,16 @@ class PageLoad:
         fetch = self._resources.script if is_script else self._resources.fetch
         async with self._connections:
             if self.retry_after and origin_of(request.url) == self._origin:
-                return Response(request.url, 429)
+                if self.retry_after > _LONGEST_REST_SECONDS:
+                    return Response(request.url, 429)
+                await asyncio.sleep(self.retry_after)
             response = await fetch(request, self._origin)
-            if response.status == 429 and origin_of(response.url) == self._origin:
+            # Error reports and statistics are posted, and have limits of their own.
+            is_refused = response.status == 429 and request.method == "GET"
+            if is_refused and origin_of(response.url) == self._origin:
                 wait, date = (_header(response, name) for name in ("Retry-After", "Date"))
-                self.retry_after = max(self.retry_after, retry_after_seconds(wait, date))
+                until = time.monotonic() + retry_after_seconds(wait, date)
+                self._rest_until = max(self._rest_until, until)
             return response
 
 
