@@ -209,6 +209,19 @@ def test_a_script_that_only_navigates_is_a_redirect(markup):
     assert parse(markup, rendered=True).links == parse(f"{markup}<p>{prose(1)}").links == []
 
 
+@pytest.mark.parametrize(
+    "start", ["<script nomodule>", "<script type=text/vbscript>", "<body><noscript><script>"]
+)
+def test_a_script_that_no_current_browser_runs_gives_no_link(start):
+    assert parse(f"{start}location = '/old-browser'</script>").links == []
+
+
+def test_a_script_does_not_spoil_a_refresh():
+    refresh = "<meta http-equiv=refresh content='0;url=/new'>"
+    parsed = parse(f"{refresh}<script>if (small) location = '/m/'</script>")
+    assert (parsed.redirect, [link[0] for link in parsed.links]) == ("/new", ["/new"])
+
+
 def test_a_scripts_choice_of_targets_gives_links():
     parsed = parse("<script>if (de) location = '/de/'; else location = 'http://a.test/';</script>")
     assert (parsed.redirect, [link[0] for link in parsed.links]) == (
@@ -227,6 +240,8 @@ def test_a_scripts_choice_of_targets_gives_links():
         "var location = 'Berlin'; event.location = 'Bonn'; geolocation = 'on'",
         "// location = '/old'",
         "location = '#top'",
+        "location = '{{url}}'",
+        "var a=1,location='Berlin'",
         "document.cookie = 'ok=1'; location.href = '/?try=2'",
         "location = '/login';" + "start();" * 300,
     ],

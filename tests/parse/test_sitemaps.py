@@ -79,6 +79,10 @@ def test_a_feed_has_the_same_entries_as_a_seed_and_as_a_page(feed, wanted):
     assert [urlsplit(link[0]).path for link in parse(feed, "text/xml").links] == wanted
 
 
+def test_a_videos_source_hides_no_link():
+    assert paths("<rss><item><video><source src=a></video><link>/a</link></item></rss>") == ["/a"]
+
+
 def test_entities_are_never_expanded():
     doctype = '<!DOCTYPE urlset [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]>'
     assert paths(doctype + urlset("/&b;")) == ["/&b;"]

@@ -81,6 +81,7 @@ def test_a_removed_page_is_counted_neither_as_a_page_nor_as_a_node(crawled, conf
     webmine.run("remove", at("out"))
     [crawl] = crawl_figures([crawled], config)
     assert (crawl["pages"], crawl["hosts"]) == (4, {"a.test": 4})
+    assert crawl["graph"]["bow_tie"]["out"] == 0
 
 
 def test_the_files_stand_alone_and_crawled_text_stays_text(crawled, config, tmp_path):

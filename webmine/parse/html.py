@@ -99,7 +99,7 @@ def read_html_in_stages(
     parsed.tags = [] if is_list else own_tags(blocks, metadata)
     for value, in_noscript in refreshes:
         follow_refresh(parsed, value, in_noscript=in_noscript)
-    if not scripted:
+    if not (scripted or parsed.redirect):
         follow_scripts(parsed, root, blocks.scripts)
     return parsed
 

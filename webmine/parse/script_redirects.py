@@ -13,9 +13,9 @@ from webmine.parse.results import Parsed
 # A longer script is an application, whose addresses need not be pages.
 _MAX_CHARACTERS = 2000
 _NAVIGATION = re.compile(
-    r"""(?<![\w$.])(?<!var\ )(?<!let\ )(?<!const\ )(?:(?:window|document|self|top|parent)\.)*
+    r"""(?<![\w$.,])(?<!var\ )(?<!let\ )(?<!const\ )(?:(?:window|document|self|top|parent)\.)*
     location(?:(?:\.href)?\s*=|\.(?:replace|assign)\s*\()\s*
-    (?P<quote>["'`])(?P<target>(?:[^"'`\\\s$]|\\/)+)(?P=quote)
+    (?P<quote>["'`])(?P<target>(?:[^"'`\\\s${<]|\\/)+)(?P=quote)
     (?:\s*\+\s*(?:(?:window|document)\.)?location\.(?:search|hash))*+
     (?!\s*[+.])[\s);]*""",
     re.VERBOSE,
@@ -43,5 +43,10 @@ def follow_scripts(parsed: Parsed, root: LexborNode, scripts: Iterable[LexborNod
 
 
 def _is_inline_javascript(script: LexborNode) -> bool:
-    kind = (script.attributes.get("type") or "module").lower()
-    return "src" not in script.attributes and kind.endswith(("script", "module"))
+    """Whether a current browser runs its text on loading."""
+    attributes = script.attributes
+    return (
+        (attributes.get("type") or "module").lower().endswith(("javascript", "module"))
+        and attributes.keys().isdisjoint(("src", "nomodule", "event"))
+        and not (script.parent and script.parent.tag == "noscript")
+    )

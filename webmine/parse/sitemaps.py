@@ -174,8 +174,8 @@ def _elements(texts: Iterable[str]) -> Iterator[tuple[re.Match[str], str, str]]:
             text = (text + (token["raw"] or _unescaped(token["text"] or "")))[:_MAX_URL]
             continue
         name = token["name"].lower()
-        # A source describes the feed that an entry was copied from.
-        if name == "source":
+        # A source describes the feed that an entry was copied from. A video's has no end tag.
+        if name == "source" and "src" not in token["attributes"]:
             in_source = not (token["closing"] or token["attributes"].endswith("/"))
         elif not in_source or name in (*_FEED_ENTRIES, *_SITEMAP_ENTRIES):
             in_source = False
@@ -188,7 +188,7 @@ def _locations(
 ) -> Iterator[tuple[str, str, str | None]]:
     """Yield each entry's best address, its base, and when it says that it was modified."""
     found: dict[str, str] | None = None
-    prefix, base = "", url
+    prefix, base, feed_base = "", url, url
     for token, name, value in _elements(texts):
         if name in entries:
             if found is not None:
@@ -196,9 +196,9 @@ def _locations(
                 if href := found.get("loc") or found.get("link") or next(iter(bare), None):
                     yield href, base, found.get("lastmod") or found.get("updated")
             found = None if token["closing"] else {}
-            prefix, base = token["prefix"], _base_of(token, url)
-        elif name in ("feed", "rss", "channel") and found is None:
-            url = _base_of(token, url)
+            prefix, base = token["prefix"], _base_of(token, feed_base)
+        elif name in ("feed", "rss", "channel") and feed_base == url:
+            feed_base = _base_of(token, url)
         elif found is None or token["prefix"] != prefix:
             # An extension, such as an image with a <loc> of its own.
             continue

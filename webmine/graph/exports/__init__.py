@@ -99,10 +99,8 @@ def _write(graph: LinkGraph, format: str, files: list[BinaryIO]) -> None:
 
 
 def _format_of(target: Path | BinaryIO) -> str:
-    name, compression = split_compression(target.name if isinstance(target, Path) else "")
+    name = split_compression(target.name)[0] if isinstance(target, Path) else ""
     suffix = Path(name).suffix.lower()
-    if compression and _BY_SUFFIX.get(suffix) in ("parquet", *_NUMBERED):
-        raise UsageError(f"A graph of several files is not compressed: use {name}.")
     if suffix not in _BY_SUFFIX:
         raise UsageError(
             f"No graph format has the suffix {suffix}: choose --format ({', '.join(FORMATS)})."
@@ -113,6 +111,9 @@ def _format_of(target: Path | BinaryIO) -> str:
 def _named(target: Path | BinaryIO, format: str) -> Path:
     if not isinstance(target, Path):
         raise UsageError(f"The format {format} has several files: give them a name with -o.")
+    plain, compression = split_compression(target.name)
+    if compression:
+        raise UsageError(f"The format {format} has several files, not compressed: use {plain}.")
     return target
 
 

@@ -18,8 +18,10 @@ _CODE_PAGE = re.compile(r"\\ansicpg\d+")
 # Only at the start of a group does this mean "skip it", but striprtf obeys it anywhere.
 _STRAY_SKIP = re.compile(r"(?<![{\\\s])\\\*")
 _PICTURE_DATA = re.compile(r"(?<=\s)[0-9a-fA-F]{64}[0-9a-fA-F\r\n]{1000,}")
-# Text whose deletion is tracked: up to the end of its group, or of the mark.
-_DELETED = re.compile(r"(\\\\)|\\deleted(?![a-z0])(?:[^{}\\]++|\\(?!deleted0|plain).)*+", re.DOTALL)
+# Text whose deletion is tracked: up to the end of its group, its cell or the mark.
+_DELETED = re.compile(
+    r"(\\\\)|\\deleted(?![a-z0])(?:[^{}\\]++|\\(?!deleted0|plain|cell\b|row\b).)*+", re.DOTALL
+)
 _PROPERTIES = {
     "author": "author",
     "subject": "subject",
