@@ -20,7 +20,7 @@ styles.replaceSync(`
   :host { display: block; max-width: 32rem; }
   form { position: relative; display: flex; border: 1px solid #8893a1; border-radius: 1.4em; background: #fff; color: #1b2430; }
   form:has(input:focus) { outline: 2px solid var(--webmine-color, #1d66c2); outline-offset: -1px; }
-  input { flex: 1; width: 0; min-width: 6em; padding: .55em 0 .55em 1em; border: 0; outline: 0; background: none; color: inherit; font: inherit; }
+  input { flex: 1; width: 0; min-width: 6em; padding: .55em 1em; border: 0; outline: 0; background: none; color: inherit; font: inherit; }
   button { margin: .2em; padding: 0 1em; border: 0; border-radius: 1.2em; background: var(--webmine-color, #1d66c2); color: #fff; font: inherit; cursor: pointer; }
   ul { position: absolute; inset: calc(100% + .3em) 0 auto; z-index: 1000; margin: 0; padding: .3em 0; border: 1px solid #dfe4ea;
     border-radius: .8em; background: #fff; box-shadow: 0 6px 20px #0000001f; list-style: none; text-align: start; }
