@@ -283,3 +283,32 @@ def test_a_pin_follows_a_page_to_its_own_folder_but_not_to_its_section(old, new,
         remove_pages(db, {url_id(url): 0})
         insert_records(db, [UrlRecord(url_id(url), url, redirect_to=target.url)])
         assert [hit.url for hit in Searcher(config).search("hours").hits] == [target.url] * follows
+
+
+@pytest.mark.parametrize(
+    ("old", "is_removed"),
+    [
+        ("http://www.a.test/rota-2019", False),
+        ("http://a.test/", True),
+        ("https://a.test/index.php", True),
+    ],
+)
+def test_removing_a_deleted_page_spares_the_home_page_that_it_redirects_to(old, is_removed):
+    with indexed([home := replace(page("home", "Welcome."), url="https://a.test/")]) as config:
+        db = open_database(config)
+        insert_records(db, [UrlRecord(url_id(old), old, redirect_to=home.url)])
+        editing.remove([db], config, [old])
+        assert Searcher(config).search("welcome").total == (not is_removed)
+
+
+def test_synonyms_are_parted_by_the_commas_of_other_scripts(db):
+    assert editing.add_synonyms(db, ["a، b、c"])[0].endswith(": a, b, c.")
+
+
+def test_a_pin_holds_with_a_filter_on_an_own_field():
+    with indexed(
+        [page("map", "Paths.", fields={"shelf": "red"})], fields={"shelf": "field:shelf"}
+    ) as config:
+        editing.pin(open_database(config), config, "lunch", [page("map").url])
+        found = [names(Searcher(config).search(f"lunch shelf:{e}")) for e in ("red", "blue")]
+        assert found == [["map"], []]

@@ -222,6 +222,23 @@ def test_a_removal_holds_in_every_crawl_that_the_site_serves(crawl, campus, db, 
     assert shown() == (True, 200)
 
 
+def test_pins_and_the_logs_days_reach_every_crawl_that_the_site_serves(crawl, campus, db):
+    second = open_database(crawl)
+    client = client_of(crawl, CRAWL=f"{db.name},{second.name}")
+    client.post("admin/sign-in", data={"secret": admin_secret(crawl)})
+    token = LexborHTMLParser(client.get("admin").text).css_first("[name=token]").attributes["value"]
+    client.post("admin/pins", data={"token": token, "query": "way", "urls": campus.url("/map")})
+    assert client.get("opensearch?q=way").text.count(f"<link>{campus.url('/map')}") == 1
+    client.post("admin/queries", data={"token": token, "days": 29})
+    assert (queries.log_days(db), queries.log_days(second)) == (29, 29)
+    queries.set_log_days(second, queries.DEFAULT_DAYS)
+
+
+def test_the_log_keeps_the_case_that_has_a_meaning(db):
+    queries.log_queries(db, [("Nine  OR Ten site:a.test/Docs", 2)])
+    assert queries.commonest_queries(db, 1)[0].query == "nine OR ten site:a.test/Docs"
+
+
 def test_crawlers_are_kept_out_without_robots_txt(crawl, campus):
     client = client_of(crawl)
     assert client.get("/").headers["X-Robots-Tag"] == "nofollow"

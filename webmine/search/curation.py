@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -50,13 +50,15 @@ def folded_words(text: str) -> Words:
     return tuple(map(fold, find_words(text)))
 
 
-def pin_key(query: str) -> str:
+def pin_key(query: str, own_fields: Collection[str] = ()) -> str:
     """Return what a query is pinned under: its words in any order, without its restrictions."""
-    return _sorted_words(OPTION.sub(r"\1", query))
+    return _sorted_words(OPTION.sub(r"\1", query), own_fields)
 
 
-def _sorted_words(query: str) -> str:
-    parts = [part for part in _parts(parse_query(query).root) if not is_restriction(part)]
+def _sorted_words(query: str, own_fields: Collection[str]) -> str:
+    parts = [
+        part for part in _parts(parse_query(query, own_fields).root) if not is_restriction(part)
+    ]
     return " ".join(sorted(word for p in parts for leaf, _ in leaves(p) for word in words_of(leaf)))
 
 
@@ -81,17 +83,18 @@ class Curation:
     def has_rule_for(self, query: str) -> bool:
         return bool(self.pins(query) or (self._synonyms and self.synonyms(parse_query(query).root)))
 
-    def pins(self, query: str) -> list[str]:
+    def pins(self, query: str, own_fields: Collection[str] = ()) -> list[str]:
         """A minus before one letter may be an option of the pinned query, or an exclusion."""
         if not self._pins:
             return []
-        return self._pins.get(pin_key(query)) or self._pins.get(_sorted_words(query), [])
+        as_option, as_typed = pin_key(query, own_fields), _sorted_words(query, own_fields)
+        return self._pins.get(as_option) or self._pins.get(as_typed, [])
 
     def pinned(
         self, query: str, snapshot: Snapshot, ranking: Ranking, clause: Callable[[Node], Clause]
     ) -> list[Ranked]:
         """Return the query's pinned pages that are indexed and meet its restrictions, in order."""
-        if not (urls := self.pins(query)):
+        if not (urls := self.pins(query, snapshot.own_fields)):
             return []
         ids = [each for url in urls for each in _ids_of_pin(snapshot, url)]
         restrictions = filter(is_restriction, _parts(parse_query(query, snapshot.own_fields).root))
@@ -174,14 +177,15 @@ def _ids_of_pin(snapshot: Snapshot, url: str) -> list[str]:
     if snapshot.count(Terms("id", (own := url_id(url).hex(),))):
         return [own]
     targets = {db: final_url(db, url) for db in snapshot.dbs}
-    pages = (find_page(db, to) for db, to in targets.items() if not _is_above(to, url))
+    pages = (find_page(db, to) for db, to in targets.items() if not is_above(to, url))
     return [url_id(page.duplicate_of or page.url).hex() for page in pages if page] or [own]
 
 
-def _is_above(folder: str, url: str) -> bool:
+def is_above(folder: str, url: str) -> bool:
     """A redirect to the home page, or to its section, means that a page was deleted."""
+    folder, url = (each.partition("://")[2].removeprefix("www.") for each in (folder, url))
     rest = url.removeprefix(f"{folder.rstrip('/')}/")
-    return rest != url and not INDEX_PAGE.fullmatch(f"/{rest}")
+    return rest not in (url, "") and not INDEX_PAGE.fullmatch(f"/{rest}")
 
 
 def _parts(root: Node) -> tuple[Node, ...]:

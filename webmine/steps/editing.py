@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -11,7 +12,7 @@ from webmine.dedup.online import forget_pages, recluster_members, stored_params
 from webmine.errors import UsageError
 from webmine.graph import rank_crawl
 from webmine.search import index_crawl
-from webmine.search.curation import MAX_SYNONYM_WORDS, folded_words, pin_key
+from webmine.search.curation import MAX_SYNONYM_WORDS, folded_words, is_above, pin_key
 from webmine.store import sketches
 from webmine.store.curation import EditorRule, delete_rules, editor_rules, put_rules, removals
 from webmine.store.database import CrawlDb
@@ -74,9 +75,15 @@ def restore(dbs: Sequence[CrawlDb], config: Config, texts: Sequence[str]) -> lis
     return [f"Undid {counted(len(keys), 'removal')}: {counted(len(restored), 'page')} back."]
 
 
-def pin(db: CrawlDb, config: Config, query: str, urls: Sequence[str]) -> list[str]:
-    """Put these pages first for a query, in place of those that were pinned for it."""
-    key, pages = _pin_key(query), [_indexed_url(db, config, url) for url in urls if url.strip()]
+def pin(
+    db: CrawlDb, config: Config, query: str, urls: Sequence[str], others: Sequence[CrawlDb] = ()
+) -> list[str]:
+    """Put these pages first for a query, in place of those that were pinned for it.
+
+    A page may also be in one of the *others*, which are searched together with *db*.
+    """
+    key = _pin_key(query)
+    pages = [_indexed_url([db, *others], config, url) for url in urls if url.strip()]
     if not 1 <= len(pages := list(dict.fromkeys(pages))) <= MAX_PINS:
         raise UsageError(f"Name 1 to {MAX_PINS} pages to pin for a query.")
     put_rules(db, "pin", [EditorRule(key, query := " ".join(query.split()), tuple(pages))])
@@ -142,7 +149,8 @@ def _settings_of(db: CrawlDb, config: Config) -> Config:
 def _pattern(db: CrawlDb, config: Config, text: str) -> str:
     text = text.strip()
     if "*" not in text:
-        return _final_url(db, config, text)
+        target = final_url(db, url := _spelled(db, config, text))
+        return url if is_above(target, url) else target
     if text.startswith("/"):
         raise UsageError(f"{text} has no host: write https://example.org{text}, or *{text}.")
     host, slash, path = text.split("://", 1)[-1].partition("/")
@@ -152,19 +160,20 @@ def _pattern(db: CrawlDb, config: Config, text: str) -> str:
     return encodable(f"{host.lower() if slash else host}{slash}{path}")
 
 
-def _final_url(db: CrawlDb, config: Config, text: str) -> str:
-    """Return the URL as the crawl spells it, or the one that it redirects to."""
+def _spelled(db: CrawlDb, config: Config, text: str) -> str:
+    """Return the URL as the crawl spells it."""
     if not find_record(db, url_id(url := parse_url(text.strip()))):
         with suppress(UsageError):
             url = UrlRules(_settings_of(db, config)).normalize(url)
-    return final_url(db, url)
+    return url
 
 
-def _indexed_url(db: CrawlDb, config: Config, text: str) -> str:
-    page = find_page(db, url := _final_url(db, config, text))
-    if not page or page.excluded:
-        raise UsageError(f"{url} is not in the index: `webmine why URL` says why.")
-    return page.duplicate_of or page.url
+def _indexed_url(dbs: Sequence[CrawlDb], config: Config, text: str) -> str:
+    for db in dbs:
+        page = find_page(db, url := final_url(db, _spelled(db, config, text)))
+        if page and not page.excluded:
+            return page.duplicate_of or page.url
+    raise UsageError(f"{url} is not in the index: `webmine why URL` says why.")
 
 
 def _pin_key(query: str) -> str:
@@ -175,7 +184,7 @@ def _pin_key(query: str) -> str:
 
 def _terms(texts: Sequence[str]) -> dict[str, str]:
     """Return each term as it was written, by its folded words."""
-    parts = encodable(",".join(texts)).replace("，", ",").split(",")
+    parts = re.split("[,，،、]", encodable(",".join(texts)))
     terms = {" ".join(folded_words(part)): " ".join(part.split()) for part in parts}
     terms.pop("", None)
     if any(len(e.split()) > MAX_SYNONYM_WORDS or len(e) > MAX_CHARACTERS for e in terms.values()):

@@ -49,7 +49,7 @@ def set_log_days(db: CrawlDb, days: int) -> None:
 
 def log_queries(db: CrawlDb, searches: Iterable[tuple[str, int]]) -> None:
     """Count searches, each a query and its number of results. A refused write is ignored."""
-    tidy = [(" ".join(query.lower().split())[:MAX_CHARACTERS], found) for query, found in searches]
+    tidy = [(_tidied(query), found) for query, found in searches]
     counts, results = Counter(text for text, _ in tidy if text), dict(tidy)
     day = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     log = db.database.get_collection(_NAME, write_concern=WriteConcern(w=1, j=False))
@@ -71,6 +71,12 @@ def log_queries(db: CrawlDb, searches: Iterable[tuple[str, int]]) -> None:
             for text, count in counts.items()
         ]
         log.bulk_write(updates, ordered=False)
+
+
+def _tidied(query: str) -> str:
+    """Return it in lower case, except where case changes its meaning."""
+    words = (e if e == "OR" or e.startswith("site:") else e.lower() for e in query.split())
+    return " ".join(words)[:MAX_CHARACTERS]
 
 
 def commonest_queries(db: CrawlDb, limit: int, *, unanswered: bool = False) -> list[QueryCount]:

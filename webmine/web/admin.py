@@ -111,16 +111,19 @@ def _apply(db: CrawlDb, tab: str) -> list[str]:
 
     config, form = current_site().config, request.form
     undo, urls = form.get("undo"), form.get("urls", "").splitlines()
+    dbs = _searched_with(db)
     if tab == "removed":
-        dbs = _searched_with(db)
         return editing.restore(dbs, config, [undo]) if undo else editing.remove(dbs, config, urls)
     if tab == "pins":
         query = form.get("query", "")
-        return editing.unpin(db, undo) if undo else editing.pin(db, config, query, urls)
+        return editing.unpin(db, undo) if undo else editing.pin(db, config, query, urls, dbs)
     if tab == "synonyms":
         edit = editing.drop_synonyms if undo else editing.add_synonyms
         return edit(db, [undo or form.get("terms", "")])
-    queries.set_log_days(db, days := form.get("days", -1, int))
+    days = form.get("days", -1, int)
+    # A query is logged in every crawl that it has searched.
+    for each in dbs:
+        queries.set_log_days(each, days)
     return [f"Queries are kept for {counted(days, 'day')}." if days else "The log is erased."]
 
 
