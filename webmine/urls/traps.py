@@ -56,6 +56,8 @@ class TrapSample(NamedTuple):
     duplicate: bool
     text: str
     links: Callable[[], Sequence[str]]
+    is_folder: bool = False
+    """It lists a folder. Those look alike, but a tree ends unless a link loops."""
 
 
 class HostTraps:
@@ -78,6 +80,8 @@ class HostTraps:
         """Count a page for each of its URL's patterns."""
         url = page.url
         if not self._allowance or url.startswith("file:"):
+            return
+        if page.is_folder and (REPEATING, 1) not in _patterns(url):
             return
         if token := _token(url):
             place, tokenless = token
