@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.documents import sample
 from tests.support.site import Reply, html, prose, redirect
 from tests.support.stored import pages_by_path, record
 from webmine.search import Searcher
@@ -265,3 +266,39 @@ def test_a_proxys_login_that_expires_in_a_crawl_parks_the_host(webmine, serve, d
 def test_a_crawl_delay_that_overrules_the_users_is_named(webmine, serve):
     site = serve({"/robots.txt": "User-agent: *\nCrawl-delay: 3", "/": html("home")})
     assert f"{site.host} asks for 3 s between requests" in webmine.crawl(site.url()).stderr
+
+
+def share(folder, files):
+    folder.mkdir(parents=True)
+    for number in range(files):
+        (folder / f"{number}.txt").write_text(f"{folder.name} {prose((folder.name, number))}")
+    return folder
+
+
+def test_a_renamed_folder_is_no_mass_loss(webmine, tmp_path, config):
+    old = share(tmp_path / "tree" / "walrus", 12)
+    webmine.crawl(old.parent)
+    new = old.rename(old.with_name("renamed-later"))
+    webmine.crawl("--refresh")
+    hits = Searcher(config).search("walrus", limit=20, per_host=0).hits
+    assert {hit.url for hit in hits} == {each.as_uri() for each in new.iterdir()}
+
+
+def test_one_unplugged_share_of_two_keeps_its_pages(webmine, tmp_path, db):
+    large, small = share(tmp_path / "large", 20), share(tmp_path / "small", 2)
+    webmine.crawl(large, small, "--no-index")
+    before = stored(db)
+    small.rename(tmp_path / "elsewhere")
+    assert "Pages were kept" in webmine.crawl("--refresh", "--no-index", expect=1).stderr
+    assert stored(db) == before
+
+
+def test_an_emptied_document_goes_and_a_damaged_one_stays(webmine, tmp_path, db):
+    tree = share(tmp_path / "tree", 4)
+    for name in ("emptied.docx", "dam\\aged.docx"):
+        (tree / name).write_bytes(sample("letter.docx"))
+    webmine.crawl(tree, "--no-index")
+    (tree / "emptied.docx").write_bytes(b"")
+    (tree / "dam\\aged.docx").write_bytes(sample("letter.docx")[:900])
+    webmine.crawl("--refresh", "--no-index")
+    assert [url.rpartition("/")[2] for url in stored(db) if "docx" in url] == ["dam%5Caged.docx"]

@@ -142,9 +142,15 @@ def test_ftp_names_a_servers_own_failures(tree):
 
 
 def test_ftp_with_only_the_oldest_commands(tree):
-    with ftp_server(tree, without=("MLSD", "MLST", "MDTM", "SIZE", "OPTS")) as base:
+    with ftp_server(tree, without=("MLSD", "MLST", "MDTM", "SIZE", "OPTS", "LIST")) as base:
         assert {"notes.txt", "sub"} <= set(listed(base))
         assert b"wombat" in get(base + "notes.txt").body
+
+
+def test_ftp_without_mlsd_still_tells_a_folder_from_a_file(tree):
+    (tree / "my node.js").mkdir()
+    with ftp_server(tree, without=("MLSD", "MLST")) as base:
+        assert {"notes.txt", "my%20node.js/"} <= set(listed(base))
 
 
 def test_ftp_login_guard_and_deadline(tree):

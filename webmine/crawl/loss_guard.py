@@ -13,10 +13,10 @@ from webmine.config import Config
 from webmine.dedup.online import forget_pages, mark_duplicates
 from webmine.errors import WebmineError
 from webmine.frontier.losses import HeldLoss, Loss, alike, is_mass_loss, loss_of, same_answer
-from webmine.frontier.outcome import REDIRECT
+from webmine.frontier.outcome import NOT_MODIFIED, REDIRECT
 from webmine.frontier.url_record import State, UrlRecord
 from webmine.models import Page
-from webmine.store import hosts, losses
+from webmine.store import hosts, losses, sketches
 from webmine.store.database import CrawlDb
 from webmine.store.pages import pages_by_id, remove_pages, save_pages
 from webmine.store.stats import count_pages
@@ -139,7 +139,7 @@ def _real_losses(db: CrawlDb, records: list[UrlRecord]) -> list[UrlRecord]:
     }
     texts = ((url_id(each.page.url), each.page.text) for each in losses.held_pages(db, replaced))
     harmless = {*replaced, *retitled} - alike(texts) - same_answer(retitled)
-    harmless.update(_moved(db, records))
+    harmless.update(_moved(db, records), _renamed(db, records))
     return [each for each in records if each.id not in harmless]
 
 
@@ -159,6 +159,24 @@ def _moved(db: CrawlDb, records: list[UrlRecord]) -> Iterator[bytes]:
                 yield old
 
 
+def _renamed(db: CrawlDb, records: list[UrlRecord]) -> Iterator[bytes]:
+    """Yield the pages that are gone, but whose text the host has just given at another URL."""
+    for some in batched((each for each in records if _held(each).reason == "gone"), 100):
+        members = sketches.members_by_url(db, (each.url for each in some))
+        kept = {url: member.duplicate_of or url for url, member in members.items()}
+        copies = {url_id(url): url for url in kept.values()}
+        copies |= {e.id: e.duplicate_of or "" for e in sketches.duplicates_of(db, kept.values())}
+        since = min(_held(each).since for each in some) - _ROUND
+        live = {
+            copies[each.id]
+            for each in find_records(db, copies).values()
+            if each.status in (200, NOT_MODIFIED) and not each.held
+            if each.fetched_at and each.fetched_at >= since
+            if host_of(each.url) == host_of(some[0].url)
+        }
+        yield from (each.id for each in some if kept.get(each.url) in live)
+
+
 def _weigh(
     db: CrawlDb, config: Config, host: bytes, records: list[UrlRecord], started: datetime | None
 ) -> _HostLosses:
@@ -174,7 +192,10 @@ def _weigh(
     good = losses.count_unharmed(db, host, _run_start(lost, started)) + len(new) - len(lost)
     earlier = 0 if good else losses.count_unconfirmed(db, host)
     count, stored = len(real) + earlier, hosts.count_pages(db, host) + earlier
-    mass = is_mass_loss(count, stored, count + good, seed_lost=any(each.seed for each in lost))
+    seeds = [each.url for each in lost if each.seed]
+    # All local trees are one host, and any of them may have been unplugged.
+    is_unplugged = any(url.startswith("file:") and url.endswith("/") for url in seeds)
+    mass = is_unplugged or is_mass_loss(count, stored, count + good, seed_lost=bool(seeds))
     return _HostLosses(host, new, lost, mass, 0 if good else earlier + len(lost))
 
 

@@ -193,10 +193,18 @@ class _FtpConnection:
         try:
             names = self._typed_names(path)
         except ftplib.error_perm:
-            # Without MLSD, a subfolder is found out when it is asked for as a file.
-            names = [posixpath.basename(name.rstrip(b"/")) for name in self._lines("NLST")]
+            names = self._plain_names()
         real_names = (name for name in names if name.rstrip(b"/") not in (b"", b".", b".."))
         return listings.listing(request, real_names, hidden=self._hidden)
+
+    def _plain_names(self) -> list[bytes]:
+        """LIST has no standard form. A folder that it does not show is found out as a file."""
+        names = [posixpath.basename(name.rstrip(b"/")) for name in self._lines("NLST")]
+        folders: set[bytes] = set()
+        # Asked for as a file, node.js would be skipped for its suffix.
+        with suppress(ftplib.error_perm):
+            folders = {e.split(None, 8)[-1] for e in self._lines("LIST") if e.startswith(b"d")}
+        return [name + b"/" * (name in folders) for name in names]
 
     def _typed_names(self, path: str) -> list[bytes]:
         entries = [line.partition(b" ") for line in self._lines("MLSD")]

@@ -10,7 +10,7 @@ from webmine.urls.normalize import host_of, normal_form
 _WEB = ("http://", "https://")
 _TREES = ("file://", "ftp://")
 # A file system would read these as a separator or a line end, and so leave the seed's folder.
-_DISGUISED = re.compile("%(2F|5C|00|0A|0D)")
+_DISGUISED = re.compile("%(2F|00)|^ftp.*%(5C|0A|0D)")
 
 
 class SeedScope:
