@@ -134,3 +134,15 @@ def test_batches_from_listing_to_removal(run, site):
     last = run("mergesegs", "--remove").strip()
     assert [each["id"] for each in run("readseg", "--json")] == [last]
     assert "<title>Tuesday" in run("readseg", "--get", news)
+
+
+def test_json_keeps_a_titles_direction_marks_and_drops_its_controls(webmine, serve):
+    site = serve({"/": html("\u202bTide\x01table\u202c")})
+    webmine.crawl(site.url(), "--no-index")
+    printed = webmine.run("why", site.url(), "--json").stdout
+    assert printed.isascii()
+    assert json.loads(printed)["page"]["title"] == "\u202bTide table\u202c"
+
+
+def test_the_root_folder_as_a_seed_gets_a_warning(webmine):
+    assert "whole disk" in webmine.run("inject", "file:///").stderr

@@ -145,6 +145,14 @@ def test_a_robots_header_counts_although_the_body_is_not_modified(webmine, serve
     assert [path for path, page in pages_by_path(db).items() if getattr(page, field)] == ["/added"]
 
 
+def test_a_validator_that_cannot_be_sent_stops_no_refresh(webmine, serve, db):
+    site = serve({"/": Reply(html("old"), headers={"ETag": '"a\x01"'})})
+    webmine.crawl(site.url(), "--no-index")
+    site.routes["/"] = html("new")
+    webmine.crawl("--refresh", "--no-index")
+    assert pages_by_path(db)["/"].title == "new"
+
+
 def test_a_url_that_is_no_longer_checked_is_no_broken_link(webmine, serve):
     site = serve({"/": html("home", "/gone")})
     webmine.crawl(site.url())

@@ -124,6 +124,17 @@ def test_the_routes_of_a_rendered_crawl_are_imported_as_pages(webmine, tmp_path)
     assert {url: page["title"] for url, page in pages_of(webmine).items()} == titles
 
 
+def test_a_host_that_was_first_known_by_a_link_is_counted(webmine, tmp_path):
+    for name in "ab":
+        body, now = html(name, "http://b.test/").encode(), datetime.now(UTC)
+        with (tmp_path / "a.warc").open("wb") as file:
+            write_warc(
+                file, [Fetch(f"http://{name}.test/", 200, now, [], body)], {}, compress=False
+            )
+        result = webmine.run("import", "a.warc", "--no-index")
+    assert "2 hosts" in result.stdout + result.stderr
+
+
 def test_a_page_behind_a_cookie_check_is_imported(webmine, tmp_path):
     url, first, later = "http://a.test/", *(datetime(2026, 1, n, tzinfo=UTC) for n in (1, 2))
     fetches = [

@@ -11,7 +11,7 @@ from typing import Any, TextIO
 
 import click
 
-from webmine.utils.terminal import printable
+from webmine.utils.terminal import printable, printable_json
 
 
 def echo(text: str = "") -> None:
@@ -36,7 +36,7 @@ def writes_unicode() -> bool:
 
 def print_json(value: Any) -> None:
     text = json.dumps(value, indent=2, ensure_ascii=not writes_unicode(), default=_jsonable)
-    click.echo(printable(text))
+    click.echo(printable_json(text))
 
 
 def _jsonable(value: Any) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -30,6 +31,8 @@ CENTURY_DAYS = 36_500
 
 _HOST_RULES = ("ROBOTSTXT_OBEY", "WEBMINE_MAX_PAGES_PER_HOST", "WEBMINE_TRAP_PAGES")
 _NO_FAILURE = (None, REDIRECT, SITEMAP, "held")
+logger = logging.getLogger(__name__)
+
 _QUEUED = {"state": State.QUEUED}
 
 
@@ -55,6 +58,10 @@ class Injector:
             outlinks = [self._updater.scorer.of_seed(seed) for seed in some]
             records = {outlink.record.id: outlink.record for outlink in outlinks}
             before = find_records(self._db, records)
+            if url_id("file:///") in records:
+                logger.warning(
+                    "The seed / is this machine's whole disk. If not meant, press Ctrl-C."
+                )
             self._updater.add_seeds([record.url for record in records.values()])
             self._updater.enter(outlinks, Enqueued())
             changes = UrlUpdates()

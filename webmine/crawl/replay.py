@@ -59,9 +59,8 @@ def records_for(db: CrawlDb, urls: Sequence[str]) -> list[UrlRecord]:
         known.get(url_id(url)) or UrlRecord(url_id(url), url, State.SKIPPED, reason="importing")
         for url in urls
     ]
-    new = [record for record in records if record.id not in known]
-    insert_records(db, new)
-    register_hosts(db, {host_of(record.url) for record in new})
+    insert_records(db, [record for record in records if record.id not in known])
+    register_hosts(db, set(map(host_of, urls)))
     return records
 
 

@@ -132,7 +132,8 @@ def page_request(record: UrlRecord, config: Config, conditional: bool) -> Reques
         "If-None-Match": _with_plain(record.etag),
         "If-Modified-Since": record.last_modified,
     }
-    headers = {k: v for k, v in validators.items() if v and record.stored and conditional}
+    sendable = {k: v for k, v in validators.items() if v and v.isprintable()}
+    headers = sendable if record.stored and conditional else {}
     if config["REFERER_ENABLED"] and (source := record.found_on or "").startswith("http"):
         downgrade = source.startswith("https:") and not record.url.startswith("https:")
         headers |= {} if downgrade else {"Referer": source.partition("#")[0]}

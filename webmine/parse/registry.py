@@ -53,6 +53,7 @@ _DOCUMENTS = {
     "text/csv": "text:parse_csv",
     "text/*": "text:parse_text",
 }
+_CONTROLS_AS_SPACES = dict.fromkeys(range(32), " ")
 _MAX_TITLE_CHARACTERS = 500
 _MAX_META_CHARACTERS = 2000
 _MAX_HEADINGS = 1000
@@ -195,7 +196,7 @@ def _encode_queries(parsed: Parsed, encoding: str) -> None:
 
 def _bound(parsed: Parsed) -> None:
     """Keep a page within what one MongoDB document holds."""
-    parsed.title = " ".join(parsed.title[:_MAX_TITLE_CHARACTERS].split())
+    parsed.title = _line(parsed.title, _MAX_TITLE_CHARACTERS)
     parsed.headline = _line(parsed.headline, _MAX_TITLE_CHARACTERS)
     parsed.author = _line(parsed.author, _MAX_TITLE_CHARACTERS)
     parsed.license = _line(parsed.license, _MAX_TITLE_CHARACTERS)
@@ -228,7 +229,7 @@ def _complete(parsed: Parsed, fetch: Fetch) -> None:
 
 
 def _line(text: str, characters: int) -> str:
-    return encodable(" ".join(text[:characters].split()))
+    return encodable(" ".join(text[:characters].translate(_CONTROLS_AS_SPACES).split()))
 
 
 def _cut(text: str) -> str:

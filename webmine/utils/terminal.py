@@ -4,12 +4,19 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from webmine.utils.text import encodable
+
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     """Replace escape sequences' lead-ins, other controls and direction overrides."""
     return _CONTROLS.sub("\ufffd", text)
+
+
+def printable_json(text: str) -> str:
+    """Escape those characters in JSON, so that its values stay whole."""
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", encodable(text))
 
 
 def counted(number: int, noun: str) -> str:

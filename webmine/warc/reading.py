@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import gzip
 import io
+import logging
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,10 @@ _DAMAGE = (
     *(AttributeError, OverflowError),  # From warcio, on a missing field and on a huge length.
 )
 _PARTIAL, _NOT_MODIFIED = 206, 304
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+# It would name every URL whose spaces it mends.
+logging.getLogger("warcio").setLevel(logging.ERROR)
 
 
 def archive_files(names: Sequence[str]) -> list[Path]:
@@ -125,7 +130,7 @@ class ArchiveReader:
         return Fetch(
             url,
             status,
-            read_date(fields.get_header("WARC-Date")) or datetime.now(UTC),
+            _fetched_at(fields.get_header("WARC-Date")),
             [(name, value) for name, value in headers if name.lower() not in FRAMING_HEADERS],
             body[: self._max_size or None],
             truncated=0 < self._max_size < len(body) or bool(fields.get_header("WARC-Truncated")),
@@ -163,3 +168,9 @@ def _decoded(stream: Any, coding: str, limit: int) -> bytes | None:
     except FetchError:
         return bytes(body) or None
     return bytes(body)
+
+
+def _fetched_at(stated: str | None) -> datetime:
+    """A date that cannot be true, such as the year 1 of an unset clock, counts as now."""
+    date, now = read_date(stated), datetime.now(UTC)
+    return date if date and _EPOCH <= date <= now + timedelta(days=1) else now
