@@ -79,6 +79,7 @@ KEPT = f"""
 /history /about/history/ /api/ /api/v2/users.html /docs/api/feed/ /rest/api/storage/ /manual/api.php
 /docs/edit /docs/diff/ /docs/commit/ /docs/login /docs/embed/ /blog/log/2024 /compare/a-vs-b /raw/
 /index.php?action=history /index.php?action=info&id=5 /index.php?do=media /shop?action=info&id=5
+/report.php?pid=7
 /report.php?id=7 /report.php?year=2024 /quiz?diff=2 /drawing?rev=3 /stocks?share=ACME /commit/decade
 /file/{SHA} /o/r/src/branch/main/a.py /g/p/-/blob/main/a.py /g/p/-/issues/3 /r/tree/a.c
 /wiki/Commits /posts/2023/react-hooks/ /posts/2023/react/ /posts/2024/share-your-story.html

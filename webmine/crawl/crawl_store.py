@@ -14,6 +14,7 @@ from webmine.crawl import replay
 from webmine.crawl.injector import Injector
 from webmine.crawl.leases import HostLeases, LeaseUpdate
 from webmine.crawl.loss_guard import find_losses
+from webmine.crawl.trap_review import TrapReview
 from webmine.crawl.updater import Enqueued, FrontierUpdater
 from webmine.crawl.visit import Steps, Visit
 from webmine.crawl.writer import VisitWriter
@@ -82,6 +83,7 @@ class CrawlStore:
         self._updater = FrontierUpdater(db, config)
         self._writer = VisitWriter(db, config, self._updater)
         self._injector = Injector(db, config, self._updater)
+        self._traps = TrapReview(db, config)
         self._job: requests.SpiderJob | None = None
         self._shared_addresses: set[str] = set()
 
@@ -187,6 +189,7 @@ class CrawlStore:
         """Look once more before the end. A seed's redirect may have widened the scope."""
         if self._leases.fetch_list.continuous:
             self._injector.recheck_skipped()
+            self._traps.queue_cleared()
         elif not self._job:
             return False
         return self._leases.find_work()
@@ -203,6 +206,7 @@ class CrawlStore:
     ) -> LeaseUpdate:
         """*budget* is this worker's share of the page limit so far, if there is a limit."""
         self._updater.release(released)
+        self._traps.note(released)
         update = self._leases.sync(released, saved, avoided, budget, self._writer.new_pages)
         self._updater.load_seeds()
         return update

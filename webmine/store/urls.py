@@ -10,7 +10,7 @@ from typing import Any
 from pymongo import UpdateMany, UpdateOne
 
 from webmine.frontier.losses import HeldLoss
-from webmine.frontier.outcome import FEED_TYPES, HOST_REFUSALS, SITEMAP, Outcome
+from webmine.frontier.outcome import FEED_TYPES, HOST_REFUSALS, SITEMAP, TRAP, Outcome
 from webmine.frontier.url_record import NEXT_STEP, FetchList, State, UrlRecord
 from webmine.models import PackedLinks
 from webmine.store.bulk import ids_of_host, insert_new, scan, set_each
@@ -86,6 +86,11 @@ def iter_in_state(
 def iter_skipped(db: CrawlDb, besides: Iterable[str]) -> Iterator[list[UrlRecord]]:
     """Yield the URLs that were skipped for other reasons than these."""
     return _iter_records(db, {"state": State.SKIPPED, "reason": {"$nin": list(besides)}}, 1000)
+
+
+def iter_trapped(db: CrawlDb, host: bytes) -> Iterator[list[UrlRecord]]:
+    """Yield a host's URLs that trap detection has cut."""
+    return _iter_records(db, {"state": State.SKIPPED, "host": host, "reason": TRAP}, 1000)
 
 
 def iter_with_body(db: CrawlDb, size: int) -> Iterator[list[UrlRecord]]:

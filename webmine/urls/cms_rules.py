@@ -131,7 +131,7 @@ _SKIPPED = {
         <replytocom=\d | <(?:like_comment|showComment)=\d | /wp-(?:comments-post|trackback)\.php
         <share=(?:email|facebook|twitter|x|linkedin|reddit|pinterest|tumblr|pocket|telegram)>
         <share=(?:jetpack-\w+|mastodon|bluesky|threads|print)> | /\d{4}/\d\d/.+/trackback/?$
-        /posting\.php\?(?:.*<)?mode= | /report\.php\?(?:f=\d+<)?p(?:id)?=\d+$
+        /posting\.php\?(?:.*<)?mode= | /report\.php\?(?:f=\d+<)?p=\d+$
         /(?:newreply|newthread|editpost|sendthread)\.php
         /index\.php\?action=(?:post|reporttm|emailuser|notify\w*);
         /threads/[^/]+/(?:reply|add-reply)END

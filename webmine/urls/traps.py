@@ -76,6 +76,15 @@ class HostTraps:
         self._tokenless = RecentStrings(state.get("tokenless", b""), RECENT_TOKENLESS_URLS)
         self._facets = Facets(state)
 
+    @property
+    def may_cut(self) -> bool:
+        """Whether a pattern has had as many repeats as the least allowance."""
+        return 0 < self._allowance <= max((each[1] for each in self._yields.values()), default=0)
+
+    @property
+    def new_pages(self) -> int:
+        return sum(new for new, _ in self._yields.values())
+
     def observe(self, page: TrapSample) -> None:
         """Count a page for each of its URL's patterns."""
         url = page.url
@@ -135,7 +144,7 @@ class HostTraps:
 
     def trap(self, url: str, found_on: str | None = None) -> str | None:
         """Return the URL's pattern that has used up its allowance. *found_on* links to the URL."""
-        if not self._allowance or (pattern := self._exhausted(url, 1)) is None:
+        if (pattern := self._exhausted(url, 1)) is None:
             return None
         if found_on and not self._exhausted(found_on, 1, widen=False):
             return self._exhausted(url, OUTSIDE_FACTOR)
@@ -158,7 +167,7 @@ class HostTraps:
         self._yields[pattern] = (new + (not cost), repeats + cost)
 
     def _exhausted(self, url: str, factor: int, widen: bool = True) -> str | None:
-        if not any(repeats >= self._allowance for _, repeats in self._yields.values()):
+        if not self.may_cut:
             return None
         patterns = list(_patterns(url))
         if (token := _token(url)) and token[1] in self._tokenless:
