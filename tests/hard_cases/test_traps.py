@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.crawled import crawled
 from tests.support.site import html, prose
+from tests.support.stored import pages_by_path
 
 pytestmark = pytest.mark.slow
 
@@ -72,6 +73,24 @@ def test_the_warning_names_a_url_that_was_cut_and_a_higher_allowance_fetches_it(
     assert "are missing, raise WEBMINE_TRAP_PAGES" in warning
     webmine.run("crawl", "--no-index", "-s", "TRAP_PAGES=60")
     assert cut in site.paths
+
+
+def test_levels_of_look_alike_folders_are_crawled_down_to_their_files(webmine, serve, db):
+    def routes(hit):
+        below = {1: [f"{n}/" for n in range(1000, 1090)], 2: ["letters/"], 3: ["final/"], 4: ["a"]}
+        if not hit.path.endswith("/"):
+            return html(hit.path) if hit.path.endswith("/a") else None
+        names = below[hit.path.count("/")]
+        return html("Index", *names, text=f"Index of {hit.path} {' '.join(names)}")
+
+    webmine.crawl(serve(routes).url(), "--no-index")
+    assert sum(path.endswith("/a") for path in pages_by_path(db)) == 90
+
+
+def test_why_names_the_cut_that_may_hide_a_url(crawl):
+    verdict = crawl.why(crawl.sites["news"].url("/event/9"))["verdict"]
+    assert "Trap detection has cut" in verdict
+    assert "WEBMINE_TRAP_PAGES" in verdict
 
 
 def test_a_known_session_id_leaves_one_page(crawl):

@@ -9,7 +9,6 @@ import pytest
 
 from tests.support.site import prose
 from webmine.config import Config
-from webmine.urls.cms_rules import is_folder_listing
 from webmine.urls.fingerprints import text_fingerprint
 from webmine.urls.normalize import resolve
 from webmine.urls.traps import REPEATING, HostTraps, TrapSample
@@ -35,10 +34,7 @@ def crawl(page, restart=False, depth_first=False, **settings):
         links = list(dict.fromkeys(resolve(link, url) for link in links))
         fingerprint = text_fingerprint(url, text)
         main = text.partition(FOOTER)[0]
-        is_folder = is_folder_listing(url, text, text)
-        traps.observe(
-            TrapSample(url, found_on, fingerprint, main in texts, text, links.copy, is_folder)
-        )
+        traps.observe(TrapSample(url, found_on, fingerprint, main in texts, text, links.copy))
         texts.add(main)
         for link in links:
             if link not in known:
@@ -349,22 +345,6 @@ def test_a_tree_of_bare_folders_is_no_set_of_facets():
         return "Archive", [f"{number}/" for number in range(1, 5)] if path != "/" else ["/a/"]
 
     assert sum(path.count("/") == 6 for path in crawl(page)[0]) == 4**4
-
-
-def test_a_tree_of_dated_folders_is_no_trap_but_a_loop_in_it_is():
-    levels = [["2024/"], [f"{n:02}/" for n in range(1, 13)], [f"{n:02}/" for n in range(1, 29)]]
-    levels += [["minutes/"], ["notes.txt"]]
-
-    def page(path):
-        if path.endswith(".txt"):
-            return prose(path), []
-        names = (
-            ["loop/"] if "loop" in path else levels[path.count("/") - 1] + ["loop/"] * (path == "/")
-        )
-        return f"Index of {path}\n{' '.join(names)}", names
-
-    fetched, cut = crawl(page)
-    assert (sum(path.endswith(".txt") for path in fetched), cut) == (12 * 28, {REPEATING})
 
 
 def test_the_state_stays_small():

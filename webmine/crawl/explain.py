@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from itertools import islice
+from posixpath import commonpath
 from typing import Any
 
 from webmine.config import Config
 from webmine.crawl.saved_settings import with_saved_settings
 from webmine.frontier.crawl_scope import CrawlScope
-from webmine.frontier.outcome import REDIRECT
+from webmine.frontier.outcome import REDIRECT, TRAP
 from webmine.frontier.url_record import NEXT_STEP, State, UrlRecord
 from webmine.store.database import CrawlDb
 from webmine.store.hosts import parked_reason
 from webmine.store.pages import iter_pages, pages_by_id
 from webmine.store.seeds import has_seeds, seed_urls
 from webmine.store.stats import count_pages, estimate_pages
-from webmine.store.urls import find_record
-from webmine.urls.normalize import host_of, url_id
+from webmine.store.urls import find_record, iter_trapped
+from webmine.urls.normalize import host_id, host_of, url_id
 from webmine.urls.seeds import parse_url
 
 Explanation = dict[str, Any]
@@ -26,6 +27,7 @@ _FIELDS = (
     *("redirect_to", "fetched_at", "changed_at", "due", "visits", "failures", "bad_links"),
 )
 _PAGE_FIELDS = ("title", "language", "duplicate_of", "excluded", "truncated", "pagerank")
+_TRAP_ADVICE = "If real pages are missing, raise WEBMINE_TRAP_PAGES."
 _EXCLUDED = {
     "noindex": "it asks not to be indexed",
     "garbled": "its text is garbled",
@@ -42,7 +44,7 @@ def explain_url(db: CrawlDb, config: Config, text: str) -> Explanation:
         url = scope.rules.normalize(url)
         if (record := find_record(db, url_id(url))) is None:
             scope.add_seeds(seed_urls(db))
-            return _of_unknown(scope if has_seeds(db) else None, url)
+            return _of_unknown(db, scope if has_seeds(db) else None, url)
     page = pages_by_id(db, [record.id], without=("text", "full_text", "links")).get(record.id)
     facts: Explanation = {"url": record.url} | {name: getattr(record, name) for name in _FIELDS}
     facts["page"] = page and {name: getattr(page, name) for name in _PAGE_FIELDS}
@@ -55,7 +57,7 @@ def explain_url(db: CrawlDb, config: Config, text: str) -> Explanation:
     return facts | {"verdict": _verdict(db, config, facts)}
 
 
-def _of_unknown(scope: CrawlScope | None, url: str) -> Explanation:
+def _of_unknown(db: CrawlDb, scope: CrawlScope | None, url: str) -> Explanation:
     """A crawl without seeds, such as a spider's own, has no scope."""
     facts = {"url": url, **dict.fromkeys((*_FIELDS, "page")), "state": "unknown"}
     cause = "no fetched page links to it" if scope else "no spider has stored a page for it"
@@ -63,6 +65,9 @@ def _of_unknown(scope: CrawlScope | None, url: str) -> Explanation:
     if failure := scope and scope.rejection(UrlRecord(url_id(url), url)):
         facts |= failure._asdict()
         verdict += f" It would be skipped: {_cause(facts)}."
+    elif cut := next(iter_trapped(db, host_id(host_of(url))), None):
+        nearest = max((each.url for each in cut), key=lambda e: len(commonpath([e, url])))
+        verdict += f" Trap detection has cut {nearest}. {_TRAP_ADVICE}"
     return facts | {"verdict": verdict}
 
 
@@ -109,6 +114,8 @@ def _verdict(db: CrawlDb, config: Config, facts: Explanation) -> str:
         return "Queued: its turn has not come yet."
     if facts["reason"] == REDIRECT:
         return f"Redirects to {facts['redirect_to']} ({facts['detail']})."
+    if facts["reason"] == TRAP:
+        return f"Not fetched: {_cause(facts)}. {_TRAP_ADVICE}"
     return f"{'Not fetched' if state == State.SKIPPED else 'Gave no page'}: {_cause(facts)}."
 
 

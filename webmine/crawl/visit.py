@@ -16,7 +16,6 @@ from webmine.frontier.outcome import (
 from webmine.frontier.url_record import UrlRecord
 from webmine.models import Fetch, Page, unpack_links
 from webmine.parse.results import ParseResult
-from webmine.urls.cms_rules import is_folder_listing
 from webmine.urls.normalize import HOST_ID_BYTES
 from webmine.urls.traps import TrapSample
 
@@ -97,7 +96,6 @@ class Visit:
             bool(page.duplicate_of),
             page.full_text,
             lambda: [link.url for link in unpack_links(parsed.links.links)] if parsed.links else [],
-            record.url.endswith("/") and is_folder_listing(record.url, page.title, page.text),
         )
 
     @property
@@ -114,6 +112,7 @@ class Visit:
             outcome.sets_cookie = self.fetch.header("set-cookie") is not None
         if parsed.failure:
             outcome.fail(Failure(*parsed.failure))
-            is_emptied = self.fetch is not None and not self.fetch.body
+            # A web server's empty answer may be a passing fault, but a file's is not.
+            is_emptied = self.fetch and not (self.fetch.body or self.fetch.url.startswith("http"))
             crashed = outcome.reason == BROKEN and self.record.stored and not is_emptied
             outcome.transient = crashed or outcome.reason in TRANSIENT_REASONS

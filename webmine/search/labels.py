@@ -10,7 +10,6 @@ from datetime import date
 from webmine.models import LIST_SHARE, Page
 from webmine.urls.cms_rules import (
     is_archive_address,
-    is_folder_listing,
     is_manual_listing_address,
     is_wiki_listing_address,
 )
@@ -37,6 +36,7 @@ _FRONT_PAGE = re.compile(
 # Folders that are a department's as often as a language's or a country's.
 _DEPARTMENTS = ("hr", "ir", "it", "pr", "qa")
 _NO_NAME = re.compile(r"home(?: ?page)?|welcome|start(?:seite)?|index|accueil|inicio|..", re.I)
+_CADDY_LISTING = re.compile(r"/.*\n\d+ director(?:y|ies) \d+ files?\b")
 # In characters. A tag's page with more to show may be just what a visitor wants.
 _BARE_ARCHIVE = 200
 _SEPARATOR = re.compile(r" (?:[-–—|·»›>]|::) ")
@@ -118,8 +118,10 @@ def is_listing(page: Page) -> bool:
     is_jsdoc_source = page.url.endswith(".js.html") and "Source: " in page.title
     if is_jsdoc_source or is_manual_listing_address(page.url) or is_wiki_listing_address(page.url):
         return True
+    is_folder = page.url.endswith("/") and not page.url.startswith("http")
     is_feed = type_name(page.content_type) in ("rss", "atom", "rdf", "feed")
-    return is_feed or is_folder_listing(page.url, page.title, page.text)
+    is_index = page.title.startswith(("Index of /", "Directory listing for /"))
+    return is_folder or is_feed or is_index or _CADDY_LISTING.match(page.text) is not None
 
 
 def is_list_page(page: Page) -> bool:

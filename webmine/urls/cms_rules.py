@@ -12,8 +12,6 @@ from urllib.parse import unquote
 
 from webmine.urls.normalize import path_and_query
 
-_LISTING_TITLE = re.compile(r"Index of /|Directory listing for /|\S+ - /(?:.*/)?$")
-_CADDY_LISTING = re.compile(r"/.*\n\d+ director(?:y|ies) \d+ files?\b")
 SETTING = "WEBMINE_CMS_RULES"
 SOURCE_SUFFIXES = (".md", ".rst", ".mdx")
 LOGIN_PAGE = "a login or account page"
@@ -333,10 +331,3 @@ def sorted_views(url: str, links: Iterable[str]) -> list[str]:
 
 def _selection(url: str) -> set[str]:
     return {each for each in url.partition("?")[2].split("&") if each and not _SORTING.match(each)}
-
-
-def is_folder_listing(url: str, title: str, text: str) -> bool:
-    """Tell the list of a folder's files: webmine's own, or that of a web server."""
-    if not url.startswith("http"):
-        return url.endswith("/")
-    return bool(_LISTING_TITLE.match(title) or _CADDY_LISTING.match(text))

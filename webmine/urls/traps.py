@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from webmine.urls.facets import Facets
 from webmine.urls.fingerprints import MAX_FIGURES, RANDOM_TOKEN, own_figures, own_links
-from webmine.urls.normalize import path_and_query
+from webmine.urls.normalize import origin_of, path_and_query
 from webmine.utils.recent import RecentStrings
 
 #: How many repeats one page of new text pays for.
@@ -56,8 +56,6 @@ class TrapSample(NamedTuple):
     duplicate: bool
     text: str
     links: Callable[[], Sequence[str]]
-    is_folder: bool = False
-    """It lists a folder. Those look alike, but a tree ends unless a link loops."""
 
 
 class HostTraps:
@@ -89,8 +87,6 @@ class HostTraps:
         """Count a page for each of its URL's patterns."""
         url = page.url
         if not self._allowance or url.startswith("file:"):
-            return
-        if page.is_folder and (REPEATING, 1) not in _patterns(url):
             return
         if token := _token(url):
             place, tokenless = token
@@ -135,12 +131,15 @@ class HostTraps:
         return page.url if by_chance or len(figures) > MAX_FIGURES // 2 else joined
 
     def _credit(self, url: str, besides: Sequence[str]) -> None:
-        """Count a page as new, once, because it has led to new text of another pattern."""
-        if not any(repeats for _, repeats in self._yields.values()) or self._texts.add(url):
+        """Count a page and the folders above it as new, once: they have led to new text."""
+        if not any(repeats for _, repeats in self._yields.values()):
             return
-        for pattern in (*(each for each, _ in _patterns(url)), self._facets.pattern(url)):
-            if pattern and pattern in self._yields and pattern not in besides:
-                self._count(pattern, cost=0)
+        for each in _with_folders(url):
+            if self._texts.add(each):
+                return
+            for pattern in (*(found for found, _ in _patterns(each)), self._facets.pattern(each)):
+                if pattern and pattern in self._yields and pattern not in besides:
+                    self._count(pattern, cost=0)
 
     def trap(self, url: str, found_on: str | None = None) -> str | None:
         """Return the URL's pattern that has used up its allowance. *found_on* links to the URL."""
@@ -180,6 +179,16 @@ class HostTraps:
             if repeats >= allowance * factor * (width if widen else 1):
                 return pattern
         return None
+
+
+def _with_folders(url: str) -> Iterator[str]:
+    """Yield a URL, then the folders above it, with a final slash if it has one."""
+    yield url
+    slash = "/" * url.endswith("/")
+    origin, path = origin_of(url), path_and_query(url).partition("?")[0].rstrip("/")
+    for _ in range(MAX_FOLDERS):
+        if path := path.rpartition("/")[0]:
+            yield origin + path + slash
 
 
 def _leads(page: TrapSample) -> list[str]:
