@@ -1,5 +1,7 @@
 """A refresh on a site's bad day loses nothing, and a real relaunch gets through."""
 
+import shutil
+
 import pytest
 
 from tests.support.documents import sample
@@ -289,8 +291,19 @@ def test_one_unplugged_share_of_two_keeps_its_pages(webmine, tmp_path, db):
     webmine.crawl(large, small, "--no-index")
     before = stored(db)
     small.rename(tmp_path / "elsewhere")
+    (large / "0.txt").unlink()
     assert "Pages were kept" in webmine.crawl("--refresh", "--no-index", expect=1).stderr
-    assert stored(db) == before
+    assert before.keys() - stored(db).keys() == {(large / "0.txt").as_uri()}
+
+
+def test_old_copies_are_no_sign_that_a_folder_was_renamed(webmine, tmp_path, db):
+    files = share(tmp_path / "tree" / "walrus", 12)
+    shutil.copytree(files, files.with_name("copy"))
+    webmine.crawl(files.parent, "--no-index")
+    before = stored(db)
+    shutil.rmtree(files)
+    webmine.crawl("--refresh", "--no-index", expect=1)
+    assert stored(db).keys() == before.keys()
 
 
 def test_an_emptied_document_goes_and_a_damaged_one_stays(webmine, tmp_path, db):

@@ -272,7 +272,8 @@ def test_a_wrong_command_is_explained(webmine, db, arguments, message):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "follows"), [("a/index.html", "a/", True), ("news/x", "news", False)]
+    ("old", "new", "follows"),
+    [("a/index.html", "a/", True), ("a/?ref=x", "a/", True), ("news/x", "news", False)],
 )
 def test_a_pin_follows_a_page_to_its_own_folder_but_not_to_its_section(old, new, follows):
     old, new = f"site.example/{old}", f"site.example/{new}"

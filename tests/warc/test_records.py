@@ -60,11 +60,16 @@ def test_headers_that_are_not_ascii_read_back(read):
     assert read(written([fetch]))[0] == [fetch]
 
 
-@pytest.mark.parametrize("year", [b"0001", b"2999", b"9999"])
-def test_a_date_that_cannot_be_true_counts_as_now(read, year):
+@pytest.mark.parametrize("year", [b"2999", b"9999"])
+def test_a_date_in_the_future_counts_as_now(read, year):
     before = datetime.now(UTC)
     [fetch], _ = read(written(FETCHES[:1], compress=False).replace(b"2024-01", year + b"-01"))
     assert before <= fetch.fetched_at <= datetime.now(UTC)
+
+
+def test_the_date_of_an_unset_clock_counts_as_1970(read):
+    [fetch], _ = read(written(FETCHES[:1], compress=False).replace(b"2024-01", b"0001-01"))
+    assert fetch.fetched_at.timestamp() == 0
 
 
 def test_odd_headers_pass_the_check_and_cookies_stay_out(tmp_path):

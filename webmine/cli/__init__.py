@@ -47,6 +47,8 @@ def _start_and_end_quickly() -> None:
 def set_up_process() -> None:
     _start_and_end_quickly()
     logging.lastResort = _Notes()
+    # It would name every URL whose spaces it mends.
+    logging.getLogger("warcio").setLevel(logging.ERROR)
     logging.getLogger("webmine.progress").setLevel(logging.INFO)
 
 

@@ -13,7 +13,7 @@ from webmine.config import Config
 from webmine.dedup.online import forget_pages, mark_duplicates
 from webmine.errors import WebmineError
 from webmine.frontier.losses import HeldLoss, Loss, alike, is_mass_loss, loss_of, same_answer
-from webmine.frontier.outcome import NOT_MODIFIED, REDIRECT
+from webmine.frontier.outcome import REDIRECT
 from webmine.frontier.url_record import State, UrlRecord
 from webmine.models import Page
 from webmine.store import hosts, losses, sketches
@@ -131,7 +131,9 @@ def _is_held_redirect(record: UrlRecord) -> bool:
     return record.held is not None and record.held.reason == REDIRECT
 
 
-def _real_losses(db: CrawlDb, records: list[UrlRecord]) -> list[UrlRecord]:
+def _real_losses(
+    db: CrawlDb, records: list[UrlRecord], started: datetime | None
+) -> list[UrlRecord]:
     """Leave out the pages that were rewritten, each in its own way, and those that have moved."""
     replaced = [each.id for each in records if _held(each).kind == Loss.REPLACED]
     retitled = {
@@ -139,7 +141,7 @@ def _real_losses(db: CrawlDb, records: list[UrlRecord]) -> list[UrlRecord]:
     }
     texts = ((url_id(each.page.url), each.page.text) for each in losses.held_pages(db, replaced))
     harmless = {*replaced, *retitled} - alike(texts) - same_answer(retitled)
-    harmless.update(_moved(db, records), _renamed(db, records))
+    harmless.update(_moved(db, records), _renamed(db, records, started) if started else ())
     return [each for each in records if each.id not in harmless]
 
 
@@ -159,22 +161,20 @@ def _moved(db: CrawlDb, records: list[UrlRecord]) -> Iterator[bytes]:
                 yield old
 
 
-def _renamed(db: CrawlDb, records: list[UrlRecord]) -> Iterator[bytes]:
-    """Yield the pages that are gone, but whose text the host has just given at another URL."""
-    for some in batched((each for each in records if _held(each).reason == "gone"), 100):
-        members = sketches.members_by_url(db, (each.url for each in some))
-        kept = {url: member.duplicate_of or url for url, member in members.items()}
-        copies = {url_id(url): url for url in kept.values()}
-        copies |= {e.id: e.duplicate_of or "" for e in sketches.duplicates_of(db, kept.values())}
-        since = min(_held(each).since for each in some) - _ROUND
-        live = {
-            copies[each.id]
-            for each in find_records(db, copies).values()
-            if each.status in (200, NOT_MODIFIED) and not each.held
-            if each.fetched_at and each.fetched_at >= since
-            if host_of(each.url) == host_of(some[0].url)
-        }
-        yield from (each.id for each in some if kept.get(each.url) in live)
+def _renamed(db: CrawlDb, records: list[UrlRecord], started: datetime) -> Iterator[bytes]:
+    """Yield a host's pages that are gone, but whose text this run has found at a new URL there."""
+    gone = sketches.members_by_url(db, (e.url for e in records if _held(e).reason == "gone"))
+    kept = {member.id: member.duplicate_of or url for url, member in gone.items()}
+    clusters = {url_id(url): url for url in kept.values()}
+    clusters |= {e.id: e.duplicate_of or "" for e in sketches.duplicates_of(db, {*kept.values()})}
+    host = records[0].id[:HOST_ID_BYTES]
+    found_anew = {
+        clusters[each.id]
+        for some in batched(each for each in clusters if each.startswith(host))
+        for each in find_records(db, some).values()
+        if each.visits == 1 and each.fetched_at and each.fetched_at >= started
+    }
+    return (page_id for page_id, cluster in kept.items() if cluster in found_anew)
 
 
 def _weigh(
@@ -185,7 +185,7 @@ def _weigh(
     if config["WEBMINE_ACCEPT_LOSSES"]:
         return _HostLosses(host, settled, [])
     new = [r for r in settled if not _held(r).kept or (started and _held(r).at >= started)]
-    real = {each.id for each in _real_losses(db, records)} if new else set()
+    real = {each.id for each in _real_losses(db, records, started)} if new else set()
     if not (lost := [each for each in new if each.id in real]):
         return _HostLosses(host, new, [])
     # Pages that were rewritten are good answers too.
@@ -193,9 +193,11 @@ def _weigh(
     earlier = 0 if good else losses.count_unconfirmed(db, host)
     count, stored = len(real) + earlier, hosts.count_pages(db, host) + earlier
     seeds = [each.url for each in lost if each.seed]
+    mass = is_mass_loss(count, stored, count + good, seed_lost=bool(seeds))
     # All local trees are one host, and any of them may have been unplugged.
-    is_unplugged = any(url.startswith("file:") and url.endswith("/") for url in seeds)
-    mass = is_unplugged or is_mass_loss(count, stored, count + good, seed_lost=bool(seeds))
+    trees = tuple(url for url in seeds if url.startswith("file:") and url.endswith("/"))
+    if trees and not mass:
+        lost, mass = [each for each in lost if each.url.startswith(trees)], True
     return _HostLosses(host, new, lost, mass, 0 if good else earlier + len(lost))
 
 

@@ -202,7 +202,7 @@ class _FtpConnection:
         names = [posixpath.basename(name.rstrip(b"/")) for name in self._lines("NLST")]
         folders: set[bytes] = set()
         # Asked for as a file, node.js would be skipped for its suffix.
-        with suppress(ftplib.error_perm):
+        with suppress(ftplib.error_perm, ftplib.error_temp):
             folders = {e.split(None, 8)[-1] for e in self._lines("LIST") if e.startswith(b"d")}
         return [name + b"/" * (name in folders) for name in names]
 

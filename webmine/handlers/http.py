@@ -183,7 +183,8 @@ class HttpHandler:
         limit = int(meta.get("download_maxsize", self._max_size))
         is_spiders = meta.get(PLAIN) and not meta.get(ROBOTS)
         has_body = request.method != "HEAD" and reply.status != HTTPStatus.NOT_MODIFIED
-        if is_spiders and has_body and 0 < limit < (reply.content_length or 0):
+        is_wanted = has_body and not (signals and signals.stop)
+        if is_spiders and is_wanted and 0 < limit < (reply.content_length or 0):
             raise too_large(request.url)
         reader = BodyReader(reply, limit, file, sitemaps="download_maxsize" not in meta)
         strict = not meta.get(PLAIN) or meta.get("download_fail_on_dataloss", self._whole_only)

@@ -94,7 +94,7 @@ class Curation:
         self, query: str, snapshot: Snapshot, ranking: Ranking, clause: Callable[[Node], Clause]
     ) -> list[Ranked]:
         """Return the query's pinned pages that are indexed and meet its restrictions, in order."""
-        if not (urls := self.pins(query, snapshot.own_fields)):
+        if not (urls := self.pins(query) or self.pins(query, snapshot.own_fields)):
             return []
         ids = [each for url in urls for each in _ids_of_pin(snapshot, url)]
         restrictions = filter(is_restriction, _parts(parse_query(query, snapshot.own_fields).root))
@@ -185,7 +185,9 @@ def is_above(folder: str, url: str) -> bool:
     """A redirect to the home page, or to its section, means that a page was deleted."""
     folder, url = (each.partition("://")[2].removeprefix("www.") for each in (folder, url))
     rest = url.removeprefix(f"{folder.rstrip('/')}/")
-    return rest not in (url, "") and not INDEX_PAGE.fullmatch(f"/{rest}")
+    # On the home page alone, a query names another page: /?p=57.
+    is_same = INDEX_PAGE.fullmatch("/" + (rest.partition("?")[0] if "/" in folder[:-1] else rest))
+    return rest != url and not is_same
 
 
 def _parts(root: Node) -> tuple[Node, ...]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gzip
 import io
-import logging
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -34,9 +33,6 @@ _DAMAGE = (
 )
 _PARTIAL, _NOT_MODIFIED = 206, 304
 _EPOCH = datetime.fromtimestamp(0, UTC)
-
-# It would name every URL whose spaces it mends.
-logging.getLogger("warcio").setLevel(logging.ERROR)
 
 
 def archive_files(names: Sequence[str]) -> list[Path]:
@@ -171,6 +167,6 @@ def _decoded(stream: Any, coding: str, limit: int) -> bytes | None:
 
 
 def _fetched_at(stated: str | None) -> datetime:
-    """A date that cannot be true, such as the year 1 of an unset clock, counts as now."""
+    """The year 1 of an unset clock counts as 1970, and a date in the future as now."""
     date, now = read_date(stated), datetime.now(UTC)
-    return date if date and _EPOCH <= date <= now + timedelta(days=1) else now
+    return max(date, _EPOCH) if date and date <= now + timedelta(days=1) else now
