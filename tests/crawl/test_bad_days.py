@@ -1,10 +1,13 @@
 """A refresh on a site's bad day loses nothing, and a real relaunch gets through."""
 
 import shutil
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from tests.support.documents import sample
+from tests.support.network import RESOLVER
 from tests.support.site import Reply, html, prose, redirect
 from tests.support.stored import pages_by_path, record
 from webmine.search import Searcher
@@ -188,7 +191,7 @@ def test_a_redirect_is_asked_for_again_after_a_bad_day(webmine, serve, db):
 def test_a_home_page_that_moves_is_accepted_once_other_pages_answer(webmine, serve, db):
     site = serve(healthy)
     webmine.crawl(site.url())
-    moved = {"/": redirect("/en/"), "/en/": html("home", *PATHS)}
+    moved = {"/": redirect("/en/"), "/en/": html("new home", *PATHS)}
     site.routes = lambda hit: moved.get(hit.path) or healthy(hit)
     webmine.run("refresh", site.url(), "--no-index", expect=1)
     webmine.crawl()
@@ -216,7 +219,7 @@ def test_the_home_page_of_a_site_of_documents_can_move_too(webmine, serve, db):
     files = {f"/{n}.txt": Reply(prose(n), headers=plain) for n in range(6)}
     site = serve(files | {"/": html("home", *files)})
     webmine.crawl(site.url())
-    site.routes |= {"/": redirect("/en/"), "/en/": site.routes["/"]}
+    site.routes |= {"/": redirect("/en/"), "/en/": html("new home", *files)}
     webmine.run("refresh", site.url(), "--no-index", expect=1)
     webmine.crawl()
     assert set(pages_by_path(db)) == {"/en/", *files}
@@ -282,8 +285,7 @@ def test_a_renamed_folder_is_no_mass_loss(webmine, tmp_path, config):
     webmine.crawl(old.parent)
     new = old.rename(old.with_name("renamed-later"))
     webmine.crawl("--refresh")
-    hits = Searcher(config).search("walrus", limit=20, per_host=0).hits
-    assert {hit.url for hit in hits} == {each.as_uri() for each in new.iterdir()}
+    assert hits(config) == {each.as_uri() for each in new.iterdir()}
 
 
 def test_one_unplugged_share_of_two_keeps_its_pages(webmine, tmp_path, db):
@@ -315,3 +317,46 @@ def test_an_emptied_document_goes_and_a_damaged_one_stays(webmine, tmp_path, db)
     (tree / "dam\\aged.docx").write_bytes(sample("letter.docx")[:900])
     webmine.crawl("--refresh", "--no-index")
     assert [url.rpartition("/")[2] for url in stored(db) if "docx" in url] == ["dam%5Caged.docx"]
+
+
+def hits(config):
+    return {hit.url for hit in Searcher(config).search("walrus", limit=50, per_host=0).hits}
+
+
+@pytest.mark.parametrize("redirects", [False, True])
+def test_a_relaunch_is_followed_although_the_old_pages_are_not_due(
+    webmine, serve, db, config, redirects
+):
+    def relaunched(hit):
+        if hit.path == "/":
+            return html("home", *(f"/renamed{path}" for path in PATHS))
+        if hit.path in PATHS:
+            return redirect(f"/renamed{hit.path}", 301) if redirects else None
+        return healthy(replace(hit, path=hit.path.removeprefix("/renamed")))
+
+    site = serve(healthy)
+    webmine.crawl(site.url())
+    db.urls.update_many({}, {"$set": {"fetched_at": datetime.now(UTC) - timedelta(days=2)}})
+    db.urls.update_one({"seed": True}, {"$set": {"due": datetime.now(UTC)}})
+    site.routes = relaunched
+    webmine.crawl()
+    assert hits(config) == {site.url(f"/renamed{path}") for path in PATHS}
+
+
+def test_a_move_to_www_is_followed_in_one_run(webmine, serve, config):
+    site = serve(healthy)
+    old, new = (f"http://{name}:{site.port}" for name in ("zoo.test", "www.zoo.test"))
+    webmine.crawl(old, "-s", f"RESOLVER={RESOLVER}")
+    site.routes = lambda hit: (
+        healthy(hit) if hit.headers["Host"].startswith("www") else redirect(new + hit.path, 301)
+    )
+    webmine.crawl("--refresh")
+    assert hits(config) == {new + path for path in PATHS}
+
+
+def test_a_dead_hosts_pages_do_not_hide_their_copies_on_its_successor(webmine, serve, config):
+    old, new = sorted((serve(healthy), serve(healthy)), key=lambda site: site.port)
+    webmine.crawl(old.url())
+    old.routes = lambda hit: Reply("", 503)
+    webmine.crawl(new.url(), "--refresh")
+    assert hits(config) == set(map(new.url, PATHS))

@@ -232,3 +232,10 @@ def test_redirects_that_alternate_or_loop_do_not_keep_rounds_going(webmine, serv
             webmine.run(step)
     else:
         pytest.fail(f"the rounds do not end: {site.paths}")
+
+
+def test_a_higher_depth_limit_follows_no_nofollow_link(webmine, serve):
+    site = serve({"/": html("home", "/a") + "<a rel=nofollow href=/no>no</a>", "/a": html("a")})
+    webmine.crawl(site.url(), "--depth", 0, "--no-index")
+    webmine.crawl("--depth", 3, "--no-index")
+    assert site.paths == ["/", "/a"]

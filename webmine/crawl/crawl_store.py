@@ -253,7 +253,14 @@ class CrawlStore:
             self._db, {v.record.id: v.token for v in visits if v.record.request}
         )
         self._add_redirects_to_batch(visits, enqueued)
+        self._queue_originals(visits)
         return list(visits), enqueued
+
+    def _queue_originals(self, visits: Sequence[Visit]) -> None:
+        new = (each.page for each in visits if each.token and not each.record.stored)
+        originals = {page.duplicate_of for page in new if page and page.duplicate_of}
+        if originals and self._leases.fetch_list.continuous and self._leases.fetch_list.state:
+            self._updater.queue_originals(originals)
 
     def _share_new_addresses(self, opened: frozenset[str]) -> None:
         if opened - self._shared_addresses:

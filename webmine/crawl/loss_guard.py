@@ -21,7 +21,7 @@ from webmine.store.database import CrawlDb
 from webmine.store.pages import pages_by_id, remove_pages, save_pages
 from webmine.store.stats import count_pages
 from webmine.store.urls import UrlUpdates, find_records
-from webmine.urls.normalize import HOST_ID_BYTES, host_of, on_other_scheme, url_id
+from webmine.urls.normalize import HOST_ID_BYTES, host_of, on_other_scheme, same_site, url_id
 from webmine.utils.iterables import batched
 from webmine.utils.terminal import counted
 
@@ -146,10 +146,10 @@ def _real_losses(
 
 
 def _moved(db: CrawlDb, records: list[UrlRecord]) -> Iterator[bytes]:
-    """Yield the pages that redirect from http to https, or back, and lose nothing there."""
-    moves = (each for each in records if each.redirect_to == on_other_scheme(each.url))
+    """Yield the pages that redirect to their text within their site, or to their other scheme."""
+    moves = (each for each in records if each.redirect_to and same_site(each.url, each.redirect_to))
     for some in batched(moves, 100):
-        targets = {each.id: url_id(on_other_scheme(each.url)) for each in some}
+        targets = {each.id: url_id(each.redirect_to or "") for each in some}
         # A target that is itself about to go, as in a redirect loop, holds nothing.
         known = find_records(db, targets.values()).values()
         ids = [each.id for each in known if not (each.held and each.held.kind == Loss.REMOVED)]
@@ -158,7 +158,9 @@ def _moved(db: CrawlDb, records: list[UrlRecord]) -> Iterator[bytes]:
         pages |= {url_id(each.page.url): each.page for each in losses.held_pages(db, ids)}
         for old, new in targets.items():
             if old in pages and new in pages and not loss_of(pages[old], pages[new]):
-                yield old
+                is_twin = url_id(on_other_scheme(pages[old].url)) == new
+                if is_twin or pages[old].text == pages[new].text:
+                    yield old
 
 
 def _renamed(db: CrawlDb, records: list[UrlRecord], started: datetime) -> Iterator[bytes]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from webmine.config import Config
 from webmine.crawl.outlinks import Outlink, OutlinkScorer
-from webmine.frontier.crawl_scope import NOFOLLOW, CrawlScope
+from webmine.frontier.crawl_scope import NOFOLLOW, TOO_DEEP, CrawlScope
 from webmine.frontier.outcome import HOST_REFUSALS, Failure, is_answered
 from webmine.frontier.schedule import latest_moment
 from webmine.frontier.strategies import load_strategy
@@ -22,6 +22,8 @@ from webmine.store.urls import UrlUpdates, find_record, find_records, insert_rec
 from webmine.urls.normalize import HOST_ID_BYTES, SCHEMES, host_of, url_id
 from webmine.utils.iterables import batched
 
+# A crawl that is resumed does not ask again for what it has just fetched.
+_STILL_THERE = timedelta(hours=1)
 _TAKEN_OVER = (
     *("state", "reason", "detail", "key", "order", "depth", "score"),
     *("found_on", "via", "sitemap"),
@@ -106,10 +108,18 @@ class FrontierUpdater:
             for each in listed
             if each.modified and each.url.startswith(SCHEMES)
         }
+        self._queue_older({key: moment for key, moment in modified.items() if moment <= now})
+
+    def queue_originals(self, urls: Iterable[str]) -> None:
+        """Queue the pages of which a copy has turned up at a new URL: they may have moved."""
+        self._queue_older(dict.fromkeys(map(url_id, urls), self._started - _STILL_THERE))
+
+    def _queue_older(self, moments: Mapping[bytes, datetime]) -> None:
+        """Queue each URL that was last fetched before its moment, and by an earlier run."""
         changes, queued = UrlUpdates(), []
-        for record in find_records(self._db, modified).values():
+        for record in find_records(self._db, moments).values():
             last = record.fetched_at if record.state == State.UPDATED else None
-            if last and last < self._started and last < modified[record.id] <= now:
+            if last and last < min(self._started, moments[record.id]):
                 changes.set(record.id, {"state": State.QUEUED}, if_state=State.UPDATED)
                 queued.append(record)
         changes.write(self._db)
@@ -199,9 +209,10 @@ class FrontierUpdater:
             first.setdefault(outlink.record.id, outlink)
         for record, nofollow, _ in first.values():
             failure = self.scope.rejection(record)
-            _skip_for(
-                record, failure or (self.scope.not_followed(record.url) if nofollow else None)
-            )
+            # A higher depth limit would queue the URL, though no link allows it.
+            if nofollow and (not failure or failure.reason == TOO_DEEP):
+                failure = self.scope.not_followed(record.url)
+            _skip_for(record, failure)
         source_ids = {r.id: source for r, _, source in first.values() if source is not None}
         taken = insert_records(self._db, (outlink.record for outlink in first.values()), source_ids)
         return {record.id: record for record, _, _ in first.values() if record.id not in taken}

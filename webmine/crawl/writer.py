@@ -30,7 +30,7 @@ from webmine.store.fetches import (
 from webmine.store.losses import drop_held_pages, hold_pages
 from webmine.store.pages import PageWrite, remove_pages, save_pages
 from webmine.store.urls import UrlUpdates, find_records
-from webmine.urls.normalize import SCHEMES, url_id
+from webmine.urls.normalize import SCHEMES, same_site, url_id
 from webmine.urls.traps import HostTraps
 
 
@@ -156,7 +156,11 @@ class VisitWriter:
         elif target:
             outcome.location = target = updater.scope.rules.normalize(target)
             same_kind = target[:4] == record.url[:4]
-            widens = record.seed and same_kind and not self._loss(visit)
+            widens = (
+                record.seed
+                and same_kind
+                and (not self._loss(visit) or same_site(record.url, target))
+            )
             if widens and not updater.scope.covers(target):
                 updater.add_seeds([target])
             if self._config["REDIRECT_ENABLED"]:

@@ -29,6 +29,7 @@ from webmine.dedup.templates import TemplateReview
 from webmine.store import sketches as store
 from webmine.store.database import CrawlDb
 from webmine.store.jobs import crawl_job, require_no_restart
+from webmine.store.losses import out_of_reach
 from webmine.store.sketches import ClusterMember, PageChanges
 from webmine.store.stats import estimate_pages
 from webmine.urls.normalize import url_id
@@ -165,7 +166,8 @@ def _recluster(
     claims = _read(db, [member.id for member in outline if member.claim and not params.exact])
     targets = canonical_targets(db, claims)
     inlinks = _credited_to_plain_urls(db, params, outline, inlinks)
-    order = RepresentativeOrder({url_id(url) for url in targets.values()}, inlinks)
+    unconfirmed = out_of_reach(db, [member.id for member in outline])
+    order = RepresentativeOrder({url_id(url) for url in targets.values()}, inlinks, unconfirmed)
     ids = [member.id for member in order.best_first(outline) if member.id not in targets]
     marks = recluster_members(db, params, _read(db, ids))
     if params.discount_templates and not params.exact:

@@ -36,13 +36,16 @@ class RepresentativeOrder(NamedTuple):
 
     canonical: Collection[bytes]
     inlinks: Mapping[bytes, int]
+    unconfirmed: Collection[bytes] = ()
+    """Those that may no longer be there."""
 
     def best_first(self, members: Sequence[ClusterMember]) -> list[ClusterMember]:
-        """Order by: named as canonical by another page, in its URL's language, links, the URL."""
+        """Order by: still there, named as canonical, in its URL's language, links, the URL."""
         untranslated = _untranslated(members)
         return sorted(
             members,
             key=lambda member: (
+                member.id in self.unconfirmed,
                 member.id not in self.canonical,
                 member.id in untranslated,
                 -self.inlinks.get(member.id, 0),

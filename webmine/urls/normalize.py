@@ -83,6 +83,11 @@ def host_of(url: str) -> str:
     return url.split("/", 3)[2]
 
 
+def same_site(url: str, other: str) -> bool:
+    """Whether two URLs have one host, with or without "www."."""
+    return host_of(url).removeprefix("www.") == host_of(other).removeprefix("www.")
+
+
 def on_other_scheme(url: str) -> str:
     """Return an http URL as https, or an https one as http."""
     return f"http{url[5:]}" if url.startswith("https") else f"https{url[4:]}"
