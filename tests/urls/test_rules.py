@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from webmine.config import Config
 from webmine.errors import UsageError
+from webmine.urls.builtin_rules import SuffixFilter
 from webmine.urls.normalize import resolve
 from webmine.urls.rules import UrlRules
 
@@ -177,3 +178,9 @@ def test_the_bundled_rule_files():
     for path in ["/w/index.php?title=A&action=edit", "/wiki/Special:Random", "/user/Logout?x=1"]:
         assert ours.rejection(SITE + path), path
     assert ours.normalize(f"{SITE}/pub/?C=M;O=A") == f"{SITE}/pub/"
+
+
+def test_a_page_about_a_library_is_no_script():
+    paths = ["wiki/Node.js", "questions/tagged/vue.js", "wiki/skins/main.js", "wiki/User:A.js"]
+    kept = [SuffixFilter(())(f"http://a.test/{each}") is True for each in paths]
+    assert kept == [True, True, False, False]

@@ -3,6 +3,7 @@ import random
 from collections import deque
 from datetime import date, timedelta
 from urllib.parse import parse_qsl, urlencode
+from uuid import UUID
 
 import bson
 import pytest
@@ -345,6 +346,19 @@ def test_a_tree_of_bare_folders_is_no_set_of_facets():
         return "Archive", [f"{number}/" for number in range(1, 5)] if path != "/" else ["/a/"]
 
     assert sum(path.count("/") == 6 for path in crawl(page)[0]) == 4**4
+
+
+def test_look_alike_records_are_not_taken_for_sessions():
+    ids = [UUID(int=n << 100 | 7919 * n) for n in range(1, 501)]
+
+    def page(path):
+        if path == "/":
+            return prose(0), [f"/issue/{each}" for each in ids]
+        if path.startswith("/issue"):
+            return "Download", [f"/file/{ids.index(UUID(path[7:]))}"]
+        return prose(path), []
+
+    assert sum(path.startswith("/file") for path in crawl(page, depth_first=True)[0]) == 500
 
 
 def test_the_state_stays_small():

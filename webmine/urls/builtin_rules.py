@@ -13,6 +13,8 @@ _SUFFIXES = {
     "a program or disk image": "apk deb dll dmg exe img iso jar msi rpm whl",
     "a script, style or font": "css eot js mjs otf ttf wasm woff woff2",
 }
+# A page about a library: /wiki/Node.js.
+_TOPIC = re.compile(r"/(?:wiki|tags?|tagged|topics?|category|package)/[^/:]+\.js$")
 _PACKED_SITEMAP = re.compile(r"(\.xml|\.txt|sitemap[^/]*)\.gz$", re.I)
 
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/?;&]*|/\(S\([a-z0-9]{24}\)\)(?=/)", re.I)
@@ -74,7 +76,7 @@ class SuffixFilter:
     def __call__(self, url: str) -> bool | str:
         path = url.partition("#")[0].partition("?")[0]
         suffix = path.rpartition(".")[2].lower()
-        if suffix not in self._kinds or _PACKED_SITEMAP.search(path):
+        if suffix not in self._kinds or _PACKED_SITEMAP.search(path) or _TOPIC.search(path):
             return True
         return f".{suffix} is {self._kinds[suffix]} (WEBMINE_KEEP_SUFFIXES)"
 
