@@ -386,7 +386,13 @@ def test_a_copy_marks_whole_runs_of_characters_and_prefixes(query, text, marks):
 
 
 @pytest.mark.parametrize(
-    ("text", "wanted"), [("Debian هو نظام تشغيل", "rtl"), ("שלום is Hebrew for peace", "ltr")]
+    ("text", "wanted"),
+    [
+        ("Debian هو نظام تشغيل", "rtl"),
+        ("GPL " * 2000 + "نظام " * 4000, "rtl"),
+        ("שלום is Hebrew for peace", "ltr"),
+    ],
+    ids=range(3),
 )
 def test_a_texts_direction_is_not_that_of_its_first_letter(text, wanted):
     assert direction(text) == wanted

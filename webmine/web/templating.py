@@ -45,7 +45,7 @@ def direction(text: str) -> str:
 
     ``dir="auto"`` would follow the first letter.
     """
-    kinds = Counter(map(bidirectional, text[:_DIRECTION_CHARACTERS]))
+    kinds = Counter(map(bidirectional, text[:: len(text) // _DIRECTION_CHARACTERS + 1]))
     return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] / 2 else "ltr"
 
 
