@@ -360,3 +360,25 @@ def test_a_dead_hosts_pages_do_not_hide_their_copies_on_its_successor(webmine, s
     old.routes = lambda hit: Reply("", 503)
     webmine.crawl(new.url(), "--refresh")
     assert hits(config) == set(map(new.url, PATHS))
+    old.routes = healthy
+    webmine.crawl()
+    assert hits(config) == set(map(old.url, PATHS))
+
+
+@pytest.mark.parametrize("target", ["/", "/standby{}"])
+def test_a_passing_redirect_is_no_move(webmine, serve, db, target):
+    def routes(hit):
+        return healthy(replace(hit, path="/" + hit.path.rpartition("/")[2]))
+
+    site = serve(
+        lambda hit: (
+            html("docs", *(f"/docs{e}" for e in PATHS)) if hit.path == "/docs/" else routes(hit)
+        )
+    )
+    webmine.crawl(site.url("/docs/"), "--scope", "prefix" if target == "/" else "host")
+    before = stored(db)
+    site.routes = lambda hit: (
+        redirect(target.format(hit.path)) if hit.path.startswith("/docs") else routes(hit)
+    )
+    webmine.crawl("--refresh", expect=1)
+    assert stored(db).keys() >= before.keys()

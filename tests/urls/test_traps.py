@@ -361,6 +361,20 @@ def test_look_alike_records_are_not_taken_for_sessions():
     assert sum(path.startswith("/file") for path in crawl(page, depth_first=True)[0]) == 500
 
 
+def test_a_recurring_event_does_not_pay_for_the_next_month():
+    def page(path):
+        kind, month, day, *_ = f"{path[1:]}//".split("/")
+        if kind == "event":
+            return prose(path), []
+        if day:
+            return "Choir practice", [f"/event/{month}"]
+        return "Events", [f"/cal/{int(month or 0) + 1}/", *[f"/cal/{month}/1/"] * bool(month)]
+
+    fetched, cut = crawl(page)
+    assert cut
+    assert len(fetched) < 1500
+
+
 def test_the_state_stays_small():
     traps = HostTraps(Config())
     for number, word in enumerate(prose(3, 2000).split()):

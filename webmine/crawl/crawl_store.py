@@ -258,7 +258,9 @@ class CrawlStore:
 
     def _queue_originals(self, visits: Sequence[Visit]) -> None:
         new = (each.page for each in visits if each.token and not each.record.stored)
-        originals = {page.duplicate_of for page in new if page and page.duplicate_of}
+        copies = ((page.url, page.duplicate_of) for page in new if page and page.duplicate_of)
+        # Another query alone is another view of a page that is still there.
+        originals = {old for url, old in copies if url.partition("?")[0] != old.partition("?")[0]}
         if originals and self._leases.fetch_list.continuous and self._leases.fetch_list.state:
             self._updater.queue_originals(originals)
 

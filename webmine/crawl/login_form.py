@@ -12,7 +12,7 @@ from parsel import Selector
 from scrapy.http import Request, Response, TextResponse
 
 from webmine.crawl.requests import header
-from webmine.frontier.redirects import http_target
+from webmine.frontier.redirects import PERMANENT, http_target
 from webmine.handlers.logins import UNAUTHORIZED, Login
 
 _LOGIN_WORD = re.compile(
@@ -54,7 +54,6 @@ _MAX_NOTICE_CHARACTERS = 300
 # With its headings, and its offers to register and to reset the password.
 _MAX_REFUSAL_CHARACTERS = 600
 _MAX_HEADLINES = 5
-_PERMANENT = (301, 308)
 
 
 class LoginForm:
@@ -127,7 +126,7 @@ class LoginForm:
             return self.is_notice(response)
         old = _path(response.url)
         hinted = bool(_LOGIN_WORD.search(unquote(target))) and not _is_move(old, _path(target))
-        signs_needed = 2 if response.status in _PERMANENT else 1
+        signs_needed = 2 if response.status in PERMANENT else 1
         return _comes_back(old, target) + hinted >= signs_needed
 
     def replaces_page(self, response: Response) -> bool:

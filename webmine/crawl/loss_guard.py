@@ -14,6 +14,7 @@ from webmine.dedup.online import forget_pages, mark_duplicates
 from webmine.errors import WebmineError
 from webmine.frontier.losses import HeldLoss, Loss, alike, is_mass_loss, loss_of, same_answer
 from webmine.frontier.outcome import REDIRECT
+from webmine.frontier.redirects import PERMANENT
 from webmine.frontier.url_record import State, UrlRecord
 from webmine.models import Page
 from webmine.store import hosts, losses, sketches
@@ -145,10 +146,16 @@ def _real_losses(
     return [each for each in records if each.id not in harmless]
 
 
+def _may_have_moved(record: UrlRecord) -> bool:
+    if not (target := record.redirect_to):
+        return False
+    is_permanent = record.status in PERMANENT and same_site(record.url, target)
+    return is_permanent or target == on_other_scheme(record.url)
+
+
 def _moved(db: CrawlDb, records: list[UrlRecord]) -> Iterator[bytes]:
     """Yield the pages that redirect to their text within their site, or to their other scheme."""
-    moves = (each for each in records if each.redirect_to and same_site(each.url, each.redirect_to))
-    for some in batched(moves, 100):
+    for some in batched(filter(_may_have_moved, records), 100):
         targets = {each.id: url_id(each.redirect_to or "") for each in some}
         # A target that is itself about to go, as in a redirect loop, holds nothing.
         known = find_records(db, targets.values()).values()
@@ -159,7 +166,7 @@ def _moved(db: CrawlDb, records: list[UrlRecord]) -> Iterator[bytes]:
         for old, new in targets.items():
             if old in pages and new in pages and not loss_of(pages[old], pages[new]):
                 is_twin = url_id(on_other_scheme(pages[old].url)) == new
-                if is_twin or pages[old].text == pages[new].text:
+                if is_twin or (pages[old].text and pages[old].text == pages[new].text):
                     yield old
 
 
@@ -284,7 +291,7 @@ def _apply(db: CrawlDb, config: Config, records: list[UrlRecord], *, due_now: bo
             if record.url in noindex and _held(record).kind == Loss.EXCLUDED:
                 hidden.append(record.url)
                 values["due"] = min(values["due"], _held(record).at + _NOINDEX_REVISIT)
-            # Only now may a seed's redirect widen the scope, which takes another visit.
+            # A seed's redirect to another site widens the scope only now, at another visit.
             if due_now or (record.seed and _is_held_redirect(record)):
                 values["due"] = datetime.now(UTC)
             changes.set(record.id, values)

@@ -12,7 +12,7 @@ from webmine.crawl.visit import Steps, Visit
 from webmine.dedup.online import forget_pages
 from webmine.frontier.losses import Loss, hold
 from webmine.frontier.outcome import REDIRECT, SITEMAP, Failure, parse_changes, visit_changes
-from webmine.frontier.redirects import is_loop, may_leave_loop
+from webmine.frontier.redirects import PERMANENT, is_loop, may_leave_loop
 from webmine.frontier.schedule import AdaptiveFetchSchedule
 from webmine.frontier.url_record import State, UrlRecord
 from webmine.models import compress
@@ -30,7 +30,7 @@ from webmine.store.fetches import (
 from webmine.store.losses import drop_held_pages, hold_pages
 from webmine.store.pages import PageWrite, remove_pages, save_pages
 from webmine.store.urls import UrlUpdates, find_records
-from webmine.urls.normalize import SCHEMES, same_site, url_id
+from webmine.urls.normalize import SCHEMES, url_id
 from webmine.urls.traps import HostTraps
 
 
@@ -156,11 +156,10 @@ class VisitWriter:
         elif target:
             outcome.location = target = updater.scope.rules.normalize(target)
             same_kind = target[:4] == record.url[:4]
-            widens = (
-                record.seed
-                and same_kind
-                and (not self._loss(visit) or same_site(record.url, target))
+            is_www_move = outcome.status in PERMANENT and _without_www(target) == _without_www(
+                record.url
             )
+            widens = record.seed and same_kind and (is_www_move or not self._loss(visit))
             if widens and not updater.scope.covers(target):
                 updater.add_seeds([target])
             if self._config["REDIRECT_ENABLED"]:
@@ -233,3 +232,7 @@ def _page_write(visit: Visit) -> PageWrite:
         sketch=visit.sketch,
         token=visit.token,
     )
+
+
+def _without_www(url: str) -> str:
+    return url.partition("://")[2].removeprefix("www.")

@@ -28,11 +28,12 @@ from webmine.dedup.representatives import RepresentativeOrder, count_inlinks, pl
 from webmine.dedup.templates import TemplateReview
 from webmine.store import sketches as store
 from webmine.store.database import CrawlDb
+from webmine.store.hosts import parked_hosts
 from webmine.store.jobs import crawl_job, require_no_restart
-from webmine.store.losses import out_of_reach
 from webmine.store.sketches import ClusterMember, PageChanges
 from webmine.store.stats import estimate_pages
-from webmine.urls.normalize import url_id
+from webmine.store.urls import skipped_among
+from webmine.urls.normalize import HOST_ID_BYTES, url_id
 from webmine.utils.iterables import batched
 
 # All pages are reclustered, and their links counted anew, once this share of them has changed...
@@ -166,10 +167,14 @@ def _recluster(
     claims = _read(db, [member.id for member in outline if member.claim and not params.exact])
     targets = canonical_targets(db, claims)
     inlinks = _credited_to_plain_urls(db, params, outline, inlinks)
-    unconfirmed = out_of_reach(db, [member.id for member in outline])
-    order = RepresentativeOrder({url_id(url) for url in targets.values()}, inlinks, unconfirmed)
+    hosts = parked_hosts(db)
+    parked = {each.id: each.url for each in outline if each.id[:HOST_ID_BYTES] in hosts}
+    out_of_reach = skipped_among(db, (each.id for each in outline)).union(parked)
+    order = RepresentativeOrder({url_id(url) for url in targets.values()}, inlinks, out_of_reach)
     ids = [member.id for member in order.best_first(outline) if member.id not in targets]
     marks = recluster_members(db, params, _read(db, ids))
+    # The next pass chooses again, since their host may be back by then.
+    store.log_changes(db, PageChanges([parked[key] for key in parked if marks.get(key)], [], []))
     if params.discount_templates and not params.exact:
         _split_templates(db, params, marks)
     for some in batched(targets.items()):

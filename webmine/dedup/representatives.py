@@ -36,16 +36,16 @@ class RepresentativeOrder(NamedTuple):
 
     canonical: Collection[bytes]
     inlinks: Mapping[bytes, int]
-    unconfirmed: Collection[bytes] = ()
-    """Those that may no longer be there."""
+    out_of_reach: Collection[bytes] = ()
+    """Those whose host is parked, or that are no longer fetched."""
 
     def best_first(self, members: Sequence[ClusterMember]) -> list[ClusterMember]:
-        """Order by: still there, named as canonical, in its URL's language, links, the URL."""
+        """Order by: within reach, named as canonical, in its URL's language, links, the URL."""
         untranslated = _untranslated(members)
         return sorted(
             members,
             key=lambda member: (
-                member.id in self.unconfirmed,
+                member.id in self.out_of_reach,
                 member.id not in self.canonical,
                 member.id in untranslated,
                 -self.inlinks.get(member.id, 0),

@@ -6,6 +6,7 @@ from webmine.frontier.url_record import UrlRecord
 from webmine.urls.normalize import resolve, url_id
 
 REDIRECT_STATUSES = frozenset({300, 301, 302, 303, 307, 308})
+PERMANENT = frozenset({301, 308})
 
 
 def http_target(status: int, location: str | None, url: str) -> str | None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from webmine.frontier.redirects import PERMANENT
 from webmine.graph.edges import StoredLinks
 from webmine.graph.folding import Folding
 from webmine.graph.ids import ABSENT, KEY, KeyIndex, id_rows
@@ -18,7 +19,6 @@ from webmine.store.database import CrawlDb
 from webmine.store.links import BrokenUrl, broken_urls, scan_pages, scan_redirects
 from webmine.utils.files import write_csv
 
-_PERMANENT = (301, 308)
 _FRONT_PAGE = re.compile(r"(\w+://[^/]+/)(?:index\.\w+)?")
 # A front page has many short aliases, such as /home and /en/. Only an article's path is sure:
 # it has a number, or words with hyphens.
@@ -84,7 +84,7 @@ def _endless_redirects(db: CrawlDb, folding: Folding) -> Iterator[BrokenUrl]:
 def _sent_to_front_page(db: CrawlDb) -> Iterator[BrokenUrl]:
     """Many sites answer so for a deleted page. A logout or a switch of language is temporary."""
     for each in chain.from_iterable(scan_redirects(db)):
-        front = each.status in _PERMANENT and _FRONT_PAGE.fullmatch(each.redirect_to)
+        front = each.status in PERMANENT and _FRONT_PAGE.fullmatch(each.redirect_to)
         if not (front and each.url.startswith(front[1])):
             continue
         if _ARTICLE_PATH.search(each.url[front.end(1) :].partition("?")[0]):

@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 
-from webmine.frontier.losses import Loss
-from webmine.frontier.url_record import State, UrlRecord
+from webmine.frontier.url_record import UrlRecord
 from webmine.store.bulk import ids_of_host, put_fenced
 from webmine.store.database import CrawlDb
-from webmine.store.hosts import parked_hosts
 from webmine.store.pages import PageWrite, encode_pages, page_write
 from webmine.store.urls import find_records
-from webmine.urls.normalize import HOST_ID_BYTES
 from webmine.utils.iterables import batched
 
 
@@ -77,15 +74,3 @@ def count_unconfirmed(db: CrawlDb, host: bytes) -> int:
 def set_unconfirmed(db: CrawlDb, host: bytes, count: int) -> None:
     note = {"count": count, "at": datetime.now(UTC)}
     db.hosts.update_one({"_id": host}, {"$set": {"unconfirmed": note}})
-
-
-def out_of_reach(db: CrawlDb, ids: Sequence[bytes]) -> set[bytes]:
-    """Return those URLs whose host is parked, whose loss is held, or that are no longer fetched."""
-    parked = parked_hosts(db)
-    found = {each for each in ids if each[:HOST_ID_BYTES] in parked}
-    doubtful = {"$or": [{"state": State.SKIPPED}, {"held.kind": Loss.REMOVED}]}
-    for some in batched(ids):
-        found.update(
-            each["_id"] for each in db.urls.find({"_id": {"$in": some}} | doubtful, ["_id"])
-        )
-    return found

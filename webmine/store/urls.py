@@ -88,6 +88,13 @@ def iter_skipped(db: CrawlDb, besides: Iterable[str]) -> Iterator[list[UrlRecord
     return _iter_records(db, {"state": State.SKIPPED, "reason": {"$nin": list(besides)}}, 1000)
 
 
+def skipped_among(db: CrawlDb, ids: Iterable[bytes]) -> set[bytes]:
+    found = (
+        db.urls.find({"_id": {"$in": e}, "state": State.SKIPPED}, ["_id"]) for e in batched(ids)
+    )
+    return {each["_id"] for some in found for each in some}
+
+
 def iter_trapped(db: CrawlDb, host: bytes) -> Iterator[list[UrlRecord]]:
     """Yield a host's URLs that trap detection has cut."""
     return _iter_records(db, {"state": State.SKIPPED, "host": host, "reason": TRAP}, 1000)

@@ -8,6 +8,7 @@ copies never does.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -69,6 +70,8 @@ class HostTraps:
         self._yields: dict[str, tuple[int, float]] = {
             pattern: (new, repeats) for pattern, new, repeats in state.get("patterns", ())
         }
+        # Pattern to its pages that have new text in a folder further down.
+        self._above_new = Counter[str](dict(state.get("above_new", ())))
         self._texts = RecentStrings(state.get("texts", b""), RECENT_TEXTS)
         self._scores = RecentStrings(state.get("scores", b""), RECENT_SCORES)
         # URLs that hold a random token, with the token masked.
@@ -139,21 +142,30 @@ class HostTraps:
             if self._texts.add(each):
                 return
             for pattern in (*(found for found, _ in _patterns(each)), self._facets.pattern(each)):
-                if pattern and pattern in self._yields and pattern not in besides:
+                if not pattern or pattern not in self._yields or pattern in besides:
+                    continue
+                if each == url:
                     self._count(pattern, cost=0)
+                else:
+                    self._above_new[pattern] += 1
 
     def trap(self, url: str, found_on: str | None = None) -> str | None:
         """Return the URL's pattern that has used up its allowance. *found_on* links to the URL."""
-        if (pattern := self._exhausted(url, 1)) is None:
+        if not self.may_cut:
+            return None
+        # Links down a tree end. A calendar's link to the next month does not.
+        descends = url.startswith(f"{found_on.rstrip('/')}/") if found_on else False
+        if (pattern := self._exhausted(url, 1, descends=descends)) is None:
             return None
         if found_on and not self._exhausted(found_on, 1, widen=False):
-            return self._exhausted(url, OUTSIDE_FACTOR)
+            return self._exhausted(url, OUTSIDE_FACTOR, descends=descends)
         return pattern
 
     def state(self) -> dict[str, Any]:
         return self._facets.state() | {
             "scores": bytes(self._scores.marks),
             "patterns": [[pattern, *counts] for pattern, counts in self._yields.items()],
+            "above_new": [[k, n] for k, n in self._above_new.items() if k in self._yields],
             "texts": bytes(self._texts.marks),
             "tokenless": bytes(self._tokenless.marks),
         }
@@ -166,9 +178,9 @@ class HostTraps:
             del self._yields[next(brief, None) or next(iter(self._yields))]
         self._yields[pattern] = (new + (not cost), repeats + cost)
 
-    def _exhausted(self, url: str, factor: int, widen: bool = True) -> str | None:
-        if not self.may_cut:
-            return None
+    def _exhausted(
+        self, url: str, factor: int, *, widen: bool = True, descends: bool = False
+    ) -> str | None:
         patterns = list(_patterns(url))
         if (token := _token(url)) and token[1] in self._tokenless:
             patterns.insert(0, (token[0], 1))
@@ -176,6 +188,7 @@ class HostTraps:
             patterns.insert(0, (combined, 1))
         for pattern, width in patterns:
             new, repeats = self._yields.get(pattern, (0, 0.0))
+            new += self._above_new[pattern] * descends
             allowance = self._allowance + REPEATS_PER_NEW_PAGE * new
             if repeats >= allowance * factor * (width if widen else 1):
                 return pattern
