@@ -381,4 +381,5 @@ def test_a_passing_redirect_is_no_move(webmine, serve, db, target):
         redirect(target.format(hit.path)) if hit.path.startswith("/docs") else routes(hit)
     )
     webmine.crawl("--refresh", expect=1)
-    assert stored(db).keys() >= before.keys()
+    assert stored(db).items() >= before.items()
+    assert site.url("/") not in stored(db)

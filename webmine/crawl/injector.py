@@ -27,12 +27,12 @@ from webmine.urls.robots import agent_names
 from webmine.urls.seeds import Seed, parse_url
 from webmine.utils.iterables import batched
 
+logger = logging.getLogger(__name__)
+
 CENTURY_DAYS = 36_500
 
 _HOST_RULES = ("ROBOTSTXT_OBEY", "WEBMINE_MAX_PAGES_PER_HOST", "WEBMINE_TRAP_PAGES")
 _NO_FAILURE = (None, REDIRECT, SITEMAP, "held")
-logger = logging.getLogger(__name__)
-
 _QUEUED = {"state": State.QUEUED}
 
 

@@ -22,7 +22,7 @@ from webmine.store.database import CrawlDb
 from webmine.store.pages import pages_by_id, remove_pages, save_pages
 from webmine.store.stats import count_pages
 from webmine.store.urls import UrlUpdates, find_records
-from webmine.urls.normalize import HOST_ID_BYTES, host_of, on_other_scheme, same_site, url_id
+from webmine.urls.normalize import HOST_ID_BYTES, bare_address, host_of, on_other_scheme, url_id
 from webmine.utils.iterables import batched
 from webmine.utils.terminal import counted
 
@@ -149,8 +149,10 @@ def _real_losses(
 def _may_have_moved(record: UrlRecord) -> bool:
     if not (target := record.redirect_to):
         return False
-    is_permanent = record.status in PERMANENT and same_site(record.url, target)
-    return is_permanent or target == on_other_scheme(record.url)
+    old_site, new_site = (bare_address(url).partition("/")[0] for url in (record.url, target))
+    return (record.status in PERMANENT and old_site == new_site) or target == on_other_scheme(
+        record.url
+    )
 
 
 def _moved(db: CrawlDb, records: list[UrlRecord]) -> Iterator[bytes]:

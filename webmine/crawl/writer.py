@@ -30,7 +30,7 @@ from webmine.store.fetches import (
 from webmine.store.losses import drop_held_pages, hold_pages
 from webmine.store.pages import PageWrite, remove_pages, save_pages
 from webmine.store.urls import UrlUpdates, find_records
-from webmine.urls.normalize import SCHEMES, url_id
+from webmine.urls.normalize import SCHEMES, bare_address, url_id
 from webmine.urls.traps import HostTraps
 
 
@@ -156,9 +156,8 @@ class VisitWriter:
         elif target:
             outcome.location = target = updater.scope.rules.normalize(target)
             same_kind = target[:4] == record.url[:4]
-            is_www_move = outcome.status in PERMANENT and _without_www(target) == _without_www(
-                record.url
-            )
+            is_twin = bare_address(target) == bare_address(record.url)
+            is_www_move = is_twin and outcome.status in PERMANENT
             widens = record.seed and same_kind and (is_www_move or not self._loss(visit))
             if widens and not updater.scope.covers(target):
                 updater.add_seeds([target])
@@ -232,7 +231,3 @@ def _page_write(visit: Visit) -> PageWrite:
         sketch=visit.sketch,
         token=visit.token,
     )
-
-
-def _without_www(url: str) -> str:
-    return url.partition("://")[2].removeprefix("www.")

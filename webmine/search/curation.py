@@ -29,7 +29,7 @@ from webmine.store.curation import editor_rules, removed_urls
 from webmine.store.database import CrawlDb
 from webmine.store.pages import find_page
 from webmine.store.urls import final_url
-from webmine.urls.normalize import INDEX_PAGE, url_id
+from webmine.urls.normalize import INDEX_PAGE, bare_address, url_id
 
 MAX_SYNONYM_WORDS = 6
 
@@ -183,7 +183,7 @@ def _ids_of_pin(snapshot: Snapshot, url: str) -> list[str]:
 
 def is_above(folder: str, url: str) -> bool:
     """A redirect to the home page, or to its section, means that a page was deleted."""
-    folder, url = (each.partition("://")[2].removeprefix("www.") for each in (folder, url))
+    folder, url = bare_address(folder), bare_address(url)
     rest = url.removeprefix(f"{folder.rstrip('/')}/")
     # On the home page alone, a query names another page: /?p=57.
     is_same = INDEX_PAGE.fullmatch("/" + (rest.partition("?")[0] if "/" in folder[:-1] else rest))

@@ -83,9 +83,9 @@ def host_of(url: str) -> str:
     return url.split("/", 3)[2]
 
 
-def same_site(url: str, other: str) -> bool:
-    """Whether two URLs have one host, with or without "www."."""
-    return host_of(url).removeprefix("www.") == host_of(other).removeprefix("www.")
+def bare_address(url: str) -> str:
+    """Return a URL without its scheme and "www.", which a site may change and stay the same."""
+    return url.partition("://")[2].removeprefix("www.")
 
 
 def on_other_scheme(url: str) -> str:

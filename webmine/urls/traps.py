@@ -136,18 +136,18 @@ class HostTraps:
 
     def _credit(self, url: str, besides: Sequence[str]) -> None:
         """Count a page and the folders above it as new, once: they have led to new text."""
-        if not any(repeats for _, repeats in self._yields.values()):
+        if not any(repeats for _, repeats in self._yields.values()) or self._texts.add(url):
             return
-        for each in _with_folders(url):
-            if self._texts.add(each):
-                return
-            for pattern in (*(found for found, _ in _patterns(each)), self._facets.pattern(each)):
-                if not pattern or pattern not in self._yields or pattern in besides:
-                    continue
-                if each == url:
-                    self._count(pattern, cost=0)
-                else:
-                    self._above_new[pattern] += 1
+        for pattern in self._known_patterns(url, besides):
+            self._count(pattern, cost=0)
+        for folder in _folders_above(url):
+            if self._texts.add(f"{folder} above"):
+                break
+            self._above_new.update(self._known_patterns(folder, besides))
+
+    def _known_patterns(self, url: str, besides: Sequence[str]) -> list[str]:
+        patterns = (*(each for each, _ in _patterns(url)), self._facets.pattern(url))
+        return [each for each in patterns if each and each in self._yields and each not in besides]
 
     def trap(self, url: str, found_on: str | None = None) -> str | None:
         """Return the URL's pattern that has used up its allowance. *found_on* links to the URL."""
@@ -195,9 +195,8 @@ class HostTraps:
         return None
 
 
-def _with_folders(url: str) -> Iterator[str]:
-    """Yield a URL, then the folders above it, with a final slash if it has one."""
-    yield url
+def _folders_above(url: str) -> Iterator[str]:
+    """Yield the nearest first, each with a final slash if the URL has one."""
     slash = "/" * url.endswith("/")
     origin, path = origin_of(url), path_and_query(url).partition("?")[0].rstrip("/")
     for _ in range(MAX_FOLDERS):
