@@ -238,3 +238,8 @@ def test_an_old_tls_server_is_loaded_and_still_verified(serve, tmp_path):
         asyncio.run(get(Config()))
     # Python's OpenSSL cannot be made to serve without RFC 5746.
     assert tls_context(Config()).options & getattr(ssl, "OP_LEGACY_SERVER_CONNECT", 4)
+
+
+@pytest.mark.parametrize("name", [each for each in LOADED if "length" in each])
+def test_a_spider_too_gets_a_page_with_an_odd_length(fetch, name):
+    assert fetch(LOADED[name], webmine_plain=True).body == PAGE

@@ -163,12 +163,13 @@ class Reply(aiohttp.ClientResponse):
     _kept: ClassVar[set[ResponseHandler]] = set()
 
     ip_address: IPv4Address | IPv6Address | None = None
-    tls: ssl.SSLObject | None = None
+    certificate: bytes | None = None
 
     async def start(self, connection: Connection) -> aiohttp.ClientResponse:
         if connection.transport and (peer := connection.transport.get_extra_info("peername")):
             self.ip_address = _ip_address(peer[0])
-            self.tls = connection.transport.get_extra_info("ssl_object")
+            if tls := connection.transport.get_extra_info("ssl_object"):
+                self.certificate = tls.getpeercert(binary_form=True)
         protocol = connection.protocol
         if protocol is None or protocol in self._kept:
             return await super().start(connection)

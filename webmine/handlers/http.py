@@ -197,13 +197,12 @@ class HttpHandler:
                 headers.pop(b"Content-Length", None)
         flags = ["truncated"] * (reader.truncated or reader.broken) + ["dataloss"] * reader.broken
         protocol = "HTTP/1.0" if reply.version == aiohttp.HttpVersion10 else "HTTP/1.1"
-        details: dict[str, Any] = {
+        details = {
             "flags": flags,
+            "certificate": reply.certificate,
             "ip_address": reply.ip_address,
             "protocol": protocol,
         }
-        if is_spiders and reply.tls:
-            details["certificate"] = reply.tls.getpeercert(binary_form=True)
         if not file:
             response = typed_response(request, reply.status, headers, body, **details)
         elif reader.truncated:

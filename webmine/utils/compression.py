@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import bz2
 import gzip
-import lzma
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -26,8 +25,9 @@ __all__ = ["replacing_compressed", "split_compression", "zstd"]
 _OPENERS: dict[str, Callable[..., Any]] = {
     "": lambda file, _mode: nullcontext(file),
     ".gz": partial(gzip.open, compresslevel=6),
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
+    # Some builds of Python lack these two.
+    ".bz2": lambda file, mode: import_module("bz2").open(file, mode),
+    ".xz": lambda file, mode: import_module("lzma").open(file, mode),
     ".zst": zstd.open,
 }
 _ARCHIVE = re.compile(r"\.(?:zip|7z|rar|tar|tgz|wacz)$", re.IGNORECASE)
