@@ -3,7 +3,6 @@ import random
 from collections import deque
 from datetime import date, timedelta
 from urllib.parse import parse_qsl, urlencode
-from uuid import UUID
 
 import bson
 import pytest
@@ -348,17 +347,15 @@ def test_a_tree_of_bare_folders_is_no_set_of_facets():
     assert sum(path.count("/") == 6 for path in crawl(page)[0]) == 4**4
 
 
-def test_look_alike_records_are_not_taken_for_sessions():
-    ids = [UUID(int=n << 100 | 7919 * n) for n in range(1, 501)]
+def test_a_session_id_as_the_last_segment_costs_no_page():
+    chance = random.Random(1)
 
     def page(path):
-        if path == "/":
-            return prose(0), [f"/issue/{each}" for each in ids]
-        if path.startswith("/issue"):
-            return "Download", [f"/file/{ids.index(UUID(path[7:]))}"]
-        return prose(path), []
+        number, session = int(f"{path}/0".split("/")[2]), f"{chance.getrandbits(128):032x}"
+        near = [each for each in (number - 1, number + 1) if 0 < each <= 40]
+        return prose(number), [f"/p/{each}/{session}" for each in near]
 
-    assert sum(path.startswith("/file") for path in crawl(page, depth_first=True)[0]) == 500
+    assert len({path.rpartition("/")[0] for path in crawl(page)[0]}) == 41
 
 
 def test_a_recurring_event_does_not_pay_for_the_next_month():

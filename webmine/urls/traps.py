@@ -43,7 +43,6 @@ REPEATING = "paths that repeat their folders"
 # A URL is read before its download and after it, and so are the links that pages share.
 _OPEN_URLS = 4096
 _PLACED_TOKEN = re.compile(rf"(?<![\w-])([\w-]{{0,40}}[^\w-])(?:{RANDOM_TOKEN})", re.I)
-_TOKEN = re.compile(RANDOM_TOKEN, re.I)
 _VARIABLE = re.compile(rf"(%[0-9a-f]{{2}})|{RANDOM_TOKEN}|-?\d+|(?<==)[^/;&]+", re.I)
 _SCORE = re.compile(r"\d[:-]\d")
 
@@ -92,7 +91,7 @@ class HostTraps:
         url = page.url
         if not self._allowance or url.startswith("file:"):
             return
-        if (token := _token(url)) and not _is_record(page, token[1]):
+        if token := _token(url):
             place, tokenless = token
             repeated = self._texts.add(f"{page.fingerprint} {tokenless}") or page.duplicate
             if self._tokenless.add(tokenless):
@@ -202,14 +201,6 @@ def _folders_above(url: str) -> Iterator[str]:
     for _ in range(MAX_FOLDERS):
         if path := path.rpartition("/")[0]:
             yield origin + path + slash
-
-
-def _is_record(page: TrapSample, tokenless: str) -> bool:
-    """Tell /record/UUID from a session id, which several of a page's links would carry."""
-    if "?" in tokenless or not tokenless.rstrip("/").endswith("/*"):
-        return False
-    tokens = [each for link in page.links()[:MAX_LINKS] for each in _TOKEN.findall(link)]
-    return len(set(tokens)) == len(tokens)
 
 
 def _leads(page: TrapSample) -> list[str]:
