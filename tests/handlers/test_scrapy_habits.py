@@ -169,5 +169,7 @@ def test_receivers_see_a_download_and_may_stop_it(serve, scrapy_client):
     send.crawler.signals.connect(on_headers, signals.headers_received)
     stopped = send(Request(site.url(), meta={"fail": False}))
     assert (stopped.body, stopped.flags, seen) == (b"", ["download_stopped"], [b"body", 4])
+    too_large = PLAIN | {"fail": False, "download_maxsize": 2}
+    assert send(Request(site.url(), meta=too_large)).flags == ["download_stopped"]
     with pytest.raises(exceptions.StopDownload):
         send(Request(site.url(), meta={"fail": True}))

@@ -151,6 +151,8 @@ def test_ftp_without_mlsd_still_tells_a_folder_from_a_file(tree):
     (tree / "my node.js").mkdir()
     with ftp_server(tree, without=("MLSD", "MLST")) as base:
         assert {"notes.txt", "my%20node.js/"} <= set(listed(base))
+    with ftp_server(tree, without=("MLSD", "MLST"), replies={"LIST": "451 Busy."}) as base:
+        assert {"notes.txt", "my%20node.js"} <= set(listed(base))
 
 
 def test_ftp_login_guard_and_deadline(tree):

@@ -313,3 +313,5 @@ def test_a_pin_holds_with_a_filter_on_an_own_field():
         editing.pin(open_database(config), config, "lunch", [page("map").url])
         found = [names(Searcher(config).search(f"lunch shelf:{e}")) for e in ("red", "blue")]
         assert found == [["map"], []]
+        editing.pin(open_database(config), config, "tea shelf:red", [page("map").url])
+        assert names(Searcher(config).search("tea shelf:red")) == ["map"]
