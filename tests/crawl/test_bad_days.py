@@ -383,3 +383,14 @@ def test_a_passing_redirect_is_no_move(webmine, serve, db, target):
     webmine.crawl("--refresh", expect=1)
     assert stored(db).items() >= before.items()
     assert site.url("/") not in stored(db)
+
+
+def test_a_copy_queues_no_page_that_a_running_worker_with_a_slow_clock_has_fetched(
+    webmine, serve, db
+):
+    site = serve({"/": html("home", "/a"), "/a": html("a"), "/copy": html("a")})
+    webmine.crawl(site.url(), "--no-index")
+    db.urls.update_many({}, {"$set": {"fetched_at": datetime.now(UTC) - timedelta(hours=6)}})
+    db.batches.update_many({}, {"$unset": {"updated": True}})
+    webmine.crawl(site.url("/copy"), "--no-index")
+    assert site.paths == ["/", "/a", "/copy"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -16,6 +16,7 @@ from webmine.frontier.strategies import load_strategy
 from webmine.frontier.url_record import QUEUE, State, UrlRecord
 from webmine.models import PackedLinks, SitemapEntry
 from webmine.store import hosts, seeds
+from webmine.store.batches import unfinished_crawls
 from webmine.store.database import CrawlDb
 from webmine.store.links import find_pages
 from webmine.store.urls import UrlUpdates, find_record, find_records, insert_records
@@ -112,14 +113,22 @@ class FrontierUpdater:
 
     def queue_originals(self, urls: Iterable[str]) -> None:
         """Queue the pages of which a copy has turned up at a new URL: they may have moved."""
-        self._queue_older(dict.fromkeys(map(url_id, urls), self._started - _STILL_THERE))
+        moments = dict.fromkeys(map(url_id, urls), self._started - _STILL_THERE)
+        # By another worker's clock, what it has just fetched may be hours old.
+        self._queue_older(moments, unfinished_crawls(self._db))
 
-    def _queue_older(self, moments: Mapping[bytes, datetime]) -> None:
+    def _queue_older(
+        self, moments: Mapping[bytes, datetime], running: Collection[str] = ()
+    ) -> None:
         """Queue each URL that was last fetched before its moment, and by an earlier run."""
         changes, queued = UrlUpdates(), []
         for record in find_records(self._db, moments).values():
             last = record.fetched_at if record.state == State.UPDATED else None
-            if last and last < min(self._started, moments[record.id]):
+            if (
+                last
+                and last < min(self._started, moments[record.id])
+                and record.batch not in running
+            ):
                 changes.set(record.id, {"state": State.QUEUED}, if_state=State.UPDATED)
                 queued.append(record)
         changes.write(self._db)

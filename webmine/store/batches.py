@@ -57,6 +57,11 @@ def close_batch(db: CrawlDb, batch: str, size: int) -> None:
         db.batches.delete_one({"_id": batch})
 
 
+def unfinished_crawls(db: CrawlDb) -> set[str]:
+    """Return the batches of the workers that are running, or were broken off."""
+    return set(db.batches.distinct("_id", {"kind": "crawl", "updated": None}))
+
+
 def unfinished_rounds(db: CrawlDb, before: datetime | None = None) -> list[str]:
     where = {"kind": "round", "updated": None} | ({"generated": {"$lt": before}} if before else {})
     return [each["_id"] for each in db.batches.find(where).sort("_id")]
