@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from webmine.cli.output import note
-from webmine.utils.compression import replacing_compressed
+from webmine.utils.compressed_files import replacing_compressed
 from webmine.utils.terminal import printable
 
 

@@ -14,7 +14,7 @@ import click
 from webmine.cli.app import Command
 from webmine.cli.output import note
 from webmine.errors import UsageError
-from webmine.utils.compression import replacing_compressed, split_compression
+from webmine.utils.compressed_files import replacing_compressed, split_compression
 
 if TYPE_CHECKING:
     from webmine.store.database import CrawlDb

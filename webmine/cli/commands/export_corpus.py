@@ -17,7 +17,7 @@ from webmine.cli.app import export, json_option, with_config
 from webmine.cli.output import note, print_json
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.utils.compression import split_compression
+from webmine.utils.compressed_files import split_compression
 from webmine.utils.files import replacing, user_path
 from webmine.utils.terminal import counted
 

@@ -14,7 +14,7 @@ from webmine.cli.output import note
 from webmine.cli.summaries import print_summary
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
-from webmine.utils.compression import split_compression
+from webmine.utils.compressed_files import split_compression
 from webmine.utils.files import replacing, user_path
 from webmine.utils.terminal import counted
 

@@ -16,7 +16,7 @@ from webmine.graph.attributes import node_attributes
 from webmine.graph.exports import bvgraph, graphml, text
 from webmine.graph.options import GraphOptions, LinkChoices, require_choice
 from webmine.store.database import CrawlDb
-from webmine.utils.compression import replacing_compressed, split_compression
+from webmine.utils.compressed_files import replacing_compressed, split_compression
 from webmine.utils.files import user_path
 
 FORMATS = ("pairs", "csv", "arcs", "graphml", "parquet", "ascii", "bvgraph")
