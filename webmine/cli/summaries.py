@@ -52,13 +52,15 @@ def print_summary(summary: Summary, as_json: bool = False) -> None:
 
 
 def _warning(left: LeftOut) -> str:
+    from webmine.frontier.outcome import TRAP_ADVICE
+
     causes, advice = [], []
     if left.duplicates:
         causes.append(f"{left.duplicates:,} of its {left.pages:,} pages are duplicates")
         advice.append("`webmine dedup --sample 5` shows pairs, and --exclude skips needless URLs.")
     if left.traps:
         causes.append(f"trap detection cut {counted(left.traps, 'URL')}")
-        advice.append("If real pages are missing, raise WEBMINE_TRAP_PAGES.")
+        advice.append(TRAP_ADVICE)
     return (
         f"Warning: most of {left.host or 'the local files'} was left out: {', and '.join(causes)}, "
         f"such as {left.example}. {' '.join(advice)}"

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 
 from webmine.models import Page
 from webmine.utils.files import write_csv
+from webmine.utils.text import json_escape
 
 DEFAULT_FIELDS = (
     "url",
@@ -125,7 +126,7 @@ def _flat(page: Page, fields: Sequence[str]) -> list[Any]:
 
 def as_json(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False, default=_as_text)
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return _UNSAFE.sub(json_escape, text)
 
 
 def _as_text(value: Any) -> str:

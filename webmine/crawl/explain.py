@@ -9,7 +9,7 @@ from typing import Any
 from webmine.config import Config
 from webmine.crawl.saved_settings import with_saved_settings
 from webmine.frontier.crawl_scope import CrawlScope
-from webmine.frontier.outcome import REDIRECT, TRAP
+from webmine.frontier.outcome import REDIRECT, TRAP, TRAP_ADVICE
 from webmine.frontier.url_record import NEXT_STEP, State, UrlRecord
 from webmine.store.database import CrawlDb
 from webmine.store.hosts import parked_reason
@@ -27,7 +27,6 @@ _FIELDS = (
     *("redirect_to", "fetched_at", "changed_at", "due", "visits", "failures", "bad_links"),
 )
 _PAGE_FIELDS = ("title", "language", "duplicate_of", "excluded", "truncated", "pagerank")
-_TRAP_ADVICE = "If real pages are missing, raise WEBMINE_TRAP_PAGES."
 _EXCLUDED = {
     "noindex": "it asks not to be indexed",
     "garbled": "its text is garbled",
@@ -67,7 +66,7 @@ def _of_unknown(db: CrawlDb, scope: CrawlScope | None, url: str) -> Explanation:
         verdict += f" It would be skipped: {_cause(facts)}."
     elif cut := next(iter_trapped(db, host_id(host_of(url))), None):
         nearest = max((each.url for each in cut), key=lambda e: len(commonpath([e, url])))
-        verdict += f" Trap detection has cut {nearest}. {_TRAP_ADVICE}"
+        verdict += f" Trap detection has cut {nearest}. {TRAP_ADVICE}"
     return facts | {"verdict": verdict}
 
 
@@ -115,7 +114,7 @@ def _verdict(db: CrawlDb, config: Config, facts: Explanation) -> str:
     if facts["reason"] == REDIRECT:
         return f"Redirects to {facts['redirect_to']} ({facts['detail']})."
     if facts["reason"] == TRAP:
-        return f"Not fetched: {_cause(facts)}. {_TRAP_ADVICE}"
+        return f"Not fetched: {_cause(facts)}. {TRAP_ADVICE}"
     return f"{'Not fetched' if state == State.SKIPPED else 'Gave no page'}: {_cause(facts)}."
 
 

@@ -158,8 +158,7 @@ class Injector:
             changes = UrlUpdates()
             for record in records:
                 if (failure := self._updater.scope.rejection(record)) is None:
-                    values = _QUEUED | {"reason": None, "detail": None}
-                    changes.set(record.id, values, if_state=State.SKIPPED)
+                    changes.set(record.id, urls.QUEUED_AGAIN, if_state=State.SKIPPED)
                 elif failure != (record.reason, record.detail):
                     changes.set(record.id, failure._asdict(), if_state=State.SKIPPED)
             changes.write(self._db)

@@ -150,9 +150,8 @@ def _may_have_moved(record: UrlRecord) -> bool:
     if not (target := record.redirect_to):
         return False
     old_site, new_site = (bare_address(url).partition("/")[0] for url in (record.url, target))
-    return (record.status in PERMANENT and old_site == new_site) or target == on_other_scheme(
-        record.url
-    )
+    is_permanent = record.status in PERMANENT and old_site == new_site
+    return is_permanent or target == on_other_scheme(record.url)
 
 
 def _moved(db: CrawlDb, records: list[UrlRecord]) -> Iterator[bytes]:

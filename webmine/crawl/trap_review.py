@@ -15,8 +15,6 @@ from webmine.store import hosts, urls
 from webmine.store.database import CrawlDb
 from webmine.urls.traps import HostTraps
 
-_QUEUED = {"state": State.QUEUED, "reason": None, "detail": None}
-
 
 class TrapReview:
     """The hosts of a worker's run that may have cut URLs, and what was last known of each."""
@@ -42,6 +40,6 @@ class TrapReview:
                 changes = urls.UrlUpdates()
                 for record in records:
                     if not traps.trap(record.url, record.found_on):
-                        changes.set(record.id, _QUEUED, if_state=State.SKIPPED)
+                        changes.set(record.id, urls.QUEUED_AGAIN, if_state=State.SKIPPED)
                 changes.write(self._db)
         self._waiting.clear()

@@ -34,6 +34,7 @@ SITEMAP = "sitemap"
 ROBOTS = "robots"
 LOGIN = "login"
 TRAP = "trap"
+TRAP_ADVICE = "If real pages are missing, raise WEBMINE_TRAP_PAGES."
 HOST_BUDGET = "host-budget"
 # Judged when a URL's turn comes. The other reasons for skipping it are known when it is found.
 HOST_REFUSALS = frozenset({ROBOTS, TRAP, HOST_BUDGET})

@@ -17,7 +17,7 @@ from webmine.handlers.responses import body_file
 from webmine.parse.mediatypes import is_html
 from webmine.rendering.browser import BrowserPool
 from webmine.rendering.detection import looks_script_built
-from webmine.rendering.page_load import PageLoad
+from webmine.rendering.page_load import PageLoad, header_text
 from webmine.rendering.resources import ResourceFetcher
 from webmine.urls.normalize import path_and_query, route_of
 
@@ -92,5 +92,4 @@ class RenderingHandler:
 def _is_web_page(response: Response) -> bool:
     if response.status != 200 or path_and_query(response.url) == "/robots.txt":
         return False
-    label = (response.headers.get("Content-Type") or b"").decode("latin-1")
-    return is_html(response.body, label, response.url)
+    return is_html(response.body, header_text(response, "Content-Type"), response.url)

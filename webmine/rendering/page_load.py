@@ -196,7 +196,7 @@ class PageLoad:
 
     def _page_headers(self) -> dict[str, str]:
         headers = self._fetched.headers
-        label = _header(self._fetched, "Content-Type")
+        label = header_text(self._fetched, "Content-Type")
         encoding = decode(self._fetched.body, label, markup=True).encoding
         own = (each.decode("latin-1") for each in headers.getlist("Set-Cookie"))
         return {"content-type": f"text/html; charset={encoding}"} | self._cookie_header(*own)
@@ -255,13 +255,13 @@ class PageLoad:
             # Error reports and statistics are posted, and have limits of their own.
             is_refused = response.status == 429 and request.method == "GET"
             if is_refused and origin_of(response.url) == self._origin:
-                wait, date = (_header(response, name) for name in ("Retry-After", "Date"))
+                wait, date = (header_text(response, name) for name in ("Retry-After", "Date"))
                 until = time.monotonic() + retry_after_seconds(wait, date)
                 self._rest_until = max(self._rest_until, until)
             return response
 
 
-def _header(response: Response, name: str) -> str:
+def header_text(response: Response, name: str) -> str:
     return (response.headers.get(name) or b"").decode("latin-1")
 
 
@@ -269,7 +269,7 @@ def _for_scripts(response: Response) -> dict[str, str]:
     """Return the headers that scripts read. Others would steer the browser."""
     names = (name.decode("latin-1").lower() for name in response.headers)
     return {
-        name: _header(response, name)
+        name: header_text(response, name)
         for name in names
         if name.startswith(_FOR_SCRIPTS) and name != "x-content-type-options"
     }

@@ -29,6 +29,8 @@ _PROJECTION = {_STORED_AS.get(name, name): True for name in _FIELDS}
 _REMEMBERED_SOURCES = 256
 _MAX_REDIRECTS = 10
 _QUEUED = {"state": State.QUEUED}
+#: The changes that queue a skipped URL.
+QUEUED_AGAIN = _QUEUED | {"reason": None, "detail": None}
 _REFUSED_BY_HOST = {"state": State.SKIPPED, "reason": {"$in": sorted(HOST_REFUSALS)}}
 
 
@@ -263,7 +265,7 @@ def queue_all(db: CrawlDb) -> None:
 
 
 def queue_refused_by_hosts(db: CrawlDb) -> None:
-    _move(db, _REFUSED_BY_HOST, _QUEUED | {"reason": None, "detail": None})
+    _move(db, _REFUSED_BY_HOST, QUEUED_AGAIN)
 
 
 def queue_due(db: CrawlDb, moment: datetime, files_before: datetime | None = None) -> None:

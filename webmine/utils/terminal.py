@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from webmine.utils.text import encodable
+from webmine.utils.text import encodable, json_escape
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -16,7 +16,7 @@ def printable(text: str) -> str:
 
 def printable_json(text: str) -> str:
     """Escape those characters in JSON, so that its values stay whole."""
-    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", encodable(text))
+    return _CONTROLS.sub(json_escape, encodable(text))
 
 
 def counted(number: int, noun: str) -> str:
