@@ -157,6 +157,7 @@ def test_pins_come_first_once_and_are_explained(campus):
     hit = searcher.explain("lunch", page("map").url)
     assert hit.explanation[0].name == "pinned"
     assert sum(factor.value for factor in hit.explanation) == pytest.approx(hit.score)
+    assert not searcher.explain("lunch", page("lunch3").url, sort="date").pinned
     assert names(searcher.search("lunch lang:en"))[0] == "map"
     for query in ("lunch lang:de", "lunch -things", "lunch talk"):
         assert "map" not in names(searcher.search(query))

@@ -186,6 +186,18 @@ def test_suggestions_by_keyboard(visit):
 
 
 @pytest.mark.browser
+def test_the_chosen_suggestion_stays_in_a_low_window(visit):
+    page = visit("search?q=campus", viewport={"width": 640, "height": 200})
+    box, last = page.get_by_role("combobox"), page.get_by_role("option").last
+    box.fill("campus ")
+    expect(last).not_to_be_in_viewport()
+    expect(last).to_be_visible()
+    box.press("ArrowUp")
+    expect(last).to_have_attribute("aria-selected", "true")
+    expect(last).to_be_in_viewport()
+
+
+@pytest.mark.browser
 def test_a_cached_page_runs_nothing_and_requests_nothing(visit, elsewhere):
     page = visit("search?q=tricky")
     expect(page.locator(".hits h2")).to_contain_text(MARKUP)
