@@ -288,11 +288,16 @@ def test_a_renamed_folder_is_no_mass_loss(webmine, tmp_path, config):
     assert hits(config) == {each.as_uri() for each in new.iterdir()}
 
 
-def test_one_unplugged_share_of_two_keeps_its_pages(webmine, tmp_path, db):
-    large, small = share(tmp_path / "large", 20), share(tmp_path / "small", 2)
+@pytest.mark.parametrize(("files", "mount_point_stays"), [(2, False), (4, True)])
+def test_one_unplugged_share_of_two_keeps_its_pages(
+    webmine, tmp_path, db, files, mount_point_stays
+):
+    large, small = share(tmp_path / "large", 20), share(tmp_path / "small", files)
     webmine.crawl(large, small, "--no-index")
     before = stored(db)
     small.rename(tmp_path / "elsewhere")
+    if mount_point_stays:
+        small.mkdir()
     (large / "0.txt").unlink()
     assert "Pages were kept" in webmine.crawl("--refresh", "--no-index", expect=1).stderr
     assert before.keys() - stored(db).keys() == {(large / "0.txt").as_uri()}

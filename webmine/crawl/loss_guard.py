@@ -20,6 +20,7 @@ from webmine.models import Page
 from webmine.store import hosts, losses, sketches
 from webmine.store.database import CrawlDb
 from webmine.store.pages import pages_by_id, remove_pages, save_pages
+from webmine.store.seeds import seed_urls
 from webmine.store.stats import count_pages
 from webmine.store.urls import UrlUpdates, find_records
 from webmine.urls.normalize import HOST_ID_BYTES, bare_address, host_of, on_other_scheme, url_id
@@ -202,13 +203,22 @@ def _weigh(
     good = losses.count_unharmed(db, host, _run_start(lost, started)) + len(new) - len(lost)
     earlier = 0 if good else losses.count_unconfirmed(db, host)
     count, stored = len(real) + earlier, hosts.count_pages(db, host) + earlier
-    seeds = [each.url for each in lost if each.seed]
-    mass = is_mass_loss(count, stored, count + good, seed_lost=bool(seeds))
-    # All local trees are one host, and any of them may have been unplugged.
-    trees = tuple(url for url in seeds if url.startswith("file:") and url.endswith("/"))
-    if trees and not mass:
+    mass = is_mass_loss(count, stored, count + good, seed_lost=any(each.seed for each in lost))
+    if not mass and (trees := tuple(_lost_trees(db, [each.url for each in lost]))):
         lost, mass = [each for each in lost if each.url.startswith(trees)], True
     return _HostLosses(host, new, lost, mass, 0 if good else earlier + len(lost))
+
+
+def _lost_trees(db: CrawlDb, lost: Sequence[str]) -> Iterator[str]:
+    """Yield the local seed folders that are missing or have a mass loss of their own.
+
+    They are all one host, and any of them may be a share that is no longer mounted.
+    """
+    for seed in seed_urls(db) if lost[0].startswith("file:") else ():
+        if seed.endswith("/") and (inside := [url for url in lost if url.startswith(seed)]):
+            stored = losses.count_stored_under(db, seed)
+            if seed in inside or is_mass_loss(len(inside), stored, stored):
+                yield seed
 
 
 def _run_start(lost: Sequence[UrlRecord], started: datetime | None) -> datetime:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 
@@ -10,6 +11,7 @@ from webmine.store.bulk import ids_of_host, put_fenced
 from webmine.store.database import CrawlDb
 from webmine.store.pages import PageWrite, encode_pages, page_write
 from webmine.store.urls import find_records
+from webmine.urls.normalize import host_id, host_of
 from webmine.utils.iterables import batched
 
 
@@ -42,6 +44,14 @@ def count_unharmed(db: CrawlDb, host: bytes | None, since: datetime) -> int:
     """Count the stored pages, of one host or all, that were fetched since then with no loss."""
     where = {"stored": True, "held": None, "failures": 0, "fetched_at": {"$gte": since}}
     return db.urls.count_documents(({"_id": ids_of_host(host)} if host else {}) | where)
+
+
+def count_stored_under(db: CrawlDb, folder: str) -> int:
+    inside = {
+        "_id": ids_of_host(host_id(host_of(folder))),
+        "url": re.compile(f"^{re.escape(folder)}"),
+    }
+    return db.urls.count_documents(inside | {"stored": True})
 
 
 def make_failures_due(db: CrawlDb, host: bytes, since: datetime) -> None:
