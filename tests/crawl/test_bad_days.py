@@ -235,10 +235,15 @@ def test_a_dead_backend_costs_only_its_own_folder(webmine, serve, db):
     assert set(pages_by_path(db)) == {"/", *PATHS}
 
 
-def test_a_proxy_that_wants_a_login_loses_no_page(webmine, serve, db):
+@pytest.mark.parametrize(
+    "refusal",
+    [Reply("Who are you?", 407), Reply("No.", 403, {"X-Squid-Error": "ERR_ACCESS_DENIED 0"})],
+    ids=["login", "denial"],
+)
+def test_a_proxys_refusal_loses_no_page(webmine, serve, db, refusal):
     def answer(hit):
         path = hit.path.removeprefix(site.url(""))
-        return Reply("Who are you?", 407) if path.startswith(refused) else pages.get(path)
+        return refusal if path.startswith(refused) else pages.get(path)
 
     pages = {"/": html("home", "/a", "/b"), "/a": html("a"), "/b": html("b")}
     site, proxy, refused = serve({}), serve(answer), ()

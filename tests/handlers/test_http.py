@@ -21,6 +21,7 @@ from webmine.handlers import connections, cookies
 from webmine.handlers.address_guard import AddressGuard
 from webmine.handlers.file import FileHandler
 from webmine.handlers.http import HttpHandler, check_settings
+from webmine.handlers.proxies import ProxySelector
 from webmine.utils.compression import zstd
 
 LOGIN = "Basic " + b64encode(b"ann:s@fe").decode()
@@ -201,10 +202,17 @@ def test_certificates(serve, client, tmp_path):
     site = serve({"/": "ok"}, tls=self_signed(tmp_path / "ca.pem"))
     assert "self-signed" in client()(site.url()).detail
     trusting = client(ca_file=str(tmp_path / "ca.pem"))
-    assert trusting(f"https://other.test:{site.port}/").reason == "certificate"
+    error = trusting(f"https://other.test:{site.port}/")
+    assert (error.reason, "WEBMINE_CA_FILE" in error.detail) == ("certificate", False)
     assert site.log == []
     assert trusting(site.url()).body == b"ok"
     assert client(download_verify_certificates=False)(site.url()).body == b"ok"
+
+
+def test_a_sites_own_certificate_can_be_trusted_without_its_authority(serve, client, tmp_path):
+    site = serve({"/": "ok"}, tls=self_signed(tmp_path / "site.pem", issuer="CN=an authority"))
+    assert "intermediate certificate in WEBMINE_CA_FILE" in client()(site.url()).detail
+    assert client(ca_file=str(tmp_path / "site.pem"))(site.url()).body == b"ok"
 
 
 def test_credentials_go_to_their_host_alone(serve, client):
@@ -295,6 +303,41 @@ def test_a_proxy_by_setting_variable_or_meta(serve, client, monkeypatch):
     assert client(httpproxy_enabled="false")(site.url()).body == b"direct"
     assert client(no_proxy="*")(site.url(), proxy=address).body == b"proxied"
     assert not any(hit.headers["Proxy-Authorization"] for hit in site.log)
+
+
+@pytest.mark.parametrize(
+    ("direct", "host", "is_direct"),
+    [
+        ("localhost,127.0.0.0/8", "127.0.0.1:8000", True),
+        ("127.0.0.0/8, ::1", "[::1]:8000", True),
+        ("fd00::/8", "[fd00::2]", True),
+        ("a.test b.test", "www.b.test", True),
+        ("10.0.0.0/8 ::/0", "127.0.0.1", False),
+        ("10.0.0.0/8", "ten.test", False),
+    ],
+)
+def test_no_proxy_is_read_as_curl_reads_it(monkeypatch, direct, host, is_direct):
+    monkeypatch.setenv("no_proxy", direct)
+    selector = ProxySelector(Config({"WEBMINE_PROXY": "proxy.test:3128"}))
+    assert (selector.choose("http", host) is None) == is_direct
+
+
+@pytest.mark.parametrize(
+    ("written", "sent"),
+    [("ü:%E2%82%AC", "ü:€".encode()), ("a:%FC%25", b"a:\xfc%"), ("a", b"a:"), (":b", b":b")],
+)
+def test_a_proxys_login_is_sent_as_written(serve, client, written, sent):
+    proxy = serve(lambda hit: "proxied")
+    client(proxy=f"http://{written}@{proxy.host}")("http://a.invalid/")
+    assert proxy.log[0].headers["Proxy-Authorization"] == f"Basic {b64encode(sent).decode()}"
+
+
+def test_an_https_proxy_is_verified_as_a_site_is(serve, client, tmp_path):
+    proxy = serve(lambda hit: "proxied", tls=self_signed(tmp_path / "ca.pem"))
+    error = client(proxy=proxy.url(""))("http://a.invalid/")
+    assert (error.reason, "WEBMINE_CA_FILE" in error.detail) == ("proxy", True)
+    trusting = client(proxy=proxy.url(""), ca_file=str(tmp_path / "ca.pem"))
+    assert trusting("http://a.invalid/").body == b"proxied"
 
 
 def test_a_proxy_is_asked_to_revalidate(serve, client):

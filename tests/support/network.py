@@ -19,7 +19,7 @@ async def resolve_test_names(hostname):
     raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
 
 
-def self_signed(path, rsa_key=False):
+def self_signed(path, rsa_key=False, issuer="CN=webmine tests"):
     """Write a certificate for 127.0.0.1 to *path*, and return a server's context that uses it."""
     key = (
         rsa.generate_private_key(65537, 2048)
@@ -29,7 +29,12 @@ def self_signed(path, rsa_key=False):
     name = x509.Name.from_rfc4514_string("CN=webmine tests")
     now = datetime.now(UTC)
     certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
+        x509.CertificateBuilder(
+            x509.Name.from_rfc4514_string(issuer),
+            name,
+            key.public_key(),
+            x509.random_serial_number(),
+        )
         .not_valid_before(now - timedelta(days=1))
         .not_valid_after(now + timedelta(days=1))
         .add_extension(

@@ -1,4 +1,4 @@
-"""HTTP connections: the aiohttp session, TLS verification and proxies."""
+"""HTTP connections: the aiohttp session and TLS verification."""
 
 from __future__ import annotations
 
@@ -9,14 +9,12 @@ from collections.abc import Mapping
 from functools import lru_cache, partial
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any, ClassVar
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
 import certifi
 from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
-from yarl import URL
 
 from webmine.errors import UsageError
 from webmine.handlers.address_guard import AddressGuard
@@ -89,6 +87,8 @@ def tls_context(settings: Mapping[str, Any], *, authorities: bool = True) -> ssl
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
         return context
+    # As with curl, a site's own certificate or an intermediate one may be what the user trusts.
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     if authorities:
         context.load_default_certs()
         # Some Pythons come with no authorities at all.
@@ -186,37 +186,3 @@ class Reply(aiohttp.ClientResponse):
             self._kept.add(protocol)
         else:
             protocol.force_close()
-
-
-class ProxySelector:
-    """Chooses each request's proxy, from the settings and the environment."""
-
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        variables = getproxies_environment() if settings["HTTPPROXY_ENABLED"] else {}
-        self._by_scheme = {}
-        for scheme in ("http", "https"):
-            if chosen := settings["WEBMINE_PROXY"]:
-                self._by_scheme[scheme] = proxy_url(chosen, "WEBMINE_PROXY")
-            elif name := next((each for each in (scheme, "all") if each in variables), None):
-                self._by_scheme[scheme] = proxy_url(variables[name], f"The variable {name}_proxy")
-        direct = [*settings["WEBMINE_NO_PROXY"], *variables.get("no", "").split(",")]
-        names = [name.strip().removeprefix("*.") for name in direct]
-        self._direct = {"no": "*" if "*" in names else ",".join(names)}
-
-    def choose(self, scheme: str, host: str) -> URL | None:
-        proxy = self._by_scheme.get(scheme)
-        return None if proxy is None or proxy_bypass_environment(host, self._direct) else proxy
-
-
-@lru_cache(maxsize=256)
-def proxy_url(text: str, source: str) -> URL:
-    try:
-        url = URL(text if "://" in text else f"http://{text}")
-        if url.scheme in ("http", "https") and url.host and url.port:
-            return url
-    except ValueError:
-        pass
-    # The value is not repeated, as it may hold a password.
-    raise UsageError(
-        f"{source} names no HTTP proxy: write http://host:port. SOCKS is not supported."
-    )

@@ -6,8 +6,22 @@ import os
 
 import aiohttp
 from scrapy import exceptions
+from yarl import URL
 
 from webmine.errors import FetchError, UsageError
+
+# By OpenSSL's codes: self-signed, signed by an unknown authority, and an issuer that is missing.
+_CERTIFICATE_FIXES = dict.fromkeys((18, 19), "put it in WEBMINE_CA_FILE, or ") | dict.fromkeys(
+    (20, 21), "put its authority's or its intermediate certificate in WEBMINE_CA_FILE, or "
+)
+_OLD_SERVER = " (for a very old server, see Certificates in docs/fetching.md)"
+_HANDSHAKE_FIXES = {
+    "WRONG_VERSION_NUMBER": " (that port may want http://)",
+    "TLSV1_ALERT_PROTOCOL_VERSION": _OLD_SERVER,
+    "UNSUPPORTED_PROTOCOL": _OLD_SERVER,
+    "LEGACY_SIGALG_DISALLOWED_OR_UNSUPPORTED": _OLD_SERVER,
+    "DH_KEY_TOO_SMALL": _OLD_SERVER,
+}
 
 
 class FetchTimeoutError(FetchError, exceptions.DownloadTimeoutError):
@@ -40,24 +54,19 @@ def for_scrapy(error: FetchError) -> FetchError:
     return kind(error.reason, error.detail, retry=True, host_wide=error.host_wide)
 
 
-def proxy_refusal(status: int) -> FetchError:
-    return FetchError("proxy", f"the proxy said {status}", retry=True, host_wide=True)
+def proxy_refusal(status: int, *, host_wide: bool = True) -> FetchError:
+    return FetchError("proxy", f"the proxy said {status}", retry=host_wide, host_wide=host_wide)
 
 
-def as_fetch_error(error: Exception) -> FetchError:
+def as_fetch_error(error: Exception, url: str) -> FetchError:
     """Convert an exception, leaving out any message that could hold a proxy's password."""
     match error:
         case FetchError():
             return error
-        case aiohttp.ClientConnectorCertificateError():
-            cause = getattr(error.certificate_error, "verify_message", "it cannot be verified")
-            fix = "set WEBMINE_CA_FILE, or DOWNLOAD_VERIFY_CERTIFICATES=false"
-            return FetchError("certificate", f"{cause} ({fix})", host_wide=True)
         case aiohttp.ClientHttpProxyError():
             return proxy_refusal(error.status)
         case aiohttp.ClientSSLError():
-            cause = getattr(error.os_error, "reason", None) or "the handshake failed"
-            return FetchError("tls", cause, retry=True, host_wide=True)
+            return _handshake_failure(error, URL(url, encoded=True))
         case aiohttp.ClientConnectorError():
             reason = (
                 "proxy" if isinstance(error, aiohttp.ClientProxyConnectionError) else "connection"
@@ -80,6 +89,19 @@ def as_fetch_error(error: Exception) -> FetchError:
         case aiohttp.ServerDisconnectedError():
             return FetchError("connection", "the server hung up without an answer", retry=True)
     return FetchError("connection", str(error) or type(error).__name__, retry=True)
+
+
+def _handshake_failure(error: aiohttp.ClientSSLError, url: URL) -> FetchError:
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        cause = getattr(error.certificate_error, "verify_message", "it cannot be verified")
+        fix = _CERTIFICATE_FIXES.get(getattr(error.certificate_error, "verify_code", 0), "")
+        reason, detail = "certificate", f"{cause} ({fix}set DOWNLOAD_VERIFY_CERTIFICATES=false)"
+    else:
+        cause = getattr(error.os_error, "reason", None) or "the handshake failed"
+        reason, detail = "tls", cause + _HANDSHAKE_FIXES.get(cause, "")
+    if (error.host, error.port) != (url.raw_host, url.port):
+        return FetchError("proxy", f"TLS with the proxy: {detail}", retry=True, host_wide=True)
+    return FetchError(reason, detail, retry=reason == "tls", host_wide=True)
 
 
 def too_large(url: str) -> exceptions.DownloadCancelledError:

@@ -28,19 +28,13 @@ from webmine.config import fetch_config
 from webmine.errors import FetchError, UsageError
 from webmine.handlers.address_guard import AddressGuard
 from webmine.handlers.bodies import BodyReader, readable_robots
-from webmine.handlers.connections import (
-    ProxySelector,
-    Reply,
-    bind_address,
-    open_session,
-    proxy_url,
-    tls_context,
-)
+from webmine.handlers.connections import Reply, bind_address, open_session, tls_context
 from webmine.handlers.cookies import CookieJars
 from webmine.handlers.echoes import ECHOED, echoed_tokens
 from webmine.handlers.failures import as_fetch_error, for_scrapy, proxy_refusal, too_large
 from webmine.handlers.headers import RequestHeaders
 from webmine.handlers.logins import WITHOUT, Credentials
+from webmine.handlers.proxies import ProxySelector, is_denial, proxy_url
 from webmine.handlers.responses import body_file, file_response, typed_response
 from webmine.handlers.signals import DownloadSignals
 from webmine.urls.actions import has_credentials
@@ -110,7 +104,7 @@ class HttpHandler:
             async with asyncio.timeout(seconds or None) as deadline:
                 return await self._download(request, file)
         except (FetchError, aiohttp.ClientError, OSError, ValueError, UsageError) as error:
-            failure = as_fetch_error(error)
+            failure = as_fetch_error(error, request.url)
         if deadline.expired():
             failure = FetchError("timeout", f"not done after {seconds:g} s", retry=True)
         raise for_scrapy(failure)
@@ -142,9 +136,9 @@ class HttpHandler:
         for_proxy = _take_proxy_headers(headers, request)
         if proxy and url.scheme != "https":
             headers.update(for_proxy)
-            if not plain:
-                # A caching proxy would hide edits, deletions and new robots rules.
-                headers.setdefault("Cache-Control", "max-age=0")
+        if proxy and not plain:
+            # A caching proxy would hide edits, deletions and new robots rules. Some open tunnels.
+            headers.setdefault("Cache-Control", "max-age=0")
 
         started = asyncio.get_running_loop().time()
         async with self._session(proxy is not None, meta.get("bindaddress")).request(
@@ -155,17 +149,12 @@ class HttpHandler:
             skip_auto_headers=_AUTOMATIC_HEADERS if plain else None,
             proxy=proxy,
             proxy_headers=for_proxy if proxy and url.scheme == "https" else None,
-            ssl=self._tls if url.scheme == "https" else True,
+            ssl=self._tls if "https" in (url.scheme, proxy and proxy.scheme) else True,
             allow_redirects=False,
         ) as reply:
             meta["download_latency"] = asyncio.get_running_loop().time() - started
-            # For a page, this may be the proxy's rule for that URL alone.
-            if (
-                reply.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED
-                and proxy
-                and ROBOTS in meta
-            ):
-                raise proxy_refusal(reply.status)
+            if proxy:
+                _check_proxys_answer(reply, meta)
             response = await self._receive(request, cast("Reply", reply), file)
         if jars and (set_cookies := reply.headers.getall("Set-Cookie", None)):
             jars.remember(url, set_cookies, meta)
@@ -232,6 +221,15 @@ class HttpHandler:
     @cached_property
     def _tls(self) -> ssl.SSLContext:
         return tls_context(self._settings)
+
+
+def _check_proxys_answer(reply: aiohttp.ClientResponse, meta: Mapping[str, Any]) -> None:
+    """For a page, a refusal may be the proxy's rule for that URL alone."""
+    denied = is_denial(reply.status, reply.headers)
+    if ROBOTS in meta and (denied or reply.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED):
+        raise proxy_refusal(reply.status)
+    if denied and not meta.get(PLAIN):
+        raise proxy_refusal(reply.status, host_wide=False)
 
 
 def _take_proxy_headers(headers: CIMultiDict[str], request: Request) -> dict[str, str]:
