@@ -66,7 +66,11 @@ def as_fetch_error(error: Exception, url: str) -> FetchError:
         case aiohttp.ClientHttpProxyError():
             return proxy_refusal(error.status)
         case aiohttp.ClientSSLError():
-            return _handshake_failure(error, URL(url, encoded=True))
+            failure, site = _handshake_failure(error), URL(url, encoded=True)
+            if (error.host, error.port) == (site.raw_host, site.port):
+                return failure
+            detail = f"TLS with the proxy: {failure.detail}"
+            return FetchError("proxy", detail, retry=True, host_wide=True)
         case aiohttp.ClientConnectorError():
             reason = (
                 "proxy" if isinstance(error, aiohttp.ClientProxyConnectionError) else "connection"
@@ -91,17 +95,14 @@ def as_fetch_error(error: Exception, url: str) -> FetchError:
     return FetchError("connection", str(error) or type(error).__name__, retry=True)
 
 
-def _handshake_failure(error: aiohttp.ClientSSLError, url: URL) -> FetchError:
+def _handshake_failure(error: aiohttp.ClientSSLError) -> FetchError:
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         cause = getattr(error.certificate_error, "verify_message", "it cannot be verified")
         fix = _CERTIFICATE_FIXES.get(getattr(error.certificate_error, "verify_code", 0), "")
-        reason, detail = "certificate", f"{cause} ({fix}set DOWNLOAD_VERIFY_CERTIFICATES=false)"
-    else:
-        cause = getattr(error.os_error, "reason", None) or "the handshake failed"
-        reason, detail = "tls", cause + _HANDSHAKE_FIXES.get(cause, "")
-    if (error.host, error.port) != (url.raw_host, url.port):
-        return FetchError("proxy", f"TLS with the proxy: {detail}", retry=True, host_wide=True)
-    return FetchError(reason, detail, retry=reason == "tls", host_wide=True)
+        detail = f"{cause} ({fix}set DOWNLOAD_VERIFY_CERTIFICATES=false)"
+        return FetchError("certificate", detail, host_wide=True)
+    cause = getattr(error.os_error, "reason", None) or "the handshake failed"
+    return FetchError("tls", cause + _HANDSHAKE_FIXES.get(cause, ""), retry=True, host_wide=True)
 
 
 def too_large(url: str) -> exceptions.DownloadCancelledError:
