@@ -13,11 +13,11 @@ NOW = datetime(2026, 3, 1, tzinfo=UTC)
 SCHEDULE = AdaptiveFetchSchedule.from_config(Config())
 
 
-def after(status, signature=None, **known):
+def after(status, signature=None, reason=None, **known):
     stored = {"stored": True, "signature": b"old", "interval": 10 * DAY, "changed_at": NOW}
     record = UrlRecord(b"", "http://h/", **stored | known)
     outcome = Outcome.of_fetch(Fetch(record.url, status, NOW))
-    outcome.signature = signature
+    outcome.signature, outcome.reason = signature, reason or outcome.reason
     return visit_changes(record, outcome, SCHEDULE)
 
 
@@ -27,6 +27,10 @@ def after(status, signature=None, **known):
 )
 def test_the_interval_follows_how_the_text_changes(status, signature, days):
     assert after(status, signature)["interval"] == pytest.approx(days * DAY)
+
+
+def test_a_soft_404_waits_as_a_real_one_does():
+    assert after(200, reason="soft-404")["interval"] == after(404)["interval"]
 
 
 def test_a_long_unchanged_page_waits_as_long_and_is_asked_a_little_early():

@@ -41,6 +41,7 @@ HOST_REFUSALS = frozenset({ROBOTS, TRAP, HOST_BUDGET})
 # Failures of a body that say nothing about the page, which therefore stays.
 TRANSIENT_REASONS = frozenset({"parser-died", "parser-timeout", "bot-wall"})
 BROKEN = "broken"
+SOFT_404 = "soft-404"
 FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 
 
@@ -214,7 +215,7 @@ def visit_changes(
         "etag": outcome.etag,
         "last_modified": outcome.last_modified,
     }
-    if outcome.has_body:
+    if outcome.has_body and outcome.reason != SOFT_404:
         changed = outcome.signature != record.signature if record.signature else None
         if changed is not False:
             changes["changed_at"] = now

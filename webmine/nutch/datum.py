@@ -102,7 +102,7 @@ def status_of(record: UrlSummary) -> Status:
         return Status.db_notmodified if unchanged else Status.db_fetched
     if reason == "redirect":
         return Status.db_redir_perm if code in (300, 301, 308) else Status.db_redir_temp
-    if reason in ("gone", "robots") or code in _GONE_CODES:
+    if reason in ("gone", "soft-404", "robots") or code in _GONE_CODES:
         return Status.db_gone
     if failures := record.failures:
         return Status.db_unfetched if failures < _MAX_RETRIES else Status.db_gone

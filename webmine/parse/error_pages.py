@@ -7,11 +7,10 @@ from __future__ import annotations
 
 import re
 
-from webmine.frontier.outcome import Failure
+from webmine.frontier.outcome import SOFT_404, Failure
 from webmine.models import Fetch
 from webmine.parse.results import Parsed
 
-SOFT_404 = "soft-404"
 BOT_WALL = "bot-wall"
 
 _MAX_WALL_CHARACTERS = 1500

@@ -12,6 +12,7 @@ from datetime import datetime
 from itertools import chain, groupby
 
 from webmine.errors import UsageError, WebmineError
+from webmine.frontier.outcome import NOT_MODIFIED, is_transient_status
 from webmine.store.batches import in_batches, mark_batch, new_batch
 from webmine.store.bulk import insert_new, scan
 from webmine.store.database import CrawlDb, Document
@@ -19,8 +20,6 @@ from webmine.store.fetches import fetch_id
 from webmine.store.inspection import current_fetches
 from webmine.urls.normalize import ID_BYTES
 from webmine.utils.iterables import batched
-
-_NOT_A_VERSION = (304, 408, 429)
 
 
 @dataclass(slots=True)
@@ -132,7 +131,7 @@ def _newest_versions(db: CrawlDb, ids: list[str]) -> Iterator[bytes]:
 
 def _newness(fetch: Document) -> tuple[bool, datetime, bytes]:
     """A "not modified" or a passing failure does not replace the version before it."""
-    is_version = fetch["status"] < 500 and fetch["status"] not in _NOT_A_VERSION
+    is_version = not (fetch["status"] == NOT_MODIFIED or is_transient_status(fetch["status"]))
     return is_version, fetch["fetched_at"], fetch["_id"]
 
 
