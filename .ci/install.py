@@ -71,7 +71,11 @@ def install(checkout: str, checksum: str, size: str, extras: str = "") -> None:
     print(f"Installing webmine and its libraries in {folder}...")
     moved = any(not line.startswith(f"{checkout} ") for line in done)
     stamp.unlink(missing_ok=True)
-    if moved or not works:
+    # A first install may have failed for want of wheels, and the user has changed Python since.
+    is_this_python = succeeds(
+        python, "-c", f"import sys; sys.exit(sys.hexversion != {sys.hexversion})"
+    )
+    if moved or not works or not (done or is_this_python):
         venv.create(folder, clear=True, symlinks=True)
     arguments = ["--constraint", "constraints.txt", "--editable", f".[{extras}]" if extras else "."]
     if not install_with_uv(folder, arguments, checkout):

@@ -64,6 +64,8 @@ _SUFFIXES = {
     ".xhtml": XHTML,
     ".js": "text/javascript",
     ".mjs": "text/javascript",
+    # Python 3.14 and later give these a type that no parser reads.
+    **dict.fromkeys((".php", ".yaml", ".yml", ".toml", ".sql"), UNKNOWN),
 }
 _SAYS_NOTHING = frozenset({
     "", UNKNOWN, "binary/octet-stream", "application/unknown", "unknown/unknown", "*/*",
