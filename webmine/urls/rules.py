@@ -16,6 +16,9 @@ from webmine.utils.plugins import load_plugin
 
 logger = logging.getLogger(__name__)
 
+# Raise it in a release whose built-in rules accept more, so that stored crawls take those URLs.
+_BUILT_IN_VERSION = 2
+
 Normalizer = Callable[[str], str]
 Filter = Callable[[str], bool | str]
 
@@ -56,7 +59,7 @@ class UrlRules:
         names = [name for name, _ in (*self._normalizers, *self._filters)]
         #: Changes when the rules do, so that URLs that were rejected can be judged again.
         self.fingerprint = blake2b(
-            ascii((names, self._sources)).encode(), digest_size=8
+            ascii((_BUILT_IN_VERSION, names, self._sources)).encode(), digest_size=8
         ).hexdigest()
 
     def normalize(self, url: str) -> str:
