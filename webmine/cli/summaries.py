@@ -21,7 +21,7 @@ _URLS_COUNTED = 50_000
 _URLS_COUNTED_A_PAGE = 200
 
 
-def print_summary(summary: Summary, as_json: bool = False) -> None:
+def print_summary(summary: Summary, as_json: bool = False, *, fetches: bool = True) -> None:
     from webmine.store.left_out import mostly_left_out
     from webmine.store.stats import crawl_status, estimate_urls, estimated_status
 
@@ -38,7 +38,7 @@ def print_summary(summary: Summary, as_json: bool = False) -> None:
         return
     if tally.pages or tally.unchanged or tally.reasons:
         echo(f"This run: {tally_line(tally)}, in {summary.seconds:,.1f} s.")
-    elif not (summary.limit_reached or summary.error or status["parked"]):
+    elif fetches and not (summary.limit_reached or summary.error or status["parked"]):
         echo("Nothing is due: --refresh fetches every page again.")
     if summary.limit_reached and (not is_counted or status["queued"]):
         echo("The page limit is reached: a higher --max-pages goes on from here.")

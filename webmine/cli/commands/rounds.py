@@ -143,7 +143,7 @@ def parse(config: Config, batch: str | None, every: bool) -> None:
     elif batch:
         raise UsageError("--all parses everything: leave out either it or the batch.")
     else:
-        print_summary(steps.parse_again(config))
+        print_summary(steps.parse_again(config), fetches=False)
 
 
 @app.command()

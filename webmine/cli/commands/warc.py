@@ -108,7 +108,7 @@ def import_warc(config: Config, files: tuple[str, ...], as_json: bool) -> None:
 
         summary = import_fetches(config, chain([first], fetches))
         note(f"Read {counted(reader.count, 'answer')}.")
-        print_summary(summary, as_json)
+        print_summary(summary, as_json, fetches=False)
         if summary.stats.outdated:
             reader.skipped["no newer than what the crawl has"] = summary.stats.outdated
     if reader.skipped:
