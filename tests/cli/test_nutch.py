@@ -157,6 +157,14 @@ def test_nutch_1(shell, site, tmp_path, webmine):
 
 
 @pytest.mark.slow
+def test_the_old_crawl_script_with_solr_and_a_folder_that_is_no_seed_list(shell, tmp_path):
+    shell("nutch crawl urls crawl http://127.0.0.1:9/solr/ 1")
+    assert titles(tmp_path / "crawl") == ["Home"]
+    done = shell("mkdir packed ; gzip -c urls/* > packed/seed.txt.gz ; nutch inject db packed")
+    assert "packed is crawled as documents" in done.stderr
+
+
+@pytest.mark.slow
 def test_nutch_2(shell, nutch, name, site):
     batch = shell("nutch inject urls/ ; nutch generate -topN 10").stdout.split()[-1]
     shell(

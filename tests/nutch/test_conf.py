@@ -123,6 +123,18 @@ def test_a_property_without_a_counterpart_is_named_once(conf, caplog):
     assert "searcher.dir, db.ignore.internal.links" in warning
 
 
+def test_a_url_plug_in_without_a_counterpart_is_named(conf, caplog):
+    plugins = "protocol-http|urlfilter-(regex|fast)|urlnormalizer-(pass|host)"
+    settings_from(conf({"nutch-site.xml": site(plugin_includes=plugins)}))
+    [warning] = caplog.messages
+    assert warning.endswith(": urlfilter-fast, urlnormalizer-host.")
+
+
+def test_a_meta_tag_does_not_take_the_name_of_a_built_in_field(conf):
+    chosen = settings_from(conf({"nutch-site.xml": site(metatags_names="keywords,date")}))
+    assert chosen["WEBMINE_FIELDS"] == {"keywords": "meta:keywords", "metatag_date": "meta:date"}
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [

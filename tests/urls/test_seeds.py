@@ -82,6 +82,12 @@ def test_fields_after_the_url(gap):
     )
 
 
+def test_a_value_after_a_tab_is_kept_whole():
+    line = "http://example.org/\ttitle=Issue #1 of x\tquery=en a=b nutch.score=2  # why"
+    fields = {"title": "Issue #1 of x", "query": "en a=b"}
+    assert parse_seed(line) == Seed("http://example.org/", fields, score=2)
+
+
 def test_a_malformed_field_costs_only_itself():
     line = "http://example.org/\tnutch.score=high\tstray\tnutch.fetchInterval=nan"
     assert parse_seed(line) == Seed("http://example.org/")

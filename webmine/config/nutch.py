@@ -12,6 +12,7 @@ from urllib.parse import quote
 from webmine import settings
 from webmine.config.nutch_folder import RULE_FILES, SITE_FILE, ConfFolder, warn_once
 from webmine.errors import UsageError
+from webmine.settings.search import built_in_fields
 from webmine.utils.plugins import load_plugin
 
 PER_HOST_PROPERTIES = ("generate.max.count", "generate.max.per.host")
@@ -20,6 +21,10 @@ _PLUGIN_PATHS = {
     "WEBMINE_URL_FILTERS": "webmine.nutch.filters.NutchFilter",
     "WEBMINE_URL_NORMALIZERS": "webmine.nutch.normalizer.NutchNormalizer",
 }
+_UNREAD_PLUGINS = (
+    *(f"urlfilter-{kind}" for kind in ("automaton", "fast", "ignoreexempt")),
+    *(f"urlnormalizer-{kind}" for kind in ("ajax", "host", "protocol", "querystring", "slash")),
+)
 _T = TypeVar("_T")
 _DAY = 86400
 
@@ -238,11 +243,18 @@ def _combined(reader: _Reader) -> Iterator[tuple[str, Any]]:
     tags = [tag.removeprefix("metatag.") for tag in indexed if tag.startswith("metatag.")]
     extracted = reader.get("metatags.names", _tags) or []
     if tags := tags or extracted:
-        yield "WEBMINE_FIELDS", {re.sub(r"\W", "_", tag): f"meta:{tag}" for tag in tags}
+        yield "WEBMINE_FIELDS", {_field_name(tag): f"meta:{tag}" for tag in tags}
+
+
+def _field_name(tag: str) -> str:
+    name = re.sub(r"\W", "_", tag)
+    return f"metatag_{name}" if name in built_in_fields else name
 
 
 def _rule_settings(conf: ConfFolder, overrides: Mapping[str, str]) -> Iterator[tuple[str, Any]]:
     config = {"WEBMINE_NUTCH_CONF": conf.path, "WEBMINE_NUTCH_PROPERTIES": overrides}
+    if ignored := list(filter(conf.includes, _UNREAD_PLUGINS)):
+        warn_once(f"Nutch plug-ins whose rules webmine does not apply: {', '.join(ignored)}.")
     for plugin in ("urlfilter.regex", "urlfilter.prefix", "urlfilter.suffix"):
         if (rules := conf.rules(plugin)) and not conf.has_rules(plugin):
             warn_once(f"{rules.source} has no rule, so it rejects every URL.")

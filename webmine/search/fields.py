@@ -8,7 +8,7 @@ from typing import Any
 
 from webmine.errors import UsageError, WebmineError
 from webmine.models import Page
-from webmine.search.query import FIELD_NAMES
+from webmine.settings.search import built_in_fields
 from webmine.utils.plugins import load_plugin
 from webmine.utils.text import encodable
 
@@ -44,10 +44,10 @@ class OwnFields:
 
 
 def _reader(name: str, source: str) -> Callable[[Page], Any]:
-    if name in FIELD_NAMES or not _NAME.fullmatch(name):
+    if name in built_in_fields or not _NAME.fullmatch(name):
         raise UsageError(
             f"WEBMINE_FIELDS cannot have a field {name!r}: choose a name of letters, digits, "
-            f"'-' and '_', other than {', '.join(sorted(FIELD_NAMES))}."
+            f"'-' and '_', other than {', '.join(sorted(built_in_fields))}."
         )
     kind, _, key = (part.strip() for part in source.partition(":"))
     if kind.lower() == "meta":

@@ -15,6 +15,7 @@ import regex
 from webmine.search.labels import date_range, site_name
 from webmine.search.terms import Field
 from webmine.search.words import STOP_WORDS, find_words, fold, is_unspaced, word_pattern
+from webmine.settings.search import built_in_fields
 from webmine.urls.builtin_rules import drop_tracking
 
 MAX_CHARACTERS = 4000
@@ -23,7 +24,6 @@ MAX_DEPTH = 10
 MAX_SLOP = 1000
 
 _TEXT_FIELDS = {"title": Field.TITLE, "url": Field.URL, "anchor": Field.ANCHOR}
-FIELD_NAMES = frozenset({*_TEXT_FIELDS, "site", "lang", "type", "date"})
 
 _MINUS = "[-－−–—‐‑]"
 _QUOTES = '"“”„«»＂「」'
@@ -251,7 +251,7 @@ class _Parser:
         self, token: re.Match[str], outer_name: str | None, depth: int, loose: bool
     ) -> Node | None:
         name = (token["name"] or "").lower()
-        known = name in FIELD_NAMES or name in self._own_fields
+        known = name in built_in_fields or name in self._own_fields
         chosen = name if known else outer_name
         loose = loose and not token["minus"]
         if token["open"]:

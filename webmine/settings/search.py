@@ -1,5 +1,7 @@
 """Search"""
 
+built_in_fields = frozenset({"title", "url", "anchor", "site", "lang", "type", "date"})
+
 # Search fields of your own: name to `meta:TAG`, to `field:KEY` (seed metadata and what pipelines
 # add), or to the import path of a function of a page.
 WEBMINE_FIELDS: dict[str, str] = {}

@@ -28,7 +28,9 @@ _DOCUMENT = re.compile(r"\.(x?html?|xml|rss|atom|pdf|rtf|epub|docx?|pptx?|od[tp]
 _WITH_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://|(https?|ftp|file):", re.I)
 _ADDRESS = re.compile(r"(localhost|\d+(\.\d+){3}|\[[0-9a-f:.]+\]|[\w.-]+:\d+)(:\d+)?(/|$)", re.I)
 # Editors turn tabs into spaces, so spaces also end the URL where a field or a comment follows.
-_FIELD_GAP = re.compile(r"\t|(?<=\s)(?=[\w.-]+=|#)")
+_FIELD_GAP = re.compile(r"(?<=\s)(?=[\w.-]+=|#)")
+# A value after a tab may have spaces, "=" and "#" of its own.
+_FIELD_GAP_AFTER_TAB = re.compile(r"\t|(?<=\s)(?=nutch\.[\w.]+=|#\s)", re.I)
 # Browsers allow more, but "1,example.org" is a row of a table and no host.
 _HOST = re.compile(r"[\w.:\[\]-]*")
 # MongoDB can store no other name of a field.
@@ -78,7 +80,7 @@ def _from_argument(text: str) -> Seed:
 def _from_path(path: Path) -> Iterator[Seed]:
     lists = _lists_in(path) if path.is_dir() else [path]
     if not lists or (path.is_file() and _DOCUMENT.search(path.name)):
-        yield Seed(_file_url(path))
+        yield Seed(file_url(path))
         return
     for each in lists:
         yield from _from_list(read_text(each), str(each))
@@ -107,7 +109,7 @@ def _lists_in(folder: Path) -> list[Path]:
     if lists and others:
         raise UsageError(
             f"{folder} holds both a seed list ({lists[0].name}) and something else "
-            f"({others[0].name}): name the lists, or crawl the folder as {_file_url(folder)}."
+            f"({others[0].name}): name the lists, or crawl the folder as {file_url(folder)}."
         )
     return lists
 
@@ -176,7 +178,8 @@ def parse_seed(line: str) -> Seed:
     """Read a URL and the ``key=value`` fields after it. Raises ValueError if there is no URL."""
     if len(line) > MAX_LINE_CHARACTERS:
         raise ValueError(len(line))
-    written, *fields = (_unquoted(part) for part in _FIELD_GAP.split(line))
+    start, _, rest = line.partition("\t")
+    written, *fields = map(_unquoted, _FIELD_GAP.split(start) + _FIELD_GAP_AFTER_TAB.split(rest))
     pairs = (each.partition("=") for each in fields if not each.startswith("#"))
     metadata = {k.strip(): v.strip() for k, equals, v in pairs if equals and _KEY.fullmatch(k)}
     written = _with_scheme(written)
@@ -206,7 +209,7 @@ def _with_scheme(text: str) -> str:
     if _WITH_SCHEME.match(text):
         return text
     if text.startswith("/") and len(text) > 1 and os.path.exists(text):  # noqa: PTH110
-        return _file_url(Path(text))
+        return file_url(Path(text))
     # As with curl and wget: a site that wants https redirects there.
     url = f"http://{text}"
     if _ADDRESS.match(text):
@@ -217,7 +220,7 @@ def _with_scheme(text: str) -> str:
     return url
 
 
-def _file_url(path: Path) -> str:
+def file_url(path: Path) -> str:
     url = path.resolve().as_uri()
     return resolve(url.removesuffix("/") + "/" if path.is_dir() else url)
 

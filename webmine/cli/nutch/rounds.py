@@ -10,7 +10,7 @@ from pathlib import Path
 from webmine import steps
 from webmine.cli.nutch import mining
 from webmine.cli.nutch.calls import Call, command
-from webmine.cli.nutch.seeds import accepted_seeds, dmoz_seeds
+from webmine.cli.nutch.seeds import accepted_seeds, dmoz_seeds, listed_seeds
 from webmine.cli.output import echo, note
 from webmine.cli.summaries import tally_line
 from webmine.config.nutch import PER_HOST_PROPERTIES
@@ -24,7 +24,7 @@ from webmine.store.database import CrawlDb, open_database
 from webmine.store.hosts import unpark
 from webmine.store.metadata import nutch_state, set_nutch_flags
 from webmine.store.segments import batch_states
-from webmine.urls.seeds import Seed, read_seeds
+from webmine.urls.seeds import Seed
 from webmine.utils.terminal import counted
 
 _DMOZ_FLAGS = "-topic TOPIC -topicFile FILE -subset N -includeAdultMaterial"
@@ -54,7 +54,7 @@ def inject(call: Call) -> None:
     else:
         *folders, source = arguments.paths(1, 2)
         lists = [source]
-    seeds = accepted_seeds(call, chain(read_seeds(lists), dmoz_seeds(call, dump) if dump else ()))
+    seeds = accepted_seeds(call, chain(listed_seeds(lists), dmoz_seeds(call, dump) if dump else ()))
     db = _crawl_of(call, folders[0]) if folders else open_database(call.config, create=True)
     _inject(call, db, seeds)
 
@@ -130,9 +130,12 @@ def updatedb(call: Call) -> None:
     "-solr URL -i -index -s SEEDS -size-fetchlist N -num-threads N -num-fetchers N -num-tasks N",
 )
 def crawl(call: Call) -> None:
-    """Also reads the forms of bin/crawl: ``-s SEEDS DIR ROUNDS`` and ``SEEDS DIR ROUNDS``."""
+    """Also reads bin/crawl's forms: ``-s SEEDS DIR ROUNDS`` and ``SEEDS DIR [SOLR] ROUNDS``."""
     arguments = call.arguments
-    words = arguments.paths(1, 3)
+    has_solr = len(arguments.positional) == 4 and "://" in arguments.positional[2]
+    words = arguments.paths(1, 3 + has_solr)
+    if has_solr:
+        words = words[:2] + words[3:]
     if len(words) == 1:
         default = f"crawl-{datetime.now().astimezone():%Y%m%d%H%M%S}"
         sources, folder = words, Path(arguments.text("-dir") or default)
@@ -148,7 +151,7 @@ def crawl(call: Call) -> None:
         DOWNLOAD_DELAY=arguments.number("-delay"),
     )
     arguments.count("-topN", "-size-fetchlist")
-    seeds = accepted_seeds(call, read_seeds(sources)) if sources else ()
+    seeds = accepted_seeds(call, listed_seeds(sources)) if sources else ()
     db = _crawl_of(call, folder / "crawldb") if sources else call.open([folder / "crawldb"])
     if len(words) == 1:
         set_nutch_flags(db, "old_dumps")

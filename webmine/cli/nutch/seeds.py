@@ -11,9 +11,18 @@ from webmine.errors import UsageError
 from webmine.nutch.dmoz import read_dmoz
 from webmine.nutch.filters import FILTERS, NutchFilter
 from webmine.urls.rules import UrlRules
-from webmine.urls.seeds import Seed
-from webmine.utils.files import read_text
+from webmine.urls.seeds import Seed, file_url, read_seeds
+from webmine.utils.files import read_text, user_path
 from webmine.utils.terminal import counted
+
+
+def listed_seeds(sources: Iterable[str]) -> Iterator[Seed]:
+    """In Nutch a path is always a seed list, so a user must hear if webmine crawls it instead."""
+    for source in sources:
+        for seed in read_seeds([source]):
+            if seed.url.startswith("file:") and seed.url == file_url(user_path(source)):
+                note(f"{source} is crawled as documents: a seed list must be plain text.")
+            yield seed
 
 
 def dmoz_seeds(call: Call, dump: str) -> Iterator[Seed]:
