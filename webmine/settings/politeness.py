@@ -22,5 +22,5 @@ WEBMINE_PARK_SECONDS: float = 3600
 RETRY_TIMES: int = 2
 # Make such attempts at all.
 RETRY_ENABLED: bool = True
-# The statuses to retry. Unset: 408, 425, 429 and all from 500 up.
+# The statuses to retry. Unset: 407, 408, 425, 429 and all from 500 up.
 RETRY_HTTP_CODES: list[int] | None = None
