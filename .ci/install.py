@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+import shutil
 import subprocess
 import sys
 import venv
@@ -52,10 +53,9 @@ def install_with_uv(folder: Path, arguments: list[str], checkout: str) -> bool:
     ).returncode
 
 
-def install_with_pip(python: Path, arguments: list[str], checkout: str) -> None:
+def install_with_pip(python: Path, arguments: list[str], checkout: str) -> bool:
     command = [*find_pip(python), "install", "-qq", "--disable-pip-version-check", "--no-compile"]
-    if subprocess.run([*command, *arguments], cwd=checkout).returncode:
-        sys.exit("pip could not install webmine: fix what it says above, then run this again.")
+    return not subprocess.run([*command, *arguments], cwd=checkout).returncode
 
 
 def install(checkout: str, checksum: str, size: str, extras: str = "") -> None:
@@ -71,15 +71,17 @@ def install(checkout: str, checksum: str, size: str, extras: str = "") -> None:
     print(f"Installing webmine and its libraries in {folder}...")
     moved = any(not line.startswith(f"{checkout} ") for line in done)
     stamp.unlink(missing_ok=True)
-    # A first install may have failed for want of wheels, and the user has changed Python since.
-    is_this_python = succeeds(
-        python, "-c", f"import sys; sys.exit(sys.hexversion != {sys.hexversion})"
-    )
-    if moved or not works or not (done or is_this_python):
+    if is_new := moved or not works:
         venv.create(folder, clear=True, symlinks=True)
     arguments = ["--constraint", "constraints.txt", "--editable", f".[{extras}]" if extras else "."]
-    if not install_with_uv(folder, arguments, checkout):
-        install_with_pip(python, arguments, checkout)
+    if not (
+        install_with_uv(folder, arguments, checkout)
+        or install_with_pip(python, arguments, checkout)
+    ):
+        # The cause may be this Python, and a .venv that stayed would keep it.
+        if is_new:
+            shutil.rmtree(folder)
+        sys.exit("pip could not install webmine: fix what it says above, then run this again.")
     # Compiling every module takes longer than all the rest, and Python compiles those it uses.
     # Where it is told not to, they are compiled now, once.
     if os.environ.get("PYTHONDONTWRITEBYTECODE"):

@@ -50,6 +50,10 @@ def test_it_runs_from_anywhere_and_installs_only_when_the_pins_change(tmp_path, 
             assert (process.returncode, stdout) == (3, f"{tmp_path} ['two words']\n"), stderr
         return sum("Installing" in stderr for _, stderr in outputs)
 
+    (project / "constraints.txt").write_text("not a constraint\n")
+    assert "could not install" in start().communicate()[1]
+    assert not (project / ".venv").exists()
+    (project / "constraints.txt").write_text("")
     assert installs(start(), start()) == 1
     assert installs(start()) == 0
     (project / "constraints.txt").write_text("other==2\n")
