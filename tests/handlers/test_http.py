@@ -21,7 +21,7 @@ from webmine.handlers import connections, cookies
 from webmine.handlers.address_guard import AddressGuard
 from webmine.handlers.file import FileHandler
 from webmine.handlers.http import HttpHandler, check_settings
-from webmine.handlers.proxies import ProxySelector
+from webmine.handlers.proxies import ProxySelector, is_denial
 from webmine.utils.compression import zstd
 
 LOGIN = "Basic " + b64encode(b"ann:s@fe").decode()
@@ -330,6 +330,19 @@ def test_a_proxys_login_is_sent_as_written(serve, client, written, sent):
     proxy = serve(lambda hit: "proxied")
     client(proxy=f"http://{written}@{proxy.host}")("http://a.invalid/")
     assert proxy.log[0].headers["Proxy-Authorization"] == f"Basic {b64encode(sent).decode()}"
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "is_proxys"),
+    [
+        (401, {"Server": "tinyproxy/1.11.1"}, True),
+        (403, {"Proxy-Status": "gate; error=http_request_denied"}, True),
+        (403, {"Proxy-Status": "gate; received-status=403"}, False),
+        (404, {"X-Squid-Error": "ERR_FTP_NOT_FOUND 0"}, False),
+    ],
+)
+def test_a_proxys_denial_is_told_by_its_marks(status, headers, is_proxys):
+    assert is_denial(status, headers) == is_proxys
 
 
 def test_an_https_proxy_is_verified_as_a_site_is(serve, client, tmp_path):

@@ -153,7 +153,7 @@ class HttpHandler:
             allow_redirects=False,
         ) as reply:
             meta["download_latency"] = asyncio.get_running_loop().time() - started
-            if proxy:
+            if proxy and url.scheme != "https":
                 _check_proxys_answer(reply, meta)
             response = await self._receive(request, cast("Reply", reply), file)
         if jars and (set_cookies := reply.headers.getall("Set-Cookie", None)):
