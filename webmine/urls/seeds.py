@@ -29,8 +29,8 @@ _WITH_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://|(https?|ftp|file):", re.I)
 _ADDRESS = re.compile(r"(localhost|\d+(\.\d+){3}|\[[0-9a-f:.]+\]|[\w.-]+:\d+)(:\d+)?(/|$)", re.I)
 # Editors turn tabs into spaces, so spaces also end the URL where a field or a comment follows.
 _FIELD_GAP = re.compile(r"(?<=\s)(?=[\w.-]+=|#)")
-# A value after a tab may have spaces, "=" and "#" of its own.
-_FIELD_GAP_AFTER_TAB = re.compile(r"\t|(?<=\s)(?=nutch\.[\w.]+=|#\s)", re.I)
+# After a tab, a value that is no number of Nutch's may have spaces, "=" and "#" of its own.
+_TEXT_FIELD = re.compile(r"\s*(?!nutch\.)[^\s=#]+=.*?(?=\s(?:nutch\.[\w.]+=|#\s)|$)", re.I)
 # Browsers allow more, but "1,example.org" is a row of a table and no host.
 _HOST = re.compile(r"[\w.:\[\]-]*")
 # MongoDB can store no other name of a field.
@@ -178,8 +178,7 @@ def parse_seed(line: str) -> Seed:
     """Read a URL and the ``key=value`` fields after it. Raises ValueError if there is no URL."""
     if len(line) > MAX_LINE_CHARACTERS:
         raise ValueError(len(line))
-    start, _, rest = line.partition("\t")
-    written, *fields = map(_unquoted, _FIELD_GAP.split(start) + _FIELD_GAP_AFTER_TAB.split(rest))
+    written, *fields = map(_unquoted, _parts(line))
     pairs = (each.partition("=") for each in fields if not each.startswith("#"))
     metadata = {k.strip(): v.strip() for k, equals, v in pairs if equals and _KEY.fullmatch(k)}
     written = _with_scheme(written)
@@ -198,6 +197,15 @@ def parse_seed(line: str) -> Seed:
         metadata=metadata,
         login=_login(written),
     )
+
+
+def _parts(line: str) -> Iterator[str]:
+    for number, part in enumerate(line.split("\t")):
+        if number and (text := _TEXT_FIELD.match(part)):
+            yield text[0]
+            yield from _FIELD_GAP.split(part[text.end() :])
+        else:
+            yield from _FIELD_GAP.split(part)
 
 
 def _unquoted(text: str) -> str:
