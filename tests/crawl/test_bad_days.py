@@ -10,9 +10,15 @@ from tests.support.documents import sample
 from tests.support.network import RESOLVER
 from tests.support.site import Reply, html, prose, redirect
 from tests.support.stored import pages_by_path, record
+from webmine.crawl.updater import FrontierUpdater
+from webmine.frontier.url_record import State, UrlRecord
 from webmine.search import Searcher
+from webmine.store.batches import new_batch
 from webmine.store.pages import iter_pages
 from webmine.store.ranks import ranked_at
+from webmine.store.urls import find_record, insert_records
+from webmine.store.workers import WorkerLease
+from webmine.urls.normalize import url_id
 
 pytestmark = pytest.mark.slow
 
@@ -304,7 +310,9 @@ def test_one_unplugged_share_of_two_keeps_its_pages(
     if mount_point_stays:
         small.mkdir()
     (large / "0.txt").unlink()
-    assert "Pages were kept" in webmine.crawl("--refresh", "--no-index", expect=1).stderr
+    said = webmine.crawl("--refresh", "--no-index", expect=1).stderr
+    assert f"{small.as_uri()}/ answered" in said
+    webmine.run("refresh", (small / "0.txt").as_uri(), expect=1)
     assert before.keys() - stored(db).keys() == {(large / "0.txt").as_uri()}
 
 
@@ -395,12 +403,14 @@ def test_a_passing_redirect_is_no_move(webmine, serve, db, target):
     assert site.url("/") not in stored(db)
 
 
-def test_a_copy_queues_no_page_that_a_running_worker_with_a_slow_clock_has_fetched(
-    webmine, serve, db
+@pytest.mark.parametrize(("workers", "state"), [(2, State.UPDATED), (1, State.QUEUED)])
+def test_a_copy_queues_its_original_after_a_kill_but_not_beside_a_slow_clock(
+    db, config, workers, state
 ):
-    site = serve({"/": html("home", "/a"), "/a": html("a"), "/copy": html("a")})
-    webmine.crawl(site.url(), "--no-index")
-    db.urls.update_many({}, {"$set": {"fetched_at": datetime.now(UTC) - timedelta(hours=6)}})
-    db.batches.update_many({}, {"$unset": {"updated": True}})
-    webmine.crawl(site.url("/copy"), "--no-index")
-    assert site.paths == ["/", "/a", "/copy"]
+    url, earlier = "http://a.test/", datetime.now(UTC) - timedelta(hours=6)
+    known = {"state": State.UPDATED, "fetched_at": earlier, "batch": new_batch(db, "crawl")}
+    insert_records(db, [UrlRecord(url_id(url), url, **known)])
+    for _ in range(workers):
+        WorkerLease(db, 600)
+    FrontierUpdater(db, config).queue_originals([url])
+    assert find_record(db, url_id(url)).state == state

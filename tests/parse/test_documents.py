@@ -118,6 +118,7 @@ def test_xml_does_not_expand_entities(tmp_path):
         ("a,b\n1,2", "application/vnd.ms-excel", "a.csv", "text/plain"),
         ("<p>Hello", None, "page", "text/html"),
         ("<br><b>Warning</b>", "charset=utf-8", "a.php", "text/html"),
+        ("tide: high", "", "a.yaml", "text/plain"),
         ("<p>Hello", "text/html charset=utf-8", "page", "text/html"),
         ("# Hello", "charset=utf-8;text/markdown", "page", "text/markdown"),
         ("<p> starts a paragraph", "text/plain", "a", "text/plain"),

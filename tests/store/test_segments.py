@@ -14,7 +14,7 @@ from webmine.store.pages import PageWrite, save_pages
 from webmine.urls.normalize import url_id
 
 # Each path's status in three batches. The page of the last 200 is current, unless a 404 follows.
-HISTORY = {"changed": (200, 200, 200), "same": (200, 304, 304), "down": (200, 200, 425)}
+HISTORY = {"changed": (200, 200, 200), "same": (200, 304, 425), "down": (200, 200, 503)}
 HISTORY["gone"] = (200, 404)
 CURRENT = {"changed": 3, "same": 1, "down": 2}
 

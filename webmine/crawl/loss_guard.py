@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -70,6 +71,8 @@ class _HostLosses(NamedTuple):
     mass: bool = False
     unconfirmed: int = 0
     """The losses since the host's last good answer, if this run had none."""
+    trees: Mapping[str, int] = {}
+    """The local folders that the mass loss is confined to, with their numbers of pages."""
 
 
 def find_losses(db: CrawlDb, pages: Sequence[tuple[UrlRecord, Page]]) -> list[Loss | None]:
@@ -204,21 +207,33 @@ def _weigh(
     earlier = 0 if good else losses.count_unconfirmed(db, host)
     count, stored = len(real) + earlier, hosts.count_pages(db, host) + earlier
     mass = is_mass_loss(count, stored, count + good, seed_lost=any(each.seed for each in lost))
-    if not mass and (trees := tuple(_lost_trees(db, [each.url for each in lost]))):
-        lost, mass = [each for each in lost if each.url.startswith(trees)], True
+    trees = {} if mass else _lost_trees(db, [each.url for each in records if each.id in real])
+    if inside := [each for each in lost if each.url.startswith(tuple(trees))]:
+        return _HostLosses(host, new, inside, True, trees=trees)
     return _HostLosses(host, new, lost, mass, 0 if good else earlier + len(lost))
 
 
-def _lost_trees(db: CrawlDb, lost: Sequence[str]) -> Iterator[str]:
-    """Yield the local seed folders that are missing or have a mass loss of their own.
+def _lost_trees(db: CrawlDb, lost: Sequence[str]) -> dict[str, int]:
+    """Return the local seed folders that are missing or have a mass loss, with their page counts.
 
     They are all one host, and any of them may be a share that is no longer mounted.
     """
-    for seed in seed_urls(db) if lost[0].startswith("file:") else ():
-        if seed.endswith("/") and (inside := [url for url in lost if url.startswith(seed)]):
-            stored = losses.count_stored_under(db, seed)
-            if seed in inside or is_mass_loss(len(inside), stored, stored):
-                yield seed
+    if not lost[0].startswith("file:"):
+        return {}
+    folders, gone = set(seed_urls(db)), set(lost)
+    if not (counts := _count_inside(folders, lost)):
+        return {}
+    stored = _count_inside(folders, losses.stored_urls(db, url_id(lost[0])[:HOST_ID_BYTES]))
+    return {
+        folder: stored[folder]
+        for folder, count in counts.items()
+        if folder in gone or is_mass_loss(count, stored[folder], stored[folder])
+    }
+
+
+def _count_inside(folders: Container[str], urls: Iterable[str]) -> Counter[str]:
+    above = (url[: slash.end()] for url in urls for slash in re.finditer("/", url))
+    return Counter(each for each in above if each in folders)
 
 
 def _run_start(lost: Sequence[UrlRecord], started: datetime | None) -> datetime:
@@ -238,7 +253,7 @@ def _is_widespread(db: CrawlDb, small: Sequence[_HostLosses], started: datetime 
 def _judge_host(
     db: CrawlDb, config: Config, found: _HostLosses, started: datetime | None
 ) -> Verdict:
-    host, new, lost, mass, unconfirmed = found
+    host, new, lost, mass, unconfirmed, trees = found
     if not mass:
         # With no good answer beside them, the next run checks that it was no outage.
         applied = _apply(db, config, new, due_now=unconfirmed > 0)
@@ -260,7 +275,8 @@ def _judge_host(
     applied = _apply(db, config, [each for each in new if each.id not in staying])
     [(answer, times)] = Counter(_held(each).answer for each in lost).most_common(1)
     answer = answer if times == len(lost) else f"{answer}, or the like"
-    kept = KeptHost(host_of(lost[0].url), len(staying), stored, answer)
+    name = next(iter(trees)) if len(trees) == 1 else host_of(lost[0].url)
+    kept = KeptHost(name, len(staying), sum(trees.values()) or stored, answer)
     return Verdict(applied, [kept] if staying else [])
 
 

@@ -20,6 +20,7 @@ from webmine.store.batches import unfinished_crawls
 from webmine.store.database import CrawlDb
 from webmine.store.links import find_pages
 from webmine.store.urls import UrlUpdates, find_record, find_records, insert_records
+from webmine.store.workers import live_workers
 from webmine.urls.normalize import HOST_ID_BYTES, SCHEMES, host_of, url_id
 from webmine.utils.iterables import batched
 
@@ -115,7 +116,8 @@ class FrontierUpdater:
         """Queue the pages of which a copy has turned up at a new URL: they may have moved."""
         moments = dict.fromkeys(map(url_id, urls), self._started - _STILL_THERE)
         # By another worker's clock, what it has just fetched may be hours old.
-        self._queue_older(moments, unfinished_crawls(self._db))
+        has_company = len(live_workers(self._db)) > 1
+        self._queue_older(moments, unfinished_crawls(self._db) if has_company else ())
 
     def _queue_older(
         self, moments: Mapping[bytes, datetime], running: Collection[str] = ()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 
@@ -11,7 +10,6 @@ from webmine.store.bulk import ids_of_host, put_fenced
 from webmine.store.database import CrawlDb
 from webmine.store.pages import PageWrite, encode_pages, page_write
 from webmine.store.urls import find_records
-from webmine.urls.normalize import host_id, host_of
 from webmine.utils.iterables import batched
 
 
@@ -46,12 +44,9 @@ def count_unharmed(db: CrawlDb, host: bytes | None, since: datetime) -> int:
     return db.urls.count_documents(({"_id": ids_of_host(host)} if host else {}) | where)
 
 
-def count_stored_under(db: CrawlDb, folder: str) -> int:
-    inside = {
-        "_id": ids_of_host(host_id(host_of(folder))),
-        "url": re.compile(f"^{re.escape(folder)}"),
-    }
-    return db.urls.count_documents(inside | {"stored": True})
+def stored_urls(db: CrawlDb, host: bytes) -> Iterator[str]:
+    where = {"_id": ids_of_host(host), "stored": True}
+    return (each["url"] for each in db.urls.find(where, {"url": True, "_id": False}))
 
 
 def make_failures_due(db: CrawlDb, host: bytes, since: datetime) -> None:
