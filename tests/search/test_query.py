@@ -47,6 +47,7 @@ queries = st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join)
         ("https://x.y/z#top", Phrase(("x", "y", "z"), bare=True)),
         ("https://x.y/z?utm_source=a", Phrase(("x", "y", "z"), bare=True)),
         ("x.y/%7A#top", Phrase(("x", "y", "z"), bare=True)),
+        ("x.y/z?utm_source=a#top", Phrase(("x", "y", "z"), bare=True)),
         ("asp.net/c#/x", Phrase(("asp", "net", "c#", "x"), bare=True)),
         ("std::vector", Phrase(("std", "vector"), bare=True)),
         ("note:x", Phrase(("note", "x"), bare=True)),

@@ -24,6 +24,7 @@ from webmine.search.labels import (
     is_listing,
     is_teaser_list,
     listed_title,
+    opening_heading,
     page_labels,
     plain_name,
     short_title,
@@ -181,6 +182,9 @@ class Analyzer:
         traits = (_fingerprint(page), _series(page, names), listing, page.teaser_share)
         head = (page_key(stamp.id), sizes, lengths, stamp.prior, date, *traits)
         details = {"description": texts["description"], "fields": own, "blocks": blocks}
+        if texts["body"] and (heading := opening_heading(page)):
+            words = self._tokenizers[names["language"]].words_of(page.title)
+            details["opening"] = (heading, title_label(words))
         record = Record(
             np.array(head, HEAD).tobytes().hex(),
             b"".join(streams).decode(),

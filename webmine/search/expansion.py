@@ -41,6 +41,10 @@ class Term:
         """Return the term that a page has with any of these, word for word."""
         return cls("", variant_phrases=tuple(phrases))
 
+    @classmethod
+    def of_label(cls, label: str) -> Term:
+        return cls(label, Field.LABEL, words=(label,))
+
     def clause(self, *, margin: bool) -> Clause:
         """Return the pages that have the term, with or without those that have it in a menu."""
         around = [Field.MARGIN] * (margin and self.field is None)

@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from webmine.search.expansion import Term
 from webmine.search.matching import PLACE_BITS, POSITION_BITS, merged
 from webmine.search.plan import Plan
 from webmine.search.query import Phrase, Word
@@ -27,6 +28,7 @@ from webmine.search.terms import Field, Integers
 from webmine.search.words import STOP_WORDS
 
 _SHOWN = (Field.TITLE, Field.BODY, Field.MARGIN, Field.DESCRIPTION)
+_PAGES_OF_SHARED_TITLE = 5
 
 
 def make_hits(
@@ -40,10 +42,11 @@ def make_hits(
     for _, page, scores, row in ranked:
         details, body, margin = page.record.shown()
         shown, found = orjson.loads(details), marks[scores][row]
-        text, highlights = _snippet(shown, body, margin, found)
+        title, in_title = _title(snapshot, shown, found)
+        text, highlights = _snippet(shown | {"title": title}, body, margin, found)
         hit = Hit(
             page.url,
-            shown["title"],
+            title,
             text,
             float(scores.total[row]),
             crawl=snapshot.dbs[page.crawl].name,
@@ -54,7 +57,7 @@ def make_hits(
             published=shown["published"] and datetime.fromisoformat(shown["published"]),
             noarchive=shown["noarchive"],
             highlights=highlights,
-            title_highlights=title_highlights(shown["title"], found[0]),
+            title_highlights=in_title,
             fields=shown["fields"],
             explanation=scores.explain(row) if explain else None,
         )
@@ -85,6 +88,18 @@ def _marks(plan: Plan, scores: Scores, rows: Sequence[int]) -> dict[int, list[Ma
     firsts = [row << PLACE_BITS | field << POSITION_BITS for row in rows for field in _SHOWN]
     marks, step = find_marks(_spots(plan, scores), firsts), len(_SHOWN)
     return {row: marks[n * step : (n + 1) * step] for n, row in enumerate(rows)}
+
+
+def _title(snapshot: Snapshot, shown: dict[str, Any], marks: list[Marks]) -> tuple[str, Spans]:
+    """Put the opening heading before a title that many pages have."""
+    title, (heading, label) = shown["title"], shown.get("opening", ("", ""))
+    spans = title_highlights(title, marks[0])
+    pages = snapshot.doc_freq(Term.of_label(label).clause(margin=False)) if label else 0
+    if pages < _PAGES_OF_SHARED_TITLE:
+        return title, spans
+    start = f"{heading} – "
+    moved = [(first + len(start), last + len(start)) for first, last in spans]
+    return start + title, title_highlights(heading, marks[1]) + moved
 
 
 def _snippet(

@@ -47,7 +47,7 @@ DASH = regex.compile(
 _APOSTROPHES = frozenset("'’‘´`")
 _SCHEME = re.compile(r"(?:https?|ftp|file)://", re.IGNORECASE)
 # A URL may lack its scheme. "asp.net/c#" is none.
-_ADDRESS = re.compile(rf"(?i:{_SCHEME.pattern})|(?=[a-z0-9-]+\.[a-z0-9.:-]+/(?!.*\b\w#))")
+_ADDRESS = re.compile(rf"(?i:{_SCHEME.pattern})|(?=[a-z0-9-]+\.[a-z0-9.:-]+/(?!.*\b\w#(?!\w)))")
 
 
 @dataclass(frozen=True, slots=True)

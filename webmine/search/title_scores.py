@@ -63,7 +63,7 @@ class TitleQuery:
 
 def _first_known(snapshot: Snapshot, labels: Iterable[str]) -> _Label | None:
     for label in filter(None, labels):
-        term = Term(label, Field.LABEL, words=(label,))
+        term = Term.of_label(label)
         if pages := snapshot.doc_freq(term.clause(margin=False)):
             return _Label(term, pages)
     return None
