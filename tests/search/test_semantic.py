@@ -179,7 +179,8 @@ def test_the_search_page_is_hybrid_and_the_api_is_if_asked(site):
     assert "meaning" in client.get(links["Explain"]).text
     assert not LexborHTMLParser(client.get(links["Combined"]).text).css(".hits li")
     assert client.get("/api/search?q=medical").json["total"] == 0
-    assert client.get("/api/search?q=medical&rank=hybrid").json["total"] == 2
+    for each in (client, create_app(site.replace(WEBMINE_SITE_TOOLS=False)).test_client()):
+        assert each.get("/api/search?q=medical&rank=hybrid").json["total"] == 2
 
 
 def test_only_what_changed_is_embedded_and_a_searcher_follows(db, config, embed, webmine):

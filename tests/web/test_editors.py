@@ -254,6 +254,16 @@ def test_guessing_is_stopped(crawl):
     assert statuses == [403] * 5 + [429]
 
 
+@pytest.mark.parametrize("query", ['"campus', "campus OR"])
+def test_the_language_parameter_narrows_an_unfinished_query(crawl, campus, query):
+    def total(q, lang):
+        return client_of(crawl).get("api/search", query_string={"q": q, "lang": lang}).json["total"]
+
+    [hit, *_] = client_of(crawl).get("api/search?q=campus").json["hits"]
+    language = hit["language"]
+    assert total(query, language) == total("campus", language) > total(query, "ja")
+
+
 def test_a_public_site_has_no_admin_and_may_hide_the_tools(crawl, campus):
     client = client_of(crawl, SITE_URL="https://a.test/", SITE_TOOLS=False)
     about = f"?q=campus&url={campus.url()}"
@@ -261,6 +271,7 @@ def test_a_public_site_has_no_admin_and_may_hide_the_tools(crawl, campus):
         assert client.get(path + about).status_code == 404
     assert client.get("api/search?q=campus&explain=1").status_code == 404
     assert client.post("admin/sign-in", data={"secret": admin_secret(crawl)}).status_code == 404
+    assert client.get("api/search?q=campus&rank=text").json["rank"] == "combined"
     for path in ("search", "cached", "help", "opensearch"):
         assert (answer := client.get(path + about)).status_code == 200
         assert not re.search("explain|anchors|pagerank|editors", answer.text, re.I), path

@@ -13,6 +13,7 @@ from flask import request
 from werkzeug.exceptions import BadRequest, NotFound
 
 from webmine.errors import WebmineError
+from webmine.search.query import narrowed
 from webmine.search.results import MATCHES, RANKS, Hit, Match, Rank, Results, Sort
 from webmine.store.database import database_errors
 from webmine.web.site import current_site, split_names
@@ -45,11 +46,15 @@ class SearchParams:
     def from_request(cls) -> SearchParams:
         """Read the current request's parameters, by their own or by Nutch's names."""
         query, language = parameter("q", "query"), parameter("lang")
-        if query and re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z]{2})?", language):
-            query = f"{query} lang:{language}"
+        if query and re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z]{2,4})?", language):
+            query = narrowed(query, "lang", language)
         limit = number("limit", "hitsPerPage", "count", most=MAX_LIMIT)
         limit = cls.limit if limit is None else limit
-        has_rank = parameter("rank") and current_site().shows_tools
+        # A program can always ask for the search page's own order.
+        rank = parameter("rank").lower()
+        has_rank = rank and (
+            current_site().shows_tools or (rank == "hybrid" and _is_for_programs())
+        )
         return cls(
             q=query,
             match=_choice("match", MATCHES, "all" if _is_for_programs() else cls.match),
