@@ -6,13 +6,13 @@ import re
 from base64 import b64encode
 from collections.abc import Mapping
 from functools import cached_property
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 from urllib.parse import urlsplit
 
 from multidict import CIMultiDict
 from scrapy import Request
 
+from webmine.config.agent import user_agent
 from webmine.errors import UsageError
 from webmine.urls.actions import is_credential
 from webmine.urls.normalize import host_of, resolve
@@ -20,23 +20,6 @@ from webmine.urls.normalize import host_of, resolve
 _CREDENTIALS = ("Authorization", "Proxy-Authorization", "Cookie")
 _NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
-
-
-def user_agent(settings: Mapping[str, Any]) -> str:
-    """Return USER_AGENT, or else "name/version (description; url; email)"."""
-    if settings["USER_AGENT"]:
-        return str(settings["USER_AGENT"])
-    product = f"{settings['WEBMINE_AGENT_NAME']}/{settings['WEBMINE_AGENT_VERSION'] or _version()}"
-    about = (settings[f"WEBMINE_AGENT_{part}"] for part in ("DESCRIPTION", "URL", "EMAIL"))
-    comment = "; ".join(filter(None, about))
-    return f"{product} ({comment})" if comment else product
-
-
-def _version() -> str:
-    try:
-        return version("webmine")
-    except PackageNotFoundError:  # Scrapyd's eggs go by another name.
-        return "0"
 
 
 def basic_authorization(login: str) -> str:

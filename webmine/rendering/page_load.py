@@ -14,9 +14,9 @@ from scrapy.http import HtmlResponse, Request, Response
 from scrapy.settings import BaseSettings
 from scrapy_playwright.page import PageMethod
 
+from webmine.config.agent import user_agent
 from webmine.errors import FetchError
 from webmine.frontier.politeness import retry_after_seconds
-from webmine.handlers.headers import user_agent
 from webmine.handlers.logins import UNAUTHORIZED
 from webmine.parse.encoding import decode
 from webmine.parse.metadata import meta_name

@@ -6,7 +6,6 @@ import json
 import re
 import time
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote, urlencode, urljoin, urlsplit
 
@@ -15,6 +14,7 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
 from webmine.config import Config
+from webmine.config.agent import user_agent
 from webmine.errors import UsageError, WebmineError
 from webmine.size.keys import as_url
 from webmine.utils.terminal import printable
@@ -58,7 +58,7 @@ class Endpoint:
         self._delay = config["DOWNLOAD_DELAY"]
         self._next_turn = 0.0
         self._session = requests.Session()
-        self._session.headers["User-Agent"] = f"{config['WEBMINE_AGENT_NAME']}/{version('webmine')}"
+        self._session.headers["User-Agent"] = user_agent(config)
         self._template = _Template(address) if "{searchTerms}" in address else self._discover()
 
     def search(self, query: str, limit: int) -> EngineAnswer:

@@ -127,7 +127,7 @@ def _suggest(
     if as_json:
         print_json([each._asdict() for each in found])
     else:
-        print_table(("query", "pages in the crawl", "expected hits"), found)
+        print_table(("query", "pages with its rarest word", "expected hits"), found)
 
 
 def _print_estimates(overlap: dict[str, Any], index: dict[str, Any]) -> None:
