@@ -11,7 +11,7 @@ from webmine.crawl.replay import waiting_visits
 from webmine.crawl.saved_login import remember_login, with_saved_login
 from webmine.crawl.saved_settings import (
     save_settings,
-    warn_of_changes,
+    warn_of_missing_secrets,
     with_crawl_defaults,
     with_saved_settings,
 )
@@ -66,6 +66,19 @@ def check_config(config: Config) -> None:
     _check_parsing(config)
     check_settings(config)
     form_logins(config)
+    _check_finishing(config)
+
+
+def _check_finishing(config: Config) -> None:
+    """Ranking and indexing come after the crawl, which may be hours away."""
+    if "WEBMINE_DAMPING" in config.chosen:
+        from webmine.graph.options import require_damping
+
+        require_damping(config["WEBMINE_DAMPING"])
+    if config["WEBMINE_FIELDS"] and config["WEBMINE_INDEX"]:
+        from webmine.search.fields import OwnFields
+
+        OwnFields(config["WEBMINE_FIELDS"])
 
 
 def _check_parsing(config: Config) -> None:
@@ -84,6 +97,7 @@ def ready_to_log_in(db: CrawlDb, config: Config) -> Config:
 
     config = with_saved_login(db, config)
     check_logins(config)
+    warn_of_missing_secrets(db, config)
     remember_login(db, config)
     return config
 
@@ -118,8 +132,7 @@ def open_for_crawl(
         config = with_saved_settings(db, config)
         check_config(config)
     config = ready_to_log_in(db, config)
-    warn_of_changes(db, config)
-    save_settings(db, config)
+    save_settings(db, config, afresh=bool(seeds) or not needs_seeds)
     return db, config, seeds
 
 

@@ -30,14 +30,20 @@ _TOPICS = (
     *(settings.crawl, settings.politeness, settings.fetch),
     *(settings.content, settings.mining, settings.nutch),
 )
+# The rest of these two topics describes the machine.
+_OF_GRAPH_AND_WORKERS = (
+    *(f"WEBMINE_GRAPH_{name}" for name in ("INTERNAL", "NOFOLLOW", "UNFETCHED", "FOLD")),
+    *("WEBMINE_DAMPING", "WEBMINE_PARSE_SECONDS", "WEBMINE_PARSE_MB"),
+)
 _OF_ONE_RUN = (
     *("WEBMINE_CRAWL", "WEBMINE_CONFIG", "WEBMINE_REFRESH", "WEBMINE_INDEX"),
     "WEBMINE_ACCEPT_LOSSES",
 )
 # The duplicates' rule is stored with their bands, and `webmine dedup` changes it there.
 _STORED_APART = ("WEBMINE_DUPLICATE_THRESHOLD", "WEBMINE_DUPLICATE_EXACT")
-_SECRET = (*settings.fetch.secret_settings, "DEFAULT_REQUEST_HEADERS")
+_PUBLIC_HEADER = re.compile(r"accept(-\w+)?|cache-control|from|user-agent", re.I)
 _OWN = {key for topic in _TOPICS for key in topic.__annotations__} - {*_OF_ONE_RUN, *_STORED_APART}
+_OWN.update(_OF_GRAPH_AND_WORKERS)
 # Scrapy's settings that say where one process writes or how it runs, and not what the crawl does.
 _OF_ONE_PROCESS = re.compile(
     r"LOG|FEED|JOBDIR|TELNET|REMOTE_CONTROL|CLOSESPIDER|MEMUSAGE|TWISTED|ASYNCIO|STATS|BOT_NAME"
@@ -47,8 +53,11 @@ _SECRET_NAME = re.compile(r"PASS|PWD|SECRET|TOKEN|KEY|AUTH|CREDENTIAL|COOKIE|HEA
 _SECRET_VALUE = re.compile(r'://[^/\s"]*@|(pass|pwd|secret|token|key)\w*("\s*:|=)', re.I)
 
 
-def save_settings(db: CrawlDb, config: Config) -> None:
+def save_settings(db: CrawlDb, config: Config, *, afresh: bool = False) -> None:
+    """Unless the crawl is set up *afresh*, a secret that this run lacks is still wanted."""
+    _warn_of_changes(db, config)
     chosen, withheld = _savable(db, config)
+    withheld += () if afresh else _missing_secrets(db, config)
     if renders_more(db, config):
         forget_validators(db)
     set_saved_settings(db, chosen, withheld, config["WEBMINE_MAX_PAGES"])
@@ -86,8 +95,7 @@ def with_saved_settings(db: CrawlDb, config: Config) -> Config:
     return Config.load(chosen) if chosen.get("WEBMINE_NUTCH_CONF") else Config(chosen)
 
 
-def warn_of_changes(db: CrawlDb, config: Config) -> None:
-    """Say what this run changes or lacks of the last run's settings, before they are replaced."""
+def _warn_of_changes(db: CrawlDb, config: Config) -> None:
     if not has_seeds(db):
         return
     before, (now, _) = saved_settings(db), _savable(db, config)
@@ -107,9 +115,18 @@ def warn_of_changes(db: CrawlDb, config: Config) -> None:
         )
         if is_watched(db):
             logger.warning("The running --watch keeps its own settings: restart it with these.")
-    if missing := [key for key in withheld_settings(db) if key not in config.chosen]:
-        names = ", ".join(missing)
-        logger.warning("The last run had %s. Secrets are not saved: give them again.", names)
+
+
+def warn_of_missing_secrets(db: CrawlDb, config: Config) -> None:
+    if missing := _missing_secrets(db, config):
+        logger.warning(
+            "An earlier run had %s. Secrets are not saved: give them again, or give them empty.",
+            ", ".join(missing),
+        )
+
+
+def _missing_secrets(db: CrawlDb, config: Config) -> list[str]:
+    return [key for key in withheld_settings(db) if key not in config.chosen]
 
 
 def _crawl_defaults(db: CrawlDb) -> dict[str, Any]:
@@ -127,12 +144,19 @@ def _savable(db: CrawlDb, config: Config) -> tuple[dict[str, Any], list[str]]:
         if (key, value) in usual or (key not in _OWN and _OF_ONE_PROCESS.match(key)):
             continue
         text = json.dumps(_plain(_absolute(key, value)), default=str)
-        unknown = key not in DEFAULTS and (_SECRET_NAME.search(key) or _SECRET_VALUE.search(text))
-        if key not in _SECRET and not unknown:
+        if not _is_secret(key, value, text):
             chosen[key] = json.loads(text)
         elif value:
             withheld.append(key)
     return chosen, withheld
+
+
+def _is_secret(key: str, value: Any, text: str) -> bool:
+    if key == "DEFAULT_REQUEST_HEADERS":
+        return not all(map(_PUBLIC_HEADER.fullmatch, value))
+    if key in DEFAULTS:
+        return key in settings.fetch.secret_settings
+    return bool(_SECRET_NAME.search(key) or _SECRET_VALUE.search(text))
 
 
 def _plain(value: Any) -> Any:

@@ -84,7 +84,8 @@ _UNUSED_BY_OTHER_SPIDERS = (
     *("WEBMINE_SCOPE", "WEBMINE_MAX_DEPTH", "WEBMINE_MAX_PAGES*", "WEBMINE_INCLUDE"),
     *("WEBMINE_EXCLUDE", "WEBMINE_URL_FILTERS", "WEBMINE_SITEMAPS", "WEBMINE_TRAP_PAGES"),
     *("WEBMINE_REVISIT_*", "WEBMINE_PROXY", "WEBMINE_NO_PROXY"),
-    *("WEBMINE_LOGIN", "WEBMINE_COOKIES_FILE"),
+    *("WEBMINE_LOGIN", "WEBMINE_COOKIES_FILE", "WEBMINE_RULE_FILES"),
+    *(f"WEBMINE_AGENT_{part}" for part in ("VERSION", "DESCRIPTION", "URL", "EMAIL")),
 )
 
 
@@ -111,8 +112,18 @@ def config_of(settings: BaseSettings, arguments: Mapping[str, Any], *, stock: bo
 
 def own_config(settings: BaseSettings) -> Config:
     """Read the ``WEBMINE_`` settings alone, for a component in anyone's project."""
-    chosen = {k: v for k, v, _ in _set_by_user(settings) if k.startswith("WEBMINE_")}
-    return Config.load({key: value for key, value in chosen.items() if value != DEFAULTS.get(key)})
+    own = [each for each in _set_by_user(settings) if each[0].startswith("WEBMINE_")]
+    changed = {key: value for key, value, _ in own if value != DEFAULTS.get(key)}
+    config = Config.load(changed)
+    # A default is a choice only where ``-s`` sets it against the environment or the profile.
+    restored = {
+        key: value
+        for key, value, priority in own
+        if priority >= SETTINGS_PRIORITIES["cmdline"]
+        and key not in changed
+        and value != config.get(key)
+    }
+    return Config.load(changed | restored) if restored else config
 
 
 def addon_config(settings: BaseSettings) -> Config:

@@ -56,6 +56,11 @@ def require_counts(**counts: int) -> None:
             raise UsageError(f"{name} must be a whole number, 0 or more, not {count!r}.")
 
 
+def require_damping(damping: float) -> None:
+    if not 0 <= damping < 1:
+        raise UsageError(f"The damping must be 0 or more and below 1, not {damping:g}: try 0.85.")
+
+
 def typed_url(text: str) -> str:
     """Resolve a URL that a user gave."""
     try:

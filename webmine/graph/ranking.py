@@ -17,6 +17,7 @@ from webmine.graph.options import (
     crawled_url,
     require_choice,
     require_counts,
+    require_damping,
 )
 from webmine.store.database import CrawlDb
 from webmine.store.jobs import crawl_job, run_job
@@ -70,8 +71,7 @@ def rank(
             )
         options = replace(options, unfetched=True)
     damping = config["WEBMINE_DAMPING"] if damping is None else damping
-    if not 0 <= damping < 1:
-        raise UsageError(f"The damping must be 0 or more and below 1, not {damping:g}: try 0.85.")
+    require_damping(damping)
     require_counts(top=top)
     require_choice("score", by, SCORES)
     engine = engine or ("spark" if master else config["WEBMINE_RANK_ENGINE"])

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from webmine.config import Config
 from webmine.crawl.injector import Injector
-from webmine.crawl.plan import CrawlPlan, ready_to_log_in
+from webmine.crawl.plan import CrawlPlan, check_config, ready_to_log_in
 from webmine.crawl.postprocess import Summary, postprocess
 from webmine.crawl.replay import stored_visits, waiting_visits
-from webmine.crawl.saved_settings import renders_more, with_saved_settings
+from webmine.crawl.saved_settings import renders_more, save_settings, with_saved_settings
 from webmine.crawl.stats import CrawlStats
 from webmine.crawl.updater import FrontierUpdater
 from webmine.crawl.visit import Steps
@@ -93,7 +93,8 @@ def parse(config: Config, batch: str | None = None) -> CrawlStats:
 def parse_again(config: Config) -> Summary:
     """Parse what waits in batches, and pass every other URL's body through the pipelines anew."""
     db = open_database(config)
-    config = with_saved_settings(db, config)
+    check_config(config := with_saved_settings(db, config))
+    save_settings(db, config)
     waiting = waiting_visits(db, State.FETCHED, None, Steps.PARSE)
     outdated = count_waiting(db, State.PARSED)
     worker = _run(
@@ -122,7 +123,6 @@ def import_fetches(config: Config, fetches: Iterable[Fetch]) -> Summary:
 
 
 def _run(db: CrawlDb, config: Config, plan: CrawlPlan) -> CrawlWorker:
-    from webmine.crawl.plan import check_config
     from webmine.steps.runner import run_plan
 
     check_config(config)

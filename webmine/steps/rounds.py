@@ -12,6 +12,7 @@ from typing import NamedTuple
 from webmine.config import Config
 from webmine.crawl.injector import CENTURY_DAYS, Injector
 from webmine.crawl.loss_guard import judge_losses, loss_error
+from webmine.crawl.plan import check_config
 from webmine.crawl.replay import waiting_visits
 from webmine.crawl.saved_settings import save_settings, with_saved_settings
 from webmine.crawl.stats import CrawlStats
@@ -54,8 +55,9 @@ def inject(
     update: bool = False,
 ) -> tuple[int, int]:
     """Return how many seeds were new, and how many were known."""
+    check_config(config := with_saved_settings(db, config))
     injector = _injector(db, round_config(db, config))
-    save_settings(db, with_saved_settings(db, config))
+    save_settings(db, config)
     injector.reorder()
     return injector.inject(seeds, overwrite=overwrite, update=update)
 

@@ -20,6 +20,7 @@ from uuid import uuid4
 import psutil
 from pymongo.errors import PyMongoError
 
+from webmine.errors import UsageError
 from webmine.store.bulk import estimate_count
 from webmine.store.database import CrawlDb, Document
 from webmine.store.locks import exclusive, renewing
@@ -50,6 +51,8 @@ class WorkerLease:
 
     def __init__(self, db: CrawlDb, seconds: float, worker_id: str | None = None) -> None:
         """With a *worker_id*, joining can be repeated after an outage."""
+        if seconds <= 0:
+            raise UsageError("WEBMINE_LEASE_SECONDS must be above 0: try 30.")
         self.id = worker_id or uuid4().hex
         self._db = db
         self._seconds = seconds

@@ -1,0 +1,56 @@
+"""What a later command remembers of an earlier one's settings."""
+
+import pytest
+from scrapy.settings import Settings
+
+from tests.support.site import html
+from webmine.crawl.scrapy_settings import own_config
+from webmine.store.metadata import saved_settings
+from webmine.store.pages import iter_pages
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_setting_of_parse_all_holds_for_later_fetches(webmine, serve, db):
+    pages = {"/": "<title>Tides</title><p>High water at noon.<p class=legal>No warranty."}
+    site = serve(pages)
+    webmine.crawl(site.url(), "--no-index")
+    webmine.run("parse", "--all", "-sTEXT_DROP=.legal", "-sINDEX=0")
+    pages["/"] = pages["/"].replace("noon", "dusk")
+    webmine.crawl("--refresh", "--no-index")
+    assert [each.text for each in iter_pages(db)] == ["High water at dusk."]
+
+
+def test_a_language_header_is_saved_and_a_missing_secret_is_named_until_given(webmine, serve, db):
+    site, secret = serve({"/": html("home")}), "WEBMINE_HOST_HEADERS"
+    language = '-sDEFAULT_REQUEST_HEADERS={"Accept-Language": "de"}'
+    own = f'-s{secret}={{"{site.host}": {{"X-Team": "a"}}}}'
+    webmine.crawl(site.url(), "--no-index", language, own, "-sDAMPING=0.5", "-sPARSE_PROCESSES=1")
+    assert secret in webmine.crawl("--no-index").stderr
+    assert secret in webmine.run("refresh", site.url(), "-sINDEX=0").stderr
+    assert site.log[-1].headers["Accept-Language"] == "de"
+    assert saved_settings(db)["WEBMINE_DAMPING"] == 0.5
+    assert not {secret, "WEBMINE_PARSE_PROCESSES"} & saved_settings(db).keys()
+    webmine.crawl("--no-index", f"-s{secret}={{}}")
+    assert secret not in webmine.crawl("--no-index").stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "setting", "named"),
+    [
+        ("crawl", "DAMPING=1.5", "damping"),
+        ("crawl", 'FIELDS={"title": "meta:x"}', "WEBMINE_FIELDS"),
+        ("crawl", "LEASE_SECONDS=0", "WEBMINE_LEASE_SECONDS"),
+        ("inject", "TEXT_DROP=p[", "WEBMINE_TEXT_DROP"),
+    ],
+)
+def test_a_wrong_setting_is_refused_before_any_request(webmine, serve, command, setting, named):
+    site = serve({"/": html("home")})
+    assert named in webmine.run(command, site.url(), "-s", setting, expect=2).stderr
+    assert site.log == []
+
+
+@pytest.mark.parametrize(("priority", "name"), [("cmdline", "default"), ("project", "other")])
+def test_a_default_on_scrapys_command_line_beats_the_environment(monkeypatch, priority, name):
+    monkeypatch.setenv("WEBMINE_CRAWL", "other")
+    assert own_config(Settings({"WEBMINE_CRAWL": "default"}, priority))["WEBMINE_CRAWL"] == name
