@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.indexes import indexed, names, page
+from webmine.models import Link
 from webmine.search import Searcher
 from webmine.search.dates import with_other_dates
 from webmine.search.query import parse_query
@@ -714,6 +715,26 @@ def test_a_snippet_joins_wrapped_lines_but_not_rows(text, between):
     with indexed([page("law", text)]) as config:
         [hit] = Searcher(config).search("annual").hits
     assert hit.snippet == text.replace("\n", between)
+
+
+def test_a_snippet_has_one_bullet_between_the_items_of_a_word_list():
+    with indexed([page("leave", "Annual leave\n· Full time\n· Part time")]) as config:
+        [hit] = Searcher(config).search("annual part").hits
+    assert hit.snippet == "Annual leave · Full time · Part time"
+    assert [hit.snippet[start:end] for start, end in hit.highlights] == ["Annual", "Part"]
+
+
+@pytest.mark.parametrize("rival", ["Rabbits are fond of hay.", "Get a rabbit card."])
+def test_words_that_a_link_has_are_not_respelled(rival):
+    others = [f"Fish are fed daily. Use your card. Aisle {n}." for n in range(20)]
+    pages = [
+        page("sheet", "Bunnies need company. " * 30),
+        page("rival", rival, title=rival),
+        page("index", "Welcome.", links=[Link(page("sheet").url, ("Our rabbit care sheet",))]),
+        *(page(n, text) for n, text in enumerate(others)),
+    ]
+    with indexed(pages, ranked=True) as config:
+        assert names(Searcher(config).search("rabbit care", "auto"))[0] == "sheet"
 
 
 def test_a_feed_follows_the_pages(searcher):

@@ -30,6 +30,7 @@ _OPEN_LINE_END = regex.compile(
     rf"\n(?<![\s\p{{Terminal_Punctuation}}\p{{Pf}}\"]\n)(?!\p{{Ll}}(?<=.{{{_WRAPPED_LINE}}}\n.))"
 )
 _ROW_END = "\x1e"
+_ROW_END_AND_BULLET = regex.compile(rf"{_ROW_END}(?:[·•] )?")
 # Without spaces, a change of script is the surest sign of a word's start.
 _WORD_SO_FAR = regex.compile(r"(?:[\p{Katakana}ー]+|\p{Han}+\p{Hiragana}*|\p{Hangul}+)\Z")
 
@@ -167,7 +168,7 @@ def _cut(text: str, start: int, spans: Spans) -> tuple[str, Spans]:
 
 def _one_line(text: str) -> str:
     """Mark where lines without a full stop end, lest two rows of a table read as one."""
-    return " ".join(text.strip().replace(_ROW_END, " · ").split())
+    return " ".join(_ROW_END_AND_BULLET.sub(" · ", text.strip()).split())
 
 
 def _joined(spans: Spans) -> Spans:

@@ -7,7 +7,7 @@ unless its minus is an option or a dash.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import regex
@@ -23,6 +23,7 @@ from webmine.search.query import (
     And,
     Node,
     Not,
+    Phrase,
     Query,
     Word,
     parse_query,
@@ -281,7 +282,8 @@ class _Widener:
                 if is_enough and other.strength * likelihood > to_beat:
                     best, to_beat, changes[span] = other, other.strength * likelihood, word
         if best.strength:
-            return best
+            is_meant = changes and not unknown and self._is_anchor(literal.text, counts)
+            return literal if is_meant else best
         sure = {span: word for span, word in changes.items() if choices[span][0].is_sure}
         if not (sure or any(counts.values())):
             # Nothing would be found, so a short word is respelled too. "horse" is not "house".
@@ -292,6 +294,11 @@ class _Widener:
                 and self.trial(word).strength >= _GOOD
             }
         return self.trial(replaced(literal.text, sure))
+
+    def _is_anchor(self, text: str, spans: Iterable[Span]) -> bool:
+        """Tell whether a link has these words in a row: they are then no slip."""
+        words = tuple(fold(text[slice(*span)]) for span in sorted(spans))
+        return len(words) > 1 and bool(self._rank(Phrase(words, Field.ANCHOR)).first_round)
 
     def _loose_words(self, trial: _Trial) -> dict[Span, int]:
         query = parse_query(trial.text, self._snapshot.own_fields)
@@ -309,7 +316,10 @@ class _Widener:
         """Yield what the visitor may have meant by a word."""
         written = text[slice(*span)]
         similar = similar_words(self._snapshot, written)
-        similar = [each for each in similar if not pages or each[1] == 1][:_SPELLINGS_TRIED]
+        if pages:
+            # A stop word would be dropped, and any query matches better without one of its words.
+            similar = [e for e in similar if e[1] == 1 and e[0] not in self._snapshot.stop_words]
+        similar = similar[:_SPELLINGS_TRIED]
         if pages and is_alone:
             # A page titled "Packing" does not make "parking" a slip. Other words may.
             similar = [e for e in similar if is_shared_slip(written, pages, e[0], e[2])]
