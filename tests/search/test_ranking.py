@@ -224,19 +224,6 @@ def test_the_sites_name_does_not_dilute_a_title():
             assert names(searcher.search("sea charts"))[0] == "maps"
 
 
-@pytest.mark.parametrize(("others", "shown"), [(4, "Penguin care – Acme Ltd"), (3, "Acme Ltd")])
-def test_a_title_that_many_pages_have_gets_the_opening_heading(others, shown):
-    headings = ["Penguin care", *(f"Seal pool {n}" for n in range(others))]
-    pages = [
-        page(n, f"{each}\nWhat to feed.", title="Acme Ltd", headline="Acme Ltd", headings=[each])
-        for n, each in enumerate(headings)
-    ]
-    with indexed(pages) as config:
-        [hit] = Searcher(config).search("acme penguin").hits
-    marked = [hit.title[start:end] for start, end in hit.title_highlights]
-    assert (hit.title, marked) == (shown, [word for word in ("Penguin", "Acme") if word in shown])
-
-
 def test_a_title_that_says_nothing_of_the_page_gets_its_headline():
     titles = {
         ("Vite + Vue", "Spring tides"): "Spring tides – Vite + Vue",

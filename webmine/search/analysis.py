@@ -24,7 +24,6 @@ from webmine.search.labels import (
     is_listing,
     is_teaser_list,
     listed_title,
-    opening_heading,
     page_labels,
     plain_name,
     short_title,
@@ -48,6 +47,7 @@ from webmine.search.terms import (
     term_hash,
     title_label,
 )
+from webmine.search.titles import other_name
 from webmine.search.variants import joined_entries, word_entries
 from webmine.search.words import find_words, fold, spelling, stem
 from webmine.store.index_pages import Anchors, PageStamp
@@ -182,9 +182,9 @@ class Analyzer:
         traits = (_fingerprint(page), _series(page, names), listing, page.teaser_share)
         head = (page_key(stamp.id), sizes, lengths, stamp.prior, date, *traits)
         details = {"description": texts["description"], "fields": own, "blocks": blocks}
-        if texts["body"] and (heading := opening_heading(page)):
+        if texts["body"] and (name := other_name(page, stamp.anchors)):
             words = self._tokenizers[names["language"]].words_of(page.title)
-            details["opening"] = (heading, title_label(words))
+            details["name"] = (name, title_label(words))
         record = Record(
             np.array(head, HEAD).tobytes().hex(),
             b"".join(streams).decode(),

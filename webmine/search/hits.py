@@ -25,10 +25,10 @@ from webmine.search.snippets import (
     title_highlights,
 )
 from webmine.search.terms import Field, Integers
-from webmine.search.words import STOP_WORDS
+from webmine.search.titles import SHARED_BY_PAGES, is_placeholder
+from webmine.search.words import STOP_WORDS, fold, word_pattern
 
 _SHOWN = (Field.TITLE, Field.BODY, Field.MARGIN, Field.DESCRIPTION)
-_PAGES_OF_SHARED_TITLE = 5
 
 
 def make_hits(
@@ -42,7 +42,7 @@ def make_hits(
     for _, page, scores, row in ranked:
         details, body, margin = page.record.shown()
         shown, found = orjson.loads(details), marks[scores][row]
-        title, in_title = _title(snapshot, shown, found)
+        title, in_title = _title(snapshot, plan, shown, found[0])
         text, highlights = _snippet(shown | {"title": title}, body, margin, found)
         hit = Hit(
             page.url,
@@ -90,16 +90,22 @@ def _marks(plan: Plan, scores: Scores, rows: Sequence[int]) -> dict[int, list[Ma
     return {row: marks[n * step : (n + 1) * step] for n, row in enumerate(rows)}
 
 
-def _title(snapshot: Snapshot, shown: dict[str, Any], marks: list[Marks]) -> tuple[str, Spans]:
-    """Put the opening heading before a title that many pages have."""
-    title, (heading, label) = shown["title"], shown.get("opening", ("", ""))
-    spans = title_highlights(title, marks[0])
-    pages = snapshot.doc_freq(Term.of_label(label).clause(margin=False)) if label else 0
-    if pages < _PAGES_OF_SHARED_TITLE:
+def _title(
+    snapshot: Snapshot, plan: Plan, shown: dict[str, Any], marks: Marks
+) -> tuple[str, Spans]:
+    """A page's other name replaces a placeholder, and goes before a title that others have."""
+    title = shown["title"]
+    spans = title_highlights(title, marks)
+    if "name" not in shown:
         return title, spans
-    start = f"{heading} – "
-    moved = [(first + len(start), last + len(start)) for first, last in spans]
-    return start + title, title_highlights(heading, marks[1]) + moved
+    name, label = shown["name"]
+    in_name = [e.span() for e in word_pattern(name).finditer(name) if fold(e[0]) in plan.words]
+    if is_placeholder(title):
+        return name, in_name
+    if not label or snapshot.doc_freq(Term.of_label(label).clause(margin=False)) < SHARED_BY_PAGES:
+        return title, spans
+    start = f"{name} – "
+    return start + title, in_name + [(a + len(start), b + len(start)) for a, b in spans]
 
 
 def _snippet(

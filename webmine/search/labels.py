@@ -84,16 +84,6 @@ def listed_title(page: Page) -> str:
     return f"{page.headline} – {page.title}" if title else page.headline
 
 
-def opening_heading(page: Page) -> str:
-    """Return the heading that opens the text, if neither the title nor the headline tells of it."""
-    heading = page.headings[0] if page.headings else ""
-    if page.headline in page.headings or not (heading and page.text.startswith(f"{heading}\n")):
-        return ""
-    words, in_title = (set(_WORD.findall(each.casefold())) for each in (heading, page.title))
-    is_news = 2 * len(words - in_title) >= len(words) > 0 and listed_title(page) == page.title
-    return heading if is_news and short_title(page) and not is_teaser_list(page) else ""
-
-
 def short_title(page: Page) -> str:
     """Return the headline, with the section if the title has one: "Fees | History | University"."""
     parts = _SEPARATOR.split(page.title)
