@@ -40,6 +40,7 @@ def pdf(*lines, info="", fields=()):
         "MARSH_A5_print-v3.indd",
         "MARSH_A5_print-v3",
         "Layout 1",
+        "Sheet1",
         "Document1",
         "final report.ODT",
         "Microsoft Word - marsh",

@@ -250,6 +250,10 @@ def test_other_scripts_give_no_link(code):
     assert parse(f"<script>{code}</script>").links == []
 
 
+def test_a_marquee_is_a_line_of_its_own():
+    assert parse("Roads<marquee>Snow today</marquee>").full_text == "Roads\nSnow today"
+
+
 def test_title_date_and_canonical():
     modified = ("Last-Modified", "Tue, 02 Jan 2024 03:04:05 GMT")
     link = ("Link", '</a.css>; rel=preload, </c>; rel="canonical"')
@@ -258,6 +262,7 @@ def test_title_date_and_canonical():
     )
     assert (parsed.title, parsed.canonical) == ("Opening hours", "/c")
     assert parsed.date == datetime(2024, 1, 2, 3, 4, 5, tzinfo=UTC)
+    assert parse("<p>Made just now", headers=[modified, ("Date", modified[1])]).date is None
     stated = parse("<meta property=article:modified_time content=2020-05-06>", headers=[modified])
     assert stated.date == datetime(2020, 5, 6, tzinfo=UTC)
 

@@ -161,7 +161,8 @@ class Parsers:
                     follow_refresh(parsed, encodable(value))
                 case "link":
                     parsed.canonical = parsed.canonical or canonical_in(encodable(value))
-                case "last-modified":
+                # A page that is made for each request states the time of that.
+                case "last-modified" if value != fetch.header("date"):
                     parsed.date = parsed.date or read_date(value)
                 case "tdm-reservation":
                     parsed.opted_out |= value.strip() == "1"

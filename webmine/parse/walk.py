@@ -422,8 +422,8 @@ class _Walker:
 
 _TAGS: dict[_Reader, str] = {
     _Walker.block: "address aside blockquote button caption center dd details dialog div dl dt "
-    "fieldset figcaption figure footer header legend li main menu noscript ol option p section "
-    "select summary td th ul",
+    "fieldset figcaption figure footer header legend li main marquee menu noscript ol option p "
+    "section select summary td th ul",
     _Walker.landmark: "article form h2 h3 h4 h5 h6 nav",
     _Walker.title: "h1",
     _Walker.inline: "b bdi big body code em font head i ins kbd mark picture q samp strong "

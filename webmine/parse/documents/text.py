@@ -15,8 +15,8 @@ _PLACEHOLDER_TITLE = re.compile(
     r"""
     \(?(untitled|unbenannt|sans\ titre|sin\ título).* | microsoft\ \w+\ -\ .*
     | (powerpoint|word)[-\ ](presentation|präsentation|document) | présentation\ powerpoint
-    | (slide|folie|diapositiv[ae]|layout|do[ck]umento?|presentation|book)\ ?1 | no\ title
-    | unknown(\ title)?
+    | (slide|folie|diapositiv[ae]|layout|do[ck]umento?|presentation|book|sheet|tabelle)\ ?1
+    | no\ title | unknown(\ title)? | normal
     # The name of the file that it was made from.
     | .*\.(docx?|dotx?|rtf|od[tpsg]|pptx?|xlsx?|pages|wpd|pub|vsdx?|indd|indb|qx[dp]|p65|pmd|fm
         |cdr|psd|eps|ps|dvi|tex|pdf|dwg|tiff?|jpe?g|png|tmp)
