@@ -23,6 +23,15 @@ def test_a_failure_keeps_the_old_file(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+def test_a_file_that_the_shell_has_opened_is_written_on(tmp_path):
+    with (tmp_path / "log").open("wb", buffering=0) as log:
+        log.write(b"before ")
+        with replacing(f"/dev/fd/{log.fileno()}") as file:
+            file.write(b"pages")
+        log.write(b" after")
+    assert (tmp_path / "log").read_text() == "before pages after"
+
+
 def test_a_link_is_followed_and_permissions_stay(tmp_path):
     (tmp_path / "real").touch(0o600)
     (tmp_path / "link").symlink_to("real")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import errno
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -62,7 +63,9 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
     A *private* file is for its owner alone, and is on disk before it takes that place.
     """
     target = user_path(path)
-    in_place = target.exists() and not target.is_file()  # a pipe or a device
+    descriptor = _descriptor_named(target)
+    # A pipe, a device, or a file that the shell has opened, and may write to as well.
+    in_place = descriptor is not None or (target.exists() and not target.is_file())
     if not in_place:
         target = target.resolve()
     if not private and target.is_file() and not os.access(target, os.W_OK, effective_ids=True):
@@ -70,7 +73,9 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
     draft = target if in_place else target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
     try:
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-        file = os.fdopen(os.open(draft, flags, 0o600 if private else 0o666), "wb")
+        mode = 0o600 if private else 0o666
+        opened = os.open(draft, flags, mode) if descriptor is None else os.dup(descriptor)
+        file = os.fdopen(opened, "wb")
     except OSError as error:
         fix = "create its folder" if isinstance(error, FileNotFoundError) else "name another file"
         raise UsageError(f"Cannot write {path} ({error.strerror}): {fix}.") from None
@@ -87,6 +92,12 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
     finally:
         if not in_place:
             draft.unlink(missing_ok=True)
+
+
+def _descriptor_named(path: Path) -> int | None:
+    if numbered := re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,9})", str(path)):
+        return int(numbered[1])
+    return {"/dev/stdout": 1, "/dev/stderr": 2}.get(str(path))
 
 
 @contextmanager
