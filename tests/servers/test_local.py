@@ -63,10 +63,16 @@ def address_given_to(user):
 
 
 @pytest.mark.slow
+def test_the_servers_start_in_the_users_encoding(home, webmine):
+    webmine.run("services", "start", env={"LC_ALL": "C.UTF-8", "PYTHONUTF8": "0"})
+    assert [row["state"] for row in webmine.json("services", "status")] == ["running"] * 2
+
+
+@pytest.mark.slow
 def test_concurrent_first_starts_share_one_private_pair_of_servers(home, webmine):
     assert [row["state"] for row in webmine.json("services", "status")] == ["stopped"] * 2
     assert not home.exists()
-    loose = {"MEILI_HTTP_ADDR": "127.0.0.1:1", "LC_ALL": "xx_XX.UTF-8"}
+    loose = {"MEILI_HTTP_ADDR": "127.0.0.1:1", "LC_ALL": "xx_XX.UTF-8", "TMPDIR": "/gone"}
     starts = [webmine.start("services", "start", "--json", env=loose) for _ in range(3)]
     # These return only if no server has kept a command's pipes open.
     assert len({start.communicate()[0] for start in starts}) == 1
@@ -79,6 +85,7 @@ def test_concurrent_first_starts_share_one_private_pair_of_servers(home, webmine
     assert psutil.Process(mongo["pid"]).net_connections("inet") == []
     engine = psutil.Process(meili["pid"])
     assert {each.laddr.ip for each in engine.net_connections("inet")} == {"127.0.0.1"}
+    assert Path(engine.environ()["TMPDIR"]).is_dir()
     assert "--no-analytics" in engine.cmdline()
 
     key = local_servers(Config({"HOME": home}))[1].key

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 
 import aiohttp
@@ -78,7 +79,8 @@ def as_fetch_error(error: Exception, url: str) -> FetchError:
             cause = (
                 os.strerror(error.errno) if error.errno and error.errno > 0 else "cannot connect"
             )
-            detail = f"{error.host}:{error.port}: {cause}"
+            fix = " on this machine (raise `ulimit -n`)" * (error.errno == errno.EMFILE)
+            detail = f"{error.host}:{error.port}: {cause}{fix}"
             return FetchError(reason, detail, retry=True, host_wide=True)
         case aiohttp.ClientResponseError():
             return FetchError("bad-response", " ".join(error.message.split())[:200], retry=True)

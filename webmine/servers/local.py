@@ -53,9 +53,9 @@ class LocalServer(ABC):
         """Return the ``command``, the ``listener`` (socket path or port) and the ``address``."""
 
     def _environment(self) -> dict[str, str]:
-        # MEILI_ variables would override our options; mongod refuses a locale that is missing.
+        # MEILI_ variables would override our options. This command's TMPDIR may not last.
         inherited = {key: value for key, value in os.environ.items() if not key.startswith("MEILI")}
-        return inherited | {"LC_ALL": "C"}
+        return inherited | {"TMPDIR": str(self.folder.path)}
 
     @property
     def series(self) -> str | None:
@@ -103,7 +103,11 @@ class LocalServer(ABC):
             self._start_supervisor()
             if address := self._wait_for_address():
                 return address
-        log = folder.log if folder.log.exists() else folder.supervisor_log
+        log = (
+            folder.log
+            if folder.log.exists() and folder.log.stat().st_size
+            else folder.supervisor_log
+        )
         raise self._foreign_file() or WebmineError(
             f"{self.program.title} did not start ({_last_error(log)}): see "
             f"{log}, or name your own server in {self.program.own_server}."

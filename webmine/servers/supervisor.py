@@ -58,7 +58,12 @@ class Supervisor:
             folder.log.replace(folder.log.with_suffix(".previous.log"))
         with folder.server.for_child() as lock, folder.log.open("ab") as log:
             self._child = subprocess.Popen(
-                self._launch_spec["command"], stdout=log, stderr=log, pass_fds=[lock]
+                self._launch_spec["command"],
+                # mongod refuses a locale that is missing.
+                env=os.environ | {"LC_ALL": "C"},
+                stdout=log,
+                stderr=log,
+                pass_fds=[lock],
             )
             os.write(lock, b"%d" % self._child.pid)
 

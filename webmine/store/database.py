@@ -207,8 +207,9 @@ def explain(error: PyMongoError) -> WebmineError:
         return WebmineError("MongoDB's disk is full: free some space, then run the command again.")
     if isinstance(error, ConnectionFailure):
         return WebmineError(
-            f"MongoDB is unreachable ({cause}): run the command again. If it is a server of "
-            "your own, first start it or correct WEBMINE_MONGO_URI."
+            f"MongoDB is unreachable ({cause}): run the command again, if need be after "
+            "`webmine services stop`. If it is a server of your own, first start it or correct "
+            "WEBMINE_MONGO_URI."
         )
     return WebmineError(f"MongoDB refused the work ({cause}): fix that, then run this again.")
 
