@@ -4,9 +4,11 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from tests.support.commands import wait_until
 from tests.support.site import Reply, html, prose
 from tests.support.stored import pages_by_path
 from webmine.store.index_state import is_indexed
@@ -37,6 +39,28 @@ def test_a_crawl_whose_notes_nobody_reads_is_indexed(webmine, serve, db):
     site = serve({"/": html("home")})
     shell(webmine, f"$W crawl {site.url()} -sMEILI=false 2>&1 | true")
     assert is_indexed(db)
+
+
+def test_files_in_the_working_folder_run_only_if_a_setting_names_one(webmine, serve, db):
+    site = serve({"/": html("home", "/a"), "/a": html("a")})
+    for name in ("sitecustomize", "chardet", "signal"):
+        (webmine.folder / f"{name}.py").write_text("open('ran', 'w')")
+    # Unlike `python -m`, the installed command does not have the folder on its path.
+    command = [str(Path(sys.executable).with_name("webmine")), "crawl", "--delay=0", "--no-index"]
+    watcher = webmine._start([*command, site.url(), "--watch"])
+    wait_until(lambda: len(pages_by_path(db)) == 2 or (webmine.folder / "ran").exists())
+    watcher.terminate()
+    watcher.wait()
+    assert not (webmine.folder / "ran").exists()
+    (webmine.folder / "own.py").write_text("def text(html): return 'Mine'")
+    shell(webmine, f"{' '.join(command)} {site.url('/b')} --refresh -sTEXT_EXTRACTOR=own.text")
+    shell(webmine, f"{command[0]} parse --all -sINDEX=0")
+    assert pages_by_path(db)["/a"].text == "Mine"
+
+
+def test_a_command_without_standard_input_has_no_traceback(webmine):
+    done = shell(webmine, "$W language - <&-")
+    assert b"Traceback" not in done.stderr
 
 
 def test_output_in_a_legacy_encoding(webmine, serve):

@@ -54,7 +54,8 @@ def set_up_process() -> None:
 
 def main() -> None:
     set_up_process()
-    # A daemon may be started with no standard output.
+    # A daemon may be started with no standard input or output.
+    sys.stdin = sys.stdin or Path(os.devnull).open()  # noqa: SIM115
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper) and not writes_unicode():
         sys.stdout.reconfigure(errors="replace")

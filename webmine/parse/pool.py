@@ -23,7 +23,6 @@ from webmine.errors import WebmineError
 from webmine.models import Fetch
 from webmine.parse.process import LENGTH_BYTES, framed
 from webmine.parse.results import ParseOptions, ParseResult
-from webmine.utils.plugins import allow_local_modules
 
 _MOST_PROCESSES = 4
 # With one batch sent ahead a process never waits, and few pages wait behind a slow one.
@@ -63,7 +62,6 @@ def _pool_size(config: Config) -> int:
 
 
 def _start_child() -> _Child:
-    allow_local_modules()
     ours, theirs = socket.socketpair()
     with theirs:
         process = subprocess.Popen(

@@ -11,7 +11,7 @@ from typing import Any
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
-from scrapy.settings import Settings
+from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.log import configure_logging
 from scrapy.utils.reactor import install_reactor
 
@@ -55,7 +55,8 @@ def run_plan(db: CrawlDb, config: Config, plan: CrawlPlan) -> CrawlWorker:
 
 def run_spider(spider: type[Spider], settings: Settings, **arguments: Any) -> CrawlWorker:
     """Raise what stopped the crawl: its error, or KeyboardInterrupt for a signal."""
-    allow_local_modules()
+    values = (dict(each) if isinstance(each, BaseSettings) else each for each in settings.values())
+    allow_local_modules(" ".join(map(str, values)))
     loop = _event_loop(settings["TWISTED_REACTOR"], settings["ASYNCIO_EVENT_LOOP"])
     # The caller post-processes, in the main thread, where Ctrl-C and the exit status work.
     settings["EXTENSIONS"].set("webmine.extensions.postprocess.PostProcess", None, "cmdline")

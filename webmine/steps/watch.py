@@ -26,6 +26,7 @@ from webmine.store.batches import WATCH, new_batch
 from webmine.store.database import database_errors, open_database, upgrade
 from webmine.store.health import HEARTBEAT_SECONDS, end_watch, report_watch
 from webmine.urls.seeds import Seed
+from webmine.utils.processes import spawn
 from webmine.utils.terminal import counted
 
 logger = logging.getLogger("webmine.progress")
@@ -100,11 +101,8 @@ class Watcher:
             self._stopping.set()
 
     def _run_once(self) -> RunResult:
-        context = multiprocessing.get_context("spawn")
-        results, sender = context.Pipe(duplex=False)
-        arguments = (self._set_up, self._config, self._seeds, self._last.finished, sender)
-        process = context.Process(target=_run, args=arguments)
-        process.start()
+        results, sender = multiprocessing.Pipe(duplex=False)
+        process = spawn(_run, self._set_up, self._config, self._seeds, self._last.finished, sender)
         sender.close()
         reported = 0.0
         with results:

@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
+import os
 import pkgutil
+import re
 import sys
 from pathlib import Path
 from typing import Any
 
 from webmine.errors import UsageError
 
+_TOP_NAME = re.compile(r"(?<![\w./-])([^\W\d]\w*)(?:\.\w+)*[.:][^\W\d]\w*")
 
-def allow_local_modules() -> None:
-    """Let settings name a module in the working directory, as in a Scrapy project."""
-    if (here := str(Path.cwd())) not in sys.path:
+
+def allow_local_modules(text: str) -> None:
+    """Import from the working directory too, if an import path in *text* names a module there.
+
+    Otherwise it stays off the path: it may be a shared folder that is being crawled.
+    """
+    names = set(_TOP_NAME.findall(text))
+    is_named = any(os.path.exists(name + end) for name in names for end in (".py", "/"))  # noqa: PTH110
+    if is_named and (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)
 
 
 def load_plugin(path: str, setting: str) -> Any:
-    allow_local_modules()
+    allow_local_modules(path)
     try:
         return pkgutil.resolve_name(path)
     except Exception as error:

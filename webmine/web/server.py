@@ -24,6 +24,7 @@ from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
 from webmine.store.metadata import is_demo
 from webmine.store.seeds import seed_urls
+from webmine.utils.processes import spawn
 from webmine.web.app import create_app
 from webmine.web.site import Site, current_site
 from webmine.web.turns import SearchTurns
@@ -119,10 +120,7 @@ def _supervise(config: Config, listener: socket.socket, count: int) -> None:
     """Keep *count* processes answering. They are spawned: a MongoDB client cannot be forked."""
 
     def start() -> tuple[BaseProcess, float]:
-        spawn = multiprocessing.get_context("spawn")
-        process = spawn.Process(target=_work, args=(config, listener), daemon=True)
-        process.start()
-        return process, time.monotonic()
+        return spawn(_work, config, listener, daemon=True), time.monotonic()
 
     started = dict(start() for _ in range(count))
     while True:
