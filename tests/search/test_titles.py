@@ -18,6 +18,8 @@ def titled(name, title, text="What to feed.", **values):
     ("title", "text", "values", "anchors", "name"),
     [
         ("Acme", "Penguins\nFeed them.", {"headings": ["Penguins"]}, ["Birds"], "Penguins"),
+        ("Acme", "Penguins\nFeed them.", {"headings": ["Acme", "Penguins"]}, [], "Penguins"),
+        ("Setup", "Setup\nTools\nGet them.", {"headings": ["Setup", "Tools"]}, ["Tools"], ""),
         ("Acme", "Sale!\nPENGUINS\nFeed them.", {}, ["Penguins"], "Penguins"),
         ("Acme", "Feed them.", {}, ["Penguins"], ""),
         ("Acme", "Next\nFeed them.", {}, ["Next"], ""),
@@ -39,7 +41,8 @@ def test_it_is_shown_for_a_shared_title_or_a_placeholder(title, others, shown):
     pages = [
         titled("care", title, "Penguin care\nAcme sells fish."),
         page("index", "Welcome.", links=[Link(page("care").url, ("Penguin care",))]),
-        *(titled(n, title, f"Seal pool {n}.") for n in range(others)),
+        *(titled(n, title, f"Pool {n}\nSeals.", headings=[f"Pool {n}"]) for n in range(others)),
+        *(page(f"own{n}", "Otters.", title=f"{title} | {n}", headline=title) for n in range(3)),
     ]
     with indexed(pages, ranked=True) as config:
         [hit] = Searcher(config).search("acme penguin").hits

@@ -44,6 +44,7 @@ from webmine.search.terms import (
     Record,
     heading_label,
     page_key,
+    shared_title_label,
     term_hash,
     title_label,
 )
@@ -172,6 +173,8 @@ class Analyzer:
         fields, blocks = self._fields(page, texts, stamp.anchors, own)
         if "nosnippet" in page.meta.get("robots", "").lower():
             texts = dict.fromkeys(texts, "")
+        if (name := texts["body"] and other_name(page, stamp.anchors)) and page.title:
+            fields[Field.LABEL].append(_labels([shared_title_label(page.title)]))
         lengths = [
             sum(len(each.hashes) for each in fields[f]) // TOKEN.itemsize for f in SCORED_FIELDS
         ]
@@ -182,9 +185,7 @@ class Analyzer:
         traits = (_fingerprint(page), _series(page, names), listing, page.teaser_share)
         head = (page_key(stamp.id), sizes, lengths, stamp.prior, date, *traits)
         details = {"description": texts["description"], "fields": own, "blocks": blocks}
-        if texts["body"] and (name := other_name(page, stamp.anchors)):
-            words = self._tokenizers[names["language"]].words_of(page.title)
-            details["name"] = (name, title_label(words))
+        details |= {"name": name} if name else {}
         record = Record(
             np.array(head, HEAD).tobytes().hex(),
             b"".join(streams).decode(),

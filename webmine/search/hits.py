@@ -24,7 +24,7 @@ from webmine.search.snippets import (
     snippet,
     title_highlights,
 )
-from webmine.search.terms import Field, Integers
+from webmine.search.terms import Field, Integers, shared_title_label
 from webmine.search.titles import SHARED_BY_PAGES, is_placeholder
 from webmine.search.words import STOP_WORDS, fold, word_pattern
 
@@ -98,11 +98,12 @@ def _title(
     spans = title_highlights(title, marks)
     if "name" not in shown:
         return title, spans
-    name, label = shown["name"]
+    name = shown["name"]
     in_name = [e.span() for e in word_pattern(name).finditer(name) if fold(e[0]) in plan.words]
     if is_placeholder(title):
         return name, in_name
-    if not label or snapshot.doc_freq(Term.of_label(label).clause(margin=False)) < SHARED_BY_PAGES:
+    alike = Term.of_label(shared_title_label(title)).clause(margin=False)
+    if snapshot.doc_freq(alike) < SHARED_BY_PAGES:
         return title, spans
     start = f"{name} – "
     return start + title, in_name + [(a + len(start), b + len(start)) for a, b in spans]

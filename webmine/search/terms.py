@@ -108,6 +108,11 @@ def title_label(words: Iterable[str]) -> str:
     return _label("=", words)
 
 
+def shared_title_label(title: str) -> str:
+    """Return the label of a page that has this title, and another name that it does not show."""
+    return _label("~", [title])
+
+
 def heading_label(words: Iterable[str]) -> str:
     """Return the label of a page that has a heading of these words, small ones aside; or ""."""
     return _label("#", (word for word in words if word not in STOP_WORDS))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from webmine.models import Page
 from webmine.search.labels import is_teaser_list, listed_title, short_title
@@ -40,21 +41,22 @@ def is_placeholder(title: str) -> bool:
 
 def other_name(page: Page, anchors: Anchors) -> str:
     """Return what the page's heading or its links call it, if its title does not say the same."""
-    if page.headline in page.headings or listed_title(page) != page.title:
+    opening = page.text.partition("\n")[0]
+    is_headed = opening in page.headings
+    if (is_headed and opening == page.headline) or listed_title(page) != page.title:
         return ""
     if not is_placeholder(page.title) and (is_teaser_list(page) or not short_title(page)):
         return ""
     in_title = _words(page.title)
-    for name in _names(page, anchors):
+    for name in chain([opening] * is_headed, _linked_name(page, anchors)):
         words = _words(name)
         if 2 * len(words - in_title) >= len(words) > 0:
             return name
     return ""
 
 
-def _names(page: Page, anchors: Anchors) -> Iterator[str]:
-    if page.headings and page.text.startswith(f"{page.headings[0]}\n"):
-        yield page.headings[0]
+def _linked_name(page: Page, anchors: Anchors) -> Iterator[str]:
+    """Yield the commonest anchor text that tells something, if the page bears it out."""
     # Old pages make their heading with <font> or <b>. It is then a line that links repeat.
     needs_line = "html" in page.content_type and not is_placeholder(page.title)
     for text, _ in sorted(anchors, key=lambda each: -each[1]):

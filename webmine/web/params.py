@@ -46,7 +46,7 @@ class SearchParams:
     def from_request(cls) -> SearchParams:
         """Read the current request's parameters, by their own or by Nutch's names."""
         query, language = parameter("q", "query"), parameter("lang")
-        if query and re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z]{2,4})?", language):
+        if query and re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z]{2})?", language):
             query = narrowed(query, "lang", language)
         limit = number("limit", "hitsPerPage", "count", most=MAX_LIMIT)
         limit = cls.limit if limit is None else limit
