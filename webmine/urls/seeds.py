@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -30,7 +31,7 @@ _ADDRESS = re.compile(r"(localhost|\d+(\.\d+){3}|\[[0-9a-f:.]+\]|[\w.-]+:\d+)(:\
 # Editors turn tabs into spaces, so spaces also end the URL where a field or a comment follows.
 _FIELD_GAP = re.compile(r"(?<=\s)(?=[\w.-]+=|#)")
 # After a tab, a value that is no number of Nutch's may have spaces, "=" and "#" of its own.
-_TEXT_FIELD = re.compile(r"\s*(?!nutch\.)[^\s=#]+=.*?(?=\s(?:nutch\.[\w.]+=|#\s)|$)", re.I)
+_TEXT_FIELD = re.compile(r"\s*(?!nutch\.)[^\s=#][^=#]*=.*?(?=\s(?:nutch\.[\w.]+=|#\s)|$)", re.I)
 # Browsers allow more, but "1,example.org" is a row of a table and no host.
 _HOST = re.compile(r"[\w.:\[\]-]*")
 # MongoDB can store no other name of a field.
@@ -201,11 +202,10 @@ def parse_seed(line: str) -> Seed:
 
 def _parts(line: str) -> Iterator[str]:
     for number, part in enumerate(line.split("\t")):
-        if number and (text := _TEXT_FIELD.match(part)):
+        if text := _TEXT_FIELD.match(part) if number else None:
             yield text[0]
-            yield from _FIELD_GAP.split(part[text.end() :])
-        else:
-            yield from _FIELD_GAP.split(part)
+        pieces = _FIELD_GAP.split(part[text.end() :] if text else part)
+        yield from takewhile(lambda piece: not piece.startswith("#"), pieces)
 
 
 def _unquoted(text: str) -> str:
