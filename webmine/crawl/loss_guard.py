@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from webmine.config import Config
@@ -224,11 +224,12 @@ def _lost_trees(db: CrawlDb, lost: Sequence[str]) -> dict[str, int]:
     if not (counts := _count_inside(folders, lost)):
         return {}
     stored = _count_inside(folders, losses.stored_urls(db, url_id(lost[0])[:HOST_ID_BYTES]))
-    return {
-        folder: stored[folder]
+    trees = {
+        folder
         for folder, count in counts.items()
         if folder in gone or is_mass_loss(count, stored[folder], stored[folder])
     }
+    return {each: stored[each] for each in sorted(trees) if len(_count_inside(trees, [each])) == 1}
 
 
 def _count_inside(folders: Container[str], urls: Iterable[str]) -> Counter[str]:
@@ -275,7 +276,7 @@ def _judge_host(
     applied = _apply(db, config, [each for each in new if each.id not in staying])
     [(answer, times)] = Counter(_held(each).answer for each in lost).most_common(1)
     answer = answer if times == len(lost) else f"{answer}, or the like"
-    name = next(iter(trees)) if len(trees) == 1 else host_of(lost[0].url)
+    name = " with ".join(islice(trees, _HOSTS_NAMED)) or host_of(lost[0].url)
     kept = KeptHost(name, len(staying), sum(trees.values()) or stored, answer)
     return Verdict(applied, [kept] if staying else [])
 
