@@ -14,25 +14,33 @@ pytestmark = pytest.mark.slow
 def test_a_setting_of_parse_all_holds_for_later_fetches(webmine, serve, db):
     pages = {"/": "<title>Tides</title><p>High water at noon.<p class=legal>No warranty."}
     site = serve(pages)
-    webmine.crawl(site.url(), "--no-index")
-    webmine.run("parse", "--all", "-sTEXT_DROP=.legal", "-sINDEX=0")
+    webmine.crawl(site.url(), "--no-index", "--max-pages", 3)
+    before = saved_settings(db)
+    webmine.run("parse", "--all", "-sTEXT_DROP=.legal", "-sINDEX=0", "-sMAX_PAGES=9")
+    assert saved_settings(db) == before | {"WEBMINE_TEXT_DROP": ".legal"}
     pages["/"] = pages["/"].replace("noon", "dusk")
     webmine.crawl("--refresh", "--no-index")
     assert [each.text for each in iter_pages(db)] == ["High water at dusk."]
 
 
 def test_a_language_header_is_saved_and_a_missing_secret_is_named_until_given(webmine, serve, db):
-    site, secret = serve({"/": html("home")}), "WEBMINE_HOST_HEADERS"
+    site, secret = serve({"/": html("home", "/a"), "/a": html("a")}), "WEBMINE_HOST_HEADERS"
     language = '-sDEFAULT_REQUEST_HEADERS={"Accept-Language": "de"}'
     own = f'-s{secret}={{"{site.host}": {{"X-Team": "a"}}}}'
     webmine.crawl(site.url(), "--no-index", language, own, "-sDAMPING=0.5", "-sPARSE_PROCESSES=1")
     assert secret in webmine.crawl("--no-index").stderr
     assert secret in webmine.run("refresh", site.url(), "-sINDEX=0").stderr
     assert site.log[-1].headers["Accept-Language"] == "de"
-    assert saved_settings(db)["WEBMINE_DAMPING"] == 0.5
+    ranks = [webmine.json("rank", *flags)["top"] for flags in ((), ("--damping", 0.5))]
+    assert ranks[0] == ranks[1] != webmine.json("rank", "--damping", 0.85)["top"]
     assert not {secret, "WEBMINE_PARSE_PROCESSES"} & saved_settings(db).keys()
     webmine.crawl("--no-index", f"-s{secret}={{}}")
     assert secret not in webmine.crawl("--no-index").stderr
+
+
+def test_a_step_that_does_not_index_needs_no_module_for_the_fields(webmine, serve):
+    done = webmine.run("inject", serve({}).url(), '-sFIELDS={"price": "elsewhere.price"}')
+    assert "elsewhere" not in done.stderr
 
 
 @pytest.mark.parametrize(

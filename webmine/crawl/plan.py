@@ -66,15 +66,14 @@ def check_config(config: Config) -> None:
     _check_parsing(config)
     check_settings(config)
     form_logins(config)
-    _check_finishing(config)
-
-
-def _check_finishing(config: Config) -> None:
-    """Ranking and indexing come after the crawl, which may be hours away."""
     if "WEBMINE_DAMPING" in config.chosen:
         from webmine.graph.options import require_damping
 
         require_damping(config["WEBMINE_DAMPING"])
+
+
+def _check_fields(config: Config) -> None:
+    """Indexing comes after the crawl, which may be hours away."""
     if config["WEBMINE_FIELDS"] and config["WEBMINE_INDEX"]:
         from webmine.search.fields import OwnFields
 
@@ -116,6 +115,7 @@ def open_for_crawl(
     seeds = list(read_seeds(sources))
     if sources and not seeds:
         raise UsageError(f"{', '.join(sources)} holds no URL: write one on each line.")
+    _check_fields(config)
     if seeds or not needs_seeds:
         config = _with_logins(config, seeds)
         check_config(config)

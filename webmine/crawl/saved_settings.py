@@ -30,10 +30,13 @@ _TOPICS = (
     *(settings.crawl, settings.politeness, settings.fetch),
     *(settings.content, settings.mining, settings.nutch),
 )
-# The rest of these two topics describes the machine.
-_OF_GRAPH_AND_WORKERS = (
+_OF_GRAPH = (
+    "WEBMINE_DAMPING",
     *(f"WEBMINE_GRAPH_{name}" for name in ("INTERNAL", "NOFOLLOW", "UNFETCHED", "FOLD")),
-    *("WEBMINE_DAMPING", "WEBMINE_PARSE_SECONDS", "WEBMINE_PARSE_MB"),
+)
+_OF_PARSING = (
+    *("WEBMINE_PARSE", "WEBMINE_TEXT_", "WEBMINE_IGNORE_ROBOTS_META", "WEBMINE_LANGUAGE_MODEL"),
+    "ITEM_PIPELINES",
 )
 _OF_ONE_RUN = (
     *("WEBMINE_CRAWL", "WEBMINE_CONFIG", "WEBMINE_REFRESH", "WEBMINE_INDEX"),
@@ -43,7 +46,8 @@ _OF_ONE_RUN = (
 _STORED_APART = ("WEBMINE_DUPLICATE_THRESHOLD", "WEBMINE_DUPLICATE_EXACT")
 _PUBLIC_HEADER = re.compile(r"accept(-\w+)?|cache-control|from|user-agent", re.I)
 _OWN = {key for topic in _TOPICS for key in topic.__annotations__} - {*_OF_ONE_RUN, *_STORED_APART}
-_OWN.update(_OF_GRAPH_AND_WORKERS)
+# The other settings of the graph and of workers describe the machine.
+_OWN |= {*_OF_GRAPH, "WEBMINE_PARSE_SECONDS", "WEBMINE_PARSE_MB"}
 # Scrapy's settings that say where one process writes or how it runs, and not what the crawl does.
 _OF_ONE_PROCESS = re.compile(
     r"LOG|FEED|JOBDIR|TELNET|REMOTE_CONTROL|CLOSESPIDER|MEMUSAGE|TWISTED|ASYNCIO|STATS|BOT_NAME"
@@ -55,8 +59,8 @@ _SECRET_VALUE = re.compile(r'://[^/\s"]*@|(pass|pwd|secret|token|key)\w*("\s*:|=
 
 def save_settings(db: CrawlDb, config: Config, *, afresh: bool = False) -> None:
     """Unless the crawl is set up *afresh*, a secret that this run lacks is still wanted."""
-    _warn_of_changes(db, config)
     chosen, withheld = _savable(db, config)
+    _warn_of_changes(db, chosen)
     withheld += () if afresh else _missing_secrets(db, config)
     if renders_more(db, config):
         forget_validators(db)
@@ -65,6 +69,14 @@ def save_settings(db: CrawlDb, config: Config, *, afresh: bool = False) -> None:
     save_login(db, config)
     if config["WEBMINE_SEMANTIC"]:
         _request_vectors(db, config)
+
+
+def save_parsing_settings(db: CrawlDb, config: Config) -> None:
+    """Keep what ``parse --all`` has applied, or later fetches would undo it page by page."""
+    given, _ = _savable(db, config)
+    parsing = {k: v for k, v in given.items() if k.startswith(_OF_PARSING) or k not in DEFAULTS}
+    _warn_of_changes(db, chosen := saved_settings(db) | parsing)
+    set_saved_settings(db, chosen, withheld_settings(db), chosen.get("WEBMINE_MAX_PAGES"))
 
 
 def renders_more(db: CrawlDb, config: Config) -> bool:
@@ -95,10 +107,16 @@ def with_saved_settings(db: CrawlDb, config: Config) -> Config:
     return Config.load(chosen) if chosen.get("WEBMINE_NUTCH_CONF") else Config(chosen)
 
 
-def _warn_of_changes(db: CrawlDb, config: Config) -> None:
+def with_saved_graph_options(db: CrawlDb, config: Config) -> Config:
+    """Unlike the other saved settings, these need no file of the crawl's first machine."""
+    saved = {key: value for key, value in saved_settings(db).items() if key in _OF_GRAPH}
+    return Config(saved | config.chosen)
+
+
+def _warn_of_changes(db: CrawlDb, now: Mapping[str, Any]) -> None:
     if not has_seeds(db):
         return
-    before, (now, _) = saved_settings(db), _savable(db, config)
+    before = saved_settings(db)
     usual = DEFAULTS | _crawl_defaults(db)
     # Giving a new page limit is the usual way to go on.
     expected = now.keys() & {"WEBMINE_MAX_PAGES"}
@@ -144,16 +162,18 @@ def _savable(db: CrawlDb, config: Config) -> tuple[dict[str, Any], list[str]]:
         if (key, value) in usual or (key not in _OWN and _OF_ONE_PROCESS.match(key)):
             continue
         text = json.dumps(_plain(_absolute(key, value)), default=str)
-        if not _is_secret(key, value, text):
+        if not _is_secret(config, key, text):
             chosen[key] = json.loads(text)
         elif value:
             withheld.append(key)
     return chosen, withheld
 
 
-def _is_secret(key: str, value: Any, text: str) -> bool:
+def _is_secret(config: Config, key: str, text: str) -> bool:
     if key == "DEFAULT_REQUEST_HEADERS":
-        return not all(map(_PUBLIC_HEADER.fullmatch, value))
+        is_public = config[key] and all(map(_PUBLIC_HEADER.fullmatch, config[key]))
+        # A saved copy would hide an edit in a Nutch conf folder.
+        return not is_public or bool(config["WEBMINE_NUTCH_CONF"])
     if key in DEFAULTS:
         return key in settings.fetch.secret_settings
     return bool(_SECRET_NAME.search(key) or _SECRET_VALUE.search(text))

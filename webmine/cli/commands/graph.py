@@ -60,7 +60,9 @@ def _graph_options(command: Command) -> Command:
     default="pagerank",
     help="The score to sort by. [default: pagerank]",
 )
-@setting_option("--damping", "WEBMINE_DAMPING", metavar="NUMBER", help="[default: 0.85]")
+@setting_option(
+    "--damping", "WEBMINE_DAMPING", metavar="NUMBER", help="[default: the crawl's, or 0.85]"
+)
 @click.option(
     "--personalize",
     "--personalise",
@@ -88,10 +90,12 @@ def rank(
       webmine rank --level host --unfetched --by authority
     """
     from webmine import graph
+    from webmine.crawl.saved_settings import with_saved_graph_options
     from webmine.urls.seeds import read_seeds
 
     favourites = [seed.url for seed in read_seeds(personalize)] if personalize else []
     db = _open(config)
+    config = with_saved_graph_options(db, config)
     ranking = graph.rank(db, config, by=by.replace("-", "_"), personalize=favourites, **arguments)
     if as_json:
         print_json(asdict(ranking) | {"top": [each._asdict() for each in ranking.top]})
