@@ -24,8 +24,12 @@ def titled(name, title, text="What to feed.", **values):
         ("Acme", "Feed them.", {}, ["Penguins"], ""),
         ("Acme", "Next\nFeed them.", {}, ["Next"], ""),
         ("Penguin care", "Penguin care\nFeed them.", {}, ["Penguin care"], ""),
-        ("New Page 1", "Feed them.", {}, ["Click here", "Penguins"], "Penguins"),
-        ("Untitled Goose Game", "Feed them.", {}, ["Penguins"], ""),
+        ("New Page 1", "Feed them.", {}, ["Click here", "Our penguins"], "Our penguins"),
+        ("New Page 1", "Feed them.", {}, ["Скачать"], ""),
+        ("Title 9", "Feed them.", {}, ["Our penguins"], ""),
+        ("Acme", "Seals\nOtters\nGulls\nPenguins", {}, ["Penguins"], "Penguins"),
+        ("Acme", f"Seals\n{'They swim. ' * 20}\nGulls\nPenguins", {}, ["Penguins"], ""),
+        ("Untitled Goose Game", "Feed them.", {}, ["Our penguins"], ""),
         ("Acme", "Feed them.", PDF, ["Download (PDF, 2 MB)", "a.pdf", "Price list"], "Price list"),
     ],
 )
@@ -45,6 +49,12 @@ def test_it_is_shown_for_a_shared_title_or_a_placeholder(title, others, shown):
         *(page(f"own{n}", "Otters.", title=f"{title} | {n}", headline=title) for n in range(3)),
     ]
     with indexed(pages, ranked=True) as config:
-        [hit] = Searcher(config).search("acme penguin").hits
+        [hit] = Searcher(config).search("acme penguins").hits
     marked = [hit.title[start:end] for start, end in hit.title_highlights]
     assert (hit.title, marked) == (shown, [word for word in ("Penguin", "Acme") if word in shown])
+
+
+def test_a_heading_that_they_all_have_is_not_shown():
+    pages = [titled(n, "Hire", f"Contents\nTool {n}.", headings=["Contents"]) for n in range(3)]
+    with indexed(pages) as config:
+        assert [hit.title for hit in Searcher(config).search("tool").hits] == ["Hire"] * 3

@@ -43,8 +43,8 @@ from webmine.search.terms import (
     Field,
     Record,
     heading_label,
+    naming_labels,
     page_key,
-    shared_title_label,
     term_hash,
     title_label,
 )
@@ -173,8 +173,8 @@ class Analyzer:
         fields, blocks = self._fields(page, texts, stamp.anchors, own)
         if "nosnippet" in page.meta.get("robots", "").lower():
             texts = dict.fromkeys(texts, "")
-        if (name := texts["body"] and other_name(page, stamp.anchors)) and page.title:
-            fields[Field.LABEL].append(_labels([shared_title_label(page.title)]))
+        if name := texts["body"] and other_name(page, stamp.anchors):
+            fields[Field.LABEL].append(_labels(naming_labels(page.title, name)))
         lengths = [
             sum(len(each.hashes) for each in fields[f]) // TOKEN.itemsize for f in SCORED_FIELDS
         ]

@@ -21,10 +21,11 @@ from webmine.search.snippets import (
     Spans,
     after_headline,
     find_marks,
+    joined,
     snippet,
     title_highlights,
 )
-from webmine.search.terms import Field, Integers, shared_title_label
+from webmine.search.terms import Field, Integers, naming_labels
 from webmine.search.titles import SHARED_BY_PAGES, is_placeholder
 from webmine.search.words import STOP_WORDS, fold, word_pattern
 
@@ -42,7 +43,7 @@ def make_hits(
     for _, page, scores, row in ranked:
         details, body, margin = page.record.shown()
         shown, found = orjson.loads(details), marks[scores][row]
-        title, in_title = _title(snapshot, plan, shown, found[0])
+        title, in_title = _title(snapshot, plan, shown, body, found)
         text, highlights = _snippet(shown | {"title": title}, body, margin, found)
         hit = Hit(
             page.url,
@@ -91,22 +92,33 @@ def _marks(plan: Plan, scores: Scores, rows: Sequence[int]) -> dict[int, list[Ma
 
 
 def _title(
-    snapshot: Snapshot, plan: Plan, shown: dict[str, Any], marks: Marks
+    snapshot: Snapshot, plan: Plan, shown: dict[str, Any], body: str, marks: list[Marks]
 ) -> tuple[str, Spans]:
     """A page's other name replaces a placeholder, and goes before a title that others have."""
-    title = shown["title"]
-    spans = title_highlights(title, marks)
-    if "name" not in shown:
-        return title, spans
-    name = shown["name"]
-    in_name = [e.span() for e in word_pattern(name).finditer(name) if fold(e[0]) in plan.words]
+    title, name = shown["title"], shown.get("name")
+    in_title = title_highlights(title, marks[0])
+    if not (name and _tells_apart(snapshot, title, name, opens_text=body.startswith(name))):
+        return title, in_title
+    if body.startswith(name):
+        in_name = title_highlights(name, marks[1])
+    else:
+        words = word_pattern(name).finditer(name)
+        in_name = joined([word.span() for word in words if fold(word[0]) in plan.words])
     if is_placeholder(title):
         return name, in_name
-    alike = Term.of_label(shared_title_label(title)).clause(margin=False)
-    if snapshot.doc_freq(alike) < SHARED_BY_PAGES:
-        return title, spans
     start = f"{name} – "
-    return start + title, in_name + [(a + len(start), b + len(start)) for a, b in spans]
+    return start + title, in_name + [(a + len(start), b + len(start)) for a, b in in_title]
+
+
+def _tells_apart(snapshot: Snapshot, title: str, name: str, *, opens_text: bool) -> bool:
+    """A name that several of the title's pages have is a "Next", or a heading like "Contents"."""
+    with_title, with_both = (
+        snapshot.doc_freq(Term.of_label(label).clause(margin=False))
+        for label in naming_labels(title, name)
+    )
+    if with_both >= SHARED_BY_PAGES and (2 * with_both > with_title or not opens_text):
+        return False
+    return with_title >= SHARED_BY_PAGES or is_placeholder(title)
 
 
 def _snippet(

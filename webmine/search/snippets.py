@@ -137,7 +137,7 @@ def title_highlights(title: str, marks: Marks) -> Spans:
     if not (marked := set(marks.positions)):
         return []
     words = enumerate(word_pattern(title).finditer(title))
-    return _joined([word.span() for at, word in words if at in marked])
+    return joined([word.span() for at, word in words if at in marked])
 
 
 def _best_window(marks: Marks) -> int:
@@ -163,7 +163,7 @@ def _cut(text: str, start: int, spans: Spans) -> tuple[str, Spans]:
         if first < end:
             at = len(_one_line(passage[: first + 1 - start])) - 1 if is_changed else first - start
             highlights.append((shift + at, shift + at + min(last, end) - first))
-    return f"{_ELLIPSIS[:shift]}{line}{_ELLIPSIS * (end < len(text))}", _joined(highlights)
+    return f"{_ELLIPSIS[:shift]}{line}{_ELLIPSIS * (end < len(text))}", joined(highlights)
 
 
 def _one_line(text: str) -> str:
@@ -171,11 +171,11 @@ def _one_line(text: str) -> str:
     return " ".join(_ROW_END_AND_BULLET.sub(" · ", text.strip()).split())
 
 
-def _joined(spans: Spans) -> Spans:
+def joined(spans: Spans) -> Spans:
     """Make one span of those that touch, as the characters of a Chinese word do."""
-    joined: Spans = []
+    whole: Spans = []
     for start, end in spans:
-        if joined and joined[-1][1] == start:
-            start = joined.pop()[0]
-        joined.append((start, end))
-    return joined
+        if whole and whole[-1][1] == start:
+            start = whole.pop()[0]
+        whole.append((start, end))
+    return whole

@@ -21,7 +21,7 @@ Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-TERMS_VERSION = f"22-snowball-{Stemmer.version()}"
+TERMS_VERSION = f"23-snowball-{Stemmer.version()}"
 """Changes with the columns or the record, so that every engine builds its index anew."""
 
 
@@ -108,9 +108,9 @@ def title_label(words: Iterable[str]) -> str:
     return _label("=", words)
 
 
-def shared_title_label(title: str) -> str:
-    """Return the label of a page that has this title, and another name that it does not show."""
-    return _label("~", [title])
+def naming_labels(title: str, name: str) -> tuple[str, str]:
+    """Return the labels of pages with this title: those with any other name, and with this one."""
+    return _label("~", [title, ""]), _label("~", [title, "\n", name])
 
 
 def heading_label(words: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, takewhile
 
 from webmine.models import Page
 from webmine.search.labels import is_teaser_list, listed_title, short_title
@@ -14,22 +14,23 @@ from webmine.store.index_pages import Anchors
 SHARED_BY_PAGES = 3
 
 _LONGEST_ANCHOR = 100
+_FIRST_LINES, _FIRST_CHARACTERS = 3, 2000
 _WORD = re.compile(r"\w+")
 # What editors put into a new page.
 _PLACEHOLDER = re.compile(
-    r"""(untitled([ -]?(document|page))?|new\ page|document|page\ title|title|insert\ title\ here
-        |no\ title|unbenannt(es\ dokument)?|neue\ seite|(document\ )?sans\ (nom|titre)
-        |nouvelle\ page|documento\ (sin\ título|senza\ titolo|sem\ título)|naamloos\ document
-        |無題ドキュメント|无标题文档|無標題文件|документ\ без\ названия
-        |microsoft\ word\ -\ \S+\.(docx?|rtf))([ -]?\d{1,2})?|""",
+    r"""(untitled([ -]?(document|page))?|new\ page|neue\ seite|nouvelle\ page
+        |unbenannt(es\ dokument)?|(document\ )?sans\ (nom|titre))([ -]?\d{1,2})?
+    |document|page\ title|insert\ title\ here|no\ title|naamloos\ document
+    |documento\ (sin\ título|senza\ titolo|sem\ título)|документ\ без\ названия
+    |無題ドキュメント|无标题文档|無標題文件|microsoft\ word\ -\ \S+\.(docx?|rtf)|""",
     re.IGNORECASE | re.VERBOSE,
 )
 # The words of links that say where they are or what they do, and not where they lead.
 _SAYS_NOTHING = frozenset(
     """a and as at back click continue details doc document docx download file for forward full here
-    home in index info it kb learn link main mb more next now of on open our page pdf prev previous
-    print read return see source the this to top up version view xls xlsx
-    herunterladen hier klicken mehr nächste seite startseite vorherige weiter weiterlesen zurück
+    home in index info it kb learn link main mb more next now of on online open our page pdf
+    prev previous print read return see source the this to top up version view xls xlsx
+    erfahren herunterladen hier klicken lesen mehr nächste seite vorherige weiter zurück
     accueil cliquez ici la lire plus précédent retour suite suivant télécharger
     anterior aquí descargar inicio leer más siguiente volver""".split()  # noqa: SIM905
 )
@@ -61,9 +62,16 @@ def _linked_name(page: Page, anchors: Anchors) -> Iterator[str]:
     needs_line = "html" in page.content_type and not is_placeholder(page.title)
     for text, _ in sorted(anchors, key=lambda each: -each[1]):
         if _tells(text):
-            if not needs_line or f"\n{text.casefold()}\n" in f"\n{page.text.casefold()}\n":
+            # A lone word is most often some language's "Download".
+            if text.casefold() in _top_lines(page.text) or (" " in text and not needs_line):
                 yield text
             return
+
+
+def _top_lines(text: str) -> list[str]:
+    """Return the first lines, and all before the first paragraph, as a menu may come first."""
+    lines = text[:_FIRST_CHARACTERS].casefold().split("\n")
+    return [*lines[:_FIRST_LINES], *takewhile(lambda line: len(line) <= _LONGEST_ANCHOR, lines)]
 
 
 def _tells(anchor: str) -> bool:

@@ -316,10 +316,7 @@ class _Widener:
         """Yield what the visitor may have meant by a word."""
         written = text[slice(*span)]
         similar = similar_words(self._snapshot, written)
-        if pages:
-            # A stop word would be dropped, and any query matches better without one of its words.
-            similar = [e for e in similar if e[1] == 1 and e[0] not in self._snapshot.stop_words]
-        similar = similar[:_SPELLINGS_TRIED]
+        similar = [each for each in similar if not pages or each[1] == 1][:_SPELLINGS_TRIED]
         if pages and is_alone:
             # A page titled "Packing" does not make "parking" a slip. Other words may.
             similar = [e for e in similar if is_shared_slip(written, pages, e[0], e[2])]
