@@ -262,7 +262,8 @@ def test_title_date_and_canonical():
     )
     assert (parsed.title, parsed.canonical) == ("Opening hours", "/c")
     assert parsed.date == datetime(2024, 1, 2, 3, 4, 5, tzinfo=UTC)
-    assert parse("<p>Made just now", headers=[modified, ("Date", modified[1])]).date is None
+    answered = ("Date", "Tue, 02 Jan 2024 03:04:06 GMT")
+    assert parse("<p>Made just now", headers=[modified, answered]).date is None
     stated = parse("<meta property=article:modified_time content=2020-05-06>", headers=[modified])
     assert stated.date == datetime(2020, 5, 6, tzinfo=UTC)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
@@ -88,6 +88,13 @@ def follow_refresh(parsed: Parsed, value: str, *, in_noscript: bool = False) -> 
 def canonical_in(link_header: str) -> str | None:
     match = _LINK_HEADER.search(link_header)
     return match[1] if match else None
+
+
+def modified_date(last_modified: str, date: str | None) -> datetime | None:
+    """A page that is made for each request states the time of that, which dates nothing."""
+    modified, answered = read_date(last_modified), read_date(date)
+    is_now = modified and answered and abs(answered - modified) <= timedelta(seconds=1)
+    return None if is_now else modified
 
 
 @lru_cache(256)

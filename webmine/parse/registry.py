@@ -13,7 +13,13 @@ from webmine.config import Config
 from webmine.errors import ParseError, UsageError
 from webmine.models import Fetch
 from webmine.parse import mediatypes
-from webmine.parse.directives import canonical_in, follow_refresh, obey_robots, read_date
+from webmine.parse.directives import (
+    canonical_in,
+    follow_refresh,
+    modified_date,
+    obey_robots,
+    read_date,
+)
 from webmine.parse.encoding import is_garbled, with_query_in
 from webmine.parse.html import read_html_in_stages
 from webmine.parse.maintext import Selectors
@@ -161,9 +167,8 @@ class Parsers:
                     follow_refresh(parsed, encodable(value))
                 case "link":
                     parsed.canonical = parsed.canonical or canonical_in(encodable(value))
-                # A page that is made for each request states the time of that.
-                case "last-modified" if value != fetch.header("date"):
-                    parsed.date = parsed.date or read_date(value)
+                case "last-modified":
+                    parsed.date = parsed.date or modified_date(value, fetch.header("date"))
                 case "tdm-reservation":
                     parsed.opted_out |= value.strip() == "1"
         # The indexes read this directive from the stored tag.
