@@ -43,8 +43,9 @@ def test_a_crawl_whose_notes_nobody_reads_is_indexed(webmine, serve, db):
 
 def test_files_in_the_working_folder_run_only_if_a_setting_names_one(webmine, serve, db):
     site = serve({"/": html("home", "/a"), "/a": html("a")})
-    for name in ("sitecustomize", "chardet", "signal"):
+    for name in ("sitecustomize", "chardet", "cython", "signal"):
         (webmine.folder / f"{name}.py").write_text("open('ran', 'w')")
+    (webmine.folder / "json").mkdir()
     # Unlike `python -m`, the installed command does not have the folder on its path.
     command = [str(Path(sys.executable).with_name("webmine")), "crawl", "--delay=0", "--no-index"]
     watcher = webmine._start([*command, site.url(), "--watch"])
@@ -56,6 +57,11 @@ def test_files_in_the_working_folder_run_only_if_a_setting_names_one(webmine, se
     shell(webmine, f"{' '.join(command)} {site.url('/b')} --refresh -sTEXT_EXTRACTOR=own.text")
     shell(webmine, f"{command[0]} parse --all -sINDEX=0")
     assert pages_by_path(db)["/a"].text == "Mine"
+    (webmine.folder / "own.py").rename(webmine.folder / "unused.py")
+    (webmine.folder / "my-feed.py").write_text("from scrapy.exporters import CsvItemExporter as X")
+    feed = """-s 'FEED_EXPORTERS={"x": "my-feed.X"}' -s 'FEEDS={"out": {"format": "x"}}'"""
+    shell(webmine, f"{' '.join(command)} {site.url()} --refresh {feed}")
+    assert (webmine.folder / "out").exists()
 
 
 def test_a_command_without_standard_input_has_no_traceback(webmine):

@@ -55,8 +55,9 @@ def run_plan(db: CrawlDb, config: Config, plan: CrawlPlan) -> CrawlWorker:
 
 def run_spider(spider: type[Spider], settings: Settings, **arguments: Any) -> CrawlWorker:
     """Raise what stopped the crawl: its error, or KeyboardInterrupt for a signal."""
-    values = (dict(each) if isinstance(each, BaseSettings) else each for each in settings.values())
-    allow_local_modules(" ".join(map(str, values)))
+    # Scrapy loads its components itself.
+    scrapys = (settings[key] for key in map(str, settings) if not key.startswith("WEBMINE_"))
+    allow_local_modules(str([dict(e) if isinstance(e, BaseSettings) else e for e in scrapys]))
     loop = _event_loop(settings["TWISTED_REACTOR"], settings["ASYNCIO_EVENT_LOOP"])
     # The caller post-processes, in the main thread, where Ctrl-C and the exit status work.
     settings["EXTENSIONS"].set("webmine.extensions.postprocess.PostProcess", None, "cmdline")

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-import os
 import pkgutil
 import re
 import sys
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from webmine.errors import UsageError
 
-_TOP_NAME = re.compile(r"(?<![\w./-])([^\W\d]\w*)(?:\.\w+)*[.:][^\W\d]\w*")
+_TOP_NAME = re.compile(r"(?<![\w./-])([\w-]+)(?:\.\w+)*[.:][^\W\d]\w*")
 
 
 def allow_local_modules(text: str) -> None:
-    """Import from the working directory too, if an import path in *text* names a module there.
+    """Import from the working directory too, if an import path in *text* names a module only there.
 
     Otherwise it stays off the path: it may be a shared folder that is being crawled.
     """
-    names = set(_TOP_NAME.findall(text))
-    is_named = any(os.path.exists(name + end) for name in names for end in (".py", "/"))  # noqa: PTH110
-    if is_named and (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)
+    for name in set(_TOP_NAME.findall(text)) - sys.modules.keys():
+        if PathFinder.find_spec(name, [""]) and not find_spec(name):
+            sys.path.append(str(Path.cwd()))
 
 
 def load_plugin(path: str, setting: str) -> Any:

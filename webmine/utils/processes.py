@@ -13,14 +13,21 @@ _SAFE_PATH = "PYTHONSAFEPATH"
 
 def spawn(target: Callable[..., None], *arguments: Any, daemon: bool = False) -> BaseProcess:
     """Without the variable, a signal.py in the working directory would run as Python's own."""
+    is_ours = _SAFE_PATH not in os.environ
     process = multiprocessing.get_context("spawn").Process(
-        target=target, args=arguments, daemon=daemon
+        target=_run, args=(is_ours, target, arguments), daemon=daemon
     )
-    was_set = _SAFE_PATH in os.environ
     os.environ.setdefault(_SAFE_PATH, "1")
     try:
         process.start()
     finally:
-        if not was_set:
+        if is_ours:
             del os.environ[_SAFE_PATH]
     return process
+
+
+def _run(is_ours: bool, target: Callable[..., None], arguments: tuple[Any, ...]) -> None:
+    # A script that a plug-in starts may need its own folder on the path.
+    if is_ours:
+        del os.environ[_SAFE_PATH]
+    target(*arguments)
