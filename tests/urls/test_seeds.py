@@ -86,6 +86,7 @@ def test_a_value_after_a_tab_is_kept_whole():
     line = "http://example.org/\ttitle=Issue #1 of x\tquery=en a=b nutch.score=2  # why"
     fields = {"title": "Issue #1 of x", "query": "en a=b"}
     assert parse_seed(line) == Seed("http://example.org/", fields, score=2)
+    assert parse_seed("http://example.org/\tnews nutch.score=5").score == 5
     line = "http://example.org/\tnutch.score=10 lang=en #main was=old\t# was lang=de"
     assert parse_seed(line) == Seed("http://example.org/", {"lang": "en"}, score=10)
 

@@ -31,7 +31,9 @@ _ADDRESS = re.compile(r"(localhost|\d+(\.\d+){3}|\[[0-9a-f:.]+\]|[\w.-]+:\d+)(:\
 # Editors turn tabs into spaces, so spaces also end the URL where a field or a comment follows.
 _FIELD_GAP = re.compile(r"(?<=\s)(?=[\w.-]+=|#)")
 # After a tab, a value that is no number of Nutch's may have spaces, "=" and "#" of its own.
-_TEXT_FIELD = re.compile(r"\s*(?!nutch\.)[^\s=#][^=#]*=.*?(?=\s(?:nutch\.[\w.]+=|#\s)|$)", re.I)
+_TEXT_FIELD = re.compile(
+    r"\s*(?![^=]*nutch\.)[^\s=#][^=#]*=.*?(?=\s(?:nutch\.[\w.]+=|#\s)|$)", re.I
+)
 # Browsers allow more, but "1,example.org" is a row of a table and no host.
 _HOST = re.compile(r"[\w.:\[\]-]*")
 # MongoDB can store no other name of a field.
