@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
 from webmine import graph as link_graph
 from webmine.config import Config
+from webmine.crawl.saved_settings import with_saved_graph_options
 from webmine.graph.options import LinkChoices, crawled_url
 from webmine.models import Page
 from webmine.store.database import database_errors, open_database
@@ -93,7 +94,7 @@ class Crawl:
         """Compute PageRank, HITS and in-degree, and store pages' scores. *top* 0 returns all."""
         return link_graph.rank(
             self._db,
-            self._config,
+            with_saved_graph_options(self._db, self._config),
             level=level,
             top=top,
             by=by,

@@ -4,6 +4,7 @@ import pytest
 from scrapy.settings import Settings
 
 from tests.support.site import html
+from webmine import open_crawl
 from webmine.crawl.scrapy_settings import own_config
 from webmine.store.metadata import saved_settings
 from webmine.store.pages import iter_pages
@@ -16,10 +17,11 @@ def test_a_setting_of_parse_all_holds_for_later_fetches(webmine, serve, db):
     site = serve(pages)
     webmine.crawl(site.url(), "--no-index", "--max-pages", 3)
     before = saved_settings(db)
-    webmine.run("parse", "--all", "-sTEXT_DROP=.legal", "-sINDEX=0", "-sMAX_PAGES=9")
+    others = ("-sINDEX=0", "-sMAX_PAGES=9", "-sHTTPCACHE_ENABLED=0", "-sMY_API_KEY=x")
+    webmine.run("parse", "--all", "-sTEXT_DROP=.legal", *others)
     assert saved_settings(db) == before | {"WEBMINE_TEXT_DROP": ".legal"}
     pages["/"] = pages["/"].replace("noon", "dusk")
-    webmine.crawl("--refresh", "--no-index")
+    assert "MY_API_KEY" in webmine.crawl("--refresh", "--no-index").stderr
     assert [each.text for each in iter_pages(db)] == ["High water at dusk."]
 
 
@@ -33,6 +35,9 @@ def test_a_language_header_is_saved_and_a_missing_secret_is_named_until_given(we
     assert site.log[-1].headers["Accept-Language"] == "de"
     ranks = [webmine.json("rank", *flags)["top"] for flags in ((), ("--damping", 0.5))]
     assert ranks[0] == ranks[1] != webmine.json("rank", "--damping", 0.85)["top"]
+    webmine.run("rank", "--damping", 0.85)
+    best = open_crawl(db.name).rank().top[0]
+    assert best.pagerank == pytest.approx(ranks[0][0]["pagerank"])
     assert not {secret, "WEBMINE_PARSE_PROCESSES"} & saved_settings(db).keys()
     webmine.crawl("--no-index", f"-s{secret}={{}}")
     assert secret not in webmine.crawl("--no-index").stderr

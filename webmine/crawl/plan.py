@@ -72,7 +72,7 @@ def check_config(config: Config) -> None:
         require_damping(config["WEBMINE_DAMPING"])
 
 
-def _check_fields(config: Config) -> None:
+def check_fields(config: Config) -> None:
     """Indexing comes after the crawl, which may be hours away."""
     if config["WEBMINE_FIELDS"] and config["WEBMINE_INDEX"]:
         from webmine.search.fields import OwnFields
@@ -115,7 +115,7 @@ def open_for_crawl(
     seeds = list(read_seeds(sources))
     if sources and not seeds:
         raise UsageError(f"{', '.join(sources)} holds no URL: write one on each line.")
-    _check_fields(config)
+    check_fields(config)
     if seeds or not needs_seeds:
         config = _with_logins(config, seeds)
         check_config(config)

@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from webmine import settings
-from webmine.config import DEFAULTS, PATH_SUFFIXES, Config
+from webmine.config import DEFAULTS, PATH_SUFFIXES, Config, is_setting
+from webmine.config.nutch import without_conf
 from webmine.crawl.saved_login import remember_login, save_login
 from webmine.store.database import CrawlDb
 from webmine.store.health import is_watched
@@ -73,10 +74,16 @@ def save_settings(db: CrawlDb, config: Config, *, afresh: bool = False) -> None:
 
 def save_parsing_settings(db: CrawlDb, config: Config) -> None:
     """Keep what ``parse --all`` has applied, or later fetches would undo it page by page."""
-    given, _ = _savable(db, config)
-    parsing = {k: v for k, v in given.items() if k.startswith(_OF_PARSING) or k not in DEFAULTS}
-    _warn_of_changes(db, chosen := saved_settings(db) | parsing)
-    set_saved_settings(db, chosen, withheld_settings(db), chosen.get("WEBMINE_MAX_PAGES"))
+    given, secrets = _savable(db, config)
+    chosen = saved_settings(db) | {key: given[key] for key in filter(_is_for_parsing, given)}
+    withheld = {*withheld_settings(db), *filter(_is_for_parsing, secrets)}
+    _warn_of_changes(db, chosen)
+    set_saved_settings(db, chosen, sorted(withheld), chosen.get("WEBMINE_MAX_PAGES"))
+
+
+def _is_for_parsing(key: str) -> bool:
+    """A name that neither webmine nor Scrapy knows may be a pipeline's."""
+    return key.startswith(_OF_PARSING) or not is_setting(key)
 
 
 def renders_more(db: CrawlDb, config: Config) -> bool:
@@ -173,7 +180,7 @@ def _is_secret(config: Config, key: str, text: str) -> bool:
     if key == "DEFAULT_REQUEST_HEADERS":
         is_public = config[key] and all(map(_PUBLIC_HEADER.fullmatch, config[key]))
         # A saved copy would hide an edit in a Nutch conf folder.
-        return not is_public or bool(config["WEBMINE_NUTCH_CONF"])
+        return not is_public or key not in without_conf(config.chosen)
     if key in DEFAULTS:
         return key in settings.fetch.secret_settings
     return bool(_SECRET_NAME.search(key) or _SECRET_VALUE.search(text))

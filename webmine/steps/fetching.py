@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from webmine.config import Config
 from webmine.crawl.injector import Injector
-from webmine.crawl.plan import CrawlPlan, check_config, ready_to_log_in
+from webmine.crawl.plan import CrawlPlan, check_config, check_fields, ready_to_log_in
 from webmine.crawl.postprocess import Summary, postprocess
 from webmine.crawl.replay import stored_visits, waiting_visits
 from webmine.crawl.saved_settings import renders_more, save_parsing_settings, with_saved_settings
@@ -94,6 +94,7 @@ def parse_again(config: Config) -> Summary:
     """Parse what waits in batches, and pass every other URL's body through the pipelines anew."""
     db = open_database(config)
     check_config(config := with_saved_settings(db, config))
+    check_fields(config)
     save_parsing_settings(db, config)
     waiting = waiting_visits(db, State.FETCHED, None, Steps.PARSE)
     outdated = count_waiting(db, State.PARSED)

@@ -60,9 +60,7 @@ def _graph_options(command: Command) -> Command:
     default="pagerank",
     help="The score to sort by. [default: pagerank]",
 )
-@setting_option(
-    "--damping", "WEBMINE_DAMPING", metavar="NUMBER", help="[default: the crawl's, or 0.85]"
-)
+@setting_option("--damping", "WEBMINE_DAMPING", metavar="NUMBER", help="[default: 0.85]")
 @click.option(
     "--personalize",
     "--personalise",
@@ -82,6 +80,8 @@ def rank(
     config: Config, by: str, personalize: tuple[str, ...], as_json: bool, **arguments: Any
 ) -> None:
     """Compute PageRank, HITS and in-degree, print the top pages, and store the scores.
+
+    Options of the graph that the crawl was made with replace the defaults below.
 
     \b
     Example:
