@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
 from webmine import graph as link_graph
 from webmine.config import Config
-from webmine.crawl.saved_settings import with_saved_graph_options
 from webmine.graph.options import LinkChoices, crawled_url
 from webmine.models import Page
 from webmine.store.database import database_errors, open_database
@@ -92,6 +91,8 @@ class Crawl:
         **choices: Unpack[LinkChoices],
     ) -> link_graph.GraphRanking:
         """Compute PageRank, HITS and in-degree, and store pages' scores. *top* 0 returns all."""
+        from webmine.crawl.saved_settings import with_saved_graph_options
+
         return link_graph.rank(
             self._db,
             with_saved_graph_options(self._db, self._config),

@@ -10,7 +10,6 @@ from typing import Any
 
 from webmine import settings
 from webmine.config import DEFAULTS, PATH_SUFFIXES, Config, is_setting
-from webmine.config.nutch import without_conf
 from webmine.crawl.saved_login import remember_login, save_login
 from webmine.store.database import CrawlDb
 from webmine.store.health import is_watched
@@ -178,6 +177,8 @@ def _savable(db: CrawlDb, config: Config) -> tuple[dict[str, Any], list[str]]:
 
 def _is_secret(config: Config, key: str, text: str) -> bool:
     if key == "DEFAULT_REQUEST_HEADERS":
+        from webmine.config.nutch import without_conf
+
         is_public = config[key] and all(map(_PUBLIC_HEADER.fullmatch, config[key]))
         # A saved copy would hide an edit in a Nutch conf folder.
         return not is_public or key not in without_conf(config.chosen)

@@ -40,7 +40,7 @@ class ProxySelector:
     def _is_direct(self, host: str) -> bool:
         if proxy_bypass_environment(host, self._direct):
             return True
-        address = _network(hostname_of(host))
+        address = _network(hostname_of(host)) if self._direct_networks else None
         return address is not None and any(map(address.overlaps, self._direct_networks))
 
 
