@@ -207,13 +207,13 @@ def _weigh(
     earlier = 0 if good else losses.count_unconfirmed(db, host)
     count, stored = len(real) + earlier, hosts.count_pages(db, host) + earlier
     mass = is_mass_loss(count, stored, count + good, seed_lost=any(each.seed for each in lost))
-    trees = {} if mass else _lost_trees(db, [each.url for each in records if each.id in real])
+    trees = {} if mass else _lost_trees(db, host, [each.url for each in records if each.id in real])
     if inside := [each for each in lost if each.url.startswith(tuple(trees))]:
         return _HostLosses(host, new, inside, True, trees=trees)
     return _HostLosses(host, new, lost, mass, 0 if good else earlier + len(lost))
 
 
-def _lost_trees(db: CrawlDb, lost: Sequence[str]) -> dict[str, int]:
+def _lost_trees(db: CrawlDb, host: bytes, lost: Sequence[str]) -> dict[str, int]:
     """Return the local seed folders that are missing or have a mass loss, with their page counts.
 
     They are all one host, and any of them may be a share that is no longer mounted.
@@ -223,7 +223,7 @@ def _lost_trees(db: CrawlDb, lost: Sequence[str]) -> dict[str, int]:
     folders, gone = set(seed_urls(db)), set(lost)
     if not (counts := _count_inside(folders, lost)):
         return {}
-    stored = _count_inside(folders, losses.stored_urls(db, url_id(lost[0])[:HOST_ID_BYTES]))
+    stored = _count_inside(folders, losses.stored_urls(db, host))
     trees = {
         folder
         for folder, count in counts.items()

@@ -44,7 +44,7 @@ def make_hits(
         details, body, margin = page.record.shown()
         shown, found = orjson.loads(details), marks[scores][row]
         title, in_title = _title(snapshot, plan, shown, body, found)
-        text, highlights = _snippet(shown | {"title": title}, body, margin, found)
+        text, highlights = _snippet(shown, title, body, margin, found)
         hit = Hit(
             page.url,
             title,
@@ -122,11 +122,11 @@ def _tells_apart(snapshot: Snapshot, title: str, name: str, *, opens_text: bool)
 
 
 def _snippet(
-    shown: dict[str, Any], body: str, margin: str, marks: list[Marks]
+    shown: dict[str, Any], title: str, body: str, margin: str, marks: list[Marks]
 ) -> tuple[str, Spans]:
     in_title, in_body, in_margin, in_description = marks
     if in_body.positions:
-        return snippet(body, shown["blocks"]["body"], after_headline(body, shown["title"], in_body))
+        return snippet(body, shown["blocks"]["body"], after_headline(body, title, in_body))
     if in_description.positions:
         return snippet(shown["description"], marks=in_description)
     if in_margin.positions and not in_title.positions:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from itertools import chain, takewhile
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from webmine.models import Page
 from webmine.search.labels import is_teaser_list, listed_title, short_title
-from webmine.store.index_pages import Anchors
+
+if TYPE_CHECKING:
+    from webmine.store.index_pages import Anchors
 
 #: A title that so many pages have tells none of them.
 SHARED_BY_PAGES = 3
@@ -49,23 +51,23 @@ def other_name(page: Page, anchors: Anchors) -> str:
     if not is_placeholder(page.title) and (is_teaser_list(page) or not short_title(page)):
         return ""
     in_title = _words(page.title)
-    for name in chain([opening] * is_headed, _linked_name(page, anchors)):
+    for name in (opening if is_headed else "", _linked_name(page, anchors)):
         words = _words(name)
         if 2 * len(words - in_title) >= len(words) > 0:
             return name
     return ""
 
 
-def _linked_name(page: Page, anchors: Anchors) -> Iterator[str]:
-    """Yield the commonest anchor text that tells something, if the page bears it out."""
+def _linked_name(page: Page, anchors: Anchors) -> str:
+    """Return the commonest anchor text that tells something, if the page bears it out."""
+    commonest_first = (text for text, _ in sorted(anchors, key=lambda each: -each[1]))
+    if not (text := next(filter(_tells, commonest_first), "")):
+        return ""
     # Old pages make their heading with <font> or <b>. It is then a line that links repeat.
     needs_line = "html" in page.content_type and not is_placeholder(page.title)
-    for text, _ in sorted(anchors, key=lambda each: -each[1]):
-        if _tells(text):
-            # A lone word is most often some language's "Download".
-            if text.casefold() in _top_lines(page.text) or (" " in text and not needs_line):
-                yield text
-            return
+    # A lone word is most often some language's "Download".
+    needs_line = needs_line or " " not in text
+    return "" if needs_line and text.casefold() not in _top_lines(page.text) else text
 
 
 def _top_lines(text: str) -> list[str]:
