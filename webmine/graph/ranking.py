@@ -20,6 +20,7 @@ from webmine.graph.options import (
     require_damping,
 )
 from webmine.store.database import CrawlDb
+from webmine.store.descriptions import find_shared_descriptions
 from webmine.store.jobs import crawl_job, run_job
 from webmine.store.outages import retry_on_outage
 from webmine.store.ranks import SCORES, Rank, RankedNode, replace_ranks, scan_ranks
@@ -39,7 +40,8 @@ class GraphRanking:
 
 @crawl_job("ranking")
 def rank_crawl(db: CrawlDb, config: Config) -> GraphRanking:
-    """Bring a crawl's in-links and ranks up to date."""
+    """Bring a crawl's in-links, ranks and shared descriptions up to date, as the indexes need."""
+    find_shared_descriptions(db)
     invert_links(db, config)
     return rank(db, config)
 

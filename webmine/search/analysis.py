@@ -170,6 +170,8 @@ class Analyzer:
             "margin": _margin(page.text, page.full_text),
             "description": page.description or page.meta.get("description", ""),
         }
+        if stamp.has_boilerplate_description:
+            texts |= {"margin": f"{texts['margin']}\n{texts['description']}", "description": ""}
         fields, blocks = self._fields(page, texts, stamp.anchors, own)
         if "nosnippet" in page.meta.get("robots", "").lower():
             texts = dict.fromkeys(texts, "")
@@ -243,7 +245,7 @@ class Analyzer:
 def index_stamp(page: PageStamp) -> int:
     """A new rank alone has a page indexed again only if it changes the choice of candidates."""
     tier = round(4 * math.log2(max(page.prior, 1e-9)))
-    return xxh3_64_intdigest(page.digest + repr((page.anchors, tier)).encode())
+    return xxh3_64_intdigest(page.version + repr((page.anchors, tier)).encode())
 
 
 def _margin(text: str, full_text: str) -> str:

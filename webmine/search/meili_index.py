@@ -148,7 +148,7 @@ class _Update:
 
     def _stamp(self, page: PageStamp) -> int:
         # JSON's numbers have 53 bits in JavaScript.
-        return xxh3_64_intdigest(page.digest + f"{_pagerank(page)}{self._layout}".encode()) >> 12
+        return xxh3_64_intdigest(page.version + f"{_pagerank(page)}{self._layout}".encode()) >> 12
 
     def _settings(self) -> dict[str, Any]:
         own = [f"fields.{name}" for name in self._own.sources]
@@ -182,7 +182,7 @@ class _Update:
             "title": _cut(listed_title(page), MAX_TITLE_CHARACTERS),
             "tags": [_cut(each, 200) for each in page.tags[:_MAX_HEADINGS]],
             "headings": [_cut(each, 200) for each in page.headings[:_MAX_HEADINGS] if most],
-            "description": _cut(description, most),
+            "description": "" if stamp.has_boilerplate_description else _cut(description, most),
             "text": _cut(page.text, most),
             "language": plain_name(page.language),
             "host": host_of(page.url),

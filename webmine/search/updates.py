@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from webmine.models import Page
 from webmine.search.engine import StampedIndex
 from webmine.store.database import CrawlDb
-from webmine.store.index_pages import PageStamp, all_stamps, stamps_by_id
+from webmine.store.index_pages import PageStamp, StampReader
 from webmine.store.pages import pages_by_id
 from webmine.urls.normalize import HOST_ID_BYTES
 from webmine.utils.iterables import batched
@@ -63,18 +63,20 @@ class Comparison:
 
     def batches(self, ids: Collection[bytes] | None, held: int) -> Iterator[list[PageStamp]]:
         """Yield the pages among *ids*, or else all, that belong in an index of *held* pages."""
+        stamps = StampReader(self._db, anchors=self._anchors)
         if ids is not None:
             for some in batched(sorted(ids)):
-                yield (pages := self._own(stamps_by_id(self._db, some, anchors=self._anchors)))
+                yield (pages := self._own(stamps.by_id(some)))
                 self._remove(self._index.stamps(list(set(some) - {page.id for page in pages})))
             return
         seen = 0
-        for pages in map(self._own, all_stamps(self._db, anchors=self._anchors)):
+        for pages in map(self._own, stamps.all()):
             yield pages
             seen += len(pages)
         if seen - self.summary.added < held:
+            stamps = StampReader(self._db, anchors=False)
             for some in batched(self._index.ids()):
-                kept = self._own(stamps_by_id(self._db, some, anchors=False))
+                kept = self._own(stamps.by_id(some))
                 self._remove(set(some) - {page.id for page in kept})
 
     def changed(

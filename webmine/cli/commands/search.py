@@ -211,6 +211,7 @@ def index(config: Config, rebuild: bool, semantic: bool | None, as_json: bool) -
     from webmine import graph
     from webmine.search import index_crawl
     from webmine.store.database import open_database
+    from webmine.store.descriptions import find_shared_descriptions
     from webmine.store.ranks import has_unranked_pages
     from webmine.store.vectors import drop_vectors
 
@@ -226,7 +227,11 @@ def index(config: Config, rebuild: bool, semantic: bool | None, as_json: bool) -
     with live_line() as show:
         show("Collecting anchor texts")
         # Ranks that cover every page stay: `webmine rank` may have made them to order.
-        (graph.rank_crawl if has_unranked_pages(db) else graph.invert_links)(db, config)
+        if has_unranked_pages(db):
+            graph.rank_crawl(db, config)
+        else:
+            find_shared_descriptions(db)
+            graph.invert_links(db, config)
         summary = index_crawl(db, config, rebuild, lambda seen: show(f"Indexing: {seen:,} pages"))
     if as_json:
         print_json(asdict(summary))
