@@ -91,11 +91,9 @@ class Crawl:
         **choices: Unpack[LinkChoices],
     ) -> link_graph.GraphRanking:
         """Compute PageRank, HITS and in-degree, and store pages' scores. *top* 0 returns all."""
-        from webmine.crawl.saved_settings import with_saved_graph_options
-
         return link_graph.rank(
             self._db,
-            with_saved_graph_options(self._db, self._config),
+            self._config,
             level=level,
             top=top,
             by=by,

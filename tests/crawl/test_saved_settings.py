@@ -43,6 +43,14 @@ def test_a_language_header_is_saved_and_a_missing_secret_is_named_until_given(we
     assert secret not in webmine.crawl("--no-index").stderr
 
 
+def test_every_view_of_the_graph_has_the_options_that_the_crawl_was_made_with(webmine, serve, db):
+    site = serve({"/": html("home", "/a", "http://127.0.0.2:1/"), "/a": html("a")})
+    webmine.crawl(site.url(), "--no-index", "-sGRAPH_UNFETCHED=true")
+    assert open_crawl(db.name).graph().vcount() == webmine.json("graph-stats")["nodes"] == 3
+    assert "127.0.0.2" in webmine.run("export", "graph").stdout
+    assert webmine.json("graph-stats", "--no-unfetched")["nodes"] == 2
+
+
 def test_a_step_that_does_not_index_needs_no_module_for_the_fields(webmine, serve):
     done = webmine.run("inject", serve({}).url(), '-sFIELDS={"price": "elsewhere.price"}')
     assert "elsewhere" not in done.stderr

@@ -14,6 +14,7 @@ from webmine.crawl.saved_login import remember_login, save_login
 from webmine.store.database import CrawlDb
 from webmine.store.health import is_watched
 from webmine.store.metadata import (
+    GRAPH_SETTINGS,
     first_format,
     is_behind_login,
     saved_settings,
@@ -30,10 +31,6 @@ _TOPICS = (
     *(settings.crawl, settings.politeness, settings.fetch),
     *(settings.content, settings.mining, settings.nutch),
 )
-_OF_GRAPH = (
-    "WEBMINE_DAMPING",
-    *(f"WEBMINE_GRAPH_{name}" for name in ("INTERNAL", "NOFOLLOW", "UNFETCHED", "FOLD")),
-)
 _OF_PARSING = (
     *("WEBMINE_PARSE", "WEBMINE_TEXT_", "WEBMINE_IGNORE_ROBOTS_META", "WEBMINE_LANGUAGE_MODEL"),
     "ITEM_PIPELINES",
@@ -47,7 +44,7 @@ _STORED_APART = ("WEBMINE_DUPLICATE_THRESHOLD", "WEBMINE_DUPLICATE_EXACT")
 _PUBLIC_HEADER = re.compile(r"accept(-\w+)?|cache-control|from|user-agent", re.I)
 _OWN = {key for topic in _TOPICS for key in topic.__annotations__} - {*_OF_ONE_RUN, *_STORED_APART}
 # The other settings of the graph and of workers describe the machine.
-_OWN |= {*_OF_GRAPH, "WEBMINE_PARSE_SECONDS", "WEBMINE_PARSE_MB"}
+_OWN |= {*GRAPH_SETTINGS, "WEBMINE_PARSE_SECONDS", "WEBMINE_PARSE_MB"}
 # Scrapy's settings that say where one process writes or how it runs, and not what the crawl does.
 _OF_ONE_PROCESS = re.compile(
     r"LOG|FEED|JOBDIR|TELNET|REMOTE_CONTROL|CLOSESPIDER|MEMUSAGE|TWISTED|ASYNCIO|STATS|BOT_NAME"
@@ -111,12 +108,6 @@ def with_saved_settings(db: CrawlDb, config: Config) -> Config:
     chosen = _crawl_defaults(db) | saved_settings(db) | config.chosen
     # The proxy and the headers of a saved conf folder are not stored, so it is read again.
     return Config.load(chosen) if chosen.get("WEBMINE_NUTCH_CONF") else Config(chosen)
-
-
-def with_saved_graph_options(db: CrawlDb, config: Config) -> Config:
-    """Unlike the other saved settings, these need no file of the crawl's first machine."""
-    saved = {key: value for key, value in saved_settings(db).items() if key in _OF_GRAPH}
-    return Config(saved | config.chosen)
 
 
 def _warn_of_changes(db: CrawlDb, now: Mapping[str, Any]) -> None:

@@ -13,6 +13,7 @@ from webmine.graph.ids import id_list
 from webmine.graph.options import GraphOptions, LinkChoices
 from webmine.store.database import CrawlDb
 from webmine.store.links import PageField, find_pages
+from webmine.store.metadata import with_saved_graph_options
 from webmine.store.ranks import SCORES, is_ranking_of, ranks_by_id
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def load_graph(
     Pages also have a "title" and a "language". Edges between hosts or domains have "links".
     """
     config = config or Config()
+    config = with_saved_graph_options(db, config)
     crawl = read_graph(db, config, GraphOptions.of(config, level, **choices))
     graph = crawl.graph.to_igraph()
     graph.vs["name"] = crawl.graph.names

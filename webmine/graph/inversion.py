@@ -31,6 +31,7 @@ from webmine.store.inlinks import (
 )
 from webmine.store.jobs import crawl_job
 from webmine.store.links import PageRow, estimate_size, scan_pages, scan_redirects
+from webmine.store.metadata import with_saved_graph_options
 from webmine.urls.normalize import url_id
 from webmine.utils.files import scratch_folder
 
@@ -90,7 +91,7 @@ def ensure_inverted(db: CrawlDb, config: Config) -> None:
 def invert_links(db: CrawlDb, config: Config) -> Inversion:
     """Rebuild the in-links. Links to a duplicate or a redirect go to its target."""
     size = estimate_size(db)
-    folding = Folding.read(db, fold=config["WEBMINE_GRAPH_FOLD"])
+    folding = Folding.read(db, fold=with_saved_graph_options(db, config)["WEBMINE_GRAPH_FOLD"])
     inversion = Inversion()
     with scratch_folder("graph") as folder, _without_cycle_collection():
         spill: Spill[_Group] = Spill(folder, size.links)

@@ -22,6 +22,7 @@ from webmine.graph.options import (
 from webmine.store.database import CrawlDb
 from webmine.store.descriptions import find_shared_descriptions
 from webmine.store.jobs import crawl_job, run_job
+from webmine.store.metadata import with_saved_graph_options
 from webmine.store.outages import retry_on_outage
 from webmine.store.ranks import SCORES, Rank, RankedNode, replace_ranks, scan_ranks
 
@@ -65,6 +66,7 @@ def rank(
 
     *feed_frontier* also ranks the unfetched targets, and makes PageRank each URL's score.
     """
+    config = with_saved_graph_options(db, config)
     options = GraphOptions.of(config, level, **choices)
     if feed_frontier:
         if level != "page" or not store:

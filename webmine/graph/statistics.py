@@ -18,6 +18,7 @@ from webmine.store.database import CrawlDb
 from webmine.store.links import (
     scan_pages,
 )
+from webmine.store.metadata import with_saved_graph_options
 
 if TYPE_CHECKING:
     import igraph
@@ -39,6 +40,7 @@ def graph_statistics(
     """
     require_counts(limit=limit)
     config = config or Config()
+    config = with_saved_graph_options(db, config)
     options = GraphOptions.of(config, level, **choices)
     crawl = read_graph(db, config, options)
     folding = crawl.folding if options.fold else Folding.read(db)

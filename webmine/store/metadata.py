@@ -5,7 +5,14 @@ from __future__ import annotations
 import json
 from typing import Any, Literal, NamedTuple
 
+from webmine.config import Config
 from webmine.store.database import CrawlDb
+
+#: The settings that say which graph is a crawl's, and how it is ranked.
+GRAPH_SETTINGS = (
+    "WEBMINE_DAMPING",
+    *(f"WEBMINE_GRAPH_{name}" for name in ("INTERNAL", "NOFOLLOW", "UNFETCHED", "FOLD")),
+)
 
 
 class NutchState(NamedTuple):
@@ -61,6 +68,12 @@ def set_form_login(db: CrawlDb, used: bool, profile: str | None) -> None:
 
 def saved_settings(db: CrawlDb) -> dict[str, Any]:
     return dict(json.loads(db.note("settings").get("chosen", "{}")))
+
+
+def with_saved_graph_options(db: CrawlDb, config: Config) -> Config:
+    """Unlike the other saved settings, these need no file of the crawl's first machine."""
+    saved = {key: value for key, value in saved_settings(db).items() if key in GRAPH_SETTINGS}
+    return Config(saved | config.chosen) if saved else config
 
 
 def withheld_settings(db: CrawlDb) -> list[str]:

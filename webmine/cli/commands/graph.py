@@ -90,13 +90,11 @@ def rank(
       webmine rank --level host --unfetched --by authority
     """
     from webmine import graph
-    from webmine.crawl.saved_settings import with_saved_graph_options
     from webmine.urls.seeds import read_seeds
 
     favourites = [seed.url for seed in read_seeds(personalize)] if personalize else []
-    db = _open(config)
-    config = with_saved_graph_options(db, config)
-    ranking = graph.rank(db, config, by=by.replace("-", "_"), personalize=favourites, **arguments)
+    by = by.replace("-", "_")
+    ranking = graph.rank(_open(config), config, by=by, personalize=favourites, **arguments)
     if as_json:
         print_json(asdict(ranking) | {"top": [each._asdict() for each in ranking.top]})
     elif ranking.top:

@@ -16,6 +16,7 @@ from webmine.graph.attributes import node_attributes
 from webmine.graph.exports import bvgraph, graphml, text
 from webmine.graph.options import GraphOptions, LinkChoices, require_choice
 from webmine.store.database import CrawlDb
+from webmine.store.metadata import with_saved_graph_options
 from webmine.utils.compressed_files import replacing_compressed, split_compression
 from webmine.utils.files import user_path
 
@@ -61,6 +62,7 @@ def export_graph(
     Unless given, the format follows from the suffix. Formats of one file also take an open one.
     """
     config = config or Config()
+    config = with_saved_graph_options(db, config)
     options = GraphOptions.of(config, level, **choices)
     target = user_path(path) if isinstance(path, str | os.PathLike) else path
     format = format or _format_of(target)
