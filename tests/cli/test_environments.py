@@ -45,19 +45,21 @@ def test_files_in_the_working_folder_run_only_if_a_setting_names_one(webmine, se
     site = serve({"/": html("home", "/a"), "/a": html("a")})
     for name in ("sitecustomize", "chardet", "cython", "signal"):
         (webmine.folder / f"{name}.py").write_text("open('ran', 'w')")
-    (webmine.folder / "json").mkdir()
+    for name in ("json", "crawl"):
+        (webmine.folder / name).mkdir()
     # Unlike `python -m`, the installed command does not have the folder on its path.
     command = [str(Path(sys.executable).with_name("webmine")), "crawl", "--delay=0", "--no-index"]
-    watcher = webmine._start([*command, site.url(), "--watch"])
+    watcher = webmine._start([*command, site.url(), "--watch", "-sLOG_FILE=crawl.log"])
     wait_until(lambda: len(pages_by_path(db)) == 2 or (webmine.folder / "ran").exists())
     watcher.terminate()
     watcher.wait()
     assert not (webmine.folder / "ran").exists()
-    (webmine.folder / "own.py").write_text("def text(html): return 'Mine'")
-    shell(webmine, f"{' '.join(command)} {site.url('/b')} --refresh -sTEXT_EXTRACTOR=own.text")
+    # A dependency installs a bare folder of this name.
+    (webmine.folder / "docs.py").write_text("def text(html): return 'Mine'")
+    shell(webmine, f"{' '.join(command)} {site.url('/b')} --refresh -sTEXT_EXTRACTOR=docs.text")
     shell(webmine, f"{command[0]} parse --all -sINDEX=0")
     assert pages_by_path(db)["/a"].text == "Mine"
-    (webmine.folder / "own.py").rename(webmine.folder / "unused.py")
+    (webmine.folder / "docs.py").rename(webmine.folder / "unused.py")
     (webmine.folder / "my-feed.py").write_text("from scrapy.exporters import CsvItemExporter as X")
     feed = """-s 'FEED_EXPORTERS={"x": "my-feed.X"}' -s 'FEEDS={"out": {"format": "x"}}'"""
     shell(webmine, f"{' '.join(command)} {site.url()} --refresh {feed}")

@@ -12,7 +12,7 @@ from typing import Any
 
 from webmine.errors import UsageError
 
-_TOP_NAME = re.compile(r"(?<![\w./-])([\w-]+)(?:\.\w+)*[.:][^\W\d]\w*")
+_FIRST_NAMES = re.compile(r"(?<![\w./@-])([\w-]+)[.:]([^\W\d]\w*)")
 
 
 def allow_local_modules(text: str) -> None:
@@ -20,9 +20,17 @@ def allow_local_modules(text: str) -> None:
 
     Otherwise it stays off the path: it may be a shared folder that is being crawled.
     """
-    for name in set(_TOP_NAME.findall(text)) - sys.modules.keys():
-        if PathFinder.find_spec(name, [""]) and not find_spec(name):
-            sys.path.append(str(Path.cwd()))
+    is_named = any(_is_local(*names) for names in _FIRST_NAMES.findall(text))
+    if is_named and (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+
+
+def _is_local(top: str, second: str) -> bool:
+    """Any bare folder passes for a package without an origin: "docs", or "out" in out.jsonl."""
+    if top in sys.modules or not (local := PathFinder.find_spec(top, [""])):
+        return False
+    is_module = local.origin or PathFinder.find_spec(second, [top])
+    return bool(is_module) and not getattr(find_spec(top), "origin", None)
 
 
 def load_plugin(path: str, setting: str) -> Any:
