@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -30,6 +31,14 @@ def test_a_file_that_the_shell_has_opened_is_written_on(tmp_path):
             file.write(b"pages")
         log.write(b" after")
     assert (tmp_path / "log").read_text() == "before pages after"
+
+
+def test_a_socket_that_a_service_manager_gives_as_output_is_written_to():
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        with replacing(f"/dev/fd/{ours.fileno()}") as file:
+            file.write(b"pages")
+        assert theirs.recv(100) == b"pages"
 
 
 def test_a_link_is_followed_and_permissions_stay(tmp_path):

@@ -63,7 +63,7 @@ def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
     A *private* file is for its owner alone, and is on disk before it takes that place.
     """
     target = user_path(path)
-    descriptor = _descriptor_named(target) if target.is_file() else None
+    descriptor = _descriptor_named(target) if target.is_file() or target.is_socket() else None
     # A pipe, a device, or a file that the shell has opened, and may write to as well.
     in_place = descriptor is not None or (target.exists() and not target.is_file())
     if not in_place:
