@@ -18,8 +18,8 @@ def test_a_setting_of_parse_all_holds_for_later_fetches(webmine, serve, db):
     webmine.crawl(site.url(), "--no-index", "--max-pages", 3)
     before = saved_settings(db)
     others = ("-sINDEX=0", "-sMAX_PAGES=9", "-sHTTPCACHE_ENABLED=0", "-sMY_API_KEY=x")
-    webmine.run("parse", "--all", "-sTEXT_DROP=.legal", *others)
-    assert saved_settings(db) == before | {"WEBMINE_TEXT_DROP": ".legal"}
+    webmine.run("parse", "--all", "-sTEXT_DROP=.legal", "-sFILES_STORE=kept", *others)
+    assert saved_settings(db) == before | {"WEBMINE_TEXT_DROP": ".legal", "FILES_STORE": "kept"}
     pages["/"] = pages["/"].replace("noon", "dusk")
     assert "MY_API_KEY" in webmine.crawl("--refresh", "--no-index").stderr
     assert [each.text for each in iter_pages(db)] == ["High water at dusk."]
