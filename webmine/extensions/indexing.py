@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import logging
+import os
 from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
@@ -14,6 +15,7 @@ from scrapy.exceptions import NotConfigured
 from webmine.addon import worker_of
 from webmine.config import Config
 from webmine.servers.programs import python_command
+from webmine.utils.processes import import_path
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -56,6 +58,7 @@ class LiveIndexing:
             *python_command("webmine.search.follower"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
+            env=os.environ | import_path(),
             start_new_session=True,
         )
         assert process.stdin

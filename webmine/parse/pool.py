@@ -23,6 +23,7 @@ from webmine.errors import WebmineError
 from webmine.models import Fetch
 from webmine.parse.process import LENGTH_BYTES, framed
 from webmine.parse.results import ParseOptions, ParseResult
+from webmine.utils.processes import import_path
 
 _MOST_PROCESSES = 4
 # With one batch sent ahead a process never waits, and few pages wait behind a slow one.
@@ -68,7 +69,7 @@ def _start_child() -> _Child:
             [sys.executable, "-P", "-m", framed.__module__],
             stdin=theirs.fileno(),
             stdout=theirs.fileno(),
-            env=_KEEP_MEMORY | os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=_KEEP_MEMORY | os.environ | _ONE_THREAD | import_path(),
             # Ctrl-C is for the crawler, which lets the pages in hand be finished.
             start_new_session=True,
         )

@@ -1,9 +1,10 @@
-"""Starts a function in a new Python process."""
+"""Starts new Python processes that import what this one would."""
 
 from __future__ import annotations
 
 import multiprocessing
 import os
+import sys
 from collections.abc import Callable
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -24,6 +25,11 @@ def spawn(target: Callable[..., None], *arguments: Any, daemon: bool = False) ->
         if is_ours:
             del os.environ[_SAFE_PATH]
     return process
+
+
+def import_path() -> dict[str, str]:
+    """Return the variable with which a child finds this process's modules, such as a project's."""
+    return {"PYTHONPATH": os.pathsep.join(sys.path)}
 
 
 def _run(is_ours: bool, target: Callable[..., None], arguments: tuple[Any, ...]) -> None:
