@@ -39,7 +39,10 @@ def test_a_pages_other_name(title, text, values, anchors, name):
 
 @pytest.mark.parametrize(
     ("title", "others", "shown"),
-    [("Acme", 2, "Penguin care – Acme"), ("Acme", 1, "Acme"), ("Untitled", 0, "Penguin care")],
+    [
+        *(("Acme", 2, "Penguin care – Acme"), ("Acme", 1, "Acme")),
+        *(("Untitled", 0, "Penguin care"), ("Document1", 0, "Penguin care")),
+    ],
 )
 def test_it_is_shown_for_a_shared_title_or_a_placeholder(title, others, shown):
     pages = [

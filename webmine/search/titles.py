@@ -22,7 +22,7 @@ _WORD = re.compile(r"\w+")
 _PLACEHOLDER = re.compile(
     r"""(untitled([ -]?(document|page))?|new\ page|neue\ seite|nouvelle\ page
         |unbenannt(es\ dokument)?|(document\ )?sans\ (nom|titre))([ -]?\d{1,2})?
-    |document|page\ title|insert\ title\ here|no\ title|naamloos\ document
+    |document\d{0,2}|(page\ )?title|insert\ title\ here|no\ title|naamloos\ document
     |documento\ (sin\ título|senza\ titolo|sem\ título)|документ\ без\ названия
     |無題ドキュメント|无标题文档|無標題文件|microsoft\ word\ -\ \S+\.(docx?|rtf)|""",
     re.IGNORECASE | re.VERBOSE,
