@@ -737,6 +737,16 @@ def test_words_that_a_link_has_are_not_respelled(rival):
         assert names(Searcher(config).search("rabbit care", "auto"))[0] == "sheet"
 
 
+def test_a_word_that_pages_have_is_not_respelled_as_a_stop_word():
+    pages = [
+        page("sheet", "Rabbit care. " + "Bunnies need company. " * 30),
+        page("rival", "Rabbits are fond of hay.", title="Rabbits are fond of hay"),
+        *(page(n, f"Fish are fed daily. Aisle {n}.") for n in range(20)),
+    ]
+    with indexed(pages) as config:
+        assert Searcher(config).search("rabbit care", "auto").searched is None
+
+
 def test_a_feed_follows_the_pages(searcher):
     assert names(searcher.search("password")) == ["reset", "feed"]
 

@@ -24,7 +24,8 @@ from webmine.search.ranking import Ranked, Ranking
 from webmine.search.relaxation import is_loose
 from webmine.search.results import Factor, Hit, Note
 from webmine.search.snapshot import Snapshot
-from webmine.search.words import STOP_WORDS, find_words, fold, stem
+from webmine.search.stop_words import STOP_WORDS
+from webmine.search.words import find_words, fold, stem
 from webmine.store.curation import editor_rules, removed_urls
 from webmine.store.database import CrawlDb
 from webmine.store.pages import find_page

@@ -11,9 +11,10 @@ from itertools import islice
 from webmine.search import variants
 from webmine.search.engine import NO_PAGE, Clause, Run, Starts, Terms, any_of
 from webmine.search.snapshot import Snapshot
+from webmine.search.stop_words import STOP_WORDS
 from webmine.search.terms import STEM_COLUMNS, VARIANTS, WORD_COLUMNS, Field
 from webmine.search.variants import COMPOUNDING, SHORTEST_PART
-from webmine.search.words import STOP_WORDS, fold, is_unspaced, spelling, stem
+from webmine.search.words import fold, is_unspaced, spelling, stem
 
 MAX_PREFIX_WORDS = 2000
 MAX_VARIANTS = 200

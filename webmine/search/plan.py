@@ -41,9 +41,10 @@ from webmine.search.query import (
 )
 from webmine.search.results import Note
 from webmine.search.snapshot import Snapshot
+from webmine.search.stop_words import STOP_WORDS
 from webmine.search.terms import WORD_COLUMNS, Field
 from webmine.search.variants import is_in_thousands
-from webmine.search.words import STOP_WORDS, is_unspaced
+from webmine.search.words import is_unspaced
 from webmine.urls.normalize import url_id
 
 _NEAR_WORDS_PAIRED = 4

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from dataclasses import field as attribute
@@ -13,8 +14,9 @@ from urllib.parse import unquote
 import regex
 
 from webmine.search.labels import date_range, site_name
+from webmine.search.stop_words import is_stop_word
 from webmine.search.terms import Field
-from webmine.search.words import STOP_WORDS, find_words, fold, is_unspaced, word_pattern
+from webmine.search.words import find_words, fold, is_unspaced, word_pattern
 from webmine.settings.search import built_in_fields
 from webmine.urls.builtin_rules import drop_tracking
 
@@ -44,7 +46,7 @@ DASH = regex.compile(
     rf"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}](*SKIP)(*FAIL)|(?<![^\s(]){_MINUS}(\w++)(?!:\S)"
 )
 """A minus before any word: an exclusion that may be the punctuation of pasted text."""
-_APOSTROPHES = frozenset("'’‘´`")
+_APOSTROPHE = re.compile("['’‘´`]")
 _SCHEME = re.compile(r"(?:https?|ftp|file)://", re.IGNORECASE)
 # A URL may lack its scheme. "asp.net/c#" is none.
 _ADDRESS = re.compile(rf"(?i:{_SCHEME.pattern})|(?=[a-z0-9-]+\.[a-z0-9.:-]+/(?!.*\b\w#(?!\w)))")
@@ -80,8 +82,10 @@ class Phrase:
     synonym_of: tuple[Node, ...] = ()
 
     @property
-    def has_apostrophe(self) -> bool:
-        return not _APOSTROPHES.isdisjoint(self.written)
+    def around_apostrophe(self) -> list[str]:
+        """What was typed before the first apostrophe and after it, if there is one."""
+        parts = _APOSTROPHE.split(self.written, maxsplit=1)
+        return [each.strip(string.punctuation) for each in parts] if parts[1:] else []
 
 
 @dataclass(frozen=True, slots=True)
@@ -337,7 +341,7 @@ def is_restriction(node: Node) -> bool:
 def _any_of(nodes: list[Node]) -> Node:
     """A page is no answer to a question for having "the" or "what" in it."""
     flat = [each for node in nodes for each in (node.children if isinstance(node, Or) else [node])]
-    telling = [node for node in flat if not (isinstance(node, Word) and node.word in STOP_WORDS)]
+    telling = [node for node in flat if not (isinstance(node, Word) and is_stop_word(node.written))]
     return _join(Or, telling or flat)
 
 

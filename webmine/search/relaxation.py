@@ -10,8 +10,9 @@ import regex
 
 from webmine.search.dates import is_date
 from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, required_parts, words_of
+from webmine.search.stop_words import is_stop_word
 from webmine.search.terms import Field
-from webmine.search.words import is_unspaced
+from webmine.search.words import find_words, fold, is_unspaced
 
 _MOST_NEEDED = 3
 # Japanese stop words: particles, question words and endings, as in 休館日はいつですか.
@@ -21,12 +22,17 @@ _GRAMMAR = regex.compile(
 )
 _KOREAN_QUESTION = regex.compile(
     "어떻게|얼마나|어디[서에]?|언제|왜|누구|(?:무엇|뭐|뭔)(?:을|인가요|예요|가요)?|수"
+    "|알려(?:주세요|줘요?)|주세요|싶(?:어요|습니다)"
     "|[하되있인]나요|인가요|합니까|입니까|하려면|하면"
 )
 # A page's words are found by any part, so only the query needs its endings cut.
 _KOREAN_WORD = regex.compile(
     r"(\p{Hangul}{2,}?)([하되](?:기|는|려면|면|나요|고)|[한인]가요|합니까|입니까|합니다|입니다"
     "|에서[는의]?|으로|에게|부터|까지|에는|[은는이가을를의에로와과한된할])"
+)
+_CHINESE_QUESTION = regex.compile(
+    "[请請][问問]|我想知道|我[想要]|如何|怎[么麼][样樣办辦]?|怎[样樣]|[为為]什[么麼]|什[么麼]是|是?什[么麼]"
+    "|有?哪些|在?哪[里裡儿]|^可以|[吗嗎呢]$"
 )
 _SCRIPT = regex.compile(
     r"(?P<han>[\p{Han}\p{Hangul}])|(?P<katakana>[\p{Katakana}ー])|(?P<hiragana>\p{Hiragana})|"
@@ -45,35 +51,53 @@ def is_loose(node: Node) -> bool:
 def without_stop_words(root: Node, stop_words: frozenset[str], *, all_capitals: bool) -> Node:
     """Capitals make "IT" and "WHO" names, except in a sentence of them. "what's" is two words."""
 
-    def is_stop_word(node: Node) -> bool:
+    def is_small(node: Node) -> bool:
         if isinstance(node, Phrase):
             is_question = _KOREAN_QUESTION.fullmatch("".join(node.words)) is not None
             return node.bare and (is_question or stop_words.issuperset(node.words))
-        return isinstance(node, Word) and node.field is None and node.word in stop_words
+        return isinstance(node, Word) and is_loose(node) and is_stop_word(node.written, stop_words)
 
     def is_name(node: Node) -> bool:
         return isinstance(node, Word) and len(node.word) > 1 and node.written.isupper()
 
     parts = required_parts(root)
-    has_names = not all_capitals or sum(map(is_stop_word, parts)) < 2
-    kept = tuple(part for part in parts if not is_stop_word(part) or (has_names and is_name(part)))
+    has_names = not all_capitals or sum(map(is_small, parts)) < 2
+    telling = (part for part in parts if not is_small(part) or (has_names and is_name(part)))
+    kept = tuple(_without_clitic(part, stop_words) for part in telling)
     typed = _typed(parts) if kept != parts else ()
     return And(kept, typed) if any(map(is_loose, kept)) else root
 
 
-def without_endings(root: Node, *, shortest: int) -> Node:
-    """Return the query with its Korean particles and endings cut, if they are so long."""
-    if not isinstance(root, And):
-        return root
-    cut = tuple(_without_ending(each, shortest) for each in root.children)
-    return root if cut == root.children else And(cut, root.typed or _typed(root.children))
-
-
-def _without_ending(node: Node, shortest: int) -> Node:
-    if not (isinstance(node, Phrase) and node.bare):
+def _without_clitic(node: Node, stop_words: Collection[str]) -> Node:
+    """Return "image" for the French "l'image", and "Ankara" for the Turkish "Ankara'da"."""
+    if not (isinstance(node, Phrase) and node.bare and (parts := node.around_apostrophe)):
         return node
-    found = _KOREAN_WORD.fullmatch("".join(node.words))
-    return replace(node, words=tuple(found[1])) if found and len(found[2]) >= shortest else node
+    for clitic, rest in ((f"{parts[0]}'", parts[1]), (f"'{parts[1]}", parts[0])):
+        words = tuple(map(fold, written := find_words(rest)))
+        if words and len(words) == len(node.words) - 1 and fold(clitic) in stop_words:
+            one = Word(words[0], written=written[0])
+            return replace(node, words=words, written=rest) if words[1:] else one
+    return node
+
+
+def without_grammar(root: Node, *, shortest: int) -> Node:
+    """Cut out Chinese question words, and Korean particles and endings if they are so long."""
+    parts = required_parts(root)
+    cut = tuple(piece for part in parts for piece in _content(part, shortest))
+    if cut == parts or not any(map(is_loose, cut)):
+        return root
+    return And(cut, getattr(root, "typed", ()) or _typed(parts))
+
+
+def _content(node: Node, shortest: int) -> list[Node]:
+    if not (isinstance(node, Phrase) and node.bare and is_unspaced(node.words[0])):
+        return [node]
+    text = "".join(node.words)
+    if (found := _KOREAN_WORD.fullmatch(text)) and len(found[2]) >= shortest:
+        return [replace(node, words=tuple(found[1]))]
+    if not _CHINESE_QUESTION.search(text):
+        return [node]
+    return [replace(node, words=tuple(each)) for each in _CHINESE_QUESTION.split(text) if each]
 
 
 def _typed(parts: Sequence[Node]) -> tuple[str, ...]:
@@ -110,7 +134,7 @@ def _apart(part: Node, stop_words: Collection[str], *, compounds: bool) -> list[
         return [part]
     is_number = "".join(part.words).removeprefix("v").isdigit() or is_date(part.written)
     words: list[Node] = [Word(word) for word in part.words if word not in stop_words]
-    is_compound = len(words) == 1 and len(part.words) == 2 and not part.has_apostrophe
+    is_compound = len(words) == 1 and len(part.words) == 2 and not part.around_apostrophe
     return [part] if is_number or (is_compound and not compounds) or not words else words
 
 

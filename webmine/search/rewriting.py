@@ -15,7 +15,7 @@ from webmine.search.expansion import Term, looked_up, words_starting
 from webmine.search.numbers import hyphenated, number_key, same_numbers, typed_numbers
 from webmine.search.query import Query
 from webmine.search.snapshot import Snapshot
-from webmine.search.spelling import MAX_CORRECTIONS, replaced
+from webmine.search.spelling import MAX_CORRECTIONS, replaced, word_counts
 from webmine.search.terms import Field
 from webmine.search.variants import NUMBER
 from webmine.search.words import split_words
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 _LATIN_KEYS = "qwertyuiop[]asdfghjkl;'zxcvbnm,.`{}<>~"
 _RUSSIAN_KEYS = str.maketrans(_LATIN_KEYS, "йцукенгшщзхъфывапролджэячсмитьбюёхъбюё")
-_KEYED = re.compile(rf"(?<!\S)[{re.escape(_LATIN_KEYS)}]+(?![^\s?!])", re.IGNORECASE)
+_OTHER_KEYS = {letter: key for key, letter in reversed(_RUSSIAN_KEYS.items())} | _RUSSIAN_KEYS
+_KEYED = re.compile(rf"(?<!\S)[{re.escape(_LATIN_KEYS)}а-яё-]+(?![^\s?!])", re.IGNORECASE)
 _HIRAGANA, _KATAKANA = ("".join(map(chr, range(at, at + 86))) for at in (0x3041, 0x30A1))
 _OTHER_KANA = (str.maketrans(_HIRAGANA, _KATAKANA), str.maketrans(_KATAKANA, _HIRAGANA))
 # OpenCC's: the characters alone, and then Taiwan's own words too.
@@ -63,18 +64,21 @@ def starts_code(text: str, snapshot: Snapshot) -> bool:
 
 
 def on_other_keyboards(text: str, query: Query, snapshot: Snapshot) -> Iterator[str]:
-    """Yield the query in the other kana, and as its keys read in the Russian layout."""
+    """Yield the query in the other kana, and as its keys read in the Russian or Latin layout."""
     spans = query.loose_words
     for table in _OTHER_KANA:
         yield replaced(text, {span: text[slice(*span)].translate(table) for span in spans})
     keyed = {
-        found.span(): found[0].lower().translate(_RUSSIAN_KEYS)
+        found.span(): found[0].lower().translate(_OTHER_KEYS)
         for found in (_KEYED.finditer(text) if "ru" in snapshot.languages else ())
         if any(found.start() <= start < found.end() for start, _ in spans)
     }
     # Nearly any two keys give a Russian word: "vs" is "мы".
     if any(len(word) > 2 for word in keyed.values()):
         yield replaced(text, keyed)
+        # The visitor may have switched the layout between two words.
+        known = {span for span, pages in word_counts(text, query, snapshot).items() if pages}
+        yield replaced(text, {span: keyed[span] for span in keyed.keys() - known})
 
 
 def in_other_chinese(text: str, query: Query, snapshot: Snapshot) -> str:

@@ -12,8 +12,8 @@ import numpy as np
 from webmine.search.bm25 import Bm25
 from webmine.search.copies import Copies
 from webmine.search.engine import Clause, IndexReader, Order
+from webmine.search.stop_words import stop_words
 from webmine.search.terms import FACETS, WORD_COLUMNS, Field, Record
-from webmine.search.words import stop_words
 from webmine.store.database import CrawlDb
 from webmine.utils.recent import remembering
 
@@ -47,7 +47,7 @@ class Snapshot:
         self.average_lengths = lengths / max(self.pages, 1)
         self.languages = sorted({code for reader in readers for code in reader.languages})
         self.own_fields = {name for reader in readers for name in reader.state.fields}
-        self.stop_words = stop_words(self.languages)
+        self.stop_words = stop_words(frozenset(["en", *self.languages]))
         self.copies = Copies(readers)
         self.doc_freq = remembering(self._doc_freq, _REMEMBERED)
         self.expanded = remembering(self._expanded, _REMEMBERED)

@@ -16,8 +16,8 @@ from webmine.search.meili import index_name, meili_clients
 from webmine.search.query import leaves, parse_query
 from webmine.search.remote import MeiliError
 from webmine.search.searcher import Searcher
+from webmine.search.stop_words import STOP_WORDS
 from webmine.search.widening import SOME_WORDS
-from webmine.search.words import STOP_WORDS
 from webmine.store.index_state import indexed_fields
 from webmine.store.jobs import require_not_deleted
 from webmine.utils.text import encodable

@@ -15,13 +15,13 @@ import Stemmer
 from numpy.typing import NDArray
 from xxhash import xxh32_intdigest, xxh64_hexdigest
 
-from webmine.search.words import STOP_WORDS
+from webmine.search.stop_words import STOP_WORDS
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-TERMS_VERSION = f"23-snowball-{Stemmer.version()}"
+TERMS_VERSION = f"24-snowball-{Stemmer.version()}"
 """Changes with the columns or the record, so that every engine builds its index anew."""
 
 

@@ -14,7 +14,8 @@ import regex
 
 from webmine.search.dashes import shows_dashes, shows_option
 from webmine.search.dates import with_other_dates
-from webmine.search.expansion import as_written, pages_with, stemmed, words_starting
+from webmine.search.expansion import Term, as_written, pages_with, stemmed, words_starting
+from webmine.search.matching import Batch
 from webmine.search.members import members_apart
 from webmine.search.numbers import has_number
 from webmine.search.query import (
@@ -30,7 +31,7 @@ from webmine.search.query import (
     required_parts,
 )
 from webmine.search.ranking import Ranking
-from webmine.search.relaxation import is_loose, relaxations, without_endings, without_stop_words
+from webmine.search.relaxation import is_loose, relaxations, without_grammar, without_stop_words
 from webmine.search.results import Note
 from webmine.search.rewriting import (
     in_other_chinese,
@@ -51,9 +52,10 @@ from webmine.search.spelling import (
     two_words,
     word_counts,
 )
+from webmine.search.stop_words import is_stop_word, stop_words
 from webmine.search.terms import Field, Record
 from webmine.search.variants import SHORTEST_PART
-from webmine.search.words import STOP_WORDS, fold, stop_words
+from webmine.search.words import fold
 
 # A result's strength is its best page's score for each unit of idf. A page that mentions each
 # word once has about 1, and one that is about them, in its title too, has 3 or more.
@@ -64,6 +66,8 @@ _CLEARLY_BETTER = 1.4
 _FAR_BETTER = 2
 _SPELLINGS_TRIED = 3
 _MOST_WORDS_CHANGED = 8
+_COMPLETIONS_COMPARED = 20
+_SHORTEST_CUT = 8
 _EACH_EDIT = 0.75
 # A shorter word is as likely to be another word as a slip: "score", "core".
 _LETTERS_AN_EDIT = 5
@@ -114,7 +118,7 @@ def widen(
         best = widener.corrected(widener.rewritten(literal))
     notes = []
     if best.text != text:
-        notes.append(Note("widened", _describe(text, best.text, snapshot)))
+        notes.append(Note("widened", _describe(text, best.text, snapshot, rank(best.root))))
     if all(isinstance(part, Not) and is_loose(part.child) for part in required_parts(best.root)):
         notes.append(Note("query", "A minus leaves a word out. To search for it, use quotes."))
     # However good a page is that has "Session.mount", the method's own page may not have it.
@@ -165,18 +169,22 @@ def _relaxed(
     return root, notes
 
 
-def _describe(typed: str, searched: str, snapshot: Snapshot) -> str:
-    """Name each completed word by its commonest form, since visitors do not know the ``*``."""
+def _describe(typed: str, searched: str, snapshot: Snapshot, ranking: Ranking) -> str:
+    """Name each completed word as the best page has it, since visitors do not know the ``*``."""
     starts = [each for each in _START.findall(searched) if each not in _START.findall(typed)]
+    best = Batch([each.page for each in ranking.first_round[:1]])
+
+    def uses(word: str) -> int:
+        return len(best) and len(best.spots(Term(word, words=(word,))))
 
     def completed(found: regex.Match[str]) -> str:
         if found[1] not in starts:
             return found[0]
-        words = _longer_words(snapshot, found[1]).most_common(1)
-        return as_written(snapshot, words[0][0]) if words else found[1]
+        words = dict(_longer_words(snapshot, found[1]).most_common(_COMPLETIONS_COMPARED))
+        return as_written(snapshot, max(words, key=uses)) if words else found[1]
 
     others = f", and for other words that start with {' or '.join(starts)}" if starts else ""
-    return f"Showing results for {_START.sub(completed, searched)}{others}."
+    return f"Showing results for {_START.sub(completed, searched).rstrip('?!.؟？。 ')}{others}."
 
 
 def _longer_words(snapshot: Snapshot, start: str) -> Counter[str]:
@@ -212,18 +220,18 @@ class _Widener:
         self._all_capitals = 2 * sum(map(str.isupper, words)) > len(words)
 
     def trial(self, text: str) -> _Trial:
-        """Search without stop words. Another language's may be a name here: "Kim", "var"."""
+        """Search without stop words. One language's may be a word in another: "Kim", "or"."""
         root = parse_query(text, self._snapshot.own_fields).root
-        anywhere, in_english = (
-            self._without(root, each) for each in (self._snapshot.stop_words, STOP_WORDS)
-        )
-        if anywhere != in_english and self.scored(text, in_english).strength >= _GOOD:
-            languages = {each.page.language for each in self._rank(anywhere).first_round}
-            return self.scored(text, self._without(root, stop_words(languages)))
+        anywhere = self._without(root, self._snapshot.stop_words)
+        if anywhere != root:
+            languages = frozenset(each.page.language for each in self._rank(anywhere).first_round)
+            own = self._without(root, stop_words(languages))
+            if languages and own != anywhere and (kept := self.scored(text, own)).strength:
+                return kept
         whole = self.scored(text, anywhere)
         # A noun may end as a particle does, and a word alone seldom has one: 피부과, 마이크로.
         is_noun = whole.strength and len(text.split()) == 1
-        if (cut := without_endings(anywhere, shortest=2 if is_noun else 1)) == anywhere:
+        if (cut := without_grammar(anywhere, shortest=2 if is_noun else 1)) == anywhere:
             return whole
         other = self.scored(text, cut)
         return whole if whole.strength > other.strength else other
@@ -317,9 +325,14 @@ class _Widener:
         written = text[slice(*span)]
         similar = similar_words(self._snapshot, written)
         similar = [each for each in similar if not pages or each[1] == 1][:_SPELLINGS_TRIED]
-        if pages and is_alone:
-            # A page titled "Packing" does not make "parking" a slip. Other words may.
-            similar = [e for e in similar if is_shared_slip(written, pages, e[0], e[2])]
+        # A page titled "Packing" does not make "parking" a slip. Other words may, but not of a stop
+        # word: that is dropped, and any query matches better without one of its words.
+        similar = [
+            (word, edits, count)
+            for word, edits, count in similar
+            if not (pages and (is_alone or is_stop_word(word, self._snapshot.stop_words)))
+            or is_shared_slip(written, pages, word, count)
+        ]
         longer = _longer_words(self._snapshot, written)
         own = set(stemmed(self._snapshot, written).stems)
         is_last = not text[span[1] :].strip() or ":" in text[span[1] :].split()[0]
@@ -335,5 +348,8 @@ class _Widener:
             likelihood = _EACH_EDIT ** (edits - (not is_start))
             is_likely = pages <= RARE_PAGES and count > FAR_COMMONER * pages
             yield _Choice(word, likelihood, is_likely, len(written) > _LETTERS_AN_EDIT * edits)
-        if not (pages or is_start or splits) and (start := known_start(self._snapshot, written)):
-            yield _Choice(f"{start}*", _EACH_EDIT, is_likely=True)
+        # A stemmer may give one word's forms several stems: "bibliografia", "bibliografii".
+        shorter = written[:-1] if pages else written
+        may_be_cut = len(written) >= _SHORTEST_CUT if pages else not (is_start or splits)
+        if may_be_cut and (start := known_start(self._snapshot, shorter)):
+            yield _Choice(f"{start}*", _EACH_EDIT, is_likely=not pages)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from functools import cache
 from typing import cast
 
@@ -51,47 +50,11 @@ STEMMED = frozenset(
 _SCRIPT_OF = {
     "el": "greek",
     **dict.fromkeys(("be", "bg", "kk", "ky", "mk", "mn", "ru", "sr", "tg", "uk"), "cyrillic"),
-    **dict.fromkeys(("ar", "fa", "hi", "hy", "ne", "ta", "yi"), "other"),
+    **dict.fromkeys(("ar", "fa", "ps", "ug", "ur"), "arabic"),
+    **dict.fromkeys(("hi", "hy", "ne", "ta", "yi"), "other"),
 }
 LONGEST_WORD = 100
 """Only so many characters of a word are compared."""
-
-STOP_WORDS = frozenset(
-    """a about above after again all also am an and any anyone anything are as at be because been
-    before being below between both but by can could d did do does doing done during each either
-    else etc far few for from further had has have having he her here hers him his how however i
-    if in into is it its itself just ll m may me might more most much must my neither no nor not
-    of off on once only onto or other others ought our ours out over own re s same shall she should
-    since so some such t than that the their theirs them then there these they this those though
-    through thus to too under until up upon us ve very via was we were what when where whether
-    which while who whom whose why will with within without would yet you your yours
-    """.split()  # noqa: SIM905
-)
-_OTHER_STOP_WORDS = {
-    "de": """aber als am an auf aus bei bin bis das dass dem den der des die ein eine einem einen
-        einer es für gibt hat ich im in ist kann können man mein meine meinen mich mir mit muss
-        nach oder sich sie sind und vom von wann warum was welche welcher welches wenn wer werden
-        wie wird wo zu zum zur""",
-    "es": """a al cómo con cuál cuándo cuánto de del dónde el en es está hay la las lo los me mi
-        mis para por puedo qué quién se su un una y""",
-    "fr": """à au aux avec ce combien comment d dans de des du en est et il j je l la le les ma
-        mes mon ne nous on où par pas peut pour pourquoi puis qu quand que quel quelle quels qui
-        sa se ses son sont sur un une vous y""",
-    "it": "a che chi come con cosa da del della di dove e il in la le mio per posso quando un una",
-    "nl": "de een en het hoe ik in is kan met mijn op te van voor waar waarom wanneer wat wie",
-    "pt": "a as como da de do e em é meu minha na no o onde os para por posso qual quando que um",
-    "pl": "co czy dla do gdzie i ile jak jest kiedy kto mogę można na o od po się są w z",
-    "ru": """в вас где для до есть и из к как какие какой когда кто ли мне можно мой на нужно о от
-        по почему с сколько у что я""",
-    "sv": "att av den det en ett för hur i jag kan man med min när och om på till vad var vem är",
-    "tr": "bir da de hangi için ile kaç kadar kim mı mu nasıl ne nedir nerede var ve",
-}
-
-
-def stop_words(languages: Iterable[str]) -> frozenset[str]:
-    """Return the question words and other small words of English and of these languages."""
-    others = " ".join(_OTHER_STOP_WORDS.get(code, "") for code in languages)
-    return STOP_WORDS.union(split_words(others))
 
 
 def find_words(text: str) -> list[str]:
@@ -137,7 +100,11 @@ def is_unspaced(word: str) -> bool:
 
 def stem(word: str, language: str) -> str:
     """Return the folded stem of a word's ``spelling``. The stemmers need the accents."""
-    found = word if is_unspaced(word) else _stemmer(language, _script(word)).stemWord(word)
+    if is_unspaced(word):
+        return fold(word)
+    code = _stemmed_as(language, _script(word))
+    # The English stemmer takes an accented vowel for a consonant: "máy" would be "mái".
+    found = _stemmer(code).stemWord(fold(word) if code == "en" else word)
     # Turkish "üye" would be "u".
     return fold(found if len(found) > 1 else word)
 
@@ -145,14 +112,21 @@ def stem(word: str, language: str) -> str:
 def _script(word: str) -> str:
     if word < "\u0370":
         return "latin"
+    if "\u0600" <= word < "\u0700":
+        return "arabic"
     return "greek" if word < "\u0400" else "cyrillic" if word < "\u0530" else "other"
 
 
 @cache
-def _stemmer(language: str, script: str) -> Stemmer.Stemmer:
-    """A word in another script than its page's is taken for English, Greek or Russian."""
+def _stemmed_as(language: str, script: str) -> str:
+    """A word in another script than its page's is taken for English, Greek, Russian or Arabic."""
     code = language.partition("-")[0]
     if script != _SCRIPT_OF.get(code, "latin") and (code, script) != ("sr", "latin"):
-        code = {"latin": "en", "greek": "el", "cyrillic": "ru"}.get(script, code)
+        code = {"latin": "en", "greek": "el", "cyrillic": "ru", "arabic": "ar"}.get(script, code)
+    return code if code in STEMMED else "en"
+
+
+@cache
+def _stemmer(code: str) -> Stemmer.Stemmer:
     # Without its cache a stemmer keeps no state between calls, so threads can share it.
-    return Stemmer.Stemmer(code if code in STEMMED else "en", 0)
+    return Stemmer.Stemmer(code, 0)

@@ -9,7 +9,8 @@ from itertools import groupby
 from markupsafe import Markup
 
 from webmine.search.query import Phrase, Prefix, Word, leaves, parse_query
-from webmine.search.words import STOP_WORDS, WORD, fold, is_unspaced, stem
+from webmine.search.stop_words import STOP_WORDS
+from webmine.search.words import WORD, fold, is_unspaced, stem
 
 _MARKED_CHARACTERS = 500_000
 _TAG_OR_ENTITY = re.compile(r"""(<(?:[^>"]++|"[^"]*+")*+>|&#?\w+;)""")

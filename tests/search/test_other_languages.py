@@ -1,0 +1,94 @@
+"""Visitors' queries on sites that are not in English."""
+
+import pytest
+
+from tests.support.indexes import indexed, names, page
+from webmine.search import Searcher
+from webmine.search.stop_words import is_stop_word, stop_words
+
+
+def search(language, texts, query, match="auto"):
+    """Search pages that have no titles, and are named by their place among the *texts*."""
+    with indexed([page(at, text, language=language) for at, text in enumerate(texts)]) as config:
+        return Searcher(config).search(query, match)
+
+
+@pytest.mark.parametrize(
+    ("written", "language", "is_small"),
+    [
+        *(("The", "en", True), ("ＴＨＥ", "en", True), ("thé", "en", False), ("máy", "en", False)),
+        *(("où", "fr", True), ("ou", "fr", True), ("sûr", "fr", False), ("the", "fr", False)),
+        *(("İçin", "tr", True), ("NASIL", "tr", True), ("ΠΩΣ", "el", True), ("كه", "fa", True)),
+    ],
+)
+def test_a_stop_word_may_lose_its_accents_but_not_gain_any(written, language, is_small):
+    assert is_stop_word(written, stop_words(frozenset([language]))) == is_small
+
+
+@pytest.mark.parametrize("match", ["auto", "any"])
+def test_a_word_that_folds_to_an_english_stop_word_counts(match):
+    hit = search("fr", ["Café vert.", "Un bon thé vert."], "thé vert", match).hits[0]
+    assert [hit.snippet[slice(*span)] for span in hit.highlights] == ["thé", "vert"]
+
+
+@pytest.mark.parametrize(
+    ("language", "texts", "query"),
+    [
+        ("fr", ["Bague en or.", "Bague en argent."], "bague or"),
+        ("de", ["Der Fahrplan gilt.", "Das Wetter."], "where is the Fahrplan"),
+        ("de", ["Bilder drehen.", "Ich möchte ein Eis."], "ich möchte ein Bild drehen"),
+        ("ar", ["الجدار الناري", "ما هو الطقس"], "ما هو الجدار الناري"),
+        ("vi", ["Đăng nhập.", "Tôi muốn uống trà."], "tôi muốn đăng nhập"),
+        ("zh", ["内核管理硬件。", "这是什么？"], "内核是什么"),
+        ("fr", ["Un arrière-plan bleu.", "Le plan."], "l’arrière-plan?"),
+        ("it", ["Acqua fredda.", "Dell'aria."], "dell'acqua"),
+        ("vi", ["Trồng cây.", "Cài đặt."], "cây"),
+        ("en", ["Read about الجدار here.", "Other."], "جدار"),
+    ],
+)
+def test_a_query_finds_its_page_and_no_other_as_it_is(language, texts, query):
+    results = search(language, texts, query)
+    assert (names(results), results.notes) == (["0"], [])
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "query", "searched"),
+    [
+        ("fr", "Ouvrez une image.", "l'imgae", "l'image"),
+        ("ru", "Пипетка в GIMP.", "gbgtnrf gimp", "пипетка gimp"),
+        ("ru", "Язык Script-Fu.", "ыскшзе-аг", "script-fu"),
+    ],
+)
+def test_a_query_is_mended(language, text, query, searched):
+    results = search(language, [text, "1 2 3"], query)
+    assert (names(results), results.searched) == (["0"], searched)
+
+
+@pytest.mark.parametrize(
+    ("language", "word", "query"),
+    [("fr", "Alignement", "l'alignement"), ("tr", "Bursa", "Bursa'da")],
+)
+def test_a_word_is_found_without_its_article_or_ending(language, word, query):
+    texts = [f"{query}, {query}, {query}.", f"{word} 1 2 3 4 5 6."]
+    assert search(language, texts, query).total == 2
+
+
+def test_a_name_with_an_apostrophe_stays_whole():
+    assert names(search("pt", ["O'Neill chega.", "Neill sai."], "O'Neill")) == ["0"]
+
+
+def test_a_completed_word_is_named_as_the_best_page_has_it():
+    texts = ["Luminosité et contraste.", *(f"Contrôle {n}." for n in range(4))]
+    [note] = search("fr", texts, "luminosité contr?").notes
+    assert note.text.startswith("Showing results for luminosité contraste, and for other")
+
+
+def test_a_form_with_another_stem_is_found_if_its_page_is_far_better():
+    filler = " Tekst bez znaczenia." * 40
+    pages = [
+        page("about", "Tworzenie bibliografii.", title="Tworzenie bibliografii", language="pl"),
+        page("mention", f"Bibliografia.{filler}", language="pl"),
+        *(page(n, "Inna strona.", language="pl") for n in range(9)),
+    ]
+    with indexed(pages) as config:
+        assert names(Searcher(config).search("bibliografia", "auto")) == ["about", "mention"]
