@@ -30,7 +30,8 @@ from webmine.config import Config
 from webmine.graph import rank_crawl
 from webmine.search import Searcher, index_crawl
 from webmine.search.results import Match, Rank
-from webmine.search.words import STOP_WORDS, split_words
+from webmine.search.stop_words import STOP_WORDS
+from webmine.search.words import split_words
 from webmine.store.database import open_database
 from webmine.store.pages import PageWrite, save_pages
 
