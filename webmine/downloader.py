@@ -77,6 +77,11 @@ class TurnDownloader(Downloader):
         """Whether a download goes on that a stopping crawl waits for."""
         return not all(AUXILIARY in each.meta or self._may_end(each) for each in self.active)
 
+    def held_by_middleware(self, robots_url: str) -> Request | None:
+        """Return the request for this robots.txt, if it is in a middleware and not being sent."""
+        held = self.active.difference(self._tasks.values())
+        return next((each for each in held if each.meta.get(ROBOTS) == robots_url), None)
+
     def _may_end(self, request: Request) -> bool:
         if self._stopped:
             return True

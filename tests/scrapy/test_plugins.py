@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.corpus import free_port
 from tests.support.project import Project
 from tests.support.site import Reply, html
 from tests.support.stored import pages_by_path
@@ -24,6 +25,21 @@ class Token:
     async def process_request(self, request):
         if "/page" in request.url:
             await self.crawler.engine.download_async(scrapy.Request(self.crawler.spider.url))
+
+class Session(Token):
+    async def process_request(self, request):
+        if not (request.url.endswith("/token") or hasattr(self, "token")):
+            asked = scrapy.Request(self.crawler.spider.url + "token")
+            self.token = await self.crawler.engine.download_async(asked)
+
+class Rotating(Token):
+    def process_request(self, request):
+        spider = self.crawler.spider
+        request.meta["proxy"] = spider.live if request.meta.get("tries") == 9 else spider.dead
+
+    def process_exception(self, request, exception):
+        meta = request.meta | {"tries": request.meta.get("tries", 0) + 1}
+        return request.replace(dont_filter=True, meta=meta)
 
 class Login(Token):
     done = None
@@ -177,6 +193,26 @@ def test_a_middleware_may_await_another_host_while_robots_txt_is_due(webmine, se
     site, api = serve(lambda hit: html("a")), serve({"/": "token"})
     options = "-sCONCURRENT_REQUESTS=1", "-sWEBMINE_ALLOW_ADDRESSES=loopback"
     project.crawl("pages", "out", f"-aurl={site.url()}", f"-aapi={api.url()}", *options)
+    assert len(project.items("out")) == 6
+
+
+def test_a_middleware_may_await_a_download_before_it_lets_robots_txt_pass(webmine, serve):
+    project = project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Session")
+    site = serve(
+        lambda hit: "User-agent: *\nDisallow: /page5" if "robots" in hit.path else html("a")
+    )
+    log = project.crawl("pages", "out", f"-aurl={site.url()}").stderr
+    assert (len(project.items("out")), log.count("goes unchecked")) == (5, 1)
+
+
+def test_dead_proxies_of_a_rotating_list_do_not_count_against_the_site(webmine, serve):
+    project, proxy = (
+        project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Rotating"),
+        serve(lambda _: ""),
+    )
+    proxies = f"-alive={proxy.url('')}", f"-adead=http://127.0.0.1:{free_port()}"
+    options = "-sWEBMINE_MAX_HOST_PAUSE=0.1", "-sRETRY_ENABLED=0"
+    project.crawl("pages", "out", f"-aurl={serve({}).url()}", *proxies, *options)
     assert len(project.items("out")) == 6
 
 

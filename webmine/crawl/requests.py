@@ -194,6 +194,9 @@ def attempt_for(request: Request, result: Response | BaseException) -> Attempt:
     attempt = attempt_of(result)
     if seconds := request.meta.get(RETRY_AFTER):
         attempt = attempt._replace(retry_after=seconds)
+    if attempt.failure.reason == "proxy" and request.meta.get("proxy"):
+        # The host's next request may well take another proxy, as with a rotating list.
+        attempt = attempt._replace(overloaded=False)
     retried = "retry_times" in request.meta and attempt.status != TOO_MANY_REQUESTS
     return attempt._replace(retried=True) if retried else attempt
 

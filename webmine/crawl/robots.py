@@ -33,7 +33,7 @@ _NOT_IN_CACHE = "Ignored request not in cache"
 _HTML = re.compile(rb"\W*<(!doctype|html|head|body)", re.I)
 # Scrapy's own middlewares, where they run, leave this request to the rules below.
 _META = dict.fromkeys(
-    (ROBOTS, "verbatim_url", "dont_obey_robotstxt", "dont_redirect", "dont_retry"), True
+    ("verbatim_url", "dont_obey_robotstxt", "dont_redirect", "dont_retry"), True
 ) | {"allow_offsite": True, "is_robotstxt_request": True, "download_maxsize": MAX_ROBOTS_BYTES + 1}
 
 
@@ -71,8 +71,14 @@ class RobotsCache:
         self._known[address] = robots
         return robots
 
-    async def fetch(self, url: str, *, seed: bool, direct: bool = False) -> Robots:
-        """Fetch the robots.txt for *url*, or wait for the fetch that is under way.
+    async def fetch(self, url: str, *, seed: bool) -> Robots:
+        try:
+            return await asyncio.shield(self.fetching(url, seed=seed))
+        except asyncio.CancelledError:
+            raise RequestCancelled from None
+
+    def fetching(self, url: str, *, seed: bool, direct: bool = False) -> asyncio.Task[Robots]:
+        """Return the fetch of the robots.txt for *url*, which is begun unless it is under way.
 
         One for a *direct* download skips the line, since a middleware may hold up all of that.
         """
@@ -81,10 +87,7 @@ class RobotsCache:
                 self._fetch(address, seed, direct)
             )
             task.add_done_callback(lambda _: self._fetching.pop(address))
-        try:
-            return await asyncio.shield(self._fetching[address])
-        except asyncio.CancelledError:
-            raise RequestCancelled from None
+        return self._fetching[address]
 
     def give_up(self, url: str, robots: Robots) -> Robots:
         """Make a failure final, so that the origin's URLs fail and its host is not parked."""
@@ -103,7 +106,7 @@ class RobotsCache:
         url, redirects, attempts = address, 0, 1
         while True:
             async with nullcontext() if direct else self._at_once:
-                result = await self._get(url, seed and not redirects)
+                result = await self._get(url, {ROBOTS: address, SEED: seed and not redirects})
             if isinstance(result, IgnoreRequest) and str(result).startswith(_NOT_IN_CACHE):
                 # With HTTPCACHE_IGNORE_MISSING, the pages too come from the cache or not at all.
                 return self._put(address)
@@ -124,9 +127,9 @@ class RobotsCache:
             else:
                 return self._put(address, failed=attempt)
 
-    async def _get(self, url: str, seed: bool) -> Response | Exception:
+    async def _get(self, url: str, meta: dict[str, object]) -> Response | Exception:
         try:
-            return await self.download(Request(url, meta=_META | {SEED: seed}))
+            return await self.download(Request(url, meta=_META | meta))
         except (RequestCancelled, WebmineError):
             raise
         except Exception as error:

@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Self
+import asyncio
+import logging
+from typing import TYPE_CHECKING, Self, cast
 
 from scrapy.exceptions import NotConfigured
 
 from webmine.addon import worker_of
-from webmine.crawl.requests import Robots, RobotsDisallowed, error_of
+from webmine.crawl.requests import RequestCancelled, Robots, RobotsDisallowed, error_of
+from webmine.crawl.robots import robots_url
 from webmine.urls.normalize import host_of, resolve
 
 if TYPE_CHECKING:
     from scrapy import Request
     from scrapy.crawler import Crawler
+
+    from webmine.downloader import TurnDownloader
+
+logger = logging.getLogger(__name__)
+
+_PATIENCE_SECONDS = 2
+_UNCHECKED = (
+    "A middleware holds up the request for the robots.txt of %s, so a download from there goes "
+    'unchecked. Have it pass requests with meta["is_robotstxt_request"].'
+)
 
 
 class RobotsMiddleware:
@@ -20,7 +33,7 @@ class RobotsMiddleware:
 
     def __init__(self, crawler: Crawler) -> None:
         self._worker = worker_of(crawler)
-        self._stats = crawler.stats
+        self._crawler = crawler
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -35,18 +48,33 @@ class RobotsMiddleware:
         own = item and item.visit.record.url == request.url
         url = request.url if own else resolve(request.url)
         robots = item.robots if item and host_of(url) == item.host.name else await self._robots(url)
+        if robots is None:
+            logger.warning(_UNCHECKED, host_of(url))
+            return
         if robots.failed:
             raise error_of(robots.failed)
         if line := robots.rules.refusal(url):
-            self._stats.inc_value("robotstxt/forbidden")
+            self._crawler.stats.inc_value("robotstxt/forbidden")
             raise RobotsDisallowed(line)
 
-    async def _robots(self, url: str) -> Robots:
+    async def _robots(self, url: str) -> Robots | None:
         worker = self._worker
-        robots = worker.robots.get(url) or await worker.robots.fetch(
-            url, seed=worker.dispatcher.is_starting, direct=True
-        )
+        if not (robots := worker.robots.get(url) or await self._fetched(url)):
+            return None
         if (delay := robots.rules.crawl_delay or 0) > worker.config["WEBMINE_MAX_HOST_PAUSE"]:
             raise RobotsDisallowed(f"Crawl-delay: {delay:g} is over WEBMINE_MAX_HOST_PAUSE")
         worker.frontier.slow_down(await worker.slots.of_host(host_of(url)), delay)
         return robots
+
+    async def _fetched(self, url: str) -> Robots | None:
+        """Return None if a middleware holds up robots.txt, as it may be awaiting this download."""
+        worker, held = self._worker, None
+        downloader = cast("TurnDownloader", self._crawler.engine.downloader)
+        fetching = worker.robots.fetching(url, seed=worker.dispatcher.is_starting, direct=True)
+        while not (await asyncio.wait([fetching], timeout=_PATIENCE_SECONDS))[0]:
+            before, held = held, downloader.held_by_middleware(robots_url(url))
+            if held and held is before:
+                return None
+        if fetching.cancelled():
+            raise RequestCancelled
+        return fetching.result()
