@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.indexes import indexed, names, page
 from tests.support.pages import store_pages
 from webmine.crawl.postprocess import finish
@@ -27,6 +29,13 @@ def test_a_description_that_a_site_shares_counts_only_for_its_front_page():
             hit.snippet[slice(*span)] for hit in search("harbour").hits for span in hit.highlights
         }
         assert shown == {"harbour"}
+
+
+@pytest.mark.parametrize(("count", "total"), [(6, 6), (50, 1)])
+def test_the_colours_of_a_product_may_share_one_but_not_a_whole_section(count, total):
+    others = [page(f"other{at}", "Socks.") for at in range(60)]
+    with indexed([*site(count), *others], ranked=True) as config:
+        assert Searcher(config).search("harbour", "auto").total == total
 
 
 def test_a_few_pages_may_share_a_description_and_so_may_hosts():

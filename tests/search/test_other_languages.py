@@ -34,7 +34,8 @@ def test_a_word_that_folds_to_an_english_stop_word_counts(match):
 @pytest.mark.parametrize(
     ("language", "texts", "query"),
     [
-        ("fr", ["Bague en or.", "Bague en argent."], "bague or"),
+        ("vi", ["Đèn sao.", "Đèn bàn."], "đèn sao bao nhiêu"),
+        ("zh", ["申请问卷。", "申报考卷，卷卷，申申。"], "申请问卷"),
         ("de", ["Der Fahrplan gilt.", "Das Wetter."], "where is the Fahrplan"),
         ("de", ["Bilder drehen.", "Ich möchte ein Eis."], "ich möchte ein Bild drehen"),
         ("ar", ["الجدار الناري", "ما هو الطقس"], "ما هو الجدار الناري"),
@@ -69,8 +70,21 @@ def test_a_query_is_mended(language, text, query, searched):
     [("fr", "Alignement", "l'alignement"), ("tr", "Bursa", "Bursa'da")],
 )
 def test_a_word_is_found_without_its_article_or_ending(language, word, query):
-    texts = [f"{query}, {query}, {query}.", f"{word} 1 2 3 4 5 6."]
-    assert search(language, texts, query).total == 2
+    texts = [f"{query} 1 2 3 4 5 6.", f"{word}, {word}."]
+    assert names(search(language, texts, query)) == ["1", "0"]
+
+
+def test_an_english_stop_word_counts_on_other_pages_only_if_a_good_one_has_it():
+    titles = ["Bague en or", "Bague en argent", "Palettes", "Licence"]
+    pages = [page(at, f"{each}.", title=each, language="fr") for at, each in enumerate(titles)]
+    pages[3] = page(3, "What is free? Les palettes. " + "Du texte. " * 20, language="fr")
+    with indexed(pages) as config:
+        assert names(Searcher(config).search("bague or", "auto")) == ["0"]
+        assert names(Searcher(config).search("what is palettes", "auto"))[0] == "2"
+
+
+def test_a_russian_word_is_not_taken_for_punctuation():
+    assert search("ru", ["Пункт d, пункт второй."], "вэб").total == 0
 
 
 def test_a_name_with_an_apostrophe_stays_whole():
@@ -81,14 +95,3 @@ def test_a_completed_word_is_named_as_the_best_page_has_it():
     texts = ["Luminosité et contraste.", *(f"Contrôle {n}." for n in range(4))]
     [note] = search("fr", texts, "luminosité contr?").notes
     assert note.text.startswith("Showing results for luminosité contraste, and for other")
-
-
-def test_a_form_with_another_stem_is_found_if_its_page_is_far_better():
-    filler = " Tekst bez znaczenia." * 40
-    pages = [
-        page("about", "Tworzenie bibliografii.", title="Tworzenie bibliografii", language="pl"),
-        page("mention", f"Bibliografia.{filler}", language="pl"),
-        *(page(n, "Inna strona.", language="pl") for n in range(9)),
-    ]
-    with indexed(pages) as config:
-        assert names(Searcher(config).search("bibliografia", "auto")) == ["about", "mention"]

@@ -31,7 +31,7 @@ _KOREAN_WORD = regex.compile(
     "|에서[는의]?|으로|에게|부터|까지|에는|[은는이가을를의에로와과한된할])"
 )
 _CHINESE_QUESTION = regex.compile(
-    "[请請][问問]|我想知道|我[想要]|如何|怎[么麼][样樣办辦]?|怎[样樣]|[为為]什[么麼]|什[么麼]是|是?什[么麼]"
+    "^[请請][问問]|我想知道|我[想要]|如何|怎[么麼][样樣办辦]?|怎[样樣]|[为為]什[么麼]|什[么麼]是|是?什[么麼]"
     "|有?哪些|在?哪[里裡儿]|^可以|[吗嗎呢]$"
 )
 _SCRIPT = regex.compile(
@@ -62,15 +62,38 @@ def without_stop_words(root: Node, stop_words: frozenset[str], *, all_capitals: 
 
     parts = required_parts(root)
     has_names = not all_capitals or sum(map(is_small, parts)) < 2
-    telling = (part for part in parts if not is_small(part) or (has_names and is_name(part)))
-    kept = tuple(_without_clitic(part, stop_words) for part in telling)
+    words = [part.word if isinstance(part, Word) and is_loose(part) else "" for part in parts]
+    pairs = {at for at, pair in enumerate(pairwise(words)) if "_".join(pair) in stop_words}
+    rest = (part for at, part in enumerate(parts) if pairs.isdisjoint((at - 1, at)))
+    kept = tuple(part for part in rest if not is_small(part) or (has_names and is_name(part)))
     typed = _typed(parts) if kept != parts else ()
     return And(kept, typed) if any(map(is_loose, kept)) else root
 
 
-def _without_clitic(node: Node, stop_words: Collection[str]) -> Node:
+def without_grammar(root: Node, stop_words: Collection[str], *, is_noun: bool) -> Node:
+    """Cut off what is written together with a word: articles, endings and question words."""
+    parts = required_parts(root)
+    cut = tuple(piece for part in parts for piece in _content(part, stop_words, is_noun))
+    if cut == parts or not any(map(is_loose, cut)):
+        return root
+    return And(cut, getattr(root, "typed", ()) or _typed(parts))
+
+
+def _content(node: Node, stop_words: Collection[str], is_noun: bool) -> list[Node]:
+    if not (isinstance(node, Phrase) and node.bare):
+        return [node]
+    if not is_unspaced(text := "".join(node.words)):
+        return [_without_clitic(node, stop_words)]
+    if (found := _KOREAN_WORD.fullmatch(text)) and (len(found[2]) > 1 or not is_noun):
+        return [replace(node, words=tuple(found[1]))]
+    if is_noun or not _CHINESE_QUESTION.search(text):
+        return [node]
+    return [replace(node, words=tuple(each)) for each in _CHINESE_QUESTION.split(text) if each]
+
+
+def _without_clitic(node: Phrase, stop_words: Collection[str]) -> Node:
     """Return "image" for the French "l'image", and "Ankara" for the Turkish "Ankara'da"."""
-    if not (isinstance(node, Phrase) and node.bare and (parts := node.around_apostrophe)):
+    if not (parts := node.around_apostrophe):
         return node
     for clitic, rest in ((f"{parts[0]}'", parts[1]), (f"'{parts[1]}", parts[0])):
         words = tuple(map(fold, written := find_words(rest)))
@@ -78,26 +101,6 @@ def _without_clitic(node: Node, stop_words: Collection[str]) -> Node:
             one = Word(words[0], written=written[0])
             return replace(node, words=words, written=rest) if words[1:] else one
     return node
-
-
-def without_grammar(root: Node, *, shortest: int) -> Node:
-    """Cut out Chinese question words, and Korean particles and endings if they are so long."""
-    parts = required_parts(root)
-    cut = tuple(piece for part in parts for piece in _content(part, shortest))
-    if cut == parts or not any(map(is_loose, cut)):
-        return root
-    return And(cut, getattr(root, "typed", ()) or _typed(parts))
-
-
-def _content(node: Node, shortest: int) -> list[Node]:
-    if not (isinstance(node, Phrase) and node.bare and is_unspaced(node.words[0])):
-        return [node]
-    text = "".join(node.words)
-    if (found := _KOREAN_WORD.fullmatch(text)) and len(found[2]) >= shortest:
-        return [replace(node, words=tuple(found[1]))]
-    if not _CHINESE_QUESTION.search(text):
-        return [node]
-    return [replace(node, words=tuple(each)) for each in _CHINESE_QUESTION.split(text) if each]
 
 
 def _typed(parts: Sequence[Node]) -> tuple[str, ...]:

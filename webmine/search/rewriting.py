@@ -73,8 +73,8 @@ def on_other_keyboards(text: str, query: Query, snapshot: Snapshot) -> Iterator[
         for found in (_KEYED.finditer(text) if "ru" in snapshot.languages else ())
         if any(found.start() <= start < found.end() for start, _ in spans)
     }
-    # Nearly any two keys give a Russian word: "vs" is "мы".
-    if any(len(word) > 2 for word in keyed.values()):
+    # Nearly any two keys give a Russian word: "vs" is "мы". And "вэб" is "d',".
+    if any(len(word) > 2 and word.replace("-", "").isalpha() for word in keyed.values()):
         yield replaced(text, keyed)
         # The visitor may have switched the layout between two words.
         known = {span for span, pages in word_counts(text, query, snapshot).items() if pages}

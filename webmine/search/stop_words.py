@@ -23,6 +23,7 @@ STOP_WORDS = frozenset(
 """Those of English."""
 
 # An apostrophe marks a word that is written together with the next, or an ending.
+# An underscore joins two words that are small only together.
 _OTHERS = {
     "ar": """أن أو أي أين أريد إلى التي الذي على عن في كم كيف لماذا ما ماذا متى مع من هذا هذه هل هو
         هي يمكن يمكنني""",
@@ -45,7 +46,7 @@ _OTHERS = {
     "fr": """à au aux avec c' ce combien comment d d' dans de des du en est et il j j' je l l' la le
         les m' ma mes mon n' ne nous on où par pas peut peux pour pourquoi puis qu qu' quand que
         quel quelle quelles quels qui quoi s' sa se ses son sont sur un une veux voudrais vous y""",
-    "he": "איזה איך איפה אני אפשר את האם היכן זה יש כיצד כמה למה מה מי מתי על עם של",
+    "he": "איזה איך איפה אני אפשר את האם היכן זה יש כיצד כמה למה מה מתי על עם של",
     "hi": "का की के को कब कहाँ कहां कैसे कौन क्या क्यों और में मैं से है हैं",
     "hu": "a az egy és hogyan hol ki lehet melyik mennyi mi miért mikor mit tudok van",
     "id": "apa apakah bagaimana berapa bisa cara dan dari dengan di kapan ke mana saya untuk yang",
@@ -53,8 +54,8 @@ _OTHERS = {
         nell' per posso quando si sull' un un' una vorrei""",
     "nl": "de een en het hoe ik in is kan met mijn op te van voor waar waarom wanneer wat wie",
     "no": "av de den det en er et for hva hvem hvor hvordan i jeg kan man med når og på til å",
-    "pl": """chcę co czy dla do gdzie i ile jak jaka jaki jakie jest kiedy kto mogę można na o od po
-        się są w z""",
+    "pl": """chcę co czy dla do gdzie i ile jak jaka jaki jaki_sposób jakie jest kiedy kto mogę
+        można na o od po się są w z""",
     "pt": """a as como da de do e em é meu minha na no o onde os para por posso qual quando que
         quero um uma""",
     "ro": "care ce cine cu cum când cât de din este în la o pe pentru pot se și sunt un unde",
@@ -64,7 +65,8 @@ _OTHERS = {
     "tr": """bir da de hangi için ile kaç kadar kim mı mu nasıl ne nedir nerede var ve 'a 'da 'dan
         'de 'den 'e 'ı 'ın 'i 'in 'nın 'nin 'ta 'tan 'te 'ten 'u 'un 'ya 'ye 'yı 'yi""",
     "uk": "в де для до з і коли можна на скільки таке та у хто чи чому що я як яка який які",
-    "vi": "bao các cho có của đâu để được gì không là muốn một nào nhiêu những sao thế tôi và ở",
+    "vi": """bao_giờ bao_nhiêu các cho có_thể của để được được_không gì khi_nào là làm_sao làm_thế
+        muốn một nào như_thế những tại_sao thế_nào tôi và ở ở_đâu""",
 }
 
 
@@ -78,6 +80,6 @@ def stop_words(languages: frozenset[str]) -> frozenset[str]:
 
 def is_stop_word(written: str, among: Container[str] = STOP_WORDS) -> bool:
     """One in Latin letters may lack its accents, but has no others: "thé" is not "the"."""
-    if written.isascii() or not fold(written).isascii():
+    if written.isascii() or len(written) == 1 or not fold(written).isascii():
         return fold(written) in among
     return spelling(unicodedata.normalize("NFKC", written).replace("İ", "i")) in among

@@ -67,7 +67,6 @@ _FAR_BETTER = 2
 _SPELLINGS_TRIED = 3
 _MOST_WORDS_CHANGED = 8
 _COMPLETIONS_COMPARED = 20
-_SHORTEST_CUT = 8
 _EACH_EDIT = 0.75
 # A shorter word is as likely to be another word as a slip: "score", "core".
 _LETTERS_AN_EDIT = 5
@@ -226,12 +225,15 @@ class _Widener:
         if anywhere != root:
             languages = frozenset(each.page.language for each in self._rank(anywhere).first_round)
             own = self._without(root, stop_words(languages))
-            if languages and own != anywhere and (kept := self.scored(text, own)).strength:
+            # Pages in any language have stray sentences in English, so those prove less.
+            least = 0 if "en" in languages else _GOOD
+            if languages and own != anywhere and (kept := self.scored(text, own)).strength > least:
                 return kept
         whole = self.scored(text, anywhere)
-        # A noun may end as a particle does, and a word alone seldom has one: 피부과, 마이크로.
-        is_noun = whole.strength and len(text.split()) == 1
-        if (cut := without_grammar(anywhere, shortest=2 if is_noun else 1)) == anywhere:
+        # A word that pages have may only look like grammar: 피부과, 마이크로, 申请问卷.
+        is_noun = bool(whole.strength) and len(text.split()) == 1
+        cut = without_grammar(anywhere, self._snapshot.stop_words, is_noun=is_noun)
+        if cut == anywhere:
             return whole
         other = self.scored(text, cut)
         return whole if whole.strength > other.strength else other
@@ -348,8 +350,5 @@ class _Widener:
             likelihood = _EACH_EDIT ** (edits - (not is_start))
             is_likely = pages <= RARE_PAGES and count > FAR_COMMONER * pages
             yield _Choice(word, likelihood, is_likely, len(written) > _LETTERS_AN_EDIT * edits)
-        # A stemmer may give one word's forms several stems: "bibliografia", "bibliografii".
-        shorter = written[:-1] if pages else written
-        may_be_cut = len(written) >= _SHORTEST_CUT if pages else not (is_start or splits)
-        if may_be_cut and (start := known_start(self._snapshot, shorter)):
-            yield _Choice(f"{start}*", _EACH_EDIT, is_likely=not pages)
+        if not (pages or is_start or splits) and (start := known_start(self._snapshot, written)):
+            yield _Choice(f"{start}*", _EACH_EDIT, is_likely=True)

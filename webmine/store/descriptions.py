@@ -21,7 +21,8 @@ from webmine.urls.normalize import HOST_ID_BYTES
 DESCRIPTION: Document = {"description": True, "meta.description": True}
 
 _NOTE = "descriptions"
-_SHARED_BY_PAGES = 5
+# Fewer pages may be the colours of a product, or the versions of one page.
+_MANY_PAGES, _MANY_IF_MOST = 50, 5
 _MOST_KEPT = 50_000
 
 
@@ -47,11 +48,12 @@ def _shared(pages: Iterable[Document]) -> Iterator[tuple[int, bytes, bytes]]:
     """Yield each shared description's number of pages, its key, and its owner's id."""
     counts, owners = Counter[bytes](), dict[bytes, tuple[int, bytes]]()
     for page in pages:
-        if key := _key(page):
-            counts[key] += 1
+        counts[key := _key(page)] += 1
+        if key:
             claim = len(page["url"]), page["_id"]
             owners[key] = min(claim, owners.get(key, claim))
-    return ((n, key, owners[key][1]) for key, n in counts.items() if n >= _SHARED_BY_PAGES)
+    least = min(_MANY_PAGES, max(_MANY_IF_MOST, counts.total() // 2 + 1))
+    return ((counts[key], key, page) for key, (_, page) in owners.items() if counts[key] >= least)
 
 
 def _key(page: Document) -> bytes:
