@@ -16,6 +16,7 @@ import pytest
 from tests.support.indexes import names, page
 from tests.support.pages import store_pages
 from tests.support.profiler import collections_read, named_uri
+from tests.support.project import Project
 from tests.support.site import html, prose
 from webmine import servers
 from webmine.crawl.postprocess import finish
@@ -35,6 +36,22 @@ from webmine.store.index_state import writer_lease
 from webmine.store.pages import remove_pages
 from webmine.store.sketches import set_marks
 from webmine.urls.normalize import url_id
+
+SPIDER = """
+import scrapy
+
+def size(page):
+    return str(len(page.text))
+
+class Own(scrapy.Spider):
+    name = "own"
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        yield from response.follow_all(css="a")
+"""
 
 
 def sizes(page):
@@ -242,7 +259,8 @@ def test_the_first_release_s_index_is_replaced_and_cleared_away(db, config):
 
 
 @pytest.mark.slow
-def test_the_index_follows_a_running_crawl(webmine, db, config, serve):
+@pytest.mark.parametrize("in_project", [False, True])
+def test_the_index_follows_a_running_crawl(webmine, db, config, serve, in_project):
     engine, held = open_engine(db, config), []
 
     def slow(_request):
@@ -253,7 +271,15 @@ def test_the_index_follows_a_running_crawl(webmine, db, config, serve):
         return html("Slow", text=prose(2))
 
     site = serve({"/": html("Home", "/slow", text=prose(1)), "/slow": slow})
-    webmine.run("crawl", site.url(), "--delay", 0, "-s", "INDEX_INTERVAL=0.2")
+    if in_project:
+        # From a subfolder, as in an egg, only the crawler's own path has the field's function.
+        project = Project(webmine, SPIDER, "WEBMINE_INDEX_INTERVAL = 0.2")
+        webmine.run("inject", site.url())
+        webmine.run("index", '-sFIELDS={"size": "shop.spiders.own.size"}', module="webmine")
+        webmine.folder /= "shop"
+        project.crawl("own", "out", f"-aurl={site.url()}")
+    else:
+        webmine.run("crawl", site.url(), "--delay", 0, "-s", "INDEX_INTERVAL=0.2")
     assert held == [1]
 
 
