@@ -11,7 +11,7 @@ SLOGAN = "Ferries and harbour news from Saltholm"
 
 def site(count, host="site.example", **values):
     values = values or {"description": SLOGAN}
-    paths = ["", *(f"page{number}" for number in range(1, count))]
+    paths = ["index.html", *(f"page{number}" for number in range(1, count))]
     return [
         page(f"{host}/{path}", f"Text {at}.", title=f"Topic{at}", **values)
         for at, path in enumerate(paths)
@@ -22,7 +22,7 @@ def test_a_description_that_a_site_shares_counts_only_for_its_front_page():
     pages = [*site(6), page("timetable", "The ferries leave hourly.", description=SLOGAN)]
     with indexed(pages, ranked=True) as config:
         search = Searcher(config).search
-        assert sorted(names(search("ferries", "auto"))) == ["", "timetable"]
+        assert sorted(names(search("ferries", "auto"))) == ["index.html", "timetable"]
         assert search("ferries", "all").total == len(pages)
         assert search("topic3").hits[0].snippet == "Text 3."
         shown = {
@@ -31,10 +31,12 @@ def test_a_description_that_a_site_shares_counts_only_for_its_front_page():
         assert shown == {"harbour"}
 
 
-@pytest.mark.parametrize(("count", "total"), [(6, 6), (50, 1)])
-def test_the_colours_of_a_product_may_share_one_but_not_a_whole_section(count, total):
+@pytest.mark.parametrize(
+    ("folder", "count", "total"), [("/shop/jacket", 6, 6), ("/shop/jacket", 50, 1), ("", 6, 1)]
+)
+def test_a_products_colours_may_share_one_but_not_a_section_or_the_front_page(folder, count, total):
     others = [page(f"other{at}", "Socks.") for at in range(60)]
-    with indexed([*site(count), *others], ranked=True) as config:
+    with indexed([*site(count, f"site.example{folder}"), *others], ranked=True) as config:
         assert Searcher(config).search("harbour", "auto").total == total
 
 

@@ -15,14 +15,14 @@ from xxhash import xxh3_64_digest
 from webmine.store.bulk import scan
 from webmine.store.database import CrawlDb, Document
 from webmine.store.pages import INDEXABLE
-from webmine.urls.normalize import HOST_ID_BYTES
+from webmine.urls.normalize import HOST_ID_BYTES, INDEX_PAGE
 
 #: The fields of a page that its description is read from. Format 1 has only the second.
 DESCRIPTION: Document = {"description": True, "meta.description": True}
 
 _NOTE = "descriptions"
 # Fewer pages may be the colours of a product, or the versions of one page.
-_MANY_PAGES, _MANY_IF_MOST = 50, 5
+_MANY_PAGES, _MANY_IF_SITES = 50, 5
 _MOST_KEPT = 50_000
 
 
@@ -49,11 +49,13 @@ def _shared(pages: Iterable[Document]) -> Iterator[tuple[int, bytes, bytes]]:
     counts, owners = Counter[bytes](), dict[bytes, tuple[int, bytes]]()
     for page in pages:
         counts[key := _key(page)] += 1
-        if key:
-            claim = len(page["url"]), page["_id"]
-            owners[key] = min(claim, owners.get(key, claim))
-    least = min(_MANY_PAGES, max(_MANY_IF_MOST, counts.total() // 2 + 1))
-    return ((counts[key], key, page) for key, (_, page) in owners.items() if counts[key] >= least)
+        claim = len(INDEX_PAGE.sub("", page["url"])), page["_id"]
+        owners[key] = min(claim, owners.get(key, claim))
+    of_front_page, half = min(owners, key=owners.__getitem__), counts.total() / 2
+    for key, count in counts.items():
+        is_sites = key == of_front_page or count > half
+        if key and count >= (_MANY_IF_SITES if is_sites else _MANY_PAGES):
+            yield count, key, owners[key][1]
 
 
 def _key(page: Document) -> bytes:
