@@ -305,6 +305,18 @@ def test_the_versions_of_a_docusaurus_page_have_one_text():
     assert text == "Hens\nBird flu\nKeep them in."
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("<div class=sl-banner>Release 4 is out. Read the notes.</div>", ""),
+        ("", "<aside class=md-source-file><span>June 20, 2025</span></aside>"),
+    ],
+)
+def test_what_a_manuals_theme_prints_on_every_page_is_left_out(before, after):
+    markup = f"<main>{before}<article><h1>Hens</h1><p>Keep them in.</p>{after}</article></main>"
+    assert parse(markup).text == "Hens\nKeep them in."
+
+
 def test_an_mdbook_is_read_by_its_markup():
     page = "<head>\n{}\n<title>Types</title></head><main><h1>Types</h1>"
     assert open_html(page.format("<!-- Book generated using mdBook -->")).metadata.is_manual

@@ -36,6 +36,7 @@ def tags(inside="", beside="", head=""):
         {"head": "<meta name=article:tag content=Boats,Tides>"},
         {"inside": f"<footer><p>Tags: {LINKS}</footer>"},
         {"inside": f"<aside class=tags>{LINKS}</aside>"},
+        {"inside": f"<nav class=md-tags>{LINKS.replace('/tags/', '/tags/#tag:')}</nav>"},
         {"beside": f"<div class=post-tags>{LINKS}</div>"},
         {"inside": "<a href='/blog/?tag=boats'>Boats</a> <a href=/w/Category:Tides>Tides</a>"},
         {"head": "".join(f"<meta property=article:tag content={e}>" for e in ("Boats", "Tides"))},

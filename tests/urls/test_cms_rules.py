@@ -41,6 +41,7 @@ SKIPPED = f"""
 /query?keywords=~a&status=!closed&order=keywords /query?status=new&format=csv /roadmap?format=ics
 /prefs/keybindings /news/pool.jpg/image_view_fullscreen
 /timeline?daysback=30&from=2024-05-01 /feed/?attachment_id=4 /docs/_sources/api/index.rst.txt
+/_sources/guide/backup.md
 /o/r/pulls/9.diff /o/r/pull/9.patch /g/p/-/merge_requests/9.diff /o/r/pulls/9/commits
 /o/r/pulls/9/files?style=split&whitespace=show-all /git/o/r/pulls/9/files /o/r/pull/9/files/{SHA}
 /g/p/-/merge_requests/9/diffs?view=parallel /o/r/rss/branch/main/a.py /o/r/atom/branch/main

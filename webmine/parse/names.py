@@ -80,7 +80,7 @@ _NO_NAME = re.compile(
 # What wikis, manuals and highlighters print around a page's text, inside its <main>.
 _SMALL_PRINT = re.compile(
     r"siteSub|catlinks|pageId|docInfo|altlinks|trac-(?:help|modifiedby)|line-numbers-wrapper"
-    r"|theme-doc-(?:version-banner|toc-\w+)|bd-header-version-warning"
+    r"|theme-doc-(?:version-banner|toc-\w+)|bd-header-version-warning|sl-banner|md-source-file"
 )
 # A paragraph of this name is part of an entry in an API reference, and no comment.
 _DISCUSSION = re.compile(r"^(<(?:p|h\d)) discussion$")

@@ -17,9 +17,9 @@ from webmine.parse.url_facts import UrlFacts
 
 _TAG_URL = re.compile(
     r"(?:^|/)(?:tags?|tagged|categor(?:y|ies))/[^?#]|[?&]tags?=.|[/=](?:Category|Kategorie):"
-    r"|@@search\?Subject(?::|%3A)list="
+    r"|@@search\?Subject(?::|%3A)list=|#tag:."
 )
-_TAG_PREFIX = re.compile(r"(?:tags?|tagged|categor(?:y|ies))[/=]|(?:Category|Kategorie):")
+_TAG_PREFIX = re.compile(r"(?:tags?|tagged|categor(?:y|ies))[/=]|(?:Category|Kategorie|#tag):")
 _TAG_NAME = re.compile(r"(?<![a-z])tag|Tag")
 _LABEL = re.compile(r"\s*(?:tag(?:s|ged)?|categor(?:y|ies)):\s*", re.IGNORECASE)
 _NOT_OWN = re.compile(r"cloud|hidden-?cat|sidebar|widget_", re.IGNORECASE)

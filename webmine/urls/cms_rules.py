@@ -97,7 +97,7 @@ _SKIPPED = {
         /printthread\.php | <action=printpage> | <tmpl=component<print=1>
         <(?:p|page_id)=\d+<embed=true>
         /\?C=[NMSD]<O=[AD]$ | /\?sort=namedirfirst<order=
-        /_sources/.+\.(?:rst|md|ipynb)\.txt$
+        /_sources/.+\.(?:rst|md|ipynb)(?:\.txt)?$
         /wiki/[^?]+\?format=txt$ | /ticket/\d+\?format=(?:csv|tab|rss)$
         /report/\d{1,3}\?(?:.*<)?format=(?:csv|tab|rss)> | /report\?format=sql<id=
         /report(?:/\d{1,3})?\?(?:.*<)?asc=[01]<(?:.*<)?(?:sort|format)=\w
