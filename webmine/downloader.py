@@ -8,6 +8,7 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from scrapy import signals
 from scrapy.core.downloader import Downloader
@@ -46,6 +47,8 @@ class TurnDownloader(Downloader):
         super().__init__(crawler)
         self._worker = worker_of(crawler)
         self._tasks: dict[asyncio.Task[Any] | None, Request] = {}
+        #: For each request whose check was put off, what to await before it is sent.
+        self.last_checks = WeakKeyDictionary["Request", Callable[["Request"], Awaitable[None]]]()
         self._aborted = self._stopped = False
         self._plain = not self._worker.plan.follows_links
         # Scrapy's own slots cost time, so a built-in spider's pages skip them unless a setting
@@ -77,11 +80,6 @@ class TurnDownloader(Downloader):
         """Whether a download goes on that a stopping crawl waits for."""
         return not all(AUXILIARY in each.meta or self._may_end(each) for each in self.active)
 
-    def held_by_middleware(self, robots_url: str) -> Request | None:
-        """Return the request for this robots.txt, if it is in a middleware and not being sent."""
-        held = self.active.difference(self._tasks.values())
-        return next((each for each in held if each.meta.get(ROBOTS) == robots_url), None)
-
     def _may_end(self, request: Request) -> bool:
         if self._stopped:
             return True
@@ -96,9 +94,12 @@ class TurnDownloader(Downloader):
         return is_interrupted or not item.visit.record.request
 
     async def _enqueue_request(self, request: Request) -> Response:
+        if self.last_checks and (check := self.last_checks.pop(request, None)):
+            await check(request)
         if item := self._worker.fetcher.item_of(request):
             return await self._send_scheduled(item)
-        return await self._unless_aborted(self._send_direct, request)
+        with self._worker.robots.watch.sending(request.meta.get(ROBOTS)):
+            return await self._unless_aborted(self._send_direct, request)
 
     async def _send_scheduled(self, item: FetchItem) -> Response:
         fetcher = self._worker.fetcher

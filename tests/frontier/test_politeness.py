@@ -35,6 +35,10 @@ def test_the_pause_doubles_under_distress_and_halves_back_to_the_delay():
     ]
 
 
+def test_an_attempt_that_says_nothing_of_the_server_leaves_the_pause_as_it_is():
+    assert list(pauses(Slot(delay=2, parallel=1), [True, None, True, None])) == [4, 4, 8, 8]
+
+
 def test_the_retries_of_a_few_broken_pages_keep_a_pause_but_park_no_host():
     slot = Slot(delay=0, parallel=1)
     for _ in range(20):

@@ -196,7 +196,7 @@ def attempt_for(request: Request, result: Response | BaseException) -> Attempt:
         attempt = attempt._replace(retry_after=seconds)
     if attempt.failure.reason == "proxy" and request.meta.get("proxy"):
         # The host's next request may well take another proxy, as with a rotating list.
-        attempt = attempt._replace(overloaded=False)
+        attempt = attempt._replace(overloaded=None)
     retried = "retry_times" in request.meta and attempt.status != TOO_MANY_REQUESTS
     return attempt._replace(retried=True) if retried else attempt
 

@@ -15,6 +15,7 @@ from scrapy.http import Request, Response
 
 from webmine.config import Config
 from webmine.crawl.requests import SEED, RequestCancelled, Robots, attempt_of, header
+from webmine.crawl.robots_watch import ADVICE, RobotsWatch
 from webmine.crawl.slots import SlotTable
 from webmine.errors import WebmineError
 from webmine.frontier.redirects import http_target
@@ -29,6 +30,7 @@ logger = logging.getLogger(__name__)
 MAX_REDIRECTS = 5
 _MAX_SITEMAPS = 1000
 _UNREACHABLE_SECONDS = 60
+_LOOK_SECONDS = 0.1
 _NOT_IN_CACHE = "Ignored request not in cache"
 _HTML = re.compile(rb"\W*<(!doctype|html|head|body)", re.I)
 # Scrapy's own middlewares, where they run, leave this request to the rules below.
@@ -49,6 +51,7 @@ class RobotsCache:
     ) -> None:
         self._slots = slots
         self.download = download
+        self.watch = RobotsWatch()
         self._obeyed: bool = config["ROBOTSTXT_OBEY"]
         self._agents = agent_names(config)
         self._seconds: float = config["WEBMINE_ROBOTS_SECONDS"]
@@ -72,21 +75,30 @@ class RobotsCache:
         return robots
 
     async def fetch(self, url: str, *, seed: bool) -> Robots:
+        """Fetch the robots.txt for *url*, or wait for the fetch that is under way."""
         try:
-            return await asyncio.shield(self.fetching(url, seed=seed))
+            return await asyncio.shield(self._task(url, seed, direct=False))
         except asyncio.CancelledError:
             raise RequestCancelled from None
 
-    def fetching(self, url: str, *, seed: bool, direct: bool = False) -> asyncio.Task[Robots]:
-        """Return the fetch of the robots.txt for *url*, which is begun unless it is under way.
+    async def fetch_unless_held_up(self, url: str, *, seed: bool) -> Robots | None:
+        """The same for a direct download, which a middleware may await. It skips the line."""
+        task, address = self._task(url, seed, direct=True), robots_url(url)
+        while not (await asyncio.wait([task], timeout=_LOOK_SECONDS))[0]:
+            if self.watch.is_held_up(address, is_in_line=self._at_once.locked()):
+                return None
+        if task.cancelled():
+            raise RequestCancelled
+        return task.result()
 
-        One for a *direct* download skips the line, since a middleware may hold up all of that.
-        """
+    def _task(self, url: str, seed: bool, *, direct: bool) -> asyncio.Task[Robots]:
         if (address := robots_url(url)) not in self._fetching:
             self._fetching[address] = task = asyncio.ensure_future(
                 self._fetch(address, seed, direct)
             )
             task.add_done_callback(lambda _: self._fetching.pop(address))
+            # Those who wait for it may all have gone on.
+            task.add_done_callback(lambda _: task.cancelled() or task.exception())
         return self._fetching[address]
 
     def give_up(self, url: str, robots: Robots) -> Robots:
@@ -106,7 +118,7 @@ class RobotsCache:
         url, redirects, attempts = address, 0, 1
         while True:
             async with nullcontext() if direct else self._at_once:
-                result = await self._get(url, {ROBOTS: address, SEED: seed and not redirects})
+                result = await self._get(address, url, seed and not redirects)
             if isinstance(result, IgnoreRequest) and str(result).startswith(_NOT_IN_CACHE):
                 # With HTTPCACHE_IGNORE_MISSING, the pages too come from the cache or not at all.
                 return self._put(address)
@@ -127,11 +139,15 @@ class RobotsCache:
             else:
                 return self._put(address, failed=attempt)
 
-    async def _get(self, url: str, meta: dict[str, object]) -> Response | Exception:
+    async def _get(self, address: str, url: str, seed: bool) -> Response | Exception:
         try:
-            return await self.download(Request(url, meta=_META | meta))
+            with self.watch.asking(address):
+                return await self.download(Request(url, meta=_META | {ROBOTS: address, SEED: seed}))
         except (RequestCancelled, WebmineError):
             raise
+        except (AttributeError, LookupError, TypeError) as error:
+            logger.exception("A component has failed on the request for %s. %s", url, ADVICE)
+            return error
         except Exception as error:
             return error
 

@@ -57,7 +57,7 @@ class Slot:
         self,
         now: float,
         *,
-        overloaded: bool = False,
+        overloaded: bool | None = False,
         retried: bool = False,
         retry_after: float = 0.0,
         longest_pause: float = math.inf,
@@ -66,7 +66,7 @@ class Slot:
         # Answers to requests sent before the current pause began say nothing new.
         # Nor do a spider's retries, which all come last: a few broken pages would park the host.
         known = overloaded and retried and self.consecutive_failures >= _FAILURES_OF_RETRIES
-        if now >= self.ready_at and not known:
+        if now >= self.ready_at and not known and overloaded is not None:
             if overloaded:
                 self.consecutive_failures += 1
                 doubled = max(2 * self.backoff, 2 * self.delay, _FIRST_BACKOFF_SECONDS)

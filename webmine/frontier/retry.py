@@ -25,7 +25,8 @@ class Attempt(NamedTuple):
     """Another attempt may succeed."""
     host_wide: bool = False
     """The host's other URLs would fail in the same way."""
-    overloaded: bool = False
+    overloaded: bool | None = False
+    """None where the attempt says nothing of the server."""
     retry_after: float = 0.0
     retried: bool = False
     """Scrapy's RetryMiddleware sent it, so the fault may lie with this URL alone."""

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
-import logging
 from typing import TYPE_CHECKING, Self, cast
 
 from scrapy.exceptions import NotConfigured
 
 from webmine.addon import worker_of
-from webmine.crawl.requests import RequestCancelled, Robots, RobotsDisallowed, error_of
-from webmine.crawl.robots import robots_url
+from webmine.crawl.requests import Robots, RobotsDisallowed, error_of
 from webmine.urls.normalize import host_of, resolve
 
 if TYPE_CHECKING:
@@ -18,14 +15,6 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
     from webmine.downloader import TurnDownloader
-
-logger = logging.getLogger(__name__)
-
-_PATIENCE_SECONDS = 2
-_UNCHECKED = (
-    "A middleware holds up the request for the robots.txt of %s, so a download from there goes "
-    'unchecked. Have it pass requests with meta["is_robotstxt_request"].'
-)
 
 
 class RobotsMiddleware:
@@ -49,7 +38,9 @@ class RobotsMiddleware:
         url = request.url if own else resolve(request.url)
         robots = item.robots if item and host_of(url) == item.host.name else await self._robots(url)
         if robots is None:
-            logger.warning(_UNCHECKED, host_of(url))
+            # A middleware that was only slow will have let robots.txt pass by then.
+            downloader = cast("TurnDownloader", self._crawler.engine.downloader)
+            downloader.last_checks[request] = self.process_request
             return
         if robots.failed:
             raise error_of(robots.failed)
@@ -59,22 +50,12 @@ class RobotsMiddleware:
 
     async def _robots(self, url: str) -> Robots | None:
         worker = self._worker
-        if not (robots := worker.robots.get(url) or await self._fetched(url)):
+        robots = worker.robots.get(url) or await worker.robots.fetch_unless_held_up(
+            url, seed=worker.dispatcher.is_starting
+        )
+        if robots is None:
             return None
         if (delay := robots.rules.crawl_delay or 0) > worker.config["WEBMINE_MAX_HOST_PAUSE"]:
             raise RobotsDisallowed(f"Crawl-delay: {delay:g} is over WEBMINE_MAX_HOST_PAUSE")
         worker.frontier.slow_down(await worker.slots.of_host(host_of(url)), delay)
         return robots
-
-    async def _fetched(self, url: str) -> Robots | None:
-        """Return None if a middleware holds up robots.txt, as it may be awaiting this download."""
-        worker, held = self._worker, None
-        downloader = cast("TurnDownloader", self._crawler.engine.downloader)
-        fetching = worker.robots.fetching(url, seed=worker.dispatcher.is_starting, direct=True)
-        while not (await asyncio.wait([fetching], timeout=_PATIENCE_SECONDS))[0]:
-            before, held = held, downloader.held_by_middleware(robots_url(url))
-            if held and held is before:
-                return None
-        if fetching.cancelled():
-            raise RequestCancelled
-        return fetching.result()
