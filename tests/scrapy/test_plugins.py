@@ -11,6 +11,7 @@ pytestmark = pytest.mark.slow
 
 SPIDERS = """
 import asyncio
+import contextlib
 import scrapy
 from scrapy.http import HtmlResponse
 
@@ -31,6 +32,13 @@ class Session(Token):
         if not (request.url.endswith("/token") or hasattr(self, "token")):
             asked = scrapy.Request(self.crawler.spider.url + "token")
             self.token = await self.crawler.engine.download_async(asked)
+
+class Slow:
+    async def process_request(self, request):
+        if "robots.txt" in request.url:
+            await asyncio.sleep(6)
+        else:
+            await asyncio.sleep(2)
 
 class Rotating(Token):
     def process_request(self, request):
@@ -129,6 +137,27 @@ class Linked(Pages):
         yield {"url": response.url}
         yield from response.follow_all(f"page{number}" for number in range(5))
 
+class Awaiting(Pages):
+    name = "awaiting"
+
+    async def start(self):
+        for number in (5, 0):
+            with contextlib.suppress(scrapy.exceptions.IgnoreRequest):
+                await self.crawler.engine.download_async(scrapy.Request(f"{self.url}page{number}"))
+        yield {"done": True}
+
+class Joined(Pages):
+    name = "joined"
+
+    async def parse(self, response):
+        meta = {"done": asyncio.Event()}
+        self.crawler.engine.crawl(scrapy.Request(f"{response.url}/stock", self.stock, meta=meta))
+        await meta["done"].wait()
+        yield {"url": response.url}
+
+    def stock(self, response):
+        response.meta["done"].set()
+
 class Twice(Pages):
     name = "twice"
 
@@ -202,7 +231,20 @@ def test_a_middleware_may_await_a_download_before_it_lets_robots_txt_pass(webmin
         lambda hit: "User-agent: *\nDisallow: /page5" if "robots" in hit.path else html("a")
     )
     log = project.crawl("pages", "out", f"-aurl={site.url()}").stderr
-    assert (len(project.items("out")), log.count("goes unchecked")) == (5, 1)
+    assert (len(project.items("out")), log.count("go unchecked")) == (5, 1)
+
+
+def test_a_middleware_that_is_only_slow_lets_no_download_escape_robots_txt(webmine, serve):
+    project = project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Slow")
+    site = serve({"/robots.txt": "User-agent: *\nDisallow: /page5"})
+    project.crawl("awaiting", "out", f"-aurl={site.url()}")
+    assert [hit.path for hit in site.log] == ["/robots.txt", "/page0"]
+
+
+def test_a_callback_may_wait_for_an_event_that_it_sends_with_a_request(webmine, serve):
+    project = Project(webmine, SPIDERS, "WEBMINE_INDEX = False")
+    project.crawl("joined", "out", f"-aurl={serve(lambda hit: html('a')).url()}")
+    assert len(project.items("out")) == 6
 
 
 def test_dead_proxies_of_a_rotating_list_do_not_count_against_the_site(webmine, serve):

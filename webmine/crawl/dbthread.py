@@ -27,6 +27,7 @@ class DatabaseThread:
         self._store = store
         self._config = config
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="webmine-store")
+        self._lease_thread = ThreadPoolExecutor(1, thread_name_prefix="webmine-lease")
         self._outage: BaseException | None = None
 
     def call(
@@ -37,9 +38,10 @@ class DatabaseThread:
         return asyncio.get_running_loop().run_in_executor(self._thread, self._retry_on_outage, job)
 
     async def heartbeat(self, report: dict[str, object]) -> Renewal:
-        """Renew the lease on another thread, so that no long write holds it up."""
+        """Renew the lease on its own thread, which no long write and no project's work holds up."""
         job = partial(self._store.renew_lease, report)
-        return await asyncio.to_thread(self._retry_on_outage, job)
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._lease_thread, self._retry_on_outage, job)
 
     def _retry_on_outage(self, job: Callable[[], _T]) -> _T:
         if self._outage:
@@ -52,4 +54,5 @@ class DatabaseThread:
             raise
 
     def close(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        for each in (self._thread, self._lease_thread):
+            each.shutdown(wait=False, cancel_futures=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import inspect
 from functools import cached_property
 from typing import Any, cast
@@ -9,11 +10,13 @@ from typing import Any, cast
 from scrapy import Request, Spider
 from scrapy.utils.misc import load_object
 from scrapy.utils.request import request_from_dict
+from twisted.internet.defer import Deferred
 
 from webmine.crawl.cipher import Cipher
 
 # What a document holds, less room for the record itself.
 _MAX_BYTES = 15 * 1024**2
+_AWAITED = (asyncio.Event, asyncio.Lock, asyncio.Semaphore, Deferred)
 
 
 class RequestSerializer:
@@ -28,6 +31,9 @@ class RequestSerializer:
         self._inherited = _state(Request("data:,")).keys()
 
     def dumps(self, request: Request) -> bytes:
+        for value in (*request.meta.values(), *request.cb_kwargs.values()):
+            if isinstance(value, _AWAITED):
+                raise ValueError(f"nobody would wait for a copy of its {type(value).__name__}")
         fields = request.to_dict(spider=self._methods)
         if "_class" in fields:
             fields["_state"] = {
