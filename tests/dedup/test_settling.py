@@ -64,19 +64,6 @@ def test_an_untranslated_page_is_kept_under_its_own_language(db, config, own, ot
     assert marks(db) == {other: own}
 
 
-@pytest.mark.parametrize(
-    ("other", "added", "cut", "is_copy"),
-    [("de/fees", 8, 0, True), ("old/fees", 8, 0, False), ("it/fees", 8, 5, False)],
-)
-def test_a_short_untranslated_page_may_have_a_notice(db, config, other, added, cut, is_copy):
-    words = prose("fees", 40).split()
-    text = " ".join([*words[:3], prose("notice", added), *words[3 + cut :]])
-    pages = page("fees", " ".join(words), language="en"), page(other, text, language="en")
-    arrive(db, config, *pages)
-    recluster_changed(db, config)
-    assert marks(db) == ({other: "fees"} if is_copy else {})
-
-
 @pytest.mark.parametrize("other", ["print?id=7", "my-team/desk"])
 def test_a_departments_folder_is_no_language(db, config, other):
     copies = (page(path, ARTICLE, language="en") for path in ("it/desk", other))

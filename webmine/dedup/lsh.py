@@ -11,9 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from webmine.dedup.identity import without_language
 from webmine.dedup.minhash import PERMUTATIONS, Sketch
-from webmine.dedup.shingles import WORDS_PER_SHINGLE
 from webmine.errors import UsageError
-from webmine.language.hints import without_language_prefix
 
 DEFAULT_THRESHOLD = 0.9
 MIN_THRESHOLD = 0.1
@@ -24,9 +22,6 @@ _MISS_RATE = 0.005
 _MAX_ROWS = 5
 # The band of a template would gather a whole site, and each page be compared with all the others.
 _PAGES_PER_BAND = 24
-# "This page is not available in your language yet" may be much of a short text.
-_NOTICE_SHINGLES = 25
-_LEAST_WITH_NOTICE = 0.5
 
 
 @dataclass(frozen=True)
@@ -74,27 +69,12 @@ class LshParams:
         if self.exact:
             return float(first.digest == second.digest)
         smaller, larger = sorted((first.shingle_count, second.shingle_count))
-        least = self.threshold
-        if least <= DEFAULT_THRESHOLD and _is_untranslated_copy(first, second):
-            least = min(least, _LEAST_WITH_NOTICE)
-        if smaller < least * larger:
+        if smaller < self.threshold * larger:
             return 0.0
         if self.discount_templates and are_distinct(first, second):
             return 0.0
         similarity = 1.0 if first.digest == second.digest else first.similarity(second)
-        return similarity if similarity >= least else 0.0
-
-
-def _is_untranslated_copy(first: Sketch, second: Sketch) -> bool:
-    """Whether one is the other in another language's folder, with a line that says so."""
-    extra = second.shingle_count - first.shingle_count
-    if not 0 < abs(extra) <= _NOTICE_SHINGLES or first.url == second.url:
-        return False
-    shorter, longer = (first, second) if extra > 0 else (second, first)
-    # The line cuts through the shingles around its place.
-    if shorter.least_unshared(longer) >= WORDS_PER_SHINGLE:
-        return False
-    return without_language_prefix(first.url) == without_language_prefix(second.url)
+        return similarity if similarity >= self.threshold else 0.0
 
 
 def are_distinct(first: Sketch, second: Sketch) -> bool:
