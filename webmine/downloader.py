@@ -6,11 +6,11 @@ import asyncio
 import sys
 import time
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
 
-from scrapy import signals
+from scrapy import Request, signals
 from scrapy.core.downloader import Downloader
 from scrapy.utils.httpobj import urlparse_cached
 
@@ -31,10 +31,13 @@ from webmine.handlers.http import PLAIN, ROBOTS
 from webmine.urls.normalize import host_id, host_of
 
 if TYPE_CHECKING:
-    from scrapy import Request, Spider
+    from scrapy import Spider
     from scrapy.crawler import Crawler
     from scrapy.http import Response
     from twisted.internet.defer import Deferred
+
+# The request whose middlewares are running, and the one whose middlewares made it.
+_IN_MIDDLEWARES: ContextVar[tuple[Request, ...]] = ContextVar("in_middlewares", default=())
 
 
 class TurnDownloader(Downloader):
@@ -47,8 +50,6 @@ class TurnDownloader(Downloader):
         super().__init__(crawler)
         self._worker = worker_of(crawler)
         self._tasks: dict[asyncio.Task[Any] | None, Request] = {}
-        #: For each request whose check was put off, what to await before it is sent.
-        self.last_checks = WeakKeyDictionary["Request", Callable[["Request"], Awaitable[None]]]()
         self._aborted = self._stopped = False
         self._plain = not self._worker.plan.follows_links
         # Scrapy's own slots cost time, so a built-in spider's pages skip them unless a setting
@@ -59,7 +60,16 @@ class TurnDownloader(Downloader):
         self.domain_concurrency = self.domain_concurrency or sys.maxsize
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
-        return super().fetch(request).addBoth(self._finish, request)
+        token = _IN_MIDDLEWARES.set((request, *_IN_MIDDLEWARES.get()[:1]))
+        try:
+            return super().fetch(request).addBoth(self._finish, request)
+        finally:
+            _IN_MIDDLEWARES.reset(token)
+
+    @property
+    def is_for_middleware(self) -> bool:
+        """Whether the calling middleware's request was made by a middleware, for another."""
+        return not self.active.isdisjoint(_IN_MIDDLEWARES.get()[1:])
 
     async def stop(self) -> int:
         """End all downloads, as Scrapy asks at a second Ctrl-C."""
@@ -94,12 +104,15 @@ class TurnDownloader(Downloader):
         return is_interrupted or not item.visit.record.request
 
     async def _enqueue_request(self, request: Request) -> Response:
-        if self.last_checks and (check := self.last_checks.pop(request, None)):
-            await check(request)
-        if item := self._worker.fetcher.item_of(request):
-            return await self._send_scheduled(item)
-        with self._worker.robots.watch.sending(request.meta.get(ROBOTS)):
-            return await self._unless_aborted(self._send_direct, request)
+        # The end of a download wakes the engine, whose further work would inherit the context.
+        token = _IN_MIDDLEWARES.set(())
+        try:
+            if item := self._worker.fetcher.item_of(request):
+                return await self._send_scheduled(item)
+            with self._worker.robots.watch.sending(request.meta.get(ROBOTS)):
+                return await self._unless_aborted(self._send_direct, request)
+        finally:
+            _IN_MIDDLEWARES.reset(token)
 
     async def _send_scheduled(self, item: FetchItem) -> Response:
         fetcher = self._worker.fetcher
@@ -217,6 +230,9 @@ class TurnDownloader(Downloader):
             # A middleware may have put a copy in its place, though the original stays queued.
             worker.dispatcher.downloaded(request, None)
             raise RequestCancelled
+        if ROBOTS in request.meta and isinstance(result, Request):
+            # A middleware's new request stands for robots.txt, and so cannot wait for it.
+            result.meta.update({ROBOTS: request.meta[ROBOTS], "dont_obey_robotstxt": True})
         if self._stopped and not item and AUXILIARY not in request.meta:
             worker.control.is_cut_short = True
             if worker.spider_requests.unstored.was_sent(request):

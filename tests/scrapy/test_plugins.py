@@ -33,12 +33,15 @@ class Session(Token):
             asked = scrapy.Request(self.crawler.spider.url + "token")
             self.token = await self.crawler.engine.download_async(asked)
 
+class Keyed:
+    def process_request(self, request):
+        if "?key" not in request.url:
+            return scrapy.Request(f"{request.url}?key=1", request.callback)
+
 class Slow:
     async def process_request(self, request):
         if "robots.txt" in request.url:
             await asyncio.sleep(6)
-        else:
-            await asyncio.sleep(2)
 
 class Rotating(Token):
     def process_request(self, request):
@@ -232,6 +235,14 @@ def test_a_middleware_may_await_a_download_before_it_lets_robots_txt_pass(webmin
     )
     log = project.crawl("pages", "out", f"-aurl={site.url()}").stderr
     assert (len(project.items("out")), log.count("go unchecked")) == (5, 1)
+
+
+def test_a_middleware_may_put_a_new_request_in_the_place_of_robots_txt(webmine, serve):
+    project = project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Keyed")
+    rules = "User-agent: *\nDisallow: /page5"
+    site = serve(lambda hit: rules if "robots" in hit.path else html("a"))
+    project.crawl("pages", "out", f"-aurl={site.url()}")
+    assert len(project.items("out")) == 5
 
 
 def test_a_middleware_that_is_only_slow_lets_no_download_escape_robots_txt(webmine, serve):

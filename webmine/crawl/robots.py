@@ -81,11 +81,11 @@ class RobotsCache:
         except asyncio.CancelledError:
             raise RequestCancelled from None
 
-    async def fetch_unless_held_up(self, url: str, *, seed: bool) -> Robots | None:
-        """The same for a direct download, which a middleware may await. It skips the line."""
+    async def fetch_directly(self, url: str, *, seed: bool, may_give_up: bool) -> Robots | None:
+        """The same for a direct download. It skips the line, which a middleware may hold up."""
         task, address = self._task(url, seed, direct=True), robots_url(url)
         while not (await asyncio.wait([task], timeout=_LOOK_SECONDS))[0]:
-            if self.watch.is_held_up(address, is_in_line=self._at_once.locked()):
+            if may_give_up and self.watch.is_held_up(address, is_in_line=self._at_once.locked()):
                 return None
         if task.cancelled():
             raise RequestCancelled

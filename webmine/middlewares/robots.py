@@ -38,9 +38,6 @@ class RobotsMiddleware:
         url = request.url if own else resolve(request.url)
         robots = item.robots if item and host_of(url) == item.host.name else await self._robots(url)
         if robots is None:
-            # A middleware that was only slow will have let robots.txt pass by then.
-            downloader = cast("TurnDownloader", self._crawler.engine.downloader)
-            downloader.last_checks[request] = self.process_request
             return
         if robots.failed:
             raise error_of(robots.failed)
@@ -49,9 +46,10 @@ class RobotsMiddleware:
             raise RobotsDisallowed(line)
 
     async def _robots(self, url: str) -> Robots | None:
-        worker = self._worker
-        robots = worker.robots.get(url) or await worker.robots.fetch_unless_held_up(
-            url, seed=worker.dispatcher.is_starting
+        """Return None where a middleware awaits this download, and holds up robots.txt."""
+        worker, downloader = self._worker, cast("TurnDownloader", self._crawler.engine.downloader)
+        robots = worker.robots.get(url) or await worker.robots.fetch_directly(
+            url, seed=worker.dispatcher.is_starting, may_give_up=downloader.is_for_middleware
         )
         if robots is None:
             return None
