@@ -345,3 +345,25 @@ def test_a_list_of_which_only_its_posts_code_is_left_goes(webmine, serve, db):
     site = serve(routes | {"/": "<title>Blog</title>" + "".join(teasers)})
     webmine.crawl(site.url())
     assert set(cleaned(db, [])[0]) == set(map(site.url, routes))
+
+
+def partly_translated():
+    english = [f"{TEXTS['en']} Rule {number}." for number in range(4)]
+    return [
+        page("en/rules", *english, language="en"),
+        page("de/rules", TEXTS["de"], *english[1:], language="en"),
+    ]
+
+
+def test_a_partly_translated_page_keeps_its_translation_and_takes_its_language(db):
+    original, _ = pages = partly_translated()
+    store_pages(db, pages)
+    kept = CleanCorpus(db, PageSelection(), rules_without(["repetitive"])).pages(["text"])
+    assert {each.language: each.text for each in kept} == {"en": original.text, "de": TEXTS["de"]}
+
+
+def test_such_a_page_is_left_out_of_a_corpus_in_its_first_language(db):
+    store_pages(db, partly_translated())
+    corpus = CleanCorpus(db, PageSelection(("English",)), rules_without(["repetitive"]))
+    assert [each.url for each in corpus.pages(["text"])] == [SITE + "en/rules"]
+    assert corpus.card.as_json()["rules"]["other-language"]["pages"] == 1

@@ -11,7 +11,8 @@ from webmine.corpus.pages import stored_pages
 from webmine.corpus.quality import failed_rule, letters_by_line
 from webmine.corpus.repeats import PARAGRAPH_LETTERS, RepeatedLines
 from webmine.corpus.rules import LINE_RULES, STORED_RULES
-from webmine.models import Page
+from webmine.language import language_code, language_model
+from webmine.models import UNDETERMINED, Page
 from webmine.parse.structure import lines_of
 from webmine.search.labels import is_list_page
 from webmine.store.database import CrawlDb
@@ -22,6 +23,8 @@ from webmine.utils.files import scratch_folder
 
 _CODE_OR_TABLE = re.compile(rb"<(pre|table)", re.IGNORECASE)
 # How a teaser ends that has only the start of its page's paragraph.
+# With more than this share of its text, a page is not identified again.
+_KEEPS_LANGUAGE = 0.75
 _CUT_OFF = ("…", "...", "[…]", "[...]")
 
 
@@ -69,9 +72,14 @@ class CleanCorpus:
         found = self._repeated(page, lines, repeated)
         is_bare = "fragments" in self._rules and _is_bare_list(page, lines, found)
         if found:
+            whole = page.text
             self._drop_lines(page, lines, found)
             if rule := failed_rule(page.text, self._rules):
                 return rule
+            if _relabel(page, whole) and self._selection.languages:
+                wanted = map(language_code, self._selection.languages)
+                if "other-language" in self._rules and page.language not in wanted:
+                    return "other-language"
         return "fragments" if is_bare else None
 
     def _drop_lines(self, page: Page, lines: list[str], found: dict[int, str]) -> None:
@@ -112,6 +120,21 @@ class CleanCorpus:
         if not fetch or not _CODE_OR_TABLE.search(fetch.body):
             return set()
         return {line.text for line in lines_of(page, fetch) if line.kind in ("code", "row")}
+
+
+def _relabel(page: Page, whole: str) -> bool:
+    """Label a page anew if the rest of its *whole* text is in another language, and say so.
+
+    A partly translated page loses the paragraphs that the original has too.
+    """
+    if len(page.text) > _KEEPS_LANGUAGE * len(whole):
+        return False
+    identify = language_model("profiles").identify
+    guess = identify(page.text)
+    if guess.language in (page.language, UNDETERMINED, identify(whole).language):
+        return False
+    page.language, page.language_confidence = guess.language, guess.confidence
+    return True
 
 
 def _is_bare_list(page: Page, lines: list[str], repeated: Collection[int]) -> bool:

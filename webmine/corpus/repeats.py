@@ -16,6 +16,7 @@ from xxhash import xxh3_64_intdigest
 
 from webmine.corpus.quality import letters_by_line
 from webmine.dedup.vocabulary import MAIL_PREFIXES
+from webmine.language.hints import names_other_language
 from webmine.models import Page
 from webmine.search.labels import is_list_page
 from webmine.urls.normalize import host_of
@@ -31,8 +32,11 @@ _RECORD = np.dtype([("key", "<u8"), ("page", "<u4"), ("letters", "<u2"), ("line"
 _MOST = 2**16 - 1
 _PAGE = np.dtype(
     {
-        "names": ("url", "host", "characters", "published", "subject", "prefix", "is_listing"),
-        "formats": ("u8", "u8", "u4", "f8", "u8", "u1", "?"),
+        "names": (
+            *("url", "host", "characters", "published"),
+            *("subject", "prefix", "is_listing", "is_untranslated"),
+        ),
+        "formats": ("u8", "u8", "u4", "f8", "u8", "u1", "?", "?"),
     }
 )
 # With so many other pages in full, a page is a compilation however much else it has. A shorter
@@ -156,8 +160,9 @@ class _Owners:
             page = part["page"]
             own_share = self._own[page] / np.maximum(self._whole[page], 1)
             by_text = (page, self._pages["characters"][page], -own_share)
-            by_kind = (self._gathered[page], self._is_quoted(part), self._is_boilerplate(part))
-            part = part[np.lexsort((*by_text, *by_kind, part["key"]))]
+            by_kind = (self._gathered[page], self._pages["is_untranslated"][page])
+            by_place = (self._is_quoted(part), self._is_boilerplate(part))
+            part = part[np.lexsort((*by_text, *by_kind, *by_place, part["key"]))]
             keys, first = np.unique(part["key"], return_index=True)
             yield keys, part["page"][first]
 
@@ -221,9 +226,8 @@ def _page_row(page: Page) -> Records:
     prefix = 0 if not found["re"] else _SPACED_RE if found["space"] else _BARE_RE
     subject, *added = _AFTER_SUBJECT.split(page.title[found.end() :])
     kinds = _hash(f"{subject} {len(added)}"), prefix, is_list_page(page)
-    return np.array(
-        (_hash(page.url), _host_key(page.url), len(page.text), published, *kinds), _PAGE
-    )
+    facts = _hash(page.url), _host_key(page.url), len(page.text), published
+    return np.array((*facts, *kinds, names_other_language(page.url, page.language)), _PAGE)
 
 
 def _add_letters(sums: NDArray[np.float64], part: Records) -> None:

@@ -28,7 +28,8 @@ LINE_RULES = {
     "repeated-paragraphs": f"A further copy of a line of {repeats.PARAGRAPH_LETTERS} or more "
     "letters, in the same page or in another.",
 }
-RULES = STORED_RULES | QUALITY_RULES | LINE_RULES
+_OTHER_LANGUAGE = "Without its repeated lines, it is in a language that was not selected."
+RULES = STORED_RULES | {"other-language": _OTHER_LANGUAGE} | QUALITY_RULES | LINE_RULES
 
 _GROUPS = {"junk": QUALITY_RULES, "all": RULES}
 
