@@ -48,6 +48,7 @@ def test_pages_that_differ_only_in_title_are_distinct(titles):
         ("Tides", "Tides - Harbour News"),
         ("Tides | Harbour", "Harbour | TIDES"),
         ("Tides", ""),
+        ("Mar\u00e9es", "Mare\u0301es"),
         ("Tides 2026-03-04 10:22:01", "Tides 2026-03-05 11:03:44"),
         ("潮汐", "潮汐【印刷用】"),
         ("Приливы", "Приливы — версия для печати"),

@@ -37,10 +37,53 @@ def test_the_headline_is_the_title_without_the_sites_name(markup):
         *("2023-05-17", "Wed, 05/17/2023 - 09:15", "17/05/2023", "17.5.2023", "17.05.23"),
         *("Posted on May 17th, 2023 by Ann", "17. Mai 2023", "17 de mayo de 2023", "17 мая 2023"),
         *("2023年5月17日", "公開日2023年5月17日", "2023. május 17.", "20230517"),
+        *(
+            "٢٠٢٣/٠٥/١٧",
+            "１７.５.２０２３",
+            "17\u200f/5\u200f/2023",
+            "١٧ مايو ٢٠٢٣",
+            "17 במאי 2023",
+        ),
+        *("17 मई 2023", "17 tháng 5, 2023", "17. svibnja 2023.", "17 ΜΑΪΟΥ 2023"),
     ],
 )
 def test_dates_as_pages_write_them(text):
     assert date_in_text(text) == MAY_17
+
+
+@pytest.mark.parametrize(
+    ("text", "month"),
+    [
+        *(("15 listopada 2024", 11), ("15. listopadu 2024", 11), ("15. listopada 2024.", 10)),
+        *(("15 lipca 2024", 7), ("15. lipnja 2024.", 6), ("15. srpnja 2024.", 7)),
+    ],
+)
+def test_slavic_languages_give_one_name_to_different_months(text, month):
+    assert date_in_text(text).month == month
+
+
+@pytest.mark.parametrize(
+    ("line", "published"),
+    [
+        ("本馆成立于2023年5月17日，后来迁至港口附近的一座老仓库。", None),
+        ("यह संग्रहालय 17 मई 2023 को बंदरगाह के पास खोला गया था।", None),
+        ("发布时间：2023年5月17日。", MAY_17),
+        ("Опубликовано: среда, 17 мая 2023 г.", MAY_17),
+    ],
+)
+def test_a_sentence_is_told_from_a_dateline_in_any_script(line, published):
+    assert parse(f"<h1>Flood</h1><p>{line}").published == published
+
+
+@pytest.mark.parametrize(
+    ("line", "author"),
+    [
+        *(("王伟", "王伟"), ("作者", ""), ("ნინო ბერიძე", "ნინო ბერიძე")),
+        *(("著者：山田太郎", "山田太郎"), ("Yazar: Ayşe Yılmaz", "Ayşe Yılmaz")),
+    ],
+)
+def test_authors_in_other_scripts(line, author):
+    assert parse(f"<h1>Flood</h1><p class=author>{line}").author == author
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,7 @@ def test_spellings_of_one_page_are_one_key(config):
 def test_a_query_matches_whole_words_or_unspaced_text():
     queries = ["Tide", "tid", "tide moon", '"tide"', "図書館", "書図", "!"]
     assert list(matching("the tide. 大学図書館の案内", queries)) == ["Tide", '"tide"', "図書館"]
+    assert list(matching("កម្ពុជា ที่นี่", ["ពុជា", "ที่", "นี้"])) == ["ពុជា", "ที่"]
 
 
 def test_two_files_from_the_command_line(webmine, tmp_path):

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
@@ -64,6 +65,14 @@ def test_a_pdf_is_cut_at_its_pages_despite_running_headers_and_empty_pages():
 def test_a_page_with_only_a_title_has_one_passage():
     assert [each.text for each in passages_of(page("p", "", title="Tides"), None)] == ["Tides"]
     assert passages_of(replace(page("p"), title=""), None) == []
+
+
+@pytest.mark.parametrize("stop", ["। ", "۔ ", "។"])
+def test_a_long_paragraph_is_cut_at_its_scripts_full_stops(stop):
+    text = f"one two three four five six seven{stop}" * 90
+    passages = passages_of(page("p", text, title="T"), None)
+    assert {text[: each.end].rstrip()[-1] for each in passages} == {stop[0]}
+    assert len(passages) > 1
 
 
 PIECES = st.sampled_from(["tide ", "A full stop. ", "潮汐表", "。", "x" * 700, "\n", "word " * 150])

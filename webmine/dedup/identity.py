@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 import struct
+import unicodedata
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import accumulate, pairwise
@@ -132,7 +133,8 @@ def _agree(ours: tuple[int, ...], theirs: tuple[int, ...]) -> bool:
 
 
 def _title_parts(title: str) -> Iterable[str]:
-    for part in _TITLE_SEPARATOR.split(without_clock(title[:_MAX_TITLE_CHARACTERS].casefold())):
+    folded = unicodedata.normalize("NFC", title[:_MAX_TITLE_CHARACTERS]).casefold()
+    for part in _TITLE_SEPARATOR.split(without_clock(folded)):
         words = _WORD.findall(part)
         if words and not vocabulary.names_a_view(words):
             yield " ".join(words)

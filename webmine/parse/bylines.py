@@ -6,10 +6,12 @@ import re
 from collections.abc import Collection
 
 from webmine.parse.dates import date_in_text
+from webmine.utils.text import OTHER_FULL_STOPS
 
 BY = re.compile(
     r"^(?:(?:written|posted|geschrieben|publié)\s+)?"
-    r"(?:by|von|par|por|di|door|av|af|author|autor(?:in)?|auteur|автор|作者)\b\s*[:：]?\s*",
+    r"(?:by|von|par|por|di|door|av|af|author|autor(?:in)?|auteur|автор|作者|著者|yazar|tác giả"
+    r"|लेखक|بقلم|نویسنده|מאת)\b\s*[:：]?\s*",
     re.IGNORECASE,
 )
 # "Di Wang" and "Di Stefano, Bo", unlike the Italian byline "Di Mario Rossi".
@@ -55,6 +57,11 @@ _NAMED_DAY = re.compile(
     re.IGNORECASE,
 )
 _CODE = re.compile("::|=")
+_TWO_HAN = re.compile("(?!作者|著者|记者|記者|编辑|編輯|編集|来源|來源)[\u4e00-\u9fff]{2}")
+_FULL_STOPS = (".", *OTHER_FULL_STOPS)
+# Slavic languages end a date with an abbreviation of "year".
+_YEAR_SIGN = re.compile(r"(?<=\d) [грrg]\.$")
+_LONGEST_UNSPACED_BYLINE = 25
 _WORDS_BEFORE_NAME = 4
 _WORDS_IN_NAME = 4
 LONGEST_LABEL = 160
@@ -82,9 +89,9 @@ def name_in(text: str) -> str:
     """Return the name in a line that is marked up as a byline, or "" if it has none."""
     name = _AFTER_NAME.split(BY.sub("", _BEFORE_NAME.sub("", text)), 1)[0].strip(" ,:|→")
     if (
-        2 < len(name) <= 60
+        (2 < len(name) <= 60 or _TWO_HAN.fullmatch(name))
         and name.count(" ") < 6
-        and not (name[0].islower() or _CODE.search(name) or _DAY.fullmatch(name))
+        and not (_is_lower(name[0]) or _CODE.search(name) or _DAY.fullmatch(name))
     ):
         return "" if dates_page(name) and name.istitle() and " " not in name else name
     return ""
@@ -93,12 +100,22 @@ def name_in(text: str) -> str:
 def is_name(text: str) -> bool:
     """Tell a link's text that is a name from "View all posts"."""
     words = text.split()
-    return 0 < len(words) <= _WORDS_IN_NAME and name_in(text) == text and not words[-1][0].islower()
+    return (
+        0 < len(words) <= _WORDS_IN_NAME and name_in(text) == text and not _is_lower(words[-1][0])
+    )
+
+
+def _is_lower(letter: str) -> bool:
+    """Georgian letters count as lower case, yet names have no capital."""
+    return letter != letter.title()
 
 
 def is_sentence(text: str) -> bool:
     """A date or a "by" within a sentence belongs to its subject."""
-    return text.endswith((".", "。")) and text.count(" ") > 4
+    if not text.endswith(_FULL_STOPS):
+        return False
+    is_long_without_spaces = text[-1] in "。．" and len(text) > _LONGEST_UNSPACED_BYLINE
+    return is_long_without_spaces or _YEAR_SIGN.sub("", text).count(" ") > 4
 
 
 def is_mention(name: str, line: str) -> bool:

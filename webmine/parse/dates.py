@@ -6,6 +6,7 @@ import re
 from datetime import UTC, datetime
 
 from webmine.parse.directives import read_date
+from webmine.utils.text import with_ascii_digits
 
 # How each month's name begins, in the languages of Europe and in Turkish and Indonesian.
 _MONTHS = (
@@ -13,7 +14,7 @@ _MONTHS = (
     "feb fév fev фев лют lut únor şub helmi φεβ",
     "mar mär mrz maer maa mrt már мар берез břez maalis μαρ",
     "apr avr abr ápr апр квіт kwie dub nis huhti απρ",
-    "may mai mag mei maj máj мая май трав květ touko μαΐ μαι",
+    "may mai mag mei maj máj мая май трав květ touko μαΐ μαϊ μαι μάι",
     "jun juin giu jún июн черв czerw červn haz kesä iun ιουν",
     "jul juil lug júl июл лип lip červenc tem heinä iul ιουλ",
     "aug aoû aou ago agu авг серп sierp srp ağu elo αυγ",
@@ -22,15 +23,36 @@ _MONTHS = (
     "nov noi ноя листоп listop kas marras νοε",
     "dec dez déc dic des дек груд grud pros ara joulu δεκ",
 )
-_MONTH_OF = {name: month for month, names in enumerate(_MONTHS, 1) for name in names.split()}
+# The same in Croatian, Estonian, Irish, the Balkans, Arabic, Hebrew and Hindi.
+_OTHER_MONTHS = (
+    "jaan siječ јан яну يناير ינו בינו जनव",
+    "veeb velj феб فبراير פבר בפבר फरव फ़र",
+    "ožuj مارس מרץ במרץ मार्",
+    "travanj travnj أبريل ابريل إبريل אפר באפר अप्",
+    "svib мај مايو מאי במאי मई",
+    "juun lipanj lipnj meith јун юни يونيو יונ ביונ जून",
+    "juul srpanj srpnj јул юли يوليو יול ביול जुल",
+    "avg kolov أغسطس اغسطس אוג באוג अगस",
+    "ruj сеп سبتمبر ספט בספט सित",
+    "أكتوبر اكتوبر אוק באוק अक्",
+    "studeni studenog ное نوفمبر נוב בנוב नवं नवम",
+    "dets дец ديسمبر דצמ בדצמ दिस",
+)
+_MONTH_OF = {
+    name: month
+    for table in (_MONTHS, _OTHER_MONTHS)
+    for month, names in enumerate(table, 1)
+    for name in names.split()
+}
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th|er|º)?"
-_NAME = r"(?P<name>[^\W\d_]{3,12})"
+_NAME = r"(?P<name>(?:[^\W\d_]|[\u0900-\u094f]){2,12})"
 _FORMS = [
     re.compile(rf"(?<![A-Za-z0-9./-]){form}(?!\d)")
     for form in (
         rf"{_YEAR}\s?[-/.年년]\s?(?P<month>[01]?\d)\s?[-/.月월]\s?{_DAY}",
-        rf"{_DAY}[\s.-]{{1,3}}(?:de |of )?{_NAME}[\s.,-]{{1,3}}(?:del? )?{_YEAR}",
+        rf"{_DAY}[\s.-]{{1,3}}(?:de |of |d['’])?{_NAME}[\s.,،-]{{1,3}}(?:del? )?{_YEAR}",
+        rf"{_DAY} tháng (?P<month>[01]?\d),? (?:năm )?{_YEAR}",
         rf"{_NAME}\.?\s{_DAY}[\s,.]{{1,3}}{_YEAR}",
         rf"{_YEAR}\. {_NAME}\.? {_DAY}",
         rf"{_DAY}\.\s?(?P<month>[01]?\d)\.\s?{_YEAR}",
@@ -40,6 +62,7 @@ _FORMS = [
 ]
 _MAY_HOLD_YEAR = re.compile(r"(?:19|20)\d\d|\d\d\.\d\d\.\d\d")
 _IN_URL = re.compile(rf"[/_-]{_YEAR}([/-])(?P<month>[01]\d)\2(?P<day>[0-3]\d)(?![0-9])")
+_WITHOUT_DIRECTION = str.maketrans("", "", "\u200e\u200f\u061c")
 _YEARS = range(1900, 2100)
 
 
@@ -48,7 +71,9 @@ def date_in_text(text: str) -> datetime | None:
 
     Only an ISO 8601 or HTTP date keeps its time. With dots, the day comes first.
     """
-    if not _MAY_HOLD_YEAR.search(text := text[:200]):
+    if not (text := text[:200]).isascii():
+        text = with_ascii_digits(text).translate(_WITHOUT_DIRECTION)
+    if not _MAY_HOLD_YEAR.search(text):
         return None
     if (date := read_date(text)) and (date.year in _YEARS) and "/" not in text:
         return date
@@ -66,9 +91,11 @@ def _as_date(match: re.Match[str]) -> datetime | None:
     parts = match.groupdict()
     year, day = int(parts["year"]), int(parts["day"])
     if "name" in parts:
-        name = parts["name"].lower()
-        starts = (name[:length] for length in range(len(name), 2, -1))
+        name = parts["name"].replace("İ", "i").lower()
+        starts = (name[:length] for length in range(len(name), 1, -1))
         month = next((_MONTH_OF[start] for start in starts if start in _MONTH_OF), 0)
+        # Polish has this word for November, and no dot after the day. Croatian means October.
+        month -= ". listopada" in match[0]
     elif "either" in parts:
         month, day = sorted((int(parts["either"]), day))
         if month != day <= 12:

@@ -17,7 +17,7 @@ from webmine.parse.url_facts import UrlFacts
 
 _TAG_URL = re.compile(
     r"(?:^|/)(?:tags?|tagged|categor(?:y|ies))/[^?#]|[?&]tags?=.|[/=](?:Category|Kategorie):"
-    r"|@@search\?Subject(?::|%3A)list=|#tag:."
+    r"|@@search\?Subject(?::|%3A)list=|tags(?:/|\.html)#tag:."
 )
 _TAG_PREFIX = re.compile(r"(?:tags?|tagged|categor(?:y|ies))[/=]|(?:Category|Kategorie|#tag):")
 _TAG_NAME = re.compile(r"(?<![a-z])tag|Tag")

@@ -10,6 +10,8 @@ from typing import cast
 import regex
 import Stemmer
 
+from webmine.utils.text import with_ascii_digits
+
 # Scripts that put no space between words, or (Korean) glue endings to them. Each of their
 # characters is a word here, so a run of them is a phrase.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ]"
@@ -41,7 +43,6 @@ _ALIKE = str.maketrans(
     # Japanese names are written with either.
     | {"\ufa11": "崎", "髙": "高", "ヶ": "ケ"}
 )
-_NATIVE_DIGIT = re.compile(r"(?![0-9])\d")
 
 STEMMED = frozenset(
     "ar ca cs da de el en eo es et eu fa fi fr ga hi hu hy id it lt ne nl no pl pt ro ru sr sv "  # noqa: SIM905
@@ -82,7 +83,7 @@ def fold(word: str) -> str:
     if (plain := _IGNORED.sub("", apart)).isascii():
         return plain or word
     if not plain.isalpha():
-        plain = _NATIVE_DIGIT.sub(lambda digit: str(int(digit[0])), plain)
+        plain = with_ascii_digits(plain)
     return unicodedata.normalize("NFC", plain.translate(_ALIKE))
 
 

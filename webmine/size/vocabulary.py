@@ -9,6 +9,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+import regex
+
+from webmine.dedup.shingles import UNSPACED
 from webmine.errors import WebmineError
 from webmine.models import Page
 from webmine.store.database import CrawlDb
@@ -19,10 +22,9 @@ MIN_PAGES = 3
 """A word on fewer pages may be a typing error, and its frequency is mostly chance."""
 
 _HAN, _KATAKANA, _HIRAGANA = "\u3400-\u9fff", "\u30a1-\u30fc", "\u3041-\u309f"
-_UNSPACED = re.compile(f"[{_HAN}{_KATAKANA}{_HIRAGANA}\u0e00-\u0eff]")
-# Python's \w leaves out the vowel signs of Indic scripts, and combining accents.
-_LETTER = f"(?:[^\\W_{_HAN}{_KATAKANA}{_HIRAGANA}]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff])"
-_WORD = re.compile(f"{_LETTER}+|[{_HAN}]{{2}}|[{_KATAKANA}]+")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+# Unlike re's, this \w has the vowel signs of Indic scripts and Thai, and combining accents.
+_WORD = regex.compile(rf"[^\W_{_HAN}{_KATAKANA}{_HIRAGANA}]+|[{_HAN}]{{2}}|[{_KATAKANA}]+")
 _MAX_QUERY_WORDS = 6
 # A query takes another word only if it would have this many times the wanted hits.
 _TOLERANCE = 3

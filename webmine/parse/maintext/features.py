@@ -14,6 +14,7 @@ from webmine.parse.blocks import COUNTS
 from webmine.parse.maintext.outline import Outline
 from webmine.parse.metadata import Metadata
 from webmine.parse.names import HINTS
+from webmine.utils.text import OTHER_FULL_STOPS
 
 Floats = NDArray[np.float32]
 Indexes = NDArray[np.intp]
@@ -24,7 +25,7 @@ _PAGE_HINTS = [
     list(HINTS).index(name)
     for name in ("main", "article", "comments", "card", "product", "forum", "code")
 ]
-STOPS = ".!?。！？؟।۔։።"
+STOPS = ".!?！？؟" + OTHER_FULL_STOPS
 # Each UTF-16 unit has a 1 in one of six bit fields, so that one sum counts all six kinds.
 _COUNTED: tuple[slice | str, ...] = (
     slice(0x3040, 0xD7B0),

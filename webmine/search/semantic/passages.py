@@ -20,6 +20,7 @@ from xxhash import xxh3_64_digest, xxh3_64_hexdigest
 from webmine.models import Fetch, Page
 from webmine.parse.structure import Line, Section, as_markdown, sections_of
 from webmine.urls.normalize import url_id
+from webmine.utils.text import OTHER_FULL_STOPS
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ logger = logging.getLogger(__name__)
 PASSAGE_BYTES = 1200
 
 _HEADING_CHARACTERS = 200
-_SENTENCE = re.compile(r".+?(?:[.!?]\s+|[。！？]|$)", re.DOTALL)
+_SENTENCE = re.compile(rf".+?(?:[.!?؟]\s+|[！？{OTHER_FULL_STOPS}](?!\d)\s*|$)", re.DOTALL)
 _WORD = re.compile(r"\S{1,100}\s*|\s{1,100}")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _OPENING_LETTERS = 60
