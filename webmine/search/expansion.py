@@ -10,6 +10,7 @@ from itertools import islice
 
 from webmine.search import variants
 from webmine.search.engine import NO_PAGE, Clause, Run, Starts, Terms, any_of
+from webmine.search.english import other_forms
 from webmine.search.snapshot import Snapshot
 from webmine.search.stop_words import STOP_WORDS
 from webmine.search.terms import STEM_COLUMNS, VARIANTS, WORD_COLUMNS, Field
@@ -105,6 +106,8 @@ def with_variants(snapshot: Snapshot, written: str) -> Term:
     ]
     if (plain := variants.transliterated(spelling(written))) != spelling(written):
         stems += stemmed(snapshot, plain).stems
+    for other in other_forms(term.text) if "en" in snapshot.languages else ():
+        stems += _in_languages(sorted({*stemmed(snapshot, other).stems} - {*term.stems}), {"en"})
     return Term(term.text, None, term.stems, (), "", tuple(stems), (*singles, *several))
 
 

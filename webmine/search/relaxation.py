@@ -9,8 +9,18 @@ from itertools import groupby, pairwise
 import regex
 
 from webmine.search.dates import is_date
-from webmine.search.query import And, Node, Or, Phrase, Prefix, Word, required_parts, words_of
-from webmine.search.stop_words import is_stop_word
+from webmine.search.query import (
+    And,
+    Node,
+    Or,
+    Phrase,
+    Prefix,
+    Word,
+    is_restriction,
+    required_parts,
+    words_of,
+)
+from webmine.search.stop_words import is_stop_word, stop_phrases
 from webmine.search.terms import Field
 from webmine.search.words import find_words, fold, is_unspaced
 
@@ -54,7 +64,8 @@ def without_stop_words(root: Node, stop_words: frozenset[str], *, all_capitals: 
     def is_small(node: Node) -> bool:
         if isinstance(node, Phrase):
             is_question = _KOREAN_QUESTION.fullmatch("".join(node.words)) is not None
-            return node.bare and (is_question or stop_words.issuperset(node.words))
+            is_listed = stop_words.issuperset(node.words) or _as_one_word(node) in stop_words
+            return node.bare and (is_question or is_listed)
         return isinstance(node, Word) and is_loose(node) and is_stop_word(node.written, stop_words)
 
     def is_name(node: Node) -> bool:
@@ -62,12 +73,20 @@ def without_stop_words(root: Node, stop_words: frozenset[str], *, all_capitals: 
 
     parts = required_parts(root)
     has_names = not all_capitals or sum(map(is_small, parts)) < 2
-    words = [part.word if isinstance(part, Word) and is_loose(part) else "" for part in parts]
-    pairs = {at for at, pair in enumerate(pairwise(words)) if "_".join(pair) in stop_words}
-    rest = (part for at, part in enumerate(parts) if pairs.isdisjoint((at - 1, at)))
+    # A facet adds its field after the query's end.
+    said = [at for at, part in enumerate(parts) if not is_restriction(part)]
+    in_phrases = stop_phrases([_as_one_word(parts[at]) for at in said], stop_words)
+    dropped = {at for place, at in enumerate(said) if place in in_phrases}
+    rest = (part for at, part in enumerate(parts) if at not in dropped)
     kept = tuple(part for part in rest if not is_small(part) or (has_names and is_name(part)))
     typed = _typed(parts) if kept != parts else ()
     return And(kept, typed) if any(map(is_loose, kept)) else root
+
+
+def _as_one_word(node: Node) -> str:
+    """Return a plain word, "dont" for "don't", and nothing for any other node."""
+    is_several = isinstance(node, Phrase) and not node.around_apostrophe
+    return "".join(words_of(node)) if is_loose(node) and not is_several else ""
 
 
 def without_grammar(root: Node, stop_words: Collection[str], *, is_noun: bool) -> Node:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from functools import lru_cache
 
 from webmine.models import UNDETERMINED
@@ -20,10 +20,12 @@ STOP_WORDS = frozenset(
     which while who whom whose why will with within without would yet you your yours
     """.split()  # noqa: SIM905
 )
-"""Those of English."""
+"""Those of English that the index knows too."""
+
+_LONGEST_PHRASE = 3
 
 # An apostrophe marks a word that is written together with the next, or an ending.
-# An underscore joins two words that are small only together.
+# Underscores join words that are small only together. ^ and $ are the query's start and end.
 _OTHERS = {
     "ar": """أن أو أي أين أريد إلى التي الذي على عن في كم كيف لماذا ما ماذا متى مع من هذا هذه هل هو
         هي يمكن يمكنني""",
@@ -38,6 +40,13 @@ _OTHERS = {
         wer werden wie wird wo zu zum zur""",
     "el": """από για δεν είναι ένα η θα θέλω και κάνω με μια μου μπορώ να ο οι ποια ποιο ποιος πόσα
         πόσο πότε πού πώς σε στη στην στο τα τη την της τι το τον του των""",
+    "en": """arent cant couldnt didnt doesnt dont hasnt havent hows im isnt ive shouldnt wasnt
+        wheres wont wouldnt ^_hello_can ^_hello_how ^_hello_i ^_hello_im ^_hi_can ^_hi_how ^_hi_i
+        ^_hi_im ^_hi_there ^_please please_$ please_help pls_$ thank_you_$ thanks_$
+        thanks_in_advance am_looking am_trying im_looking im_trying ^_looking_for ^_need_to
+        ^_trying_to ^_want_to i_need i_need_help i_want id_like we_need we_want would_like
+        anyone_know dont_know dont_understand not_sure help_me show_me tell_me can_i_find
+        cannot_find cant_find do_i_find is_it_possible there_a_way""",
     "es": """a al cómo con cuál cuándo cuánto de del dónde el en es está hay la las lo los me mi mis
         necesito para por puedo qué quién quiero se su un una y""",
     "fa": """آیا از است این با برای به چرا چطور چگونه چند چه چیست در را کجا کجاست کدام کنم کنیم که
@@ -76,6 +85,16 @@ def stop_words(languages: frozenset[str]) -> frozenset[str]:
     listed = " ".join(_OTHERS.get(code, "") for code in languages).split()
     english = () if languages.isdisjoint(("en", UNDETERMINED)) else STOP_WORDS
     return frozenset((*english, *listed, *map(fold, listed)))
+
+
+def stop_phrases(words: Sequence[str], among: Container[str]) -> set[int]:
+    """Return the places of the folded words that are small together, such as "tell me"."""
+    marked, found = ["^", *words, "$"], set[int]()
+    for size in range(2, _LONGEST_PHRASE + 1):
+        for at in range(len(marked) - size + 1):
+            if "_".join(marked[at : at + size]) in among:
+                found.update(range(at - 1, at - 1 + size))
+    return found
 
 
 def is_stop_word(written: str, among: Container[str] = STOP_WORDS) -> bool:

@@ -64,6 +64,8 @@ _GOOD = 2.2
 _CLEARLY_BETTER = 1.4
 # A page with a single word of a question must be this many times as good as those with half.
 _FAR_BETTER = 2
+_WORDS_OF_QUESTION = 3
+_FEW_HITS = 10
 _SPELLINGS_TRIED = 3
 _MOST_WORDS_CHANGED = 8
 _COMPLETIONS_COMPARED = 20
@@ -152,6 +154,8 @@ def _relaxed(
 ) -> tuple[Node, list[Note]]:
     """Return the query with joined words apart or with fewer words, if that finds a better page."""
     notes = []
+    is_long = sum(map(is_loose, required_parts(root))) >= _WORDS_OF_QUESTION
+    is_question = is_long and isinstance(root, And) and root.typed
     apart, half, one, part = relaxations(root, snapshot.stop_words)
     if _beats(rank(apart), rank(root)):
         if len(required_parts(apart)) > len(required_parts(root)):
@@ -162,7 +166,11 @@ def _relaxed(
     if rank(half).first_round:
         loose = one if _beats(rank(one), rank(half), _FAR_BETTER) else half
     # Where a page with all the words would come first even so, the others add only noise.
-    if _beats(rank(loose), rank(root)):
+    # But a few pages may have all the words of a long question by chance.
+    is_chance = (
+        is_question and loose == half and rank(root).total < min(_FEW_HITS, rank(half).total)
+    )
+    if is_chance or _beats(rank(loose), rank(root)):
         root = loose
         notes.append(why)
     return root, notes

@@ -1,4 +1,4 @@
-"""Visitors' queries on sites that are not in English."""
+"""Visitors' queries, as the speakers of each language type them."""
 
 import pytest
 
@@ -81,6 +81,50 @@ def test_an_english_stop_word_counts_on_other_pages_only_if_a_good_one_has_it():
     with indexed(pages) as config:
         assert names(Searcher(config).search("bague or", "auto")) == ["0"]
         assert names(Searcher(config).search("what is palettes", "auto"))[0] == "2"
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        *(("colour", "colors"), ("center", "centres"), ("organise", "organizing")),
+        *(("cheque", "check"), ("woman", "women"), ("mice", "mouse"), ("bought", "buying")),
+    ],
+)
+def test_an_english_word_finds_its_other_forms_after_its_own(typed, shown):
+    texts = [f"See {shown}.", f"See {typed}.", "See nothing."]
+    assert names(search("en", texts, typed, "all")) == ["1", "0"]
+    assert names(search("en", texts, f'"{typed}"', "all")) == ["1"]
+    assert names(search("en", texts, f"see -{typed}", "all")) == ["0", "2"]
+
+
+@pytest.mark.parametrize(("typed", "shown"), [("check", "cheque"), ("man", "men"), ("four", "for")])
+def test_some_forms_are_found_one_way_or_not_at_all(typed, shown):
+    assert search("en", [f"See {shown}."], typed, "all").total == 0
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        *("i don't know how to print checks", "hi, i want to print checks. thanks!"),
+        *("print checks please lang:en", "cant print checks", "checks won’t print"),
+    ],
+)
+def test_small_talk_is_not_required(query):
+    texts = ["Print checks.", "Hi, I don't know, I want banks. Thanks, please. Won't."]
+    results = search("en", texts, query)
+    assert (names(results), results.notes) == (["0"], [])
+
+
+@pytest.mark.parametrize("query", ["hi vis", "vis want", '"i want" vis', "thanks vis"])
+def test_its_words_are_required_elsewhere(query):
+    texts = ["Hi vis: I want one, thanks.", "Vis, a town.", *["Other."] * 3]
+    assert names(search("en", texts, query))[0] == "0"
+
+
+def test_a_page_with_all_of_a_questions_words_by_chance_does_not_hide_the_others():
+    texts = ["Type a fraction. Cell.", "A fraction in a cell.", "Other."]
+    assert names(search("en", texts, "how to type a fraction in a cell")) == ["0", "1"]
+    assert names(search("en", texts, "type fraction cell")) == ["0"]
 
 
 def test_a_russian_word_is_not_taken_for_punctuation():
