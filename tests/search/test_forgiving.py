@@ -445,7 +445,7 @@ def test_auto_reads_a_minus_before_one_letter_as_an_option():
         search = Searcher(config).search
         assert names(results := search("git clean -n", "auto")) == ["clean"]
         assert "option" in results.notes[0].text
-        assert names(search("how do I git clean -n?", "auto"))[0] == "clean"
+        assert names(search("how do I git clean -n?", "auto")) == ["clean"]
         assert not search('"give -n for"', "auto").notes
         # No page has such an option, so the letter is left out.
         assert names(search("git clean -a", "auto")) == ["gc"]

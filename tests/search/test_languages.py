@@ -87,7 +87,7 @@ def test_an_english_stop_word_counts_on_other_pages_only_if_a_good_one_has_it():
     ("typed", "shown"),
     [
         *(("colour", "colors"), ("center", "centres"), ("organise", "organizing")),
-        *(("cheque", "check"), ("woman", "women"), ("mice", "mouse"), ("bought", "buying")),
+        *(("woman", "women"), ("mice", "mouse"), ("bought", "buying")),
     ],
 )
 def test_an_english_word_finds_its_other_forms_after_its_own(typed, shown):
@@ -97,8 +97,10 @@ def test_an_english_word_finds_its_other_forms_after_its_own(typed, shown):
     assert names(search("en", texts, f"see -{typed}", "all")) == ["0", "2"]
 
 
-@pytest.mark.parametrize(("typed", "shown"), [("check", "cheque"), ("man", "men"), ("four", "for")])
-def test_some_forms_are_found_one_way_or_not_at_all(typed, shown):
+@pytest.mark.parametrize(
+    ("typed", "shown"), [("customise", "customer"), ("built", "building"), ("four", "for")]
+)
+def test_another_word_is_not_taken_for_a_form(typed, shown):
     assert search("en", [f"See {shown}."], typed, "all").total == 0
 
 
@@ -121,10 +123,10 @@ def test_its_words_are_required_elsewhere(query):
     assert names(search("en", texts, query))[0] == "0"
 
 
-def test_a_page_with_all_of_a_questions_words_by_chance_does_not_hide_the_others():
-    texts = ["Type a fraction. Cell.", "A fraction in a cell.", "Other."]
-    assert names(search("en", texts, "how to type a fraction in a cell")) == ["0", "1"]
-    assert names(search("en", texts, "type fraction cell")) == ["0"]
+def test_small_talk_stays_where_a_good_page_has_it():
+    titles = ["Looking for Alaska", "Alaska", "Other", "More"]
+    with indexed([page(at, f"{each}.", title=each) for at, each in enumerate(titles)]) as config:
+        assert names(Searcher(config).search("looking for alaska", "auto")) == ["0"]
 
 
 def test_a_russian_word_is_not_taken_for_punctuation():

@@ -19,34 +19,41 @@ _SPELLINGS = (
     ("^jewel", "lery", "ry", ""),
     ("^program", "me", "", "s?$"),
 )
-# A "check" is seldom a cheque, and "tire" may be a verb.
-_ONLY_FROM_BRITISH = (("^che", "que", "ck", "s?$|book"), ("^t", "y", "i", "res?$"))
-_TO_AMERICAN = [
-    (re.compile(f"({start}){uk}(?={end})"), rf"\1{us}")
-    for start, uk, us, end in _SPELLINGS + _ONLY_FROM_BRITISH
-]
-_TO_BRITISH = [
-    (re.compile(f"({start}){us}(?={end})"), rf"\1{uk}") for start, uk, us, end in _SPELLINGS
-]
+_TO_AMERICAN = [(re.compile(f"({a}){uk}(?={z})"), rf"\1{us}") for a, uk, us, z in _SPELLINGS]
+_TO_BRITISH = [(re.compile(f"({a}){us}(?={z})"), rf"\1{uk}") for a, uk, us, z in _SPELLINGS]
 
-_PLURALS = """children:child feet:foot halves:half indices:index knives:knife mice:mouse
-    shelves:shelf teeth:tooth wives:wife women:woman"""
-# Not those that are other words too: "left", "saw", "found".
-_OTHERS = """men:man people:person bought:buy broken:break brought:bring built:build chosen:choose
-    drawn:draw forgot:forget forgotten:forget frozen:freeze gave:give grew:grow hidden:hide
-    kept:keep lost:lose paid:pay sent:send sold:sell spent:spend stolen:steal taught:teach
-    took:take withdrawn:withdraw written:write wrote:write"""
-_IRREGULAR = dict(pair.split(":") for pair in f"{_PLURALS} {_OTHERS}".split())
-_IRREGULAR |= dict(pair.split(":")[::-1] for pair in _PLURALS.split())
+_PLURALS = dict(
+    pair.split(":")
+    for pair in """child:children foot:feet half:halves knife:knives mouse:mice shelf:shelves
+        tooth:teeth wife:wives woman:women""".split()  # noqa: SIM905
+)
+_OTHER_NUMBER = _PLURALS | {plural: singular for singular, plural in _PLURALS.items()}
+# Not those that are other words too, nor whose verb gives one: "left", "built" and "building".
+_VERBS = dict(
+    pair.split(":")
+    for pair in """bought:buy brought:bring chosen:choose forgot:forget forgotten:forget
+        frozen:freeze hidden:hide kept:keep lost:lose paid:pay sent:send sold:sell spent:spend
+        stolen:steal taught:teach withdrawn:withdraw wrote:write""".split()  # noqa: SIM905
+)
 
 
 def other_forms(word: str) -> Iterator[str]:
-    """Yield those of a folded word. Some are no words, but then no page has them."""
+    """Yield those of a folded word. Some are no words.
+
+    They are not for stemming: the stem of "customize" is that of "customer".
+    """
     for rules in (_TO_AMERICAN, _TO_BRITISH):
         other = word
         for pattern, letters in rules:
             other = pattern.sub(letters, other, count=1)
         if other != word:
-            yield other
-    if word in _IRREGULAR:
-        yield _IRREGULAR[word]
+            yield from _inflected(other.removesuffix("s"))
+    if word in _OTHER_NUMBER:
+        yield _OTHER_NUMBER[word]
+    if word in _VERBS:
+        yield from _inflected(_VERBS[word])
+
+
+def _inflected(word: str) -> tuple[str, ...]:
+    start = word.removesuffix("e")
+    return word, f"{word}s", f"{start}ed", f"{start}ing"

@@ -95,6 +95,8 @@ def with_variants(snapshot: Snapshot, written: str) -> Term:
         for each in _in_languages(looked_up(snapshot, key, variants.WORDS), languages)
     ]
     phrases += [tuple(each) for each in variants.splits(written) if _is_phrase(snapshot, each)]
+    if "en" in snapshot.languages:
+        phrases += [(each,) for each in other_forms(term.text) if pages_with(snapshot, each)]
     phrases = list(dict.fromkeys(phrases))
     singles = [each for each in phrases if len(each) == 1][:MAX_VARIANTS]
     several = [each for each in phrases if len(each) > 1][:MAX_VARIANT_PHRASES]
@@ -106,8 +108,6 @@ def with_variants(snapshot: Snapshot, written: str) -> Term:
     ]
     if (plain := variants.transliterated(spelling(written))) != spelling(written):
         stems += stemmed(snapshot, plain).stems
-    for other in other_forms(term.text) if "en" in snapshot.languages else ():
-        stems += _in_languages(sorted({*stemmed(snapshot, other).stems} - {*term.stems}), {"en"})
     return Term(term.text, None, term.stems, (), "", tuple(stems), (*singles, *several))
 
 

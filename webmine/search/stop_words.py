@@ -77,6 +77,7 @@ _OTHERS = {
     "vi": """bao_giờ bao_nhiêu các cho có_thể của để được được_không gì khi_nào là làm_sao làm_thế
         muốn một nào như_thế những tại_sao thế_nào tôi và ở ở_đâu""",
 }
+SMALL_TALK = frozenset(_OTHERS["en"].split())
 
 
 @lru_cache(maxsize=256)

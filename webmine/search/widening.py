@@ -52,7 +52,7 @@ from webmine.search.spelling import (
     two_words,
     word_counts,
 )
-from webmine.search.stop_words import is_stop_word, stop_words
+from webmine.search.stop_words import SMALL_TALK, is_stop_word, stop_words
 from webmine.search.terms import Field, Record
 from webmine.search.variants import SHORTEST_PART
 from webmine.search.words import fold
@@ -64,8 +64,6 @@ _GOOD = 2.2
 _CLEARLY_BETTER = 1.4
 # A page with a single word of a question must be this many times as good as those with half.
 _FAR_BETTER = 2
-_WORDS_OF_QUESTION = 3
-_FEW_HITS = 10
 _SPELLINGS_TRIED = 3
 _MOST_WORDS_CHANGED = 8
 _COMPLETIONS_COMPARED = 20
@@ -154,8 +152,6 @@ def _relaxed(
 ) -> tuple[Node, list[Note]]:
     """Return the query with joined words apart or with fewer words, if that finds a better page."""
     notes = []
-    is_long = sum(map(is_loose, required_parts(root))) >= _WORDS_OF_QUESTION
-    is_question = is_long and isinstance(root, And) and root.typed
     apart, half, one, part = relaxations(root, snapshot.stop_words)
     if _beats(rank(apart), rank(root)):
         if len(required_parts(apart)) > len(required_parts(root)):
@@ -166,11 +162,7 @@ def _relaxed(
     if rank(half).first_round:
         loose = one if _beats(rank(one), rank(half), _FAR_BETTER) else half
     # Where a page with all the words would come first even so, the others add only noise.
-    # But a few pages may have all the words of a long question by chance.
-    is_chance = (
-        is_question and loose == half and rank(root).total < min(_FEW_HITS, rank(half).total)
-    )
-    if is_chance or _beats(rank(loose), rank(root)):
+    if _beats(rank(loose), rank(root)):
         root = loose
         notes.append(why)
     return root, notes
@@ -231,6 +223,10 @@ class _Widener:
         root = parse_query(text, self._snapshot.own_fields).root
         anywhere = self._without(root, self._snapshot.stop_words)
         if anywhere != root:
+            # Small talk may be a name, or an error's message: "Looking for Alaska".
+            talk = self._without(root, self._snapshot.stop_words - SMALL_TALK)
+            if talk != anywhere and (kept := self.scored(text, talk)).strength >= _GOOD:
+                return kept
             languages = frozenset(each.page.language for each in self._rank(anywhere).first_round)
             own = self._without(root, stop_words(languages))
             # Pages in any language have stray sentences in English, so those prove less.
