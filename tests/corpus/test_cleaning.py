@@ -362,6 +362,15 @@ def test_a_partly_translated_page_keeps_its_translation_and_takes_its_language(d
     assert {each.language: each.text for each in kept} == {"en": original.text, "de": TEXTS["de"]}
 
 
+def test_a_departments_page_is_no_untranslated_copy(db):
+    policy = [prose(number) for number in range(4)]
+    pages = [
+        page("it/policy", *policy, language="en"),
+        page("news", policy[1], prose("n", 20), language="en"),
+    ]
+    assert cleaned(db, pages)[0]["it/policy"] == "\n".join(policy)
+
+
 def test_such_a_page_is_left_out_of_a_corpus_in_its_first_language(db):
     store_pages(db, partly_translated())
     corpus = CleanCorpus(db, PageSelection(("English",)), rules_without(["repetitive"]))

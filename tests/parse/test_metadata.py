@@ -55,7 +55,12 @@ def test_dates_as_pages_write_them(text):
     ("text", "month"),
     [
         *(("15 listopada 2024", 11), ("15. listopadu 2024", 11), ("15. listopada 2024.", 10)),
-        *(("15 lipca 2024", 7), ("15. lipnja 2024.", 6), ("15. srpnja 2024.", 7)),
+        *(
+            ("15 lipca 2024", 7),
+            ("5. listopada 2023 r.", 11),
+            ("15. lipnja 2024.", 6),
+            ("15. srpnja 2024.", 7),
+        ),
     ],
 )
 def test_slavic_languages_give_one_name_to_different_months(text, month):
@@ -67,7 +72,8 @@ def test_slavic_languages_give_one_name_to_different_months(text, month):
     [
         ("本馆成立于2023年5月17日，后来迁至港口附近的一座老仓库。", None),
         ("यह संग्रहालय 17 मई 2023 को बंदरगाह के पास खोला गया था।", None),
-        ("发布时间：2023年5月17日。", MAY_17),
+        ("Музей открыт 17 мая 2023 г.", None),
+        ("本文由 张三 发表于 2023年5月17日 10:30，分类：技术。", MAY_17),
         ("Опубликовано: среда, 17 мая 2023 г.", MAY_17),
     ],
 )
@@ -78,7 +84,7 @@ def test_a_sentence_is_told_from_a_dateline_in_any_script(line, published):
 @pytest.mark.parametrize(
     ("line", "author"),
     [
-        *(("王伟", "王伟"), ("作者", ""), ("ნინო ბერიძე", "ნინო ბერიძე")),
+        *(("王伟", "王伟"), ("投稿", ""), ("ნინო ბერიძე", "ნინო ბერიძე")),
         *(("著者：山田太郎", "山田太郎"), ("Yazar: Ayşe Yılmaz", "Ayşe Yılmaz")),
     ],
 )
@@ -86,8 +92,22 @@ def test_authors_in_other_scripts(line, author):
     assert parse(f"<h1>Flood</h1><p class=author>{line}").author == author
 
 
+@pytest.mark.parametrize("heading", ["Yazar Hakkında", "लेखकों की सूची"])
+def test_a_heading_about_authors_names_none(heading):
+    assert parse(f"<h1>Flood</h1><h2>{heading}</h2>").author == ""
+
+
 @pytest.mark.parametrize(
-    "text", ["05/06/2023", "31.02.2023", "May 2023", "v1.17.05.2023", "12 eggs 2023"]
+    "text",
+    [
+        "05/06/2023",
+        "31.02.2023",
+        "May 2023",
+        "v1.17.05.2023",
+        "12 eggs 2023",
+        "AVG 9 2010",
+        "२०८०-०५-१२",
+    ],
 )
 def test_what_is_no_date(text):
     assert date_in_text(text) is None

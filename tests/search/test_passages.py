@@ -67,9 +67,9 @@ def test_a_page_with_only_a_title_has_one_passage():
     assert passages_of(replace(page("p"), title=""), None) == []
 
 
-@pytest.mark.parametrize("stop", ["। ", "۔ ", "។"])
+@pytest.mark.parametrize("stop", ["। ", "۔ ", "។", "。"])
 def test_a_long_paragraph_is_cut_at_its_scripts_full_stops(stop):
-    text = f"one two three four five six seven{stop}" * 90
+    text = f"2023 two three four five six seven{stop}" * 90
     passages = passages_of(page("p", text, title="T"), None)
     assert {text[: each.end].rstrip()[-1] for each in passages} == {stop[0]}
     assert len(passages) > 1

@@ -93,9 +93,9 @@ class DataCard:
             f"The main text of crawled pages, exported by {made}.",
             _table(("Corpus", self.crawl), summary),
             "## Pages removed",
-            "A page counts under the first rule that it fails. The last four are checked again "
-            "after its repeated lines are gone. A syllable sign counts as two letters, and a Han "
-            "character as three.",
+            "A page counts under the first rule that it fails. The four on quality are checked "
+            "again after its repeated lines are gone. A syllable sign counts as two letters, and "
+            "a Han character as three.",
             self._rule_table([rule for rule in RULES if rule not in LINE_RULES], "pages"),
             "## Lines removed",
             "A web page's code and table rows stay, as do headings with text under them.",

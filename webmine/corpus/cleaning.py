@@ -22,9 +22,9 @@ from webmine.store.stats import count_pages
 from webmine.utils.files import scratch_folder
 
 _CODE_OR_TABLE = re.compile(rb"<(pre|table)", re.IGNORECASE)
-# How a teaser ends that has only the start of its page's paragraph.
 # With more than this share of its text, a page is not identified again.
 _KEEPS_LANGUAGE = 0.75
+# How a teaser ends that has only the start of its page's paragraph.
 _CUT_OFF = ("…", "...", "[…]", "[...]")
 
 

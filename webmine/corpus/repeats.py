@@ -16,7 +16,7 @@ from xxhash import xxh3_64_intdigest
 
 from webmine.corpus.quality import letters_by_line
 from webmine.dedup.vocabulary import MAIL_PREFIXES
-from webmine.language.hints import names_other_language
+from webmine.language.hints import has_ambiguous_code, names_other_language
 from webmine.models import Page
 from webmine.search.labels import is_list_page
 from webmine.urls.normalize import host_of
@@ -227,7 +227,8 @@ def _page_row(page: Page) -> Records:
     subject, *added = _AFTER_SUBJECT.split(page.title[found.end() :])
     kinds = _hash(f"{subject} {len(added)}"), prefix, is_list_page(page)
     facts = _hash(page.url), _host_key(page.url), len(page.text), published
-    return np.array((*facts, *kinds, names_other_language(page.url, page.language)), _PAGE)
+    is_foreign = names_other_language(page.url, page.language) and not has_ambiguous_code(page.url)
+    return np.array((*facts, *kinds, is_foreign), _PAGE)
 
 
 def _add_letters(sums: NDArray[np.float64], part: Records) -> None:

@@ -29,7 +29,7 @@ LINE_RULES = {
     "letters, in the same page or in another.",
 }
 _OTHER_LANGUAGE = "Without its repeated lines, it is in a language that was not selected."
-RULES = STORED_RULES | {"other-language": _OTHER_LANGUAGE} | QUALITY_RULES | LINE_RULES
+RULES = STORED_RULES | QUALITY_RULES | {"other-language": _OTHER_LANGUAGE} | LINE_RULES
 
 _GROUPS = {"junk": QUALITY_RULES, "all": RULES}
 

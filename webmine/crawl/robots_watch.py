@@ -16,7 +16,10 @@ logger = logging.getLogger(__name__)
 ADVICE = 'Have it pass requests with meta["is_robotstxt_request"].'
 
 _PATIENCE_SECONDS = 5
-_HELD_UP = "A middleware holds up the request for %s. Downloads that it awaits go unchecked. %s"
+_HELD_UP = (
+    "A middleware holds up the request for %s. Downloads that it starts for a request go "
+    "unchecked, and all others wait. %s"
+)
 
 
 class RobotsWatch:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from webmine.language.hints import names_other_language, without_language_prefix
+from webmine.language.hints import has_ambiguous_code, names_other_language, without_language_prefix
 from webmine.store.database import CrawlDb
 from webmine.store.links import scan_pages
 from webmine.store.sketches import ClusterMember
@@ -22,8 +22,6 @@ from webmine.urls.normalize import on_other_scheme
 
 # Another parameter, as in issue.php?id=57, may name what the plain URL shows only for now.
 _VIEW = re.compile(r"(?:post|p|pid|msg|comment|page|start|sort|order|view|display|tab|h|ref)=")
-# As often a department, a country or a number as a language.
-_AMBIGUOUS_CODE = re.compile(r"/(?:ca|cs|hr|id|it|no|uk)[/.]")
 
 
 def by_url(member: ClusterMember) -> tuple[bool, int, str]:
@@ -68,7 +66,7 @@ def _untranslated(members: Sequence[ClusterMember]) -> set[bytes]:
     return {
         key
         for key, url in others.items()
-        if not _AMBIGUOUS_CODE.search(url) or without_language_prefix(url) in own
+        if not has_ambiguous_code(url) or without_language_prefix(url) in own
     }
 
 

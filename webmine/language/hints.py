@@ -24,6 +24,7 @@ _LANGUAGE_OF_COUNTRY = {tld: code for code, tlds in _COUNTRIES.items() for tld i
 
 _SUBTAGS = r"(?:[-_](?:han[st]|latn|cyrl))?(?:[-_](?:[a-z]{2}|419))?"
 _TAG = rf"([a-z]{{2,3}}){_SUBTAGS}"
+_AMBIGUOUS_CODE = re.compile(r"/(?:ca|cs|hr|id|it|no|uk)[/.]")
 _FOLDER_OR_HOST = re.compile(rf"(?<=/)(?:[a-z]{{2}}{_SUBTAGS}|www)[/.]", re.IGNORECASE)
 _WHOLE_TAG = re.compile(_TAG)
 _PARAMETER = re.compile(rf"(?:^|[&;])(?:hl|lang|language|locale|lng)={_TAG}(?:$|[&;])")
@@ -57,6 +58,11 @@ def names_other_language(url: str, language: str) -> bool:
     if not url.startswith("http") or (code := language_code(language)) in ("", "und"):
         return False
     return _url_language(host_of(url), url, code) not in (None, code)
+
+
+def has_ambiguous_code(url: str) -> bool:
+    """Tell whether its code is as often a department, a country or a number as a language."""
+    return _AMBIGUOUS_CODE.search(url) is not None
 
 
 def without_language_prefix(url: str) -> str:

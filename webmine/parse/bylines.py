@@ -10,8 +10,8 @@ from webmine.utils.text import OTHER_FULL_STOPS
 
 BY = re.compile(
     r"^(?:(?:written|posted|geschrieben|publié)\s+)?"
-    r"(?:by|von|par|por|di|door|av|af|author|autor(?:in)?|auteur|автор|作者|著者|yazar|tác giả"
-    r"|लेखक|بقلم|نویسنده|מאת)\b\s*[:：]?\s*",
+    r"(?:by|von|par|por|di|door|av|af|author|autor(?:in)?|auteur|автор|作者|بقلم|מאת"
+    r"|(?:著者|yazar|tác giả|लेखक|نویسنده|ავტორი)(?=\s*(?:[:：]|$)))\b\s*[:：]?\s*",
     re.IGNORECASE,
 )
 # "Di Wang" and "Di Stefano, Bo", unlike the Italian byline "Di Mario Rossi".
@@ -57,10 +57,15 @@ _NAMED_DAY = re.compile(
     re.IGNORECASE,
 )
 _CODE = re.compile("::|=")
-_TWO_HAN = re.compile("(?!作者|著者|记者|記者|编辑|編輯|編集|来源|來源)[\u4e00-\u9fff]{2}")
-_FULL_STOPS = (".", *OTHER_FULL_STOPS)
-# Slavic languages end a date with an abbreviation of "year".
-_YEAR_SIGN = re.compile(r"(?<=\d) [грrg]\.$")
+# Labels have two characters too, so the first must be one of the commonest surnames.
+_TWO_HAN = re.compile(
+    "[王李张張刘劉陈陳杨楊黄黃赵趙吴吳周徐孙孫马馬朱胡郭何林罗羅郑鄭梁谢謝宋唐许許韩韓冯馮邓鄧曹彭]"
+    "[\u4e00-\u9fff]"
+)
+_FULL_STOPS = tuple(OTHER_FULL_STOPS)
+_PUBLISHING_IN_ASIA = re.compile("[发發][布佈表]|公開|投稿|更新|प्रकाशित|প্রকাশিত")
+# Slavic languages end a date with an abbreviation of "year", also after a label or a name.
+_AFTER_YEAR = re.compile(r"([:,].*\d) [грrg]\.$")
 _LONGEST_UNSPACED_BYLINE = 25
 _WORDS_BEFORE_NAME = 4
 _WORDS_IN_NAME = 4
@@ -112,10 +117,11 @@ def _is_lower(letter: str) -> bool:
 
 def is_sentence(text: str) -> bool:
     """A date or a "by" within a sentence belongs to its subject."""
-    if not text.endswith(_FULL_STOPS):
+    if text.endswith("."):
+        return _AFTER_YEAR.sub(r"\1", text).count(" ") > 4
+    if not text.endswith(_FULL_STOPS) or _PUBLISHING_IN_ASIA.search(text):
         return False
-    is_long_without_spaces = text[-1] in "。．" and len(text) > _LONGEST_UNSPACED_BYLINE
-    return is_long_without_spaces or _YEAR_SIGN.sub("", text).count(" ") > 4
+    return text.count(" ") > 4 or (text[-1] in "。．" and len(text) > _LONGEST_UNSPACED_BYLINE)
 
 
 def is_mention(name: str, line: str) -> bool:

@@ -23,20 +23,20 @@ _MONTHS = (
     "nov noi ноя листоп listop kas marras νοε",
     "dec dez déc dic des дек груд grud pros ara joulu δεκ",
 )
-# The same in Croatian, Estonian, Irish, the Balkans, Arabic, Hebrew and Hindi.
+# The same in Croatian, Estonian, Irish, the Balkans, Arabic, Hebrew and Hindi. $ ends a name.
 _OTHER_MONTHS = (
-    "jaan siječ јан яну يناير ינו בינו जनव",
-    "veeb velj феб فبراير פבר בפבר फरव फ़र",
-    "ožuj مارس מרץ במרץ मार्",
-    "travanj travnj أبريل ابريل إبريل אפר באפר अप्",
-    "svib мај مايو מאי במאי मई",
-    "juun lipanj lipnj meith јун юни يونيو יונ ביונ जून",
-    "juul srpanj srpnj јул юли يوليو יול ביול जुल",
-    "avg kolov أغسطس اغسطس אוג באוג अगस",
-    "ruj сеп سبتمبر ספט בספט सित",
-    "أكتوبر اكتوبر אוק באוק अक्",
-    "studeni studenog ное نوفمبر נוב בנוב नवं नवम",
-    "dets дец ديسمبر דצמ בדצמ दिस",
+    "jaan siječ јануар януари يناير ינואר जनवरी",
+    "veeb velj фебруар فبراير פברואר फरवरी फ़रवरी",
+    "ožuj مارس מרץ मार्च",
+    "travanj travnj أبريل ابريل إبريل אפריל अप्रैल",
+    "svib мај$ маја$ مايو מאי$ मई$",
+    "juun lipanj lipnj meith јун$ јуна јуни$ юни$ يونيو יוני$ जून$",
+    "juul srpanj srpnj јул$ јула јули$ юли$ يوليو יולי$ जुलाई",
+    "avgust kolovoz أغسطس اغسطس אוגוסט अगस्त",
+    "rujan rujn септем سبتمبر ספטמבר सितंबर सितम्बर",
+    "أكتوبر اكتوبر אוקטובר अक्टूबर अक्तूबर",
+    "studeni studenog новем ноем نوفمبر נובמבר नवंबर नवम्बर",
+    "dets децем ديسمبر דצמבר दिसंबर दिसम्बर",
 )
 _MONTH_OF = {
     name: month
@@ -44,7 +44,7 @@ _MONTH_OF = {
     for month, names in enumerate(table, 1)
     for name in names.split()
 }
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_YEAR = r"(?P<year>19\d\d|20[0-5]\d)"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th|er|º)?"
 _NAME = r"(?P<name>(?:[^\W\d_]|[\u0900-\u094f]){2,12})"
 _FORMS = [
@@ -63,7 +63,10 @@ _FORMS = [
 _MAY_HOLD_YEAR = re.compile(r"(?:19|20)\d\d|\d\d\.\d\d\.\d\d")
 _IN_URL = re.compile(rf"[/_-]{_YEAR}([/-])(?P<month>[01]\d)\2(?P<day>[0-3]\d)(?![0-9])")
 _WITHOUT_DIRECTION = str.maketrans("", "", "\u200e\u200f\u061c")
-_YEARS = range(1900, 2100)
+# Polish has this word for November, but no dot after the day, or else an "r." after the year.
+_CROATIAN_OCTOBER = re.compile(r"\d+\. listopada \d+\b(?! ?r)")
+# Nepal's calendar is in its 2080s.
+_YEARS = range(1900, 2060)
 
 
 def date_in_text(text: str) -> datetime | None:
@@ -91,11 +94,11 @@ def _as_date(match: re.Match[str]) -> datetime | None:
     parts = match.groupdict()
     year, day = int(parts["year"]), int(parts["day"])
     if "name" in parts:
-        name = parts["name"].replace("İ", "i").lower()
-        starts = (name[:length] for length in range(len(name), 1, -1))
+        # Hebrew writes "in" together with the month.
+        name = parts["name"].replace("İ", "i").lower().removeprefix("ב") + "$"
+        starts = (name[:length] for length in range(len(name), 2, -1))
         month = next((_MONTH_OF[start] for start in starts if start in _MONTH_OF), 0)
-        # Polish has this word for November, and no dot after the day. Croatian means October.
-        month -= ". listopada" in match[0]
+        month -= bool(_CROATIAN_OCTOBER.match(match.string, match.start()))
     elif "either" in parts:
         month, day = sorted((int(parts["either"]), day))
         if month != day <= 12:

@@ -50,7 +50,7 @@ _SUFFIX = re.compile(r"(\.(jsonl?|ndjson|csv|parquet))?$", re.IGNORECASE)
     multiple=True,
     metavar="RULES",
     help="Turn rules off: noindex, opted-out, garbled, duplicates, short, symbols, fragments, "
-    "repetitive (these four are junk), boilerplate, repeated-paragraphs; or all.",
+    "repetitive (these four are junk), other-language, boilerplate, repeated-paragraphs; or all.",
 )
 @exporting.selection_options
 @click.option("--fields", metavar="NAMES", help="The columns, such as url,markdown; or all.")

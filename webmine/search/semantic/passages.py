@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 PASSAGE_BYTES = 1200
 
 _HEADING_CHARACTERS = 200
-_SENTENCE = re.compile(rf".+?(?:[.!?؟]\s+|[！？{OTHER_FULL_STOPS}](?!\d)\s*|$)", re.DOTALL)
+_SENTENCE = re.compile(rf".+?(?:[.!?؟]\s+|(?!．\d)[！？{OTHER_FULL_STOPS}]\s*|$)", re.DOTALL)
 _WORD = re.compile(r"\S{1,100}\s*|\s{1,100}")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _OPENING_LETTERS = 60
