@@ -116,6 +116,22 @@ def test_a_select_that_was_left_open_has_only_its_own_options():
     assert set(sent) == {"p=hunter2", *(f"s{n}={n}" for n in range(200))}
 
 
+@pytest.mark.parametrize(
+    ("form", "sent"), [("<form>", b"p=%FF+1"), ("<form accept-charset=UTF-8>", b"p=%D1%8F+1")]
+)
+def test_a_form_is_sent_in_its_pages_encoding(form, sent):
+    page = HtmlResponse(SITE, body=f"<meta charset=windows-1251>{form}<input name=p>".encode())
+    assert LoginForm(*form_logins(login(fields={"p": "я 1"}))).submission(page).body == sent
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "windows-1251"])
+def test_a_notice_to_log_in_is_read_in_its_encoding(encoding):
+    body = "<title>Авторизация</title><h1>Авторизация</h1><a href='/auth/?next=/a'>Войти</a>"
+    headers = {"Content-Type": f"text/html; charset={encoding}"}
+    page = HtmlResponse(f"{SITE}/a", body=body.encode(encoding), headers=headers)
+    assert LoginForm(*form_logins(login())).is_notice(page)
+
+
 def test_a_form_of_too_many_fields_is_refused():
     body = "<form><input name=p>" + "<select></select><input>" * 2500
     with pytest.raises(ValueError, match="over 5,000 fields"):

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from itertools import takewhile
 from pathlib import PurePosixPath
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from form2request import form2request
 from parsel import Selector
 from scrapy.http import Request, Response, TextResponse
+from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
 
 from webmine.crawl.requests import header
 from webmine.frontier.redirects import PERMANENT, http_target
@@ -25,7 +26,8 @@ _TITLE_SEPARATOR = re.compile(r"\s[-–—|·:‹»]\s|\s&\w+;\s")
 _LOGIN_TITLE = re.compile(
     r"(?:log|sign)[ -]?[io]n(?: required)?|anmeld(?:en|ung)(?: erforderlich)?|inloggen"
     r"|aanmelden(?: verplicht)?|connexion(?: nécessaire| requise)?|accesso richiesto"
-    r"|(?:es necesario )?iniciar sesión|вход|требуется авторизация"
+    r"|(?:es necesario )?iniciar sesión|вход(?: на сайт| в систему)?|(?:требуется )?авторизация"
+    r"|giriş yap|تسجيل الدخول|zaloguj się|logowanie|přihlášení|logga in|đăng nhập"
     r"|ログイン(?:が必要)?|(?:需要)?登[录入]|로그인(?: 필요)?",
     re.IGNORECASE,
 )
@@ -96,8 +98,13 @@ class LoginForm:
         _unnest_selects(form)
         # Always a POST, since servers and proxies log the URL of a GET.
         filled = form2request(form, values, click=click, method="POST", enctype=_URL_ENCODED)
+        # A browser sends the form in its page's encoding.
+        is_utf8 = "utf-8" in form.attrib.get("accept-charset", "").lower()
+        encoding = "utf-8" if is_utf8 else _declared_encoding(response)
+        pairs = parse_qsl(filled.body.decode(), keep_blank_values=True)
+        body = urlencode(pairs, encoding=encoding, errors="xmlcharrefreplace")
         headers = [*filled.headers, ("Referer", response.url)]
-        return Request(filled.url, method="POST", headers=headers, body=filled.body)
+        return Request(filled.url, method="POST", headers=headers, body=body)
 
     def is_in(self, response: Response) -> bool:
         if self._has_password and not _PASSWORD_INPUT.search(response.body):
@@ -140,7 +147,7 @@ class LoginForm:
         """Whether a page asks for a login in place of its content."""
         if response.status != 200:
             return False
-        if not (_has_login_title(response.body) and _is_html(response)):
+        if not (_has_login_title(response) and _is_html(response)):
             return self.is_in(response) and _is_noindex(response) and _is_only_login(response)
         if self.is_in(response):
             return True
@@ -219,9 +226,17 @@ def _fit(form: Selector, wanted: set[str]) -> tuple[int, bool]:
     return len(wanted & _names(form)), len(_passwords(form)) == 1
 
 
-def _has_login_title(body: bytes) -> bool:
+def _declared_encoding(response: Response) -> str:
+    """Return the page's legacy encoding, if it names one, and else UTF-8."""
+    stated = http_content_type_encoding(header(response, "Content-Type"))
+    stated = stated or html_body_declared_encoding(response.body)
+    return stated if stated and not stated.startswith("utf") else "utf-8"
+
+
+def _has_login_title(response: Response) -> bool:
     """Every page is asked this, so it builds no tree."""
-    title = found[1].decode(errors="replace") if (found := _TITLE.search(body)) else ""
+    raw = found[1] if (found := _TITLE.search(response.body)) else b""
+    title = raw.decode("ascii" if raw.isascii() else _declared_encoding(response), "replace")
     return any(_LOGIN_TITLE.fullmatch(part.strip()) for part in _TITLE_SEPARATOR.split(title))
 
 

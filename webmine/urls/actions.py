@@ -14,8 +14,13 @@ SETTING = "WEBMINE_ACTION_RULES"
 _LOG_OUT = (
     r"(?:log|sign)[-_ ]?(?:me[-_ ]?)?(?:out|off)|end[-_ ]?session|abmelden|abmeldung|ausloggen"
     r"|d[ée]connexion|(?:se[-_ ])?d[ée]connecter|cerrar[-_ ]?sesi[oó]n|uitloggen|afmelden"
-    r"|logga[-_ ]?ut|wyloguj|выйти|ログアウト|退出登录|登出|로그아웃"
+    r"|logga[-_ ]?ut|wyloguj|выйти(?:[-_ ]из[-_ ]\w+)?|ログアウト(?:する)?|退出登录|安全退出|登出"
+    r"|로그아웃|odhlásit(?:[-_ ]se)?|kirjaudu[-_ ]ulos|kijelentkezés|çıkış[-_ ]yap"
+    r"|oturumu[-_ ]kapat|αποσύνδεση|تسجيل[-_ ]الخروج"
+    r"|התנתק(?:ות)?|ออกจากระบบ|लॉग[-_ ]?आउट|đăng[-_ ]xuất"
 )
+# These mean "exit", and so log out only as a link's whole text.
+_EXIT = "выход|вийти|退出|注销|çıkış|sair|salir|esci|خروج"
 _ACT = (
     r"delete|remove|destroy|trash|purge|revert|rollback|(?:un)?subscribe|(?:un)?watch|unfollow"
     r"|(?:up|down)?vote|approve|reject|revoke|deactivate|disable|cancel|(?:un)?publish|(?:un)?lock"
@@ -46,10 +51,11 @@ _KINDS = {
         | /my/api_key$""",
 }
 _PATTERNS = {kind: re.compile(each, re.IGNORECASE | re.VERBOSE) for kind, each in _KINDS.items()}
-_LOG_OUT_LABEL = re.compile(rf"\W*(?:{_LOG_OUT})\W*(?:[(\[].*)?", re.IGNORECASE)
+_LOG_OUT_LABEL = re.compile(rf"\W*(?:{_LOG_OUT}|{_EXIT})\W*(?:[(\[].*)?", re.IGNORECASE)
 _ACT_LABEL = re.compile(
     r"\W*(?:delete|remove|trash|approve|reject|retract|revoke|deactivate|unpublish|unsubscribe"
-    r"|löschen|entfernen|supprimer|eliminar|borrar|verwijderen)[^\w(]*",
+    r"|löschen|entfernen|supprimer|eliminar|borrar|verwijderen|elimina|excluir|usuń|smazat|sil"
+    r"|удалить|видалити|διαγραφή|削除|[删刪]除|삭제|حذف|מחק|ลบ|हटाएं|xóa)[^\w(]*",
     re.IGNORECASE,
 )
 _QUERY_WITH_ID = re.compile(r"\?(?:.*&)?[^=&]+=\d+(?:[&;]|$)")
