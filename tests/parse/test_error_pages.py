@@ -55,6 +55,10 @@ def main(*paragraphs, heading=""):
         ("ページが見つかりません｜港", main("トップへ")),
         ("404 - 页面不存在", main("返回首页")),
         ("الصفحة غير موجودة", main("الرئيسية")),
+        ("عذراً، الصفحة غير موجودة", main("الرئيسية")),
+        ("抱歉，您访问的页面不存在", main("返回首页")),
+        ("Извините, такой страницы нет", main("На главную")),
+        ("SAYFA BULUNAMADI", main("Ana sayfa")),
     ],
 )
 def test_a_soft_404_is_recognised(title, body):

@@ -24,8 +24,11 @@ _MAX_HEADLINE = 80
 _HEADLINES = 2
 
 _TITLE_PARTS = re.compile(r"\s[-/»>]\s|::|[|｜–—·•«]|:\s")
-_NOT_WORDS = re.compile(r"[\s!-/:-@\[-`{-~¡¿‘-‟…、。！，：？«»–—]+")
-_SORRY = r"(?:(?:o+ps|whoops|ups|hoppla|uh oh|sorry|we re sorry|désolé|lo sentimos) )*"
+_NOT_WORDS = re.compile(r"[\s!-/:-@\[-`{-~¡¿‘-‟…、。！，：？«»–—،।]+")
+_SORRY = (
+    r"(?:(?:o+ps|whoops|ups|hoppla|uh oh|sorry|we re sorry|désolé|lo sentimos|извините|ой"
+    r"|к сожалению|很?抱歉|申し訳ございません|죄송합니다|عذراً|عذرًا|ขออภัย|क्षमा करें|üzgünüz) )*"
+)
 _404 = r"(?:(?:http |error |fehler |erreur |errore |erro |błąd |ошибка )*404(?: error| fehler)?)"
 _NOT_FOUND = (
     r"(?:(?:the|this|that) )?(?:requested )?(?:page|file|document|article|post|product|item|content"
@@ -39,12 +42,16 @@ _NOT_FOUND = (
     r"|niet gevonden|nu a fost găsită)|no se (?:ha encontrado|encontró) la página"
     r"|nie znaleziono strony|strona nie (?:została znaleziona|istnieje)|stránka nenalezena"
     r"|sidan (?:hittades inte|kunde inte hittas)|siden? (?:ble |blev )?ikke (?:funnet|fundet)"
-    r"|sivua ei löy(?:tynyt|dy)|az oldal nem található|sayfa bulunamadı|halaman tidak ditemukan"
-    r"|không tìm thấy trang|η σελίδα δεν? βρέθηκε|страница не (?:найдена|существует)"
+    r"|sivua ei löy(?:tynyt|dy)|az oldal nem található"
+    r"|(?:aradığınız )?sayfa bulunamad[ıi]|halaman tidak ditemukan"
+    r"|không tìm thấy trang|η σελ[ίι]δα δεν? βρ[έε]θηκε|страница не (?:найдена|существует)"
+    r"|такой страницы нет|нет такой страницы|элемент не найден|لم يتم العثور على الصفحة"
     r"|сторінк[ау] не знайден[ао]|الصفحة غير موجودة|صفحه (?:پیدا|یافت) نشد|ה(?:דף|עמוד) לא נמצא"
-    r"|(?:पृष्ठ|पेज) नहीं मिला|ไม่พบหน้า\S*|페이지를 찾을 수 없(?:습니다|음)"
-    r"|(?:お探しの|指定された)?ページ[がは]見つかりません(?:でした)?"
-    r"|[页頁]面(?:不存在|未找到|没有找到)|(?:找不到|未找到)(?:该)?(?:[页頁]面|网页|網頁)"
+    r"|(?:पृष्ठ|पेज) नहीं मिला|ไม่พบหน้า\S*|(?:요청하신 )?페이지를 찾을 수 없(?:습니다|음)"
+    r"|존재하지 않는 페이지입니다"
+    r"|(?:お探しの|指定された|ご指定の)?ページ[がは](?:見つかり|存在し)ません(?:でした)?"
+    r"|(?:[您你]要?访问的)?[页頁]面(?:不存在|未找到|没有找到|找不到了?)"
+    r"|(?:找不到|未找到)(?:该)?(?:[页頁]面|网页|網頁)"
 )
 _HEADLINE = re.compile(rf"{_SORRY}(?:{_404} ?)?(?:{_NOT_FOUND})(?: ?{_404})?")
 # These may as well be a number in a list, or the name of a song.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Iterable
-from itertools import filterfalse
 from threading import Lock
 from urllib.parse import unquote, unquote_to_bytes
 
@@ -14,6 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from webmine.urls.normalize import host_of, path_and_query
 from webmine.utils.figures import CALENDAR_WORDS, UUID, YEAR, stable_figures
+from webmine.utils.text import with_ascii_digits
 
 RANDOM_TOKEN = rf"{UUID}|(?<![a-z0-9])(?=[a-z]*\d)[a-z0-9]{{16,}}"
 MAX_FIGURES = 1000
@@ -45,8 +45,9 @@ def own_words(url: str, text: str) -> list[bytes]:
     for word in (*_CALENDAR_WORDS, *echo.split()):
         words.pop(word, None)
     # In a script without spaces, a figure stands within a run of words.
-    others = (word.translate(None, _DIGITS) for word in filterfalse(bytes.isascii, words))
-    return [*filter(bytes.isalpha, words), *dict.fromkeys(others)]
+    others = b" ".join([word for word in words if not word.isascii()])
+    others = with_ascii_digits(others.decode()).encode()
+    return [*filter(bytes.isalpha, words), *dict.fromkeys(others.translate(None, _DIGITS).split())]
 
 
 def text_fingerprint(url: str, text: str) -> int:
@@ -70,7 +71,7 @@ def own_figures(url: str, text: str) -> list[str]:
 @cached(LRUCache(_RECENT_TEXTS), key=hash, lock=Lock())
 def _figures(text: str) -> list[str]:
     """Only a text that repeats is read for these, so it may well come again."""
-    return _without_runs(figures_of(text, MAX_FIGURES))
+    return _without_runs(figures_of(with_ascii_digits(text), MAX_FIGURES))
 
 
 def figures_of(text: str, limit: int) -> list[str]:
@@ -90,9 +91,9 @@ def own_links(url: str, links: Iterable[str]) -> list[str]:
 
 
 def _echoed_numbers(url: str) -> set[str]:
-    """A page numbered N also names N - 1 and N + 1."""
+    """A page numbered N also names N - 1 and N + 1. Thailand counts 543 more years."""
     own = _NUMBER.findall(unquote(path_and_query(url)))
-    return {str(abs(int(number) + step)) for number in own for step in (-1, 0, 1)}.union(own)
+    return {str(abs(int(number) + step)) for number in own for step in (-1, 0, 1, 543)}.union(own)
 
 
 def _without_runs(figures: list[str]) -> list[str]:
