@@ -129,6 +129,11 @@ def test_small_talk_stays_where_a_good_page_has_it():
         assert names(Searcher(config).search("looking for alaska", "auto")) == ["0"]
 
 
+def test_a_pasted_part_of_an_address_is_decoded():
+    with indexed([page("site.example/%D0%BC%D0%B8%D1%80", "Text.")]) as config:
+        assert Searcher(config).search("url:%D0%BC%D0%B8%D1%80").total == 1
+
+
 def test_a_russian_word_is_not_taken_for_punctuation():
     assert search("ru", ["Пункт d, пункт второй."], "вэб").total == 0
 

@@ -409,6 +409,13 @@ def test_a_texts_direction_is_not_that_of_its_first_letter(text, wanted):
     assert direction(text) == wanted
 
 
+def test_a_cached_copy_in_arabic_runs_from_the_right(db, config):
+    store_pages(db, [page := make_page("http://a.test/", "نظام تشغيل", language="ar")])
+    client = create_app(config.replace(WEBMINE_MEILI=False)).test_client()
+    copy = LexborHTMLParser(client.get(f"/cached?url={page.url}").text).css_first("article")
+    assert copy.attributes["dir"] == "rtl"
+
+
 def test_a_table_with_stray_text_is_cached_whole():
     body = b"<table>" + b"<tr><td>cell</td></tr>a stray line of text\n" * 10_000
     fetch = Fetch("http://a.test/", 200, NOON, body=body)

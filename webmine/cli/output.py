@@ -47,16 +47,19 @@ def _jsonable(value: Any) -> str:
 
 def print_table(headers: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> None:
     """Print aligned columns, numbers to the right. Nothing is cut, so URLs can be copied."""
+    from rich.cells import cell_len
+
     values = [list(row) for row in rows]
     lines = ([list(headers)] if headers else []) + [[_cell(each) for each in row] for row in values]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     numeric = [
         bool(values) and all(isinstance(row[at], int | float | None) for row in values)
         for at in range(len(widths))
     ]
     for line in lines:
-        cells = zip(line, widths, numeric, strict=True)
-        echo("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
+        gaps = (" " * (width - cell_len(c)) for c, width in zip(line, widths, strict=True))
+        cells = zip(line, gaps, numeric, strict=True)
+        echo("  ".join(gap + c if right else c + gap for c, gap, right in cells).rstrip())
 
 
 def _cell(value: Any) -> str:

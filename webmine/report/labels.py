@@ -6,13 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from http import HTTPStatus
-from urllib.parse import unquote
 
 from webmine.language.codes import english_name
 from webmine.models import UNDETERMINED
+from webmine.urls.normalize import with_letters
 from webmine.utils.terminal import printable
 
-_NON_ASCII_ESCAPES = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f]|%20)+")
 _LONGEST_URL = 300
 
 
@@ -29,7 +28,7 @@ def status_name(code: str) -> str:
 
 def readable_url(url: str) -> str:
     """Leave out the web's schemes, and show letters of other scripts as themselves."""
-    shown = _NON_ASCII_ESCAPES.sub(lambda match: unquote(match[0]), re.sub("^https?://", "", url))
+    shown = with_letters(re.sub("^https?://", "", url)).replace("%20", " ")
     return printable(shown if len(shown) <= _LONGEST_URL else f"{shown[:_LONGEST_URL]}…")
 
 

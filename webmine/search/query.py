@@ -282,6 +282,8 @@ class _Parser:
             return self._restriction(name, text.strip())
         if address := _ADDRESS.match(text):
             text = unquote(drop_tracking(text[address.end() :].partition("#")[0]))
+        elif name == "url":
+            text = unquote(text)
         words = find_words(text)
         if len(words) > self._words_left:
             self._problem(f"Only the first {MAX_WORDS} words of the query are used.")

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import string
+import unicodedata
 from functools import lru_cache
 from hashlib import blake2b
+from urllib.parse import unquote
 
 from ada_url import join_url, normalize_url
 
@@ -20,6 +22,7 @@ INDEX_PAGE = re.compile(r"/(?:(?:index|default)\.\w+)?$", re.IGNORECASE)
 ROUTE_MARKS = ("#/", "#!/")
 # A heading within the route, as a second fragment or as docsify writes it.
 _WITHIN_ROUTE = re.compile(r"(?<=.)#.*|\?id=(?!\d+$)[^&]*$")
+_NON_ASCII_ESCAPES = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
 _RESPELLED = re.compile(r"%([0-9A-Fa-f]{2})?|[\[\]^{|}`]")
 
 
@@ -76,6 +79,16 @@ def normalize_escapes(path: str) -> str:
 def _respell(match: re.Match[str]) -> str:
     character = chr(int(match[1], 16)) if match[1] else match[0]
     return character if character in _UNRESERVED else f"%{ord(character):02X}"
+
+
+def with_letters(url: str) -> str:
+    """Return a URL as an address bar shows it, with the escapes of UTF-8 beyond ASCII decoded."""
+    return unicodedata.normalize("NFC", _NON_ASCII_ESCAPES.sub(_decoded, url))
+
+
+def _decoded(escapes: re.Match[str]) -> str:
+    text = unquote(escapes[0])
+    return escapes[0] if "\ufffd" in text else text
 
 
 def host_of(url: str) -> str:

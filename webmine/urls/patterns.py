@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from webmine.errors import UsageError
+from webmine.urls.normalize import with_letters
 from webmine.utils.files import read_text
 
 # A URL holds no white space, so these can only be a comment and a separator.
@@ -64,12 +65,17 @@ class PatternFilter:
 
     def __call__(self, url: str) -> bool | str:
         for keep, pattern, words in self.rules:
-            if pattern.search(url):
+            if _finds(pattern, url):
                 return keep or words
         return f"{self.name}: no pattern matches" if self.rules[-1][0] else True
 
     def accepted_by(self, url: str) -> str | None:
-        return next((words for _, pattern, words in self.rules if pattern.search(url)), None)
+        return next((words for _, pattern, words in self.rules if _finds(pattern, url)), None)
+
+
+def _finds(pattern: re.Pattern[str], url: str) -> bool:
+    """A pattern with letters beyond ASCII is written for the URL as people see it."""
+    return pattern.search(url if pattern.pattern.isascii() else with_letters(url)) is not None
 
 
 def read_rule_file(path: str) -> tuple[list[Rewrite], PatternFilter]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from urllib.parse import unquote
 
@@ -34,7 +35,7 @@ class UrlPatterns:
 def _pieces(pattern: str) -> tuple[str, list[str], str]:
     """Only a plain ``*`` stands for any text, and not one that is written as %2A."""
     parts = _WEB_SCHEME.sub("", pattern).removesuffix("?").split("*")
-    first, *middle, last = (unquote(part, errors="surrogateescape") for part in parts)
+    first, *middle, last = map(_plain, parts)
     return first, list(filter(None, middle)), last
 
 
@@ -48,4 +49,9 @@ def _holds_in_order(text: str, pieces: list[str], start: int, end: int) -> bool:
 
 
 def _comparable(url: str) -> str:
-    return unquote(_WEB_SCHEME.sub("", url), errors="surrogateescape").removesuffix("?")
+    return _plain(_WEB_SCHEME.sub("", url)).removesuffix("?")
+
+
+def _plain(text: str) -> str:
+    """macOS writes a name's accents as characters of their own, and a keyboard does not."""
+    return unicodedata.normalize("NFC", unquote(text, errors="surrogateescape"))

@@ -54,7 +54,8 @@ function addSuggestions(form, number) {
   input.addEventListener("input", () => {
     cancel();
     choose(-1);
-    if (input.value.trim().length < 2) show([]);
+    // One character is a word in Chinese, Japanese and Korean.
+    if (!/\S.*\S|[\p{sc=Han}\p{sc=Hangul}]/u.test(input.value)) show([]);
     else timer = setTimeout(ask, 80);
   });
   input.addEventListener("keydown", (event) => {

@@ -1,0 +1,50 @@
+"""URLs and links of sites that are not written in Latin letters."""
+
+import pytest
+
+from webmine.config import Config
+from webmine.report.labels import readable_url
+from webmine.urls.actions import is_labelled_action, reject_actions
+from webmine.urls.fingerprints import own_figures, text_fingerprint
+from webmine.urls.normalize import resolve
+from webmine.urls.rules import UrlRules
+from webmine.urls.wildcards import UrlPatterns
+
+SITE = "http://example.org"
+
+
+@pytest.mark.parametrize("path", ["/архив/a", "/%d0%b0%d1%80%d1%85%d0%b8%d0%b2/a", "/cafe\u0301/"])
+def test_a_pattern_is_written_as_the_address_bar_shows_the_url(path):
+    patterns, url = ["/архив/", "/caf\u00e9/"], resolve(SITE + path)
+    assert UrlRules(Config({"exclude": patterns})).rejection(url)
+    assert not UrlRules(Config({"include": patterns})).rejection(url)
+
+
+def test_a_pattern_in_ascii_still_sees_the_escapes():
+    assert UrlRules(Config({"include": ["^[^%]*$"]})).rejection(resolve(f"{SITE}/архив"))
+
+
+def test_an_editors_pattern_names_a_file_from_macos():
+    assert resolve("file:///cafe\u0301/a") in UrlPatterns(["file:///caf\u00e9/*"])
+
+
+def test_escapes_of_a_legacy_encoding_are_shown_as_they_are():
+    assert readable_url(f"{SITE}/%D1%8F%20a?tag=%EC%E8%F0") == "example.org/я a?tag=%EC%E8%F0"
+
+
+@pytest.mark.parametrize("label", ["Выход", "注销", "Çıkış Yap", "تسجيل الخروج", "削除", "Удалить"])
+def test_a_link_that_acts_is_known_by_its_text(label):
+    assert is_labelled_action(f"{SITE}/item.php?id=2", [label])
+    assert not is_labelled_action(f"{SITE}/item.php?id=2", [f"{label} 2024"])
+
+
+def test_a_word_for_exit_in_a_path_logs_nobody_out():
+    assert reject_actions(resolve(f"{SITE}/метро/выход")) is True
+    assert reject_actions(resolve(f"{SITE}/oturumu-kapat")) is not True
+
+
+@pytest.mark.parametrize("years", [("٢٠٢٦", "٢٠٢٧"), ("२०२६", "२०२७"), ("2569", "2570")])
+def test_a_calendars_year_is_not_its_own_text(years):
+    pages = [(f"{SITE}/cal?y={2026 + at}", f"تقويم {year}") for at, year in enumerate(years)]
+    assert len({text_fingerprint(*page) for page in pages}) == 1
+    assert [own_figures(*page) for page in pages] == [[], []]
