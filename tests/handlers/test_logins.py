@@ -117,7 +117,7 @@ def test_a_select_that_was_left_open_has_only_its_own_options():
 
 
 @pytest.mark.parametrize(
-    ("form", "sent"), [("<form>", b"p=%FF+1"), ("<form accept-charset=UTF-8>", b"p=%D1%8F+1")]
+    ("form", "sent"), [("<form>", b"p=%FF+1"), ("<form accept-charset=utf8>", b"p=%D1%8F+1")]
 )
 def test_a_form_is_sent_in_its_pages_encoding(form, sent):
     page = HtmlResponse(SITE, body=f"<meta charset=windows-1251>{form}<input name=p>".encode())
@@ -126,7 +126,7 @@ def test_a_form_is_sent_in_its_pages_encoding(form, sent):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "windows-1251"])
 def test_a_notice_to_log_in_is_read_in_its_encoding(encoding):
-    body = "<title>Авторизация</title><h1>Авторизация</h1><a href='/auth/?next=/a'>Войти</a>"
+    body = "<title>Вход</title><h1>Вход</h1><a href='/auth/?next=/a'>Войти</a>"
     headers = {"Content-Type": f"text/html; charset={encoding}"}
     page = HtmlResponse(f"{SITE}/a", body=body.encode(encoding), headers=headers)
     assert LoginForm(*form_logins(login())).is_notice(page)

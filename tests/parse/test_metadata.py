@@ -106,6 +106,7 @@ def test_a_heading_about_authors_names_none(heading):
         "v1.17.05.2023",
         "12 eggs 2023",
         "AVG 9 2010",
+        "۰۲.۰۵.۱۲",
         "२०८०-०५-१२",
     ],
 )

@@ -129,6 +129,12 @@ def test_small_talk_stays_where_a_good_page_has_it():
         assert names(Searcher(config).search("looking for alaska", "auto")) == ["0"]
 
 
+def test_small_talk_goes_where_the_better_page_lacks_it():
+    titles = ["Reset password", "I need help: my password reset mail is in Klingon", "A", "B"]
+    with indexed([page(at, f"{each}.", title=each) for at, each in enumerate(titles)]) as config:
+        assert names(Searcher(config).search("I need to reset my password", "auto"))[0] == "0"
+
+
 def test_a_pasted_part_of_an_address_is_decoded():
     with indexed([page("site.example/%D0%BC%D0%B8%D1%80", "Text.")]) as config:
         assert Searcher(config).search("url:%D0%BC%D0%B8%D1%80").total == 1

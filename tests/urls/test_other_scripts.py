@@ -34,8 +34,14 @@ def test_escapes_of_a_legacy_encoding_are_shown_as_they_are():
 
 @pytest.mark.parametrize("label", ["Выход", "注销", "Çıkış Yap", "تسجيل الخروج", "削除", "Удалить"])
 def test_a_link_that_acts_is_known_by_its_text(label):
-    assert is_labelled_action(f"{SITE}/item.php?id=2", [label])
-    assert not is_labelled_action(f"{SITE}/item.php?id=2", [f"{label} 2024"])
+    assert is_labelled_action(f"{SITE}/item.php?id=2&a=x", [label])
+    assert not is_labelled_action(f"{SITE}/item.php?id=2&a=x", [f"{label} 2024"])
+
+
+@pytest.mark.parametrize("label", ["ESCI", "注销", "Выйти из Vim", "SIL"])
+@pytest.mark.parametrize("path", ["/help/7", "/view.php?id=7"])
+def test_a_page_may_be_about_such_a_word(path, label):
+    assert not is_labelled_action(SITE + path, [label])
 
 
 def test_a_word_for_exit_in_a_path_logs_nobody_out():

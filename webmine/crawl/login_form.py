@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from form2request import form2request
 from parsel import Selector
 from scrapy.http import Request, Response, TextResponse
-from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
+from w3lib.encoding import html_to_unicode
 
 from webmine.crawl.requests import header
 from webmine.frontier.redirects import PERMANENT, http_target
@@ -26,7 +26,7 @@ _TITLE_SEPARATOR = re.compile(r"\s[-–—|·:‹»]\s|\s&\w+;\s")
 _LOGIN_TITLE = re.compile(
     r"(?:log|sign)[ -]?[io]n(?: required)?|anmeld(?:en|ung)(?: erforderlich)?|inloggen"
     r"|aanmelden(?: verplicht)?|connexion(?: nécessaire| requise)?|accesso richiesto"
-    r"|(?:es necesario )?iniciar sesión|вход(?: на сайт| в систему)?|(?:требуется )?авторизация"
+    r"|(?:es necesario )?iniciar sesión|вход(?: на сайт| в систему)?|требуется авторизация"
     r"|giriş yap|تسجيل الدخول|zaloguj się|logowanie|přihlášení|logga in|đăng nhập"
     r"|ログイン(?:が必要)?|(?:需要)?登[录入]|로그인(?: 필요)?",
     re.IGNORECASE,
@@ -51,6 +51,7 @@ _BESIDE_TEXT = re.compile(
     re.IGNORECASE,
 )
 _URL_ENCODED = "application/x-www-form-urlencoded"
+_HEAD_BYTES = 4096
 _MAX_FIELDS = 5000
 _MAX_NOTICE_CHARACTERS = 300
 # With its headings, and its offers to register and to reset the password.
@@ -99,7 +100,7 @@ class LoginForm:
         # Always a POST, since servers and proxies log the URL of a GET.
         filled = form2request(form, values, click=click, method="POST", enctype=_URL_ENCODED)
         # A browser sends the form in its page's encoding.
-        is_utf8 = "utf-8" in form.attrib.get("accept-charset", "").lower()
+        is_utf8 = "utf" in form.attrib.get("accept-charset", "").lower()
         encoding = "utf-8" if is_utf8 else _declared_encoding(response)
         pairs = parse_qsl(filled.body.decode(), keep_blank_values=True)
         body = urlencode(pairs, encoding=encoding, errors="xmlcharrefreplace")
@@ -228,9 +229,8 @@ def _fit(form: Selector, wanted: set[str]) -> tuple[int, bool]:
 
 def _declared_encoding(response: Response) -> str:
     """Return the page's legacy encoding, if it names one, and else UTF-8."""
-    stated = http_content_type_encoding(header(response, "Content-Type"))
-    stated = stated or html_body_declared_encoding(response.body)
-    return stated if stated and not stated.startswith("utf") else "utf-8"
+    stated, _ = html_to_unicode(header(response, "Content-Type"), response.body[:_HEAD_BYTES])
+    return "utf-8" if stated.startswith("utf") else stated
 
 
 def _has_login_title(response: Response) -> bool:

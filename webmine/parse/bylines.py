@@ -63,7 +63,9 @@ _TWO_HAN = re.compile(
     "[\u4e00-\u9fff]"
 )
 _FULL_STOPS = tuple(OTHER_FULL_STOPS)
-_PUBLISHING_IN_ASIA = re.compile("[发發][布佈表]|公開|投稿|更新|प्रकाशित|প্রকাশিত")
+_PUBLISHING_IN_ASIA = re.compile(
+    "[发發][布佈表]|公開|投稿|更新|修[订訂改]|撰[写寫]|[编編][辑輯集]|執筆|作成|प्रकाशित|প্রকাশিত"
+)
 # Slavic languages end a date with an abbreviation of "year", also after a label or a name.
 _AFTER_YEAR = re.compile(r"([:,].*\d) [грrg]\.$")
 _LONGEST_UNSPACED_BYLINE = 25

@@ -225,8 +225,10 @@ class _Widener:
         if anywhere != root:
             # Small talk may be a name, or an error's message: "Looking for Alaska".
             talk = self._without(root, self._snapshot.stop_words - SMALL_TALK)
-            if talk != anywhere and (kept := self.scored(text, talk)).strength >= _GOOD:
-                return kept
+            if talk != anywhere:
+                kept, plain = (self.scored(text, each) for each in (talk, anywhere))
+                if kept.strength >= max(_GOOD, plain.strength):
+                    return kept
             languages = frozenset(each.page.language for each in self._rank(anywhere).first_round)
             own = self._without(root, stop_words(languages))
             # Pages in any language have stray sentences in English, so those prove less.

@@ -14,13 +14,12 @@ SETTING = "WEBMINE_ACTION_RULES"
 _LOG_OUT = (
     r"(?:log|sign)[-_ ]?(?:me[-_ ]?)?(?:out|off)|end[-_ ]?session|abmelden|abmeldung|ausloggen"
     r"|d[ée]connexion|(?:se[-_ ])?d[ée]connecter|cerrar[-_ ]?sesi[oó]n|uitloggen|afmelden"
-    r"|logga[-_ ]?ut|wyloguj|выйти(?:[-_ ]из[-_ ]\w+)?|ログアウト(?:する)?|退出登录|安全退出|登出"
+    r"|logga[-_ ]?ut|wyloguj|выйти(?:[-_ ]из[-_ ](?:системы|аккаунта))?"
+    r"|ログアウト(?:する)?|退出登录|安全退出|登出"
     r"|로그아웃|odhlásit(?:[-_ ]se)?|kirjaudu[-_ ]ulos|kijelentkezés|çıkış[-_ ]yap"
     r"|oturumu[-_ ]kapat|αποσύνδεση|تسجيل[-_ ]الخروج"
     r"|התנתק(?:ות)?|ออกจากระบบ|लॉग[-_ ]?आउट|đăng[-_ ]xuất"
 )
-# These mean "exit", and so log out only as a link's whole text.
-_EXIT = "выход|вийти|退出|注销|çıkış|sair|salir|esci|خروج"
 _ACT = (
     r"delete|remove|destroy|trash|purge|revert|rollback|(?:un)?subscribe|(?:un)?watch|unfollow"
     r"|(?:up|down)?vote|approve|reject|revoke|deactivate|disable|cancel|(?:un)?publish|(?:un)?lock"
@@ -51,13 +50,16 @@ _KINDS = {
         | /my/api_key$""",
 }
 _PATTERNS = {kind: re.compile(each, re.IGNORECASE | re.VERBOSE) for kind, each in _KINDS.items()}
-_LOG_OUT_LABEL = re.compile(rf"\W*(?:{_LOG_OUT}|{_EXIT})\W*(?:[(\[].*)?", re.IGNORECASE)
+_LOG_OUT_LABEL = re.compile(rf"\W*(?:{_LOG_OUT})\W*(?:[(\[].*)?", re.IGNORECASE)
 _ACT_LABEL = re.compile(
     r"\W*(?:delete|remove|trash|approve|reject|retract|revoke|deactivate|unpublish|unsubscribe"
-    r"|löschen|entfernen|supprimer|eliminar|borrar|verwijderen|elimina|excluir|usuń|smazat|sil"
+    r"|löschen|entfernen|supprimer|eliminar|borrar|verwijderen|elimina|excluir|usuń|smazat|(?-i:Sil)"
     r"|удалить|видалити|διαγραφή|削除|[删刪]除|삭제|حذف|מחק|ลบ|हटाएं|xóa)[^\w(]*",
     re.IGNORECASE,
 )
+# These mean "exit", which may be a page's subject too. So the URL must look like an action.
+_EXIT_LABEL = re.compile(r"\W*(?:выход|вийти|退出|注销|çıkış|sair|salir|esci|خروج)\W*", re.I)
+_MAY_EXIT = re.compile(r"\?(?!id=\d+$)|/(?:exit|quit|sair|salir|esci|cikis)\b", re.I)
 _QUERY_WITH_ID = re.compile(r"\?(?:.*&)?[^=&]+=\d+(?:[&;]|$)")
 _HARMLESS_HEADER = re.compile(r"accept.*|user-agent|referer|from|host|cache-control|dnt", re.I)
 _CREDENTIALS = (
@@ -89,5 +91,7 @@ def reject_actions(url: str) -> bool | str:
 
 def is_labelled_action(url: str, anchors: Iterable[str]) -> bool:
     """Tell by its texts. With no id in its query, a link named "Delete" may be a manual's page."""
-    labels = (_LOG_OUT_LABEL, _ACT_LABEL) if _QUERY_WITH_ID.search(url) else (_LOG_OUT_LABEL,)
+    labels = [_LOG_OUT_LABEL]
+    labels += [_ACT_LABEL] if _QUERY_WITH_ID.search(url) else []
+    labels += [_EXIT_LABEL] if _MAY_EXIT.search(url) else []
     return any(label.fullmatch(anchor) for anchor in anchors for label in labels)

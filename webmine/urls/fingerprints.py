@@ -93,7 +93,8 @@ def own_links(url: str, links: Iterable[str]) -> list[str]:
 def _echoed_numbers(url: str) -> set[str]:
     """A page numbered N also names N - 1 and N + 1. Thailand counts 543 more years."""
     own = _NUMBER.findall(unquote(path_and_query(url)))
-    return {str(abs(int(number) + step)) for number in own for step in (-1, 0, 1, 543)}.union(own)
+    near = {str(abs(int(number) + step)) for number in own for step in (-1, 0, 1)}
+    return near.union(own, (str(int(each) + 543) for each in own if re.fullmatch(YEAR, each)))
 
 
 def _without_runs(figures: list[str]) -> list[str]:

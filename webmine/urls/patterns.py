@@ -75,7 +75,8 @@ class PatternFilter:
 
 def _finds(pattern: re.Pattern[str], url: str) -> bool:
     """A pattern with letters beyond ASCII is written for the URL as people see it."""
-    return pattern.search(url if pattern.pattern.isascii() else with_letters(url)) is not None
+    forms = (url,) if pattern.pattern.isascii() else (url, with_letters(url))
+    return any(map(pattern.search, forms))
 
 
 def read_rule_file(path: str) -> tuple[list[Rewrite], PatternFilter]:
