@@ -67,7 +67,7 @@ _PUBLISHING_IN_ASIA = re.compile(
     "[发發][布佈表]|公開|投稿|更新|修[订訂改]|撰[写寫]|[编編][辑輯集]|執筆|作成|प्रकाशित|প্রকাশিত"
 )
 # Slavic languages end a date with an abbreviation of "year", also after a label or a name.
-_AFTER_YEAR = re.compile(r"([:,].*\d) [грrg]\.$")
+_YEAR_SIGNS = (" г.", " р.", " r.", " g.")
 _LONGEST_UNSPACED_BYLINE = 25
 _WORDS_BEFORE_NAME = 4
 _WORDS_IN_NAME = 4
@@ -120,7 +120,8 @@ def _is_lower(letter: str) -> bool:
 def is_sentence(text: str) -> bool:
     """A date or a "by" within a sentence belongs to its subject."""
     if text.endswith("."):
-        return _AFTER_YEAR.sub(r"\1", text).count(" ") > 4
+        is_dateline = text.endswith(_YEAR_SIGNS) and (":" in text or "," in text)
+        return text.count(" ") - is_dateline > 4
     if not text.endswith(_FULL_STOPS) or _PUBLISHING_IN_ASIA.search(text):
         return False
     return text.count(" ") > 4 or (text[-1] in "。．" and len(text) > _LONGEST_UNSPACED_BYLINE)

@@ -25,7 +25,6 @@ from webmine.search.snippets import (
     snippet,
     title_highlights,
 )
-from webmine.search.stop_words import is_stop_word
 from webmine.search.terms import Field, Integers, naming_labels
 from webmine.search.titles import SHARED_BY_PAGES, is_placeholder
 from webmine.search.words import fold, word_pattern
@@ -71,9 +70,7 @@ def _spots(plan: Plan, scores: Scores) -> list[tuple[Integers, float]]:
     """Return the spots by which the batch matches each part of the query, and its weight."""
     wanted = [leaf for leaf, terms in plan.terms_of.items() if terms]
     wanted = [leaf for leaf in wanted if plan.terms_of[leaf][0].field is not Field.LABEL]
-    telling = [
-        leaf for leaf in wanted if not (isinstance(leaf, Word) and is_stop_word(leaf.written))
-    ]
+    telling = [leaf for leaf in wanted if not (isinstance(leaf, Word) and leaf.is_stop_word)]
     found = []
     for leaf in telling or wanted:
         terms = plan.terms_of[leaf]

@@ -67,6 +67,10 @@ class Word:
     synonym_of: tuple[Node, ...] = ()
     """The typed words for which an editor's rule has added it."""
 
+    @property
+    def is_stop_word(self) -> bool:
+        return is_stop_word(self.written)
+
 
 @dataclass(frozen=True, slots=True)
 class Phrase:
@@ -343,7 +347,7 @@ def is_restriction(node: Node) -> bool:
 def _any_of(nodes: list[Node]) -> Node:
     """A page is no answer to a question for having "the" or "what" in it."""
     flat = [each for node in nodes for each in (node.children if isinstance(node, Or) else [node])]
-    telling = [node for node in flat if not (isinstance(node, Word) and is_stop_word(node.written))]
+    telling = [node for node in flat if not (isinstance(node, Word) and node.is_stop_word)]
     return _join(Or, telling or flat)
 
 

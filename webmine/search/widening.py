@@ -219,22 +219,11 @@ class _Widener:
         self._all_capitals = 2 * sum(map(str.isupper, words)) > len(words)
 
     def trial(self, text: str) -> _Trial:
-        """Search without stop words. One language's may be a word in another: "Kim", "or"."""
+        """Search without stop words, and without grammar if that finds a better page."""
         root = parse_query(text, self._snapshot.own_fields).root
         anywhere = self._without(root, self._snapshot.stop_words)
-        if anywhere != root:
-            # Small talk may be a name, or an error's message: "Looking for Alaska".
-            talk = self._without(root, self._snapshot.stop_words - SMALL_TALK)
-            if talk != anywhere:
-                kept, plain = (self.scored(text, each) for each in (talk, anywhere))
-                if kept.strength >= max(_GOOD, plain.strength):
-                    return kept
-            languages = frozenset(each.page.language for each in self._rank(anywhere).first_round)
-            own = self._without(root, stop_words(languages))
-            # Pages in any language have stray sentences in English, so those prove less.
-            least = 0 if "en" in languages else _GOOD
-            if languages and own != anywhere and (kept := self.scored(text, own)).strength > least:
-                return kept
+        if anywhere != root and (kept := self._with_some_stop_words(text, root, anywhere)):
+            return kept
         whole = self.scored(text, anywhere)
         # A word that pages have may only look like grammar: 피부과, 마이크로, 申请问卷.
         is_noun = bool(whole.strength) and len(text.split()) == 1
@@ -243,6 +232,22 @@ class _Widener:
             return whole
         other = self.scored(text, cut)
         return whole if whole.strength > other.strength else other
+
+    def _with_some_stop_words(self, text: str, root: Node, without_any: Node) -> _Trial | None:
+        """Keep those that mean something here: "Looking for Alaska", "Kim Smith", "bague or"."""
+        plain = self.scored(text, without_any)
+        talk = self._without(root, self._snapshot.stop_words - SMALL_TALK)
+        kept = self.scored(text, talk)
+        if talk != without_any and kept.strength >= max(_GOOD, plain.strength):
+            return kept
+        languages = frozenset(each.page.language for each in self._rank(without_any).first_round)
+        own = self._without(root, stop_words(languages))
+        if not languages or own == without_any:
+            return None
+        # Pages in any language have stray sentences in English, so those prove less.
+        least = 0 if "en" in languages else _GOOD
+        kept = self.scored(text, own)
+        return kept if kept.strength > least else None
 
     def _without(self, root: Node, words: frozenset[str]) -> Node:
         return without_stop_words(root, words, all_capitals=self._all_capitals)
