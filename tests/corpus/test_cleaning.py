@@ -371,7 +371,7 @@ def test_a_departments_page_is_no_untranslated_copy(db):
     assert cleaned(db, pages)[0]["it/policy"] == "\n".join(policy)
 
 
-def test_such_a_page_is_left_out_of_a_corpus_in_its_first_language(db):
+def test_a_partly_translated_page_is_left_out_of_a_corpus_in_its_first_language(db):
     store_pages(db, partly_translated())
     corpus = CleanCorpus(db, PageSelection(("English",)), rules_without(["repetitive"]))
     assert [each.url for each in corpus.pages(["text"])] == [SITE + "en/rules"]

@@ -35,8 +35,7 @@ def load_graph(
 
     Pages also have a "title" and a "language". Edges between hosts or domains have "links".
     """
-    config = config or Config()
-    config = with_saved_graph_options(db, config)
+    config = with_saved_graph_options(db, config or Config())
     crawl = read_graph(db, config, GraphOptions.of(config, level, **choices))
     graph = crawl.graph.to_igraph()
     graph.vs["name"] = crawl.graph.names

@@ -39,8 +39,7 @@ def graph_statistics(
     *limit* bounds the broken links that are listed, and the pages listed for each. 0: no bound.
     """
     require_counts(limit=limit)
-    config = config or Config()
-    config = with_saved_graph_options(db, config)
+    config = with_saved_graph_options(db, config or Config())
     options = GraphOptions.of(config, level, **choices)
     crawl = read_graph(db, config, options)
     folding = crawl.folding if options.fold else Folding.read(db)

@@ -235,11 +235,10 @@ class _Widener:
 
     def _with_some_stop_words(self, text: str, root: Node, without_any: Node) -> _Trial | None:
         """Keep those that mean something here: "Looking for Alaska", "Kim Smith", "bague or"."""
-        plain = self.scored(text, without_any)
-        talk = self._without(root, self._snapshot.stop_words - SMALL_TALK)
-        kept = self.scored(text, talk)
-        if talk != without_any and kept.strength >= max(_GOOD, plain.strength):
-            return kept
+        if (talk := self._without(root, self._snapshot.stop_words - SMALL_TALK)) != without_any:
+            kept = self.scored(text, talk)
+            if kept.strength >= max(_GOOD, self.scored(text, without_any).strength):
+                return kept
         languages = frozenset(each.page.language for each in self._rank(without_any).first_round)
         own = self._without(root, stop_words(languages))
         if not languages or own == without_any:

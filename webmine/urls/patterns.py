@@ -75,8 +75,9 @@ class PatternFilter:
 
 def _finds(pattern: re.Pattern[str], url: str) -> bool:
     """A pattern with letters beyond ASCII is written for the URL as people see it."""
-    forms = (url,) if pattern.pattern.isascii() else (url, with_letters(url))
-    return any(map(pattern.search, forms))
+    if pattern.search(url):
+        return True
+    return not pattern.pattern.isascii() and pattern.search(with_letters(url)) is not None
 
 
 def read_rule_file(path: str) -> tuple[list[Rewrite], PatternFilter]:

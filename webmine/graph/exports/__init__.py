@@ -61,8 +61,7 @@ def export_graph(
 
     Unless given, the format follows from the suffix. Formats of one file also take an open one.
     """
-    config = config or Config()
-    config = with_saved_graph_options(db, config)
+    config = with_saved_graph_options(db, config or Config())
     options = GraphOptions.of(config, level, **choices)
     target = user_path(path) if isinstance(path, str | os.PathLike) else path
     format = format or _format_of(target)
