@@ -120,7 +120,8 @@ def test_a_select_that_was_left_open_has_only_its_own_options():
     ("form", "sent"), [("<form>", b"p=%FF+1"), ("<form accept-charset=utf8>", b"p=%D1%8F+1")]
 )
 def test_a_form_is_sent_in_its_pages_encoding(form, sent):
-    page = HtmlResponse(SITE, body=f"<meta charset=windows-1251>{form}<input name=p>".encode())
+    head = f"<style>{' ' * 5000}</style><meta charset=windows-1251>"
+    page = HtmlResponse(SITE, body=f"{head}{form}<input name=p>".encode())
     assert LoginForm(*form_logins(login(fields={"p": "я 1"}))).submission(page).body == sent
 
 

@@ -130,7 +130,7 @@ def test_small_talk_stays_where_a_good_page_has_it():
 
 
 def test_small_talk_goes_where_the_better_page_lacks_it():
-    titles = ["Reset password", "I need help: my password reset mail is in Klingon", "A", "B"]
+    titles = ["Reset password", "I need to reset my password in Klingon", "A", "B"]
     with indexed([page(at, f"{each}.", title=each) for at, each in enumerate(titles)]) as config:
         assert names(Searcher(config).search("I need to reset my password", "auto"))[0] == "0"
 

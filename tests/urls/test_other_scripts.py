@@ -20,6 +20,18 @@ def test_a_pattern_is_written_as_the_address_bar_shows_the_url(path):
     assert not UrlRules(Config({"include": patterns})).rejection(url)
 
 
+@pytest.mark.parametrize("pattern", ["^(?!.*/архив)", "/docs/(?!архив)", "^[^а-я]*$"])
+def test_a_pattern_may_rule_such_letters_out(pattern):
+    rules = UrlRules(Config({"include": [pattern]}))
+    assert rules.rejection(resolve(f"{SITE}/docs/архив"))
+    assert not rules.rejection(f"{SITE}/docs/a")
+
+
+@pytest.mark.parametrize("path", ["/архив", "/я"])
+def test_a_pattern_may_have_both_letters_and_escapes(path):
+    assert UrlRules(Config({"exclude": ["/(архив|%D1%8F)"]})).rejection(resolve(SITE + path))
+
+
 def test_a_pattern_in_ascii_still_sees_the_escapes():
     assert UrlRules(Config({"include": ["^[^%]*$"]})).rejection(resolve(f"{SITE}/архив"))
 
@@ -38,8 +50,19 @@ def test_a_link_that_acts_is_known_by_its_text(label):
     assert not is_labelled_action(f"{SITE}/item.php?id=2&a=x", [f"{label} 2024"])
 
 
+@pytest.mark.parametrize(
+    ("path", "label"),
+    [
+        *(("/out.php", "Выход"), ("/?a=out", "Sair (maria)"), ("/user/loginout.html", "退出")),
+        *(("/?exit=1", "Выйти из личного кабинета"), ("/a.php?id=2", "SİL")),
+    ],
+)
+def test_such_a_link_may_have_any_address(path, label):
+    assert is_labelled_action(SITE + path, [label])
+
+
 @pytest.mark.parametrize("label", ["ESCI", "注销", "Выйти из Vim", "SIL"])
-@pytest.mark.parametrize("path", ["/help/7", "/view.php?id=7"])
+@pytest.mark.parametrize("path", ["/help/7", "/view.php?id=7", "/?p=7", "/wiki/Exit"])
 def test_a_page_may_be_about_such_a_word(path, label):
     assert not is_labelled_action(SITE + path, [label])
 

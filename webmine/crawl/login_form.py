@@ -51,7 +51,6 @@ _BESIDE_TEXT = re.compile(
     re.IGNORECASE,
 )
 _URL_ENCODED = "application/x-www-form-urlencoded"
-_HEAD_BYTES = 4096
 _MAX_FIELDS = 5000
 _MAX_NOTICE_CHARACTERS = 300
 # With its headings, and its offers to register and to reset the password.
@@ -229,7 +228,7 @@ def _fit(form: Selector, wanted: set[str]) -> tuple[int, bool]:
 
 def _declared_encoding(response: Response) -> str:
     """Return the page's legacy encoding, if it names one, and else UTF-8."""
-    stated, _ = html_to_unicode(header(response, "Content-Type"), response.body[:_HEAD_BYTES])
+    stated, _ = html_to_unicode(header(response, "Content-Type"), response.body)
     return "utf-8" if stated.startswith("utf") else stated
 
 

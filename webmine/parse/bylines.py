@@ -63,8 +63,11 @@ _TWO_HAN = re.compile(
     "[\u4e00-\u9fff]"
 )
 _FULL_STOPS = tuple(OTHER_FULL_STOPS)
+# Any sentence may have these verbs, so they count only as labels, or if said of the page itself.
+_WRITING = "(?:修[订訂改]|撰[写寫]|[编編][辑輯集]|執筆|作成)"
 _PUBLISHING_IN_ASIA = re.compile(
-    "[发發][布佈表]|公開|投稿|更新|修[订訂改]|撰[写寫]|[编編][辑輯集]|執筆|作成|प्रकाशित|প্রকাশিত"
+    "[发發][布佈表]|公開|投稿|更新|प्रकाशित|প্রকাশিত"
+    f"|{_WRITING}[日于於：:]|^(?:本文|この記事).*{_WRITING}"
 )
 # Slavic languages end a date with an abbreviation of "year", also after a label or a name.
 _YEAR_SIGNS = (" г.", " р.", " r.", " g.")

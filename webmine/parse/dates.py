@@ -75,9 +75,9 @@ def date_in_text(text: str) -> datetime | None:
     Only an ISO 8601 or HTTP date keeps its time. With dots, the day comes first.
     """
     if not (text := text[:200]).isascii():
+        text = text.translate(_WITHOUT_DIRECTION)
         # In other digits, a year of two may be that of any calendar.
-        plain = with_ascii_digits(text).translate(_WITHOUT_DIRECTION)
-        text = plain if re.search(_YEAR, plain) else text
+        text = plain if re.search(_YEAR, plain := with_ascii_digits(text)) else text
     if not _MAY_HOLD_YEAR.search(text):
         return None
     if (date := read_date(text)) and (date.year in _YEARS) and "/" not in text:

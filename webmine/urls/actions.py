@@ -14,8 +14,8 @@ SETTING = "WEBMINE_ACTION_RULES"
 _LOG_OUT = (
     r"(?:log|sign)[-_ ]?(?:me[-_ ]?)?(?:out|off)|end[-_ ]?session|abmelden|abmeldung|ausloggen"
     r"|d[ée]connexion|(?:se[-_ ])?d[ée]connecter|cerrar[-_ ]?sesi[oó]n|uitloggen|afmelden"
-    r"|logga[-_ ]?ut|wyloguj|выйти(?:[-_ ]из[-_ ](?:системы|аккаунта))?"
-    r"|ログアウト(?:する)?|退出登录|安全退出|登出"
+    r"|logga[-_ ]?ut|wyloguj|выйти(?:[-_ ]из[-_ ](?:системы|аккаунта|профиля"
+    r"|(?:личного[-_ ])?кабинета|уч[её]тной[-_ ]записи))?|ログアウト(?:する)?|退出登录|安全退出|登出"
     r"|로그아웃|odhlásit(?:[-_ ]se)?|kirjaudu[-_ ]ulos|kijelentkezés|çıkış[-_ ]yap"
     r"|oturumu[-_ ]kapat|αποσύνδεση|تسجيل[-_ ]الخروج"
     r"|התנתק(?:ות)?|ออกจากระบบ|लॉग[-_ ]?आउट|đăng[-_ ]xuất"
@@ -53,13 +53,15 @@ _PATTERNS = {kind: re.compile(each, re.IGNORECASE | re.VERBOSE) for kind, each i
 _LOG_OUT_LABEL = re.compile(rf"\W*(?:{_LOG_OUT})\W*(?:[(\[].*)?", re.IGNORECASE)
 _ACT_LABEL = re.compile(
     r"\W*(?:delete|remove|trash|approve|reject|retract|revoke|deactivate|unpublish|unsubscribe"
-    r"|löschen|entfernen|supprimer|eliminar|borrar|verwijderen|elimina|excluir|usuń|smazat|(?-i:Sil)"
-    r"|удалить|видалити|διαγραφή|削除|[删刪]除|삭제|حذف|מחק|ลบ|हटाएं|xóa)[^\w(]*",
+    r"|löschen|entfernen|supprimer|eliminar|borrar|verwijderen|elimina|excluir|usuń|smazat"
+    r"|(?-i:[Ss]il|SİL)|удалить|видалити|διαγραφή|削除|[删刪]除|삭제|حذف|מחק|ลบ|हटाएं|xóa)[^\w(]*",
     re.IGNORECASE,
 )
-# These mean "exit", which may be a page's subject too. So the URL must look like an action.
-_EXIT_LABEL = re.compile(r"\W*(?:выход|вийти|退出|注销|çıkış|sair|salir|esci|خروج)\W*", re.I)
-_MAY_EXIT = re.compile(r"\?(?!id=\d+$)|/(?:exit|quit|sair|salir|esci|cikis)\b", re.I)
+# These mean "exit", which may be a page's subject too. So they do not count for an article's URL.
+_EXIT_LABEL = re.compile(
+    r"\W*(?:выход|вийти|退出|注销|çıkış|sair|salir|esci|خروج)\W*(?:[(\[].*)?", re.IGNORECASE
+)
+_ARTICLE = re.compile(r"(?:/|\?(?:\w*id|p|t)=)\d+(?:/|\.html?)?$|/wiki/|\?title=[^&]*$")
 _QUERY_WITH_ID = re.compile(r"\?(?:.*&)?[^=&]+=\d+(?:[&;]|$)")
 _HARMLESS_HEADER = re.compile(r"accept.*|user-agent|referer|from|host|cache-control|dnt", re.I)
 _CREDENTIALS = (
@@ -93,5 +95,5 @@ def is_labelled_action(url: str, anchors: Iterable[str]) -> bool:
     """Tell by its texts. With no id in its query, a link named "Delete" may be a manual's page."""
     labels = [_LOG_OUT_LABEL]
     labels += [_ACT_LABEL] if _QUERY_WITH_ID.search(url) else []
-    labels += [_EXIT_LABEL] if _MAY_EXIT.search(url) else []
+    labels += [] if _ARTICLE.search(url) else [_EXIT_LABEL]
     return any(label.fullmatch(anchor) for anchor in anchors for label in labels)

@@ -14,6 +14,7 @@ from webmine.utils.files import read_text
 # A URL holds no white space, so these can only be a comment and a separator.
 _COMMENT = re.compile(r"(^|\s)#.*")
 _ARROW = re.compile(r"\s*=>\s*")
+_HIGH_ESCAPE = re.compile("%[89A-Fa-f][0-9A-Fa-f]")
 _DASHES = "-\u2013\u2014\u2212"
 
 
@@ -75,9 +76,10 @@ class PatternFilter:
 
 def _finds(pattern: re.Pattern[str], url: str) -> bool:
     """A pattern with letters beyond ASCII is written for the URL as people see it."""
-    if pattern.search(url):
-        return True
-    return not pattern.pattern.isascii() and pattern.search(with_letters(url)) is not None
+    if pattern.pattern.isascii():
+        return bool(pattern.search(url))
+    has_escapes = _HIGH_ESCAPE.search(pattern.pattern)
+    return bool(pattern.search(with_letters(url)) or (has_escapes and pattern.search(url)))
 
 
 def read_rule_file(path: str) -> tuple[list[Rewrite], PatternFilter]:
