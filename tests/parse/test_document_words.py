@@ -124,6 +124,16 @@ def test_right_to_left_text_printed_by_chromium_is_in_reading_order():
     ]
 
 
+def test_letters_that_chromium_draws_as_clusters_stay_whole_words():
+    assert parse(sample("clusters.pdf")).text.splitlines() == [
+        "पुस्तकालय हर दिन खुला रहता है, छुट्टियों में नहीं।",
+        "நூலகம் தினமும் திறந்திருக்கும்",
+        "ห้องสมุดอยู่ใกล้ร้านกาแฟ",
+        "The office lends किताबें in 2024.",
+        "جاء القارئ من العالم الواسع بالكتاب والقانون",
+    ]
+
+
 def test_filled_form_fields_are_text():
     fields = [
         "/Subtype/Widget/FT/Tx/T(name)/V(Ann Reed)",
@@ -242,7 +252,10 @@ def test_a_pdf_with_no_readable_page_is_broken():
 
 
 @settings(max_examples=60)
-@given(st.sampled_from([epub(), sample("right-to-left.pdf")]), st.randoms(use_true_random=True))
+@given(
+    st.sampled_from([epub(), sample("right-to-left.pdf"), sample("clusters.pdf")]),
+    st.randoms(use_true_random=True),
+)
 def test_damage_gives_storable_text_or_a_reason(body, chance):
     body = bytearray(body)
     for _ in range(chance.choice((1, 5))):

@@ -1,7 +1,7 @@
 """Sample documents, and short ways to parse a body and to look into a crawl.
 
 The samples say the same in each format. They were saved by LibreOffice 7.4.
-right-to-left.pdf was printed by Chromium.
+right-to-left.pdf and clusters.pdf were printed by Chromium.
 """
 
 import gzip

@@ -10,13 +10,15 @@ import unicodedata
 from bisect import bisect
 from collections.abc import Iterator
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
 import regex
 from pypdfium2 import raw
 
-from webmine.parse.documents.pdfwords import BREAK
+from webmine.parse.documents.pdfobjects import is_lone_space
+from webmine.parse.documents.pdfwords import BREAK, HYPHEN
 
 _R, _L = r"\p{Bidi_Class=R}\p{Bidi_Class=AL}", r"\p{Bidi_Class=L}"
 RIGHT_TO_LEFT = regex.compile(f"[{_R}]")
@@ -30,7 +32,7 @@ _MIRRORED = str.maketrans("()[]", ")(][")
 _ALEFS, _LAM = "اأإآ", "ل"
 # The gap that ends a word, as a share of the line's height. Some files print their spaces.
 _WORD_GAP, _GAP_BESIDE_SPACES = 0.13, 0.22
-_HYPHEN = "\x02"
+_BOTTOM = attrgetter("bottom")
 
 
 class Glyph(NamedTuple):
@@ -54,8 +56,9 @@ _SEAM = Glyph(" ", 0, 0, 0, 0, upright=True)
 
 def reading_order(page: pdfium.PdfTextPage) -> str:
     glyphs = list(_glyphs(page))
-    gap = _GAP_BESIDE_SPACES if any(map(_is_printed_space, glyphs)) else _WORD_GAP
-    text = "\n".join(_read_line(line, gap) for line in _lines(glyphs))
+    spaces = sorted(_lone_spaces(page), key=_BOTTOM)
+    gap = _GAP_BESIDE_SPACES if spaces or any(map(_is_printed_space, glyphs)) else _WORD_GAP
+    text = "\n".join(_read_line(line, spaces, gap) for line in _lines(glyphs))
     return text.replace(BREAK + "\n", BREAK)
 
 
@@ -85,16 +88,24 @@ def _glyphs(page: pdfium.PdfTextPage) -> Iterator[Glyph]:
         if 0 < (code := raw.FPDFText_GetUnicode(handle, index)) <= 0x10FFFF:
             raw.FPDFText_GetLooseCharBox(handle, index, box)
             upright = math.cos(raw.FPDFText_GetCharAngle(handle, index)) > 0.9
-            text = chr(code).replace(_HYPHEN, BREAK)
+            text = chr(code).replace(HYPHEN, BREAK)
             yield Glyph(text, box.left, box.right, box.bottom, box.top, upright)
 
 
-def _read_line(line: list[Glyph], gap: float) -> str:
+def _lone_spaces(page: pdfium.PdfTextPage) -> Iterator[Glyph]:
+    # A form's objects have coordinates of their own.
+    for space in filter(is_lone_space, page.page.get_objects([raw.FPDF_PAGEOBJ_TEXT], max_depth=1)):
+        left, bottom, _, top = space.get_bounds()
+        yield Glyph(" ", left, left + 1, bottom, top, upright=True)
+
+
+def _read_line(line: list[Glyph], spaces: list[Glyph], gap: float) -> str:
     text = "".join(glyph.text for glyph in line)
     backwards = len(RIGHT_TO_LEFT.findall(text))
     if not backwards or not all(glyph.upright for glyph in line if glyph.text.isalpha()):
         return text
-    shown = _as_shown(line, gap)
+    first, last = (bisect(spaces, level, key=_BOTTOM) for level in _extent(line))
+    shown = _as_shown(line + spaces[first:last], gap)
     if backwards < len(_LEFT_TO_RIGHT.findall(text)):
         return _RIGHT_TO_LEFT_RUN.sub(lambda run: _from_the_right(run[0]), shown)
     return _from_the_right(shown)

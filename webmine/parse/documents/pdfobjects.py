@@ -1,0 +1,28 @@
+"""What a PDF's text objects show, and PDFium's characters do not."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+
+def actual_text(drawn: pdfium.PdfObject) -> int | None:
+    """Return the identity of the ActualText that an object is part of, if it has one."""
+    for number in range(raw.FPDFPageObj_CountMarks(drawn)):
+        mark = raw.FPDFPageObj_GetMark(drawn, number)
+        if raw.FPDFPageObjMark_GetParamValueType(mark, b"ActualText"):
+            return identity(mark)
+    return None
+
+
+def is_lone_space(drawn: pdfium.PdfObject) -> bool:
+    """Tell a space that is an object by itself, as Chromium's are. PDFium passes over it."""
+    left, _, right, _ = drawn.get_bounds()
+    return left == right and not actual_text(drawn)
+
+
+def identity(handle: Any) -> int | None:
+    return ctypes.cast(handle, ctypes.c_void_p).value
