@@ -135,6 +135,15 @@ def test_small_talk_goes_where_the_better_page_lacks_it():
         assert names(Searcher(config).search("I need to reset my password", "auto"))[0] == "0"
 
 
+@pytest.mark.parametrize(
+    "query",
+    ["пример", "https://пример.рф/мир", "пример.рф/мир", "http://xn--e1afmkfd.xn--p1ai/мир"],
+)
+def test_a_host_is_found_by_its_name_in_unicode(query):
+    with indexed([page("xn--e1afmkfd.xn--p1ai/%D0%BC%D0%B8%D1%80", "Text.")]) as config:
+        assert Searcher(config).search(query).total == 1
+
+
 def test_a_pasted_part_of_an_address_is_decoded():
     with indexed([page("site.example/%D0%BC%D0%B8%D1%80", "Text.")]) as config:
         assert Searcher(config).search("url:%D0%BC%D0%B8%D1%80").total == 1

@@ -40,6 +40,16 @@ def test_an_editors_pattern_names_a_file_from_macos():
     assert resolve("file:///cafe\u0301/a") in UrlPatterns(["file:///caf\u00e9/*"])
 
 
+@pytest.mark.parametrize("address", ["www.пример.рф:8080/a", "münchen.de/xn--p1ai", "例え.jp/"])
+def test_a_host_is_shown_in_its_own_letters(address):
+    assert readable_url(resolve(f"http://{address}")) == address
+
+
+@pytest.mark.parametrize("host", ["p\u0430ypal.com", "\u0441\u043e\u0440\u0443.com"])
+def test_a_host_that_could_pass_for_another_stays_in_punycode(host):
+    assert readable_url(resolve(f"http://{host}/")).startswith("xn--")
+
+
 def test_escapes_of_a_legacy_encoding_are_shown_as_they_are():
     assert readable_url(f"{SITE}/%D1%8F%20a?tag=%EC%E8%F0") == "example.org/я a?tag=%EC%E8%F0"
 

@@ -9,7 +9,7 @@ from http import HTTPStatus
 
 from webmine.language.codes import english_name
 from webmine.models import UNDETERMINED
-from webmine.urls.normalize import with_letters
+from webmine.urls.normalize import with_letters, with_unicode_host
 from webmine.utils.terminal import printable
 
 _LONGEST_URL = 300
@@ -28,7 +28,7 @@ def status_name(code: str) -> str:
 
 def readable_url(url: str) -> str:
     """Leave out the web's schemes, and show letters of other scripts as themselves."""
-    shown = with_letters(re.sub("^https?://", "", url)).replace("%20", " ")
+    shown = with_letters(with_unicode_host(re.sub("^https?://", "", url))).replace("%20", " ")
     return printable(shown if len(shown) <= _LONGEST_URL else f"{shown[:_LONGEST_URL]}…")
 
 

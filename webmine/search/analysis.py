@@ -52,7 +52,7 @@ from webmine.search.titles import other_name
 from webmine.search.variants import joined_entries, word_entries
 from webmine.search.words import find_words, fold, spelling, stem
 from webmine.store.index_pages import Anchors, PageStamp
-from webmine.urls.normalize import host_of
+from webmine.urls.normalize import host_of, with_unicode_host
 
 MAX_WORDS = {Field.BODY: 1_500_000, Field.MARGIN: 200_000}
 MAX_TITLE_CHARACTERS = 1000
@@ -214,7 +214,7 @@ class Analyzer:
             self._tokenizers.clear()
         language = plain_name(page.language)
         tokens = self._tokenizers.setdefault(language, _Tokenizer(language))
-        host, _, path = page.url.partition("//")[2].partition("/")
+        host, _, path = with_unicode_host(page.url.partition("//")[2]).partition("/")
         body, body_blocks = tokens.in_blocks(page.text)
         margin, margin_blocks = tokens.in_blocks(texts["margin"])
         # Though they stand beside the main text, these are no part of a menu.

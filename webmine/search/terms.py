@@ -21,7 +21,7 @@ Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-TERMS_VERSION = f"24-snowball-{Stemmer.version()}"
+TERMS_VERSION = f"25-snowball-{Stemmer.version()}"
 """Changes with the columns or the record, so that every engine builds its index anew."""
 
 

@@ -15,8 +15,8 @@ _LOG_OUT = (
     r"(?:log|sign)[-_ ]?(?:me[-_ ]?)?(?:out|off)|end[-_ ]?session|abmelden|abmeldung|ausloggen"
     r"|d[ée]connexion|(?:se[-_ ])?d[ée]connecter|cerrar[-_ ]?sesi[oó]n|uitloggen|afmelden"
     r"|logga[-_ ]?ut|wyloguj|выйти(?:[-_ ]из[-_ ](?:системы|аккаунта|профиля"
-    r"|(?:личного[-_ ])?кабинета|уч[её]тной[-_ ]записи))?|ログアウト(?:する)?|退出登录|安全退出|登出"
-    r"|로그아웃|odhlásit(?:[-_ ]se)?|kirjaudu[-_ ]ulos|kijelentkezés|çıkış[-_ ]yap"
+    r"|(?:личного[-_ ])?кабинета|уч[её]тной[-_ ]записи))?|ログアウト(?:する)?|退出登录|安全退出"
+    r"|登出|로그아웃|odhlásit(?:[-_ ]se)?|kirjaudu[-_ ]ulos|kijelentkezés|çıkış[-_ ]yap"
     r"|oturumu[-_ ]kapat|αποσύνδεση|تسجيل[-_ ]الخروج"
     r"|התנתק(?:ות)?|ออกจากระบบ|लॉग[-_ ]?आउट|đăng[-_ ]xuất"
 )

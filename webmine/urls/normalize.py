@@ -9,7 +9,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from urllib.parse import unquote
 
-from ada_url import join_url, normalize_url
+from ada_url import idna_to_unicode, join_url, normalize_url
 
 ID_BYTES = 16
 HOST_ID_BYTES = 8
@@ -23,6 +23,8 @@ ROUTE_MARKS = ("#/", "#!/")
 # A heading within the route, as a second fragment or as docsify writes it.
 _WITHIN_ROUTE = re.compile(r"(?<=.)#.*|\?id=(?!\d+$)[^&]*$")
 _NON_ASCII_ESCAPES = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
+_PUNYCODE_HOST = re.compile(r"^(?:[a-z0-9-]+\.)*xn--[a-z0-9.-]+")
+_LIKE_LATIN = re.compile("[\u0370-\u058f]")
 _RESPELLED = re.compile(r"%([0-9A-Fa-f]{2})?|[\[\]^{|}`]")
 
 
@@ -84,6 +86,18 @@ def _respell(match: re.Match[str]) -> str:
 def with_letters(url: str) -> str:
     """Return a URL as an address bar shows it, with the escapes of UTF-8 beyond ASCII decoded."""
     return unicodedata.normalize("NFC", _NON_ASCII_ESCAPES.sub(_decoded, url))
+
+
+def with_unicode_host(address: str) -> str:
+    """Decode the Punycode of a host, or of a URL without its scheme.
+
+    It stays where Greek, Cyrillic or Armenian letters could pass for the Latin ones beside them.
+    """
+    if "xn--" not in address or not (host := _PUNYCODE_HOST.match(address)):
+        return address
+    name: str = idna_to_unicode(host[0])
+    is_mixed = _LIKE_LATIN.search(name) and re.search("[a-z]", name.removeprefix("www."))
+    return address if is_mixed else name + address[host.end() :]
 
 
 def _decoded(escapes: re.Match[str]) -> str:
