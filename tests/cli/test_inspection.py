@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from tests.support.commands import Webmine
 from tests.support.site import Reply, Site, html
 from webmine.cli import load_commands
+from webmine.cli.output import print_table
 from webmine.errors import WebmineError
 
 
@@ -146,3 +147,8 @@ def test_json_keeps_a_titles_direction_marks_and_drops_its_controls(webmine, ser
 
 def test_the_root_folder_as_a_seed_gets_a_warning(webmine):
     assert "whole disk" in webmine.run("inject", "file:///").stderr
+
+
+def test_a_table_stays_aligned_with_wide_characters(capsys):
+    print_table(None, [("図書館", 1), ("Library", 20)])
+    assert capsys.readouterr().out.splitlines() == ["図書館    1", "Library  20"]

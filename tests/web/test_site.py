@@ -186,6 +186,14 @@ def test_suggestions_by_keyboard(visit):
 
 
 @pytest.mark.browser
+def test_one_character_asks_for_suggestions_where_it_is_a_word(visit):
+    page = visit("")
+    with page.expect_request(lambda request: "suggest" in request.url) as first:
+        page.get_by_role("combobox").fill("港")
+    assert first.value.url.endswith("q=%E6%B8%AF")
+
+
+@pytest.mark.browser
 def test_the_chosen_suggestion_stays_in_a_low_window(visit):
     page = visit("search?q=campus", viewport={"width": 640, "height": 200})
     box, last = page.get_by_role("combobox"), page.get_by_role("option").last
