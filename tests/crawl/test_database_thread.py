@@ -5,14 +5,14 @@ from threading import Event
 
 from webmine.crawl.crawl_store import CrawlStore
 from webmine.crawl.dbthread import DatabaseThread
-from webmine.frontier.url_record import FetchList
+from webmine.frontier.url_record import QUEUE
 
 
 def test_the_lease_is_renewed_beside_a_long_write_and_a_projects_threads(db, config):
     released = Event()
 
     async def renewals(thread):
-        joined = await thread.call(CrawlStore.join, FetchList("queue", None), "worker")
+        joined = await thread.call(CrawlStore.join, QUEUE, "worker")
         loop = asyncio.get_running_loop()
         loop.set_default_executor(ThreadPoolExecutor(1))
         busy = [thread.call(lambda _: released.wait()), loop.run_in_executor(None, released.wait)]

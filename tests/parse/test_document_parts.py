@@ -4,6 +4,7 @@ import io
 import struct
 import zipfile
 
+import olefile
 import pytest
 
 from tests.parse.test_documents import hrefs, reason
@@ -66,6 +67,63 @@ def test_markdowns_links():
 )
 def test_text_whose_deletion_is_tracked_is_left_out(body):
     assert parse(body, "application/msword").text == "The fee is 30 euros."
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        r"{\footnote\pard aside}",
+        r"{\*\annotation {\b aside}}",
+        r"{\headerl aside}{\headerr aside}",
+        r"{\shp{\*\shpinst{\shptxt aside}}}",
+    ],
+)
+def test_what_stands_beside_an_rtf_body_follows_it(aside):
+    source = rf"{{\rtf1 High{aside} water \{{}}"
+    assert parse(source, "application/rtf").text == "High water {\naside"
+
+
+@pytest.mark.parametrize(
+    ("page", "fonts", "text"),
+    [
+        (1251, r"{\f0\fcharset204 Arial;}", r"\f0 мир"),
+        (1252, r"{\f0\fcharset204 Arial;}", r"\plain \'ec\'e8\'f0"),
+        (1251, r"{\f0\fnil Arial;}{\f1\fcharset2 Symbol;}", r"\f0 \'ec\'e8\'f0"),
+        (1251, r"{\f0\fcharset1 Arial;}", r"\f0 \'ec\'e8\'f0"),
+    ],
+)
+def test_rtf_is_read_in_the_code_page_of_its_font_or_document(page, fonts, text):
+    source = rf"{{\rtf1\ansi\ansicpg{page}\deff0{{\fonttbl{fonts}}}{text}}}"
+    assert parse(source.encode("cp1251"), "application/rtf").text == "мир"
+
+
+def test_the_cells_of_nested_rtf_tables_are_words():
+    assert parse(r"{\rtf1 a\nestcell b\cell c\\cell}", "application/rtf").text == r"a b c\cell"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Библиотека открыта каждый день.", "cp1251"), ("Le café de la bibliothèque.", "cp1252")],
+)
+def test_word_95_is_read_in_its_code_page(text, encoding):
+    body = io.BytesIO(sample("tracked.doc"))
+    with olefile.OleFileIO(body, write_mode=True) as storage:
+        size = storage.get_size("WordDocument")
+        header = struct.pack("<2xH20xII", 0x65, 32, 32 + len(text))
+        storage.write_stream("WordDocument", (header + text.encode(encoding)).ljust(size))
+    assert parse(body.getvalue(), "application/msword").text == text
+
+
+def test_a_charts_labels_are_text_and_its_numbers_are_not():
+    cells = "<strCache><v>Ebb</v><v>Flood</v></strCache><numCache><v>3</v></numCache>"
+    chart = {"ppt/charts/chart1.xml": f"<chart><p><t>Tides</t></p>{cells}</chart>"}
+    assert parse(package(chart, "slides.pptx"), None).text.endswith("\nTides\nEbb\nFlood")
+
+
+def test_a_cells_comment_is_text():
+    notes = "<l><comment><t>Ebb</t></comment><comment><t>Flood</t></comment></l>"
+    text = parse(package({"xl/comments1.xml": notes}, "sheet.xlsx"), None).text
+    assert text.endswith("\nEbb\nFlood")
 
 
 def test_an_rtf_path_is_no_deletion():

@@ -12,11 +12,13 @@ from webmine.errors import ParseError
 from webmine.models import Fetch
 from webmine.parse.documents.office import HYPERLINK_FIELD
 from webmine.parse.documents.ole import compound_file, describe
+from webmine.parse.encoding import decode
 from webmine.parse.results import MAX_TEXT_BYTES, Parsed
 
 _WORD_97 = 0xC0
 _ENCRYPTED, _SECOND_TABLE = 0x0100, 0x0200
 _PIECE_TABLE_FIELD = 0x01A2
+_PLATFORM_FIELD = 0x12
 _ONE_BYTE_PIECE = 1 << 30
 _CHARACTER_PAGES_FIELD = 0x00FA
 _PAGE_BYTES = 512
@@ -36,7 +38,9 @@ def parse_doc(fetch: Fetch) -> Parsed:
             raise ParseError("encrypted", "the document needs a password")
         if version < _WORD_97:
             start, end = struct.unpack_from("<II", stream, 0x18)
-            text = stream[start:end].decode("cp1252", "replace")
+            # Word 6 and 95 write in each font's code page.
+            plain, is_mac = stream[start:end], stream[_PLATFORM_FIELD] == 1
+            text = plain.decode("mac-roman") if is_mac else decode(plain).text
         else:
             table = storage.openstream("1Table" if flags & _SECOND_TABLE else "0Table").read()
             text = "".join(_pieces(_without_deletions(stream, table), table)).replace("\0", "")

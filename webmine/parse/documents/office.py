@@ -28,9 +28,9 @@ _TEXT_PARTS = (
     r"word/(footnotes|endnotes|comments|header\d*|footer\d*)\.xml",
     r"ppt/slides/slide\d+\.xml",
     r"ppt/notesSlides/notesSlide\d+\.xml",
-    r"(word|ppt)/diagrams/data\d+\.xml",
+    r"(word|ppt)/(diagrams/data|charts/chart)\d+\.xml",
 )
-_SEPARATORS = dict.fromkeys(("p", "h", "br", "cr", "line-break", "si"), "\n") | {
+_SEPARATORS = dict.fromkeys(("p", "h", "br", "cr", "line-break", "si", "comment"), "\n") | {
     # The properties of a shape and of a paragraph stand before the first word of a text box.
     **dict.fromkeys(("tab", "ptab", "s", "cNvSpPr", "pPr"), " "),
     "noBreakHyphen": "-",
@@ -40,6 +40,7 @@ _UNREAD = (
     # Who wrote a comment, and when.
     *("{http://purl.org/dc/elements/1.1/}*", "{*}creator-initials", "{*}sender-initials"),
 )
+_CHART_LABELS = ("{*}strCache", "{*}multiLvlStrCache")
 _XLINK = "{http://www.w3.org/1999/xlink}href"
 _PROPERTIES = {
     "creator": "author",
@@ -115,6 +116,8 @@ class OfficePackage:
             name = local_name(element)
             if name == "t" and not _is_aside(element):
                 yield element.text or ""
+            elif name == "v" and next(element.iterancestors(*_CHART_LABELS), None) is not None:
+                yield f"{element.text or ''}\n"
             elif name in ("instrText", "fldSimple"):
                 hrefs += HYPERLINK_FIELD.findall(" ".join([element.text or "", *element.values()]))
             elif name in _SEPARATORS:

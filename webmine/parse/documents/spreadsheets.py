@@ -28,7 +28,7 @@ def parse_xlsx(fetch: Fetch) -> Parsed:
         text = "".join(package.runs(r"xl/(sharedStrings|worksheets/[^/]+)\.xml", []))
     else:
         text = _text(fetch.body)
-    text += "".join(["\n", *package.runs(r"xl/drawings/drawing\d+\.xml", [])])
+    text += "".join(["\n", *package.runs(r"xl/(drawings/drawing|comments)\d+\.xml", [])])
     return package.describe(text, package.hyperlinks(), guess_title=False)
 
 
