@@ -92,6 +92,8 @@ def test_the_files_stand_alone_and_crawled_text_stays_text(crawled, config, tmp_
     assert not re.search(r"url\((?!#)|@import", source)
     ids = [node.id for node in page.css("[id]")]
     assert len(ids) == len(set(ids))
+    languages = [cell.text() for cell in page.css("#languages details tbody :is(th, td)")]
+    assert languages == ["German", "3", "English", "2"]
     example = page.css_first("blockquote")
     assert TIDES in example.text()
     assert [node.text() for node in example.css("del, ins")] == ["Monday", "Friday"]

@@ -373,6 +373,12 @@ def test_a_cached_copy_keeps_its_way_back_to_the_top(href):
     assert LexborHTMLParser(str(copy.body)).css("a")[0].attributes["href"] == href
 
 
+def test_a_cached_copy_names_a_link_that_was_an_icon():
+    url, body = "http://a.test/p", b'<a href="/" aria-label="&lt;Home>"><svg></svg></a>'
+    copy = sanitized_copy(make_page(url), Fetch(url, 200, NOON, body=body), "")
+    assert LexborHTMLParser(str(copy.body)).css_first("a").text() == "<Home>"
+
+
 def test_a_cached_copy_keeps_its_contents_links_and_marks_the_query():
     url = "http://a.test/p"
     body = b'<a href="p#tides" lang="> tide">Tides</a> &amp; amp <a href="q#tide">the ebb</a>'

@@ -252,6 +252,29 @@ def test_the_status_page_follows_a_crawl_without_reloading(visit, db):
     assert page.evaluate("window.stayed")
 
 
+@pytest.mark.browser
+def test_the_status_page_can_be_paused(visit):
+    page = visit("help")
+    page.clock.install()
+    page.goto(page.url.replace("help", "status"))
+    page.get_by_label("Keep up to date").uncheck()
+    page.evaluate("window.asked = 0; window.fetch = async () => { window.asked++ }; undefined")
+    page.clock.run_for(10_000)
+    assert page.evaluate("window.asked") == 0
+    page.get_by_label("Keep up to date").check()
+    page.wait_for_function("() => window.asked > 0")
+
+
+@pytest.mark.browser
+def test_matches_and_the_chosen_suggestion_show_in_forced_colours(visit):
+    page = visit("search?q=library", forced_colors="active", color_scheme="dark")
+    expect(page.locator("mark").first).to_have_css("background-color", "rgb(255, 255, 0)")
+    page.get_by_role("combobox").fill("the libr")
+    expect(page.locator("[aria-live]")).to_contain_text("Suggested pages")
+    page.keyboard.press("ArrowDown")
+    expect(page.get_by_role("option").first).to_have_css("outline-style", "solid")
+
+
 def test_a_crawl_that_cannot_be_opened_does_not_hide_the_others(get, crawl, db):
     db.set_note("format", version=999)
     names = [each["name"] for each in get("api/status").json()["crawls"]]

@@ -26,5 +26,6 @@ def environment(*packages: str) -> Environment:
         status_name=labels.status_name,
         readable_url=labels.readable_url,
         leading=labels.leading,
+        as_dict=dict,
     )
     return templates

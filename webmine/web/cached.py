@@ -38,8 +38,10 @@ _ATTRIBUTES = {
     "a": {"href"},
     "ol": {"start"},
     "td": {"colspan", "rowspan"},
-    "th": {"colspan", "rowspan"},
+    "th": {"colspan", "rowspan", "scope"},
 }
+# The keyboard must reach a block that scrolls.
+_SET = {"pre": {"tabindex": "0"}}
 
 
 class CachedCopy(NamedTuple):
@@ -71,6 +73,10 @@ def _cleaned(markup: str, url: str) -> Markup:
     base = (base_tag and _absolute(base_tag.attributes["href"] or "", url)) or url
     for image in tree.css("img[alt]"):
         image.replace_with(f" {image.attributes['alt'] or ''} ")
+    # A link that is only an icon would be left empty.
+    for link in tree.css("a[href][aria-label]"):
+        if not link.text(strip=True):
+            link.insert_child(link.attributes["aria-label"] or "")
     for target in tree.css("a[name]:not([id])"):
         target.attrs["id"] = target.attributes["name"]
     # The cleaner would pass on what a noscript element holds as escaped source text.
@@ -87,7 +93,9 @@ def _cleaned(markup: str, url: str) -> Markup:
         is_own = part and is_jump(f"#{part}") and normal_form(url) == _normal(target)
         return f"#{_ID_PREFIX}{part}" if is_own else absolute or None
 
-    cleaner = nh3.Cleaner(_TAGS, _DROPPED, _ATTRIBUTES, relink, id_prefix=_ID_PREFIX)
+    cleaner = nh3.Cleaner(
+        _TAGS, _DROPPED, _ATTRIBUTES, relink, id_prefix=_ID_PREFIX, set_tag_attribute_values=_SET
+    )
     return Markup(cleaner.clean((tree.body and tree.body.html) or ""))
 
 

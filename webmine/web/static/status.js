@@ -1,7 +1,10 @@
-// Brings the status page up to date in place. Without scripts, the page reloads itself instead.
+// Brings the status page up to date in place. A visitor can pause that.
+const live = document.getElementById("live");
+live.parentElement.hidden = false;
+
 async function refresh() {
   try {
-    if (document.hidden) return;
+    if (document.hidden || !live.checked) return;
     const answer = await fetch(location.href);
     if (!answer.ok) throw new Error(answer.statusText);
     const page = new DOMParser().parseFromString(await answer.text(), "text/html");

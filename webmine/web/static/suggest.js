@@ -6,7 +6,8 @@ function addSuggestions(form, number) {
   });
   Object.assign(input, {role: "combobox", autocomplete: "off", ariaAutoComplete: "list", ariaExpanded: "false"});
   input.setAttribute("aria-controls", list.id);
-  form.append(list);
+  const count = Object.assign(document.createElement("span"), {className: "unseen", ariaLive: "polite", lang: "en"});
+  form.append(list, count);
   let chosen = -1, timer, request;
 
   const choose = (index) => {
@@ -26,12 +27,14 @@ function addSuggestions(form, number) {
     list.replaceChildren(...hits.filter((hit) => /^https?:/.test(hit.url)).map((hit, at) => {
       const item = Object.assign(document.createElement("li"), {id: `${list.id}-${at}`, role: "option", dir: "auto"});
       const address = Object.assign(document.createElement("small"), {textContent: readable(hit.url), dir: "ltr"});
-      item.append(hit.title || readable(hit.url), address);
+      item.append((hit.title || readable(hit.url)).replace(/^(.{160}).+/su, "$1…"), address);
       item.addEventListener("click", () => location.assign(hit.url));
       return item;
     }));
     list.hidden = !list.children.length;
     input.ariaExpanded = String(!list.hidden);
+    const said = list.hidden ? "" : `Suggested pages: ${list.children.length}`;
+    if (count.textContent !== said) count.textContent = said;
     choose(-1);
   };
   const cancel = () => {

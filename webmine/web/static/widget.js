@@ -24,10 +24,13 @@ styles.replaceSync(`
   button { margin: .2em; padding: 0 1em; border: 0; border-radius: 1.2em; background: var(--webmine-color, #1d66c2); color: #fff; font: inherit; cursor: pointer; }
   ul { position: absolute; inset: calc(100% + .3em) 0 auto; z-index: 1000; margin: 0; padding: .3em 0; border: 1px solid #dfe4ea;
     border-radius: .8em; background: #fff; box-shadow: 0 6px 20px #0000001f; list-style: none; text-align: start; }
-  li { padding: .35em 1em; cursor: pointer; }
-  li, small { display: block; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+  li { padding: .35em 1em; cursor: pointer; overflow-wrap: anywhere; }
+  small { display: block; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
   small { color: #596575; }
   li:hover, [aria-selected=true] { background: #eaf1fb; }
+  [aria-selected=true] { outline: 2px solid var(--webmine-color, #1d66c2); outline-offset: -2px; }
+  .unseen { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
+  @media (forced-colors: active) { button { border: 1px solid; } }
 `);
 const box = make("div", {className: "webmine-search"});
 box.attachShadow({mode: "open"}).append(form);
