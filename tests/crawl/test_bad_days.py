@@ -85,6 +85,15 @@ def test_each_kind_of_bad_day_keeps_the_pages_and_the_next_run_asks_again(webmin
     )
 
 
+def test_accepting_one_pages_loss_accepts_no_other(webmine, serve, db):
+    site = serve(healthy)
+    webmine.crawl(site.url())
+    site.routes = BAD_DAYS["HTTP 404"]
+    webmine.crawl("--refresh", expect=1)
+    webmine.run("refresh", site.url("/2"), "--accept-losses")
+    assert set(pages_by_path(db)) == {"/", *PATHS} - {"/2"}
+
+
 @pytest.mark.parametrize("accept", ["--accept-losses", "--set=LOSS_GRACE_SECONDS=0.001"])
 def test_a_relaunch_gets_through_when_accepted_or_when_it_lasts(webmine, serve, db, config, accept):
     def relaunched(hit):

@@ -196,9 +196,9 @@ def _weigh(
 ) -> _HostLosses:
     """A run that asks for part of a host judges its own losses, but counts the earlier ones too."""
     settled = [each for each in records if each.state in _SETTLED]
-    if config["WEBMINE_ACCEPT_LOSSES"]:
-        return _HostLosses(host, settled, [])
     new = [r for r in settled if not _held(r).kept or (started and _held(r).at >= started)]
+    if config["WEBMINE_ACCEPT_LOSSES"]:
+        return _HostLosses(host, new if started else settled, [])
     real = {each.id for each in _real_losses(db, records, started)} if new else set()
     if not (lost := [each for each in new if each.id in real]):
         return _HostLosses(host, new, [])
