@@ -69,6 +69,11 @@ def test_a_pattern_is_told_from_a_list_of_them(text, patterns):
     assert Config({"exclude": text})["WEBMINE_EXCLUDE"] == patterns
 
 
+def test_a_wrong_item_of_a_list_is_told_the_choices():
+    with pytest.raises(UsageError, match="any of loopback, private, link-local"):
+        Config({"allow_addresses": ["127.0.0.1"]})
+
+
 @pytest.mark.parametrize(
     ("arguments", "text", "message"),
     [

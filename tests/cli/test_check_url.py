@@ -21,6 +21,11 @@ def test_the_steps_and_the_deciding_rule_are_shown(webmine, tmp_path):
     ]
 
 
+def test_a_dropped_route_is_not_blamed_on_another_rule(webmine):
+    lines = webmine.run("check-url", "http://a.test/#/x").stdout.splitlines()
+    assert lines[1] == "  changed   http://a.test/  (routes are pages only with --render)"
+
+
 def test_scope_robots_and_a_filter_in_the_working_folder(webmine, tmp_path):
     (tmp_path / "robots.txt").write_text("User-agent: *\nDisallow: /hr\n")
     (tmp_path / "mine.py").write_text(

@@ -314,3 +314,21 @@ def test_a_folder_of_segments_may_hold_pruned_and_unfetched_ones(shell, nutch, w
     assert len(nutch("readseg -list -dir crawl/segments").splitlines()) == 3
     with pytest.raises(UsageError, match="was pruned"):
         nutch(f"readseg -list {first}")
+
+
+@pytest.mark.slow
+def test_linkrank_and_the_readers_of_one_url(shell, nutch, site, tmp_path):
+    shell("nutch crawl urls -dir ranked -depth 3")
+    nutch("webgraph -segmentDir ranked/segments -webgraphdb ranked/graph")
+    nutch("linkrank -webgraphdb ranked/graph")
+    before = nutch("readdb ranked/crawldb -topN 10 out") + shell("cat out/*").stdout
+    nutch("scoreupdater -crawldb ranked/crawldb -webgraphdb ranked/graph")
+    assert nutch("readdb ranked/crawldb -topN 10 out") + shell("cat out/*").stdout != before
+
+    links = nutch(f"readlinkdb ranked/linkdb -url {site.url('/c')}")
+    assert links == f"fromUrl: {site.url('/b')} anchor: link\n"
+    assert "(fetch_gone)" in nutch(f"readseg -get ranked/segments/* {site.url('/private/x')}")
+    assert "(fetch_gone)" in nutch(f"readseg -get -dir ranked/segments {site.url('/private/x')}")
+    stats = nutch(f"readdb -stats -sort -crawlId {crawl_in(tmp_path / 'ranked').name}")
+    assert stats.startswith("Statistics for WebTable: \nTOTAL urls:\t8\n")
+    assert stats.endswith(f"{site.host}:\t8\nWebTable statistics: done\n")

@@ -354,3 +354,39 @@ def test_forbidden_links_do_not_each_cost_a_login(webmine, serve, db, tmp_path):
 def test_a_seed_that_leads_to_a_login_page_asks_for_credentials(webmine, serve):
     site = serve({"/": redirect("/wp-login.php?redirect_to=/")})
     assert "Check the credentials" in webmine.crawl(site.url(), expect=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("path", "reply", "cause", "times"),
+    [
+        ("/door", Reply("", 404), "it gives HTTP 404: check `page`", 1),
+        ("/door", "Welcome", "it has no form with those fields", 1),
+        ("/door", redirect("/door"), "over 10 redirects", 10),
+        ("/session", Reply("", 403), "the form was answered with HTTP 403", 1),
+        ("/session", Reply("", 429), "HTTP 429", 1),
+    ],
+)
+def test_a_broken_login_is_named_and_the_password_is_not_repeated(
+    webmine, serve, tmp_path, path, reply, cause, times
+):
+    members = Members()
+    site = serve(lambda hit: reply if hit.path == path else members(hit))
+    assert cause in webmine.crawl(site.url(), *profile(tmp_path, site), expect=1).stderr
+    assert site.paths.count(path) == times
+    assert not ALL & set(site.paths)
+
+
+def test_a_login_outlasts_a_brief_error(webmine, serve, db, tmp_path):
+    members, errors = Members(), {"/session": Reply("", 503)}
+    site = serve(lambda hit: errors.pop(hit.path, None) or members(hit))
+    webmine.crawl(site.url(), *profile(tmp_path, site))
+    assert titles(db) == whole(site)
+
+
+def test_a_crawl_that_is_given_its_seed_again_keeps_its_cookies(webmine, serve, db, tmp_path):
+    site = serve(Members())
+    site.routes.sessions["abc"] = 1000
+    (tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\tabc\n")
+    webmine.crawl(site.url(), "-s", "COOKIES_FILE=cookies.txt", "--max-pages", 2)
+    webmine.crawl(site.url())
+    assert titles(db) == whole(site)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.site import html
+from tests.support.site import Reply, html
 from tests.support.stored import pages_by_path, record
 
 pytestmark = pytest.mark.slow
@@ -122,3 +122,49 @@ def test_a_pipeline_that_fails_on_the_seed_is_blamed_and_not_the_address(webmine
     site = serve({"/": html("home")})
     failed = webmine.crawl(site.url(), '-sITEM_PIPELINES={"own.P": 500}', expect=None)
     assert (failed.returncode, "Check your pipelines" in failed.stderr) == (1, True)
+
+
+NESTER = """
+class Pipeline:
+    def process_item(self, item):
+        item.fields["parts"] = [{"markdown": item.markdown}]
+        for _ in range(60 if item.title == "deep" else 0):
+            item.fields["parts"] = [item.fields["parts"]]
+        if item.title == "moved":
+            item.url += "x"
+        return item
+"""
+
+
+def test_a_pipeline_reads_markdown_and_nests_its_fields_within_limits(webmine, serve, db):
+    home = html("home", "/deep", "/moved", text="Ships pass the dune.</p><ul><li>One<li>Two</ul>")
+    site = serve({"/": home, "/deep": html("deep"), "/moved": html("moved")})
+    (webmine.folder / "own.py").write_text(NESTER)
+    webmine.crawl(site.url(), '--set=ITEM_PIPELINES={"own.Pipeline": 500}', expect=None)
+    [page] = pages_by_path(db).values()
+    assert "- One\n- Two" in page.fields["parts"][0]["markdown"]
+    assert "may nest 50 deep" in record(db, site.url("/deep"))["detail"]
+    assert "may not change an item's url" in record(db, site.url("/moved"))["detail"]
+
+
+RESENDER = """
+class Middleware:
+    def process_request(self, request):
+        if request.url.endswith("/old"):
+            return request.replace(url=request.url.replace("/old", "/secret"))
+
+    def process_response(self, request, response):
+        return request.replace(headers={"Token": "1"}) if response.status == 418 else response
+"""
+
+
+def test_a_middleware_may_send_another_request_but_not_past_robots_txt(webmine, serve, db):
+    routes = {"/": html("home", "/a", "/old"), "/robots.txt": "User-agent: *\nDisallow: /secret"}
+    site = serve(
+        routes | {"/a": lambda hit: Reply(html("a"), 200 if hit.headers["Token"] else 418)}
+    )
+    (webmine.folder / "own.py").write_text(RESENDER)
+    webmine.crawl(site.url(), '--set=DOWNLOADER_MIDDLEWARES={"own.Middleware": 500}')
+    assert site.paths == ["/", "/a", "/a"]
+    assert set(pages_by_path(db)) == {"/", "/a"}
+    assert record(db, site.url("/old"))["reason"] == "robots"

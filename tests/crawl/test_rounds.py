@@ -164,3 +164,24 @@ def test_a_crawl_beside_a_fetch_ranks_and_leaves_it_its_batch(webmine, serve, db
     webmine.run("parse", "all")
     assert "Unfinished batches hold" in webmine.run("parse", "--all", "--no-index").stderr
     assert set(pages_by_path(db)) == {"/", "/a", "/b"}
+
+
+def test_open_batches_count_towards_the_page_limit(webmine):
+    urls = [f"http://127.0.0.1/{n}" for n in range(5)]
+    webmine.run("inject", *urls, "-s", "MAX_PAGES=3")
+    assert "Generated 2 URLs" in webmine.run("generate", "--top-n", 2).stderr
+    assert "Generated 1 URL." in webmine.run("generate").stderr
+    assert "Earlier batches hold 3 URLs" in webmine.run("generate").stderr
+    assert sorted(webmine.json("why", url)["verdict"] for url in urls) == [
+        *["In a batch that waits for `webmine fetch`."] * 3,
+        *["Queued: its turn has not come yet."] * 2,
+    ]
+
+
+def test_a_new_score_moves_a_queued_url_to_the_front(webmine, db):
+    urls = [f"http://127.0.0.1/{n}" for n in range(3)]
+    lines = (f"{url}\tnutch.score={3 - n}\n" for n, url in enumerate(urls))
+    webmine.run("inject", "-", stdin="".join(lines))
+    webmine.run("inject", "-", "--update", stdin=f"{urls[2]}\tnutch.score=9\n")
+    webmine.run("generate", "--top-n", 1)
+    assert [record(db, url)["state"] for url in urls] == ["queued", "queued", "generated"]

@@ -596,3 +596,30 @@ def test_ctrl_c_while_it_ranks_lets_the_ranking_end(webmine, serve, db, config):
             crawler.wait(1)
     assert crawler.wait() == 0
     assert pages_by_path(db)["/"].pagerank
+
+
+AWAITING = """
+import asyncio
+from scrapy import Request, Spider
+
+class Awaiting(Spider):
+    name = "awaiting"
+    custom_settings = {"ADDONS": {"webmine.Addon": 0}, "DOWNLOAD_DELAY": 0, "WEBMINE_INDEX": False}
+
+    async def start(self):
+        yield Request(self.seed)
+
+    async def parse(self, response):
+        requests = map(Request, response.css("a::attr(href)").getall())
+        downloads = map(self.crawler.engine.download_async, requests)
+        await asyncio.gather(*downloads, return_exceptions=True)
+"""
+
+
+def test_awaited_downloads_keep_another_hosts_crawl_delay(webmine, serve):
+    slow, closed = (serve({"/robots.txt": f"User-agent: *\nCrawl-delay: {n}"}) for n in (0.2, 9999))
+    site = serve({"/": html("home", slow.url("/a"), slow.url("/b"), closed.url("/a"))})
+    (webmine.folder / "awaiting.py").write_text(AWAITING)
+    webmine.run("runspider", "awaiting.py", f"-aseed={site.url()}", module="scrapy")
+    assert (sorted(slow.paths), closed.paths) == (["/a", "/b"], [])
+    assert min(slow.gaps) >= 0.199

@@ -316,3 +316,14 @@ def test_a_pin_holds_with_a_filter_on_an_own_field():
         assert found == [["map"], []]
         editing.pin(open_database(config), config, "tea shelf:red", [page("map").url])
         assert names(Searcher(config).search("tea shelf:red")) == ["map"]
+
+
+def test_without_arguments_the_rules_are_listed(webmine, db):
+    url = "http://127.0.0.1/fees"
+    assert "Nothing is pinned" in webmine.run("pin").stderr
+    put_rules(db, "pin", [EditorRule("fees", "fees", (url,))])
+    webmine.run("synonyms", "fee", "charge")
+    webmine.run("remove", "*.pdf")
+    assert webmine.run("pin").stdout.split() == ["query", "urls", "fees", url]
+    assert "fee, charge" in webmine.run("synonyms").stdout
+    assert "*.pdf" in webmine.run("remove").stdout

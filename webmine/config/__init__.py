@@ -240,6 +240,8 @@ def _expected(kind: Any) -> str:
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is Literal:
         return "one of " + ", ".join(arguments)
+    if origin is list and get_origin(arguments[0]) is Literal:
+        return "a list of any of " + ", ".join(get_args(arguments[0]))
     if origin in (Union, UnionType):
         return _expected(arguments[0])
     return _EXPECTED[origin or kind]

@@ -184,7 +184,7 @@ class LoginSession:
                 break
             await asyncio.sleep(attempts)
         reason, detail = attempt.failure
-        cause = f"{origin} gave {reason} ({detail}): check it, and try again"
+        cause = f"{request.url.partition('?')[0]} gave {reason} ({detail}): check it, and try again"
         raise _NoAnswerError(self._failure(cause))
 
     def _refusal(self, url: str, *, is_stored: bool) -> WebmineError:

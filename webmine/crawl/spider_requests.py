@@ -176,7 +176,7 @@ class SpiderRequests:
         try:
             return self._serializer.loads(visit.record.request)
         except Exception as error:
-            logger.error("A stored request for %s is dropped: %r", visit.record.url, error)
+            logger.error("A stored request to %s is dropped: %r", visit.record.url, error)
             self._visits.skip(visit, Failure("dropped"), keep_page=True)
             return None
 

@@ -56,7 +56,8 @@ DOWNLOAD_TLS_MAX_VERSION: str | None = None
 DOWNLOADER_CLIENT_TLS_CIPHERS: str | None = "DEFAULT"
 # A PEM file of more certificate authorities to trust, such as your intranet's.
 WEBMINE_CA_FILE: str | None = None
-# Kinds of non-public address that links may lead to, besides the kinds that seeds are on.
+# Kinds of non-public address that links may lead to, besides the kinds that seeds are on:
+# `loopback`, `private`, `link-local`.
 WEBMINE_ALLOW_ADDRESSES: list[Literal["loopback", "private", "link-local"]] = []
 # The import path of an async function from a host name to its addresses. Unset: the system's.
 WEBMINE_RESOLVER: str | None = None

@@ -95,7 +95,7 @@ def generate(
         batches.set_size(db, name, size)
     if add_days:
         urls.unqueue_not_due(db, datetime.now(UTC))
-    return GeneratedBatch(name, size, "" if name else _why_empty(db, config, top_n))
+    return GeneratedBatch(name, size, "" if name else _why_empty(db, config))
 
 
 def updatedb(config: Config, batch: str | None = None) -> CrawlStats:
@@ -190,13 +190,12 @@ def _room(db: CrawlDb, config: Config) -> float:
     return int(limit) - count_pages(db) - urls.count_new_in_rounds(db)
 
 
-def _why_empty(db: CrawlDb, config: Config, top_n: int | None) -> str:
-    if top_n == 0:
-        return "--top-n is 0."
+def _why_empty(db: CrawlDb, config: Config) -> str:
     if count_waiting(db, State.QUEUED):
-        if _room(db, config) <= 0:
-            return f"The crawl has its {config['WEBMINE_MAX_PAGES']:,} pages: raise the limit."
-        return "The queued URLs' hosts are parked for now: `webmine status` says why."
+        if _room(db, config) > 0:
+            return "The queued URLs' hosts are parked for now: `webmine status` says why."
+        if count_pages(db) >= (limit := config["WEBMINE_MAX_PAGES"]):
+            return f"The crawl has its {limit:,} pages: raise the limit."
     for state, step in NEXT_STEP.items():
         if waiting := count_waiting(db, state):
             return f"Earlier batches hold {counted(waiting, 'URL')}: run `webmine {step} all`."

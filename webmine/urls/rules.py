@@ -83,16 +83,17 @@ class UrlRules:
         """
         steps: list[RuleStep] = []
         url, mark, route = url.partition("#")
+        kept = (mark + route) * self._keeps_routes
+        if mark and not kept:
+            steps.append(RuleStep("normaliser", "routes are pages only with --render", url))
         for name, normalizer in self._normalizers:
             result = self._normalized(url, name, normalizer)
             parts = list(normalizer.steps(url)) if hasattr(normalizer, "steps") else []
-            steps += [RuleStep("normaliser", *part) for part in parts]
-            if not parts or steps[-1].url != result:
-                steps.append(RuleStep("normaliser", name, result))
+            if not parts or parts[-1][1] != result:
+                parts.append((name, result))
+            steps += [RuleStep("normaliser", rule, changed + kept) for rule, changed in parts]
             url = result
-        if mark:
-            url += (mark + route) * self._keeps_routes
-            steps.append(RuleStep("normaliser", "routes are pages only with --render", url))
+        url += kept
         for name, accepts in self._filters:
             if words := _rejection(url, name, accepts):
                 return [*steps, RuleStep("filter", name, url, words)]

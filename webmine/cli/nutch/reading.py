@@ -106,7 +106,8 @@ def readseg(call: Call) -> None:
     arguments = call.arguments
     words, named, last = arguments.positional, call.segment_arguments(0), None
     if "-get" in arguments:
-        *named, last = arguments.paths(2, float("inf"))
+        last = arguments.paths(1 if "-dir" in arguments else 2, float("inf"))[-1]
+        named.remove(last)
     elif "-dump" in arguments and named[1:] and words and not paths.read_marker(words[-1]):
         last = named.pop(len(words) - 1)
     elif "-dump" not in arguments and "-list" not in arguments:
