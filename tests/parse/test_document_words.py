@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from tests.support.documents import edited, parse, pdf_of_pages, sample
 from webmine.errors import ParseError
 from webmine.parse.documents.pdf import page_texts
+from webmine.parse.documents.pdfwords import join_broken_words
 
 
 def pdf(*lines, info="", fields=()):
@@ -106,11 +107,33 @@ def test_the_documents_other_words_decide_a_hyphen():
         ("(d) -110 (´) 445 (ecembre, gar) -80 (¸) 415 (con)", "décembre, garçon"),
         ("(e) 445 (´) -110 (clair)", "éclair"),
         ("Schl¨ussel", "Schlüssel"),
+        ("(Verfugung) 2669 (¨)", "Verfügung"),
         ("It´s `ls` and d´un", "It´s `ls` and d´un"),
     ],
 )
 def test_an_accent_goes_on_the_letter_under_it(line, text):
     assert parse(pdf(line)).text == text
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        ("(T) -300 (I) -300 (D) -300 (E) -800 (M) -300 (A) -300 (P)", "TIDE MAP"),
+        ("(AX) -300 (BX) -300 (CX) -300 (DX)", "AX BX CX DX"),
+        ("A B C D", "A B C D"),
+    ],
+)
+def test_a_letter_spaced_heading_is_words(line, text):
+    assert parse(pdf(line)).text == text
+
+
+def test_a_raised_number_is_no_part_of_a_word():
+    line = "(sha256 of radium)] TJ 5 Ts [(23"
+    assert parse(pdf(line + ")")).text == "sha256 of radium 23"
+
+
+def test_a_unicode_hyphen_ends_a_line_too():
+    assert join_broken_words("com\u2010\r\nmon")[0] == "common"
 
 
 def test_right_to_left_text_printed_by_chromium_is_in_reading_order():

@@ -17,7 +17,8 @@ from webmine.models import Fetch
 from webmine.parse.directives import read_date
 from webmine.parse.documents.pdfbidi import RIGHT_TO_LEFT, reading_order
 from webmine.parse.documents.pdfclusters import CLUSTERED, drawing_order
-from webmine.parse.documents.pdfwords import join_broken_words, with_accents
+from webmine.parse.documents.pdfletters import ACCENT, mended
+from webmine.parse.documents.pdfwords import join_broken_words
 from webmine.parse.documents.text import describe_with, document, tidy
 from webmine.parse.results import MAX_TEXT_BYTES, Parsed
 
@@ -91,9 +92,9 @@ def _pages(pdf: pdfium.PdfDocument) -> Iterator[pdfium.PdfPage | None]:
 def _text(page: pdfium.PdfTextPage) -> str:
     text: str = page.get_text_range()
     backwards, clustered = len(RIGHT_TO_LEFT.findall(text)), len(CLUSTERED.findall(text))
-    if clustered > backwards:
+    if clustered > max(backwards, len(ACCENT.findall(text))):
         return drawing_order(page)
-    return reading_order(page) if backwards else with_accents(text, page)
+    return reading_order(page) if backwards else mended(text, page)
 
 
 def _filled_in(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[str]:

@@ -57,7 +57,10 @@ _SEAM = Glyph(" ", 0, 0, 0, 0, upright=True)
 def reading_order(page: pdfium.PdfTextPage) -> str:
     glyphs = list(_glyphs(page))
     spaces = sorted(_lone_spaces(page), key=_BOTTOM)
-    gap = _GAP_BESIDE_SPACES if spaces or any(map(_is_printed_space, glyphs)) else _WORD_GAP
+    printed = len(spaces) + sum(map(_is_printed_space, glyphs))
+    # LibreOffice prints a few of its spaces, beside punctuation.
+    prints_spaces = printed * 4 > sum(glyph.text == " " for glyph in glyphs)
+    gap = _GAP_BESIDE_SPACES if prints_spaces else _WORD_GAP
     text = "\n".join(_read_line(line, spaces, gap) for line in _lines(glyphs))
     return text.replace(BREAK + "\n", BREAK)
 
@@ -125,7 +128,8 @@ def _as_shown(line: list[Glyph], gap: float) -> str:
         texts[at + (at + 1 < len(letters) and mark.middle > letters[at].right)] += mark.text
     bottom, top = _extent(line)
     for at, (before, after) in enumerate(pairwise(letters)):
-        if after.left - before.right > gap * (top - bottom):
+        turns = len(RIGHT_TO_LEFT.findall(before.text + after.text)) == 1
+        if after.left - before.right > (_WORD_GAP if turns else gap) * (top - bottom):
             texts[at] += " "
     return "".join(texts)
 

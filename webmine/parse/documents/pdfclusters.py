@@ -21,6 +21,7 @@ from webmine.parse.documents.pdfwords import BREAK, HYPHEN
 CLUSTERED = regex.compile("[\u0900-\u109f\u1780-\u17ff]")
 # As shares of the font's size. Some files print their spaces.
 _WORD_GAP, _GAP_BESIDE_SPACES, _LINE_STEP = 0.15, 0.4, 0.7
+_GAP_THAT_PDFIUM_SEES = 0.22
 _DEEPEST_FORM = 64
 
 
@@ -67,6 +68,7 @@ def _between(before: _Run, after: _Run, gap: float) -> str:
     is_clustered = CLUSTERED.search(first.characters[-1:] + second.characters[:1])
     if not after.upright or (follows and not is_clustered):
         return second.before
+    gap = min(gap, _GAP_THAT_PDFIUM_SEES) if follows and second.before else gap
     size = max(before.size, after.size)
     if abs(after.baseline - before.baseline) > _LINE_STEP * size:
         return "\n"
