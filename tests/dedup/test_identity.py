@@ -89,6 +89,22 @@ def test_sites_and_translations_have_names_of_their_own():
     assert not merged((SHARED, "Oak"), (SHARED, "Elm"), (SHOP + "xs/t", SHOP + "xl/t"))
 
 
+@pytest.mark.parametrize(
+    ("names", "are_copies"),
+    [
+        (("chen.docx", "haddad.docx"), False),
+        (("chen/offer.PDF", "haddad/offer.docx"), False),
+        (("offer.docx", "offer.pdf"), True),
+        (("chen.html", "haddad.html"), True),
+    ],
+)
+def test_form_letters_are_distinct_documents(names, are_copies):
+    letters = [(placed(f"for {name} alone", "within"), "Offer") for name in ("Chen", "Haddad")]
+    urls = [SHOP + name for name in names]
+    assert merged(*letters, urls) == are_copies
+    assert merged(letters[0], letters[0], urls)
+
+
 def placed(line, where):
     return {"first": f"{line}\n{SHARED}", "last": f"{SHARED}\n{line}"}.get(
         where, f"{SHARED[:1400]} {line} {SHARED[1400:]}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ _MISS_RATE = 0.005
 _MAX_ROWS = 5
 # The band of a template would gather a whole site, and each page be compared with all the others.
 _PAGES_PER_BAND = 24
+_DOCUMENT = re.compile(r"\.(?:pdf|docx?|odt|rtf|pptx?|odp|xlsx?|ods)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -82,12 +84,22 @@ def are_distinct(first: Sketch, second: Sketch) -> bool:
     ours, theirs = first.identity, second.identity
     if not (ours and theirs):
         return False
-    if not ours.same_figures(theirs):
+    if not ours.same_figures(theirs) or _are_other_documents(first, second):
         return True
     same_site = _site(first.url) == _site(second.url)
     if ours.same_name(theirs, same_site=same_site) and ours.same_properties(theirs):
         return False
     return first.url == second.url or without_language(first.url) != without_language(second.url)
+
+
+def _are_other_documents(first: Sketch, second: Sketch) -> bool:
+    """A document has no adverts: the few words that differ are a form letter's name or date."""
+    ours = None if first.digest == second.digest else _DOCUMENT.search(first.url)
+    if not (ours and (theirs := _DOCUMENT.search(second.url))):
+        return False
+    # Two formats of one document are read a little differently.
+    is_export = first.url[: ours.start()] == second.url[: theirs.start()]
+    return not is_export and (ours[0] == theirs[0] or first.bitmap != second.bitmap)
 
 
 def _site(url: str) -> str:
