@@ -185,3 +185,9 @@ def test_a_tree_is_crawled_searched_and_kept_up_to_date(base, tree, webmine):
     assert found(webmine, "kiwi") == {base + "sub/new.txt"}
     assert found(webmine, "wombat") == found(webmine, "dodo") == set()
     assert found(webmine, "quokka") == {base + "sub/letter.docx"}
+
+
+def test_what_windows_hides_is_not_listed():
+    names = [b"~$plan.docx", b"Desktop.ini", b"$RECYCLE.BIN/", b"~plan.docx"]
+    page = listings.listing(Request("file:///a/"), names, hidden=False)
+    assert page.css("a::text").getall() == ["~plan.docx"]

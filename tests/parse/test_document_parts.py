@@ -97,6 +97,11 @@ def test_rtf_is_read_in_the_code_page_of_its_font_or_document(page, fonts, text)
     assert parse(source.encode("cp1251"), "application/rtf").text == "мир"
 
 
+def test_the_second_byte_of_an_rtf_character_may_be_plain():
+    source = r"{\rtf1\ansicpg932 \'83e\'83X\'83g \'95\\}"
+    assert parse(source, "application/rtf").text == "テスト 表"
+
+
 def test_the_cells_of_nested_rtf_tables_are_words():
     assert parse(r"{\rtf1 a\nestcell b\cell c\\cell}", "application/rtf").text == r"a b c\cell"
 

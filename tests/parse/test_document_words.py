@@ -42,6 +42,7 @@ def pdf(*lines, info="", fields=()):
         "MARSH_A5_print-v3",
         "Layout 1",
         "Sheet1",
+        "No Slide Title",
         "Document1",
         "final report.ODT",
         "Microsoft Word - marsh",
@@ -51,6 +52,11 @@ def pdf(*lines, info="", fields=()):
 )
 def test_a_title_that_a_program_left_gives_way_to_the_first_line(title):
     assert parse(pdf("Marsh plants", "Glasswort", info=f"/Title({title})")).title == "Marsh plants"
+
+
+@pytest.mark.parametrize("line", ["W", "- 2 -", "17.05.2023", "Page 1 of 3"])
+def test_a_first_line_that_names_nothing_gives_way_to_the_files_name(line):
+    assert parse(pdf(line, "Glasswort"), name="marsh.pdf").title == "marsh.pdf"
 
 
 @pytest.mark.parametrize(

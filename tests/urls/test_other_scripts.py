@@ -50,6 +50,10 @@ def test_a_host_that_could_pass_for_another_stays_in_punycode(host):
     assert readable_url(resolve(f"http://{host}/")).startswith("xn--")
 
 
+def test_a_files_path_is_shown_as_its_owner_typed_it():
+    assert readable_url("file:///R%26D%20%28%D1%8F%29/") == "file:///R&D (я)/"
+
+
 def test_escapes_of_a_legacy_encoding_are_shown_as_they_are():
     assert readable_url(f"{SITE}/%D1%8F%20a?tag=%EC%E8%F0") == "example.org/я a?tag=%EC%E8%F0"
 

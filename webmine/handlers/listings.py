@@ -14,6 +14,8 @@ from webmine.errors import FetchError
 from webmine.handlers.responses import typed_response
 
 NAMES_PER_LISTING = 5000
+# Windows hides its own files, and the locks of open Office documents, by an attribute.
+_HIDDEN = re.compile(rb"\.|~\$|(?:desktop\.ini|thumbs\.db|\$recycle\.bin/)$", re.IGNORECASE)
 _PART = re.compile(r"\?part=([1-9]\d{0,8})$")
 
 
@@ -51,7 +53,7 @@ def contents(request: Request, body: bytes, limit: int, headers: dict[str, str])
 
 def listing(request: Request, names: Iterable[bytes], *, hidden: bool) -> Response:
     """Return an HTML page that links to a folder's entries. Subfolders end with a slash."""
-    shown = sorted(name for name in names if hidden or not name.startswith(b"."))
+    shown = sorted(name for name in names if hidden or not _HIDDEN.match(name))
     part = int(match[1]) if (match := _PART.search(request.url)) else 0
     if part and part * NAMES_PER_LISTING >= len(shown):
         return status(request, 404)

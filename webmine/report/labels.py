@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from http import HTTPStatus
+from urllib.parse import unquote
 
 from webmine.language.codes import english_name
 from webmine.models import UNDETERMINED
@@ -13,6 +14,7 @@ from webmine.urls.normalize import with_letters, with_unicode_host
 from webmine.utils.terminal import printable
 
 _LONGEST_URL = 300
+_ASCII_ESCAPE = re.compile("%[2-7][0-9A-F]")
 
 
 def language_name(code: str) -> str:
@@ -29,6 +31,8 @@ def status_name(code: str) -> str:
 def readable_url(url: str) -> str:
     """Leave out the web's schemes, and show letters of other scripts as themselves."""
     shown = with_letters(with_unicode_host(re.sub("^https?://", "", url))).replace("%20", " ")
+    if url.startswith("file:"):
+        shown = _ASCII_ESCAPE.sub(lambda escape: unquote(escape[0]), shown)
     return printable(shown if len(shown) <= _LONGEST_URL else f"{shown[:_LONGEST_URL]}…")
 
 

@@ -25,5 +25,5 @@ WEBMINE_RENDER_TIMEOUT: float = 30.0
 WEBMINE_RENDER_PAGES: int = 4
 # The browser is replaced after this many pages. 0: never.
 WEBMINE_RENDER_RECYCLE: int = 200
-# Follow files and folders whose names start with a dot, in file trees and on FTP servers.
+# Follow hidden files and folders, such as `.git`, in file trees and on FTP servers.
 WEBMINE_LIST_HIDDEN: bool = False

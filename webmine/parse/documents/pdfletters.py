@@ -20,6 +20,7 @@ _ACCENTS = {
 ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
 _ALSO_QUOTES = "`´"
 _LONGEST_LINE = 150
+_BEYOND_FIRST_PLANE = re.compile("[\U00010000-\U0010ffff]")
 _BESIDE_NUMBER = regex.compile(r"(?<=\p{L}{3})\d|(?<=\d)\p{L}(?=\p{L}{2})")
 # Kerning keeps some pairs together.
 _SPACED = regex.compile(r"\b(?:\p{Lu}{1,2} ){3,}\p{Lu}{1,2}\b")
@@ -28,10 +29,12 @@ _RAISED, _WIDER_THAN_USUAL, _WIDEST_SPACING = 0.2, 0.14, 0.6
 
 
 def mended(text: str, page: pdfium.PdfTextPage) -> str:
+    # PDFium counts a character beyond the first plane, such as an emoji, as two.
+    text = _BEYOND_FIRST_PLANE.sub("\\g<0>\0", text)
     characters = list(text)
     for mend in (_place_accents, _part_note_marks, _close_spaced_words):
         mend(text, characters, page)
-    return "".join(characters)
+    return "".join(characters).replace("\0", "")
 
 
 def _place_accents(text: str, characters: list[str], page: pdfium.PdfTextPage) -> None:

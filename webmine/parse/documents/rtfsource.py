@@ -17,8 +17,10 @@ _CELL_END = re.compile(r"(\\\\)|\\(?:nest)?cell(?![a-z])")
 
 _BINARY = re.compile(r"\\bin\d")
 _RAW_BYTE = re.compile(r"[\x80-\xff]")
+# The second byte of a Japanese or Chinese character may be written as ASCII.
+_PLAIN_SECOND_BYTE = re.compile(r"(\\'[89a-fA-F][0-9a-fA-F])(?:\\([\\{}])|([@-\[\]-z|~]))")
 _SYMBOLS = re.compile(r"\\fcharset2(?!\d)")
-_DEFAULT_FONT = re.compile(r"\\deff(\d+)")
+_DEFAULT_FONT = re.compile(r"\\deff(\d{1,5})(?!\d)")
 _TO_DEFAULT_FONT = re.compile(r"(\\\\)|(\\plain|\\deff\d+)(?![a-z])")
 _FONT_WITHOUT_CHARSET = re.compile(r"\{\\f\d++(?=(?:(?!\\fcharset)[^;{}]){1,200};\s*\})")
 
@@ -39,6 +41,7 @@ def _with_charsets(source: str) -> str:
         source = source.encode("latin-1").decode("cp1252", "replace")
     else:
         source = _RAW_BYTE.sub(lambda byte: f"\\'{ord(byte[0]):x}", source)
+        source = _PLAIN_SECOND_BYTE.sub(lambda b: f"{b[1]}\\'{ord(b[2] or b[3]):x}", source)
     source = _SYMBOLS.sub(r"\\fcharset0", source).replace("\\ansicpg0", "\\ansi", 1)
     default = _DEFAULT_FONT.search(source, 0, HEADER_CHARACTERS)
     # The charsets beyond Western Europe's have three digits.

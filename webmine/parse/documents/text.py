@@ -16,7 +16,10 @@ _PLACEHOLDER_TITLE = re.compile(
     \(?(untitled|unbenannt|sans\ titre|sin\ título).* | microsoft\ \w+\ -\ .*
     | (powerpoint|word)[-\ ](presentation|präsentation|document) | présentation\ powerpoint
     | (slide|folie|diapositiv[ae]|layout|do[ck]umento?|presentation|book|sheet|tabelle)\ ?1
-    | no\ title | unknown(\ title)? | normal
+    | (snímek|snímka|slajd|dia|слайд|スライド|幻灯片|投影片|슬라이드)\ ?1
+    | (apresentação\ do|presentación\ de|presentazione(\ standard)?\ di|презентация)\ powerpoint
+    | title | .*\btitle\ goes\ here | kein\ folientitel | no\ (slide\ )?title
+    | unknown(\ title)? | normal
     # The name of the file that it was made from.
     | .*\.(docx?|dotx?|rtf|od[tpsg]|pptx?|xlsx?|pages|wpd|pub|vsdx?|indd|indb|qx[dp]|p65|pmd|fm
         |cdr|psd|eps|ps|dvi|tex|pdf|dwg|tiff?|jpe?g|png|tmp)
@@ -24,6 +27,8 @@ _PLACEHOLDER_TITLE = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# A drop cap, a page number or a date in figures.
+_NO_TITLE = re.compile(r"[A-Z]|[\W\d]+|page \d+( of \d+)?", re.IGNORECASE)
 _PLACEHOLDER_AUTHOR = re.compile(
     r"unknown( author)?|anonymous|admin(istrator)?|owner|((microsoft office|windows) )?user"
     r"|openpyxl|python-docx",
@@ -66,7 +71,8 @@ def document(text: str, title: str, hrefs: list[str], *, guess_title: bool = Tru
         title = ""
     if guess_title and not title:
         first_line = text[: _TITLE_CHARACTERS + 1].partition("\n")[0]
-        title = first_line if len(first_line) <= _TITLE_CHARACTERS else ""
+        is_title = len(first_line) <= _TITLE_CHARACTERS and not _NO_TITLE.fullmatch(first_line)
+        title = first_line if is_title else ""
     return Parsed(title=title, text=text, links=links_of(text, hrefs))
 
 
