@@ -85,6 +85,26 @@ def test_each_kind_of_bad_day_keeps_the_pages_and_the_next_run_asks_again(webmin
     )
 
 
+def test_accepting_a_batchs_losses_accepts_no_other(webmine, serve, db):
+    site = serve(healthy)
+    webmine.crawl(site.url())
+    webmine.run("inject", site.url("/2"), "--overwrite")
+    for step in ("generate", "fetch", "parse", "updatedb"):
+        webmine.run(step)
+    site.routes = BAD_DAYS["HTTP 404"]
+    webmine.crawl("--refresh", expect=1)
+    webmine.run("updatedb", "--accept-losses")
+    assert set(pages_by_path(db)) == {"/", *PATHS}
+
+
+def test_the_index_follows_the_accepted_loss_of_a_whole_site(webmine, serve):
+    site = serve(healthy)
+    webmine.run("crawl", site.url(), "--delay", 0)
+    site.routes = BAD_DAYS["HTTP 404"]
+    webmine.run("crawl", "--refresh", "--accept-losses", expect=1)
+    assert webmine.json("index")["removed"] == 0
+
+
 def test_accepting_one_pages_loss_accepts_no_other(webmine, serve, db):
     site = serve(healthy)
     webmine.crawl(site.url())

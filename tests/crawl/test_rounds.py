@@ -60,6 +60,20 @@ def test_steps_can_be_interrupted_repeated_and_left_for_the_continuous_crawl(web
     assert "Nothing is due before" in webmine.run("generate").stderr
 
 
+def test_looking_ahead_keeps_a_refresh_that_waits(webmine, serve):
+    site = serve({"/": html("home", "/a", "/b"), "/a": html("a"), "/b": html("b")})
+    webmine.crawl(site.url(), "--no-index")
+    webmine.run("generate", "--refresh", "--top-n", 1)
+    webmine.run("generate", "--add-days", 1, "--top-n", 1)
+    assert webmine.json("status")["states"] == {"queued": 1, "generated": 2}
+
+
+def test_advice_names_the_crawl_that_was_named(webmine):
+    webmine.run("inject", "http://127.0.0.1/")
+    refused = webmine.run("fetch", "x", "--name", webmine.name, expect=1)
+    assert f"`webmine readseg --name {webmine.name}`" in refused.stderr
+
+
 def test_generate_takes_the_best_with_a_cap_for_each_host(db, config):
     assert "inject" in steps.generate(db, config).why_empty
     with pytest.raises(WebmineError, match="generate"):

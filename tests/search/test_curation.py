@@ -260,6 +260,10 @@ def test_the_limit_for_each_host_puts_no_far_worse_hit_first(campus):
     ("arguments", "message"),
     [
         (["remove", "/staff/*"], "has no host"),
+        (["remove", "http://a.test/*?"], "without a query"),
+        (["remove", "http://a.test/*#draft"], "would remove all of"),
+        (["pin", "--undo", "opening", "hours"], "in quotes"),
+        (["crawls", "delete", ""], "Name the crawl"),
         (["remove", "--undo"], "Name the URL"),
         (["pin", "hours"], "Name 1 to 10 pages"),
         (["pin", "hours", "http://a.test/"], "not in the index"),

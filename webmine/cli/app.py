@@ -9,8 +9,9 @@ from typing import Any
 
 import click
 
+from webmine.cli.output import naming_crawl
 from webmine.config import Config
-from webmine.errors import UsageError
+from webmine.errors import UsageError, WebmineError
 
 Command = Callable[..., Any]
 
@@ -98,7 +99,11 @@ def with_config(command: Command) -> Command:
     def configured(pairs: tuple[str, ...], **arguments: Any) -> Any:
         flags = click.get_current_context().meta.get(__name__, {})
         config = Config.load(dict(map(_split, pairs)) | flags)
-        return command(config, **arguments)
+        try:
+            return command(config, **arguments)
+        except WebmineError as error:
+            error.args = (naming_crawl(str(error), flags.get("WEBMINE_CRAWL", "default")),)
+            raise
 
     return configured
 

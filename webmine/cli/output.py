@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -12,6 +13,10 @@ from typing import Any, TextIO
 import click
 
 from webmine.utils.terminal import printable, printable_json
+
+_SUGGESTION = re.compile(
+    r"(`webmine (?!nutch|services|crawls|demo|check-url|-)(?![^`]*--name)[^`]+)`"
+)
 
 
 def echo(text: str = "") -> None:
@@ -43,6 +48,13 @@ def _jsonable(value: Any) -> str:
     if isinstance(value, date):
         return value.isoformat()
     return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def naming_crawl(message: str, name: str) -> str:
+    """Make the commands that a message suggests work on the crawl *name*, as they stand."""
+    if name == "default" or "," in name:
+        return message
+    return _SUGGESTION.sub(lambda found: f"{found[1]} --name {name}`", message)
 
 
 def print_table(headers: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> None:

@@ -82,7 +82,7 @@ class Injector:
             if failure := self._updater.scope.rejection(known[record.id] if is_seed else record):
                 raise UsageError(
                     f"{record.url} is {failure.reason} ({failure.detail}): "
-                    "to fetch it all the same, make it a seed with `webmine inject`."
+                    "`webmine inject` makes it a seed, which also widens the crawl's scope."
                 )
         # Entering a known URL as a link would lower its depth.
         self._updater.enter([each for each in outlinks if each.record.id not in known], Enqueued())

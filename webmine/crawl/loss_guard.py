@@ -90,17 +90,21 @@ def find_losses(db: CrawlDb, pages: Sequence[tuple[UrlRecord, Page]]) -> list[Lo
     return found
 
 
-def judge_losses(db: CrawlDb, config: Config, started: datetime | None = None) -> Verdict:
+def judge_losses(
+    db: CrawlDb, config: Config, started: datetime | None = None, rounds: Container[str] = ()
+) -> Verdict:
     """Apply the held losses, except a host's that together are a mass loss. Repeatable.
 
-    *started* is when the run began.
+    *started* is when the run began. A run that accepts losses holds none of its own, so it accepts
+    only those of the *rounds* that it has updated.
     """
+    accepted = _accept(db, config, rounds) if config["WEBMINE_ACCEPT_LOSSES"] else 0
     verdicts, small, targets = list[Verdict](), list[_HostLosses](), list[UrlRecord]()
     for host, group in groupby(losses.held_records(db), lambda each: each.id[:HOST_ID_BYTES]):
         records = list(group)
         targets += (r for r in records if _held(r).kind == Loss.TARGET and r.state in _SETTLED)
         if records := [each for each in records if _held(each).kind != Loss.TARGET]:
-            found = _weigh(db, config, host, records, started)
+            found = _weigh(db, host, records, started)
             if found.unconfirmed and not found.mass:
                 small.append(found)
             else:
@@ -108,7 +112,12 @@ def judge_losses(db: CrawlDb, config: Config, started: datetime | None = None) -
     widespread = _is_widespread(db, small, started)
     verdicts += (_judge_host(db, config, each._replace(mass=widespread), started) for each in small)
     applied = sum(each.applied for each in verdicts) + _judge_targets(db, config, targets)
-    return Verdict(applied, [host for each in verdicts for host in each.kept])
+    return Verdict(accepted + applied, [host for each in verdicts for host in each.kept])
+
+
+def _accept(db: CrawlDb, config: Config, rounds: Container[str]) -> int:
+    own = (e for e in losses.held_records(db) if e.batch in rounds and e.state in _SETTLED)
+    return _apply(db, config, [each for each in own if _held(each).kind != Loss.TARGET])
 
 
 def loss_error(kept: Sequence[KeptHost], config: Config) -> MassLossError:
@@ -192,13 +201,11 @@ def _renamed(db: CrawlDb, records: list[UrlRecord], started: datetime) -> Iterat
 
 
 def _weigh(
-    db: CrawlDb, config: Config, host: bytes, records: list[UrlRecord], started: datetime | None
+    db: CrawlDb, host: bytes, records: list[UrlRecord], started: datetime | None
 ) -> _HostLosses:
     """A run that asks for part of a host judges its own losses, but counts the earlier ones too."""
     settled = [each for each in records if each.state in _SETTLED]
     new = [r for r in settled if not _held(r).kept or (started and _held(r).at >= started)]
-    if config["WEBMINE_ACCEPT_LOSSES"]:
-        return _HostLosses(host, new if started else settled, [])
     real = {each.id for each in _real_losses(db, records, started)} if new else set()
     if not (lost := [each for each in new if each.id in real]):
         return _HostLosses(host, new, [])

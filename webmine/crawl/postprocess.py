@@ -77,8 +77,9 @@ def _postprocess(worker: CrawlWorker, unless_unchanged: bool) -> Summary:
     if plan.batch:
         batches.close_batch(db, plan.batch, stats.answers)
     last = worker.was_last or not plan.fetch_list
+    rounds = batches.unfinished_rounds(db) if plan.fetch_list is QUEUE else []
     verdict = (
-        judge_losses(db, config, datetime.now(UTC) - timedelta(seconds=seconds))
+        judge_losses(db, config, datetime.now(UTC) - timedelta(seconds=seconds), rounds)
         if last
         else Verdict(0, [])
     )
@@ -89,7 +90,8 @@ def _postprocess(worker: CrawlWorker, unless_unchanged: bool) -> Summary:
         normalize = UrlRules(config).normalize
         given = [normalize(seed.url) for seed in plan.seeds[:_SEEDS_JUDGED]]
         error = seed_error(db, given)
-        if error and not verdict.applied:
+        # Accepted losses are applied as they arrive, and the index must follow them too.
+        if error and not (verdict.applied or config["WEBMINE_ACCEPT_LOSSES"]):
             raise error
     if last:
         if plan.fetch_list is QUEUE and worker.close_reason == "finished":

@@ -151,11 +151,15 @@ def _pattern(db: CrawlDb, config: Config, text: str) -> str:
     if "*" not in text:
         target = final_url(db, url := _spelled(db, config, text))
         return url if is_above(target, url) else target
+    if text.endswith("*?"):
+        raise UsageError(f"{text} would also match URLs without a query: write {text}*.")
     if text.startswith("/"):
         raise UsageError(f"{text} has no host: write https://example.org{text}, or *{text}.")
     host, slash, path = text.split("://", 1)[-1].partition("/")
     if "*" not in host:
-        return parse_url(text)
+        if "#" not in (pattern := parse_url(text)) and "#" in text:
+            raise UsageError(f"{text} would remove all of {pattern}: for a # in a name, write %23.")
+        return pattern
     # "*Draft*" is no host's name, so its case is kept.
     return encodable(f"{host.lower() if slash else host}{slash}{path}")
 

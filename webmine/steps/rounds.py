@@ -83,6 +83,8 @@ def generate(
     injector = _injector(db, config)
     if first_round:
         _expire_batches(db, config)
+    if add_days:
+        urls.make_queued_due(db, datetime.now(UTC))
     if first_round or add_days:
         injector.queue_due(add_days, in_rounds=True)
     injector.recheck_skipped()
@@ -105,10 +107,12 @@ def updatedb(config: Config, batch: str | None = None) -> CrawlStats:
     config = round_config(db, config)
     stats = CrawlStats()
     with running_step(db, config["WEBMINE_LEASE_SECONDS"]):
-        for each in chosen_batches(db, batch, after=State.FETCHED):
+        for each in (chosen := chosen_batches(db, batch, after=State.FETCHED)):
             _update_parsed(db, config, each, stats)
             batches.mark_batch(db, each, "updated")
-    if kept := judge_losses(db, config).kept:
+    # Run again to accept its losses, "all" finds their batches finished.
+    rounds = batches.all_rounds(db) if batch == "all" else chosen
+    if kept := judge_losses(db, config, rounds=rounds).kept:
         raise loss_error(kept, config)
     return stats
 

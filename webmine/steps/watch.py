@@ -85,11 +85,10 @@ class Watcher:
                 pause = backoff * self._config["WEBMINE_WATCH_SECONDS"]
                 if self._last.error:
                     logger.warning("%s Watching goes on in %g s.", self._last.error, pause)
+                # These were meant for one run. Losses are not accepted twice, even if it failed.
+                self._config = self._config.replace(WEBMINE_ACCEPT_LOSSES=False)
                 if self._last.finished:
-                    # These were meant for one run.
-                    self._config = self._config.replace(
-                        WEBMINE_REFRESH=False, WEBMINE_ACCEPT_LOSSES=False
-                    )
+                    self._config = self._config.replace(WEBMINE_REFRESH=False)
                     self._seeds = []
                 self._report(ran=True)
                 end = time.monotonic() + pause

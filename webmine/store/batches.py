@@ -62,6 +62,10 @@ def unfinished_crawls(db: CrawlDb) -> set[str]:
     return set(db.batches.distinct("_id", {"kind": "crawl", "updated": None}))
 
 
+def all_rounds(db: CrawlDb) -> set[str]:
+    return set(db.batches.distinct("_id", {"kind": "round"}))
+
+
 def unfinished_rounds(db: CrawlDb, before: datetime | None = None) -> list[str]:
     where = {"kind": "round", "updated": None} | ({"generated": {"$lt": before}} if before else {})
     return [each["_id"] for each in db.batches.find(where).sort("_id")]

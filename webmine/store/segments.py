@@ -56,7 +56,7 @@ def batch_states(db: CrawlDb, ids: Sequence[str] = ()) -> dict[str, Segment]:
         each["_id"]: Segment(each["_id"], each["kind"], _state(each), each.get("size", 0))
         for each in db.batches.find().sort(["generated", "_id"])
     }
-    if unknown := next((each for each in ids if each not in found), None):
+    if (unknown := next((each for each in ids if each not in found), None)) is not None:
         raise UsageError(
             f"Crawl {db.name!r} has no batch {unknown!r}: `webmine readseg` lists its batches."
         )

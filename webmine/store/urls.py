@@ -293,6 +293,11 @@ def unmark_seeds(db: CrawlDb, ids: Iterable[bytes]) -> None:
     db.set_note("queue", rules=None)
 
 
+def make_queued_due(db: CrawlDb, moment: datetime) -> None:
+    """Keep what has been queued ahead of its time, as by a refresh, from ``unqueue_not_due``."""
+    _move(db, _QUEUED | {"due": {"$gt": moment}}, {"due": moment})
+
+
 def unqueue_not_due(db: CrawlDb, moment: datetime) -> None:
     _move(db, _QUEUED | {"visits": {"$gt": 0}, "due": {"$gt": moment}}, {"state": State.UPDATED})
 

@@ -89,6 +89,11 @@ def pin(
     """
     from webmine.store.curation import editor_rules
 
+    if undo and urls:
+        raise UsageError(
+            "--undo drops all pins of one query: give only the query, in quotes. To keep some "
+            "pages, pin those again."
+        )
     db, changes = _open(config), undo or query is not None
     if changes:
         from webmine.steps import editing

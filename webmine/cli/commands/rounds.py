@@ -19,6 +19,12 @@ def _batch_argument(command: Command) -> Command:
     return click.argument("batch", required=False, metavar="[BATCH|all]")(command)
 
 
+def _chosen(batch: str | None, every: bool) -> str | None:
+    if every and batch not in (None, "all"):
+        raise UsageError("--all takes every unfinished batch: leave out either it or the batch.")
+    return "all" if every else batch
+
+
 _all_option = click.option("--all", "every", is_flag=True, help="Every unfinished batch.")
 
 
@@ -118,7 +124,7 @@ def fetch(config: Config, batch: str | None, every: bool) -> None:
     """
     from webmine import steps
 
-    echo(f"Fetched {tally_line(steps.fetch(config, 'all' if every else batch))}.")
+    echo(f"Fetched {tally_line(steps.fetch(config, _chosen(batch, every)))}.")
 
 
 @app.command()
@@ -160,4 +166,4 @@ def updatedb(config: Config, batch: str | None, every: bool) -> None:
     """
     from webmine import steps
 
-    echo(f"Updated the crawl with {tally_line(steps.updatedb(config, 'all' if every else batch))}.")
+    echo(f"Updated the crawl with {tally_line(steps.updatedb(config, _chosen(batch, every)))}.")

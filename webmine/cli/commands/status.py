@@ -121,7 +121,7 @@ def delete(config: Config, names: tuple[str, ...], yes: bool) -> None:
     context = click.get_current_context()
     if context.get_parameter_source("name") is click.core.ParameterSource.COMMANDLINE:
         names += (config["WEBMINE_CRAWL"],)
-    if not names:
+    if not (names and all(names)):
         raise click.UsageError("Name the crawl to delete.")
     remains = {db.name: db for db in all_databases(config) if db.name in names and not is_crawl(db)}
     for db in [remains.get(name) or open_database(config, name) for name in dict.fromkeys(names)]:

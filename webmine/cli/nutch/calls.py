@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from webmine.cli.output import naming_crawl
 from webmine.config import Config
 from webmine.config.nutch import has_nutch_files, without_conf
 from webmine.config.nutch_folder import ConfFolder
@@ -17,7 +17,6 @@ from webmine.nutch.arguments import Arguments
 from webmine.store.database import CrawlDb, open_database
 
 _SCOPING_FILTERS = ("urlfilter.regex", "urlfilter.domain", "urlfilter.prefix")
-_SUGGESTION = re.compile(r"(`webmine (?!nutch|services)[^`]+)`")
 
 
 class Call:
@@ -67,13 +66,7 @@ class Call:
         return db
 
     def on_this_crawl(self, message: str) -> str:
-        """Make the webmine commands that a message suggests work as they stand."""
-        name = self.config["WEBMINE_CRAWL"]
-        return (
-            message
-            if name == "default"
-            else _SUGGESTION.sub(lambda found: f"{found[1]} --name {name}`", message)
-        )
+        return naming_crawl(message, self.config["WEBMINE_CRAWL"])
 
     def segment_arguments(self, skip: int) -> list[str]:
         """Return the segments after *skip* other arguments, and those under ``-dir``."""
