@@ -93,7 +93,7 @@ def test_accepting_a_batchs_losses_accepts_no_other(webmine, serve, db):
         webmine.run(step)
     site.routes = BAD_DAYS["HTTP 404"]
     webmine.crawl("--refresh", expect=1)
-    webmine.run("updatedb", "--accept-losses")
+    assert "13 pages is still held" in webmine.run("updatedb", "--accept-losses").stderr
     assert set(pages_by_path(db)) == {"/", *PATHS}
 
 
@@ -443,3 +443,34 @@ def test_a_copy_queues_its_original_after_a_kill_but_not_beside_a_slow_clock(
         WorkerLease(db, 600)
     FrontierUpdater(db, config).queue_originals([url])
     assert find_record(db, url_id(url)).state == state
+
+
+SPIDER = """
+from scrapy import Request, Spider
+
+class Own(Spider):
+    name = "own"
+    custom_settings = {"ADDONS": {"webmine.Addon": 0}, "DOWNLOAD_DELAY": 0, "WEBMINE_INDEX": False}
+
+    async def start(self):
+        yield Request(self.seed)
+
+    def parse(self, response):
+        yield from response.follow_all(css="a")
+"""
+
+
+def test_a_spider_accepts_the_loss_of_its_hosts_unlinked_pages(webmine, serve, db):
+    def run(site, *settings, expect=0):
+        words = ("runspider", "own.py", f"-aseed={site.url()}", *settings)
+        webmine.run(*words, module="scrapy", expect=expect)
+
+    (webmine.folder / "own.py").write_text(SPIDER)
+    site, other = serve(healthy), serve(healthy)
+    for each in (site, other):
+        run(each)
+        each.routes = {"/": html("home", *PATHS)}
+        run(each, "-sWEBMINE_REFRESH=1", expect=1)
+    site.routes = {"/": html("home", "/new"), "/new": html("new")}
+    run(site, "-sWEBMINE_ACCEPT_LOSSES=1")
+    assert stored(db).keys() == {site.url(), site.url("/new"), *map(other.url, ("/", *PATHS))}

@@ -1,5 +1,7 @@
 """Pages that share nearly all their text: which are copies, and which are things of their own."""
 
+from textwrap import fill
+
 import pytest
 
 from tests.support.site import prose
@@ -94,6 +96,7 @@ def test_sites_and_translations_have_names_of_their_own():
     [
         (("chen.docx", "haddad.docx"), False),
         (("chen/offer.PDF", "haddad/offer.docx"), False),
+        (("chen.pdf?v=1", "haddad.pdf?v=1"), False),
         (("offer.docx", "offer.pdf"), True),
         (("chen.html", "haddad.html"), True),
     ],
@@ -103,6 +106,12 @@ def test_form_letters_are_distinct_documents(names, are_copies):
     urls = [SHOP + name for name in names]
     assert merged(*letters, urls) == are_copies
     assert merged(letters[0], letters[0], urls)
+
+
+def test_a_document_with_other_line_breaks_is_a_copy():
+    text = " ".join(prose(n) for n in range(10))
+    copies = [(f"Report\n{fill(text, width)}", "Report") for width in (70, 80)]
+    assert merged(*copies, (SHOP + "a4.pdf", SHOP + "letter.pdf"))
 
 
 def placed(line, where):

@@ -144,6 +144,17 @@ def test_a_host_is_found_by_its_name_in_unicode(query):
         assert Searcher(config).search(query).total == 1
 
 
+@pytest.mark.parametrize("query", ["http://пример.com/a", "xn--e1afmkfd.com", "url:xn--e1af*"])
+def test_a_host_that_is_shown_in_punycode_is_found_by_both_names(query):
+    with indexed([page("xn--e1afmkfd.com/a", "Text.")]) as config:
+        assert Searcher(config).search(query).total == 1
+
+
+def test_a_host_that_is_shown_in_unicode_is_found_by_its_punycode():
+    with indexed([page("xn--mnchen-3ya.de/a", "Text.")]) as config:
+        assert Searcher(config).search("xn--mnchen-3ya.de").total == 1
+
+
 def test_a_pasted_part_of_an_address_is_decoded():
     with indexed([page("site.example/%D0%BC%D0%B8%D1%80", "Text.")]) as config:
         assert Searcher(config).search("url:%D0%BC%D0%B8%D1%80").total == 1

@@ -69,6 +69,8 @@ def test_a_link_that_acts_is_known_by_its_text(label):
     [
         *(("/out.php", "Выход"), ("/?a=out", "Sair (maria)"), ("/user/loginout.html", "退出")),
         *(("/?exit=1", "Выйти из личного кабинета"), ("/a.php?id=2", "SİL")),
+        *(("/out.php?uid=5", "Выход"), ("/out?t=1700000000", "退出"), ("/exit/5", "Salir")),
+        *(("/wiki/index.php?do=out", "Выход"), ("/wiki/exit.php", "Выход")),
     ],
 )
 def test_such_a_link_may_have_any_address(path, label):

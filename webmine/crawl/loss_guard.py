@@ -112,12 +112,29 @@ def judge_losses(
     widespread = _is_widespread(db, small, started)
     verdicts += (_judge_host(db, config, each._replace(mass=widespread), started) for each in small)
     applied = sum(each.applied for each in verdicts) + _judge_targets(db, config, targets)
+    if config["WEBMINE_ACCEPT_LOSSES"]:
+        _warn_of_unaccepted(db)
     return Verdict(accepted + applied, [host for each in verdicts for host in each.kept])
 
 
 def _accept(db: CrawlDb, config: Config, rounds: Container[str]) -> int:
     own = (e for e in losses.held_records(db) if e.batch in rounds and e.state in _SETTLED)
     return _apply(db, config, [each for each in own if _held(each).kind != Loss.TARGET])
+
+
+def _warn_of_unaccepted(db: CrawlDb) -> None:
+    if left := sum(_held(each).kind != Loss.TARGET for each in losses.held_records(db)):
+        message = "The loss of %s is still held: accept it in a run that asks for them."
+        logger.warning(message, counted(left, "page"))
+
+
+def accept_unlinked(db: CrawlDb, config: Config, batch: str) -> int:
+    """Apply the losses on the hosts of a spider's run, which may never ask for old URLs again."""
+    applied = 0
+    for host, group in groupby(losses.held_records(db), lambda each: each.id[:HOST_ID_BYTES]):
+        if losses.was_asked(db, host, batch):
+            applied += _apply(db, config, [e for e in group if _held(e).kind != Loss.TARGET])
+    return applied
 
 
 def loss_error(kept: Sequence[KeptHost], config: Config) -> MassLossError:

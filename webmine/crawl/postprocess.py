@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from webmine import settings
 from webmine.config import Config
-from webmine.crawl.loss_guard import Verdict, judge_losses, loss_error
+from webmine.crawl.loss_guard import Verdict, accept_unlinked, judge_losses, loss_error
 from webmine.crawl.stats import CrawlStats
 from webmine.dedup.recluster import recluster_changed
 from webmine.errors import WebmineError
@@ -77,12 +77,7 @@ def _postprocess(worker: CrawlWorker, unless_unchanged: bool) -> Summary:
     if plan.batch:
         batches.close_batch(db, plan.batch, stats.answers)
     last = worker.was_last or not plan.fetch_list
-    rounds = batches.unfinished_rounds(db) if plan.fetch_list is QUEUE else []
-    verdict = (
-        judge_losses(db, config, datetime.now(UTC) - timedelta(seconds=seconds), rounds)
-        if last
-        else Verdict(0, [])
-    )
+    verdict = _judge(worker, seconds) if last else Verdict(0, [])
     error: WebmineError | None = loss_error(verdict.kept, config) if verdict.kept else None
     if worker.closed_in_error and not error:
         error = WebmineError(f"The spider closed in an error ({worker.close_reason}): see its log.")
@@ -101,6 +96,15 @@ def _postprocess(worker: CrawlWorker, unless_unchanged: bool) -> Summary:
     else:
         logger.info("Other workers are still running. The last to end ranks and indexes.")
     return Summary(db, stats, seconds, worker.feeder.limit_reached, indexed, error, last)
+
+
+def _judge(worker: CrawlWorker, seconds: float) -> Verdict:
+    db, config, plan = worker.db, worker.config, worker.plan
+    accepts_unlinked = config["WEBMINE_ACCEPT_LOSSES"] and not plan.follows_links
+    unlinked = accept_unlinked(db, config, plan.batch) if accepts_unlinked else 0
+    rounds = batches.unfinished_rounds(db) if plan.fetch_list is QUEUE else []
+    applied, kept = judge_losses(db, config, datetime.now(UTC) - timedelta(seconds=seconds), rounds)
+    return Verdict(unlinked + applied, kept)
 
 
 @crawl_job("finishing")

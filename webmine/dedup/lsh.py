@@ -23,7 +23,9 @@ _MISS_RATE = 0.005
 _MAX_ROWS = 5
 # The band of a template would gather a whole site, and each page be compared with all the others.
 _PAGES_PER_BAND = 24
-_DOCUMENT = re.compile(r"\.(?:pdf|docx?|odt|rtf|pptx?|odp|xlsx?|ods)$", re.IGNORECASE)
+_DOCUMENT = re.compile(r"\.(?:pdf|docx?|odt|rtf|pptx?|odp|xlsx?|ods)(?=$|\?)", re.IGNORECASE)
+# The shingles of a text of about this many words, or fewer, leave out its dates.
+_SHORT_LETTER = 400
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,8 @@ def _are_other_documents(first: Sketch, second: Sketch) -> bool:
         return False
     # Two formats of one document are read a little differently.
     is_export = first.url[: ours.start()] == second.url[: theirs.start()]
-    return not is_export and (ours[0] == theirs[0] or first.bitmap != second.bitmap)
+    may_differ_in_date = ours[0] == theirs[0] and first.shingle_count <= _SHORT_LETTER
+    return not is_export and (may_differ_in_date or first.bitmap != second.bitmap)
 
 
 def _site(url: str) -> str:

@@ -10,10 +10,11 @@ from urllib.parse import unquote
 
 from webmine.language.codes import english_name
 from webmine.models import UNDETERMINED
-from webmine.urls.normalize import with_letters, with_unicode_host
+from webmine.urls.normalize import unicode_host, with_letters
 from webmine.utils.terminal import printable
 
 _LONGEST_URL = 300
+_LIKE_LATIN = re.compile("[\u0370-\u058f]")
 _ASCII_ESCAPE = re.compile("%[2-7][0-9A-F]")
 
 
@@ -30,10 +31,18 @@ def status_name(code: str) -> str:
 
 def readable_url(url: str) -> str:
     """Leave out the web's schemes, and show letters of other scripts as themselves."""
-    shown = with_letters(with_unicode_host(re.sub("^https?://", "", url))).replace("%20", " ")
+    host, slash, path = re.sub("^https?://", "", url).partition("/")
+    shown = with_letters(_readable_host(host) + slash + path).replace("%20", " ")
     if url.startswith("file:"):
         shown = _ASCII_ESCAPE.sub(lambda escape: unquote(escape[0]), shown)
     return printable(shown if len(shown) <= _LONGEST_URL else f"{shown[:_LONGEST_URL]}…")
+
+
+def _readable_host(host: str) -> str:
+    """Punycode stays where Greek, Cyrillic or Armenian letters could pass for Latin ones."""
+    name = unicode_host(host)
+    is_mixed = _LIKE_LATIN.search(name) and re.search("[a-z]", name.removeprefix("www."))
+    return host if is_mixed else name
 
 
 def percent(share: float) -> str:

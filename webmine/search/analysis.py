@@ -52,7 +52,7 @@ from webmine.search.titles import other_name
 from webmine.search.variants import joined_entries, word_entries
 from webmine.search.words import find_words, fold, spelling, stem
 from webmine.store.index_pages import Anchors, PageStamp
-from webmine.urls.normalize import host_of, with_unicode_host
+from webmine.urls.normalize import host_of, unicode_host
 
 MAX_WORDS = {Field.BODY: 1_500_000, Field.MARGIN: 200_000}
 MAX_TITLE_CHARACTERS = 1000
@@ -214,7 +214,8 @@ class Analyzer:
             self._tokenizers.clear()
         language = plain_name(page.language)
         tokens = self._tokenizers.setdefault(language, _Tokenizer(language))
-        host, _, path = with_unicode_host(page.url.partition("//")[2]).partition("/")
+        host, _, path = page.url.partition("//")[2].partition("/")
+        hosts = dict.fromkeys((unicode_host(host), host))
         body, body_blocks = tokens.in_blocks(page.text)
         margin, margin_blocks = tokens.in_blocks(texts["margin"])
         # Though they stand beside the main text, these are no part of a menu.
@@ -222,9 +223,9 @@ class Analyzer:
         title, headline = listed_title(page), short_title(page)
         anchors = [(text, 1 if is_home_link(page, text) else times) for text, times in anchors]
         values: dict[Field, Iterable[Tokens]] = {
-            Field.URL: [tokens.of(f"{host} {unquote(path)}")],
+            Field.URL: [tokens.of(f"{each} {unquote(path)}") for each in hosts],
             Field.ANCHOR: chain.from_iterable([tokens.of(text)] * times for text, times in anchors),
-            Field.HOST: [tokens.of(host)],
+            Field.HOST: [tokens.of(each) for each in hosts],
             Field.TITLE: [tokens.of(title)],
             Field.BODY: [body],
             Field.MARGIN: [margin],

@@ -19,7 +19,6 @@ from webmine.search.terms import Field
 from webmine.search.words import find_words, fold, is_unspaced, word_pattern
 from webmine.settings.search import built_in_fields
 from webmine.urls.builtin_rules import drop_tracking
-from webmine.urls.normalize import with_unicode_host
 
 MAX_CHARACTERS = 4000
 MAX_WORDS = 300
@@ -286,9 +285,9 @@ class _Parser:
             self._words_left -= 1
             return self._restriction(name, text.strip())
         if address := _ADDRESS.match(text):
-            text = drop_tracking(text[address.end() :].partition("#")[0])
-        if address or name == "url":
-            text = unquote(with_unicode_host(text))
+            text = unquote(drop_tracking(text[address.end() :].partition("#")[0]))
+        elif name == "url":
+            text = unquote(text)
         words = find_words(text)
         if len(words) > self._words_left:
             self._problem(f"Only the first {MAX_WORDS} words of the query are used.")

@@ -44,6 +44,10 @@ def count_unharmed(db: CrawlDb, host: bytes | None, since: datetime) -> int:
     return db.urls.count_documents(({"_id": ids_of_host(host)} if host else {}) | where)
 
 
+def was_asked(db: CrawlDb, host: bytes, batch: str) -> bool:
+    return db.urls.find_one({"_id": ids_of_host(host), "batch": batch}, ["_id"]) is not None
+
+
 def stored_urls(db: CrawlDb, host: bytes) -> Iterator[str]:
     where = {"_id": ids_of_host(host), "stored": True}
     return (each["url"] for each in db.urls.find(where, {"url": True, "_id": False}))

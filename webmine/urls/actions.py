@@ -61,7 +61,11 @@ _ACT_LABEL = re.compile(
 _EXIT_LABEL = re.compile(
     r"\W*(?:выход|вийти|退出|注销|çıkış|sair|salir|esci|خروج)\W*(?:[(\[].*)?", re.IGNORECASE
 )
-_ARTICLE = re.compile(r"(?:/|\?(?:\w*id|p|t)=)\d+(?:/|\.html?)?$|/wiki/|\?title=[^&]*$")
+# The id of a user or a session, and a timestamp, are no page's number.
+_ARTICLE = re.compile(
+    r"(?:(?<!exit|quit)/\d+|\?(?!sid|sess|uid|user)(?:\w*id|p|t)=\d{1,9})(?:/|\.html?)?$"
+    r"|/wiki/(?!.*(?:\?|\.php$))|\?title=[^&]*$"
+)
 _QUERY_WITH_ID = re.compile(r"\?(?:.*&)?[^=&]+=\d+(?:[&;]|$)")
 _HARMLESS_HEADER = re.compile(r"accept.*|user-agent|referer|from|host|cache-control|dnt", re.I)
 _CREDENTIALS = (

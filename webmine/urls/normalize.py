@@ -23,8 +23,6 @@ ROUTE_MARKS = ("#/", "#!/")
 # A heading within the route, as a second fragment or as docsify writes it.
 _WITHIN_ROUTE = re.compile(r"(?<=.)#.*|\?id=(?!\d+$)[^&]*$")
 _NON_ASCII_ESCAPES = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
-_PUNYCODE_HOST = re.compile(r"^(?:[a-z0-9-]+\.)*xn--[a-z0-9.-]+")
-_LIKE_LATIN = re.compile("[\u0370-\u058f]")
 _RESPELLED = re.compile(r"%([0-9A-Fa-f]{2})?|[\[\]^{|}`]")
 
 
@@ -88,16 +86,9 @@ def with_letters(url: str) -> str:
     return unicodedata.normalize("NFC", _NON_ASCII_ESCAPES.sub(_decoded, url))
 
 
-def with_unicode_host(address: str) -> str:
-    """Decode the Punycode of a host, or of a URL without its scheme.
-
-    It stays where Greek, Cyrillic or Armenian letters could pass for the Latin ones beside them.
-    """
-    if "xn--" not in address or not (host := _PUNYCODE_HOST.match(address)):
-        return address
-    name: str = idna_to_unicode(host[0])
-    is_mixed = _LIKE_LATIN.search(name) and re.search("[a-z]", name.removeprefix("www."))
-    return address if is_mixed else name + address[host.end() :]
+def unicode_host(host: str) -> str:
+    name, colon, port = host.partition(":")
+    return f"{idna_to_unicode(name)}{colon}{port}" if "xn--" in name else host
 
 
 def _decoded(escapes: re.Match[str]) -> str:
