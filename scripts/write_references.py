@@ -51,6 +51,9 @@ without `WEBMINE_`; `delay`, `depth` and `name` work too. An unknown name is an 
 command line, a list is separated by commas or written as JSON, and a table is JSON. Scrapy's and
 scrapy-playwright's other settings pass through. The folder `settings/` has ready profiles.
 
+A list replaces an earlier one, so `--exclude` drops a profile's patterns. In `EXCLUDE` and
+`INCLUDE`, a comma is part of the pattern: repeat the flag, or write JSON.
+
 ```toml
 max_pages = 5000
 delay = 2

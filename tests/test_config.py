@@ -69,6 +69,32 @@ def test_a_pattern_is_told_from_a_list_of_them(text, patterns):
     assert Config({"exclude": text})["WEBMINE_EXCLUDE"] == patterns
 
 
+def test_losing_a_profiles_exclusions_is_said(tmp_path, caplog):
+    (profile := tmp_path / "site.toml").write_text('exclude = ["/hr/"]')
+    Config.load({"config": str(profile), "exclude": ["/hr/", "/old/"]})
+    assert not caplog.text
+    Config.load({"config": str(profile), "exclude": ["/old/"]})
+    assert "replace those of" in caplog.text
+
+
+def test_a_groups_settings_count_for_its_command(webmine, db):
+    refused = webmine.run("crawls", "-s", "MONGO_URI=wrong:", "delete", webmine.name, expect=None)
+    assert "MONGO_URI" in refused.stderr
+    assert webmine.json("status")["name"] == webmine.name
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("crawl", "--exclude", ""), "matches every URL"),
+        (("import", ""), "FILE is empty"),
+        (("serve", "--name", ""), "cannot name a crawl"),
+    ],
+)
+def test_an_empty_variable_is_refused(webmine, arguments, cause):
+    assert cause in webmine.run(*arguments, expect=2).stderr
+
+
 def test_a_wrong_item_of_a_list_is_told_the_choices():
     with pytest.raises(UsageError, match="any of loopback, private, link-local"):
         Config({"allow_addresses": ["127.0.0.1"]})

@@ -26,6 +26,12 @@ def test_a_dropped_route_is_not_blamed_on_another_rule(webmine):
     assert lines[1] == "  changed   http://a.test/  (routes are pages only with --render)"
 
 
+def test_a_named_crawls_saved_rules_apply(webmine):
+    webmine.run("inject", "http://127.0.0.1/", "-s", "EXCLUDE=/hr")
+    [verdict] = webmine.json("check-url", "http://127.0.0.1/hr", "--name", webmine.name)
+    assert verdict["rejection"] == "WEBMINE_EXCLUDE: /hr"
+
+
 def test_scope_robots_and_a_filter_in_the_working_folder(webmine, tmp_path):
     (tmp_path / "robots.txt").write_text("User-agent: *\nDisallow: /hr\n")
     (tmp_path / "mine.py").write_text(

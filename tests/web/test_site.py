@@ -317,7 +317,7 @@ def test_rss_has_nutchs_parameters_and_layout(get):
     def channel(**parameters):
         return etree.fromstring(get("opensearch", **parameters).content).find("channel")
 
-    found = channel(query="campus", start=10, hitsPerPage=5, hitsPerSite="", lang="en")
+    found = channel(query="campus", start=10, hitsPerPage=5, hitsPerSite="", lang="en-GB")
     assert found.findtext("opensearch:totalResults", namespaces=found.nsmap) == "60"
     assert found.findtext("{http://a9.com/-/spec/opensearch/1.1/}startIndex") == "10"
     assert "offset=15" in found.findtext("nutch:nextPage", namespaces=found.nsmap)

@@ -97,8 +97,11 @@ def with_config(command: Command) -> Command:
     @setting_option("--nutch-conf", "WEBMINE_NUTCH_CONF", metavar="DIR", help="Nutch's settings.")
     @functools.wraps(command)
     def configured(pairs: tuple[str, ...], **arguments: Any) -> Any:
-        flags = click.get_current_context().meta.get(__name__, {})
-        config = Config.load(dict(map(_split, pairs)) | flags)
+        # A group's options count for its command too, as in `crawls -s KEY=VALUE delete`.
+        meta = click.get_current_context().meta
+        flags, given = meta.get(__name__, {}), meta.setdefault(f"{__name__}.pairs", {})
+        given.update(map(_split, pairs))
+        config = Config.load(given | flags)
         try:
             return command(config, **arguments)
         except WebmineError as error:

@@ -19,6 +19,13 @@ def _together(*options: Decorator) -> Decorator:
     return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
+class _Exclusion(click.types.StringParamType):
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not value:
+            self.fail("an empty pattern matches every URL. For no pattern, give -s EXCLUDE=")
+        return value
+
+
 def _choice(*names: str) -> click.Choice[str]:
     return click.Choice(names, case_sensitive=False)
 
@@ -59,7 +66,12 @@ bound_options = _together(
         "--include", "WEBMINE_INCLUDE", multiple=True, metavar="REGEX", help="Only URLs that match."
     ),
     setting_option(
-        "--exclude", "WEBMINE_EXCLUDE", multiple=True, metavar="REGEX", help="No URL that matches."
+        "--exclude",
+        "WEBMINE_EXCLUDE",
+        multiple=True,
+        type=_Exclusion(),
+        metavar="REGEX",
+        help="No URL that matches.",
     ),
 )
 

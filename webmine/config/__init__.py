@@ -6,6 +6,7 @@ Scrapy is imported only to check a name that is not ours, so commands that do no
 from __future__ import annotations
 
 import json
+import logging
 import math
 import os
 import re
@@ -21,6 +22,8 @@ from typing import Any, Literal, Union, get_args, get_origin
 from webmine import settings
 from webmine.errors import UsageError
 from webmine.utils.files import read_text, user_path
+
+logger = logging.getLogger(__name__)
 
 _PREFIX = "WEBMINE_"
 _FLAG_NAMES = {"DELAY": "DOWNLOAD_DELAY", "DEPTH": "WEBMINE_MAX_DEPTH", "NAME": "WEBMINE_CRAWL"}
@@ -68,8 +71,11 @@ class Config(Mapping[str, Any]):
     def load(cls, overrides: Mapping[str, Any] | None = None) -> Config:
         """Combine *overrides*, the environment, the profile and Nutch's files, strongest first."""
         chosen = _from_environment() | _checked(overrides or {})
-        profile = chosen.get("WEBMINE_CONFIG")
-        return cls(_over_nutch_conf((read_profile(Path(profile)) if profile else {}) | chosen))
+        profile = read_profile(Path(path)) if (path := chosen.get("WEBMINE_CONFIG")) else {}
+        stated, given = (each.get("WEBMINE_EXCLUDE", []) for each in (profile, chosen))
+        if given and not set(stated) <= set(given):
+            logger.warning("The exclusions that you give replace those of %s.", path)
+        return cls(_over_nutch_conf(profile | chosen))
 
     def replace(self, **values: Any) -> Config:
         return Config(self.chosen | values)

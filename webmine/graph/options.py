@@ -42,7 +42,8 @@ class GraphOptions:
         }
         for name in choices:
             require_choice("option", name, tuple(settings))
-        return cls(level, **{**settings, **choices})
+        given = {name: value for name, value in choices.items() if value is not None}
+        return cls(level, **{**settings, **given})
 
 
 def require_choice(what: str, value: str, choices: tuple[str, ...]) -> None:

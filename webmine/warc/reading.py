@@ -37,6 +37,8 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 
 def archive_files(names: Sequence[str]) -> list[Path]:
     """Expand folders, and refuse anything that is no archive before a record is imported."""
+    if not all(names):
+        raise UsageError("A FILE is empty: name a WARC file, or . for this folder.")
     files = []
     for path in (user_path(name) for name in names):
         found = [path]

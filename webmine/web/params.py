@@ -13,6 +13,7 @@ from flask import request
 from werkzeug.exceptions import BadRequest, NotFound
 
 from webmine.errors import WebmineError
+from webmine.language.codes import language_code
 from webmine.search.query import narrowed
 from webmine.search.results import MATCHES, RANKS, Hit, Match, Rank, Results, Sort
 from webmine.store.database import database_errors
@@ -47,7 +48,9 @@ class SearchParams:
         """Read the current request's parameters, by their own or by Nutch's names."""
         query, language = parameter("q", "query"), parameter("lang")
         if query and re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z]{2})?", language):
-            query = narrowed(query, "lang", language)
+            # Older crawls tell zh-cn from zh-tw.
+            code = language if language.lower().startswith("zh-") else language_code(language)
+            query = narrowed(query, "lang", code)
         limit = number("limit", "hitsPerPage", "count", most=MAX_LIMIT)
         limit = cls.limit if limit is None else limit
         # A program can always ask for the search page's own order.

@@ -56,7 +56,8 @@ class Site:
         """Start the database, and refuse a crawl that was asked for and does not exist."""
         crawl_names(self.config)
         if "WEBMINE_CRAWL" in self.config.chosen or not self.shows_status:
-            for name in self._named:
+            # An empty --name is refused here too.
+            for name in self._named or [""]:
                 open_database(self.config, name)
         if self._is_public:
             for name in sorted(set(self.visible()) & set(crawl_names(self.config))):

@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from webmine.cli.app import app, json_option, setting_option, with_config
 from webmine.cli.output import echo, print_json
@@ -29,7 +30,8 @@ def check_url(
 ) -> None:
     """Show what the normalisers and filters do to a URL, and which rule decided.
 
-    Nothing is fetched. Give - to read URLs from standard input, one a line.
+    Nothing is fetched. Give - to read URLs from standard input, one a line. With --name, that
+    crawl's saved rules apply.
 
     \b
     Example:
@@ -38,6 +40,8 @@ def check_url(
     """
     from webmine.urls.checker import UrlChecker
 
+    if click.get_current_context().get_parameter_source("name") is ParameterSource.COMMANDLINE:
+        config = _with_rules_of_crawl(config)
     checker = UrlChecker(config, seeds, robots.read() if robots else None)
     verdicts = [checker.check(url) for argument in urls for url in _urls(argument)]
     if not verdicts:
@@ -47,6 +51,14 @@ def check_url(
         return
     for verdict in verdicts:
         _print(verdict)
+
+
+def _with_rules_of_crawl(config: Config) -> Config:
+    from webmine.crawl.saved_settings import with_saved_settings
+    from webmine.store.database import crawl_names, open_database
+
+    exists = config["WEBMINE_CRAWL"].lower() in crawl_names(config)
+    return with_saved_settings(open_database(config), config) if exists else config
 
 
 def _urls(argument: str) -> list[str]:

@@ -172,14 +172,16 @@ def broken_links(config: Config, output: str | None, as_json: bool) -> None:
     """
     from webmine.graph.broken import as_csv, broken_links_by_page
 
+    if as_json and output == "-":
+        raise UsageError("-o - prints CSV, and --json prints JSON: keep one.")
     pages = broken_links_by_page(_open(config))
     links = list(chain.from_iterable(pages))
     if output:
         with exporting.opened(output, "csv") as file:
             file.write(as_csv(pages).encode())
-    elif as_json:
+    if as_json:
         print_json([link._asdict() for link in links])
-    else:
+    elif not output:
         for page in pages:
             echo(page[0].page)
             for link in page:

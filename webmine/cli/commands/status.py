@@ -88,7 +88,9 @@ def crawls(config: Config, as_json: bool) -> None:
       webmine crawls
       webmine crawls delete old-site
     """
-    if click.get_current_context().invoked_subcommand is None:
+    context = click.get_current_context()
+    context.default_map = {"list": {"as_json": as_json}}
+    if context.invoked_subcommand is None:
         _list(config, as_json)
 
 
