@@ -217,3 +217,10 @@ def test_slides_are_read_without_masters_and_past_a_false_container():
     stream += sheet(0x03EE, 1, b"slide", record(0x0428, b"\x7e" * 20, 0xF))
     stream += sheet(0x03F0, 256, b"notes")
     assert [text for kind, _, text in _records(stream) if kind == 0x0FA8] == [b"slide", b"notes"]
+
+
+def test_a_video_feed_keeps_its_descriptions():
+    group = "<m:group><m:description>About tides</m:description></m:group>"
+    names = 'xmlns="http://www.w3.org/2005/Atom" xmlns:m="http://search.yahoo.com/mrss/"'
+    feed = f"<feed {names}><title>Films</title><entry><title>Ebb</title>{group}</entry></feed>"
+    assert parse(feed, "application/xml").text == "Films\nEbb\nAbout tides"

@@ -8,9 +8,12 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.documents import fetched, parse
+from tests.support.pages import make_page
 from webmine.models import Page
+from webmine.parse.documents.markdown import code_and_rows
 from webmine.parse.structure import Line, as_markdown, markdown_of, sections_of
 
+SOURCE = "# Tides\n\nOne\ntwo.\n\n```py\nif a:\n    b()\n```\n\n| a | b |\n|---|---|\n| 1 | 2 |"
 MANUAL = """<nav><a href=#use>Use</a></nav><main><h1>Gauges</h1><p>They measure *levels*.</p>
 <section id=use><h2>Use</h2><ol start=3><li>Open it<ul><li>gently</ul><li><p>Read it<p>Twice.</ol>
 <pre class=language-python>if wet:
@@ -105,3 +108,27 @@ def test_an_element_is_not_read_again_for_each_one_near_it(case):
     start = time.process_time()
     assert "x" in markdown_of(*stored(CROWDED[case]))
     assert time.process_time() - start < 3
+
+
+def test_a_markdown_file_keeps_its_layout_but_not_the_lines_that_were_taken_out():
+    fetch = fetched(SOURCE, "text/markdown")
+    page = make_page(fetch.url, parse(SOURCE, "text/markdown").text, content_type="text/markdown")
+    assert markdown_of(page, fetch) == SOURCE
+    shorter = replace(page, text=page.text.replace("two.\n", ""))
+    assert markdown_of(shorter, fetch) == SOURCE.replace("two.\n", "")
+    assert markdown_of(replace(page, text="New\ntext"), fetch) == "New\n\ntext"
+
+
+def test_the_code_and_rows_of_a_markdown_file_are_known():
+    assert code_and_rows(SOURCE) == set(SOURCE.split("\n")[5:]) - {""}
+
+
+def test_an_item_whose_first_line_was_left_out_is_no_code():
+    assert as_markdown([Line("A reply.", indent="    ")]) == "A reply."
+
+
+def test_a_value_stays_in_its_column_below_a_cell_that_spans_rows():
+    rows = "<tr><th>Day<th>Tide<tr><td rowspan=2>Monday<td>ebb<tr><td>flood<tr><td>Friday<td>ebb"
+    fetch = fetched(f"<table>{rows}</table>")
+    page = make_page(fetch.url, parse(fetch.body).text)
+    assert markdown_of(page, fetch).endswith("| Monday | ebb |\n|  | flood |\n| Friday | ebb |")

@@ -13,6 +13,7 @@ from webmine.corpus.repeats import PARAGRAPH_LETTERS, RepeatedLines
 from webmine.corpus.rules import LINE_RULES, STORED_RULES
 from webmine.language import language_code, language_model
 from webmine.models import UNDETERMINED, Page
+from webmine.parse.documents.markdown import code_and_rows
 from webmine.parse.structure import lines_of
 from webmine.search.labels import is_list_page
 from webmine.store.database import CrawlDb
@@ -116,6 +117,8 @@ class CleanCorpus:
 
     def _code_and_rows(self, page: Page) -> set[str]:
         """A program or a table that lacks a line is wrong, not merely shorter."""
+        if page.content_type == "text/markdown":
+            return code_and_rows(page.text)
         fetch = fetch_of_page(self._db, page.url)
         if not fetch or not _CODE_OR_TABLE.search(fetch.body):
             return set()

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from itertools import compress, groupby
+from os.path import commonprefix
 
 from webmine.parse.lines import Line
 
@@ -25,7 +26,7 @@ _BACKTICKS = re.compile("`+")
 def as_markdown(lines: Iterable[Line]) -> str:
     parts: list[str] = []
     previous = Line("")
-    for (kind, _), group in groupby(lines, lambda line: (line.kind, line.group)):
+    for (kind, _), group in groupby(_within_items(lines), lambda line: (line.kind, line.group)):
         same = list(group)
         if kind in ("code", "row"):
             pieces = [(same[0], _fenced(same) if kind == "code" else _table(same))]
@@ -40,6 +41,22 @@ def as_markdown(lines: Iterable[Line]) -> str:
             parts += [(line.indent + each).rstrip() for each in rest]
             previous = line
     return "\n".join(parts)
+
+
+def _within_items(lines: Iterable[Line]) -> Iterator[Line]:
+    """Drop the indent of an item whose bullet was left out: four bare spaces would begin code."""
+    before = ""
+    shown: list[bool] = []
+    for line in lines:
+        prefix = line.marker or line.indent
+        outer = len(prefix) - len(prefix.lstrip(" >"))
+        same = len(commonprefix([before, prefix[:outer]]))  # noqa: RUF071
+        shown[same:] = (
+            at >= outer or ">" in prefix[max(at - 1, 0) : at + 1] for at in range(same, len(prefix))
+        )
+        before = line.indent
+        indent, marker = ("".join(compress(each, shown)) for each in (line.indent, line.marker))
+        yield line._replace(indent=indent, marker=marker)
 
 
 def _heading(line: Line) -> str:

@@ -112,6 +112,8 @@ class _Walker:
         self._element = self._landmarks = 0
         self._linked = self._links = self._labelled = self._images = self._controls = 0
         self._in_link = self._in_code = self._has_noframes = self._has_header = False
+        #: For each table section, the columns that a cell above covers, and for how many rows.
+        self._spanned: dict[int, dict[int, int]] = {}
         self._label_end = -1
         self._link_start, self._before_link = 0, ""
 
@@ -387,16 +389,24 @@ class _Walker:
         """Join a row's cells into one block, unless the table lays out the page."""
         texts, first, landmarks = self._texts, len(self._texts), self._landmarks
         cells: list[list[str]] = []
+        above = self._spanned.pop(_parent_id(node), {}) if self._spanned else {}
+        below = {column: rows - 1 for column, rows in above.items() if rows > 1} if above else {}
         for cell in node.iter():
             start = len(texts)
             if (tag_id := cell.tag_id) in _CELLS:
                 self._has_header |= _CELLS[tag_id]
                 self.block(cell, depth + 1)
+                while (column := len(cells)) in above:
+                    cells.append([])
                 cells.append(texts[start : start + _MAX_CELL_BLOCKS + 1])
-                if (span := cell.attributes.get("colspan")) and span[:2].isdecimal():
-                    cells += [[]] * min(int(span[:2]) - 1, _MAX_SPANNED - len(cells))
+                if attributes := cell.attributes:
+                    cells += [[]] * min(_more(attributes.get("colspan")), _MAX_SPANNED - len(cells))
+                    if rows := _more(attributes.get("rowspan")):
+                        below |= dict.fromkeys(range(column, min(len(cells), _MAX_SPANNED)), rows)
             else:
                 _reader_of(tag_id, _CUSTOM)(self, cell, depth + 1)
+        if below:
+            self._spanned[_parent_id(node)] = below
         if len(cells) < 2 or self._landmarks != landmarks:
             return
         if 0 < max(map(len, cells)) <= (_MAX_CELL_BLOCKS if self._has_header else 1):
@@ -461,3 +471,12 @@ _READERS = {
     for tag in tags.split()
 }
 _reader_of = (_READERS | {_COMMENT: _Walker.unseen}).get
+
+
+def _more(span: str | None) -> int:
+    """Return how many rows or columns a cell covers besides its own."""
+    return max(int(span[:2]) - 1, 0) if span and span[:2].isdecimal() else 0
+
+
+def _parent_id(node: LexborNode) -> int:
+    return node.parent.mem_id if node.parent else 0

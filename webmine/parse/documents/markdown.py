@@ -30,6 +30,14 @@ def parse_markdown(fetch: Fetch) -> Parsed:
     return parse_text(fetch, _title, lambda source: links_of(source, _hrefs(source)))
 
 
+def code_and_rows(text: str) -> set[str]:
+    """Return the lines of fenced code, with the fences, and the rows of tables."""
+    lines = text.split("\n")
+    fences = (each.map for each in _PARSER.parse(text) if each.type == "fence" and each.map)
+    code = {line for start, end in fences for line in lines[start:end]}
+    return code | {line for line in lines if line.startswith(("|", "```"))}
+
+
 def _hrefs(source: str) -> Iterator[str]:
     for block in _PARSER.parse(source[:_MAX_LINKED]):
         hrefs = (

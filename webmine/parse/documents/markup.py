@@ -27,6 +27,7 @@ _AMPERSAND = re.compile(
 # Unlike the "Option<String>" of a plain title.
 _MARKUP = re.compile(r"</|<!--|<(?:br|p|hr|div|li)\b|<\w+\s+[\w-]+=", re.IGNORECASE)
 _ATTACHMENT = "{http://search.yahoo.com/mrss/}content"
+_MEDIA_GROUP = "{http://search.yahoo.com/mrss/}group"
 _HREFS = ("href", "{http://www.w3.org/1999/xlink}href")
 _DATES = ("updated", "lastBuildDate", "modified", "pubDate", "date", "issued")
 _SUMMARIES = ("encoded", "content", "description", "summary", "subtitle")
@@ -71,7 +72,8 @@ def _read_feed(root: etree._Element) -> Parsed:
     blocks = []
     for entry in (channel, *root.iter("{*}item", "{*}entry")):
         title = _text_of(entry, "title")
-        blocks += [title, _text_of(entry, *_SUMMARIES)]
+        summaries = (_text_of(each, *_SUMMARIES) for each in (entry, *entry.iterfind(_MEDIA_GROUP)))
+        blocks += [title, next(filter(None, summaries), "")]
         if entry is not channel:
             parsed.links += [(to, title[:MAX_ANCHOR_CHARACTERS], False, "") for to in _links(entry)]
     parsed.text = tidy("\n".join(blocks))
