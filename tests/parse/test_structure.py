@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 from tests.support.documents import fetched, parse
 from tests.support.pages import make_page
 from webmine.models import Page
-from webmine.parse.documents.markdown import code_and_rows
+from webmine.parse.documents.markdown import code_and_rows, with_front_matter_as_code
 from webmine.parse.structure import Line, as_markdown, markdown_of, sections_of
 
 SOURCE = "# Tides\n\nOne\ntwo.\n\n```py\nif a:\n    b()\n```\n\n| a | b |\n|---|---|\n| 1 | 2 |"
@@ -120,7 +120,23 @@ def test_a_markdown_file_keeps_its_layout_but_not_the_lines_that_were_taken_out(
 
 
 def test_the_code_and_rows_of_a_markdown_file_are_known():
-    assert code_and_rows(SOURCE) == set(SOURCE.split("\n")[5:]) - {""}
+    fetch = fetched(f"{SOURCE}\n\nOr:\n\n    c()", "text/markdown")
+    assert code_and_rows("", fetch) == {*map(str.strip, SOURCE.split("\n")[5:]), "c()"} - {""}
+
+
+def test_a_markdown_files_list_outlives_the_item_above_it():
+    fetch = fetched("- On Linux\n    - run it", "text/markdown")
+    page = make_page(fetch.url, "- run it", content_type="text/markdown")
+    assert markdown_of(page, fetch) == "  - run it"
+
+
+def test_a_second_front_matter_becomes_code():
+    assert with_front_matter_as_code("---\na: 1\n---\nText") == "````yaml\na: 1\n````\nText"
+
+
+def test_a_menu_that_spans_rows_makes_no_table_of_the_text_beside_it():
+    fetch = fetched("<table><tr><td rowspan=2>Menu<td>Top<tr><td><p>The tide turns.</table>")
+    assert markdown_of(make_page(fetch.url, "The tide turns."), fetch) == "The tide turns."
 
 
 def test_an_item_whose_first_line_was_left_out_is_no_code():

@@ -117,9 +117,9 @@ class CleanCorpus:
 
     def _code_and_rows(self, page: Page) -> set[str]:
         """A program or a table that lacks a line is wrong, not merely shorter."""
-        if page.content_type == "text/markdown":
-            return code_and_rows(page.text)
         fetch = fetch_of_page(self._db, page.url)
+        if page.content_type == "text/markdown":
+            return code_and_rows(page.text, fetch)
         if not fetch or not _CODE_OR_TABLE.search(fetch.body):
             return set()
         return {line.text for line in lines_of(page, fetch) if line.kind in ("code", "row")}

@@ -15,6 +15,7 @@ from webmine.corpus.card import TITLE
 from webmine.corpus.formats import as_json
 from webmine.errors import UsageError
 from webmine.models import Page
+from webmine.parse.documents.markdown import with_front_matter_as_code
 from webmine.urls.normalize import host_of, path_and_query, url_id
 from webmine.utils.files import user_path
 
@@ -32,7 +33,8 @@ def write_markdown(folder: Path, pages: Iterable[Page], fields: Sequence[str]) -
         head = "".join(f"{name}: {as_json(getattr(page, name))}\n" for name in stated)
         file = folder / _path_of(page.url)
         file.parent.mkdir(exist_ok=True)
-        file.write_text(f"---\n{head}---\n\n{page.markdown.rstrip()}\n", "utf-8", newline="\n")
+        body = with_front_matter_as_code(page.markdown.rstrip())
+        file.write_text(f"---\n{head}---\n\n{body}\n", "utf-8", newline="\n")
 
 
 @contextmanager

@@ -8,12 +8,11 @@ what each line is. Without an HTML body, a line is a heading or a paragraph.
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import NamedTuple
 
 from webmine.models import Fetch, Page
-from webmine.parse.documents.text import tidy
-from webmine.parse.encoding import decode
+from webmine.parse.documents.markdown import as_written
 from webmine.parse.html import open_html
 from webmine.parse.lines import Line, describe
 from webmine.parse.maintext import main_text
@@ -72,20 +71,8 @@ def sections_of(page: Page, fetch: Fetch | None) -> list[Section]:
 
 def markdown_of(page: Page, fetch: Fetch | None) -> str:
     if page.content_type == "text/markdown":
-        return (fetch and _as_written(page.text, fetch)) or page.text.replace("\n", "\n\n")
+        return as_written(page.text, fetch) or page.text.replace("\n", "\n\n")
     return as_markdown(lines_of(page, fetch))
-
-
-def _as_written(text: str, fetch: Fetch) -> str | None:
-    """Return a Markdown file's lines that *text* still has, unless it has others too."""
-    left, lines = Counter(filter(None, text.split("\n"))), []
-    for line in decode(fetch.body, fetch.content_type).text.splitlines():
-        if not (tidied := tidy(line)):
-            lines.append("")
-        elif left[tidied]:
-            left[tidied] -= 1
-            lines.append(line if line.split() == tidied.split() else tidied)
-    return None if left.total() else "\n".join(lines).strip("\n")
 
 
 def _source_lines(

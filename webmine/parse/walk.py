@@ -389,6 +389,7 @@ class _Walker:
         """Join a row's cells into one block, unless the table lays out the page."""
         texts, first, landmarks = self._texts, len(self._texts), self._landmarks
         cells: list[list[str]] = []
+        covered = 0
         above = self._spanned.pop(_parent_id(node), {}) if self._spanned else {}
         below = {column: rows - 1 for column, rows in above.items() if rows > 1} if above else {}
         for cell in node.iter():
@@ -398,6 +399,7 @@ class _Walker:
                 self.block(cell, depth + 1)
                 while (column := len(cells)) in above:
                     cells.append([])
+                    covered += 1
                 cells.append(texts[start : start + _MAX_CELL_BLOCKS + 1])
                 if attributes := cell.attributes:
                     cells += [[]] * min(_more(attributes.get("colspan")), _MAX_SPANNED - len(cells))
@@ -407,7 +409,9 @@ class _Walker:
                 _reader_of(tag_id, _CUSTOM)(self, cell, depth + 1)
         if below:
             self._spanned[_parent_id(node)] = below
-        if len(cells) < 2 or self._landmarks != landmarks:
+        # With no header, a cell that spans rows beside single cells is a page's menu.
+        width = len(cells) if self._has_header else len(cells) - covered
+        if width < 2 or self._landmarks != landmarks:
             return
         if 0 < max(map(len, cells)) <= (_MAX_CELL_BLOCKS if self._has_header else 1):
             at, width = first * len(COUNTS), len(COUNTS)

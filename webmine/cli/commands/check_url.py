@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from webmine.cli.app import app, json_option, setting_option, with_config
-from webmine.cli.output import echo, print_json
+from webmine.cli.output import echo, note, print_json
 from webmine.config import Config
 from webmine.errors import UsageError
 from webmine.utils.files import decode_text
@@ -57,8 +57,10 @@ def _with_rules_of_crawl(config: Config) -> Config:
     from webmine.crawl.saved_settings import with_saved_settings
     from webmine.store.database import crawl_names, open_database
 
-    exists = config["WEBMINE_CRAWL"].lower() in crawl_names(config)
-    return with_saved_settings(open_database(config), config) if exists else config
+    if (name := config["WEBMINE_CRAWL"]).lower() in crawl_names(config):
+        return with_saved_settings(open_database(config), config)
+    note(f"There is no crawl {name!r}, so no saved rules apply.")
+    return config
 
 
 def _urls(argument: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
@@ -11,6 +12,7 @@ from markdown_it.token import Token
 from webmine.models import Fetch
 from webmine.parse.documents.text import parse_text, tidy
 from webmine.parse.documents.urls import links_of
+from webmine.parse.encoding import decode
 from webmine.parse.results import Parsed
 from webmine.parse.tree import build_tree
 from webmine.parse.walk import read_blocks
@@ -24,18 +26,54 @@ _MAX_FRONT_MATTER = 50_000
 _MAX_OPENING = 3000
 _MAX_LINKED = 200_000
 _PARSER = MarkdownIt()
+_WITH_TABLES = MarkdownIt().enable("table").disable("inline")
+_WHOLE_BLOCKS = ("fence", "code_block", "table_open")
+_BULLET = re.compile(r"( *)(?:[-+*]|\d{1,9}[.)]) +")
+_KEY = re.compile(r"[\w-]+:\s")
 
 
 def parse_markdown(fetch: Fetch) -> Parsed:
     return parse_text(fetch, _title, lambda source: links_of(source, _hrefs(source)))
 
 
-def code_and_rows(text: str) -> set[str]:
-    """Return the lines of fenced code, with the fences, and the rows of tables."""
-    lines = text.split("\n")
-    fences = (each.map for each in _PARSER.parse(text) if each.type == "fence" and each.map)
-    code = {line for start, end in fences for line in lines[start:end]}
-    return code | {line for line in lines if line.startswith(("|", "```"))}
+def as_written(text: str, fetch: Fetch | None) -> str | None:
+    """Return a Markdown file's lines that *text* still has, unless it has others too."""
+    left, lines = Counter(filter(None, text.split("\n"))), []
+    # The columns of the bullets that were left out. As an indent, they would begin code.
+    gaps: list[range] = []
+    for line in _source(fetch).splitlines():
+        if not (tidied := tidy(line)):
+            lines.append("")
+            continue
+        gaps = [gap for gap in gaps if line.startswith(" " * gap.stop)]
+        if left[tidied]:
+            left[tidied] -= 1
+            lines.append(line[sum(map(len, gaps)) :] if line.split() == tidied.split() else tidied)
+        elif bullet := _BULLET.match(line):
+            gaps.append(range(bullet.end(1), bullet.end()))
+    return None if left.total() else "\n".join(lines).strip("\n")
+
+
+def code_and_rows(text: str, fetch: Fetch | None) -> set[str]:
+    """Return the lines of code, with the fences, and the rows of tables, as the text has them."""
+    lines = (_source(fetch) or text).splitlines()
+    blocks = _WITH_TABLES.parse("\n".join(lines))
+    spans = (each.map for each in blocks if each.type in _WHOLE_BLOCKS and each.map)
+    found = [line for start, end in spans for line in lines[start:end]]
+    found += (line for line in lines if line.startswith(("|", "```")))
+    return set(tidy("\n".join(found)).splitlines())
+
+
+def with_front_matter_as_code(source: str) -> str:
+    """Below another front matter, it would be read as a rule and a heading."""
+    front = _FRONT_MATTER.match(source[:_MAX_FRONT_MATTER])
+    if not (front and _KEY.match(front[1])):
+        return source
+    return f"````yaml\n{front[1]}````{source[front.end() :]}"
+
+
+def _source(fetch: Fetch | None) -> str:
+    return decode(fetch.body, fetch.content_type).text if fetch else ""
 
 
 def _hrefs(source: str) -> Iterator[str]:
