@@ -69,6 +69,11 @@ def corpus_folder(manuals: dict[str, tuple[str, str]] = MANUALS) -> Path:
     return folder
 
 
+def corpus_files() -> list[Path]:
+    """Return the corpus's pages. Its folder may hold the small manuals too."""
+    return sorted(file for name in MANUALS for file in (corpus_folder() / name).rglob("*.html"))
+
+
 def _unpack(package: str, pages: str, target: Path) -> None:
     print(f"Fetching Debian's {package} into {target}", file=sys.stderr)
     with TemporaryDirectory(dir=target.parent) as scratch:

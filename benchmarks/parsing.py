@@ -14,7 +14,7 @@ from scrapy.http import HtmlResponse
 from scrapy.linkextractors import LinkExtractor
 from selectolax.lexbor import LexborHTMLParser
 
-from benchmarks.corpus import corpus_folder
+from benchmarks.corpus import corpus_files, corpus_folder
 from webmine.cli.output import note, print_table
 from webmine.config import Config
 from webmine.models import Fetch
@@ -36,7 +36,7 @@ def main() -> None:
     options = parser.parse_args()
 
     folder, now, headers = corpus_folder(), datetime.now(UTC), [("Content-Type", "text/html")]
-    paths = sorted(path for path in folder.rglob("*.html") if path.is_file())[:: options.every]
+    paths = corpus_files()[:: options.every]
     fetches = [
         Fetch(f"http://localhost/{path.relative_to(folder)}", 200, now, headers, path.read_bytes())
         for path in paths

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from datetime import UTC, datetime
 
-from benchmarks.corpus import corpus_folder
+from benchmarks.corpus import corpus_files, corpus_folder
 from webmine.config import Config
 from webmine.models import Fetch, Page
 from webmine.parse.registry import Parsers
@@ -14,7 +14,7 @@ from webmine.parse.registry import Parsers
 def corpus_pages(limit: int | None = None) -> list[Page]:
     """Return the pages in a fixed random order."""
     folder, parsers, now = corpus_folder(), Parsers(Config()), datetime.now(UTC)
-    files = sorted(folder.rglob("*.html"))
+    files = corpus_files()
     random.Random(0).shuffle(files)
     pages = []
     for file in files[:limit]:
