@@ -15,6 +15,7 @@ from webmine.cli.app import Command
 from webmine.cli.output import note
 from webmine.errors import UsageError
 from webmine.utils.compressed_files import replacing_compressed, split_compression
+from webmine.utils.files import user_path
 
 if TYPE_CHECKING:
     from webmine.store.database import CrawlDb
@@ -113,6 +114,11 @@ def require_language(db: CrawlDb, wanted: Sequence[str]) -> None:
         raise UsageError(
             f"No page is in {', '.join(wanted)}: give --language any of {', '.join(present)}."
         )
+
+
+def protect_earlier_file(db: CrawlDb, output: str, languages: Sequence[str]) -> None:
+    if output != "-" and user_path(output).is_file():
+        require_language(db, languages)
 
 
 def note_no_match(db: CrawlDb, selection: PageSelection) -> None:

@@ -103,7 +103,7 @@ def judge_losses(
     for host, group in groupby(losses.held_records(db), lambda each: each.id[:HOST_ID_BYTES]):
         records = list(group)
         targets += (r for r in records if _held(r).kind == Loss.TARGET and r.state in _SETTLED)
-        if records := [each for each in records if _held(each).kind != Loss.TARGET]:
+        if records := _without_targets(records):
             found = _weigh(db, host, records, started)
             if found.unconfirmed and not found.mass:
                 small.append(found)
@@ -119,11 +119,11 @@ def judge_losses(
 
 def _accept(db: CrawlDb, config: Config, rounds: Container[str]) -> int:
     own = (e for e in losses.held_records(db) if e.batch in rounds and e.state in _SETTLED)
-    return _apply(db, config, [each for each in own if _held(each).kind != Loss.TARGET])
+    return _apply(db, config, _without_targets(own))
 
 
 def _warn_of_unaccepted(db: CrawlDb) -> None:
-    if left := sum(_held(each).kind != Loss.TARGET for each in losses.held_records(db)):
+    if left := len(_without_targets(losses.held_records(db))):
         message = "The loss of %s is still held: accept it in a run that asks for them."
         logger.warning(message, counted(left, "page"))
 
@@ -133,7 +133,7 @@ def accept_unlinked(db: CrawlDb, config: Config, batch: str) -> int:
     applied = 0
     for host, group in groupby(losses.held_records(db), lambda each: each.id[:HOST_ID_BYTES]):
         if losses.was_asked(db, host, batch):
-            applied += _apply(db, config, [e for e in group if _held(e).kind != Loss.TARGET])
+            applied += _apply(db, config, _without_targets(group))
     return applied
 
 
@@ -156,6 +156,10 @@ def loss_error(kept: Sequence[KeptHost], config: Config) -> MassLossError:
 def _held(record: UrlRecord) -> HeldLoss:
     assert record.held
     return record.held
+
+
+def _without_targets(records: Iterable[UrlRecord]) -> list[UrlRecord]:
+    return [each for each in records if _held(each).kind != Loss.TARGET]
 
 
 def _is_held_redirect(record: UrlRecord) -> bool:

@@ -22,7 +22,7 @@ INDEX_PAGE = re.compile(r"/(?:(?:index|default)\.\w+)?$", re.IGNORECASE)
 ROUTE_MARKS = ("#/", "#!/")
 # A heading within the route, as a second fragment or as docsify writes it.
 _WITHIN_ROUTE = re.compile(r"(?<=.)#.*|\?id=(?!\d+$)[^&]*$")
-_NON_ASCII_ESCAPES = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
+NON_ASCII_ESCAPES = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
 _RESPELLED = re.compile(r"%([0-9A-Fa-f]{2})?|[\[\]^{|}`]")
 
 
@@ -83,7 +83,7 @@ def _respell(match: re.Match[str]) -> str:
 
 def with_letters(url: str) -> str:
     """Return a URL as an address bar shows it, with the escapes of UTF-8 beyond ASCII decoded."""
-    return unicodedata.normalize("NFC", _NON_ASCII_ESCAPES.sub(_decoded, url))
+    return unicodedata.normalize("NFC", NON_ASCII_ESCAPES.sub(_decoded, url))
 
 
 def unicode_host(host: str) -> str:

@@ -8,13 +8,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from webmine.errors import UsageError
-from webmine.urls.normalize import with_letters
+from webmine.urls.normalize import NON_ASCII_ESCAPES, with_letters
 from webmine.utils.files import read_text
 
 # A URL holds no white space, so these can only be a comment and a separator.
 _COMMENT = re.compile(r"(^|\s)#.*")
 _ARROW = re.compile(r"\s*=>\s*")
-_HIGH_ESCAPE = re.compile("%[89A-Fa-f][0-9A-Fa-f]")
 _DASHES = "-\u2013\u2014\u2212"
 
 
@@ -78,7 +77,7 @@ def _finds(pattern: re.Pattern[str], url: str) -> bool:
     """A pattern with letters beyond ASCII is written for the URL as people see it."""
     if pattern.pattern.isascii():
         return bool(pattern.search(url))
-    has_escapes = _HIGH_ESCAPE.search(pattern.pattern)
+    has_escapes = NON_ASCII_ESCAPES.search(pattern.pattern)
     return bool(pattern.search(with_letters(url)) or (has_escapes and pattern.search(url)))
 
 

@@ -13,6 +13,11 @@ def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def with_surrogates_joined(text: str) -> str:
+    """RTF and PDFium give a character beyond the first plane as two surrogates."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def with_ascii_digits(text: str) -> str:
     return _NATIVE_DIGIT.sub(lambda digit: str(int(digit[0])), text)
 

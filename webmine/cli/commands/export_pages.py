@@ -12,7 +12,6 @@ from webmine.cli import exporting
 from webmine.cli.app import export, with_config
 from webmine.cli.output import note
 from webmine.config import Config
-from webmine.utils.files import user_path
 from webmine.utils.terminal import counted
 
 
@@ -63,8 +62,7 @@ def export_pages(
     columns = exporting.columns(fields, DEFAULT_FIELDS)
     codes = tuple(exporting.names(*languages))
     db = open_database(config)
-    if output != "-" and user_path(output).is_file():
-        exporting.require_language(db, codes)
+    exporting.protect_earlier_file(db, output, codes)
     selection = PageSelection(codes, min_confidence, duplicates, garbled, since)
     pages = stored_pages(db, selection, [*columns, "text"] if min_length else columns)
     wanted = islice((page for page in pages if len(page.text) >= min_length), limit)

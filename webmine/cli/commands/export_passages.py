@@ -11,7 +11,6 @@ from webmine.cli.app import export, with_config
 from webmine.cli.output import note
 from webmine.config import Config
 from webmine.errors import UsageError
-from webmine.utils.files import user_path
 from webmine.utils.terminal import counted
 
 
@@ -49,8 +48,7 @@ def export_passages(
     selection = PageSelection(
         tuple(exporting.names(*languages)), min_confidence, False, False, since
     )
-    if output != "-" and user_path(output).is_file():
-        exporting.require_language(db, selection.languages)
+    exporting.protect_earlier_file(db, output, selection.languages)
     with exporting.opened(output, kind) as file:
         count = WRITERS[kind](file, passage_records(db, selection, vectors=vectors))
     if output != "-":

@@ -17,8 +17,8 @@ import pypdfium2 as pdfium
 import regex
 from pypdfium2 import raw
 
-from webmine.parse.documents.pdfobjects import is_lone_space
-from webmine.parse.documents.pdfwords import BREAK, HYPHEN
+from webmine.parse.documents.pdfobjects import characters, is_lone_space
+from webmine.parse.documents.pdfwords import BREAK
 
 _R, _L = r"\p{Bidi_Class=R}\p{Bidi_Class=AL}", r"\p{Bidi_Class=L}"
 RIGHT_TO_LEFT = regex.compile(f"[{_R}]")
@@ -87,12 +87,10 @@ def _lines(glyphs: list[Glyph]) -> list[list[Glyph]]:
 
 def _glyphs(page: pdfium.PdfTextPage) -> Iterator[Glyph]:
     box, handle = raw.FS_RECTF(), page.raw
-    for index in range(page.count_chars()):
-        if 0 < (code := raw.FPDFText_GetUnicode(handle, index)) <= 0x10FFFF:
-            raw.FPDFText_GetLooseCharBox(handle, index, box)
-            upright = math.cos(raw.FPDFText_GetCharAngle(handle, index)) > 0.9
-            text = chr(code).replace(HYPHEN, BREAK)
-            yield Glyph(text, box.left, box.right, box.bottom, box.top, upright)
+    for index, text in characters(page):
+        raw.FPDFText_GetLooseCharBox(handle, index, box)
+        upright = math.cos(raw.FPDFText_GetCharAngle(handle, index)) > 0.9
+        yield Glyph(text, box.left, box.right, box.bottom, box.top, upright)
 
 
 def _lone_spaces(page: pdfium.PdfTextPage) -> Iterator[Glyph]:

@@ -14,8 +14,9 @@ import pypdfium2 as pdfium
 import regex
 from pypdfium2 import raw
 
-from webmine.parse.documents.pdfobjects import actual_text, identity, is_lone_space
-from webmine.parse.documents.pdfwords import BREAK, HYPHEN
+from webmine.parse.documents.pdfobjects import actual_text, characters, identity, is_lone_space
+from webmine.parse.documents.pdfwords import BREAK
+from webmine.utils.text import with_surrogates_joined
 
 # From Devanagari to Myanmar, and Khmer.
 CLUSTERED = regex.compile("[\u0900-\u109f\u1780-\u17ff]")
@@ -58,8 +59,7 @@ def drawing_order(page: pdfium.PdfTextPage) -> str:
             # A vowel mark ends short of its letter.
             after.right = max(before.right, after.right)
         parts += between, after.text.characters
-    text = "".join(parts).replace(HYPHEN, BREAK).replace(BREAK + "\n", BREAK)
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return with_surrogates_joined("".join(parts).replace(BREAK + "\n", BREAK))
 
 
 def _between(before: _Run, after: _Run, gap: float) -> str:
@@ -97,16 +97,14 @@ def _runs(page: pdfium.PdfTextPage) -> list[_Run]:
 def _texts(page: pdfium.PdfTextPage) -> dict[int | None, _Text]:
     texts: dict[int | None, _Text] = {}
     generated, handle = "", page.raw
-    for index in range(page.count_chars()):
-        if not 0 < (code := raw.FPDFText_GetUnicode(handle, index)) <= 0x10FFFF:
-            continue
-        if chr(code).isspace() and raw.FPDFText_IsGenerated(handle, index):
-            generated += chr(code)
+    for index, character in characters(page):
+        if character.isspace() and raw.FPDFText_IsGenerated(handle, index):
+            generated += character
             continue
         drawn = identity(raw.FPDFText_GetTextObject(handle, index))
         if drawn in texts:
-            texts[drawn].characters += generated + chr(code)
+            texts[drawn].characters += generated + character
         else:
-            texts[drawn] = _Text(chr(code), generated, len(texts))
+            texts[drawn] = _Text(character, generated, len(texts))
         generated = ""
     return texts

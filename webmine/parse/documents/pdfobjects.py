@@ -1,12 +1,26 @@
-"""What a PDF's text objects show, and PDFium's characters do not."""
+"""A PDF page's single characters and text objects, which say more than PDFium's text does."""
 
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Iterator
 from typing import Any
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
+
+from webmine.parse.documents.pdfwords import BREAK
+
+# Asked for single characters, PDFium gives this for a hyphen at the end of a line.
+_HYPHEN = "\x02"
+
+
+def characters(page: pdfium.PdfTextPage) -> Iterator[tuple[int, str]]:
+    """Yield each character with its index."""
+    handle = page.raw
+    for index in range(page.count_chars()):
+        if 0 < (code := raw.FPDFText_GetUnicode(handle, index)) <= 0x10FFFF:
+            yield index, chr(code).replace(_HYPHEN, BREAK)
 
 
 def actual_text(drawn: pdfium.PdfObject) -> int | None:

@@ -6,8 +6,6 @@ import regex
 
 # PDFium writes U+FFFE for a hyphen at the end of a line, and joins the two lines.
 BREAK = "\ufffe"
-# Asked for single characters, it gives this instead.
-HYPHEN = "\x02"
 _WORD = regex.compile(r"\w+")
 _HYPHENATED = regex.compile(r"\b(\w++)-(?=(\w+))")
 _BROKEN = regex.compile(r"\b(\w++)\ufffe(\w+)")

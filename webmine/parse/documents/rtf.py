@@ -13,6 +13,7 @@ from webmine.parse.documents.office import HYPERLINK_FIELD
 from webmine.parse.documents.rtfsource import HEADER_CHARACTERS, readable_source
 from webmine.parse.documents.text import describe_with, document
 from webmine.parse.results import Parsed
+from webmine.utils.text import with_surrogates_joined
 
 _CODE_PAGE = re.compile(r"\\ansicpg(874|93[26]|949|950|125[0-8])(?!\d)")
 _PROPERTIES = {
@@ -38,8 +39,7 @@ def _plain(part: str, source: str) -> str:
     page = _CODE_PAGE.search(source, 0, HEADER_CHARACTERS)
     encoding = f"cp{page[1] if page else 1252}"
     text: str = rtf_to_text(part, encoding, "replace")  # type: ignore[no-untyped-call]
-    # Characters beyond the first plane are written as two surrogates.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return with_surrogates_joined(text)
 
 
 def _time(source: str, name: str) -> datetime | None:
