@@ -148,3 +148,14 @@ def test_a_value_stays_in_its_column_below_a_cell_that_spans_rows():
     fetch = fetched(f"<table>{rows}</table>")
     page = make_page(fetch.url, parse(fetch.body).text)
     assert markdown_of(page, fetch).endswith("| Monday | ebb |\n|  | flood |\n| Friday | ebb |")
+
+
+def test_a_heading_with_line_breaks_is_one_heading():
+    page, fetch = stored(
+        "<main><h1>Tides<br>and gauges</h1><p>One.<h2>Care</h2><h2>Use</h2><p>Two.<br>Three."
+        f"<h2>Units<br>{'A sentence that is no heading. ' * 4}</h2></main>"
+    )
+    assert markdown_of(page, fetch).startswith(
+        "# Tides and gauges\n\nOne.\n\n## Care\n\n## Use\n\nTwo.\n\nThree.\n\n## Units\n\nA sent"
+    )
+    assert sections_of(page, fetch)[0].path == ("Tides and gauges",)

@@ -99,3 +99,33 @@ def test_the_export_has_the_searchable_pages(db, webmine, tmp_path):
     webmine.run("export", "passages", "-o", "p.parquet")
     assert parquet.read_table(tmp_path / "p.parquet").to_pylist() == [record]
     assert ".jsonl or .parquet" in webmine.run("export", "passages", "-o", "p.csv", expect=2).stderr
+
+
+def test_a_heading_with_a_line_break_is_in_no_passage():
+    stored, [passage] = cut("<main><h1>Soup<br>and bread</h1><p>bread</main>")
+    assert (passage.headings, stored.text[: passage.start]) == (
+        ("Soup and bread",),
+        "Soup\nand bread\n",
+    )
+
+
+def test_a_markdown_file_is_cut_at_its_headings_and_keeps_its_markup():
+    use = "See [the *table*](t.md):\n\n- one\n  - two\n\n```py\n# No heading\nif a:\n\n    b()\n```"
+    table = "| a | b |\n|---|---|\n| 1 | 2 |"
+    stored, passages = cut(
+        f"Tides\n=====\n\n## Use\n{use}\n\n## Units ##\n\n{table}", "text/markdown"
+    )
+    assert [(each.headings, each.markdown) for each in passages] == [
+        (("Tides", "Use"), use),
+        (("Tides", "Units"), table),
+    ]
+    assert stored.text[passages[1].start : passages[1].end] == table
+
+
+def test_each_part_of_long_code_in_a_markdown_file_has_its_fences():
+    code = [f"    step({n})" for n in range(300)]
+    _, passages = cut("\n".join(["~~~sh", *code, "~~~"]), "text/markdown")
+    parts = [each.markdown.split("\n") for each in passages]
+    assert len(parts) > 1
+    assert {(part[0], part[-1]) for part in parts} == {("```sh", "```")}
+    assert [line for part in parts for line in part[1:-1]] == code

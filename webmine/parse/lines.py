@@ -14,6 +14,8 @@ from webmine.parse.blocks import Blocks
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight)-(?!default|none|text|plain)([\w+#]+)")
 _NUMBER = re.compile(r"[0-9]{1,8}")
+_MAX_HEADING_LINES = 3
+_MAX_BROKEN_HEADING = 120
 _MAX_INDENT = 60
 _MAX_LANGUAGE = 40
 _MAX_ANCHOR_NODES = 30
@@ -33,10 +35,12 @@ class Line(NamedTuple):
     marker: str = ""
     """The same prefix with the bullet or number, if the line begins an item."""
     group: int = 0
-    """A number that the lines of one table, or of one piece of code, share."""
+    """A number that the lines of one table, heading or piece of code share."""
     cells: tuple[str, ...] = ()
     language: str = ""
     """The language of code, if the page names it."""
+    written: str = ""
+    """The line as a Markdown file has it, with its indent."""
 
 
 class _Stated(NamedTuple):
@@ -77,7 +81,8 @@ def describe(blocks: Blocks) -> list[list[Line]]:
         if blocks.starts[element] != blocks.starts[parent]:
             line = _continued(line)
         if tag in _HEADINGS:
-            line = line._replace(kind="heading", level=_HEADINGS[tag], anchor=_anchor(node, read))
+            level, anchor = _HEADINGS[tag], _anchor(node, read)
+            line = line._replace(kind="heading", level=level, anchor=anchor, group=element)
         elif tag == "pre":
             language = _language(node, read)
             line = line._replace(kind="code", level=0, group=element, language=language)
@@ -95,12 +100,20 @@ def describe(blocks: Blocks) -> list[list[Line]]:
     found = []
     for block, (text, element) in enumerate(zip(blocks.texts, blocks.elements, strict=True)):
         line = inherited[element]
-        if block != blocks.starts[element]:
+        if block != blocks.starts[element] and not _is_broken_heading(blocks, element):
             line = _continued(line)
         if block in blocks.cells:
             line = line._replace(kind="row", level=0, cells=tuple(blocks.cells[block]))
         found.append([line._replace(text=each) for each in text.split("\n")])
     return found
+
+
+def _is_broken_heading(blocks: Blocks, element: int) -> bool:
+    """Tell a heading with line breaks from one that holds a paragraph too."""
+    start, end = blocks.starts[element], blocks.ends[element]
+    if end - start > _MAX_HEADING_LINES or blocks.nodes[element].tag not in _HEADINGS:
+        return False
+    return sum(map(len, blocks.texts[start:end])) <= _MAX_BROKEN_HEADING
 
 
 def _continued(line: Line) -> Line:

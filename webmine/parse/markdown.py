@@ -30,6 +30,8 @@ def as_markdown(lines: Iterable[Line]) -> str:
         same = list(group)
         if kind in ("code", "row"):
             pieces = [(same[0], _fenced(same) if kind == "code" else _table(same))]
+        elif same[0].written:
+            pieces = [(same[0], [line.written for line in same])]
         else:
             pieces = [
                 (line, [_heading(line) if line.level else _escaped(line.text)]) for line in same
@@ -64,7 +66,7 @@ def _heading(line: Line) -> str:
 
 
 def _fenced(lines: list[Line]) -> list[str]:
-    texts = [line.text for line in lines]
+    texts = [line.written or line.text for line in lines]
     fence = "`" * max(3, 1 + max(map(len, _BACKTICKS.findall("\n".join(texts))), default=0))
     return [fence + lines[0].language, *texts, fence]
 

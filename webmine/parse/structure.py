@@ -2,7 +2,7 @@
 
 Each function takes the page and the fetch that it was parsed from (``fetch_of_page``). The words
 are always those of ``page.text``, so lines that were taken out of it stay out. The body only says
-what each line is. Without an HTML body, a line is a heading or a paragraph.
+what each line is. Without a body of HTML or Markdown, a line is a heading or a paragraph.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from webmine.models import Fetch, Page
-from webmine.parse.documents.markdown import as_written
+from webmine.parse.documents.markdown import as_written, written_lines
 from webmine.parse.html import open_html
 from webmine.parse.lines import Line, describe
 from webmine.parse.maintext import main_text
@@ -21,6 +21,8 @@ from webmine.parse.mediatypes import HTML, XHTML
 from webmine.parse.xhtml import decode_page
 
 __all__ = ["Line", "Section", "as_markdown", "lines_of", "markdown_of", "sections_of"]
+
+_MARKDOWN = "text/markdown"
 
 
 class Section(NamedTuple):
@@ -34,7 +36,9 @@ class Section(NamedTuple):
 
 
 def lines_of(page: Page, fetch: Fetch | None) -> list[Line]:
-    """Return the lines of the main text. Only those of code may be empty."""
+    """Return the lines of the main text. A heading is one line. Only those of code may be empty."""
+    if page.content_type == _MARKDOWN and (written := as_written(page.text, fetch)):
+        return written_lines(written)
     source, places = _source_lines(page, fetch)
     headings = set(page.headings)
     lines, at = [], 0
@@ -51,7 +55,10 @@ def lines_of(page: Page, fetch: Fetch | None) -> list[Line]:
         else:
             lines.append(Line(text, "heading", 2) if text in headings else Line(text))
             continue
-        lines.append(source[place])
+        if lines and _is_same_heading(lines[-1], source[place]):
+            lines[-1] = lines[-1]._replace(text=f"{lines[-1].text} {text}")
+        else:
+            lines.append(source[place])
         at = place + 1
     return lines
 
@@ -70,9 +77,13 @@ def sections_of(page: Page, fetch: Fetch | None) -> list[Section]:
 
 
 def markdown_of(page: Page, fetch: Fetch | None) -> str:
-    if page.content_type == "text/markdown":
+    if page.content_type == _MARKDOWN:
         return as_written(page.text, fetch) or page.text.replace("\n", "\n\n")
     return as_markdown(lines_of(page, fetch))
+
+
+def _is_same_heading(before: Line, line: Line) -> bool:
+    return before.kind == line.kind == "heading" and before.group == line.group
 
 
 def _source_lines(

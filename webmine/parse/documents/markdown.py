@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -13,6 +14,7 @@ from webmine.models import Fetch
 from webmine.parse.documents.text import parse_text, tidy
 from webmine.parse.documents.urls import links_of
 from webmine.parse.encoding import decode
+from webmine.parse.lines import Line
 from webmine.parse.results import Parsed
 from webmine.parse.tree import build_tree
 from webmine.parse.walk import read_blocks
@@ -52,6 +54,29 @@ def as_written(text: str, fetch: Fetch | None) -> str | None:
         elif bullet := _BULLET.match(line):
             gaps.append(range(bullet.end(1), bullet.end()))
     return None if left.total() else "\n".join(lines).strip("\n")
+
+
+def written_lines(source: str) -> list[Line]:
+    """Say which lines are headings and fenced code. The others that touch are one group."""
+    source = with_front_matter_as_code(source)
+    rows, group = source.split("\n"), 0
+    lines: list[Line | None] = []
+    for row in rows:
+        group += not row
+        lines.append(Line(tidy(row), group=group, written=row) if row else None)
+    # An end of its own lets the last token be the first of a pair.
+    for token, inner in pairwise([*_WITH_TABLES.parse(source), Token("end", "", 0)]):
+        if token.level or not token.map or token.type not in ("heading_open", "fence"):
+            continue
+        start, end = token.map
+        lines[start:end] = [None] * (end - start)
+        if token.type == "fence":
+            language = token.info.strip().replace("`", "")
+            for at, row in enumerate(token.content.removesuffix("\n").split("\n"), start):
+                lines[at] = Line(tidy(row), "code", group=start, language=language, written=row)
+        elif text := " ".join(inner.content.split()):
+            lines[start] = Line(text, "heading", int(token.tag[1]))
+    return list(filter(None, lines))
 
 
 def code_and_rows(text: str, fetch: Fetch | None) -> set[str]:

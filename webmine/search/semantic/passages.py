@@ -80,11 +80,13 @@ def passages_of(page: Page, fetch: Fetch | None) -> list[Passage]:
     """A page with nothing but headings or a title has one passage, which holds those."""
     title = (page.headline or page.title)[:_HEADING_CHARACTERS]
     passages, at = [], 0
+    # A heading may have several lines.
+    unbroken = page.text.replace("\n", " ")
     numbers: Counter[tuple[str, ...]] = Counter()
     for path, anchor, lines in _sections(page, fetch):
         headings = tuple(each[:_HEADING_CHARACTERS] for each in path)
         if path:
-            at = _find_line(page.text, path[-1], at) + len(path[-1])
+            at = _find_line(unbroken, path[-1], at) + len(path[-1])
         pieces: list[_Piece] = []
         for line in lines:
             start = _find_line(page.text, line.text, at)
@@ -193,6 +195,7 @@ def _lines(run: Sequence[_Piece]) -> list[Line]:
         text = "".join(each.text for each in pieces)
         if text != line.text:
             # A part of a table's row has no cells.
-            line = Line(text) if line.kind == "row" else line._replace(text=text)
+            part = line._replace(text=text, written=line.written and text)
+            line = Line(text) if line.kind == "row" else part
         lines.append(line)
     return lines
