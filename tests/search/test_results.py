@@ -134,6 +134,14 @@ def test_each_facet_leads_to_as_many_pages_as_it_counts(library):
         assert searcher.search(value.query).total == value.count
 
 
+@pytest.mark.parametrize(
+    ("tag", "found"),
+    [("de_AT", ["de"]), ("German", ["de"]), ("zh", ["zh"]), ("zh-CN", ["zh"]), ("zh-TW", [])],
+)
+def test_a_language_is_found_by_any_of_its_tags(library, tag, found):
+    assert names(Searcher(library).search(f"(Häuser OR 时间) lang:{tag}")) == found
+
+
 def test_a_prefix_of_many_words_finds_the_rarest_too(library):
     results = Searcher(library).search("q*")
     assert (names(results), results.total_is_exact) == (["many"], True)

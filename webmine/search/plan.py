@@ -36,6 +36,7 @@ from webmine.search.query import (
     Prefix,
     Word,
     is_restriction,
+    label,
     leaves,
     required_parts,
 )
@@ -152,6 +153,8 @@ class Plan:
                 return Days(first, last)
             case Folder(path):
                 return Starts("path", path)
+            case Phrase([word], Field.LABEL) if word.startswith("lang:"):
+                return self._phrase(label("lang", self._language(word.removeprefix("lang:"))))
             case Phrase(bare=True) if not excluded:
                 return self._plain(self.forms(node))
             case Phrase():
@@ -160,6 +163,15 @@ class Plan:
                 return stemmed(self._snapshot, written or word, field).clause(margin=True)
         [term] = self.terms_of.get(node) or self._terms(node)
         return term.clause(margin=True) if excluded else self._plain([term])
+
+    def _language(self, tag: str) -> str:
+        """Return "en" for en-us or english. Pages that have a region, as in zh-cn, keep apart."""
+        known, regional = self._snapshot.languages, f"{tag.partition('-')[0]}-"
+        if tag in known or any(each.startswith(regional) for each in known):
+            return tag
+        from webmine.language.codes import language_code
+
+        return language_code(tag)
 
     def _plain(self, forms: Sequence[Term]) -> Clause:
         """Return the clause for any of the *forms*, with the margin if they may match there."""
