@@ -124,6 +124,18 @@ def test_the_code_and_rows_of_a_markdown_file_are_known():
     assert code_and_rows("", fetch) == {*map(str.strip, SOURCE.split("\n")[5:]), "c()"} - {""}
 
 
+@pytest.mark.parametrize(
+    "block", ['=== "Python"\n    ```py\n    a()\n    ```', "- Tides\n\n  |a|b|\n  |1|2|"]
+)
+def test_indented_fences_and_rows_are_known(block):
+    text = parse(block, "text/markdown").text
+    assert code_and_rows(text, fetched(block, "text/markdown")) == set(text.split("\n")[1:])
+
+
+def test_without_the_source_a_table_does_not_take_in_the_text_below_it():
+    assert code_and_rows("|a|\n|-|\nSubscribe.", None) == {"|a|", "|-|"}
+
+
 def test_a_markdown_files_list_outlives_the_item_above_it():
     fetch = fetched("- On Linux\n    - run it", "text/markdown")
     page = make_page(fetch.url, "- run it", content_type="text/markdown")

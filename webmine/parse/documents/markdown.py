@@ -81,11 +81,10 @@ def written_lines(source: str) -> list[Line]:
 
 def code_and_rows(text: str, fetch: Fetch | None) -> set[str]:
     """Return the lines of code, with the fences, and the rows of tables, as the text has them."""
-    lines = (_source(fetch) or text).splitlines()
-    blocks = _WITH_TABLES.parse("\n".join(lines))
-    spans = (each.map for each in blocks if each.type in _WHOLE_BLOCKS and each.map)
-    found = [line for start, end in spans for line in lines[start:end]]
-    found += (line for line in lines if line.startswith(("|", "```")))
+    found = _lines_in(_source(fetch), _WHOLE_BLOCKS)
+    # The text has no indents, so it shows the fences within other markup, such as MkDocs' tabs.
+    found += _lines_in(text, ("fence",))
+    found += (line for line in text.split("\n") if line.startswith(("|", "```")))
     return set(tidy("\n".join(found)).splitlines())
 
 
@@ -95,6 +94,13 @@ def with_front_matter_as_code(source: str) -> str:
     if not (front and _KEY.match(front[1])):
         return source
     return f"````yaml\n{front[1]}````{source[front.end() :]}"
+
+
+def _lines_in(source: str, kinds: tuple[str, ...]) -> list[str]:
+    lines = source.splitlines()
+    blocks = _WITH_TABLES.parse("\n".join(lines))
+    spans = (each.map for each in blocks if each.type in kinds and each.map)
+    return [line for start, end in spans for line in lines[start:end]]
 
 
 def _source(fetch: Fetch | None) -> str:
