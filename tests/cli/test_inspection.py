@@ -107,6 +107,19 @@ def test_a_wrong_call(run, arguments, cause):
         run(*arguments.split())
 
 
+def test_an_empty_name_is_no_batch(run):
+    with pytest.raises(WebmineError, match="no batch ''"):
+        run("prune", "", "--dry-run")
+
+
+def test_broken_links_as_json_and_in_a_file(run, site, tmp_path):
+    [link] = run("broken-links", "-o", tmp_path / "links.csv", "--json")
+    assert link["link"] == site.url("/missing")
+    assert link["link"] in (tmp_path / "links.csv").read_text()
+    with pytest.raises(WebmineError, match="keep one"):
+        run("broken-links", "-o", "-", "--json")
+
+
 def test_batches_from_listing_to_removal(run, site):
     news = site.url("/news")
     first, second = (each["id"] for each in run("readseg", "--json"))

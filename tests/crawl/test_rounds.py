@@ -74,6 +74,11 @@ def test_advice_names_the_crawl_that_was_named(webmine):
     assert f"`webmine readseg --name {webmine.name}`" in refused.stderr
 
 
+@pytest.mark.parametrize("step", ["fetch", "updatedb"])
+def test_a_batch_together_with_all_is_refused(webmine, step):
+    assert "--all takes every" in webmine.run(step, "123", "--all", expect=2).stderr
+
+
 def test_generate_takes_the_best_with_a_cap_for_each_host(db, config):
     assert "inject" in steps.generate(db, config).why_empty
     with pytest.raises(WebmineError, match="generate"):

@@ -9,6 +9,7 @@ import pytest
 from tests.support.commands import wait_until
 from tests.support.members import PASSWORD, Members, profile
 from tests.support.site import Reply, html, prose
+from webmine.steps.watch import RunResult, Watcher
 from webmine.store.pages import iter_pages
 from webmine.store.stats import crawl_status
 
@@ -99,3 +100,21 @@ def test_a_watcher_logs_in_for_each_run_and_outlasts_a_changed_password(
     wait_until(lambda: titles() == {"news", "/0", "/1"} and crawl_status(db)["ok"])
     watcher.terminate()
     assert PASSWORD.strip() not in "".join(watcher.communicate())
+
+
+def test_only_the_first_run_accepts_losses_even_if_it_does_not_finish(db, config, monkeypatch):
+    accepts = []
+
+    def run_once(watcher):
+        accepts.append(watcher._config["WEBMINE_ACCEPT_LOSSES"])
+        return RunResult(finished=False)
+
+    monkeypatch.setattr(Watcher, "_run_once", run_once)
+    config = config.replace(WEBMINE_ACCEPT_LOSSES=True, WEBMINE_WATCH_SECONDS=1)
+    watcher = Watcher(config, ["http://127.0.0.1/"], lambda: None)
+    watcher.start()
+    try:
+        wait_until(lambda: len(accepts) > 1)
+    finally:
+        watcher.stop()
+    assert accepts[:2] == [True, False]

@@ -56,6 +56,10 @@ def test_each_option_changes_its_own_links(site, config):
     assert "a>c" not in short_edges(load_graph(site, config=config, nofollow=False))
 
 
+def test_an_option_of_none_leaves_its_setting_in_force(site):
+    assert short_edges(load_graph(site, internal=None)) == short_edges(load_graph(site))
+
+
 def test_without_folding_a_redirect_is_a_node_with_one_edge(site):
     edges = set(short_edges(load_graph(site, fold=False)))
     assert edges >= {"a>old", "older>old", "old>copy", "copy>b", "a>out"}

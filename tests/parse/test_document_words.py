@@ -16,19 +16,25 @@ from webmine.parse.documents.pdf import page_texts
 from webmine.parse.documents.pdfwords import join_broken_words
 
 
-def pdf(*lines, info="", fields=()):
-    """A page of Helvetica. A line is text, or the array of a TJ operator."""
+def pdf(*lines, info="", fields=(), alphabet=""):
+    """A page of Helvetica. A line is text, or the array of a TJ operator.
+
+    The letters of *alphabet* are read for a, b, c and so on.
+    """
     shown = "".join(f"[{each if each[0] == '(' else f'({each})'}] TJ T* " for each in lines)
     content = f"BT /F 12 Tf 14 TL 50 700 Td {shown}ET"
-    annotations = " ".join(f"{6 + number} 0 R" for number in range(len(fields)))
-    font = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"
+    annotations = " ".join(f"{7 + number} 0 R" for number in range(len(fields)))
+    font = "/Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding/ToUnicode 6 0 R"
+    codes = "".join(f"<{code:x}> <{ord(each):04x}> " for code, each in enumerate(alphabet, 97))
+    cmap = f"{len(alphabet)} beginbfchar {codes}endbfchar"
     objects = [
         f"<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[{annotations}]>>>>",
         "<</Type/Pages/Kids[3 0 R]/Count 1>>",
         f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Annots[{annotations}]"
-        f"/Resources<</Font<</F {font}>>>>>>",
+        f"/Resources<</Font<</F <<{font}>>>>>>>>",
         f"<</Length {len(content)}>>stream\n{content}\nendstream",
         f"<<{info}>>",
+        f"<</Length {len(cmap)}>>stream\n{cmap}\nendstream",
         *(f"<</Type/Annot/Rect[50 50 200 70]{each}>>" for each in fields),
     ]
     body = "".join(f"{number} 0 obj {each} endobj\n" for number, each in enumerate(objects, 1))
@@ -161,6 +167,20 @@ def test_letters_that_chromium_draws_as_clusters_stay_whole_words():
         "The office lends किताबें in 2024.",
         "جاء القارئ من العالم الواسع بالكتاب والقانون",
     ]
+
+
+def test_one_printed_space_does_not_make_persian_words_run_together():
+    line = "(ab) -200 (cd) -200 " * 2 + "(ab cd)"
+    assert parse(pdf(line, alphabet="رسزم")).text == "مز سر مز سر مز سر"
+
+
+def test_a_narrow_gap_parts_a_persian_cell_from_a_number():
+    assert parse(pdf("(ab cd) -200 (12)", alphabet="رسزم")).text == "12 مز سر"
+
+
+def test_a_narrow_gap_parts_a_hindi_cell_from_a_number():
+    line = "(ab )] TJ [(c)] TJ [(d)] TJ [-250 (23)"
+    assert parse(pdf(line, alphabet="कमघर")).text == "कम घर 23"
 
 
 def test_filled_form_fields_are_text():

@@ -88,6 +88,14 @@ def test_passages_are_short_and_hold_each_word_once(text):
         assert all(len(each.replace("\n", "").encode()) <= PASSAGE_BYTES for each in stretches)
 
 
+def test_a_mistyped_language_leaves_an_earlier_export(db, webmine, tmp_path):
+    store_pages(db, [page("a", "Open daily.", language="en")])
+    (tmp_path / "p.jsonl").write_text("earlier")
+    refused = webmine.run("export", "passages", "--language", "fr", "-o", "p.jsonl", expect=2)
+    assert "No page is in fr" in refused.stderr
+    assert (tmp_path / "p.jsonl").read_text() == "earlier"
+
+
 def test_the_export_has_the_searchable_pages(db, webmine, tmp_path):
     kept = page("a", "Hours\nOpen *daily*.", title="Library", headings=["Hours"])
     left = [page("b", "Copy", duplicate_of=kept.url), page("c", "Private", excluded="noindex")]
