@@ -151,6 +151,12 @@ def test_a_menu_that_spans_rows_makes_no_table_of_the_text_beside_it():
     assert markdown_of(make_page(fetch.url, "The tide turns."), fetch) == "The tide turns."
 
 
+def test_a_table_without_a_header_stays_whole_below_a_cell_that_spans_rows():
+    fetch = fetched("<table><tr><td rowspan=2>Monday<td>ebb<tr><td>flood<tr><td>Friday<td>ebb")
+    page = make_page(fetch.url, parse(fetch.body).text)
+    assert markdown_of(page, fetch).endswith("| --- |\n|  | flood |\n| Friday | ebb |")
+
+
 def test_an_item_whose_first_line_was_left_out_is_no_code():
     assert as_markdown([Line("A reply.", indent="    ")]) == "A reply."
 

@@ -15,12 +15,11 @@ from webmine.parse import formulas
 from webmine.parse.blocks import COUNTS, Attributes, Blocks, name_elements
 from webmine.parse.line_numbers import without_line_numbers
 from webmine.parse.names import HINTS, any_of, hints_of, is_hidden
+from webmine.parse.tables import MAX_CELL_BLOCKS, Cell, Table
 from webmine.parse.tree import build_tree, node_after, node_before
 from webmine.urls.normalize import is_jump
 
 _MAX_DEPTH = 200
-_MAX_CELL_BLOCKS = 12
-_MAX_SPANNED = 30
 _MAX_NEXT_NODES = 6
 _INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 0x7F, 0xAD, 0xFEFF])
 _LABELS = any_of("author date details caption hidden sharing button navigation promotion related")
@@ -111,9 +110,8 @@ class _Walker:
         self._parts: list[str] = []
         self._element = self._landmarks = 0
         self._linked = self._links = self._labelled = self._images = self._controls = 0
-        self._in_link = self._in_code = self._has_noframes = self._has_header = False
-        #: For each table section, the columns that a cell above covers, and for how many rows.
-        self._spanned: dict[int, dict[int, int]] = {}
+        self._in_link = self._in_code = self._has_noframes = False
+        self._table = Table()
         self._label_end = -1
         self._link_start, self._before_link = 0, ""
 
@@ -158,9 +156,9 @@ class _Walker:
         self.landmark(node, depth)
 
     def table(self, node: LexborNode, depth: int) -> None:
-        outer, self._has_header = self._has_header, False
+        outer, self._table = self._table, Table()
         self.landmark(node, depth)
-        self._has_header = outer
+        self._table = outer
 
     def row(self, node: LexborNode, depth: int) -> None:
         self.block(node, depth, _Walker._read_row)
@@ -388,37 +386,25 @@ class _Walker:
     def _read_row(self, node: LexborNode, depth: int) -> None:
         """Join a row's cells into one block, unless the table lays out the page."""
         texts, first, landmarks = self._texts, len(self._texts), self._landmarks
-        cells: list[list[str]] = []
-        covered = 0
-        above = self._spanned.pop(_parent_id(node), {}) if self._spanned else {}
-        below = {column: rows - 1 for column, rows in above.items() if rows > 1} if above else {}
+        cells: list[Cell] = []
         for cell in node.iter():
-            start = len(texts)
             if (tag_id := cell.tag_id) in _CELLS:
-                self._has_header |= _CELLS[tag_id]
+                self._table.has_header |= _CELLS[tag_id]
+                start = len(texts)
                 self.block(cell, depth + 1)
-                while (column := len(cells)) in above:
-                    cells.append([])
-                    covered += 1
-                cells.append(texts[start : start + _MAX_CELL_BLOCKS + 1])
-                if attributes := cell.attributes:
-                    cells += [[]] * min(_more(attributes.get("colspan")), _MAX_SPANNED - len(cells))
-                    if rows := _more(attributes.get("rowspan")):
-                        below |= dict.fromkeys(range(column, min(len(cells), _MAX_SPANNED)), rows)
+                cells.append((cell, texts[start : start + MAX_CELL_BLOCKS + 1]))
             else:
                 _reader_of(tag_id, _CUSTOM)(self, cell, depth + 1)
-        if below:
-            self._spanned[_parent_id(node)] = below
-        # With no header, a cell that spans rows beside single cells is a page's menu.
-        width = len(cells) if self._has_header else len(cells) - covered
-        if width < 2 or self._landmarks != landmarks:
-            return
-        if 0 < max(map(len, cells)) <= (_MAX_CELL_BLOCKS if self._has_header else 1):
+        has_landmark, is_bare = (
+            self._landmarks != landmarks,
+            len(self.elements) <= self._element + 2,
+        )
+        if columns := self._table.columns(node, cells, has_landmark=has_landmark, is_bare=is_bare):
             at, width = first * len(COUNTS), len(COUNTS)
             counts = self.found.counts
             counts[at:] = self._element, *[sum(counts[at + n :: width]) for n in range(1, width)]
-            self.found.cells[first] = list(map(" ".join, cells))
-            texts[first:] = ["\t".join(filter(None, self.found.cells[first]))]
+            self.found.cells[first] = columns
+            texts[first:] = ["\t".join(filter(None, columns))]
             del self.elements[self._element + 1 :]
 
     def _read_flat(self, node: LexborNode) -> None:
@@ -475,12 +461,3 @@ _READERS = {
     for tag in tags.split()
 }
 _reader_of = (_READERS | {_COMMENT: _Walker.unseen}).get
-
-
-def _more(span: str | None) -> int:
-    """Return how many rows or columns a cell covers besides its own."""
-    return max(int(span[:2]) - 1, 0) if span and span[:2].isdecimal() else 0
-
-
-def _parent_id(node: LexborNode) -> int:
-    return node.parent.mem_id if node.parent else 0
