@@ -8,6 +8,7 @@ from webmine import open_crawl
 from webmine.crawl.scrapy_settings import own_config
 from webmine.store.metadata import saved_settings
 from webmine.store.pages import iter_pages
+from webmine.store.sketches import dedup_state
 
 pytestmark = pytest.mark.slow
 
@@ -54,6 +55,18 @@ def test_every_view_of_the_graph_has_the_options_that_the_crawl_was_made_with(we
 def test_a_step_that_does_not_index_needs_no_module_for_the_fields(webmine, serve):
     done = webmine.run("inject", serve({}).url(), '-sFIELDS={"price": "elsewhere.price"}')
     assert "elsewhere" not in done.stderr
+    assert "WEBMINE_FIELDS is not saved" in done.stderr
+
+
+def test_inject_sets_the_first_rule_for_duplicates_and_refresh_leaves_it(webmine, serve, db):
+    url = serve({"/": html("home")}).url()
+    assert not webmine.run("inject", url, "-sDUPLICATE_THRESHOLD=0.7").stderr
+    webmine.crawl()
+    assert dedup_state(db).params["threshold"] == 0.7
+    for command, rule in (("refresh", "THRESHOLD=0.5"), ("inject", "EXACT=1")):
+        done = webmine.run(command, url, f"-sDUPLICATE_{rule}", "-sINDEX=0", module="webmine")
+        assert "keeps its rule for duplicates" in done.stderr
+        assert dedup_state(db).params.items() >= {"threshold": 0.7, "exact": False}.items()
 
 
 @pytest.mark.parametrize(

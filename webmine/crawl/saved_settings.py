@@ -110,6 +110,19 @@ def with_saved_settings(db: CrawlDb, config: Config) -> Config:
     return Config.load(chosen) if chosen.get("WEBMINE_NUTCH_CONF") else Config(chosen)
 
 
+def keeping_duplicate_rule(db: CrawlDb, config: Config) -> Config:
+    """Return the settings without a rule for duplicates. A crawl that has none yet takes it."""
+    from webmine.dedup.online import chosen_params, stored_params
+
+    if config.chosen.keys().isdisjoint(_STORED_APART):
+        return config
+    stored = stored_params(db, config)
+    wanted = chosen_params(config, stored)
+    if (wanted.threshold, wanted.exact) != (stored.threshold, stored.exact):
+        logger.warning("The crawl keeps its rule for duplicates: `webmine dedup` changes it.")
+    return Config({key: value for key, value in config.chosen.items() if key not in _STORED_APART})
+
+
 def _warn_of_changes(db: CrawlDb, now: Mapping[str, Any]) -> None:
     if not has_seeds(db):
         return

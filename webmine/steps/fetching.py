@@ -13,7 +13,12 @@ from webmine.crawl.injector import Injector
 from webmine.crawl.plan import CrawlPlan, check_config, check_fields, ready_to_log_in
 from webmine.crawl.postprocess import Summary, postprocess
 from webmine.crawl.replay import stored_visits, waiting_visits
-from webmine.crawl.saved_settings import renders_more, save_parsing_settings, with_saved_settings
+from webmine.crawl.saved_settings import (
+    keeping_duplicate_rule,
+    renders_more,
+    save_parsing_settings,
+    with_saved_settings,
+)
 from webmine.crawl.stats import CrawlStats
 from webmine.crawl.updater import FrontierUpdater
 from webmine.crawl.visit import Steps
@@ -44,7 +49,7 @@ def crawl(config: Config, seeds: Sequence[str]) -> Summary:
 def refresh(config: Config, urls: Sequence[str]) -> Summary:
     """Fetch only these URLs and where they have moved, under the crawl's saved settings."""
     db = open_database(config)
-    config = ready_to_log_in(db, with_saved_settings(db, config))
+    config = keeping_duplicate_rule(db, ready_to_log_in(db, with_saved_settings(db, config)))
     ids = Injector(db, config, FrontierUpdater(db, config)).queue_now(urls)
     batch = new_batch(db, "crawl")
     try:

@@ -14,7 +14,7 @@ from webmine.crawl.injector import CENTURY_DAYS, Injector
 from webmine.crawl.loss_guard import judge_losses, loss_error
 from webmine.crawl.plan import check_config
 from webmine.crawl.replay import waiting_visits
-from webmine.crawl.saved_settings import save_settings, with_saved_settings
+from webmine.crawl.saved_settings import keeping_duplicate_rule, save_settings, with_saved_settings
 from webmine.crawl.stats import CrawlStats
 from webmine.crawl.updater import FrontierUpdater
 from webmine.crawl.visit import Steps
@@ -57,7 +57,7 @@ def inject(
     """Return how many seeds were new, and how many were known."""
     check_config(config := with_saved_settings(db, config))
     injector = _injector(db, round_config(db, config))
-    save_settings(db, config)
+    save_settings(db, keeping_duplicate_rule(db, config))
     injector.reorder()
     return injector.inject(seeds, overwrite=overwrite, update=update)
 
