@@ -44,6 +44,22 @@ def test_a_language_header_is_saved_and_a_missing_secret_is_named_until_given(we
     assert secret not in webmine.crawl("--no-index").stderr
 
 
+def test_remove_and_dedup_rank_with_the_options_of_the_stored_ranks(webmine, serve, db):
+    site = serve({"/": html("home", "/a", "/b", "/c")} | {f"/{n}": html(n, "/") for n in "abc"})
+    webmine.run("crawl", site.url(), "--delay", 0, "-sDAMPING=0.7")
+    options = ("--damping", 0.5, "--no-fold", "--personalize", site.url("/a"))
+    webmine.run("rank", *options)
+    for command in (("remove", site.url("/c")), ("dedup",), ("remove", "--undo", site.url("/c"))):
+        webmine.run(*command)
+        wanted = {
+            e["url"]: e["pagerank"] for e in webmine.json("rank", *options, "--no-store")["top"]
+        }
+        assert {each["url"]: each["pagerank"] for each in db.ranks.find()} == pytest.approx(wanted)
+        assert not db.note("ranks")["options"]["fold"]
+    assert "no longer personalised" in webmine.run("remove", site.url("/a")).stderr
+    assert db.note("ranks")["damping"] == 0.5
+
+
 def test_every_view_of_the_graph_has_the_options_that_the_crawl_was_made_with(webmine, serve, db):
     site = serve({"/": html("home", "/a", "http://127.0.0.2:1/"), "/a": html("a")})
     webmine.crawl(site.url(), "--no-index", "-sGRAPH_UNFETCHED=true")

@@ -7,7 +7,7 @@ from webmine.graph.attributes import load_graph
 from webmine.graph.exports import Export, export_graph
 from webmine.graph.inversion import Inversion, LinksTo, ensure_inverted, invert_links, links_to
 from webmine.graph.query_hits import QueryHits, query_hits
-from webmine.graph.ranking import GraphRanking, rank, rank_crawl
+from webmine.graph.ranking import GraphRanking, rank, rank_crawl, rerank_crawl
 from webmine.graph.statistics import graph_statistics
 
 __all__ = [
@@ -25,4 +25,5 @@ __all__ = [
     "query_hits",
     "rank",
     "rank_crawl",
+    "rerank_crawl",
 ]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from typing import Unpack
@@ -24,7 +26,18 @@ from webmine.store.descriptions import find_shared_descriptions
 from webmine.store.jobs import crawl_job, run_job
 from webmine.store.metadata import with_saved_graph_options
 from webmine.store.outages import retry_on_outage
-from webmine.store.ranks import SCORES, Rank, RankedNode, replace_ranks, scan_ranks
+from webmine.store.ranks import (
+    SCORES,
+    Rank,
+    RankedNode,
+    last_favourites,
+    last_settings,
+    replace_ranks,
+    scan_ranks,
+    set_favourites,
+)
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -44,6 +57,20 @@ def rank_crawl(db: CrawlDb, config: Config) -> GraphRanking:
     """Bring a crawl's in-links, ranks and shared descriptions up to date, as the indexes need."""
     find_shared_descriptions(db)
     invert_links(db, config)
+    return rank(db, config)
+
+
+@crawl_job("ranking")
+def rerank_crawl(db: CrawlDb, config: Config) -> GraphRanking:
+    """As ``rank_crawl``, but with the options of the stored ranks, unless *config* has others."""
+    find_shared_descriptions(db)
+    invert_links(db, config)
+    config = Config(last_settings(db) | config.chosen)
+    if favourites := last_favourites(db):
+        with suppress(UsageError):  # None of them is left in the graph.
+            return rank(db, config, personalize=favourites)
+    if favourites is not None:
+        logger.warning("The ranks are no longer personalised: run `webmine rank --personalize`.")
     return rank(db, config)
 
 
@@ -117,6 +144,8 @@ def _store(db: CrawlDb, job: Job, scored: Scored) -> None:
         personalized=bool(job.favourites),
         warnings=scored.warnings,
     )
+    if job.favourites:
+        set_favourites(db, job.favourites)
 
 
 def _with_aliases(scored: Scored) -> Iterator[RankedNode]:

@@ -10,7 +10,7 @@ from webmine.config import Config
 from webmine.crawl.saved_settings import with_saved_settings
 from webmine.dedup.online import forget_pages, recluster_members, stored_params
 from webmine.errors import UsageError
-from webmine.graph import rank_crawl
+from webmine.graph import rerank_crawl
 from webmine.search import index_crawl
 from webmine.search.curation import MAX_SYNONYM_WORDS, folded_words, is_above, pin_key
 from webmine.store import sketches
@@ -124,9 +124,9 @@ def _copies(db: CrawlDb, urls: Sequence[str]) -> set[str]:
     return {page.url for page in cluster if not page.excluded}
 
 
-def _follow_marks(db: CrawlDb, config: Config, marked: MarkedPages) -> None:
+def _follow_marks(db: CrawlDb, given: Config, marked: MarkedPages) -> None:
     """Bring duplicates, anchor texts, ranks and the indexes in line."""
-    config = _settings_of(db, config)
+    config = _settings_of(db, given)
     forget_pages(db, config, marked.removed)
     if marked.restored:
         sketches.log_changes(db, sketches.PageChanges(marked.restored, [], []))
@@ -134,7 +134,7 @@ def _follow_marks(db: CrawlDb, config: Config, marked: MarkedPages) -> None:
         recluster_members(db, stored_params(db, config), (e for e in members if e.sketch))
     # Also when no mark has changed, so that an interrupted command can be run again.
     if is_inverted(db):
-        rank_crawl(db, config)
+        rerank_crawl(db, given)
     if is_indexed(db):
         index_crawl(db, config)
 

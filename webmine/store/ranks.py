@@ -5,13 +5,16 @@ A duplicate or a redirect repeats its target's scores, and names it in ``folded_
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from webmine.store.bulk import replace_collection
 from webmine.store.database import CrawlDb, Document
+from webmine.store.metadata import GRAPH_SETTINGS
 from webmine.utils.iterables import batched
+
+_MAX_FAVOURITE_BYTES = 15 * 1024**2
 
 
 class Rank(NamedTuple):
@@ -61,6 +64,25 @@ def _documents(nodes: Iterable[RankedNode]) -> Iterator[Document]:
 
 def ranked_at(db: CrawlDb) -> datetime | None:
     return db.note("ranks").get("ranked_at")
+
+
+def set_favourites(db: CrawlDb, urls: Sequence[str]) -> None:
+    """Keep the URLs that the ranks are personalised from, unless they outgrow a document."""
+    fit = sum(len(url) + 16 for url in urls) < _MAX_FAVOURITE_BYTES
+    db.set_note("favourites", urls=list(urls) if fit else [])
+
+
+def last_favourites(db: CrawlDb) -> list[str] | None:
+    """Return None if the ranks are not personalised."""
+    return db.note("favourites").get("urls", []) if db.note("ranks").get("personalized") else None
+
+
+def last_settings(db: CrawlDb) -> dict[str, Any]:
+    """Return the settings that the stored ranks were made with."""
+    last = db.note("ranks")
+    options = {f"WEBMINE_GRAPH_{k.upper()}": v for k, v in last.get("options", {}).items()}
+    values = options | {"WEBMINE_DAMPING": last.get("damping")}
+    return {key: values[key] for key in GRAPH_SETTINGS if values.get(key) is not None}
 
 
 def is_ranking_of(db: CrawlDb, options: Mapping[str, Any], nodes: int, edges: int) -> bool:

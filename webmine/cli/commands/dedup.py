@@ -64,7 +64,7 @@ def dedup(config: Config, threshold: float | None, exact: bool, sample: int, as_
     if exact or threshold is not None:
         rule = LshParams(exact=True) if threshold is None else LshParams(threshold)
     db = open_database(config)
-    config = with_saved_settings(db, config)
+    given, config = config, with_saved_settings(db, config)
     only_sample = sample and not exact and threshold is None
     if only_sample:
         rule, changed = stored_params(db, config), 0
@@ -89,18 +89,18 @@ def dedup(config: Config, threshold: float | None, exact: bool, sample: int, as_
             _print_pair(pair)
     # Also where no mark has changed: an earlier run may have been stopped just here.
     if not only_sample:
-        _refresh(db, config)
+        _refresh(db, config, given)
 
 
-def _refresh(db: CrawlDb, config: Config) -> None:
+def _refresh(db: CrawlDb, config: Config, given: Config) -> None:
     """Both leave duplicates out. Neither is built here for the first time."""
-    from webmine.graph import rank_crawl
+    from webmine.graph import rerank_crawl
     from webmine.search import index_crawl
     from webmine.store.index_state import is_indexed
     from webmine.store.ranks import top_ranks
 
     if top_ranks(db, limit=1):
-        rank_crawl(db, config)
+        rerank_crawl(db, given)
         note("Updated the ranks.")
     if config["WEBMINE_INDEX"] and is_indexed(db):
         index_crawl(db, config)
