@@ -122,6 +122,18 @@ def test_a_failed_login_or_a_missing_secret_stops_the_run(
     assert "made behind a login" in refused(2)
 
 
+def test_a_broken_page_after_the_login_does_not_fail_it(webmine, serve, db, tmp_path):
+    members, broken = Members("403"), {"/welcome"}
+    site = serve(lambda hit: Reply("", 500) if hit.path in broken else members(hit))
+    assert "HTTP 500" in webmine.crawl(site.url(), *profile(tmp_path, site)).stderr
+    assert titles(db) == whole(site)
+    members.lifetime = 0
+    assert "is still refused" in webmine.crawl("--refresh", expect=1).stderr
+    broken.add("/session")
+    assert "/session gave" in webmine.crawl("--refresh", expect=1).stderr
+    assert titles(db) == whole(site)
+
+
 def test_a_login_that_fails_silently_removes_nothing(webmine, serve, db, tmp_path):
     site = serve(Members("403"))
     webmine.crawl(site.url(), *profile(tmp_path, site))

@@ -38,6 +38,8 @@ ADVICE = {
 class _NoAnswerError(WebmineError):
     """A request of the session's own has failed, as it may have for anyone."""
 
+    status: int | None = None
+
 
 class LoginSession:
     """The session on one origin.
@@ -152,8 +154,17 @@ class LoginSession:
 
     async def _follow(self, request: Request) -> tuple[Response, int]:
         """Return the response that the redirects end in, and how many there were."""
+        is_submission = request.method == "POST"
         for redirects in range(_MAX_REDIRECTS):
-            response = await self._send(request)
+            try:
+                response = await self._send(request)
+            except _NoAnswerError as error:
+                status = error.status or 0
+                if not (is_submission and request.method == "GET" and status >= 500):
+                    raise
+                response = Response(request.url, status)
+                page = request.url.partition("?")[0]
+                logger.warning("The login led to %s, which gave HTTP %d. Going on.", page, status)
             if not (target := redirect_target(response)):
                 return response, redirects
             repeats = response.status in (307, 308) and request.method == "POST"
@@ -185,7 +196,9 @@ class LoginSession:
             await asyncio.sleep(attempts)
         reason, detail = attempt.failure
         cause = f"{request.url.partition('?')[0]} gave {reason} ({detail}): check it, and try again"
-        raise _NoAnswerError(self._failure(cause))
+        no_answer = _NoAnswerError(self._failure(cause))
+        no_answer.status = attempt.status
+        raise no_answer
 
     def _refusal(self, url: str, *, is_stored: bool) -> WebmineError:
         otherwise = ". If such pages are closed for good, add --accept-losses" * is_stored
