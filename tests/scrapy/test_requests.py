@@ -213,3 +213,30 @@ def test_a_parked_hosts_requests_do_not_count_as_queued(project, serve):
     arguments = (f"-aurl={serve(lambda hit: html(hit.path)).url()}", f"-adown={down.url()}")
     project.crawl("waiting", "out", *arguments, "-sCLOSESPIDER_TIMEOUT=20")
     assert len(project.items("out")) == 1
+
+
+LISTING = """
+import scrapy
+
+class Listing(scrapy.Spider):
+    name = "listing"
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        yield from (response.follow(f"/{n}", self.product) for n in range(200))
+
+    def product(self, response):
+        pass
+"""
+
+
+def test_requests_that_no_longer_fit_the_code_are_logged_once(webmine, serve):
+    project, site = Project(webmine, LISTING), serve(lambda hit: html(hit.path))
+    arguments = ("listing", "items", "-a", f"url={site.url()}")
+    project.crawl(*arguments, "-s", "CLOSESPIDER_PAGECOUNT=5")
+    (project.folder / "shop/spiders/own.py").write_text(LISTING.replace("product", "item"))
+    log = project.crawl(*arguments).stderr
+    assert log.count("is dropped") == 1
+    assert "'scheduler/unrestorable': 1" in log

@@ -44,6 +44,7 @@ _FLUSH_SECONDS = 0.01
 _POLL_SECONDS = 0.05
 _LARGEST_FLUSH = 1000
 _REMEMBERED_REQUESTS = 200_000
+_CAUSES_LOGGED = 20
 
 
 class SpiderRequests:
@@ -75,6 +76,7 @@ class SpiderRequests:
         self._parents: WeakKeyDictionary[Request, Parent] = WeakKeyDictionary()
         self._parents_of_unstored: set[bytes] = set()
         self._seen: set[bytes] = set()
+        self._drop_causes: set[str] = set()
         self._order = count(time.time_ns() // 1000)
         self._last_in_first_out = "Lifo" in str(crawler.settings["SCHEDULER_MEMORY_QUEUE"])
         self._records: list[UrlRecord] = []
@@ -176,7 +178,14 @@ class SpiderRequests:
         try:
             return self._serializer.loads(visit.record.request)
         except Exception as error:
-            logger.error("A stored request to %s is dropped: %r", visit.record.url, error)
+            self._crawler.stats.inc_value("scheduler/unrestorable")
+            if repr(error) not in self._drop_causes and len(self._drop_causes) < _CAUSES_LOGGED:
+                self._drop_causes.add(repr(error))
+                logger.error(
+                    "A stored request to %s is dropped: %r. Others like it are only counted, in "
+                    "the stat scheduler/unrestorable.",
+                    *(visit.record.url, error),
+                )
             self._visits.skip(visit, Failure("dropped"), keep_page=True)
             return None
 
