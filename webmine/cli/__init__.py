@@ -14,7 +14,9 @@ import io
 import logging
 import os
 import pkgutil
+import signal
 import sys
+import threading
 from pathlib import Path
 
 import click
@@ -52,8 +54,25 @@ def set_up_process() -> None:
     logging.getLogger("webmine.progress").setLevel(logging.INFO)
 
 
+def _terminate_on_hangup() -> None:
+    """Let a closed terminal act as SIGTERM does, except under nohup."""
+
+    def hang_up(*_: object) -> None:
+        # The shell and the kernel may each send one, and a second SIGTERM would stop at once.
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        for stream in terminals:
+            discard(stream)
+        signal.raise_signal(signal.SIGTERM)
+
+    terminals = [each for each in (sys.stdout, sys.stderr) if each and each.isatty()]
+    can_handle = hasattr(signal, "SIGHUP") and threading.current_thread() is threading.main_thread()
+    if can_handle and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, hang_up)
+
+
 def main() -> None:
     set_up_process()
+    _terminate_on_hangup()
     # A daemon may be started with no standard input or output.
     sys.stdin = sys.stdin or Path(os.devnull).open()  # noqa: SIM115
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
