@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from webmine.cli.output import naming_crawl
+from webmine.cli.output import naming_crawl, note
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
 
@@ -102,6 +102,8 @@ def with_config(command: Command) -> Command:
         flags, given = meta.get(__name__, {}), meta.setdefault(f"{__name__}.pairs", {})
         given.update(map(_split, pairs))
         config = Config.load(given | flags)
+        if "WEBMINE_HOME" in config.chosen and not config["WEBMINE_HOME"]:
+            note("Warning: WEBMINE_HOME is set to nothing, so the default home is used.")
         try:
             return command(config, **arguments)
         except WebmineError as error:

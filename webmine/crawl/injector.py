@@ -169,6 +169,9 @@ class Injector:
         order = [config["WEBMINE_STRATEGY"], config["WEBMINE_LANGUAGE"], config["WEBMINE_HINTS"]]
         if (stored := urls.queue_order(self._db)) == order:
             return
+        # A strategy of the user's own may read the setting.
+        if config["WEBMINE_HINTS"] and (name := order[0].lower()) != "language" and "." not in name:
+            logger.warning("--hints has no effect without --strategy language.")
         hosts.forget_keys(self._db)
         for records in urls.iter_in_state(self._db, State.QUEUED) if stored else ():
             confidences = self._confidences(records)

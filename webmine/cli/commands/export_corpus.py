@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -54,7 +55,9 @@ _SUFFIX = re.compile(r"(\.(jsonl?|ndjson|csv|parquet))?$", re.IGNORECASE)
 )
 @exporting.selection_options
 @click.option("--fields", metavar="NAMES", help="The columns, such as url,markdown; or all.")
-@click.option("--card", metavar="FILE", help="The data card. [default: beside the corpus]")
+@click.option(
+    "--card", metavar="FILE", help="The data card; - is stdout. [default: beside the corpus]"
+)
 @json_option
 @with_config
 def export_corpus(
@@ -90,6 +93,8 @@ def export_corpus(
         raise UsageError("--json and Markdown need a place for the corpus: name one with -o.")
     if card and user_path(card).resolve() == user_path(output).resolve():
         raise UsageError(f"The card would overwrite {output}: give --card another name.")
+    if card == "-" and as_json:
+        raise UsageError("--json and the card cannot share stdout: give --card a file.")
     rules = rules_without(exporting.names(*keep))
     columns = exporting.columns(fields, _FIELDS)
     selection = PageSelection(tuple(exporting.names(*languages)), min_confidence, since=since)
@@ -145,14 +150,14 @@ def _write_folder(corpus: CleanCorpus, output: str, columns: list[str], card: st
 @contextmanager
 def _card_written(corpus: CleanCorpus, path: str | None, columns: list[str]) -> Iterator[None]:
     """Open the card first, so that a wrong path is refused before the work."""
-    with replacing(path or os.devnull) as file:
+    with nullcontext(sys.stdout.buffer) if path == "-" else replacing(path or os.devnull) as file:
         yield
         file.write(corpus.card.as_markdown(columns).encode())
 
 
 def _summarize(card: DataCard, output: str, card_path: str | None) -> None:
     where = "" if output == "-" else f" to {output}"
-    beside = f", and the data card to {card_path}" if card_path else ""
+    beside = f", and the data card to {card_path}" if card_path not in (None, "-") else ""
     note(f"Wrote {card.kept:,} of {counted(card.read, 'page')}{where}{beside}.")
     removed = [
         f"{rule} {counted(counts[unit + 's'], unit)}"

@@ -79,6 +79,8 @@ def readdb(
     dump = dump or bool(kind)
     if sum(map(bool, (stats or by_host, dump, top, url))) > 1:
         raise UsageError("Choose one of --stats, --dump (with its --format), --top and --url.")
+    if as_json and kind not in (None, "json"):
+        note(f"Warning: --json is ignored beside --format {kind}.")
     wanted = tuple(map(Status.named, ",".join(statuses).replace(",", " ").split()))
     db = open_database(config)
     config = with_saved_settings(db, config)
