@@ -73,8 +73,9 @@ def test_losing_a_profiles_exclusions_is_said(tmp_path, caplog):
     (profile := tmp_path / "site.toml").write_text('exclude = ["/hr/"]')
     Config.load({"config": str(profile), "exclude": ["/hr/", "/old/"]})
     assert not caplog.text
-    Config.load({"config": str(profile), "exclude": ["/old/"]})
-    assert "replace those of" in caplog.text
+    for _ in range(2):
+        Config.load({"config": str(profile), "exclude": ["/old/"]})
+    assert caplog.text.count("replace those of") == 1
 
 
 def test_a_groups_settings_count_for_its_command(webmine, db):

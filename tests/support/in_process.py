@@ -11,7 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from webmine.cli import main
-from webmine.config.nutch_folder import warn_once
+from webmine.config.log import warn_once
 
 
 def run_in_process(arguments, folder, env, stdin):

@@ -6,7 +6,6 @@ Scrapy is imported only to check a name that is not ours, so commands that do no
 from __future__ import annotations
 
 import json
-import logging
 import math
 import os
 import re
@@ -20,10 +19,9 @@ from types import ModuleType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from webmine import settings
+from webmine.config.log import warn_once
 from webmine.errors import UsageError
 from webmine.utils.files import read_text, user_path
-
-logger = logging.getLogger(__name__)
 
 _PREFIX = "WEBMINE_"
 _FLAG_NAMES = {"DELAY": "DOWNLOAD_DELAY", "DEPTH": "WEBMINE_MAX_DEPTH", "NAME": "WEBMINE_CRAWL"}
@@ -74,7 +72,7 @@ class Config(Mapping[str, Any]):
         profile = read_profile(Path(path)) if (path := chosen.get("WEBMINE_CONFIG")) else {}
         stated, given = (each.get("WEBMINE_EXCLUDE", []) for each in (profile, chosen))
         if given and not set(stated) <= set(given):
-            logger.warning("The exclusions that you give replace those of %s.", path)
+            warn_once(f"The exclusions that you give replace those of {path}.")
         return cls(_over_nutch_conf(profile | chosen))
 
     def replace(self, **values: Any) -> Config:

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from webmine import settings
-from webmine.config.nutch_folder import RULE_FILES, SITE_FILE, ConfFolder, warn_once
+from webmine.config.log import warn_once
+from webmine.config.nutch_folder import RULE_FILES, SITE_FILE, ConfFolder
 from webmine.errors import UsageError
 from webmine.settings.search import built_in_fields
 from webmine.utils.plugins import load_plugin

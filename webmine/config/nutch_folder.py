@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lxml import etree
 
+from webmine.config.log import warn_once
 from webmine.errors import UsageError
 from webmine.utils.files import read_text, user_path
 from webmine.utils.javaregex import MATCH_SECONDS, PatternError, compile_pattern
-
-logger = logging.getLogger(__name__)
 
 SITE_FILE = "nutch-site.xml"
 CRAWL_FILTER_FILE = "crawl-urlfilter.txt"
@@ -55,12 +52,6 @@ class Rules(NamedTuple):
         for number, line in enumerate(self.text.split("\n"), 1):
             if line.strip() and not line.lstrip().startswith("#"):
                 yield f"{self.source}, line {number}", line.rstrip()
-
-
-@cache
-def warn_once(message: str) -> None:
-    """The folder is read anew by each part that needs it; the user hears of it once."""
-    logger.warning("%s", message)
 
 
 def parse_xml(rules: Rules, root_tag: str) -> Any:

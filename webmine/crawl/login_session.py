@@ -38,7 +38,9 @@ ADVICE = {
 class _NoAnswerError(WebmineError):
     """A request of the session's own has failed, as it may have for anyone."""
 
-    status: int | None = None
+    def __init__(self, message: str, status: int | None) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class LoginSession:
@@ -196,9 +198,7 @@ class LoginSession:
             await asyncio.sleep(attempts)
         reason, detail = attempt.failure
         cause = f"{request.url.partition('?')[0]} gave {reason} ({detail}): check it, and try again"
-        no_answer = _NoAnswerError(self._failure(cause))
-        no_answer.status = attempt.status
-        raise no_answer
+        raise _NoAnswerError(self._failure(cause), attempt.status)
 
     def _refusal(self, url: str, *, is_stored: bool) -> WebmineError:
         otherwise = ". If such pages are closed for good, add --accept-losses" * is_stored

@@ -8,7 +8,8 @@ from functools import partial
 from hashlib import blake2b
 from typing import Any, NamedTuple, Protocol
 
-from webmine.config.nutch_folder import ConfFolder, Rules, warn_once
+from webmine.config.log import warn_once
+from webmine.config.nutch_folder import ConfFolder, Rules
 from webmine.errors import UsageError
 from webmine.urls.domains import registered_domain
 from webmine.urls.normalize import normal_form, resolve
