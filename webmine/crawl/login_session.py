@@ -38,8 +38,8 @@ ADVICE = {
 class _NoAnswerError(WebmineError):
     """A request of the session's own has failed, as it may have for anyone."""
 
-    def __init__(self, message: str, status: int | None) -> None:
-        super().__init__(message)
+    def __init__(self, failure: WebmineError, status: int | None) -> None:
+        super().__init__(failure)
         self.status = status
 
 
