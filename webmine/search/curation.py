@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from webmine.search.engine import Clause, Order, Terms, all_of
+from webmine.search.engine import Clause, Order, all_of, with_ids
 from webmine.search.query import (
     OPTION,
     And,
@@ -25,7 +25,7 @@ from webmine.search.relaxation import is_loose
 from webmine.search.results import Factor, Hit, Note
 from webmine.search.snapshot import Snapshot
 from webmine.search.stop_words import STOP_WORDS
-from webmine.search.words import find_words, fold, stem
+from webmine.search.words import find_words, split_words, stem
 from webmine.store.curation import editor_rules, removed_urls
 from webmine.store.database import CrawlDb
 from webmine.store.pages import find_page
@@ -45,10 +45,6 @@ class Synonym(NamedTuple):
 
     def __str__(self) -> str:
         return f"“{self.typed}” also finds {', '.join(f'“{each}”' for each in self.others)}."
-
-
-def folded_words(text: str) -> Words:
-    return tuple(map(fold, find_words(text)))
 
 
 def pin_key(query: str, own_fields: Collection[str] = ()) -> str:
@@ -98,10 +94,10 @@ class Curation:
         if not (urls := self.pins(query) or self.pins(query, snapshot.own_fields)):
             return []
         ids = [each for url in urls for each in _ids_of_pin(snapshot, url)]
-        restrictions = filter(is_restriction, _parts(parse_query(query, snapshot.own_fields).root))
-        where = all_of(Terms("id", tuple(ids)), *map(clause, restrictions))
+        restrictions = filter(is_restriction, _parts(snapshot.parse(query).root))
+        where = all_of(with_ids(ids), *map(clause, restrictions))
         scored = ranking.score(snapshot.best(where, Order("prior"), len(ids))[0])
-        found = {url_id(each.page.url).hex(): each for each in reversed(scored)}
+        found = {url_id(each.page.url): each for each in reversed(scored)}
         return [found[each] for each in dict.fromkeys(ids) if each in found]
 
     def expanded(self, root: Node) -> Node:
@@ -131,7 +127,7 @@ class Curation:
 
     def _add_synonyms(self, group: Sequence[str]) -> None:
         for text in group:
-            words = folded_words(text)
+            words = tuple(split_words(text))
             # A weak search drops its stop words before it gets here.
             telling = tuple(word for word in words if word not in STOP_WORDS)
             for key in {*self._keys(words), *self._keys(telling if telling[1:] else words)}:
@@ -162,8 +158,8 @@ class Curation:
             if all(map(_is_plain, nodes[:length])):
                 words = tuple(word for node in nodes[:length] for word in words_of(node))
                 found = (each for key in self._keys(words) for each in self._synonyms.get(key, ()))
-                if others := tuple(dict.fromkeys(e for e in found if folded_words(e) != words)):
-                    return length, Synonym(" ".join(words), others)
+                if others := [each for each in found if tuple(split_words(each)) != words]:
+                    return length, Synonym(" ".join(words), tuple(dict.fromkeys(others)))
         return 1, None
 
 
@@ -173,13 +169,13 @@ def read_curation(dbs: tuple[CrawlDb, ...], languages: Words, _versions: Words) 
     return Curation(dbs, languages)
 
 
-def _ids_of_pin(snapshot: Snapshot, url: str) -> list[str]:
+def _ids_of_pin(snapshot: Snapshot, url: str) -> list[bytes]:
     """A pinned page may since have moved, or become a duplicate."""
-    if snapshot.count(Terms("id", (own := url_id(url).hex(),))):
+    if snapshot.count(with_ids([own := url_id(url)])):
         return [own]
     targets = {db: final_url(db, url) for db in snapshot.dbs}
     pages = (find_page(db, to) for db, to in targets.items() if not is_above(to, url))
-    return [url_id(page.duplicate_of or page.url).hex() for page in pages if page] or [own]
+    return [url_id(page.duplicate_of or page.url) for page in pages if page] or [own]
 
 
 def is_above(folder: str, url: str) -> bool:
@@ -200,7 +196,7 @@ def _is_plain(node: Node) -> bool:
 
 
 def _node(text: str, typed: tuple[Node, ...]) -> Node:
-    first, *more = words = folded_words(text)
+    first, *more = words = tuple(split_words(text))
     if more:
         return Phrase(words, bare=True, synonym_of=typed)
     return Word(first, None, find_words(text)[0], synonym_of=typed)

@@ -31,7 +31,7 @@ from webmine.search.embedded_reader import (
     merit_value,
     term,
 )
-from webmine.search.engine import Document, IndexState, Terms
+from webmine.search.engine import Document, IndexState, with_ids
 from webmine.search.terms import FACETS, TERMS_VERSION, heads_of, page_key
 from webmine.servers import home
 from webmine.store.database import CrawlDb
@@ -134,8 +134,7 @@ class TantivyWriter:
     def stamps(self, ids: Sequence[bytes]) -> dict[bytes, int]:
         if not self._reader or not ids:
             return {}
-        query = self._reader.query(Terms("id", tuple(each.hex() for each in ids)))
-        return self._reader.stamps(query, len(ids))
+        return self._reader.stamps(self._reader.query(with_ids(ids)), len(ids))
 
     def ids(self) -> Iterator[bytes]:
         step = 2**64 // _KEY_RANGES

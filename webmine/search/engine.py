@@ -7,7 +7,7 @@ scores. ``embedded.py`` is the one that comes with webmine, and ``opensearch_ind
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
@@ -76,6 +76,10 @@ def any_of(*clauses: Clause) -> Clause:
 
 def none_of(*clauses: Clause) -> Clause:
     return AtLeast(0, (), clauses)
+
+
+def with_ids(ids: Iterable[bytes]) -> Terms:
+    return Terms("id", tuple(each.hex() for each in ids))
 
 
 class Order(NamedTuple):

@@ -9,7 +9,7 @@ from dataclasses import field as attribute
 from itertools import islice
 
 from webmine.search import variants
-from webmine.search.engine import NO_PAGE, Clause, Run, Starts, Terms, any_of
+from webmine.search.engine import Clause, Run, Starts, Terms, any_of
 from webmine.search.english import other_forms
 from webmine.search.snapshot import Snapshot
 from webmine.search.stop_words import STOP_WORDS
@@ -44,8 +44,9 @@ class Term:
         return cls("", variant_phrases=tuple(phrases))
 
     @classmethod
-    def of_label(cls, label: str) -> Term:
-        return cls(label, Field.LABEL, words=(label,))
+    def exact(cls, word: str, field: Field | None = None) -> Term:
+        """Return the term for this word alone, and none of its other forms."""
+        return cls(word, field, words=(word,))
 
     def clause(self, *, margin: bool) -> Clause:
         """Return the pages that have the term, with or without those that have it in a menu."""
@@ -61,7 +62,7 @@ class Term:
             if self.start or singles:
                 clauses.append(Starts(column, self.start) if self.start else Terms(column, singles))
             clauses += [Run(column, each) for each in self.variant_phrases if len(each) > 1]
-        return any_of(*clauses) if clauses else NO_PAGE
+        return any_of(*clauses)
 
     def without_variants(self) -> Term:
         return Term(self.text, self.field, self.stems, self.words, self.start)

@@ -113,7 +113,7 @@ def _title(
 def _tells_apart(snapshot: Snapshot, title: str, name: str, *, opens_text: bool) -> bool:
     """A name that several of the title's pages have is a "Next", or a heading like "Contents"."""
     with_title, with_both = (
-        snapshot.doc_freq(Term.of_label(label).clause(margin=False))
+        snapshot.doc_freq(Term.exact(label, Field.LABEL).clause(margin=False))
         for label in naming_labels(title, name)
     )
     if with_both >= SHARED_BY_PAGES and (2 * with_both > with_title or not opens_text):

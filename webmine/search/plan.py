@@ -21,6 +21,7 @@ from webmine.search.engine import (
     all_of,
     any_of,
     none_of,
+    with_ids,
 )
 from webmine.search.expansion import CONTENT, Term, prefixed, stemmed, with_variants
 from webmine.search.margins import is_in_comment
@@ -37,8 +38,8 @@ from webmine.search.query import (
     Word,
     is_restriction,
     label,
-    leaves,
     required_parts,
+    wanted_leaves,
 )
 from webmine.search.results import Note
 from webmine.search.snapshot import Snapshot
@@ -69,7 +70,7 @@ class Plan:
         """Whether any one of the words will do, within the query's restrictions."""
         self.notes: list[Note] = []
         self._snapshot, self._scan_limit, self._margin = snapshot, scan_limit, margin
-        wanted = [leaf for leaf, excluded in leaves(root) if not excluded]
+        wanted = wanted_leaves(root)
         self.terms_of = {leaf: self._terms(leaf) for leaf in dict.fromkeys(wanted)}
         """What each leaf that is not excluded needs of a page, word by word."""
         self._join_neighbours(wanted)
@@ -98,7 +99,7 @@ class Plan:
             case Word(word, field, written):
                 return [stemmed(self._snapshot, written or word, field)]
             case Phrase(words, field):
-                return [Term(word, field, words=(word,)) for word in words]
+                return [Term.exact(word, field) for word in words]
             case Prefix(start, field):
                 return [prefixed(self._snapshot, start, field)]
         return []
@@ -204,7 +205,7 @@ class Plan:
             self.notes.append(Note("capped", text))
         spots = Batch(candidates).phrase_spots(self._terms(phrase), phrase.slop)
         rows = np.unique(rows_of(spots)).tolist()
-        return all_of(maybe, Terms("id", tuple(url_id(candidates[row].url).hex() for row in rows)))
+        return all_of(maybe, with_ids(url_id(candidates[row].url) for row in rows))
 
 
 def _any_form(forms: Sequence[Term], *, margin: bool) -> Clause:

@@ -208,6 +208,14 @@ def leaves(node: Node, *, excluded: bool = False) -> Iterator[tuple[Node, bool]]
         yield node, excluded
 
 
+def wanted_leaves(node: Node) -> list[Node]:
+    return [leaf for leaf, excluded in leaves(node) if not excluded]
+
+
+def is_label(node: Node) -> bool:
+    return getattr(node, "field", None) is Field.LABEL
+
+
 def words_of(node: Node) -> tuple[str, ...]:
     """Return those of a word or a phrase. Other nodes have none of their own."""
     return (node.word,) if isinstance(node, Word) else getattr(node, "words", ())
@@ -338,10 +346,7 @@ def _runs(text: str, words: list[str], where: Field | None, loose: bool) -> Iter
 
 def is_restriction(node: Node) -> bool:
     """Exclusions and labels hold even where any word will do."""
-    return all(
-        excluded or isinstance(leaf, Dates | Folder) or getattr(leaf, "field", None) is Field.LABEL
-        for leaf, excluded in leaves(node)
-    )
+    return all(isinstance(leaf, Dates | Folder) or is_label(leaf) for leaf in wanted_leaves(node))
 
 
 def _any_of(nodes: list[Node]) -> Node:

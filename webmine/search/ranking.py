@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from webmine.config import Config
-from webmine.search.engine import AtLeast, Order, Terms, all_of
+from webmine.search.engine import AtLeast, Order, Terms, all_of, with_ids
 from webmine.search.matching import Batch
 from webmine.search.plan import Plan
 from webmine.search.results import Note, Rank, Sort
@@ -127,7 +127,7 @@ class Ranking:
         """Return the page at *url* with its score, if it matches."""
         if first := [each for each in self.first_round if each.page.url == url]:
             return first
-        where = all_of(Terms("id", (url_id(url).hex(),)), self.plan.where)
+        where = all_of(with_ids([url_id(url)]), self.plan.where)
         return self.score(self._snapshot.best(where, Order("prior"), 1)[0])
 
     @property

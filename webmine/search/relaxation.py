@@ -16,12 +16,12 @@ from webmine.search.query import (
     Phrase,
     Prefix,
     Word,
+    is_label,
     is_restriction,
     required_parts,
     words_of,
 )
 from webmine.search.stop_words import is_stop_word, stop_phrases
-from webmine.search.terms import Field
 from webmine.search.words import find_words, fold, is_unspaced
 
 _MOST_NEEDED = 3
@@ -123,8 +123,7 @@ def _without_clitic(node: Phrase, stop_words: Collection[str]) -> Node:
 
 
 def _typed(parts: Sequence[Node]) -> tuple[str, ...]:
-    texts = (part for part in parts if getattr(part, "field", None) is not Field.LABEL)
-    return tuple(word for part in texts for word in words_of(part))
+    return tuple(word for part in parts if not is_label(part) for word in words_of(part))
 
 
 def relaxations(root: Node, stop_words: Collection[str]) -> tuple[Node, Node, Node, Node]:

@@ -18,7 +18,7 @@ from webmine.search.curation import Curation, read_curation
 from webmine.search.engine import Engine
 from webmine.search.hits import make_hits
 from webmine.search.plan import Plan
-from webmine.search.query import Node, narrowed, parse_query
+from webmine.search.query import Node, narrowed
 from webmine.search.ranking import Ranked, Ranking
 from webmine.search.results import (
     MATCHES,
@@ -192,7 +192,7 @@ class _Search:
     ) -> None:
         self._config, self._snapshot, self._text = config, snapshot, text
         self._match, self._rank, self._sort = match, rank, sort
-        self._query = parse_query(text, snapshot.own_fields, any_word=match == "any")
+        self._query = snapshot.parse(text, any_word=match == "any")
         self._searched = Widened(text, self._query.root, [])
         self._curation = curation
         self._rankings: dict[tuple[Node, Rank, Sort], Ranking] = {}
@@ -257,10 +257,11 @@ class _Search:
                 hit.more_from_site = narrowed(self._searched.text, "site", hit.host)
         if results.total <= _FEW_MATCHES and not results.searched:
             results.suggestion = self._suggestion(results.total)
-        if not results.total and (loose := self._root(text, "any")) != self._query.root:
-            results.any_total = self._count(loose)
-        if not results.total and self._match == "auto" and self._count(self._query.root):
-            results.notes.append(Note("widened", _ONLY_IN_MENUS))
+        if not results.total:
+            if (loose := self._snapshot.parse(text, any_word=True).root) != self._query.root:
+                results.any_total = self._count(loose)
+            if self._match == "auto" and self._count(self._query.root):
+                results.notes.append(Note("widened", _ONLY_IN_MENUS))
         if any(reader.is_partial for reader in self._snapshot.readers):
             results.total_is_exact = False
             results.notes.append(Note("partial", "Part of the index is down: pages are missing."))
@@ -279,10 +280,8 @@ class _Search:
         if total and min(self.ranking.scorer.pages_with.values(), default=total) > _FEW_MATCHES:
             return None
         better = respelled(self._text, self._query, self._snapshot, is_empty=not total)
-        return better if better and self._count(self._root(better, self._match)) > total else None
-
-    def _root(self, text: str, match: Match) -> Node:
-        return parse_query(text, self._snapshot.own_fields, any_word=match == "any").root
+        root = better and self._snapshot.parse(better, any_word=self._match == "any").root
+        return better if root and self._count(root) > total else None
 
     def _plan(self, root: Node, *, margin: bool = True) -> Plan:
         root = self._curation.expanded(root)

@@ -12,6 +12,7 @@ import numpy as np
 from webmine.search.bm25 import Bm25
 from webmine.search.copies import Copies
 from webmine.search.engine import Clause, IndexReader, Order
+from webmine.search.query import Query, parse_query
 from webmine.search.stop_words import stop_words
 from webmine.search.terms import FACETS, WORD_COLUMNS, Field, Record
 from webmine.store.database import CrawlDb
@@ -52,6 +53,9 @@ class Snapshot:
         self.doc_freq = remembering(self._doc_freq, _REMEMBERED)
         self.expanded = remembering(self._expanded, _REMEMBERED)
         self.vocabulary = remembering(self._vocabulary, _REMEMBERED_LETTERS)
+
+    def parse(self, text: str, *, any_word: bool = False) -> Query:
+        return parse_query(text, self.own_fields, any_word=any_word)
 
     def best(self, where: Clause, order: Order, limit: int) -> tuple[list[Candidate], list[int]]:
         """Return up to *limit* candidates of each crawl, and each crawl's number of matches."""

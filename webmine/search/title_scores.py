@@ -63,7 +63,7 @@ class TitleQuery:
 
 def _first_known(snapshot: Snapshot, labels: Iterable[str]) -> _Label | None:
     for label in filter(None, labels):
-        term = Term.of_label(label)
+        term = Term.exact(label, Field.LABEL)
         if pages := snapshot.doc_freq(term.clause(margin=False)):
             return _Label(term, pages)
     return None
@@ -161,7 +161,7 @@ class TitleScores:
         """Return the dropped stop words' spots in the titles that have them all, and the pages."""
         if not (words := self._query.small_words):
             return [], False
-        found = [_in_titles(self._batch.spots(Term(word, words=(word,)))) for word in words]
+        found = [_in_titles(self._batch.spots(Term.exact(word))) for word in words]
         for spots in found:
             among = among & self._batch.pages_with(spots)
         return [spot for each in found for spot in each[among[rows_of(each)]].tolist()], among

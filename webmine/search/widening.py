@@ -143,7 +143,7 @@ def _without_minus(
     if OPTION.search(text):
         yield OPTION.sub(r"\1", text), shows_option, _OPTIONS
     # An exclusion that leaves any page is taken at its word.
-    if DASH.search(text) and not rank(parse_query(text, snapshot.own_fields).root).first_round:
+    if DASH.search(text) and not rank(snapshot.parse(text).root).first_round:
         yield DASH.sub(r"\1", text), shows_dashes, _DASHES
 
 
@@ -174,7 +174,7 @@ def _describe(typed: str, searched: str, snapshot: Snapshot, ranking: Ranking) -
     best = Batch([each.page for each in ranking.first_round[:1]])
 
     def uses(word: str) -> int:
-        return len(best) and len(best.spots(Term(word, words=(word,))))
+        return len(best) and len(best.spots(Term.exact(word)))
 
     def completed(found: regex.Match[str]) -> str:
         if found[1] not in starts:
@@ -220,7 +220,7 @@ class _Widener:
 
     def trial(self, text: str) -> _Trial:
         """Search without stop words, and without grammar if that finds a better page."""
-        root = parse_query(text, self._snapshot.own_fields).root
+        root = self._snapshot.parse(text).root
         anywhere = self._without(root, self._snapshot.stop_words)
         if anywhere != root and (kept := self._with_some_stop_words(text, root, anywhere)):
             return kept
@@ -270,7 +270,7 @@ class _Widener:
 
     def rewritten(self, literal: _Trial) -> _Trial:
         """Take the first other way to write the query that matches."""
-        typed = literal.text, parse_query(literal.text, self._snapshot.own_fields), self._snapshot
+        typed = literal.text, self._snapshot.parse(literal.text), self._snapshot
         others = () if literal.strength else _in_other_forms(*typed)
         for text in (regrouped_numbers(*typed, is_empty=not literal.strength), *others):
             if text != literal.text and (other := self.trial(text)).strength:
@@ -321,7 +321,7 @@ class _Widener:
         return len(words) > 1 and bool(self._rank(Phrase(words, Field.ANCHOR)).first_round)
 
     def _loose_words(self, trial: _Trial) -> dict[Span, int]:
-        query = parse_query(trial.text, self._snapshot.own_fields)
+        query = self._snapshot.parse(trial.text)
         loose = {
             each.word
             for each in required_parts(trial.root)

@@ -12,7 +12,8 @@ from webmine.dedup.online import forget_pages, recluster_members, stored_params
 from webmine.errors import UsageError
 from webmine.graph import rerank_crawl
 from webmine.search import index_crawl
-from webmine.search.curation import MAX_SYNONYM_WORDS, folded_words, is_above, pin_key
+from webmine.search.curation import MAX_SYNONYM_WORDS, is_above, pin_key
+from webmine.search.words import split_words
 from webmine.store import sketches
 from webmine.store.curation import EditorRule, delete_rules, editor_rules, put_rules, removals
 from webmine.store.database import CrawlDb
@@ -189,7 +190,7 @@ def _pin_key(query: str) -> str:
 def _terms(texts: Sequence[str]) -> dict[str, str]:
     """Return each term as it was written, by its folded words."""
     parts = re.split("[,，،、]", encodable(",".join(texts)))
-    terms = {" ".join(folded_words(part)): " ".join(part.split()) for part in parts}
+    terms = {" ".join(split_words(part)): " ".join(part.split()) for part in parts}
     terms.pop("", None)
     if any(len(e.split()) > MAX_SYNONYM_WORDS or len(e) > MAX_CHARACTERS for e in terms.values()):
         raise UsageError(f"A synonym has up to {MAX_SYNONYM_WORDS} words: put commas between them.")

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from markupsafe import Markup
 
-from webmine.search.query import Phrase, Prefix, Word, leaves, parse_query
+from webmine.search.query import Phrase, Prefix, Word, parse_query, wanted_leaves
 from webmine.search.stop_words import STOP_WORDS
 from webmine.search.words import WORD, fold, is_unspaced, stem
 
@@ -34,7 +34,7 @@ class _Marker:
     """A query's stems, prefixes, and runs of characters in a script without spaces."""
 
     def __init__(self, query: str, language: str) -> None:
-        found = [leaf for leaf, is_excluded in leaves(parse_query(query).root) if not is_excluded]
+        found = wanted_leaves(parse_query(query).root)
         phrases: list[tuple[str, ...]] = [(each.word,) for each in found if isinstance(each, Word)]
         phrases += [each.words for each in found if isinstance(each, Phrase)]
         words: set[str] = set()

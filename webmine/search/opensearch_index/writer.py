@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from opensearchpy import TransportError, helpers
 
-from webmine.search.engine import Document, IndexState, Terms
+from webmine.search.engine import Document, IndexState, with_ids
 from webmine.search.opensearch_index.client import TOO_LARGE, Json, OpenSearchClient
 from webmine.search.opensearch_index.mapping import LAYOUT, field_of, source_of
 from webmine.search.opensearch_index.queries import filtered
@@ -66,7 +66,7 @@ class OpenSearchWriter:
     def stamps(self, ids: Sequence[bytes]) -> dict[bytes, int]:
         stamp, stamps = field_of("stamp"), {}
         for some in batched([] if self._new_index else ids):
-            query = filtered(Terms("id", tuple(each.hex() for each in some)))
+            query = filtered(with_ids(some))
             body = {"query": query, "size": len(some), "_source": False, "docvalue_fields": [stamp]}
             found = self._client.search(self._target, body, allow_partial_search_results="false")
             for hit in found["hits"]["hits"]:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 from rapidfuzz.distance import OSA
 
 from webmine.search.column import Column
-from webmine.search.engine import Clause, Order, Terms, all_of, any_of
+from webmine.search.engine import NO_PAGE, Clause, Order, all_of, any_of, with_ids
 from webmine.search.expansion import stemmed
 from webmine.search.matching import Batch
 from webmine.search.plan import Plan
@@ -21,14 +22,14 @@ from webmine.search.query import (
     Phrase,
     Prefix,
     Word,
-    leaves,
-    parse_query,
+    is_label,
     required_parts,
+    wanted_leaves,
 )
 from webmine.search.ranking import Ranking
 from webmine.search.semantic.matrix import LoadedVectors
 from webmine.search.snapshot import Snapshot
-from webmine.search.terms import Field, Floats
+from webmine.search.terms import Floats
 from webmine.search.words import fold, is_unspaced
 from webmine.urls.normalize import url_id
 
@@ -55,20 +56,20 @@ class Meaning:
     ) -> None:
         self._snapshot = snapshot
         self.crawls = {number: each for number, each in enumerate(crawls) if each}
-        self._root = root = parse_query(text, snapshot.own_fields).root
+        self._root = root = snapshot.parse(text).root
         self._strict = [part for part in required_parts(root) if not _is_loose(part)]
         self._loose = [
             word for part in required_parts(root) if _is_loose(part) for word in _words(part)
         ]
         self.words = _words(root)
-        self.has_phrase = any(_is_quoted(leaf) and not excluded for leaf, excluded in leaves(root))
+        self.has_phrase = any(map(_is_quoted, wanted_leaves(root)))
         asked = " ".join(self.words)
         self.vectors = {number: each.model.query(asked) for number, each in self.crawls.items()}
         self._similarities = {
             number: each.matrix.similarities(self.vectors[number]) * bool(asked)
             for number, each in self.crawls.items()
         }
-        self.nearest: Clause = any_of()
+        self.nearest: Clause = NO_PAGE
         """The pages that must be scored if they match, however few of the words they have."""
         self._best_score, self._share = 1.0, 1.0
         self._outdated: set[tuple[int, bytes]] = set()
@@ -79,7 +80,7 @@ class Meaning:
         A slip is often made of long pieces too, as "post-ion" is. So a word that is one edit from
         its correction, or was completed, is real only if the model has it whole.
         """
-        root = parse_query(respelled, self._snapshot.own_fields).root
+        root = self._snapshot.parse(respelled).root
         changed = set(_words(self._root, prefixes=False)) - set(_words(root, prefixes=False))
         slips = {w for w in changed for to in _words(root) if OSA.distance(fold(w), fold(to)) <= 1}
         return any(
@@ -104,7 +105,7 @@ class Meaning:
         for number, crawl in self.crawls.items():
             by_model.setdefault(crawl.state.model, []).append(number)
         groups = [self._nearest_pages(numbers, allowed) for numbers in by_model.values()]
-        self.nearest = _pages([page_id for found in groups for _, _, page_id in found])
+        self.nearest = with_ids(page_id for found in groups for _, _, page_id in found)
         near = [
             page_id
             for found in groups
@@ -112,7 +113,7 @@ class Meaning:
             if similarity >= max(found[0][0] - _MARGIN, _least(self.crawls[number]))
         ]
         if near and self._has_sense():
-            plan.where = any_of(plan.where, all_of(_pages(near), allowed))
+            plan.where = any_of(plan.where, all_of(with_ids(near), allowed))
         return plan
 
     def column(self, batch: Batch, by_words: Floats) -> Column:
@@ -163,7 +164,7 @@ class Meaning:
                 count = min(tried, len(similarities := self._similarities[number]))
                 for at in np.argpartition(-similarities, count - 1)[:count] if count else ():
                     cosines[number, self.crawls[number].matrix.ids[at]] = float(similarities[at])
-            where = all_of(_pages([page_id for _, page_id in cosines]), allowed)
+            where = all_of(with_ids(page_id for _, page_id in cosines), allowed)
             if tried < _TRIED[-1] and len(cosines) >= tried and self._is_too_few(where):
                 continue
             for page in self._snapshot.best(where, Order("prior"), max(len(cosines), 1))[0]:
@@ -186,10 +187,6 @@ def _least(crawl: LoadedVectors) -> float:
     return float(crawl.config["WEBMINE_SEMANTIC_MIN_SIMILARITY"])
 
 
-def _pages(ids: Sequence[bytes]) -> Clause:
-    return Terms("id", tuple(each.hex() for each in ids)) if ids else any_of()
-
-
 def _is_loose(node: Node) -> bool:
     """Meaning may stand in for plain words. Quotes, fields, prefixes and exclusions hold."""
     match node:
@@ -207,9 +204,7 @@ def _is_quoted(node: Node) -> bool:
 def _words(root: Node, *, prefixes: bool = True) -> list[str]:
     """Return the words that say what is wanted, without the exclusions and the filters."""
     words: list[str] = []
-    for leaf, excluded in leaves(root):
-        if excluded or getattr(leaf, "field", None) is Field.LABEL:
-            continue
+    for leaf in filterfalse(is_label, wanted_leaves(root)):
         match leaf:
             case Word(word, _, written):
                 words.append(written or word)
