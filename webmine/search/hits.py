@@ -11,7 +11,7 @@ import orjson
 from webmine.search.expansion import Term
 from webmine.search.matching import PLACE_BITS, POSITION_BITS, merged
 from webmine.search.plan import Plan
-from webmine.search.query import Phrase, Word
+from webmine.search.query import Phrase, Word, is_label
 from webmine.search.ranking import Ranked
 from webmine.search.results import Hit
 from webmine.search.scoring import Scores
@@ -68,8 +68,7 @@ def make_hits(
 
 def _spots(plan: Plan, scores: Scores) -> list[tuple[Integers, float]]:
     """Return the spots by which the batch matches each part of the query, and its weight."""
-    wanted = [leaf for leaf, terms in plan.terms_of.items() if terms]
-    wanted = [leaf for leaf in wanted if plan.terms_of[leaf][0].field is not Field.LABEL]
+    wanted = [leaf for leaf, terms in plan.terms_of.items() if terms and not is_label(leaf)]
     telling = [leaf for leaf in wanted if not (isinstance(leaf, Word) and leaf.is_stop_word)]
     found = []
     for leaf in telling or wanted:

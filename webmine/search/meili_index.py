@@ -43,6 +43,7 @@ _DOCUMENTS_IN_A_TASK = 2000
 _MAX_WAITING_TASKS = 40
 _MAX_HEADINGS = 30
 _RESTARTS = 3
+_FILTERABLE = ("id", "language", "host", "type", "date", "listing", "tags")
 _CHARACTERS = "WEBMINE_MEILI_TEXT_CHARACTERS"
 
 
@@ -154,16 +155,7 @@ class _Update:
         own = [f"fields.{name}" for name in self._own.sources]
         return {
             "searchableAttributes": ["title", "tags", "headings", "description", "text", "url"],
-            "filterableAttributes": [
-                "id",
-                "language",
-                "host",
-                "type",
-                "date",
-                "listing",
-                "tags",
-                *own,
-            ],
+            "filterableAttributes": [*_FILTERABLE, *own],
             "sortableAttributes": ["date", "pagerank"],
             "rankingRules": [
                 *("words", "typo", "sort", "attribute", "proximity", "exactness"),

@@ -61,9 +61,7 @@ class Plan:
     are read to check a phrase with slop.
     """
 
-    def __init__(
-        self, root: Node, snapshot: Snapshot, scan_limit: int, *, margin: bool = True
-    ) -> None:
+    def __init__(self, root: Node, snapshot: Snapshot, scan_limit: int, *, margin: bool) -> None:
         self.root = root
         parts = [part for part in required_parts(root) if not is_restriction(part)]
         self.is_any = len(parts) == 1 and isinstance(parts[0], Or) and parts[0].needed == 1

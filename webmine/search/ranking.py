@@ -51,7 +51,7 @@ class Ranking:
         snapshot: Snapshot,
         plan: Plan,
         rank: Rank,
-        sort: Sort = "score",
+        sort: Sort,
         addition: Addition | None = None,
     ) -> None:
         self.plan = plan
@@ -72,9 +72,7 @@ class Ranking:
         self.first_round = self._fold_copies(self.score(candidates))
         self._matches = [each.page for each in self.first_round]
 
-    def best(
-        self, wanted: int, per_host: int, *, strict: bool = True
-    ) -> tuple[list[Ranked], set[str]]:
+    def best(self, wanted: int, per_host: int, *, strict: bool) -> tuple[list[Ranked], set[str]]:
         """Return at least *wanted* hits if there are so many, and the hosts that were cut.
 
         Unless *strict*, the limit for each host gives way where it would favour a far worse hit.
@@ -104,10 +102,8 @@ class Ranking:
             size *= 1 if full else 2
             ranked, is_last = self._next_round(size, full)
             waiting = sorted([*waiting, *ranked])
-        seen, listed = (
-            Counter([p.host for p in self._matches]),
-            Counter([e.page.host for e in kept]),
-        )
+        seen = Counter([page.host for page in self._matches])
+        listed = Counter([each.page.host for each in kept])
         hosts = {host: max(seen[host], self.facets["host"][host]) for host in listed}
         return kept, {host for host, n in hosts.items() if 0 < per_host < n and listed[host] < n}
 

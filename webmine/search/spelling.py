@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from webmine.models import UNDETERMINED
 from webmine.search.engine import NO_PAGE, Starts, Terms, all_of
 from webmine.search.expansion import as_written, pages_with, stemmed, with_variants
-from webmine.search.query import Query, label
+from webmine.search.query import Query
 from webmine.search.snapshot import Snapshot
 from webmine.search.terms import WORD_COLUMNS, Field
 from webmine.search.variants import SHORTEST_PART
@@ -125,7 +125,7 @@ def known_start(snapshot: Snapshot, written: str) -> str | None:
         having = Starts(WORD_COLUMNS[Field.BODY], fold(start))
         is_long = len(written) - len(start) > _LONGEST_ENDING
         codes = sorted(others - (STEMMED - _AGGLUTINATIVE) - {UNDETERMINED} if is_long else others)
-        among = Terms(WORD_COLUMNS[Field.LABEL], tuple(label("lang", x).words[0] for x in codes))
+        among = Terms(WORD_COLUMNS[Field.LABEL], tuple(f"lang:{code}" for code in codes))
         return bool(codes) and snapshot.doc_freq(all_of(having, among)) > 0
 
     others = set(snapshot.languages) - {"en"}

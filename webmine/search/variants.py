@@ -42,7 +42,7 @@ _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": 
 _HEBREW_PREFIXES = regex.compile("[ובהכלמש]{1,3}")
 
 
-def entry(key: str, kind: str = "", value: str = "") -> str:
+def entry(key: str, kind: str, value: str = "") -> str:
     return f"{key}|{kind}{value}"
 
 

@@ -80,6 +80,8 @@ _DASHES = Note("widened", "A page has this minus in its text, so it leaves no wo
 _CONTACT = frozenset({"contact", "contacto", "contatti", "kontakt"})
 _START = regex.compile(r"\b(\w++)\*")
 
+Ranker = Callable[[Node], Ranking]
+
 
 class Widened(NamedTuple):
     """The query that is searched in the end, and what was done to get it."""
@@ -104,9 +106,7 @@ class _Trial(NamedTuple):
     strength: float
 
 
-def widen(
-    text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking], *, respell: bool = True
-) -> Widened:
+def widen(text: str, snapshot: Snapshot, rank: Ranker, *, respell: bool) -> Widened:
     for plain, is_shown, note in _without_minus(text, snapshot, rank):
         widened = widen(plain, snapshot, rank, respell=respell)
         if any(is_shown(each.page.record, text) for each in rank(widened.root).first_round[:1]):
@@ -137,7 +137,7 @@ def widen(
 
 
 def _without_minus(
-    text: str, snapshot: Snapshot, rank: Callable[[Node], Ranking]
+    text: str, snapshot: Snapshot, rank: Ranker
 ) -> Iterator[tuple[str, Callable[[Record, str], bool], Note]]:
     """Yield each other reading of the query's minus signs, and the test for the best page."""
     if OPTION.search(text):
@@ -147,9 +147,7 @@ def _without_minus(
         yield DASH.sub(r"\1", text), shows_dashes, _DASHES
 
 
-def _relaxed(
-    root: Node, snapshot: Snapshot, rank: Callable[[Node], Ranking]
-) -> tuple[Node, list[Note]]:
+def _relaxed(root: Node, snapshot: Snapshot, rank: Ranker) -> tuple[Node, list[Note]]:
     """Return the query with joined words apart or with fewer words, if that finds a better page."""
     notes = []
     apart, half, one, part = relaxations(root, snapshot.stop_words)
@@ -212,7 +210,7 @@ def _beats(loose: Ranking, strict: Ranking, times: float = 1) -> bool:
 
 
 class _Widener:
-    def __init__(self, typed: str, snapshot: Snapshot, rank: Callable[[Node], Ranking]) -> None:
+    def __init__(self, typed: str, snapshot: Snapshot, rank: Ranker) -> None:
         self._snapshot, self._rank = snapshot, rank
         # A field, and a word that was respelled before a facet was chosen, are in lower case.
         words = [typed[slice(*span)] for span in parse_query(typed).plain_words]

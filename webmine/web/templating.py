@@ -32,9 +32,9 @@ _ACRONYMS = {"pagerank": "PageRank", "hits": "HITS"}
 assets = Blueprint("assets", __name__)
 
 
-def render(template: str, params: SearchParams | None = None, **values: Any) -> Response:
+def render(template: str, params: SearchParams, **values: Any) -> Response:
     root = "../" * (request.path.count("/") - 1)
-    common = {"site": current_site(), "params": params or SearchParams(), "root": root}
+    common = {"site": current_site(), "params": params, "root": root}
     page = _templates().get_template(template).render(common | values)
     # A stored anchor text, or a path in a message, may have a lone surrogate.
     return Response(page.encode(errors="replace"))

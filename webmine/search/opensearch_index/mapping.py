@@ -45,7 +45,7 @@ def term_list_of(column: str) -> str:
     return f"webmine.{column}_list"
 
 
-def _own_fields() -> Json:
+def _internal_fields() -> Json:
     column = {"type": "text", "analyzer": "terms", "similarity": "saturation"}
     # The gap between two values is wider than any slop.
     words = column | {"position_increment_gap": 2000}
@@ -77,7 +77,7 @@ _MAPPINGS: Json = {
         "published": {"type": "date", "ignore_malformed": True},
         "pagerank": {"type": "double"},
         "fields": {"type": "object", "enabled": False},
-        **_own_fields(),
+        **_internal_fields(),
     },
 }
 LAYOUT = f"{TERMS_VERSION}-{xxh32_hexdigest(json.dumps([_MAPPINGS, _SATURATION]).encode())}"

@@ -6,9 +6,9 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -81,11 +81,12 @@ class _Embedding:
             held = stored.stamps([each.id for each in stamps])
             stale += [each for each in stamps if held.get(each.id) != self._stamp(each)]
         summary.passages = stored.passages(self.model.fingerprint)
+        batches = (comparison.changed(some, ("links", "full_text")) for some in batched(stale))
         unsaved: list[PageVectors] = []
         started = saved = reported = time.monotonic()
         try:
             with live_line() as show:
-                for done, (stamp, page) in enumerate(self._pages(comparison, stale), 1):
+                for done, (stamp, page) in enumerate(chain.from_iterable(batches), 1):
                     unsaved.append(self._embed(stamp, page))
                     minutes = ((now := time.monotonic()) - started) / 60 * (len(stale) / done - 1)
                     line = f"Embedding: {done:,} of {len(stale):,} pages, {minutes:,.0f} min left"
@@ -101,12 +102,6 @@ class _Embedding:
         finally:
             store.save_vectors(db, unsaved)
             store.publish_vectors(db)
-
-    def _pages(
-        self, comparison: Comparison, stale: list[PageStamp]
-    ) -> Iterator[tuple[PageStamp, Page]]:
-        for some in batched(stale):
-            yield from comparison.changed(some, ("links", "full_text"))
 
     def _stamp(self, page: PageStamp) -> int:
         return self.model.stamp(page.digest)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,9 +37,10 @@ class Matrix:
             return
         self._rows = np.zeros((self._starts[-1], state.dimensions), np.float32)
         missing = dict(self.stamps)
-        for page_id, rows in old._unchanged(self.stamps) if old else ():
-            self._rows_of(page_id)[:] = rows
-            del missing[page_id]
+        if old:
+            for page_id, _ in old.stamps.items() & self.stamps.items():
+                self._rows_of(page_id)[:] = old._rows_of(page_id)
+                del missing[page_id]
         for page_id, stored in vector_rows(db, missing):
             if (own := self._rows_of(page_id)).shape == stored.shape:
                 own[:] = stored
@@ -53,10 +54,6 @@ class Matrix:
     def _rows_of(self, page_id: bytes) -> Vectors:
         number = self.numbers[page_id]
         return self._rows[self._starts[number] : self._starts[number + 1]]
-
-    def _unchanged(self, stamps: dict[bytes, int]) -> Iterator[tuple[bytes, Vectors]]:
-        for page_id, _ in self.stamps.items() & stamps.items():
-            yield page_id, self._rows_of(page_id)
 
 
 class LoadedVectors(NamedTuple):
