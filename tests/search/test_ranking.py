@@ -7,8 +7,8 @@ from tests.support.indexes import indexed, names, page
 from webmine.errors import UsageError
 from webmine.models import Link
 from webmine.search import Searcher
-from webmine.search.labels import listed_title, short_title
 from webmine.search.results import RANKS
+from webmine.search.titles import listed_title, short_title
 
 FILLER = "lorem ipsum dolor sit amet " * 4
 

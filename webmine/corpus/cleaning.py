@@ -15,7 +15,7 @@ from webmine.language import language_code, language_model
 from webmine.models import UNDETERMINED, Page
 from webmine.parse.documents.markdown import code_and_rows
 from webmine.parse.structure import lines_of
-from webmine.search.labels import is_list_page
+from webmine.search.listings import is_list_page
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.pages import PageSelection, select_pages

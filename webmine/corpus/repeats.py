@@ -18,7 +18,7 @@ from webmine.corpus.quality import letters_by_line
 from webmine.dedup.vocabulary import MAIL_PREFIXES
 from webmine.language.hints import has_ambiguous_code, names_other_language
 from webmine.models import Page
-from webmine.search.labels import is_list_page
+from webmine.search.listings import is_list_page
 from webmine.urls.normalize import host_of
 
 PARAGRAPH_LETTERS = 50

@@ -18,17 +18,8 @@ from xxhash import xxh3_64_intdigest
 
 from webmine.models import Page
 from webmine.search.engine import Document
-from webmine.search.labels import (
-    day_number,
-    is_home_link,
-    is_listing,
-    is_teaser_list,
-    listed_title,
-    page_labels,
-    plain_name,
-    short_title,
-    type_name,
-)
+from webmine.search.labels import day_number, page_labels, plain_name, type_name
+from webmine.search.listings import is_listing, is_teaser_list
 from webmine.search.numbers import number_entries
 from webmine.search.terms import (
     HEAD,
@@ -48,7 +39,7 @@ from webmine.search.terms import (
     term_hash,
     title_label,
 )
-from webmine.search.titles import other_name
+from webmine.search.titles import is_home_link, listed_title, other_name, short_title
 from webmine.search.variants import joined_entries, word_entries
 from webmine.search.words import find_words, fold, spelling, stem
 from webmine.store.index_pages import Anchors, PageStamp

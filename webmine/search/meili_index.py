@@ -20,9 +20,11 @@ from webmine.config import Config
 from webmine.models import Page
 from webmine.search.analysis import MAX_TITLE_CHARACTERS
 from webmine.search.fields import OwnFields
-from webmine.search.labels import is_listing, listed_title, plain_name, type_name
+from webmine.search.labels import plain_name, type_name
+from webmine.search.listings import is_listing
 from webmine.search.meili import index_name, meili_clients
 from webmine.search.remote import MeiliDownError, MeiliError
+from webmine.search.titles import listed_title
 from webmine.search.updates import Comparison
 from webmine.store import index_state
 from webmine.store.changes import FeedPosition, changes_since, has_changed

@@ -1,4 +1,4 @@
-"""Names for the hits whose title does not tell them from others: "Untitled", or the site's name."""
+"""The title that a page is listed under, and another name where that tells it from no others."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from webmine.models import Page
-from webmine.search.labels import is_teaser_list, listed_title, short_title
+from webmine.search.listings import is_teaser_list
 
 if TYPE_CHECKING:
     from webmine.store.index_pages import Anchors
@@ -17,6 +17,13 @@ SHARED_BY_PAGES = 3
 
 _LONGEST_ANCHOR = 100
 _FIRST_LINES, _FIRST_CHARACTERS = 3, 2000
+_FRONT_PAGE = re.compile(
+    r"[^/]+//[^/]*/(?:(?P<code>[a-z]{2})(?:[-_][A-Za-z]{2})?/)?(?:index\.\w+)?"
+)
+# Folders that are a department's as often as a language's or a country's.
+_DEPARTMENTS = ("hr", "ir", "it", "pr", "qa")
+_NO_NAME = re.compile(r"home(?: ?page)?|welcome|start(?:seite)?|index|accueil|inicio|..", re.I)
+_SEPARATOR = re.compile(r" (?:[-–—|·»›>]|::) ")
 _WORD = re.compile(r"\w+")
 # What editors put into a new page.
 _PLACEHOLDER = re.compile(
@@ -36,6 +43,37 @@ _SAYS_NOTHING = frozenset(
     accueil cliquez ici la lire plus précédent retour suite suivant télécharger
     anterior aquí descargar inicio leer más siguiente volver""".split()  # noqa: SIM905
 )
+
+
+def listed_title(page: Page) -> str:
+    """Put the headline before a title that says nothing of it, as when all pages have one title."""
+    title, headline = page.title.casefold(), short_title(page).casefold()
+    if headline in title or not _words(title).isdisjoint(_words(headline)):
+        return page.title
+    return f"{page.headline} – {page.title}" if title else page.headline
+
+
+def short_title(page: Page) -> str:
+    """Return the headline, with the section if the title has one: "Fees | History | University"."""
+    parts = _SEPARATOR.split(page.title)
+    front = _FRONT_PAGE.fullmatch(page.url)
+    # What heads a front page is a slogan, or the top story. A name is shorter than its tagline.
+    if front and front["code"] in (None, page.language):
+        names = [part for part in parts if not _NO_NAME.fullmatch(part)]
+        return min(names, key=len, default="") if len(parts) > 1 else ""
+    # A country's front page has just the site's name. A subject's, such as /ai/, has its own too.
+    if front and front["code"] not in _DEPARTMENTS and len(parts) == 1:
+        return ""
+    if is_teaser_list(page) and page.headline not in page.title:
+        return ""
+    if len(parts) > 2 and page.headline in (parts[0], parts[-1]):
+        return " ".join(parts[:-1] if page.headline == parts[0] else parts[1:])
+    return page.headline
+
+
+def is_home_link(page: Page, anchor: str) -> bool:
+    """Tell a menu's "Home", which says nothing of the front page's subject."""
+    return bool(_NO_NAME.fullmatch(anchor) and _FRONT_PAGE.fullmatch(page.url))
 
 
 def is_placeholder(title: str) -> bool:

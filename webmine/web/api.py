@@ -12,11 +12,11 @@ from werkzeug.exceptions import BadRequest
 
 from webmine.store.inlinks import anchors_of, count_inlinks, inlinks
 from webmine.urls.normalize import url_id
+from webmine.web.assets import static_files
 from webmine.web.monitoring import site_problems, statuses
 from webmine.web.pages import requested_page
 from webmine.web.params import MAX_LIMIT, SearchParams, flag, number
 from webmine.web.site import current_site, split_names
-from webmine.web.templating import static_files
 
 routes = Blueprint("api", __name__, url_prefix="/api")
 

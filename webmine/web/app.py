@@ -10,10 +10,10 @@ from werkzeug.exceptions import BadRequest, HTTPException, InternalServerError, 
 from webmine.config import Config
 from webmine.errors import UsageError, WebmineError
 from webmine.store.database import database_errors
-from webmine.web import admin, api, monitoring, opensearch, pages
+from webmine.web import admin, api, assets, monitoring, opensearch, pages
 from webmine.web.params import SearchParams
 from webmine.web.site import Site, current_site
-from webmine.web.templating import POLICY, assets, render
+from webmine.web.templating import POLICY, render
 
 logger = logging.getLogger(__name__)
 
@@ -32,9 +32,8 @@ def create_app(config: Config | None = None) -> Flask:
     """Return the Flask application. Without *config*, settings come from the environment."""
     app = Flask(__name__, static_folder=None)
     app.extensions["webmine"] = Site(Config.load() if config is None else config)
-    for module in (pages, monitoring, api, opensearch, admin):
+    for module in (pages, monitoring, api, opensearch, admin, assets):
         app.register_blueprint(module.routes)
-    app.register_blueprint(assets)
     app.before_request(_check_host)
     app.after_request(_add_headers)
     app.register_error_handler(Exception, _error_page)

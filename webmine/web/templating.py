@@ -1,22 +1,20 @@
-"""Templates and static files, both read as package data."""
+"""Renders the templates, which are read as package data."""
 
 from __future__ import annotations
 
-import mimetypes
 from collections import Counter
 from functools import cache
 from hashlib import blake2b
-from importlib.resources import files
 from typing import Any
 from unicodedata import bidirectional
 
-from flask import Blueprint, Response, request
+from flask import Response, request
 from jinja2 import Environment
 from markupsafe import Markup
-from werkzeug.exceptions import NotFound
 
 from webmine.report.templating import environment
 from webmine.search.results import segments
+from webmine.web.assets import static_files
 from webmine.web.params import SearchParams, address
 from webmine.web.site import current_site
 
@@ -28,8 +26,6 @@ POLICY = f"{NO_SCRIPTS}; script-src 'self'; connect-src 'self'"
 
 _DIRECTION_CHARACTERS = 5000
 _ACRONYMS = {"pagerank": "PageRank", "hits": "HITS"}
-
-assets = Blueprint("assets", __name__)
 
 
 def render(template: str, params: SearchParams, **values: Any) -> Response:
@@ -65,39 +61,3 @@ def _templates() -> Environment:
     version = blake2b(b"".join(static_files().values()), digest_size=4).hexdigest()
     templates.globals.update(address=address, asset=lambda name: f"static/{name}?v={version}")
     return templates
-
-
-@cache
-def static_files() -> dict[str, bytes]:
-    folder = sorted((files("webmine.web") / "static").iterdir(), key=lambda file: file.name)
-    found = {file.name: file.read_bytes() for file in folder if file.is_file()}
-    theme = (files("webmine.report") / "templates" / "theme.css").read_bytes()
-    suggest = found.pop("suggest.js")
-    return found | {
-        "site.css": theme + found["site.css"],
-        "site.js": suggest + found["site.js"],
-        "widget.js": b"(() => {\n%b%b})();\n" % (suggest, found["widget.js"]),
-    }
-
-
-@assets.get("/widget.js")
-def widget() -> Response:
-    """Other sites name this address, so it has no version, and is kept only for an hour."""
-    response = static_file("widget.js")
-    response.cache_control.max_age = 3600
-    return response
-
-
-@assets.get("/static/<name>")
-def static_file(name: str) -> Response:
-    if name not in static_files():
-        raise NotFound
-    response = Response(static_files()[name], mimetype=mimetypes.guess_type(name)[0])
-    response.cache_control.max_age = 365 * 86400
-    return response
-
-
-@assets.get("/robots.txt")
-def robots() -> Response:
-    """Keep crawlers out: result pages are endless, and cached copies are others' pages."""
-    return Response("User-agent: *\nAllow: /$\nDisallow: /\n", mimetype="text/plain")
