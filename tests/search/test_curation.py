@@ -159,7 +159,7 @@ def test_pins_come_first_once_and_are_explained(campus):
     assert sum(factor.value for factor in hit.explanation) == pytest.approx(hit.score)
     assert not searcher.explain("lunch", page("lunch3").url, sort="date").pinned
     assert names(searcher.search("lunch lang:en"))[0] == "map"
-    for query in ("lunch lang:de", "lunch -things", "lunch talk"):
+    for query in ("lunch lang:de", "lunch -things", "lunch talk", "lunch tal*"):
         assert "map" not in names(searcher.search(query))
     editing.unpin(db, "lunch")
     assert "map" not in names(searcher.search("lunch"))
@@ -194,6 +194,19 @@ def test_synonyms_find_each_other_and_are_explained(campus):
     assert "“mensa” also finds “canteen”, “dining hall”." in [each.detail for each in factors]
     editing.drop_synonyms(db, ["mensa"])
     assert not searcher.search("mensa").hits
+
+
+def test_the_words_beside_a_synonym_are_still_respelled_and_completed(campus):
+    db, searcher, _ = campus
+    editing.add_synonyms(db, ["canteen, menue"])
+    for query, searched in (
+        ("menue", None),
+        ("menue luncch", "menue lunch"),
+        ("canteen lun", "canteen lun*"),
+    ):
+        results = searcher.search(query, "auto")
+        assert (results.searched, names(results)) == (searched, ["canteen"])
+    editing.drop_synonyms(db, ["menue"])
 
 
 def test_a_synonym_takes_no_gain_from_the_typed_words():

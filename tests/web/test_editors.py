@@ -360,6 +360,7 @@ def test_explain_says_what_its_figures_mean(crawl, campus):
     [
         ("time lang:de zone", {("language", "de"): "time zone"}),
         ('"a lang:de" (type:pdf) -site:a b OR lang:en', {}),
+        ("“see site:a.org here”", {}),
     ],
 )
 def test_a_filter_is_shown_wherever_it_stands(query, filters):

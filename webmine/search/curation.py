@@ -16,8 +16,8 @@ from webmine.search.query import (
     Prefix,
     Word,
     is_restriction,
-    leaves,
     parse_query,
+    wanted_leaves,
     words_of,
 )
 from webmine.search.ranking import Ranked, Ranking
@@ -56,7 +56,9 @@ def _sorted_words(query: str, own_fields: Collection[str]) -> str:
     parts = [
         part for part in _parts(parse_query(query, own_fields).root) if not is_restriction(part)
     ]
-    return " ".join(sorted(word for p in parts for leaf, _ in leaves(p) for word in words_of(leaf)))
+    wanted = [leaf for part in parts for leaf in wanted_leaves(part)]
+    starts = [f"{leaf.start}*" for leaf in wanted if isinstance(leaf, Prefix)]
+    return " ".join(sorted([*starts, *(word for leaf in wanted for word in words_of(leaf))]))
 
 
 class Curation:

@@ -28,14 +28,14 @@ MAX_SLOP = 1000
 _TEXT_FIELDS = {"title": Field.TITLE, "url": Field.URL, "anchor": Field.ANCHOR}
 
 _MINUS = "[-－−–—‐‑]"
-_QUOTES = '"“”„«»＂「」'
+QUOTES = '"“”„«»＂「」'
 _TOKEN = re.compile(
     rf"""(?P<close>\))
     | (?:(?<![^\s(])(?P<minus>{_MINUS})(?!-)|\+)?
       (?:(?P<name>[^\W\d][\w-]{{0,49}}):(?=[^\s):]))?
       (?: (?P<open>\()
-        | [{_QUOTES}] (?P<quoted>[^{_QUOTES}]*) (?:[{_QUOTES}](?:~(?P<slop>[0-9]{{1,9}}))?)?
-        | (?P<bare>[^\s(){_QUOTES}、。，]+) )""",
+        | [{QUOTES}] (?P<quoted>[^{QUOTES}]*) (?:[{QUOTES}](?:~(?P<slop>[0-9]{{1,9}}))?)?
+        | (?P<bare>[^\s(){QUOTES}、。，]+) )""",
     re.VERBOSE,
 )
 OPTION = regex.compile(
@@ -43,7 +43,7 @@ OPTION = regex.compile(
 )
 """A minus before one letter, after a word: an exclusion that may be meant as a command's option."""
 DASH = regex.compile(
-    rf"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}](*SKIP)(*FAIL)|(?<![^\s(]){_MINUS}(\w++)(?!:\S)"
+    rf"[{QUOTES}][^{QUOTES}]*[{QUOTES}](*SKIP)(*FAIL)|(?<![^\s(]){_MINUS}(\w++)(?!:\S)"
 )
 """A minus before any word: an exclusion that may be the punctuation of pasted text."""
 _APOSTROPHE = re.compile("['’‘´`]")

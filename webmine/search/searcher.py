@@ -198,8 +198,10 @@ class _Search:
         self._rankings: dict[tuple[Node, Rank, Sort], Ranking] = {}
         if match == "auto":
             # Words that an editor has a rule for are no slip.
+            synonyms = curation.synonyms(self._query.root)
+            meant = {word for each in synonyms for word in each.typed.split()}
             self._searched = widen(
-                text, snapshot, self._ranked, respell=not curation.has_rule_for(text)
+                text, snapshot, self._ranked, respell=not curation.pins(text), meant=meant
             )
         self._meaning: Meaning | None = None
         if any(vectors):

@@ -7,7 +7,7 @@ unless its minus is an option or a dash.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import regex
@@ -106,15 +106,18 @@ class _Trial(NamedTuple):
     strength: float
 
 
-def widen(text: str, snapshot: Snapshot, rank: Ranker, *, respell: bool) -> Widened:
+def widen(
+    text: str, snapshot: Snapshot, rank: Ranker, *, respell: bool, meant: Collection[str] = ()
+) -> Widened:
+    """The folded words in *meant* are no slips, even if no page has them."""
     for plain, is_shown, note in _without_minus(text, snapshot, rank):
-        widened = widen(plain, snapshot, rank, respell=respell)
+        widened = widen(plain, snapshot, rank, respell=respell, meant=meant)
         if any(is_shown(each.page.record, text) for each in rank(widened.root).first_round[:1]):
             return widened._replace(notes=[note, *widened.notes])
     widener = _Widener(text, snapshot, rank)
     best = literal = widener.trial(text)
     if respell and best.strength < _GOOD:
-        best = widener.corrected(widener.rewritten(literal))
+        best = widener.corrected(widener.rewritten(literal), meant)
     notes = []
     if best.text != text:
         notes.append(Note("widened", _describe(text, best.text, snapshot, rank(best.root))))
@@ -277,19 +280,22 @@ class _Widener:
         text = literal.text if literal.strength else in_other_chinese(*typed)
         return literal if text == literal.text else self.trial(text)
 
-    def corrected(self, literal: _Trial) -> _Trial:
+    def corrected(self, literal: _Trial, meant: Collection[str]) -> _Trial:
         """Respell, complete or split the words that no page has, then the one that helps most."""
         counts = self._loose_words(literal)
+        fixed = [span for span in counts if fold(literal.text[slice(*span)]) in meant]
+        counts |= {span: max(counts[span], 1) for span in fixed}
         unknown = [span for span, pages in counts.items() if not pages]
         if len(unknown) > MAX_CORRECTIONS or len(counts) > _MOST_WORDS_CHANGED:
             return literal
         choices = {
             span: list(self._choices(literal.text, span, pages, is_alone=len(counts) == 1))
             for span, pages in counts.items()
+            if span not in fixed
         }
         changes = {span: choices[span][0].word for span in unknown if choices[span]}
         best = self.trial(replaced(literal.text, changes))
-        for span in sorted(counts, key=counts.__getitem__):
+        for span in sorted(choices, key=counts.__getitem__):
             if counts[span] and best.strength >= _GOOD:
                 break
             to_beat = best.strength * _CLEARLY_BETTER if counts[span] else 0

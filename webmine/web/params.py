@@ -14,7 +14,7 @@ from werkzeug.exceptions import BadRequest, NotFound
 
 from webmine.errors import WebmineError
 from webmine.language.codes import language_code
-from webmine.search.query import narrowed
+from webmine.search.query import QUOTES, narrowed
 from webmine.search.results import MATCHES, RANKS, Hit, Match, Rank, Results, Sort
 from webmine.store.database import database_errors
 from webmine.web.site import current_site, split_names
@@ -23,8 +23,8 @@ MAX_LIMIT = 1000
 MAX_DEPTH = 10_000
 
 _Choice = TypeVar("_Choice", bound=str)
-_PART = re.compile(r'[()]|(?:[^\s"()]|"[^"]*"?)+')
-_FILTER = re.compile(r'(lang|site|type):([^"]+)', re.IGNORECASE)
+_PART = re.compile(rf"[()]|(?:[^\s{QUOTES}()]|[{QUOTES}][^{QUOTES}]*[{QUOTES}]?)+")
+_FILTER = re.compile(f"(lang|site|type):([^{QUOTES}]+)", re.IGNORECASE)
 _FILTERS_SHOWN = 10
 _FACETS = {"lang": "language", "site": "site", "type": "type"}
 
