@@ -149,6 +149,24 @@ class Awaiting(Pages):
                 await self.crawler.engine.download_async(scrapy.Request(f"{self.url}page{number}"))
         yield {"done": True}
 
+class Polling(Pages):
+    name = "polling"
+    parsed = 0
+
+    async def start(self):
+        self.polls = asyncio.gather(self.poll(), self.poll())
+        async for request in super().start():
+            yield request
+        await self.polls
+
+    async def poll(self):
+        while self.parsed < 6:
+            await self.crawler.engine.download_async(scrapy.Request(f"{self.url}status"))
+
+    def parse(self, response):
+        self.parsed += 1
+        yield {"url": response.url}
+
 class Joined(Pages):
     name = "joined"
 
@@ -256,6 +274,14 @@ def test_a_callback_may_wait_for_an_event_that_it_sends_with_a_request(webmine, 
     project = Project(webmine, SPIDERS, "WEBMINE_INDEX = False")
     project.crawl("joined", "out", f"-aurl={serve(lambda hit: html('a')).url()}")
     assert len(project.items("out")) == 6
+
+
+@pytest.mark.parametrize("delay", [0, 0.05])
+def test_polling_a_host_does_not_starve_its_queue(webmine, serve, delay):
+    project, site = Project(webmine, SPIDERS, "WEBMINE_INDEX = False"), serve(lambda _: html("a"))
+    project.crawl("polling", "out", f"-aurl={site.url()}", f"-sDOWNLOAD_DELAY={delay}")
+    assert len(project.items("out")) == 6
+    assert not delay or min(site.gaps) >= delay
 
 
 def test_dead_proxies_of_a_rotating_list_do_not_count_against_the_site(webmine, serve):

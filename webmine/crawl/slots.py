@@ -15,6 +15,7 @@ from webmine.urls.domains import hostname_of, registered_domain
 from webmine.urls.normalize import host_id
 
 _POLL_SECONDS, _LONGEST_SLEEP = 0.005, 0.1
+_HEAD_START_SECONDS = 0.05
 
 
 class SlotTable:
@@ -52,7 +53,7 @@ class SlotTable:
         return held.slot if held else self.named(await self.name_for(host))
 
     async def acquire(self, slot: Slot, meanwhile: Callable[[Slot], None]) -> None:
-        """Begin a download on the slot as soon as it is ready, ahead of the queued URLs.
+        """Begin a download on the slot as soon as it is ready, taking turns with the queued URLs.
 
         *meanwhile* is called now and then, to make room or to give up by raising an error.
         """
@@ -60,7 +61,7 @@ class SlotTable:
         begun = False
         try:
             async with self._lines.setdefault(slot, asyncio.Lock()):
-                while (pause := slot.ready_at - time.monotonic()) > 0 or slot.active >= slot.limit:
+                while (pause := _seconds_to_turn(slot)) > 0 or slot.active >= slot.limit:
                     await asyncio.sleep(min(max(pause, _POLL_SECONDS), _LONGEST_SLEEP))
                     meanwhile(slot)
             begun = True
@@ -76,3 +77,9 @@ class SlotTable:
             for name, slot in self._slots.items()
             if slot in held or slot.active or slot.waiting or slot.ready_at > now
         }
+
+
+def _seconds_to_turn(slot: Slot) -> float:
+    """The queue's turn is only a head start, since the engine may be paused, or have no request."""
+    head_start = 0 if slot.ahead else min(_HEAD_START_SECONDS, (slot.delay or slot.backoff) / 4)
+    return slot.ready_at + head_start - time.monotonic()

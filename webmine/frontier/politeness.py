@@ -32,7 +32,9 @@ class Slot:
     """Requests at once while there is no pause to keep."""
     active: int = 0
     waiting: int = 0
-    """Downloads from outside the queue, which go first."""
+    """Downloads from outside the queue."""
+    ahead: int = 1
+    """How many of those go before the next queued URL, which so takes its place in their line."""
     ready_at: float = -math.inf
     backoff: float = 0.0
     consecutive_failures: int = 0
@@ -44,7 +46,7 @@ class Slot:
 
     @property
     def busy(self) -> bool:
-        return self.active + self.waiting >= self.limit
+        return self.active + min(self.waiting, self.ahead) >= self.limit
 
     def begin(self) -> None:
         self.active += 1

@@ -195,6 +195,7 @@ class Frontier:
 
     def begin_download(self, host: HostQueue) -> None:
         host.slot.begin()
+        host.slot.ahead = max(host.slot.waiting, 1)
         self._review(host)
 
     def wait_for_slot(self, slot: Slot) -> None:
@@ -205,6 +206,7 @@ class Frontier:
         slot.waiting -= 1
         if begin:
             slot.begin()
+            slot.ahead = max(slot.ahead - 1, 0)
         self._review_behind(slot)
 
     def end_download(
