@@ -38,6 +38,9 @@ if TYPE_CHECKING:
 
 # The request whose middlewares are running, and the one whose middlewares made it.
 _IN_MIDDLEWARES: ContextVar[tuple[Request, ...]] = ContextVar("in_middlewares", default=())
+# In the meta of a request for robots.txt: the answers to it and to those that it has replaced.
+_ANSWERS = "webmine_answers"
+_MOST_ANSWERS = 10
 
 
 class TurnDownloader(Downloader):
@@ -160,6 +163,8 @@ class TurnDownloader(Downloader):
         try:
             response = await self._send(request)
             attempt = attempt_for(request, response)
+            if ROBOTS in request.meta:
+                request.meta[_ANSWERS] = (*request.meta.get(_ANSWERS, ()), response)
             return response
         except Exception as error:
             attempt = attempt_for(request, error)
@@ -231,14 +236,23 @@ class TurnDownloader(Downloader):
             worker.dispatcher.downloaded(request, None)
             raise RequestCancelled
         if ROBOTS in request.meta and isinstance(result, Request):
-            # A middleware's new request stands for robots.txt, and so cannot wait for it.
-            result.meta.update({ROBOTS: request.meta[ROBOTS], "dont_obey_robotstxt": True})
+            result = _in_place_of_robots(request, result)
         if self._stopped and not item and AUXILIARY not in request.meta:
             worker.control.is_cut_short = True
             if worker.spider_requests.unstored.was_sent(request):
                 request.errback = None
         worker.dispatcher.downloaded(request, result)
         return result
+
+
+def _in_place_of_robots(request: Request, new: Request) -> Request | Response:
+    """A middleware's new request stands for robots.txt, and so cannot wait for it."""
+    answers: tuple[Response, ...] = request.meta.get(_ANSWERS, ())
+    if len(answers) >= _MOST_ANSWERS:
+        # A middleware that renews its token at each 403 may never give up.
+        return answers[-1]
+    new.meta.update({ROBOTS: request.meta[ROBOTS], _ANSWERS: answers, "dont_obey_robotstxt": True})
+    return new
 
 
 def _as_in_scrapy(response: Response) -> Response:

@@ -38,6 +38,10 @@ class Keyed:
         if "?key" not in request.url:
             return scrapy.Request(f"{request.url}?key=1", request.callback)
 
+class Insistent:
+    def process_response(self, request, response):
+        return scrapy.Request(request.url) if response.status == 403 else response
+
 class Slow:
     async def process_request(self, request):
         if "robots.txt" in request.url:
@@ -268,6 +272,13 @@ def test_a_middleware_that_is_only_slow_lets_no_download_escape_robots_txt(webmi
     site = serve({"/robots.txt": "User-agent: *\nDisallow: /page5"})
     project.crawl("awaiting", "out", f"-aurl={site.url()}")
     assert [hit.path for hit in site.log] == ["/robots.txt", "/page0"]
+
+
+def test_a_middleware_cannot_ask_for_robots_txt_for_ever(webmine, serve):
+    project = project_with(webmine, "DOWNLOADER_MIDDLEWARES", "Insistent")
+    site = serve(lambda hit: Reply("", 403) if "robots" in hit.path else html("a"))
+    project.crawl("pages", "out", f"-aurl={site.url()}")
+    assert (len(project.items("out")), len(site.log)) == (6, 6 + 10)
 
 
 def test_a_callback_may_wait_for_an_event_that_it_sends_with_a_request(webmine, serve):
