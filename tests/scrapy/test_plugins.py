@@ -12,6 +12,7 @@ pytestmark = pytest.mark.slow
 SPIDERS = """
 import asyncio
 import contextlib
+import threading
 import scrapy
 from scrapy.http import HtmlResponse
 
@@ -111,6 +112,14 @@ class Bulk:
     async def process_item(self, item):
         await self.full.wait()
         return item
+
+class Writers:
+    def open_spider(self):
+        self.closed, loop = threading.Event(), asyncio.get_running_loop()
+        self.writers = [loop.run_in_executor(None, self.closed.wait) for _ in range(32)]
+
+    def close_spider(self):
+        self.closed.set()
 
 class Browser:
     def process_response(self, request, response):
@@ -340,6 +349,12 @@ def test_a_pipeline_may_hold_items_until_it_has_several(webmine, serve):
     site = serve(lambda hit: Reply(html("a"), headers={"Set-Cookie": "seen=1"}))
     project = project_with(webmine, "ITEM_PIPELINES", "Bulk")
     project.crawl("linked", "out", f"-aurl={site.url()}", "-sDOWNLOAD_DELAY=0.01")
+    assert len(project.items("out")) == 6
+
+
+def test_a_pipeline_may_keep_all_of_asyncios_threads(webmine, serve):
+    project = project_with(webmine, "ITEM_PIPELINES", "Writers")
+    project.crawl("pages", "out", f"-aurl={serve(lambda hit: html('a')).url()}")
     assert len(project.items("out")) == 6
 
 

@@ -187,6 +187,9 @@ class CrawlWorker:
         self.closed_in_error = error
 
     async def _replays(self) -> AsyncIterator[list[Visit]]:
+        if not (self.plan.replays or self.plan.archived):
+            # A project's pipelines may keep all of asyncio's threads until the spider closes.
+            return
         stored = iter(self.plan.replays)
         while visits := await asyncio.to_thread(lambda: list(islice(stored, REPLAYED_AT_ONCE))):
             yield visits
