@@ -22,6 +22,17 @@ from webmine.urls.seeds import Seed
 
 
 @pytest.mark.slow
+def test_own_fields_wait_for_the_process_that_indexes(webmine, serve):
+    site = serve({"/": html("home", text="A wombat.") + "<meta name=author content=Ann>"})
+    webmine.run("crawl", site.url(), "--delay=0", "--no-index", '-sFIELDS={"by": "meta:author"}')
+    webmine.run("index")
+    assert webmine.json("search", "wombat")["hits"][0]["fields"] == {"by": ["Ann"]}
+    webmine.run("index", '-sFIELDS={"who": "meta:author"}')
+    webmine.run("index")
+    assert webmine.json("search", "wombat")["hits"][0]["fields"] == {"who": ["Ann"]}
+
+
+@pytest.mark.slow
 def test_steps_can_be_interrupted_repeated_and_left_for_the_continuous_crawl(webmine, serve, db):
     stalled = {"/b"}
 

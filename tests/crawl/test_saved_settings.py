@@ -71,7 +71,6 @@ def test_every_view_of_the_graph_has_the_options_that_the_crawl_was_made_with(we
 def test_a_step_that_does_not_index_needs_no_module_for_the_fields(webmine, serve):
     done = webmine.run("inject", serve({}).url(), '-sFIELDS={"price": "elsewhere.price"}')
     assert "elsewhere" not in done.stderr
-    assert "WEBMINE_FIELDS is not saved" in done.stderr
 
 
 def test_inject_sets_the_first_rule_for_duplicates_and_refresh_leaves_it(webmine, serve, db):

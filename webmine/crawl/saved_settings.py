@@ -13,6 +13,7 @@ from webmine.config import DEFAULTS, PATH_SUFFIXES, Config, is_setting
 from webmine.crawl.saved_login import remember_login, save_login
 from webmine.store.database import CrawlDb
 from webmine.store.health import is_watched
+from webmine.store.index_state import request_fields
 from webmine.store.metadata import (
     GRAPH_SETTINGS,
     first_format,
@@ -66,6 +67,9 @@ def save_settings(db: CrawlDb, config: Config, *, afresh: bool = False) -> None:
     save_login(db, config)
     if config["WEBMINE_SEMANTIC"]:
         _request_vectors(db, config)
+    if "WEBMINE_FIELDS" in config.chosen:
+        # Another worker or a later command may be the one that indexes.
+        request_fields(db, config["WEBMINE_FIELDS"])
 
 
 def save_parsing_settings(db: CrawlDb, config: Config) -> None:

@@ -107,7 +107,7 @@ def drop_index(db: CrawlDb, config: Config) -> None:
 def _own_fields(db: CrawlDb, config: Config) -> OwnFields:
     """Fields stay when a later command is run without the settings that named them."""
     is_chosen = "WEBMINE_FIELDS" in config.chosen
-    return OwnFields(config["WEBMINE_FIELDS"] if is_chosen else index_state.indexed_fields(db))
+    return OwnFields(config["WEBMINE_FIELDS"] if is_chosen else index_state.requested_fields(db))
 
 
 def _remembered_fields(db: CrawlDb, engine: Engine) -> OwnFields:

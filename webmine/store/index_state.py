@@ -45,7 +45,17 @@ def indexed_fields(db: CrawlDb) -> dict[str, str]:
 
 
 def set_indexed_fields(db: CrawlDb, sources: Mapping[str, str]) -> None:
-    db.set_note(_NOTE, fields=sources)
+    db.set_note(_NOTE, fields=sources, requested_fields=None)
+
+
+def requested_fields(db: CrawlDb) -> dict[str, str]:
+    """Return the fields for the next indexing: those that a run has named since the last."""
+    requested = db.note(_NOTE).get("requested_fields")
+    return indexed_fields(db) if requested is None else dict(requested)
+
+
+def request_fields(db: CrawlDb, sources: Mapping[str, str]) -> None:
+    db.set_note(_NOTE, requested_fields=sources)
 
 
 def meili_state(db: CrawlDb) -> MeiliState | None:

@@ -59,7 +59,6 @@ def inject(
     from webmine import steps
     from webmine.nutch.dmoz import read_dmoz
     from webmine.store.database import open_database
-    from webmine.store.index_state import indexed_fields
     from webmine.urls.seeds import read_seeds
 
     if (topics or subset or include_adult) and not dmoz:
@@ -72,8 +71,6 @@ def inject(
         raise UsageError("There are no seeds: give a URL, a seed file or a folder of them.")
     db = open_database(config, create=True)
     new, known = steps.inject(db, config, chain([first], found), overwrite, update)
-    if config["WEBMINE_FIELDS"] not in ({}, indexed_fields(db)):
-        note("WEBMINE_FIELDS is not saved here: give it to `webmine index` or `webmine crawl`.")
     echo(f"Injected {counted(new, 'new URL')}" + (f"; {known:,} known before." if known else "."))
 
 
