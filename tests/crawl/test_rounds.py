@@ -215,3 +215,27 @@ def test_a_new_score_moves_a_queued_url_to_the_front(webmine, db):
     webmine.run("inject", "-", "--update", stdin=f"{urls[2]}\tnutch.score=9\n")
     webmine.run("generate", "--top-n", 1)
     assert [record(db, url)["state"] for url in urls] == ["queued", "queued", "generated"]
+
+
+@pytest.mark.slow
+def test_a_later_lastmod_makes_a_page_due_in_rounds(webmine, serve):
+    site = serve({"/new": html("new"), "/old": html("old")})
+
+    def list_pages(**modified):
+        urls = "".join(
+            f"<url><loc>{site.url(f'/{name}')}</loc><lastmod>{when}</lastmod></url>"
+            for name, when in modified.items()
+        )
+        xml = {"Content-Type": "application/xml"}
+        site.routes["/map.xml"] = Reply(f"<urlset>{urls}</urlset>", headers=xml)
+
+    list_pages(new="2020-01-01", old="2020-01-01")
+    webmine.run("crawl", site.url("/map.xml"), "--delay=0", "--no-index")
+    webmine.run("inject", site.url("/map.xml"), "--overwrite")
+    list_pages(new=datetime.now(UTC).isoformat(), old="2020-01-01")
+    for step in ("generate", "fetch", "parse", "updatedb"):
+        webmine.run(step)
+    site.log.clear()
+    assert webmine.json("generate")["urls"] == 1
+    webmine.run("fetch")
+    assert site.paths == ["/new"]

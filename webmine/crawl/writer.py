@@ -32,6 +32,7 @@ from webmine.store.pages import PageWrite, remove_pages, save_pages
 from webmine.store.urls import UrlUpdates, find_records
 from webmine.urls.normalize import SCHEMES, bare_address, url_id
 from webmine.urls.traps import HostTraps
+from webmine.utils.iterables import batched
 
 
 class VisitWriter:
@@ -138,7 +139,7 @@ class VisitWriter:
             updater.scorer.remember(visit.record, reached=True, waiting=updater.credits_fetched)
             # Only a round gets here with a sitemap whose URLs are not entered yet.
             if visit.outcome.reason == SITEMAP and not visit.parsed:
-                updater.enter_many(self._sitemap_outlinks(visit))
+                self._enter_listed(visit)
                 enqueued.other_hosts = True
 
     def _outlinks(self, visit: Visit) -> Iterator[Outlink]:
@@ -164,11 +165,12 @@ class VisitWriter:
             if self._config["REDIRECT_ENABLED"]:
                 yield updater.scorer.of_redirect(record, target)
 
-    def _sitemap_outlinks(self, visit: Visit) -> Iterator[Outlink]:
-        record = visit.record
+    def _enter_listed(self, visit: Visit) -> None:
+        record, updater = visit.record, self._updater
         if fetch := fetch_of_visit(self._db, record.id, visit.number):
-            listed = read_sitemap(fetch.body, record.url)
-            yield from self._updater.scorer.of_sitemap(record.url, record.depth, listed)
+            for listed in batched(read_sitemap(fetch.body, record.url), 2000):
+                updater.enter_many(updater.scorer.of_sitemap(record.url, record.depth, listed))
+                updater.queue_modified(listed)
 
     def _retry_redirect_loops(self, visits: Sequence[Visit], enqueued: Enqueued) -> None:
         """Ask once more where a redirect leads back, with a cookie or another spelling."""
