@@ -52,3 +52,14 @@ def test_a_script_that_is_always_refused_stops_no_crawl(webmine, serve, db):
     token = f"-sHOST_HEADERS={json.dumps({site.host: {'Authorization': 'Bearer key'}})}"
     webmine.crawl(site.url(), "--render", "always", token)
     assert {page.title for page in iter_pages(db)} == {"home", "a"}
+
+
+@pytest.mark.slow
+def test_selectors_see_the_attributes_of_the_root(webmine, serve, db):
+    body = f"<main><p>{prose('kept')}</p><p class=other>numbat {prose('other')}</p></main>"
+    script = "<script>document.documentElement.lang = 'en'</script>"
+    site = serve({"/": f"<!doctype html><html class=docs><title>Home</title>{body}{script}"})
+    webmine.crawl(site.url(), "--render", "always", "-sTEXT_DROP=html.docs[lang=en] .other")
+    [page] = iter_pages(db)
+    assert page.text
+    assert "numbat" not in page.text

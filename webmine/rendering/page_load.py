@@ -64,7 +64,7 @@ class PageLoad:
         self._requests = 0
         self._opened = False
         self._destination: str | None = None
-        self._markup = ""
+        self._root_tag = self._markup = ""
         self._is_empty = True
         self._missing: str | None = None
         self._unauthorized = False
@@ -129,6 +129,7 @@ class PageLoad:
                 break
         if not self._destination:
             limit = self._settings["DOWNLOAD_MAXSIZE"]
+            self._root_tag = await page.evaluate(scripts.ROOT_TAG)
             self._markup = await page.evaluate(scripts.MARKUP, [self._document, limit])
         raise _PageRead
 
@@ -142,7 +143,7 @@ class PageLoad:
         for name in _STALE_HEADERS:
             headers.pop(name, None)
         lost = "".join(tag for tag in self._robots_tags() if tag not in self._markup)
-        markup = f"<!doctype html><html>{lost}{_SHADOW_ROOT.sub('', self._markup)}"
+        markup = f"<!doctype html>{self._root_tag}{lost}{_SHADOW_ROOT.sub('', self._markup)}"
         body, limit = markup.encode(errors="replace"), self._settings["DOWNLOAD_MAXSIZE"]
         flags = [*self._fetched.flags, "playwright", *["truncated"] * (0 < limit < len(body))]
         flags += [UNAUTHORIZED] * self._unauthorized

@@ -17,6 +17,12 @@ TEXT_SIZES = """() => {
 Playwright can return no array from a page that has a global of its own named ``Map``.
 """
 
+ROOT_TAG = """() => {
+    const top = document.documentElement;
+    return top?.localName == 'html' ? top.cloneNode().outerHTML.replace(/<.html>$/, '') : '<html>';
+}"""
+"""The ``<html>`` start tag, whose attributes declare the language and are matched by selectors."""
+
 MARKUP = """([url, limit]) => {
     const roots = [document];
     for (const root of roots)
