@@ -59,6 +59,15 @@ def test_wgets_archive_is_imported_without_a_request(serve, webmine, tmp_path):
     assert site.log == []
 
 
+def test_an_import_keeps_its_settings_for_parsing(serve, webmine):
+    site = serve({"/": html("Home", text="A wombat.") + "<p class=own>A numbat.</p>"})
+    webmine.run("crawl", site.url(), "--delay=0", "--no-index", "--name=live")
+    webmine.run("export", "warc", "-o", "site.warc.gz", "--name=live")
+    webmine.run("import", "site.warc.gz", "-sTEXT_ONLY=.own")
+    webmine.run("parse", "--all")
+    assert pages_of(webmine)[site.url()]["text"] == "A numbat."
+
+
 def test_an_export_passes_the_check_and_rebuilds_the_crawl(serve, webmine, tmp_path):
     site = serve(ROUTES)
     webmine.run("crawl", site.url(), "--delay", 0)

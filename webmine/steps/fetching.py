@@ -28,6 +28,7 @@ from webmine.models import Fetch
 from webmine.steps.rounds import chosen_batches, round_config
 from webmine.store.batches import mark_batch, new_batch, unfinished_rounds
 from webmine.store.database import CrawlDb, open_database
+from webmine.store.seeds import has_seeds
 from webmine.store.urls import add_to_batch, count_waiting, find_records, queue_generated
 from webmine.store.workers import running_step
 from webmine.utils.terminal import counted
@@ -121,7 +122,10 @@ def parse_again(config: Config) -> Summary:
 def import_fetches(config: Config, fetches: Iterable[Fetch]) -> Summary:
     """Store archived answers as if they had just been fetched; then rank and index."""
     db = open_database(config, create=True)
-    config = with_saved_settings(db, config)
+    check_config(config := with_saved_settings(db, config))
+    if not has_seeds(db):
+        # No `crawl` has saved any, and `parse --all` would undo them.
+        save_parsing_settings(db, config)
     worker = _run(db, config, CrawlPlan(archived=fetches, batch=new_batch(db, "import")))
     if worker.close_reason != "finished":
         logger.warning("The import was stopped by %s, and may be incomplete.", worker.close_reason)
