@@ -156,3 +156,10 @@ def test_a_page_behind_a_cookie_check_is_imported(webmine, tmp_path):
     for _ in range(2):
         webmine.run("import", "gate.warc", "--no-index")
         assert list(pages_of(webmine)) == [url]
+
+
+def test_an_import_names_the_rules_that_it_does_not_apply(serve, webmine):
+    webmine.run("crawl", serve(ROUTES).url(), "--delay=0", "--no-index", "--name=live")
+    webmine.run("export", "warc", "-o", "site.warc.gz", "--name=live")
+    said = webmine.run("import", "site.warc.gz", "--no-index", "-sEXCLUDE=/new").stderr
+    assert "in spite of WEBMINE_EXCLUDE." in said

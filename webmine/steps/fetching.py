@@ -38,6 +38,12 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_NOT_FOR_IMPORTS = (
+    *("WEBMINE_INCLUDE", "WEBMINE_EXCLUDE", "WEBMINE_RULE_FILES", "WEBMINE_URL_FILTERS"),
+    *("WEBMINE_REWRITE", "WEBMINE_URL_NORMALIZERS"),
+    *("WEBMINE_MAX_DEPTH", "WEBMINE_MAX_PAGES", "WEBMINE_MAX_PAGES_PER_HOST"),
+)
+
 
 def crawl(config: Config, seeds: Sequence[str]) -> Summary:
     """Crawl until nothing is due; then settle duplicates, rank and index."""
@@ -121,6 +127,11 @@ def parse_again(config: Config) -> Summary:
 
 def import_fetches(config: Config, fetches: Iterable[Fetch]) -> Summary:
     """Store archived answers as if they had just been fetched; then rank and index."""
+    if unused := [key for key in _NOT_FOR_IMPORTS if config[key] or config[key] == 0]:
+        logger.warning(
+            "An import stores every page under the archive's URL, in spite of %s.",
+            ", ".join(unused),
+        )
     db = open_database(config, create=True)
     check_config(config := with_saved_settings(db, config))
     if not has_seeds(db):
