@@ -39,6 +39,15 @@ def essentials(webmine):
     return {url: [page[key] for key in keys] for url, page in pages_of(webmine).items()}
 
 
+def test_an_imported_private_site_can_be_crawled_on(serve, webmine):
+    site = serve({"/": html("Home", "/new"), "/new": html("New")})
+    webmine.run("crawl", site.url(), "--delay=0", "--depth=0", "--no-index", "--name=live")
+    webmine.run("export", "warc", "-o", "site.warc.gz", "--name=live")
+    webmine.run("import", "site.warc.gz", "--no-index")
+    webmine.run("crawl", site.url(), "--delay=0", "--no-index")
+    assert set(pages_of(webmine)) == {site.url(), site.url("/new")}
+
+
 @pytest.mark.skipif(not shutil.which("wget"), reason="wget is not installed")
 def test_wgets_archive_is_imported_without_a_request(serve, webmine, tmp_path):
     site = serve(ROUTES)

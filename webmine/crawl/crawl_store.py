@@ -27,7 +27,7 @@ from webmine.frontier.url_record import FetchList, State, UrlRecord
 from webmine.models import Fetch, Page, SitemapEntry
 from webmine.store import hosts, leases, losses, metadata, requests, urls
 from webmine.store.database import CrawlDb
-from webmine.store.seeds import share_address_kinds
+from webmine.store.seeds import seed_ids_of_host, share_address_kinds
 from webmine.store.workers import live_workers
 from webmine.urls.normalize import HOST_ID_BYTES, host_id, host_of, origin_of, url_id
 from webmine.urls.seeds import Seed
@@ -301,6 +301,10 @@ class CrawlStore:
         records = urls.find_records(self._db, ids).values()
         allowed = (each.url for each in records if not self._updater.scope.rejection(each))
         return [url for url in allowed if origin_of(url) == origin]
+
+    def has_given_seed(self, host: bytes) -> bool:
+        records = (urls.find_record(self._db, each) for each in seed_ids_of_host(self._db, host))
+        return any(record and record.given for record in records)
 
     def add_authenticated_origin(self, origin: str) -> None:
         metadata.add_authenticated_origin(self._db, origin)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 DNS_CACHE_SECONDS = 300
 DNS_CACHE_NAMES = 20_000
 PUBLIC = "public"
+PRIVATE_ADDRESS = "private-address"
 
 # Networks whose last 32 bits are an IPv4 address: mapped, translated, compatible and NAT64.
 _WRAPPERS = tuple(map(ip_network, ("::ffff:0:0/96", "::ffff:0:0:0/96", "::/96", "64:ff9b::/96")))
@@ -91,7 +92,7 @@ class AddressGuard:
         if not usable:
             address, kind = next(iter(kinds.items()))
             detail = f"{address} is a {kind} address and no seed is (WEBMINE_ALLOW_ADDRESSES)"
-            raise FetchError("private-address", detail)
+            raise FetchError(PRIVATE_ADDRESS, detail)
         return usable
 
     async def first_address(self, hostname: str) -> str:

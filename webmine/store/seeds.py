@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from webmine.store.bulk import insert_new
+from webmine.store.bulk import ids_of_host, insert_new
 from webmine.store.database import CrawlDb
 from webmine.urls.normalize import url_id
 
@@ -25,6 +25,10 @@ def _count_change(db: CrawlDb) -> None:
 
 def seed_urls(db: CrawlDb, limit: int = 0) -> Iterator[str]:
     return (each["url"] for each in db.seeds.find(limit=limit))
+
+
+def seed_ids_of_host(db: CrawlDb, host: bytes) -> Iterator[bytes]:
+    return (each["_id"] for each in db.seeds.find({"_id": ids_of_host(host)}, ["_id"]))
 
 
 def seeds_version(db: CrawlDb) -> int:
