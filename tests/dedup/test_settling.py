@@ -12,6 +12,7 @@ from webmine.dedup.online import forget_pages, mark_duplicates
 from webmine.dedup.recluster import recluster_all, recluster_changed
 from webmine.dedup.shingles import shingles
 from webmine.graph import rank_crawl
+from webmine.steps import editing
 from webmine.store import sketches as store
 from webmine.store.pages import PageWrite, iter_pages, save_pages
 from webmine.urls.normalize import url_id
@@ -118,6 +119,18 @@ def test_short_pages_in_a_heavy_template_stay_apart(db, config, own_words, thres
     recluster_changed(db, config)
     assert marks(db) == {"staff/control.html": "staff/7.html"}
     assert recluster_all(db, config, LshParams(threshold)) == 0
+
+
+def test_undoing_a_removal_restores_the_marks_under_the_crawls_rule(db, config):
+    arrive(db, config, *staff(15), page("a", ARTICLE), page("a?print=1", ARTICLE))
+    recluster_all(db, config, LshParams(0.8))
+    config = config.replace(WEBMINE_DUPLICATE_EXACT=True)
+    urls = [SITE + "a", SITE + "staff/7.html"]
+    editing.remove([db], config, urls)
+    assert marks(db) == {}
+    editing.restore([db], config, urls)
+    assert marks(db) == {"a?print=1": "a"}
+    assert LshParams(**store.dedup_state(db).params) == LshParams(0.8)
 
 
 def test_mirrors_of_pages_in_a_heavy_template_still_match(db, config):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from webmine.config import Config
 from webmine.crawl.saved_settings import with_saved_settings
 from webmine.dedup.online import forget_pages, recluster_members, stored_params
+from webmine.dedup.recluster import recluster_changed
 from webmine.errors import UsageError
 from webmine.graph import rerank_crawl
 from webmine.search import index_crawl
@@ -131,8 +132,17 @@ def _follow_marks(db: CrawlDb, given: Config, marked: MarkedPages) -> None:
     forget_pages(db, config, marked.removed)
     if marked.restored:
         sketches.log_changes(db, sketches.PageChanges(marked.restored, [], []))
-    if members := sketches.members_by_url(db, [*marked.removed, *marked.restored]).values():
-        recluster_members(db, stored_params(db, config), (e for e in members if e.sketch))
+    members = sketches.members_by_url(db, [*marked.removed, *marked.restored]).values()
+    if sketched := [each for each in members if each.sketch]:
+        recluster_members(db, params := stored_params(db, config), sketched)
+        # Those marks are as a running crawl makes them: the first is kept, and templates count.
+        if sketches.dedup_state(db).scheme:
+            rule = {
+                "WEBMINE_DUPLICATE_THRESHOLD": params.threshold,
+                "WEBMINE_DUPLICATE_EXACT": params.exact,
+                "WEBMINE_DISCOUNT_TEMPLATES": params.discount_templates,
+            }
+            recluster_changed(db, config.replace(**rule))
     # Also when no mark has changed, so that an interrupted command can be run again.
     if is_inverted(db):
         rerank_crawl(db, given)
