@@ -26,6 +26,13 @@ def test_rank(webmine, tmp_path):
     assert "below 1" in webmine.run("rank", "--damping", 85, expect=2).stderr
 
 
+def test_a_removal_reaches_ranks_that_were_made_without_an_index(webmine):
+    webmine.run("rank")
+    webmine.run("remove", url("b"))
+    webmine.run("report", "-o", "report.html")
+    assert url("b") not in (webmine.folder / "report.html").read_text()
+
+
 def test_inlinks(webmine, db):
     assert "\x1b" not in (shown := webmine.run("inlinks", url("b")).stdout)
     assert "[2Jclear" in shown

@@ -21,6 +21,7 @@ from webmine.store.database import CrawlDb
 from webmine.store.index_state import is_indexed
 from webmine.store.inlinks import is_inverted
 from webmine.store.pages import find_page
+from webmine.store.ranks import ranked_at
 from webmine.store.removals import MarkedPages, mark_removed, removed_pages
 from webmine.store.urls import final_url, find_record
 from webmine.urls.normalize import url_id
@@ -144,7 +145,7 @@ def _follow_marks(db: CrawlDb, given: Config, marked: MarkedPages) -> None:
             }
             recluster_changed(db, config.replace(**rule))
     # Also when no mark has changed, so that an interrupted command can be run again.
-    if is_inverted(db):
+    if is_inverted(db) or ranked_at(db):
         rerank_crawl(db, given)
     if is_indexed(db):
         index_crawl(db, config)
