@@ -56,3 +56,11 @@ def test_export_graph(webmine, tmp_path):
     webmine.run("export", "graph", "--format", "ascii", "-o", "site", "--no-internal")
     assert (tmp_path / "site.graph-txt").read_text() == "3\n\n\n\n"
     assert "-o" in webmine.run("export", "graph", "--format", "bvgraph", expect=2).stderr
+
+
+def test_index_keeps_personalised_ranks_although_a_page_is_removed(webmine):
+    webmine.run("remove", url("a"))
+    webmine.run("rank", "--personalize", url("c"))
+    before = webmine.run("export", "pages", "--fields", "url,pagerank").stdout
+    webmine.run("index", "-s", "MEILI=false")
+    assert webmine.run("export", "pages", "--fields", "url,pagerank").stdout == before

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from webmine.store.bulk import replace_collection
 from webmine.store.database import CrawlDb, Document
 from webmine.store.metadata import GRAPH_SETTINGS
+from webmine.store.removals import NOT_REMOVED
 from webmine.utils.iterables import batched
 
 _MAX_FAVOURITE_BYTES = 15 * 1024**2
@@ -92,7 +93,10 @@ def is_ranking_of(db: CrawlDb, options: Mapping[str, Any], nodes: int, edges: in
 
 
 def has_unranked_pages(db: CrawlDb) -> bool:
-    return db.ranks.estimated_document_count() < db.pages.estimated_document_count()
+    ranks = db.ranks.estimated_document_count()
+    # A removed page has no rank, but to leave those out means reading all pages.
+    may_have = ranks < db.pages.estimated_document_count()
+    return may_have and ranks < db.pages.count_documents(NOT_REMOVED)
 
 
 def top_ranks(db: CrawlDb, by: str = "pagerank", limit: int = 20) -> list[Rank]:
