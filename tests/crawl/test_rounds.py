@@ -239,3 +239,15 @@ def test_a_later_lastmod_makes_a_page_due_in_rounds(webmine, serve):
     assert webmine.json("generate")["urls"] == 1
     webmine.run("fetch")
     assert site.paths == ["/new"]
+
+
+@pytest.mark.slow
+def test_a_strategy_given_only_to_generate_orders_every_round(webmine, serve):
+    links = {"/": ["/a", "/b"], "/a": ["/a/1", "/a/2"], "/b": ["/b/1", "/b/2"]}
+    site = serve({path: html(path, *targets) for path, targets in links.items()})
+    webmine.run("inject", site.url(), "--delay=0")
+    for _ in range(3):
+        webmine.run("generate", "--strategy", "depth", "--top-n", 1)
+        for step in ("fetch", "parse", "updatedb"):
+            webmine.run(step)
+    assert site.paths == ["/", "/a", "/a/1"]

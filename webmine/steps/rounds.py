@@ -108,6 +108,9 @@ def updatedb(config: Config, batch: str | None = None) -> CrawlStats:
     stats = CrawlStats()
     with running_step(db, config["WEBMINE_LEASE_SECONDS"]):
         for each in (chosen := chosen_batches(db, batch, after=State.FETCHED)):
+            if count_waiting(db, State.PARSED, each):
+                # `generate` may have had another strategy, and a queue holds keys of one kind.
+                _injector(db, config).reorder()
             _update_parsed(db, config, each, stats)
             batches.mark_batch(db, each, "updated")
     # Run again to accept its losses, "all" finds their batches finished.
