@@ -97,6 +97,7 @@ def test_sites_and_translations_have_names_of_their_own():
         (("chen.docx", "haddad.docx"), False),
         (("chen/offer.PDF", "haddad/offer.docx"), False),
         (("chen.pdf?v=1", "haddad.pdf?v=1"), False),
+        (("offer.pdf?id=1", "offer.pdf?id=2"), False),
         (("offer.docx", "offer.pdf"), True),
         (("chen.html", "haddad.html"), True),
     ],

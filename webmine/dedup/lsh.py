@@ -100,7 +100,8 @@ def _are_other_documents(first: Sketch, second: Sketch) -> bool:
     if not (ours and (theirs := _DOCUMENT.search(second.url))):
         return False
     # Two formats of one document are read a little differently.
-    is_export = first.url[: ours.start()] == second.url[: theirs.start()]
+    same_name = first.url[: ours.start()] == second.url[: theirs.start()]
+    is_export = same_name and ours[0] != theirs[0]
     may_differ_in_date = ours[0] == theirs[0] and first.shingle_count <= _SHORT_LETTER
     return not is_export and (may_differ_in_date or first.bitmap != second.bitmap)
 
