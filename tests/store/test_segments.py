@@ -10,6 +10,7 @@ from webmine.store import fetches, segments
 from webmine.store.batches import new_batch
 from webmine.store.fetches import FetchWrite, fetch_id, fetch_of_page, save_fetches
 from webmine.store.inspection import visits
+from webmine.store.losses import hold_pages
 from webmine.store.pages import PageWrite, save_pages
 from webmine.urls.normalize import url_id
 
@@ -45,6 +46,15 @@ def batches(db, monkeypatch):
 
 def assert_pages_keep_their_bodies(db):
     assert [len(fetch_of_page(db, url(path)).body) for path in CURRENT] == [150] * 3
+
+
+@pytest.mark.parametrize("prune", [segments.prune_bodies, segments.remove_batches])
+def test_a_held_page_keeps_its_body(db, batches, prune):
+    write = PageWrite(make_page(url("changed")), fetch_id=fetch_id(url_id(url("changed")), 2))
+    hold_pages(db, [write])
+    prune(db, batches)
+    save_pages(db, [write])
+    assert_pages_keep_their_bodies(db)
 
 
 def test_listing(db, batches):

@@ -194,7 +194,7 @@ def _unneeded(db: CrawlDb, where: Document, result: Pruned) -> Iterator[list[Doc
     for fetches in scan(db.fetches, where, fields):
         # In this order, a fetch that is being stored is in one set or the next.
         needed = _unfinished(db, fetches) | _latest_bodies(db, fetches)
-        needed |= current_fetches(db, fetches)
+        needed |= _held(db, fetches) | current_fetches(db, fetches)
         unneeded = [each for each in fetches if each["_id"] not in needed]
         result.kept += len(fetches) - len(unneeded)
         result.bodies += sum(each["bytes"] > 0 and each["size"] > 0 for each in unneeded)
@@ -216,6 +216,12 @@ def _latest_bodies(db: CrawlDb, fetches: list[Document]) -> set[bytes]:
     alive = [{"stored": True}, {"status": {"$lt": 300}}, {"status": 304}]
     records = db.urls.find({"_id": {"$in": ids}, "$or": alive}, {"body_visit": True})
     return {fetch_id(each["_id"], each.get("body_visit", 0)) for each in records}
+
+
+def _held(db: CrawlDb, fetches: list[Document]) -> set[bytes]:
+    """A held page becomes the current one without another fetch, once its loss is accepted."""
+    ids = [each["_id"][:ID_BYTES] for each in fetches]
+    return {page["fetch"] for page in db.held_pages.find({"_id": {"$in": ids}}, ["fetch"])}
 
 
 def _parts_of(fetches: list[Document]) -> Document:
