@@ -239,3 +239,19 @@ def test_a_higher_depth_limit_follows_no_nofollow_link(webmine, serve):
     webmine.crawl(site.url(), "--depth", 0, "--no-index")
     webmine.crawl("--depth", 3, "--no-index")
     assert site.paths == ["/", "/a"]
+
+
+@pytest.mark.parametrize("setting", ["IGNORE_ROBOTS_META=127.0.0.1", "CMS_RULES=false"])
+def test_a_refresh_follows_the_links_that_a_new_setting_allows(webmine, serve, setting):
+    home = html("Home", "/?sort=name&order=asc", "/?sort=size&order=asc")
+    if "META" in setting:
+        home = html("Home", "/?sort=size&order=asc", head='<meta name="robots" content="nofollow">')
+    site = serve({"/": unless_unchanged(home, "ETag", "If-None-Match", '"1"')})
+    webmine.crawl(site.url())
+    assert "/?sort=size&order=asc" not in site.paths
+    webmine.crawl("--refresh", "-s", setting)
+    assert "/?sort=size&order=asc" in site.paths
+
+    site.log.clear()
+    webmine.crawl("--refresh")
+    assert [hit.status for hit in site.log if hit.path == "/"] == [304]

@@ -36,6 +36,8 @@ _OF_PARSING = (
     *("WEBMINE_PARSE", "WEBMINE_TEXT_", "WEBMINE_IGNORE_ROBOTS_META", "WEBMINE_LANGUAGE_MODEL"),
     *("ITEM_PIPELINES", "FILES_", "IMAGES_", "MEDIA_"),
 )
+# Users change these to get pages that they lack, which a "not modified" would not bring.
+_OF_FINDING = ("WEBMINE_IGNORE_ROBOTS_META", "WEBMINE_CMS_RULES", "WEBMINE_PARSERS")
 _OF_ONE_RUN = (
     *("WEBMINE_CRAWL", "WEBMINE_CONFIG", "WEBMINE_REFRESH", "WEBMINE_INDEX"),
     "WEBMINE_ACCEPT_LOSSES",
@@ -60,7 +62,9 @@ def save_settings(db: CrawlDb, config: Config, *, afresh: bool = False) -> None:
     chosen, withheld = _savable(db, config)
     _warn_of_changes(db, chosen)
     withheld += () if afresh else _missing_secrets(db, config)
-    if renders_more(db, config):
+    usual = DEFAULTS | _crawl_defaults(db)
+    before, now = usual | saved_settings(db), usual | chosen
+    if renders_more(db, config) or any(before[key] != now[key] for key in _OF_FINDING):
         forget_validators(db)
     set_saved_settings(db, chosen, withheld, config["WEBMINE_MAX_PAGES"])
     remember_login(db, config)
