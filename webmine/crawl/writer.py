@@ -71,9 +71,9 @@ class VisitWriter:
                 needed[record.id] = visit.number, values.get("body_visit", record.body_visit)
         changes.write(self._db)
         drop_superseded(self._db, WATCH, needed)
-        drop_held_pages(
-            self._db, [v.record.id for v in closing if v.record.held and not self._loss(v)]
-        )
+        # Reading the stored body again ends no held loss: only a new answer does.
+        answered = (v for v in closing if v.record.held and Steps.AGAIN not in v.steps)
+        drop_held_pages(self._db, [v.record.id for v in answered if not self._loss(v)])
         # Pages of one batch link to each other, and were still queued when the links were entered.
         closed = {visit.record.id for visit in visits}
         enqueued.records = [each for each in enqueued.records if each[0].id not in closed]
