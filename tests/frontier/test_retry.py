@@ -1,6 +1,7 @@
 import pytest
 
 from webmine.errors import FetchError
+from webmine.frontier.politeness import PARK_AFTER_FAILURES
 from webmine.frontier.retry import Attempt, RetryPolicy
 
 TIMEOUT = Attempt.of_error(FetchError("timeout", retry=True))
@@ -30,3 +31,12 @@ def test_only_some_failures_show_overload():
     overloaded = [TIMEOUT, REFUSED, Attempt.of_status(429), Attempt.of_status(503)]
     assert all(attempt.overloaded for attempt in overloaded)
     assert not any(attempt.overloaded for attempt in (CERTIFICATE, Attempt.of_status(500)))
+
+
+@pytest.mark.parametrize("attempt", [TIMEOUT, Attempt.of_status(503), Attempt.of_status(429)])
+def test_one_broken_page_cannot_park_its_host_however_many_retries_it_has(attempt):
+    policy, failures = RetryPolicy(retries=20), 1
+    assert policy.max_attempts(attempt, failures) > 20
+    while failures < policy.max_attempts(attempt, failures):
+        failures += 1
+    assert failures < PARK_AFTER_FAILURES

@@ -14,6 +14,9 @@ OVERLOAD_STATUSES = (TOO_MANY_REQUESTS, 503)
 ROBOTS_ATTEMPTS = 4
 # "Too many requests" blames the pace and not the URL, so the URL gets more attempts.
 _EXTRA_ATTEMPTS_FOR_429 = 3
+# With more retries, one broken page would park its host in every run, and stay first in its queue.
+_FAILURES_NEAR_PARKING = 6
+_RETRIES_NEAR_PARKING = 2
 
 
 class Attempt(NamedTuple):
@@ -61,6 +64,8 @@ class RetryPolicy:
     def max_attempts(self, attempt: Attempt, consecutive_failures: int) -> int:
         """*consecutive_failures* are the host's. The result is 0 for a permanent failure."""
         attempts = 1 + self.retries
+        if consecutive_failures >= _FAILURES_NEAR_PARKING and not attempt.host_wide:
+            attempts = min(attempts, 1 + _RETRIES_NEAR_PARKING)
         if self.statuses is not None and attempt.status:
             if attempt.status not in self.statuses:
                 return int(attempt.transient)
