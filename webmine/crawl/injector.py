@@ -131,7 +131,7 @@ class Injector:
         """Queue the seeds that gave no page, or what they redirect to: users fix those first."""
         for some in batched(seed_urls(self._db), 2000):
             changes = UrlUpdates()
-            for record in self._along_redirects(some, lambda each: not each.stored):
+            for record in self._along_redirects(some, lambda e: not e.stored or e.failures > 0):
                 fetched = record.state == State.UPDATED and record.reason not in _NO_FAILURE
                 if fetched or record.reason == ROBOTS:
                     changes.set(record.id, _QUEUED, if_state=record.state)

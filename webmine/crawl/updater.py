@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from webmine.config import Config
 from webmine.crawl.outlinks import Outlink, OutlinkScorer
 from webmine.frontier.crawl_scope import NOFOLLOW, TOO_DEEP, CrawlScope
-from webmine.frontier.outcome import HOST_REFUSALS, Failure, is_answered
+from webmine.frontier.outcome import HOST_REFUSALS, TRAP, Failure, is_answered
 from webmine.frontier.schedule import latest_moment
 from webmine.frontier.strategies import load_strategy
 from webmine.frontier.url_record import QUEUE, State, UrlRecord
@@ -233,7 +233,9 @@ class FrontierUpdater:
         if found.seed and (not record.seed or (found.given and not record.given)):
             record.seed, record.via = True, found.via
             changes.set(record.id, {"seed": True, "via": found.via})
-        if record.state == State.SKIPPED and record.reason not in HOST_REFUSALS:
+        # Trap detection does not apply to a seed.
+        is_refused = record.reason in HOST_REFUSALS and not (found.seed and record.reason == TRAP)
+        if record.state == State.SKIPPED and not is_refused:
             failure = self.scope.rejection(found)
             if failure is None or record.reason == NOFOLLOW:
                 _skip_for(found, failure)
