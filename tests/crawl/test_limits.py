@@ -51,3 +51,12 @@ def test_a_wider_scope_takes_up_what_was_skipped_and_each_host_has_its_budget(we
     webmine.crawl(site.url("/docs/"), "--scope", "any", "--max-pages-per-host", 5)
     assert (site.paths[2:], len(other.paths)) == (["/blog"], 5)
     assert webmine.json("status")["reasons"] == {"host-budget": 46}
+
+
+def test_a_host_that_has_fallen_below_its_limit_is_filled_again(webmine, serve, db):
+    site = serve({"/": html("Home", "/old"), "/old": html("Page"), "/new": html("Page")})
+    webmine.crawl(site.url(), "--max-pages-per-host", 2)
+    site.routes["/old"] = redirect("/new", 301)
+    webmine.crawl("--refresh")
+    webmine.crawl()
+    assert sorted(pages_by_path(db)) == ["/", "/new"]

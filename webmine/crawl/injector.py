@@ -122,10 +122,18 @@ class Injector:
         if self._config["WEBMINE_REFRESH"]:
             urls.queue_all(self._db)
             return
+        self._queue_for_freed_budget()
         then = datetime.now(UTC) + timedelta(days=min(days_ahead, CENTURY_DAYS))
         # Files are always due. Rounds would never end, so there they wait the usual time.
         wait = timedelta(min(self._config["WEBMINE_REVISIT_SECONDS"] / 86_400, CENTURY_DAYS))
         urls.queue_due(self._db, then, files_before=then - wait if in_rounds else None)
+
+    def _queue_for_freed_budget(self) -> None:
+        """A host whose pages have gone or moved has room for the URLs that its limit kept out."""
+        limit = self._config["WEBMINE_MAX_PAGES_PER_HOST"]
+        for host in urls.hosts_over_budget(self._db) if limit else ():
+            if hosts.count_pages(self._db, host) < limit:
+                urls.queue_over_budget(self._db, host)
 
     def queue_failed_seeds(self) -> None:
         """Queue the seeds that gave no page, or what they redirect to: users fix those first."""

@@ -10,7 +10,7 @@ from typing import Any
 from pymongo import UpdateMany, UpdateOne
 
 from webmine.frontier.losses import HeldLoss
-from webmine.frontier.outcome import FEED_TYPES, HOST_REFUSALS, SITEMAP, TRAP, Outcome
+from webmine.frontier.outcome import FEED_TYPES, HOST_BUDGET, HOST_REFUSALS, SITEMAP, TRAP, Outcome
 from webmine.frontier.url_record import NEXT_STEP, FetchList, State, UrlRecord
 from webmine.models import PackedLinks
 from webmine.store.bulk import ids_of_host, insert_new, scan, set_each
@@ -32,6 +32,7 @@ _QUEUED = {"state": State.QUEUED}
 #: The changes that queue a skipped URL.
 QUEUED_AGAIN = _QUEUED | {"reason": None, "detail": None}
 _REFUSED_BY_HOST = {"state": State.SKIPPED, "reason": {"$in": sorted(HOST_REFUSALS)}}
+_OVER_BUDGET = {"state": State.SKIPPED, "reason": HOST_BUDGET}
 
 
 def _document(record: UrlRecord) -> Document:
@@ -266,6 +267,16 @@ def queue_all(db: CrawlDb) -> None:
 
 def queue_refused_by_hosts(db: CrawlDb) -> None:
     _move(db, _REFUSED_BY_HOST, QUEUED_AGAIN)
+
+
+def hosts_over_budget(db: CrawlDb) -> list[bytes]:
+    """Return the hosts with URLs that were skipped for the host's page limit."""
+    stages: list[Document] = [{"$match": _OVER_BUDGET}, {"$group": {"_id": "$host"}}]
+    return [each["_id"] for each in db.urls.aggregate(stages, allowDiskUse=True)]
+
+
+def queue_over_budget(db: CrawlDb, host: bytes) -> None:
+    _move(db, _OVER_BUDGET | {"_id": ids_of_host(host)}, QUEUED_AGAIN)
 
 
 def queue_due(db: CrawlDb, moment: datetime, files_before: datetime | None = None) -> None:
