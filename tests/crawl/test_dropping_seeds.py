@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.site import html, redirect
+from tests.support.site import Reply, html, redirect
 
 
 @pytest.mark.slow
@@ -54,3 +54,28 @@ def test_no_seed_is_dropped_if_one_is_wrong(webmine, tmp_path):
 
     (tmp_path / "gone.txt").write_text(f" {urls[0].upper()[:-1]}a \r\n\r\n", "utf-16")
     assert webmine.json("seeds", "--drop", "gone.txt") == urls[1:]
+
+
+@pytest.mark.parametrize("scope", ["host", "prefix"])
+def test_the_sitemap_of_a_dropped_site_is_no_longer_read(webmine, serve, scope):
+    old, kept = serve({"/docs/": html("Old")}), serve({"/": html("Kept")})
+    old.routes["/robots.txt"] = Reply(f"Sitemap: {old.url('/sitemap.xml')}")
+    webmine.crawl(old.url("/docs/"), kept.url(), "--scope", scope)
+    assert "/sitemap.xml" in old.paths
+    webmine.run("seeds", "--drop", old.url("/docs/"))
+    old.log.clear()
+    webmine.crawl("--refresh")
+    assert old.log == []
+
+
+def test_a_local_sitemap_does_not_lead_out_of_its_folder(webmine, tmp_path):
+    outside, index = tmp_path / "outside.html", tmp_path / "site" / "sitemap.xml"
+    outside.write_text(html("Outside"))
+    index.parent.mkdir()
+    index.write_text(
+        '<sitemapindex xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">'
+        f"<sitemap><loc>{outside.as_uri()}</loc></sitemap></sitemapindex>"
+    )
+    webmine.crawl(index.parent.as_uri())
+    facts = webmine.json("why", outside.as_uri())
+    assert (facts["page"], facts["reason"]) == (None, "out-of-scope")

@@ -27,19 +27,21 @@ class SeedScope:
     def add(self, seed_url: str) -> None:
         if self.kind == "prefix" or seed_url.startswith(_TREES):
             self._folders.add(_place(seed_url).rpartition("/")[0])
-        elif self.kind != "any":
+        if self.kind != "any" and seed_url.startswith(_WEB):
             self._sites.add(self._site(seed_url))
 
     def allows(self, url: str) -> bool:
         """Say whether a URL is in scope. Files and FTP must be under a seed's folder."""
         if url.startswith(_WEB):
-            if self.kind == "prefix":
-                return self._under_a_seed(_place(url))
-            return self.kind == "any" or self._site(url) in self._sites
+            return self._under_a_seed(_place(url)) if self.kind == "prefix" else self.has_site(url)
         if not url.startswith(_TREES):
             return False
         place = _place(url)
         return not _DISGUISED.search(place) and self._under_a_seed(place)
+
+    def has_site(self, url: str) -> bool:
+        """Say whether a URL is on a web site that is in scope, wholly or in part."""
+        return url.startswith(_WEB) and (self.kind == "any" or self._site(url) in self._sites)
 
     def _site(self, url: str) -> str:
         return registered_domain(host_of(url)) if self.kind == "domain" else host_of(url)
