@@ -209,6 +209,30 @@ def test_the_words_beside_a_synonym_are_still_respelled_and_completed(campus):
     editing.drop_synonyms(db, ["menue"])
 
 
+@pytest.mark.parametrize(
+    ("text", "query", "match", "groups"),
+    [
+        ("Call the helpdesk.", "help desk", "all", ["help, support"]),
+        ("Student charges.", "student fees", "all", ["fees, charges", "student fees, tuition"]),
+        ("Our dining hall.", "dining hall parking permit", "auto", ["dining hall, mensa"]),
+    ],
+)
+def test_a_synonym_loses_no_hit(text, query, match, groups):
+    with indexed([page("one", text), page("two", "Parking permit.")]) as config:
+        for group in groups:
+            editing.add_synonyms(open_database(config), [group])
+            assert "one" in names(Searcher(config).search(query, match))
+
+
+def test_synonyms_and_filters_do_not_make_a_query_too_long_for_comments():
+    post = page("post", "Tides.", full_text="Tides.\nI saw a quokka on the beach there.")
+    with indexed([post, *(page(n, prose(n)) for n in range(20))]) as config:
+        search = Searcher(config).search
+        assert names(search("quokka", "auto")) == ["post"]
+        editing.add_synonyms(open_database(config), ["quokka", *(f"beast{n}" for n in range(8))])
+        assert names(search("quokka", "auto")) == ["post"]
+
+
 def test_a_synonym_takes_no_gain_from_the_typed_words():
     pages = [
         page("faq", "Canteen hours\nAt noon.", title="FAQ", headings=["Canteen hours"]),

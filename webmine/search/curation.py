@@ -140,23 +140,38 @@ class Curation:
             yield code, tuple(stem(word, code) if code else word for word in words)
 
     def _expand(self, node: Node, used: list[Synonym]) -> Node:
-        rest, done = list(node.children if isinstance(node, And | Or) else [node]), list[Node]()
-        while rest:
-            length, synonym = self._longest_match(rest)
-            row, rest = rest[:length], rest[length:]
-            if synonym:
-                used.append(synonym)
-                own = Or(tuple(row)) if isinstance(node, Or) else And(tuple(row))
-                others = (_node(each, tuple(row)) for each in synonym.others)
-                done.append(Or((own if row[1:] else row[0], *others)))
-            else:
-                done.append(self._expand(row[0], used) if isinstance(row[0], And | Or) else row[0])
         if isinstance(node, Or):
-            return Or(tuple(done), min(node.needed, max(len(done), 1)))
+            done = self._expand_all(node.children, Or, used)
+            return Or(tuple(done), node.needed)
+        done = self._expand_all(_parts(node), And, used)
         return And(tuple(done), node.typed) if isinstance(node, And) else done[0]
 
+    def _expand_all(
+        self,
+        rest: tuple[Node, ...],
+        kind: type[And | Or],
+        used: list[Synonym],
+        most_words: int = MAX_SYNONYM_WORDS,
+    ) -> list[Node]:
+        done = list[Node]()
+        while rest:
+            length, synonym = self._longest_match(rest[:most_words])
+            row, rest = rest[:length], rest[length:]
+            if not synonym:
+                done.append(self._expand(row[0], used) if isinstance(row[0], And | Or) else row[0])
+                continue
+            used.append(synonym)
+            # The words of a longer term keep their own synonyms.
+            own = self._expand_all(row, kind, used, length - 1) if row[1:] else list(row)
+            others = [_node(each, row) for each in synonym.others]
+            if kind is And and own[1:]:
+                own = [And(tuple(own))]
+            # Where only some words are needed, each typed word still counts as one.
+            done += [*own[:-1], Or((own[-1], *others))]
+        return done
+
     def _longest_match(self, nodes: Sequence[Node]) -> tuple[int, Synonym | None]:
-        for length in range(min(len(nodes), MAX_SYNONYM_WORDS), 0, -1):
+        for length in range(len(nodes), 0, -1):
             if all(map(_is_plain, nodes[:length])):
                 words = tuple(word for node in nodes[:length] for word in words_of(node))
                 found = (each for key in self._keys(words) for each in self._synonyms.get(key, ()))

@@ -36,6 +36,7 @@ from webmine.search.query import (
     Phrase,
     Prefix,
     Word,
+    is_label,
     is_restriction,
     label,
     required_parts,
@@ -71,15 +72,18 @@ class Plan:
         wanted = wanted_leaves(root)
         self.terms_of = {leaf: self._terms(leaf) for leaf in dict.fromkeys(wanted)}
         """What each leaf that is not excluded needs of a page, word by word."""
-        self._join_neighbours(wanted)
+        self.synonyms = {leaf: of for leaf in wanted if (of := getattr(leaf, "synonym_of", ()))}
+        """The leaves that editors' rules have added, each with the typed ones that it is for."""
+        typed = [leaf for leaf in wanted if leaf not in self.synonyms]
+        self._join_neighbours(typed)
+        said = {leaf for leaf in typed if self.terms_of[leaf] and not is_label(leaf)}
+        self._is_short = len(said) <= _MOST_WORDS_IN_COMMENTS
         self.scored = Counter(term for leaf in wanted for term in self._scored_terms(leaf))
         """The terms that score, in the order written, with how often each was written."""
         owners = (leaf for leaf in wanted if isinstance(leaf, Word) and leaf.is_owner)
         self.owners = list(dict.fromkeys(self.terms_of[leaf][0] for leaf in owners))
         """The terms that name the class or module of a member."""
-        self.synonyms = {leaf: of for leaf in wanted if (of := getattr(leaf, "synonym_of", ()))}
-        """The leaves that editors' rules have added, each with the typed ones that it is for."""
-        terms = (t for leaf in wanted if leaf not in self.synonyms for t in self.terms_of[leaf])
+        terms = (term for leaf in typed for term in self.terms_of[leaf])
         self.words = [term.text for term in terms if term.field is not Field.LABEL]
         self.typed = root.typed if isinstance(root, And) else ()
         """The words with the stop words that were dropped, if any were."""
@@ -178,8 +182,7 @@ class Plan:
         if self._margin:
             return anywhere
         in_text = _any_form(forms, margin=False)
-        is_short = len(self.terms_of) <= _MOST_WORDS_IN_COMMENTS
-        is_comment = is_short and is_in_comment(self._snapshot, forms, in_text, anywhere)
+        is_comment = self._is_short and is_in_comment(self._snapshot, forms, in_text, anywhere)
         return anywhere if is_comment else in_text
 
     def _phrase(self, phrase: Phrase) -> Clause:
