@@ -359,6 +359,44 @@ def test_a_pin_holds_with_a_filter_on_an_own_field():
         assert names(Searcher(config).search("tea shelf:red")) == ["map"]
 
 
+def test_a_pinned_query_is_not_respelled_beside_an_own_field():
+    pages = [page(name, name, fields={"shelf": "red"}) for name in ("map", "launch")]
+    with indexed(pages, fields={"shelf": "field:shelf"}) as config:
+        editing.pin(open_database(config), config, "launc", [page("map").url])
+        assert names(Searcher(config).search("launc shelf:red", "auto")) == ["map"]
+
+
+def test_no_other_spelling_is_offered_for_the_words_of_a_rule():
+    pages = [page("map", "Paths."), *(page(n, f"Menus of week {n}.") for n in range(6))]
+    with indexed(pages) as config:
+        db, search = open_database(config), Searcher(config).search
+        editing.pin(db, config, "menos", [page("map").url])
+        assert search("menos").suggestion is None
+        editing.unpin(db, "menos")
+        editing.add_synonyms(db, ["menos, paths"])
+        assert search("menos").suggestion is None
+        editing.add_synonyms(db, ["dishes, menus"])
+        assert search("dishes weeek").suggestion == "dishes week"
+
+
+def test_facets_count_a_pinned_page_that_lacks_the_words():
+    with indexed([page("a.example/1", "Lunch."), page("b.example/map", "Paths.")]) as config:
+        editing.pin(open_database(config), config, "lunch", ["http://b.example/map"])
+        search = Searcher(config).search
+        facets = search("lunch").facets
+        assert [each.value for each in facets["site"]] == ["a.example", "b.example"]
+        for each in (*facets["site"], *facets["language"], *facets["type"]):
+            assert search(each.query).total == each.count
+
+
+def test_a_pinned_pages_copy_in_another_crawl_is_not_listed():
+    first, second = (page(f"{host}.example/x", f"Lunch. {prose(1)}") for host in "ab")
+    with indexed([first]) as one, indexed([second]) as two:
+        editing.pin(open_database(two), two, "lunch", [second.url])
+        results = Searcher(one, [one["WEBMINE_CRAWL"], two["WEBMINE_CRAWL"]]).search("lunch")
+        assert (names(results), results.total) == (["b.example/x"], 1)
+
+
 def test_without_arguments_the_rules_are_listed(webmine, db):
     url = "http://127.0.0.1/fees"
     assert "Nothing is pinned" in webmine.run("pin").stderr

@@ -41,6 +41,15 @@ class Ranked(NamedTuple):
     scores: Scores
     row: int
 
+    @property
+    def fingerprint(self) -> int:
+        return int(self.scores.batch.heads["fingerprint"][self.row])
+
+    def is_copy_of(self, other: Ranked) -> bool:
+        """Tell whether it has the other's URL, or its text in another crawl."""
+        is_same_text = self.page.crawl != other.page.crawl and self.fingerprint == other.fingerprint
+        return is_same_text or self.page.url == other.page.url
+
 
 class Ranking:
     """Collects the top-scoring pages for one query."""
@@ -188,7 +197,7 @@ class Ranking:
             return ranked
         kept = []
         for each in ranked:
-            names = (each.page.url, int(each.scores.batch.heads["fingerprint"][each.row]))
+            names = (each.page.url, each.fingerprint)
             crawl = each.page.crawl
             if all(self._owners.get(name, crawl) == crawl for name in names):
                 self._owners.update((name, crawl) for name in names)

@@ -6,6 +6,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from operator import itemgetter
 from typing import TYPE_CHECKING
@@ -32,9 +33,10 @@ from webmine.search.results import (
     Results,
     Sort,
 )
-from webmine.search.snapshot import Snapshot
+from webmine.search.snapshot import Candidate, Snapshot
 from webmine.search.spelling import respelled
 from webmine.search.widening import Widened, widen
+from webmine.search.words import fold
 from webmine.store.changes import has_changed
 from webmine.store.curation import recent_rules_version, rules_version
 from webmine.store.database import CrawlDb, database_errors, open_database
@@ -197,11 +199,8 @@ class _Search:
         self._curation = curation
         self._rankings: dict[tuple[Node, Rank, Sort], Ranking] = {}
         if match == "auto":
-            # Words that an editor has a rule for are no slip.
-            synonyms = curation.synonyms(self._query.root)
-            meant = {word for each in synonyms for word in each.typed.split()}
             self._searched = widen(
-                text, snapshot, self._ranked, respell=not curation.pins(text), meant=meant
+                text, snapshot, self._ranked, respell=not self._is_pinned(), meant=self._meant()
             )
         self._meaning: Meaning | None = None
         if any(vectors):
@@ -215,6 +214,15 @@ class _Search:
             self.pinned = curation.pinned(
                 self._searched.text, snapshot, self.ranking, lambda node: self._plan(node).where
             )
+
+    def _is_pinned(self) -> bool:
+        pins = self._curation.pins
+        return bool(pins(self._text) or pins(self._text, self._snapshot.own_fields))
+
+    def _meant(self) -> set[str]:
+        """Return the words that have a synonym. Like those of a pinned query, they are no slips."""
+        synonyms = self._curation.synonyms(self._query.root)
+        return {word for each in synonyms for word in each.typed.split()}
 
     def _hybrid(self, vectors: Sequence[LoadedVectors | None]) -> Ranking:
         from webmine.search.semantic.hybrid import Meaning
@@ -234,12 +242,14 @@ class _Search:
     ) -> Results:
         ranking, text = self.ranking, self._text
         ranked, cut_hosts = ranking.best(offset + limit + 1, per_host, strict=strict)
-        pinned = {each.page.url for each in self.pinned}
-        ranked = [*self.pinned, *(each for each in ranked if each.page.url not in pinned)]
+        for pin in self.pinned:
+            ranked = [each for each in ranked if not each.is_copy_of(pin)]
+        ranked = [*self.pinned, *ranked]
+        added = [each.page for each in self.pinned if not ranking.find(each.page.url)]
         shown = ranked[offset : offset + limit]
         results = Results(
             text,
-            total=ranking.total + sum(not ranking.find(url) for url in pinned),
+            total=ranking.total + len(added),
             total_is_exact=ranking.is_total_exact,
             hits=self.hits(shown, explain=explain),
             offset=offset,
@@ -247,7 +257,7 @@ class _Search:
             match=self._match,
             rank=self._rank,
             sort=self._sort,
-            facets=_facets(self._searched.text, ranking.facets),
+            facets=_facets(self._searched.text, ranking.facets, added),
             notes=[*(Note("query", each) for each in self._query.problems), *self._searched.notes],
             searched=None if self._searched.text == text else self._searched.text,
         )
@@ -257,7 +267,7 @@ class _Search:
         for hit in results.hits:
             if hit.host and hit.host in cut_hosts:
                 hit.more_from_site = narrowed(self._searched.text, "site", hit.host)
-        if results.total <= _FEW_MATCHES and not results.searched:
+        if results.total <= _FEW_MATCHES and not (results.searched or self._is_pinned()):
             results.suggestion = self._suggestion(results.total)
         if not results.total:
             if (loose := self._snapshot.parse(text, any_word=True).root) != self._query.root:
@@ -281,7 +291,10 @@ class _Search:
     def _suggestion(self, total: int) -> str | None:
         if total and min(self.ranking.scorer.pages_with.values(), default=total) > _FEW_MATCHES:
             return None
-        better = respelled(self._text, self._query, self._snapshot, is_empty=not total)
+        meant, text = self._meant(), self._text
+        spans = [span for span in self._query.plain_words if fold(text[slice(*span)]) not in meant]
+        query = replace(self._query, plain_words=spans)
+        better = respelled(text, query, self._snapshot, is_empty=not total)
         root = better and self._snapshot.parse(better, any_word=self._match == "any").root
         return better if root and self._count(root) > total else None
 
@@ -299,10 +312,16 @@ class _Search:
         return ranking
 
 
-def _facets(text: str, counts: dict[str, Counter[str]]) -> dict[str, list[FacetValue]]:
+def _facets(
+    text: str, counts: dict[str, Counter[str]], added: Sequence[Candidate]
+) -> dict[str, list[FacetValue]]:
+    """The *added* pages are pinned, and are listed though they do not match."""
     facets = {}
     for shown, stored, name in _FACETS:
-        commonest = sorted(sorted(counts[stored].items()), key=itemgetter(1), reverse=True)
+        counted = counts[stored]
+        if added:
+            counted = counted + Counter(getattr(page, stored) for page in added)
+        commonest = sorted(sorted(counted.items()), key=itemgetter(1), reverse=True)
         facets[shown] = [
             FacetValue(value, count, narrowed(text, name, value))
             for value, count in commonest[:MAX_FACET_VALUES]
