@@ -525,7 +525,8 @@ def test_auto_drops_korean_particles_and_question_words():
         assert names(search("암호화된 볼륨을 마운트", "auto"))[0] == "mount"
         assert names(search('"볼륨을" 마운트', "auto")) == ["other"]
         assert not search("백업은").hits
-        assert names(search("피부과", "auto")) == ["clinic"]
+        for query in ("피부과", "피부과 lang:ko", "site:site.example 피부과"):
+            assert names(search(query, "auto")) == ["clinic"]
         found = search("관리하기", "auto")
         assert (names(found)[0], found.notes) == ("care", [])
 
@@ -849,6 +850,8 @@ def club():
         ('"11.07.2026"', None),
         ("FF-2049", "oar"),
         ("HT40", "oar"),
+        ("HT40 site:site.example", "oar"),
+        ("lang:en HT40", "oar"),
         ("HT50", None),
         ("contact Emma", "emma"),
         ("what is on 11.7.2026?", "open"),

@@ -190,6 +190,17 @@ def _closed(text: str) -> tuple[str, list[str]]:
     return f"{text}{closing}{')' * depth}", ending
 
 
+def without_filters(text: str, own_fields: Collection[str]) -> str:
+    """Return the query with spaces in place of ``site:``, ``lang:`` and their like."""
+
+    def blanked(token: re.Match[str]) -> str:
+        name = (token["name"] or "").lower()
+        is_filter = (name in built_in_fields or name in own_fields) and name not in _TEXT_FIELDS
+        return " " * len(token[0]) if is_filter and not token["open"] else token[0]
+
+    return _TOKEN.sub(blanked, text) if ":" in text else text
+
+
 def required_parts(root: Node) -> tuple[Node, ...]:
     """Return the nodes that a page must all match, whatever brackets they stand in."""
     if isinstance(root, And):

@@ -29,6 +29,7 @@ from webmine.search.query import (
     Word,
     parse_query,
     required_parts,
+    without_filters,
 )
 from webmine.search.ranking import Ranking
 from webmine.search.relaxation import is_loose, relaxations, without_grammar, without_stop_words
@@ -196,8 +197,9 @@ def _longer_words(snapshot: Snapshot, start: str) -> Counter[str]:
 def _in_other_forms(text: str, query: Query, snapshot: Snapshot) -> Iterator[str]:
     yield from with_other_dates(text, query, snapshot.languages)
     yield from on_other_keyboards(text, query, snapshot)
-    if starts_code(text, snapshot):
-        yield f"{text.strip()}*"
+    words = without_filters(text, snapshot.own_fields).rstrip()
+    if starts_code(words, snapshot):
+        yield f"{text[: len(words)]}*{text[len(words) :]}".strip()
 
 
 def _lacks_letter(typed: str, word: str) -> bool:
@@ -227,7 +229,8 @@ class _Widener:
             return kept
         whole = self.scored(text, anywhere)
         # A word that pages have may only look like grammar: 피부과, 마이크로, 申请问卷.
-        is_noun = bool(whole.strength) and len(text.split()) == 1
+        words = without_filters(text, self._snapshot.own_fields).split()
+        is_noun = bool(whole.strength) and len(words) == 1
         cut = without_grammar(anywhere, self._snapshot.stop_words, is_noun=is_noun)
         if cut == anywhere:
             return whole
