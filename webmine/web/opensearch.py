@@ -71,11 +71,11 @@ def feed() -> Response:
     if any(hit.more_from_site for hit in results.hits):
         _add(channel, _NUTCH, showAllHits=site.absolute(params.link("opensearch", per_host=0)))
     for hit in results.hits:
-        _add_item(etree.SubElement(channel, "item"), hit, params)
+        _add_item(etree.SubElement(channel, "item"), hit, params, results.searched or "")
     return _xml(root, "text/xml")
 
 
-def _add_item(item: Any, hit: Hit, params: SearchParams) -> None:
+def _add_item(item: Any, hit: Hit, params: SearchParams, searched: str) -> None:
     absolute = current_site().absolute
     snippet = highlighted(hit.snippet, hit.highlights, "b")
     _add(
@@ -87,7 +87,7 @@ def _add_item(item: Any, hit: Hit, params: SearchParams) -> None:
     )
     _add(item, _NUTCH, site=hit.host)
     if not hit.noarchive:
-        _add(item, _NUTCH, cache=absolute(params.hit_link("cached", hit)))
+        _add(item, _NUTCH, cache=absolute(params.hit_link("cached", hit, searched=searched)))
     if current_site().shows_tools:
         _add(item, _NUTCH, explain=absolute(params.hit_link("explain", hit)))
     if hit.more_from_site:

@@ -7,6 +7,8 @@ from werkzeug.exceptions import BadRequest, Forbidden, NotFound
 
 from webmine.models import REMOVED, Page
 from webmine.parse import links
+from webmine.search.query import parse_query
+from webmine.search.words import find_words
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.inlinks import MAX_ANCHORS, anchors_of, count_inlinks, inlinks, is_inverted
@@ -42,12 +44,21 @@ def cached() -> Response:
     db, page = requested_page("full_text")
     if page.noarchive:
         raise Forbidden("This page asks search engines not to show a copy of it.")
-    copy = sanitized_copy(page, fetch_of_page(db, page.url), parameter("searched", "q"))
-    response = render(
-        "cached.html", SearchParams.from_request(), crawl=db.name, page=page, copy=copy
-    )
+    params = SearchParams.from_request()
+    query = _with_synonyms(parameter("searched", "q"), params, page.language)
+    copy = sanitized_copy(page, fetch_of_page(db, page.url), query)
+    response = render("cached.html", params, crawl=db.name, page=page, copy=copy)
     response.headers["Content-Security-Policy"] = f"{NO_SCRIPTS}; sandbox allow-forms"
     return response
+
+
+def _with_synonyms(query: str, params: SearchParams, language: str) -> str:
+    """A page may have been found by a synonym alone. They go first, as a quote may be open."""
+    if not query:
+        return query
+    curation = current_site().searcher(split_names([params.crawl])).curation([language])
+    others = (each for found in curation.synonyms(parse_query(query).root) for each in found.others)
+    return " ".join([*(word for each in others for word in find_words(each)), query])
 
 
 @routes.get("/explain")
