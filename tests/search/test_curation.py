@@ -252,6 +252,18 @@ def test_a_synonym_takes_no_gain_from_the_typed_words():
             assert factors("canteen prices", name)["title"]["share_of_query"] == 1
 
 
+@pytest.mark.parametrize("query", ["canteen", "canteen serves lunch", "the dining hall"])
+def test_a_synonym_that_no_page_has_changes_no_result(campus, query):
+    db, searcher, _ = campus
+    before = searcher.search(query, "auto").hits
+    editing.add_synonyms(db, [group := "canteen, mensa, lunch hall"])
+    editing.add_synonyms(db, [other := "dining hall, refectory"])
+    after = searcher.search(query, "auto").hits
+    for each in (group, other):
+        editing.drop_synonyms(db, [each])
+    assert after == before
+
+
 def test_a_pin_keeps_its_querys_option():
     pages = [page("clean", "git clean -f forces it."), page("faq", "Ask."), page("gc", "git clean")]
     with indexed(pages) as config:

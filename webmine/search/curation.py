@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -102,9 +103,9 @@ class Curation:
         found = {url_id(each.page.url): each for each in reversed(scored)}
         return [found[each] for each in dict.fromkeys(ids) if each in found]
 
-    def expanded(self, root: Node) -> Node:
+    def expanded(self, root: Node, is_found: Callable[[Node], bool]) -> Node:
         """Return the query with each plain word, or row of them, ORed with its synonyms."""
-        return self._expand(root, []) if self._synonyms else root
+        return _pruned(self._expand(root, []), is_found) if self._synonyms else root
 
     def synonyms(self, root: Node) -> list[Synonym]:
         used: list[Synonym] = []
@@ -206,6 +207,15 @@ def is_above(folder: str, url: str) -> bool:
 
 def _parts(root: Node) -> tuple[Node, ...]:
     return root.children if isinstance(root, And) else (root,)
+
+
+def _pruned(node: Node, is_found: Callable[[Node], bool]) -> Node:
+    """Drop the synonyms that no page has. They would weigh as the rarest words of the query."""
+    if not isinstance(node, And | Or):
+        return node
+    kept = [each for each in node.children if not getattr(each, "synonym_of", ()) or is_found(each)]
+    children = tuple(_pruned(each, is_found) for each in kept)
+    return children[0] if len(kept) == 1 < len(node.children) else replace(node, children=children)
 
 
 def _is_plain(node: Node) -> bool:

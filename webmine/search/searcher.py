@@ -299,8 +299,11 @@ class _Search:
         return better if root and self._count(root) > total else None
 
     def _plan(self, root: Node, *, margin: bool = True) -> Plan:
-        root = self._curation.expanded(root)
+        root = self._curation.expanded(root, self._is_found)
         return Plan(root, self._snapshot, self._config["WEBMINE_SEARCH_SCAN_LIMIT"], margin=margin)
+
+    def _is_found(self, leaf: Node) -> bool:
+        return bool(self._snapshot.doc_freq(Plan(leaf, self._snapshot, 0, margin=True).where))
 
     def _count(self, root: Node) -> int:
         return self._snapshot.count(self._plan(root).where)
