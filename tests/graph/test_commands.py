@@ -33,6 +33,24 @@ def test_a_removal_reaches_ranks_that_were_made_without_an_index(webmine):
     assert url("b") not in (webmine.folder / "report.html").read_text()
 
 
+def test_a_removed_page_is_no_unfetched_target(webmine, db):
+    store_url(db, "old", reason="redirect", status=301, redirect_to=url("b"))
+    webmine.run("rank", "--feed-frontier")
+    webmine.run("remove", url("b"))
+    top = webmine.json("report")["crawls"][0]["top_pages"]
+    assert {each["url"] for each in top} == {url("a"), url("c"), url("gone")}
+    for fold in ("--fold", "--no-fold"):
+        pairs = webmine.run("export", "graph", "--unfetched", fold).stdout
+        assert pairs.split() == [url("a"), url("gone")]
+
+
+def test_the_report_hides_a_page_that_was_removed_after_the_last_ranking(webmine, db):
+    webmine.run("rank")
+    db.pages.update_one({"url": url("b")}, {"$set": {"excluded": "removed"}})
+    top = webmine.json("report")["crawls"][0]["top_pages"]
+    assert {each["url"] for each in top} == {url("a"), url("c")}
+
+
 def test_inlinks(webmine, db):
     assert "\x1b" not in (shown := webmine.run("inlinks", url("b")).stdout)
     assert "[2Jclear" in shown

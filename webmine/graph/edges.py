@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from webmine.graph.folding import Folding
-from webmine.graph.ids import HOST, KEY, Ints, Mask, id_rows
+from webmine.graph.ids import HOST, KEY, Ints, KeyIndex, Mask, id_rows
 from webmine.graph.options import GraphOptions
 from webmine.models import unpack_links
 from webmine.store.database import CrawlDb
 from webmine.store.links import PageRow, Redirect, scan_pages, scan_redirects
+from webmine.store.removals import removed_pages
 from webmine.urls.normalize import url_id
 
 
@@ -48,6 +49,20 @@ class StoredLinks(NamedTuple):
 
 def iter_pieces(db: CrawlDb, options: GraphOptions, folding: Folding) -> Iterator[EdgeBatch]:
     """Yield the graph. A node's spellings come best first: a stored page's own is the first."""
+    # A removed page would otherwise come back as an unfetched target.
+    removed = id_rows(map(url_id, removed_pages(db) if options.unfetched else ()))
+    index = KeyIndex(removed[:, KEY])
+    for piece in _pieces(db, options, folding):
+        yield _without(piece, index) if len(removed) else piece
+
+
+def _without(piece: EdgeBatch, keys: KeyIndex) -> EdgeBatch:
+    nodes, links = ~keys.holds(piece.nodes[:, KEY]), ~keys.holds(piece.targets[:, KEY])
+    urls = list(compress(piece.urls, nodes))
+    return EdgeBatch(piece.nodes[nodes], urls, piece.sources[links], piece.targets[links])
+
+
+def _pieces(db: CrawlDb, options: GraphOptions, folding: Folding) -> Iterator[EdgeBatch]:
     for pages in scan_pages(db, "url", "targets", "nofollow"):
         yield piece_of_pages(pages, options, folding)
     if options.unfetched or not options.fold:

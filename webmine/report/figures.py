@@ -13,7 +13,7 @@ from webmine.config import Config
 from webmine.dedup.review import sample_pairs
 from webmine.graph import graph_statistics
 from webmine.language.codes import language_code
-from webmine.models import UNDETERMINED
+from webmine.models import REMOVED, UNDETERMINED
 from webmine.report.links import LinkTally, summary
 from webmine.store.database import CrawlDb
 from webmine.store.pages import pages_by_id
@@ -126,6 +126,8 @@ def _top_pages(db: CrawlDb) -> list[Figures]:
     return [
         rank._asdict() | {"title": pages[key].title if key in pages else ""}
         for key, rank in ranks.items()
+        # The ranks may be older than a removal.
+        if key not in pages or pages[key].excluded != REMOVED
     ]
 
 
