@@ -76,6 +76,14 @@ def test_export_graph(webmine, tmp_path):
     assert "-o" in webmine.run("export", "graph", "--format", "bvgraph", expect=2).stderr
 
 
+def test_index_ranks_a_new_page_although_a_redirect_has_a_rank(webmine, db):
+    store_url(db, "old", reason="redirect", status=301, redirect_to=url("b"))
+    webmine.run("rank")
+    store_pages(db, [page("d", "b")])
+    webmine.run("index", "-s", "MEILI=false")
+    assert "null" not in webmine.run("export", "pages", "--fields", "url,pagerank").stdout
+
+
 def test_index_keeps_personalised_ranks_although_a_page_is_removed(webmine):
     webmine.run("remove", url("a"))
     webmine.run("rank", "--personalize", url("c"))

@@ -93,10 +93,12 @@ def is_ranking_of(db: CrawlDb, options: Mapping[str, Any], nodes: int, edges: in
 
 
 def has_unranked_pages(db: CrawlDb) -> bool:
-    ranks = db.ranks.estimated_document_count()
-    # A removed page has no rank, but to leave those out means reading all pages.
-    may_have = ranks < db.pages.estimated_document_count()
-    return may_have and ranks < db.pages.count_documents(NOT_REMOVED)
+    """Totals cannot tell: redirects, unfetched URLs and pages that are gone have ranks too."""
+    with db.pages.find(NOT_REMOVED, ["_id"]) as pages:
+        return any(
+            db.ranks.count_documents({"_id": {"$in": ids}}) < len(ids)
+            for ids in batched(page["_id"] for page in pages)
+        )
 
 
 def top_ranks(db: CrawlDb, by: str = "pagerank", limit: int = 20) -> list[Rank]:
