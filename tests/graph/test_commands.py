@@ -62,6 +62,15 @@ def test_inlinks(webmine, db):
     assert found["inlinks"] == [{"url": url("d"), "anchors": [], "nofollow": False}]
 
 
+def test_a_graph_that_will_not_fit_does_not_stop_the_index(webmine, db):
+    webmine.run("rank")
+    store_pages(db, [page(number, *range(200)) for number in range(100)])
+    for command in (("index",), ("remove", url(7)), ("dedup",)):
+        said = webmine.run(*command, "-sGRAPH_MEMORY_MB=1", "-sMEILI=false").stderr
+        assert "Updated the ranks" not in said
+    assert "Updated the search index" in said
+
+
 def test_graph_stats(webmine):
     shown = webmine.run("graph-stats").stdout
     assert "core 2, in 1, out 0, rest 0" in shown

@@ -11,7 +11,7 @@ from webmine.crawl.saved_settings import with_saved_settings
 from webmine.dedup.online import forget_pages, recluster_members, stored_params
 from webmine.dedup.recluster import recluster_changed
 from webmine.errors import UsageError
-from webmine.graph import rerank_crawl
+from webmine.graph import rerank_crawl, warning_if_too_large
 from webmine.search import index_crawl
 from webmine.search.curation import MAX_SYNONYM_WORDS, is_above, pin_key
 from webmine.search.words import split_words
@@ -146,7 +146,8 @@ def _follow_marks(db: CrawlDb, given: Config, marked: MarkedPages) -> None:
             recluster_changed(db, config.replace(**rule))
     # Also when no mark has changed, so that an interrupted command can be run again.
     if is_inverted(db) or ranked_at(db):
-        rerank_crawl(db, given)
+        with warning_if_too_large():
+            rerank_crawl(db, given)
     if is_indexed(db):
         index_crawl(db, config)
 

@@ -94,14 +94,15 @@ def dedup(config: Config, threshold: float | None, exact: bool, sample: int, as_
 
 def _refresh(db: CrawlDb, config: Config, given: Config) -> None:
     """Both leave duplicates out. Neither is built here for the first time."""
-    from webmine.graph import rerank_crawl
+    from webmine.graph import rerank_crawl, warning_if_too_large
     from webmine.search import index_crawl
     from webmine.store.index_state import is_indexed
     from webmine.store.ranks import top_ranks
 
     if top_ranks(db, limit=1):
-        rerank_crawl(db, given)
-        note("Updated the ranks.")
+        with warning_if_too_large():
+            rerank_crawl(db, given)
+            note("Updated the ranks.")
     if config["WEBMINE_INDEX"] and is_indexed(db):
         index_crawl(db, config)
         note("Updated the search index.")

@@ -228,7 +228,8 @@ def index(config: Config, rebuild: bool, semantic: bool | None, as_json: bool) -
         show("Collecting anchor texts")
         # Ranks that cover every page stay: `webmine rank` may have made them to order.
         if has_unranked_pages(db):
-            graph.rank_crawl(db, config)
+            with graph.warning_if_too_large():
+                graph.rank_crawl(db, config)
         else:
             find_shared_descriptions(db)
             graph.invert_links(db, config)

@@ -120,10 +120,11 @@ def _rank(call: Call, db: CrawlDb, feed_frontier: bool = False) -> None:
 
 
 def _index(call: Call, db: CrawlDb) -> None:
-    from webmine.graph import rank_crawl
+    from webmine.graph import rank_crawl, warning_if_too_large
     from webmine.search import index_crawl
 
-    rank_crawl(db, call.config)
+    with warning_if_too_large():
+        rank_crawl(db, call.config)
     summary = index_crawl(db, call.config)
     set_nutch_flags(db, "indexed")
     note(f"Pages in the index: {summary.indexed:,}. Try: webmine search --name {db.name} WORDS")
