@@ -77,6 +77,19 @@ def test_an_import_keeps_its_settings_for_parsing(serve, webmine):
     assert pages_of(webmine)[site.url()]["text"] == "A numbat."
 
 
+def test_an_import_keeps_to_the_crawls_saved_size_limit(serve, webmine, db, tmp_path):
+    webmine.run("inject", serve({}).url(), "-sDOWNLOAD_MAXSIZE=2000")
+    body, headers = html("Long", text="wombat " * 500).encode(), [("Content-Type", "text/html")]
+    for url, flags, is_cut in (
+        ("http://a.test/", (), True),
+        ("http://b.test/", ("-sDOWNLOAD_MAXSIZE=9000",), False),
+    ):
+        with (tmp_path / "a.warc").open("wb") as file:
+            write_warc(file, [Fetch(url, 200, datetime.now(UTC), headers, body)], {})
+        webmine.run("import", "a.warc", "--no-index", *flags)
+        assert db.pages.find_one({"url": url})["truncated"] is is_cut
+
+
 def test_an_export_passes_the_check_and_rebuilds_the_crawl(serve, webmine, tmp_path):
     site = serve(ROUTES)
     webmine.run("crawl", site.url(), "--delay", 0)

@@ -101,7 +101,7 @@ def import_warc(config: Config, files: tuple[str, ...], as_json: bool) -> None:
     from webmine.warc.reading import ArchiveReader, archive_files
 
     paths = archive_files(files)
-    reader = ArchiveReader(config["DOWNLOAD_MAXSIZE"])
+    reader = ArchiveReader(_size_limit(config))
     fetches = reader.fetches(paths)
     if first := next(fetches, None):
         from webmine.steps import import_fetches
@@ -121,3 +121,14 @@ def import_warc(config: Config, files: tuple[str, ...], as_json: bool) -> None:
         )
     if not first:
         raise WebmineError("There is no response record to import: name a WARC, not a WAT or WET.")
+
+
+def _size_limit(config: Config) -> int:
+    """The crawl is not made here, since the archives may hold nothing to import."""
+    from webmine.crawl.saved_settings import with_saved_settings
+    from webmine.store.database import all_databases, is_crawl
+
+    for db in all_databases(config):
+        if db.name == config["WEBMINE_CRAWL"].lower() and is_crawl(db):
+            config = with_saved_settings(db, config)
+    return int(config["DOWNLOAD_MAXSIZE"])
