@@ -68,6 +68,20 @@ def test_wgets_archive_is_imported_without_a_request(serve, webmine, tmp_path):
     assert site.log == []
 
 
+def test_a_deleted_file_does_not_come_back_from_an_export(webmine, tmp_path):
+    (share := tmp_path / "share").mkdir()
+    for name in "ab":
+        (share / f"{name}.txt").write_text(f"The minutes of meeting {name}.")
+    webmine.crawl(f"{share.as_uri()}/")
+    (share / "b.txt").unlink()
+    webmine.crawl("--refresh")
+    webmine.run("export", "warc", "-o", "share.warc.gz")
+    webmine.run("check", "share.warc.gz", module="warcio.cli")
+    with Webmine(webmine.name + "b", tmp_path) as copy:
+        copy.run("import", "share.warc.gz", "--no-index")
+        assert set(pages_of(copy)) == {f"{share.as_uri()}/", (share / "a.txt").as_uri()}
+
+
 def test_an_import_keeps_its_settings_for_parsing(serve, webmine):
     site = serve({"/": html("Home", text="A wombat.") + "<p class=own>A numbat.</p>"})
     webmine.run("crawl", site.url(), "--delay=0", "--no-index", "--name=live")

@@ -113,12 +113,12 @@ def as_fetch(db: CrawlDb, document: Document) -> Fetch:
 
 
 def archivable_fetches(db: CrawlDb, batch: str | None = None) -> Iterator[Fetch]:
-    """Leave out "not modified", pruned bodies, removed pages, and the statuses of file errors."""
+    """Leave out "not modified", pruned bodies, removed pages, and file errors other than 404."""
     where: Document = {
         "status": {"$ne": 304},
         "$and": [
             {"$or": [{"size": 0}, {"body": {"$ne": None}}]},
-            {"$or": [{"status": 200}, {"url": {"$regex": "^http"}}]},
+            {"$or": [{"status": {"$in": [200, 404]}}, {"url": {"$regex": "^http"}}]},
         ],
     }
     fetches = iter_fetches(db, where | in_batches([batch] if batch else []))

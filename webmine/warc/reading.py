@@ -23,7 +23,7 @@ from webmine.parse.directives import read_date
 from webmine.urls.normalize import SCHEMES, path_and_query, resolve, resolve_page
 from webmine.utils.codings import BodyDecoder
 from webmine.utils.files import user_path
-from webmine.warc import FRAMING_HEADERS, RENDERED_FIELD
+from webmine.warc import FRAMING_HEADERS, MISSING_FIELD, RENDERED_FIELD
 
 _SUFFIXES = (".warc", ".warc.gz", ".arc", ".arc.gz")
 _STARTS = (b"WARC/", b"filedesc://")
@@ -102,14 +102,15 @@ class ArchiveReader:
     def _read(self, record: Any) -> Fetch | None:
         if record.rec_type == "revisit":
             self.skipped["revisits"] += 1
-        if record.rec_type not in ("response", "resource"):
-            return None
         fields, http = record.rec_headers, record.http_headers
+        is_missing = bool(fields.get_header(MISSING_FIELD))
+        if record.rec_type not in ("response", "resource") and not is_missing:
+            return None
         rendered = bool(fields.get_header(RENDERED_FIELD))
         try:
             target = fields.get_header("WARC-Target-URI") or ""
             url = resolve_page(target) if rendered else resolve(target)
-            status = 200 if http is None else int(http.get_statuscode())
+            status = (404 if is_missing else 200) if http is None else int(http.get_statuscode())
             if not 200 <= status <= 999:
                 raise ValueError(status)
         except ValueError:

@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Iterable
 from datetime import UTC
+from http import HTTPStatus
 from http.client import responses
 from typing import Any, BinaryIO
 
@@ -14,7 +15,7 @@ from warcio.warcwriter import WARCWriter
 
 from webmine.models import Fetch
 from webmine.parse.mediatypes import media_type
-from webmine.warc import FRAMING_HEADERS, RENDERED_FIELD
+from webmine.warc import FRAMING_HEADERS, MISSING_FIELD, RENDERED_FIELD
 
 # A cookie may be a login.
 _LEFT_OUT = (*FRAMING_HEADERS, "set-cookie", "set-cookie2")
@@ -62,6 +63,9 @@ def _record(writer: Any, fetch: Fetch) -> Any:
         "warc_headers_dict": fields,
     }
     if not fetch.url.startswith("http"):
+        if fetch.status == HTTPStatus.NOT_FOUND:
+            fields[MISSING_FIELD] = "true"
+            return writer.create_warc_record(fetch.url, "metadata", warc_headers_dict=fields)
         kind = " ".join(media_type(fetch).split())
         return writer.create_warc_record(fetch.url, "resource", warc_content_type=kind, **common)
     headers = [
