@@ -253,3 +253,7 @@ def test_an_engine_cannot_send_requests_to_another_host(study, serve):
 def test_an_engine_needs_queries(study):
     with pytest.raises(UsageError, match="needs queries"):
         study.overlap(["crawl:a", "http://a.test/"])
+
+
+def test_capitals_in_a_query_without_spaces_still_match():
+    assert list(matching("我的iphone手机很好用", ["iPhone手机"])) == ["iPhone手机"]

@@ -48,7 +48,7 @@ def matching(text: str, queries: Iterable[str]) -> Iterator[str]:
     words: set[str] | None = None
     for query in queries:
         wanted = _WORD.findall(query.lower())
-        unspaced = [part.strip('"') for part in query.split() if _UNSPACED.search(part)]
+        unspaced = [part.strip('"') for part in query.lower().split() if _UNSPACED.search(part)]
         if (wanted or unspaced) and all(part in text for part in (*wanted, *unspaced)):
             words = set(_WORD.findall(text)) if words is None else words
             if all(word in words or _UNSPACED.search(word) for word in wanted):
