@@ -328,6 +328,23 @@ def test_a_login_stays_with_its_origin_and_out_of_scripts_reach(serve, webmine):
     assert "secret" not in pages_of(webmine)[site.url("/app")]["full_text"]
 
 
+def test_scripts_do_not_send_a_cookie_that_the_server_has_replaced(serve, webmine):
+    def with_cookie(body, cookie):
+        return Reply(body, headers={"Set-Cookie": cookie})
+
+    site = serve(
+        {
+            "/": with_cookie(app(show("wombat", "<a href=/in>in</a>")), "id=guest"),
+            "/in": redirect("/app", **{"Set-Cookie": "id=ann"}),
+            "/app": app(f"fetch('/renew').then(() => {fill('/api')})"),
+            "/renew": with_cookie("", "id=renewed"),
+            "/api": labelled(prose(1), "text/plain"),
+        }
+    )
+    webmine.crawl(site.url(), "--render", "auto")
+    assert [hit.headers["Cookie"] for hit in site.log[-2:]] == ["id=ann", "id=renewed"]
+
+
 def test_a_rest_that_a_scripts_request_is_told_holds_for_the_host(serve, webmine):
     calls = "fetch('/api/1').then(() => fetch('/api/2'));"
     page = app(show("wombat", "<a href=/next>next</a>") + calls)

@@ -204,8 +204,9 @@ class PageLoad:
 
     def _cookie_header(self, *own: str) -> dict[str, str]:
         """Return a Set-Cookie header with these cookies, and the crawl's CSRF tokens."""
-        cookies = "\n".join([*self._resources.csrf_cookies(self._document), *own])
-        return {"set-cookie": cookies} if cookies else {}
+        cookies = [*self._resources.csrf_cookies(self._document), *own]
+        self._resources.note_cookies(cookies)
+        return {"set-cookie": "\n".join(cookies)} if cookies else {}
 
     async def _load(self, route: Route) -> None:
         with suppress(PlaywrightError):

@@ -6,6 +6,7 @@ So the address guard, the size limit, the proxy and the agent's name hold for al
 from __future__ import annotations
 
 from collections import OrderedDict
+from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from scrapy.http import Request, Response
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _CACHE_BYTES = 32 * 1024**2
 _CACHE_ENTRIES = 1000
+_NOTED_COOKIES = 10_000
 _MAX_REDIRECTS = 5
 _ANONYMOUS = {"WEBMINE_BASIC_AUTH": {}, "WEBMINE_HOST_HEADERS": {}, "COOKIES_ENABLED": False}
 
@@ -36,6 +38,7 @@ class ResourceFetcher:
         )
         self._scripts: OrderedDict[tuple[str, str], Response] = OrderedDict()
         self._cached_bytes = 0
+        self._servers_cookies: OrderedDict[str, None] = OrderedDict()
 
     async def close(self) -> None:
         await self._other_sites.close()
@@ -43,6 +46,14 @@ class ResourceFetcher:
     def csrf_cookies(self, url: str) -> list[str]:
         jars = self._own_site.cookies
         return jars.csrf_cookies(URL(url, encoded=True)) if jars else []
+
+    def note_cookies(self, set_cookies: list[str]) -> None:
+        """Take note of the servers' cookies that the browser is given. Its copies go stale."""
+        for each in set_cookies:
+            self._servers_cookies[pair := each.partition(";")[0].strip()] = None
+            self._servers_cookies.move_to_end(pair)
+        while len(self._servers_cookies) > _NOTED_COOKIES:
+            self._servers_cookies.popitem(last=False)
 
     async def script(self, request: Request, origin: str) -> Response:
         """Fetch a script through a cache, since a site's pages share their scripts."""
@@ -71,7 +82,9 @@ class ResourceFetcher:
             handler = self._own_site if origin_of(request.url) == origin else self._other_sites
             # The browser chose them for the first hop's origin.
             sent = cookies if origin_of(request.url) == first else ""
-            response = await handler.download_request(_with_cookies(request, sent, handler))
+            response = await handler.download_request(
+                _with_cookies(request, sent, handler, self._servers_cookies)
+            )
             location = response.headers.get("Location")
             if not (location and 300 <= response.status < 400):
                 return response
@@ -81,14 +94,24 @@ class ResourceFetcher:
         raise FetchError("too-many-redirects")
 
 
-def _with_cookies(request: Request, cookies: str, handler: HttpHandler) -> Request:
-    """Add those of the browser's cookies that the handler does not send by itself."""
+def _with_cookies(
+    request: Request, cookies: str, handler: HttpHandler, servers: Container[str]
+) -> Request:
+    """Add those of the browser's cookies that the handler does not send by itself.
+
+    Of a cookie that came from the *servers*, the handler has the latest value.
+    """
     if not cookies:
         return request
     headers = handler.headers.for_request(request, origin_of(request.url), plain=False)
     configured = headers.get("Cookie", "")
     kept = handler.cookies.header(URL(request.url, encoded=True), {}, {}) if handler.cookies else ""
     sent = set(map(str.strip, f"{configured};{kept}".split(";")))
-    new = [pair for pair in cookies.split("; ") if pair not in sent]
+    names = {pair.partition("=")[0] for pair in kept.split("; ")}
+    new = [
+        pair
+        for pair in cookies.split("; ")
+        if pair not in sent and not (pair in servers and pair.partition("=")[0] in names)
+    ]
     header = "; ".join(filter(None, [configured, *new]))
     return request.replace(headers={**request.headers, "Cookie": header}) if new else request
