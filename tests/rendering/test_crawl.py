@@ -354,6 +354,14 @@ def test_a_rest_that_a_scripts_request_is_told_holds_for_the_host(serve, webmine
     assert pages_of(webmine)[site.url()]["text"].startswith("wombat")
 
 
+def test_a_page_cannot_borrow_scrapys_login_for_another_site(serve, webmine):
+    other = serve({"/data": ""}, address="127.0.0.2")
+    site = serve({"/": app(show("wombat") + fill(other.url("/data")))})
+    login = ("-sHTTPAUTH_USER=ann", "-sHTTPAUTH_PASS=secret", "-sHTTPAUTH_DOMAIN=127.0.0.2")
+    webmine.crawl(site.url(), "--render", "auto", *login)
+    assert [hit.headers["Authorization"] for hit in other.log] == [None]
+
+
 def test_a_script_that_tries_again_at_once_waits_for_a_short_rest(serve, webmine):
     script = f"fetch('/busy').then(() => {fill('/api')})"
     busy, api = Reply("", 429, {"Retry-After": 1}), labelled(prose(1), "text/plain")
