@@ -371,6 +371,18 @@ def test_a_script_that_tries_again_at_once_waits_for_a_short_rest(serve, webmine
     assert site.log[-1].start - site.log[-2].start >= 1
 
 
+@pytest.mark.parametrize("mode", ["auto", "always"])
+def test_an_empty_script_element_hides_nothing_of_an_xhtml_page(serve, webmine, mode):
+    page = (
+        '<html xmlns="http://www.w3.org/1999/xhtml"><head><title>X</title><script src="/a.js"/>'
+        f"</head><body><p>Grüße {prose(1)}</p></body></html>"
+    )
+    site = serve({"/": labelled(page, "application/xhtml+xml"), "/a.js": ""})
+    webmine.crawl(site.url(), "--render", mode)
+    assert pages_of(webmine)[site.url()]["text"].startswith("Grüße")
+    assert ("/a.js" in site.paths) == (mode == "always")
+
+
 def test_a_script_cannot_lift_a_robots_tag(serve, webmine):
     script = show("wombat", "<a href=/next>next</a>") + "document.querySelector('meta').remove()"
     site = serve({"/": app(script, "<meta name=robots content=none>")})

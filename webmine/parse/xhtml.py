@@ -21,9 +21,13 @@ _DECLARATIONS = re.compile(r"\A((?>\s|<\?.*?>|<!--.*?-->)*+<!DOCTYPE[^<>\[]*+)\[
 
 
 def is_xhtml(fetch: Fetch) -> bool:
+    return is_served_as_xhtml(fetch.content_type, fetch.url)
+
+
+def is_served_as_xhtml(content_type: str, url: str) -> bool:
     """Tell whether a page is served as XML, or is named so and not served as HTML."""
-    kind = stated_type(fetch.content_type)
-    return kind.endswith("xml") or (kind != HTML and fetch.url.endswith(".xhtml"))
+    kind = stated_type(content_type)
+    return kind.endswith("xml") or (kind != HTML and url.endswith(".xhtml"))
 
 
 def decode_page(fetch: Fetch) -> Decoded:

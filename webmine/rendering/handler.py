@@ -15,6 +15,7 @@ from webmine.errors import FetchError, WebmineError
 from webmine.handlers.http import RETRY_AFTER, HttpHandler
 from webmine.handlers.responses import body_file
 from webmine.parse.mediatypes import is_html
+from webmine.parse.xhtml import as_html, is_served_as_xhtml
 from webmine.rendering.browser import BrowserPool
 from webmine.rendering.detection import looks_script_built
 from webmine.rendering.page_load import PageLoad, header_text
@@ -52,12 +53,13 @@ class RenderingHandler:
         response = await self._http.download_request(request)
         if body_file(request) or not _is_web_page(response):
             return response
-        needs_scripts = bool(route_of(request.url)) or looks_script_built(response.body)
+        page = _in_html_syntax(response)
+        needs_scripts = bool(route_of(request.url)) or looks_script_built(page.body)
         if not (self._always or needs_scripts):
             return response
         for _ in range(_ATTEMPTS):
             try:
-                return await self._render(request, response)
+                return await self._render(request, page)
             except TimeoutError:
                 seconds = self._crawler.settings["WEBMINE_RENDER_TIMEOUT"]
                 failure = FetchError("render-timeout", f"not rendered after {seconds:g} s, twice")
@@ -87,6 +89,14 @@ class RenderingHandler:
         await self._browsers.close()
         await self._resources.close()
         await self._http.close()
+
+
+def _in_html_syntax(response: Response) -> Response:
+    """The browser is given HTML, in which XHTML's ``<script/>`` would swallow the page."""
+    if not is_served_as_xhtml(header_text(response, "Content-Type"), response.url):
+        return response
+    # Latin-1 leaves the bytes in their own encoding.
+    return response.replace(body=as_html(response.body.decode("latin-1")).encode("latin-1"))
 
 
 def _is_web_page(response: Response) -> bool:
