@@ -391,6 +391,13 @@ def test_a_script_cannot_lift_a_robots_tag(serve, webmine):
     assert pages_of(webmine)[site.url()]["excluded"] == "noindex"
 
 
+def test_the_page_that_robots_txt_redirects_to_is_not_rendered(serve, webmine):
+    routes = {"/robots.txt": redirect("/app"), "/app": app(fill("/api")), "/api": Reply("", 500)}
+    site = serve(routes | {"/": html("Home")})
+    webmine.crawl(site.url(), "--render", "auto")
+    assert site.paths == ["/app", "/"]
+
+
 def test_a_missing_or_broken_browser_is_named(serve, webmine):
     site = serve({"/": app(show("wombat"))})
     missing = webmine.crawl(site.url(), "--render", "auto", "-s", "CHROMIUM=/no/such", expect=2)

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 from scrapy.http import Request, Response
 
 from webmine.errors import FetchError, WebmineError
-from webmine.handlers.http import RETRY_AFTER, HttpHandler
+from webmine.handlers.http import RETRY_AFTER, ROBOTS, HttpHandler
 from webmine.handlers.responses import body_file
 from webmine.parse.mediatypes import is_html
 from webmine.parse.xhtml import as_html, is_served_as_xhtml
@@ -49,6 +49,8 @@ class RenderingHandler:
         return _HANDLERS.get(crawler) or _HANDLERS.setdefault(crawler, cls(crawler))
 
     async def download_request(self, request: Request) -> Response:
+        if ROBOTS in request.meta:  # It may have been redirected to any page.
+            return await self._http.download_request(request)
         request.meta.pop(RETRY_AFTER, None)
         response = await self._http.download_request(request)
         if body_file(request) or not _is_web_page(response):
