@@ -171,6 +171,20 @@ def test_cookies_from_a_browser_serve_until_they_expire(webmine, serve, db, tmp_
     assert set(pages_by_path(db)) == ALL - {"/3"}
 
 
+def test_cookies_from_a_browser_outlast_a_site_that_sets_many(webmine, serve, db, tmp_path):
+    paths = [f"/{n}" for n in range(40)]
+
+    def routes(hit):
+        if "sid=ann" not in hit.headers.get("Cookie", ""):
+            return Reply("", 403)
+        return Reply(html(hit.path, *paths), headers={"Set-Cookie": f"seen{len(site.log)}=1"})
+
+    site = serve(routes)
+    (tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tann\n")
+    webmine.crawl(site.url(), "-sCOOKIES_FILE=cookies.txt", "--delay", 0.001)
+    assert len(list(iter_pages(db))) == 41
+
+
 def test_a_notice_that_only_links_to_the_form_is_no_page(webmine, serve, db, tmp_path):
     guide = '<title>Login</title><p>Use <a href="/door?login">the form</a> on the front page.'
     site = serve(Members(lifetime=9, pages={"/7": guide}))

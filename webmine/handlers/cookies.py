@@ -83,8 +83,9 @@ class CookieJars:
         _update(jar, set_cookies, url)
         # What the user has saved comes on top of the limits.
         most, room = MAX_COOKIES + len(saved), MAX_JAR_BYTES + sum(len(c.set_cookie) for c in saved)
+        saved_names = {each.set_cookie.partition("=")[0] for each in saved}
         while len(jar) > most or sum(len(c.key) + len(c.value) for c in jar) > room:
-            oldest = next(iter(jar))
+            oldest = min(jar, key=lambda cookie: cookie.key in saved_names)
             jar.clear(lambda cookie, oldest=oldest: cookie is oldest)  # type: ignore[misc]
 
     def _name(self, url: URL, meta: Mapping[str, Any]) -> str:
