@@ -45,6 +45,15 @@ def test_routes_are_pages_through_an_expiring_session(webmine, serve, db, config
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("mode", "target"), [("auto", "/app#/guide"), ("never", "/app")])
+def test_a_redirect_leads_to_its_route(webmine, serve, db, mode, target):
+    page = html("app") + "<script>document.title = location.hash</script>"
+    site = serve({"/": Reply("", 302, {"Location": "/app#/guide"}), "/app": page})
+    webmine.crawl(site.url(), "--render", mode)
+    assert [page.url for page in iter_pages(db)] == [site.url(target)]
+
+
+@pytest.mark.slow
 def test_a_script_that_is_always_refused_stops_no_crawl(webmine, serve, db):
     script = "<script>fetch('/api/notices')</script>"
     pages = {"/": html("home", "/a") + script, "/a": html("a") + script}

@@ -14,7 +14,7 @@ from webmine.frontier.redirects import REDIRECT_STATUSES
 from webmine.frontier.schedule import AdaptiveFetchSchedule
 from webmine.frontier.url_record import State, UrlRecord
 from webmine.models import Fetch, PackedLinks
-from webmine.urls.normalize import resolve, route_of
+from webmine.urls.normalize import resolve_page, route_of
 
 NOT_MODIFIED = 304
 _GONE = frozenset({404, 410})
@@ -99,8 +99,9 @@ class Outcome:
                 outcome.last_modified = _validator(fetch.header("last-modified"))
         elif status in REDIRECT_STATUSES and (location := fetch.header("location")) is not None:
             try:
-                # As in a browser, the target inherits the route.
-                outcome.location = resolve(location, fetch.url) + route_of(fetch.url)
+                # As in a browser, a target without a fragment inherits the route.
+                inherited = "" if "#" in location else route_of(fetch.url)
+                outcome.location = resolve_page(location, fetch.url) + inherited
                 outcome.sets_cookie = fetch.header("set-cookie") is not None
                 outcome.fail(Failure(REDIRECT, f"HTTP {status}"))
             except ValueError:
