@@ -64,6 +64,16 @@ def test_a_script_that_is_always_refused_stops_no_crawl(webmine, serve, db):
 
 
 @pytest.mark.slow
+def test_a_rendered_login_form_is_sent_in_its_pages_encoding(webmine, serve, tmp_path):
+    page = "<form method=post action=/in><input name=user></form><script>1</script>"
+    door = Reply(page, headers={"Content-Type": "text/html; charset=iso-8859-1"})
+    site = serve({"/door": door, "/in": "Welcome", "/": html("home")})
+    options = profile(tmp_path, site, fields='{ user = "jörg" }')
+    webmine.crawl(site.url(), "--render", "auto", *options)
+    assert [hit.headers.get_payload() for hit in site.log if hit.path == "/in"] == ["user=j%F6rg"]
+
+
+@pytest.mark.slow
 def test_selectors_see_the_attributes_of_the_root(webmine, serve, db):
     body = f"<main><p>{prose('kept')}</p><p class=other>numbat {prose('other')}</p></main>"
     script = "<script>document.documentElement.lang = 'en'</script>"

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from form2request import form2request
 from parsel import Selector
 from scrapy.http import Request, Response, TextResponse
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_to_unicode, resolve_encoding
 
 from webmine.crawl.requests import header
 from webmine.frontier.redirects import PERMANENT, http_target
@@ -98,9 +98,10 @@ class LoginForm:
         _unnest_selects(form)
         # Always a POST, since servers and proxies log the URL of a GET.
         filled = form2request(form, values, click=click, method="POST", enctype=_URL_ENCODED)
-        # A browser sends the form in its page's encoding.
-        is_utf8 = "utf" in form.attrib.get("accept-charset", "").lower()
-        encoding = "utf-8" if is_utf8 else _declared_encoding(response)
+        # A browser sends the form in the encoding that it names, or else in its page's.
+        named = form.attrib.get("accept-charset", "").strip().lower()
+        legacy = resolve_encoding(named) or _declared_encoding(response)
+        encoding = "utf-8" if "utf" in named else legacy
         pairs = parse_qsl(filled.body.decode(), keep_blank_values=True)
         body = urlencode(pairs, encoding=encoding, errors="xmlcharrefreplace")
         headers = [*filled.headers, ("Referer", response.url)]

@@ -35,6 +35,10 @@ MARKUP = """([url, limit]) => {
     for (const link of document.characterSet == 'UTF-8' ? [] : document.links)
         if (/^[^#]*[?].*[^ -~]/.test(link.getAttribute('href')))
             link.setAttribute('href', link.href);
+    // So is a form's data.
+    for (const form of document.characterSet == 'UTF-8' ? [] : document.forms)
+        if (!form.matches('[accept-charset]'))
+            form.setAttribute('accept-charset', document.characterSet);
     const top = document.documentElement;
     const markup = top?.getHTML?.({shadowRoots: roots.slice(1)}) ?? top?.innerHTML ?? '';
     // An application that rewrites its address moves the base of its links with it.
