@@ -48,6 +48,16 @@ def test_an_imported_private_site_can_be_crawled_on(serve, webmine):
     assert set(pages_of(webmine)) == {site.url(), site.url("/new")}
 
 
+def test_only_an_imported_seed_opens_the_guard_for_the_url_before_it(serve, webmine, db):
+    site = serve({"/": html("Home", "/new"), "/new": html("New")})
+    webmine.crawl(site.url(), "--depth=0")
+    # As if the host's address had been public then.
+    db.meta.delete_one({"_id": "addresses"})
+    site.log.clear()
+    webmine.crawl("--depth=1")
+    assert (site.log, webmine.json("why", site.url("/new"))["reason"]) == ([], "private-address")
+
+
 @pytest.mark.skipif(not shutil.which("wget"), reason="wget is not installed")
 def test_wgets_archive_is_imported_without_a_request(serve, webmine, tmp_path):
     site = serve(ROUTES)

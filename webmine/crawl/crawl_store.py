@@ -26,6 +26,7 @@ from webmine.frontier.outcome import Failure
 from webmine.frontier.url_record import FetchList, State, UrlRecord
 from webmine.models import Fetch, Page, SitemapEntry
 from webmine.store import hosts, leases, losses, metadata, requests, urls
+from webmine.store.batches import is_import
 from webmine.store.database import CrawlDb
 from webmine.store.seeds import seed_ids_of_host, share_address_kinds
 from webmine.store.workers import live_workers
@@ -302,9 +303,11 @@ class CrawlStore:
         allowed = (each.url for each in records if not self._updater.scope.rejection(each))
         return [url for url in allowed if origin_of(url) == origin]
 
-    def has_given_seed(self, host: bytes) -> bool:
+    def has_imported_seed(self, host: bytes) -> bool:
+        """Whether the user has given a seed on the host, and it has only come from an archive."""
         records = (urls.find_record(self._db, each) for each in seed_ids_of_host(self._db, host))
-        return any(record and record.given for record in records)
+        batches = (record.batch for record in records if record and record.given)
+        return any(batch and is_import(self._db, batch) for batch in batches)
 
     def add_authenticated_origin(self, origin: str) -> None:
         metadata.add_authenticated_origin(self._db, origin)

@@ -18,7 +18,7 @@ from webmine.frontier.politeness import Parking, ParkingPolicy
 from webmine.frontier.queues import Frontier
 from webmine.frontier.url_record import UrlRecord
 from webmine.handlers.address_guard import PRIVATE_ADDRESS
-from webmine.urls.normalize import HOST_ID_BYTES, on_other_scheme, origin_of
+from webmine.urls.normalize import on_other_scheme, origin_of
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ class RobotsGate:
     async def _fetch(self, host: HostQueue, record: UrlRecord) -> None:
         try:
             robots = await self._robots.fetch(record.url, seed=record.given)
-            if await self._came_before_seed(robots, record):
+            if await self._came_before_seed(host, robots):
                 self._robots.forget(record.url)
                 robots = await self._robots.fetch(record.url, seed=True)
             if self._may_give_up(robots, record) and await self._has_other_scheme(host, record):
@@ -97,14 +97,15 @@ class RobotsGate:
             self._frontier.await_robots(host, False)
             self._control.wake_engine()
 
-    async def _came_before_seed(self, robots: Robots, record: UrlRecord) -> bool:
+    async def _came_before_seed(self, host: HostQueue, robots: Robots) -> bool:
         """Whether a seed's host was refused as private, since another URL came first.
 
         That happens after an import, whose URLs are known before any seed has been fetched.
+        Once the host has been visited, a private address is a public site's changed DNS answer.
         """
-        if not robots.failed or robots.failed.failure.reason != PRIVATE_ADDRESS:
+        if host.closed or not robots.failed or robots.failed.failure.reason != PRIVATE_ADDRESS:
             return False
-        return await self._database.call(CrawlStore.has_given_seed, record.id[:HOST_ID_BYTES])
+        return await self._database.call(CrawlStore.has_imported_seed, host.id)
 
     def _may_give_up(self, robots: Robots, record: UrlRecord) -> bool:
         if record.request or not (robots.failed and robots.failed.transient):

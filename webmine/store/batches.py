@@ -82,6 +82,10 @@ def batch_exists(db: CrawlDb, batch: str) -> bool:
     return db.batches.find_one({"_id": batch}) is not None
 
 
+def is_import(db: CrawlDb, batch: str) -> bool:
+    return db.batches.find_one({"_id": batch, "kind": "import"}) is not None
+
+
 def latest_round(db: CrawlDb) -> str | None:
     found = db.batches.find_one({"kind": "round"}, sort=[("generated", -1)])
     return found["_id"] if found else None
