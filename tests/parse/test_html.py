@@ -326,6 +326,12 @@ def test_a_long_link_that_is_closed_keeps_all_its_text():
     assert [link[:2] for link in parse(markup).links] == [("/x", "one two")]
 
 
+def test_markup_in_a_script_is_not_taken_for_deep_nesting():
+    script = "<SCRIPT>variants = [" + r'"<div>In stock<\/div>",' * 300 + "]</SCRIPT>"
+    assert parse(f"{script}<div>Boots</div><div>Laces</div>").full_text == "Boots\nLaces"
+    assert len(build_tree(script + "<div>" * 20_000).css("*")) < 300
+
+
 @pytest.mark.parametrize("void", ["<br>", "<BR>", "<IMG SRC=a>"])
 def test_many_void_tags_are_not_taken_for_deep_nesting(void):
     """Only a pathological page loses formatting that is nested so deep."""

@@ -10,7 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
+# A script is one token. The markup in its strings opens nothing, and JSON escapes its end tags.
+_TAG = re.compile(
+    r"<(?:(?i:script[\s>][^<]*+(?:<(?!/script)[^<]*+)*+)|(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>)"
+)
 _NEVER_NEST = frozenset({
     "a", "area", "base", "body", "br", "col", "dd", "dt", "embed", "frame", "hr", "html", "img",
     "input", "li", "link", "meta", "option", "p", "param", "source", "tbody", "td", "th", "tr",
@@ -119,7 +122,7 @@ def _without_deep_tags(markup: str) -> str:
     depths: Counter[str] = Counter()
 
     def keep_if_shallow(tag: re.Match[str]) -> str:
-        name = tag[2].lower()
+        name = (tag[2] or "script").lower()
         if name in _NEVER_NEST or name in ("script", "style"):
             return tag[0]
         if name not in depths and len(depths) >= _MAX_NAMES:
