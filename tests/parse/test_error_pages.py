@@ -110,3 +110,21 @@ def test_pages_that_only_look_like_errors_are_kept(title, body):
 
 def test_a_local_file_is_never_an_error_page():
     assert reason("Page not found", "", url="file:///site/404.html") is None
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "expected"),
+    [
+        ("Harbour", "The page you are looking for has been moved.", None),
+        ("Harbour", "Please wait while you are redirected...", None),
+        ("You are being redirected", "", None),
+        ("Harbour", "The page you requested has been moved or deleted.", "soft-404"),
+        ("Harbour", "The page you requested does not exist or has been moved.", "soft-404"),
+        ("Page not found", "You are being redirected to the home page.", "soft-404"),
+        ("Just a moment...", "", "bot-wall"),
+        ("You are being redirected", "Checking your browser.", "bot-wall"),
+    ],
+)
+def test_the_stub_of_a_moved_page_is_no_error_page(title, body, expected):
+    refresh = '<meta http-equiv=refresh content="0;url=/new">'
+    assert reason(title, body, NOINDEX + refresh) == expected

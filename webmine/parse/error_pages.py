@@ -70,6 +70,7 @@ _APOLOGY = re.compile(
 _OPENING_APOLOGY = re.compile(
     rf"{_SORRY}(?:{_404} )?(?:but )?(?:the |die |la )?(?:{_APOLOGY.pattern})"
 )
+_MOVED = re.compile(r"(?<! or )has been moved(?! or )")
 # An article about the error uses words that the error page has no use for.
 _EXPLAINS = re.compile(
     r"\b(?:status ?code|response code|means|indicates|how to|explain|tutorial|nginx conf|htaccess"
@@ -131,7 +132,9 @@ def _is_bot_wall(fetch: Fetch, parsed: Parsed, headlines: list[str]) -> bool:
         return False
     wording = _WALL_TEXT.search(text := _words(parsed.full_text))
     if headline:
-        return bool(wording or parsed.noindex or challenge)
+        # The stub that a moved page leaves behind often has noindex too.
+        is_stub = parsed.redirect and "redirect" in f"{parsed.title.lower()} {text}"
+        return bool(wording or challenge or (parsed.noindex and not is_stub))
     return bool(wording and len(text) <= _MAX_WITH_APOLOGY)
 
 
@@ -148,7 +151,7 @@ def _is_soft_404(parsed: Parsed, headlines: list[str]) -> bool:
     if naming and not any(_HEADLINE.match(e) or _VAGUE_HEADLINE.match(e) for e in naming):
         return False
     if not (named or vague):
-        return len(text) <= _MAX_WITH_APOLOGY
+        return len(text) <= _MAX_WITH_APOLOGY and not (parsed.redirect and _MOVED.search(text))
     rest = text
     for headline in (*named, *vague):
         rest = rest.replace(headline, "", 1)
