@@ -226,6 +226,16 @@ def test_users_overrule_the_main_text_alone(settings, text):
     assert (parsed.full_text, parsed.links) == (usual.full_text, usual.links)
 
 
+@pytest.mark.parametrize("drop", ["#absent", "footer"])
+def test_a_selector_does_not_move_the_headline_to_a_menu(drop):
+    markup = (
+        "<title>Tides of May | Harbour</title><nav><p><a href=/>Home</a><p>Tides of May</nav>"
+        f"<main><h1>Tides of May</h1><p>{'The tide comes in twice a day. ' * 9}</main>"
+        "<footer>Harbour</footer>"
+    )
+    assert parse(markup, settings={"WEBMINE_TEXT_DROP": drop}).text == parse(markup).text
+
+
 def last_word(html):
     return html.split()[-1]
 

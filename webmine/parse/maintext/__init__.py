@@ -76,7 +76,9 @@ def main_text(
 ) -> MainText:
     """Choose the main text. With *selectors*, this takes the dropped nodes out of the tree."""
     if selectors != NO_SELECTORS:
-        return _selected(root, metadata, selectors)
+        only, keep, drop = (root.css(selector) if selector else [] for selector in selectors)
+        if only or keep or drop:
+            return _selected(root, blocks, metadata, only, keep, drop)
     kept = choose(Outline(blocks, metadata.headline), metadata) if blocks.texts else []
     return MainText(blocks, kept)
 
@@ -129,8 +131,14 @@ def choose(page: Outline, metadata: Metadata, scores: Floats | None = None) -> M
     return kept
 
 
-def _selected(root: LexborNode, metadata: Metadata, selectors: Selectors) -> MainText:
-    only, keep, drop = (root.css(selector) if selector else [] for selector in selectors)
+def _selected(
+    root: LexborNode,
+    whole: Blocks,
+    metadata: Metadata,
+    only: list[LexborNode],
+    keep: list[LexborNode],
+    drop: list[LexborNode],
+) -> MainText:
     for node in drop:
         if node.mem_id == root.mem_id:
             return MainText(Blocks(), [])
@@ -139,12 +147,20 @@ def _selected(root: LexborNode, metadata: Metadata, selectors: Selectors) -> Mai
     blocks = read_blocks(root)
     if not blocks.texts:
         return MainText(blocks, [])
-    headline = metadata.headline.text
-    shown = blocks.texts.index(headline) if headline in blocks.texts else None
-    page = Outline(blocks, Headline(headline, shown))
+    headline, at = metadata.headline
+    page = Outline(blocks, Headline(headline, None if at is None else _moved(at, whole, blocks)))
     kept = _within(page, only_ids)
     kept = kept if any(kept) else choose(page, metadata)
     return MainText(blocks, markup.union(kept, _within(page, keep_ids)))
+
+
+def _moved(block: int, before: Blocks, after: Blocks) -> int | None:
+    """Find a block again by its element. A menu or a breadcrumb may have the same text."""
+    wanted, text = before.nodes[before.elements[block]].mem_id, before.texts[block]
+    for node, start, end in zip(after.nodes, after.starts, after.ends, strict=True):
+        if node.mem_id == wanted:
+            return next((at for at in range(start, end) if after.texts[at] == text), start)
+    return None
 
 
 def _set_apart(node: LexborNode) -> int:
