@@ -240,6 +240,18 @@ def last_word(html):
     return html.split()[-1]
 
 
+@pytest.mark.parametrize("drop", [".tags", ".fn", "article"])
+def test_what_a_selector_drops_still_gives_metadata(drop):
+    markup = (
+        "<title>Tides</title><article><h1>Tides</h1>"
+        "<p class=byline><a class=fn href=/ann>Ann Smith</a></p>"
+        f"<p>{'The tide comes in twice a day. ' * 9}</p>"
+        "<p class=tags><a rel=tag href=/tag/sea>sea</a></p></article>"
+    )
+    parsed = parse(markup, settings={"WEBMINE_TEXT_DROP": drop})
+    assert (parsed.author, parsed.tags) == ("Ann Smith", ["sea"])
+
+
 def test_a_bad_selector_is_refused():
     with pytest.raises(UsageError, match=r"WEBMINE_TEXT_DROP is 'div\[', which is no CSS selector"):
         parse("", settings={"WEBMINE_TEXT_DROP": "div["})

@@ -89,19 +89,34 @@ def read_html_in_stages(
     parsed.license = metadata.license()
     parsed.title = parsed.title or parsed.meta.get("og:title") or _shown_title(blocks)
     yield
+    # Selectors change the tree, so what it shows is read before they are applied.
+    if has_selectors := selectors != NO_SELECTORS:
+        _read_byline(parsed, blocks, metadata, fetched_at, is_list=False)
     main = main_text(root, blocks, metadata, selectors)
     parsed.text, parsed.headings = main.text, main.headings
     parsed.defined_terms = defined_terms(main)
     parsed.teaser_share = teaser_share(main, parsed.title, parsed.headline, metadata.url_facts)
     is_list = parsed.teaser_share > LIST_SHARE
-    parsed.published = metadata.published(fetched_at, is_list=is_list)
-    parsed.author = metadata.author(is_list=is_list)
-    parsed.tags = [] if is_list else own_tags(blocks, metadata)
+    if is_list or not has_selectors:
+        _read_byline(parsed, blocks, metadata, fetched_at, is_list=is_list)
     for value, in_noscript in refreshes:
         follow_refresh(parsed, value, in_noscript=in_noscript)
     if not (scripted or parsed.redirect):
         follow_scripts(parsed, root, blocks.scripts)
     return parsed
+
+
+def _read_byline(
+    parsed: Parsed,
+    blocks: Blocks,
+    metadata: Metadata,
+    fetched_at: datetime | None,
+    *,
+    is_list: bool,
+) -> None:
+    parsed.published = metadata.published(fetched_at, is_list=is_list)
+    parsed.author = metadata.author(is_list=is_list)
+    parsed.tags = [] if is_list else own_tags(blocks, metadata)
 
 
 def _shown_title(blocks: Blocks) -> str:
