@@ -110,3 +110,17 @@ def test_an_own_setting_is_saved_though_it_begins_like_one_for_logs_or_feeds(web
     others = ("-sLOGIN_PIN=x", "-sLOG_LEVEL=INFO", "-sFEED_EXPORT_INDENT=2", "-sSTATS_DUMP=0")
     webmine.run("inject", "http://127.0.0.1/", *(f"-s{name}=x" for name in own), *others)
     assert saved_settings(db) == dict.fromkeys(own, "x")
+
+
+def test_a_saved_nutch_folder_does_not_replace_the_fields_of_the_index(webmine, serve, tmp_path):
+    (tmp_path / "nutch-site.xml").write_text(
+        '<configuration><property name="metatags.names" value="author"/></configuration>'
+    )
+    site = serve({"/": "<meta name=author content=Ann><meta name=shelf content=top><p>Tides."})
+    webmine.run("inject", site.url(), "--nutch-conf", tmp_path)
+    webmine.run("crawl", "--delay", 0, "-sMEILI=false")
+    assert webmine.json("search", "author:ann")["total"] == 1
+    webmine.run("index", "-sMEILI=false", '-sFIELDS={"shelf": "meta:shelf"}')
+    for command in (["dedup"], ["remove", site.url("/old")], ["crawl"]):
+        webmine.run(*command, "-sMEILI=false")
+        assert webmine.json("search", "shelf:top")["total"] == 1

@@ -116,8 +116,14 @@ def with_saved_settings(db: CrawlDb, config: Config) -> Config:
     if config["WEBMINE_NUTCH_CONF"] or config["WEBMINE_NUTCH_PROPERTIES"]:
         return with_crawl_defaults(db, config)
     chosen = _crawl_defaults(db) | saved_settings(db) | config.chosen
+    if not chosen.get("WEBMINE_NUTCH_CONF"):
+        return Config(chosen)
     # The proxy and the headers of a saved conf folder are not stored, so it is read again.
-    return Config.load(chosen) if chosen.get("WEBMINE_NUTCH_CONF") else Config(chosen)
+    loaded = Config.load(chosen).chosen
+    if "WEBMINE_FIELDS" not in chosen:
+        # The index remembers its fields, and the user may have replaced the folder's.
+        loaded.pop("WEBMINE_FIELDS", None)
+    return Config(loaded)
 
 
 def keeping_duplicate_rule(db: CrawlDb, config: Config) -> Config:
