@@ -10,6 +10,7 @@ import pytest
 from tests.support.commands import wait_until
 from tests.support.indexes import indexed, names, page
 from tests.support.site import prose
+from webmine.errors import UsageError
 from webmine.frontier.url_record import UrlRecord
 from webmine.search import Searcher
 from webmine.search.meili import index_name, meili_clients
@@ -17,6 +18,7 @@ from webmine.search.suggestions import Suggester
 from webmine.steps import editing
 from webmine.store.curation import EditorRule, put_rules
 from webmine.store.database import open_database
+from webmine.store.index_state import set_indexed_fields
 from webmine.store.pages import PageWrite, remove_pages, save_pages
 from webmine.store.urls import insert_records
 from webmine.urls.normalize import url_id
@@ -418,3 +420,15 @@ def test_without_arguments_the_rules_are_listed(webmine, db):
     assert webmine.run("pin").stdout.split() == ["query", "urls", "fees", url]
     assert "fee, charge" in webmine.run("synonyms").stdout
     assert "*.pdf" in webmine.run("remove").stdout
+
+
+@pytest.mark.slow
+def test_a_copy_takes_a_removed_pages_place_although_another_crawl_fails(webmine, serve, config):
+    text = f"<title>Walrus</title><p>Walrus {prose('walrus')}</p>"
+    site = serve({"/a": text, "/a-copy": text})
+    webmine.crawl(site.url("/a"), site.url("/a-copy"), "-sMEILI=false")
+    with indexed([page("home", "Welcome.")]) as other:
+        set_indexed_fields(failing := open_database(other), {"size": "elsewhere.size"})
+        with pytest.raises(UsageError, match="elsewhere"):
+            editing.remove([failing, open_database(config)], other, [site.url("/a")])
+    assert [hit.url for hit in Searcher(config).search("walrus").hits] == [site.url("/a-copy")]

@@ -43,14 +43,17 @@ def remove(dbs: Sequence[CrawlDb], config: Config, texts: Sequence[str]) -> list
     if not (texts := [text.strip() for text in texts if text.strip()]):
         raise UsageError("Name a URL to remove, or a pattern such as https://example.org/old/*.")
     rules = [{text: _pattern(db, config, text) for text in texts} for db in dbs]
-    # Ranking one crawl can take minutes, so every crawl has its rules and marks first.
+    # Ranking one crawl can take minutes, or fail, and a second run would find no new marks.
+    # So every crawl has its rules, marks and duplicates first.
     for db, patterns in zip(dbs, rules, strict=True):
         put_rules(db, "removal", (EditorRule(each, each) for each in patterns.values()))
     marks, removed, copies = [mark_removed(db) for db in dbs], set[str](), set[str]()
     for db, marked in zip(dbs, marks, strict=True):
         removed.update(marked.removed)
         copies |= _copies(db, marked.removed)
-        _follow_marks(db, config, marked)
+        _update_duplicates(db, config, marked)
+    for db in dbs:
+        _rank_and_index(db, config)
     said = [f"Removed {counted(len(removed), 'page')}: {_listed(removed)}"] if removed else []
     if copies:
         said.append(f"The same text can still be found at {_listed(copies)}")
@@ -73,7 +76,8 @@ def restore(dbs: Sequence[CrawlDb], config: Config, texts: Sequence[str]) -> lis
     restored = set[str]()
     for db in dbs:
         delete_rules(db, "removal", keys)
-        _follow_marks(db, config, marked := mark_removed(db))
+        _update_duplicates(db, config, marked := mark_removed(db))
+        _rank_and_index(db, config)
         restored.update(marked.restored)
     return [f"Undid {counted(len(keys), 'removal')}: {counted(len(restored), 'page')} back."]
 
@@ -127,8 +131,7 @@ def _copies(db: CrawlDb, urls: Sequence[str]) -> set[str]:
     return {page.url for page in cluster if not page.excluded}
 
 
-def _follow_marks(db: CrawlDb, given: Config, marked: MarkedPages) -> None:
-    """Bring duplicates, anchor texts, ranks and the indexes in line."""
+def _update_duplicates(db: CrawlDb, given: Config, marked: MarkedPages) -> None:
     config = _settings_of(db, given)
     forget_pages(db, config, marked.removed)
     if marked.restored:
@@ -144,12 +147,15 @@ def _follow_marks(db: CrawlDb, given: Config, marked: MarkedPages) -> None:
                 "WEBMINE_DISCOUNT_TEMPLATES": params.discount_templates,
             }
             recluster_changed(db, config.replace(**rule))
-    # Also when no mark has changed, so that an interrupted command can be run again.
+
+
+def _rank_and_index(db: CrawlDb, given: Config) -> None:
+    """Also when no mark has changed, so that an interrupted command can be run again."""
     if is_inverted(db) or ranked_at(db):
         with warning_if_too_large():
             rerank_crawl(db, given)
     if is_indexed(db):
-        index_crawl(db, config)
+        index_crawl(db, _settings_of(db, given))
 
 
 def _settings_of(db: CrawlDb, config: Config) -> Config:
