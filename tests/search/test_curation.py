@@ -432,3 +432,12 @@ def test_a_copy_takes_a_removed_pages_place_although_another_crawl_fails(webmine
         with pytest.raises(UsageError, match="elsewhere"):
             editing.remove([failing, open_database(config)], other, [site.url("/a")])
     assert [hit.url for hit in Searcher(config).search("walrus").hits] == [site.url("/a-copy")]
+
+
+@pytest.mark.slow
+def test_a_removal_reaches_meilisearch_where_only_the_site_has_indexed(db, config):
+    save_pages(db, [PageWrite(page("kept", "Tides.")), PageWrite(gone := page("gone", "Pay."))])
+    Suggester(config, Searcher(config)).catch_up()
+    editing.remove([db], config, [gone.url])
+    held = meili_clients(config)[0].index(index_name(db)).get_documents().results
+    assert [each.url for each in held] == [page("kept").url]

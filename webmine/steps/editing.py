@@ -18,7 +18,7 @@ from webmine.search.words import split_words
 from webmine.store import sketches
 from webmine.store.curation import EditorRule, delete_rules, editor_rules, put_rules, removals
 from webmine.store.database import CrawlDb
-from webmine.store.index_state import is_indexed
+from webmine.store.index_state import is_indexed, meili_state
 from webmine.store.inlinks import is_inverted
 from webmine.store.pages import find_page
 from webmine.store.ranks import ranked_at
@@ -154,7 +154,8 @@ def _rank_and_index(db: CrawlDb, given: Config) -> None:
     if is_inverted(db) or ranked_at(db):
         with warning_if_too_large():
             rerank_crawl(db, given)
-    if is_indexed(db):
+    # `webmine serve` fills Meilisearch even for a crawl that was never indexed.
+    if is_indexed(db) or meili_state(db):
         index_crawl(db, _settings_of(db, given))
 
 
