@@ -217,6 +217,7 @@ def test_the_words_beside_a_synonym_are_still_respelled_and_completed(campus):
         ("Call the helpdesk.", "help desk", "all", ["help, support"]),
         ("Student charges.", "student fees", "all", ["fees, charges", "student fees, tuition"]),
         ("Our dining hall.", "dining hall parking permit", "auto", ["dining hall, mensa"]),
+        ("Book PTO.", "annual leave parking permit", "auto", ["pto, annual leave"]),
     ],
 )
 def test_a_synonym_loses_no_hit(text, query, match, groups):
@@ -224,6 +225,17 @@ def test_a_synonym_loses_no_hit(text, query, match, groups):
         for group in groups:
             editing.add_synonyms(open_database(config), [group])
             assert "one" in names(Searcher(config).search(query, match))
+
+
+def test_a_synonym_scores_once():
+    def scores(match):
+        return [hit.score for hit in Searcher(config).search("new york city", match).hits]
+
+    with indexed([page("one", "Hotels in NYC."), page("two", "Parking permit.")]) as config:
+        editing.add_synonyms(open_database(config), ["nyc, new york city"])
+        [before] = scores("all")
+        editing.add_synonyms(open_database(config), ["nyc, new york"])
+        assert scores("all") == scores("any") == [before]
 
 
 def test_synonyms_and_filters_do_not_make_a_query_too_long_for_comments():

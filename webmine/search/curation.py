@@ -153,30 +153,35 @@ class Curation:
         kind: type[And | Or],
         used: list[Synonym],
         most_words: int = MAX_SYNONYM_WORDS,
+        covered: Collection[Words] = (),
     ) -> list[Node]:
         done = list[Node]()
         while rest:
-            length, synonym = self._longest_match(rest[:most_words])
+            length, synonym = self._longest_match(rest[:most_words], covered)
             row, rest = rest[:length], rest[length:]
             if not synonym:
                 done.append(self._expand(row[0], used) if isinstance(row[0], And | Or) else row[0])
                 continue
             used.append(synonym)
-            # The words of a longer term keep their own synonyms.
-            own = self._expand_all(row, kind, used, length - 1) if row[1:] else list(row)
+            # The words of a longer term keep their own synonyms, but not those of the term again.
+            group = {*covered, *(tuple(split_words(e)) for e in (synonym.typed, *synonym.others))}
+            own = self._expand_all(row, kind, used, length - 1, group) if row[1:] else list(row)
             others = [_node(each, row) for each in synonym.others]
             if kind is And and own[1:]:
                 own = [And(tuple(own))]
-            # Where only some words are needed, each typed word still counts as one.
-            done += [*own[:-1], Or((own[-1], *others))]
+            # Where only some words are needed, a synonym counts for all that it stands for.
+            done += (Or((each, *others)) for each in own)
         return done
 
-    def _longest_match(self, nodes: Sequence[Node]) -> tuple[int, Synonym | None]:
+    def _longest_match(
+        self, nodes: Sequence[Node], covered: Collection[Words]
+    ) -> tuple[int, Synonym | None]:
         for length in range(len(nodes), 0, -1):
             if all(map(_is_plain, nodes[:length])):
                 words = tuple(word for node in nodes[:length] for word in words_of(node))
                 found = (each for key in self._keys(words) for each in self._synonyms.get(key, ()))
-                if others := [each for each in found if tuple(split_words(each)) != words]:
+                known = {words, *covered}
+                if others := [each for each in found if tuple(split_words(each)) not in known]:
                     return length, Synonym(" ".join(words), tuple(dict.fromkeys(others)))
         return 1, None
 

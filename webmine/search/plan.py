@@ -78,7 +78,10 @@ class Plan:
         self._join_neighbours(typed)
         said = {leaf for leaf in typed if self.terms_of[leaf] and not is_label(leaf)}
         self._is_short = len(said) <= _MOST_WORDS_IN_COMMENTS
-        self.scored = Counter(term for leaf in wanted for term in self._scored_terms(leaf))
+        # A synonym may stand beside each of the words that it is for. It scores once, after them.
+        last = {leaf: at for at, leaf in enumerate(wanted) if leaf in self.synonyms}
+        once = (leaf for at, leaf in enumerate(wanted) if last.get(leaf, at) == at)
+        self.scored = Counter(term for leaf in once for term in self._scored_terms(leaf))
         """The terms that score, in the order written, with how often each was written."""
         owners = (leaf for leaf in wanted if isinstance(leaf, Word) and leaf.is_owner)
         self.owners = list(dict.fromkeys(self.terms_of[leaf][0] for leaf in owners))
