@@ -332,6 +332,13 @@ def test_markup_in_a_script_is_not_taken_for_deep_nesting():
     assert len(build_tree(script + "<div>" * 20_000).css("*")) < 300
 
 
+@pytest.mark.parametrize(
+    "start", ["<!-- <script> -->", "<title>The <script> tag</title>", '<a title="<script>">x</a>']
+)
+def test_what_only_looks_like_a_script_does_not_hide_deep_nesting(start):
+    assert len(build_tree(start + "<div>" * 20_000).css("*")) < 300
+
+
 @pytest.mark.parametrize("void", ["<br>", "<BR>", "<IMG SRC=a>"])
 def test_many_void_tags_are_not_taken_for_deep_nesting(void):
     """Only a pathological page loses formatting that is nested so deep."""

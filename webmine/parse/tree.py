@@ -10,10 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-# A script is one token. The markup in its strings opens nothing, and JSON escapes its end tags.
-_TAG = re.compile(
-    r"<(?:(?i:script[\s>][^<]*+(?:<(?!/script)[^<]*+)*+)|(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>)"
-)
+_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
 _NEVER_NEST = frozenset({
     "a", "area", "base", "body", "br", "col", "dd", "dt", "embed", "frame", "hr", "html", "img",
     "input", "li", "link", "meta", "option", "p", "param", "source", "tbody", "td", "th", "tr",
@@ -119,10 +116,16 @@ def _with_stray_text_split(markup: bytes) -> bytes:
 
 def _without_deep_tags(markup: str) -> str:
     """Building the tree takes time quadratic in the depth."""
-    depths: Counter[str] = Counter()
+    # The markup in a script's strings opens nothing, and JSON escapes its end tags. It is counted
+    # apart and not skipped, since a "<script>" in a comment or an attribute begins no script.
+    depths = in_page = Counter[str]()
+    in_scripts = Counter[str]()
 
     def keep_if_shallow(tag: re.Match[str]) -> str:
-        name = (tag[2] or "script").lower()
+        nonlocal depths
+        name = tag[2].lower()
+        if name == "script":
+            depths = in_page if tag[1] else in_scripts
         if name in _NEVER_NEST or name in ("script", "style"):
             return tag[0]
         if name not in depths and len(depths) >= _MAX_NAMES:
