@@ -137,3 +137,16 @@ def test_each_part_of_long_code_in_a_markdown_file_has_its_fences():
     assert len(parts) > 1
     assert {(part[0], part[-1]) for part in parts} == {("```sh", "```")}
     assert [line for part in parts for line in part[1:-1]] == code
+
+
+def test_a_paragraph_above_a_rule_stays_in_the_passages():
+    paragraph = "The tide turns twice a day. " * 10 + "Neaps are weak."
+    _, passages = cut(
+        f"# Tides\n\nRead on.\n\n{paragraph}\n---\n\n## Use\n\nLook.", "text/markdown"
+    )
+    assert paragraph in passages[0].markdown
+
+
+def test_a_long_opening_fence_is_not_repeated_in_each_passage():
+    _, passages = cut("```" + "x" * 20_000 + "\n" + "step()\n" * 2000 + "```", "text/markdown")
+    assert max(len(each.markdown) for each in passages) < 2 * PASSAGE_BYTES

@@ -26,6 +26,8 @@ _COMMENT = re.compile(r"<!--(?:(?!-->).)*-->\s*", re.DOTALL)
 _DUNDER = re.compile(r"__[a-z_]+__")
 _MAX_FRONT_MATTER = 50_000
 _MAX_OPENING = 3000
+_MAX_HEADING = 200
+_MAX_FENCE_INFO = 100
 _MAX_LINKED = 200_000
 _PARSER = MarkdownIt()
 _WITH_TABLES = MarkdownIt().enable("table").disable("inline")
@@ -68,10 +70,13 @@ def written_lines(source: str) -> list[Line]:
     for token, inner in pairwise([*_WITH_TABLES.parse(source), Token("end", "", 0)]):
         if token.level or not token.map or token.type not in ("heading_open", "fence"):
             continue
+        # A rule right below a paragraph makes it a heading, of which a passage keeps only a part.
+        if token.type == "heading_open" and len(inner.content) > _MAX_HEADING:
+            continue
         start, end = token.map
         lines[start:end] = [None] * (end - start)
         if token.type == "fence":
-            language = token.info.strip().replace("`", "")
+            language = token.info.strip().replace("`", "")[:_MAX_FENCE_INFO]
             for at, row in enumerate(token.content.removesuffix("\n").split("\n"), start):
                 lines[at] = Line(tidy(row), "code", group=start, language=language, written=row)
         elif text := " ".join(inner.content.split()):
