@@ -582,6 +582,22 @@ def test_two_jobs_take_turns_on_a_host(webmine, serve):
     wait_until(lambda: len(site.paths) > so_far)
 
 
+def test_refreshing_works_while_another_spider_runs(webmine, serve):
+    project = Project(webmine, ENDLESS, "WEBMINE_INDEX = False")
+    other = serve(lambda hit: html(hit.path, f"{hit.path}1"), address="127.0.0.2")
+    site = serve({"/": html("home", "/a"), "/a": html("a", "/b"), "/b": html("b")})
+    url = f"-aurl={site.url('/')}"
+    project.crawl("endless", "part", url, "-sCLOSESPIDER_PAGECOUNT=1", "-sDOWNLOAD_DELAY=1")
+    webmine.crawl(site.url("/"), "--no-index")
+    endless = project.start("endless", "long", f"-aurl={other.url('/0')}", "-sDOWNLOAD_DELAY=1")
+    wait_until(lambda: other.paths)
+    site.log.clear()
+    webmine.crawl(site.url("/"), "--no-index", "--refresh")
+    assert "/" in site.paths
+    project.crawl("endless", "whole", url, "-sWEBMINE_REFRESH=1")
+    assert (len(project.items("whole")), endless.poll()) == (3, None)
+
+
 def test_ctrl_c_while_it_ranks_lets_the_ranking_end(webmine, serve, db, config):
     project, site = Project(webmine, ENDLESS, "WEBMINE_INDEX = False"), serve({"/": html("home")})
     log = project.folder / "log"

@@ -49,9 +49,9 @@ class HostLeases:
         self, db: CrawlDb, config: Config, fetch_list: FetchList, worker_id: str | None = None
     ) -> None:
         self.fetch_list = fetch_list
-        self.worker = WorkerLease(db, config["WEBMINE_LEASE_SECONDS"], worker_id)
         self._db = db
         self._config = config
+        self.worker = self._join(worker_id)
         self._tokens: dict[bytes, int] = {}
         self._server_run = server.server_run(db)
         self._disk_checked = self._crowded_until = -math.inf
@@ -134,10 +134,14 @@ class HostLeases:
 
     def start_over(self, worker_id: str) -> None:
         self.worker.leave()
-        self.worker = WorkerLease(self._db, self._config["WEBMINE_LEASE_SECONDS"], worker_id)
+        self.worker = self._join(worker_id)
         self._tokens.clear()
         self._server_run = server.server_run(self._db)
         hosts.mark_all_pending(self._db, self.fetch_list)
+
+    def _join(self, worker_id: str | None) -> WorkerLease:
+        spider = None if self.fetch_list.state else self.fetch_list.name
+        return WorkerLease(self._db, self._config["WEBMINE_LEASE_SECONDS"], worker_id, spider)
 
     def _check_disk(self) -> None:
         if time.monotonic() - self._disk_checked < _DISK_CHECK_SECONDS:

@@ -49,8 +49,13 @@ class WorkerInfo(NamedTuple):
 class WorkerLease:
     """This process's lease. Its hosts are held for as long as it is. Any thread may renew it."""
 
-    def __init__(self, db: CrawlDb, seconds: float, worker_id: str | None = None) -> None:
-        """With a *worker_id*, joining can be repeated after an outage."""
+    def __init__(
+        self, db: CrawlDb, seconds: float, worker_id: str | None = None, spider: str | None = None
+    ) -> None:
+        """With a *worker_id*, joining can be repeated after an outage.
+
+        A user's *spider* has a queue of its own. The *first* worker of a queue prepares it.
+        """
         if seconds <= 0:
             raise UsageError("WEBMINE_LEASE_SECONDS must be above 0: try 30.")
         self.id = worker_id or uuid4().hex
@@ -61,8 +66,8 @@ class WorkerLease:
         self._pages = 0
         with exclusive(db, "workers"):
             db.workers.delete_one({"_id": self.id})
-            self.first = not live_workers(db)
-            self._write({"_id": self.id}, process_identity(), upsert=True)
+            self.first = all(map(died_here, db.workers.find(_ALIVE | {"spider": spider})))
+            self._write({"_id": self.id}, process_identity() | {"spider": spider}, upsert=True)
 
     @property
     def trusted_until(self) -> float:
