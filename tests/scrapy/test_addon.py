@@ -567,6 +567,21 @@ class Endless(scrapy.Spider):
 """
 
 
+@pytest.mark.parametrize("has_begun", [False, True])
+def test_a_crawl_follows_the_links_of_a_spiders_pages(webmine, serve, db, has_begun):
+    project = Project(webmine, ENDLESS, "WEBMINE_INDEX = False")
+    chain = {"/": html("home", "/a"), "/a": html("a", "/b"), "/b": html("b", "/c"), "/c": html("c")}
+    site = serve(chain)
+    if has_begun:
+        webmine.crawl(site.url("/"), "--no-index", "--max-pages", "1")
+    project.crawl("endless", "items", f"-aurl={site.url('/')}", "-sDEPTH_LIMIT=1")
+    webmine.crawl(site.url("/"), "--no-index", "--depth", "2")
+    assert set(pages_by_path(db)) == {"/", "/a", "/b"}
+    site.log.clear()
+    webmine.crawl(site.url("/"), "--no-index", "--depth", "2")
+    assert not site.paths
+
+
 def test_two_jobs_take_turns_on_a_host(webmine, serve):
     def answer(hit):
         return (
