@@ -116,6 +116,21 @@ def test_a_crawl_does_not_go_on_without_its_filter(conf, db):
         UrlRules(with_saved_settings(db, Config()))
 
 
+def test_a_nutch_configuration_replaces_only_an_earlier_one(conf, db):
+    later = Config.load({"NUTCH_PROPERTIES": {"generate.max.count": "9"}})
+    save_settings(db, Config.load({"EXCLUDE": "private", "DELAY": 5}))
+    config = with_saved_settings(db, later)
+    assert (config["WEBMINE_EXCLUDE"], config["DOWNLOAD_DELAY"]) == (["private"], 5)
+
+    folder = conf({"nutch-site.xml": site(scoring_depth_max=2), "regex-urlfilter.txt": "+."})
+    save_settings(db, Config.load({"EXCLUDE": "private", "NUTCH_CONF": folder, "SCOPE": "any"}))
+    config = with_saved_settings(db, later)
+    assert config["WEBMINE_EXCLUDE"] == ["private"]
+    assert (config["WEBMINE_MAX_DEPTH"], config["WEBMINE_SCOPE"]) == (None, "host")
+    assert not config["WEBMINE_NUTCH_CONF"]
+    assert not config["WEBMINE_URL_FILTERS"]
+
+
 def test_a_property_without_a_counterpart_is_named_once(conf, caplog):
     folder = conf({"nutch-site.xml": site(searcher_dir="x", db_ignore_internal_links="true")})
     assert settings_from(folder) == settings_from(folder) == {}

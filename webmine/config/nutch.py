@@ -132,6 +132,13 @@ COUNTERPARTS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "link.analyze.damping.factor": ("WEBMINE_DAMPING", _amount),
 }
 
+NUTCH_SETTINGS = frozenset(
+    {setting for setting, _ in COUNTERPARTS.values()}
+    | {"WEBMINE_NUTCH_CONF", "WEBMINE_NUTCH_PROPERTIES", *_PLUGIN_PATHS}
+    | {"DOWNLOAD_MAXSIZE", "DEFAULT_REQUEST_HEADERS", "WEBMINE_SCOPE", "WEBMINE_STOCK_RULES"}
+)
+"""The saved settings that a conf folder or ``-D`` may have set."""
+
 # ``webmine nutch`` and the rule files read these themselves.
 _READ_ELSEWHERE = frozenset(
     {"plugin.includes", "fetcher.parse", "storage.crawl.id", *PER_HOST_PROPERTIES}

@@ -112,11 +112,14 @@ def with_crawl_defaults(db: CrawlDb, config: Config) -> Config:
 
 
 def with_saved_settings(db: CrawlDb, config: Config) -> Config:
-    """A Nutch configuration is complete in itself, and so inherits nothing."""
-    if config["WEBMINE_NUTCH_CONF"] or config["WEBMINE_NUTCH_PROPERTIES"]:
-        return with_crawl_defaults(db, config)
-    chosen = _crawl_defaults(db) | saved_settings(db) | config.chosen
-    if not chosen.get("WEBMINE_NUTCH_CONF"):
+    """A Nutch configuration replaces a saved one as a whole. The crawl's other settings stay."""
+    saved, is_nutch = saved_settings(db), _has_nutch_conf(config)
+    if is_nutch and _has_nutch_conf(saved):
+        from webmine.config.nutch import NUTCH_SETTINGS
+
+        saved = {key: value for key, value in saved.items() if key not in NUTCH_SETTINGS}
+    chosen = _crawl_defaults(db) | saved | config.chosen
+    if is_nutch or not chosen.get("WEBMINE_NUTCH_CONF"):
         return Config(chosen)
     # The proxy and the headers of a saved conf folder are not stored, so it is read again.
     loaded = Config.load(chosen).chosen
@@ -124,6 +127,10 @@ def with_saved_settings(db: CrawlDb, config: Config) -> Config:
         # The index remembers its fields, and the user may have replaced the folder's.
         loaded.pop("WEBMINE_FIELDS", None)
     return Config(loaded)
+
+
+def _has_nutch_conf(values: Mapping[str, Any]) -> bool:
+    return bool(values.get("WEBMINE_NUTCH_CONF") or values.get("WEBMINE_NUTCH_PROPERTIES"))
 
 
 def keeping_duplicate_rule(db: CrawlDb, config: Config) -> Config:
