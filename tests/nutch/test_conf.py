@@ -108,6 +108,17 @@ def test_later_steps_use_the_proxy_whose_password_is_never_stored(conf, db):
     assert with_saved_settings(db, Config())["WEBMINE_PROXY"] == "http://proxy.example:8080"
 
 
+def test_of_the_properties_a_language_is_saved_and_no_password(db):
+    properties = {
+        "http.accept.language": "de",
+        "solr.auth.password": "hidden",
+        "solr.server.url": "http://ann:hidden@127.0.0.1/solr",
+    }
+    save_settings(db, Config.load({"NUTCH_PROPERTIES": properties}))
+    assert "hidden" not in str(db.note("settings"))
+    assert with_saved_settings(db, Config())["DEFAULT_REQUEST_HEADERS"]["Accept-Language"] == "de"
+
+
 def test_a_crawl_does_not_go_on_without_its_filter(conf, db):
     folder = conf({"nutch-site.xml": site(), "regex-urlfilter.txt": "+^http://a"})
     save_settings(db, Config.load({"NUTCH_CONF": folder, "SCOPE": "any"}))

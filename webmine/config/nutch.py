@@ -152,12 +152,18 @@ def with_conf(chosen: Mapping[str, Any]) -> dict[str, Any]:
     combined = derived | dict(chosen)
     for key in derived.keys() & chosen.keys() & _PLUGIN_PATHS.keys():
         combined[key] = list(dict.fromkeys([*chosen[key], *derived[key]]))
-    # A crawl stores its properties. The proxy's login now is in WEBMINE_PROXY, which it never does.
+    # A crawl stores its properties. The proxy's login now is in WEBMINE_PROXY, which it never does,
+    # and nothing reads the other logins, such as Solr's.
     if properties := chosen.get("WEBMINE_NUTCH_PROPERTIES"):
         combined["WEBMINE_NUTCH_PROPERTIES"] = {
-            name: value for name, value in properties.items() if not name.startswith("http.proxy.")
+            name: value for name, value in properties.items() if not _is_secret(name, value)
         }
     return combined
+
+
+def _is_secret(name: str, value: str) -> bool:
+    is_named_so = re.search(r"^http\.proxy\.|pass|secret|token|key", name, re.IGNORECASE)
+    return bool(is_named_so or re.match(r"\w+://[^/\s]*@", value))
 
 
 def without_conf(chosen: Mapping[str, Any]) -> dict[str, Any]:

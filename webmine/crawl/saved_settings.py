@@ -208,7 +208,8 @@ def _is_secret(config: Config, key: str, text: str) -> bool:
 
         is_public = config[key] and all(map(_PUBLIC_HEADER.fullmatch, config[key]))
         # A saved copy would hide an edit in a Nutch conf folder.
-        return not is_public or key not in without_conf(config.chosen)
+        has_folder = bool(config["WEBMINE_NUTCH_CONF"])
+        return not is_public or (has_folder and key not in without_conf(config.chosen))
     if key in DEFAULTS:
         return key in settings.fetch.secret_settings
     return bool(_SECRET_NAME.search(key) or _SECRET_VALUE.search(text))
