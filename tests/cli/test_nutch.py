@@ -257,6 +257,16 @@ def test_seeds_must_pass_the_filters(nutch, tmp_path):
     assert "TOTAL urls:\t2\n" in nutch("readdb db -stats")
 
 
+def test_later_seeds_must_pass_the_saved_filters(nutch, tmp_path):
+    (tmp_path / "rules").mkdir()
+    (tmp_path / "rules/regex-urlfilter.txt").write_text("-private\n+.")
+    nutch("--nutch-conf rules inject c/crawldb http://127.0.0.1/")
+    name = crawl_in(tmp_path / "c").name
+    for line in ("inject c/crawldb", f"inject -crawlId {name}", "crawl c 0 -s"):
+        with pytest.raises(UsageError, match="reject every seed"):
+            nutch(f"{line} http://127.0.0.1/private")
+
+
 @pytest.mark.slow
 def test_a_crawl_that_gets_no_page_fails(shell, site):
     failed = shell(f"nutch crawl {site.url('/missing')} -dir empty", expect=1)

@@ -20,7 +20,7 @@ from webmine.crawl.postprocess import seed_error
 from webmine.errors import UsageError, WebmineError
 from webmine.nutch import paths
 from webmine.store.batches import unfinished_rounds
-from webmine.store.database import CrawlDb, open_database
+from webmine.store.database import CrawlDb, crawl_names, open_database
 from webmine.store.hosts import unpark
 from webmine.store.metadata import nutch_state, set_nutch_flags
 from webmine.store.segments import batch_states
@@ -54,6 +54,7 @@ def inject(call: Call) -> None:
     else:
         *folders, source = arguments.paths(1, 2)
         lists = [source]
+    _recall_rules(call, folders[0] if folders else None)
     seeds = accepted_seeds(call, chain(listed_seeds(lists), dmoz_seeds(call, dump) if dump else ()))
     db = _crawl_of(call, folders[0]) if folders else open_database(call.config, create=True)
     _inject(call, db, seeds)
@@ -151,6 +152,7 @@ def crawl(call: Call) -> None:
         DOWNLOAD_DELAY=arguments.number("-delay"),
     )
     arguments.count("-topN", "-size-fetchlist")
+    _recall_rules(call, folder / "crawldb")
     seeds = accepted_seeds(call, listed_seeds(sources)) if sources else ()
     db = _crawl_of(call, folder / "crawldb") if sources else call.open([folder / "crawldb"])
     if len(words) == 1:
@@ -188,6 +190,14 @@ def _batches_of_run(call: Call, db: CrawlDb, parent: Path, rounds: int) -> Itera
             note(f"No more URLs to fetch. {call.on_this_crawl(generated.why_empty)}")
             return
         yield generated.id
+
+
+def _recall_rules(call: Call, crawldb: str | Path | None) -> None:
+    """The seeds must pass the filters that the crawl has saved, if it exists."""
+    if crawldb and paths.read_marker(crawldb):
+        call.open([crawldb])
+    elif not crawldb and call.config["WEBMINE_CRAWL"].lower() in crawl_names(call.config):
+        call.open([])
 
 
 def _crawl_of(call: Call, crawldb: str | Path) -> CrawlDb:
