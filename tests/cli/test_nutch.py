@@ -314,6 +314,19 @@ def test_a_nightly_crawl_finishes_on_a_bad_day_and_says_so(shell, serve, tmp_pat
 
 
 @pytest.mark.slow
+def test_pages_kept_in_one_segment_do_not_stop_the_update_of_the_next(shell, serve, tmp_path):
+    pages = {f"/{n}": html(f"page {n}") for n in range(4)}
+    bad, good = serve(pages), serve({"/": html("Good", "/next")})
+    (tmp_path / "url").write_text("\n".join(map(bad.url, pages)))
+    shell("nutch crawl -s url c 1")
+    bad.routes = {}
+    fetch = "nutch fetch -parse $(nutch generate c/crawldb c/segments {})"
+    shell(f"{fetch.format('-adddays 40')}; nutch inject c/crawldb {good.url()}; {fetch.format('')}")
+    assert "Pages were kept" in shell("nutch updatedb c/crawldb -dir c/segments", expect=1).stderr
+    assert "db_unfetched" in shell(f"nutch readdb c/crawldb -url {good.url('/next')}").stdout
+
+
+@pytest.mark.slow
 def test_a_folder_of_segments_may_hold_pruned_and_unfetched_ones(shell, nutch, webmine, tmp_path):
     shell("nutch crawl -s urls crawl 2")
     first = min((tmp_path / "crawl/segments").iterdir())

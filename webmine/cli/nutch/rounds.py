@@ -114,6 +114,7 @@ def updatedb(call: Call) -> None:
         db, batches = _batches(call, default="all")
     states = {each.id: each.state for each in batch_states(db).values() if each.id in batches}
     any_is_fetched = any(state != "generated" for state in states.values())
+    error = None
     for batch, folder in batches.items():
         state = states[batch] if folder else None
         if state == "generated" and any_is_fetched:
@@ -123,7 +124,12 @@ def updatedb(call: Call) -> None:
         if state == "fetched":
             note(f"{folder} is not parsed yet: parsing it first.")
             _run(call, db, batch, folder, "parse")
-        _run(call, db, batch, folder, "updatedb")
+        try:
+            _run(call, db, batch, folder, "updatedb")
+        except MassLossError as kept:
+            error = kept
+    if error:
+        raise error
 
 
 @command(
