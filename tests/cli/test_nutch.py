@@ -244,6 +244,11 @@ def test_a_dmoz_dump_and_a_cap_for_each_host(nutch, tmp_path):
         nutch("updatedb other segments/*")
 
 
+def test_an_empty_setting_lifts_a_saved_limit(nutch):
+    nutch("-s MAX_PAGES=0 inject db http://127.0.0.1/")
+    assert nutch("-s MAX_PAGES= generate db segments").startswith("segments/2")
+
+
 def test_seeds_must_pass_the_filters(nutch, tmp_path):
     (tmp_path / "conf").mkdir()
     (tmp_path / "conf/regex-urlfilter.txt").write_text("-//b\n+.")

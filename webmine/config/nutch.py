@@ -169,7 +169,7 @@ def _is_secret(name: str, value: str) -> bool:
 def without_conf(chosen: Mapping[str, Any]) -> dict[str, Any]:
     """Undo ``with_conf``, so that other properties can take effect."""
     derived = _derived(chosen)
-    own = {key: value for key, value in chosen.items() if value != derived.get(key)}
+    own = {key: value for key, value in chosen.items() if (key, value) not in derived.items()}
     for key in own.keys() & _PLUGIN_PATHS.keys():
         own[key] = [path for path in own[key] if path != _PLUGIN_PATHS[key]]
     return own
