@@ -345,6 +345,17 @@ def test_a_folder_of_segments_may_hold_pruned_and_unfetched_ones(shell, nutch, w
 
 
 @pytest.mark.slow
+def test_index_keeps_the_options_of_linkrank(shell, nutch, webmine, tmp_path):
+    shell("nutch crawl -D link.analyze.damping.factor=0.7 -s urls c 2")
+    nutch("webgraph -segmentDir c/segments -webgraphdb c/graph")
+    nutch("linkrank -D link.analyze.damping.factor=0.5 -webgraphdb c/graph")
+    export = ("export", "pages", "--fields", "pagerank", "--name", crawl_in(tmp_path / "c").name)
+    before = webmine.run(*export).stdout
+    nutch("-s MEILI=false index c/crawldb")
+    assert webmine.run(*export).stdout == before
+
+
+@pytest.mark.slow
 def test_linkrank_and_the_readers_of_one_url(shell, nutch, site, tmp_path):
     shell("nutch crawl urls -dir ranked -depth 3")
     nutch("webgraph -segmentDir ranked/segments -webgraphdb ranked/graph")

@@ -41,7 +41,8 @@ class Call:
         config = Config.load(self._own | {key: value for key, value in sources.items() if value})
         self.conf = ConfFolder.of(config)
         crawl_id = self.arguments.text("-crawlId") or self.conf.value("storage.crawl.id")
-        self.config = Config(self._rules_alone() | config.chosen)
+        # Only self.config gets the flags and the crawl's saved settings.
+        self.config = self.given = Config(self._rules_alone() | config.chosen)
         self.override(WEBMINE_CRAWL=crawl_id or None)
 
     def _rules_alone(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from webmine.errors import WebmineError
 from webmine.nutch import paths
 from webmine.store.database import CrawlDb
 from webmine.store.metadata import nutch_state, set_nutch_flags
+from webmine.store.ranks import has_unranked_pages
 from webmine.store.segments import batch_states, require_finished
 from webmine.store.sketches import count_marks
 
@@ -120,11 +121,15 @@ def _rank(call: Call, db: CrawlDb, feed_frontier: bool = False) -> None:
 
 
 def _index(call: Call, db: CrawlDb) -> None:
-    from webmine.graph import rank_crawl, warning_if_too_large
+    from webmine.graph import rank_crawl, rerank_crawl, warning_if_too_large
     from webmine.search import index_crawl
 
     with warning_if_too_large():
-        rank_crawl(db, call.config)
+        if has_unranked_pages(db):
+            rank_crawl(db, call.config)
+        else:
+            # `linkrank` or `webmine rank` may have made them with other options than the crawl's.
+            rerank_crawl(db, call.given)
     summary = index_crawl(db, call.config)
     set_nutch_flags(db, "indexed")
     note(f"Pages in the index: {summary.indexed:,}. Try: webmine search --name {db.name} WORDS")
