@@ -224,6 +224,12 @@ def test_rounds_end_where_the_continuous_crawl_does(shell, site, tmp_path, webmi
     assert len(titles(tmp_path / "rounds")) == 6
 
 
+def test_a_bad_field_is_refused_before_the_crawl(nutch, tmp_path):
+    with pytest.raises(UsageError, match="cannot have a field 'title'"):
+        nutch("""-s 'FIELDS={"title": "meta:x"}' crawl -i -s http://127.0.0.1/ c 0""")
+    assert not (tmp_path / "c").exists()
+
+
 def test_a_dmoz_dump_and_a_cap_for_each_host(nutch, tmp_path):
     pages = [f'<ExternalPage about="http://{h}.example/{n}"/>' for h in "ab" for n in range(3)]
     (tmp_path / "dmoz.rdf").write_text(f'<RDF><Topic r:id="Top/Science"/>{"".join(pages)}</RDF>')
@@ -291,6 +297,14 @@ def test_a_wrong_call(nutch, tmp_path, line, cause):
     with pytest.raises(UsageError, match=cause):
         nutch(line)
     assert not (tmp_path / "db").exists()
+
+
+@pytest.mark.slow
+def test_a_seed_logs_in(shell, serve, tmp_path):
+    refusal = Reply("", 401, {"WWW-Authenticate": "Basic"})
+    site = serve(lambda hit: html("Inside") if hit.headers["Authorization"] else refusal)
+    shell(f"nutch crawl -s http://ann:secret@{site.host}/ c 1")
+    assert titles(tmp_path / "c") == ["Inside"]
 
 
 @pytest.mark.slow

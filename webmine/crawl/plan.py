@@ -117,7 +117,7 @@ def open_for_crawl(
         raise UsageError(f"{', '.join(sources)} holds no URL: write one on each line.")
     check_fields(config)
     if seeds or not needs_seeds:
-        config = _with_logins(config, seeds)
+        config = with_logins(config, seeds)
         check_config(config)
         db = open_database(config, create=True)
         config = with_crawl_defaults(db, config)
@@ -159,6 +159,6 @@ def plan_spider(config: Config, spider: str) -> tuple[CrawlDb, Config, CrawlPlan
     )
 
 
-def _with_logins(config: Config, seeds: Sequence[Seed]) -> Config:
+def with_logins(config: Config, seeds: Sequence[Seed]) -> Config:
     logins = {seed.url: seed.login for seed in seeds if seed.login}
     return config.replace(WEBMINE_BASIC_AUTH=config["WEBMINE_BASIC_AUTH"] | logins)

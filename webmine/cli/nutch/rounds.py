@@ -16,6 +16,7 @@ from webmine.cli.summaries import tally_line
 from webmine.config.nutch import PER_HOST_PROPERTIES
 from webmine.config.nutch_folder import CRAWL_FILTER_FILE
 from webmine.crawl.loss_guard import MassLossError
+from webmine.crawl.plan import check_fields, with_logins
 from webmine.crawl.postprocess import seed_error
 from webmine.errors import UsageError, WebmineError
 from webmine.nutch import paths
@@ -153,6 +154,8 @@ def crawl(call: Call) -> None:
         sources, folder = words[:-2] + arguments.values("-s"), Path(words[-2])
         rounds = arguments.whole(words[-1], "ROUNDS", least=-1)
         indexes = "-i" in arguments or "-index" in arguments
+    if indexes:
+        check_fields(call.config)
     call.override(
         CONCURRENT_REQUESTS=arguments.count("-threads", "-num-threads"),
         DOWNLOAD_DELAY=arguments.number("-delay"),
@@ -164,6 +167,9 @@ def crawl(call: Call) -> None:
     if len(words) == 1:
         set_nutch_flags(db, "old_dumps")
     if sources:
+        seeds = list(seeds)
+        if any(seed.login for seed in seeds):
+            call.config = with_logins(call.config, seeds)
         _inject(call, db, seeds)
     error = _rounds(call, db, folder / "segments", rounds)
     paths.mark(folder / "linkdb", db, "linkdb")
