@@ -180,6 +180,17 @@ def test_nutch_2(shell, nutch, name, site):
 
 
 @pytest.mark.slow
+def test_no_reader_shows_a_removed_page(nutch, webmine, name, site):
+    webmine.crawl(site.url("/c"))
+    webmine.run("remove", site.url("/c"), "-sMEILI=false")
+    row = nutch(f"readdb -url {site.url('/c')} -text -content -crawlId {name}")
+    assert "status_fetched" in row
+    assert "Deeper" not in row
+    webmine.run("generate", "--add-days", 40)
+    assert site.url("/c") not in webmine.run("readseg", "--dump").stdout
+
+
+@pytest.mark.slow
 def test_rule_files_alone_decide_the_scope(shell, nutch, monkeypatch, serve, tmp_path):
     other = serve(
         {"/": html("Other", "/no"), "/notes.js": Reply("a", headers={"Content-Type": "text/plain"})}

@@ -11,6 +11,7 @@ from webmine.nutch.datum import Datum, Status
 from webmine.nutch.layouts import java_float, one_line
 from webmine.nutch.segments import body_text
 from webmine.nutch.spool import sorted_by_url
+from webmine.store.curation import removed_urls
 from webmine.store.database import CrawlDb
 from webmine.store.fetches import fetch_of_page
 from webmine.store.inlinks import inlinks
@@ -64,11 +65,13 @@ def dump(db: CrawlDb, data: Iterable[Datum], extras: Collection[str]) -> Iterato
 
 
 def rows(db: CrawlDb, data: Iterable[Datum], extras: Collection[str]) -> Iterator[tuple[str, str]]:
+    removed, wants_fetch = removed_urls(db), {"content", "headers"} & {*extras}
     for some in batched(data, 200):
-        pages = pages_by_id(db, [url_id(each.url) for each in some])
+        shown = {each.url for each in some if each.url not in removed}
+        pages = pages_by_id(db, list(map(url_id, shown)))
         for datum in some:
             page = pages.get(url_id(datum.url))
-            fetch = fetch_of_page(db, datum.url) if {"content", "headers"} & {*extras} else None
+            fetch = fetch_of_page(db, datum.url) if wants_fetch and datum.url in shown else None
             fields = {
                 "key": row_key(datum.url),
                 "baseUrl": datum.url if page else "null",

@@ -106,6 +106,7 @@ def current_fetches(db: CrawlDb, fetches: list[Document]) -> set[bytes]:
 def unanswered(db: CrawlDb, batches: list[str], url: str | None = None) -> Iterator[UrlSummary]:
     """Yield the URLs that are in these batches but have no fetch there: waiting, or failed."""
     where: Document = {"batch": {"$in": batches} if batches else {"$ne": None}}
+    removed = removed_urls(db)
     for records in scan(db.urls, where | ({"_id": url_id(url)} if url else {}), size=200):
         ranges = [
             {"_id": {"$gte": fetch_id(each["_id"], 0), "$lte": fetch_id(each["_id"], 2**32 - 1)}}
@@ -114,5 +115,7 @@ def unanswered(db: CrawlDb, batches: list[str], url: str | None = None) -> Itera
         fetched = db.fetches.find({"$or": ranges}, {"batch": True})
         answered = {(each["_id"][:ID_BYTES], each["batch"]) for each in fetched}
         yield from (
-            _summary(each) for each in records if (each["_id"], each["batch"]) not in answered
+            _summary(each)
+            for each in records
+            if (each["_id"], each["batch"]) not in answered and each["url"] not in removed
         )
