@@ -299,6 +299,7 @@ def test_a_crawl_that_gets_no_page_fails(shell, site):
     ("line", "cause"),
     [
         ("injct db urls", "did you mean inject"),
+        ("crawl -s urls db", "needs DIR and ROUNDS"),
         ("warc out -dir segments", "webmine export warc"),
         ("inject db no-such-folder/", "no-such-folder"),
         ("fetch segments/2*", "no folder segments/2*"),

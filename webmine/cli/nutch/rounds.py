@@ -145,6 +145,8 @@ def crawl(call: Call) -> None:
     if has_solr:
         words = words[:2] + words[3:]
     if len(words) == 1:
+        if "-s" in arguments:
+            raise arguments.error("-s SEEDS needs DIR and ROUNDS after it")
         default = f"crawl-{datetime.now().astimezone():%Y%m%d%H%M%S}"
         sources, folder = words, Path(arguments.text("-dir") or default)
         rounds, indexes = arguments.count("-depth") or _DEFAULT_ROUNDS, True
