@@ -134,6 +134,22 @@ def test_a_broken_page_after_the_login_does_not_fail_it(webmine, serve, db, tmp_
     assert titles(db) == whole(site)
 
 
+@pytest.mark.parametrize("is_single_sign_on", [False, True])
+def test_a_broken_step_before_the_session_fails_the_login(
+    webmine, serve, db, tmp_path, is_single_sign_on
+):
+    site = serve({"/": html("For guests"), "/callback": Reply("", 502)})
+    door = serve({}) if is_single_sign_on else site
+    cookie = {"Set-Cookie": "sso=1"} if is_single_sign_on else {}
+    door.routes["/door"] = "<form method=post action=/in><input name=user></form>"
+    door.routes["/in"] = Reply("", 303, {"Location": site.url("/callback"), **cookie})
+    (path := tmp_path / "site.toml").write_text(
+        f'[login."{site.url("")}"]\npage = "{door.url("/door")}"\nfields = {{ user = "ann" }}'
+    )
+    assert "/callback gave" in webmine.crawl(site.url(), "--config", path, expect=1).stderr
+    assert "/" not in site.paths
+
+
 def test_a_login_that_fails_silently_removes_nothing(webmine, serve, db, tmp_path):
     site = serve(Members("403"))
     webmine.crawl(site.url(), *profile(tmp_path, site))

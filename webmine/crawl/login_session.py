@@ -156,17 +156,20 @@ class LoginSession:
 
     async def _follow(self, request: Request) -> tuple[Response, int]:
         """Return the response that the redirects end in, and how many there were."""
-        is_submission = request.method == "POST"
+        is_submission, has_session = request.method == "POST", False
         for redirects in range(_MAX_REDIRECTS):
             try:
                 response = await self._send(request)
             except _NoAnswerError as error:
                 status = error.status or 0
-                if not (is_submission and request.method == "GET" and status >= 500):
+                if not (has_session and request.method == "GET" and status >= 500):
                     raise
                 response = Response(request.url, status)
                 page = request.url.partition("?")[0]
                 logger.warning("The login led to %s, which gave HTTP %d. Going on.", page, status)
+            # Until the site has set a cookie, a broken step may be the one that makes the session.
+            if is_submission and origin_of(request.url) in self.login.site:
+                has_session |= "Set-Cookie" in response.headers
             if not (target := redirect_target(response)):
                 return response, redirects
             repeats = response.status in (307, 308) and request.method == "POST"
