@@ -22,6 +22,17 @@ from webmine.urls.seeds import Seed
 
 
 @pytest.mark.slow
+def test_wrong_fields_given_to_inject_stop_no_later_command(webmine, serve):
+    site = serve({"/": html("home", text="A wombat.") + "<meta name=author content=Ann>"})
+    webmine.crawl(site.url())
+    webmine.run("index", '-sFIELDS={"by": "meta:author"}')
+    webmine.run("inject", site.url(), '-sFIELDS={"title": "meta:author"}')
+    assert "are dropped" in webmine.run("index").stderr
+    assert "are dropped" not in webmine.run("index").stderr
+    assert webmine.json("search", "wombat")["hits"][0]["fields"] == {"by": ["Ann"]}
+
+
+@pytest.mark.slow
 def test_own_fields_wait_for_the_process_that_indexes(webmine, serve):
     site = serve({"/": html("home", text="A wombat.") + "<meta name=author content=Ann>"})
     webmine.run("crawl", site.url(), "--delay=0", "--no-index", '-sFIELDS={"by": "meta:author"}')

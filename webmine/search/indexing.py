@@ -106,8 +106,15 @@ def drop_index(db: CrawlDb, config: Config) -> None:
 
 def _own_fields(db: CrawlDb, config: Config) -> OwnFields:
     """Fields stay when a later command is run without the settings that named them."""
-    is_chosen = "WEBMINE_FIELDS" in config.chosen
-    return OwnFields(config["WEBMINE_FIELDS"] if is_chosen else index_state.requested_fields(db))
+    if "WEBMINE_FIELDS" in config.chosen:
+        return OwnFields(config["WEBMINE_FIELDS"])
+    try:
+        return OwnFields(index_state.requested_fields(db))
+    except UsageError as error:
+        # The command that named them did not index, and so has not checked them.
+        earlier = OwnFields(index_state.indexed_fields(db))
+        logger.warning("The fields that an earlier command named are dropped. %s", error)
+        return earlier
 
 
 def _remembered_fields(db: CrawlDb, engine: Engine) -> OwnFields:
