@@ -79,3 +79,12 @@ def test_a_local_sitemap_does_not_lead_out_of_its_folder(webmine, tmp_path):
     webmine.crawl(index.parent.as_uri())
     facts = webmine.json("why", outside.as_uri())
     assert (facts["page"], facts["reason"]) == (None, "out-of-scope")
+
+
+def test_the_rules_do_not_apply_to_the_parts_of_a_local_sitemap(webmine, tmp_path):
+    page, part, index = (tmp_path / name for name in ("a.html", "part.xml", "index.xml"))
+    page.write_text(html("A"))
+    part.write_text(f"<urlset><url><loc>{page.as_uri()}</loc></url></urlset>")
+    index.write_text(f"<sitemapindex><sitemap><loc>{part.as_uri()}</loc></sitemap></sitemapindex>")
+    webmine.crawl(index.as_uri(), "--include", r"\.html$")
+    assert webmine.json("why", page.as_uri())["page"]

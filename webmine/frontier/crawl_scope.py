@@ -58,7 +58,7 @@ class CrawlScope:
             return Failure("too-many-redirects", f"more than {self._max_redirects} in a row")
         # A host's own sitemap is read even where the scope or the rules cover only a part of it.
         is_own_sitemap = record.sitemap and source and host_of(source) == host_of(record.url)
-        if is_own_sitemap and self._scope.has_site(record.url):
+        if is_own_sitemap and (self._scope.has_site(record.url) or self.covers(record.url)):
             return None
         if not self._scope.allows(record.url):
             return Failure(OUT_OF_SCOPE, f"the scope is {self._kind!r}")
