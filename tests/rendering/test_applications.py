@@ -66,6 +66,7 @@ def test_a_script_that_is_always_refused_stops_no_crawl(webmine, serve, db):
 @pytest.mark.slow
 def test_a_rendered_login_form_is_sent_in_its_pages_encoding(webmine, serve, tmp_path):
     page = "<form method=post action=/in><input name=user></form><script>1</script>"
+    page += "<form><input name=matches></form>"
     door = Reply(page, headers={"Content-Type": "text/html; charset=iso-8859-1"})
     site = serve({"/door": door, "/in": "Welcome", "/": html("home")})
     options = profile(tmp_path, site, fields='{ user = "jörg" }')

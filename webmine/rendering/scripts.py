@@ -35,9 +35,9 @@ MARKUP = """([url, limit]) => {
     for (const link of document.characterSet == 'UTF-8' ? [] : document.links)
         if (/^[^#]*[?].*[^ -~]/.test(link.getAttribute('href')))
             link.setAttribute('href', link.href);
-    // So is a form's data.
-    for (const form of document.characterSet == 'UTF-8' ? [] : document.forms)
-        if (!form.matches('[accept-charset]'))
+    // So is a form's data. A field hides the form's method of the same name, such as matches.
+    if (document.characterSet != 'UTF-8')
+        for (const form of document.querySelectorAll('form:not([accept-charset])'))
             form.setAttribute('accept-charset', document.characterSet);
     const top = document.documentElement;
     const markup = top?.getHTML?.({shadowRoots: roots.slice(1)}) ?? top?.innerHTML ?? '';
