@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.profiler import collections_read, named_uri
 from tests.support.site import Reply, html, redirect
 from tests.support.stored import pages_by_path, record
 
@@ -60,3 +61,14 @@ def test_a_host_that_has_fallen_below_its_limit_is_filled_again(webmine, serve, 
     webmine.crawl("--refresh")
     webmine.crawl()
     assert sorted(pages_by_path(db)) == ["/", "/new"]
+
+
+def test_a_hosts_limit_makes_no_idle_run_read_every_url(webmine, serve, db, config):
+    site = serve({"/": html("Home", "/a")})
+    webmine.crawl(site.url(), "--max-pages-per-host", 1)
+    webmine.run("generate")
+    db.database.command("profile", 2)
+    webmine.run("generate", f"-sMONGO_URI={named_uri(config)}")
+    db.database.command("profile", 0)
+    assert "urls" in collections_read(db)
+    assert "urls" not in collections_read(db, planSummary="COLLSCAN")

@@ -17,6 +17,7 @@ from webmine.frontier.url_record import NEXT_STEP, FetchList, State, UrlRecord
 from webmine.language.codes import language_code
 from webmine.models import Link
 from webmine.store import hosts, urls
+from webmine.store.changes import changes_since
 from webmine.store.database import CrawlDb
 from webmine.store.links import find_pages
 from webmine.store.seeds import seed_urls
@@ -130,10 +131,16 @@ class Injector:
 
     def _queue_for_freed_budget(self) -> None:
         """A host whose pages have gone or moved has room for the URLs that its limit kept out."""
-        limit = self._config["WEBMINE_MAX_PAGES_PER_HOST"]
-        for host in urls.hosts_over_budget(self._db) if limit else ():
+        if not (limit := self._config["WEBMINE_MAX_PAGES_PER_HOST"]):
+            return
+        # Finding those URLs reads all others, so it waits until a page has changed.
+        now, _ = changes_since(self._db, None)
+        if (state := repr((now.number, now.token, now.open))) == urls.budgets_checked(self._db):
+            return
+        for host in urls.hosts_over_budget(self._db):
             if hosts.count_pages(self._db, host) < limit:
                 urls.queue_over_budget(self._db, host)
+        urls.set_budgets_checked(self._db, state)
 
     def queue_failed_seeds(self) -> None:
         """Queue the seeds that gave no page, or what they redirect to: users fix those first."""

@@ -352,3 +352,12 @@ def forget_queue_rules(db: CrawlDb) -> None:
 
 def set_queue_rules(db: CrawlDb, rules: str, host_rules: str) -> None:
     db.set_note("queue", rules=rules, host_rules=host_rules)
+
+
+def budgets_checked(db: CrawlDb) -> str | None:
+    """Return the state of the change feed when hosts were last checked for free places."""
+    return db.note("queue").get("budgets")
+
+
+def set_budgets_checked(db: CrawlDb, state: str) -> None:
+    db.set_note("queue", budgets=state)
