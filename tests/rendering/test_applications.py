@@ -51,6 +51,8 @@ def test_a_redirect_leads_to_its_route(webmine, serve, db, mode, target):
     site = serve({"/": Reply("", 302, {"Location": "/app#/guide"}), "/app": page})
     webmine.crawl(site.url(), "--render", mode)
     assert [page.url for page in iter_pages(db)] == [site.url(target)]
+    webmine.crawl("--refresh")
+    assert db.fetches.count_documents({"status": 302}) == 1
 
 
 @pytest.mark.slow

@@ -122,7 +122,9 @@ class Outcome:
         if self.has_body:
             kept = record.stored or (record.status or 999) < 300
             return kept and self.body_digest == record.body_digest
-        same = (self.status, self.location) == (record.status, record.redirect_to)
+        # Without rendering, the target is stored without its route.
+        targets = (self.location, self.location and self.location.partition("#")[0])
+        same = self.status == record.status and record.redirect_to in targets
         return same or self.status == NOT_MODIFIED
 
     @property
