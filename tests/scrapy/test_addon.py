@@ -567,19 +567,15 @@ class Endless(scrapy.Spider):
 """
 
 
-@pytest.mark.parametrize("has_begun", [False, True])
-def test_a_crawl_follows_the_links_of_a_spiders_pages(webmine, serve, db, has_begun):
+def test_a_crawl_leaves_a_spiders_pages_and_their_links_alone(webmine, serve, db):
     project = Project(webmine, ENDLESS, "WEBMINE_INDEX = False")
-    chain = {"/": html("home", "/a"), "/a": html("a", "/b"), "/b": html("b", "/c"), "/c": html("c")}
-    site = serve(chain)
-    if has_begun:
-        webmine.crawl(site.url("/"), "--no-index", "--max-pages", "1")
-    project.crawl("endless", "items", f"-aurl={site.url('/')}", "-sDEPTH_LIMIT=1")
-    webmine.crawl(site.url("/"), "--no-index", "--depth", "2")
-    assert set(pages_by_path(db)) == {"/", "/a", "/b"}
+    site = serve({"/": html("member") + "<a href=/delete>x</a>"})
+    project.crawl("endless", "items", f"-aurl={site.url()}")
+    site.routes["/"] = html("guest")
     site.log.clear()
-    webmine.crawl(site.url("/"), "--no-index", "--depth", "2")
+    webmine.crawl(site.url())
     assert not site.paths
+    assert pages_by_path(db)["/"].title == "member"
 
 
 def test_two_jobs_take_turns_on_a_host(webmine, serve):

@@ -165,7 +165,6 @@ class Injector:
                 urls.queue_refused_by_hosts(db)
             if stored[0] != rules:
                 self._recheck_scope()
-                self._follow_spiders_pages()
             urls.set_queue_rules(db, rules, host_rules)
         self._checked_by = rules, host_rules
 
@@ -177,21 +176,6 @@ class Injector:
                     changes.set(record.id, urls.QUEUED_AGAIN, if_state=State.SKIPPED)
                 elif failure != (record.reason, record.detail):
                     changes.set(record.id, failure._asdict(), if_state=State.SKIPPED)
-            changes.write(self._db)
-
-    def _follow_spiders_pages(self) -> None:
-        """Enter the links of what users' spiders have fetched within the scope."""
-        updater = self._updater
-        for records in urls.iter_unfollowed(self._db):
-            inside = {each.id: each for each in records if not updater.scope.rejection(each)}
-            updater.enter_many(updater.stored_outlinks(inside))
-            changes = UrlUpdates()
-            for record in inside.values():
-                # Only a visit reads a sitemap, or lets a seed's redirect widen the scope.
-                if record.seed or record.reason == SITEMAP:
-                    whole = {"etag": None, "last_modified": None}
-                    changes.set(record.id, _QUEUED | whole, if_state=State.UPDATED)
-                changes.set(record.id, {"unfollowed": False})
             changes.write(self._db)
 
     def reorder(self) -> None:

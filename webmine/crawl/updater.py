@@ -206,7 +206,7 @@ class FrontierUpdater:
             )
             self.scorer.remember(record, reached=reached, waiting=self._collects(record))
         limited = self.scope.max_depth is not None
-        return list(self.stored_outlinks(nearer)) if nearer and limited else []
+        return list(self._stored_outlinks(nearer)) if nearer and limited else []
 
     def _collects(self, record: UrlRecord) -> bool:
         """Whether links still add to the URL's score."""
@@ -252,7 +252,7 @@ class FrontierUpdater:
             record.key = found.key
             changes.lower(record.id, key=found.key)
 
-    def stored_outlinks(self, records: dict[bytes, UrlRecord]) -> Iterator[Outlink]:
+    def _stored_outlinks(self, records: dict[bytes, UrlRecord]) -> Iterator[Outlink]:
         for page in find_pages(self._db, records, "links", "targets", "nofollow"):
             links = PackedLinks(page.links, page.targets, page.nofollow)
             yield from self.scorer.of_links(records[page.id], links, 0.0, credits=False)

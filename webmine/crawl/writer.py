@@ -29,7 +29,7 @@ from webmine.store.fetches import (
 )
 from webmine.store.losses import drop_held_pages, hold_pages
 from webmine.store.pages import PageWrite, remove_pages, save_pages
-from webmine.store.urls import UrlUpdates, find_records, forget_queue_rules
+from webmine.store.urls import UrlUpdates, find_records
 from webmine.urls.normalize import SCHEMES, bare_address, url_id
 from webmine.urls.traps import HostTraps
 from webmine.utils.iterables import batched
@@ -59,9 +59,6 @@ class VisitWriter:
         for visit in visits:
             record, values = visit.record, self._closing_values(visit)
             values |= {"news": True} if visit.brings_news else {}
-            if _is_unfollowed(visit):
-                is_new = record.reason == "importing"
-                values |= {"unfollowed": True} | ({"depth": record.depth} if is_new else {})
             # Another process may have taken the same step of a round, and the next.
             state = None if visit.steps & (Steps.FETCH | Steps.AGAIN) else record.state
             changes.close(record.id, visit.token, values, if_state=state)
@@ -73,8 +70,6 @@ class VisitWriter:
             ):
                 needed[record.id] = visit.number, values.get("body_visit", record.body_visit)
         changes.write(self._db)
-        if any(map(_is_unfollowed, visits)):
-            forget_queue_rules(self._db)
         drop_superseded(self._db, WATCH, needed)
         # Reading the stored body again ends no held loss: only a new answer does.
         answered = (v for v in closing if v.record.held and Steps.AGAIN not in v.steps)
@@ -217,12 +212,6 @@ class VisitWriter:
                 if visit.host_id == host and (sample := visit.trap_sample):
                     traps.observe(sample)
             hosts.save_trap_state(self._db, host, traps.state())
-
-
-def _is_unfollowed(visit: Visit) -> bool:
-    outcome = visit.outcome
-    leads_on = outcome.has_page or outcome.reason in (REDIRECT, SITEMAP)
-    return leads_on and not (visit.follows_links or outcome.repeated)
 
 
 def _has_new_fetch(visit: Visit) -> bool:

@@ -92,8 +92,6 @@ class UrlRecord:
     """Its redirect set a cookie, so a redirect back may lead to a page."""
     redirect_retried: bool = False
     """It was fetched a second time in this run, to get out of a redirect loop."""
-    unfollowed: bool = False
-    """A user's spider has fetched it, so what it leads to has not been entered."""
     fetched_at: datetime | None = None
     changed_at: datetime | None = None
     due: datetime | None = None

@@ -91,10 +91,6 @@ def iter_skipped(db: CrawlDb, besides: Iterable[str]) -> Iterator[list[UrlRecord
     return _iter_records(db, {"state": State.SKIPPED, "reason": {"$nin": list(besides)}}, 1000)
 
 
-def iter_unfollowed(db: CrawlDb) -> Iterator[list[UrlRecord]]:
-    return _iter_records(db, {"unfollowed": True}, 200)
-
-
 def skipped_among(db: CrawlDb, ids: Iterable[bytes]) -> set[bytes]:
     found = (
         db.urls.find({"_id": {"$in": e}, "state": State.SKIPPED}, ["_id"]) for e in batched(ids)
@@ -305,7 +301,7 @@ def unmark_seeds(db: CrawlDb, ids: Iterable[bytes]) -> None:
     """Make them ordinary URLs, which the scope applies to."""
     db.urls.update_many({"_id": {"$in": list(ids)}}, {"$unset": {"seed": True, "news": True}})
     # The rules' signature counts the seeds, and would not change if another took the place of one.
-    forget_queue_rules(db)
+    db.set_note("queue", rules=None)
 
 
 def make_queued_due(db: CrawlDb, moment: datetime) -> None:
@@ -343,11 +339,6 @@ def queue_rules(db: CrawlDb) -> tuple[str | None, str | None]:
     """Return the signatures of the scope and of the hosts' rules that URLs were skipped by."""
     note = db.note("queue")
     return note.get("rules"), note.get("host_rules")
-
-
-def forget_queue_rules(db: CrawlDb) -> None:
-    """Have the next run check the stored URLs against its scope."""
-    db.set_note("queue", rules=None)
 
 
 def set_queue_rules(db: CrawlDb, rules: str, host_rules: str) -> None:
