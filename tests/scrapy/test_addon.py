@@ -593,6 +593,18 @@ def test_two_jobs_take_turns_on_a_host(webmine, serve):
     wait_until(lambda: len(site.paths) > so_far)
 
 
+def test_a_spider_does_not_unpark_the_hosts_of_a_running_crawl(webmine, serve, db):
+    busy = serve(lambda hit: Reply("", 404 if "robots" in hit.path else 429), address="127.0.0.3")
+    other = serve(lambda hit: html(hit.path, f"{hit.path}1"), address="127.0.0.2")
+    seeds = [other.url("/0"), *(busy.url(f"/{n}") for n in range(30))]
+    webmine.start("crawl", *seeds, "--delay", 0.3, "--no-index", "-sWEBMINE_MAX_HOST_PAUSE=0.5")
+    wait_until(lambda: db.hosts.count_documents({"parked.reason": {"$exists": True}}))
+    so_far, site = len(busy.log), serve({"/": html("home")})
+    Project(webmine, ENDLESS, "WEBMINE_INDEX = False").crawl("endless", "i", f"-aurl={site.url()}")
+    assert db.hosts.count_documents({"parked.reason": {"$exists": True}})
+    assert len(busy.log) == so_far
+
+
 def test_refreshing_works_while_another_spider_runs(webmine, serve):
     project = Project(webmine, ENDLESS, "WEBMINE_INDEX = False")
     other = serve(lambda hit: html(hit.path, f"{hit.path}1"), address="127.0.0.2")

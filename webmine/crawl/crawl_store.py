@@ -172,13 +172,13 @@ class CrawlStore:
         return Renewal(self._leases.worker.id, self._leases.worker.trusted_until)
 
     def prepare_queue(self, seeds: Sequence[Seed]) -> None:
-        first_worker = self._leases.worker.first
-        if first_worker:
+        # A running worker of any queue would go back to the hosts that it has parked.
+        if self._leases.worker.alone:
             hosts.unpark(self._db)
         if self._leases.fetch_list.continuous:
             self._injector.inject(seeds, update=True)
             # A worker that joins must not queue again what the others have just done.
-            if first_worker:
+            if self._leases.worker.first:
                 urls.queue_generated(self._db)
                 self._injector.queue_due()
                 self._injector.queue_failed_seeds()

@@ -66,6 +66,7 @@ class WorkerLease:
         self._pages = 0
         with exclusive(db, "workers"):
             db.workers.delete_one({"_id": self.id})
+            self.alone = not live_workers(db)
             self.first = all(map(died_here, db.workers.find(_ALIVE | {"spider": spider})))
             self._write({"_id": self.id}, process_identity() | {"spider": spider}, upsert=True)
 
