@@ -107,7 +107,13 @@ def test_a_default_on_scrapys_command_line_beats_the_environment(monkeypatch, pr
 
 def test_an_own_setting_is_saved_though_it_begins_like_one_for_logs_or_feeds(webmine, db):
     own = ("LOGO_URL", "FEEDBACK_LABEL", "STATSD_HOST", "SHOP_LOGIN_URL", "BLOGINDEX")
-    others = ("-sLOGIN_PIN=x", "-sLOG_LEVEL=INFO", "-sFEED_EXPORT_INDENT=2", "-sSTATS_DUMP=0")
+    others = (
+        "-sLOGIN_PIN=x",
+        "-sSHOP_LOGIN=ann:x",
+        "-sLOG_LEVEL=INFO",
+        "-sFEED_EXPORT_INDENT=2",
+        "-sSTATS_DUMP=0",
+    )
     webmine.run("inject", "http://127.0.0.1/", *(f"-s{name}=x" for name in own), *others)
     assert saved_settings(db) == dict.fromkeys(own, "x")
 
