@@ -289,8 +289,7 @@ class CrawlStore:
 
     def add_listed(self, url: str, depth: int, listed: Sequence[SitemapEntry]) -> Enqueued:
         """Queue what the sitemap at *url* lists."""
-        self._updater.enter_many(self._updater.scorer.of_sitemap(url, depth, listed))
-        self._updater.queue_modified(listed)
+        self._updater.enter_listed(url, depth, listed)
         return Enqueued(other_hosts=True)
 
     def find_losses(self, pages: Sequence[tuple[UrlRecord, Page]]) -> list[Loss | None]:

@@ -102,7 +102,12 @@ class FrontierUpdater:
             self.enter(some, enqueued := Enqueued())
             self._mark_pending([record for record, _ in enqueued.records])
 
-    def queue_modified(self, listed: Iterable[SitemapEntry]) -> None:
+    def enter_listed(self, sitemap: str, depth: int, listed: Sequence[SitemapEntry]) -> None:
+        """Enter a sitemap's new URLs, and queue those that it says have changed."""
+        self.enter_many(self.scorer.of_sitemap(sitemap, depth, listed))
+        self._queue_modified(listed)
+
+    def _queue_modified(self, listed: Iterable[SitemapEntry]) -> None:
         """Queue the pages that a sitemap says have changed since an earlier run fetched them."""
         normalize, now = self.scope.rules.normalize, datetime.now(UTC)
         modified = {

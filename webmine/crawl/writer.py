@@ -166,11 +166,10 @@ class VisitWriter:
                 yield updater.scorer.of_redirect(record, target)
 
     def _enter_listed(self, visit: Visit) -> None:
-        record, updater = visit.record, self._updater
+        record = visit.record
         if fetch := fetch_of_visit(self._db, record.id, visit.number):
             for listed in batched(read_sitemap(fetch.body, record.url), 2000):
-                updater.enter_many(updater.scorer.of_sitemap(record.url, record.depth, listed))
-                updater.queue_modified(listed)
+                self._updater.enter_listed(record.url, record.depth, listed)
 
     def _retry_redirect_loops(self, visits: Sequence[Visit], enqueued: Enqueued) -> None:
         """Ask once more where a redirect leads back, with a cookie or another spelling."""

@@ -395,10 +395,8 @@ class _Walker:
                 cells.append((cell, texts[start : start + MAX_CELL_BLOCKS + 1]))
             else:
                 _reader_of(tag_id, _CUSTOM)(self, cell, depth + 1)
-        has_landmark, is_bare = (
-            self._landmarks != landmarks,
-            len(self.elements) <= self._element + 2,
-        )
+        has_landmark = self._landmarks != landmarks
+        is_bare = len(self.elements) <= self._element + 2
         if columns := self._table.columns(node, cells, has_landmark=has_landmark, is_bare=is_bare):
             at, width = first * len(COUNTS), len(COUNTS)
             counts = self.found.counts

@@ -84,9 +84,13 @@ class Curation:
         return bool(self.pins(query) or (self._synonyms and self.synonyms(parse_query(query).root)))
 
     def pins(self, query: str, own_fields: Collection[str] = ()) -> list[str]:
-        """A minus before one letter may be an option of the pinned query, or an exclusion."""
+        """An own field may be among the words of the pinned query, or a filter."""
         if not self._pins:
             return []
+        return self._pins_of(query, ()) or self._pins_of(query, own_fields)
+
+    def _pins_of(self, query: str, own_fields: Collection[str]) -> list[str]:
+        """A minus before one letter may be an option of the pinned query, or an exclusion."""
         as_option, as_typed = pin_key(query, own_fields), _sorted_words(query, own_fields)
         return self._pins.get(as_option) or self._pins.get(as_typed, [])
 
@@ -94,7 +98,7 @@ class Curation:
         self, query: str, snapshot: Snapshot, ranking: Ranking, clause: Callable[[Node], Clause]
     ) -> list[Ranked]:
         """Return the query's pinned pages that are indexed and meet its restrictions, in order."""
-        if not (urls := self.pins(query) or self.pins(query, snapshot.own_fields)):
+        if not (urls := self.pins(query, snapshot.own_fields)):
             return []
         ids = [each for url in urls for each in _ids_of_pin(snapshot, url)]
         restrictions = filter(is_restriction, _parts(snapshot.parse(query).root))

@@ -216,8 +216,7 @@ class _Search:
             )
 
     def _is_pinned(self) -> bool:
-        pins = self._curation.pins
-        return bool(pins(self._text) or pins(self._text, self._snapshot.own_fields))
+        return bool(self._curation.pins(self._text, self._snapshot.own_fields))
 
     def _meant(self) -> set[str]:
         """Return the words that have a synonym. Like those of a pinned query, they are no slips."""

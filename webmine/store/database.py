@@ -154,6 +154,13 @@ def crawl_names(config: Config) -> list[str]:
     return sorted(name.removeprefix(_PREFIX) for name in names if name.startswith(_PREFIX))
 
 
+def find_database(config: Config) -> CrawlDb | None:
+    """Open the crawl that *config* names, if there is one."""
+    name = config["WEBMINE_CRAWL"].lower()
+    exists = any(db.name == name and is_crawl(db) for db in all_databases(config))
+    return open_database(config) if exists else None
+
+
 def all_databases(config: Config) -> list[CrawlDb]:
     return [CrawlDb(connect(config)[_PREFIX + name]) for name in crawl_names(config)]
 

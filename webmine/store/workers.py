@@ -66,8 +66,9 @@ class WorkerLease:
         self._pages = 0
         with exclusive(db, "workers"):
             db.workers.delete_one({"_id": self.id})
-            self.alone = not live_workers(db)
-            self.first = all(map(died_here, db.workers.find(_ALIVE | {"spider": spider})))
+            others = _live_documents(db)
+            self.alone = not others
+            self.first = all(each.get("spider") != spider for each in others)
             self._write({"_id": self.id}, process_identity() | {"spider": spider}, upsert=True)
 
     @property
@@ -156,7 +157,11 @@ def has_running_step(db: CrawlDb) -> bool:
 
 
 def live_workers(db: CrawlDb) -> list[WorkerInfo]:
-    return [_info(each) for each in db.workers.find(_ALIVE) if not died_here(each)]
+    return list(map(_info, _live_documents(db)))
+
+
+def _live_documents(db: CrawlDb) -> list[Document]:
+    return [each for each in db.workers.find(_ALIVE) if not died_here(each)]
 
 
 def _info(worker: Document) -> WorkerInfo:

@@ -55,11 +55,11 @@ def check_url(
 
 def _with_rules_of_crawl(config: Config) -> Config:
     from webmine.crawl.saved_settings import with_saved_settings
-    from webmine.store.database import crawl_names, open_database
+    from webmine.store.database import find_database
 
-    if (name := config["WEBMINE_CRAWL"]).lower() in crawl_names(config):
-        return with_saved_settings(open_database(config), config)
-    note(f"There is no crawl {name!r}, so no saved rules apply.")
+    if db := find_database(config):
+        return with_saved_settings(db, config)
+    note(f"There is no crawl {config['WEBMINE_CRAWL']!r}, so no saved rules apply.")
     return config
 
 

@@ -126,9 +126,8 @@ def import_warc(config: Config, files: tuple[str, ...], as_json: bool) -> None:
 def _size_limit(config: Config) -> int:
     """The crawl is not made here, since the archives may hold nothing to import."""
     from webmine.crawl.saved_settings import with_saved_settings
-    from webmine.store.database import all_databases, is_crawl
+    from webmine.store.database import find_database
 
-    for db in all_databases(config):
-        if db.name == config["WEBMINE_CRAWL"].lower() and is_crawl(db):
-            config = with_saved_settings(db, config)
+    if db := find_database(config):
+        config = with_saved_settings(db, config)
     return int(config["DOWNLOAD_MAXSIZE"])

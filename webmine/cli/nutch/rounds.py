@@ -21,7 +21,7 @@ from webmine.crawl.postprocess import seed_error
 from webmine.errors import UsageError, WebmineError
 from webmine.nutch import paths
 from webmine.store.batches import unfinished_rounds
-from webmine.store.database import CrawlDb, crawl_names, open_database
+from webmine.store.database import CrawlDb, find_database, open_database
 from webmine.store.hosts import unpark
 from webmine.store.metadata import nutch_state, set_nutch_flags
 from webmine.store.segments import batch_states
@@ -210,7 +210,7 @@ def _recall_rules(call: Call, crawldb: str | Path | None) -> None:
     """The seeds must pass the filters that the crawl has saved, if it exists."""
     if crawldb and paths.read_marker(crawldb):
         call.open([crawldb])
-    elif not crawldb and call.config["WEBMINE_CRAWL"].lower() in crawl_names(call.config):
+    elif not crawldb and find_database(call.config):
         call.open([])
 
 
